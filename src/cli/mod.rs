@@ -1,0 +1,88 @@
+//! The commands: wiring, messages and exit statuses.
+
+mod spatial;
+mod summary;
+
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::spatial::SpatialFlags;
+use crate::error::{Result, status};
+use crate::parallel::{Team, launch};
+use crate::settings::GridFlags;
+use crate::store;
+use crate::view::terminal::notice;
+
+/// Rock-paper-scissors at scale. Run it on its own, or on any number of ranks with mpirun or srun.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play the war game: gestures on a table move, and challenge their neighbours
+    #[command(
+        allow_negative_numbers = true,
+        args_override_self = true,
+        after_help = "Examples:\n  \
+            rps-hpc grid --size 15 --watch --no-output\n  \
+            mpirun -n 4 rps-hpc grid --size 4096 --seed 7 -o war.h5"
+    )]
+    Grid {
+        #[command(flatten)]
+        game: GridFlags,
+        #[command(flatten)]
+        flags: SpatialFlags,
+    },
+}
+
+/// Returns the exit status, which is the same on every rank.
+pub fn main() -> u8 {
+    match parse() {
+        Ok(Cli { command: Command::Grid { game, flags } }) => {
+            on_all_ranks(|world| spatial::play(&world.agree(game.resolve())?, &flags, world))
+        }
+        Err(message) => print_usage(&message),
+    }
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    // Open MPI makes standard output look like a terminal even when it goes to a file.
+    let colour = if launch::has_launcher() { ColorChoice::Never } else { ColorChoice::Auto };
+    Cli::from_arg_matches(&Cli::command().color(colour).try_get_matches()?)
+}
+
+/// Prints help, the version or a usage error, once. Without a launcher it does not start MPI,
+/// which a login node may refuse.
+fn print_usage(message: &clap::Error) -> u8 {
+    let print = |team: &Team| {
+        if team.is_root() {
+            let _ = message.print();
+        }
+        team.rest_until_all_arrive();
+    };
+    if launch::has_launcher() {
+        launch::with_world(print)
+    } else {
+        print(&Team::solo())
+    }
+    if message.use_stderr() { status::BAD_INPUT } else { status::DONE }
+}
+
+/// Runs a `command` that fails on all ranks or on none, and reports its failure once.
+fn on_all_ranks(command: impl FnOnce(&Team) -> Result<u8>) -> u8 {
+    store::start_library();
+    launch::with_world(|world| {
+        let status = command(world).unwrap_or_else(|error| {
+            if world.is_root() {
+                notice(&format!("error: {error}"));
+            }
+            error.status()
+        });
+        // A launcher may kill the root as soon as another rank exits with a failure.
+        world.rest_until_all_arrive();
+        status
+    })
+}

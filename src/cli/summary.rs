@@ -1,0 +1,103 @@
+//! A run's closing summary, for people and for scripts.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use crate::models::Description;
+use crate::run::{Outcome, Stop};
+use crate::text;
+
+pub struct Summary<'a> {
+    pub description: &'a Description,
+    pub seed: u64,
+    pub outcome: &'a Outcome,
+    pub digest: u64,
+    pub ranks: usize,
+    pub ranks_used: usize,
+    pub output: Option<&'a str>,
+    pub setup: Duration,
+}
+
+impl Summary<'_> {
+    fn counts(&self) -> impl Iterator<Item = (&str, u64)> {
+        let names = self.description.species.iter().map(|species| &*species.name);
+        names.zip(self.outcome.standing.counts.iter().copied())
+    }
+
+    fn winner(&self) -> Option<&str> {
+        self.outcome.standing.winner().map(|index| &*self.description.species[index].name)
+    }
+
+    pub fn json(&self) -> String {
+        let Outcome { standing, stop, compute, exchange, output } = self.outcome;
+        let counts: Map<String, Value> =
+            self.counts().map(|(name, count)| (name.to_owned(), count.into())).collect();
+        let object = json!({
+            "model": self.description.name,
+            "seed": self.seed,
+            "steps": standing.step,
+            "stop": stop.name(),
+            "winner": self.winner(),
+            "counts": counts,
+            "digest": format!("{:016x}", self.digest),
+            "ranks": self.ranks,
+            "ranks_used": self.ranks_used,
+            "kernel": self.description.kernel.name(),
+            "output": self.output,
+            "seconds": {
+                "setup": self.setup.as_secs_f64(),
+                "compute": compute.as_secs_f64(),
+                "exchange": exchange.as_secs_f64(),
+                "output": output.as_secs_f64(),
+            },
+        });
+        format!("{object}\n")
+    }
+
+    pub fn text(&self) -> String {
+        let counts: Vec<String> =
+            self.counts().map(|(name, count)| format!("{name} {}", text::grouped(count))).collect();
+        format!(
+            "{}\n  counts  {}\n  seed    {}\n  speed   {}\n  file    {}\n",
+            self.verdict(),
+            counts.join("   "),
+            self.seed,
+            self.speed(),
+            self.output.unwrap_or("none")
+        )
+    }
+
+    fn verdict(&self) -> String {
+        let Outcome { standing, stop, .. } = self.outcome;
+        let steps = text::counted(standing.step, self.description.step_noun);
+        let lost: Vec<&str> =
+            self.counts().filter(|&(_, n)| n == 0).map(|(name, _)| name).collect();
+        match (self.winner(), stop, self.description.stalemate) {
+            (Some(winner), Stop::Signal, _) => {
+                format!("Stopped by a signal after {steps}. The winner is {winner}.")
+            }
+            (Some(winner), ..) => format!("The winner is {winner}, after {steps}."),
+            (None, Stop::Signal, _) => format!("No winner: stopped by a signal after {steps}."),
+            (None, Stop::Extinction, _) => {
+                format!("No winner: stopped after {steps}, when {} died out.", lost.join(" and "))
+            }
+            (None, _, Some(reason)) if lost.is_empty() => {
+                format!("No winner at the limit of {steps}. That is expected:\n{reason}.")
+            }
+            (None, ..) => format!("No winner at the limit of {steps}. Raise --steps to play on."),
+        }
+    }
+
+    fn speed(&self) -> String {
+        let Outcome { standing, compute, exchange, .. } = self.outcome;
+        let Description { work_noun, work_per_step, kernel, .. } = self.description;
+        let seconds = (*compute + *exchange).as_secs_f64().max(1e-9);
+        format!(
+            "{} {work_noun}s/s on {}, {} kernel",
+            text::rate(standing.step as f64 * work_per_step / seconds),
+            text::counted(self.ranks_used as u64, "rank"),
+            kernel.name()
+        )
+    }
+}

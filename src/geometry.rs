@@ -1,0 +1,83 @@
+//! Sizes, boundaries and rectangles. Row 0 is at the top.
+
+use std::fmt;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Size {
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Size {
+    pub const fn new(width: usize, height: usize) -> Self {
+        Self { width, height }
+    }
+
+    pub fn cells(self) -> usize {
+        self.width * self.height
+    }
+
+    /// How many pieces of size `piece` it takes, across and down, to cover this one.
+    pub fn in_units_of(self, piece: Size) -> Size {
+        Size::new(self.width.div_ceil(piece.width), self.height.div_ceil(piece.height))
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}x{}", self.width, self.height)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Boundary {
+    /// Nothing crosses the edges
+    Walls,
+    /// A torus: opposite edges are joined
+    #[value(alias = "torus")]
+    Periodic,
+}
+
+/// A rectangle of cells in global coordinates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Region {
+    pub x: usize,
+    pub y: usize,
+    pub size: Size,
+}
+
+impl Region {
+    pub fn whole(size: Size) -> Self {
+        Self { x: 0, y: 0, size }
+    }
+
+    pub fn right(self) -> usize {
+        self.x + self.size.width
+    }
+
+    pub fn bottom(self) -> usize {
+        self.y + self.size.height
+    }
+
+    pub fn contains(self, x: usize, y: usize) -> bool {
+        (self.x..self.right()).contains(&x) && (self.y..self.bottom()).contains(&y)
+    }
+
+    pub fn overlaps(self, other: Region) -> bool {
+        self.x < other.right()
+            && other.x < self.right()
+            && self.y < other.bottom()
+            && other.y < self.bottom()
+    }
+
+    /// Cuts the region into pieces of size `piece`, row by row. Those at the far edges may be smaller.
+    pub fn pieces(self, piece: Size) -> impl Iterator<Item = Region> {
+        (self.y..self.bottom()).step_by(piece.height).flat_map(move |y| {
+            (self.x..self.right()).step_by(piece.width).map(move |x| {
+                let width = piece.width.min(self.right() - x);
+                Region { x, y, size: Size::new(width, piece.height.min(self.bottom() - y)) }
+            })
+        })
+    }
+}

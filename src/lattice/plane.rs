@@ -1,0 +1,127 @@
+//! One bit for each cell of a window, laid out for bit-sliced kernels.
+//!
+//! Cells fall into 16 classes by (x mod 4, y mod 4), and each class is stored apart, row after
+//! row with no gap. Bit `b` of word `w` in a row of a class is its cell number `64 w + b`. The
+//! neighbours of a run of words are then a run of words in another class, shifted by at most one
+//! bit, and a vector is full whatever the width of the window, since it may span rows.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use crate::geometry::Size;
+use crate::simd::MAX_LANES;
+
+/// The distance between cells of one class.
+pub const PERIOD: usize = 4;
+
+/// The columns that one word of a class spans.
+pub const WORD_SPAN: usize = 64 * PERIOD;
+
+/// The words of a class that a kernel takes at a time: its scratch space then stays in the L1 cache.
+pub const BAND: usize = 64;
+
+const CACHE_LINE_WORDS: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Class {
+    pub x: usize,
+    pub y: usize,
+}
+
+impl Class {
+    pub const COUNT: usize = PERIOD * PERIOD;
+
+    pub fn of(x: usize, y: usize) -> Self {
+        Self { x: x % PERIOD, y: y % PERIOD }
+    }
+
+    pub fn all() -> [Class; Self::COUNT] {
+        std::array::from_fn(|index| Self::of(index, index / PERIOD))
+    }
+
+    pub fn index(self) -> usize {
+        self.y * PERIOD + self.x
+    }
+
+    /// Which of this class's rows lie among the window's `rows`.
+    pub fn rows_within(self, rows: Range<usize>) -> Range<usize> {
+        let before = |y: usize| (y + PERIOD - 1 - self.y) / PERIOD;
+        before(rows.start)..before(rows.end)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Layout {
+    /// Words in a row of a class.
+    pub pitch: usize,
+    /// Rows in a class.
+    pub rows: usize,
+    /// Zero words around each class, so that a band and its neighbours can always be read.
+    margin: usize,
+    stride: usize,
+}
+
+impl Layout {
+    pub fn new(size: Size) -> Self {
+        let Size { width: pitch, height: rows } = size.in_units_of(Size::new(WORD_SPAN, PERIOD));
+        let margin = (pitch + BAND + 2 * MAX_LANES).next_multiple_of(CACHE_LINE_WORDS);
+        // An odd number of cache lines keeps the classes from competing for the same cache sets.
+        let stride = ((pitch * rows + margin).div_ceil(CACHE_LINE_WORDS) | 1) * CACHE_LINE_WORDS;
+        Self { pitch, rows, margin, stride }
+    }
+
+    /// The index of the first word of `class`.
+    #[inline(always)]
+    pub fn start(&self, class: Class) -> usize {
+        self.margin + class.index() * self.stride
+    }
+
+    /// The words that hold the given rows of `class`.
+    #[inline(always)]
+    pub fn words(&self, class: Class, rows: Range<usize>) -> Range<usize> {
+        self.start(class) + rows.start * self.pitch..self.start(class) + rows.end * self.pitch
+    }
+
+    /// The word and the bit of a cell.
+    #[inline(always)]
+    pub fn locate(&self, x: usize, y: usize) -> (usize, usize) {
+        (self.start(Class::of(x, y)) + y / PERIOD * self.pitch + x / WORD_SPAN, x / PERIOD % 64)
+    }
+
+    fn plane_words(&self) -> usize {
+        self.margin + Class::COUNT * self.stride
+    }
+
+    pub fn plane_bytes(&self) -> u64 {
+        self.plane_words() as u64 * 8
+    }
+}
+
+/// The words of one plane, beginning on a cache line.
+pub struct Plane {
+    storage: Vec<u64>,
+    skipped: usize,
+}
+
+impl Plane {
+    pub fn new(layout: &Layout) -> Self {
+        let storage = vec![0; layout.plane_words() + CACHE_LINE_WORDS];
+        let skipped = (storage.as_ptr().addr() / 8).wrapping_neg() % CACHE_LINE_WORDS;
+        Self { storage, skipped }
+    }
+}
+
+impl Deref for Plane {
+    type Target = [u64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u64] {
+        &self.storage[self.skipped..]
+    }
+}
+
+impl DerefMut for Plane {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u64] {
+        &mut self.storage[self.skipped..]
+    }
+}

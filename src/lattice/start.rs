@@ -1,0 +1,124 @@
+//! The random start: exact counts, every arrangement equally likely, no rank seeing the whole.
+//!
+//! The lattice is halved again and again down to blocks. Each halving shares the counts by a
+//! hypergeometric draw, and each block shuffles what it is given. A rank follows only the
+//! branches that reach its own region.
+
+use ndarray::ArrayView2;
+
+use crate::geometry::{Region, Size};
+use crate::random::{Purpose, Stream};
+use crate::snapshot::BLOCK;
+use crate::species::EMPTY;
+
+/// Gives `store` the column, row and cells of each block in `wanted`, for a lattice of `size`
+/// that holds `counts` of each species.
+pub fn scatter(
+    seed: u64,
+    size: Size,
+    counts: &[u64],
+    wanted: Region,
+    mut store: impl FnMut(usize, usize, ArrayView2<u8>),
+) {
+    let mut cells = Vec::new();
+    // Parts are numbered as in a binary heap, and draw from the stream of that number.
+    let mut parts = vec![(1, Region::whole(size), counts.to_vec())];
+    while let Some((number, part, counts)) = parts.pop() {
+        if !part.overlaps(wanted) {
+            continue;
+        }
+        if let Some((first, second)) = halves(part) {
+            let stream = Stream::new(seed, Purpose::StartSplit, number);
+            let taken = share(stream, &counts, part.size.cells(), first.size.cells());
+            let rest = counts.iter().zip(&taken).map(|(all, taken)| all - taken).collect();
+            parts.extend([(2 * number + 1, second, rest), (2 * number, first, taken)]);
+            continue;
+        }
+        cells.clear();
+        for (species, &count) in (1..).zip(&counts) {
+            cells.resize(cells.len() + count as usize, species);
+        }
+        cells.resize(part.size.cells(), EMPTY);
+        Stream::new(seed, Purpose::StartBlock, number).draws().shuffle(&mut cells);
+        let block = ArrayView2::from_shape((part.size.height, part.size.width), &cells);
+        store(part.x, part.y, block.expect("the cells fill the block"));
+    }
+}
+
+/// Cuts between blocks, across the side that has more of them.
+fn halves(part: Region) -> Option<(Region, Region)> {
+    let blocks = part.size.in_units_of(BLOCK);
+    let (mut first, mut second) = (part, part);
+    if blocks.width > blocks.height {
+        first.size.width = blocks.width / 2 * BLOCK.width;
+        second.x = first.right();
+        second.size.width -= first.size.width;
+    } else {
+        first.size.height = blocks.height / 2 * BLOCK.height;
+        second.y = first.bottom();
+        second.size.height -= first.size.height;
+    }
+    (blocks.cells() > 1).then_some((first, second))
+}
+
+/// How many of each species fall into `taken` of `total` cells.
+fn share(stream: Stream, counts: &[u64], total: usize, taken: usize) -> Vec<u64> {
+    let (mut draws, mut total, mut taken) = (stream.draws(), total as u64, taken as u64);
+    let shares = counts.iter().map(|&count| {
+        let share = draws.hypergeometric(total, count, taken);
+        total -= count;
+        taken -= share;
+        share
+    });
+    shares.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, s};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{assert_frequencies, seeded};
+
+    fn start(seed: u64, size: Size, counts: &[u64], wanted: Region) -> Array2<u8> {
+        let mut cells = Array2::zeros((size.height, size.width));
+        scatter(seed, size, counts, wanted, |x, y, block| {
+            cells.slice_mut(s![y..y + block.nrows(), x..x + block.ncols()]).assign(&block);
+        });
+        cells
+    }
+
+    proptest! {
+        #![proptest_config(seeded(60))]
+
+        #[test]
+        fn counts_are_exact_and_a_block_is_the_same_alone(
+            seed: u64, width in 1..700usize, height in 1..200usize, shares: [u8; 4],
+        ) {
+            let size = Size::new(width, height);
+            let sum = shares.iter().map(|&share| u64::from(share)).sum::<u64>().max(1);
+            let counts = [0, 1, 2].map(|i| size.cells() as u64 * u64::from(shares[i]) / sum);
+            let cells = start(seed, size, &counts, Region::whole(size));
+            let found = [1, 2, 3].map(|s| cells.iter().filter(|&&cell| cell == s).count() as u64);
+            prop_assert_eq!(found, counts);
+
+            let last = Region::whole(size).pieces(BLOCK).last().unwrap();
+            let corner = s![last.y.., last.x..];
+            let alone = start(seed, size, &counts, last);
+            prop_assert_eq!(alone.slice(corner), cells.slice(corner));
+        }
+    }
+
+    #[test]
+    fn a_gesture_is_as_likely_to_start_in_any_cell() {
+        // Three blocks of unequal size.
+        let size = Size::new(2, 140);
+        let mut seen = vec![0; size.cells()];
+        for seed in 0..30_000 {
+            let cells = start(seed, size, &[90, 1, 50], Region::whole(size));
+            seen[cells.iter().position(|&cell| cell == 2).unwrap()] += 1;
+        }
+        assert_frequencies(&seen, &vec![1.0; size.cells()]);
+    }
+}

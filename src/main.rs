@@ -1,0 +1,25 @@
+//! Rock-paper-scissors at scale. `docs/architecture.md` maps the modules.
+
+mod cli;
+mod error;
+mod geometry;
+mod lattice;
+mod model;
+mod models;
+mod parallel;
+mod random;
+mod run;
+mod settings;
+mod simd;
+mod snapshot;
+mod species;
+mod store;
+#[cfg(test)]
+mod testing;
+mod text;
+mod view;
+
+fn main() -> std::process::ExitCode {
+    parallel::launch::prepare_environment();
+    cli::main().into()
+}

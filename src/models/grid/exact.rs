@@ -1,0 +1,101 @@
+//! The exact schedule: every gesture in turn, in a freshly shuffled order, on one rank.
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+
+use super::Game;
+use super::rule::{Table, play_turn};
+use crate::geometry::{Region, Size};
+use crate::lattice::Lattice;
+use crate::model::Model;
+use crate::random::{Purpose, Stream};
+use crate::snapshot::{Cells, Snapshot};
+use crate::species::EMPTY;
+
+pub struct ExactGame {
+    lattice: Lattice,
+    seed: u64,
+    cells: Array2<u8>,
+    /// Column and row of each gesture. Listed afresh each round, so that it carries no state.
+    order: Vec<[u32; 2]>,
+}
+
+impl ExactGame {
+    pub fn new(lattice: Lattice, seed: u64) -> Self {
+        let cells = Array2::zeros((lattice.size.height, lattice.size.width));
+        Self { lattice, seed, cells, order: Vec::new() }
+    }
+
+    pub fn bytes(size: Size, gestures: u64) -> u64 {
+        size.cells() as u64 + gestures * size_of::<[u32; 2]>() as u64
+    }
+
+    fn list_gestures(&mut self) {
+        let gestures = self.cells.fold(0, |sum, &cell| sum + usize::from(cell != EMPTY));
+        // Every cell is written to the next free place, which saves an unpredictable branch.
+        self.order.resize(gestures + 1, [0; 2]);
+        let mut listed = 0;
+        for (y, row) in (0..).zip(self.cells.rows()) {
+            for (x, &cell) in (0..).zip(row) {
+                self.order[listed] = [x, y];
+                listed += usize::from(cell != EMPTY);
+            }
+        }
+        self.order.truncate(gestures);
+    }
+}
+
+impl Game for ExactGame {
+    fn place(&mut self, x: usize, y: usize, cells: ArrayView2<u8>) {
+        self.cells.slice_mut(s![y..y + cells.nrows(), x..x + cells.ncols()]).assign(&cells);
+    }
+}
+
+impl Model for ExactGame {
+    fn advance(&mut self, round: u64) {
+        self.list_gestures();
+        let mut draws = Stream::new(self.seed, Purpose::GridExact, round).draws();
+        draws.shuffle(&mut self.order);
+        // A gesture moves only on its own turn, so each is still where it was listed.
+        for &[x, y] in &self.order {
+            let here = (x as usize, y as usize);
+            play_turn(&mut self.cells, self.lattice, here, |count| draws.below(count));
+        }
+    }
+
+    fn count(&self, counts: &mut [u64]) {
+        for (species, count) in (1..).zip(counts) {
+            *count = self.cells.fold(0, |sum, &cell| sum + u64::from(cell == species));
+        }
+    }
+
+    fn snapshot(&self) -> Snapshot<'_> {
+        Snapshot::Lattice(self)
+    }
+}
+
+impl Cells for ExactGame {
+    fn region(&self) -> Region {
+        Region::whole(self.lattice.size)
+    }
+
+    fn cell(&self, x: usize, y: usize) -> u8 {
+        self.cells[[y, x]]
+    }
+
+    fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
+        let (rows, columns) = cells.dim();
+        cells.assign(&self.cells.slice(s![y..y + rows, x..x + columns]));
+    }
+}
+
+impl Table for Array2<u8> {
+    #[inline]
+    fn get(&self, x: usize, y: usize) -> u8 {
+        self[[y, x]]
+    }
+
+    #[inline]
+    fn set(&mut self, x: usize, y: usize, cell: u8) {
+        self[[y, x]] = cell;
+    }
+}

@@ -1,0 +1,55 @@
+//! What all ranks and kernels share in one round of the parallel schedule.
+//!
+//! A round has 16 phases, one for each class of cells. Gestures of a class are four cells apart,
+//! so their neighbourhoods are disjoint and they can play at once.
+
+use crate::lattice::{Class, HALO};
+use crate::random::{Purpose, Stream};
+
+/// How far one phase carries influence: from a gesture's one side to its other.
+pub const REACH: usize = 2;
+const _: () = assert!(REACH * Class::COUNT <= HALO, "one exchange must serve a whole round");
+
+/// The least number that 1 to 8 all divide.
+pub const DITHERS: usize = 840;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Phase {
+    pub class: Class,
+    /// Uniform in `0..DITHERS`.
+    pub dither: usize,
+}
+
+impl Phase {
+    /// Which of `count` available neighbours a gesture picks, given its eight random bits.
+    ///
+    /// `random * count / 256` alone would favour some neighbours when `count` does not divide 256.
+    /// With the offset the numerator is uniform in `0..256 * count`, so the pick is exactly uniform.
+    pub fn pick(self, random: u8, count: usize) -> usize {
+        (usize::from(random) * count + self.offset(count)) / 256
+    }
+
+    /// Uniform in `0..count`.
+    #[inline(always)]
+    pub fn offset(self, count: usize) -> usize {
+        self.dither * count / DITHERS
+    }
+}
+
+pub struct Plan {
+    pub phases: [Phase; Class::COUNT],
+    /// The source of each cell's random bits.
+    pub noise: Stream,
+}
+
+impl Plan {
+    pub fn new(seed: u64, round: u64) -> Self {
+        let mut draws = Stream::new(seed, Purpose::GridPlan, round).draws();
+        let mut classes = Class::all();
+        draws.shuffle(&mut classes);
+        Self {
+            phases: classes.map(|class| Phase { class, dither: draws.below(DITHERS) }),
+            noise: Stream::new(seed, Purpose::GridPick, round),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The order in which bands are played.
+//!
+//! Instead of sweeping the window 16 times, all phases move down it together, each just far enough
+//! behind those that it must follow. A band is then fetched from memory once a round.
+
+use std::ops::Range;
+
+use crate::lattice::{BAND, Class, PERIOD, Window};
+use crate::models::grid::plan::{Plan, REACH};
+use crate::simd::chacha::BATCH;
+
+pub struct Wavefront {
+    /// For each phase, the words of its class that are played.
+    words: [Range<usize>; Class::COUNT],
+    /// For each phase, how many bands it runs behind the first.
+    lags: [usize; Class::COUNT],
+}
+
+impl Wavefront {
+    pub fn new(window: &Window, plan: &Plan) -> Self {
+        let pitch = window.layout().pitch;
+        let classes = plan.phases.map(|phase| phase.class);
+        let words = rows_that_matter(window, &classes).map(|rows| {
+            rows.start * pitch / BATCH * BATCH..(rows.end * pitch).next_multiple_of(BATCH)
+        });
+        let mut lags = [0; Class::COUNT];
+        for (later, class) in classes.iter().enumerate() {
+            for (earlier, other) in classes[..later].iter().enumerate() {
+                // Whether a gesture is within reach of the earlier class's next row or word.
+                let next_row = class.y + REACH >= other.y + PERIOD;
+                let next_word = class.x + REACH >= other.x + PERIOD;
+                let ahead = usize::from(next_row) * pitch + usize::from(next_word);
+                lags[later] = lags[later].max(lags[earlier] + ahead.div_ceil(BAND));
+            }
+        }
+        Self { words, lags }
+    }
+
+    pub fn ticks(&self) -> Range<usize> {
+        let ends = self.words.iter().zip(self.lags);
+        0..ends.map(|(words, lag)| words.end.div_ceil(BAND) + lag).max().unwrap_or(0)
+    }
+
+    /// The words that a phase plays at `tick`: whole batches, at most a band, perhaps none.
+    #[inline(always)]
+    pub fn words(&self, phase: usize, tick: usize) -> Range<usize> {
+        let Some(band) = tick.checked_sub(self.lags[phase]) else { return 0..0 };
+        let words = &self.words[phase];
+        words.start.max(band * BAND)..words.end.min((band + 1) * BAND)
+    }
+}
+
+/// For each phase, the rows of its class whose turns can still affect an owned cell. Working
+/// backwards from the end of the round, these are usually far fewer than the halo holds.
+fn rows_that_matter(
+    window: &Window,
+    classes: &[Class; Class::COUNT],
+) -> [Range<usize>; Class::COUNT] {
+    let mut needed = window.interior().y..window.interior().bottom();
+    let mut played = [const { 0..0 }; Class::COUNT];
+    for (class, played) in classes.iter().zip(&mut played).rev() {
+        let touching = needed.start.saturating_sub(1)..(needed.end + 1).min(window.size.height);
+        *played = class.rows_within(touching);
+        if played.start < played.end {
+            let (top, bottom) =
+                (played.start * PERIOD + class.y, (played.end - 1) * PERIOD + class.y);
+            needed = needed.start.min(top.saturating_sub(1))..needed.end.max(bottom + 2);
+        }
+    }
+    played
+}

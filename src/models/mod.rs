@@ -1,0 +1,91 @@
+//! The games. Each has a [`Scenario`], and gets the run loop, the run file and the views from it.
+
+pub mod grid;
+
+use crate::error::{Result, refuse};
+use crate::model::Model;
+use crate::parallel::Team;
+use crate::simd::Isa;
+use crate::snapshot::World;
+use crate::species::Species;
+
+/// What the store and the views need to know of a model.
+pub struct Description {
+    /// Its command.
+    pub name: &'static str,
+    pub species: Vec<Species>,
+    pub world: World,
+    /// What a step is called.
+    pub step_noun: &'static str,
+    /// What its speed is counted in, and how many of those a step takes.
+    pub work_noun: &'static str,
+    pub work_per_step: f64,
+    pub kernel: Kernel,
+    /// Why a run may reach the step limit without a winner, where that is the usual end.
+    pub stalemate: Option<&'static str>,
+}
+
+/// A model's validated settings: all that a run needs but a seed and ranks.
+pub trait Scenario {
+    fn describe(&self) -> Description;
+
+    /// The settings that decide the results, under the names of their flags.
+    fn config(&self) -> toml::Table;
+
+    /// How many of `ranks` ranks would own a part of the world.
+    fn ranks_used(&self, ranks: usize) -> Result<usize>;
+
+    /// The bytes that `rank` needs, of as many `ranks` as [`Scenario::ranks_used`] gave.
+    fn memory(&self, rank: usize, ranks: usize) -> u64;
+
+    /// This rank's share of step 0, on as many ranks as [`Scenario::ranks_used`] gave.
+    fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Schedule {
+    /// Cells that cannot affect each other play at once: fast, on any number of ranks
+    Parallel,
+    /// One turn at a time, to the letter of the rule: slow, on one rank
+    Exact,
+}
+
+/// The code that plays the steps. All kernels give the same bits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kernel {
+    Reference,
+    Vector(Isa),
+}
+
+impl Kernel {
+    /// What `--kernel` accepts, on one processor or another.
+    pub const NAMES: [&str; 6] = ["auto", "reference", "portable", "avx2", "avx512", "neon"];
+
+    /// The slowest first.
+    pub fn available() -> impl Iterator<Item = Kernel> {
+        [Self::Reference].into_iter().chain(Isa::available().map(Self::Vector))
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        if name.eq_ignore_ascii_case("auto") {
+            return Ok(Self::Vector(Isa::widest()));
+        }
+        let Some(kernel) = Self::available().find(|k| k.name().eq_ignore_ascii_case(name)) else {
+            let names: Vec<&str> = Self::available().map(Self::name).collect();
+            refuse!(
+                "this processor cannot run --kernel {name}; use auto or one of {}, which all give \
+                 the same results",
+                names.join(", ")
+            );
+        };
+        Ok(kernel)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reference => "reference",
+            Self::Vector(isa) => isa.name(),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! A group of ranks, and the few patterns in which they talk.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use mpi::collective::SystemOperation;
+use mpi::topology::{Color, SimpleCommunicator};
+use mpi::traits::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::Result;
+
+/// Every method that talks is collective: all ranks of the team call it, in the same order.
+pub struct Team {
+    /// A team of one has nobody to talk to, and needs no MPI.
+    communicator: Option<SimpleCommunicator>,
+    rank: usize,
+    size: usize,
+    exchange_time: Cell<Duration>,
+}
+
+impl Team {
+    pub(super) fn new(communicator: SimpleCommunicator) -> Self {
+        let (rank, size) = (communicator.rank() as usize, communicator.size() as usize);
+        Self { communicator: (size > 1).then_some(communicator), rank, size, ..Self::solo() }
+    }
+
+    pub fn solo() -> Self {
+        Self { communicator: None, rank: 0, size: 1, exchange_time: Cell::default() }
+    }
+
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The root prints and writes for the team.
+    pub fn is_root(&self) -> bool {
+        self.rank == 0
+    }
+
+    /// The time spent so far in [`Team::sum`] and [`Team::shift`], waiting included.
+    pub fn exchange_time(&self) -> Duration {
+        self.exchange_time.get()
+    }
+
+    fn timed(&self, exchange: impl FnOnce()) {
+        let start = Instant::now();
+        exchange();
+        self.exchange_time.set(self.exchange_time.get() + start.elapsed());
+    }
+
+    /// The team of the first `size` ranks, for those that belong to it.
+    pub fn first(&self, size: usize) -> Option<Team> {
+        let Some(communicator) = &self.communicator else { return Some(Team::solo()) };
+        let colour = if self.rank < size { Color::with_value(0) } else { Color::undefined() };
+        communicator.split_by_color(colour).map(Team::new)
+    }
+
+    /// The ranks that share this one's memory.
+    pub fn on_this_node(&self) -> Team {
+        match &self.communicator {
+            Some(communicator) => Team::new(communicator.split_shared(0)),
+            None => Team::solo(),
+        }
+    }
+
+    /// Replaces each value by its sum over the team, which must not overflow.
+    pub fn sum(&self, values: &mut [u64]) {
+        let Some(communicator) = &self.communicator else { return };
+        let terms = values.to_vec();
+        self.timed(|| communicator.all_reduce_into(&terms[..], values, SystemOperation::sum()));
+    }
+
+    /// The sum modulo 2^64. It goes in halves, since some MPI libraries saturate on overflow.
+    pub fn wrapping_sum(&self, value: u64) -> u64 {
+        let mut halves = [value >> 32, value & 0xffff_ffff];
+        self.sum(&mut halves);
+        (halves[0] << 32).wrapping_add(halves[1])
+    }
+
+    /// The root's `value`, on every rank.
+    pub fn share<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
+        self.share_from(0, value)
+    }
+
+    fn share_from<T: Serialize + DeserializeOwned>(&self, source: usize, value: T) -> T {
+        let Some(communicator) = &self.communicator else { return value };
+        let source = communicator.process_at_rank(source as i32);
+        let mut bytes = serde_json::to_vec(&value).expect("plain data can be encoded");
+        let mut length = bytes.len();
+        source.broadcast_into(&mut length);
+        bytes.resize(length, 0);
+        source.broadcast_into(&mut bytes[..]);
+        serde_json::from_slice(&bytes).expect("all ranks run the same program")
+    }
+
+    /// Makes a failure on any rank a failure on all, with the lowest such rank's message.
+    pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
+        let Some(communicator) = &self.communicator else { return result };
+        let own = if result.is_err() { self.rank } else { self.size };
+        let mut first = own;
+        communicator.all_reduce_into(&own, &mut first, SystemOperation::min());
+        if first == self.size {
+            return result;
+        }
+        Err(self.share_from(first, result.err()).expect("that rank failed"))
+    }
+
+    /// Waits for the other ranks asleep, where MPI's own barrier would take a core from them.
+    pub fn rest_until_all_arrive(&self) {
+        let Some(communicator) = &self.communicator else { return };
+        let mut barrier = communicator.immediate_barrier();
+        let start = Instant::now();
+        while let Err(pending) = barrier.test() {
+            barrier = pending;
+            std::thread::sleep((start.elapsed() / 8).min(Duration::from_millis(20)));
+        }
+    }
+
+    /// Sends `outgoing` to rank `to` while `incoming` arrives from rank `from`. Either may be
+    /// absent, and both may be this rank.
+    pub fn shift<T: Equivalence + Copy>(
+        &self,
+        (to, outgoing): (Option<usize>, &[T]),
+        (from, incoming): (Option<usize>, &mut [T]),
+    ) {
+        if to == Some(self.rank) {
+            return incoming.copy_from_slice(outgoing);
+        }
+        let Some(communicator) = &self.communicator else { return };
+        let process = |rank: usize| communicator.process_at_rank(rank as i32);
+        self.timed(|| match (to.map(process), from.map(process)) {
+            (Some(to), Some(from)) => {
+                mpi::point_to_point::send_receive_into(outgoing, &to, incoming, &from);
+            }
+            (Some(to), None) => to.send(outgoing),
+            (None, Some(from)) => {
+                from.receive_into(incoming);
+            }
+            (None, None) => {}
+        });
+    }
+
+    /// Hands every rank's parcels, none of them empty, to the root's `receive`. Ranks make their
+    /// parcels at the same time, and none holds more than one.
+    pub fn funnel(
+        &self,
+        mut parcels: impl Iterator<Item = Vec<u8>>,
+        mut receive: impl FnMut(&[u8]),
+    ) {
+        const TAG: i32 = 1;
+        let Some(communicator) = &self.communicator else {
+            return parcels.for_each(|parcel| receive(&parcel));
+        };
+        if !self.is_root() {
+            // A synchronous send cannot pile up in the root's queue. An empty parcel ends the line.
+            for parcel in parcels.chain([Vec::new()]) {
+                communicator.process_at_rank(0).synchronous_send_with_tag(&parcel[..], TAG);
+            }
+            return;
+        }
+        let mut senders: Vec<i32> = (0..self.size as i32).collect();
+        while !senders.is_empty() {
+            senders.retain(|&sender| {
+                let parcel = match sender {
+                    0 => parcels.next().unwrap_or_default(),
+                    _ => communicator.process_at_rank(sender).receive_vec_with_tag(TAG).0,
+                };
+                if !parcel.is_empty() {
+                    receive(&parcel);
+                }
+                !parcel.is_empty()
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Error;
+    use crate::testing::{assert_passes_on_ranks, launch_this_test};
+
+    #[test]
+    fn recognisable_values_reach_the_right_ranks() {
+        assert_passes_on_ranks(&[1, 3], |team| {
+            let (rank, size) = (team.rank(), team.size());
+            let mut sums = [1, rank as u64];
+            team.sum(&mut sums);
+            assert_eq!(sums, [size as u64, (size * (size - 1) / 2) as u64]);
+            assert_eq!(team.wrapping_sum(u64::MAX), (size as u64).wrapping_neg());
+            assert_eq!(team.share("x".repeat(rank + 1)), "x");
+            assert_eq!(team.first(2).map(|team| team.size()), (rank < 2).then_some(size.min(2)));
+
+            let (next, previous) = ((rank + 1) % size, (rank + size - 1) % size);
+            let mut received = [usize::MAX];
+            team.shift((Some(next), &[rank]), (Some(previous), &mut received));
+            assert_eq!(received, [previous]);
+
+            let mut parcels = Vec::new();
+            let own = (0..=rank as u8).map(|number| vec![rank as u8, number]);
+            team.funnel(own, |parcel| parcels.push(parcel.to_vec()));
+            parcels.sort();
+            let all = (0..size as u8).flat_map(|rank| (0..=rank).map(move |n| vec![rank, n]));
+            assert_eq!(parcels, all.filter(|_| team.is_root()).collect::<Vec<_>>());
+        });
+    }
+
+    #[test]
+    fn the_first_failure_reaches_every_rank() {
+        assert_passes_on_ranks(&[3], |team| {
+            let failure = |rank| Err(Error::Failed(format!("rank {rank}")));
+            let own = if team.is_root() { Ok(()) } else { failure(team.rank()) };
+            assert_eq!(team.agree(own), failure(1));
+            assert_eq!(team.agree(Ok(team.rank())), Ok(team.rank()));
+        });
+    }
+
+    #[test]
+    fn a_panic_on_one_rank_ends_the_job() {
+        let job = launch_this_test(3, |team| {
+            assert_ne!(team.rank(), 2, "on purpose");
+            team.sum(&mut [0]);
+        });
+        let Some(job) = job else { return };
+        assert_eq!(job.status.code(), Some(1), "124 would be a hang");
+        assert!(String::from_utf8_lossy(&job.stderr).contains("stopped rank 2"));
+    }
+}

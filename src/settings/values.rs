@@ -1,0 +1,135 @@
+//! Reading the values of flags. Each error says what to write instead.
+
+use std::time::Duration;
+
+use crate::geometry::Size;
+
+/// Keeps a cell's address within the 32 bits a side that the random streams give it.
+const LONGEST_SIDE: u64 = 1_000_000_000;
+
+/// A non-negative number held exactly, so that `0.3` of 100 cells is 30 and never 29.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Ratio {
+    numerator: u128,
+    denominator: u128,
+}
+
+impl Ratio {
+    /// Reads `12`, `1_000`, `0.25` or `2.5e-1`.
+    fn decimal(text: &str) -> Option<Self> {
+        let text = text.trim().replace('_', "");
+        let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        let exponent = exponent.parse::<i32>().ok()?.checked_sub(fraction.len() as i32)?;
+        let numerator: u128 = format!("{whole}{fraction}").parse().ok()?;
+        let power = 10u128.checked_pow(exponent.unsigned_abs())?;
+        Some(match exponent {
+            0.. => Self { numerator: numerator.checked_mul(power)?, denominator: 1 },
+            _ => Self { numerator, denominator: power },
+        })
+    }
+
+    /// This share of `whole`, rounded down.
+    pub fn of(self, whole: usize) -> u64 {
+        (self.numerator * whole as u128 / self.denominator) as u64
+    }
+}
+
+/// A whole number that a stored TOML setting can hold.
+pub fn whole(text: &str) -> Result<u64, String> {
+    Ratio::decimal(text)
+        .filter(|ratio| ratio.numerator.is_multiple_of(ratio.denominator))
+        .and_then(|ratio| i64::try_from(ratio.numerator / ratio.denominator).ok())
+        .map(|number| number as u64)
+        .ok_or_else(|| "write a whole number from 0 to 2^63 - 1, such as 500 or 1e6".to_owned())
+}
+
+pub fn positive(text: &str) -> Result<u64, String> {
+    let number = whole(text).ok().filter(|&number| number > 0);
+    number.ok_or_else(|| "write a whole number from 1 to 2^63 - 1, such as 10".to_owned())
+}
+
+pub fn size(text: &str) -> Result<Size, String> {
+    let side = |text| match whole(text) {
+        Ok(side @ 1..=LONGEST_SIDE) => Ok(side as usize),
+        Ok(0) => Err("a side needs at least 1 cell".to_owned()),
+        Ok(_) => Err(format!("a side may have at most {LONGEST_SIDE} cells")),
+        Err(_) => Err("write a side or WIDTHxHEIGHT in cells, such as 1024 or 200x100".to_owned()),
+    };
+    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+    Ok(Size::new(side(width)?, side(height)?))
+}
+
+pub fn three_counts(text: &str) -> Result<[u64; 3], String> {
+    match text.split(',').map(whole).collect::<Result<Vec<_>, _>>().as_deref() {
+        Ok(&[each]) => Ok([each; 3]),
+        Ok(&[rock, paper, scissors]) => Ok([rock, paper, scissors]),
+        _ => Err("write three whole numbers ROCK,PAPER,SCISSORS, such as 100,25,25, or one for \
+                  all three"
+            .to_owned()),
+    }
+}
+
+pub fn density(text: &str) -> Result<Ratio, String> {
+    let ratio = match text.split_once('/') {
+        Some((above, below)) => (whole(above).ok().zip(positive(below).ok()))
+            .map(|(above, below)| Ratio { numerator: above.into(), denominator: below.into() }),
+        None => Ratio::decimal(text),
+    };
+    // The bound on the digits keeps `Ratio::of` from overflowing.
+    ratio.filter(|ratio| ratio.numerator <= ratio.denominator.min(10u128.pow(20))).ok_or_else(
+        || "write a share from 0 to 1 in at most 20 digits, such as 0.5 or 2/3".to_owned(),
+    )
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.trim().parse().ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
+    duration.ok_or_else(|| "write a number of seconds, 0 or more, such as 0.25".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    #[test]
+    fn whole_numbers_may_be_written_in_the_usual_ways() {
+        for text in ["1000000", "1_000_000", "1e6", "1.0E+06", " 1000000.0 "] {
+            assert_eq!(whole(text), Ok(1_000_000), "{text}");
+        }
+        assert_eq!(whole("9223372036854775807"), Ok(i64::MAX as u64));
+        for text in ["", ".", "-1", "1.5", "1e-1", "e5", "1e99", "nan", "9223372036854775808"] {
+            assert!(whole(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn sizes_and_counts_have_a_short_and_a_long_form() {
+        assert_eq!(size("15"), Ok(Size::new(15, 15)));
+        assert_eq!(size("20X7"), Ok(Size::new(20, 7)));
+        assert_eq!(three_counts("5"), Ok([5; 3]));
+        assert_eq!(three_counts("1, 0, 2e3"), Ok([1, 0, 2000]));
+    }
+
+    #[test]
+    fn a_density_is_exact() {
+        let share = |text, cells| density(text).unwrap().of(cells);
+        assert_eq!(share("2/3", 225), 150);
+        assert_eq!(share("0.57", 100), 57, "56.99999999999999 in floating point");
+        assert_eq!(share("1", 10usize.pow(18)), 10u64.pow(18));
+    }
+
+    proptest! {
+        #![proptest_config(seeded(5000))]
+
+        #[test]
+        fn no_text_makes_a_reader_panic(text in "[0-9]{0,25}[-+eEx×.,/_]?[0-9e.-]{0,22}") {
+            let _ = (whole(&text), size(&text), three_counts(&text), seconds(&text));
+            if let Ok(ratio) = density(&text) {
+                prop_assert!(ratio.of(10usize.pow(18)) <= 10u64.pow(18));
+            }
+        }
+    }
+}

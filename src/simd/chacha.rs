@@ -1,0 +1,97 @@
+//! [`Stream::block`] for many addresses at once, one block in each 32-bit lane.
+//!
+//! A library generator pays for every seek and transposes its lanes into a byte stream. Bit-sliced
+//! kernels want scattered blocks, and want them untransposed.
+
+use super::{MAX_LANES, Vector};
+use crate::random::Stream;
+
+/// The number of addresses must be a multiple of this.
+pub const BATCH: usize = 2 * MAX_LANES;
+
+/// Sets `planes[w][i]` to word `w` of the block at `addresses[i]`.
+#[inline(always)]
+pub fn blocks<V: Vector, const N: usize>(
+    stream: Stream,
+    addresses: &[u64],
+    planes: &mut [[u64; N]; 8],
+) {
+    let constants = [u64::from_le_bytes(*b"expand 3"), u64::from_le_bytes(*b"2-byte k")];
+    let [a, b, c, d] = stream.key();
+    let mut input = [V::splat(0); 16];
+    for (i, word) in
+        [constants[0], constants[1], a, b, c, d, 0, stream.number].into_iter().enumerate()
+    {
+        (input[2 * i], input[2 * i + 1]) = V::unzip(V::splat(word), V::splat(word));
+    }
+
+    for pair in 0..addresses.len().min(N) / (2 * V::LANES) {
+        let (first, second) = (2 * pair * V::LANES, (2 * pair + 1) * V::LANES);
+        (input[12], input[13]) =
+            V::unzip(V::load(&addresses[first..]), V::load(&addresses[second..]));
+        let mut state = input;
+        for _ in 0..4 {
+            double_round(&mut state);
+        }
+        for (w, plane) in planes.iter_mut().enumerate() {
+            let low = state[2 * w].add_halves(input[2 * w]);
+            let high = state[2 * w + 1].add_halves(input[2 * w + 1]);
+            let words = V::zip(low, high);
+            words.0.store(&mut plane[first..]);
+            words.1.store(&mut plane[second..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn double_round<V: Vector>(state: &mut [V; 16]) {
+    quarter_round(state, [0, 4, 8, 12]);
+    quarter_round(state, [1, 5, 9, 13]);
+    quarter_round(state, [2, 6, 10, 14]);
+    quarter_round(state, [3, 7, 11, 15]);
+    quarter_round(state, [0, 5, 10, 15]);
+    quarter_round(state, [1, 6, 11, 12]);
+    quarter_round(state, [2, 7, 8, 13]);
+    quarter_round(state, [3, 4, 9, 14]);
+}
+
+#[inline(always)]
+fn quarter_round<V: Vector>(state: &mut [V; 16], [a, b, c, d]: [usize; 4]) {
+    mix(state, [a, b, d], 16);
+    mix(state, [c, d, b], 12);
+    mix(state, [a, b, d], 8);
+    mix(state, [c, d, b], 7);
+}
+
+#[inline(always)]
+fn mix<V: Vector>(state: &mut [V; 16], [sum, term, target]: [usize; 3], bits: i32) {
+    state[sum] = state[sum].add_halves(state[term]);
+    state[target] = (state[target] ^ state[sum]).rotate_halves(bits);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Purpose;
+    use crate::simd::{Isa, Vectorized};
+
+    struct CompareWithLibrary(Stream);
+
+    impl Vectorized for CompareWithLibrary {
+        fn run<V: Vector>(self) {
+            let addresses: [u64; 2 * BATCH] =
+                std::array::from_fn(|i| (i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            let mut planes = [[0; 2 * BATCH]; 8];
+            blocks::<V, _>(self.0, &addresses, &mut planes);
+            for (i, &address) in addresses.iter().enumerate() {
+                assert_eq!(planes.map(|plane| plane[i]), self.0.block(address));
+            }
+        }
+    }
+
+    #[test]
+    fn every_width_gives_the_blocks_of_rand_chacha() {
+        let stream = Stream::new(0x0123_4567_89ab_cdef, Purpose::GridPick, 5 << 32 | 77);
+        Isa::available().for_each(|isa| isa.run(CompareWithLibrary(stream)));
+    }
+}

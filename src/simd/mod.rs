@@ -1,0 +1,157 @@
+//! A small vector trait, so that each kernel is written once and compiled for every width.
+//!
+//! The vector types are private. Generic code meets one only through [`Isa::run`], and an [`Isa`]
+//! exists only for instructions that the processor has: that is what makes the intrinsics sound.
+//!
+//! Code generic over [`Vector`] must be `#[inline(always)]` and free of closures that handle
+//! vectors. Anything else is compiled without the instructions, and runs many times slower.
+
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+/// Implements the bitwise operators of a vector type from three functions on its inner type.
+macro_rules! bitwise_operators {
+    ($vector:ident, $and:path, $or:path, $xor:path) => {
+        bitwise_operators!(@one $vector, BitAnd, bitand, $and);
+        bitwise_operators!(@one $vector, BitOr, bitor, $or);
+        bitwise_operators!(@one $vector, BitXor, bitxor, $xor);
+
+        impl std::ops::Not for $vector {
+            type Output = Self;
+
+            #[inline(always)]
+            fn not(self) -> Self {
+                self ^ Self::splat(!0)
+            }
+        }
+    };
+    (@one $vector:ident, $operator:ident, $method:ident, $intrinsic:path) => {
+        impl std::ops::$operator for $vector {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                // SAFETY: the vector type is used only where the processor has its instructions.
+                Self(unsafe { $intrinsic(self.0, other.0) })
+            }
+        }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+pub mod chacha;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+
+/// The lanes of the widest vector.
+pub const MAX_LANES: usize = 8;
+
+/// A few 64-bit words, handled at once.
+pub trait Vector:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
+{
+    const LANES: usize;
+
+    fn splat(word: u64) -> Self;
+
+    /// Reads the first `LANES` words.
+    fn load(words: &[u64]) -> Self;
+
+    /// Writes the first `LANES` words.
+    fn store(self, words: &mut [u64]);
+
+    fn shift_left(self, bits: i32) -> Self;
+
+    fn shift_right(self, bits: i32) -> Self;
+
+    /// Adds each 32-bit half on its own, wrapping.
+    fn add_halves(self, other: Self) -> Self;
+
+    /// Rotates each 32-bit half to the left.
+    fn rotate_halves(self, bits: i32) -> Self;
+
+    /// The low halves of all the words of `a` and `b`, then their high halves, in any order that
+    /// [`Vector::zip`] undoes.
+    fn unzip(a: Self, b: Self) -> (Self, Self);
+
+    fn zip(low: Self, high: Self) -> (Self, Self);
+
+    /// Bit by bit, `set` where `self` is 1 and `clear` where it is 0.
+    #[inline(always)]
+    fn select(self, set: Self, clear: Self) -> Self {
+        clear ^ (self & (set ^ clear))
+    }
+
+    /// Bit by bit, the sum and the carry of `a + b + c`.
+    #[inline(always)]
+    fn full_add(a: Self, b: Self, c: Self) -> (Self, Self) {
+        (a ^ b ^ c, (a & b) | (c & (a ^ b)))
+    }
+}
+
+/// Work that can be done with any vector type.
+pub trait Vectorized {
+    fn run<V: Vector>(self);
+}
+
+/// A set of vector instructions that this processor has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Isa(Kind);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Detected),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Detected),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Detected),
+}
+
+impl Isa {
+    /// From the narrowest to the widest.
+    pub fn available() -> impl Iterator<Item = Isa> {
+        let kinds = [
+            Some(Kind::Portable),
+            #[cfg(target_arch = "x86_64")]
+            avx2::detect().map(Kind::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            avx512::detect().map(Kind::Avx512),
+            #[cfg(target_arch = "aarch64")]
+            neon::detect().map(Kind::Neon),
+        ];
+        kinds.into_iter().flatten().map(Isa)
+    }
+
+    pub fn widest() -> Isa {
+        Self::available().last().unwrap_or(Isa(Kind::Portable))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Kind::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(_) => "avx512",
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(_) => "neon",
+        }
+    }
+
+    pub fn run(self, work: impl Vectorized) {
+        match self.0 {
+            Kind::Portable => portable::run(work),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2(detected) => detected.run(work),
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512(detected) => detected.run(work),
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(detected) => detected.run(work),
+        }
+    }
+}

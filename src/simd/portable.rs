@@ -1,0 +1,67 @@
+//! One plain word as a vector, for any processor.
+
+use super::{Vector, Vectorized};
+
+pub fn run(work: impl Vectorized) {
+    work.run::<u64>();
+}
+
+#[inline(always)]
+fn join(low: u32, high: u32) -> u64 {
+    u64::from(low) | u64::from(high) << 32
+}
+
+#[inline(always)]
+fn high_half(word: u64) -> u32 {
+    (word >> 32) as u32
+}
+
+impl Vector for u64 {
+    const LANES: usize = 1;
+
+    #[inline(always)]
+    fn splat(word: u64) -> Self {
+        word
+    }
+
+    #[inline(always)]
+    fn load(words: &[u64]) -> Self {
+        words[0]
+    }
+
+    #[inline(always)]
+    fn store(self, words: &mut [u64]) {
+        words[0] = self;
+    }
+
+    #[inline(always)]
+    fn shift_left(self, bits: i32) -> Self {
+        self << bits
+    }
+
+    #[inline(always)]
+    fn shift_right(self, bits: i32) -> Self {
+        self >> bits
+    }
+
+    #[inline(always)]
+    fn add_halves(self, other: Self) -> Self {
+        let low = (self as u32).wrapping_add(other as u32);
+        join(low, high_half(self).wrapping_add(high_half(other)))
+    }
+
+    #[inline(always)]
+    fn rotate_halves(self, bits: i32) -> Self {
+        join((self as u32).rotate_left(bits as u32), high_half(self).rotate_left(bits as u32))
+    }
+
+    #[inline(always)]
+    fn unzip(a: Self, b: Self) -> (Self, Self) {
+        (join(a as u32, b as u32), join(high_half(a), high_half(b)))
+    }
+
+    #[inline(always)]
+    fn zip(low: Self, high: Self) -> (Self, Self) {
+        Self::unzip(low, high)
+    }
+}

@@ -1,0 +1,30 @@
+//! The only user of HDF5. `docs/run-file.md` defines the format.
+//!
+//! Every rank compresses its own chunks and one rank stores them. That works with any build of
+//! HDF5, and unlike collective MPI-IO it reports a full disk reliably.
+
+mod claim;
+mod parcel;
+mod raw;
+mod run_file;
+mod scales;
+mod schema;
+
+pub use parcel::parcels;
+pub use run_file::RunFile;
+pub use schema::Header;
+
+/// Call it before MPI starts. Otherwise a parallel HDF5 closes all files when MPI ends, and so
+/// writes to those that [`RunFile::abandon`] meant to leave alone.
+pub fn start_library() {
+    hdf5::library_version();
+}
+
+/// The system's own words for a failure, where HDF5 has buried them in its stack of errors.
+fn cause(error: &hdf5::Error) -> String {
+    let stack = error.stack();
+    let from_system = stack.iter().flat_map(|stack| stack.iter()).find_map(|frame| {
+        Some(frame.desc().split_once("error message = '")?.1.split_once('\'')?.0)
+    });
+    from_system.map_or_else(|| error.to_string(), str::to_owned)
+}

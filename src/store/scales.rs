@@ -1,0 +1,38 @@
+//! Dimension scales, which give `xarray` and other netCDF readers the names of the axes.
+//!
+//! They are four attributes laid down by HDF5's Dimension Scale Specification. The library's own
+//! calls for them live in `libhdf5_hl`, which the `hdf5` crate does not link.
+
+use hdf5::types::VarLenArray;
+use hdf5::{File, H5Type, ObjectReference1, Result};
+
+#[derive(H5Type, Clone, Copy)]
+#[repr(C)]
+struct Use {
+    dataset: ObjectReference1,
+    dimension: i32,
+}
+
+/// Links each dataset to the datasets that label its axes.
+pub fn attach(file: &File, datasets: &[(&str, &[&str])]) -> Result<()> {
+    let mut uses: Vec<(&str, Vec<Use>)> = Vec::new();
+    for &(name, axes) in datasets {
+        let mut scales = Vec::new();
+        for (dimension, &axis) in (0..).zip(axes) {
+            scales.push(VarLenArray::from_slice(&[file.reference::<ObjectReference1>(axis)?]));
+            let this = Use { dataset: file.reference(name)?, dimension };
+            match uses.iter_mut().find(|(scale, _)| *scale == axis) {
+                Some((_, list)) => list.push(this),
+                None => uses.push((axis, vec![this])),
+            }
+        }
+        file.dataset(name)?.new_attr_builder().with_data(&scales).create("DIMENSION_LIST")?;
+    }
+    for (name, list) in uses {
+        let scale = file.dataset(name)?;
+        super::raw::write_c_string(&scale, c"CLASS", "DIMENSION_SCALE")?;
+        super::raw::write_c_string(&scale, c"NAME", name)?;
+        scale.new_attr_builder().with_data(&list).create("REFERENCE_LIST")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! What a person sees while a run goes on.
+
+mod picture;
+mod progress;
+pub mod terminal;
+mod watch;
+
+pub use progress::Progress;
+pub use watch::Watch;

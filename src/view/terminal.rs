@@ -1,0 +1,76 @@
+//! Writing to the user, and finding out whether a terminal is listening.
+
+use std::env;
+use std::io::{self, Write};
+
+use rustix::termios::tcgetwinsize;
+
+use crate::error::{Error, Result};
+use crate::geometry::Size;
+use crate::parallel::launch;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Channel {
+    Output,
+    Error,
+}
+
+impl Channel {
+    /// Writes `text` in one piece, so that a launcher does not mix it with other output.
+    pub fn write(self, text: &str) -> Result<()> {
+        let (name, written) = match self {
+            Self::Output => ("output", io::stdout().write_all(text.as_bytes())),
+            Self::Error => ("error", io::stderr().write_all(text.as_bytes())),
+        };
+        written.map_err(|error| Error::Failed(format!("cannot write to standard {name}: {error}")))
+    }
+
+    /// The columns and rows of the terminal that shows this channel, if one does.
+    pub fn window(self) -> Option<Size> {
+        let window = if launch::under_open_mpi() {
+            // Open MPI's standard output is always a terminal and its standard error never is,
+            // but the former has a size only if the user's own is a terminal.
+            let reaches_terminal = self == Self::Output || !launcher_redirects_errors();
+            tcgetwinsize(io::stdout()).ok().filter(|w| w.ws_col > 0 && reaches_terminal)
+        } else if self == Self::Output {
+            tcgetwinsize(io::stdout()).ok()
+        } else {
+            tcgetwinsize(io::stderr()).ok()
+        };
+        match window {
+            Some(w) if w.ws_col > 0 && w.ws_row > 0 => {
+                Some(Size::new(w.ws_col.into(), w.ws_row.into()))
+            }
+            _ if window.is_some() || is_set("CLICOLOR_FORCE") => Some(assumed_window()),
+            _ => None,
+        }
+        .filter(|_| env::var_os("TERM").is_none_or(|term| term != "dumb"))
+    }
+}
+
+/// Tells the user something on standard error. A run is not worth ending over a lost notice.
+pub fn notice(text: &str) {
+    let _ = Channel::Error.write(&format!("{text}\n"));
+}
+
+/// The size to draw for where none can be measured.
+pub fn assumed_window() -> Size {
+    let read = |name| env::var(name).ok()?.parse().ok().filter(|side| (1..=2000).contains(side));
+    Size::new(read("COLUMNS").unwrap_or(80), read("LINES").unwrap_or(24))
+}
+
+pub fn allows_colour() -> bool {
+    !is_set("NO_COLOR")
+}
+
+fn is_set(name: &str) -> bool {
+    env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// Whether `mpirun` is seen to send its standard error to a file or a pipe.
+fn launcher_redirects_errors() -> bool {
+    let link = format!("/proc/{}/fd/2", std::os::unix::process::parent_id());
+    std::fs::read_link(link).is_ok_and(|target| {
+        !["/dev/pts/", "/dev/tty"].iter().any(|tty| target.to_string_lossy().starts_with(tty))
+    })
+}

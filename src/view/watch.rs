@@ -1,0 +1,167 @@
+//! The live view.
+//!
+//! A frame overwrites the one before, and no terminal setting is ever changed: no hidden cursor,
+//! no second screen, no colour past the end of a line. So the terminal is as it was however the
+//! run ends, even when a launcher kills it.
+
+use std::time::Duration;
+
+use ndarray::{Array2, Axis};
+
+use super::picture;
+use super::terminal::{self, Channel};
+use crate::error::Result;
+use crate::geometry::Size;
+use crate::model::Model;
+use crate::models::Description;
+use crate::parallel::Team;
+use crate::run::interrupt::Interrupt;
+use crate::run::{Observer, Standing};
+use crate::snapshot::World;
+use crate::species::{EMPTY, Species};
+use crate::text;
+
+const RESET: &str = "\x1b[0m";
+const EMPTY_COLOUR: [u8; 3] = [0, 0, 0];
+
+pub struct Watch<'a> {
+    description: &'a Description,
+    team: &'a Team,
+    channel: Channel,
+    delay: Duration,
+    interrupt: Interrupt,
+    /// The height of the frame on the screen.
+    lines_drawn: usize,
+}
+
+/// The root's screen. It is asked for every frame, since the user may resize it.
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+struct Screen {
+    columns: usize,
+    rows: usize,
+    is_terminal: bool,
+    has_colour: bool,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(
+        description: &'a Description,
+        team: &'a Team,
+        channel: Channel,
+        delay: Duration,
+        interrupt: Interrupt,
+    ) -> Self {
+        Self { description, team, channel, delay, interrupt, lines_drawn: 0 }
+    }
+
+    fn screen(&self) -> Screen {
+        let window = self.channel.window();
+        let Size { width: columns, height: rows } = window.unwrap_or_else(terminal::assumed_window);
+        let is_terminal = window.is_some();
+        let has_colour = is_terminal && terminal::allows_colour();
+        self.team.share(Screen { columns, rows, is_terminal, has_colour })
+    }
+
+    /// # Collective
+    fn frame(&self, standing: &Standing, model: &dyn Model, screen: Screen) -> Vec<String> {
+        let Description { species, world: World::Lattice { size, .. }, step_noun, .. } =
+            self.description;
+        let digits = text::grouped(standing.counts.iter().sum()).len();
+        let entry_width = species.iter().map(|s| s.name.len()).max().unwrap_or(0) + digits + 6;
+        let entries_a_line = (screen.columns / entry_width).max(1);
+        // A heading and the counts go above the table, and the cursor below it.
+        let rows = screen.rows.saturating_sub(species.len().div_ceil(entries_a_line) + 2).max(1);
+
+        let emoji_scale =
+            picture::scale_to_fit(*size, Size::new((screen.columns / 2).max(1), rows));
+        let in_colour = screen.has_colour && emoji_scale > 1;
+        let scale = match in_colour {
+            true => picture::scale_to_fit(*size, Size::new(screen.columns, 2 * rows)),
+            false => emoji_scale,
+        };
+        let pixels = picture::reduce(model.snapshot(), *size, scale, species.len(), self.team);
+
+        let heading = match scale {
+            1 => format!("{step_noun} {}", text::grouped(standing.step)),
+            _ => format!("{step_noun} {}, scale 1:{scale}", text::grouped(standing.step)),
+        };
+        let entry = |(species, &count): (&Species, &u64)| {
+            let symbol = match in_colour {
+                true => format!("\x1b[38;{}m██{RESET}", colour_code(species.colour)),
+                false => species.emoji.to_owned(),
+            };
+            format!("{symbol} {} {:<digits$}", species.name, text::grouped(count))
+        };
+        let entries: Vec<String> = species.iter().zip(&standing.counts).map(entry).collect();
+        let mut lines = vec![heading];
+        lines.extend(entries.chunks(entries_a_line).map(|entries| entries.join("  ")));
+        lines.extend(match in_colour {
+            true => colour_lines(&pixels, species),
+            false => emoji_lines(&pixels, species, screen.is_terminal),
+        });
+        lines
+    }
+
+    fn show(&mut self, lines: &[String], screen: Screen) -> Result<()> {
+        let text = match std::mem::replace(&mut self.lines_drawn, lines.len()) {
+            _ if !screen.is_terminal => format!("{}\n\n", lines.join("\n")),
+            drawn => {
+                let up = if drawn > 0 { format!("\x1b[{drawn}A") } else { String::new() };
+                format!("\r{up}\x1b[2K{}\x1b[J\n", lines.join("\n\x1b[2K"))
+            }
+        };
+        self.channel.write(&text)
+    }
+}
+
+impl Observer for Watch<'_> {
+    fn observe(&mut self, standing: &Standing, model: &dyn Model) -> Result<()> {
+        let screen = self.screen();
+        let lines = self.frame(standing, model, screen);
+        if self.team.is_root() {
+            self.show(&lines, screen)?;
+        }
+        // Every rank sleeps, or the others would spin while they wait for the root.
+        if standing.stop.is_none() {
+            self.interrupt.sleep(self.delay);
+        }
+        Ok(())
+    }
+}
+
+fn emoji_lines(pixels: &Array2<u8>, species: &[Species], is_terminal: bool) -> Vec<String> {
+    let cell = |(column, &pixel): (usize, &u8)| {
+        let symbol = if pixel == EMPTY { "· " } else { species[usize::from(pixel) - 1].emoji };
+        // Terminals disagree on the width of an emoji that needs a variation selector.
+        match is_terminal && symbol.ends_with('\u{fe0f}') {
+            true => format!("{symbol}\x1b[{}G", 2 * column + 3),
+            false => symbol.to_owned(),
+        }
+    };
+    pixels.rows().into_iter().map(|row| row.iter().enumerate().map(cell).collect()).collect()
+}
+
+/// Two pixels to a character: the upper is a half block, and the lower its background.
+fn colour_lines(pixels: &Array2<u8>, species: &[Species]) -> Vec<String> {
+    let colours = [EMPTY_COLOUR].into_iter().chain(species.iter().map(|species| species.colour));
+    let codes: Vec<String> = colours.map(colour_code).collect();
+    let code = |&pixel: &u8| &codes[usize::from(pixel)];
+    let lines = pixels.axis_chunks_iter(Axis(0), 2).map(|pair| {
+        let characters = pair.columns().into_iter().map(|column| match column.get(1) {
+            Some(lower) => format!("\x1b[38;{};48;{}m▀", code(&column[0]), code(lower)),
+            None => format!("\x1b[38;{}m▀", code(&column[0])),
+        });
+        characters.chain([RESET.to_owned()]).collect()
+    });
+    lines.collect()
+}
+
+/// The nearest of the 256 colours that every terminal has, whose levels are 0, 95, 135 ... 255.
+fn colour_code(colour: [u8; 3]) -> String {
+    let [red, green, blue] = colour.map(|level| match level {
+        0..48 => 0,
+        48..115 => 1,
+        _ => (level - 35) / 40,
+    });
+    format!("5;{}", 16 + 36 * red + 6 * green + blue)
+}
