@@ -47,6 +47,15 @@ struct Patch {
     /// A column of the lattice that the right block serves, and how far its bits must rotate.
     source: usize,
     rotation: u32,
+    /// The word in a row of the window that has that block anyway, if one has.
+    held_by: Option<usize>,
+}
+
+impl Patch {
+    #[inline(always)]
+    fn apply(&self, word: &mut u64, source: u64) {
+        *word = self.mask.select(source.rotate_left(self.rotation), *word);
+    }
 }
 
 /// The bits a band at a time.
@@ -93,10 +102,10 @@ impl Noise {
         let (row, column) = (words.start / self.pitch, words.start % self.pitch);
         let first = address(class.x, self.window.global_y(row * PERIOD) + class.y);
         let mut addresses = [0; BAND];
-        for (address, offset) in addresses.iter_mut().zip(&self.offsets[column..][..BAND]) {
+        let addresses = &mut addresses[..words.len()];
+        for (address, offset) in addresses.iter_mut().zip(&self.offsets[column..]) {
             *address = (first + offset).min((first + offset).wrapping_sub(self.wrap));
         }
-        let addresses = &addresses[..words.len()];
         chacha::blocks::<V, BAND>(stream, addresses, &mut planes.0);
         if !self.patches.is_empty() {
             self.mend_seam::<V>(stream, class, column, addresses, planes);
@@ -117,6 +126,14 @@ impl Noise {
         for (index, patch) in self.patches.iter().enumerate() {
             let first = (patch.column + self.pitch - first_column) % self.pitch;
             for word in (first..addresses.len()).step_by(self.pitch) {
+                let holder = patch.held_by.and_then(|held| (word + held).checked_sub(patch.column));
+                if let Some(holder) = holder.filter(|&holder| holder < addresses.len()) {
+                    for plane in &mut planes.0 {
+                        let source = plane[holder];
+                        patch.apply(&mut plane[word], source);
+                    }
+                    continue;
+                }
                 let y = (addresses[word] >> 32) as usize;
                 self.patch_addresses.push(address(patch.source + class.x, y));
                 self.patch_targets.push((word, index));
@@ -129,9 +146,8 @@ impl Noise {
         {
             chacha::blocks::<V, BATCH>(stream, addresses, &mut blocks);
             for (block, &(word, patch)) in targets.iter().enumerate() {
-                let Patch { mask, rotation, .. } = self.patches[patch];
                 for (plane, source) in planes.0.iter_mut().zip(&blocks) {
-                    plane[word] = mask.select(source[block].rotate_left(rotation), plane[word]);
+                    self.patches[patch].apply(&mut plane[word], source[block]);
                 }
             }
         }
@@ -158,7 +174,11 @@ fn seam_patches(window: &Window) -> Vec<Patch> {
             {
                 last.mask |= 1 << bit;
             }
-            _ => patches.push(Patch { column, mask: 1 << bit, source, rotation }),
+            _ => {
+                let owned = window.owned.contains(source, window.owned.y);
+                let held_by = owned.then(|| (source - window.owned.x + window.left) / WORD_SPAN);
+                patches.push(Patch { column, mask: 1 << bit, source, rotation, held_by });
+            }
         }
     }
     patches

@@ -17,7 +17,7 @@ pub const PERIOD: usize = 4;
 pub const WORD_SPAN: usize = 64 * PERIOD;
 
 /// The words of a class that a kernel takes at a time: its scratch space then stays in the L1 cache.
-pub const BAND: usize = 64;
+pub const BAND: usize = 128;
 
 const CACHE_LINE_WORDS: usize = 8;
 

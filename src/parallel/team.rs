@@ -182,7 +182,6 @@ impl Team {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::error::Error;
     use crate::testing::{assert_passes_on_ranks, launch_this_test};
 
@@ -228,7 +227,7 @@ mod tests {
             team.sum(&mut [0]);
         });
         let Some(job) = job else { return };
-        assert_eq!(job.status.code(), Some(1), "124 would be a hang");
+        assert_eq!(job.status.code(), Some(1), "a timeout would give another status");
         assert!(String::from_utf8_lossy(&job.stderr).contains("stopped rank 2"));
     }
 }

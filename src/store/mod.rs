@@ -10,6 +10,9 @@ mod run_file;
 mod scales;
 mod schema;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 pub use parcel::parcels;
 pub use run_file::RunFile;
 pub use schema::Header;
@@ -18,6 +21,8 @@ pub use schema::Header;
 /// writes to those that [`RunFile::abandon`] meant to leave alone.
 pub fn start_library() {
     hdf5::library_version();
+    // A write past `ulimit -f` then fails with a message, instead of killing the process.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default());
 }
 
 /// The system's own words for a failure, where HDF5 has buried them in its stack of errors.

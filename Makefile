@@ -1,0 +1,48 @@
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BINARY := $(TARGET)/release/rps-hpc
+VENV := $(TARGET)/venv
+PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
+RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+
+.PHONY: build run play test lint validate bench clean test-tools
+
+build:
+	@scripts/install-packages.sh build
+	cargo build --release --locked
+
+# The default grid on all cores. More flags go in ARGS: make run ARGS="--size 4096"
+run: build
+	scripts/launch.sh $(RANKS) $(BINARY) grid $(ARGS)
+
+play: build
+	$(BINARY) grid --size 15 --steps 1e9 --watch --no-output $(ARGS)
+
+test: lint
+	cargo test --locked
+	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -m "not slow"
+
+lint: test-tools
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	shellcheck .ci/run scripts/*.sh tests/*.sh
+	$(VENV)/bin/ruff check --no-cache tests
+	$(VENV)/bin/ruff format --no-cache --check tests
+
+# The slow checks: long statistics, every kernel on 64 ranks, and a grid of over 2^32 cells.
+validate: test-tools build
+	cargo test --release --locked -- --ignored
+	RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(PYTEST) -m slow
+
+bench: build
+	cargo bench --locked --bench grid -- $(ARGS)
+
+clean:
+	cargo clean
+
+test-tools:
+	@scripts/install-packages.sh test
+	@cmp -s tests/python/requirements.txt $(VENV)/requirements.txt || { \
+	    echo "Installing the tests' Python packages into $(VENV)"; \
+	    python3 -m venv $(VENV) && \
+	    $(VENV)/bin/pip install -q -r tests/python/requirements.txt && \
+	    cp tests/python/requirements.txt $(VENV); }

@@ -1,0 +1,82 @@
+//! The war game's speed, in gesture turns a second, and its set-up, in cells a second.
+//!
+//! Each sample is a real run of the release binary, timed by the clocks in its own `--json`.
+
+use std::process::Command;
+use std::time::Duration;
+
+use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use serde_json::Value;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_rps-hpc");
+const PLAYING: &[&str] = &["compute", "exchange"];
+
+/// The summary of a run, unless it was refused, as a kernel that this processor lacks is.
+fn run(ranks: usize, flags: &str) -> Option<Value> {
+    let mut command = Command::new(BINARY);
+    if ranks > 1 {
+        command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/launch.sh"));
+        command.arg(ranks.to_string()).arg(BINARY);
+    }
+    let flags = format!("grid --seed 1 --stop never --no-output --json {flags}");
+    let job = command.args(flags.split(' ')).output().expect("the job starts");
+    if job.status.code() == Some(2) {
+        return None;
+    }
+    assert!(job.status.success(), "{}", String::from_utf8_lossy(&job.stderr));
+    Some(serde_json::from_slice(&job.stdout).expect("one JSON object"))
+}
+
+fn measure(
+    criterion: &mut Criterion,
+    name: &str,
+    ranks: usize,
+    flags: &str,
+    work: u64,
+    clocks: &[&str],
+) {
+    let (group, name) = name.split_once('/').expect("GROUP/NAME");
+    let mut group = criterion.benchmark_group(group);
+    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(work));
+    let time = || {
+        let summary = run(ranks, flags).expect("the run is accepted");
+        let seconds = clocks.iter().map(|&clock| summary["seconds"][clock].as_f64().unwrap());
+        Duration::from_secs_f64(seconds.sum())
+    };
+    group.bench_function(name, |bencher| {
+        bencher.iter_custom(|runs| (0..runs).map(|_| time()).sum())
+    });
+    group.finish();
+}
+
+fn turns(criterion: &mut Criterion, name: &str, ranks: usize, side: u64, rounds: u64, flags: &str) {
+    let each = side * side * 2 / 9;
+    let flags = format!("--size {side} --counts {each} --steps {rounds} {flags}");
+    measure(criterion, name, ranks, flags.trim(), 3 * each * rounds, PLAYING);
+}
+
+fn kernels(criterion: &mut Criterion) {
+    for (kernel, rounds) in
+        [("avx512", 1000), ("avx2", 1000), ("neon", 500), ("portable", 200), ("reference", 5)]
+    {
+        let flags = format!("--kernel {kernel}");
+        if run(1, &format!("--size 15 --steps 0 {flags}")).is_some() {
+            turns(criterion, &format!("1024x1024/{kernel}"), 1, 1024, rounds, &flags);
+        }
+    }
+    turns(criterion, "1024x1024/exact schedule", 1, 1024, 10, "--schedule exact");
+    turns(criterion, "1024x1024/torus", 1, 1024, 1000, "--boundary periodic");
+}
+
+fn scaling(criterion: &mut Criterion) {
+    turns(criterion, "8192x8192/one rank", 1, 8192, 50, "");
+    turns(criterion, "8192x8192/two ranks", 2, 8192, 50, "");
+    measure(criterion, "8192x8192/set-up", 1, "--size 8192 --steps 0", 8192 * 8192, &["setup"]);
+}
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default().sample_size(10).warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(12));
+    targets = kernels, scaling
+}
+criterion_main!(benches);

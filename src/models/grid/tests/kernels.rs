@@ -1,0 +1,72 @@
+//! Every kernel gives the same bits as a plain round on the whole world, which has no ghosts.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::lattice::noise::PlainNoise;
+use crate::models::grid::plan::Plan;
+use crate::models::grid::rule::play_turn;
+use crate::testing::{random_cells, seeded};
+
+fn play_whole_world(cells: &mut Array2<u8>, lattice: Lattice, plan: &Plan) {
+    let mut waiting = cells.mapv(|cell| cell != 0);
+    let mut noise = PlainNoise::new(plan.noise);
+    for phase in plan.phases {
+        for y in (phase.class.y..lattice.size.height).step_by(PERIOD) {
+            for x in (phase.class.x..lattice.size.width).step_by(PERIOD) {
+                if std::mem::take(&mut waiting[[y, x]]) {
+                    play_turn(cells, lattice, (x, y), |count| phase.pick(noise.at(x, y), count));
+                }
+            }
+        }
+    }
+}
+
+fn assert_kernels_agree(lattice: Lattice, seed: u64, weights: &[usize], rounds: u64) {
+    let start = random_cells(lattice.size, seed, weights);
+    let mut expected = start.clone();
+    (1..=rounds)
+        .for_each(|round| play_whole_world(&mut expected, lattice, &Plan::new(seed, round)));
+    for grid in every_kernel(&start, lattice.boundary) {
+        assert!(played(grid, seed, &start, rounds) == expected, "{grid:?} with seed {seed}");
+    }
+}
+
+/// Thin sides, and those around the ends of words.
+fn width() -> impl Strategy<Value = usize> {
+    prop_oneof![1..40usize, 220..296usize, 508..517usize, 1..1100usize]
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn between_walls(seed: u64, width in width(), height in 1..150usize, empty in 0..12usize) {
+        let lattice = Lattice { size: Size::new(width, height), boundary: Boundary::Walls };
+        assert_kernels_agree(lattice, seed, &[empty, 1, 1, 1], 3);
+    }
+
+    #[test]
+    fn on_a_torus(seed: u64, width in width(), rows in 1..40usize, empty in 0..12usize) {
+        let size = Size::new(width.next_multiple_of(PERIOD), rows * PERIOD);
+        let lattice = Lattice { size, boundary: Boundary::Periodic };
+        assert_kernels_agree(lattice, seed, &[empty, 1, 1, 1], 3);
+    }
+}
+
+/// Rows of about a band or more, and bands of many rows, strain the wavefront's lags.
+#[test]
+fn across_many_bands() {
+    for (width, height) in
+        [(32_512, 12), (32_768, 12), (33_028, 16), (70_000, 8), (8, 2100), (700, 800)]
+    {
+        for boundary in [Boundary::Walls, Boundary::Periodic] {
+            assert_kernels_agree(
+                Lattice { size: Size::new(width, height), boundary },
+                5,
+                &[1; 4],
+                2,
+            );
+        }
+    }
+}

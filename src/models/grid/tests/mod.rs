@@ -1,0 +1,47 @@
+mod figures;
+mod kernels;
+mod rule;
+
+use ndarray::Array2;
+
+use super::*;
+
+/// The table that `grid` leaves after some rounds from `start`.
+fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> {
+    let team = Team::solo();
+    let mut game = grid.empty_game(seed, &team);
+    game.place(0, 0, start.view());
+    (1..=rounds).for_each(|round| game.advance(round));
+    let (cells, mut counts) = (table_of(&*game, grid.lattice.size), [0; 3]);
+    game.count(&mut counts);
+    assert_eq!(counts, census(&cells));
+    assert_eq!(
+        counts.iter().sum::<u64>(),
+        census(start).iter().sum::<u64>(),
+        "gestures are conserved"
+    );
+    cells
+}
+
+fn table_of(model: &dyn Model, size: Size) -> Array2<u8> {
+    let Snapshot::Lattice(cells) = model.snapshot();
+    let mut table = Array2::zeros((size.height, size.width));
+    cells.read(0, 0, table.view_mut());
+    table
+}
+
+fn census(cells: &Array2<u8>) -> [u64; 3] {
+    [1, 2, 3].map(|species| cells.iter().filter(|&&cell| cell == species).count() as u64)
+}
+
+/// The parallel schedule with each kernel, for a table like `start`.
+fn every_kernel(start: &Array2<u8>, boundary: Boundary) -> impl Iterator<Item = Grid> + use<> {
+    let lattice = Lattice { size: Size::new(start.ncols(), start.nrows()), boundary };
+    let counts = census(start);
+    Kernel::available().map(move |kernel| Grid {
+        lattice,
+        counts,
+        schedule: Schedule::Parallel,
+        kernel,
+    })
+}

@@ -1,0 +1,101 @@
+//! Bad input gets one message with the cause and the fix, status 2, and no file touched.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::job::{Folder, NO_LAUNCHER};
+
+const REFUSALS: &[(&str, &[&str])] = &[
+    ("--size 0", &["--size", "at least 1"]),
+    ("--size 10x0", &["at least 1"]),
+    ("--size 10x", &["'10x'", "WIDTHxHEIGHT"]),
+    ("--size -5", &["'-5'", "WIDTHxHEIGHT"]),
+    ("--size 2x3x4", &["WIDTHxHEIGHT"]),
+    ("--size 1e10", &["at most 1000000000"]),
+    ("--size 15 --counts 100,100,26", &["226 gestures", "225 cells", "--counts"]),
+    ("--counts 9e18", &["do not fit"]),
+    ("--counts 0", &["no gestures", "--counts"]),
+    ("--size 2", &["no gestures", "--density"]),
+    ("--counts 1,2", &["ROCK,PAPER,SCISSORS"]),
+    ("--counts 5 --density 0.5", &["--counts", "--density"]),
+    ("--density 1.5", &["0 to 1"]),
+    ("--density nan", &["0 to 1"]),
+    ("--size 15 --boundary periodic", &["12x12 or 16x16", "--schedule exact"]),
+    ("--size 2x8 --boundary periodic --schedule exact", &["at least 3", "3x8"]),
+    ("--steps -1", &["--steps", "whole number"]),
+    ("--count-every 0", &["--count-every", "from 1"]),
+    ("--watch --delay -1", &["--delay", "seconds"]),
+    ("--kernel fast", &["'fast'", "reference"]),
+    (
+        if cfg!(target_arch = "aarch64") { "--kernel avx2" } else { "--kernel neon" },
+        &["cannot run", "auto"],
+    ),
+    ("--size 1e7 --force -o old.h5", &["needs 37.5 TB", "--size"]),
+    ("-o old.h5", &["old.h5 already exists", "--force"]),
+    ("-o locked.h5 --force", &["locked.h5", "read-only"]),
+    ("-o nowhere/new.h5", &["nowhere/new.h5", "folder does not exist"]),
+    ("-o old.h5/new.h5", &["old.h5/new.h5", "Not a directory"]),
+    ("-o folder --force", &["is a folder"]),
+    ("-o new.h5 --no-output", &["--no-output"]),
+];
+
+fn assert_refused(ranks: usize, refusals: &[(&str, &[&str])]) {
+    let folder = Folder::new();
+    fs::write(folder.path("old.h5"), "precious").unwrap();
+    fs::write(folder.path("locked.h5"), "precious").unwrap();
+    fs::set_permissions(folder.path("locked.h5"), fs::Permissions::from_mode(0o444)).unwrap();
+    fs::create_dir(folder.path("folder")).unwrap();
+    let before = folder.contents();
+    for (flags, phrases) in refusals {
+        // Each rank notes its own status, since a launcher reports only the first.
+        let statuses = tempfile::NamedTempFile::new().unwrap();
+        let script = format!("\"$0\" grid {flags}; echo $? >> {}", statuses.path().display());
+        folder.run_script(ranks, &script).assert_one_error(phrases);
+        assert_eq!(
+            fs::read_to_string(statuses.path()).unwrap(),
+            "2\n".repeat(ranks.max(1)),
+            "{flags}"
+        );
+        assert_eq!(folder.contents(), before, "{flags}");
+    }
+}
+
+#[test]
+fn without_a_launcher() {
+    assert_refused(NO_LAUNCHER, REFUSALS);
+}
+
+#[test]
+fn on_three_ranks() {
+    assert_refused(3, REFUSALS);
+    assert_refused(
+        3,
+        &[
+            ("--schedule exact", &["one rank, not 3", "--schedule parallel"]),
+            // Two of the ranks are idle.
+            ("--size 15 -o old.h5", &["already exists"]),
+        ],
+    );
+}
+
+#[test]
+fn a_memory_limit_on_one_rank_is_found_before_any_work() {
+    let script =
+        "[ $OMPI_COMM_WORLD_RANK = 0 ] || ulimit -v 1000000; exec \"$0\" grid --size 80000";
+    Folder::new()
+        .run_script(2, script)
+        .failed(2, &["needs 2.4 GB", "1.2 GB of it on one rank", "ulimit"]);
+}
+
+#[test]
+fn help_and_version_print_once() {
+    for ranks in [NO_LAUNCHER, 3] {
+        for (arguments, phrase) in
+            [("--help", "Usage:"), ("grid --help", "Usage:"), ("--version", "rps-hpc")]
+        {
+            let job = Folder::new().run(ranks, arguments).succeeded();
+            assert_eq!((job.stdout.matches(phrase).count(), &*job.stderr), (1, ""), "{job:?}");
+            assert!(!job.stdout.contains('\x1b'));
+        }
+    }
+}

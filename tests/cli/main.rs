@@ -1,0 +1,7 @@
+//! The program as its users run it: real launches, real files.
+
+mod bad_input;
+mod job;
+mod run_file;
+mod same_bits;
+mod summary;

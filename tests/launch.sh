@@ -1,0 +1,16 @@
+#!/bin/sh
+# launch.sh RANKS COMMAND...
+# How every test starts a job: with a time limit. 0 ranks means no launcher.
+set -eu
+limit=${RPS_TEST_TIMEOUT:-120}
+if [ "$1" = 0 ]; then
+    shift
+    exec timeout --foreground --kill-after 5 "$limit" "$@"
+fi
+
+export MPIEXEC_TIMEOUT="$limit"
+# Tests run side by side, so their ranks must share the cores.
+export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none
+# No banner about a non-zero exit.
+export OMPI_MCA_orte_execute_quiet=1
+exec "$(dirname "$0")/../scripts/launch.sh" "$@"

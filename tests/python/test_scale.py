@@ -1,0 +1,41 @@
+"""Large grids: the memory of each rank, and counts beyond 32 bits."""
+
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import summary
+
+NOTE_PEAK_MEMORY = """
+import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], close_fds=False).pid, 0)
+with open(f"{os.getpid()}.peak", "w") as note:
+    print(usage.ru_maxrss * 1024, file=note)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+@pytest.mark.parametrize("side", [20000, pytest.param(65600, marks=pytest.mark.slow)])
+def test_two_ranks_play_a_large_grid_in_little_memory(side):
+    flags = f"--size {side} --steps 2 --snapshot-every 0 --seed 1"
+    result = summary(2, f"grid {flags}", [sys.executable, "-c", NOTE_PEAK_MEMORY])
+    peaks = [int(note.read_text()) for note in Path().glob("*.peak")]
+    print(f"bytes a rank: {peaks}; seconds: {result['seconds']}")
+    assert len(peaks) == result["ranks_used"] == 2
+    assert max(peaks) <= 0.6 * side**2 / 2 + 100e6
+
+    each = side**2 * 2 // 9
+    with h5py.File("grid-1.h5") as run:
+        counts, cells = run["counts"][:], run["cells"]
+        assert counts[0].tolist() == [each] * 3
+        assert counts.sum(axis=1).tolist() == [3 * each] * 3
+        assert counts[2].tolist() == list(result["counts"].values()) != [each] * 3
+        for snapshot, expected in enumerate(counts[[0, 2]]):
+            found = np.zeros(3, dtype=np.int64)
+            for top in range(0, side, 512):
+                rows = cells[snapshot, top : top + 512]
+                found += [np.count_nonzero(rows == species) for species in (1, 2, 3)]
+            assert found.tolist() == expected.tolist()
+    Path("grid-1.h5").unlink()
