@@ -10,7 +10,7 @@ use crate::error::{Result, status};
 use crate::parallel::{Team, launch};
 use crate::settings::GridFlags;
 use crate::store;
-use crate::view::terminal::notice;
+use crate::view::terminal::Channel;
 
 /// Rock-paper-scissors at scale. Run it on its own, or on any number of ranks with mpirun or srun.
 #[derive(Parser)]
@@ -77,7 +77,7 @@ fn on_all_ranks(command: impl FnOnce(&Team) -> Result<u8>) -> u8 {
     launch::with_world(|world| {
         let status = command(world).unwrap_or_else(|error| {
             if world.is_root() {
-                notice(&format!("error: {error}"));
+                let _ = Channel::Error.write(&format!("error: {error}\n"));
             }
             error.status()
         });

@@ -1,6 +1,7 @@
 //! Starting and ending MPI, with or without a launcher.
 
 use std::env;
+use std::ffi::OsStr;
 use std::io::Write;
 
 use mpi::environment::Universe;
@@ -28,10 +29,13 @@ pub fn prepare_environment() {
     if has_launcher() {
         return;
     }
+    // Lone processes that share Open MPI's scratch folder race to make and remove it, and fail.
+    let scratch = env::temp_dir().join(format!("rps-hpc-mpi.{:016x}", rand::random::<u64>()));
     for (name, value) in [
-        ("OMPI_MCA_ess_singleton_isolated", "1"),
-        ("OMPI_MCA_pml", "ob1"),
-        ("OMPI_MCA_btl", "self"),
+        ("OMPI_MCA_ess_singleton_isolated", OsStr::new("1")),
+        ("OMPI_MCA_pml", OsStr::new("ob1")),
+        ("OMPI_MCA_btl", OsStr::new("self")),
+        ("OMPI_MCA_orte_top_session_dir", scratch.as_os_str()),
     ] {
         if env::var_os(name).is_none() {
             // SAFETY: there is no other thread yet that could be reading the environment.

@@ -55,7 +55,7 @@ impl<'a> Progress<'a> {
 }
 
 fn overwrite(line: &str) {
-    let _ = Channel::Error.write(&format!("\r{line}\x1b[K"));
+    let _ = Channel::Error.draw(&format!("\r{line}\x1b[K"));
 }
 
 impl Observer for Progress<'_> {

@@ -1,6 +1,7 @@
 //! Writing to the user, and finding out whether a terminal is listening.
 
 use std::env;
+use std::fs::File;
 use std::io::{self, Write};
 
 use rustix::termios::tcgetwinsize;
@@ -25,32 +26,45 @@ impl Channel {
         written.map_err(|error| Error::Failed(format!("cannot write to standard {name}: {error}")))
     }
 
+    /// Like [`Channel::write`], for what only passes the time. On a terminal it goes around Open
+    /// MPI's `mpirun`, which after Ctrl-C stops forwarding in the middle of a line.
+    pub fn draw(self, text: &str) -> Result<()> {
+        let direct = launch::under_open_mpi() && self.measure().is_some();
+        let write_direct =
+            || File::options().write(true).open("/dev/tty")?.write_all(text.as_bytes());
+        if direct && write_direct().is_ok() { Ok(()) } else { self.write(text) }
+    }
+
     /// The columns and rows of the terminal that shows this channel, if one does.
     pub fn window(self) -> Option<Size> {
+        if env::var_os("TERM").is_some_and(|term| term == "dumb") {
+            return None;
+        }
+        match self.measure() {
+            Some(size) if size.cells() > 0 => Some(size),
+            Some(_) => Some(assumed_window()),
+            None => is_set("CLICOLOR_FORCE").then(assumed_window),
+        }
+    }
+
+    fn measure(self) -> Option<Size> {
         let window = if launch::under_open_mpi() {
             // Open MPI's standard output is always a terminal and its standard error never is,
             // but the former has a size only if the user's own is a terminal.
             let reaches_terminal = self == Self::Output || !launcher_redirects_errors();
-            tcgetwinsize(io::stdout()).ok().filter(|w| w.ws_col > 0 && reaches_terminal)
+            tcgetwinsize(io::stdout()).ok().filter(|window| window.ws_col > 0 && reaches_terminal)
         } else if self == Self::Output {
             tcgetwinsize(io::stdout()).ok()
         } else {
             tcgetwinsize(io::stderr()).ok()
         };
-        match window {
-            Some(w) if w.ws_col > 0 && w.ws_row > 0 => {
-                Some(Size::new(w.ws_col.into(), w.ws_row.into()))
-            }
-            _ if window.is_some() || is_set("CLICOLOR_FORCE") => Some(assumed_window()),
-            _ => None,
-        }
-        .filter(|_| env::var_os("TERM").is_none_or(|term| term != "dumb"))
+        window.map(|window| Size::new(window.ws_col.into(), window.ws_row.into()))
     }
 }
 
-/// Tells the user something on standard error. A run is not worth ending over a lost notice.
+/// Tells the user something in passing. A run is not worth ending over a lost notice.
 pub fn notice(text: &str) {
-    let _ = Channel::Error.write(&format!("{text}\n"));
+    let _ = Channel::Error.draw(&format!("{text}\n"));
 }
 
 /// The size to draw for where none can be measured.

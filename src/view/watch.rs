@@ -110,7 +110,7 @@ impl<'a> Watch<'a> {
                 format!("\r{up}\x1b[2K{}\x1b[J\n", lines.join("\n\x1b[2K"))
             }
         };
-        self.channel.write(&text)
+        self.channel.draw(&text)
     }
 }
 

@@ -74,3 +74,12 @@ fn watching_into_a_pipe_prints_each_table_as_it_is_stored() {
         );
     }
 }
+
+#[test]
+fn many_runs_without_a_launcher_can_start_side_by_side() {
+    let script = "mkdir tmp; seq 400 | TMPDIR=$PWD/tmp xargs -P 4 -n 1 \"$0\" grid --size 9 --no-output -q --json --seed && rmdir tmp";
+    assert_eq!(
+        Folder::new().run_script(NO_LAUNCHER, script).succeeded().stdout.lines().count(),
+        400
+    );
+}

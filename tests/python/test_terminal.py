@@ -39,7 +39,13 @@ class Terminal:
     def state(self):
         cursor = self.screen.cursor
         modes = set(self.screen.mode)
-        return termios.tcgetattr(self.master), modes, cursor.hidden, cursor.attrs, cursor.x
+        return (
+            termios.tcgetattr(self.master),
+            modes,
+            cursor.hidden,
+            cursor.attrs,
+            cursor.x,
+        )
 
     def read(self):
         try:
