@@ -30,8 +30,8 @@ lint: test-tools
 
 # The slow checks: long statistics, every kernel on 64 ranks, and a grid of over 2^32 cells.
 validate: test-tools build
-	cargo test --release --locked -- --ignored
-	RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(PYTEST) -m slow
+	cargo test --release --locked -- --ignored --show-output
+	RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(PYTEST) -m slow -rP
 
 bench: build
 	cargo bench --locked --bench grid -- $(ARGS)
