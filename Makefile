@@ -4,7 +4,7 @@ VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
-.PHONY: build run play test lint validate bench clean test-tools
+.PHONY: build run play duel test lint validate bench clean test-tools
 
 build:
 	@scripts/install-packages.sh build
@@ -16,6 +16,11 @@ run: build
 
 play: build
 	$(BINARY) grid --size 15 --steps 1e9 --watch --no-output $(ARGS)
+
+# make duel MODE=p2p plays the other mode, and make duel MODE= asks.
+MODE ?= collective
+duel: build
+	scripts/launch.sh 2 $(BINARY) duel $(if $(MODE),--mode $(MODE)) $(ARGS)
 
 test: lint
 	cargo test --locked

@@ -22,6 +22,8 @@ pub enum Purpose {
     GridPick = 4,
     /// The order and the picks in a round of the grid's exact schedule.
     GridExact = 5,
+    /// One player's moves in a duel.
+    DuelMove = 6,
 }
 
 /// A seed from the system, short enough to retype and exact as a JSON number.
@@ -29,7 +31,7 @@ pub fn fresh_seed() -> u64 {
     rand::random_range(0..1_000_000_000_000)
 }
 
-/// One sequence of random words. `number` is a step or a place, as the purpose has it.
+/// One sequence of random words. `number` is a step, a place or a player, as the purpose has it.
 #[derive(Debug, Clone, Copy)]
 pub struct Stream {
     pub seed: u64,

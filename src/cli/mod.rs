@@ -1,10 +1,12 @@
 //! The commands: wiring, messages and exit statuses.
 
+mod duel;
 mod spatial;
 mod summary;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::duel::DuelFlags;
 use self::spatial::SpatialFlags;
 use crate::error::{Result, status};
 use crate::parallel::{Team, launch};
@@ -36,6 +38,14 @@ enum Command {
         #[command(flatten)]
         flags: SpatialFlags,
     },
+
+    /// Play two ranks against each other: a lesson in point-to-point and collective MPI
+    #[command(
+        allow_negative_numbers = true,
+        args_override_self = true,
+        after_help = "Example:\n  mpirun -n 2 rps-hpc duel --mode collective"
+    )]
+    Duel(DuelFlags),
 }
 
 /// Returns the exit status, which is the same on every rank.
@@ -43,6 +53,9 @@ pub fn main() -> u8 {
     match parse() {
         Ok(Cli { command: Command::Grid { game, flags } }) => {
             on_all_ranks(|world| spatial::play(&world.agree(game.resolve())?, &flags, world))
+        }
+        Ok(Cli { command: Command::Duel(flags) }) => {
+            on_all_ranks(|world| duel::play(&flags, world))
         }
         Err(message) => print_usage(&message),
     }
@@ -75,14 +88,13 @@ fn print_usage(message: &clap::Error) -> u8 {
 fn on_all_ranks(command: impl FnOnce(&Team) -> Result<u8>) -> u8 {
     store::start_library();
     launch::with_world(|world| {
-        let status = command(world).unwrap_or_else(|error| {
+        command(world).unwrap_or_else(|error| {
             if world.is_root() {
                 let _ = Channel::Error.write(&format!("error: {error}\n"));
             }
+            // A launcher may kill the root as soon as another rank exits with a failure.
+            world.rest_until_all_arrive();
             error.status()
-        });
-        // A launcher may kill the root as soon as another rank exits with a failure.
-        world.rest_until_all_arrive();
-        status
+        })
     })
 }

@@ -1,5 +1,6 @@
-//! The games. Each has a [`Scenario`], and gets the run loop, the run file and the views from it.
+//! The games. A spatial one has a [`Scenario`], which gives it the loop, the file and the views.
 
+pub mod duel;
 pub mod grid;
 
 use crate::error::{Result, refuse};

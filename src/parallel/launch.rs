@@ -50,15 +50,19 @@ pub fn prepare_environment() {
 pub fn with_world<T>(work: impl FnOnce(&Team) -> T) -> T {
     let universe: Universe = mpi::initialize().expect("MPI is started once");
     let world = Team::new(universe.world());
-    let (rank, alone) = (world.rank(), world.size() == 1);
+    let rank = world.rank();
     // Unwinding would finalize MPI on this rank and leave the others waiting for ever.
     std::panic::set_hook(Box::new(move |panic| {
-        let message = format!("error: a bug in rps-hpc stopped rank {rank}: {panic}\n");
-        let _ = std::io::stderr().write_all(message.as_bytes());
-        if alone {
-            std::process::exit(status::FAILED.into());
-        }
-        SimpleCommunicator::world().abort(status::FAILED.into());
+        abort(&format!("a bug in rps-hpc stopped rank {rank}: {panic}"));
     }));
     work(&world)
+}
+
+/// Ends the whole job from inside [`with_world`], for a failure that other ranks cannot be told of.
+pub fn abort(message: &str) -> ! {
+    let _ = std::io::stderr().write_all(format!("error: {message}\n").as_bytes());
+    if !has_launcher() {
+        std::process::exit(status::FAILED.into());
+    }
+    SimpleCommunicator::world().abort(status::FAILED.into())
 }

@@ -1,4 +1,4 @@
-//! The only user of MPI.
+//! The only user of MPI, but for the duel, whose calls are its lesson.
 
 pub mod launch;
 pub mod memory;

@@ -38,6 +38,11 @@ impl Team {
         self.size
     }
 
+    /// For the duel, which makes its own calls. A team of one has none.
+    pub fn communicator(&self) -> Option<&SimpleCommunicator> {
+        self.communicator.as_ref()
+    }
+
     /// The root prints and writes for the team.
     pub fn is_root(&self) -> bool {
         self.rank == 0

@@ -47,15 +47,7 @@ fn assert_refused(ranks: usize, refusals: &[(&str, &[&str])]) {
     fs::create_dir(folder.path("folder")).unwrap();
     let before = folder.contents();
     for (flags, phrases) in refusals {
-        // Each rank notes its own status, since a launcher reports only the first.
-        let statuses = tempfile::NamedTempFile::new().unwrap();
-        let script = format!("\"$0\" grid {flags}; echo $? >> {}", statuses.path().display());
-        folder.run_script(ranks, &script).assert_one_error(phrases);
-        assert_eq!(
-            fs::read_to_string(statuses.path()).unwrap(),
-            "2\n".repeat(ranks.max(1)),
-            "{flags}"
-        );
+        folder.run_refused(ranks, &format!("grid {flags}"), b"").assert_one_error(phrases);
         assert_eq!(folder.contents(), before, "{flags}");
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
 use hdf5::types::VarLenUnicode;
 use ndarray::{Array2, Array3};
 use serde_json::Value;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_rps-hpc");
 
@@ -42,19 +43,47 @@ impl Folder {
     }
 
     pub fn run(&self, ranks: usize, arguments: &str) -> Job {
-        self.launch(ranks, [BINARY].into_iter().chain(arguments.split_whitespace()))
+        self.run_with_input(ranks, arguments, b"")
+    }
+
+    pub fn run_with_input(&self, ranks: usize, arguments: &str, input: &[u8]) -> Job {
+        self.launch(ranks, [BINARY].into_iter().chain(arguments.split_whitespace()), input)
     }
 
     /// Has each rank run a shell `script`, in which `$0` is the program.
     pub fn run_script(&self, ranks: usize, script: &str) -> Job {
-        self.launch(ranks, ["sh", "-c", script, BINARY])
+        self.launch(ranks, ["sh", "-c", script, BINARY], b"")
     }
 
-    fn launch<'a>(&self, ranks: usize, command: impl IntoIterator<Item = &'a str>) -> Job {
+    /// Asserts that every rank exits with status 2, having finalized MPI: otherwise the launcher
+    /// would fail. Each notes its own status, since a launcher reports only the first.
+    #[track_caller]
+    pub fn run_refused(&self, ranks: usize, arguments: &str, input: &[u8]) -> Job {
+        let statuses = NamedTempFile::new().unwrap();
+        let script = format!("\"$0\" {arguments}; echo $? >> {}", statuses.path().display());
+        let job = self.launch(ranks, ["sh", "-c", &script, BINARY], input).succeeded();
+        assert_eq!(
+            fs::read_to_string(statuses).unwrap(),
+            "2\n".repeat(ranks.max(1)),
+            "{arguments}"
+        );
+        job
+    }
+
+    fn launch<'a>(
+        &self,
+        ranks: usize,
+        command: impl IntoIterator<Item = &'a str>,
+        input: &[u8],
+    ) -> Job {
+        let (stdin, mut pipe) = std::io::pipe().unwrap();
+        pipe.write_all(input).unwrap();
+        drop(pipe);
         let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/launch.sh"))
             .arg(ranks.to_string())
             .args(command)
             .current_dir(self.0.path())
+            .stdin(stdin)
             .output()
             .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();

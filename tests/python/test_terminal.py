@@ -129,3 +129,11 @@ def test_a_log_gets_plain_lines(ranks):
         job.communicate()
     assert "seed 9" in lines[0]
     assert re.fullmatch(r"round [\d,]+ of [\d,]+, \S+ turns/s, [\w ]+ left\n", lines[1])
+
+
+def test_the_duel_shows_its_prompt_and_waits_for_a_typed_answer():
+    terminal = Terminal(2, "duel", rows=100)
+    terminal.until(r"Select mode: 0 \(P2P\) or 1 \(Collective\)")
+    os.write(terminal.master, b"collective\r")
+    assert terminal.finish() == 0
+    assert re.search(r"\nMode: 1\nTurn 1, .*\nThe game ends", terminal.text(), re.DOTALL)

@@ -1,0 +1,132 @@
+//! The duel: two ranks play rock-paper-scissors, and rank 0 also referees.
+//!
+//! Both ranks run this same code, each in a process with its own memory. Rank 0 cannot see rank
+//! 1's move, and rank 1 cannot see the score that tells it when to stop. So in every turn the
+//! moves must travel to the referee and the score must travel back. There are two ways to say that
+//! in MPI, and they stand side by side below: [`point_to_point_turn`] and [`collective_turn`].
+
+use mpi::topology::{Rank, SimpleCommunicator};
+use mpi::traits::{Communicator, Destination, Root, Source};
+
+use crate::random::{Purpose, Stream};
+use crate::species::predator_of;
+
+const REFEREE: Rank = 0;
+const GUEST: Rank = 1;
+
+/// 1 is rock, 2 is paper and 3 is scissors. MPI carries it as an `MPI_UINT8_T`.
+type Move = u8;
+
+/// The points of rank 0 and of rank 1. MPI carries them as two `MPI_UINT64_T`.
+type Score = [u64; 2];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Mode {
+    PointToPoint = 0,
+    Collective = 1,
+}
+
+/// Plays until a rank has `points`. Only the referee calls `say`, once for each line.
+///
+/// # Collective
+/// `world` has two ranks. Both call this, with the same mode, seed and points.
+pub fn play(world: &SimpleCommunicator, mode: Mode, seed: u64, points: u64, say: impl FnMut(&str)) {
+    // MPI_Comm_rank: the one thing that tells the two processes apart.
+    let rank = world.rank();
+    // With the seed alone, both would make the same moves and draw for ever.
+    let mut draws = Stream::new(seed, Purpose::DuelMove, rank as u64).draws();
+    let mut referee = (rank == REFEREE).then_some(Referee { turns: 0, say });
+    let mut score: Score = [0, 0];
+
+    // Each turn ends with the same score on both ranks, so they leave the loop together.
+    // A rank that stayed behind would wait for a message that never comes.
+    while !score.contains(&points) {
+        let own_move = 1 + draws.below(3) as Move;
+        match mode {
+            Mode::PointToPoint => {
+                point_to_point_turn(world, referee.as_mut(), own_move, &mut score)
+            }
+            Mode::Collective => collective_turn(world, referee.as_mut(), own_move, &mut score),
+        }
+    }
+    if let Some(referee) = referee {
+        referee.declare_winner(score);
+    }
+}
+
+/// Each message names the other rank, and each send on one side meets a receive on the other.
+///
+/// The two branches mirror each other. If both began by receiving, both would wait for ever: a
+/// deadlock.
+fn point_to_point_turn(
+    world: &SimpleCommunicator,
+    referee: Option<&mut Referee<impl FnMut(&str)>>,
+    own_move: Move,
+    score: &mut Score,
+) {
+    if let Some(referee) = referee {
+        let guest = world.process_at_rank(GUEST);
+        let mut guest_move: Move = 0;
+        guest.receive_into(&mut guest_move); // MPI_Recv
+        referee.judge([own_move, guest_move], score);
+        guest.send(&score[..]); // MPI_Send
+    } else {
+        let referee = world.process_at_rank(REFEREE);
+        referee.send(&own_move); // MPI_Send
+        referee.receive_into(&mut score[..]); // MPI_Recv
+    }
+}
+
+/// Every rank makes the same calls in the same order, and names only the root: the rank that the
+/// data goes to or comes from. With a thousand players these would still be two calls.
+fn collective_turn(
+    world: &SimpleCommunicator,
+    referee: Option<&mut Referee<impl FnMut(&str)>>,
+    own_move: Move,
+    score: &mut Score,
+) {
+    let root = world.process_at_rank(REFEREE);
+    if let Some(referee) = referee {
+        // The root sends a move like any other rank, and alone has room for them all, by rank.
+        let mut moves: [Move; 2] = [0, 0];
+        root.gather_into_root(&own_move, &mut moves[..]); // MPI_Gather
+        referee.judge(moves, score);
+    } else {
+        root.gather_into(&own_move); // MPI_Gather
+    }
+    // One call for both sides: it reads the root's score and overwrites everyone else's.
+    root.broadcast_into(&mut score[..]); // MPI_Bcast
+}
+
+/// Scores the turns and tells the story. It uses no MPI. Only one rank prints, since lines from
+/// different ranks reach the screen in no set order.
+struct Referee<Say> {
+    turns: u64,
+    say: Say,
+}
+
+impl<Say: FnMut(&str)> Referee<Say> {
+    fn judge(&mut self, moves: [Move; 2], score: &mut Score) {
+        self.turns += 1;
+        let [first, second] =
+            moves.map(|made| ["ROCK", "PAPER", "SCISSORS"][usize::from(made) - 1]);
+        (self.say)(&format!("Turn {}, Process-0: {first}, Process-1: {second}", self.turns));
+        if moves[0] == moves[1] {
+            return (self.say)("Draw, replay the round.");
+        }
+        let winner = if moves[0] == predator_of(moves[1]) { 0 } else { 1 };
+        score[winner] += 1;
+        (self.say)(&format!("Process-{winner} wins, Score: {} - {}", score[0], score[1]));
+    }
+
+    fn declare_winner(mut self, [first, second]: Score) {
+        let winner = if first > second { 0 } else { 1 };
+        (self.say)(&format!(
+            "Process-{winner} has won the game with score: {first} - {second} in {} turns.",
+            self.turns
+        ));
+    }
+}
+
+#[cfg(test)]
+mod tests;
