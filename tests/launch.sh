@@ -11,6 +11,4 @@ fi
 export MPIEXEC_TIMEOUT="$limit"
 # Tests run side by side, so their ranks must share the cores.
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none
-# No banner about a non-zero exit.
-export OMPI_MCA_orte_execute_quiet=1
 exec "$(dirname "$0")/../scripts/launch.sh" "$@"

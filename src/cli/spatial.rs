@@ -69,21 +69,17 @@ pub fn play(scenario: &dyn Scenario, flags: &SpatialFlags, world: &Team) -> Resu
     let settings = flags.run.resolve(|| world.share(random::fresh_seed()));
     let job =
         Job { scenario, description: scenario.describe(), settings, flags, ranks: world.size() };
-    let result = match world.first(ranks_used) {
-        Some(team) => job.run(&team),
-        None => {
-            // An idle rank that died of a signal would take the others with it.
-            Interrupt::on_signals();
-            Ok(status::DONE)
-        }
-    };
+    // Idle ranks catch signals too, or their death would take the others along.
+    let interrupt = Interrupt::on_signals();
+    let result =
+        world.first(ranks_used).map_or(Ok(status::DONE), |team| job.run(&team, &interrupt));
     world.rest_until_all_arrive();
     world.agree(result).map(|status| world.share(status))
 }
 
 impl Job<'_> {
     /// # Collective
-    fn run(&self, team: &Team) -> Result<u8> {
+    fn run(&self, team: &Team, interrupt: &Interrupt) -> Result<u8> {
         let Self { scenario, description, settings, flags, .. } = self;
         let began = Instant::now();
         memory::check(team, scenario.memory(team.rank(), team.size()))?;
@@ -103,7 +99,6 @@ impl Job<'_> {
         team.sum(&mut [0]);
         let setup = began.elapsed();
 
-        let interrupt = Interrupt::on_signals();
         if flags.watch {
             let channel = if flags.json { Channel::Error } else { Channel::Output };
             let watch = Watch::new(description, team, channel, flags.delay, interrupt.clone());
@@ -112,7 +107,7 @@ impl Job<'_> {
             observers.push(Box::new(Progress::new(description, settings.steps)));
         }
         let species = description.species.len();
-        let outcome = run::run(&mut *model, species, settings, team, &interrupt, &mut observers)?;
+        let outcome = run::run(&mut *model, species, settings, team, interrupt, &mut observers)?;
         drop(observers);
 
         let summary = Summary {
@@ -140,13 +135,20 @@ impl Job<'_> {
     fn announce(&self, ranks_used: usize) {
         let Description { name, world: World::Lattice { size, .. }, .. } = self.description;
         let used = text::counted(ranks_used as u64, "rank");
-        if !self.flags.quiet && !self.flags.watch {
+        if !self.flags.quiet {
             notice(&format!("{name} {size} with seed {} on {used}", self.settings.seed));
         }
         if ranks_used < self.ranks {
+            let most = self.scenario.ranks_used(i32::MAX as usize).unwrap_or(ranks_used);
+            let reason = match most > ranks_used {
+                true => {
+                    format!("its blocks divide no better among them, though it can feed {most}")
+                }
+                false => "it can feed no more".to_owned(),
+            };
+            let ranks = self.ranks;
             notice(&format!(
-                "note: a {size} world has work for {used} of these {}; the rest stay idle",
-                self.ranks
+                "note: this {size} world uses {used} of {ranks}, and the rest stay idle: {reason}"
             ));
         }
     }

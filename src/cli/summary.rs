@@ -77,6 +77,9 @@ impl Summary<'_> {
             (Some(winner), Stop::Signal, _) => {
                 format!("Stopped by a signal after {steps}. The winner is {winner}.")
             }
+            (Some(winner), Stop::Steps, _) => {
+                format!("Played on to the limit of {steps}. The winner is {winner}.")
+            }
             (Some(winner), ..) => format!("The winner is {winner}, after {steps}."),
             (None, Stop::Signal, _) => format!("No winner: stopped by a signal after {steps}."),
             (None, Stop::Extinction, _) => {

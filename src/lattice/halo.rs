@@ -32,8 +32,10 @@ impl Halo {
     }
 
     /// The most that the buffers for a tile of this layout take.
-    pub fn bytes(layout: &Layout, planes: usize) -> u64 {
-        (2 * planes * Class::COUNT * (layout.rows + 8 * DEPTH * layout.pitch)) as u64
+    pub fn bytes(&self, layout: &Layout, planes: usize) -> u64 {
+        let columns = self.left.or(self.right).map_or(0, |_| layout.rows);
+        let rows = self.above.or(self.below).map_or(0, |_| 8 * DEPTH * layout.pitch);
+        (2 * planes * Class::COUNT * (columns + rows)) as u64
     }
 
     /// # Collective
@@ -63,7 +65,8 @@ impl Halo {
                 }
             }
         }
-        incoming.resize(tile.planes.len() * Class::COUNT * rows.len(), 0);
+        incoming
+            .resize(transfer.from.map_or(0, |_| tile.planes.len() * Class::COUNT * rows.len()), 0);
         team.shift((transfer.to, outgoing), (transfer.from, incoming));
         if transfer.from.is_some() {
             let mut received = incoming.iter();

@@ -1,10 +1,11 @@
 //! A signal only raises a flag. The ranks pool their flags between steps and stop together.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
 
 /// By default, one that is never raised.
 #[derive(Clone, Default)]
@@ -14,9 +15,9 @@ impl Interrupt {
     pub fn on_signals() -> Self {
         let interrupt = Self::default();
         for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, Arc::clone(&interrupt.0))
-                .expect("these signals can be caught");
+            flag::register(signal, Arc::clone(&interrupt.0)).expect("the signal can be caught");
         }
+        die_of_a_second_ctrl_c();
         interrupt
     }
 
@@ -31,4 +32,21 @@ impl Interrupt {
             std::thread::sleep(left.min(Duration::from_millis(20)));
         }
     }
+}
+
+/// A way out of a long set-up or step. Signals that come close together count as one, since
+/// `timeout` and some launchers deliver each twice.
+#[allow(unsafe_code)]
+fn die_of_a_second_ctrl_c() {
+    const TOGETHER_MILLISECONDS: u64 = 300;
+    let (start, first) = (Instant::now(), AtomicU64::new(u64::MAX));
+    let handler = move || {
+        let now = start.elapsed().as_millis() as u64;
+        if now.saturating_sub(first.fetch_min(now, Ordering::Relaxed)) > TOGETHER_MILLISECONDS {
+            let _ = low_level::emulate_default_handler(SIGINT);
+        }
+    };
+    // SAFETY: the handler only reads the clock, updates an atomic and raises the signal again,
+    // all of which are async-signal-safe.
+    unsafe { low_level::register(SIGINT, handler) }.expect("the signal can be caught");
 }

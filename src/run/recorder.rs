@@ -59,14 +59,16 @@ impl<'a> Recorder<'a> {
     }
 
     fn record(&mut self, standing: &Standing, model: &dyn Model) -> Result<()> {
-        let snapshot_due = standing.is_due(self.settings.snapshot_every);
-        if snapshot_due {
-            self.store_snapshot(standing.step, model)?;
-        }
-        let Some(file) = &mut self.file else { return Ok(()) };
-        if standing.is_due(self.settings.count_every) {
+        if let Some(file) = &mut self.file
+            && standing.is_due(self.settings.count_every)
+        {
             file.push_counts(standing.step, &standing.counts);
         }
+        if standing.is_due(self.settings.snapshot_every) {
+            self.store_snapshot(standing.step, model)?;
+            self.flushed = Instant::now();
+        }
+        let Some(file) = &mut self.file else { return Ok(()) };
         if standing.first_extinction == Some(standing.step) {
             file.note_first_extinction(standing.step)?;
         }
@@ -75,7 +77,7 @@ impl<'a> Recorder<'a> {
             file.note_end(stop.name(), winner)?;
             return self.file.take().map_or(Ok(()), RunFile::close);
         }
-        if snapshot_due || self.flushed.elapsed() >= FLUSH_INTERVAL {
+        if self.flushed.elapsed() >= FLUSH_INTERVAL {
             file.flush()?;
             self.flushed = Instant::now();
         }

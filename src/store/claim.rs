@@ -32,12 +32,15 @@ pub fn create<T>(
     };
 
     // Through a symbolic link, it is the link's target that is replaced.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder_of = |path: &'_ Path| path.parent().unwrap_or(Path::new(".")).to_owned();
+    let target = (fs::canonicalize(path))
+        .or_else(|_| fs::read_link(path).map(|dangling| folder_of(path).join(dangling)))
+        .unwrap_or_else(|_| path.to_owned());
     let existing = fs::metadata(&target).ok();
     if name.to_string().ends_with('/') || existing.as_ref().is_some_and(|file| !file.is_file()) {
         refuse!("{name} is a folder or a device; give --output a file's name, or use --no-output");
     }
-    match existing {
+    match &existing {
         Some(_) if !replace => return Err(failure(ErrorKind::AlreadyExists.into())),
         Some(file) if file.permissions().readonly() => {
             return Err(unwritable("the file is read-only".to_owned()));
@@ -48,9 +51,13 @@ pub fn create<T>(
     let temporary = tempfile::Builder::new()
         .prefix(".rps-hpc-")
         .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(target.parent().unwrap_or(Path::new(".")))
+        .tempfile_in(folder_of(&target))
         .map_err(failure)?
         .into_temp_path();
+    if let Some(replaced) = existing {
+        // Some file systems have no permissions to carry over.
+        let _ = fs::set_permissions(&temporary, replaced.permissions());
+    }
     let file = fill(&temporary).map_err(unwritable)?;
     let renamed =
         if replace { temporary.persist(&target) } else { temporary.persist_noclobber(&target) };

@@ -53,8 +53,9 @@ impl RunFile {
         })
     }
 
+    /// Lists the snapshot as complete, and flushes.
     pub fn end_snapshot(&mut self, step: u64) -> Result<()> {
-        self.attempt(|| append(&self.datasets.snapshot_step, &[step]))
+        self.flush_with(&[step])
     }
 
     pub fn note_first_extinction(&mut self, step: u64) -> Result<()> {
@@ -74,6 +75,12 @@ impl RunFile {
     }
 
     pub fn flush(&mut self) -> Result<()> {
+        self.flush_with(&[])
+    }
+
+    /// The writes of one flush reach the disk in no useful order. So the data goes first, and only
+    /// then are its steps listed: neither a reader nor a kill finds a listed step without data.
+    fn flush_with(&mut self, snapshot_steps: &[u64]) -> Result<()> {
         let (steps, counts) = (std::mem::take(&mut self.steps), std::mem::take(&mut self.counts));
         self.attempt(|| {
             if !steps.is_empty() {
@@ -81,8 +88,10 @@ impl RunFile {
                     ArrayView2::from_shape((steps.len(), counts.len() / steps.len()), &counts)?;
                 let first = grow(&self.datasets.counts, steps.len())?;
                 self.datasets.counts.write_slice(rows, s![first.., ..])?;
-                append(&self.datasets.step, &steps)?;
             }
+            self.file.flush()?;
+            append(&self.datasets.step, &steps)?;
+            append(&self.datasets.snapshot_step, snapshot_steps)?;
             self.file.flush()
         })
     }
@@ -122,6 +131,9 @@ fn grow(dataset: &Dataset, rows: usize) -> hdf5::Result<usize> {
 }
 
 fn append(dataset: &Dataset, values: &[u64]) -> hdf5::Result<()> {
+    if values.is_empty() {
+        return Ok(());
+    }
     let first = grow(dataset, values.len())?;
     dataset.write_slice(values, first..)
 }

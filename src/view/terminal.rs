@@ -48,15 +48,18 @@ impl Channel {
     }
 
     fn measure(self) -> Option<Size> {
-        let window = if launch::under_open_mpi() {
-            // Open MPI's standard output is always a terminal and its standard error never is,
-            // but the former has a size only if the user's own is a terminal.
-            let reaches_terminal = self == Self::Output || !launcher_redirects_errors();
-            tcgetwinsize(io::stdout()).ok().filter(|window| window.ws_col > 0 && reaches_terminal)
-        } else if self == Self::Output {
-            tcgetwinsize(io::stdout()).ok()
-        } else {
-            tcgetwinsize(io::stderr()).ok()
+        // Open MPI's standard output is always a terminal and its standard error never is, but
+        // the former has a size only if the user's own is a terminal.
+        let forwarded = || tcgetwinsize(io::stdout()).ok().filter(|window| window.ws_col > 0);
+        let window = match (self, launch::under_open_mpi()) {
+            (Self::Output, false) => tcgetwinsize(io::stdout()).ok(),
+            (Self::Error, false) => tcgetwinsize(io::stderr()).ok(),
+            (Self::Output, true) => forwarded(),
+            (Self::Error, true) => match launchers_errors_reach_terminal() {
+                Some(true) => File::open("/dev/tty").ok().and_then(|tty| tcgetwinsize(tty).ok()),
+                Some(false) => None,
+                None => forwarded(),
+            },
         };
         window.map(|window| Size::new(window.ws_col.into(), window.ws_row.into()))
     }
@@ -81,10 +84,9 @@ fn is_set(name: &str) -> bool {
     env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
-/// Whether `mpirun` is seen to send its standard error to a file or a pipe.
-fn launcher_redirects_errors() -> bool {
+/// Whether `mpirun`'s own standard error is a terminal, on a system that shows it.
+fn launchers_errors_reach_terminal() -> Option<bool> {
     let link = format!("/proc/{}/fd/2", std::os::unix::process::parent_id());
-    std::fs::read_link(link).is_ok_and(|target| {
-        !["/dev/pts/", "/dev/tty"].iter().any(|tty| target.to_string_lossy().starts_with(tty))
-    })
+    let target = std::fs::read_link(link).ok()?;
+    Some(["/dev/pts/", "/dev/tty"].iter().any(|tty| target.to_string_lossy().starts_with(tty)))
 }

@@ -13,7 +13,7 @@ const REFUSALS: &[(&str, &[&str])] = &[
     ("--size 2x3x4", &["WIDTHxHEIGHT"]),
     ("--size 1e10", &["at most 1000000000"]),
     ("--size 15 --counts 100,100,26", &["226 gestures", "225 cells", "--counts"]),
-    ("--counts 9e18", &["do not fit"]),
+    ("--counts 9e18", &["27000000000000000000 gestures do not fit"]),
     ("--counts 0", &["no gestures", "--counts"]),
     ("--size 2", &["no gestures", "--density"]),
     ("--counts 1,2", &["ROCK,PAPER,SCISSORS"]),
@@ -77,6 +77,12 @@ fn a_memory_limit_on_one_rank_is_found_before_any_work() {
     Folder::new()
         .run_script(2, script)
         .failed(2, &["needs 2.4 GB", "1.2 GB of it on one rank", "ulimit"]);
+}
+
+#[test]
+fn a_flat_table_that_fits_is_not_refused() {
+    let script = "ulimit -v 1500000; exec \"$0\" grid --size 1e8x1 --steps 1 --no-output --json";
+    assert_eq!(Folder::new().run_script(NO_LAUNCHER, script).json()["steps"], 1);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What goes into the run file, and what is left of it when writing fails.
 
 use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::job::{Folder, NO_LAUNCHER};
 
@@ -76,13 +77,19 @@ fn the_stored_config_holds_the_flags_that_repeat_the_run() {
 }
 
 #[test]
-fn force_replaces_a_file_and_keeps_a_link_to_it() {
+fn force_replaces_a_file_and_keeps_its_permissions_and_links_to_it() {
     let folder = Folder::new();
     fs::write(folder.path("old.h5"), "stale").unwrap();
-    std::os::unix::fs::symlink("old.h5", folder.path("link.h5")).unwrap();
-    folder.run(NO_LAUNCHER, "grid --size 40 --steps 1 -o link.h5 --force").succeeded();
-    assert_eq!(folder.datasets("old.h5").step, [0, 1]);
-    assert!(folder.path("link.h5").is_symlink());
+    fs::set_permissions(folder.path("old.h5"), fs::Permissions::from_mode(0o600)).unwrap();
+    for target in ["old.h5", "absent.h5"] {
+        symlink(target, folder.path(&format!("to-{target}"))).unwrap();
+        folder
+            .run(NO_LAUNCHER, &format!("grid --size 40 --steps 1 -o to-{target} --force"))
+            .succeeded();
+        assert_eq!(folder.datasets(target).step, [0, 1]);
+        assert!(folder.path(&format!("to-{target}")).is_symlink());
+    }
+    assert_eq!(fs::metadata(folder.path("old.h5")).unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[test]

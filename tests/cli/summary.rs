@@ -31,6 +31,9 @@ fn the_summary_names_the_winner_or_says_why_there_is_none() {
         ("--size 15 --counts 50,50,0", &["The winner is paper", "paper 100 "][..]),
         ("--size 15 --steps 1", &["limit of 1 round.", "Raise --steps"]),
         ("--size 100", &["limit of 1,000 rounds", "expected"]),
+        ("--size 40 --counts 5 --steps 50", &["Raise --steps"]),
+        ("--size 1000x1 --steps 50", &["Raise --steps"]),
+        ("--size 15 --stop never", &["on to the limit of 1,000 rounds. The winner is paper."]),
         ("--size 15 --stop extinction", &["No winner", "died out"]),
     ] {
         let job =
@@ -59,7 +62,7 @@ fn a_summary_that_cannot_be_written_is_a_failure() {
 #[test]
 fn watching_into_a_pipe_prints_each_table_as_it_is_stored() {
     let folder = Folder::new();
-    let flags = "--size 6x100 --steps 2 --seed 1 --watch --delay 0 --json";
+    let flags = "--size 6x100 --steps 2 --seed 1 --watch --delay 0 --json --quiet";
     let job = folder.run_script(2, &format!("LINES=110 exec \"$0\" grid {flags}"));
     let frames: Vec<String> = job.stderr.split_terminator("\n\n").map(str::to_owned).collect();
     assert_eq!((frames.len(), &job.json()["ranks_used"]), (3, &json!(2)));

@@ -75,12 +75,14 @@ def test_the_manuals_example_runs():
 
 
 def snapshots_so_far():
-    """A reader that opens the file in the middle of a flush has to try again."""
     try:
         with h5py.File("live.h5") as run:
             complete = len(run["snapshot_step"])
-            return complete and run["cells"][complete - 1].any() and complete
-    except (OSError, KeyError, IndexError):
+            if complete:
+                assert np.count_nonzero(run["cells"][complete - 1]) == 3 * 8888
+            return complete
+    except (OSError, KeyError):
+        # A reader that a flush overtakes has to try again.
         return 0
 
 
@@ -103,4 +105,15 @@ def test_a_run_is_readable_while_it_goes_on_and_whole_after_a_signal(ranks):
     with h5py.File("live.h5") as run:
         assert run.attrs["status"] == "signal"
         assert (run["snapshot_step"][:] % 7 == 0).all()
+        assert_whole(run)
+
+
+def test_a_signal_during_set_up_still_leaves_a_whole_file():
+    words = command(0, "grid --size 8000 --seed 1")
+    with subprocess.Popen(words, stderr=subprocess.PIPE) as job:
+        assert b"seed 1" in job.stderr.readline()
+        job.terminate()
+    assert job.returncode == 75
+    with h5py.File("grid-1.h5") as run:
+        assert run.attrs["status"] == "signal"
         assert_whole(run)

@@ -7,6 +7,7 @@ import re
 import struct
 import subprocess
 import termios
+import time
 
 import h5py
 import pyte
@@ -18,7 +19,7 @@ COLOURS = {"000000": 0, "d75f00": 1, "5fafd7": 2, "00af87": 3}
 
 
 class Terminal:
-    def __init__(self, ranks, arguments, columns=80, rows=24):
+    def __init__(self, ranks, arguments, columns=80, rows=24, stdout=None):
         self.screen = pyte.Screen(columns, rows)
         self.stream = pyte.ByteStream(self.screen)
         self.master, self.slave = pty.openpty()
@@ -30,7 +31,7 @@ class Terminal:
         self.job = subprocess.Popen(
             ["setsid", "--ctty", *command(ranks, arguments)],
             stdin=self.slave,
-            stdout=self.slave,
+            stdout=stdout or self.slave,
             stderr=self.slave,
             env=environment | {"TERM": "xterm-256color"},
         )
@@ -91,7 +92,7 @@ def test_a_small_game_is_drawn_in_place_in_emoji_until_it_has_a_winner(ranks):
 
 
 def test_a_table_too_large_for_emoji_is_drawn_in_colour():
-    flags = "--size 70x100 --seed 1 --steps 3 --watch --delay 0"
+    flags = "--size 70x100 --seed 1 --steps 3 --watch --delay 0 --quiet"
     terminal = Terminal(2, f"grid {flags}", rows=60)
     assert terminal.finish() == 0
     rows = [[terminal.screen.buffer[2 + y][x] for x in range(70)] for y in range(50)]
@@ -112,9 +113,19 @@ def test_ctrl_c_leaves_the_terminal_as_it_was(ranks):
     assert status != 0 if ranks else status == 75
 
 
+def test_a_second_ctrl_c_does_not_wait_for_the_step():
+    terminal = Terminal(0, f"grid {ENDLESS} --size 40000")
+    terminal.until("with seed")
+    os.write(terminal.master, b"\x03")
+    time.sleep(0.5)
+    os.write(terminal.master, b"\x03")
+    assert terminal.job.wait() in (-2, 128 + 2)
+
+
+@pytest.mark.parametrize("stdout", [None, subprocess.DEVNULL])
 @pytest.mark.parametrize("ranks", [0, 2])
-def test_a_terminal_gets_one_bar_with_the_rate_and_the_time_left(ranks):
-    terminal = Terminal(ranks, f"grid {ENDLESS}", columns=100)
+def test_a_terminal_gets_one_bar_with_the_rate_and_the_time_left(ranks, stdout):
+    terminal = Terminal(ranks, f"grid {ENDLESS}", columns=100, stdout=stdout)
     terminal.until(r"░ round [\d,]{3,} of 1,000,000,000, \S+ turns/s, .+ left")
     assert terminal.text().count("turns/s") == 1
     terminal.interrupt()
@@ -136,4 +147,6 @@ def test_the_duel_shows_its_prompt_and_waits_for_a_typed_answer():
     terminal.until(r"Select mode: 0 \(P2P\) or 1 \(Collective\)")
     os.write(terminal.master, b"collective\r")
     assert terminal.finish() == 0
-    assert re.search(r"\nMode: 1\nTurn 1, .*\nThe game ends", terminal.text(), re.DOTALL)
+    assert re.search(
+        r"\nMode: 1\nTurn 1, .*\nThe game ends", terminal.text(), re.DOTALL
+    )

@@ -45,11 +45,11 @@ impl Grid {
         kernel: Kernel,
     ) -> Result<Self> {
         let size = lattice.size;
-        let gestures = counts.iter().fold(0u64, |sum, &count| sum.saturating_add(count));
-        if gestures > size.cells() as u64 {
+        let gestures: u128 = counts.map(u128::from).iter().sum();
+        if gestures > size.cells() as u128 {
             refuse!(
-                "{} do not fit on the {} of a {size} table; lower --counts or raise --size",
-                text::counted(gestures, "gesture"),
+                "{gestures} gestures do not fit on the {} of a {size} table; lower --counts or \
+                 raise --size",
                 text::counted(size.cells() as u64, "cell")
             );
         }
@@ -116,10 +116,9 @@ impl Scenario for Grid {
             work_noun: "turn",
             work_per_step: self.gestures() as f64,
             kernel: self.kernel,
-            stalemate: (size.cells() >= 30 * 30 && self.counts.iter().all(|&count| count > 0))
-                .then_some(
-                    "from about 30x30 up, the species chase each other for longer than anyone waits",
-                ),
+            stalemate: (size.width.min(size.height) >= 30 && self.gestures() >= 600).then_some(
+                "from about 30x30 up, the species chase each other for longer than anyone waits",
+            ),
         }
     }
 

@@ -44,7 +44,8 @@ impl<'team> TiledGame<'team> {
 
     pub fn bytes(decomposition: &Decomposition, rank: usize) -> u64 {
         let layout = Window::new(decomposition, rank).layout();
-        (SPECIES_PLANES as u64 + 1) * layout.plane_bytes() + Halo::bytes(&layout, SPECIES_PLANES)
+        (SPECIES_PLANES as u64 + 1) * layout.plane_bytes()
+            + Halo::new(decomposition, rank).bytes(&layout, SPECIES_PLANES)
     }
 }
 
