@@ -39,7 +39,7 @@ validate: test-tools build
 	RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(PYTEST) -m slow -rP
 
 bench: build
-	cargo bench --locked --bench grid -- $(ARGS)
+	cargo bench --locked --bench models -- $(ARGS)
 
 clean:
 	cargo clean

@@ -1,8 +1,10 @@
 //! Rock-paper-scissors at scale. `docs/architecture.md` maps the modules.
 
+mod buckets;
 mod cli;
 mod error;
 mod geometry;
+mod herd;
 mod lattice;
 mod model;
 mod models;

@@ -24,6 +24,10 @@ pub enum Purpose {
     GridExact = 5,
     /// One player's moves in a duel.
     DuelMove = 6,
+    /// The places and headings of a batch of bots at the start.
+    BotStart = 7,
+    /// The key from which the bots' turns in a step are hashed.
+    BotTurn = 8,
 }
 
 /// A seed from the system, short enough to retype and exact as a JSON number.
@@ -65,6 +69,18 @@ impl Stream {
     }
 }
 
+/// Philox 2x32-10 (Salmon and others, 2011): random words from a counter, in arithmetic that
+/// vectorises. It serves draws that are too scattered to be worth a ChaCha block each.
+#[inline(always)]
+pub fn philox([mut left, mut right]: [u32; 2], mut key: u32) -> [u32; 2] {
+    for _ in 0..10 {
+        let product = u64::from(left) * 0xd256_d193;
+        (left, right) = ((product >> 32) as u32 ^ key ^ right, product as u32);
+        key = key.wrapping_add(0x9e37_79b9);
+    }
+    [left, right]
+}
+
 pub struct Draws(ChaCha8Rng);
 
 impl Draws {
@@ -100,7 +116,7 @@ impl Draws {
     }
 
     /// Uniform in [0, 1).
-    fn fraction(&mut self) -> f64 {
+    pub fn fraction(&mut self) -> f64 {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 
@@ -144,6 +160,12 @@ mod tests {
 
     fn draws() -> Draws {
         Stream::new(1, Purpose::StartSplit, 0).draws()
+    }
+
+    #[test]
+    fn philox_gives_its_authors_known_answers() {
+        assert_eq!(philox([0, 0], 0), [0xff1d_ae59, 0x6cd1_0df2]);
+        assert_eq!(philox([!0, !0], !0), [0x2c3f_628b, 0xab4f_d7ad]);
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! A rank's share of the state, in global coordinates, whatever the layout in memory.
 
 use ndarray::ArrayViewMut2;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::geometry::{Region, Size};
+use crate::geometry::{Extent, Region, Size};
+use crate::herd::Herd;
 
 /// The unit in which a lattice is filled and hashed. Every tile begins at a multiple of it.
 pub const BLOCK: Size = Size::new(256, 64);
@@ -12,12 +13,33 @@ pub const BLOCK: Size = Size::new(256, 64);
 #[derive(Debug, Clone, Copy)]
 pub enum World {
     /// No `chunk` is ever split between ranks.
-    Lattice { size: Size, chunk: Size },
+    Lattice {
+        size: Size,
+        chunk: Size,
+    },
+    Bots {
+        extent: Extent,
+        count: usize,
+    },
+}
+
+impl World {
+    /// In cells, on a lattice.
+    pub fn extent(self) -> Extent {
+        match self {
+            Self::Lattice { size, .. } => {
+                Extent { width: size.width as f64, height: size.height as f64 }
+            }
+            Self::Bots { extent, .. } => extent,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub enum Snapshot<'a> {
     Lattice(&'a dyn Cells),
+    /// The bots that one rank owns, in no particular order.
+    Bots(&'a [Herd]),
 }
 
 /// The rectangle of a lattice that one rank owns.
@@ -34,14 +56,22 @@ impl Snapshot<'_> {
     /// This rank's term of the digest. The terms add up, wrapping, to a sum that does not depend
     /// on how the world is cut.
     pub fn digest_term(self) -> u64 {
-        let Self::Lattice(cells) = self;
-        let mut buffer = vec![0; BLOCK.cells().min(cells.region().size.cells())];
-        let hashes = cells.region().pieces(BLOCK).map(|Region { x, y, size }| {
-            let bytes = &mut buffer[..size.cells()];
-            let view = ArrayViewMut2::from_shape((size.height, size.width), &mut *bytes);
-            cells.read(x, y, view.expect("the slice has the block's size"));
-            xxh3_64_with_seed(bytes, (y as u64) << 32 | x as u64)
-        });
-        hashes.fold(0, u64::wrapping_add)
+        match self {
+            Self::Lattice(cells) => hash_cells(cells),
+            Self::Bots(herds) => (herds.iter().flat_map(Herd::bots))
+                .map(|bot| xxh3_64(bot.record().map(u64::to_le_bytes).as_flattened()))
+                .fold(0, u64::wrapping_add),
+        }
     }
+}
+
+fn hash_cells(cells: &dyn Cells) -> u64 {
+    let mut buffer = vec![0; BLOCK.cells().min(cells.region().size.cells())];
+    let hashes = cells.region().pieces(BLOCK).map(|Region { x, y, size }| {
+        let bytes = &mut buffer[..size.cells()];
+        let view = ArrayViewMut2::from_shape((size.height, size.width), &mut *bytes);
+        cells.read(x, y, view.expect("the slice has the block's size"));
+        xxh3_64_with_seed(bytes, (y as u64) << 32 | x as u64)
+    });
+    hashes.fold(0, u64::wrapping_add)
 }

@@ -25,3 +25,8 @@ pub fn rock_paper_scissors() -> Vec<Species> {
 pub fn predator_of(species: u8) -> u8 {
     species % 3 + 1
 }
+
+/// The one that `species` beats.
+pub fn prey_of(species: u8) -> u8 {
+    predator_of(predator_of(species))
+}

@@ -10,7 +10,7 @@ use self::duel::DuelFlags;
 use self::spatial::SpatialFlags;
 use crate::error::{Result, status};
 use crate::parallel::{Team, launch};
-use crate::settings::GridFlags;
+use crate::settings::{BotsFlags, GridFlags};
 use crate::store;
 use crate::view::terminal::Channel;
 
@@ -28,6 +28,7 @@ enum Command {
     #[command(
         allow_negative_numbers = true,
         args_override_self = true,
+        mut_arg("steps", |steps| steps.visible_alias("rounds")),
         after_help = "Examples:\n  \
             rps-hpc grid --size 15 --watch --no-output\n  \
             mpirun -n 4 rps-hpc grid --size 4096 --seed 7 -o war.h5"
@@ -35,6 +36,21 @@ enum Command {
     Grid {
         #[command(flatten)]
         game: GridFlags,
+        #[command(flatten)]
+        flags: SpatialFlags,
+    },
+
+    /// Let bots wander in continuous space, and convert the prey that they meet
+    #[command(
+        allow_negative_numbers = true,
+        args_override_self = true,
+        after_help = "Examples:\n  \
+            rps-hpc bots --size 100 --counts 100 --watch --no-output\n  \
+            mpirun -n 4 rps-hpc bots --speed 2 --seed 7 -o waves.h5"
+    )]
+    Bots {
+        #[command(flatten)]
+        game: BotsFlags,
         #[command(flatten)]
         flags: SpatialFlags,
     },
@@ -52,6 +68,9 @@ enum Command {
 pub fn main() -> u8 {
     match parse() {
         Ok(Cli { command: Command::Grid { game, flags } }) => {
+            on_all_ranks(|world| spatial::play(&world.agree(game.resolve())?, &flags, world))
+        }
+        Ok(Cli { command: Command::Bots { game, flags } }) => {
             on_all_ranks(|world| spatial::play(&world.agree(game.resolve())?, &flags, world))
         }
         Ok(Cli { command: Command::Duel(flags) }) => {

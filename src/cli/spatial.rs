@@ -12,7 +12,6 @@ use crate::parallel::{Team, memory};
 use crate::run::interrupt::Interrupt;
 use crate::run::{self, Observer, Recorder};
 use crate::settings::{RunFlags, RunSettings, values};
-use crate::snapshot::World;
 use crate::view::terminal::{Channel, notice};
 use crate::view::{Progress, Watch};
 use crate::{random, text};
@@ -82,7 +81,7 @@ impl Job<'_> {
     fn run(&self, team: &Team, interrupt: &Interrupt) -> Result<u8> {
         let Self { scenario, description, settings, flags, .. } = self;
         let began = Instant::now();
-        memory::check(team, scenario.memory(team.rank(), team.size()))?;
+        memory::check(team, scenario.memory(team.rank(), team.size()), description.memory_flags)?;
         let output = self.output();
         let mut observers: Vec<Box<dyn Observer>> = Vec::new();
         if let Some(path) = output.as_deref().map(Path::new) {
@@ -133,7 +132,7 @@ impl Job<'_> {
 
     /// Names the seed at once, so that even a job that is killed can be repeated.
     fn announce(&self, ranks_used: usize) {
-        let Description { name, world: World::Lattice { size, .. }, .. } = self.description;
+        let (name, size) = (self.description.name, self.description.world.extent());
         let used = text::counted(ranks_used as u64, "rank");
         if !self.flags.quiet {
             notice(&format!("{name} {size} with seed {} on {used}", self.settings.seed));

@@ -1,5 +1,6 @@
 //! The games. A spatial one has a [`Scenario`], which gives it the loop, the file and the views.
 
+pub mod bots;
 pub mod duel;
 pub mod grid;
 
@@ -22,6 +23,8 @@ pub struct Description {
     pub work_noun: &'static str,
     pub work_per_step: f64,
     pub kernel: Kernel,
+    /// The flags to lower when a run does not fit in memory.
+    pub memory_flags: &'static str,
     /// Why a run may reach the step limit without a winner, where that is the usual end.
     pub stalemate: Option<&'static str>,
 }

@@ -10,9 +10,10 @@ use crate::error::{Result, refuse};
 use crate::text;
 
 /// Checks that each node can hold the `bytes` that each of its ranks is about to allocate.
+/// If not, the user is told to lower `flags`.
 ///
 /// # Collective
-pub fn check(team: &Team, bytes: u64) -> Result<()> {
+pub fn check(team: &Team, bytes: u64, flags: &str) -> Result<()> {
     // Kibibytes, so that the sums cannot overflow.
     let total_over = |team: &Team| {
         let mut sum = [bytes.div_ceil(1024)];
@@ -27,14 +28,14 @@ pub fn check(team: &Team, bytes: u64) -> Result<()> {
     let verdict = || {
         if let Some(free) = free_on_node().filter(|&free| on_node > free) {
             refuse!(
-                "{}, but the node has {} available; choose a smaller --size, or use more nodes",
+                "{}, but the node has {} available; lower {flags}, or use more nodes",
                 needs(on_node, "on one node"),
                 text::bytes(free)
             );
         }
         if let Some(free) = free_to_process().filter(|&free| bytes > free) {
             refuse!(
-                "{}, but ulimit leaves a process {}; raise it, choose a smaller --size, or use \
+                "{}, but ulimit leaves a process {}; raise it, lower {flags}, or use \
                  more ranks",
                 needs(bytes, "on one rank"),
                 text::bytes(free)

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use mpi::collective::SystemOperation;
+use mpi::datatype::{Partition, PartitionMut};
 use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::*;
 use serde::Serialize;
@@ -48,7 +49,7 @@ impl Team {
         self.rank == 0
     }
 
-    /// The time spent so far in [`Team::sum`] and [`Team::shift`], waiting included.
+    /// The time spent so far in [`Team::sum`], [`Team::shift`] and [`Team::trade`], waiting included.
     pub fn exchange_time(&self) -> Duration {
         self.exchange_time.get()
     }
@@ -151,6 +152,53 @@ impl Team {
         });
     }
 
+    /// Sends `outgoing[i]` to `peers[i]`, and fills `incoming` with what they all send back. Being
+    /// a peer must be mutual; a rank may be its own.
+    pub fn trade(&self, peers: &[usize], outgoing: &[Vec<u64>], incoming: &mut Vec<u64>) {
+        const TAG: i32 = 2;
+        incoming.clear();
+        let (own, others): (Vec<_>, Vec<_>) =
+            peers.iter().zip(outgoing).partition(|&(&peer, _)| peer == self.rank);
+        incoming.extend(own.iter().flat_map(|&(_, words)| words));
+        let Some(communicator) = &self.communicator else { return };
+        let process = |rank: usize| communicator.process_at_rank(rank as i32);
+        self.timed(|| {
+            mpi::request::scope(|scope| {
+                let sends: Vec<_> = others
+                    .iter()
+                    .map(|&(&peer, words)| {
+                        process(peer).immediate_send_with_tag(scope, &words[..], TAG)
+                    })
+                    .collect();
+                for &(&peer, _) in &others {
+                    let (message, status) = process(peer).matched_probe_with_tag(TAG);
+                    let start = incoming.len();
+                    incoming.resize(start + status.count(u64::equivalent_datatype()) as usize, 0);
+                    message.matched_receive_into(&mut incoming[start..]);
+                }
+                sends.into_iter().for_each(|send| send.wait_without_status());
+            });
+        });
+    }
+
+    /// Sends `outgoing[r]` to rank `r`, and returns what all ranks send to this one.
+    pub fn deal(&self, outgoing: &[Vec<u64>]) -> Vec<u64> {
+        let words = outgoing.concat();
+        let Some(communicator) = &self.communicator else { return words };
+        let starts = |counts: &[i32]| -> Vec<i32> {
+            counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect()
+        };
+        let sent: Vec<i32> = outgoing.iter().map(|words| words.len() as i32).collect();
+        let mut received = vec![0; self.size];
+        communicator.all_to_all_into(&sent[..], &mut received[..]);
+        let mut incoming = vec![0; received.iter().sum::<i32>() as usize];
+        communicator.all_to_all_varcount_into(
+            &Partition::new(&words[..], &sent[..], starts(&sent)),
+            &mut PartitionMut::new(&mut incoming[..], &received[..], starts(&received)),
+        );
+        incoming
+    }
+
     /// Hands every rank's parcels, none of them empty, to the root's `receive`. Ranks make their
     /// parcels at the same time, and none holds more than one.
     pub fn funnel(
@@ -205,6 +253,16 @@ mod tests {
             let mut received = [usize::MAX];
             team.shift((Some(next), &[rank]), (Some(previous), &mut received));
             assert_eq!(received, [previous]);
+
+            // Rank `from` sends rank `to` that many copies of their two numbers.
+            let words = |from: usize, to: usize| vec![(10 * from + to) as u64; to];
+            let outgoing: Vec<Vec<u64>> = (0..size).map(|to| words(rank, to)).collect();
+            let expected: Vec<u64> = (0..size).flat_map(|from| words(from, rank)).collect();
+            assert_eq!(team.deal(&outgoing), expected);
+            let mut traded = vec![99];
+            team.trade(&Vec::from_iter(0..size), &outgoing, &mut traded);
+            traded.sort();
+            assert_eq!(traded, expected);
 
             let mut parcels = Vec::new();
             let own = (0..=rank as u8).map(|number| vec![rank as u8, number]);

@@ -46,10 +46,9 @@ impl<'a> Recorder<'a> {
     }
 
     fn store_snapshot(&mut self, step: u64, model: &dyn Model) -> Result<()> {
-        let parcels = store::parcels(self.description.world, model.snapshot());
         let mut stored = self.file.as_mut().map_or(Ok(()), RunFile::begin_snapshot);
         // After a failure the root still takes the other ranks' parcels, or they would hang.
-        self.team.funnel(parcels, |parcel| {
+        store::send_snapshot(self.description.world, model.snapshot(), self.team, |parcel| {
             if let (Ok(()), Some(file)) = (&stored, &mut self.file) {
                 stored = file.store_parcel(parcel);
             }

@@ -1,13 +1,12 @@
 //! The flags of the war game.
 
-use clap::builder::PossibleValuesParser;
-
+use super::KernelFlag;
 use super::values::{self, Ratio};
 use crate::error::Result;
 use crate::geometry::{Boundary, Size};
 use crate::lattice::Lattice;
+use crate::models::Schedule;
 use crate::models::grid::Grid;
-use crate::models::{Kernel, Schedule};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The game")]
@@ -32,15 +31,14 @@ pub struct GridFlags {
     #[arg(long, default_value = "parallel", ignore_case = true)]
     schedule: Schedule,
 
-    /// The code that plays the parallel schedule; all give the same results, and auto is the fastest
-    #[arg(long, default_value = "auto", value_parser = PossibleValuesParser::new(Kernel::NAMES), ignore_case = true)]
-    kernel: String,
+    #[command(flatten)]
+    kernel: KernelFlag,
 }
 
 impl GridFlags {
     pub fn resolve(&self) -> Result<Grid> {
         let counts = self.counts.unwrap_or([self.density.of(self.size.cells()) / 3; 3]);
         let lattice = Lattice { size: self.size, boundary: self.boundary };
-        Grid::new(lattice, counts, self.schedule, Kernel::named(&self.kernel)?)
+        Grid::new(lattice, counts, self.schedule, self.kernel.resolve()?)
     }
 }

@@ -19,7 +19,7 @@ pub enum StopRule {
 #[command(next_help_heading = "The run")]
 pub struct RunFlags {
     /// The most steps to play
-    #[arg(long, visible_alias = "rounds", value_name = "N", default_value = "1000", value_parser = values::whole)]
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = values::whole)]
     steps: u64,
 
     /// When to stop before that

@@ -1,8 +1,9 @@
 //! Reading the values of flags. Each error says what to write instead.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::geometry::Size;
+use crate::geometry::{Extent, Size};
 
 /// Keeps a cell's address within the 32 bits a side that the random streams give it.
 const LONGEST_SIDE: u64 = 1_000_000_000;
@@ -56,8 +57,39 @@ pub fn size(text: &str) -> Result<Size, String> {
         Ok(_) => Err(format!("a side may have at most {LONGEST_SIDE} cells")),
         Err(_) => Err("write a side or WIDTHxHEIGHT in cells, such as 1024 or 200x100".to_owned()),
     };
-    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+    let (width, height) = sides(text);
     Ok(Size::new(side(width)?, side(height)?))
+}
+
+pub fn extent(text: &str) -> Result<Extent, String> {
+    let side =
+        |text| length(text).map_err(|advice| format!("for a side or WIDTHxHEIGHT, {advice}"));
+    let (width, height) = sides(text);
+    Ok(Extent { width: side(width)?, height: side(height)? })
+}
+
+fn sides(text: &str) -> (&str, &str) {
+    text.split_once(['x', 'X', '×']).unwrap_or((text, text))
+}
+
+/// A real number in `range`, which keeps out NaN and the infinities. -0 is read as 0.
+fn real(text: &str, range: RangeInclusive<f64>) -> Option<f64> {
+    text.trim().replace('_', "").parse().ok().filter(|number| range.contains(number)).map(f64::abs)
+}
+
+/// Within bounds that keep its square from overflowing or vanishing.
+pub fn length(text: &str) -> Result<f64, String> {
+    real(text, 1e-100..=1e100)
+        .ok_or_else(|| "write a number above 0, such as 2.5 (from 1e-100 to 1e100)".to_owned())
+}
+
+pub fn length_or_zero(text: &str) -> Result<f64, String> {
+    real(text, 0.0..=1e100).ok_or_else(|| "write a number from 0 to 1e100, such as 2.5".to_owned())
+}
+
+pub fn degrees(text: &str) -> Result<f64, String> {
+    real(text, 0.0..=360.0)
+        .ok_or_else(|| "write an angle from 0 to 360 degrees, such as 30".to_owned())
 }
 
 pub fn three_counts(text: &str) -> Result<[u64; 3], String> {
@@ -126,7 +158,7 @@ mod tests {
 
         #[test]
         fn no_text_makes_a_reader_panic(text in "[0-9]{0,25}[-+eEx×.,/_]?[0-9e.-]{0,22}") {
-            let _ = (whole(&text), size(&text), three_counts(&text), seconds(&text));
+            let _ = (whole(&text), size(&text), extent(&text), three_counts(&text), seconds(&text));
             if let Ok(ratio) = density(&text) {
                 prop_assert!(ratio.of(10usize.pow(18)) <= 10u64.pow(18));
             }

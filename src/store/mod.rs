@@ -3,7 +3,9 @@
 //! Every rank compresses its own chunks and one rank stores them. That works with any build of
 //! HDF5, and unlike collective MPI-IO it reports a full disk reliably.
 
+mod bots;
 mod claim;
+mod lattice;
 mod parcel;
 mod raw;
 mod run_file;
@@ -13,9 +15,26 @@ mod schema;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub use parcel::parcels;
 pub use run_file::RunFile;
 pub use schema::Header;
+
+use crate::parallel::Team;
+use crate::snapshot::{Snapshot, World};
+
+/// Brings a snapshot to the root in parcels for [`RunFile::store_parcel`], a bounded amount at a time.
+///
+/// # Collective
+pub fn send_snapshot(world: World, snapshot: Snapshot, team: &Team, receive: impl FnMut(&[u8])) {
+    match (world, snapshot) {
+        (World::Lattice { size, chunk }, Snapshot::Lattice(cells)) => {
+            lattice::send(cells, size, chunk, team, receive)
+        }
+        (World::Bots { count, .. }, Snapshot::Bots(herds)) => {
+            bots::send(herds, count, team, receive)
+        }
+        _ => unreachable!("a model's snapshots are of its own world"),
+    }
+}
 
 /// Call it before MPI starts. Otherwise a parallel HDF5 closes all files when MPI ends, and so
 /// writes to those that [`RunFile::abandon`] meant to leave alone.

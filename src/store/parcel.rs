@@ -1,52 +1,50 @@
-//! A rank's part of a snapshot, as compressed chunks ready for the file.
+//! Compressed chunks on their way from the rank that made them to the one that writes.
 
 use libdeflater::{CompressionLvl, Compressor};
-use ndarray::{Array2, s};
 
-use crate::geometry::{Region, Size};
-use crate::snapshot::{Snapshot, World};
-
-/// The fastest level. Cells are mostly noise, so higher ones gain little.
+/// The fastest level. Snapshots are mostly noise, so higher ones gain little.
 pub const DEFLATE_LEVEL: u8 = 1;
 
-/// Cells in a parcel, unless one chunk has more.
-const PARCEL_CELLS: usize = 1 << 20;
-
-/// The shape of a stored chunk: HDF5 allows none larger than the dataset.
-pub fn stored_chunk(size: Size, chunk: Size) -> Size {
-    Size::new(chunk.width.min(size.width), chunk.height.min(size.height))
+/// Which of a snapshot's datasets a chunk is for, and where it begins on the axes after the first.
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub dataset: usize,
+    pub offset: [usize; 2],
 }
 
-/// Makes the parcels one by one. Each is a series of chunks: row, column and length, then the bytes.
-pub fn parcels(world: World, snapshot: Snapshot<'_>) -> impl Iterator<Item = Vec<u8>> {
-    let (World::Lattice { size, chunk }, Snapshot::Lattice(cells)) = (world, snapshot);
-    let chunk = stored_chunk(size, chunk);
-    let level = CompressionLvl::new(DEFLATE_LEVEL.into()).expect("a valid level");
-    let mut compressor = Compressor::new(level);
-    let mut plain = Array2::zeros((chunk.height, chunk.width));
-    let mut packed = vec![0; compressor.zlib_compress_bound(chunk.cells())];
-    let mut pieces = cells.region().pieces(chunk);
-    std::iter::from_fn(move || {
-        let mut parcel = Vec::new();
-        for Region { x, y, size } in pieces.by_ref().take(PARCEL_CELLS.div_ceil(chunk.cells())) {
-            if size != chunk {
-                plain.fill(0);
-            }
-            cells.read(x, y, plain.slice_mut(s![..size.height, ..size.width]));
-            let bytes = plain.as_slice().expect("a fresh array is contiguous");
-            let length = compressor.zlib_compress(bytes, &mut packed).expect("room for any chunk");
-            parcel.extend([y, x, length].map(|field| (field as u64).to_le_bytes()).as_flattened());
-            parcel.extend_from_slice(&packed[..length]);
-        }
-        (!parcel.is_empty()).then_some(parcel)
-    })
+/// Fills one parcel after another. A parcel is a series of addresses, lengths and bytes.
+pub struct Packer {
+    compressor: Compressor,
+    packed: Vec<u8>,
+    parcel: Vec<u8>,
 }
 
-/// The row, the column and the bytes of each chunk in a parcel.
-pub fn unpack(mut parcel: &[u8]) -> impl Iterator<Item = (u64, u64, &[u8])> {
+impl Packer {
+    pub fn new() -> Self {
+        let level = CompressionLvl::new(DEFLATE_LEVEL.into()).expect("a valid level");
+        Self { compressor: Compressor::new(level), packed: Vec::new(), parcel: Vec::new() }
+    }
+
+    pub fn add(&mut self, Address { dataset, offset }: Address, chunk: &[u8]) {
+        self.packed.resize(self.compressor.zlib_compress_bound(chunk.len()), 0);
+        let length = self.compressor.zlib_compress(chunk, &mut self.packed).expect("room enough");
+        let head = [dataset, offset[0], offset[1], length];
+        self.parcel.extend(head.map(|field| (field as u64).to_le_bytes()).as_flattened());
+        self.parcel.extend_from_slice(&self.packed[..length]);
+    }
+
+    /// The parcel so far, unless it is empty.
+    pub fn take(&mut self) -> Option<Vec<u8>> {
+        Some(std::mem::take(&mut self.parcel)).filter(|parcel| !parcel.is_empty())
+    }
+}
+
+pub fn unpack(mut parcel: &[u8]) -> impl Iterator<Item = (Address, &[u8])> {
     std::iter::from_fn(move || {
-        let mut field = || Some(u64::from_le_bytes(parcel.split_off(..8)?.try_into().ok()?));
-        let (y, x, length) = (field()?, field()?, field()?);
-        Some((y, x, parcel.split_off(..length as usize)?))
+        let mut field =
+            || Some(u64::from_le_bytes(parcel.split_off(..8)?.try_into().ok()?) as usize);
+        let (address, length) =
+            (Address { dataset: field()?, offset: [field()?, field()?] }, field()?);
+        Some((address, parcel.split_off(..length)?))
     })
 }

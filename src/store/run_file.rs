@@ -40,15 +40,19 @@ impl RunFile {
     }
 
     pub fn begin_snapshot(&mut self) -> Result<()> {
-        self.attempt(|| grow(&self.datasets.cells, 1).map(drop))
+        self.attempt(|| {
+            self.datasets.frames.iter().try_for_each(|frames| grow(&frames.dataset, 1).map(drop))
+        })
     }
 
-    /// Adds one of the [`parcel::parcels`] to the snapshot that has begun.
+    /// Adds a parcel from [`super::send_snapshot`] to the snapshot that has begun.
     pub fn store_parcel(&mut self, parcel: &[u8]) -> Result<()> {
         let snapshot = self.datasets.snapshot_step.size() as u64;
         self.attempt(|| {
-            parcel::unpack(parcel).try_for_each(|(y, x, bytes)| {
-                raw::write_chunk(&self.datasets.cells, &[snapshot, y, x], bytes)
+            parcel::unpack(parcel).try_for_each(|(address, bytes)| {
+                let dataset = &self.datasets.frames[address.dataset].dataset;
+                let [first, second] = address.offset.map(|start| start as u64);
+                raw::write_chunk(dataset, &[snapshot, first, second][..dataset.ndim()], bytes)
             })
         })
     }

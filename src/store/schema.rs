@@ -4,8 +4,8 @@ use hdf5::types::VarLenUnicode;
 use hdf5::{Dataset, Extent, File, H5Type, Result};
 use ndarray::Array1;
 
-use super::parcel::{DEFLATE_LEVEL, stored_chunk};
-use super::scales;
+use super::parcel::DEFLATE_LEVEL;
+use super::{bots, lattice, scales};
 use crate::random::STREAM_VERSION;
 use crate::snapshot::World;
 use crate::species::Species;
@@ -29,7 +29,14 @@ pub struct Datasets {
     pub step: Dataset,
     pub counts: Dataset,
     pub snapshot_step: Dataset,
-    pub cells: Dataset,
+    pub frames: Vec<Frames>,
+}
+
+/// One of the datasets that hold the snapshots.
+pub struct Frames {
+    pub dataset: Dataset,
+    name: &'static str,
+    axes: Vec<&'static str>,
 }
 
 pub fn lay_out(file: &File, header: &Header) -> Result<Datasets> {
@@ -41,45 +48,66 @@ pub fn lay_out(file: &File, header: &Header) -> Result<Datasets> {
     set_attribute(file, "config", &text(header.config)?)?;
     set_attribute(file, "status", &text("running")?)?;
 
-    let names = header.species.iter().map(|species| text(&species.name));
-    file.new_dataset_builder().with_data(&names.collect::<Result<Vec<_>>>()?).create("species")?;
-
-    let World::Lattice { size, chunk } = header.world;
-    let chunk = stored_chunk(size, chunk);
-    coordinates(file, "y", size.height)?;
-    coordinates(file, "x", size.width)?;
-    let cells = (file.new_dataset::<u8>().shape((0.., size.height, size.width)))
-        .chunk((1, chunk.height, chunk.width))
-        .deflate(DEFLATE_LEVEL);
+    labels(file, "species", header.species.iter().map(|species| &*species.name))?;
+    let frames = match header.world {
+        World::Lattice { size, chunk } => lattice::lay_out(file, size, chunk)?,
+        World::Bots { count, .. } => bots::lay_out(file, count)?,
+    };
     let datasets = Datasets {
         step: series(file, "step", &[])?,
         counts: series(file, "counts", &[header.species.len()])?,
         snapshot_step: series(file, "snapshot_step", &[])?,
-        cells: cells.create("cells")?,
+        frames,
     };
-    scales::attach(
-        file,
-        &[("counts", &["step", "species"]), ("cells", &["snapshot_step", "y", "x"])],
-    )?;
+    let mut labelled = vec![("counts", &["step", "species"][..])];
+    labelled.extend(datasets.frames.iter().map(|frames| (frames.name, &*frames.axes)));
+    scales::attach(file, &labelled)?;
     Ok(datasets)
+}
+
+/// A compressed dataset with one frame for each snapshot. Each of the frame's `axes` has the name
+/// of its scale, its length, and a chunk's length.
+pub fn frames<T: H5Type>(
+    file: &File,
+    name: &'static str,
+    axes: &[(&'static str, usize, usize)],
+) -> Result<Frames> {
+    let shape = growing(axes.iter().map(|axis| axis.1));
+    let chunk: Vec<usize> = [1].into_iter().chain(axes.iter().map(|axis| axis.2)).collect();
+    let dataset =
+        file.new_dataset::<T>().shape(shape).chunk(chunk).deflate(DEFLATE_LEVEL).create(name)?;
+    let axes = ["snapshot_step"].into_iter().chain(axes.iter().map(|axis| axis.0)).collect();
+    Ok(Frames { dataset, name, axes })
+}
+
+fn growing(fixed: impl Iterator<Item = usize>) -> Vec<Extent> {
+    [Extent::resizable(0)].into_iter().chain(fixed.map(Extent::fixed)).collect()
+}
+
+pub fn labels<'a>(
+    file: &File,
+    name: &str,
+    labels: impl IntoIterator<Item = &'a str>,
+) -> Result<()> {
+    let labels = labels.into_iter().map(text).collect::<Result<Vec<_>>>()?;
+    file.new_dataset_builder().with_data(&labels).create(name).map(drop)
 }
 
 /// Series are not compressed. A compressed chunk moves each time that it grows, and a kill or a
 /// reader could then find its old place overwritten.
 fn series(file: &File, name: &str, row: &[usize]) -> Result<Dataset> {
-    let fixed = row.iter().map(|&length| Extent::fixed(length));
-    let shape: Vec<Extent> = [Extent::resizable(0)].into_iter().chain(fixed).collect();
+    let shape = growing(row.iter().copied());
     file.new_dataset::<u64>().shape(shape).chunk([&[SERIES_CHUNK], row].concat()).create(name)
 }
 
 /// The numbers from 0 to `length`, written a bounded amount at a time.
-fn coordinates(file: &File, name: &str, length: usize) -> Result<()> {
+pub fn coordinates(file: &File, name: &str, length: usize) -> Result<()> {
     let piece = length.min(1 << 16);
-    let builder = file.new_dataset::<i32>().shape(length).chunk(piece).deflate(DEFLATE_LEVEL);
+    let builder = file.new_dataset::<i64>().shape(length).chunk(piece).deflate(DEFLATE_LEVEL);
     let dataset = builder.create(name)?;
     (0..length).step_by(piece).try_for_each(|start| {
         let end = length.min(start + piece);
-        dataset.write_slice(&Array1::from_iter(start as i32..end as i32), start..end)
+        dataset.write_slice(&Array1::from_iter(start as i64..end as i64), start..end)
     })
 }
 

@@ -4,6 +4,7 @@ mod picture;
 mod progress;
 pub mod terminal;
 mod watch;
+mod waves;
 
 pub use progress::Progress;
 pub use watch::Watch;

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use ndarray::{Array2, Axis};
 
-use super::picture;
+use super::picture::Canvas;
 use super::terminal::{self, Channel};
+use super::waves::Waves;
 use crate::error::Result;
 use crate::geometry::Size;
 use crate::model::Model;
@@ -30,6 +31,8 @@ pub struct Watch<'a> {
     channel: Channel,
     delay: Duration,
     interrupt: Interrupt,
+    /// Shown for bots, whose populations rise and fall as a whole.
+    waves: Option<Waves>,
     /// The height of the frame on the screen.
     lines_drawn: usize,
 }
@@ -51,7 +54,8 @@ impl<'a> Watch<'a> {
         delay: Duration,
         interrupt: Interrupt,
     ) -> Self {
-        Self { description, team, channel, delay, interrupt, lines_drawn: 0 }
+        let waves = matches!(description.world, World::Bots { .. }).then(Waves::default);
+        Self { description, team, channel, delay, interrupt, waves, lines_drawn: 0 }
     }
 
     fn screen(&self) -> Screen {
@@ -64,35 +68,47 @@ impl<'a> Watch<'a> {
 
     /// # Collective
     fn frame(&self, standing: &Standing, model: &dyn Model, screen: Screen) -> Vec<String> {
-        let Description { species, world: World::Lattice { size, .. }, step_noun, .. } =
-            self.description;
+        let Description { species, world, step_noun, .. } = self.description;
         let digits = text::grouped(standing.counts.iter().sum()).len();
-        let entry_width = species.iter().map(|s| s.name.len()).max().unwrap_or(0) + digits + 6;
-        let entries_a_line = (screen.columns / entry_width).max(1);
-        // A heading and the counts go above the table, and the cursor below it.
+        let name_width = species.iter().map(|species| species.name.len()).max().unwrap_or(0);
+        let entry_width = name_width + digits + 6;
+        let entries_a_line =
+            if self.waves.is_some() { 1 } else { (screen.columns / entry_width).max(1) };
+        // A heading and the counts go above the world, and the cursor below it.
         let rows = screen.rows.saturating_sub(species.len().div_ceil(entries_a_line) + 2).max(1);
 
-        let emoji_scale =
-            picture::scale_to_fit(*size, Size::new((screen.columns / 2).max(1), rows));
-        let in_colour = screen.has_colour && emoji_scale > 1;
-        let scale = match in_colour {
-            true => picture::scale_to_fit(*size, Size::new(screen.columns, 2 * rows)),
-            false => emoji_scale,
+        let for_emoji = Canvas::fit(*world, Size::new((screen.columns / 2).max(1), rows));
+        let in_colour = screen.has_colour && for_emoji.cells_a_pixel() != Some(1);
+        let canvas = if in_colour {
+            Canvas::fit(*world, Size::new(screen.columns, 2 * rows))
+        } else {
+            for_emoji
         };
-        let pixels = picture::reduce(model.snapshot(), *size, scale, species.len(), self.team);
+        let pixels = canvas.paint(model.snapshot(), species.len(), self.team);
 
-        let heading = match scale {
-            1 => format!("{step_noun} {}", text::grouped(standing.step)),
-            _ => format!("{step_noun} {}, scale 1:{scale}", text::grouped(standing.step)),
+        let heading = match canvas.cells_a_pixel() {
+            Some(scale @ 2..) => {
+                format!("{step_noun} {}, scale 1:{scale}", text::grouped(standing.step))
+            }
+            _ => format!("{step_noun} {}", text::grouped(standing.step)),
         };
-        let entry = |(species, &count): (&Species, &u64)| {
-            let symbol = match in_colour {
-                true => format!("\x1b[38;{}m██{RESET}", colour_code(species.colour)),
-                false => species.emoji.to_owned(),
+        let entry = |(index, species): (usize, &Species)| {
+            let tinted = |text: &str| match in_colour {
+                true => format!("\x1b[38;{}m{text}{RESET}", colour_code(species.colour)),
+                false => text.to_owned(),
             };
-            format!("{symbol} {} {:<digits$}", species.name, text::grouped(count))
+            let symbol = tinted(if in_colour { "██" } else { species.emoji });
+            let (name, count) = (&species.name, text::grouped(standing.counts[index]));
+            match &self.waves {
+                None => format!("{symbol} {name} {count:<digits$}"),
+                Some(waves) => {
+                    let bars =
+                        tinted(&waves.line(index, screen.columns.saturating_sub(entry_width)));
+                    format!("{symbol} {name:<name_width$} {count:>digits$} {bars}")
+                }
+            }
         };
-        let entries: Vec<String> = species.iter().zip(&standing.counts).map(entry).collect();
+        let entries: Vec<String> = species.iter().enumerate().map(entry).collect();
         let mut lines = vec![heading];
         lines.extend(entries.chunks(entries_a_line).map(|entries| entries.join("  ")));
         lines.extend(match in_colour {
@@ -116,6 +132,9 @@ impl<'a> Watch<'a> {
 
 impl Observer for Watch<'_> {
     fn observe(&mut self, standing: &Standing, model: &dyn Model) -> Result<()> {
+        if let Some(waves) = &mut self.waves {
+            waves.note(standing);
+        }
         let screen = self.screen();
         let lines = self.frame(standing, model, screen);
         if self.team.is_root() {

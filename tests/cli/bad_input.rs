@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::job::{Folder, NO_LAUNCHER};
 
-const REFUSALS: &[(&str, &[&str])] = &[
+const GRID_REFUSALS: &[(&str, &[&str])] = &[
     ("--size 0", &["--size", "at least 1"]),
     ("--size 10x0", &["at least 1"]),
     ("--size 10x", &["'10x'", "WIDTHxHEIGHT"]),
@@ -39,7 +39,27 @@ const REFUSALS: &[(&str, &[&str])] = &[
     ("-o new.h5 --no-output", &["--no-output"]),
 ];
 
-fn assert_refused(ranks: usize, refusals: &[(&str, &[&str])]) {
+const BOTS_REFUSALS: &[(&str, &[&str])] = &[
+    ("--size -1", &["--size", "above 0"]),
+    ("--size 5xinf", &["--size", "above 0"]),
+    ("--size 0", &["--size", "above 0"]),
+    ("--speed -1", &["--speed", "from 0"]),
+    ("--speed -inf", &["--speed", "from 0"]),
+    ("--speed nan", &["--speed", "from 0"]),
+    ("--range 0", &["--range", "above 0"]),
+    ("--range inf", &["--range", "above 0"]),
+    ("--turn NaN", &["--turn", "0 to 360"]),
+    ("--turn -3", &["--turn", "0 to 360"]),
+    ("--counts 0", &["no bots", "--counts"]),
+    ("--counts -4", &["--counts", "whole numbers"]),
+    ("--counts 1e12", &["150.0 TB", "lower --counts"]),
+    ("--size 1e18", &["precision", "--size", "--range"]),
+    ("--speed 1e-12", &["precision", "--size", "--speed"]),
+    ("--speed 1e20", &["precision", "--speed"]),
+    ("-o old.h5", &["already exists"]),
+];
+
+fn assert_refused(ranks: usize, model: &str, refusals: &[(&str, &[&str])]) {
     let folder = Folder::new();
     fs::write(folder.path("old.h5"), "precious").unwrap();
     fs::write(folder.path("locked.h5"), "precious").unwrap();
@@ -47,21 +67,24 @@ fn assert_refused(ranks: usize, refusals: &[(&str, &[&str])]) {
     fs::create_dir(folder.path("folder")).unwrap();
     let before = folder.contents();
     for (flags, phrases) in refusals {
-        folder.run_refused(ranks, &format!("grid {flags}"), b"").assert_one_error(phrases);
+        folder.run_refused(ranks, &format!("{model} {flags}"), b"").assert_one_error(phrases);
         assert_eq!(folder.contents(), before, "{flags}");
     }
 }
 
 #[test]
 fn without_a_launcher() {
-    assert_refused(NO_LAUNCHER, REFUSALS);
+    assert_refused(NO_LAUNCHER, "grid", GRID_REFUSALS);
+    assert_refused(NO_LAUNCHER, "bots", BOTS_REFUSALS);
 }
 
 #[test]
 fn on_three_ranks() {
-    assert_refused(3, REFUSALS);
+    assert_refused(3, "grid", GRID_REFUSALS);
+    assert_refused(3, "bots", &BOTS_REFUSALS[10..]);
     assert_refused(
         3,
+        "grid",
         &[
             ("--schedule exact", &["one rank, not 3", "--schedule parallel"]),
             // Two of the ranks are idle.
@@ -77,6 +100,12 @@ fn a_memory_limit_on_one_rank_is_found_before_any_work() {
     Folder::new()
         .run_script(2, script)
         .failed(2, &["needs 2.4 GB", "1.2 GB of it on one rank", "ulimit"]);
+}
+
+#[test]
+fn more_bots_than_memory_holds_are_refused() {
+    let script = "ulimit -v 2000000; exec \"$0\" bots --size 1e5 --counts 1e8";
+    Folder::new().run_script(NO_LAUNCHER, script).failed(2, &["GB of memory", "lower --counts"]);
 }
 
 #[test]

@@ -16,6 +16,21 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_rps-hpc");
 /// As a number of ranks.
 pub const NO_LAUNCHER: usize = 0;
 
+/// The numbers of ranks on which results must be the same.
+pub const RANKS: [usize; 6] = [1, 2, 3, 4, 7, 64];
+
+/// Those that this processor has.
+pub fn kernels() -> Vec<&'static str> {
+    let mut kernels = vec!["reference", "portable"];
+    #[cfg(target_arch = "x86_64")]
+    {
+        kernels.extend(is_x86_feature_detected!("avx2").then_some("avx2"));
+        kernels.extend(is_x86_feature_detected!("avx512bw").then_some("avx512"));
+    }
+    kernels.extend(cfg!(target_arch = "aarch64").then_some("neon"));
+    kernels
+}
+
 pub struct Folder(TempDir);
 
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! The program as its users run it: real launches, real files.
 
 mod bad_input;
+mod bots;
 mod duel;
 mod job;
 mod run_file;

@@ -59,21 +59,35 @@ fn the_end_of_a_game_is_recorded() {
 
 #[test]
 fn the_stored_config_holds_the_flags_that_repeat_the_run() {
-    let folder = Folder::new();
-    let flags = "--size 40x24 --density 0.3 --boundary torus --steps 30 --kernel portable --force";
-    folder.run(NO_LAUNCHER, &format!("grid {flags} -o first.h5")).succeeded();
-    let config: toml::Table = folder.text_attribute("first.h5", "config").unwrap().parse().unwrap();
-    let keys: Vec<&str> = config.keys().map(String::as_str).collect();
-    assert_eq!(
-        keys.join(" "),
-        "boundary count-every counts schedule seed size snapshot-every steps stop"
-    );
-    let as_flag = |(key, value): (&String, &toml::Value)| {
-        format!("--{key} {} ", value.to_string().replace(['"', '[', ']', ' '], ""))
-    };
-    let flags: String = config.iter().map(as_flag).collect();
-    folder.run(NO_LAUNCHER, &format!("grid {flags} -o second.h5")).succeeded();
-    assert_eq!(folder.datasets("first.h5"), folder.datasets("second.h5"));
+    for (model, flags, expected) in [
+        (
+            "grid",
+            "--size 40x24 --density 0.3",
+            "boundary count-every counts schedule seed size snapshot-every steps stop",
+        ),
+        (
+            "bots",
+            "--size 40.1x1e-3 --counts 30 --speed 0.1 --range 0.3 --turn 7 --encounter closest",
+            "boundary count-every counts encounter range seed size snapshot-every speed steps stop turn",
+        ),
+    ] {
+        let folder = Folder::new();
+        let digest = |flags: &str| {
+            folder.run(NO_LAUNCHER, &format!("{model} {flags} --json")).json()["digest"].take()
+        };
+        let config =
+            |file| folder.text_attribute(file, "config").unwrap().parse::<toml::Table>().unwrap();
+        let first = digest(&format!(
+            "{flags} --boundary torus --steps 30 --kernel portable --force -o first.h5"
+        ));
+        assert_eq!(config("first.h5").keys().cloned().collect::<Vec<_>>().join(" "), expected);
+        let as_flag = |(key, value): (String, toml::Value)| {
+            format!("--{key} {} ", value.to_string().replace(['"', '[', ']', ' '], ""))
+        };
+        let flags: String = config("first.h5").into_iter().map(as_flag).collect();
+        assert_eq!(digest(&format!("{flags} -o second.h5")), first);
+        assert_eq!(config("second.h5"), config("first.h5"));
+    }
 }
 
 #[test]

@@ -1,8 +1,6 @@
-//! Same seed, same bits: on any number of ranks, with any kernel, in every release.
+//! The grid's bits are the same on any number of ranks, with any kernel, in every release.
 
-use crate::job::{Folder, NO_LAUNCHER};
-
-const RANKS: [usize; 6] = [1, 2, 3, 4, 7, 64];
+use crate::job::{Folder, NO_LAUNCHER, RANKS, kernels};
 
 /// A table, and how many of each number of `RANKS` own a part of it.
 const TABLES: [(&str, [u64; 6]); 8] = [
@@ -16,17 +14,6 @@ const TABLES: [(&str, [u64; 6]); 8] = [
     ("--size 1028x68 --boundary periodic", [1, 2, 3, 4, 4, 4]),
     ("--size 1000x700 --boundary periodic", [1, 2, 3, 4, 7, 44]),
 ];
-
-fn kernels() -> Vec<&'static str> {
-    let mut kernels = vec!["reference", "portable"];
-    #[cfg(target_arch = "x86_64")]
-    {
-        kernels.extend(is_x86_feature_detected!("avx2").then_some("avx2"));
-        kernels.extend(is_x86_feature_detected!("avx512bw").then_some("avx512"));
-    }
-    kernels.extend(cfg!(target_arch = "aarch64").then_some("neon"));
-    kernels
-}
 
 /// Compares the launches that `wanted` accepts, by the indices of their table, ranks and kernel,
 /// with the twin on no launcher.

@@ -1,4 +1,4 @@
-"""Large grids: the memory of each rank, and counts beyond 32 bits."""
+"""Large worlds: the memory of each rank, and counts beyond 32 bits."""
 
 import sys
 from pathlib import Path
@@ -17,14 +17,27 @@ sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
-@pytest.mark.parametrize("side", [20000, pytest.param(65600, marks=pytest.mark.slow)])
-def test_two_ranks_play_a_large_grid_in_little_memory(side):
-    flags = f"--size {side} --steps 2 --snapshot-every 0 --seed 1"
-    result = summary(2, f"grid {flags}", [sys.executable, "-c", NOTE_PEAK_MEMORY])
+def on_two_ranks(arguments):
+    """The summary, and the most bytes that a rank held."""
+    result = summary(2, arguments, [sys.executable, "-c", NOTE_PEAK_MEMORY])
     peaks = [int(note.read_text()) for note in Path().glob("*.peak")]
     print(f"bytes a rank: {peaks}; seconds: {result['seconds']}")
     assert len(peaks) == result["ranks_used"] == 2
-    assert max(peaks) <= 0.6 * side**2 / 2 + 100e6
+    return result, max(peaks)
+
+
+def test_two_ranks_play_ten_million_bots_in_little_memory():
+    flags = "--size 18257 --counts 3333334 --steps 2 --snapshot-every 0 -o run.h5"
+    _, peak = on_two_ranks(f"bots {flags}")
+    assert peak <= 100 * 5e6 + 100e6
+    Path("run.h5").unlink()
+
+
+@pytest.mark.parametrize("side", [20000, pytest.param(65600, marks=pytest.mark.slow)])
+def test_two_ranks_play_a_large_grid_in_little_memory(side):
+    flags = f"--size {side} --steps 2 --snapshot-every 0 --seed 1"
+    result, peak = on_two_ranks(f"grid {flags}")
+    assert peak <= 0.6 * side**2 / 2 + 100e6
 
     each = side**2 * 2 // 9
     with h5py.File("grid-1.h5") as run:

@@ -113,6 +113,29 @@ def test_ctrl_c_leaves_the_terminal_as_it_was(ranks):
     assert status != 0 if ranks else status == 75
 
 
+def test_bots_are_drawn_where_they_are_below_their_waves():
+    flags = "--size 80x40 --counts 20 --seed 1 --steps 80 --stop never"
+    terminal = Terminal(3, f"bots {flags} --watch --delay 0 --quiet", rows=40)
+    assert terminal.finish() == 0
+    with h5py.File("bots-1.h5") as run:
+        position, species = run["position"][-1], run["bot_species"][-1]
+        counts = run["counts"][:]
+    for index, line in enumerate(terminal.text().splitlines()[1:4]):
+        _, _, count, bars = line.split()
+        assert (int(count), len(bars)) == (counts[-1, index], 21)
+        heights = [bar for _, bar in sorted(zip(counts[::4, index], bars, strict=True))]
+        assert heights == sorted(heights) and heights[0] != heights[-1]
+    inside = {}
+    for (x, y), own in zip(position.astype(int), species, strict=True):
+        inside.setdefault((x, y), set()).add(own)
+    for y in range(40):
+        for x in range(80):
+            character = terminal.screen.buffer[4 + y // 2][x]
+            assert COLOURS[character.bg if y % 2 else character.fg] in inside.get(
+                (x, y), {0}
+            )
+
+
 def test_a_second_ctrl_c_does_not_wait_for_the_step():
     terminal = Terminal(0, f"grid {ENDLESS} --size 40000")
     terminal.until("with seed")

@@ -45,6 +45,10 @@ impl ExactGame {
 }
 
 impl Game for ExactGame {
+    fn owned(&self) -> Region {
+        self.region()
+    }
+
     fn place(&mut self, x: usize, y: usize, cells: ArrayView2<u8>) {
         self.cells.slice_mut(s![y..y + cells.nrows(), x..x + cells.ncols()]).assign(&cells);
     }

@@ -16,11 +16,11 @@ use self::exact::ExactGame;
 use self::tiled::TiledGame;
 use super::{Description, Kernel, Scenario, Schedule};
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Size};
+use crate::geometry::{Boundary, Region, Size};
 use crate::lattice::{Decomposition, Lattice, PERIOD, chunk_size, start};
 use crate::model::Model;
 use crate::parallel::Team;
-use crate::snapshot::{Snapshot, World};
+use crate::snapshot::World;
 use crate::{species, text};
 
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +33,8 @@ pub struct Grid {
 
 /// A game under either schedule.
 trait Game: Model {
+    fn owned(&self) -> Region;
+
     /// Lays `cells` on the table, from column `x`, a multiple of the block's width, and row `y` on.
     fn place(&mut self, x: usize, y: usize, cells: ArrayView2<u8>);
 }
@@ -116,6 +118,7 @@ impl Scenario for Grid {
             work_noun: "turn",
             work_per_step: self.gestures() as f64,
             kernel: self.kernel,
+            memory_flags: "--size",
             stalemate: (size.width.min(size.height) >= 30 && self.gestures() >= 600).then_some(
                 "from about 30x30 up, the species chase each other for longer than anyone waits",
             ),
@@ -154,8 +157,7 @@ impl Scenario for Grid {
 
     fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
         let mut game = self.empty_game(seed, team);
-        let Snapshot::Lattice(cells) = game.snapshot();
-        let owned = cells.region();
+        let owned = game.owned();
         start::scatter(seed, self.lattice.size, &self.counts, owned, |x, y, block| {
             game.place(x, y, block);
         });

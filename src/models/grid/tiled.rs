@@ -5,6 +5,7 @@ use ndarray::ArrayView2;
 use super::plan::Plan;
 use super::sliced::SlicedKernel;
 use super::{Game, twin};
+use crate::geometry::Region;
 use crate::lattice::{Decomposition, Halo, Lattice, Plane, Tile, Window};
 use crate::model::Model;
 use crate::models::Kernel;
@@ -50,6 +51,10 @@ impl<'team> TiledGame<'team> {
 }
 
 impl Game for TiledGame<'_> {
+    fn owned(&self) -> Region {
+        self.tile.window.owned
+    }
+
     fn place(&mut self, x: usize, y: usize, cells: ArrayView2<u8>) {
         self.tile.write(x, y, cells);
     }

@@ -5,6 +5,7 @@ mod rule;
 use ndarray::Array2;
 
 use super::*;
+use crate::snapshot::Snapshot;
 
 /// The table that `grid` leaves after some rounds from `start`.
 fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> {
@@ -24,7 +25,7 @@ fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> 
 }
 
 fn table_of(model: &dyn Model, size: Size) -> Array2<u8> {
-    let Snapshot::Lattice(cells) = model.snapshot();
+    let Snapshot::Lattice(cells) = model.snapshot() else { panic!("not a lattice") };
     let mut table = Array2::zeros((size.height, size.width));
     cells.read(0, 0, table.view_mut());
     table

@@ -1,4 +1,4 @@
-//! The war game's speed, in gesture turns a second, and its set-up, in cells a second.
+//! The models' speed, in turns or bot steps a second, and the grid's set-up, in cells a second.
 //!
 //! Each sample is a real run of the release binary, timed by the clocks in its own `--json`.
 
@@ -18,8 +18,8 @@ fn run(ranks: usize, flags: &str) -> Option<Value> {
         command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/launch.sh"));
         command.arg(ranks.to_string()).arg(BINARY);
     }
-    let flags = format!("grid --seed 1 --stop never --no-output --json {flags}");
-    let job = command.args(flags.split(' ')).output().expect("the job starts");
+    let flags = format!("{flags} --seed 1 --stop never --no-output --json");
+    let job = command.args(flags.split_whitespace()).output().expect("the job starts");
     if job.status.code() == Some(2) {
         return None;
     }
@@ -51,8 +51,8 @@ fn measure(
 
 fn turns(criterion: &mut Criterion, name: &str, ranks: usize, side: u64, rounds: u64, flags: &str) {
     let each = side * side * 2 / 9;
-    let flags = format!("--size {side} --counts {each} --steps {rounds} {flags}");
-    measure(criterion, name, ranks, flags.trim(), 3 * each * rounds, PLAYING);
+    let flags = format!("grid --size {side} --counts {each} --steps {rounds} {flags}");
+    measure(criterion, name, ranks, &flags, 3 * each * rounds, PLAYING);
 }
 
 fn kernels(criterion: &mut Criterion) {
@@ -60,7 +60,7 @@ fn kernels(criterion: &mut Criterion) {
         [("avx512", 1000), ("avx2", 1000), ("neon", 500), ("portable", 200), ("reference", 5)]
     {
         let flags = format!("--kernel {kernel}");
-        if run(1, &format!("--size 15 --steps 0 {flags}")).is_some() {
+        if run(1, &format!("grid --size 15 --steps 0 {flags}")).is_some() {
             turns(criterion, &format!("1024x1024/{kernel}"), 1, 1024, rounds, &flags);
         }
     }
@@ -71,12 +71,34 @@ fn kernels(criterion: &mut Criterion) {
 fn scaling(criterion: &mut Criterion) {
     turns(criterion, "8192x8192/one rank", 1, 8192, 50, "");
     turns(criterion, "8192x8192/two ranks", 2, 8192, 50, "");
-    measure(criterion, "8192x8192/set-up", 1, "--size 8192 --steps 0", 8192 * 8192, &["setup"]);
+    measure(
+        criterion,
+        "8192x8192/set-up",
+        1,
+        "grid --size 8192 --steps 0",
+        8192 * 8192,
+        &["setup"],
+    );
+}
+
+/// The first 100 steps from a mixed start, at the default density unless the world is vast.
+fn bots(criterion: &mut Criterion) {
+    for (name, ranks, each, flags) in [
+        ("1e6", 1, 333_334, "--size 5774"),
+        ("1e6 on two ranks", 2, 333_334, "--size 5774"),
+        ("1e6 closest", 1, 333_334, "--size 5774 --encounter closest"),
+        ("1e6 in a vast world", 1, 333_334, "--size 1e9"),
+        ("1e5", 1, 33_334, "--size 1826"),
+        ("1e7", 1, 3_333_334, "--size 18257"),
+    ] {
+        let flags = format!("bots --counts {each} --steps 100 {flags}");
+        measure(criterion, &format!("bots/{name}"), ranks, &flags, 3 * each * 100, PLAYING);
+    }
 }
 
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(12));
-    targets = kernels, scaling
+    targets = kernels, scaling, bots
 }
 criterion_main!(benches);

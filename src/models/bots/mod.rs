@@ -1,0 +1,146 @@
+//! Bots: rock, paper and scissors wandering in continuous space.
+//!
+//! Positions are `f64`, touched only by the operations that IEEE 754 rounds exactly, and headings
+//! are integers. So the bits are the same on every processor, and survive a snapshot.
+
+mod bins;
+mod front;
+mod game;
+mod motion;
+mod post;
+mod rule;
+mod search;
+mod territory;
+mod twin;
+
+#[cfg(test)]
+mod tests;
+
+pub use self::rule::{Encounter, Rule};
+
+use self::game::Game;
+use self::territory::Territory;
+use super::{Description, Kernel, Scenario};
+use crate::error::{Result, refuse};
+use crate::geometry::Boundary;
+use crate::herd::Bot;
+use crate::model::Model;
+use crate::parallel::Team;
+use crate::random::{Purpose, Stream};
+use crate::snapshot::World;
+use crate::{species, text};
+
+/// How many times a side may exceed the speed or the range. Positions then still resolve a
+/// 4000th of either.
+const LARGEST_RATIO: f64 = 1e12;
+
+/// The bots whose starts come from one random stream.
+const START_BATCH: u64 = 1 << 14;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Bots {
+    rule: Rule,
+    counts: [u64; 3],
+    kernel: Kernel,
+}
+
+impl Bots {
+    /// Each number of the `rule` must be finite, and in the range that its flag allows.
+    pub fn new(rule: Rule, counts: [u64; 3], kernel: Kernel) -> Result<Self> {
+        let bots: u128 = counts.map(u128::from).iter().sum();
+        if bots == 0 {
+            refuse!("there are no bots; ask for at least one with --counts");
+        }
+        if bots > u32::MAX.into() {
+            refuse!(
+                "{bots} bots would need {} of memory, and a run can hold at most {}; lower --counts",
+                text::bytes((bots as u64).saturating_mul(Game::BYTES_PER_BOT)),
+                text::grouped(u32::MAX.into())
+            );
+        }
+        let Rule { extent, speed, range, .. } = rule;
+        let (shorter, longer) = (extent.width.min(extent.height), extent.width.max(extent.height));
+        for (flag, length) in [("--range", range), ("--speed", speed)] {
+            if length > 0.0 && longer > length * LARGEST_RATIO {
+                refuse!(
+                    "a side of {longer:e} is too large for the positions' precision at {flag} \
+                     {length:e}; keep --size within {LARGEST_RATIO:e} times {flag}"
+                );
+            }
+        }
+        if speed > shorter * LARGEST_RATIO {
+            refuse!(
+                "--speed {speed:e} is too high for the positions' precision on a side of \
+                 {shorter:e}; keep it within {LARGEST_RATIO:e} times --size"
+            );
+        }
+        Ok(Self { rule, counts, kernel })
+    }
+
+    fn total(&self) -> u64 {
+        self.counts.iter().sum()
+    }
+
+    /// The bots of one batch of ids at step 0. The rocks have the lowest ids, the scissors the highest.
+    fn scatter(&self, seed: u64, batch: u64) -> impl Iterator<Item = Bot> {
+        let mut draws = Stream::new(seed, Purpose::BotStart, batch).draws();
+        let [rock, paper, _] = self.counts;
+        (batch * START_BATCH..self.total().min((batch + 1) * START_BATCH)).map(move |id| Bot {
+            id: id as u32,
+            x: draws.fraction() * self.rule.extent.width,
+            y: draws.fraction() * self.rule.extent.height,
+            heading: draws.below(1 << 32) as u32,
+            species: 1 + u8::from(id >= rock) + u8::from(id >= rock + paper),
+        })
+    }
+}
+
+impl Scenario for Bots {
+    fn describe(&self) -> Description {
+        Description {
+            name: "bots",
+            species: species::rock_paper_scissors(),
+            world: World::Bots { extent: self.rule.extent, count: self.total() as usize },
+            step_noun: "step",
+            work_noun: "bot step",
+            work_per_step: self.total() as f64,
+            kernel: self.kernel,
+            memory_flags: "--counts",
+            stalemate: None,
+        }
+    }
+
+    fn config(&self) -> toml::Table {
+        #[derive(serde::Serialize)]
+        struct Config {
+            size: String,
+            counts: [u64; 3],
+            boundary: Boundary,
+            speed: f64,
+            range: f64,
+            turn: f64,
+            encounter: Encounter,
+        }
+        let Rule { extent, boundary, speed, range, turn, encounter } = self.rule;
+        let (size, counts) = (extent.to_string(), self.counts);
+        toml::Table::try_from(Config { size, counts, boundary, speed, range, turn, encounter })
+            .expect("validated settings fit TOML")
+    }
+
+    fn ranks_used(&self, ranks: usize) -> Result<usize> {
+        Ok(ranks)
+    }
+
+    fn memory(&self, rank: usize, ranks: usize) -> u64 {
+        Game::bytes(&Territory::new(&self.rule, self.total(), rank, ranks), self.total())
+    }
+
+    fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+        let mut game = Game::new(self.rule, self.total(), seed, self.kernel, team);
+        // Each rank makes a share of the ids, a batch at a time, and sends them to their owners.
+        for first in (0..self.total().div_ceil(START_BATCH)).step_by(team.size()) {
+            game.place(self.scatter(seed, first + team.rank() as u64));
+        }
+        Box::new(game)
+    }
+}

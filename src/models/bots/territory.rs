@@ -1,0 +1,213 @@
+//! Who owns a place, and who can see it.
+//!
+//! The world is cut into one equal rectangle for each rank, and each of those into equal patches.
+//! A patch is searched on its own, with ghosts of the bots around it, and is small enough to stay
+//! in cache meanwhile. So a bot costs the same in a world of any size.
+
+use std::ops::RangeInclusive;
+
+use super::rule::Rule;
+use crate::geometry::Boundary;
+
+/// Distances that decide who is told of a bot are stretched by this, to outweigh any rounding.
+const SLACK: f64 = 1.01;
+
+/// The bots that a patch should hold.
+const PATCH_BOTS: f64 = 12_000.0;
+/// The least side of a patch, in speeds plus ranges, so that few of its bots are near an edge.
+const PATCH_SIDE: f64 = 40.0;
+
+/// One direction of the world. Patches are numbered along it across all ranks.
+#[derive(Clone, Copy)]
+struct Axis {
+    length: f64,
+    periodic: bool,
+    ranks: usize,
+    /// This rank's place among them.
+    own: usize,
+    patches_a_rank: usize,
+    /// No two bots in range of each other are further apart along this axis.
+    reach: f64,
+    speed: f64,
+}
+
+impl Axis {
+    fn new(rule: &Rule, length: f64, ranks: usize, own: usize) -> Self {
+        let periodic = rule.boundary == Boundary::Periodic;
+        let furthest = if periodic { length / 2.0 } else { length };
+        let (reach, speed) = (rule.range.min(furthest) * SLACK, rule.speed * SLACK);
+        Self { length, periodic, ranks, own, patches_a_rank: 1, reach, speed }
+    }
+
+    fn cut_into_patches(&mut self, side: f64) {
+        let side = side.max(PATCH_SIDE * (self.speed + self.reach));
+        self.patches_a_rank = ((self.rank_length() / side).round() as usize).max(1);
+    }
+
+    fn patches(self) -> usize {
+        self.ranks * self.patches_a_rank
+    }
+
+    fn rank_length(self) -> f64 {
+        self.length / self.ranks as f64
+    }
+
+    fn patch_length(self) -> f64 {
+        self.length / self.patches() as f64
+    }
+
+    /// Never decreases with `position`, which may lie outside the world.
+    fn patch_of(self, position: f64) -> usize {
+        ((position / self.patch_length()) as usize).min(self.patches() - 1)
+    }
+
+    /// Each patch that can see `position`, and by how many lengths it sees it shifted.
+    fn viewers(self, position: f64) -> impl Iterator<Item = (usize, i8)> {
+        let laps: RangeInclusive<i8> = if self.periodic { -1..=1 } else { 0..=0 };
+        laps.map(move |laps| (laps, position + f64::from(laps) * self.length))
+            .filter(move |&(_, image)| {
+                image + self.reach >= 0.0 && image - self.reach <= self.length
+            })
+            .flat_map(move |(laps, image)| {
+                let patches =
+                    self.patch_of(image - self.reach)..self.patch_of(image + self.reach) + 1;
+                patches.map(move |patch| (patch, laps))
+            })
+    }
+
+    /// The bounds between which only this rank's `patch`, unshifted, sees a position.
+    fn interior(self, patch: usize) -> [f64; 2] {
+        let edge = |edge: usize, inwards: f64| match edge.is_multiple_of(self.patches()) {
+            true if !self.periodic => -inwards * f64::INFINITY,
+            _ => edge as f64 * self.patch_length() + inwards * self.reach * SLACK,
+        };
+        let first = self.own * self.patches_a_rank + patch;
+        [edge(first, 1.0), edge(first + 1, -1.0)]
+    }
+
+    /// The ranks that can see one of this rank's bots after a move. The relation is mutual.
+    fn peers(self) -> impl Iterator<Item = usize> {
+        let furthest = (self.speed + self.reach) * SLACK / self.rank_length() + 1.0;
+        (0..self.ranks).filter(move |rank| {
+            let apart = rank.abs_diff(self.own);
+            (if self.periodic { apart.min(self.ranks - apart) } else { apart }) as f64 <= furthest
+        })
+    }
+
+    /// The length that a patch sees, its own included.
+    fn view(self) -> f64 {
+        let view = self.patch_length() + 2.0 * self.reach;
+        if self.periodic { view } else { view.min(self.length) }
+    }
+
+    /// The length of a patch in which bots are sure to stay out of the post for a step.
+    fn quiet_length(self) -> f64 {
+        match self.patches() == 1 && !self.periodic {
+            true => self.length,
+            false => (self.patch_length() - 2.0 * (self.speed + self.reach)).max(0.0),
+        }
+    }
+}
+
+/// A patch, by its rank and its number there. Both count row by row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Address {
+    pub rank: usize,
+    pub patch: usize,
+}
+
+/// How the world is cut, and which part is this rank's.
+#[derive(Clone, Copy)]
+pub struct Territory {
+    axes: [Axis; 2],
+}
+
+impl Territory {
+    /// Of the ways to factor `ranks`, takes the one with the shortest edges. Patches are sized for
+    /// so many `bots`, evenly spread.
+    pub fn new(rule: &Rule, bots: u64, rank: usize, ranks: usize) -> Self {
+        let (width, height) = (rule.extent.width, rule.extent.height);
+        let edges = |columns: usize| width / columns as f64 + height / (ranks / columns) as f64;
+        let columns = (1..=ranks)
+            .filter(|&columns| ranks.is_multiple_of(columns))
+            .min_by(|&a, &b| edges(a).total_cmp(&edges(b)))
+            .expect("one column is always possible");
+        let mut across = Axis::new(rule, width, columns, rank % columns);
+        let mut down = Axis::new(rule, height, ranks / columns, rank / columns);
+
+        let area = width * height * PATCH_BOTS / bots as f64;
+        let (shorter, longer) = match across.rank_length() < down.rank_length() {
+            true => (&mut across, &mut down),
+            false => (&mut down, &mut across),
+        };
+        shorter.cut_into_patches(area.sqrt());
+        longer.cut_into_patches(area / shorter.patch_length());
+        Self { axes: [across, down] }
+    }
+
+    /// How many patches each rank has.
+    pub fn patches(&self) -> usize {
+        self.axes[0].patches_a_rank * self.axes[1].patches_a_rank
+    }
+
+    fn address(&self, column: usize, row: usize) -> Address {
+        let [across, down] = self.axes.map(|axis| axis.patches_a_rank);
+        Address {
+            rank: row / down * self.axes[0].ranks + column / across,
+            patch: row % down * across + column % across,
+        }
+    }
+
+    pub fn owner(&self, [x, y]: [f64; 2]) -> Address {
+        self.address(self.axes[0].patch_of(x), self.axes[1].patch_of(y))
+    }
+
+    /// Each patch that can see a position, its owner too, and by how many laps it sees it shifted.
+    /// On a small torus, a patch may see several images.
+    pub fn viewers(&self, [x, y]: [f64; 2]) -> impl Iterator<Item = (Address, [i8; 2])> {
+        self.axes[1].viewers(y).flat_map(move |(row, down)| {
+            let columns = self.axes[0].viewers(x);
+            columns.map(move |(column, across)| (self.address(column, row), [across, down]))
+        })
+    }
+
+    /// Where a position appears after so many laps of the torus.
+    pub fn image(&self, position: [f64; 2], laps: [i8; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| position[axis] + f64::from(laps[axis]) * self.axes[axis].length)
+    }
+
+    /// For each axis, the bounds strictly between which a bot concerns only this rank's `patch`.
+    pub fn interior(&self, patch: usize) -> [[f64; 2]; 2] {
+        let [across, down] = self.axes;
+        [
+            across.interior(patch % across.patches_a_rank),
+            down.interior(patch / across.patches_a_rank),
+        ]
+    }
+
+    /// The ranks that this one trades bots with in a step, itself included, in ascending order.
+    pub fn peers(&self) -> Vec<usize> {
+        let [across, down] = self.axes;
+        down.peers()
+            .flat_map(|row| across.peers().map(move |column| row * across.ranks + column))
+            .collect()
+    }
+
+    pub fn reach(&self) -> [f64; 2] {
+        self.axes.map(|axis| axis.reach)
+    }
+
+    /// The size of the rectangle that a patch sees.
+    pub fn view(&self) -> [f64; 2] {
+        self.axes.map(Axis::view)
+    }
+
+    /// If bots are spread evenly, the share of them all that a patch holds, ghosts included, and
+    /// at most the share that it is sent in a step.
+    pub fn shares(&self) -> (f64, f64) {
+        let share = |length: fn(Axis) -> f64| {
+            self.axes.map(|axis| length(axis) / axis.length).iter().product::<f64>()
+        };
+        (share(Axis::view), share(Axis::view) - share(Axis::quiet_length))
+    }
+}
