@@ -38,7 +38,9 @@ pub struct Extent {
 
 impl fmt::Display for Extent {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}x{}", self.width, self.height)
+        // `Debug` is exact too, and takes to exponents for extreme numbers.
+        let side = |side: f64| format!("{side:?}").trim_end_matches(".0").to_owned();
+        write!(formatter, "{}x{}", side(self.width), side(self.height))
     }
 }
 

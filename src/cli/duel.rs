@@ -43,7 +43,7 @@ pub fn play(flags: &DuelFlags, world: &Team) -> Result<u8> {
         world.rest_until_all_arrive();
     }
     let (mode, seed) = world.share(opening).expect("the root has opened the game")?;
-    duel::play(communicator, mode, seed, flags.points, say);
+    duel::play(communicator, mode, seed, flags.points, &mut say);
     if world.is_root() {
         say("The game ends");
     }

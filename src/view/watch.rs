@@ -97,7 +97,12 @@ impl<'a> Watch<'a> {
                 true => format!("\x1b[38;{}m{text}{RESET}", colour_code(species.colour)),
                 false => text.to_owned(),
             };
-            let symbol = tinted(if in_colour { "██" } else { species.emoji });
+            let symbol = match in_colour {
+                true => tinted("██"),
+                false => {
+                    two_columns_wide(species.emoji, 0, screen.is_terminal && entries_a_line == 1)
+                }
+            };
             let (name, count) = (&species.name, text::grouped(standing.counts[index]));
             match &self.waves {
                 None => format!("{symbol} {name} {count:<digits$}"),
@@ -148,14 +153,19 @@ impl Observer for Watch<'_> {
     }
 }
 
+/// Terminals disagree on the width of an emoji that needs a variation selector, so the cursor is
+/// put in place after one that starts at `column`.
+fn two_columns_wide(emoji: &str, column: usize, place_cursor: bool) -> String {
+    match place_cursor && emoji.ends_with('\u{fe0f}') {
+        true => format!("{emoji}\x1b[{}G", column + 3),
+        false => emoji.to_owned(),
+    }
+}
+
 fn emoji_lines(pixels: &Array2<u8>, species: &[Species], is_terminal: bool) -> Vec<String> {
-    let cell = |(column, &pixel): (usize, &u8)| {
-        let symbol = if pixel == EMPTY { "· " } else { species[usize::from(pixel) - 1].emoji };
-        // Terminals disagree on the width of an emoji that needs a variation selector.
-        match is_terminal && symbol.ends_with('\u{fe0f}') {
-            true => format!("{symbol}\x1b[{}G", 2 * column + 3),
-            false => symbol.to_owned(),
-        }
+    let cell = |(column, &pixel): (usize, &u8)| match pixel {
+        EMPTY => "· ".to_owned(),
+        _ => two_columns_wide(species[usize::from(pixel) - 1].emoji, 2 * column, is_terminal),
     };
     pixels.rows().into_iter().map(|row| row.iter().enumerate().map(cell).collect()).collect()
 }

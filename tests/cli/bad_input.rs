@@ -53,6 +53,7 @@ const BOTS_REFUSALS: &[(&str, &[&str])] = &[
     ("--counts 0", &["no bots", "--counts"]),
     ("--counts -4", &["--counts", "whole numbers"]),
     ("--counts 1e12", &["150.0 TB", "lower --counts"]),
+    ("--counts 6148914691236517206", &["at least 18.4 EB"]),
     ("--size 1e18", &["precision", "--size", "--range"]),
     ("--speed 1e-12", &["precision", "--size", "--speed"]),
     ("--speed 1e20", &["precision", "--speed"]),

@@ -83,3 +83,15 @@ fn a_large_world_has_the_same_pinned_bits_on_any_ranks() {
         }
     }
 }
+
+#[test]
+fn the_manuals_small_world_ends_when_it_says() {
+    let page = include_str!("../../docs/bots.md");
+    let command = page.lines().find_map(|line| line.strip_prefix("rps-hpc ")).unwrap();
+    for speed in [1, 2] {
+        let flags = format!("{command} --speed {speed} --delay 0 --json");
+        let summary = Folder::new().run(NO_LAUNCHER, &flags).json();
+        assert_eq!(summary["stop"], "winner");
+        assert!(page.contains(&format!("at step {}.", summary["steps"])), "{summary}");
+    }
+}

@@ -26,8 +26,9 @@ def on_two_ranks(arguments):
     return result, max(peaks)
 
 
-def test_two_ranks_play_ten_million_bots_in_little_memory():
-    flags = "--size 18257 --counts 3333334 --steps 2 --snapshot-every 0 -o run.h5"
+@pytest.mark.parametrize("size", ["18257", "3e8x1 --boundary periodic"])
+def test_two_ranks_play_ten_million_bots_in_little_memory(size):
+    flags = f"--size {size} --counts 3333334 --steps 2 --snapshot-every 0 -o run.h5"
     _, peak = on_two_ranks(f"bots {flags}")
     assert peak <= 100 * 5e6 + 100e6
     Path("run.h5").unlink()

@@ -53,8 +53,10 @@ impl Bots {
         }
         if bots > u32::MAX.into() {
             refuse!(
-                "{bots} bots would need {} of memory, and a run can hold at most {}; lower --counts",
-                text::bytes((bots as u64).saturating_mul(Game::BYTES_PER_BOT)),
+                "{bots} bots would need at least {} of memory, and a run can hold at most {}; lower --counts",
+                text::bytes(
+                    u64::try_from(bots * u128::from(Game::BYTES_PER_BOT)).unwrap_or(u64::MAX)
+                ),
                 text::grouped(u32::MAX.into())
             );
         }
@@ -105,7 +107,7 @@ impl Scenario for Bots {
             work_noun: "bot step",
             work_per_step: self.total() as f64,
             kernel: self.kernel,
-            memory_flags: "--counts",
+            memory_flags: "--counts (or a very long --range or --speed)",
             stalemate: None,
         }
     }

@@ -16,6 +16,8 @@ const SLACK: f64 = 1.01;
 const PATCH_BOTS: f64 = 12_000.0;
 /// The least side of a patch, in speeds plus ranges, so that few of its bots are near an edge.
 const PATCH_SIDE: f64 = 40.0;
+/// The most ranges around a torus that is better searched whole than through ghosts.
+const THIN_TORUS: f64 = 8.0;
 
 /// One direction of the world. Patches are numbered along it across all ranks.
 #[derive(Clone, Copy)]
@@ -44,6 +46,16 @@ impl Axis {
         self.patches_a_rank = ((self.rank_length() / side).round() as usize).max(1);
     }
 
+    /// A torus this thin is one bin across, and needs no ghosts to see around it.
+    fn is_one_bin(self) -> bool {
+        self.periodic && self.patches() == 1 && self.length <= THIN_TORUS * self.reach
+    }
+
+    /// Whether ghosts cross the ends of the world.
+    fn has_seam(self) -> bool {
+        self.periodic && !self.is_one_bin()
+    }
+
     fn patches(self) -> usize {
         self.ranks * self.patches_a_rank
     }
@@ -63,7 +75,7 @@ impl Axis {
 
     /// Each patch that can see `position`, and by how many lengths it sees it shifted.
     fn viewers(self, position: f64) -> impl Iterator<Item = (usize, i8)> {
-        let laps: RangeInclusive<i8> = if self.periodic { -1..=1 } else { 0..=0 };
+        let laps: RangeInclusive<i8> = if self.has_seam() { -1..=1 } else { 0..=0 };
         laps.map(move |laps| (laps, position + f64::from(laps) * self.length))
             .filter(move |&(_, image)| {
                 image + self.reach >= 0.0 && image - self.reach <= self.length
@@ -78,7 +90,7 @@ impl Axis {
     /// The bounds between which only this rank's `patch`, unshifted, sees a position.
     fn interior(self, patch: usize) -> [f64; 2] {
         let edge = |edge: usize, inwards: f64| match edge.is_multiple_of(self.patches()) {
-            true if !self.periodic => -inwards * f64::INFINITY,
+            true if !self.has_seam() => -inwards * f64::INFINITY,
             _ => edge as f64 * self.patch_length() + inwards * self.reach * SLACK,
         };
         let first = self.own * self.patches_a_rank + patch;
@@ -97,12 +109,12 @@ impl Axis {
     /// The length that a patch sees, its own included.
     fn view(self) -> f64 {
         let view = self.patch_length() + 2.0 * self.reach;
-        if self.periodic { view } else { view.min(self.length) }
+        if self.has_seam() { view } else { view.min(self.length) }
     }
 
     /// The length of a patch in which bots are sure to stay out of the post for a step.
     fn quiet_length(self) -> f64 {
-        match self.patches() == 1 && !self.periodic {
+        match self.patches() == 1 && !self.has_seam() {
             true => self.length,
             false => (self.patch_length() - 2.0 * (self.speed + self.reach)).max(0.0),
         }
@@ -193,8 +205,9 @@ impl Territory {
             .collect()
     }
 
+    /// For each axis, half the least side of a bin.
     pub fn reach(&self) -> [f64; 2] {
-        self.axes.map(|axis| axis.reach)
+        self.axes.map(|axis| if axis.is_one_bin() { f64::INFINITY } else { axis.reach })
     }
 
     /// The size of the rectangle that a patch sees.

@@ -4,6 +4,10 @@
 //! 1's move, and rank 1 cannot see the score that tells it when to stop. So in every turn the
 //! moves must travel to the referee and the score must travel back. There are two ways to say that
 //! in MPI, and they stand side by side below: [`point_to_point_turn`] and [`collective_turn`].
+//!
+//! Every call here blocks: it returns once its buffer is filled, or free to be used again. Before
+//! this file is reached, `parallel/launch.rs` has called `MPI_Init`, and `cli/duel.rs` has
+//! broadcast the mode and the seed. `MPI_Finalize` follows afterwards.
 
 use mpi::topology::{Rank, SimpleCommunicator};
 use mpi::traits::{Communicator, Destination, Root, Source};
@@ -30,83 +34,84 @@ pub enum Mode {
 ///
 /// # Collective
 /// `world` has two ranks. Both call this, with the same mode, seed and points.
-pub fn play(world: &SimpleCommunicator, mode: Mode, seed: u64, points: u64, say: impl FnMut(&str)) {
+pub fn play(
+    world: &SimpleCommunicator,
+    mode: Mode,
+    seed: u64,
+    points: u64,
+    say: &mut dyn FnMut(&str),
+) {
     // MPI_Comm_rank: the one thing that tells the two processes apart.
     let rank = world.rank();
     // With the seed alone, both would make the same moves and draw for ever.
     let mut draws = Stream::new(seed, Purpose::DuelMove, rank as u64).draws();
-    let mut referee = (rank == REFEREE).then_some(Referee { turns: 0, say });
-    let mut score: Score = [0, 0];
+    // Each process has a board of its own. Only messages keep their scores alike.
+    let mut board = Scoreboard { score: [0, 0], turns: 0, say };
 
     // Each turn ends with the same score on both ranks, so they leave the loop together.
     // A rank that stayed behind would wait for a message that never comes.
-    while !score.contains(&points) {
+    while !board.score.contains(&points) {
         let own_move = 1 + draws.below(3) as Move;
         match mode {
-            Mode::PointToPoint => {
-                point_to_point_turn(world, referee.as_mut(), own_move, &mut score)
-            }
-            Mode::Collective => collective_turn(world, referee.as_mut(), own_move, &mut score),
+            Mode::PointToPoint => point_to_point_turn(world, rank, own_move, &mut board),
+            Mode::Collective => collective_turn(world, rank, own_move, &mut board),
         }
     }
-    if let Some(referee) = referee {
-        referee.declare_winner(score);
+    if rank == REFEREE {
+        board.declare_winner();
     }
 }
 
 /// Each message names the other rank, and each send on one side meets a receive on the other.
+/// Messages between two ranks arrive in order, so these need no tags to tell them apart.
 ///
 /// The two branches mirror each other. If both began by receiving, both would wait for ever: a
 /// deadlock.
 fn point_to_point_turn(
     world: &SimpleCommunicator,
-    referee: Option<&mut Referee<impl FnMut(&str)>>,
+    rank: Rank,
     own_move: Move,
-    score: &mut Score,
+    board: &mut Scoreboard,
 ) {
-    if let Some(referee) = referee {
+    if rank == REFEREE {
         let guest = world.process_at_rank(GUEST);
         let mut guest_move: Move = 0;
         guest.receive_into(&mut guest_move); // MPI_Recv
-        referee.judge([own_move, guest_move], score);
-        guest.send(&score[..]); // MPI_Send
+        board.judge([own_move, guest_move]);
+        guest.send(&board.score[..]); // MPI_Send
     } else {
         let referee = world.process_at_rank(REFEREE);
         referee.send(&own_move); // MPI_Send
-        referee.receive_into(&mut score[..]); // MPI_Recv
+        referee.receive_into(&mut board.score[..]); // MPI_Recv
     }
 }
 
 /// Every rank makes the same calls in the same order, and names only the root: the rank that the
 /// data goes to or comes from. With a thousand players these would still be two calls.
-fn collective_turn(
-    world: &SimpleCommunicator,
-    referee: Option<&mut Referee<impl FnMut(&str)>>,
-    own_move: Move,
-    score: &mut Score,
-) {
+fn collective_turn(world: &SimpleCommunicator, rank: Rank, own_move: Move, board: &mut Scoreboard) {
     let root = world.process_at_rank(REFEREE);
-    if let Some(referee) = referee {
+    if rank == REFEREE {
         // The root sends a move like any other rank, and alone has room for them all, by rank.
         let mut moves: [Move; 2] = [0, 0];
         root.gather_into_root(&own_move, &mut moves[..]); // MPI_Gather
-        referee.judge(moves, score);
+        board.judge(moves);
     } else {
         root.gather_into(&own_move); // MPI_Gather
     }
     // One call for both sides: it reads the root's score and overwrites everyone else's.
-    root.broadcast_into(&mut score[..]); // MPI_Bcast
+    root.broadcast_into(&mut board.score[..]); // MPI_Bcast
 }
 
-/// Scores the turns and tells the story. It uses no MPI. Only one rank prints, since lines from
-/// different ranks reach the screen in no set order.
-struct Referee<Say> {
+/// Scores the turns and tells the story, with no MPI. Only the referee calls its methods, since
+/// lines that different ranks print reach the screen in no set order.
+struct Scoreboard<'a> {
+    score: Score,
     turns: u64,
-    say: Say,
+    say: &'a mut dyn FnMut(&str),
 }
 
-impl<Say: FnMut(&str)> Referee<Say> {
-    fn judge(&mut self, moves: [Move; 2], score: &mut Score) {
+impl Scoreboard<'_> {
+    fn judge(&mut self, moves: [Move; 2]) {
         self.turns += 1;
         let [first, second] =
             moves.map(|made| ["ROCK", "PAPER", "SCISSORS"][usize::from(made) - 1]);
@@ -115,11 +120,13 @@ impl<Say: FnMut(&str)> Referee<Say> {
             return (self.say)("Draw, replay the round.");
         }
         let winner = if moves[0] == predator_of(moves[1]) { 0 } else { 1 };
-        score[winner] += 1;
-        (self.say)(&format!("Process-{winner} wins, Score: {} - {}", score[0], score[1]));
+        self.score[winner] += 1;
+        let [first, second] = self.score;
+        (self.say)(&format!("Process-{winner} wins, Score: {first} - {second}"));
     }
 
-    fn declare_winner(mut self, [first, second]: Score) {
+    fn declare_winner(&mut self) {
+        let [first, second] = self.score;
         let winner = if first > second { 0 } else { 1 };
         (self.say)(&format!(
             "Process-{winner} has won the game with score: {first} - {second} in {} turns.",

@@ -25,7 +25,9 @@ fn many_games_have_the_figures_of_fair_and_independent_players() {
         let transcript = |seed: u64| {
             let (mode, mut lines) =
                 ([Mode::PointToPoint, Mode::Collective][seed as usize % 2], Vec::new());
-            play(team.communicator().unwrap(), mode, seed, 5, |line| lines.push(line.to_owned()));
+            play(team.communicator().unwrap(), mode, seed, 5, &mut |line| {
+                lines.push(line.to_owned())
+            });
             lines
         };
         let transcripts: Vec<Vec<String>> = (0..10_000).map(transcript).collect();
