@@ -1,6 +1,6 @@
 //! What the run loop needs from a running model.
 
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Piece, Snapshot};
 
 /// One rank's share of a running model.
 pub trait Model {
@@ -14,4 +14,10 @@ pub trait Model {
     fn count(&self, counts: &mut [u64]);
 
     fn snapshot(&self) -> Snapshot<'_>;
+
+    /// Adds to a world that began empty.
+    ///
+    /// # Collective
+    /// For bots, which go to the ranks that own their places.
+    fn place(&mut self, piece: Piece);
 }

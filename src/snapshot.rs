@@ -1,10 +1,10 @@
 //! A rank's share of the state, in global coordinates, whatever the layout in memory.
 
-use ndarray::ArrayViewMut2;
+use ndarray::{ArrayView2, ArrayViewMut2};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::geometry::{Extent, Region, Size};
-use crate::herd::Herd;
+use crate::herd::{Bot, Herd};
 
 /// The unit in which a lattice is filled and hashed. Every tile begins at a multiple of it.
 pub const BLOCK: Size = Size::new(256, 64);
@@ -42,6 +42,15 @@ pub enum Snapshot<'a> {
     Bots(&'a [Herd]),
 }
 
+/// A part of a state, on its way into a model.
+#[derive(Clone, Copy)]
+pub enum Piece<'a> {
+    /// Cells that this rank owns, from column `x`, a multiple of the block's width, and row `y` on.
+    Cells { x: usize, y: usize, cells: ArrayView2<'a, u8> },
+    /// Bots from anywhere in the world.
+    Bots(&'a [Bot]),
+}
+
 /// The rectangle of a lattice that one rank owns.
 pub trait Cells {
     fn region(&self) -> Region;
@@ -52,7 +61,13 @@ pub trait Cells {
     fn read(&self, x: usize, y: usize, cells: ArrayViewMut2<u8>);
 }
 
-impl Snapshot<'_> {
+impl<'a> Snapshot<'a> {
+    /// For a model that is known to be a lattice.
+    pub fn cells(self) -> &'a dyn Cells {
+        let Self::Lattice(cells) = self else { unreachable!("the model is not a lattice") };
+        cells
+    }
+
     /// This rank's term of the digest. The terms add up, wrapping, to a sum that does not depend
     /// on how the world is cut.
     pub fn digest_term(self) -> u64 {

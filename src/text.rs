@@ -13,6 +13,22 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// `5, 10, 15`. A long even row of them is cut to `0, 5 ... 95`.
+pub fn numbers(numbers: &[u64]) -> String {
+    let (mut parts, mut rest) = (Vec::new(), numbers);
+    while let Some(first) = rest.first() {
+        let gaps = || rest.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
+        let length = 1 + gaps().take_while(|&gap| Some(gap) == gaps().next()).count();
+        let (part, used) = match length {
+            7.. => (format!("{first}, {} ... {}", rest[1], rest[length - 1]), length),
+            _ => (first.to_string(), 1),
+        };
+        parts.push(part);
+        rest = &rest[used..];
+    }
+    parts.join(", ")
+}
+
 /// Three significant digits, with an exponent from a million up.
 pub fn rate(value: f64) -> String {
     match value {
@@ -49,6 +65,7 @@ mod tests {
     fn numbers_read_well() {
         assert_eq!([0, 999, 1_002_003].map(grouped), ["0", "999", "1,002,003"]);
         assert_eq!([counted(1, "rank"), counted(64, "rank")], ["1 rank", "64 ranks"]);
+        assert_eq!(numbers(&[1, 5, 10, 15, 20, 25, 30, 35, 36, 37]), "1, 5, 10 ... 35, 36, 37");
         assert_eq!([0.25, 12.34, 1234.5, 6.123e9].map(rate), ["0.250", "12.3", "1,235", "6.12e9"]);
         assert_eq!([0, 1_640_000_000, u64::MAX].map(bytes), ["0.0 kB", "1.6 GB", "18.4 EB"]);
         assert_eq!([59.4, 65.0, 3900.0, 9e4].map(duration), ["59s", "1m 05s", "1h 05m", "1d 01h"]);

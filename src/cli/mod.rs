@@ -1,14 +1,22 @@
 //! The commands: wiring, messages and exit statuses.
 
 mod duel;
+mod job;
+mod resume;
 mod spatial;
 mod summary;
+
+use std::time::Duration;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::duel::DuelFlags;
+use self::job::Lifetime;
+use self::resume::ResumeFlags;
 use self::spatial::SpatialFlags;
 use crate::error::{Result, status};
+use crate::models::Scenario;
+use crate::parallel::launch::Mismatch;
 use crate::parallel::{Team, launch};
 use crate::settings::{BotsFlags, GridFlags};
 use crate::store;
@@ -55,6 +63,16 @@ enum Command {
         flags: SpatialFlags,
     },
 
+    /// Carry a stopped run on, or extend a finished one, on any number of ranks
+    #[command(
+        allow_negative_numbers = true,
+        args_override_self = true,
+        after_help = "Examples:\n  \
+            mpirun -n 4 rps-hpc resume war.h5\n  \
+            rps-hpc resume war.h5 --steps 5000 --stop never"
+    )]
+    Resume(ResumeFlags),
+
     /// Play two ranks against each other: a lesson in point-to-point and collective MPI
     #[command(
         allow_negative_numbers = true,
@@ -67,17 +85,22 @@ enum Command {
 /// Returns the exit status, which is the same on every rank.
 pub fn main() -> u8 {
     match parse() {
-        Ok(Cli { command: Command::Grid { game, flags } }) => {
-            on_all_ranks(|world| spatial::play(&world.agree(game.resolve())?, &flags, world))
-        }
-        Ok(Cli { command: Command::Bots { game, flags } }) => {
-            on_all_ranks(|world| spatial::play(&world.agree(game.resolve())?, &flags, world))
+        Ok(Cli { command: Command::Grid { game, flags } }) => play(game.resolve(), &flags),
+        Ok(Cli { command: Command::Bots { game, flags } }) => play(game.resolve(), &flags),
+        Ok(Cli { command: Command::Resume(flags) }) => {
+            let lifetime = Lifetime::begin();
+            on_all_ranks(|world| resume::resume(&flags, &lifetime, world))
         }
         Ok(Cli { command: Command::Duel(flags) }) => {
             on_all_ranks(|world| duel::play(&flags, world))
         }
         Err(message) => print_usage(&message),
     }
+}
+
+fn play(scenario: Result<impl Scenario>, flags: &SpatialFlags) -> u8 {
+    let lifetime = Lifetime::begin();
+    on_all_ranks(|world| spatial::play(&world.agree(scenario)?, flags, &lifetime, world))
 }
 
 fn parse() -> Result<Cli, clap::Error> {
@@ -107,6 +130,9 @@ fn print_usage(message: &clap::Error) -> u8 {
 fn on_all_ranks(command: impl FnOnce(&Team) -> Result<u8>) -> u8 {
     store::start_library();
     launch::with_world(|world| {
+        if let Some(mismatch) = launch::mismatch(world.size()) {
+            return refuse_launcher(&mismatch);
+        }
         command(world).unwrap_or_else(|error| {
             if world.is_root() {
                 let _ = Channel::Error.write(&format!("error: {error}\n"));
@@ -116,4 +142,15 @@ fn on_all_ranks(command: impl FnOnce(&Team) -> Result<u8>) -> u8 {
             error.status()
         })
     })
+}
+
+/// Each process takes itself for the root, so the launcher's numbering decides which one speaks.
+fn refuse_launcher(mismatch: &Mismatch) -> u8 {
+    if mismatch.is_first {
+        let _ = Channel::Error.write(&format!("error: {}\n", mismatch.message));
+    } else {
+        // They cannot wait for each other, and the first to exit may get the rest killed.
+        std::thread::sleep(Duration::from_secs(3));
+    }
+    status::BAD_INPUT
 }

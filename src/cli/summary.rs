@@ -16,6 +16,8 @@ pub struct Summary<'a> {
     pub ranks: usize,
     pub ranks_used: usize,
     pub output: Option<&'a str>,
+    /// The command that carries the run on, if it stopped early.
+    pub resume: Option<&'a str>,
     pub setup: Duration,
 }
 
@@ -30,7 +32,7 @@ impl Summary<'_> {
     }
 
     pub fn json(&self) -> String {
-        let Outcome { standing, stop, compute, exchange, output } = self.outcome;
+        let Outcome { standing, stop, compute, exchange, output, .. } = self.outcome;
         let counts: Map<String, Value> =
             self.counts().map(|(name, count)| (name.to_owned(), count.into())).collect();
         let object = json!({
@@ -59,12 +61,13 @@ impl Summary<'_> {
         let counts: Vec<String> =
             self.counts().map(|(name, count)| format!("{name} {}", text::grouped(count))).collect();
         format!(
-            "{}\n  counts  {}\n  seed    {}\n  speed   {}\n  file    {}\n",
+            "{}\n  counts  {}\n  seed    {}\n  speed   {}\n  file    {}\n{}",
             self.verdict(),
             counts.join("   "),
             self.seed,
             self.speed(),
-            self.output.unwrap_or("none")
+            self.output.unwrap_or("none"),
+            self.resume.map(|command| format!("  resume  {command}\n")).unwrap_or_default()
         )
     }
 
@@ -74,14 +77,16 @@ impl Summary<'_> {
         let lost: Vec<&str> =
             self.counts().filter(|&(_, n)| n == 0).map(|(name, _)| name).collect();
         match (self.winner(), stop, self.description.stalemate) {
-            (Some(winner), Stop::Signal, _) => {
-                format!("Stopped by a signal after {steps}. The winner is {winner}.")
+            (winner, Stop::Signal | Stop::TimeLimit, _) => {
+                let why = if *stop == Stop::Signal { "by a signal" } else { "at the time limit" };
+                let winner =
+                    winner.map_or("No winner yet".to_owned(), |w| format!("The winner is {w}"));
+                format!("Stopped {why} after {steps}. {winner}.")
             }
             (Some(winner), Stop::Steps, _) => {
                 format!("Played on to the limit of {steps}. The winner is {winner}.")
             }
             (Some(winner), ..) => format!("The winner is {winner}, after {steps}."),
-            (None, Stop::Signal, _) => format!("No winner: stopped by a signal after {steps}."),
             (None, Stop::Extinction, _) => {
                 format!("No winner: stopped after {steps}, when {} died out.", lost.join(" and "))
             }
@@ -93,12 +98,12 @@ impl Summary<'_> {
     }
 
     fn speed(&self) -> String {
-        let Outcome { standing, compute, exchange, .. } = self.outcome;
+        let Outcome { played, compute, exchange, .. } = self.outcome;
         let Description { work_noun, work_per_step, kernel, .. } = self.description;
         let seconds = (*compute + *exchange).as_secs_f64().max(1e-9);
         format!(
             "{} {work_noun}s/s on {}, {} kernel",
-            text::rate(standing.step as f64 * work_per_step / seconds),
+            text::rate(*played as f64 * work_per_step / seconds),
             text::counted(self.ranks_used as u64, "rank"),
             kernel.name()
         )

@@ -7,13 +7,20 @@
 use ndarray::ArrayView2;
 
 use crate::geometry::{Region, Size};
+use crate::model::Model;
 use crate::random::{Purpose, Stream};
-use crate::snapshot::BLOCK;
+use crate::snapshot::{BLOCK, Piece};
 use crate::species::EMPTY;
+
+/// Fills this rank's part of an empty `model`, whose lattice of `size` holds `counts` of each species.
+pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64]) {
+    let owned = model.snapshot().cells().region();
+    scatter(seed, size, counts, owned, |x, y, cells| model.place(Piece::Cells { x, y, cells }));
+}
 
 /// Gives `store` the column, row and cells of each block in `wanted`, for a lattice of `size`
 /// that holds `counts` of each species.
-pub fn scatter(
+fn scatter(
     seed: u64,
     size: Size,
     counts: &[u64],

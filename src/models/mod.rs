@@ -42,7 +42,12 @@ pub trait Scenario {
     /// The bytes that `rank` needs, of as many `ranks` as [`Scenario::ranks_used`] gave.
     fn memory(&self, rank: usize, ranks: usize) -> u64;
 
-    /// This rank's share of step 0, on as many ranks as [`Scenario::ranks_used`] gave.
+    /// This rank's share of an empty world, on as many ranks as [`Scenario::ranks_used`] gave.
+    fn empty<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team>;
+
+    /// The same at step 0.
+    ///
+    /// # Collective
     fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team>;
 }
 

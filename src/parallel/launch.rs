@@ -22,6 +22,56 @@ pub fn under_open_mpi() -> bool {
     env::var_os("OMPI_COMM_WORLD_RANK").is_some()
 }
 
+/// What to put before a command to start it on `ranks` ranks as this job was.
+pub fn launcher_words(ranks: usize) -> String {
+    let mpi_type = env::var("SLURM_MPI_TYPE").map(|name| format!(" --mpi={name}"));
+    match launcher() {
+        Some(SRUN) => format!("srun{} -n {ranks} ", mpi_type.unwrap_or_default()),
+        _ if has_launcher() => format!("mpirun -n {ranks} "),
+        _ => String::new(),
+    }
+}
+
+/// The variables in which a launcher gives the number of processes, and each one's own.
+type Launcher = (&'static str, &'static str);
+const SRUN: Launcher = ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID");
+
+/// The innermost: `mpirun` may itself run in a step of `srun`.
+fn launcher() -> Option<Launcher> {
+    let is_set = |name: &str| env::var_os(name).is_some();
+    if is_set("OMPI_COMM_WORLD_SIZE") {
+        Some(("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"))
+    } else if is_set("PMI_SIZE") && !is_set("PMI_JOBID") {
+        Some(("PMI_SIZE", "PMI_RANK"))
+    } else {
+        // What is typed into the shell of `srun --pty` is no task of that step.
+        (is_set(SRUN.0) && !is_set("SLURM_PTY_PORT")).then_some(SRUN)
+    }
+}
+
+/// Many processes, each a world of one rank: the launcher is not that of this build's MPI.
+pub struct Mismatch {
+    pub is_first: bool,
+    pub message: String,
+}
+
+pub fn mismatch(world_size: usize) -> Option<Mismatch> {
+    let number = |name: &str| env::var(name).ok()?.parse::<usize>().ok();
+    let (size, rank) = launcher()?;
+    let started = number(size).filter(|&started| started > 1 && world_size == 1)?;
+    let version = mpi::environment::library_version().unwrap_or_default();
+    let library = version.split([',', '\n', '\0']).next().unwrap_or_default();
+    let library = library.split_whitespace().collect::<Vec<_>>().join(" ");
+    let protocol = if library.contains("Open MPI") { "pmix" } else { "pmi2" };
+    let message = format!(
+        "the launcher started {started} processes, but MPI made each a world of one rank, so all \
+         would play the same game. This build uses {library}: start it with that library's own \
+         mpirun, or with srun --mpi={protocol}. If separate runs are what you want, unset {size} \
+         for them"
+    );
+    Some(Mismatch { is_first: number(rank).unwrap_or(0) == 0, message })
+}
+
 /// Spares a lone Open MPI process its helper daemon and its search for a network, which take
 /// half a second and fail in a bare environment. Call it before any thread starts.
 #[allow(unsafe_code)]

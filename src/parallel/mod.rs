@@ -1,7 +1,9 @@
 //! The only user of MPI, but for the duel, whose calls are its lesson.
 
+mod doorbell;
 pub mod launch;
 pub mod memory;
 mod team;
 
+pub use doorbell::Doorbell;
 pub use team::Team;

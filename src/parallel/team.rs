@@ -10,8 +10,6 @@ use mpi::traits::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::Result;
-
 /// Every method that talks is collective: all ranks of the team call it, in the same order.
 pub struct Team {
     /// A team of one has nobody to talk to, and needs no MPI.
@@ -39,7 +37,7 @@ impl Team {
         self.size
     }
 
-    /// For the duel, which makes its own calls. A team of one has none.
+    /// For the duel and the doorbell, which make their own calls. A team of one has none.
     pub fn communicator(&self) -> Option<&SimpleCommunicator> {
         self.communicator.as_ref()
     }
@@ -106,7 +104,7 @@ impl Team {
     }
 
     /// Makes a failure on any rank a failure on all, with the lowest such rank's message.
-    pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
+    pub fn agree<T, E: Serialize + DeserializeOwned>(&self, result: Result<T, E>) -> Result<T, E> {
         let Some(communicator) = &self.communicator else { return result };
         let own = if result.is_err() { self.rank } else { self.size };
         let mut first = own;
@@ -119,11 +117,17 @@ impl Team {
 
     /// Waits for the other ranks asleep, where MPI's own barrier would take a core from them.
     pub fn rest_until_all_arrive(&self) {
+        self.rest_until_all_arrive_and(|| {});
+    }
+
+    /// The same, with something to do `meanwhile`, again and again.
+    pub fn rest_until_all_arrive_and(&self, meanwhile: impl Fn()) {
         let Some(communicator) = &self.communicator else { return };
         let mut barrier = communicator.immediate_barrier();
         let start = Instant::now();
         while let Err(pending) = barrier.test() {
             barrier = pending;
+            meanwhile();
             std::thread::sleep((start.elapsed() / 8).min(Duration::from_millis(20)));
         }
     }
@@ -279,7 +283,7 @@ mod tests {
             let failure = |rank| Err(Error::Failed(format!("rank {rank}")));
             let own = if team.is_root() { Ok(()) } else { failure(team.rank()) };
             assert_eq!(team.agree(own), failure(1));
-            assert_eq!(team.agree(Ok(team.rank())), Ok(team.rank()));
+            assert_eq!(team.agree::<_, Error>(Ok(team.rank())), Ok(team.rank()));
         });
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1};
 use signal_hook::{flag, low_level};
 
 /// By default, one that is never raised.
@@ -14,7 +14,7 @@ pub struct Interrupt(Arc<AtomicBool>);
 impl Interrupt {
     pub fn on_signals() -> Self {
         let interrupt = Self::default();
-        for signal in [SIGINT, SIGTERM] {
+        for signal in [SIGINT, SIGTERM, SIGUSR1] {
             flag::register(signal, Arc::clone(&interrupt.0)).expect("the signal can be caught");
         }
         die_of_a_second_ctrl_c();

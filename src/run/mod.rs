@@ -1,15 +1,17 @@
 //! The one run loop: step, count, agree on stopping, tell the observers.
 
+mod alarms;
 pub mod interrupt;
 mod recorder;
 mod standing;
 
 use std::time::{Duration, Instant};
 
+pub use alarms::Alarms;
 pub use recorder::Recorder;
 pub use standing::{Standing, Stop};
 
-use self::interrupt::Interrupt;
+use self::alarms::Rung;
 use crate::error::Result;
 use crate::model::Model;
 use crate::parallel::Team;
@@ -17,7 +19,7 @@ use crate::settings::RunSettings;
 
 /// Something that follows a run: a file, a progress bar, a live view.
 pub trait Observer {
-    /// Called on every rank after each step, step 0 included. An observer that fails must still
+    /// Called on every rank before the first step and after each. An observer that fails must still
     /// do its part in what the team does during this call; the run then ends on all ranks.
     fn observe(&mut self, standing: &Standing, model: &dyn Model) -> Result<()>;
 }
@@ -26,41 +28,45 @@ pub trait Observer {
 pub struct Outcome {
     pub standing: Standing,
     pub stop: Stop,
+    /// The steps that this job added.
+    pub played: u64,
     pub compute: Duration,
     pub exchange: Duration,
     pub output: Duration,
 }
 
-/// Plays `model`, which has so many `species`, from step 0 until it stops.
+/// Plays `model`, which is at the step of `standing`, until it stops.
 ///
 /// # Collective
 pub fn run(
     model: &mut dyn Model,
-    species: usize,
+    mut standing: Standing,
     settings: &RunSettings,
     team: &Team,
-    interrupt: &Interrupt,
+    alarms: &Alarms,
     observers: &mut [Box<dyn Observer + '_>],
 ) -> Result<Outcome> {
-    let mut standing = Standing::default();
-    let mut observed = Ok(());
+    let (first, species) = (standing.step, standing.counts.len());
+    let (mut observed, mut checkpointed) = (Ok(()), Instant::now());
     let [mut compute, mut exchange, mut output] = [Duration::ZERO; 3];
-    // The counts, then how many ranks have had a signal and a failure: one reduction carries all.
-    let mut tally = vec![0; species + 2];
-    let mut step = 0;
+    // The counts, how many ranks have had a failure, and their alarms: one reduction carries all.
+    let mut tally = vec![0; species + 1 + Rung::default().len()];
+    let mut step = first;
     loop {
         let (began, exchanged) = (Instant::now(), team.exchange_time());
-        if step > 0 {
+        if step > first {
             model.advance(step);
         }
         model.count(&mut tally[..species]);
-        tally[species] = interrupt.is_raised().into();
-        tally[species + 1] = observed.is_err().into();
+        tally[species] = observed.is_err().into();
+        tally[species + 1..].copy_from_slice(&alarms.check(step, step > first, checkpointed));
         team.sum(&mut tally);
-        if tally[species + 1] > 0 {
+        if tally[species] > 0 {
             return Err(team.agree(observed).expect_err("a rank has failed"));
         }
-        standing.update(step, &tally[..species], tally[species] > 0, settings);
+        let (interruption, is_due) = Alarms::read(*tally.last_chunk().expect("they come last"));
+        standing.update(step, &tally[..species], interruption, settings);
+        standing.needs_checkpoint = standing.stop.map_or(is_due, Stop::is_interruption);
         let (stepped, talking) = (Instant::now(), team.exchange_time() - exchanged);
         exchange += talking;
         compute += (stepped - began).saturating_sub(talking);
@@ -70,13 +76,14 @@ pub fn run(
         }
         output += stepped.elapsed();
         if let Some(stop) = standing.stop {
-            return team.agree(observed).map(|()| Outcome {
-                standing,
-                stop,
-                compute,
-                exchange,
-                output,
-            });
+            let outcome =
+                Outcome { standing, stop, played: step - first, compute, exchange, output };
+            return team.agree(observed).map(|()| outcome);
+        }
+        if is_due {
+            // The other ranks' clocks must not run while the root is still syncing.
+            team.rest_until_all_arrive();
+            checkpointed = Instant::now();
         }
         step += 1;
     }
@@ -84,6 +91,7 @@ pub fn run(
 
 #[cfg(test)]
 mod tests {
+    use super::interrupt::Interrupt;
     use super::*;
     use crate::error::Error;
     use crate::geometry::Boundary;
@@ -109,7 +117,9 @@ mod tests {
             let settings = settings(9, StopRule::Never);
             let play = |failure: Option<u64>, interrupt: &Interrupt| {
                 let observer = Box::new(FailsAt(failure.filter(|_| team.rank() == 2)));
-                run(&mut *scenario.start(1, team), 3, &settings, team, interrupt, &mut [observer])
+                let alarms = Alarms { interrupt: interrupt.clone(), ..Alarms::default() };
+                let (mut model, standing) = (scenario.start(1, team), Standing::before(0, 3, None));
+                run(&mut *model, standing, &settings, team, &alarms, &mut [observer])
             };
             for step in [0, 5, 9] {
                 let error = play(Some(step), &Interrupt::default()).err();

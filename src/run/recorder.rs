@@ -1,6 +1,5 @@
-//! The observer that fills the run file.
+//! The observer that fills the run file and keeps the checkpoint.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{Observer, Standing};
@@ -9,7 +8,7 @@ use crate::model::Model;
 use crate::models::Description;
 use crate::parallel::Team;
 use crate::settings::RunSettings;
-use crate::store::{self, Header, RunFile};
+use crate::store::Writer;
 
 /// A flush costs more than a small world's step, so rows of counts wait this long for company.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
@@ -19,65 +18,59 @@ pub struct Recorder<'a> {
     description: &'a Description,
     settings: RunSettings,
     /// The root's alone, until it is closed or has failed.
-    file: Option<RunFile>,
+    writer: Option<Writer>,
+    /// The steps of the last row and the last snapshot that a resumed file came with.
+    inherited: [Option<u64>; 2],
     flushed: Instant,
 }
 
 impl<'a> Recorder<'a> {
+    /// Takes the root's `writer`, or tells all ranks why it has none.
+    ///
     /// # Collective
-    pub fn create(
-        path: &Path,
-        replace: bool,
-        config: &str,
+    pub fn new(
+        writer: impl FnOnce() -> Result<Writer>,
         description: &'a Description,
         settings: RunSettings,
         team: &'a Team,
     ) -> Result<Self> {
-        let header = Header {
-            model: description.name,
-            seed: settings.seed,
-            config,
-            species: &description.species,
-            world: description.world,
-        };
-        let created = team.is_root().then(|| RunFile::create(path, replace, &header));
-        let file = team.agree(created.transpose())?;
-        Ok(Self { team, description, settings, file, flushed: Instant::now() })
-    }
-
-    fn store_snapshot(&mut self, step: u64, model: &dyn Model) -> Result<()> {
-        let mut stored = self.file.as_mut().map_or(Ok(()), RunFile::begin_snapshot);
-        // After a failure the root still takes the other ranks' parcels, or they would hang.
-        store::send_snapshot(self.description.world, model.snapshot(), self.team, |parcel| {
-            if let (Ok(()), Some(file)) = (&stored, &mut self.file) {
-                stored = file.store_parcel(parcel);
-            }
+        let opened = team.is_root().then(|| {
+            let mut writer = writer()?;
+            Ok((writer.last_steps()?, writer))
         });
-        stored?;
-        self.file.as_mut().map_or(Ok(()), |file| file.end_snapshot(step))
+        let (inherited, writer) = team.agree(opened.transpose())?.unzip();
+        let inherited = team.share(inherited.unwrap_or_default());
+        Ok(Self { team, description, settings, writer, inherited, flushed: Instant::now() })
     }
 
-    fn record(&mut self, standing: &Standing, model: &dyn Model) -> Result<()> {
-        if let Some(file) = &mut self.file
-            && standing.is_due(self.settings.count_every)
-        {
-            file.push_counts(standing.step, &standing.counts);
-        }
-        if standing.is_due(self.settings.snapshot_every) {
-            self.store_snapshot(standing.step, model)?;
-            self.flushed = Instant::now();
-        }
-        let Some(file) = &mut self.file else { return Ok(()) };
-        if standing.first_extinction == Some(standing.step) {
-            file.note_first_extinction(standing.step)?;
-        }
+    /// Does something with the writer, if this rank has it, and lets go of one that fails.
+    fn write(&mut self, write: impl FnOnce(Option<&mut Writer>) -> Result<()>) -> Result<()> {
+        write(self.writer.as_mut()).inspect_err(|_| self.writer = None)
+    }
+
+    fn note_counts(&mut self, standing: &Standing) -> Result<()> {
+        let is_due = standing.is_due(self.settings.count_every);
+        let is_new = self.inherited[0] != Some(standing.step);
+        self.write(|writer| {
+            let Some(writer) = writer else { return Ok(()) };
+            if is_due && is_new {
+                writer.push_counts(standing.step, &standing.counts);
+            }
+            match standing.first_extinction {
+                Some(step) if step == standing.step => writer.note_first_extinction(step),
+                _ => Ok(()),
+            }
+        })
+    }
+
+    fn close_or_flush(&mut self, standing: &Standing) -> Result<()> {
         if let Some(stop) = standing.stop {
             let winner = standing.winner().map(|index| &*self.description.species[index].name);
-            file.note_end(stop.name(), winner)?;
-            return self.file.take().map_or(Ok(()), RunFile::close);
+            let close = |writer: Writer| writer.close(stop.name(), winner, !stop.is_interruption());
+            return self.writer.take().map_or(Ok(()), close);
         }
-        if self.flushed.elapsed() >= FLUSH_INTERVAL {
-            file.flush()?;
+        if self.writer.is_some() && self.flushed.elapsed() >= FLUSH_INTERVAL {
+            self.write(|writer| writer.map_or(Ok(()), Writer::flush))?;
             self.flushed = Instant::now();
         }
         Ok(())
@@ -86,10 +79,20 @@ impl<'a> Recorder<'a> {
 
 impl Observer for Recorder<'_> {
     fn observe(&mut self, standing: &Standing, model: &dyn Model) -> Result<()> {
-        self.record(standing, model).inspect_err(|_| {
-            if let Some(file) = self.file.take() {
-                file.abandon();
-            }
-        })
+        let (description, team, step) = (self.description, self.team, standing.step);
+        let mut result = self.note_counts(standing);
+        if standing.is_due(self.settings.snapshot_every) && self.inherited[1] != Some(step) {
+            result = result.and(self.write(|writer| {
+                Writer::store_snapshot(writer, step, model.snapshot(), description, team)
+            }));
+            self.flushed = Instant::now();
+        }
+        if standing.needs_checkpoint {
+            let moment = (step, standing.first_extinction);
+            result = result.and(self.write(|writer| {
+                Writer::store_checkpoint(writer, moment, model.snapshot(), description, team)
+            }));
+        }
+        result.and(self.close_or_flush(standing))
     }
 }

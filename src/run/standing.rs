@@ -7,22 +7,27 @@ pub enum Stop {
     Winner,
     Extinction,
     Steps,
+    TimeLimit,
     Signal,
 }
 
 impl Stop {
+    /// Those that a run's own settings bring about.
+    pub const FINAL: [Self; 3] = [Self::Winner, Self::Extinction, Self::Steps];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Winner => "winner",
             Self::Extinction => "extinction",
             Self::Steps => "steps",
+            Self::TimeLimit => "time-limit",
             Self::Signal => "signal",
         }
     }
 
     /// Whether the run was cut short, as opposed to ending by its own settings.
     pub fn is_interruption(self) -> bool {
-        self == Self::Signal
+        !Self::FINAL.contains(&self)
     }
 }
 
@@ -35,14 +40,21 @@ pub struct Standing {
     pub first_extinction: Option<u64>,
     /// Set after the last step only.
     pub stop: Option<Stop>,
+    pub needs_checkpoint: bool,
 }
 
 impl Standing {
-    pub(super) fn update(
+    /// Before the world at `step` has been counted.
+    pub fn before(step: u64, species: usize, first_extinction: Option<u64>) -> Self {
+        Self { step, counts: vec![0; species], first_extinction, ..Self::default() }
+    }
+
+    /// A run that ends by its own settings is not cut short by an `interruption`.
+    pub fn update(
         &mut self,
         step: u64,
         counts: &[u64],
-        signalled: bool,
+        interruption: Option<Stop>,
         settings: &RunSettings,
     ) {
         if self.counts.iter().zip(counts).any(|(&before, &now)| before > 0 && now == 0) {
@@ -57,7 +69,7 @@ impl Standing {
                 Some(Stop::Winner)
             }
             _ if step >= settings.steps => Some(Stop::Steps),
-            _ => signalled.then_some(Stop::Signal),
+            _ => interruption,
         };
     }
 
@@ -83,7 +95,7 @@ mod tests {
         let (settings, mut standing) = (settings(3, stop), Standing::default());
         for (step, counts) in (0..).zip(history) {
             if standing.stop.is_none() {
-                standing.update(step, counts, false, &settings);
+                standing.update(step, counts, None, &settings);
             }
         }
         (standing.step, standing.stop, standing.first_extinction)

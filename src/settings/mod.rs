@@ -4,9 +4,13 @@ mod bots;
 mod grid;
 mod kernel;
 mod run;
+mod stored;
+pub mod times;
 pub mod values;
 
 pub use bots::BotsFlags;
 pub use grid::GridFlags;
-use kernel::KernelFlag;
+pub use kernel::KernelFlag;
 pub use run::{RunFlags, RunSettings, StopRule};
+pub use stored::from_config;
+pub use times::Cadence;

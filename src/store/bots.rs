@@ -1,32 +1,63 @@
 //! The bots' snapshots: the datasets `position`, `heading` and `bot_species`, indexed by id.
 //!
 //! A chunk's bots are scattered over all ranks. So the chunks are made in rounds: in each, every
-//! rank is sent the bots of one chunk, and compresses it.
+//! rank is sent the bots of one chunk, and encodes it.
 
-use hdf5::File;
-
-use super::parcel::{Address, Packer};
-use super::schema::{Frames, coordinates, frames, labels};
+use super::frames::{Address, Axis, Element, Encode, Fetch, Frame};
+use super::parcel::Packer;
 use crate::buckets::Buckets;
+use crate::error::{Result, refuse};
+use crate::geometry::Extent;
 use crate::herd::{Bot, HEADING_UNIT, Herd};
+use crate::model::Model;
 use crate::parallel::Team;
+use crate::snapshot::Piece;
 
 /// Bots in a chunk, if there are that many.
 const CHUNK: usize = 1 << 14;
 
-pub fn lay_out(file: &File, count: usize) -> hdf5::Result<Vec<Frames>> {
-    coordinates(file, "bot", count)?;
-    labels(file, "axis", ["x", "y"])?;
-    let bot = ("bot", count, CHUNK.min(count));
-    Ok(vec![
-        frames::<f64>(file, "position", &[bot, ("axis", 2, 2)])?,
-        frames::<f64>(file, "heading", &[bot])?,
-        frames::<u8>(file, "bot_species", &[bot])?,
-    ])
+pub fn frames(count: usize) -> Vec<Frame> {
+    let bot = || Axis::numbered("bot", count, CHUNK);
+    let axis = Axis { name: "axis", length: 2, chunk: 2, labels: Some(&["x", "y"]) };
+    vec![
+        Frame { name: "position", element: Element::Real, axes: vec![bot(), axis] },
+        Frame { name: "heading", element: Element::Real, axes: vec![bot()] },
+        Frame { name: "bot_species", element: Element::Species, axes: vec![bot()] },
+    ]
+}
+
+/// The chunk of each frame for one range of ids.
+struct Chunks {
+    position: Vec<[[u8; 8]; 2]>,
+    heading: Vec<[u8; 8]>,
+    species: Vec<u8>,
+}
+
+impl Chunks {
+    fn blank(count: usize) -> Self {
+        let length = CHUNK.min(count);
+        Self {
+            position: vec![[[0; 8]; 2]; length],
+            heading: vec![[0; 8]; length],
+            species: vec![0; length],
+        }
+    }
+
+    fn bytes(&mut self, first_id: usize) -> impl Iterator<Item = (Address, &mut [u8])> {
+        let position = self.position.as_flattened_mut().as_flattened_mut();
+        let frames = [position, self.heading.as_flattened_mut(), &mut self.species];
+        (0..).map(move |frame| Address { frame, offset: [first_id, 0] }).zip(frames)
+    }
 }
 
 /// # Collective
-pub fn send(herds: &[Herd], count: usize, team: &Team, mut receive: impl FnMut(&[u8])) {
+pub fn send(
+    herds: &[Herd],
+    count: usize,
+    team: &Team,
+    encoder: &mut dyn Encode,
+    mut receive: impl FnMut(&[u8]),
+) {
     let chunks = count.div_ceil(CHUNK);
     // Each bot as the number of its herd and its index there.
     let bots = (0..)
@@ -39,7 +70,7 @@ pub fn send(herds: &[Herd], count: usize, team: &Team, mut receive: impl FnMut(&
     by_chunk.sort(bots, chunks, chunk_of, |bot, place| order[place] = bot);
     let record = |&[herd, index]: &[u32; 2]| herds[herd as usize].get(index as usize).record();
 
-    let mut packer = Packer::new();
+    let mut packer = Packer::new(encoder);
     for first in (0..chunks).step_by(team.size()) {
         let mut outgoing = vec![Vec::new(); team.size()];
         for (chunk, records) in (first..chunks).zip(&mut outgoing) {
@@ -53,21 +84,57 @@ pub fn send(herds: &[Herd], count: usize, team: &Team, mut receive: impl FnMut(&
     }
 }
 
-/// Packs the chunk of each dataset that begins at `first_id`.
+/// Packs the chunk of each frame that begins at `first_id`.
 fn pack(records: &[u64], first_id: usize, count: usize, packer: &mut Packer) {
-    let (records, length) = (records.as_chunks().0, CHUNK.min(count));
-    let (mut position, mut heading) = (vec![[[0; 8]; 2]; length], vec![[0; 8]; length]);
-    let mut species = vec![0; length];
+    let (records, mut chunks) = (records.as_chunks().0, Chunks::blank(count));
     for bot in records.iter().copied().map(Bot::from_record) {
         let place = bot.id as usize - first_id;
-        position[place] = [bot.x, bot.y].map(f64::to_ne_bytes);
-        heading[place] = (f64::from(bot.heading) * HEADING_UNIT).to_ne_bytes();
-        species[place] = bot.species;
+        chunks.position[place] = [bot.x, bot.y].map(f64::to_ne_bytes);
+        chunks.heading[place] = (f64::from(bot.heading) * HEADING_UNIT).to_ne_bytes();
+        chunks.species[place] = bot.species;
     }
-    let (expected, filled) = (CHUNK.min(count - first_id), species.iter().filter(|&&own| own > 0));
-    assert_eq!((records.len(), filled.count()), (expected, expected), "an id is lost or doubled");
-    let chunks = [position.as_flattened().as_flattened(), heading.as_flattened(), &species];
-    for (dataset, bytes) in chunks.into_iter().enumerate() {
-        packer.add(Address { dataset, offset: [first_id, 0] }, bytes);
+    let expected = CHUNK.min(count - first_id);
+    let filled = chunks.species.iter().filter(|&&own| own > 0).count();
+    assert_eq!((records.len(), filled), (expected, expected), "an id is lost or doubled");
+    chunks.bytes(first_id).for_each(|(address, bytes)| packer.add(address, bytes));
+}
+
+/// The way back: in each round, every rank reads one chunk and sends its bots to their owners.
+///
+/// # Collective
+pub fn load(
+    model: &mut dyn Model,
+    extent: Extent,
+    count: usize,
+    species: u8,
+    team: &Team,
+    fetch: Fetch,
+) -> Result<()> {
+    let mut chunks = Chunks::blank(count);
+    let mut read = |first_id: usize| -> Result<Vec<Bot>> {
+        chunks.bytes(first_id).try_for_each(|(address, bytes)| fetch(address, bytes))?;
+        let bot = |id: usize| {
+            let [x, y] = chunks.position[id - first_id].map(f64::from_ne_bytes);
+            // The quotient is within a millionth of the whole number that was stored.
+            let heading = f64::from_ne_bytes(chunks.heading[id - first_id]) / HEADING_UNIT + 0.5;
+            let own = chunks.species[id - first_id];
+            let is_inside = (0.0..=extent.width).contains(&x) && (0.0..=extent.height).contains(&y);
+            if !is_inside || !(1..=species).contains(&own) {
+                refuse!("bot {id} is outside the world, or of no species");
+            }
+            Ok(Bot { id: id as u32, x, y, heading: heading as u32, species: own })
+        };
+        (first_id..count.min(first_id + CHUNK)).map(bot).collect()
+    };
+    let mut verdict = Ok(());
+    for round in (0..count).step_by(CHUNK * team.size()) {
+        let first_id = round + CHUNK * team.rank();
+        // A rank that has failed still takes part in the rounds.
+        let mut bots = Vec::new();
+        if first_id < count && verdict.is_ok() {
+            verdict = read(first_id).map(|read| bots = read);
+        }
+        model.place(Piece::Bots(&bots));
     }
+    verdict
 }

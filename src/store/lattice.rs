@@ -1,35 +1,41 @@
 //! A lattice's snapshots: the dataset `cells`. Each chunk lies within one rank's tile.
 
-use hdf5::File;
 use ndarray::{Array2, s};
 
-use super::parcel::{Address, Packer};
-use super::schema::{Frames, coordinates, frames};
+use super::frames::{Address, Axis, Element, Encode, Fetch, Frame};
+use super::parcel::Packer;
+use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
+use crate::model::Model;
 use crate::parallel::Team;
-use crate::snapshot::Cells;
+use crate::snapshot::{Cells, Piece};
 
 /// Cells in a parcel, unless one chunk has more.
 const PARCEL_CELLS: usize = 1 << 20;
 
-/// HDF5 allows no chunk larger than the dataset.
-fn stored_chunk(size: Size, chunk: Size) -> Size {
-    Size::new(chunk.width.min(size.width), chunk.height.min(size.height))
+pub fn frames(size: Size, chunk: Size) -> Vec<Frame> {
+    let y = Axis::numbered("y", size.height, chunk.height);
+    let x = Axis::numbered("x", size.width, chunk.width);
+    vec![Frame { name: "cells", element: Element::Species, axes: vec![y, x] }]
 }
 
-pub fn lay_out(file: &File, size: Size, chunk: Size) -> hdf5::Result<Vec<Frames>> {
-    let chunk = stored_chunk(size, chunk);
-    coordinates(file, "y", size.height)?;
-    coordinates(file, "x", size.width)?;
-    let axes = [("y", size.height, chunk.height), ("x", size.width, chunk.width)];
-    Ok(vec![frames::<u8>(file, "cells", &axes)?])
+/// A chunk's size as it is stored, and room for its cells.
+fn blank_chunk(size: Size, chunk: Size) -> (Size, Array2<u8>) {
+    let chunk = Size::new(chunk.width.min(size.width), chunk.height.min(size.height));
+    (chunk, Array2::zeros((chunk.height, chunk.width)))
 }
 
 /// # Collective
-pub fn send(cells: &dyn Cells, size: Size, chunk: Size, team: &Team, receive: impl FnMut(&[u8])) {
-    let chunk = stored_chunk(size, chunk);
-    let (mut packer, mut plain) = (Packer::new(), Array2::zeros((chunk.height, chunk.width)));
-    let mut pieces = cells.region().pieces(chunk);
+pub fn send(
+    cells: &dyn Cells,
+    size: Size,
+    chunk: Size,
+    team: &Team,
+    encoder: &mut dyn Encode,
+    receive: impl FnMut(&[u8]),
+) {
+    let (chunk, mut plain) = blank_chunk(size, chunk);
+    let (mut packer, mut pieces) = (Packer::new(encoder), cells.region().pieces(chunk));
     let parcels = std::iter::from_fn(|| {
         for Region { x, y, size } in pieces.by_ref().take(PARCEL_CELLS.div_ceil(chunk.cells())) {
             if size != chunk {
@@ -37,9 +43,28 @@ pub fn send(cells: &dyn Cells, size: Size, chunk: Size, team: &Team, receive: im
             }
             cells.read(x, y, plain.slice_mut(s![..size.height, ..size.width]));
             let bytes = plain.as_slice().expect("a fresh array is contiguous");
-            packer.add(Address { dataset: 0, offset: [y, x] }, bytes);
+            packer.add(Address { frame: 0, offset: [y, x] }, bytes);
         }
         packer.take()
     });
     team.funnel(parcels, receive);
+}
+
+pub fn load(
+    model: &mut dyn Model,
+    size: Size,
+    chunk: Size,
+    species: u8,
+    fetch: Fetch,
+) -> Result<()> {
+    let (chunk, mut plain) = blank_chunk(size, chunk);
+    for Region { x, y, size } in model.snapshot().cells().region().pieces(chunk) {
+        let bytes = plain.as_slice_mut().expect("a fresh array is contiguous");
+        fetch(Address { frame: 0, offset: [y, x] }, bytes)?;
+        if bytes.iter().copied().max() > Some(species) {
+            refuse!("a cell near column {x}, row {y} holds no species of this run");
+        }
+        model.place(Piece::Cells { x, y, cells: plain.slice(s![..size.height, ..size.width]) });
+    }
+    Ok(())
 }

@@ -1,43 +1,42 @@
-//! The only user of HDF5. `docs/run-file.md` defines the format.
+//! Run files and checkpoints, and the only user of HDF5. `docs/run-file.md` defines the formats.
 //!
-//! Every rank compresses its own chunks and one rank stores them. That works with any build of
+//! Every rank encodes its own chunks and one rank stores them. That works with any build of
 //! HDF5, and unlike collective MPI-IO it reports a full disk reliably.
 
 mod bots;
+mod checkpoint;
 mod claim;
+mod deflate;
+mod fault;
+mod frames;
+mod header;
+mod home;
+mod label;
 mod lattice;
+mod lock;
 mod parcel;
 mod raw;
+mod reader;
+mod recovery;
+mod repair;
 mod run_file;
 mod scales;
 mod schema;
+mod series;
+mod survey;
+mod writer;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub use run_file::RunFile;
-pub use schema::Header;
-
-use crate::parallel::Team;
-use crate::snapshot::{Snapshot, World};
-
-/// Brings a snapshot to the root in parcels for [`RunFile::store_parcel`], a bounded amount at a time.
-///
-/// # Collective
-pub fn send_snapshot(world: World, snapshot: Snapshot, team: &Team, receive: impl FnMut(&[u8])) {
-    match (world, snapshot) {
-        (World::Lattice { size, chunk }, Snapshot::Lattice(cells)) => {
-            lattice::send(cells, size, chunk, team, receive)
-        }
-        (World::Bots { count, .. }, Snapshot::Bots(herds)) => {
-            bots::send(herds, count, team, receive)
-        }
-        _ => unreachable!("a model's snapshots are of its own world"),
-    }
-}
+pub use claim::create;
+pub use header::Header;
+pub use home::Home;
+pub use recovery::{Recovery, Restored, Source};
+pub use writer::Writer;
 
 /// Call it before MPI starts. Otherwise a parallel HDF5 closes all files when MPI ends, and so
-/// writes to those that [`RunFile::abandon`] meant to leave alone.
+/// writes to those that were meant to be left as they were last flushed.
 pub fn start_library() {
     hdf5::library_version();
     // A write past `ulimit -f` then fails with a message, instead of killing the process.
@@ -51,4 +50,9 @@ fn cause(error: &hdf5::Error) -> String {
         Some(frame.desc().split_once("error message = '")?.1.split_once('\'')?.0)
     });
     from_system.map_or_else(|| error.to_string(), str::to_owned)
+}
+
+/// The system's words without their number.
+fn words(error: &std::io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_owned()
 }

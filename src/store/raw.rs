@@ -1,31 +1,61 @@
 //! The HDF5 calls that the `hdf5` crate does not wrap.
 #![allow(unsafe_code)]
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 
 use hdf5::{Dataset, Dataspace, h5check};
 use hdf5_sys::h5a::{H5Aclose, H5Acreate2, H5Awrite};
-use hdf5_sys::h5d::H5Dwrite_chunk;
+use hdf5_sys::h5d::{H5Dread_chunk1, H5Dwrite_chunk};
+use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5P_DEFAULT;
 use hdf5_sys::h5t::{H5Tclose, H5Tcopy, H5Tset_size};
 
-/// Stores the chunk that begins at `offset`, its bytes already compressed.
-pub fn write_chunk(dataset: &Dataset, offset: &[u64], bytes: &[u8]) -> hdf5::Result<()> {
-    assert_eq!(offset.len(), dataset.ndim());
-    hdf5::sync::sync(|| {
-        // SAFETY: the dataset is open, `offset` has an entry for each of its axes, HDF5 reads
-        // only `bytes.len()` bytes, and `sync` holds the library's lock.
-        let status = unsafe {
-            H5Dwrite_chunk(
-                dataset.id(),
-                H5P_DEFAULT,
-                0,
-                offset.as_ptr(),
-                bytes.len(),
-                bytes.as_ptr().cast(),
-            )
-        };
-        h5check(status).map(drop)
+// In HDF5 since 1.10.2, but not in the crate's bindings.
+unsafe extern "C" {
+    fn H5Dget_chunk_storage_size(dataset: hid_t, offset: *const u64, bytes: *mut u64) -> c_int;
+}
+
+/// The coordinates at which a snapshot's chunk begins. A dataset uses as many as it has axes.
+fn coordinates(dataset: &Dataset, snapshot: usize, offset: [usize; 2]) -> [u64; 3] {
+    assert!(dataset.ndim() <= 3);
+    [snapshot, offset[0], offset[1]].map(|start| start as u64)
+}
+
+/// Stores a snapshot's chunk, its bytes already compressed.
+pub fn write_chunk(
+    dataset: &Dataset,
+    snapshot: usize,
+    offset: [usize; 2],
+    bytes: &[u8],
+) -> hdf5::Result<()> {
+    let (start, data) = (coordinates(dataset, snapshot, offset), bytes.as_ptr().cast());
+    // SAFETY: the dataset is open, `start` has an entry for each of its axes, HDF5 reads only
+    // `bytes.len()` bytes, and `sync` holds the library's lock.
+    hdf5::sync::sync(|| unsafe {
+        h5check(H5Dwrite_chunk(dataset.id(), H5P_DEFAULT, 0, start.as_ptr(), bytes.len(), data))
+            .map(drop)
+    })
+}
+
+/// A snapshot's chunk, still compressed, unless it is absent or claims more than `most` bytes.
+pub fn read_chunk(
+    dataset: &Dataset,
+    snapshot: usize,
+    offset: [usize; 2],
+    most: usize,
+) -> hdf5::Result<Vec<u8>> {
+    let (id, start) = (dataset.id(), coordinates(dataset, snapshot, offset));
+    // SAFETY: as above, and `bytes` is as long as HDF5 says that the chunk is.
+    hdf5::sync::sync(|| unsafe {
+        let (mut length, mut filters) = (0, 0);
+        h5check(H5Dget_chunk_storage_size(id, start.as_ptr(), &mut length))?;
+        if !(1..=most as u64).contains(&length) {
+            return Err("a chunk is missing".into());
+        }
+        let mut bytes = vec![0u8; length as usize];
+        let buffer = bytes.as_mut_ptr().cast();
+        h5check(H5Dread_chunk1(id, H5P_DEFAULT, start.as_ptr(), &mut filters, buffer))?;
+        if filters == 0 { Ok(bytes) } else { Err("a chunk is marked as uncompressed".into()) }
     })
 }
 

@@ -1,60 +1,113 @@
 //! A run file being written. What is on disk is whole after each [`RunFile::flush`].
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io;
+use std::mem::ManuallyDrop;
+use std::path::Path;
 
-use hdf5::{Dataset, File};
+use hdf5::{Dataset, File, Result};
 use ndarray::{ArrayView2, s};
+use rustix::fs::{FallocateFlags, fallocate};
+use rustix::io::Errno;
 
-use super::schema::{self, Datasets, Header, set_attribute, text};
-use super::{cause, claim, parcel, raw};
-use crate::error::{Error, Result};
+use super::frames::{Address, Frame};
+use super::schema::{self, Datasets, RUNNING, set_attribute, text};
+use super::series::{self, Rows};
+use super::{Header, raw, words};
+use crate::models::Description;
 
+/// Unless it is closed, it is left as it was last flushed. Closing it after a failed write would
+/// store an index that points at data which never arrived.
 pub struct RunFile {
-    path: PathBuf,
+    open: ManuallyDrop<Open>,
+    /// The same file, for what HDF5 has no call for.
+    plain: fs::File,
+    /// How much of it is known to have room on the disk.
+    reserved: u64,
+    /// The rows that the next flush adds.
+    pending: Rows,
+}
+
+struct Open {
     datasets: Datasets,
     file: File,
-    /// Rows that the next flush adds to `step` and `counts`.
-    steps: Vec<u64>,
-    counts: Vec<u64>,
 }
 
 impl RunFile {
-    pub fn create(path: &Path, replace: bool, header: &Header) -> Result<Self> {
-        let lay_out = |temporary: &Path| -> hdf5::Result<_> {
-            // HDF5's lock would keep readers out until the run is over.
-            let file = File::with_options()
-                .with_fapl(|access| access.file_locking(false))
-                .create(temporary)?;
-            let datasets = schema::lay_out(&file, header)?;
-            file.flush()?;
-            Ok((file, datasets))
-        };
-        let (file, datasets) =
-            claim::create(path, replace, |temporary| lay_out(temporary).map_err(|e| cause(&e)))?;
-        Ok(Self { path: path.to_owned(), datasets, file, steps: Vec::new(), counts: Vec::new() })
+    pub fn create(path: &Path, header: &Header, description: &Description) -> Result<Self> {
+        let file = schema::options().create(path)?;
+        let datasets = schema::lay_out(&file, header, description)?;
+        file.flush()?;
+        Self::new(path, Open { datasets, file })
+    }
+
+    pub fn reopen(path: &Path, description: &Description) -> Result<Self> {
+        let file = schema::options().open_rw(path)?;
+        let datasets = Datasets::open(&file, &Frame::all_of(description.world))?;
+        Self::new(path, Open { datasets, file })
+    }
+
+    fn new(path: &Path, open: Open) -> Result<Self> {
+        let plain = fs::File::options().write(true).open(path).map_err(|error| words(&error))?;
+        let reserved = open.file.size();
+        Ok(Self { open: ManuallyDrop::new(open), plain, reserved, pending: Rows::default() })
+    }
+
+    /// Makes it a running one under `config` again, with only so many of its rows and snapshots.
+    pub fn rewind(&mut self, config: &str, rows: usize, snapshots: usize) -> Result<()> {
+        let Open { datasets, file } = &*self.open;
+        // The status goes first, since a finished run is trusted to be whole.
+        self.set_texts(&[("status", RUNNING), ("config", config)])?;
+        let _ = file.delete_attr("winner");
+        self.reserved = self.commit()?;
+        set_length(&datasets.step, rows)?;
+        set_length(&datasets.snapshot_step, snapshots)?;
+        self.reserved = self.commit()?;
+        set_length(&datasets.counts, rows)?;
+        datasets.frames.iter().try_for_each(|frames| set_length(frames, snapshots))?;
+        self.reserved = self.commit()?;
+        Ok(())
     }
 
     pub fn push_counts(&mut self, step: u64, counts: &[u64]) {
-        self.steps.push(step);
-        self.counts.extend_from_slice(counts);
+        self.pending.steps.push(step);
+        self.pending.counts.extend_from_slice(counts);
+    }
+
+    /// Adds `rows`, and flushes.
+    pub fn append_rows(&mut self, rows: &Rows) -> Result<()> {
+        self.pending.steps.extend(&rows.steps);
+        self.pending.counts.extend(&rows.counts);
+        self.flush()
+    }
+
+    /// How many rows have been flushed, and those rows.
+    pub fn rows(&self) -> (usize, impl Iterator<Item = Result<Rows>>) {
+        let length = self.open.datasets.step.size();
+        (length, series::blocks(length).map(|rows| Rows::read(&self.open.datasets, rows)))
+    }
+
+    /// Those of the last row that has been flushed, and the last snapshot.
+    pub fn last_steps(&self) -> Result<[Option<u64>; 2]> {
+        let last = |list: &Dataset| -> Result<Option<u64>> {
+            let index = list.size().checked_sub(1);
+            index.map(|index| Ok(list.read_slice_1d(index..)?[0])).transpose()
+        };
+        Ok([last(&self.open.datasets.step)?, last(&self.open.datasets.snapshot_step)?])
+    }
+
+    pub fn snapshot_steps(&self) -> Result<Vec<u64>> {
+        self.open.datasets.snapshot_step.read_raw()
     }
 
     pub fn begin_snapshot(&mut self) -> Result<()> {
-        self.attempt(|| {
-            self.datasets.frames.iter().try_for_each(|frames| grow(&frames.dataset, 1).map(drop))
-        })
+        self.open.datasets.frames.iter().try_for_each(|frames| grow(frames, 1).map(drop))
     }
 
-    /// Adds a parcel from [`super::send_snapshot`] to the snapshot that has begun.
-    pub fn store_parcel(&mut self, parcel: &[u8]) -> Result<()> {
-        let snapshot = self.datasets.snapshot_step.size() as u64;
-        self.attempt(|| {
-            parcel::unpack(parcel).try_for_each(|(address, bytes)| {
-                let dataset = &self.datasets.frames[address.dataset].dataset;
-                let [first, second] = address.offset.map(|start| start as u64);
-                raw::write_chunk(dataset, &[snapshot, first, second][..dataset.ndim()], bytes)
-            })
-        })
+    /// Adds a compressed chunk to the snapshot that has begun.
+    pub fn store_chunk(&mut self, address: Address, bytes: &[u8]) -> Result<()> {
+        let Datasets { frames, snapshot_step, .. } = &self.open.datasets;
+        raw::write_chunk(&frames[address.frame], snapshot_step.size(), address.offset, bytes)
     }
 
     /// Lists the snapshot as complete, and flushes.
@@ -62,20 +115,31 @@ impl RunFile {
         self.flush_with(&[step])
     }
 
-    pub fn note_first_extinction(&mut self, step: u64) -> Result<()> {
-        self.attempt(|| set_attribute(&self.file, "first_extinction", &step))
+    pub fn note_first_extinction(&mut self, step: Option<u64>) -> Result<()> {
+        match step {
+            Some(step) => set_attribute(&self.open.file, "first_extinction", &step),
+            None if self.open.file.attr("first_extinction").is_err() => Ok(()),
+            None => self.open.file.delete_attr("first_extinction"),
+        }
     }
 
     /// Flushes first, so that no file says that it has ended while its last rows are missing.
     pub fn note_end(&mut self, status: &str, winner: Option<&str>) -> Result<()> {
         self.flush()?;
-        self.attempt(|| {
-            if let Some(winner) = winner {
-                set_attribute(&self.file, "winner", &text(winner)?)?;
-            }
-            set_attribute(&self.file, "status", &text(status)?)?;
-            self.file.flush()
-        })
+        let winner = winner.map(|name| ("winner", name));
+        self.set_texts(&Vec::from_iter(winner.into_iter().chain([("status", status)])))?;
+        self.reserved = self.commit()?;
+        Ok(())
+    }
+
+    /// Texts live in a heap, which a flush would write after the attributes that point into it.
+    /// Flushing any dataset writes that heap alone.
+    fn set_texts(&self, attributes: &[(&str, &str)]) -> Result<()> {
+        for (name, value) in attributes {
+            set_attribute(&self.open.file, name, &text(value)?)?;
+        }
+        self.reserve()?;
+        self.open.datasets.step.flush()
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -85,56 +149,64 @@ impl RunFile {
     /// The writes of one flush reach the disk in no useful order. So the data goes first, and only
     /// then are its steps listed: neither a reader nor a kill finds a listed step without data.
     fn flush_with(&mut self, snapshot_steps: &[u64]) -> Result<()> {
-        let (steps, counts) = (std::mem::take(&mut self.steps), std::mem::take(&mut self.counts));
-        self.attempt(|| {
-            if !steps.is_empty() {
-                let rows =
-                    ArrayView2::from_shape((steps.len(), counts.len() / steps.len()), &counts)?;
-                let first = grow(&self.datasets.counts, steps.len())?;
-                self.datasets.counts.write_slice(rows, s![first.., ..])?;
+        let Rows { steps, counts } = std::mem::take(&mut self.pending);
+        let datasets = &self.open.datasets;
+        if !steps.is_empty() {
+            let rows = ArrayView2::from_shape((steps.len(), counts.len() / steps.len()), &counts)?;
+            let first = grow(&datasets.counts, steps.len())?;
+            datasets.counts.write_slice(rows, s![first.., ..])?;
+        }
+        self.reserved = self.commit()?;
+        append(&datasets.step, &steps)?;
+        append(&datasets.snapshot_step, snapshot_steps)?;
+        self.reserved = self.commit()?;
+        Ok(())
+    }
+
+    /// Has HDF5 write all that it holds, and returns the file's size.
+    fn commit(&self) -> Result<u64> {
+        self.reserve()?;
+        self.open.file.flush()?;
+        Ok(self.open.file.size())
+    }
+
+    /// A disk that fills up in the middle of a flush would tear the index of the earlier snapshots.
+    /// So the room is claimed first, where the file system allows that.
+    fn reserve(&self) -> Result<()> {
+        let more = self.open.file.size().saturating_sub(self.reserved);
+        match fallocate(&self.plain, FallocateFlags::empty(), self.reserved, more) {
+            Err(lack @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => {
+                Err(words(&io::Error::from(lack)).into())
             }
-            self.file.flush()?;
-            append(&self.datasets.step, &steps)?;
-            append(&self.datasets.snapshot_step, snapshot_steps)?;
-            self.file.flush()
-        })
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes what has been flushed outlast the node.
+    pub fn sync(&self) -> Result<()> {
+        self.plain.sync_all().map_err(|error| words(&error).into())
     }
 
     pub fn close(self) -> Result<()> {
-        let Self { path, datasets, file, .. } = self;
+        let Open { datasets, file } = ManuallyDrop::into_inner(self.open);
         drop(datasets);
-        file.close().map_err(|error| failure(&path, &error))
-    }
-
-    /// Leaves the file as it was last flushed. Closing it after a failed write would store an
-    /// index that points at data which never arrived.
-    pub fn abandon(self) {
-        std::mem::forget(self);
-    }
-
-    fn attempt(&self, write: impl FnOnce() -> hdf5::Result<()>) -> Result<()> {
-        write().map_err(|error| failure(&self.path, &error))
+        file.close()
     }
 }
 
-fn failure(path: &Path, error: &hdf5::Error) -> Error {
-    Error::Failed(format!(
-        "cannot write {}: {}; make room, store less with --snapshot-every, or choose another \
-         --output",
-        path.display(),
-        cause(error)
-    ))
+fn set_length(dataset: &Dataset, length: usize) -> Result<()> {
+    let mut shape = dataset.shape();
+    shape[0] = length;
+    dataset.resize(shape)
 }
 
 /// Lengthens the first axis, and returns the first new index.
-fn grow(dataset: &Dataset, rows: usize) -> hdf5::Result<usize> {
-    let mut shape = dataset.shape();
-    let first = shape[0];
-    shape[0] += rows;
-    dataset.resize(shape).map(|()| first)
+fn grow(dataset: &Dataset, rows: usize) -> Result<usize> {
+    let first = dataset.shape()[0];
+    set_length(dataset, first + rows).map(|()| first)
 }
 
-fn append(dataset: &Dataset, values: &[u64]) -> hdf5::Result<()> {
+fn append(dataset: &Dataset, values: &[u64]) -> Result<()> {
     if values.is_empty() {
         return Ok(());
     }

@@ -14,9 +14,9 @@ struct Use {
 }
 
 /// Links each dataset to the datasets that label its axes.
-pub fn attach(file: &File, datasets: &[(&str, &[&str])]) -> Result<()> {
+pub fn attach(file: &File, datasets: &[(&str, Vec<&str>)]) -> Result<()> {
     let mut uses: Vec<(&str, Vec<Use>)> = Vec::new();
-    for &(name, axes) in datasets {
+    for (name, axes) in datasets {
         let mut scales = Vec::new();
         for (dimension, &axis) in (0..).zip(axes) {
             scales.push(VarLenArray::from_slice(&[file.reference::<ObjectReference1>(axis)?]));

@@ -1,27 +1,32 @@
 //! Laying out a run file that has no step in it yet.
 
 use hdf5::types::VarLenUnicode;
-use hdf5::{Dataset, Extent, File, H5Type, Result};
+use hdf5::{Dataset, Extent, File, FileBuilder, H5Type, Result};
 use ndarray::Array1;
 
-use super::parcel::DEFLATE_LEVEL;
-use super::{bots, lattice, scales};
-use crate::random::STREAM_VERSION;
-use crate::snapshot::World;
-use crate::species::Species;
+use super::frames::{Axis, Element, Frame};
+use super::header::{FORMAT_VERSION, Header};
+use super::{deflate, scales};
+use crate::models::Description;
 
-const FORMAT_VERSION: u32 = 1;
+/// The `status` of a run that has not said why it stopped.
+pub const RUNNING: &str = "running";
 
 /// Rows in a chunk of a series.
-const SERIES_CHUNK: usize = 256;
+pub const SERIES_CHUNK: usize = 256;
 
-/// What is known of a run before it starts.
-pub struct Header<'a> {
-    pub model: &'a str,
-    pub seed: u64,
-    pub config: &'a str,
-    pub species: &'a [Species],
-    pub world: World,
+/// Numbers in a chunk of an axis.
+pub const AXIS_CHUNK: usize = 1 << 16;
+
+/// How every run file is opened.
+pub fn options() -> FileBuilder {
+    let mut options = File::with_options();
+    // HDF5's lock would keep readers out until the run is over. Without a chunk cache, a flush
+    // needs no room that has not been asked for. From 1.8 on, headers have checksums.
+    options.fapl().file_locking(false).chunk_cache(1, 0, 1.0).libver_v18();
+    // All attributes stay in the root's header, where one write changes them.
+    options.fcpl().attr_phase_change(64, 64).obj_track_times(false);
+    options
 }
 
 /// The datasets that grow, each along its first axis.
@@ -29,81 +34,80 @@ pub struct Datasets {
     pub step: Dataset,
     pub counts: Dataset,
     pub snapshot_step: Dataset,
-    pub frames: Vec<Frames>,
+    pub frames: Vec<Dataset>,
 }
 
-/// One of the datasets that hold the snapshots.
-pub struct Frames {
-    pub dataset: Dataset,
-    name: &'static str,
-    axes: Vec<&'static str>,
+impl Datasets {
+    pub fn open(file: &File, frames: &[Frame]) -> Result<Self> {
+        Ok(Self {
+            step: file.dataset("step")?,
+            counts: file.dataset("counts")?,
+            snapshot_step: file.dataset("snapshot_step")?,
+            frames: frames.iter().map(|frame| file.dataset(frame.name)).collect::<Result<_>>()?,
+        })
+    }
 }
 
-pub fn lay_out(file: &File, header: &Header) -> Result<Datasets> {
+pub fn lay_out(file: &File, header: &Header, description: &Description) -> Result<Datasets> {
     set_attribute(file, "format_version", &FORMAT_VERSION)?;
-    set_attribute(file, "stream_version", &STREAM_VERSION)?;
-    set_attribute(file, "program_version", &text(env!("CARGO_PKG_VERSION"))?)?;
-    set_attribute(file, "model", &text(header.model)?)?;
+    set_attribute(file, "stream_version", &header.stream_version)?;
+    set_attribute(file, "program_version", &text(&header.program_version)?)?;
+    set_attribute(file, "model", &text(&header.model)?)?;
     set_attribute(file, "seed", &header.seed)?;
-    set_attribute(file, "config", &text(header.config)?)?;
-    set_attribute(file, "status", &text("running")?)?;
+    set_attribute(file, "config", &text(&header.config)?)?;
+    set_attribute(file, "status", &text(RUNNING)?)?;
 
-    labels(file, "species", header.species.iter().map(|species| &*species.name))?;
-    let frames = match header.world {
-        World::Lattice { size, chunk } => lattice::lay_out(file, size, chunk)?,
-        World::Bots { count, .. } => bots::lay_out(file, count)?,
-    };
-    let datasets = Datasets {
-        step: series(file, "step", &[])?,
-        counts: series(file, "counts", &[header.species.len()])?,
-        snapshot_step: series(file, "snapshot_step", &[])?,
-        frames,
-    };
-    let mut labelled = vec![("counts", &["step", "species"][..])];
-    labelled.extend(datasets.frames.iter().map(|frames| (frames.name, &*frames.axes)));
+    labels(file, "species", description.species.iter().map(|species| &*species.name))?;
+    series(file, "step", &[])?;
+    series(file, "counts", &[description.species.len()])?;
+    series(file, "snapshot_step", &[])?;
+    let frames = Frame::all_of(description.world);
+    let mut labelled = vec![("counts", vec!["step", "species"])];
+    for frame in &frames {
+        frame.axes.iter().try_for_each(|axis| scale(file, axis))?;
+        match frame.element {
+            Element::Species => snapshots::<u8>(file, frame)?,
+            Element::Real => snapshots::<f64>(file, frame)?,
+        }
+        let axes = frame.axes.iter().map(|axis| axis.name);
+        labelled.push((frame.name, ["snapshot_step"].into_iter().chain(axes).collect()));
+    }
     scales::attach(file, &labelled)?;
-    Ok(datasets)
+    Datasets::open(file, &frames)
 }
 
-/// A compressed dataset with one frame for each snapshot. Each of the frame's `axes` has the name
-/// of its scale, its length, and a chunk's length.
-pub fn frames<T: H5Type>(
-    file: &File,
-    name: &'static str,
-    axes: &[(&'static str, usize, usize)],
-) -> Result<Frames> {
-    let shape = growing(axes.iter().map(|axis| axis.1));
-    let chunk: Vec<usize> = [1].into_iter().chain(axes.iter().map(|axis| axis.2)).collect();
-    let dataset =
-        file.new_dataset::<T>().shape(shape).chunk(chunk).deflate(DEFLATE_LEVEL).create(name)?;
-    let axes = ["snapshot_step"].into_iter().chain(axes.iter().map(|axis| axis.0)).collect();
-    Ok(Frames { dataset, name, axes })
+fn snapshots<T: H5Type>(file: &File, frame: &Frame) -> Result<()> {
+    let builder = file.new_dataset::<T>().shape(growing(&frame.shape()));
+    let builder = builder.chunk(frame.stored_chunk()).deflate(deflate::LEVEL);
+    builder.create(frame.name).map(drop)
 }
 
-fn growing(fixed: impl Iterator<Item = usize>) -> Vec<Extent> {
-    [Extent::resizable(0)].into_iter().chain(fixed.map(Extent::fixed)).collect()
+fn growing(fixed: &[usize]) -> Vec<Extent> {
+    [Extent::resizable(0)].into_iter().chain(fixed.iter().copied().map(Extent::fixed)).collect()
 }
 
-pub fn labels<'a>(
-    file: &File,
-    name: &str,
-    labels: impl IntoIterator<Item = &'a str>,
-) -> Result<()> {
-    let labels = labels.into_iter().map(text).collect::<Result<Vec<_>>>()?;
+fn labels<'a>(file: &File, name: &str, labels: impl Iterator<Item = &'a str>) -> Result<()> {
+    let labels = labels.map(text).collect::<Result<Vec<_>>>()?;
     file.new_dataset_builder().with_data(&labels).create(name).map(drop)
 }
 
 /// Series are not compressed. A compressed chunk moves each time that it grows, and a kill or a
 /// reader could then find its old place overwritten.
-fn series(file: &File, name: &str, row: &[usize]) -> Result<Dataset> {
-    let shape = growing(row.iter().copied());
-    file.new_dataset::<u64>().shape(shape).chunk([&[SERIES_CHUNK], row].concat()).create(name)
+fn series(file: &File, name: &str, row: &[usize]) -> Result<()> {
+    let (shape, chunk) = (growing(row), [&[SERIES_CHUNK], row].concat());
+    file.new_dataset::<u64>().shape(shape).chunk(chunk).create(name).map(drop)
 }
 
-/// The numbers from 0 to `length`, written a bounded amount at a time.
-pub fn coordinates(file: &File, name: &str, length: usize) -> Result<()> {
-    let piece = length.min(1 << 16);
-    let builder = file.new_dataset::<i64>().shape(length).chunk(piece).deflate(DEFLATE_LEVEL);
+/// The dataset that labels an axis, written a bounded amount at a time. Frames may share it.
+fn scale(file: &File, &Axis { name, length, labels: names, .. }: &Axis) -> Result<()> {
+    if file.link_exists(name) {
+        return Ok(());
+    }
+    if let Some(names) = names {
+        return labels(file, name, names.iter().copied());
+    }
+    let piece = length.min(AXIS_CHUNK);
+    let builder = file.new_dataset::<i64>().shape(length).chunk(piece).deflate(deflate::LEVEL);
     let dataset = builder.create(name)?;
     (0..length).step_by(piece).try_for_each(|start| {
         let end = length.min(start + piece);

@@ -3,6 +3,7 @@
 //! The bar is drawn here because progress-bar crates measure standard error, which under `mpirun`
 //! is a pipe even when the user is at a terminal.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::terminal::{Channel, notice};
@@ -18,29 +19,30 @@ const LOG_INTERVALS: [Duration; 2] = [Duration::from_secs(2), Duration::from_sec
 
 pub struct Progress<'a> {
     description: &'a Description,
-    limit: u64,
+    /// From this job's first step to the limit.
+    steps: Range<u64>,
     on_terminal: bool,
-    /// When step 0 was done with.
+    /// When the first step was done with.
     began: Instant,
     next_report: Duration,
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(description: &'a Description, limit: u64) -> Self {
+    pub fn new(description: &'a Description, steps: Range<u64>) -> Self {
         let on_terminal = Channel::Error.window().is_some();
         let next_report = if on_terminal { Duration::ZERO } else { LOG_INTERVALS[0] };
-        Self { description, limit, on_terminal, began: Instant::now(), next_report }
+        Self { description, steps, on_terminal, began: Instant::now(), next_report }
     }
 
     fn report(&self, step: u64, elapsed: Duration) -> String {
         let Description { step_noun, work_noun, work_per_step, .. } = self.description;
-        let steps_per_second = step as f64 / elapsed.as_secs_f64().max(1e-9);
+        let steps_per_second = (step - self.steps.start) as f64 / elapsed.as_secs_f64().max(1e-9);
         format!(
             "{step_noun} {} of {}, {} {work_noun}s/s, {} left",
             text::grouped(step),
-            text::grouped(self.limit),
+            text::grouped(self.steps.end),
             text::rate(steps_per_second * work_per_step),
-            text::duration((self.limit - step) as f64 / steps_per_second)
+            text::duration((self.steps.end - step) as f64 / steps_per_second)
         )
     }
 
@@ -48,7 +50,7 @@ impl<'a> Progress<'a> {
         // The last column stays free, or the line would wrap.
         let columns = Channel::Error.window().map_or(0, |window| window.width - 1);
         let width = columns.saturating_sub(report.len() + 1).min(20);
-        let full = (step as f64 / self.limit as f64 * width as f64) as usize;
+        let full = (step as f64 / self.steps.end as f64 * width as f64) as usize;
         let line = format!("{}{} {report}", "█".repeat(full), "░".repeat(width - full));
         overwrite(&line.chars().take(columns).collect::<String>());
     }
@@ -61,7 +63,7 @@ fn overwrite(line: &str) {
 impl Observer for Progress<'_> {
     fn observe(&mut self, standing: &Standing, _: &dyn Model) -> Result<()> {
         let elapsed = self.began.elapsed();
-        if standing.step == 0 {
+        if standing.step == self.steps.start {
             self.began = Instant::now();
         } else if elapsed >= self.next_report && standing.stop.is_none() {
             let report = self.report(standing.step, elapsed);

@@ -1,9 +1,13 @@
 import json
 import os
+import shlex
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -18,7 +22,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def command(ranks, arguments, wrapper=()):
     """The words that start a job with a time limit; 0 ranks means no launcher."""
     launcher = [str(ROOT / "tests/launch.sh"), str(ranks)]
-    return [*launcher, *wrapper, str(BINARY), *arguments.split()]
+    return [*launcher, *wrapper, str(BINARY), *shlex.split(arguments)]
 
 
 def summary(ranks, arguments, wrapper=()):
@@ -26,9 +30,101 @@ def summary(ranks, arguments, wrapper=()):
     return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
+def run(ranks, arguments, status=0, wrapper=()):
+    words = command(ranks, arguments, wrapper)
+    job = subprocess.run(words, check=False, capture_output=True, text=True)
+    assert job.returncode == status, job
+    return job
+
+
+def refused(ranks, arguments, *phrases, status=2, wrapper=()):
+    """Asserts one message with all the phrases, and that no file was changed."""
+    before = contents()
+    job = run(ranks, arguments, status, wrapper)
+    assert job.stdout == "" and len(job.stderr.splitlines()) == 1, job
+    assert all(phrase in job.stderr for phrase in ["error: ", *phrases]), job
+    assert contents() == before
+
+
+def contents():
+    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+
+
+def stored(path):
+    """All the datasets of a run file, and its attributes."""
+    with h5py.File(path, locking=False) as file:
+        return {name: file[name][()] for name in file} | dict(file.attrs)
+
+
+def without_snapshots(datasets, steps):
+    kept = ~np.isin(datasets["snapshot_step"], steps)
+    by_snapshot = ["snapshot_step", "cells", "position", "heading", "bot_species"]
+    return datasets | {n: datasets[n][kept] for n in by_snapshot if n in datasets}
+
+
+def assert_same(found, expected):
+    assert found.keys() == expected.keys()
+    for name, value in expected.items():
+        assert np.array_equal(found[name], value), name
+
+
+class Job:
+    """One in the background, whose ranks can be signalled by their ids."""
+
+    def __init__(self, ranks, arguments, wrapper=()):
+        self.notes = tempfile.TemporaryDirectory()
+        note = f"{self.notes.name}/${{OMPI_COMM_WORLD_RANK:-0}}"
+        script = f'echo $$ > {note}.new; mv {note}.new {note}; exec "$0" "$@"'
+        words = command(ranks, arguments, [*wrapper, "sh", "-c", script])
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(words, stdout=pipe, stderr=pipe, text=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.process.poll() is None:
+            self.process.terminate()
+            self.process.communicate()
+        self.notes.cleanup()
+
+    def signal(self, rank, number):
+        note = Path(self.notes.name, str(rank))
+        wait_for(note.exists)
+        os.kill(int(note.read_text()), number)
+
+    def finish(self):
+        self.stdout, self.stderr = self.process.communicate()
+        return self.process.returncode
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return value
+
+
+@pytest.fixture(scope="session")
+def sabotage(tmp_path_factory):
+    """Makes a wrapper that strikes as sabotage.c describes."""
+    library = tmp_path_factory.mktemp("sabotage") / "sabotage.so"
+    source = Path(__file__).with_name("sabotage.c")
+    subprocess.check_call(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"])
+    return lambda **when: [
+        "env",
+        f"LD_PRELOAD={library}",
+        *(f"{name}={number}" for name, number in when.items()),
+    ]
+
+
+@pytest.fixture
+def stop_at(sabotage):
+    """Plays a run that gets a signal during the given step."""
+
+    def play(step, ranks, arguments):
+        arguments += f" --checkpoint-every {step - 1}"
+        return run(ranks, arguments, 75, sabotage(SIGNAL_AT_CHECKPOINT=1))
+
+    return play

@@ -6,12 +6,12 @@ use super::rule::Rule;
 use super::search::Search;
 use super::territory::{Address, Territory};
 use super::twin;
-use crate::herd::{Bot, Herd};
+use crate::herd::Herd;
 use crate::model::Model;
 use crate::models::Kernel;
 use crate::parallel::Team;
 use crate::simd::{Vector, Vectorized};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Piece, Snapshot};
 
 /// Bots that are moved and checked while they are in the L1 cache.
 const BATCH: usize = 256;
@@ -56,21 +56,6 @@ impl<'team> Game<'team> {
         let a_patch = held * Self::BYTES_PER_BOT as f64 + sent * Post::BYTES_PER_LETTER as f64;
         let searching = held * Search::BYTES_PER_BOT as f64;
         (bots as f64 * (territory.patches() as f64 * a_patch + searching)) as u64
-    }
-
-    /// Adds `bots` to the world, each in the patch that owns its place.
-    ///
-    /// # Collective
-    pub fn place(&mut self, bots: impl Iterator<Item = Bot>) {
-        let mut by_rank = vec![Vec::new(); self.team.size()];
-        for bot in bots {
-            let Address { rank, patch } = self.territory.owner([bot.x, bot.y]);
-            by_rank[rank].extend(Letter { bot, patch, is_ghost: false, laps: [0, 0] }.words());
-        }
-        for letter in self.team.deal(&by_rank).as_chunks().0.iter().copied().map(Letter::from_words)
-        {
-            self.patches[letter.patch].push(letter.bot);
-        }
     }
 
     #[inline(always)]
@@ -171,5 +156,18 @@ impl Model for Game<'_> {
 
     fn snapshot(&self) -> Snapshot<'_> {
         Snapshot::Bots(&self.patches)
+    }
+
+    fn place(&mut self, piece: Piece) {
+        let Piece::Bots(bots) = piece else { unreachable!("this world takes bots") };
+        let mut by_rank = vec![Vec::new(); self.team.size()];
+        for &bot in bots {
+            let Address { rank, patch } = self.territory.owner([bot.x, bot.y]);
+            by_rank[rank].extend(Letter { bot, patch, is_ghost: false, laps: [0, 0] }.words());
+        }
+        for letter in self.team.deal(&by_rank).as_chunks().0.iter().copied().map(Letter::from_words)
+        {
+            self.patches[letter.patch].push(letter.bot);
+        }
     }
 }

@@ -27,7 +27,7 @@ use crate::herd::Bot;
 use crate::model::Model;
 use crate::parallel::Team;
 use crate::random::{Purpose, Stream};
-use crate::snapshot::World;
+use crate::snapshot::{Piece, World};
 use crate::{species, text};
 
 /// How many times a side may exceed the speed or the range. Positions then still resolve a
@@ -137,12 +137,17 @@ impl Scenario for Bots {
         Game::bytes(&Territory::new(&self.rule, self.total(), rank, ranks), self.total())
     }
 
+    fn empty<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+        Box::new(Game::new(self.rule, self.total(), seed, self.kernel, team))
+    }
+
     fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
-        let mut game = Game::new(self.rule, self.total(), seed, self.kernel, team);
+        let mut game = self.empty(seed, team);
         // Each rank makes a share of the ids, a batch at a time, and sends them to their owners.
         for first in (0..self.total().div_ceil(START_BATCH)).step_by(team.size()) {
-            game.place(self.scatter(seed, first + team.rank() as u64));
+            let bots: Vec<Bot> = self.scatter(seed, first + team.rank() as u64).collect();
+            game.place(Piece::Bots(&bots));
         }
-        Box::new(game)
+        game
     }
 }

@@ -1,14 +1,13 @@
 //! The exact schedule: every gesture in turn, in a freshly shuffled order, on one rank.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use ndarray::{Array2, ArrayViewMut2, s};
 
-use super::Game;
 use super::rule::{Table, play_turn};
 use crate::geometry::{Region, Size};
 use crate::lattice::Lattice;
 use crate::model::Model;
 use crate::random::{Purpose, Stream};
-use crate::snapshot::{Cells, Snapshot};
+use crate::snapshot::{Cells, Piece, Snapshot};
 use crate::species::EMPTY;
 
 pub struct ExactGame {
@@ -44,16 +43,6 @@ impl ExactGame {
     }
 }
 
-impl Game for ExactGame {
-    fn owned(&self) -> Region {
-        self.region()
-    }
-
-    fn place(&mut self, x: usize, y: usize, cells: ArrayView2<u8>) {
-        self.cells.slice_mut(s![y..y + cells.nrows(), x..x + cells.ncols()]).assign(&cells);
-    }
-}
-
 impl Model for ExactGame {
     fn advance(&mut self, round: u64) {
         self.list_gestures();
@@ -74,6 +63,11 @@ impl Model for ExactGame {
 
     fn snapshot(&self) -> Snapshot<'_> {
         Snapshot::Lattice(self)
+    }
+
+    fn place(&mut self, piece: Piece) {
+        let Piece::Cells { x, y, cells } = piece else { unreachable!("a lattice takes cells") };
+        self.cells.slice_mut(s![y..y + cells.nrows(), x..x + cells.ncols()]).assign(&cells);
     }
 }
 

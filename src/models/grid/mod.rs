@@ -10,13 +10,11 @@ mod twin;
 #[cfg(test)]
 mod tests;
 
-use ndarray::ArrayView2;
-
 use self::exact::ExactGame;
 use self::tiled::TiledGame;
 use super::{Description, Kernel, Scenario, Schedule};
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Region, Size};
+use crate::geometry::{Boundary, Size};
 use crate::lattice::{Decomposition, Lattice, PERIOD, chunk_size, start};
 use crate::model::Model;
 use crate::parallel::Team;
@@ -29,14 +27,6 @@ pub struct Grid {
     counts: [u64; 3],
     schedule: Schedule,
     kernel: Kernel,
-}
-
-/// A game under either schedule.
-trait Game: Model {
-    fn owned(&self) -> Region;
-
-    /// Lays `cells` on the table, from column `x`, a multiple of the block's width, and row `y` on.
-    fn place(&mut self, x: usize, y: usize, cells: ArrayView2<u8>);
 }
 
 impl Grid {
@@ -70,13 +60,6 @@ impl Grid {
 
     fn gestures(&self) -> u64 {
         self.counts.iter().sum()
-    }
-
-    fn empty_game<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Game + 'team> {
-        match self.schedule {
-            Schedule::Exact => Box::new(ExactGame::new(self.lattice, seed)),
-            Schedule::Parallel => Box::new(TiledGame::new(self.lattice, seed, self.kernel, team)),
-        }
     }
 }
 
@@ -155,12 +138,16 @@ impl Scenario for Grid {
         }
     }
 
+    fn empty<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+        match self.schedule {
+            Schedule::Exact => Box::new(ExactGame::new(self.lattice, seed)),
+            Schedule::Parallel => Box::new(TiledGame::new(self.lattice, seed, self.kernel, team)),
+        }
+    }
+
     fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
-        let mut game = self.empty_game(seed, team);
-        let owned = game.owned();
-        start::scatter(seed, self.lattice.size, &self.counts, owned, |x, y, block| {
-            game.place(x, y, block);
-        });
+        let mut game = self.empty(seed, team);
+        start::fill(&mut *game, seed, self.lattice.size, &self.counts);
         game
     }
 }

@@ -1,17 +1,14 @@
 //! The parallel schedule on one rank's tile: refresh the ghosts, then play a round on a kernel.
 
-use ndarray::ArrayView2;
-
 use super::plan::Plan;
 use super::sliced::SlicedKernel;
-use super::{Game, twin};
-use crate::geometry::Region;
+use super::twin;
 use crate::lattice::{Decomposition, Halo, Lattice, Plane, Tile, Window};
 use crate::model::Model;
 use crate::models::Kernel;
 use crate::parallel::Team;
 use crate::simd::Isa;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Piece, Snapshot};
 
 const SPECIES_PLANES: usize = 2;
 
@@ -50,16 +47,6 @@ impl<'team> TiledGame<'team> {
     }
 }
 
-impl Game for TiledGame<'_> {
-    fn owned(&self) -> Region {
-        self.tile.window.owned
-    }
-
-    fn place(&mut self, x: usize, y: usize, cells: ArrayView2<u8>) {
-        self.tile.write(x, y, cells);
-    }
-}
-
 impl Model for TiledGame<'_> {
     fn advance(&mut self, round: u64) {
         self.halo.exchange(&mut self.tile, self.team);
@@ -77,5 +64,10 @@ impl Model for TiledGame<'_> {
 
     fn snapshot(&self) -> Snapshot<'_> {
         Snapshot::Lattice(&self.tile)
+    }
+
+    fn place(&mut self, piece: Piece) {
+        let Piece::Cells { x, y, cells } = piece else { unreachable!("a lattice takes cells") };
+        self.tile.write(x, y, cells);
     }
 }

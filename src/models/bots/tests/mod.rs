@@ -48,7 +48,8 @@ fn played(
     team: &Team,
 ) -> Vec<Bot> {
     let mut game = Game::new(rule, planned, 1, kernel, team);
-    game.place(start.iter().copied().skip(team.rank()).step_by(team.size()));
+    let share: Vec<Bot> = start.iter().copied().skip(team.rank()).step_by(team.size()).collect();
+    game.place(Piece::Bots(&share));
     (1..=steps).for_each(|step| game.advance(step));
     let bots = bots_of(&game, team);
     assert_eq!(bots.len(), start.len());

@@ -1,7 +1,7 @@
 //! Both schedules against outside figures. `docs/grid.md` says where these come from.
 
 use super::*;
-use crate::run::interrupt::Interrupt;
+use crate::run::Alarms;
 use crate::run::{Standing, run};
 use crate::settings::StopRule;
 use crate::testing::{Sample, grid, settings};
@@ -12,7 +12,16 @@ fn games(grid: Grid, count: u64, limit: u64) -> Vec<Standing> {
     let (team, settings) = (Team::solo(), settings(limit, StopRule::Winner));
     let game = |seed| {
         let mut model = grid.start(seed, &team);
-        run(&mut *model, 3, &settings, &team, &Interrupt::default(), &mut []).unwrap().standing
+        run(
+            &mut *model,
+            Standing::before(0, 3, None),
+            &settings,
+            &team,
+            &Alarms::default(),
+            &mut [],
+        )
+        .unwrap()
+        .standing
     };
     (0..count).map(game).collect()
 }

@@ -5,13 +5,13 @@ mod rule;
 use ndarray::Array2;
 
 use super::*;
-use crate::snapshot::Snapshot;
+use crate::snapshot::Piece;
 
 /// The table that `grid` leaves after some rounds from `start`.
 fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> {
     let team = Team::solo();
-    let mut game = grid.empty_game(seed, &team);
-    game.place(0, 0, start.view());
+    let mut game = grid.empty(seed, &team);
+    game.place(Piece::Cells { x: 0, y: 0, cells: start.view() });
     (1..=rounds).for_each(|round| game.advance(round));
     let (cells, mut counts) = (table_of(&*game, grid.lattice.size), [0; 3]);
     game.count(&mut counts);
@@ -25,9 +25,8 @@ fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> 
 }
 
 fn table_of(model: &dyn Model, size: Size) -> Array2<u8> {
-    let Snapshot::Lattice(cells) = model.snapshot() else { panic!("not a lattice") };
     let mut table = Array2::zeros((size.height, size.width));
-    cells.read(0, 0, table.view_mut());
+    model.snapshot().cells().read(0, 0, table.view_mut());
     table
 }
 

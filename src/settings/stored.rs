@@ -1,0 +1,52 @@
+//! From a run file's `config` back to settings, through the same checks as flags.
+
+use clap::Parser;
+use toml::{Table, Value};
+
+use super::{BotsFlags, GridFlags, RunFlags, RunSettings};
+use crate::error::{Error, Result};
+use crate::models::{Kernel, Scenario};
+
+#[derive(Parser)]
+#[command(no_binary_name = true)]
+enum Stored {
+    Grid {
+        #[command(flatten)]
+        game: GridFlags,
+        #[command(flatten)]
+        run: RunFlags,
+    },
+    Bots {
+        #[command(flatten)]
+        game: BotsFlags,
+        #[command(flatten)]
+        run: RunFlags,
+    },
+}
+
+pub fn from_config(
+    model: &str,
+    config: &Table,
+    kernel: Kernel,
+) -> Result<(Box<dyn Scenario>, RunSettings)> {
+    let flags = config.iter().map(|(key, value)| format!("--{key}={}", as_typed(value)));
+    let words = [model.to_owned(), format!("--kernel={}", kernel.name())].into_iter().chain(flags);
+    let stored = Stored::try_parse_from(words).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        Error::Input(cause.to_owned())
+    })?;
+    let (scenario, run): (Box<dyn Scenario>, _) = match stored {
+        Stored::Grid { game, run } => (Box::new(game.resolve()?), run),
+        Stored::Bots { game, run } => (Box::new(game.resolve()?), run),
+    };
+    Ok((scenario, run.resolve(|| 0)))
+}
+
+fn as_typed(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(values) => values.iter().map(as_typed).collect::<Vec<_>>().join(","),
+        _ => value.to_string(),
+    }
+}

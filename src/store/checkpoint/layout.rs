@@ -1,0 +1,121 @@
+//! Where each record of a checkpoint lies, and how it is packed and sealed.
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::models::Description;
+use crate::store::frames::{Address, Element, Encode, Frame};
+use crate::store::series::BLOCK_ROWS;
+
+pub const CHECKSUM_BYTES: usize = 8;
+
+/// Ties a checksum to a record's place, so that one which lies in another's place fails.
+pub fn salt(step: u64, place: u64) -> u64 {
+    step.rotate_left(40) ^ place
+}
+
+/// Appends the checksum of the record that begins at `start`.
+pub fn seal(bytes: &mut Vec<u8>, start: usize, salt: u64) {
+    bytes.extend(xxh3_64_with_seed(&bytes[start..], salt).to_le_bytes());
+}
+
+/// The record without its checksum, if that holds.
+pub fn unseal(bytes: &[u8], salt: u64) -> Option<&[u8]> {
+    let (record, checksum) = bytes.split_last_chunk()?;
+    (xxh3_64_with_seed(record, salt).to_le_bytes() == *checksum).then_some(record)
+}
+
+/// The chunks of the state. Deflate would take ten times as long, to save little over this.
+pub struct Encoder {
+    frames: Vec<Frame>,
+    /// 2 for up to three species, otherwise 4.
+    species_bits: usize,
+    step: u64,
+}
+
+impl Encoder {
+    pub fn new(description: &Description, step: u64) -> Self {
+        let species_bits = if description.species.len() <= 3 { 2 } else { 4 };
+        Self { frames: Frame::all_of(description.world), species_bits, step }
+    }
+
+    /// How many bits are kept of each plain byte.
+    fn bits(&self, frame: usize) -> usize {
+        if self.frames[frame].element == Element::Species { self.species_bits } else { 8 }
+    }
+
+    pub fn record_bytes(&self, frame: usize) -> usize {
+        (self.frames[frame].chunk_bytes() * self.bits(frame)).div_ceil(8) + CHECKSUM_BYTES
+    }
+
+    /// The bytes that the first so many frames take.
+    fn bytes_of(&self, frames: usize) -> u64 {
+        (0..frames)
+            .map(|frame| (self.frames[frame].chunks() * self.record_bytes(frame)) as u64)
+            .sum()
+    }
+
+    /// From the beginning of the state.
+    fn place(&self, Address { frame, offset }: Address) -> u64 {
+        let within = self.frames[frame].number_of(offset) * self.record_bytes(frame);
+        self.bytes_of(frame) + within as u64
+    }
+
+    /// Returns whether the checksum holds.
+    pub fn decode(&self, address: Address, record: &[u8], plain: &mut [u8]) -> bool {
+        let Some(packed) = unseal(record, salt(self.step, self.place(address))) else {
+            return false;
+        };
+        let bits = self.bits(address.frame);
+        for (shift, part) in (0..8).step_by(bits).zip(plain.chunks_mut(packed.len())) {
+            for (value, byte) in part.iter_mut().zip(packed) {
+                *value = byte >> shift & 0xff >> (8 - bits);
+            }
+        }
+        true
+    }
+}
+
+impl Encode for Encoder {
+    /// The chunk is cut into as many parts as share a byte, which are laid over each other.
+    fn encode(&mut self, address: Address, plain: &[u8], stored: &mut Vec<u8>) {
+        let (start, length) = (stored.len(), self.record_bytes(address.frame) - CHECKSUM_BYTES);
+        stored.resize(start + length, 0);
+        for (shift, part) in (0..8).step_by(self.bits(address.frame)).zip(plain.chunks(length)) {
+            for (byte, value) in stored[start..].iter_mut().zip(part) {
+                *byte |= value << shift;
+            }
+        }
+        seal(stored, start, salt(self.step, self.place(address)));
+    }
+}
+
+/// Offsets in the file.
+pub struct Layout {
+    pub state: Encoder,
+    pub row_bytes: usize,
+    series_start: u64,
+    state_start: u64,
+}
+
+impl Layout {
+    pub fn new(series_start: u64, rows: usize, step: u64, description: &Description) -> Self {
+        let row_bytes = 8 * (1 + description.species.len());
+        let series = rows * row_bytes + rows.div_ceil(BLOCK_ROWS) * CHECKSUM_BYTES;
+        let state = Encoder::new(description, step);
+        Self { state, row_bytes, series_start, state_start: series_start + series as u64 }
+    }
+
+    /// Where a block of the series begins, and its salt.
+    pub fn block(&self, number: usize) -> (u64, u64) {
+        let place = (number * (BLOCK_ROWS * self.row_bytes + CHECKSUM_BYTES)) as u64;
+        (self.series_start + place, salt(self.state.step, place))
+    }
+
+    pub fn chunk(&self, address: Address) -> u64 {
+        self.state_start + self.state.place(address)
+    }
+
+    pub fn length(&self) -> u64 {
+        self.state_start + self.state.bytes_of(self.state.frames.len())
+    }
+}

@@ -1,0 +1,37 @@
+//! The checkpoint: a plain file that holds all that is needed to rebuild a run but its snapshots.
+//!
+//! It is a row of records, each followed by its checksum: the manifest, the series in blocks, then
+//! the state in the chunks of a snapshot. Their lengths follow from the manifest, so each rank can
+//! find and check its own. `docs/run-file.md` defines the format.
+
+mod layout;
+mod read;
+mod write;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::layout::Encoder;
+pub use self::read::{Checkpoint, is_checkpoint};
+pub use self::write::NewCheckpoint;
+use super::Header;
+
+const SIGNATURE: &[u8; 16] = b"rps-hpc restart\n";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    #[serde(flatten)]
+    pub header: Header,
+    pub step: u64,
+    pub first_extinction: Option<u64>,
+    /// What the run file held at that step.
+    pub rows: usize,
+    pub snapshot_steps: Vec<u64>,
+}
+
+impl Manifest {
+    /// Whether it is of the run whose file has this `header`.
+    pub fn belongs_to(&self, header: &Header) -> bool {
+        let limit = header.settings().and_then(|settings| settings.get("steps")?.as_integer());
+        self.header.is_same_run_as(header) && limit.is_some_and(|limit| self.step <= limit as u64)
+    }
+}

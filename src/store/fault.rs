@@ -1,0 +1,63 @@
+//! Why a stored file cannot be used.
+
+use std::io::{self, ErrorKind};
+
+use super::header::FORMAT_VERSION;
+use super::words;
+use crate::error::Error;
+
+pub const CUT_SHORT: &str = "it is cut short";
+
+pub enum Fault {
+    Missing,
+    /// It may be good, but this job cannot tell.
+    Unreadable(String),
+    /// It is whole, and something else.
+    Foreign(&'static str),
+    /// It does not begin as it should: it is something else, or damaged there.
+    Unrecognised(&'static str),
+    Newer(u64),
+    Damaged(String),
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::NotFound => Self::Missing,
+            ErrorKind::UnexpectedEof => Self::Damaged(CUT_SHORT.to_owned()),
+            _ => Self::Unreadable(words(&error)),
+        }
+    }
+}
+
+impl Fault {
+    pub fn check_version(version: u64) -> Result<(), Self> {
+        if version > FORMAT_VERSION.into() { Err(Self::Newer(version)) } else { Ok(()) }
+    }
+
+    /// What is wrong, if the fault can be damage.
+    pub fn damage(&self) -> Option<&str> {
+        match self {
+            Self::Unrecognised(what) => Some(what),
+            Self::Damaged(what) => Some(what),
+            _ => None,
+        }
+    }
+
+    pub fn refusal(&self, name: &str) -> Error {
+        Error::Input(match self {
+            Self::Missing => format!("{name} does not exist; check the name and the folder"),
+            Self::Unreadable(cause) => format!("cannot read {name}: {cause}"),
+            Self::Foreign(what) | Self::Unrecognised(what) => format!(
+                "{name} is not a run file: {what}; name the HDF5 file that a run of rps-hpc wrote"
+            ),
+            Self::Newer(version) => format!(
+                "{name} has the newer format version {version}, and this release reads up to \
+                 {FORMAT_VERSION}; use a newer rps-hpc"
+            ),
+            Self::Damaged(what) => {
+                format!("{name} is damaged: {what}; restore it from a copy, or start the run again")
+            }
+        })
+    }
+}

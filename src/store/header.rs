@@ -1,0 +1,47 @@
+//! What a run file and its checkpoint both say of the run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::random::STREAM_VERSION;
+
+/// Of the run file and the checkpoint alike.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub model: String,
+    pub seed: u64,
+    pub config: String,
+    /// Both are those of the release that began the run.
+    pub stream_version: u32,
+    pub program_version: String,
+}
+
+impl Header {
+    pub fn new(model: &str, seed: u64, config: String) -> Self {
+        let program_version = env!("CARGO_PKG_VERSION").to_owned();
+        Self {
+            model: model.to_owned(),
+            seed,
+            config,
+            stream_version: STREAM_VERSION,
+            program_version,
+        }
+    }
+
+    /// The config, unless it is garbled.
+    pub fn settings(&self) -> Option<toml::Table> {
+        let table: toml::Table = self.config.parse().ok()?;
+        (table.get("seed")?.as_integer()? as u64 == self.seed).then_some(table)
+    }
+
+    /// Whether both give the same state at every step. A resume may have moved the end of one.
+    pub fn is_same_run_as(&self, other: &Header) -> bool {
+        let identity = |header: &Header| {
+            let mut settings = header.settings().unwrap_or_default();
+            settings.retain(|key, _| !["steps", "stop"].contains(&key));
+            (header.model.clone(), header.stream_version, settings)
+        };
+        identity(self) == identity(other)
+    }
+}

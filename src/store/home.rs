@@ -1,0 +1,97 @@
+//! Where a run lives: its file, and the three that stand beside it while it is unfinished.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone)]
+pub struct Home {
+    /// The run file, as the user calls it.
+    pub name: String,
+    /// The same behind any symbolic links, so that all its names lead to one lock and checkpoint.
+    pub file: PathBuf,
+}
+
+impl Home {
+    pub fn of(name: &str) -> Self {
+        const MOST_LINKS: usize = 40;
+        let follow = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+        let links = std::iter::successors(Some(PathBuf::from(name)), follow);
+        Self { name: name.to_owned(), file: links.take(MOST_LINKS).last().unwrap_or_default() }
+    }
+
+    pub fn checkpoint(&self) -> PathBuf {
+        self.beside("checkpoint")
+    }
+
+    pub(super) fn lock(&self) -> PathBuf {
+        self.beside("lock")
+    }
+
+    fn beside(&self, suffix: &str) -> PathBuf {
+        with_suffix(&self.file, suffix)
+    }
+
+    /// Begins a file that is to become the run file or the checkpoint. Only the holder of the lock
+    /// may. The name is fixed, so a kill leaves no litter that the next job would miss, and it is
+    /// as long as the checkpoint's, so a name that is too long shows at once.
+    pub(super) fn draft(&self) -> io::Result<Draft> {
+        self.discard_draft();
+        let path = self.beside(DRAFT);
+        Ok(Draft { file: File::create_new(&path)?, path })
+    }
+
+    pub(super) fn discard_draft(&self) {
+        let _ = fs::remove_file(self.beside(DRAFT));
+    }
+
+    /// Makes the latest renaming outlast a power cut, on file systems that can.
+    pub(super) fn sync_folder(&self) {
+        let folder = self.file.parent().filter(|folder| *folder != Path::new(""));
+        let _ = File::open(folder.unwrap_or(Path::new("."))).and_then(|folder| folder.sync_all());
+    }
+}
+
+const DRAFT: &str = "unfinished";
+
+/// A file that is removed unless it is put in place.
+pub struct Draft {
+    pub path: PathBuf,
+    pub file: File,
+}
+
+impl Draft {
+    pub fn rename_to(self, target: &Path) -> io::Result<()> {
+        fs::rename(&self.path, target)
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+/// Gives a file that is about to be replaced a second name, ending in `suffix` and perhaps a
+/// number, and returns that. Where there are hard links, its first name is never vacant.
+pub fn keep_aside(path: &Path, suffix: &str) -> io::Result<PathBuf> {
+    let numbered = (2..).map(|number| format!("{suffix}.{number}"));
+    let mut names = [suffix.to_owned()].into_iter().chain(numbered).map(|s| with_suffix(path, &s));
+    let aside = names.find(|name| name.symlink_metadata().is_err()).expect("one name is free");
+    fs::hard_link(path, &aside).or_else(|_| fs::rename(path, &aside))?;
+    Ok(aside)
+}
+
+/// Returns whether there was such a file.
+pub fn remove_if_present(path: &Path) -> io::Result<bool> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        removed => removed.map(|()| true),
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(format!(".{suffix}"));
+    name.into()
+}

@@ -1,0 +1,88 @@
+//! One job at a time writes a run.
+//!
+//! The lock is the system's, so it ends with its process however that dies. It is taken on a file
+//! of its own, since a lock on the run file would keep HDF5's readers out.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use super::Home;
+use crate::error::Error;
+
+pub struct Lock {
+    file: File,
+    path: PathBuf,
+    /// Whether the file is this job's to remove. A refusal leaves even a dead job's as it was.
+    is_own: bool,
+    /// False on a file system that has no locks.
+    pub is_enforced: bool,
+}
+
+pub enum Denial {
+    Held(Error),
+    Unwritable(io::Error),
+}
+
+impl Lock {
+    pub fn take(home: &Home) -> Result<Self, Denial> {
+        let path = home.lock();
+        loop {
+            let open = |new| File::options().read(true).write(true).create_new(new).open(&path);
+            let (file, is_new) = match open(true) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => match open(false) {
+                    Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
+                        continue;
+                    }
+                    opened => (opened.map_err(Denial::Unwritable)?, false),
+                },
+                created => (created.map_err(Denial::Unwritable)?, true),
+            };
+            let is_enforced = match file.try_lock() {
+                Ok(()) => true,
+                Err(TryLockError::WouldBlock) => return Err(Denial::Held(held(home))),
+                Err(TryLockError::Error(_)) => false,
+            };
+            // A job that ended just now has removed this file, and another may hold its successor.
+            let number = file.metadata().map_err(Denial::Unwritable)?.ino();
+            if fs::metadata(&path).is_ok_and(|current| current.ino() == number) {
+                let mut lock = Self { file, path, is_own: false, is_enforced };
+                if is_new {
+                    lock.sign();
+                }
+                return Ok(lock);
+            }
+        }
+    }
+
+    /// Says in the file who holds it. That only serves a message, so a failure does not matter.
+    pub fn sign(&mut self) {
+        if std::mem::replace(&mut self.is_own, true) {
+            return;
+        }
+        let system = rustix::system::uname();
+        let (process, node) = (std::process::id(), system.nodename().to_string_lossy());
+        let job = std::env::var("SLURM_JOB_ID").map(|id| format!(", SLURM job {id}"));
+        let holder = format!("process {process} on {node}{}\n", job.unwrap_or_default());
+        let _ = self.file.set_len(0).and_then(|()| self.file.write_all(holder.as_bytes()));
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        if self.is_own {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+fn held(home: &Home) -> Error {
+    let holder = fs::read_to_string(home.lock()).unwrap_or_default();
+    let holder = holder.lines().next().map(|line| format!(" ({})", line.escape_debug()));
+    Error::Input(format!(
+        "another job{} is writing {}; wait for it to end, or stop it first",
+        holder.unwrap_or_default(),
+        home.name
+    ))
+}

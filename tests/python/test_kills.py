@@ -1,0 +1,99 @@
+"""SIGKILL at any moment loses nothing that a resume cannot make again."""
+
+import contextlib
+import itertools
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from conftest import (
+    Job,
+    assert_same,
+    command,
+    contents,
+    run,
+    stored,
+    summary,
+    wait_for,
+    without_snapshots,
+)
+
+# Nearly all their time goes into snapshots and checkpoints.
+BUSY = "--seed 3 --stop never --snapshot-every 2 --checkpoint-every 5"
+WORLDS = ["grid --size 1001x703 --steps 40", "bots --counts 7000 --steps 40"]
+
+
+def clear():
+    for path in Path().glob("run.h5*"):
+        path.unlink()
+
+
+def finish_and_compare(ranks, alone, digest):
+    """Resumes run.h5, and says whether it had to be rebuilt and lost snapshots."""
+    job = run(ranks, "resume run.h5 --json")
+    assert json.loads(job.stdout)["digest"] == digest
+    found, aside = stored("run.h5"), list(Path().glob("run.h5.damaged*"))
+    lost = list(set(alone["snapshot_step"]) - set(found["snapshot_step"]))
+    assert aside or not lost
+    assert_same(found, without_snapshots(alone, lost))
+    assert contents().keys() == {"run.h5", *(path.name for path in aside)}
+    return "lost snapshots" if lost else "rebuilt whole" if aside else "in place"
+
+
+@pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("world", WORLDS)
+def test_kills_at_random_moments(world, kills):
+    result = summary(3, f"{world} {BUSY} -o run.h5")
+    alone, span = stored("run.h5"), sum(result["seconds"].values())
+    draws, outcomes = random.Random(7), Counter()
+    while outcomes.total() < kills:
+        clear()
+        ranks = draws.choice([1, 2, 3, 4])
+        victims = draws.choice([range(ranks), [draws.randrange(ranks)]])
+        with Job(ranks, f"{world} {BUSY} -o run.h5") as job:
+            wait_for(Path("run.h5").exists)
+            time.sleep(draws.uniform(0, span))
+            for rank in victims:
+                with contextlib.suppress(ProcessLookupError):
+                    job.signal(rank, signal.SIGKILL)
+            was_killed = job.finish() != 0
+        outcome = finish_and_compare(draws.choice([0, 2, 3]), alone, result["digest"])
+        outcomes[outcome] += was_killed
+    print(dict(outcomes))
+
+
+@pytest.mark.parametrize("stride", [11, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("phase", ["run", "resume", "rebuild"])
+def test_a_kill_before_each_write(phase, stride, sabotage, stop_at):
+    # It has 32 chunks to a snapshot, so HDF5's index splits, and a winner at round 9.
+    game = "grid --size 2x2048 --counts 3500,500,0 --seed 1 --snapshot-every 3 -o run.h5"
+    digest = summary(0, game)["digest"]
+    alone, outcomes, victim = stored("run.h5"), Counter(), game
+    clear()
+    if phase != "run":
+        stop_at(4, 0, game)
+        early = Path("run.h5.checkpoint").read_bytes()
+        stop_at(8, 0, "resume run.h5")
+        Path("run.h5.checkpoint").write_bytes(early)
+        victim = "resume run.h5"
+    if phase == "rebuild":
+        os.truncate("run.h5", 5000)
+    before = contents()
+    for write in itertools.count(1, stride):
+        clear()
+        for name, data in before.items():
+            Path(name).write_bytes(data)
+        wrapper = sabotage(KILL_AT_WRITE=write)
+        words = command(0, f"{victim} --checkpoint-every 2", wrapper)
+        if subprocess.run(words, check=False, capture_output=True).returncode == 0:
+            break
+        if Path("run.h5").exists():
+            outcomes[finish_and_compare(0, alone, digest)] += 1
+    print(dict(outcomes))
+    assert outcomes.total() * stride > 100
