@@ -4,7 +4,7 @@ VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
-.PHONY: build run play duel test lint validate bench clean test-tools
+.PHONY: build run play duel test test-slurm lint validate bench clean test-tools build-mpich
 
 build:
 	@scripts/install-packages.sh build
@@ -24,19 +24,32 @@ duel: build
 
 test: lint
 	cargo test --locked
-	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -m "not slow"
+	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -m "not slow and not slurm"
+
+# Every script in jobs/, on a one-node SLURM that is started and stopped for it.
+test-slurm: test-tools
+	@scripts/install-packages.sh slurm
+	cargo build --locked
+	RPS_HPC=$(TARGET)/debug/rps-hpc tests/slurm.sh $(PYTEST) -m slurm
 
 lint: test-tools
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	shellcheck .ci/run scripts/*.sh tests/*.sh
+	shellcheck .ci/run jobs/* scripts/*.sh tests/*.sh
 	$(VENV)/bin/ruff check --no-cache tests
 	$(VENV)/bin/ruff format --no-cache --check tests
 
-# The slow checks: long statistics, every kernel on 64 ranks, and a grid of over 2^32 cells.
-validate: test-tools build
+# The slow checks: long statistics, every kernel on 64 ranks, hundreds of kills, and MPICH.
+validate: test-tools build build-mpich
 	cargo test --release --locked -- --ignored --show-output
-	RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(PYTEST) -m slow -rP
+	RPS_HPC=$(BINARY) RPS_HPC_MPICH=$(abspath $(TARGET))/mpich/debug/rps-hpc RPS_TEST_TIMEOUT=900 \
+	    $(PYTEST) -m slow -rP
+
+# On Debian or Ubuntu. It takes the serial HDF5, since the default one may be built on Open MPI.
+build-mpich:
+	@scripts/install-packages.sh mpich
+	MPICC=mpicc.mpich HDF5_DIR=$$(echo /usr/lib/*/hdf5/serial) \
+	    cargo build --locked --target-dir $(TARGET)/mpich
 
 bench: build
 	cargo bench --locked --bench models -- $(ARGS)

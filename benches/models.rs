@@ -81,6 +81,28 @@ fn scaling(criterion: &mut Criterion) {
     );
 }
 
+/// A job that resumes with no time to spare plays one round and writes one checkpoint.
+fn checkpoint(criterion: &mut Criterion) {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a scratch folder");
+    let stopped = |command: &str| -> Value {
+        let words = command.split(' ').chain(["--time-limit", "1ms", "--json"]);
+        let job = Command::new(BINARY).args(words).current_dir(&folder).output();
+        serde_json::from_slice(&job.expect("the job starts").stdout).expect("one JSON object")
+    };
+    for (name, clock) in [("round", "compute"), ("checkpoint", "output")] {
+        criterion.benchmark_group("16384x16384").sampling_mode(SamplingMode::Flat).bench_function(
+            name,
+            |bencher| {
+                if !folder.path().join("run.h5").exists() {
+                    stopped("grid --size 16384 --snapshot-every 0 -o run.h5");
+                }
+                let seconds = |_| stopped("resume run.h5")["seconds"][clock].as_f64().unwrap();
+                bencher.iter_custom(|runs| Duration::from_secs_f64((0..runs).map(seconds).sum()));
+            },
+        );
+    }
+}
+
 /// The first 100 steps from a mixed start, at the default density unless the world is vast.
 fn bots(criterion: &mut Criterion) {
     for (name, ranks, each, flags) in [
@@ -99,6 +121,6 @@ fn bots(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(12));
-    targets = kernels, scaling, bots
+    targets = kernels, scaling, checkpoint, bots
 }
 criterion_main!(benches);

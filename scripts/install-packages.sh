@@ -1,10 +1,12 @@
 #!/bin/sh
-# install-packages.sh build|test
+# install-packages.sh build|test|slurm|mpich
 # Installs the system packages that are missing on Debian or Ubuntu. Elsewhere it prints the command.
 # It looks for the tools themselves, so a cluster's modules or a conda environment count.
 set -eu
 
-has() { command -v "$1" >/dev/null 2>&1; }
+has() {
+    for program; do command -v "$program" >/dev/null 2>&1 || return 1; done
+}
 
 has_hdf5() {
     [ -n "${HDF5_DIR:-}" ] || pkg-config --exists hdf5 2>/dev/null ||
@@ -37,9 +39,22 @@ if [ "${1:-build}" = test ]; then
         rustup component add rustfmt clippy
     fi
 fi
+if [ "${1:-build}" = slurm ]; then
+    PATH=$PATH:/usr/sbin:/sbin
+    has slurmctld slurmd sbatch munged || need slurmctld slurmd slurm-client munge
+    has ip || need iproute2
+fi
+if [ "${1:-build}" = mpich ]; then
+    has mpicc.mpich mpiexec.mpich || need mpich libmpich-dev
+    pkg-config --exists hdf5-serial || need libhdf5-dev
+fi
 [ -n "$missing" ] || exit 0
 
 if ! has apt-get; then
+    case "${1:-build}" in slurm | mpich)
+        echo "Missing, by their Debian names:$missing. Install them, then try again." >&2
+        exit 1
+    esac
     if has dnf; then
         command="sudo dnf install gcc pkgconf openmpi-devel hdf5-devel clang-devel python3 ShellCheck
   module load mpi/openmpi-$(uname -m)"

@@ -22,6 +22,7 @@ mod text;
 mod view;
 
 fn main() -> std::process::ExitCode {
+    store::probe::serve();
     parallel::launch::prepare_environment();
     cli::main().into()
 }

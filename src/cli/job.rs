@@ -63,6 +63,8 @@ pub struct Job<'a> {
     pub output: Option<&'a str>,
     pub flags: &'a JobFlags,
     pub lifetime: &'a Lifetime,
+    /// When its set-up began.
+    pub began: Instant,
     /// All the ranks that were started, idle ones included.
     pub world: &'a Team,
 }
@@ -82,8 +84,8 @@ impl<'a> Job<'a> {
         &self,
         prepare: impl for<'team> FnOnce(&'team Self, &'team Team) -> Result<Ready<'team>>,
     ) -> Result<u8> {
-        let Self { scenario, description, world, .. } = *self;
-        let (doorbell, began) = (Doorbell::new(world), Instant::now());
+        let Self { scenario, description, world, began, .. } = *self;
+        let doorbell = Doorbell::new(world);
         let team = world.first(scenario.ranks_used(world.size())?);
         let result = team.as_ref().map_or(Ok(status::DONE), |team| {
             memory::check(

@@ -1,5 +1,7 @@
 //! The `resume` command: carrying a stopped run on, or extending a finished one.
 
+use std::time::Instant;
+
 use clap::builder::NonEmptyStringValueParser;
 
 use super::job::{Job, JobFlags, Lifetime, Ready};
@@ -36,11 +38,11 @@ pub struct ResumeFlags {
 
 /// # Collective
 pub fn resume(flags: &ResumeFlags, lifetime: &Lifetime, world: &Team) -> Result<u8> {
+    let began = Instant::now();
     let (name, kernel) = (&*flags.file, world.agree(flags.kernel.resolve())?);
     let mut recovery = Recovery::begin(&Home::of(name), world)?;
     let header = recovery.header().clone();
-    let stored =
-        settings::from_config(&header.model, &header.settings().unwrap_or_default(), kernel);
+    let stored = settings::from_config(&header.model, &header.settings(), kernel);
     let (scenario, stored) = stored.map_err(|cause| {
         Error::Input(format!(
             "this release cannot use the settings in {name} ({cause}); use the one that wrote \
@@ -72,7 +74,8 @@ pub fn resume(flags: &ResumeFlags, lifetime: &Lifetime, world: &Team) -> Result<
     }
 
     let output = Some(name);
-    let job = Job { scenario, description, settings, output, flags: &flags.job, lifetime, world };
+    let job =
+        Job { scenario, description, settings, output, flags: &flags.job, lifetime, began, world };
     job.run(|job, team| {
         let restored = recovery.restore(scenario, team)?;
         check_limit(name, restored.step, &settings, description)?;

@@ -1,5 +1,7 @@
 //! Starting any spatial model as a command.
 
+use std::time::Instant;
+
 use clap::builder::NonEmptyStringValueParser;
 
 use super::job::{Job, JobFlags, Lifetime, Ready};
@@ -41,11 +43,13 @@ pub fn play(
     lifetime: &Lifetime,
     world: &Team,
 ) -> Result<u8> {
+    let began = Instant::now();
     let description = &scenario.describe();
     let settings = flags.run.resolve(|| world.share(random::fresh_seed()));
     let default = format!("{}-{}.h5", description.name, settings.seed);
     let output = (!flags.no_output).then(|| flags.output.as_deref().unwrap_or(&default));
-    let job = Job { scenario, description, settings, output, flags: &flags.job, lifetime, world };
+    let job =
+        Job { scenario, description, settings, output, flags: &flags.job, lifetime, began, world };
     job.run(|job, team| {
         let header =
             Header::new(description.name, settings.seed, settings.config(scenario.config()));

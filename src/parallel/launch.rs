@@ -59,9 +59,7 @@ pub fn mismatch(world_size: usize) -> Option<Mismatch> {
     let number = |name: &str| env::var(name).ok()?.parse::<usize>().ok();
     let (size, rank) = launcher()?;
     let started = number(size).filter(|&started| started > 1 && world_size == 1)?;
-    let version = mpi::environment::library_version().unwrap_or_default();
-    let library = version.split([',', '\n', '\0']).next().unwrap_or_default();
-    let library = library.split_whitespace().collect::<Vec<_>>().join(" ");
+    let library = library();
     let protocol = if library.contains("Open MPI") { "pmix" } else { "pmi2" };
     let message = format!(
         "the launcher started {started} processes, but MPI made each a world of one rank, so all \
@@ -72,12 +70,25 @@ pub fn mismatch(world_size: usize) -> Option<Mismatch> {
     Some(Mismatch { is_first: number(rank).unwrap_or(0) == 0, message })
 }
 
+/// The MPI library's name and version. It can be asked before MPI starts.
+fn library() -> String {
+    let version = mpi::environment::library_version().unwrap_or_default();
+    let name = version.split([',', '\n', '\0']).next().unwrap_or_default();
+    name.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Spares a lone Open MPI process its helper daemon and its search for a network, which take
 /// half a second and fail in a bare environment. Call it before any thread starts.
 #[allow(unsafe_code)]
 pub fn prepare_environment() {
     if has_launcher() {
         return;
+    }
+    // In a step of srun that offers it no PMI, Open MPI would abort with a cryptic message. Taken
+    // for a lone process, one task can play, and several get the remedy from `mismatch`.
+    if library().contains("Open MPI") {
+        // SAFETY: there is no other thread yet that could be reading the environment.
+        unsafe { env::remove_var("SLURM_STEP_ID") };
     }
     // Lone processes that share Open MPI's scratch folder race to make and remove it, and fail.
     let scratch = env::temp_dir().join(format!("rps-hpc-mpi.{:016x}", rand::random::<u64>()));

@@ -8,14 +8,15 @@ use crate::error::Error;
 
 pub const CUT_SHORT: &str = "it is cut short";
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub enum Fault {
     Missing,
     /// It may be good, but this job cannot tell.
     Unreadable(String),
     /// It is whole, and something else.
-    Foreign(&'static str),
+    Foreign(String),
     /// It does not begin as it should: it is something else, or damaged there.
-    Unrecognised(&'static str),
+    Unrecognised(String),
     Newer(u64),
     Damaged(String),
 }
@@ -38,8 +39,7 @@ impl Fault {
     /// What is wrong, if the fault can be damage.
     pub fn damage(&self) -> Option<&str> {
         match self {
-            Self::Unrecognised(what) => Some(what),
-            Self::Damaged(what) => Some(what),
+            Self::Unrecognised(what) | Self::Damaged(what) => Some(what),
             _ => None,
         }
     }

@@ -1,6 +1,7 @@
 //! What a run file and its checkpoint both say of the run.
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::random::STREAM_VERSION;
 
@@ -29,16 +30,19 @@ impl Header {
         }
     }
 
-    /// The config, unless it is garbled.
-    pub fn settings(&self) -> Option<toml::Table> {
-        let table: toml::Table = self.config.parse().ok()?;
-        (table.get("seed")?.as_integer()? as u64 == self.seed).then_some(table)
+    /// Stored beside the texts, which HDF5 does not guard.
+    pub fn checksum(&self) -> u32 {
+        xxh3_64([&*self.model, &self.config].concat().as_bytes()) as u32
+    }
+
+    pub fn settings(&self) -> toml::Table {
+        self.config.parse().unwrap_or_default()
     }
 
     /// Whether both give the same state at every step. A resume may have moved the end of one.
     pub fn is_same_run_as(&self, other: &Header) -> bool {
         let identity = |header: &Header| {
-            let mut settings = header.settings().unwrap_or_default();
+            let mut settings = header.settings();
             settings.retain(|key, _| !["steps", "stop"].contains(&key));
             (header.model.clone(), header.stream_version, settings)
         };

@@ -15,6 +15,7 @@ mod label;
 mod lattice;
 mod lock;
 mod parcel;
+pub mod probe;
 mod raw;
 mod reader;
 mod recovery;

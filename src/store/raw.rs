@@ -1,13 +1,17 @@
 //! The HDF5 calls that the `hdf5` crate does not wrap.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, CString, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use hdf5::{Dataset, Dataspace, h5check};
+use hdf5::plist::{FileAccess, FileCreate};
+use hdf5::{Dataset, Dataspace, File, h5check};
 use hdf5_sys::h5a::{H5Aclose, H5Acreate2, H5Awrite};
 use hdf5_sys::h5d::{H5Dread_chunk1, H5Dwrite_chunk};
+use hdf5_sys::h5f::{H5F_ACC_TRUNC, H5Fcreate};
 use hdf5_sys::h5i::hid_t;
-use hdf5_sys::h5p::H5P_DEFAULT;
+use hdf5_sys::h5p::{H5P_DEFAULT, H5Pset_est_link_info};
 use hdf5_sys::h5t::{H5Tclose, H5Tcopy, H5Tset_size};
 
 // In HDF5 since 1.10.2, but not in the crate's bindings.
@@ -56,6 +60,17 @@ pub fn read_chunk(
         let buffer = bytes.as_mut_ptr().cast();
         h5check(H5Dread_chunk1(id, H5P_DEFAULT, start.as_ptr(), &mut filters, buffer))?;
         if filters == 0 { Ok(bytes) } else { Err("a chunk is marked as uncompressed".into()) }
+    })
+}
+
+/// Creates a file whose root group has a header of 2 kB, by announcing eight members with long names.
+pub fn create_roomy(path: &Path, creation: &FileCreate, access: &FileAccess) -> hdf5::Result<File> {
+    let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+    // SAFETY: the property lists are open, `name` is terminated, the new handle has no other
+    // owner, and `sync` holds the library's lock.
+    hdf5::sync::sync(|| unsafe {
+        h5check(H5Pset_est_link_info(creation.id(), 8, 240))?;
+        hdf5::from_id(h5check(H5Fcreate(name.as_ptr(), H5F_ACC_TRUNC, creation.id(), access.id()))?)
     })
 }
 

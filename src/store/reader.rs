@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
-use hdf5::types::VarLenUnicode;
 use hdf5::{Dataset, File, Result};
 
 use super::frames::{Address, Element, Frame};
-use super::label::valid_text;
+use super::label::Label;
 use super::schema::{self, AXIS_CHUNK, Datasets, SERIES_CHUNK};
 use super::series::Rows;
 use super::{deflate, raw};
@@ -72,13 +71,10 @@ impl Reader {
     }
 
     /// Whether the datasets that label the axes hold what they should.
-    pub fn has_good_scales(&self, description: &Description) -> bool {
-        let has_labels = |name: &str, expected: Vec<&str>| -> Result<bool> {
-            let dataset = self.file.dataset(name)?;
-            Ok(dataset.size() == expected.len() && {
-                let found = dataset.read_raw::<VarLenUnicode>()?.into_iter().map(valid_text);
-                found.zip(expected).all(|(found, expected)| found.as_deref() == Some(expected))
-            })
+    pub fn has_good_scales(&self, label: &Label, description: &Description) -> bool {
+        let has_labels = |name: &str, expected: Vec<&str>| {
+            let found = label.scales.as_ref().and_then(|scales| scales.get(name));
+            Ok(found.is_some_and(|found| *found == expected))
         };
         let has_numbers = |name: &str, length: usize| -> Result<bool> {
             let dataset = self.file.dataset(name)?;

@@ -14,7 +14,7 @@ use super::lock::{Denial, Lock};
 use super::reader::Reader;
 use super::repair::Repair;
 use super::survey::Survey;
-use super::{Header, Home, Writer, cause, frames, words};
+use super::{Header, Home, Writer, cause, frames, probe, words};
 use crate::error::{Error, Result, refuse};
 use crate::model::Model;
 use crate::models::{Description, Scenario};
@@ -148,6 +148,7 @@ impl Recovery {
                 Err(Error::Failed(cause)) => refuse!("cannot read {}: {cause}", path.display()),
             }
         }
+        self.survey.go_back_before_tear();
         if let Some(damage) = &self.survey.damage {
             return Err(self.found.beyond_repair(&self.home, damage));
         }
@@ -190,7 +191,7 @@ impl Recovery {
 
 impl Found {
     fn at(home: &Home) -> Result<Self> {
-        let (label, path) = (Label::read(&home.file), home.checkpoint());
+        let (label, path) = (probe::read_label(&home.file), home.checkpoint());
         if let Err(fault) = &label
             && fault.damage().is_none()
         {
@@ -214,7 +215,7 @@ impl Found {
             }
             (Err(fault), Some(manifest)) => {
                 let header = manifest.header.clone();
-                let label = Label { header, status: None, first_extinction: None };
+                let label = Label { header, status: None, first_extinction: None, scales: None };
                 let ruin = fault.damage().map(str::to_owned);
                 Ok(Self { label, ruin, manifest: Some(manifest), rejection })
             }

@@ -71,7 +71,7 @@ impl Repair<'_> {
             // HDF5 will not write to a file that it has open for reading.
             drop(old);
             let mut file = RunFile::reopen(&self.home.file, self.description)?;
-            file.rewind(&self.header.config, rows, self.survey.snapshots.len())?;
+            file.rewind(self.header, rows, self.survey.snapshots.len())?;
             file
         } else {
             self.rebuild(old, checkpoint, rows)?

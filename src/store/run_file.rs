@@ -35,7 +35,7 @@ struct Open {
 
 impl RunFile {
     pub fn create(path: &Path, header: &Header, description: &Description) -> Result<Self> {
-        let file = schema::options().create(path)?;
+        let file = schema::create(path)?;
         let datasets = schema::lay_out(&file, header, description)?;
         file.flush()?;
         Self::new(path, Open { datasets, file })
@@ -53,11 +53,12 @@ impl RunFile {
         Ok(Self { open: ManuallyDrop::new(open), plain, reserved, pending: Rows::default() })
     }
 
-    /// Makes it a running one under `config` again, with only so many of its rows and snapshots.
-    pub fn rewind(&mut self, config: &str, rows: usize, snapshots: usize) -> Result<()> {
+    /// Makes it a running one under `header` again, with only so many of its rows and snapshots.
+    pub fn rewind(&mut self, header: &Header, rows: usize, snapshots: usize) -> Result<()> {
         let Open { datasets, file } = &*self.open;
         // The status goes first, since a finished run is trusted to be whole.
-        self.set_texts(&[("status", RUNNING), ("config", config)])?;
+        self.set_texts(&[("status", RUNNING), ("config", &header.config)])?;
+        set_attribute(file, "config_checksum", &header.checksum())?;
         let _ = file.delete_attr("winner");
         self.reserved = self.commit()?;
         set_length(&datasets.step, rows)?;

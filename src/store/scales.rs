@@ -4,7 +4,7 @@
 //! calls for them live in `libhdf5_hl`, which the `hdf5` crate does not link.
 
 use hdf5::types::VarLenArray;
-use hdf5::{File, H5Type, ObjectReference1, Result};
+use hdf5::{Dataset, File, H5Type, ObjectReference1, ReferencedObject, Result};
 
 #[derive(H5Type, Clone, Copy)]
 #[repr(C)]
@@ -35,4 +35,21 @@ pub fn attach(file: &File, datasets: &[(&str, Vec<&str>)]) -> Result<()> {
         scale.new_attr_builder().with_data(&list).create("REFERENCE_LIST")?;
     }
     Ok(())
+}
+
+/// The scale of each axis of each dataset.
+pub fn in_use(file: &File) -> Result<Vec<Dataset>> {
+    let mut scales = Vec::new();
+    for name in file.member_names()? {
+        // A user may have added groups and datasets.
+        let dataset = file.dataset(&name);
+        let Ok(list) = dataset.and_then(|dataset| dataset.attr("DIMENSION_LIST")) else { continue };
+        for axis in list.read_raw::<VarLenArray<ObjectReference1>>()? {
+            match file.dereference(axis.first().ok_or("an axis has no scale")?)? {
+                ReferencedObject::Dataset(scale) => scales.push(scale),
+                _ => return Err("a scale is no dataset".into()),
+            }
+        }
+    }
+    Ok(scales)
 }

@@ -1,12 +1,15 @@
 //! Laying out a run file that has no step in it yet.
 
+use std::path::Path;
+
+use hdf5::plist::FileCreate;
 use hdf5::types::VarLenUnicode;
 use hdf5::{Dataset, Extent, File, FileBuilder, H5Type, Result};
 use ndarray::Array1;
 
 use super::frames::{Axis, Element, Frame};
 use super::header::{FORMAT_VERSION, Header};
-use super::{deflate, scales};
+use super::{deflate, raw, scales};
 use crate::models::Description;
 
 /// The `status` of a run that has not said why it stopped.
@@ -24,9 +27,14 @@ pub fn options() -> FileBuilder {
     // HDF5's lock would keep readers out until the run is over. Without a chunk cache, a flush
     // needs no room that has not been asked for. From 1.8 on, headers have checksums.
     options.fapl().file_locking(false).chunk_cache(1, 0, 1.0).libver_v18();
-    // All attributes stay in the root's header, where one write changes them.
-    options.fcpl().attr_phase_change(64, 64).obj_track_times(false);
     options
+}
+
+/// The root's header has room for all attributes to come, so a single write adds or changes one.
+pub fn create(path: &Path) -> Result<File> {
+    let properties =
+        FileCreate::build().attr_phase_change(64, 64).obj_track_times(false).finish()?;
+    raw::create_roomy(path, &properties, &options().fapl().finish()?)
 }
 
 /// The datasets that grow, each along its first axis.
@@ -55,6 +63,7 @@ pub fn lay_out(file: &File, header: &Header, description: &Description) -> Resul
     set_attribute(file, "model", &text(&header.model)?)?;
     set_attribute(file, "seed", &header.seed)?;
     set_attribute(file, "config", &text(&header.config)?)?;
+    set_attribute(file, "config_checksum", &header.checksum())?;
     set_attribute(file, "status", &text(RUNNING)?)?;
 
     labels(file, "species", description.species.iter().map(|species| &*species.name))?;

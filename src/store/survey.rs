@@ -28,8 +28,10 @@ pub struct Survey {
     frames: usize,
     /// What is wrong with something that had been written whole.
     pub damage: Option<String>,
-    /// Whether the last write was cut off in a way that harmed nothing before it.
-    pub is_torn: bool,
+    /// Whether the last write was cut off.
+    is_torn: bool,
+    /// The place of the first snapshot that was lost with it, if that is all the damage.
+    torn_from: Option<usize>,
 }
 
 impl Survey {
@@ -62,7 +64,10 @@ impl Survey {
         let mut failures = check_chunks(&reader, survey.frames, team);
         team.sum(&mut failures);
         let is_bad = |place: usize| failures.get(place).is_none_or(|&failures| failures > 0);
-        if let Some((_, step)) = survey.snapshots.iter().find(|(place, _)| is_bad(*place)) {
+        if let Some(&(place, step)) = survey.snapshots.iter().find(|(place, _)| is_bad(*place)) {
+            // When the index splits a node for a new snapshot, it moves entries of older ones.
+            let died_in_flush = label.is_unclosed() && survey.frames > survey.snapshots.len();
+            survey.torn_from = (died_in_flush && survey.damage.is_none()).then_some(place);
             survey.note_damage(&format!("the snapshot of step {step} cannot be read"));
         }
         survey.snapshots.retain(|(place, _)| !is_bad(*place));
@@ -74,6 +79,14 @@ impl Survey {
         self.damage.is_none() && !self.is_torn
     }
 
+    /// Gives up the snapshots from the first that a kill has harmed, to be played again.
+    pub fn go_back_before_tear(&mut self) {
+        if let Some(place) = self.torn_from {
+            self.snapshots.truncate(place);
+            self.damage = None;
+        }
+    }
+
     pub fn note_damage(&mut self, what: &str) {
         self.damage.get_or_insert_with(|| what.to_owned());
     }
@@ -81,7 +94,7 @@ impl Survey {
     fn of_lists(reader: &Reader, label: &Label, description: &Description, every: u64) -> Self {
         let Datasets { step, counts, snapshot_step, frames } = &reader.datasets;
         let mut survey = Self { is_torn: label.status.is_none(), ..Self::default() };
-        if !reader.has_good_scales(description) {
+        if !reader.has_good_scales(label, description) {
             survey.note_damage("the labels of its axes cannot be read");
         }
         survey.follow_series(reader, description.species.len(), every);

@@ -144,7 +144,7 @@ fn checkpoint_failure(home: &Home, error: &std::io::Error) -> Error {
 
 pub(super) fn failure(name: &str, cause: &str) -> Error {
     Error::Failed(format!(
-        "cannot write {name}: {cause}; once there is room and leave to write, the command resume \
-         carries the run on"
+        "cannot write {name}: {cause}; once the disk has room and can be written, \
+         resume carries the run on"
     ))
 }

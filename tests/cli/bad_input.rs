@@ -25,6 +25,10 @@ const GRID_REFUSALS: &[(&str, &[&str])] = &[
     ("--steps -1", &["--steps", "whole number"]),
     ("--count-every 0", &["--count-every", "from 1"]),
     ("--watch --delay -1", &["--delay", "seconds"]),
+    ("--time-limit 90", &["--time-limit", "with its unit"]),
+    ("--time-limit -1h", &["--time-limit", "above 0"]),
+    ("--checkpoint-every often", &["--checkpoint-every", "steps, or a time"]),
+    ("--checkpoint-every 5 --no-output", &["--checkpoint-every", "--no-output"]),
     ("--kernel fast", &["'fast'", "reference"]),
     (
         if cfg!(target_arch = "aarch64") { "--kernel avx2" } else { "--kernel neon" },

@@ -28,6 +28,13 @@ def flip(path, offset):
     path.write_bytes(data)
 
 
+def overwrite(landmark, offset, filling):
+    data = bytearray(RUN.read_bytes())
+    start = data.index(landmark) + offset
+    data[start : start + len(filling)] = filling
+    RUN.write_bytes(data)
+
+
 def spoil_snapshot(index, name="cells"):
     with h5py.File(RUN) as file:
         start = (index, 0, 0)[: file[name].ndim]
@@ -66,7 +73,7 @@ def test_a_file_that_is_no_run_is_refused_for_what_it_is(ranks, stop_at):
         ("other.h5", "not a run file", "another program"),
         ("run.h5.checkpoint", "not a run file", "is a checkpoint"),
         ("newer.h5", "newer format version 2"),
-        ("odd.h5", "cannot use the settings", "gravity"),
+        ("odd.h5", "damaged", "settings"),
     ]:
         refused(ranks, f"resume {name}", name, *phrases)
 
@@ -75,6 +82,8 @@ HARMS = {
     "cut": (lambda: os.truncate(RUN, RUN.stat().st_size // 2), [0, 10, 20, 30]),
     "emptied": (lambda: os.truncate(RUN, 0), [0, 10, 20, 30]),
     "header": (lambda: flip(RUN, 100), [0, 10, 20, 30]),
+    "texts": (lambda: overwrite(b"GCOL", 16, bytes(512)), [0, 10, 20, 30]),
+    "setting": (lambda: overwrite(b"every = 10", 8, b"2"), [0, 10, 20, 30]),
     "snapshot": (lambda: spoil_snapshot(2), [20]),
     "series": (spoil_series, []),
 }
@@ -104,7 +113,7 @@ def test_a_bots_snapshot_is_lost_with_any_of_its_datasets(stop_at):
     assert_same(stored(RUN), without_snapshots(stored("alone.h5"), [10]))
 
 
-@pytest.mark.parametrize("harm", ["cut", "header", "snapshot"])
+@pytest.mark.parametrize("harm", ["cut", "header", "texts", "snapshot"])
 def test_a_damaged_file_without_a_good_checkpoint_is_left_alone(harm, stop_at):
     stop_at(37, 0, f"{GAME} -o run.h5")
     HARMS[harm][0]()

@@ -68,18 +68,20 @@ def test_kills_at_random_moments(world, kills):
     print(dict(outcomes))
 
 
-@pytest.mark.parametrize("stride", [11, pytest.param(1, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("phase", ["run", "resume", "rebuild"])
+@pytest.mark.parametrize("stride", [17, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("phase", ["run", "no checkpoint", "resume", "rebuild"])
 def test_a_kill_before_each_write(phase, stride, sabotage, stop_at):
-    # It has 32 chunks to a snapshot, so HDF5's index splits, and a winner at round 9.
-    game = "grid --size 2x2048 --counts 3500,500,0 --seed 1 --snapshot-every 3 -o run.h5"
+    # It has 32 chunks to a snapshot, so HDF5's index splits, and the game has a winner.
+    game = (
+        "grid --size 2x2048 --counts 3400,100,0 --seed 2 --snapshot-every 7 -o run.h5"
+    )
     digest = summary(0, game)["digest"]
     alone, outcomes, victim = stored("run.h5"), Counter(), game
     clear()
-    if phase != "run":
+    if phase in ["resume", "rebuild"]:
         stop_at(4, 0, game)
         early = Path("run.h5.checkpoint").read_bytes()
-        stop_at(8, 0, "resume run.h5")
+        stop_at(16, 0, "resume run.h5")
         Path("run.h5.checkpoint").write_bytes(early)
         victim = "resume run.h5"
     if phase == "rebuild":
@@ -89,8 +91,8 @@ def test_a_kill_before_each_write(phase, stride, sabotage, stop_at):
         clear()
         for name, data in before.items():
             Path(name).write_bytes(data)
-        wrapper = sabotage(KILL_AT_WRITE=write)
-        words = command(0, f"{victim} --checkpoint-every 2", wrapper)
+        flags = f"--checkpoint-every {0 if phase == 'no checkpoint' else 10}"
+        words = command(0, f"{victim} {flags}", sabotage(KILL_AT_WRITE=write))
         if subprocess.run(words, check=False, capture_output=True).returncode == 0:
             break
         if Path("run.h5").exists():

@@ -45,6 +45,7 @@ def test_h5py_finds_the_promised_layout():
         attributes = dict(run.attrs)
     assert 'size = "601x200"' in attributes.pop("config")
     assert re.fullmatch(r"\d+\.\d+\.\d+", attributes.pop("program_version"))
+    assert attributes.pop("config_checksum").dtype == np.uint32
     assert attributes == {
         "format_version": 1,
         "stream_version": 1,

@@ -31,7 +31,7 @@ pub struct Manifest {
 impl Manifest {
     /// Whether it is of the run whose file has this `header`.
     pub fn belongs_to(&self, header: &Header) -> bool {
-        let limit = header.settings().and_then(|settings| settings.get("steps")?.as_integer());
+        let limit = header.settings().get("steps").and_then(toml::Value::as_integer);
         self.header.is_same_run_as(header) && limit.is_some_and(|limit| self.step <= limit as u64)
     }
 }

@@ -33,7 +33,7 @@ impl Checkpoint {
         let (file, mut start) = (File::open(path)?, [0; SIGNATURE.len() + 8]);
         file.read_exact_at(&mut start, 0)?;
         if !is_checkpoint(&start) {
-            return Err(Fault::Unrecognised("it does not begin as a checkpoint does"));
+            return Err(Fault::Unrecognised("it does not begin as a checkpoint does".into()));
         }
         let length = u64::from_le_bytes(*start.last_chunk().expect("it has 24 bytes"));
         if length > file.metadata()?.len() {

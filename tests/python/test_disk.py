@@ -1,0 +1,119 @@
+"""A disk that fills up or turns read-only: a small real file system, in a namespace of its own."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import Job, assert_same, run, stored, summary, wait_for
+
+GAME = "grid --size 1001x703 --seed 5 --steps 60 --snapshot-every 5"
+
+
+class Disk:
+    def __init__(self, holder):
+        self.wrapper = ["nsenter", f"--target={holder}", "--mount", "--wd"]
+        if os.geteuid():
+            self.wrapper += ["--user", "--preserve-credentials"]
+        # The same folder, seen from outside the namespace.
+        self.outside = Path(f"/proc/{holder}/cwd/disk")
+
+    def remount(self, options):
+        words = ["mount", "-o", f"remount,{options}", "--options-mode=ignore", "disk"]
+        subprocess.check_call([*self.wrapper, *words])
+
+    def run(self, ranks, arguments, status=0):
+        return run(ranks, arguments, status, self.wrapper)
+
+    def copy(self):
+        return shutil.copy(self.outside / "run.h5", "copy.h5")
+
+    def names(self):
+        return sorted(os.listdir(self.outside))
+
+
+@pytest.fixture
+def disk():
+    os.mkdir("disk")
+    unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    script = "mount -t tmpfs -o size=16m tmpfs disk && echo mounted && exec cat"
+    pipe = subprocess.PIPE
+    words = [*unshare, "sh", "-c", script]
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this system lets this user mount nothing, even in a namespace")
+        yield Disk(holder.pid)
+
+
+def assert_fails(job, cause):
+    assert job.stderr.count("error:") == 1 and cause in job.stderr, job
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize(
+    ("size", "victim"), [("1200k", "run.h5:"), ("1450k", "point:")]
+)
+def test_a_full_disk_ends_the_job_and_resume_finishes_it(ranks, size, victim, disk):
+    summary(0, f"{GAME} -o alone.h5")
+    alone = stored("alone.h5")
+    disk.remount(f"size={size}")
+    job = disk.run(ranks, f"{GAME} --checkpoint-every 12 -o disk/run.h5", 1)
+    assert_fails(job, f"{victim} No space left on device")
+    assert disk.names() == ["run.h5", "run.h5.checkpoint"]
+    with h5py.File(disk.copy()) as file:
+        kept = len(file["snapshot_step"])
+        assert kept >= 3 and np.array_equal(file["cells"][:kept], alone["cells"][:kept])
+
+    again = disk.run(ranks, "resume disk/run.h5 --checkpoint-every 12", 1)
+    assert_fails(again, "No space left on device")
+    disk.remount("size=16m")
+    assert "checkpoint of round 12" in disk.run(ranks, "resume disk/run.h5").stderr
+    assert disk.names() == ["run.h5"]
+    assert_same(stored(disk.copy()), alone)
+
+
+@pytest.mark.parametrize("stride", [9, pytest.param(1, marks=pytest.mark.slow)])
+def test_no_size_of_disk_loses_a_snapshot(stride, disk):
+    # Here the index takes more room than the snapshots, so it is often the one to find none.
+    game = "grid --size 2x4096 --counts 30 --seed 1 --steps 50 --snapshot-every 1"
+    summary(0, f"{game} -o alone.h5")
+    for pages in range(12, 70, stride):
+        disk.remount(f"size={4 * pages}k")
+        assert_fails(disk.run(0, f"{game} -o disk/run.h5", 1), "No space left")
+        stored(disk.copy())
+        disk.remount("size=16m")
+        disk.run(0, "resume disk/run.h5")
+        assert disk.names() == ["run.h5"]
+        assert_same(stored(disk.copy()), stored("alone.h5"))
+        (disk.outside / "run.h5").unlink()
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_a_read_only_folder_is_named(ranks, disk):
+    disk.run(ranks, f"{GAME} --time-limit 1ms -o disk/run.h5", 75)
+    disk.run(ranks, f"{GAME} --steps 1 -o disk/done.h5")
+    disk.remount("ro")
+    assert_fails(disk.run(ranks, f"{GAME} -o disk/new.h5", 2), "Read-only file system")
+    assert_fails(disk.run(ranks, "resume disk/run.h5", 1), "Read-only file system")
+    assert "is finished" in disk.run(ranks, "resume disk/done.h5").stdout
+    disk.remount("rw")
+    assert "from the checkpoint" in disk.run(ranks, "resume disk/run.h5").stderr
+
+
+def test_a_folder_that_turns_read_only_ends_the_job_at_the_next_checkpoint():
+    folder = Path("folder")
+    folder.mkdir()
+    # Root may write anywhere, unless it gives that up.
+    wrapper = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override"]
+    flags = "--size 200 --steps 1e9 --checkpoint-every 100 -o folder/run.h5"
+    with Job(2, f"grid {flags}", wrapper) as job:
+        wait_for((folder / "run.h5.checkpoint").exists)
+        folder.chmod(0o555)
+        assert job.finish() == 1
+    folder.chmod(0o755)
+    assert_fails(job, "run.h5.checkpoint: Permission denied")
+    job = run(0, "resume folder/run.h5 --time-limit 1ms", 75)
+    assert "from the checkpoint" in job.stderr
