@@ -1,4 +1,4 @@
-//! The models' speed, in turns or bot steps a second, and the grid's set-up, in cells a second.
+//! The models' speed, in turns, generations or bot steps a second, and the grid's set-up, in cells a second.
 //!
 //! Each sample is a real run of the release binary, timed by the clocks in its own `--json`.
 
@@ -81,6 +81,25 @@ fn scaling(criterion: &mut Criterion) {
     );
 }
 
+/// In generations a second, at mobility 3e-5.
+fn ecology(criterion: &mut Criterion) {
+    for (name, ranks, generations, flags) in [
+        ("200", 1, 5000, "--size 200"),
+        ("1000", 1, 200, "--size 1000"),
+        ("1000 avx2", 1, 200, "--size 1000 --kernel avx2"),
+        ("1000 portable", 1, 50, "--size 1000 --kernel portable"),
+        ("1000 with 8 species", 1, 100, "--size 1000 --species 8 --beats 1,2,3"),
+        ("1000 exact schedule", 1, 1, "--size 1000 --schedule exact"),
+        ("4096", 1, 1, "--size 4096"),
+        ("4096 on two ranks", 2, 2, "--size 4096"),
+    ] {
+        if run(1, &format!("ecology {flags} --steps 0")).is_some() {
+            let flags = format!("ecology {flags} --steps {generations}");
+            measure(criterion, &format!("ecology/{name}"), ranks, &flags, generations, PLAYING);
+        }
+    }
+}
+
 /// A job that resumes with no time to spare plays one round and writes one checkpoint.
 fn checkpoint(criterion: &mut Criterion) {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a scratch folder");
@@ -121,6 +140,6 @@ fn bots(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(12));
-    targets = kernels, scaling, checkpoint, bots
+    targets = kernels, scaling, checkpoint, ecology, bots
 }
 criterion_main!(benches);

@@ -12,5 +12,5 @@
 # shellcheck source=jobs/common.sh
 source "${RPS_JOBS:-jobs}/common.sh" || exit
 
-play_to_the_end "${RUN:-bots-job$SLURM_JOB_ID.h5}" \
-    bots --size 31623 --counts 1e7 --steps 10000 "$@"
+MODEL=(bots --size 31623 --counts 1e7 --steps 10000)
+play_to_the_end "bots-job$SLURM_JOB_ID.h5" "$@"

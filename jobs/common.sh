@@ -8,31 +8,43 @@ set -euo pipefail
 # If one rank dies, srun would let the others wait for it until the time limit.
 export SLURM_WAIT=60
 
-# play_to_the_end FILE MODEL [FLAGS]
-# Starts the run, or resumes it if FILE exists. If it stops early, the job goes back in the queue.
-# The script needs --requeue, and --signal=B:USR1@SECONDS for a warning of its time limit.
+# play_to_the_end FILE [FLAGS]
+# Starts the run in the array MODEL, or resumes it if FILE exists. If it stops early, the job goes
+# back in the queue. The script needs --requeue, and --signal=B:USR1@SECONDS for a warning.
 play_to_the_end() {
-    local file=$1 launcher status
+    local file=$1 always=() at_the_start=()
     shift
-    if [[ -e $file ]]; then
-        "${LAUNCHER[@]}" "$RPS_HPC" resume "$file" &
-    else
-        "${LAUNCHER[@]}" "$RPS_HPC" "$@" --output "$file" &
-    fi
-    launcher=$!
+    # A resumed run has its settings in its file, and takes only some flags.
+    while (($#)); do
+        case $1 in
+        --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+        -o | --output) file=$2 && shift ;;
+        --steps | --rounds | --generations | --stop | --kernel | --checkpoint-every | --time-limit)
+            always+=("$1" "$2") && shift ;;
+        --json | --quiet | -q) always+=("$1") ;;
+        *) at_the_start+=("$1") ;;
+        esac
+        shift
+    done
 
-    # The warning reaches this shell alone. srun and mpirun both pass it on to the ranks.
-    trap 'warned=yes; kill -USR1 "$launcher" 2>/dev/null || true' USR1
-    local warned=yes
-    while [[ $warned ]]; do
-        # A signal ends the wait early.
-        warned='' status=0
+    # Of a repeated flag, the last counts.
+    local words=("${MODEL[@]}" "${at_the_start[@]}" --output "$file")
+    if [[ -e $file ]]; then words=(resume "$file"); fi
+    "${LAUNCHER[@]}" "$RPS_HPC" "${words[@]}" "${always[@]}" &
+    local launcher=$! status warnings=0 seen=-1
+
+    # The warning reaches this shell alone, and ends a wait early. Launchers pass it on to the ranks.
+    trap 'warnings=$((warnings + 1)); kill -USR1 "$launcher" 2>/dev/null || true' USR1
+    while ((seen != warnings)); do
+        seen=$warnings status=0
         wait "$launcher" || status=$?
     done
 
-    # 75: stopped with a checkpoint. After scancel this line is never reached.
-    if ((status == 75)); then
-        scontrol requeue "$SLURM_JOB_ID"
+    # 75 means stopped with a checkpoint. After passing on a signal, MPICH's launcher may say 0.
+    if ((status == 75)) || [[ $status = 0 && $warnings != 0 && -e $file.checkpoint ]]; then
+        # The plain number of an array's last task stands for the whole array.
+        local task=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+        scontrol requeue "${task:-$SLURM_JOB_ID}"
     fi
     return "$status"
 }

@@ -11,6 +11,10 @@
 # shellcheck source=jobs/common.sh
 source "${RPS_JOBS:-jobs}/common.sh" || exit
 strong_side=${1:-32768} weak_side=${2:-8192} rounds=${3:-200}
+if [[ ! $weak_side =~ ^[1-9][0-9]*$ ]]; then
+    echo "error: write WEAK_SIDE in plain digits, such as 8192" >&2
+    exit 2
+fi
 tasks_a_node=$(((SLURM_NTASKS + SLURM_JOB_NUM_NODES - 1) / SLURM_JOB_NUM_NODES))
 
 # measure KIND RANKS WIDTH HEIGHT prints those, the ranks used, and the seconds without set-up.

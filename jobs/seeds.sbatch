@@ -13,5 +13,5 @@
 source "${RPS_JOBS:-jobs}/common.sh" || exit
 
 seed=$SLURM_ARRAY_TASK_ID
-play_to_the_end "grid-job$SLURM_ARRAY_JOB_ID-seed$seed.h5" \
-    grid --size 2048 --steps 1e5 "$@" --seed "$seed"
+MODEL=(grid --size 2048 --steps 1e5)
+play_to_the_end "grid-job$SLURM_ARRAY_JOB_ID-seed$seed.h5" "$@" --seed "$seed"

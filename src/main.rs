@@ -5,6 +5,7 @@ mod cli;
 mod error;
 mod geometry;
 mod herd;
+mod input;
 mod lattice;
 mod model;
 mod models;

@@ -28,6 +28,10 @@ pub enum Purpose {
     BotStart = 7,
     /// The key from which the bots' turns in a step are hashed.
     BotTurn = 8,
+    /// The pairing and the key of each pass in a generation of the ecology's parallel schedule.
+    EcologyPlan = 9,
+    /// The attempts in a generation of the ecology's exact schedule.
+    EcologyExact = 10,
 }
 
 /// A seed from the system, short enough to retype and exact as a JSON number.
@@ -69,14 +73,18 @@ impl Stream {
     }
 }
 
+pub const PHILOX_ROUNDS: usize = 10;
+pub const PHILOX_MULTIPLIER: u32 = 0xd256_d193;
+pub const PHILOX_KEY_STEP: u32 = 0x9e37_79b9;
+
 /// Philox 2x32-10 (Salmon and others, 2011): random words from a counter, in arithmetic that
 /// vectorises. It serves draws that are too scattered to be worth a ChaCha block each.
 #[inline(always)]
 pub fn philox([mut left, mut right]: [u32; 2], mut key: u32) -> [u32; 2] {
-    for _ in 0..10 {
-        let product = u64::from(left) * 0xd256_d193;
+    for _ in 0..PHILOX_ROUNDS {
+        let product = u64::from(left) * u64::from(PHILOX_MULTIPLIER);
         (left, right) = ((product >> 32) as u32 ^ key ^ right, product as u32);
-        key = key.wrapping_add(0x9e37_79b9);
+        key = key.wrapping_add(PHILOX_KEY_STEP);
     }
     [left, right]
 }
@@ -84,6 +92,11 @@ pub fn philox([mut left, mut right]: [u32; 2], mut key: u32) -> [u32; 2] {
 pub struct Draws(ChaCha8Rng);
 
 impl Draws {
+    #[inline]
+    pub fn word(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
     /// Exactly uniform in `0..bound`, by multiplication with rejection (Lemire's method).
     #[inline]
     pub fn below(&mut self, bound: usize) -> usize {

@@ -51,6 +51,14 @@ pub enum Piece<'a> {
     Bots(&'a [Bot]),
 }
 
+impl<'a> Piece<'a> {
+    /// For a model that is a lattice.
+    pub fn cells(self) -> (usize, usize, ArrayView2<'a, u8>) {
+        let Self::Cells { x, y, cells } = self else { unreachable!("a lattice takes cells") };
+        (x, y, cells)
+    }
+}
+
 /// The rectangle of a lattice that one rank owns.
 pub trait Cells {
     fn region(&self) -> Region;

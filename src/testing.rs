@@ -6,8 +6,9 @@ use std::process::{Command, Output};
 use ndarray::Array2;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::geometry::{Boundary, Size};
+use crate::geometry::{Boundary, Region, Size};
 use crate::lattice::Lattice;
+use crate::model::Model;
 use crate::models::grid::Grid;
 use crate::models::{Kernel, Schedule};
 use crate::parallel::{Team, launch};
@@ -39,6 +40,47 @@ pub fn random_cells(size: Size, seed: u64, weights: &[usize]) -> Array2<u8> {
     let urn: Vec<u8> = (0..).zip(weights).flat_map(|(cell, &n)| vec![cell; n]).collect();
     let mut draws = Stream::new(seed, Purpose::StartBlock, 0).draws();
     Array2::from_shape_simple_fn((size.height, size.width), || urn[draws.below(urn.len())])
+}
+
+/// The part of a lattice that this rank owns.
+pub fn cells_of(model: &dyn Model) -> Array2<u8> {
+    let (owned, Region { x, y, size }) =
+        (model.snapshot().cells(), model.snapshot().cells().region());
+    let mut cells = Array2::zeros((size.height, size.width));
+    owned.read(x, y, cells.view_mut());
+    cells
+}
+
+pub fn empty_share(cells: &Array2<u8>) -> f64 {
+    cells.iter().filter(|&&cell| cell == 0).count() as f64 / cells.len() as f64
+}
+
+/// The share of pairs of occupied cells, `gap` apart in a row, that differ in species.
+pub fn unlike(cells: &Array2<u8>, gap: usize) -> f64 {
+    let (mut occupied, mut differing) = (0u32, 0u32);
+    for row in cells.rows() {
+        for (&a, &b) in row.iter().zip(row.iter().skip(gap)) {
+            occupied += u32::from(a != 0 && b != 0);
+            differing += u32::from(a != 0 && b != 0 && a != b);
+        }
+    }
+    f64::from(differing) / f64::from(occupied)
+}
+
+/// The result for each of the first seeds, worked out on all cores.
+pub fn in_parallel<T: Send>(seeds: u64, work: impl Fn(u64) -> T + Sync) -> Vec<T> {
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    std::thread::scope(|scope| {
+        let share = |n: u64| seeds * n / threads..seeds * (n + 1) / threads;
+        let spawn = |n| {
+            scope.spawn({
+                let (share, work) = (share(n), &work);
+                move || share.map(work).collect::<Vec<T>>()
+            })
+        };
+        let threads: Vec<_> = (0..threads).map(spawn).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    })
 }
 
 /// A chi-squared test at about four standard deviations. A weight of 0 forbids its outcome.

@@ -1,4 +1,4 @@
-//! Numbers as people like to read them.
+//! Numbers and failures as people like to read them.
 
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
@@ -55,6 +55,11 @@ pub fn duration(seconds: f64) -> String {
         whole @ 3600..86400 => format!("{}h {:02}m", whole / 3600, whole / 60 % 60),
         whole => format!("{}d {:02}h", whole / 86400, whole / 3600 % 24),
     }
+}
+
+/// The system's words for a failure, without their number.
+pub fn system_words(error: &std::io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_owned()
 }
 
 #[cfg(test)]

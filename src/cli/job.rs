@@ -12,7 +12,7 @@ use crate::run::{self, Alarms, Observer, Recorder, Standing};
 use crate::settings::{Cadence, RunSettings, times, values};
 use crate::store::Writer;
 use crate::text;
-use crate::view::terminal::{Channel, notice};
+use crate::view::terminal::{Channel, notice, warn};
 use crate::view::{Progress, Watch};
 
 /// The flags that change no result, and are not stored.
@@ -120,14 +120,12 @@ impl<'a> Job<'a> {
         team: &'team Team,
         open: impl FnOnce() -> Result<Writer>,
     ) -> Result<Recorder<'team>> {
-        let warn = |writer: &Writer| {
+        let check = |writer: &Writer| {
             if !writer.keeps_other_jobs_out() {
-                notice(
-                    "warning: this file system has no locks, so start no second job on this run",
-                );
+                warn("this file system has no locks, so start no second job on this run");
             }
         };
-        Recorder::new(|| open().inspect(warn), self.description, self.settings, team)
+        Recorder::new(|| open().inspect(check), self.description, self.settings, team)
     }
 
     /// # Collective
@@ -201,6 +199,7 @@ impl<'a> Job<'a> {
         let (ranks, used) = (self.world.size(), text::counted(team.size() as u64, "rank"));
         if !self.flags.quiet {
             notice(&format!("{name} {size} with seed {} on {used}{origin}", self.settings.seed));
+            self.description.remark.iter().for_each(|remark| notice(remark));
         }
         if team.size() < ranks {
             let most = self.scenario.ranks_used(i32::MAX as usize).unwrap_or(team.size());

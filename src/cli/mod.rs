@@ -18,7 +18,7 @@ use crate::error::{Result, status};
 use crate::models::Scenario;
 use crate::parallel::launch::Mismatch;
 use crate::parallel::{Team, launch};
-use crate::settings::{BotsFlags, GridFlags};
+use crate::settings::{BotsFlags, EcologyFlags, GridFlags};
 use crate::store;
 use crate::view::terminal::Channel;
 
@@ -63,6 +63,22 @@ enum Command {
         flags: SpatialFlags,
     },
 
+    /// Run the ecologists' lattice: species that prey on each other, reproduce and move
+    #[command(
+        allow_negative_numbers = true,
+        args_override_self = true,
+        mut_arg("steps", |steps| steps.visible_alias("generations")),
+        after_help = "Examples:\n  \
+            rps-hpc ecology --size 200 --watch --no-output\n  \
+            mpirun -n 4 rps-hpc ecology --size 1000 --mobility 3e-5 --species 5 --beats 1,3"
+    )]
+    Ecology {
+        #[command(flatten)]
+        game: EcologyFlags,
+        #[command(flatten)]
+        flags: SpatialFlags,
+    },
+
     /// Carry a stopped run on, or extend a finished one, on any number of ranks
     #[command(
         allow_negative_numbers = true,
@@ -85,8 +101,11 @@ enum Command {
 /// Returns the exit status, which is the same on every rank.
 pub fn main() -> u8 {
     match parse() {
-        Ok(Cli { command: Command::Grid { game, flags } }) => play(game.resolve(), &flags),
-        Ok(Cli { command: Command::Bots { game, flags } }) => play(game.resolve(), &flags),
+        Ok(Cli { command: Command::Grid { game, flags } }) => play(|_| game.resolve(), &flags),
+        Ok(Cli { command: Command::Bots { game, flags } }) => play(|_| game.resolve(), &flags),
+        Ok(Cli { command: Command::Ecology { game, flags } }) => {
+            play(|world| game.resolve(world), &flags)
+        }
         Ok(Cli { command: Command::Resume(flags) }) => {
             let lifetime = Lifetime::begin();
             on_all_ranks(|world| resume::resume(&flags, &lifetime, world))
@@ -98,9 +117,9 @@ pub fn main() -> u8 {
     }
 }
 
-fn play(scenario: Result<impl Scenario>, flags: &SpatialFlags) -> u8 {
+fn play<S: Scenario>(resolve: impl FnOnce(&Team) -> Result<S>, flags: &SpatialFlags) -> u8 {
     let lifetime = Lifetime::begin();
-    on_all_ranks(|world| spatial::play(&world.agree(scenario)?, flags, &lifetime, world))
+    on_all_ranks(|world| spatial::play(&world.agree(resolve(world))?, flags, &lifetime, world))
 }
 
 fn parse() -> Result<Cli, clap::Error> {

@@ -13,7 +13,7 @@ use crate::run::{Standing, Stop};
 use crate::settings::{self, KernelFlag, RunSettings, StopRule, values};
 use crate::store::{Home, Recovery, Restored, Source};
 use crate::text;
-use crate::view::terminal::{Channel, notice};
+use crate::view::terminal::{Channel, notice, warn};
 
 #[derive(clap::Args)]
 pub struct ResumeFlags {
@@ -62,7 +62,7 @@ pub fn resume(flags: &ResumeFlags, lifetime: &Lifetime, world: &Team) -> Result<
         check_limit(name, step, &settings, description)?;
         let mut standing = Standing::before(step, counts.len(), first_extinction);
         standing.update(step, counts, None, &settings);
-        nothing_to_do = standing.stop.map(|stop| finished(name, step, stop, description));
+        nothing_to_do = finished(name, &standing, &settings, description);
         recovery.disregard_checkpoint();
     }
     // The JSON summary has a digest, for which even a finished run must be loaded.
@@ -79,21 +79,17 @@ pub fn resume(flags: &ResumeFlags, lifetime: &Lifetime, world: &Team) -> Result<
     job.run(|job, team| {
         let restored = recovery.restore(scenario, team)?;
         check_limit(name, restored.step, &settings, description)?;
-        let tell = |message: &str| {
+        let recorder = if let Some(message) = &nothing_to_do {
             if team.is_root() {
                 notice(message);
             }
-        };
-        let recorder = if let Some(message) = &nothing_to_do {
-            tell(message);
             recovery.tidy_up();
             None
         } else {
             let config = settings.config(scenario.config());
-            let warn = |message: &str| tell(&format!("warning: {message}"));
             let recorder =
                 job.recorder(team, || recovery.reopen(&restored, config, description, &warn))?;
-            if header.stream_version != STREAM_VERSION {
+            if team.is_root() && header.stream_version != STREAM_VERSION {
                 warn(&format!(
                     "{name} was begun with version {} of the random streams, and this release has \
                      version {STREAM_VERSION}, so the bits will differ from an unbroken run's",
@@ -126,14 +122,24 @@ fn check_limit(
     Ok(())
 }
 
-fn finished(name: &str, step: u64, stop: Stop, description: &Description) -> String {
-    let (how, flags) = match stop {
-        Stop::Winner => ("it has a winner", "--stop never"),
-        Stop::Extinction => ("a species has died out", "--stop winner or --stop never"),
-        _ => ("it has reached its limit", "a larger --steps"),
+/// What to say if the settings leave nothing to play.
+fn finished(
+    name: &str,
+    standing: &Standing,
+    settings: &RunSettings,
+    description: &Description,
+) -> Option<String> {
+    let (how, rule) = match (standing.stop?, standing.winner()) {
+        (Stop::Steps, _) => ("it has reached its limit", None),
+        (_, Some(_)) => ("it has a winner", Some("--stop never")),
+        (_, None) => ("a species has died out", Some("--stop winner")),
     };
-    let steps = text::counted(step, description.step_noun);
-    format!("{name} is finished: {how}, after {steps}. To play on, resume it with {flags}.")
+    let limit = (standing.step >= settings.steps).then_some("a larger --steps");
+    Some(format!(
+        "{name} is finished: {how}, after {}. To play on, resume it with {}.",
+        text::counted(standing.step, description.step_noun),
+        Vec::from_iter(rule.into_iter().chain(limit)).join(" and ")
+    ))
 }
 
 fn origin(restored: &Restored, description: &Description) -> String {

@@ -12,6 +12,7 @@ use crate::random;
 use crate::run::Standing;
 use crate::settings::RunFlags;
 use crate::store::{self, Header, Home};
+use crate::view::terminal::warn;
 
 #[derive(clap::Args)]
 pub struct SpatialFlags {
@@ -53,7 +54,8 @@ pub fn play(
     job.run(|job, team| {
         let header =
             Header::new(description.name, settings.seed, settings.config(scenario.config()));
-        let create = |name| store::create(&Home::of(name), flags.force, &header, description);
+        let create =
+            |name| store::create(&Home::of(name), flags.force, &header, description, &warn);
         let recorder = output.map(|name| job.recorder(team, || create(name))).transpose()?;
         job.announce(team, "");
         let standing = Standing::before(0, description.species.len(), None);

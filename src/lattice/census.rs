@@ -1,70 +1,71 @@
-//! Counting the three species of a two-plane tile.
+//! Counting the species of a tile.
 
-use super::plane::WORD_SPAN;
-use super::{Class, PERIOD, Tile};
+use super::Tile;
 use crate::simd::{Isa, Vector, Vectorized};
 
-impl Tile {
-    /// How many owned cells hold 1, 2 and 3.
-    pub fn census(&self, isa: Isa) -> [u64; 3] {
-        let mut bits = BitCounts::default();
-        isa.run(Census { tile: self, bits: &mut bits });
-        [bits.low - bits.both, bits.high - bits.both, bits.both]
+impl<const P: usize> Tile<P> {
+    /// Writes how many owned cells hold 1, 2 and so on.
+    pub fn census(&self, isa: Isa, counts: &mut [u64]) {
+        let mut sets = [0; 16];
+        match self.planes.len() {
+            2 => isa.run(Census::<P, 2> { tile: self, sets: &mut sets }),
+            3 => isa.run(Census::<P, 3> { tile: self, sets: &mut sets }),
+            _ => isa.run(Census::<P, 4> { tile: self, sets: &mut sets }),
+        }
+        // From the cells that have at least these bits to those that have just these.
+        for bit in [1, 2, 4, 8] {
+            for set in (1..16).filter(|set| set & bit == 0) {
+                sets[set] -= sets[set | bit];
+            }
+        }
+        counts.copy_from_slice(&sets[1..=counts.len()]);
     }
 }
 
-#[derive(Default)]
-struct BitCounts {
-    low: u64,
-    high: u64,
-    both: u64,
+/// For each set of the `N` planes, counts the cells whose bits are 1 in all of them.
+struct Census<'a, const P: usize, const N: usize> {
+    tile: &'a Tile<P>,
+    sets: &'a mut [u64; 16],
 }
 
-impl BitCounts {
-    #[inline(always)]
-    fn add(&mut self, low: u64, high: u64) {
-        self.low += u64::from(low.count_ones());
-        self.high += u64::from(high.count_ones());
-        self.both += u64::from((low & high).count_ones());
+#[inline(always)]
+fn add<const N: usize>(sets: &mut [u64; 16], planes: &[&[u64]; N], word: usize, mask: u64) {
+    let mut common = [mask; 16];
+    for (n, plane) in planes.iter().enumerate() {
+        for set in 0..1 << n {
+            common[set | 1 << n] = common[set] & plane[word];
+            sets[set | 1 << n] += u64::from(common[set | 1 << n].count_ones());
+        }
     }
 }
 
-struct Census<'a> {
-    tile: &'a Tile,
-    bits: &'a mut BitCounts,
-}
-
-impl Vectorized for Census<'_> {
+impl<const P: usize, const N: usize> Vectorized for Census<'_, P, N> {
     /// Counts whole rows in one long loop, which the compiler vectorises, less their ghosts.
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Tile { window, layout, planes } = self.tile;
-        let interior = window.interior();
-        let (mut all, mut ghosts) = (BitCounts::default(), BitCounts::default());
-        for class in Class::all() {
-            let words = layout.words(class, class.rows_within(interior.y..interior.bottom()));
-            let (low, high) = (&planes[0][words.clone()], &planes[1][words]);
-            for (&low, &high) in low.iter().zip(high) {
-                all.add(low, high);
+        let (interior, span) = (window.interior(), 64 * P);
+        let (mut all, mut ghosts) = ([0; 16], [0; 16]);
+        for class in layout.classes() {
+            let words =
+                layout.words(class, layout.rows_within(class, interior.y..interior.bottom()));
+            let length = words.len();
+            let planes: [&[u64]; N] = std::array::from_fn(|n| &planes[n][words.start..][..length]);
+            for word in 0..length {
+                add(&mut all, &planes, word, !0);
             }
             let mut count_ghosts = |column: usize, mask: u64| {
-                for word in (column..low.len()).step_by(layout.pitch) {
-                    ghosts.add(low[word] & mask, high[word] & mask);
+                for word in (column..length).step_by(layout.pitch) {
+                    add(&mut ghosts, &planes, word, mask);
                 }
             };
-            if window.left > 0 {
-                count_ghosts(0, !0);
-            }
+            (0..window.left / span).for_each(|column| count_ghosts(column, !0));
             if interior.right() < window.size.width {
-                let first = interior.right() / WORD_SPAN;
-                count_ghosts(first, !0 << (interior.right() / PERIOD % 64));
+                let first = interior.right() / span;
+                count_ghosts(first, !0 << (interior.right() / P % 64));
                 (first + 1..layout.pitch).for_each(|column| count_ghosts(column, !0));
             }
         }
-        *self.bits = BitCounts {
-            low: all.low - ghosts.low,
-            high: all.high - ghosts.high,
-            both: all.both - ghosts.both,
-        };
+        *self.sets = std::array::from_fn(|set| all[set] - ghosts[set]);
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! Columns go first and then whole rows, ghost columns included, so corners need no message.
 
-use super::{Class, Decomposition, HALO, Layout, PERIOD, Tile};
+use std::ops::Range;
+
+use super::{Class, Decomposition, HALO, PAIR_SPAN, PERIOD, Tile, Window};
 use crate::parallel::Team;
 
 /// The halo's depth in cells of one class. Across, that is one byte.
@@ -15,7 +17,7 @@ pub struct Halo {
     above: Option<usize>,
     below: Option<usize>,
     columns: Buffers<u8>,
-    rows: Buffers<u64>,
+    words: Buffers<u64>,
 }
 
 #[derive(Default)]
@@ -28,27 +30,73 @@ impl Halo {
     pub fn new(decomposition: &Decomposition, tile: usize) -> Self {
         let [left, right, above, below] =
             [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|side| decomposition.neighbour(tile, side));
-        Self { left, right, above, below, columns: Buffers::default(), rows: Buffers::default() }
+        Self { left, right, above, below, columns: Buffers::default(), words: Buffers::default() }
     }
 
-    /// The most that the buffers for a tile of this layout take.
-    pub fn bytes(&self, layout: &Layout, planes: usize) -> u64 {
-        let columns = self.left.or(self.right).map_or(0, |_| layout.rows);
-        let rows = self.above.or(self.below).map_or(0, |_| 8 * DEPTH * layout.pitch);
-        (2 * planes * Class::COUNT * (columns + rows)) as u64
+    /// The most that the buffers for this window take.
+    pub fn bytes<const P: usize>(&self, window: &Window<P>, planes: usize) -> u64 {
+        let (layout, column_bytes) = (window.layout(), if P == PERIOD { 1 } else { 16 });
+        let columns = self.left.or(self.right).map_or(0, |_| column_bytes * layout.rows);
+        (2 * planes * P * P * (columns + 8 * window.depth() / P * layout.pitch)) as u64
     }
 
     /// # Collective
     pub fn exchange(&mut self, tile: &mut Tile, team: &Team) {
         let interior = tile.window.interior();
         let across = Span { start: interior.x / PERIOD, length: interior.size.width / PERIOD };
-        let down = Span { start: interior.y / PERIOD, length: interior.size.height / PERIOD };
-        let [forwards, backwards] = across.transfers(self.left, self.right);
-        self.pass_columns(tile, team, forwards);
-        self.pass_columns(tile, team, backwards);
-        let [forwards, backwards] = down.transfers(self.above, self.below);
-        self.pass_rows(tile, team, forwards);
-        self.pass_rows(tile, team, backwards);
+        for transfer in across.transfers(self.left, self.right, DEPTH) {
+            self.pass_columns(tile, team, transfer);
+        }
+        self.exchange_rows(tile, team);
+    }
+
+    /// The same for a window [`Window::of_words`].
+    ///
+    /// # Collective
+    pub fn exchange_words(&mut self, tile: &mut Tile<2>, team: &Team) {
+        let Window { lattice, owned, left, .. } = tile.window;
+        if owned.size.width < lattice.size.width {
+            let (first, end) = (left / PAIR_SPAN, (left + owned.size.width).div_ceil(PAIR_SPAN));
+            let wanted = Window::words_before(lattice, owned.right());
+            let last = end.saturating_sub(wanted)..end;
+            self.pass_words(tile, team, (self.right, last), (self.left, 0..first));
+            self.pass_words(tile, team, (self.left, first..first + 1), (self.right, end..end + 1));
+        }
+        self.exchange_rows(tile, team);
+    }
+
+    fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, team: &Team) {
+        let interior = tile.window.interior();
+        let down = Span { start: interior.y / P, length: interior.size.height / P };
+        for transfer in down.transfers(self.above, self.below, tile.window.depth() / P) {
+            self.pass_rows(tile, team, transfer);
+        }
+    }
+
+    /// Sends and receives the given words of every row.
+    fn pass_words(
+        &mut self,
+        tile: &mut Tile<2>,
+        team: &Team,
+        (to, sent): (Option<usize>, Range<usize>),
+        (from, ghosts): (Option<usize>, Range<usize>),
+    ) {
+        let (Buffers { outgoing, incoming }, layout) = (&mut self.words, tile.layout);
+        let words = |columns: Range<usize>| {
+            let classes = layout.classes().map(move |class| layout.words(class, 0..layout.rows));
+            let rows = classes.flat_map(move |words| words.step_by(layout.pitch));
+            rows.flat_map(move |row| row + columns.start..row + columns.end)
+        };
+        outgoing.clear();
+        for plane in tile.planes.iter().filter(|_| to.is_some()) {
+            words(sent.clone()).for_each(|word| outgoing.push(plane[word]));
+        }
+        let a_plane = 4 * layout.rows * ghosts.len();
+        incoming.resize(from.map_or(0, |_| tile.planes.len() * a_plane), 0);
+        team.shift((to, outgoing), (from, incoming));
+        for (plane, received) in tile.planes.iter_mut().zip(incoming.chunks(a_plane.max(1))) {
+            words(ghosts.clone()).zip(received).for_each(|(word, &bits)| plane[word] = bits);
+        }
     }
 
     fn pass_columns(&mut self, tile: &mut Tile, team: &Team, transfer: Transfer) {
@@ -61,7 +109,7 @@ impl Halo {
             for plane in &tile.planes {
                 for words in classes.clone() {
                     let rows = plane[words].chunks_exact(layout.pitch);
-                    outgoing.extend(rows.map(|row| read_byte(row, &transfer.sent)));
+                    outgoing.extend(rows.map(|row| read_byte(row, &transfer.sent[..DEPTH])));
                 }
             }
         }
@@ -82,25 +130,25 @@ impl Halo {
         }
     }
 
-    fn pass_rows(&mut self, tile: &mut Tile, team: &Team, transfer: Transfer) {
-        let Buffers { outgoing, incoming } = &mut self.rows;
-        let layout = tile.layout;
+    fn pass_rows<const P: usize>(&mut self, tile: &mut Tile<P>, team: &Team, transfer: Transfer) {
+        let Buffers { outgoing, incoming } = &mut self.words;
+        let (layout, depth) = (tile.layout, tile.window.depth() / P);
         outgoing.clear();
         if transfer.to.is_some() {
             for plane in &tile.planes {
-                for class in Class::all() {
-                    for row in transfer.sent {
+                for class in layout.classes() {
+                    for &row in &transfer.sent[..depth] {
                         outgoing.extend_from_slice(&plane[layout.words(class, row..row + 1)]);
                     }
                 }
             }
         }
-        let strip = DEPTH * layout.pitch;
-        incoming.resize(transfer.from.map_or(0, |_| tile.planes.len() * Class::COUNT * strip), 0);
+        let strip = (depth * layout.pitch).max(1);
+        incoming.resize(transfer.from.map_or(0, |_| tile.planes.len() * P * P * strip), 0);
         team.shift((transfer.to, outgoing), (transfer.from, incoming));
-        for (plane, strips) in tile.planes.iter_mut().zip(incoming.chunks(Class::COUNT * strip)) {
-            for (class, strip) in Class::all().into_iter().zip(strips.chunks(strip)) {
-                let ghosts = layout.words(class, transfer.ghosts..transfer.ghosts + DEPTH);
+        for (plane, strips) in tile.planes.iter_mut().zip(incoming.chunks(P * P * strip)) {
+            for (class, strip) in layout.classes().zip(strips.chunks(strip)) {
+                let ghosts = layout.words(class, transfer.ghosts..transfer.ghosts + depth);
                 plane[ghosts].copy_from_slice(strip);
             }
         }
@@ -118,24 +166,27 @@ struct Span {
 #[derive(Clone, Copy)]
 struct Transfer {
     to: Option<usize>,
-    sent: [usize; DEPTH],
+    /// As many count as the halo is deep.
+    sent: [usize; HALO / 2],
     from: Option<usize>,
     /// The first of the ghosts that are received.
     ghosts: usize,
 }
 
 impl Span {
-    fn transfers(self, before: Option<usize>, after: Option<usize>) -> [Transfer; 2] {
+    fn transfers(self, before: Option<usize>, after: Option<usize>, depth: usize) -> [Transfer; 2] {
         // A torus thinner than the halo is its own neighbour, and repeats in it.
         let edge = |first: isize| {
-            let length = self.length.max(1) as isize;
-            std::array::from_fn(|i| self.start + (first + i as isize).rem_euclid(length) as usize)
+            let length = self.length.max(1);
+            let mut cells =
+                (first.rem_euclid(length as isize) as usize..length).chain((0..length).cycle());
+            std::array::from_fn(|_| self.start + cells.next().unwrap_or(0))
         };
-        let (first_ghost, end) = (self.start.saturating_sub(DEPTH), self.start + self.length);
+        let (first_ghost, end) = (self.start.saturating_sub(depth), self.start + self.length);
         [
             Transfer {
                 to: after,
-                sent: edge(-(DEPTH as isize)),
+                sent: edge(-(depth as isize)),
                 from: before,
                 ghosts: first_ghost,
             },
@@ -145,7 +196,7 @@ impl Span {
 }
 
 #[inline]
-fn read_byte(row: &[u64], bits: &[usize; DEPTH]) -> u8 {
+fn read_byte(row: &[u64], bits: &[usize]) -> u8 {
     let (first, last) = (bits[0], bits[DEPTH - 1]);
     if last == first + DEPTH - 1 {
         let pair = u128::from(row[last / 64]) << 64 | u128::from(row[first / 64]);
@@ -169,7 +220,7 @@ mod tests {
 
     use super::*;
     use crate::geometry::{Boundary, Size};
-    use crate::lattice::{Lattice, Window};
+    use crate::lattice::Lattice;
     use crate::testing::{assert_passes_on_ranks, random_cells};
 
     #[test]

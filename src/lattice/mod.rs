@@ -1,19 +1,23 @@
 //! Bit planes, tiles and halos, for every model that lives on a lattice.
 
 mod census;
+mod checks;
 mod decomposition;
 mod halo;
 pub mod noise;
+mod plain;
 mod plane;
 pub mod start;
 mod tile;
 mod window;
 
+pub use checks::Schedule;
 pub use decomposition::{Decomposition, chunk_size};
 pub use halo::Halo;
+pub use plain::Plain;
 pub use plane::{BAND, Class, Layout, PERIOD, Plane};
 pub use tile::Tile;
-pub use window::{HALO, Window};
+pub use window::{HALO, PAIR_SPAN, Window};
 
 use crate::geometry::{Boundary, Size};
 

@@ -1,7 +1,7 @@
 //! One bit for each cell of a window, laid out for bit-sliced kernels.
 //!
-//! Cells fall into 16 classes by (x mod 4, y mod 4), and each class is stored apart, row after
-//! row with no gap. Bit `b` of word `w` in a row of a class is its cell number `64 w + b`. The
+//! Cells fall into classes by (x mod P, y mod P), and each class is stored apart, row after row
+//! with no gap. The period P is 4 for the war game, and 2 for the ecology's pairs. Bit `b` of word `w` in a row of a class is its cell number `64 w + b`. The
 //! neighbours of a run of words are then a run of words in another class, shifted by at most one
 //! bit, and a vector is full whatever the width of the window, since it may span rows.
 
@@ -10,7 +10,7 @@ use std::ops::{Deref, DerefMut, Range};
 use crate::geometry::Size;
 use crate::simd::MAX_LANES;
 
-/// The distance between cells of one class.
+/// The distance between cells of one class, unless a type says otherwise.
 pub const PERIOD: usize = 4;
 
 /// The columns that one word of a class spans.
@@ -41,16 +41,10 @@ impl Class {
     pub fn index(self) -> usize {
         self.y * PERIOD + self.x
     }
-
-    /// Which of this class's rows lie among the window's `rows`.
-    pub fn rows_within(self, rows: Range<usize>) -> Range<usize> {
-        let before = |y: usize| (y + PERIOD - 1 - self.y) / PERIOD;
-        before(rows.start)..before(rows.end)
-    }
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Layout {
+pub struct Layout<const P: usize = PERIOD> {
     /// Words in a row of a class.
     pub pitch: usize,
     /// Rows in a class.
@@ -60,19 +54,30 @@ pub struct Layout {
     stride: usize,
 }
 
-impl Layout {
+impl<const P: usize> Layout<P> {
     pub fn new(size: Size) -> Self {
-        let Size { width: pitch, height: rows } = size.in_units_of(Size::new(WORD_SPAN, PERIOD));
+        let Size { width: pitch, height: rows } = size.in_units_of(Size::new(64 * P, P));
         let margin = (pitch + BAND + 2 * MAX_LANES).next_multiple_of(CACHE_LINE_WORDS);
         // An odd number of cache lines keeps the classes from competing for the same cache sets.
         let stride = ((pitch * rows + margin).div_ceil(CACHE_LINE_WORDS) | 1) * CACHE_LINE_WORDS;
         Self { pitch, rows, margin, stride }
     }
 
+    pub fn classes(&self) -> impl Iterator<Item = Class> + Clone + use<P> {
+        (0..P * P).map(|index| Class { x: index % P, y: index / P })
+    }
+
+    /// Which of a class's rows lie among the window's `rows`.
+    #[inline(always)]
+    pub fn rows_within(&self, class: Class, rows: Range<usize>) -> Range<usize> {
+        let before = |y: usize| (y + P - 1 - class.y) / P;
+        before(rows.start)..before(rows.end)
+    }
+
     /// The index of the first word of `class`.
     #[inline(always)]
     pub fn start(&self, class: Class) -> usize {
-        self.margin + class.index() * self.stride
+        self.margin + (class.y * P + class.x) * self.stride
     }
 
     /// The words that hold the given rows of `class`.
@@ -84,11 +89,12 @@ impl Layout {
     /// The word and the bit of a cell.
     #[inline(always)]
     pub fn locate(&self, x: usize, y: usize) -> (usize, usize) {
-        (self.start(Class::of(x, y)) + y / PERIOD * self.pitch + x / WORD_SPAN, x / PERIOD % 64)
+        let start = self.start(Class { x: x % P, y: y % P });
+        (start + y / P * self.pitch + x / (64 * P), x / P % 64)
     }
 
     fn plane_words(&self) -> usize {
-        self.margin + Class::COUNT * self.stride
+        self.margin + P * P * self.stride
     }
 
     pub fn plane_bytes(&self) -> u64 {
@@ -103,7 +109,7 @@ pub struct Plane {
 }
 
 impl Plane {
-    pub fn new(layout: &Layout) -> Self {
+    pub fn new<const P: usize>(layout: &Layout<P>) -> Self {
         let storage = vec![0; layout.plane_words() + CACHE_LINE_WORDS];
         let skipped = (storage.as_ptr().addr() / 8).wrapping_neg() % CACHE_LINE_WORDS;
         Self { storage, skipped }

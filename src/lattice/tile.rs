@@ -10,15 +10,15 @@ use crate::snapshot::Cells;
 /// The lowest bit of each of four bytes.
 const BYTE_BITS: u32 = 0x0101_0101;
 
-pub struct Tile {
-    pub window: Window,
-    pub layout: Layout,
+pub struct Tile<const P: usize = PERIOD> {
+    pub window: Window<P>,
+    pub layout: Layout<P>,
     /// Plane `n` holds bit `n` of each cell.
     pub planes: Vec<Plane>,
 }
 
-impl Tile {
-    pub fn empty(window: Window, planes: usize) -> Self {
+impl<const P: usize> Tile<P> {
+    pub fn empty(window: Window<P>, planes: usize) -> Self {
         let layout = window.layout();
         Self { window, layout, planes: (0..planes).map(|_| Plane::new(&layout)).collect() }
     }
@@ -41,12 +41,12 @@ impl Tile {
     pub fn write(&mut self, x: usize, y: usize, cells: ArrayView2<u8>) {
         for (row, line) in cells.rows().into_iter().enumerate() {
             let line = line.to_slice().expect("rows are contiguous");
-            for (span, bytes) in line.chunks(WORD_SPAN).enumerate() {
+            for (span, bytes) in line.chunks(64 * P).enumerate() {
                 let mut padded = [0; WORD_SPAN];
                 padded[..bytes.len()].copy_from_slice(bytes);
-                let words = self.words_at(x + span * WORD_SPAN, y + row);
+                let words = self.words_at(x + span * 64 * P, y + row);
                 for (n, plane) in self.planes.iter_mut().enumerate() {
-                    for (word, bits) in words.into_iter().zip(gather_bit(&padded, n)) {
+                    for (word, bits) in words.into_iter().zip(gather_bit::<P>(&padded, n)) {
                         plane[word] = bits;
                     }
                 }
@@ -55,9 +55,9 @@ impl Tile {
     }
 
     /// The word of each column class that begins at the lattice's (`x`, `y`).
-    fn words_at(&self, x: usize, y: usize) -> [usize; PERIOD] {
+    fn words_at(&self, x: usize, y: usize) -> [usize; P] {
         let (x, y) = self.to_window(x, y);
-        assert_eq!(x % WORD_SPAN, 0);
+        assert_eq!(x % (64 * P), 0);
         std::array::from_fn(|class| self.layout.locate(x + class, y).0)
     }
 
@@ -67,7 +67,7 @@ impl Tile {
     }
 }
 
-impl Cells for Tile {
+impl<const P: usize> Cells for Tile<P> {
     fn region(&self) -> Region {
         self.window.owned
     }
@@ -80,26 +80,28 @@ impl Cells for Tile {
     fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
         for (row, line) in cells.rows_mut().into_iter().enumerate() {
             let line = line.into_slice().expect("rows are contiguous");
-            for (span, bytes) in line.chunks_mut(WORD_SPAN).enumerate() {
-                let words = self.words_at(x + span * WORD_SPAN, y + row);
+            for (span, bytes) in line.chunks_mut(64 * P).enumerate() {
+                let words = self.words_at(x + span * 64 * P, y + row);
                 let mut quads = [0; 64];
                 for (n, plane) in self.planes.iter().enumerate() {
                     scatter_bit(words.map(|word| plane[word]), n, &mut quads);
                 }
-                bytes.copy_from_slice(&quads.map(u32::to_le_bytes).as_flattened()[..bytes.len()]);
+                let groups: [[u8; P]; 64] =
+                    quads.map(|quad| std::array::from_fn(|i| quad.to_le_bytes()[i]));
+                bytes.copy_from_slice(&groups.as_flattened()[..bytes.len()]);
             }
         }
     }
 }
 
-/// Bit `n` of 256 cells, as one word for each column class. Four adjacent cells, one of each
+/// Bit `n` of `64 P` cells, as one word for each column class. Adjacent cells, one of each
 /// class, are handled together as the bytes of a `u32`.
-fn gather_bit(cells: &[u8; WORD_SPAN], n: usize) -> [u64; PERIOD] {
-    let mut words = [[0; 8]; PERIOD];
-    for (byte, quads) in cells.as_chunks::<PERIOD>().0.chunks_exact(8).enumerate() {
+fn gather_bit<const P: usize>(cells: &[u8; WORD_SPAN], n: usize) -> [u64; P] {
+    let mut words = [[0; 8]; P];
+    for (byte, quads) in cells.as_chunks::<P>().0[..64].chunks_exact(8).enumerate() {
         let mut bits = 0;
         for (bit, quad) in quads.iter().enumerate() {
-            bits |= (u32::from_le_bytes(*quad) >> n & BYTE_BITS) << bit;
+            bits |= (as_quad(*quad) >> n & BYTE_BITS) << bit;
         }
         for (word, bits) in words.iter_mut().zip(bits.to_le_bytes()) {
             word[byte] = bits;
@@ -108,10 +110,14 @@ fn gather_bit(cells: &[u8; WORD_SPAN], n: usize) -> [u64; PERIOD] {
     words.map(u64::from_le_bytes)
 }
 
+fn as_quad<const P: usize>(bytes: [u8; P]) -> u32 {
+    u32::from_le_bytes(std::array::from_fn(|i| if i < P { bytes[i] } else { 0 }))
+}
+
 /// The inverse of [`gather_bit`].
-fn scatter_bit(words: [u64; PERIOD], n: usize, quads: &mut [u32; 64]) {
+fn scatter_bit<const P: usize>(words: [u64; P], n: usize, quads: &mut [u32; 64]) {
     for (byte, quads) in quads.chunks_exact_mut(8).enumerate() {
-        let bits = u32::from_le_bytes(words.map(|word| word.to_le_bytes()[byte]));
+        let bits = as_quad(words.map(|word| word.to_le_bytes()[byte]));
         for (bit, quad) in quads.iter_mut().enumerate() {
             *quad |= (bits >> bit & BYTE_BITS) << n;
         }
@@ -124,21 +130,33 @@ mod tests {
 
     use super::*;
     use crate::geometry::{Boundary, Size};
-    use crate::lattice::{Decomposition, Lattice};
+    use crate::lattice::{Decomposition, Lattice, Plain};
+    use crate::simd::Isa;
     use crate::testing::random_cells;
 
+    fn assert_survives<const P: usize>(window: Window<P>, planes: usize) {
+        let cells = random_cells(window.lattice.size, 1, &vec![1; 1 << planes]);
+        let mut tile = Tile::empty(window, planes);
+        tile.write(0, 0, cells.view());
+        assert!(cells.indexed_iter().all(|((y, x), &cell)| tile.cell(x, y) == cell));
+        let mut copy = Array2::zeros(cells.dim());
+        tile.read(0, 0, copy.view_mut());
+        assert_eq!(copy, cells);
+
+        let (mut counts, mut expected) = (vec![0; (1 << planes) - 1], vec![0; (1 << planes) - 1]);
+        tile.census(Isa::widest(), &mut counts);
+        Plain(cells).count(&mut expected);
+        assert_eq!(counts, expected);
+    }
+
     #[test]
-    fn bytes_survive_the_planes() {
-        for (boundary, planes) in [(Boundary::Walls, 2), (Boundary::Periodic, 4)] {
-            let size = Size::new(300, 8);
-            let cells = random_cells(size, 1, &vec![1; 1 << planes]);
-            let window = Window::new(&Decomposition::new(Lattice { size, boundary }, 1), 0);
-            let mut tile = Tile::empty(window, planes);
-            tile.write(0, 0, cells.view());
-            assert!(cells.indexed_iter().all(|((y, x), &cell)| tile.cell(x, y) == cell));
-            let mut copy = Array2::zeros(cells.dim());
-            tile.read(0, 0, copy.view_mut());
-            assert_eq!(copy, cells);
+    fn bytes_survive_the_planes_and_are_counted() {
+        for (boundary, planes) in
+            [(Boundary::Walls, 2), (Boundary::Walls, 3), (Boundary::Periodic, 4)]
+        {
+            let whole = Decomposition::new(Lattice { size: Size::new(300, 8), boundary }, 1);
+            assert_survives(Window::new(&whole, 0), planes);
+            assert_survives(Window::of_words(&whole, 0), planes);
         }
     }
 }

@@ -1,7 +1,9 @@
 //! What one rank sees of the lattice: its own region and the ghost cells around it.
 
+use std::ops::Range;
+
 use super::plane::WORD_SPAN;
-use super::{Decomposition, Lattice, Layout};
+use super::{Decomposition, Lattice, Layout, PERIOD};
 use crate::geometry::{Region, Size};
 
 /// The depth, in cells, to which ghosts are refreshed.
@@ -10,11 +12,11 @@ pub const HALO: usize = 32;
 /// Kernels play a window as if it stood between walls. That is wrong at its rim, but between two
 /// exchanges the error travels no further than the halo is deep.
 #[derive(Debug, Clone, Copy)]
-pub struct Window {
+pub struct Window<const P: usize = PERIOD> {
     pub lattice: Lattice,
     pub owned: Region,
-    /// Columns before the owned ones. They fill a whole word, so that the words of all ranks line
-    /// up with the same random bits; only the last [`HALO`] of them mean anything.
+    /// Columns before the owned ones. They fill whole words, so that the words of all ranks line
+    /// up with the same random bits.
     pub left: usize,
     /// Rows above the owned ones.
     pub top: usize,
@@ -22,6 +24,7 @@ pub struct Window {
 }
 
 impl Window {
+    /// With [`HALO`] ghosts on every side that has a neighbour, if only across the torus.
     pub fn new(decomposition: &Decomposition, tile: usize) -> Self {
         let owned = decomposition.region(tile);
         let ghosts = |side, depth| decomposition.neighbour(tile, side).map_or(0, |_| depth);
@@ -33,18 +36,69 @@ impl Window {
         Self { lattice: decomposition.lattice, owned, left, top, size }
     }
 
-    pub fn layout(&self) -> Layout {
+    /// The lattice's column that the window's column `x` shows.
+    pub fn global_x(&self, x: usize) -> usize {
+        wrapped(self.owned.x + x, self.left, self.lattice.size.width)
+    }
+}
+
+/// The columns that one word spans, at a period of 2.
+pub const PAIR_SPAN: usize = 128;
+
+impl Window<2> {
+    /// For a kernel that can join any word of a row to the next, and the last to the first. Ghost
+    /// columns are then copies of whole words, even of a row's last one that is partly used, and a
+    /// tile that spans the torus needs none.
+    pub fn of_words(decomposition: &Decomposition, tile: usize) -> Self {
+        let (lattice, owned) = (decomposition.lattice, decomposition.region(tile));
+        let neighbour = |side| decomposition.neighbour(tile, side);
+        let is_cut = owned.size.width < lattice.size.width;
+        let [has_left, has_right] = [-1, 1].map(|dx| is_cut && neighbour((dx, 0)).is_some());
+        let left = if has_left { PAIR_SPAN * Self::words_before(lattice, owned.x) } else { 0 };
+        let right = match has_right {
+            true => owned.size.width.next_multiple_of(PAIR_SPAN) + PAIR_SPAN,
+            false => owned.size.width,
+        };
+        // Copying rows within a tile is cheap, so a small torus does that often and has few ghosts.
+        let depth = match owned.size.height == lattice.size.height {
+            true => (lattice.size.height / 20 * 2).clamp(2, HALO),
+            false => HALO,
+        };
+        let [top, bottom] = [-1, 1].map(|dy| neighbour((0, dy)).map_or(0, |_| depth));
+        let size = Size::new(left + right, top + owned.size.height + bottom);
+        Self { lattice, owned, left, top, size }
+    }
+
+    /// How many words it takes to have [`HALO`] cells to the left of column `x`, around the torus.
+    pub(super) fn words_before(lattice: Lattice, x: usize) -> usize {
+        let is_at_seam = x.is_multiple_of(lattice.size.width);
+        1 + usize::from(is_at_seam && (1..HALO).contains(&(lattice.size.width % PAIR_SPAN)))
+    }
+
+    /// The lattice's columns that each word of a row shows.
+    pub fn columns(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let Self { lattice: Lattice { size, .. }, owned, left, .. } = *self;
+        (0..self.layout().pitch).map(move |word| {
+            let words = size.width.div_ceil(PAIR_SPAN);
+            let first = wrapped(owned.x / PAIR_SPAN + word, left / PAIR_SPAN, words) * PAIR_SPAN;
+            first..size.width.min(first + PAIR_SPAN)
+        })
+    }
+}
+
+impl<const P: usize> Window<P> {
+    /// The ghost rows on a side that has any.
+    pub fn depth(&self) -> usize {
+        self.top.max(self.size.height - self.interior().bottom())
+    }
+
+    pub fn layout(&self) -> Layout<P> {
         Layout::new(self.size)
     }
 
     /// The owned region, in the window's coordinates.
     pub fn interior(&self) -> Region {
         Region { x: self.left, y: self.top, size: self.owned.size }
-    }
-
-    /// The lattice's column that the window's column `x` shows.
-    pub fn global_x(&self, x: usize) -> usize {
-        wrapped(self.owned.x + x, self.left, self.lattice.size.width)
     }
 
     /// The lattice's row that the window's row `y` shows.

@@ -2,9 +2,11 @@
 
 pub mod bots;
 pub mod duel;
+pub mod ecology;
 pub mod grid;
 
 use crate::error::{Result, refuse};
+pub use crate::lattice::Schedule;
 use crate::model::Model;
 use crate::parallel::Team;
 use crate::simd::Isa;
@@ -25,6 +27,8 @@ pub struct Description {
     pub kernel: Kernel,
     /// The flags to lower when a run does not fit in memory.
     pub memory_flags: &'static str,
+    /// A setting that was worked out for the user, who may want to compare it.
+    pub remark: Option<String>,
     /// Why a run may reach the step limit without a winner, where that is the usual end.
     pub stalemate: Option<&'static str>,
 }
@@ -49,15 +53,6 @@ pub trait Scenario {
     ///
     /// # Collective
     fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team>;
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Schedule {
-    /// Cells that cannot affect each other play at once: fast, on any number of ranks
-    Parallel,
-    /// One turn at a time, to the letter of the rule: slow, on one rank
-    Exact,
 }
 
 /// The code that plays the steps. All kernels give the same bits.

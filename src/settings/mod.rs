@@ -1,6 +1,7 @@
 //! From flags to validated settings.
 
 mod bots;
+mod ecology;
 mod grid;
 mod kernel;
 mod run;
@@ -9,6 +10,7 @@ pub mod times;
 pub mod values;
 
 pub use bots::BotsFlags;
+pub use ecology::EcologyFlags;
 pub use grid::GridFlags;
 pub use kernel::KernelFlag;
 pub use run::{RunFlags, RunSettings, StopRule};

@@ -3,9 +3,10 @@
 use clap::Parser;
 use toml::{Table, Value};
 
-use super::{BotsFlags, GridFlags, RunFlags, RunSettings};
+use super::{BotsFlags, EcologyFlags, GridFlags, RunFlags, RunSettings};
 use crate::error::{Error, Result};
 use crate::models::{Kernel, Scenario};
+use crate::parallel::Team;
 
 #[derive(Parser)]
 #[command(no_binary_name = true)]
@@ -13,6 +14,12 @@ enum Stored {
     Grid {
         #[command(flatten)]
         game: GridFlags,
+        #[command(flatten)]
+        run: RunFlags,
+    },
+    Ecology {
+        #[command(flatten)]
+        game: EcologyFlags,
         #[command(flatten)]
         run: RunFlags,
     },
@@ -38,6 +45,7 @@ pub fn from_config(
     })?;
     let (scenario, run): (Box<dyn Scenario>, _) = match stored {
         Stored::Grid { game, run } => (Box::new(game.resolve()?), run),
+        Stored::Ecology { game, run } => (Box::new(game.resolve(&Team::solo())?), run),
         Stored::Bots { game, run } => (Box::new(game.resolve()?), run),
     };
     Ok((scenario, run.resolve(|| 0)))
@@ -46,7 +54,9 @@ pub fn from_config(
 fn as_typed(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(values) => values.iter().map(as_typed).collect::<Vec<_>>().join(","),
+        Value::Array(values) if values.iter().all(|own| own.is_integer() || own.is_float()) => {
+            values.iter().map(as_typed).collect::<Vec<_>>().join(",")
+        }
         _ => value.to_string(),
     }
 }

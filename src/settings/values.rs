@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::geometry::{Extent, Size};
+use crate::models::ecology::HIGHEST_RATE;
+use crate::species;
 
 /// Keeps a cell's address within the 32 bits a side that the random streams give it.
 const LONGEST_SIDE: u64 = 1_000_000_000;
@@ -50,6 +52,11 @@ pub fn positive(text: &str) -> Result<u64, String> {
     number.ok_or_else(|| "write a whole number from 1 to 2^63 - 1, such as 10".to_owned())
 }
 
+pub fn between<const LEAST: u64, const MOST: u64>(text: &str) -> Result<u64, String> {
+    let number = whole(text).ok().filter(|number| (LEAST..=MOST).contains(number));
+    number.ok_or_else(|| format!("write a whole number from {LEAST} to {MOST}"))
+}
+
 pub fn size(text: &str) -> Result<Size, String> {
     let side = |text| match whole(text) {
         Ok(side @ 1..=LONGEST_SIDE) => Ok(side as usize),
@@ -92,8 +99,34 @@ pub fn degrees(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "write an angle from 0 to 360 degrees, such as 30".to_owned())
 }
 
+/// Several values in one flag, so that a repeat of the flag replaces them all.
+#[derive(Debug, Clone)]
+pub struct List<T>(pub Vec<T>);
+
+pub fn rate(text: &str) -> Result<f64, String> {
+    real(text, 0.0..=HIGHEST_RATE)
+        .ok_or_else(|| format!("write a number from 0 to {HIGHEST_RATE:e}, such as 0.5 or 3e-5"))
+}
+
+pub fn rates(text: &str) -> Result<List<f64>, String> {
+    text.split(',').map(rate).collect::<Result<_, _>>().map(List)
+}
+
+pub fn counts(text: &str) -> Result<List<u64>, String> {
+    let counts = text.split(',').map(whole).collect::<Result<_, _>>();
+    counts.map(List).map_err(|_| "write whole numbers with commas between, such as 1,2".to_owned())
+}
+
+/// Between commas, or as a TOML array if a name has a comma in it.
+pub fn names(text: &str) -> Result<List<String>, String> {
+    let array = text.parse::<toml::Value>().ok().and_then(|value| value.try_into().ok());
+    let plain = || text.split(',').map(|name| name.trim().to_owned()).collect();
+    let names: Vec<String> = array.unwrap_or_else(plain);
+    species::check_names(&names).map(|()| List(names))
+}
+
 pub fn three_counts(text: &str) -> Result<[u64; 3], String> {
-    match text.split(',').map(whole).collect::<Result<Vec<_>, _>>().as_deref() {
+    match counts(text).map(|List(counts)| counts).as_deref() {
         Ok(&[each]) => Ok([each; 3]),
         Ok(&[rock, paper, scissors]) => Ok([rock, paper, scissors]),
         _ => Err("write three whole numbers ROCK,PAPER,SCISSORS, such as 100,25,25, or one for \

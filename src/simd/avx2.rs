@@ -64,6 +64,36 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
+    fn shift_each_left(self, bits: Self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(_mm256_sllv_epi64(self.0, bits.0)) }
+    }
+
+    #[inline(always)]
+    fn shift_each_right(self, bits: Self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(_mm256_srlv_epi64(self.0, bits.0)) }
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        // SAFETY: the instructions were detected.
+        unsafe { _mm256_testz_si256(self.0, self.0) == 0 }
+    }
+
+    #[inline(always)]
+    fn multiply_low(self, other: Self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(_mm256_mul_epu32(self.0, other.0)) }
+    }
+
+    #[inline(always)]
+    fn swap_halves(self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(_mm256_shuffle_epi32::<0b10_11_00_01>(self.0)) }
+    }
+
+    #[inline(always)]
     fn add_halves(self, other: Self) -> Self {
         // SAFETY: the instructions were detected.
         unsafe { Self(_mm256_add_epi32(self.0, other.0)) }

@@ -44,6 +44,7 @@ mod avx512;
 pub mod chacha;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+pub mod philox;
 mod portable;
 
 /// The lanes of the widest vector.
@@ -66,6 +67,19 @@ pub trait Vector:
     fn shift_left(self, bits: i32) -> Self;
 
     fn shift_right(self, bits: i32) -> Self;
+
+    /// Shifts each word by its own number of bits, below 64.
+    fn shift_each_left(self, bits: Self) -> Self;
+
+    fn shift_each_right(self, bits: Self) -> Self;
+
+    /// Whether any bit is 1.
+    fn any(self) -> bool;
+
+    /// The full product of each word's low half with that of `other`.
+    fn multiply_low(self, other: Self) -> Self;
+
+    fn swap_halves(self) -> Self;
 
     /// Adds each 32-bit half on its own, wrapping.
     fn add_halves(self, other: Self) -> Self;

@@ -64,6 +64,36 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
+    fn shift_each_left(self, bits: Self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(vshlq_u64(self.0, vreinterpretq_s64_u64(bits.0))) }
+    }
+
+    #[inline(always)]
+    fn shift_each_right(self, bits: Self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(vshlq_u64(self.0, vnegq_s64(vreinterpretq_s64_u64(bits.0)))) }
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        // SAFETY: the instructions were detected.
+        unsafe { vmaxvq_u32(vreinterpretq_u32_u64(self.0)) != 0 }
+    }
+
+    #[inline(always)]
+    fn multiply_low(self, other: Self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(vmull_u32(vmovn_u64(self.0), vmovn_u64(other.0))) }
+    }
+
+    #[inline(always)]
+    fn swap_halves(self) -> Self {
+        // SAFETY: the instructions were detected.
+        unsafe { Self(vreinterpretq_u64_u32(vrev64q_u32(vreinterpretq_u32_u64(self.0)))) }
+    }
+
+    #[inline(always)]
     fn add_halves(self, other: Self) -> Self {
         // SAFETY: the instructions were detected.
         unsafe {

@@ -45,6 +45,31 @@ impl Vector for u64 {
     }
 
     #[inline(always)]
+    fn shift_each_left(self, bits: Self) -> Self {
+        self << bits
+    }
+
+    #[inline(always)]
+    fn shift_each_right(self, bits: Self) -> Self {
+        self >> bits
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self != 0
+    }
+
+    #[inline(always)]
+    fn multiply_low(self, other: Self) -> Self {
+        u64::from(self as u32) * u64::from(other as u32)
+    }
+
+    #[inline(always)]
+    fn swap_halves(self) -> Self {
+        self.rotate_left(32)
+    }
+
+    #[inline(always)]
     fn add_halves(self, other: Self) -> Self {
         let low = (self as u32).wrapping_add(other as u32);
         join(low, high_half(self).wrapping_add(high_half(other)))

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 
-use super::home::remove_if_present;
+use super::home::{keep_aside, remove_if_present};
 use super::lock::{Denial, Lock};
 use super::run_file::RunFile;
 use super::{Header, Home, Writer, cause, words};
@@ -17,6 +17,7 @@ pub fn create(
     replace: bool,
     header: &Header,
     description: &Description,
+    warn: &dyn Fn(&str),
 ) -> Result<Writer> {
     let name = &home.name;
     let unwritable = |cause: String| {
@@ -58,7 +59,10 @@ pub fn create(
     }
     let file = RunFile::create(&draft.path, header, description);
     let file = file.map_err(|error| unwritable(cause(&error)))?;
-    // An earlier run's checkpoint goes with its run file.
+    if !replace && home.checkpoint().exists() {
+        let aside = keep_aside(&home.checkpoint(), "unused").map_err(failure)?;
+        warn(&format!("an earlier run's checkpoint is kept as {}", aside.display()));
+    }
     remove_if_present(&home.checkpoint()).map_err(failure)?;
     draft.rename_to(&home.file).map_err(failure)?;
     lock.sign();

@@ -8,7 +8,7 @@ use crate::random::STREAM_VERSION;
 /// Of the run file and the checkpoint alike.
 pub const FORMAT_VERSION: u32 = 1;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub model: String,
     pub seed: u64,

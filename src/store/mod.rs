@@ -36,6 +36,8 @@ pub use home::Home;
 pub use recovery::{Recovery, Restored, Source};
 pub use writer::Writer;
 
+use crate::text::system_words as words;
+
 /// Call it before MPI starts. Otherwise a parallel HDF5 closes all files when MPI ends, and so
 /// writes to those that were meant to be left as they were last flushed.
 pub fn start_library() {
@@ -51,9 +53,4 @@ fn cause(error: &hdf5::Error) -> String {
         Some(frame.desc().split_once("error message = '")?.1.split_once('\'')?.0)
     });
     from_system.map_or_else(|| error.to_string(), str::to_owned)
-}
-
-/// The system's words without their number.
-fn words(error: &std::io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_owned()
 }

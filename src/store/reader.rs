@@ -44,6 +44,12 @@ impl Reader {
         Ok(Self { file, datasets, frames })
     }
 
+    /// Tells apart the files of different runs, and of one run at different times.
+    pub fn fingerprint(&self) -> [u64; 3] {
+        let checksum = self.file.attr("config_checksum").and_then(|own| own.read_scalar());
+        [checksum.unwrap_or(0), self.file.size(), self.datasets.step.size() as u64]
+    }
+
     pub fn rows(&self, rows: Range<usize>) -> Result<Rows> {
         Rows::read(&self.datasets, rows)
     }

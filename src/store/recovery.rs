@@ -87,7 +87,7 @@ impl Recovery {
         self.survey = match &self.found.ruin {
             Some(damage) => Survey::of_ruin(damage),
             None => Survey::of(&self.home.file, &self.found.label, description, count_every, team)
-                .map_err(|cause| unshared(&self.home.file, &cause))?,
+                .ok_or_else(|| unshared(&self.home.file))?,
         };
         Ok(())
     }
@@ -132,8 +132,10 @@ impl Recovery {
         let (description, seed) = (scenario.describe(), self.header().seed);
         if let Some(Manifest { step, first_extinction, .. }) = self.found.manifest {
             let path = self.home.checkpoint();
-            let checkpoint = Checkpoint::open(&path).map_err(|_| "it is not the root's".to_owned());
-            let checkpoint = team.agree(checkpoint).map_err(|cause| unshared(&path, &cause))?;
+            let is_the_roots =
+                |own: &Checkpoint| Some(&own.manifest) == self.found.manifest.as_ref();
+            let checkpoint = Checkpoint::open(&path).ok().filter(is_the_roots);
+            let checkpoint = team.agree(checkpoint.ok_or_else(|| unshared(&path)))?;
             let mut model = scenario.empty(seed, team);
             match checkpoint.load(&description, &mut *model, team) {
                 Ok(()) => {
@@ -192,6 +194,13 @@ impl Recovery {
 impl Found {
     fn at(home: &Home) -> Result<Self> {
         let (label, path) = (probe::read_label(&home.file), home.checkpoint());
+        if matches!(label, Err(Fault::Missing)) && path.exists() {
+            refuse!(
+                "{0} does not exist, but its checkpoint does; bring the run file back, or make an \
+                 empty {0} to have it rebuilt without its snapshots",
+                home.name
+            );
+        }
         if let Err(fault) = &label
             && fault.damage().is_none()
         {
@@ -250,9 +259,9 @@ fn beyond_repair(home: &Home, damage: &str, rejection: Option<&str>) -> Error {
     Fault::Damaged(format!("{damage}, and {checkpoint}")).refusal(&home.name)
 }
 
-fn unshared(path: &Path, cause: &str) -> Error {
+fn unshared(path: &Path) -> Error {
     Error::Input(format!(
-        "not every rank can read {}: {cause}; keep the run in a folder that all nodes share",
+        "not every rank sees the same {}; keep the run in a folder that all nodes share",
         path.display()
     ))
 }

@@ -67,6 +67,9 @@ impl Repair<'_> {
                 self.survey.note_damage("its series is not the one in the checkpoint");
             }
         }
+        if !self.lost(checkpoint.as_ref()).is_empty() {
+            self.survey.note_damage("it is older than its checkpoint");
+        }
         let mut file = if self.survey.is_sound() {
             // HDF5 will not write to a file that it has open for reading.
             drop(old);
@@ -79,6 +82,15 @@ impl Repair<'_> {
         file.note_first_extinction(first_extinction)?;
         file.flush()?;
         Ok(file)
+    }
+
+    /// The snapshots that the checkpoint knows of and the file lacks. One of the restored step is
+    /// taken again.
+    fn lost(&self, checkpoint: Option<&Checkpoint>) -> Vec<u64> {
+        let is_kept =
+            |step: &u64| self.survey.snapshots.binary_search_by_key(step, |own| own.1).is_ok();
+        let promised = checkpoint.iter().flat_map(|own| &own.manifest.snapshot_steps).copied();
+        promised.filter(|step| *step < self.restored.step && !is_kept(step)).collect()
     }
 
     /// How many rows have a step up to `last`.
@@ -116,13 +128,7 @@ impl Repair<'_> {
         draft.rename_to(&home.file).map_err(|error| words(&error))?;
         home.sync_folder();
 
-        // The one of the restored step is taken again.
-        let is_lost = |step: &u64| {
-            *step < self.restored.step
-                && survey.snapshots.binary_search_by_key(step, |&(_, kept)| kept).is_err()
-        };
-        let promised = checkpoint.map(|checkpoint| checkpoint.manifest.snapshot_steps);
-        let lost: Vec<u64> = promised.into_iter().flatten().filter(is_lost).collect();
+        let lost = self.lost(checkpoint.as_ref());
         (self.report)(&format!(
             "{} was damaged: {}. It is kept as {} and has been rebuilt; {}",
             home.name,

@@ -4,7 +4,7 @@
 //! calls for them live in `libhdf5_hl`, which the `hdf5` crate does not link.
 
 use hdf5::types::VarLenArray;
-use hdf5::{Dataset, File, H5Type, ObjectReference1, ReferencedObject, Result};
+use hdf5::{Dataset, File, H5Type, LocationType, ObjectReference1, ReferencedObject, Result};
 
 #[derive(H5Type, Clone, Copy)]
 #[repr(C)]
@@ -42,8 +42,14 @@ pub fn in_use(file: &File) -> Result<Vec<Dataset>> {
     let mut scales = Vec::new();
     for name in file.member_names()? {
         // A user may have added groups and datasets.
-        let dataset = file.dataset(&name);
-        let Ok(list) = dataset.and_then(|dataset| dataset.attr("DIMENSION_LIST")) else { continue };
+        if file.loc_type_by_name(&name)? != LocationType::Dataset {
+            continue;
+        }
+        let dataset = file.dataset(&name)?;
+        if !dataset.attr_names()?.iter().any(|name| name == "DIMENSION_LIST") {
+            continue;
+        }
+        let list = dataset.attr("DIMENSION_LIST")?;
         for axis in list.read_raw::<VarLenArray<ObjectReference1>>()? {
             match file.dereference(axis.first().ok_or("an axis has no scale")?)? {
                 ReferencedObject::Dataset(scale) => scales.push(scale),

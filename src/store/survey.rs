@@ -40,7 +40,7 @@ impl Survey {
         Self { damage: Some(damage.to_owned()), ..Self::default() }
     }
 
-    /// The ranks share the reading of the snapshots.
+    /// The ranks share the reading of the snapshots. There is none if they do not see one file.
     ///
     /// # Collective
     pub fn of(
@@ -49,7 +49,7 @@ impl Survey {
         description: &Description,
         count_every: u64,
         team: &Team,
-    ) -> Result<Self, String> {
+    ) -> Option<Self> {
         let reader = Reader::open(path, description).map_err(|error| cause(&error));
         let lists = team.is_root().then(|| match &reader {
             Ok(reader) => Self::of_lists(reader, label, description, count_every),
@@ -57,10 +57,11 @@ impl Survey {
         });
         let mut survey = team.share(lists).expect("the root has surveyed");
         if survey.frames == 0 {
-            return Ok(survey);
+            return Some(survey);
         }
-        // What the root can open and another rank cannot is no damage.
-        let reader = team.agree(reader)?;
+        let own = reader.as_ref().ok().map(Reader::fingerprint);
+        let is_the_roots = team.share(own) == own;
+        let reader = team.agree(reader.ok().filter(|_| is_the_roots).ok_or(())).ok()?;
         let mut failures = check_chunks(&reader, survey.frames, team);
         team.sum(&mut failures);
         let is_bad = |place: usize| failures.get(place).is_none_or(|&failures| failures > 0);
@@ -72,7 +73,7 @@ impl Survey {
         }
         survey.snapshots.retain(|(place, _)| !is_bad(*place));
         survey.is_torn |= (0..survey.frames).any(is_bad);
-        Ok(survey)
+        Some(survey)
     }
 
     pub fn is_sound(&self) -> bool {

@@ -70,6 +70,10 @@ pub fn notice(text: &str) {
     let _ = Channel::Error.draw(&format!("{text}\n"));
 }
 
+pub fn warn(text: &str) {
+    notice(&format!("warning: {text}"));
+}
+
 /// The size to draw for where none can be measured.
 pub fn assumed_window() -> Size {
     let read = |name| env::var(name).ok()?.parse().ok().filter(|side| (1..=2000).contains(side));

@@ -70,7 +70,8 @@ impl<'a> Watch<'a> {
     fn frame(&self, standing: &Standing, model: &dyn Model, screen: Screen) -> Vec<String> {
         let Description { species, world, step_noun, .. } = self.description;
         let digits = text::grouped(standing.counts.iter().sum()).len();
-        let name_width = species.iter().map(|species| species.name.len()).max().unwrap_or(0);
+        let name_width =
+            species.iter().map(|species| species.name.chars().count()).max().unwrap_or(0);
         let entry_width = name_width + digits + 6;
         let entries_a_line =
             if self.waves.is_some() { 1 } else { (screen.columns / entry_width).max(1) };

@@ -64,11 +64,42 @@ const BOTS_REFUSALS: &[(&str, &[&str])] = &[
     ("-o old.h5", &["already exists"]),
 ];
 
+const ECOLOGY_REFUSALS: &[(&str, &[&str])] = &[
+    ("--dominance ragged.csv", &["ragged.csv", "row 2 (line 2) has 2 entries"]),
+    ("--dominance absent.csv", &["absent.csv", "No such file"]),
+    ("--dominance /dev/zero", &["limit of 1.0 MB"]),
+    ("--dominance [[0,1,0],[0,0,1]]", &["2 by 3", "square"]),
+    ("--dominance [[0,1],[0,2]]", &["row 2, column 2", "diagonal"]),
+    ("--dominance [[0,1],[0,0]] --species 3", &["--species 3", "2 species"]),
+    ("--dominance [[0,1e9],[0,0]] --selection 2", &["row 1, column 2", "limit"]),
+    ("--dominance [[0,1],[0,0]] --beats 1", &["--dominance", "--beats"]),
+    ("--selection -1", &["'-1'", "--selection", "from 0"]),
+    ("--reproduction 1,nan,1", &["nan", "--reproduction"]),
+    ("--replacement 1,2", &["--replacement has 2 values for 3 species"]),
+    ("--exchange inf", &["--exchange", "from 0"]),
+    ("--mobility 1e5", &["--mobility 1e5", "limit"]),
+    ("--mobility 1e-5 --exchange 1", &["--mobility", "--exchange"]),
+    ("--selection 0 --reproduction 0 --mobility 0", &["all rates are 0"]),
+    ("--species 16", &["'16'", "2 to 15"]),
+    ("--species 1", &["2 to 15"]),
+    ("--beats 3", &["--beats 3", "1 to 2"]),
+    ("--names a,b", &["2 names for 3 species"]),
+    ("--names a,b,A", &["twice"]),
+    ("--counts 1,2", &["--counts has 2 values"]),
+    ("--size 10 --counts 34", &["102 individuals", "100 cells"]),
+    ("--density 0", &["no individuals"]),
+    ("--neighbours 6", &["'6'", "4, 8"]),
+    ("--accuracy 0", &["--accuracy", "1 to 1024"]),
+    ("--size 101x50", &["even", "100x50 or 102x50", "--schedule exact"]),
+    ("--size 1e7 --exchange 1", &["TB of memory", "--size"]),
+];
+
 fn assert_refused(ranks: usize, model: &str, refusals: &[(&str, &[&str])]) {
     let folder = Folder::new();
     fs::write(folder.path("old.h5"), "precious").unwrap();
     fs::write(folder.path("locked.h5"), "precious").unwrap();
     fs::set_permissions(folder.path("locked.h5"), fs::Permissions::from_mode(0o444)).unwrap();
+    fs::write(folder.path("ragged.csv"), "0,0,1\n1,0\n0,1,0\n").unwrap();
     fs::create_dir(folder.path("folder")).unwrap();
     let before = folder.contents();
     for (flags, phrases) in refusals {
@@ -81,12 +112,14 @@ fn assert_refused(ranks: usize, model: &str, refusals: &[(&str, &[&str])]) {
 fn without_a_launcher() {
     assert_refused(NO_LAUNCHER, "grid", GRID_REFUSALS);
     assert_refused(NO_LAUNCHER, "bots", BOTS_REFUSALS);
+    assert_refused(NO_LAUNCHER, "ecology", ECOLOGY_REFUSALS);
 }
 
 #[test]
 fn on_three_ranks() {
     assert_refused(3, "grid", GRID_REFUSALS);
     assert_refused(3, "bots", &BOTS_REFUSALS[10..]);
+    assert_refused(3, "ecology", &ECOLOGY_REFUSALS[..2]);
     assert_refused(
         3,
         "grid",

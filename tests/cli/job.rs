@@ -172,7 +172,8 @@ impl Datasets {
         assert_eq!(self.cells.dim().0, self.snapshot_step.len());
         for (step, cells) in self.snapshot_step.iter().zip(self.cells.outer_iter()) {
             let Ok(row) = self.step.binary_search(step) else { continue };
-            let found = [1, 2, 3].map(|s| cells.iter().filter(|&&cell| cell == s).count() as u64);
+            let count = |own: u8| cells.iter().filter(|&&cell| cell == own).count() as u64;
+            let found: Vec<u64> = (1..=self.counts.ncols() as u8).map(count).collect();
             assert_eq!(self.counts.row(row).to_vec(), found, "at step {step}");
         }
     }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod bots;
 mod duel;
+mod ecology;
 mod job;
 mod run_file;
 mod same_bits;

@@ -175,3 +175,34 @@ def test_no_spoilt_stretch_of_a_run_file_gives_a_wrong_result(trials, stop_at):
         found = stored(RUN)
         lost = list(set(alone["snapshot_step"]) - set(found["snapshot_step"]))
         assert_same(found, without_snapshots(alone, lost))
+
+
+def test_a_run_file_that_is_older_than_its_checkpoint_has_lost_snapshots(stop_at):
+    stop_at(15, 0, f"{GAME} --count-every 50 -o run.h5")
+    older = RUN.read_bytes()
+    stop_at(45, 0, "resume run.h5")
+    RUN.write_bytes(older)
+    assert "steps 20, 30, 40 were lost" in run(0, "resume run.h5").stderr
+
+
+def test_a_checkpoint_without_its_run_file_is_pointed_out_and_kept(stop_at):
+    stop_at(15, 0, f"{GAME} -o run.h5")
+    checkpoint = CHECKPOINT.read_bytes()
+    RUN.unlink()
+    refused(0, "resume run.h5", "does not exist, but its checkpoint does")
+    assert "run.h5.checkpoint.unused" in run(0, f"{GAME} -o run.h5").stderr
+    assert Path("run.h5.checkpoint.unused").read_bytes() == checkpoint
+
+
+@pytest.mark.parametrize("different", [RUN, CHECKPOINT])
+def test_ranks_that_see_different_files_are_refused(different, stop_at):
+    stop_at(37, 0, f"{GAME} --seed 6 -o run.h5")
+    other = different.read_bytes()
+    stop_at(37, 0, f"{GAME} -o run.h5 --force")
+    os.mkdir("node")
+    for path in [RUN, CHECKPOINT]:
+        Path("node", path).write_bytes(
+            other if path == different else path.read_bytes()
+        )
+    move = ["sh", "-c", '[ $OMPI_COMM_WORLD_RANK = 0 ] || cd node; exec "$0" "$@"']
+    refused(2, "resume run.h5", f"sees the same {different};", wrapper=move)

@@ -80,7 +80,7 @@ def test_no_size_of_disk_loses_a_snapshot(stride, disk):
     # Here the index takes more room than the snapshots, so it is often the one to find none.
     game = "grid --size 2x4096 --counts 30 --seed 1 --steps 50 --snapshot-every 1"
     summary(0, f"{game} -o alone.h5")
-    for pages in range(12, 70, stride):
+    for pages in range(12, os.stat("alone.h5").st_size // 4096, stride):
         disk.remount(f"size={4 * pages}k")
         assert_fails(disk.run(0, f"{game} -o disk/run.h5", 1), "No space left")
         stored(disk.copy())

@@ -34,6 +34,11 @@ def test_two_ranks_play_ten_million_bots_in_little_memory(size):
     Path("run.h5").unlink()
 
 
+def test_two_ranks_play_a_large_ecology_in_little_memory():
+    _, peak = on_two_ranks("ecology --size 24000 --exchange 1 --steps 1 --no-output")
+    assert peak <= 0.6 * 24000**2 / 2 + 100e6
+
+
 @pytest.mark.parametrize("side", [20000, pytest.param(65600, marks=pytest.mark.slow)])
 def test_two_ranks_play_a_large_grid_in_little_memory(side):
     flags = f"--size {side} --steps 2 --snapshot-every 0 --seed 1"

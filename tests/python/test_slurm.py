@@ -94,6 +94,27 @@ def test_slurm_warns_of_the_time_limit_by_itself_and_scancel_ends_the_cycle():
     assert stored(f"grid-job{job}.h5")["status"] == "signal"
 
 
+def test_flags_reach_a_resumed_run_and_spirals_are_played():
+    game = "--size 256 --seed 1 --snapshot-every 5"
+    finish(submit("spirals", ONE_NODE, f"{game} --generations 10 -o run.h5"))
+    finish(submit("spirals", ONE_NODE, "--output=run.h5 --steps=20 --json"))
+    alone = summary(0, f"ecology {game} --mobility 3e-6 --steps 20 -o alone.h5")
+    assert alone["digest"] in log()
+    assert_same(stored("run.h5"), stored("alone.h5"))
+
+
+def test_a_task_of_an_array_requeues_only_itself():
+    job = submit("seeds", "--array=1-2", "--size 64 --watch --delay 1000")
+    wait_for(lambda: log().count("round 0") == 2)
+    slurm("scancel", "--batch", "--signal=USR1", f"{job}_2")
+    wait_for(lambda: field(f"{job}_2", "Restarts") == ["1"])
+    assert field(f"{job}_1", "JobState") + field(f"{job}_1", "Restarts") == [
+        "RUNNING",
+        "0",
+    ]
+    slurm("scancel", job)
+
+
 def test_a_job_that_fails_is_not_requeued():
     job = submit("grid", ONE_NODE, "--size 0")
     finish(job, "FAILED")

@@ -108,6 +108,7 @@ impl Scenario for Bots {
             work_per_step: self.total() as f64,
             kernel: self.kernel,
             memory_flags: "--counts (or a very long --range or --speed)",
+            remark: None,
             stalemate: None,
         }
     }

@@ -1,26 +1,26 @@
 //! The exact schedule: every gesture in turn, in a freshly shuffled order, on one rank.
 
-use ndarray::{Array2, ArrayViewMut2, s};
+use ndarray::Array2;
 
 use super::rule::{Table, play_turn};
-use crate::geometry::{Region, Size};
-use crate::lattice::Lattice;
+use crate::geometry::Size;
+use crate::lattice::{Lattice, Plain};
 use crate::model::Model;
 use crate::random::{Purpose, Stream};
-use crate::snapshot::{Cells, Piece, Snapshot};
+use crate::snapshot::{Piece, Snapshot};
 use crate::species::EMPTY;
 
 pub struct ExactGame {
     lattice: Lattice,
     seed: u64,
-    cells: Array2<u8>,
+    cells: Plain,
     /// Column and row of each gesture. Listed afresh each round, so that it carries no state.
     order: Vec<[u32; 2]>,
 }
 
 impl ExactGame {
     pub fn new(lattice: Lattice, seed: u64) -> Self {
-        let cells = Array2::zeros((lattice.size.height, lattice.size.width));
+        let cells = Plain::empty(lattice.size);
         Self { lattice, seed, cells, order: Vec::new() }
     }
 
@@ -29,11 +29,11 @@ impl ExactGame {
     }
 
     fn list_gestures(&mut self) {
-        let gestures = self.cells.fold(0, |sum, &cell| sum + usize::from(cell != EMPTY));
+        let gestures = self.cells.0.fold(0, |sum, &cell| sum + usize::from(cell != EMPTY));
         // Every cell is written to the next free place, which saves an unpredictable branch.
         self.order.resize(gestures + 1, [0; 2]);
         let mut listed = 0;
-        for (y, row) in (0..).zip(self.cells.rows()) {
+        for (y, row) in (0..).zip(self.cells.0.rows()) {
             for (x, &cell) in (0..).zip(row) {
                 self.order[listed] = [x, y];
                 listed += usize::from(cell != EMPTY);
@@ -51,38 +51,20 @@ impl Model for ExactGame {
         // A gesture moves only on its own turn, so each is still where it was listed.
         for &[x, y] in &self.order {
             let here = (x as usize, y as usize);
-            play_turn(&mut self.cells, self.lattice, here, |count| draws.below(count));
+            play_turn(&mut self.cells.0, self.lattice, here, |count| draws.below(count));
         }
     }
 
     fn count(&self, counts: &mut [u64]) {
-        for (species, count) in (1..).zip(counts) {
-            *count = self.cells.fold(0, |sum, &cell| sum + u64::from(cell == species));
-        }
+        self.cells.count(counts);
     }
 
     fn snapshot(&self) -> Snapshot<'_> {
-        Snapshot::Lattice(self)
+        Snapshot::Lattice(&self.cells)
     }
 
     fn place(&mut self, piece: Piece) {
-        let Piece::Cells { x, y, cells } = piece else { unreachable!("a lattice takes cells") };
-        self.cells.slice_mut(s![y..y + cells.nrows(), x..x + cells.ncols()]).assign(&cells);
-    }
-}
-
-impl Cells for ExactGame {
-    fn region(&self) -> Region {
-        Region::whole(self.lattice.size)
-    }
-
-    fn cell(&self, x: usize, y: usize) -> u8 {
-        self.cells[[y, x]]
-    }
-
-    fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
-        let (rows, columns) = cells.dim();
-        cells.assign(&self.cells.slice(s![y..y + rows, x..x + columns]));
+        self.cells.place(piece);
     }
 }
 

@@ -13,13 +13,13 @@ mod tests;
 use self::exact::ExactGame;
 use self::tiled::TiledGame;
 use super::{Description, Kernel, Scenario, Schedule};
-use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Size};
+use crate::error::Result;
+use crate::geometry::Boundary;
 use crate::lattice::{Decomposition, Lattice, PERIOD, chunk_size, start};
 use crate::model::Model;
 use crate::parallel::Team;
 use crate::snapshot::World;
-use crate::{species, text};
+use crate::species;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Grid {
@@ -36,57 +36,14 @@ impl Grid {
         schedule: Schedule,
         kernel: Kernel,
     ) -> Result<Self> {
-        let size = lattice.size;
-        let gestures: u128 = counts.map(u128::from).iter().sum();
-        if gestures > size.cells() as u128 {
-            refuse!(
-                "{gestures} gestures do not fit on the {} of a {size} table; lower --counts or \
-                 raise --size",
-                text::counted(size.cells() as u64, "cell")
-            );
-        }
-        if gestures == 0 {
-            refuse!(
-                "there are no gestures on this {size} table; ask for at least one with --counts \
-                 or a higher --density"
-            );
-        }
-        if lattice.boundary == Boundary::Periodic {
-            check_torus(size, schedule)?;
-        }
+        lattice.check_counts(&counts, "gesture")?;
+        lattice.check_torus(schedule, PERIOD)?;
         let kernel = if schedule == Schedule::Exact { Kernel::Reference } else { kernel };
         Ok(Self { lattice, counts, schedule, kernel })
     }
 
     fn gestures(&self) -> u64 {
         self.counts.iter().sum()
-    }
-}
-
-fn check_torus(size: Size, schedule: Schedule) -> Result<()> {
-    // On a thinner torus, two directions would lead to the same neighbour.
-    let fits_exact = size.width.min(size.height) >= 3;
-    let nearest = |round: fn(usize) -> usize| Size::new(round(size.width), round(size.height));
-    match schedule {
-        Schedule::Exact if !fits_exact => refuse!(
-            "a torus needs at least 3 cells a side, which {size} has not; use --size {} or \
-             --boundary walls",
-            nearest(|side| side.max(3))
-        ),
-        Schedule::Exact => Ok(()),
-        Schedule::Parallel => {
-            let below = nearest(|side| (side - side % PERIOD).max(PERIOD));
-            let above = nearest(|side| side.next_multiple_of(PERIOD));
-            if above == size {
-                return Ok(());
-            }
-            refuse!(
-                "the parallel schedule needs a torus whose sides are multiples of {PERIOD}, which \
-                 {size} is not; use --size {}, or --schedule exact on one rank{}",
-                if below == above { below.to_string() } else { format!("{below} or {above}") },
-                if fits_exact { "" } else { " with sides of at least 3" }
-            )
-        }
     }
 }
 
@@ -102,6 +59,7 @@ impl Scenario for Grid {
             work_per_step: self.gestures() as f64,
             kernel: self.kernel,
             memory_flags: "--size",
+            remark: None,
             stalemate: (size.width.min(size.height) >= 30 && self.gestures() >= 600).then_some(
                 "from about 30x30 up, the species chase each other for longer than anyone waits",
             ),
@@ -122,13 +80,7 @@ impl Scenario for Grid {
     }
 
     fn ranks_used(&self, ranks: usize) -> Result<usize> {
-        if self.schedule == Schedule::Exact && ranks > 1 {
-            refuse!(
-                "--schedule exact plays one turn at a time, so it runs on one rank, not {ranks}; \
-                 start it without a launcher, or use --schedule parallel"
-            );
-        }
-        Ok(Decomposition::new(self.lattice, ranks).tiles())
+        self.lattice.ranks_used(self.schedule, ranks)
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {

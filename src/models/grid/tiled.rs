@@ -41,9 +41,9 @@ impl<'team> TiledGame<'team> {
     }
 
     pub fn bytes(decomposition: &Decomposition, rank: usize) -> u64 {
-        let layout = Window::new(decomposition, rank).layout();
-        (SPECIES_PLANES as u64 + 1) * layout.plane_bytes()
-            + Halo::new(decomposition, rank).bytes(&layout, SPECIES_PLANES)
+        let window = Window::new(decomposition, rank);
+        (SPECIES_PLANES as u64 + 1) * window.layout().plane_bytes()
+            + Halo::new(decomposition, rank).bytes(&window, SPECIES_PLANES)
     }
 }
 
@@ -59,7 +59,7 @@ impl Model for TiledGame<'_> {
 
     fn count(&self, counts: &mut [u64]) {
         let isa = self.sliced.as_ref().map_or_else(Isa::widest, |kernel| kernel.isa);
-        counts.copy_from_slice(&self.tile.census(isa));
+        self.tile.census(isa, counts);
     }
 
     fn snapshot(&self) -> Snapshot<'_> {
@@ -67,7 +67,7 @@ impl Model for TiledGame<'_> {
     }
 
     fn place(&mut self, piece: Piece) {
-        let Piece::Cells { x, y, cells } = piece else { unreachable!("a lattice takes cells") };
+        let (x, y, cells) = piece.cells();
         self.tile.write(x, y, cells);
     }
 }

@@ -17,7 +17,7 @@ use super::Header;
 
 const SIGNATURE: &[u8; 16] = b"rps-hpc restart\n";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     #[serde(flatten)]
     pub header: Header,

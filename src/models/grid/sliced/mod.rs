@@ -43,7 +43,7 @@ impl SlicedKernel {
         let (layout, interior) = (tile.layout, tile.window.interior());
         if interior.size.height < tile.window.size.height {
             for class in Class::all() {
-                let owned = class.rows_within(interior.y..interior.bottom());
+                let owned = tile.layout.rows_within(class, interior.y..interior.bottom());
                 arrived[layout.words(class, 0..owned.start)].fill(0);
                 arrived[layout.words(class, owned.end..layout.rows)].fill(0);
             }

@@ -60,7 +60,7 @@ fn rows_that_matter(
     let mut played = [const { 0..0 }; Class::COUNT];
     for (class, played) in classes.iter().zip(&mut played).rev() {
         let touching = needed.start.saturating_sub(1)..(needed.end + 1).min(window.size.height);
-        *played = class.rows_within(touching);
+        *played = window.layout().rows_within(*class, touching);
         if played.start < played.end {
             let (top, bottom) =
                 (played.start * PERIOD + class.y, (played.end - 1) * PERIOD + class.y);

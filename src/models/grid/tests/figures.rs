@@ -1,10 +1,9 @@
 //! Both schedules against outside figures. `docs/grid.md` says where these come from.
 
 use super::*;
-use crate::run::Alarms;
-use crate::run::{Standing, run};
+use crate::run::{Alarms, Standing, run};
 use crate::settings::StopRule;
-use crate::testing::{Sample, grid, settings};
+use crate::testing::{Sample, grid, settings, unlike};
 
 const SCHEDULES: [Schedule; 2] = [Schedule::Parallel, Schedule::Exact];
 
@@ -90,18 +89,10 @@ fn small_games_last_and_end_like_the_original_closely() {
     assert_like_the_original(30_000);
 }
 
-/// The share of pairs of gestures, `gap` apart in a row, that differ in species.
-fn unlike(cells: &Array2<u8>, gap: usize) -> f64 {
-    let pairs = cells.windows((1, gap + 1)).into_iter().map(|row| (row[[0, 0]], row[[0, gap]]));
-    Sample::of(pairs.filter(|&(a, b)| a != 0 && b != 0).map(|(a, b)| f64::from(u8::from(a != b))))
-        .mean
-}
-
 fn assert_steady_state(runs: u64) {
     for schedule in SCHEDULES {
         let (grid, team) = (grid(512, 512, [58_254; 3], Boundary::Walls, schedule), Team::solo());
-        let end =
-            |seed| played(grid, seed, &table_of(&*grid.start(seed, &team), grid.lattice.size), 200);
+        let end = |seed| played(grid, seed, &cells_of(&*grid.start(seed, &team)), 200);
         let ends: Vec<Array2<u8>> = (0..runs).map(end).collect();
         for (gap, expected, error) in [(1, 0.3401, 0.0006), (4, 0.5447, 0.0010)] {
             let sample = Sample::of(ends.iter().map(|cells| unlike(cells, gap)));

@@ -5,7 +5,9 @@ mod rule;
 use ndarray::Array2;
 
 use super::*;
+use crate::geometry::Size;
 use crate::snapshot::Piece;
+use crate::testing::cells_of;
 
 /// The table that `grid` leaves after some rounds from `start`.
 fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> {
@@ -13,7 +15,7 @@ fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> 
     let mut game = grid.empty(seed, &team);
     game.place(Piece::Cells { x: 0, y: 0, cells: start.view() });
     (1..=rounds).for_each(|round| game.advance(round));
-    let (cells, mut counts) = (table_of(&*game, grid.lattice.size), [0; 3]);
+    let (cells, mut counts) = (cells_of(&*game), [0; 3]);
     game.count(&mut counts);
     assert_eq!(counts, census(&cells));
     assert_eq!(
@@ -22,12 +24,6 @@ fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> 
         "gestures are conserved"
     );
     cells
-}
-
-fn table_of(model: &dyn Model, size: Size) -> Array2<u8> {
-    let mut table = Array2::zeros((size.height, size.width));
-    model.snapshot().cells().read(0, 0, table.view_mut());
-    table
 }
 
 fn census(cells: &Array2<u8>) -> [u64; 3] {

@@ -1,0 +1,281 @@
+//! A dominance matrix: row i, column j weights the attacks of species i on species j.
+
+use serde::{Deserialize, Serialize};
+
+use super::table::{self, Row, Table};
+use crate::error::{Error, Result};
+use crate::species;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Dominance {
+    pub weights: Vec<Vec<f64>>,
+    pub names: Option<Vec<String>>,
+}
+
+impl Dominance {
+    /// `source` is a file's name, or the matrix itself as `[[0, 1], [1, 0]]`.
+    pub fn read(source: &str) -> Result<Self> {
+        let (what, read) = match source.trim().strip_prefix("[[").and_then(|s| s.strip_suffix("]]"))
+        {
+            Some(rows) => ("--dominance", Self::parse(&rows.replace(' ', "").replace("],[", "\n"))),
+            None => (source, table::read_text(source).and_then(|text| Self::parse(&text))),
+        };
+        read.map_err(|cause| Error::Input(format!("{what}: {cause}")))
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let table = Table::parse(text);
+        let Sheet { header, labels, body } = Sheet::of(&table)?;
+        let (count, width) = (body.len(), body[0].cells.len());
+        if let Some((index, row)) =
+            body.iter().enumerate().find(|(_, row)| row.cells.len() != width)
+        {
+            return Err(format!(
+                "row {} (line {}) has {} entries, but row 1 has {width}; give every row one for \
+                 each species",
+                index + 1,
+                row.line,
+                row.cells.len()
+            ));
+        }
+        if count != width {
+            return Err(format!(
+                "the matrix has {count} by {width} entries, rows by columns; make it square, with \
+                 a row and a column for each species"
+            ));
+        }
+        if !(2..=species::MOST).contains(&count) {
+            return Err(format!("it has {count} species; give from 2 to {}", species::MOST));
+        }
+        let weights = |(index, row): (usize, &Row)| {
+            (0..width).map(|column| weight(&table, row, index, column)).collect()
+        };
+        let weights = body.iter().enumerate().map(weights).collect::<Result<_, _>>()?;
+        Ok(Self { weights, names: names(header, labels, count)? })
+    }
+}
+
+/// The parts of a table.
+struct Sheet {
+    header: Option<Row>,
+    labels: Option<Vec<String>>,
+    body: Vec<Row>,
+}
+
+impl Sheet {
+    fn of(table: &Table) -> Result<Self, String> {
+        let is_number = |cell: &String| number(table, cell).is_some();
+        let is_name = |cell: &String| !is_blank(cell) && !is_number(cell);
+        let (mut body, last) = (table.rows.clone(), table.rows.last());
+        // A title may have a number in it, but is then no row of weights by its length or its words.
+        let is_wordy = |row: &&Row| {
+            let is_odd = last.is_some_and(|last| row.cells.len() + 1 < last.cells.len())
+                || (table.separator == ' ' && row.cells[1..].iter().any(is_name));
+            !row.cells.iter().any(is_number) || (is_name(&row.cells[0]) && is_odd)
+        };
+        let wordy = table.rows.iter().take_while(is_wordy).count();
+        let Some(width) = last.filter(|_| wordy < body.len()).map(|row| row.cells.len()) else {
+            return Err("it holds no numbers; give a row of weights for each species".to_owned());
+        };
+        // Above the numbers, the last line with several cells has the names, and the rest is a title.
+        let is_header = |row: &Row| match table.separator {
+            ' ' => {
+                (width.max(3) - 1..=width).contains(&row.cells.len())
+                    && row.cells.len() + wordy >= body.len()
+            }
+            _ => row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1,
+        };
+        let named = body[..wordy].iter().rposition(is_header);
+        body.drain(..named.unwrap_or(wordy));
+        trim_margins(&mut body, usize::from(named.is_some()));
+        let mut header = (named.is_some() || has_numbered_header(&body)?).then(|| body.remove(0));
+
+        let first_column: Vec<String> = body.iter().map(|row| row.cells[0].clone()).collect();
+        let has_labels = first_column.iter().all(is_name)
+            || (header.is_some()
+                && body[0].cells.len() == body.len() + 1
+                && counts_up(&first_column));
+        if has_labels {
+            if let Some(header) =
+                header.as_mut().filter(|row| row.cells.len() == body[0].cells.len())
+            {
+                header.cells.remove(0);
+            }
+            body.iter_mut().for_each(|row| drop(row.cells.remove(0)));
+        }
+        Ok(Self { header, labels: has_labels.then_some(first_column), body })
+    }
+}
+
+/// Removes a spreadsheet's blank columns on either side, but none that the square needs.
+fn trim_margins(rows: &mut [Row], headers: usize) {
+    let needed = |rows: &[Row]| {
+        let has_names =
+            rows[headers..].iter().all(|row| row.cells[0].starts_with(char::is_alphabetic));
+        rows.len() - headers + usize::from(has_names)
+    };
+    for at_end in [false, true] {
+        let place = |row: &Row| if at_end { row.cells.len() - 1 } else { 0 };
+        while rows
+            .iter()
+            .all(|row| row.cells.len() > needed(rows) && row.cells[place(row)].is_empty())
+        {
+            rows.iter_mut().for_each(|row| drop(row.cells.remove(place(row))));
+        }
+    }
+}
+
+/// Whether the first row only numbers the columns, as pandas does, with or without an index.
+fn has_numbered_header(rows: &[Row]) -> Result<bool, String> {
+    let first = &rows[0].cells;
+    if rows.len() == first.len() + 1 {
+        return Ok(first.len() > 2 && counts_up(first));
+    }
+    let index: Vec<String> = rows[1..].iter().map(|row| row.cells[0].clone()).collect();
+    let has_corner = first[0].parse::<f64>().is_err();
+    if !(has_corner && index.len() > 1 && counts_up(&index) && first[1..] == index) {
+        return Ok(false);
+    }
+    match rows
+        .iter()
+        .enumerate()
+        .all(|(n, row)| row.cells.get(n).is_some_and(|cell| is_blank(cell)))
+    {
+        true => Err(format!(
+            "line {} may number the columns or be the first species; write 0 on the diagonal",
+            rows[0].line
+        )),
+        false => Ok(true),
+    }
+}
+
+/// Whether they are 0, 1, 2... or 1, 2, 3...
+fn counts_up(cells: &[String]) -> bool {
+    [0, 1].into_iter().any(|first| (first..).zip(cells).all(|(n, cell)| cell.parse() == Ok(n)))
+}
+
+fn is_blank(cell: &str) -> bool {
+    matches!(cell, "" | "-" | "–" | "—")
+}
+
+fn number(table: &Table, cell: &str) -> Option<f64> {
+    let truth = cell.to_lowercase().parse().ok().map(|truth: bool| f64::from(u8::from(truth)));
+    truth.or_else(|| table.number(cell))
+}
+
+fn weight(table: &Table, row: &Row, index: usize, column: usize) -> Result<f64, String> {
+    let cell = &row.cells[column];
+    let advice = match if is_blank(cell) { Some(0.0) } else { number(table, cell) } {
+        Some(0.0) => return Ok(0.0),
+        Some(weight) if !(0.0..=1e100).contains(&weight) => "write a weight from 0 to 1e100",
+        Some(_) if index == column => "a species cannot attack itself, so write 0 on the diagonal",
+        Some(weight) => return Ok(weight),
+        None => "write a number, such as 1 or 0.5",
+    };
+    let shown: String = cell.chars().take(40).collect();
+    Err(format!(
+        "row {}, column {} (line {}) is {shown:?}; {advice}",
+        index + 1,
+        column + 1,
+        row.line
+    ))
+}
+
+/// Mere numbers are no names.
+fn names(
+    header: Option<Row>,
+    labels: Option<Vec<String>>,
+    count: usize,
+) -> Result<Option<Vec<String>>, String> {
+    if let Some(Row { line, cells }) = header.as_ref().filter(|row| row.cells.len() != count) {
+        return Err(format!(
+            "line {line} has {} names for {count} species; name them all, or put a # before it",
+            cells.len()
+        ));
+    }
+    let [header, labels] =
+        [header.map(|row| row.cells), labels].map(|all| all.filter(|all| !counts_up(all)));
+    let pairs = header.iter().flatten().zip(labels.iter().flatten());
+    let differ = |(_, (a, b)): &(usize, (&String, &String))| a.to_lowercase() != b.to_lowercase();
+    if let Some((number, (above, beside))) = (1..).zip(pairs).find(differ) {
+        return Err(format!(
+            "column {number} is {above:?} but row {number} is {beside:?}; list the species in the \
+             same order both ways"
+        ));
+    }
+    let names = labels.or(header);
+    names.as_deref().map(species::check_names).transpose()?;
+    Ok(names)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    #[test]
+    fn a_matrix_reads_the_same_however_it_was_saved() {
+        let weights = vec![vec![0.0, 0.0, 1.0], vec![0.5, 0.0, 0.0], vec![0.0, 2.0, 0.0]];
+        let unnamed = [
+            "0,0,1\n0.5,0,0\n0,2,0",
+            "# a web\r\n\r\n0, 0, 1,\r\n.5, 0, 0,\r\n0, 2, 0,\r\n,,,\r\n",
+            "0;0;1\r0,5;0;0\r0;2;0",
+            "Table 2: my food web for the paper\n0.000e+00  0 1\n 5e-1 0 0\n0 2 0 ",
+            "Web,,\n,,1\n0.5,-,\n,2,",
+            ",0,1,2\n0,0.0,0.0,1.0\n1,0.5,0.0,0.0\n2,0.0,2.0,0.0",
+            "0,1,2\n0,0,1\n0.5,0,0\n0,2,0",
+            "\"0\"\tFALSE\tTrue\n0,5\t0\t0\n0\t2\t0",
+        ];
+        let named = [
+            "a,b c,d\n0,0,1\n0.5,0,0\n0,2,0",
+            "a,0,0,1\nb c,0.5,0,0\nd,0,2,0",
+            "Who eats whom, 2024\n,A,B C,D\na,,,1\nb c,0.5,,\nd,,2,",
+            "sep=;\n;eats;a;b c;d;\n;a;0;0;1;\n;b c;0,5;0;0;\n;d;0;2;0;",
+            "\"a\" \"b c\" \"d\"\n\"a\" 0 0 1\n\"b c\" 0.5 0 0\n\"d\" 0 2 0",
+            "\"\",\"a\",\"b c\",\"d\"\n\"1\",0,0,1\n\"2\",0.5,0,0\n\"3\",0,2,0",
+        ];
+        for (texts, names) in [(&unnamed[..], None), (&named, Some(["a", "b c", "d"]))] {
+            let names = names.map(|names| names.map(str::to_owned).to_vec());
+            let expected = Dominance { weights: weights.clone(), names };
+            for text in texts {
+                assert_eq!(Dominance::parse(text).as_ref(), Ok(&expected), "{text}");
+            }
+        }
+        assert_eq!(Dominance::read("[[0,0,1], [0.5, 0, 0],[0,2,0]]").unwrap().weights, weights);
+    }
+
+    #[test]
+    fn a_wrong_matrix_is_refused_by_row_and_column() {
+        for (text, phrase) in [
+            ("", "no numbers"),
+            ("0", "1 species"),
+            ("0,0,1\n\n1,0\n0,1,0", "row 2 (line 3) has 2 entries"),
+            ("0,0,1\n1,0,0", "2 by 3"),
+            ("0,1\n1,0\n0,0", "3 by 2"),
+            ("0,1\n0,3", "row 2, column 2 (line 2) is \"3\"; a species cannot"),
+            (",a,b\na,0,-1\nb,0,0", "row 1, column 2 (line 2) is \"-1\""),
+            ("0,1\nnan,0", "row 2, column 1"),
+            ("0,l\n1,0", "row 1, column 2 (line 1) is \"l\"; write a number"),
+            ("a,b\n0,0,1\n1,0,0\n0,1,0", "2 names for 3 species"),
+            (",a,b\nb,0,1\na,0,0", "same order"),
+            ("a,A\n0,1\n0,0", "twice"),
+            (",0,1\n0,,1\n1,0,", "write 0 on the diagonal"),
+        ] {
+            let refusal = Dominance::parse(text).unwrap_err();
+            assert!(refusal.contains(phrase), "{text}: {refusal}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(3000))]
+
+        #[test]
+        fn no_text_makes_the_reader_panic(text in "(([012a\" #-]{0,2}[,; \t]?){0,4}\n){0,5}") {
+            if let Ok(Dominance { weights, .. }) = Dominance::parse(&text) {
+                prop_assert!(weights.iter().all(|row| row.len() == weights.len()));
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The ecologists' lattice: May-Leonard and Lotka-Volterra dynamics in continuous time.
+
+mod exact;
+mod plan;
+mod rates;
+mod sliced;
+mod tiled;
+mod twin;
+mod wear;
+
+#[cfg(test)]
+mod tests;
+
+pub use self::rates::{HIGHEST_RATE, Rates};
+
+use self::exact::ExactHabitat;
+use self::tiled::TiledHabitat;
+use super::{Description, Kernel, Scenario, Schedule};
+use crate::error::Result;
+use crate::geometry::Boundary;
+use crate::lattice::{Decomposition, Lattice, chunk_size, start};
+use crate::model::Model;
+use crate::parallel::Team;
+use crate::snapshot::World;
+use crate::species;
+
+/// Each list has an entry for each species.
+#[derive(Debug, Clone)]
+pub struct Ecology {
+    pub lattice: Lattice,
+    pub names: Vec<String>,
+    pub counts: Vec<u64>,
+    pub rates: Rates,
+    /// 4 or 8.
+    pub neighbours: usize,
+    pub schedule: Schedule,
+    /// How many times more passes the parallel schedule plays than it does by default.
+    pub accuracy: u64,
+    pub kernel: Kernel,
+}
+
+impl Ecology {
+    pub fn checked(mut self) -> Result<Self> {
+        self.lattice.check_counts(&self.counts, "individual")?;
+        self.lattice.check_torus(self.schedule, 2)?;
+        self.rates.check()?;
+        if self.schedule == Schedule::Exact {
+            self.kernel = Kernel::Reference;
+        }
+        Ok(self)
+    }
+}
+
+impl Scenario for Ecology {
+    fn describe(&self) -> Description {
+        let size = self.lattice.size;
+        Description {
+            name: "ecology",
+            species: species::named(self.names.clone()),
+            world: World::Lattice { size, chunk: chunk_size(size) },
+            step_noun: "generation",
+            work_noun: "attempt",
+            work_per_step: size.cells() as f64 * self.rates.attempts(),
+            kernel: self.kernel,
+            memory_flags: "--size",
+            remark: Some(format!(
+                "exchange rate {}, which is mobility {:.3e}",
+                self.rates.exchange,
+                self.rates.exchange / (2.0 * size.cells() as f64)
+            )),
+            stalemate: None,
+        }
+    }
+
+    fn config(&self) -> toml::Table {
+        #[derive(serde::Serialize)]
+        struct Config<'a> {
+            size: String,
+            counts: &'a [u64],
+            boundary: Boundary,
+            neighbours: usize,
+            names: &'a [String],
+            dominance: &'a [Vec<f64>],
+            selection: &'a [f64],
+            replacement: &'a [f64],
+            reproduction: &'a [f64],
+            exchange: f64,
+            schedule: Schedule,
+            accuracy: Option<u64>,
+        }
+        let Rates { selection, replacement, reproduction, exchange, dominance } = &self.rates;
+        toml::Table::try_from(Config {
+            size: self.lattice.size.to_string(),
+            counts: &self.counts,
+            boundary: self.lattice.boundary,
+            neighbours: self.neighbours,
+            names: &self.names,
+            dominance,
+            selection,
+            replacement,
+            reproduction,
+            exchange: *exchange,
+            schedule: self.schedule,
+            accuracy: (self.schedule == Schedule::Parallel).then_some(self.accuracy),
+        })
+        .expect("validated settings fit TOML")
+    }
+
+    fn ranks_used(&self, ranks: usize) -> Result<usize> {
+        self.lattice.ranks_used(self.schedule, ranks)
+    }
+
+    fn memory(&self, rank: usize, ranks: usize) -> u64 {
+        match self.schedule {
+            Schedule::Exact => self.lattice.size.cells() as u64,
+            Schedule::Parallel => {
+                let decomposition = Decomposition::new(self.lattice, ranks);
+                TiledHabitat::bytes(&decomposition, rank, self.rates.species())
+            }
+        }
+    }
+
+    fn empty<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+        match self.schedule {
+            Schedule::Exact => Box::new(ExactHabitat::new(self, seed)),
+            Schedule::Parallel => Box::new(TiledHabitat::new(self, seed, team)),
+        }
+    }
+
+    fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+        let mut habitat = self.empty(seed, team);
+        start::fill(&mut *habitat, seed, self.lattice.size, &self.counts);
+        habitat
+    }
+}

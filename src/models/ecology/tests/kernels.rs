@@ -1,0 +1,81 @@
+//! The bit-sliced kernel against its twin, and tiles against the whole.
+
+use ndarray::s;
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::{assert_passes_on_ranks, cells_of, random_cells, seeded};
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn every_kernel_plays_like_the_twin(
+        seed: u64,
+        (width, height) in prop_oneof![
+            (1..8usize, 1..8usize),
+            (prop::sample::select(vec![63, 126, 127, 128, 129, 130, 256, 258, 1100]), 1..12usize),
+            // Several bands.
+            (1..4usize, 1030..1300usize),
+            (257..259usize, 345..350usize),
+        ],
+        is_torus: bool,
+        neighbours in prop::sample::select(vec![4, 8]),
+        accuracy in 1..4u64,
+        exchange in prop::sample::select(vec![0.0, 0.01, 1.0, 1.3]),
+        species in 2..=15usize,
+        numbers in prop::collection::vec(prop::sample::select(vec![0.0, 0.0, 0.25, 0.3, 0.071]), 270),
+    ) {
+        let [width, height] = [width, height].map(|side| side + usize::from(is_torus) * (side % 2));
+        let boundary = if is_torus { "periodic" } else { "walls" };
+        let mut ecology = ecology(&format!(
+            "--size 400 --boundary {boundary} --neighbours {neighbours} --accuracy {accuracy} \
+             --species {species} --exchange {exchange}"
+        ));
+        ecology.lattice.size = crate::geometry::Size::new(width, height);
+        let mut lists = numbers.chunks(species).map(<[f64]>::to_vec);
+        let Rates { selection, replacement, reproduction, dominance, .. } = &mut ecology.rates;
+        for list in [selection, replacement, reproduction].into_iter().chain(&mut *dominance) {
+            *list = lists.next().unwrap();
+        }
+        (0..species).for_each(|own| dominance[own][own] = 0.0);
+
+        let start = random_cells(ecology.lattice.size, seed, &vec![1; species + 1]);
+        let mut ends = Kernel::available().map(|kernel| played(&Ecology { kernel, ..ecology.clone() }, seed, &start, 2));
+        let twin = ends.next().unwrap();
+        prop_assert!(ends.all(|end| end == twin));
+    }
+}
+
+/// Ghosts must last through hundreds of passes, and across a seam whose last word is nearly empty.
+#[test]
+fn tiles_play_like_the_whole() {
+    assert_passes_on_ranks(&[2, 6], |world| {
+        let mut column_cuts = 0;
+        for size in ["514x40", "770x128", "800x130", "640x2", "386x1200", "4x200", "771x129"] {
+            for flags in ["--neighbours 4", "--neighbours 8 --species 9", "--boundary walls"] {
+                let walls = if size == "771x129" { "--boundary walls" } else { "" };
+                let ecology = ecology(&format!("--size {size} --exchange 40.1 {flags} {walls}"));
+                let Some(team) = world.first(ecology.ranks_used(world.size()).unwrap()) else {
+                    continue;
+                };
+                let solo = Team::solo();
+                let [whole, part] = [&solo, &team].map(|team| {
+                    let mut habitat = ecology.start(1, team);
+                    (1..=4).for_each(|generation| habitat.advance(generation));
+                    habitat
+                });
+                let (own, whole) = (part.snapshot().cells().region(), cells_of(&*whole));
+                let expected = whole.slice(s![own.y..own.bottom(), own.x..own.right()]);
+                assert!(cells_of(&*part) == expected, "{size} {flags}");
+                let mut counts = vec![0; ecology.names.len()];
+                part.count(&mut counts);
+                let found =
+                    |species| expected.iter().filter(|&&cell| cell == species).count() as u64;
+                assert!(counts.iter().copied().eq((1..=counts.len() as u8).map(found)));
+                column_cuts += usize::from(own.size.width < whole.ncols());
+            }
+        }
+        assert!(column_cuts > 0);
+    });
+}

@@ -1,0 +1,117 @@
+//! The ecology's datasets, on any number of ranks, with any kernel and across a resume.
+
+use std::fs;
+
+use crate::job::{Folder, NO_LAUNCHER, RANKS, kernels};
+
+const SPECIES: [&str; 3] = [
+    "--species 3",
+    "--species 5 --beats 1,3 --replacement 0.3",
+    "--species 8 --beats 1,4 --selection 1,0.9,0.8,0.7,0.6,0.5,0.4,0.3",
+];
+
+/// On 64 ranks both are cut 3 by 4, and a row ends in a word that is partly used.
+const LATTICES: [&str; 2] = ["--size 770x260", "--size 701x259 --boundary walls"];
+
+/// Compares the launches that `wanted` accepts, by the indices of their world, ranks and kernel,
+/// with the twin on no launcher. Each is stopped after a generation, and resumed on other ranks.
+fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
+    for world in 0..12 {
+        let (species, lattice, neighbours) =
+            (SPECIES[world % 3], LATTICES[world / 6], 4 << (world % 2));
+        let folder = Folder::new();
+        let command = format!(
+            "ecology {species} {lattice} --neighbours {neighbours} --exchange 5.1 --seed 11 \
+             --generations 4 --snapshot-every 3 --json"
+        );
+        let twin =
+            folder.run(NO_LAUNCHER, &format!("{command} --kernel reference -o twin.h5")).json();
+        let datasets = folder.datasets("twin.h5");
+        datasets.assert_counts_match_cells();
+        for (r, ranks) in RANKS.into_iter().enumerate() {
+            for (_, kernel) in
+                kernels().into_iter().enumerate().filter(|&(k, _)| wanted(world, r, k))
+            {
+                let case = format!("{command} on {ranks} ranks with {kernel}");
+                let stop = format!("{command} -o run.h5 --force --time-limit 1ms");
+                assert_eq!(folder.run(RANKS[(r + 1) % 5], &stop).status, Some(75), "{case}");
+                let summary =
+                    folder.run(ranks, &format!("resume run.h5 --kernel {kernel} --json")).json();
+                assert!(summary["ranks_used"].as_u64() >= Some(ranks.min(6) as u64), "{case}");
+                assert_eq!(summary["digest"], twin["digest"], "{case}");
+                assert!(folder.datasets("run.h5") == datasets, "{case}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_world_with_the_ranks_and_kernels_in_turn() {
+    assert_same_bits(|world, ranks, kernel| {
+        ranks == (world + world / 6) % 6 && kernel == 1 + world % (kernels().len() - 1)
+    });
+}
+
+#[test]
+#[ignore = "slow: make validate"]
+fn every_world_on_every_number_of_ranks() {
+    assert_same_bits(|world, ranks, kernel| (world + ranks) % kernels().len() == kernel);
+}
+
+/// A change to any of these must raise the stream version.
+#[test]
+fn digests_are_pinned() {
+    for (flags, digest) in [
+        ("", "2c203167b6782e8b"),
+        ("--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3", "c0fef75177f2bf72"),
+        ("--schedule exact", "2ab62bbf7198df44"),
+    ] {
+        let command =
+            format!("ecology --size 300x70 --steps 20 --seed 7 {flags} --no-output --json");
+        assert_eq!(Folder::new().run(NO_LAUNCHER, &command).json()["digest"], digest, "{flags}");
+    }
+}
+
+#[test]
+fn a_matrix_names_the_species_and_is_not_needed_for_a_resume() {
+    let folder = Folder::new();
+    let text = "\u{feff};Gräser;\"=1,2\";fox\r\nGräser;0;0;1\r\n\"=1,2\";0,5;0;0\r\nfox;0;2;0\r\n";
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(folder.path("web.csv"), utf16).unwrap();
+    for (ranks, schedule) in [(3, "parallel"), (NO_LAUNCHER, "exact")] {
+        let command =
+            format!("ecology --size 64x200 --seed 1 --schedule {schedule} --force --json");
+        folder
+            .run(ranks, &format!("{command} --dominance web.csv --steps 4 -o {schedule}.h5"))
+            .json();
+    }
+    fs::remove_file(folder.path("web.csv")).unwrap();
+    for schedule in ["parallel", "exact"] {
+        let resumed =
+            folder.run(NO_LAUNCHER, &format!("resume {schedule}.h5 --steps 9 --json")).json();
+        let names: Vec<&String> = resumed["counts"].as_object().unwrap().keys().collect();
+        assert_eq!(names, ["Gräser", "=1,2", "fox"]);
+        let inline = format!(
+            "ecology --size 64x200 --seed 1 --schedule {schedule} --steps 9 --no-output --json \
+             --dominance [[0,0,1],[0.5,0,0],[0,2,0]]"
+        );
+        assert_eq!(folder.run(NO_LAUNCHER, &inline).json()["digest"], resumed["digest"]);
+    }
+}
+
+#[test]
+fn the_defaults_are_stored_resolved() {
+    let folder = Folder::new();
+    folder.run(NO_LAUNCHER, "ecology --steps 0 --seed 1").succeeded();
+    let config = folder.text_attribute("ecology-1.h5", "config").unwrap();
+    for line in [
+        "size = \"512x512\"",
+        "boundary = \"periodic\"",
+        "counts = [65536, 65536, 65536]",
+        "exchange = 15.72864",
+        "accuracy = 1",
+    ] {
+        assert!(config.lines().any(|own| own == line), "{line}: {config}");
+    }
+    assert!(!config.contains("mobility"));
+}
