@@ -44,6 +44,32 @@ impl fmt::Display for Extent {
     }
 }
 
+/// A part of a world, in its own lengths.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Rectangle {
+    pub x: f64,
+    pub y: f64,
+    pub extent: Extent,
+}
+
+impl Rectangle {
+    pub fn whole(extent: Extent) -> Self {
+        Self { x: 0.0, y: 0.0, extent }
+    }
+
+    /// Its edges included.
+    pub fn contains(self, [x, y]: [f64; 2]) -> bool {
+        (self.x..=self.x + self.extent.width).contains(&x)
+            && (self.y..=self.y + self.extent.height).contains(&y)
+    }
+
+    /// On a lattice.
+    pub fn cells(self) -> Region {
+        let size = Size::new(self.extent.width as usize, self.extent.height as usize);
+        Region { x: self.x as usize, y: self.y as usize, size }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Boundary {

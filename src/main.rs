@@ -1,5 +1,6 @@
 //! Rock-paper-scissors at scale. `docs/architecture.md` maps the modules.
 
+mod analysis;
 mod buckets;
 mod cli;
 mod error;
@@ -10,7 +11,9 @@ mod lattice;
 mod model;
 mod models;
 mod parallel;
+mod picture;
 mod random;
+mod render;
 mod run;
 mod settings;
 mod simd;

@@ -24,6 +24,14 @@ pub enum World {
 }
 
 impl World {
+    /// What a density is a share of: the cells, or the bots.
+    pub fn places(self) -> usize {
+        match self {
+            Self::Lattice { size, .. } => size.cells(),
+            Self::Bots { count, .. } => count,
+        }
+    }
+
     /// In cells, on a lattice.
     pub fn extent(self) -> Extent {
         match self {

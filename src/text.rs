@@ -1,4 +1,4 @@
-//! Numbers and failures as people like to read them.
+//! Numbers, tables and failures as people like to read them, and users' words kept harmless.
 
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
@@ -54,6 +54,40 @@ pub fn duration(seconds: f64) -> String {
         whole @ 60..3600 => format!("{}m {:02}s", whole / 60, whole % 60),
         whole @ 3600..86400 => format!("{}h {:02}m", whole / 3600, whole / 60 % 60),
         whole => format!("{}d {:02}h", whole / 86400, whole / 3600 % 24),
+    }
+}
+
+/// Indented, with the first column to the left and the others to the right.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(width));
+    let line = |row: &Vec<String>| {
+        let rest =
+            row.iter().zip(&widths).skip(1).map(|(cell, width)| format!("   {cell:>width$}"));
+        format!("  {:<2$}{}\n", row[0], String::from_iter(rest), widths[0])
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Without what a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(
+        |character: char| character.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&character),
+        "\u{fffd}",
+    )
+}
+
+pub fn xml_escaped(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// Quoted where needed, and after an apostrophe if a spreadsheet would take it for a formula.
+pub fn csv_field(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    match text.contains([',', ';', '"']) {
+        true => format!("\"{guard}{}\"", text.replace('"', "\"\"")),
+        false => format!("{guard}{text}"),
     }
 }
 

@@ -4,6 +4,7 @@ mod duel;
 mod job;
 mod resume;
 mod spatial;
+mod study;
 mod summary;
 
 use std::time::Duration;
@@ -14,9 +15,9 @@ use self::duel::DuelFlags;
 use self::job::Lifetime;
 use self::resume::ResumeFlags;
 use self::spatial::SpatialFlags;
-use crate::error::{Result, status};
+use self::study::{analyze, export, info, movie, plot};
+use crate::error::{Error, Result, status};
 use crate::models::Scenario;
-use crate::parallel::launch::Mismatch;
 use crate::parallel::{Team, launch};
 use crate::settings::{BotsFlags, EcologyFlags, GridFlags};
 use crate::store;
@@ -89,6 +90,41 @@ enum Command {
     )]
     Resume(ResumeFlags),
 
+    /// Show a run file's settings, progress, outcome and contents
+    Info(info::InfoFlags),
+
+    /// Draw a run's populations and snapshots, as PNG or SVG
+    #[command(
+        args_override_self = true,
+        after_help = "Examples:\n  \
+            rps-hpc plot war.h5\n  \
+            rps-hpc plot war.h5 --panel snapshots --steps 0,last --crop 0,0,200,200 -o corner.svg"
+    )]
+    Plot(plot::PlotFlags),
+
+    /// Make a movie of a run's snapshots: a GIF, an animated PNG, or numbered frames
+    #[command(
+        args_override_self = true,
+        after_help = "Examples:\n  \
+            rps-hpc movie war.h5 -o war.gif\n  \
+            rps-hpc movie war.h5 --steps 200:800 -o frame-%04d.png"
+    )]
+    Movie(movie::MovieFlags),
+
+    /// Measure a run's densities, its oscillation and the patterns in its snapshots
+    #[command(args_override_self = true)]
+    Analyze(analyze::AnalyzeFlags),
+
+    /// Write a run's series or a snapshot as CSV, or an XDMF file for ParaView
+    #[command(
+        args_override_self = true,
+        after_help = "Examples:\n  \
+            rps-hpc export war.h5 -o series.csv\n  \
+            rps-hpc export war.h5 --step last -o cells.csv\n  \
+            rps-hpc export war.h5 -o war.xdmf"
+    )]
+    Export(export::ExportFlags),
+
     /// Play two ranks against each other: a lesson in point-to-point and collective MPI
     #[command(
         allow_negative_numbers = true,
@@ -113,6 +149,11 @@ pub fn main() -> u8 {
         Ok(Cli { command: Command::Duel(flags) }) => {
             on_all_ranks(|world| duel::play(&flags, world))
         }
+        Ok(Cli { command: Command::Info(flags) }) => study::run(|| info::info(&flags)),
+        Ok(Cli { command: Command::Plot(flags) }) => study::run(|| plot::plot(&flags)),
+        Ok(Cli { command: Command::Movie(flags) }) => study::run(|| movie::movie(&flags)),
+        Ok(Cli { command: Command::Analyze(flags) }) => study::run(|| analyze::analyze(&flags)),
+        Ok(Cli { command: Command::Export(flags) }) => study::run(|| export::export(&flags)),
         Err(message) => print_usage(&message),
     }
 }
@@ -120,6 +161,12 @@ pub fn main() -> u8 {
 fn play<S: Scenario>(resolve: impl FnOnce(&Team) -> Result<S>, flags: &SpatialFlags) -> u8 {
     let lifetime = Lifetime::begin();
     on_all_ranks(|world| spatial::play(&world.agree(resolve(world))?, flags, &lifetime, world))
+}
+
+/// Returns its exit status.
+fn report(error: &Error) -> u8 {
+    let _ = Channel::Error.write(&format!("error: {error}\n"));
+    error.status()
 }
 
 fn parse() -> Result<Cli, clap::Error> {
@@ -150,11 +197,11 @@ fn on_all_ranks(command: impl FnOnce(&Team) -> Result<u8>) -> u8 {
     store::start_library();
     launch::with_world(|world| {
         if let Some(mismatch) = launch::mismatch(world.size()) {
-            return refuse_launcher(&mismatch);
+            return refuse_launcher(mismatch);
         }
         command(world).unwrap_or_else(|error| {
             if world.is_root() {
-                let _ = Channel::Error.write(&format!("error: {error}\n"));
+                report(&error);
             }
             // A launcher may kill the root as soon as another rank exits with a failure.
             world.rest_until_all_arrive();
@@ -164,9 +211,9 @@ fn on_all_ranks(command: impl FnOnce(&Team) -> Result<u8>) -> u8 {
 }
 
 /// Each process takes itself for the root, so the launcher's numbering decides which one speaks.
-fn refuse_launcher(mismatch: &Mismatch) -> u8 {
-    if mismatch.is_first {
-        let _ = Channel::Error.write(&format!("error: {}\n", mismatch.message));
+fn refuse_launcher(message: String) -> u8 {
+    if launch::is_first_process() {
+        report(&Error::Input(message));
     } else {
         // They cannot wait for each other, and the first to exit may get the rest killed.
         std::thread::sleep(Duration::from_secs(3));

@@ -13,6 +13,15 @@ use crate::simd::Isa;
 use crate::snapshot::World;
 use crate::species::Species;
 
+/// What a step of the model with this command is called.
+pub fn step_noun(model: &str) -> &'static str {
+    match model {
+        "grid" => "round",
+        "ecology" => "generation",
+        _ => "step",
+    }
+}
+
 /// What the store and the views need to know of a model.
 pub struct Description {
     /// Its command.

@@ -49,15 +49,15 @@ fn launcher() -> Option<Launcher> {
     }
 }
 
-/// Many processes, each a world of one rank: the launcher is not that of this build's MPI.
-pub struct Mismatch {
-    pub is_first: bool,
-    pub message: String,
+/// Whether it is alone, or the first of those that a launcher started.
+pub fn is_first_process() -> bool {
+    launcher().and_then(|(_, rank)| env::var(rank).ok()).is_none_or(|rank| rank == "0")
 }
 
-pub fn mismatch(world_size: usize) -> Option<Mismatch> {
+/// What to say if many processes are each a world of one rank: the launcher is not that of this build's MPI.
+pub fn mismatch(world_size: usize) -> Option<String> {
     let number = |name: &str| env::var(name).ok()?.parse::<usize>().ok();
-    let (size, rank) = launcher()?;
+    let (size, _) = launcher()?;
     let started = number(size).filter(|&started| started > 1 && world_size == 1)?;
     let library = library();
     let protocol = if library.contains("Open MPI") { "pmix" } else { "pmi2" };
@@ -67,7 +67,7 @@ pub fn mismatch(world_size: usize) -> Option<Mismatch> {
          mpirun, or with srun --mpi={protocol}. If separate runs are what you want, unset {size} \
          for them"
     );
-    Some(Mismatch { is_first: number(rank).unwrap_or(0) == 0, message })
+    Some(message)
 }
 
 /// The MPI library's name and version. It can be asked before MPI starts.

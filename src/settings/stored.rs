@@ -51,7 +51,8 @@ pub fn from_config(
     Ok((scenario, run.resolve(|| 0)))
 }
 
-fn as_typed(value: &Value) -> String {
+/// As it would follow its flag.
+pub fn as_typed(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(values) if values.iter().all(|own| own.is_integer() || own.is_float()) => {

@@ -94,6 +94,11 @@ pub fn length_or_zero(text: &str) -> Result<f64, String> {
     real(text, 0.0..=1e100).ok_or_else(|| "write a number from 0 to 1e100, such as 2.5".to_owned())
 }
 
+/// Within what a GIF can keep.
+pub fn frame_rate(text: &str) -> Result<f64, String> {
+    real(text, 0.1..=50.0).ok_or_else(|| "write a number from 0.1 to 50, such as 25".to_owned())
+}
+
 pub fn degrees(text: &str) -> Result<f64, String> {
     real(text, 0.0..=360.0)
         .ok_or_else(|| "write an angle from 0 to 360 degrees, such as 30".to_owned())

@@ -6,10 +6,11 @@ use std::io::Read;
 use std::path::Path;
 
 use hdf5::types::VarLenUnicode;
-use hdf5::{File, H5Type};
+use hdf5::{Dataset, File, H5Type};
 use serde::{Deserialize, Serialize};
 
 use super::fault::{CUT_SHORT, Fault};
+use super::header::FORMAT_VERSION;
 use super::schema::{self, RUNNING};
 use super::{Header, checkpoint, scales};
 
@@ -21,6 +22,10 @@ pub const GARBLED: &str = "its settings cannot be read";
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Label {
     pub header: Header,
+    pub format_version: u64,
+    /// Whether the settings fail their checksum: damage, or a change by hand.
+    pub is_altered: bool,
+    pub species: Option<Vec<String>>,
     /// Unknown if a kill tore its writing.
     pub status: Option<String>,
     pub first_extinction: Option<u64>,
@@ -42,9 +47,9 @@ impl Label {
         let names = file.attr_names().map_err(|_| garbled())?;
         let has = |name: &str| names.iter().any(|own| own == name);
         let version = attribute(&file, "format_version").filter(|_| has("stream_version"));
-        Fault::check_version(
-            version.ok_or(Fault::Foreign("it is another program's HDF5 file".into()))?,
-        )?;
+        let format_version =
+            version.ok_or(Fault::Foreign("it is another program's HDF5 file".into()))?;
+        Fault::check_version(format_version)?;
 
         let text = |name| attribute::<VarLenUnicode>(&file, name).and_then(valid_text);
         let header = || {
@@ -56,14 +61,31 @@ impl Label {
                 program_version: text("program_version")?,
             })
         };
-        let checksum = attribute(&file, "config_checksum");
-        let is_intact = |header: &Header| Some(header.checksum()) == checksum;
+        let header = header().ok_or_else(garbled)?;
         Ok(Self {
-            header: header().filter(is_intact).ok_or_else(garbled)?,
+            format_version,
+            is_altered: attribute(&file, "config_checksum")
+                .is_some_and(|own: u32| own != header.checksum()),
+            header,
+            species: file.dataset("species").ok().and_then(|names| texts(&names)),
             status: text("status").filter(|status| !status.is_empty()),
             first_extinction: attribute(&file, "first_extinction"),
             scales: text_scales(&file),
         })
+    }
+
+    /// For a file whose own is beyond reading.
+    pub fn from_checkpoint(header: Header) -> Self {
+        let format_version = FORMAT_VERSION.into();
+        Self {
+            header,
+            format_version,
+            is_altered: false,
+            species: None,
+            status: None,
+            first_extinction: None,
+            scales: None,
+        }
     }
 
     /// Whether the job died, or is still at work.
@@ -90,14 +112,15 @@ fn check_beginning(path: &Path) -> Result<(), Fault> {
 }
 
 fn text_scales(file: &File) -> Option<BTreeMap<String, Vec<String>>> {
-    let mut texts = BTreeMap::new();
-    for scale in scales::in_use(file).ok()? {
-        if scale.dtype().ok()?.is::<VarLenUnicode>() && scale.size() <= u8::MAX.into() {
-            let labels = scale.read_raw().ok()?.into_iter().map(valid_text).collect::<Option<_>>();
-            texts.insert(scale.name().trim_start_matches('/').to_owned(), labels?);
-        }
-    }
-    Some(texts)
+    let named =
+        |scale: &Dataset| Some((scale.name().trim_start_matches('/').to_owned(), texts(scale)?));
+    Some(scales::in_use(file).ok()?.iter().filter_map(named).collect())
+}
+
+/// Those of a short dataset of texts.
+fn texts(dataset: &Dataset) -> Option<Vec<String>> {
+    let is_short = dataset.size() <= u8::MAX.into();
+    is_short.then(|| dataset.read_raw().ok())??.into_iter().map(valid_text).collect()
 }
 
 fn attribute<T: H5Type>(file: &File, name: &str) -> Option<T> {

@@ -7,6 +7,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use super::Home;
 use crate::error::Error;
@@ -28,6 +29,7 @@ pub enum Denial {
 impl Lock {
     pub fn take(home: &Home) -> Result<Self, Denial> {
         let path = home.lock();
+        let began = Instant::now();
         loop {
             let open = |new| File::options().read(true).write(true).create_new(new).open(&path);
             let (file, is_new) = match open(true) {
@@ -41,6 +43,11 @@ impl Lock {
             };
             let is_enforced = match file.try_lock() {
                 Ok(()) => true,
+                // Whoever only asks if it is held has it for an instant.
+                Err(TryLockError::WouldBlock) if began.elapsed() < Duration::from_millis(100) => {
+                    std::thread::sleep(Duration::from_millis(10));
+                    continue;
+                }
                 Err(TryLockError::WouldBlock) => return Err(Denial::Held(held(home))),
                 Err(TryLockError::Error(_)) => false,
             };
@@ -75,6 +82,11 @@ impl Drop for Lock {
             let _ = fs::remove_file(&self.path);
         }
     }
+}
+
+/// On a file system without locks, a killed job looks like one that is at work.
+pub fn is_being_written(home: &Home) -> bool {
+    File::open(home.lock()).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
 fn held(home: &Home) -> Error {

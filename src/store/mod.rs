@@ -3,6 +3,7 @@
 //! Every rank encodes its own chunks and one rank stores them. That works with any build of
 //! HDF5, and unlike collective MPI-IO it reports a full disk reliably.
 
+mod archive;
 mod bots;
 mod checkpoint;
 mod claim;
@@ -30,9 +31,12 @@ mod writer;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub use archive::{Archive, StoredBot};
+pub use checkpoint::step_of as checkpoint_step;
 pub use claim::create;
 pub use header::Header;
 pub use home::Home;
+pub use lock::is_being_written;
 pub use recovery::{Recovery, Restored, Source};
 pub use writer::Writer;
 

@@ -51,7 +51,7 @@ impl Reader {
     }
 
     pub fn rows(&self, rows: Range<usize>) -> Result<Rows> {
-        Rows::read(&self.datasets, rows)
+        Rows::read(&self.datasets.step, &self.datasets.counts, rows)
     }
 
     /// A chunk as it is stored.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::checkpoint::{Checkpoint, Manifest};
 use super::fault::Fault;
 use super::home::remove_if_present;
-use super::label::Label;
+use super::label::{GARBLED, Label};
 use super::lock::{Denial, Lock};
 use super::reader::Reader;
 use super::repair::Repair;
@@ -193,7 +193,10 @@ impl Recovery {
 
 impl Found {
     fn at(home: &Home) -> Result<Self> {
-        let (label, path) = (probe::read_label(&home.file), home.checkpoint());
+        let unaltered = |label: Label| {
+            if label.is_altered { Err(Fault::Damaged(GARBLED.to_owned())) } else { Ok(label) }
+        };
+        let (label, path) = (probe::read_label(&home.file).and_then(unaltered), home.checkpoint());
         if matches!(label, Err(Fault::Missing)) && path.exists() {
             refuse!(
                 "{0} does not exist, but its checkpoint does; bring the run file back, or make an \
@@ -223,8 +226,7 @@ impl Found {
                 Ok(found)
             }
             (Err(fault), Some(manifest)) => {
-                let header = manifest.header.clone();
-                let label = Label { header, status: None, first_extinction: None, scales: None };
+                let label = Label::from_checkpoint(manifest.header.clone());
                 let ruin = fault.damage().map(str::to_owned);
                 Ok(Self { label, ruin, manifest: Some(manifest), rejection })
             }

@@ -84,8 +84,8 @@ impl RunFile {
 
     /// How many rows have been flushed, and those rows.
     pub fn rows(&self) -> (usize, impl Iterator<Item = Result<Rows>>) {
-        let length = self.open.datasets.step.size();
-        (length, series::blocks(length).map(|rows| Rows::read(&self.open.datasets, rows)))
+        let Datasets { step, counts, .. } = &self.open.datasets;
+        (step.size(), series::blocks(step.size()).map(|rows| Rows::read(step, counts, rows)))
     }
 
     /// Those of the last row that has been flushed, and the last snapshot.

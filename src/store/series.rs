@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use hdf5::Dataset;
 use ndarray::s;
 
-use super::schema::{Datasets, SERIES_CHUNK};
+use super::schema::SERIES_CHUNK;
 
 pub const BLOCK_ROWS: usize = 64 * SERIES_CHUNK;
 
@@ -21,9 +22,9 @@ pub fn blocks(rows: usize) -> impl Iterator<Item = Range<usize>> {
 }
 
 impl Rows {
-    pub fn read(datasets: &Datasets, rows: Range<usize>) -> hdf5::Result<Self> {
-        let steps = datasets.step.read_slice_1d(rows.clone())?.to_vec();
-        let counts = datasets.counts.read_slice_2d(s![rows, ..])?.into_iter().collect();
+    pub fn read(step: &Dataset, counts: &Dataset, rows: Range<usize>) -> hdf5::Result<Self> {
+        let steps = step.read_slice_1d(rows.clone())?.to_vec();
+        let counts = counts.read_slice_2d(s![rows, ..])?.into_iter().collect();
         Ok(Self { steps, counts })
     }
 }

@@ -1,10 +1,9 @@
 //! What a person sees while a run goes on.
 
-mod picture;
 mod progress;
 pub mod terminal;
 mod watch;
 mod waves;
 
-pub use progress::Progress;
+pub use progress::{Meter, Progress};
 pub use watch::Watch;

@@ -8,17 +8,18 @@ use std::time::Duration;
 
 use ndarray::{Array2, Axis};
 
-use super::picture::Canvas;
 use super::terminal::{self, Channel};
 use super::waves::Waves;
 use crate::error::Result;
 use crate::geometry::Size;
+use crate::herd::Herd;
 use crate::model::Model;
 use crate::models::Description;
 use crate::parallel::Team;
+use crate::picture::Canvas;
 use crate::run::interrupt::Interrupt;
 use crate::run::{Observer, Standing};
-use crate::snapshot::World;
+use crate::snapshot::{Snapshot, World};
 use crate::species::{EMPTY, Species};
 use crate::text;
 
@@ -78,16 +79,19 @@ impl<'a> Watch<'a> {
         // A heading and the counts go above the world, and the cursor below it.
         let rows = screen.rows.saturating_sub(species.len().div_ceil(entries_a_line) + 2).max(1);
 
+        let cells_a_pixel = |canvas: Canvas| {
+            matches!(world, World::Lattice { .. }).then_some(canvas.scale() as usize)
+        };
         let for_emoji = Canvas::fit(*world, Size::new((screen.columns / 2).max(1), rows));
-        let in_colour = screen.has_colour && for_emoji.cells_a_pixel() != Some(1);
+        let in_colour = screen.has_colour && cells_a_pixel(for_emoji) != Some(1);
         let canvas = if in_colour {
             Canvas::fit(*world, Size::new(screen.columns, 2 * rows))
         } else {
             for_emoji
         };
-        let pixels = canvas.paint(model.snapshot(), species.len(), self.team);
+        let pixels = self.paint(canvas, model.snapshot());
 
-        let heading = match canvas.cells_a_pixel() {
+        let heading = match cells_a_pixel(canvas) {
             Some(scale @ 2..) => {
                 format!("{step_noun} {}, scale 1:{scale}", text::grouped(standing.step))
             }
@@ -122,6 +126,22 @@ impl<'a> Watch<'a> {
             false => emoji_lines(&pixels, species, screen.is_terminal),
         });
         lines
+    }
+
+    /// # Collective
+    fn paint(&self, canvas: Canvas, snapshot: Snapshot) -> Array2<u8> {
+        let mut votes = canvas.no_votes(self.description.species.len());
+        match snapshot {
+            Snapshot::Lattice(own) => {
+                canvas.poll_cells(own.region(), |x, y| own.cell(x, y), &mut votes)
+            }
+            Snapshot::Bots(herds) => (herds.iter().flat_map(Herd::bots))
+                .for_each(|bot| canvas.poll_bot([bot.x, bot.y], bot.species, &mut votes)),
+        }
+        let mut sums = Vec::from_iter(votes.0.iter().copied().map(u64::from));
+        self.team.sum(&mut sums);
+        votes.0.iter_mut().zip(sums).for_each(|(own, sum)| *own = sum as u32);
+        votes.winners()
     }
 
     fn show(&mut self, lines: &[String], screen: Screen) -> Result<()> {

@@ -63,7 +63,10 @@ fn every_world_on_every_number_of_ranks() {
 fn digests_are_pinned() {
     for (flags, digest) in [
         ("", "2c203167b6782e8b"),
-        ("--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3", "c0fef75177f2bf72"),
+        (
+            "--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3",
+            "c0fef75177f2bf72",
+        ),
         ("--schedule exact", "2ab62bbf7198df44"),
     ] {
         let command =

@@ -103,7 +103,7 @@ impl Scenario for Bots {
             name: "bots",
             species: species::rock_paper_scissors(),
             world: World::Bots { extent: self.rule.extent, count: self.total() as usize },
-            step_noun: "step",
+            step_noun: super::step_noun("bots"),
             work_noun: "bot step",
             work_per_step: self.total() as f64,
             kernel: self.kernel,

@@ -58,7 +58,7 @@ impl Scenario for Ecology {
             name: "ecology",
             species: species::named(self.names.clone()),
             world: World::Lattice { size, chunk: chunk_size(size) },
-            step_noun: "generation",
+            step_noun: super::step_noun("ecology"),
             work_noun: "attempt",
             work_per_step: size.cells() as f64 * self.rates.attempts(),
             kernel: self.kernel,

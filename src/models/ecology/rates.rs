@@ -1,6 +1,7 @@
 //! The rates of the events, and what they come to for each pair of states.
 
 use crate::error::{Result, refuse};
+use crate::species::EMPTY;
 
 /// Of any rate, weighted or not. A generation at that rate has billions of passes.
 pub const HIGHEST_RATE: f64 = 1e9;
@@ -50,9 +51,14 @@ impl Rates {
         (0..=last).flat_map(move |actor| (0..=last).map(move |target| (actor, target)))
     }
 
-    /// The highest total rate of the reactions of two neighbours, both ways round.
+    /// The highest total rate of the reactions of two neighbours, both ways round. A replacement
+    /// counts twice, being a selection and a reproduction at once.
     pub fn busiest_pair(&self) -> f64 {
-        let total = |(a, b)| self.reaction(a, b).acts + self.reaction(b, a).acts;
+        let load = |actor, target| match self.reaction(actor, target) {
+            Reaction { acts, .. } if target == EMPTY => acts,
+            Reaction { clears, acts } => clears + 2.0 * (acts - clears),
+        };
+        let total = |(a, b)| load(a, b) + load(b, a);
         self.pairs().map(total).fold(0.0, f64::max)
     }
 

@@ -54,7 +54,7 @@ impl Scenario for Grid {
             name: "grid",
             species: species::rock_paper_scissors(),
             world: World::Lattice { size, chunk: chunk_size(size) },
-            step_noun: "round",
+            step_noun: super::step_noun("grid"),
             work_noun: "turn",
             work_per_step: self.gestures() as f64,
             kernel: self.kernel,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::layout::Encoder;
 pub use self::read::{Checkpoint, is_checkpoint};
 pub use self::write::NewCheckpoint;
-use super::Header;
+use super::{Header, Home};
 
 const SIGNATURE: &[u8; 16] = b"rps-hpc restart\n";
 
@@ -34,4 +34,10 @@ impl Manifest {
         let limit = header.settings().get("steps").and_then(toml::Value::as_integer);
         self.header.is_same_run_as(header) && limit.is_some_and(|limit| self.step <= limit as u64)
     }
+}
+
+/// The step of the checkpoint beside a run file, if it is that run's.
+pub fn step_of(home: &Home, header: &Header) -> Option<u64> {
+    let manifest = Checkpoint::open(&home.checkpoint()).ok()?.manifest;
+    manifest.belongs_to(header).then_some(manifest.step)
 }

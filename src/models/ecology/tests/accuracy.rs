@@ -3,13 +3,14 @@
 use super::*;
 use crate::testing::{Sample, cells_of, empty_share, in_parallel, unlike};
 
-const VARIANTS: [&str; 8] = [
+const VARIANTS: [&str; 9] = [
     "--exchange 0.25",
     "--exchange 1",
     "--exchange 4",
     "--exchange 0.6 --selection 1,0.7,1.4 --reproduction 0.8,1.3,1",
     "--exchange 0.6 --dominance [[0,0.2,1],[0.8,0,0],[0.1,1.3,0]] --replacement 0.3",
     "--exchange 0.6 --selection 0 --reproduction 0 --replacement 1 --density 1",
+    "--exchange 0 --selection 0 --reproduction 0 --replacement 1 --density 1",
     "--exchange 0.6 --neighbours 8",
     "--exchange 0.6 --boundary walls",
 ];

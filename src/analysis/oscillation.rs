@@ -1,0 +1,90 @@
+//! The period and the phase lags of evenly spaced series, from their spectra.
+
+use std::f64::consts::TAU;
+use std::ops::RangeInclusive;
+
+use rustfft::FftPlanner;
+use rustfft::num_complex::Complex64;
+
+use super::{Figure, taper};
+
+const FEWEST_CYCLES: usize = 4;
+/// A noisy oscillation spreads over frequencies up to this factor from its own.
+const SPREAD: f64 = 1.3;
+
+pub struct Oscillation {
+    /// In points.
+    pub period: f64,
+    /// How far each series peaks after the first that varies, as a share of the period.
+    pub lags: Vec<Figure>,
+}
+
+impl Oscillation {
+    pub fn of(series: &[Vec<f64>]) -> Result<Self, &'static str> {
+        let length = series[0].len();
+        if length < 32 {
+            return Err("the series has too few rows");
+        }
+        let spectra = Vec::from_iter(series.iter().map(|points| spectrum(points)));
+        let power = Vec::from_iter(
+            (0..=length / 2).map(|k| spectra.iter().map(|own| own[k].norm_sqr()).sum::<f64>()),
+        );
+        let mut below = vec![0.0];
+        power.iter().for_each(|own| below.push(below[below.len() - 1] + own));
+        let within = |band: RangeInclusive<usize>| {
+            below[(band.end() + 1).min(power.len())] - below[*band.start()]
+        };
+        let band = |cycles: f64| {
+            let first = (cycles / SPREAD).min(cycles - 2.0).round().max(1.0) as usize;
+            first..=((cycles * SPREAD).max(cycles + 2.0).round() as usize).min(length / 2)
+        };
+
+        let strength = |cycles: &usize| within(band(*cycles as f64));
+        let strongest = (1..=length / 2).max_by(|a, b| strength(a).total_cmp(&strength(b)));
+        let mut cycles = strongest.unwrap_or(1) as f64;
+        for _ in 0..10 {
+            cycles = band(cycles).map(|k| k as f64 * power[k]).sum::<f64>() / within(band(cycles));
+        }
+        // Drift has more power below any band than in it, and plain noise has about as much.
+        let (first, last) = band(cycles).into_inner();
+        let peak = within(first..=last);
+        let sides = [within(first / 2..=first - 1), within(last + 1..=2 * last)];
+        let stands_out =
+            peak > 0.3 * within(0..=length) && sides.iter().all(|side| peak > 3.0 * side);
+        if !(stands_out && cycles > FEWEST_CYCLES as f64 - 0.1 && cycles < length as f64 / 3.0) {
+            return Err("no oscillation of at least 4 cycles stands out");
+        }
+
+        let cross = |a: &[Complex64], b: &[Complex64]| {
+            (first..=last).map(|k| a[k] * b[k].conj()).sum::<Complex64>()
+        };
+        let takes_part = |own: &&Vec<Complex64>| cross(own, own).re > 1e-4 * peak;
+        let leader = spectra.iter().find(takes_part).expect("the peak is some series'");
+        let lag = |own: &Vec<Complex64>| {
+            let shared = cross(leader, own);
+            if !takes_part(&own)
+                || shared.norm_sqr() < 0.25 * cross(leader, leader).re * cross(own, own).re
+            {
+                return Err("it does not keep time with the first species");
+            }
+            Ok((shared.arg() / TAU + 1.0) % 1.0)
+        };
+        Ok(Self { period: length as f64 / cycles, lags: spectra.iter().map(lag).collect() })
+    }
+}
+
+/// Of what is left after the best straight line, up to the highest frequency.
+fn spectrum(points: &[f64]) -> Vec<Complex64> {
+    let length = points.len();
+    let centred = || (0..length).map(|index| index as f64 - (length - 1) as f64 / 2.0);
+    // From the first point, so that a constant series leaves exact zeros.
+    let heights = || points.iter().map(|point| point - points[0]);
+    let mean = heights().sum::<f64>() / length as f64;
+    let slope = centred().zip(heights()).map(|(x, y)| x * y).sum::<f64>()
+        / centred().map(|x| x * x).sum::<f64>();
+    let rest = centred().zip(heights()).map(|(x, y)| y - mean - slope * x);
+    let mut values =
+        Vec::from_iter(rest.enumerate().map(|(n, y)| Complex64::from(y * taper(n, length))));
+    FftPlanner::new().plan_fft_forward(length).process(&mut values);
+    values[..=length / 2].to_vec()
+}

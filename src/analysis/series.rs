@@ -1,0 +1,84 @@
+//! What the population series shows.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::Figure;
+use super::oscillation::Oscillation;
+use crate::error::Result;
+use crate::store::Archive;
+
+/// A longer series is averaged down to this many points for its spectrum.
+const MOST_POINTS: usize = 1 << 20;
+const BATCHES: usize = 20;
+
+pub struct SeriesFigures {
+    /// Those of the first and the last row that count, and how many do.
+    pub steps: RangeInclusive<u64>,
+    pub rows: usize,
+    /// For each species.
+    pub densities: Vec<f64>,
+    pub errors: Vec<Figure>,
+    pub lags: Vec<Figure>,
+    /// In steps.
+    pub period: Figure,
+}
+
+impl SeriesFigures {
+    /// Of some `rows`, at least one. A last row that is off their cadence is left out.
+    pub fn of(archive: &Archive, rows: Range<usize>) -> Result<Self> {
+        let mut first_steps = Vec::new();
+        archive.read_rows(rows.start..rows.end.min(rows.start + 8), |step, _| {
+            first_steps.push(step);
+            Ok(())
+        })?;
+        let gaps = || first_steps.windows(2).map(|pair| (pair[1] - pair[0], pair[0]));
+        let (spacing, on_cadence) = gaps().max().unwrap_or((1, 0));
+
+        let (block, places) = (rows.len().div_ceil(MOST_POINTS), archive.world.places() as f64);
+        let mut points = vec![Vec::new(); archive.species.len()];
+        let (mut totals, mut used, mut steps) = (vec![0u128; points.len()], 0, (u64::MAX, 0));
+        archive.read_rows(rows, |step, counts| {
+            if step.abs_diff(on_cadence).is_multiple_of(spacing) {
+                for ((points, total), &count) in points.iter_mut().zip(&mut totals).zip(counts) {
+                    points.resize(used / block + 1, 0.0);
+                    points[used / block] += count as f64 / places / block as f64;
+                    *total += u128::from(count);
+                }
+                (used, steps) = (used + 1, (steps.0.min(step), step));
+            }
+            Ok(())
+        })?;
+        points.iter_mut().for_each(|points| points.truncate(used / block));
+
+        let oscillation = Oscillation::of(&points);
+        let lag = |species: usize| oscillation.as_ref().map_err(|why| *why)?.lags[species];
+        Ok(Self {
+            steps: steps.0..=steps.1,
+            rows: used,
+            densities: totals.iter().map(|&total| total as f64 / used as f64 / places).collect(),
+            errors: points.iter().map(|points| standard_error(points)).collect(),
+            lags: (0..points.len()).map(lag).collect(),
+            period: oscillation.map(|found| found.period * block as f64 * spacing as f64),
+        })
+    }
+}
+
+/// Of the mean, from the scatter of the means of batches, which must be long enough to be independent.
+pub(super) fn standard_error(points: &[f64]) -> Figure {
+    let length = points.len() / BATCHES;
+    if length < 2 {
+        return Err("the series has too few rows");
+    }
+    if points.iter().all(|&point| point == points[0]) {
+        return Ok(0.0);
+    }
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let means = Vec::from_iter(points.chunks(length).take(BATCHES).map(mean));
+    let overall = mean(&means);
+    let product = |a: &f64, b: &f64| (a - overall) * (b - overall);
+    let squares: f64 = means.iter().map(|own| product(own, own)).sum();
+    if means.windows(2).map(|pair| product(&pair[0], &pair[1])).sum::<f64>() > 0.5 * squares {
+        return Err("the series still drifts, or is short for how slowly it changes");
+    }
+    Ok((squares / (BATCHES * (BATCHES - 1)) as f64).sqrt())
+}

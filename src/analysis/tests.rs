@@ -1,0 +1,84 @@
+//! Known answers, and silence where there is none. The Python tests do the same through files.
+
+use std::f64::consts::TAU;
+
+use ndarray::Array2;
+
+use super::oscillation::Oscillation;
+use super::series::standard_error;
+use super::{pattern, wavelength};
+use crate::geometry::Size;
+use crate::random::{Purpose, Stream};
+use crate::testing::{Sample, random_cells};
+
+/// Each point keeps a share, `memory`, of the one before. Its variance is 1/12 at a memory of 0.
+fn noise(seed: u64, length: usize, memory: f64) -> Vec<f64> {
+    let (mut draws, mut level) = (Stream::new(seed, Purpose::StartBlock, 0).draws(), 0.0);
+    let next = |_| {
+        level = memory * level + draws.fraction() - 0.5;
+        level
+    };
+    (0..length).map(next).collect()
+}
+
+#[test]
+fn sines_give_their_period_and_lags_through_noise_and_drift() {
+    for (length, period) in [(1000, 37.3), (1000, 210.0), (100, 4.5), (5000, 11.0)] {
+        let series = [(0, 0.0), (1, 0.3), (2, 0.85)].map(|(seed, lag)| {
+            let wave = |(t, noise): (usize, f64)| {
+                (TAU * (t as f64 / period - lag)).sin() + 0.3 * noise + t as f64 / 300.0
+            };
+            noise(seed, length, 0.0).into_iter().enumerate().map(wave).collect()
+        });
+        let found = Oscillation::of(&series).unwrap();
+        assert!((found.period / period - 1.0).abs() < 0.005, "{} for {period}", found.period);
+        for (lag, expected) in found.lags.into_iter().zip([0.0, 0.3, 0.85]) {
+            assert!((lag.unwrap() - expected).abs() < 0.01);
+        }
+    }
+}
+
+#[test]
+fn noise_drift_and_stillness_have_no_period() {
+    for memory in [0.0, 0.9, 0.99, 1.0] {
+        for length in [100, 1000] {
+            let has_period = |seed: &u64| {
+                Oscillation::of(&[0, 1, 2].map(|n| noise(3 * seed + n, length, memory))).is_ok()
+            };
+            assert!((0..200).filter(has_period).count() <= 2, "{memory} {length}");
+        }
+    }
+    assert!(Oscillation::of(&[vec![0.1; 99], vec![0.0; 99]]).is_err());
+}
+
+#[test]
+fn an_error_allows_for_memory_and_is_withheld_from_a_drift() {
+    let errors = (0..100).filter_map(|seed| standard_error(&noise(seed, 20_000, 0.9)).ok());
+    let expected = (1.0f64 / 12.0 / 20_000.0).sqrt() / (1.0 - 0.9);
+    Sample::of(errors).assert_near("error", expected, 0.0, 0.03 * expected);
+    assert!(standard_error(&Vec::from_iter((0..500).map(f64::from))).is_err());
+    assert!(standard_error(&[1.0; 39]).is_err());
+}
+
+#[test]
+fn stripes_give_their_wavelength_in_any_direction() {
+    for (length, degrees) in [(3.0, 0.0), (24.0, 0.0), (17.3, 90.0), (31.0, 35.0), (48.0, 120.0)] {
+        let (sine, cosine) = f64::to_radians(degrees).sin_cos();
+        let cells = Array2::from_shape_fn((200, 310), |(y, x)| {
+            1 + ((x as f64 * cosine + y as f64 * sine + 0.01) / length * 3.0).rem_euclid(3.0) as u8
+        });
+        let found = wavelength::dominant(cells.view(), false).unwrap();
+        assert!((found / length - 1.0).abs() < 0.02, "{found} for {length}");
+    }
+}
+
+#[test]
+fn a_random_mix_has_no_lengths() {
+    for (side, seeds) in [(1, 5), (2, 20), (15, 300), (64, 100), (300, 5)] {
+        for (seed, is_torus) in (0..seeds).zip([true, false].into_iter().cycle()) {
+            let cells = random_cells(Size::new(side, side), seed, &[1; 4]);
+            assert!(wavelength::dominant(cells.view(), is_torus).is_err(), "{side} {seed}");
+            assert!(pattern::correlation_length(cells.view()).is_err(), "{side} {seed}");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The wavelength that holds most of a pattern's variance, whatever its direction.
+
+use ndarray::{Array2, ArrayView2, Axis};
+use rustfft::FftPlanner;
+use rustfft::num_complex::Complex32;
+
+use super::pattern::{TOO_COARSE, TOO_FINE, census, unlike_by_chance};
+use super::{Figure, taper};
+
+/// The modes whose wavenumbers round to the same number of waves along the longer side.
+#[derive(Default, Clone, Copy)]
+struct Ring {
+    modes: f64,
+    power: f64,
+    /// The sums of their wavenumbers, and of those weighted by power.
+    waves: f64,
+    moment: f64,
+}
+
+/// In cells. Unless the lattice is a whole torus, its edges are faded out.
+pub fn dominant(cells: ArrayView2<u8>, is_torus: bool) -> Figure {
+    let (power, (height, width)) = (power_spectrum(cells, is_torus)?, cells.dim());
+    let side = height.max(width);
+    let mut rings = vec![Ring::default(); side + 1];
+    for ((row, column), &power) in power.indexed_iter().skip(1) {
+        let waves =
+            |index: usize, length: usize| (index.min(length - index) * side) as f64 / length as f64;
+        let waves = (waves(row, height).powi(2) + waves(column, width).powi(2)).sqrt();
+        let ring = &mut rings[waves.round() as usize];
+        ring.modes += 1.0;
+        ring.power += f64::from(power);
+        ring.waves += waves;
+        ring.moment += waves * f64::from(power);
+    }
+    let sum = |rings: &[Ring], part: fn(&Ring) -> f64| rings.iter().map(part).sum::<f64>();
+    // A random mix has this much in every mode.
+    let level = sum(&rings, |ring| ring.power) / sum(&rings, |ring| ring.modes);
+    let excess =
+        |rings: &[Ring]| sum(rings, |ring| ring.power) - level * sum(rings, |ring| ring.modes);
+    let around = |waves: f64, spread: f64| {
+        let reach = (spread * waves).max(if is_torus { 1.0 } else { 2.0 });
+        &rings
+            [(waves - reach).round().max(1.0) as usize..=side.min((waves + reach).round() as usize)]
+    };
+
+    let height_at = |waves: &usize| {
+        let near = around(*waves as f64, 0.05);
+        excess(near) / near.len().max(3) as f64
+    };
+    let mut waves =
+        (1..=side).max_by(|a, b| height_at(a).total_cmp(&height_at(b))).unwrap_or(1) as f64;
+    for _ in 0..5 {
+        let band = around(waves, 0.25);
+        // The second bound is five standard deviations of a random mix, with the window's effect.
+        let modes = sum(band, |ring| ring.modes);
+        if !(level > 0.0 && excess(band) > level * modes.max(10.0 * modes.sqrt())) {
+            return Err(TOO_FINE);
+        }
+        let centre =
+            (sum(band, |ring| ring.moment) - level * sum(band, |ring| ring.waves)) / excess(band);
+        waves = centre.clamp(1.0, side as f64);
+    }
+    if waves < 1.9 { Err(TOO_COARSE) } else { Ok(side as f64 / waves) }
+}
+
+/// Summed over the species. Empty cells count as the average individual, so that they add no noise.
+fn power_spectrum(cells: ArrayView2<u8>, is_torus: bool) -> Result<Array2<f32>, &'static str> {
+    let counts = census(cells.iter().copied());
+    unlike_by_chance(&counts)?;
+    let total = counts.iter().sum::<u64>() as f32;
+    let [down, across] = [cells.nrows(), cells.ncols()].map(|length| {
+        let weight = |index| if is_torus || length < 8 { 1.0 } else { taper(index, length) as f32 };
+        Vec::from_iter((0..length).map(weight))
+    });
+    let present = Vec::from_iter((1..).zip(counts).filter(|&(_, count)| count > 0));
+    let (mut power, mut planner) = (Array2::zeros(cells.dim()), FftPlanner::new());
+    // Two species share a transform. Their cross terms cancel between opposite modes of a ring.
+    for pair in present.chunks(2) {
+        let mut values = [Complex32::ZERO; 16];
+        for (&(species, count), unit) in pair.iter().zip([Complex32::ONE, Complex32::I]) {
+            values[1..].iter_mut().for_each(|value| *value -= unit * (count as f32 / total));
+            values[species] += unit;
+        }
+        let value = |(y, x)| values[usize::from(cells[[y, x]])] * (down[y] * across[x]);
+        let mut field = Array2::from_shape_fn(cells.dim(), value);
+        for _ in 0..2 {
+            let transform = planner.plan_fft_forward(field.len_of(Axis(1)));
+            transform.process(field.as_slice_mut().expect("a fresh array is contiguous"));
+            field = field.t().as_standard_layout().into_owned();
+        }
+        power.zip_mut_with(&field, |power: &mut f32, mode| *power += mode.norm_sqr());
+    }
+    Ok(power)
+}

@@ -1,0 +1,172 @@
+//! The `export` command: CSV for spreadsheets and scripts, and XDMF for ParaView.
+
+use std::io::Write;
+use std::path::Path;
+
+use ndarray::{Array2, s};
+
+use super::output::{Failure, OutputFlags};
+use crate::error::{Error, Result, refuse};
+use crate::geometry::{Rectangle, Region, Size};
+use crate::settings::selection::{self, Steps};
+use crate::snapshot::World;
+use crate::store::{Archive, Home};
+use crate::text::{self, csv_field};
+
+/// Of a lattice, at a time.
+const BAND_CELLS: usize = 1 << 26;
+
+#[derive(clap::Args)]
+pub struct ExportFlags {
+    /// The run file
+    #[arg(value_name = "RUN.h5")]
+    file: String,
+
+    /// Write the snapshot of this step, or of first or last, instead of the series
+    #[arg(long, visible_alias = "snapshot", value_name = "N", value_parser = |text: &str| selection::step(text).map(|step| Steps::Listed(vec![step])))]
+    step: Option<Steps>,
+
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+pub fn export(ExportFlags { file, step, output: flags }: &ExportFlags) -> Result<()> {
+    let (output, archive) = (flags.resolve(file, &["csv", "xdmf", "xmf"])?, super::open(file)?);
+    let snapshot =
+        step.as_ref().map(|step| step.snapshots(&archive.snapshot_steps, file)).transpose()?;
+    let (rows, snapshots) = if snapshot.is_some() { (0, 1) } else { (archive.rows, 0) };
+    super::show_progress(
+        &archive,
+        rows,
+        snapshots,
+        Rectangle::whole(archive.world.extent()),
+        flags.quiet,
+    );
+    match (output.extension, snapshot, archive.world) {
+        ("csv", None, _) => output.deliver(|out| series(&archive, out)),
+        ("csv", Some(one), World::Lattice { size, chunk }) => {
+            output.deliver(|out| cells(&archive, one[0], size, chunk, out))
+        }
+        ("csv", Some(one), World::Bots { .. }) => output.deliver(|out| bots(&archive, one[0], out)),
+        (_, None, World::Lattice { size, .. }) => {
+            selection::snapshot(None, &archive.snapshot_steps, file)?;
+            output.deliver(|out| xdmf(&archive, size, &reference(&archive, &output.name)?, out))
+        }
+        _ => refuse!(
+            "XDMF describes all the snapshots of a lattice; for bots or one --step, end --output in .csv"
+        ),
+    }
+}
+
+/// Lets a visitor of the archive write, and tells its failures from the archive's own.
+fn writing(
+    work: impl FnOnce(&mut dyn FnMut(std::io::Result<()>) -> Result<()>) -> Result<()>,
+) -> Result<(), Failure> {
+    let mut failure = None;
+    let done = work(&mut |written| {
+        failure = written.err();
+        if failure.is_some() { Err(Error::Failed(String::new())) } else { Ok(()) }
+    });
+    failure.map_or_else(|| Ok(done?), |error| Err(error.into()))
+}
+
+fn series(archive: &Archive, out: &mut dyn Write) -> Result<(), Failure> {
+    let names = Vec::from_iter(archive.species.iter().map(|species| csv_field(&species.name)));
+    writeln!(out, "step,{}", names.join(","))?;
+    writing(|check| {
+        archive.read_rows(0..archive.rows, |step, counts| {
+            check(write!(out, "{step}"))?;
+            counts.iter().try_for_each(|count| check(write!(out, ",{count}")))?;
+            check(writeln!(out))
+        })
+    })
+}
+
+fn bots(archive: &Archive, snapshot: usize, out: &mut dyn Write) -> Result<(), Failure> {
+    let names = Vec::from_iter(archive.species.iter().map(|species| csv_field(&species.name)));
+    writeln!(out, "x,y,species,heading")?;
+    writing(|check| {
+        archive.read_bots(snapshot, |bot| {
+            let ([x, y], name) = (bot.position, &names[usize::from(bot.species) - 1]);
+            check(writeln!(out, "{x:?},{y:?},{name},{:?}", bot.heading))
+        })
+    })
+}
+
+fn cells(
+    archive: &Archive,
+    snapshot: usize,
+    size: Size,
+    chunk: Size,
+    out: &mut dyn Write,
+) -> Result<(), Failure> {
+    let height = chunk.height.min(BAND_CELLS / size.width).max(1);
+    let (mut cells, mut line) = (Array2::zeros((height, size.width)), Vec::new());
+    for band in Region::whole(size).pieces(Size::new(size.width, height)) {
+        archive.read_cells(snapshot, band, |part, read| {
+            cells
+                .slice_mut(s![part.y - band.y..part.bottom() - band.y, part.x..part.right()])
+                .assign(&read);
+        })?;
+        for row in cells.rows().into_iter().take(band.size.height) {
+            line.clear();
+            for &cell in row {
+                line.extend((cell > 9).then_some(b'1'));
+                line.extend([b'0' + cell % 10, b',']);
+            }
+            line.pop();
+            line.push(b'\n');
+            out.write_all(&line)?;
+        }
+    }
+    Ok(())
+}
+
+/// The run file as the XDMF file names it: by its bare name if they stand side by side.
+fn reference(archive: &Archive, output: &str) -> Result<String, Failure> {
+    let run = archive.home.file.canonicalize()?;
+    let folder =
+        std::path::absolute(Home::of(output).file)?.parent().map(Path::canonicalize).transpose()?;
+    let name =
+        folder.and_then(|folder| run.strip_prefix(folder).ok()).unwrap_or(&run).to_string_lossy();
+    if name.contains(':') {
+        let advice = "XDMF cannot point to a name with a colon; rename it";
+        return Err(Error::Input(format!("{name}: {advice}")).into());
+    }
+    Ok(text::xml_escaped(&name))
+}
+
+/// One layer of cells for each snapshot. Readers get other layouts wrong without a word.
+fn xdmf(
+    archive: &Archive,
+    Size { width, height }: Size,
+    run: &str,
+    out: &mut dyn Write,
+) -> Result<(), Failure> {
+    writeln!(
+        out,
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<Xdmf Version="2.0"><Domain><Grid Name="run" GridType="Collection" CollectionType="Temporal">"#
+    )?;
+    let (held, rows, columns) = (archive.frames_held(), height + 1, width + 1);
+    for (place, step) in archive.snapshot_steps.iter().enumerate() {
+        writeln!(
+            out,
+            r#"<Grid Name="lattice" GridType="Uniform">
+  <Time Value="{step}"/>
+  <Topology TopologyType="3DCoRectMesh" Dimensions="2 {rows} {columns}"/>
+  <Geometry GeometryType="ORIGIN_DXDYDZ">
+    <DataItem Dimensions="3" Format="XML">0 0 0</DataItem>
+    <DataItem Dimensions="3" Format="XML">1 1 1</DataItem>
+  </Geometry>
+  <Attribute Name="cells" AttributeType="Scalar" Center="Cell">
+    <DataItem ItemType="HyperSlab" Dimensions="1 {height} {width}" NumberType="UChar" Precision="1">
+      <DataItem Dimensions="3 3" NumberType="Int" Format="XML">{place} 0 0 1 1 1 1 {height} {width}</DataItem>
+      <DataItem Dimensions="{held} {height} {width}" NumberType="UChar" Precision="1" Format="HDF">{run}:/cells</DataItem>
+    </DataItem>
+  </Attribute>
+</Grid>"#
+        )?;
+    }
+    Ok(writeln!(out, "</Grid></Domain></Xdmf>")?)
+}

@@ -1,0 +1,85 @@
+//! The `movie` command.
+
+use super::output::OutputFlags;
+use crate::error::{Result, refuse};
+use crate::geometry::Rectangle;
+use crate::render::encode::{self, Film};
+use crate::render::layouts::Storyboard;
+use crate::render::{Raster, Series};
+use crate::settings::selection::{self, Steps};
+use crate::settings::values;
+
+#[derive(clap::Args)]
+pub struct MovieFlags {
+    /// The run file. Each of its snapshots is a frame
+    #[arg(value_name = "RUN.h5")]
+    file: String,
+
+    /// Snapshots such as 0,500,last, or a range FROM:TO[:EVERY] [default: all]
+    #[arg(long, value_parser = Steps::parse, default_value = ":", hide_default_value = true)]
+    steps: Steps,
+
+    /// Show only this part of the world: its top left corner and its size
+    #[arg(long, value_name = "X,Y,W,H", value_parser = selection::crop, allow_hyphen_values = true)]
+    crop: Option<Rectangle>,
+
+    /// The frames' width
+    #[arg(long, value_name = "PIXELS", default_value = "1080", value_parser = values::between::<100, 4000>)]
+    width: u64,
+
+    /// Frames a second
+    #[arg(long, value_name = "N", default_value = "10", value_parser = values::frame_rate)]
+    fps: f64,
+
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+pub fn movie(flags: &MovieFlags) -> Result<()> {
+    let MovieFlags { file, steps, fps, .. } = flags;
+    let (output, archive) =
+        (flags.output.resolve(file, &["gif", "png", "apng"])?, super::open(file)?);
+    let view = selection::view(flags.crop, archive.world)?;
+    let snapshots = steps.some_snapshots(&archive.snapshot_steps, file)?;
+    let rows = super::some_rows(&archive, steps)?;
+    let numbered = |number| frame_name(&output.name, number).map(|name| output.renamed(name));
+    if numbered(0).is_some() && output.extension != "png" {
+        refuse!("numbered frames are PNG files; end --output in .png");
+    }
+    (0..snapshots.len())
+        .try_for_each(|number| numbered(number).as_ref().unwrap_or(&output).check())?;
+
+    super::show_progress(&archive, rows.len(), snapshots.len(), view, flags.output.quiet);
+    let subject = super::subject(&archive, view);
+    let board = Storyboard::new(&subject, &Series::thinned(&archive, rows)?, flags.width as usize);
+    let backdrop = Raster::of(&board.backdrop);
+    let frames = snapshots.iter().map(|&snapshot| -> Result<Raster> {
+        let mut frame = backdrop.clone();
+        frame.add(&board.frame(snapshot)?);
+        Ok(frame)
+    });
+    if let Some((first, last)) = numbered(0).zip(numbered(snapshots.len() - 1)) {
+        for (file, frame) in (0..).map_while(numbered).zip(frames) {
+            file.write(|out| Ok(encode::png(&frame?, out)?))?;
+        }
+        return super::print(&format!("Wrote {} to {}\n", first.name, last.name));
+    }
+    output.deliver(|out| {
+        let mut film = match output.extension {
+            "gif" => Film::gif(backdrop.size(), &subject.palette()[1..], *fps, out)?,
+            _ => Film::animated_png(backdrop.size(), snapshots.len(), *fps, out)?,
+        };
+        for frame in frames {
+            film.add(&frame?)?;
+        }
+        Ok(film.finish()?)
+    })
+}
+
+/// With `number` in the place of `%d` or `%04d`, if the name has such a place.
+fn frame_name(pattern: &str, number: usize) -> Option<String> {
+    let (before, rest) = pattern.rsplit_once('%')?;
+    let (digits, after) = rest.split_once('d')?;
+    let width = if digits.is_empty() { 0 } else { usize::from(digits.parse::<u8>().ok()?) };
+    Some(format!("{before}{number:0width$}{after}"))
+}

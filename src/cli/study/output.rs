@@ -1,0 +1,127 @@
+//! The file that a command writes: whole or not at all, and never over another unasked.
+
+use std::fs::{self, Permissions};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use clap::builder::NonEmptyStringValueParser;
+
+use crate::error::{Error, Result, refuse};
+use crate::store::Home;
+use crate::text::system_words;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputFlags {
+    /// The file to write; its extension gives the format [default: named after the run file]
+    #[arg(short, long, value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
+    output: Option<String>,
+
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+
+    /// Show no progress
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+pub struct Output {
+    pub name: String,
+    pub extension: &'static str,
+    force: bool,
+    source: PathBuf,
+}
+
+/// A failure to write, or one of the work that was being written.
+pub enum Failure {
+    Writing(io::Error),
+    Other(Error),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Writing(error)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl OutputFlags {
+    /// The first of the `extensions` is the default.
+    pub fn resolve(&self, source: &str, extensions: &[&'static str]) -> Result<Output> {
+        let default =
+            || Path::new(source).with_extension(extensions[0]).to_string_lossy().into_owned();
+        let name = self.output.clone().unwrap_or_else(default);
+        let given = Path::new(&name).extension().unwrap_or_default();
+        let Some(&extension) = extensions.iter().find(|own| given.eq_ignore_ascii_case(own)) else {
+            refuse!(
+                "cannot tell the format of {name}; end --output in .{}",
+                extensions.join(" or .")
+            );
+        };
+        Ok(Output { name, extension, force: self.force, source: source.into() })
+    }
+}
+
+impl Output {
+    /// Another file under the same terms.
+    pub fn renamed(&self, name: String) -> Self {
+        Self { name, source: self.source.clone(), ..*self }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let (name, identity) = (&self.name, |file: &fs::Metadata| (file.dev(), file.ino()));
+        match fs::metadata(name) {
+            Ok(file)
+                if fs::metadata(&self.source)
+                    .is_ok_and(|own| identity(&own) == identity(&file)) =>
+            {
+                refuse!("{name} is the run file itself; choose another --output")
+            }
+            Ok(file) if !file.is_file() => {
+                refuse!("{name} is a folder or a device; give --output a file's name")
+            }
+            Ok(_) if !self.force => {
+                refuse!(
+                    "{name} already exists; add --force to replace it, or choose another --output"
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<()> {
+        self.check()?;
+        let (name, target) = (&self.name, Home::of(&self.name).file);
+        let unwritable = |error: io::Error| match error.kind() {
+            ErrorKind::NotFound => {
+                format!("cannot write {name}: its folder does not exist; make it first")
+            }
+            _ => format!("cannot write {name}: {}; choose another --output", system_words(&error)),
+        };
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".rps-hpc-").permissions(Permissions::from_mode(0o666));
+        let draft = builder.tempfile_in(target.parent().unwrap_or(Path::new(".")));
+        let draft = draft.map_err(|error| Error::Input(unwritable(error)))?;
+        let mut out = BufWriter::with_capacity(1 << 16, draft.as_file());
+        let filled = fill(&mut out).and_then(|()| Ok(out.flush()?));
+        drop(out);
+        match filled.and_then(|()| Ok(draft.persist(&target).map(drop).map_err(|own| own.error)?)) {
+            Ok(()) => Ok(()),
+            Err(Failure::Writing(error)) => Err(Error::Failed(unwritable(error))),
+            Err(Failure::Other(error)) => Err(error),
+        }
+    }
+
+    /// Writes it, and says so.
+    pub fn deliver(&self, fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<()> {
+        self.write(fill)?;
+        super::print(&format!("Wrote {}\n", self.name))
+    }
+}

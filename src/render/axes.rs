@@ -1,0 +1,105 @@
+//! A frame with ticks and labels, and the places of values in it.
+
+use super::font;
+use super::scene::{Anchor, Area, INK, Point, Scene};
+use crate::text;
+
+pub const TICK_TEXT_SIZE: f64 = 12.0;
+const TICK: f64 = 4.0;
+
+pub struct Axis<'a> {
+    pub label: &'a str,
+    /// The values at the left and the right, or at the top and the bottom.
+    pub ends: [f64; 2],
+    pub is_whole: bool,
+}
+
+pub struct Axes<'a> {
+    pub area: Area,
+    pub across: Axis<'a>,
+    pub down: Axis<'a>,
+}
+
+/// The least of 1, 2 and 5 times a power of ten that is no less than `least`.
+pub fn round_step(least: f64) -> f64 {
+    let power = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0]
+        .map(|n| n * power)
+        .into_iter()
+        .find(|&step| step >= least * 0.999)
+        .unwrap_or(10.0 * power)
+}
+
+/// With as many digits as tell apart multiples of `step`.
+pub fn tick_text(value: f64, step: f64) -> String {
+    match step {
+        _ if value == 0.0 => "0".to_owned(),
+        1.0..1e5 => text::grouped(value.round() as u64),
+        1e-6..1.0 => format!("{value:.*}", (-step.log10() - 1e-9).ceil() as usize),
+        _ => format!(
+            "{value:.*e}",
+            (value.log10().floor() - (step.log10() + 1e-9).floor()).max(0.0) as usize
+        ),
+    }
+}
+
+impl Axis<'_> {
+    fn share(&self, value: f64) -> f64 {
+        (value - self.ends[0]) / (self.ends[1] - self.ends[0])
+    }
+
+    /// As many as have `room` for their texts along so much `length`.
+    fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
+        let (low, high) = (self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1]));
+        let mut step =
+            round_step(((high - low) / 7.0).max(if self.is_whole { 1.0 } else { 1e-300 }));
+        loop {
+            let numbers = (low / step - 1e-9).ceil() as u64..=(high / step + 1e-9) as u64;
+            let values = numbers.map(|number| number as f64 * step);
+            let ticks = Vec::from_iter(values.map(|value| (value, tick_text(value, step))));
+            if ticks.len() < 2
+                || ticks.iter().all(|(_, text)| room(text) <= length * step / (high - low))
+            {
+                return ticks;
+            }
+            step = round_step(1.5 * step);
+        }
+    }
+}
+
+impl Axes<'_> {
+    pub fn place(&self, [x, y]: Point) -> Point {
+        let Area { left, top, width, height } = self.area;
+        [left + width * self.across.share(x), top + height * self.down.share(y)]
+    }
+
+    /// Panels in a row share the texts of their vertical axis, so only the first `has_side`.
+    pub fn draw(&self, scene: &mut Scene, has_side: bool) {
+        let Self { area, across, down } = self;
+        let width_of = |text: &str| font::width(text, TICK_TEXT_SIZE);
+        scene.line(area.outline(), INK, 0.9);
+        for (value, text) in across.ticks(area.width, |text| width_of(text) + 14.0) {
+            let (x, y) = (self.place([value, 0.0])[0], area.bottom());
+            scene.line([[x, y], [x, y + TICK]], INK, 0.9);
+            scene.sized_text(text, [x, y + 17.0], Anchor::Middle, TICK_TEXT_SIZE);
+        }
+        scene.text(
+            across.label,
+            [area.left + area.width / 2.0, area.bottom() + 36.0],
+            Anchor::Middle,
+        );
+        let mut widest: f64 = 0.0;
+        for (value, text) in down.ticks(area.height, |_| 32.0) {
+            let (x, y) = (area.left, self.place([0.0, value])[1]);
+            scene.line([[x - TICK, y], [x, y]], INK, 0.9);
+            if has_side {
+                widest = widest.max(width_of(&text));
+                scene.sized_text(text, [x - TICK - 3.0, y + 4.3], Anchor::End, TICK_TEXT_SIZE);
+            }
+        }
+        if has_side {
+            let x = (area.left - widest - 16.0).max(area.left - super::MARGIN + 13.0);
+            scene.text(down.label, [x, area.top + area.height / 2.0], Anchor::Upright);
+        }
+    }
+}

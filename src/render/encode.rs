@@ -1,0 +1,135 @@
+//! Pixels as PNG, animated PNG and GIF.
+
+use std::collections::HashMap;
+use std::io::{Error, Result, Write};
+
+use ndarray::Array2;
+
+use super::raster::Raster;
+use super::scene::{Colour, INK, PAPER};
+
+pub fn indexed_png(pixels: &Array2<u8>, palette: &[Colour], out: &mut dyn Write) -> Result<()> {
+    let mut encoder = png::Encoder::new(out, pixels.ncols() as u32, pixels.nrows() as u32);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(palette.as_flattened());
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels.as_slice().expect("a fresh array is contiguous"))?;
+    Ok(writer.finish()?)
+}
+
+pub fn png(raster: &Raster, out: &mut dyn Write) -> Result<()> {
+    let mut film = Film::Png(png_encoder(raster.size(), out).write_header()?);
+    film.add(raster)?;
+    film.finish()
+}
+
+fn png_encoder(size: [u32; 2], out: &mut dyn Write) -> png::Encoder<'static, &mut dyn Write> {
+    let mut encoder = png::Encoder::new(out, size[0], size[1]);
+    encoder.set_color(png::ColorType::Rgb);
+    // Flat colours repeat exactly, which a filter would only hide.
+    encoder.set_filter(png::Filter::NoFilter);
+    encoder
+}
+
+/// A movie that is being written. It loops.
+pub enum Film<'a> {
+    Png(png::Writer<&'a mut dyn Write>),
+    Gif { encoder: gif::Encoder<&'a mut dyn Write>, palette: Palette, hundredths: u16 },
+}
+
+impl<'a> Film<'a> {
+    pub fn animated_png(
+        size: [u32; 2],
+        frames: usize,
+        fps: f64,
+        out: &'a mut dyn Write,
+    ) -> Result<Self> {
+        let mut encoder = png_encoder(size, out);
+        encoder.set_animated(frames as u32, 0)?;
+        encoder.set_frame_delay((1000.0 / fps).round() as u16, 1000)?;
+        Ok(Self::Png(encoder.write_header()?))
+    }
+
+    /// The `colours` stay exact.
+    pub fn gif(
+        [width, height]: [u32; 2],
+        colours: &[Colour],
+        fps: f64,
+        out: &'a mut dyn Write,
+    ) -> Result<Self> {
+        let palette = Palette::around(colours);
+        let encoder =
+            gif::Encoder::new(out, width as u16, height as u16, palette.colours.as_flattened());
+        let mut encoder = encoder.map_err(from_gif)?;
+        encoder.set_repeat(gif::Repeat::Infinite).map_err(from_gif)?;
+        Ok(Self::Gif { encoder, palette, hundredths: (100.0 / fps).round() as u16 })
+    }
+
+    pub fn add(&mut self, raster: &Raster) -> Result<()> {
+        match self {
+            Self::Png(writer) => {
+                Ok(writer.write_image_data(Vec::from_iter(raster.colours()).as_flattened())?)
+            }
+            Self::Gif { encoder, palette, hundredths } => {
+                let [width, height] = raster.size().map(|side| side as u16);
+                let frame =
+                    gif::Frame::from_indexed_pixels(width, height, palette.indices(raster), None);
+                encoder.write_frame(&gif::Frame { delay: *hundredths, ..frame }).map_err(from_gif)
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Png(writer) => Ok(writer.finish()?),
+            Self::Gif { encoder, .. } => encoder.into_inner().map(drop).map_err(from_gif),
+        }
+    }
+}
+
+fn from_gif(error: gif::EncodingError) -> Error {
+    match error {
+        gif::EncodingError::Io(error) => error,
+        _ => Error::other(error),
+    }
+}
+
+/// The same for every frame, so that nothing flickers.
+pub struct Palette {
+    colours: Vec<Colour>,
+    nearest: HashMap<Colour, u8>,
+}
+
+impl Palette {
+    /// The `colours` and the ink, each in the shades that its smoothed edges have on the paper.
+    fn around(colours: &[Colour]) -> Self {
+        let shades = 255 / (colours.len() + 1);
+        let shades_of = |&colour: &Colour| {
+            let mix =
+                move |shade: usize, own: u8| (255 - usize::from(255 - own) * shade / shades) as u8;
+            (1..=shades).map(move |shade| colour.map(|own| mix(shade, own)))
+        };
+        let colours = [PAPER].into_iter().chain(colours.iter().chain(&[INK]).flat_map(shades_of));
+        Self { colours: colours.collect(), nearest: HashMap::new() }
+    }
+
+    fn indices(&mut self, raster: &Raster) -> Vec<u8> {
+        let mut latest = (PAPER, 0);
+        let index = |colour: Colour| {
+            if colour != latest.0 {
+                let distance = |own: &Colour| -> u32 {
+                    (0..3).map(|n| u32::from(own[n].abs_diff(colour[n])).pow(2)).sum()
+                };
+                let search = || {
+                    (0..=255)
+                        .zip(&self.colours)
+                        .min_by_key(|(_, own)| distance(own))
+                        .map_or(0, |(n, _)| n)
+                };
+                latest = (colour, *self.nearest.entry(colour).or_insert_with(search));
+            }
+            latest.1
+        };
+        raster.colours().map(index).collect()
+    }
+}

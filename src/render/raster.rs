@@ -1,0 +1,113 @@
+//! A scene as pixels.
+
+use tiny_skia::{Color, FillRule, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
+
+use super::font;
+use super::scene::{Anchor, Area, Colour, Scene, Shape};
+
+#[derive(Clone)]
+pub struct Raster(Pixmap);
+
+impl Raster {
+    pub fn of(scene: &Scene) -> Self {
+        let [width, height] = scene.pixels();
+        let mut raster = Self(Pixmap::new(width, height).expect("its size has been limited"));
+        raster.0.fill(Color::WHITE);
+        raster.add(scene);
+        raster
+    }
+
+    /// Draws a scene of the same size over it.
+    pub fn add(&mut self, scene: &Scene) {
+        scene.shapes.iter().for_each(|shape| self.draw(shape, scene.scale));
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        [self.0.width(), self.0.height()]
+    }
+
+    /// Row by row.
+    pub fn colours(&self) -> impl Iterator<Item = Colour> {
+        self.0.data().as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue])
+    }
+
+    fn draw(&mut self, shape: &Shape, scale: f64) {
+        let (transform, mut path) =
+            (Transform::from_scale(scale as f32, scale as f32), PathBuilder::new());
+        match shape {
+            Shape::Line { points, colour, width } => {
+                let stroke = Stroke {
+                    width: *width as f32,
+                    line_join: LineJoin::Round,
+                    ..Stroke::default()
+                };
+                // One long, tangled outline would take quadratic time to fill.
+                for first in (0..points.len()).step_by(64) {
+                    let mut path = PathBuilder::new();
+                    for &[x, y] in points[first.saturating_sub(2)..].iter().take(66) {
+                        let add = if path.is_empty() {
+                            PathBuilder::move_to
+                        } else {
+                            PathBuilder::line_to
+                        };
+                        add(&mut path, x as f32, y as f32);
+                    }
+                    if let Some(path) = path.finish() {
+                        self.0.stroke_path(&path, &paint(*colour), &stroke, transform, None);
+                    }
+                }
+            }
+            Shape::Dots { centres, colour, radius } => {
+                path.push_circle(0.0, 0.0, *radius as f32);
+                let (Some(dot), paint) = (path.finish(), paint(*colour)) else { return };
+                for &[x, y] in centres {
+                    let transform = transform.pre_translate(x as f32, y as f32);
+                    self.0.fill_path(&dot, &paint, FillRule::Winding, transform, None);
+                }
+            }
+            Shape::Text { text, at: [x, y], anchor, size } => {
+                let (before, angle) = match anchor {
+                    Anchor::Start => (0.0, 0.0),
+                    Anchor::Middle => (0.5, 0.0),
+                    Anchor::End => (1.0, 0.0),
+                    Anchor::Upright => (0.5, -90.0),
+                };
+                let transform = (transform.pre_translate(*x as f32, *y as f32).pre_rotate(angle))
+                    .pre_translate((-before * font::width(text, *size)) as f32, 0.0)
+                    .pre_scale(*size as f32, *size as f32);
+                if let Some(path) = font::outline(text) {
+                    self.0.fill_path(
+                        &path,
+                        &paint(super::scene::INK),
+                        FillRule::Winding,
+                        transform,
+                        None,
+                    );
+                }
+            }
+            Shape::Image { pixels, palette, area } => self.blit(pixels, palette, *area, scale),
+        }
+    }
+
+    fn blit(&mut self, pixels: &ndarray::Array2<u8>, palette: &[Colour], area: Area, scale: f64) {
+        let [left, top, right, bottom] = [area.left, area.top, area.right(), area.bottom()]
+            .map(|edge| (edge * scale).round() as usize);
+        let source = |at: usize, length: usize, own: usize| (2 * at + 1) * own / (2 * length);
+        let columns =
+            Vec::from_iter((0..right - left).map(|x| source(x, right - left, pixels.ncols())));
+        let width = self.0.width() as usize;
+        let lines = self.0.data_mut().as_chunks_mut::<4>().0.chunks_mut(width);
+        for (y, line) in lines.skip(top).take(bottom - top).enumerate() {
+            let row = pixels.row(source(y, bottom - top, pixels.nrows()));
+            for (pixel, &column) in line[left..].iter_mut().zip(&columns) {
+                pixel[..3].copy_from_slice(&palette[usize::from(row[column])]);
+            }
+        }
+    }
+}
+
+fn paint([red, green, blue]: Colour) -> Paint<'static> {
+    let mut paint = Paint::default();
+    paint.set_color_rgba8(red, green, blue, 255);
+    paint
+}

@@ -1,0 +1,115 @@
+//! The path of the species' shares in a triangle, or for more species in a polygon.
+
+use std::f64::consts::TAU;
+
+use super::axes::{TICK_TEXT_SIZE, round_step, tick_text};
+use super::curves::Series;
+use super::scene::{Anchor, Area, FAINT, INK, PAPER, Point, Scene};
+use super::{Subject, font};
+
+/// Room for the names around it, and for the key below.
+const RIM: f64 = 34.0;
+const KEY: f64 = 40.0;
+
+pub fn draw(scene: &mut Scene, subject: &Subject, series: &Series, area: Area) {
+    let species = &subject.archive.species;
+    let shares = series.0.iter().filter_map(|(_, counts)| {
+        let total: f64 = counts.iter().map(|&count| count as f64).sum();
+        (total > 0.0).then(|| Vec::from_iter(counts.iter().map(|&count| count as f64 / total)))
+    });
+    let shares: Vec<Vec<f64>> = shares.collect();
+    let (floor, step) = zoom(&shares, species.len());
+    let span = 1.0 - species.len() as f64 * floor;
+    let corners = corners(species.len(), area);
+    let place = |shares: &[f64]| -> Point {
+        [0, 1].map(|axis| {
+            shares.iter().zip(&corners).map(|(share, at)| (share - floor) / span * at[axis]).sum()
+        })
+    };
+
+    if species.len() == 3 {
+        for share in (1..)
+            .map(|n| floor + f64::from(n) * step)
+            .take_while(|&own| own < floor + span - step / 2.0)
+        {
+            // Each share is read along the side that rises to its species' corner.
+            for (own, offset, anchor) in [
+                (0, [-7.0, 1.0], Anchor::End),
+                (1, [7.0, 1.0], Anchor::Start),
+                (2, [0.0, 15.0], Anchor::Middle),
+            ] {
+                let [labelled, other] = [1, 2].map(|turn| {
+                    let mut shares = [floor; 3];
+                    (shares[own], shares[(own + 3 - turn) % 3]) = (share, 1.0 - floor - share);
+                    place(&shares)
+                });
+                scene.line([labelled, other], FAINT, 0.7);
+                let at = [labelled[0] + offset[0], labelled[1] + offset[1]];
+                scene.sized_text(tick_text(share, step), at, anchor, TICK_TEXT_SIZE - 1.0);
+            }
+        }
+    }
+    scene.line([&corners[..], &corners[..1]].concat(), INK, 0.9);
+    let path = Vec::from_iter(shares.iter().map(|shares| place(shares)));
+    scene.line(path.clone(), [90; 3], if path.len() > 2500 { 0.4 } else { 0.8 });
+
+    let centre = place(&vec![1.0 / species.len() as f64; species.len()]);
+    for (own, &[x, y]) in species.iter().zip(&corners) {
+        scene.dots([[x, y]], own.colour, 5.0);
+        // The legend has the names of many, which would not fit here.
+        if species.len() <= 6 {
+            let size = 14f64.min(14.0 * 0.4 * area.width / font::width(&own.name, 14.0));
+            let half = font::width(&own.name, size) / 2.0;
+            let outwards =
+                if species.len() > 3 { (x - centre[0]) / area.width * 3.0 * half } else { 0.0 };
+            let x = (x + outwards).clamp(area.left + half, area.right() - half);
+            let below = if species.len() == 3 { 31.0 } else { 21.0 };
+            scene.sized_text(
+                &own.name,
+                [x, if y < centre[1] { y - 10.0 } else { y + below }],
+                Anchor::Middle,
+                size,
+            );
+        }
+    }
+
+    let y = area.bottom() - 16.0;
+    for (end, name, x, fill) in
+        [(path.first(), "start", -58.0, PAPER), (path.last(), "end", 14.0, INK)]
+    {
+        let places = Vec::from_iter(end.copied().into_iter().chain([[centre[0] + x, y - 4.0]]));
+        scene.dots(places.clone(), INK, 3.8);
+        scene.dots(places, fill, 2.7);
+        scene.sized_text(name, [centre[0] + x + 9.0, y], Anchor::Start, TICK_TEXT_SIZE);
+    }
+    let from =
+        if floor > 0.0 { format!(", from {} up", tick_text(floor, step)) } else { String::new() };
+    scene.sized_text(
+        format!("shares of the population{from}"),
+        [centre[0], y + 16.0],
+        Anchor::Middle,
+        TICK_TEXT_SIZE,
+    );
+}
+
+/// A large world stays near the middle, so only shares above some floor are shown. Returns that and
+/// the step between grid lines.
+fn zoom(shares: &[Vec<f64>], species: usize) -> (f64, f64) {
+    let least = shares.iter().flatten().copied().fold(1.0 / species as f64, f64::min);
+    let step = round_step((1.0 - species as f64 * least).max(1e-5) / 5.0);
+    let floor = ((least / step - 0.01).floor() * step).max(0.0);
+    if species as f64 * floor < 0.4 { (0.0, 0.2) } else { (floor, step) }
+}
+
+/// Of the largest regular polygon that fits, clockwise from the top.
+fn corners(count: usize, area: Area) -> Vec<Point> {
+    let angles = (0..count).map(|corner| TAU * corner as f64 / count as f64);
+    let unit = Vec::from_iter(angles.map(|angle| [angle.sin(), -angle.cos()]));
+    let [half_width, depth] = [0, 1].map(|axis| unit.iter().map(|at| at[axis]).fold(0.0, f64::max));
+    let room = area.height - KEY - 2.0 * RIM + 10.0;
+    let radius = ((area.width / 2.0 - RIM) / half_width).min(room / (1.0 + depth));
+    let top = area.top + RIM - 10.0 + (room - radius * (1.0 + depth)) / 2.0;
+    unit.iter()
+        .map(|[x, y]| [area.left + area.width / 2.0 + radius * x, top + radius * (1.0 + y)])
+        .collect()
+}

@@ -1,0 +1,310 @@
+//! A run file as its readers see it: finished, running or killed, and a bounded amount at a time.
+//!
+//! It asks no more than the documented format does, so a file may have been repacked or made by hand.
+
+use std::cell::RefCell;
+use std::ops::{Range, RangeInclusive};
+
+use hdf5::filters::Filter;
+use hdf5::{Dataset, File};
+use ndarray::{Array2, ArrayView2, s};
+
+use super::fault::Fault;
+use super::label::Label;
+use super::series::{self, Rows};
+use super::{Home, cause, deflate, probe, raw, schema};
+use crate::error::{Error, Result};
+use crate::geometry::{Extent, Region, Size};
+use crate::snapshot::World;
+use crate::species::{self, Species};
+
+/// Deflate can shrink nothing by more than this.
+const BEST_RATIO: f64 = 1100.0;
+const LARGEST_CHUNK_BYTES: f64 = 1e8;
+const BOTS_AT_A_TIME: usize = 1 << 16;
+
+/// Is told of every cell, bot and row that has been read, and may stop the reading.
+type Listener = Box<dyn FnMut(u64) -> Result<()>>;
+
+pub struct Archive {
+    pub home: Home,
+    pub label: Label,
+    pub species: Vec<Species>,
+    pub world: World,
+    pub rows: usize,
+    pub snapshot_steps: Vec<u64>,
+    pub bytes: u64,
+    step: Dataset,
+    counts: Dataset,
+    /// `cells`, or `position`, `heading` and `bot_species`.
+    frames: Vec<Dataset>,
+    listener: RefCell<Listener>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct StoredBot {
+    pub position: [f64; 2],
+    pub heading: f64,
+    pub species: u8,
+}
+
+impl Archive {
+    /// Only the settings know the extent of the bots' world.
+    pub fn open(name: &str, extent: impl FnOnce(&toml::Table) -> Option<Extent>) -> Result<Self> {
+        let home = Home::of(name);
+        let label = probe::read_label(&home.file).map_err(|fault| fault.refusal(name))?;
+        let extent = extent(&label.header.settings());
+        Self::with_label(&home, &label, extent).map_err(|error| damage(&home, &label, &error))
+    }
+
+    fn with_label(home: &Home, label: &Label, extent: Option<Extent>) -> hdf5::Result<Self> {
+        let file = schema::options().open(&home.file)?;
+        let names =
+            label.species.clone().filter(|names| (1..=species::MOST).contains(&names.len()));
+        let names = names.ok_or("the names of its species cannot be read")?;
+        species::check_names(&names)?;
+        // The lists come first, since a running job adds to them last.
+        let (step, listed) =
+            (checked(&file, "step", 1, 0)?, checked(&file, "snapshot_step", 1, 0)?);
+        let counts = checked(&file, "counts", 2, 0)?;
+        let (world, frames) = world_of(&file, listed.size(), extent)?;
+        let length = |dataset: &Dataset| dataset.shape()[0];
+        if counts.shape()[1] != names.len() || frames.iter().any(|own| length(own) < listed.size())
+        {
+            return Err("the shapes of its datasets do not fit together".into());
+        }
+        let mut snapshot_steps: Vec<u64> = listed.read_raw()?;
+        let mut rows = step.size().min(length(&counts));
+        if label.is_unclosed() {
+            // What was being listed as the job died, or as it is read, is still 0.
+            snapshot_steps.pop_if(|&mut last| last == 0 && listed.size() > 1);
+            rows = partition_point(0..rows, |row| {
+                Ok(row == 0 || step.read_slice_1d::<u64, _>(row..=row)?[0] > 0)
+            })?;
+        }
+        if !snapshot_steps.is_sorted_by(|a, b| a < b)
+            || (rows < step.size() && !label.is_unclosed())
+        {
+            return Err("its lists of steps are out of order".into());
+        }
+        Ok(Self {
+            home: home.clone(),
+            label: label.clone(),
+            species: species::named(names),
+            world,
+            rows,
+            snapshot_steps,
+            bytes: file.size(),
+            step,
+            counts,
+            frames,
+            listener: RefCell::new(Box::new(|_| Ok(()))),
+        })
+    }
+
+    pub fn report_to(&self, listener: impl FnMut(u64) -> Result<()> + 'static) {
+        *self.listener.borrow_mut() = Box::new(listener);
+    }
+
+    fn attempt<T>(&self, items: usize, read: impl FnOnce() -> hdf5::Result<T>) -> Result<T> {
+        self.listener.borrow_mut()(items as u64)?;
+        read().map_err(|error| damage(&self.home, &self.label, &error))
+    }
+
+    /// The first axis of the snapshots' datasets, which may be longer than their list.
+    pub fn frames_held(&self) -> usize {
+        self.frames[0].shape()[0]
+    }
+
+    /// The rows of the series that have these steps.
+    pub fn rows_of(&self, steps: &RangeInclusive<u64>) -> Result<Range<usize>> {
+        self.attempt(0, || {
+            let step = |row: usize| Ok::<u64, hdf5::Error>(self.step.read_slice_1d(row..=row)?[0]);
+            let start = partition_point(0..self.rows, |row| Ok(step(row)? < *steps.start()))?;
+            Ok(start..partition_point(start..self.rows, |row| Ok(step(row)? <= *steps.end()))?)
+        })
+    }
+
+    /// Visits each row's step and counts.
+    pub fn read_rows(
+        &self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(u64, &[u64]) -> Result<()>,
+    ) -> Result<()> {
+        let mut last = None;
+        for block in series::blocks(rows.len()) {
+            let Rows { steps, counts } = self.attempt(block.len(), || {
+                let read = Rows::read(
+                    &self.step,
+                    &self.counts,
+                    rows.start + block.start..rows.start + block.end,
+                )?;
+                let is_in_order = last.iter().chain(&read.steps).is_sorted_by(|a, b| a < b);
+                if is_in_order { Ok(read) } else { Err("its series is out of order".into()) }
+            })?;
+            last = steps.last().copied();
+            let mut rows = steps.into_iter().zip(counts.chunks(self.species.len()));
+            rows.try_for_each(|(step, counts)| visit(step, counts))?;
+        }
+        Ok(())
+    }
+
+    /// Visits a `region` of a lattice's snapshot in rectangles, row by row.
+    pub fn read_cells(
+        &self,
+        snapshot: usize,
+        region: Region,
+        mut visit: impl FnMut(Region, ArrayView2<u8>),
+    ) -> Result<()> {
+        let (World::Lattice { chunk, .. }, cells) = (self.world, &self.frames[0]) else {
+            unreachable!("only a lattice has cells")
+        };
+        // Our own inflating is three times as fast as HDF5's, and notices a missing chunk.
+        let is_ours = matches!(cells.filters()[..], [Filter::Deflate(_)])
+            && cells.chunk() == Some(vec![1, chunk.height, chunk.width])
+            && cells.dtype().is_ok_and(|own| own.is::<u8>());
+        let (x, y) = (region.x - region.x % chunk.width, region.y - region.y % chunk.height);
+        let covering = Region { x, y, size: Size::new(region.right() - x, region.bottom() - y) };
+        let mut plain = Array2::zeros((chunk.height, chunk.width));
+        for piece in covering.pieces(chunk) {
+            let (left, top) = (region.x.saturating_sub(piece.x), region.y.saturating_sub(piece.y));
+            let wanted = s![top..piece.size.height, left..piece.size.width];
+            let size = Size::new(piece.size.width - left, piece.size.height - top);
+            let part = Region { x: piece.x + left, y: piece.y + top, size };
+            self.attempt(size.cells(), || {
+                let bytes = plain.as_slice_mut().expect("a fresh array is contiguous");
+                let most = 2 * bytes.len() + 1024;
+                let is_good = if is_ours {
+                    let stored = raw::read_chunk(cells, snapshot, [piece.y, piece.x], most);
+                    stored.is_ok_and(|stored| deflate::inflate(&stored, bytes))
+                } else {
+                    let read = cells.read_slice_2d(s![
+                        snapshot,
+                        part.y..part.bottom(),
+                        part.x..part.right()
+                    ]);
+                    read.map(|read| plain.slice_mut(wanted).assign(&read)).is_ok()
+                };
+                let highest = plain.slice(wanted).fold(0, |highest, &cell| cell.max(highest));
+                self.check(is_good && usize::from(highest) <= self.species.len(), snapshot)
+            })?;
+            visit(part, plain.slice(wanted));
+        }
+        Ok(())
+    }
+
+    /// Visits the bots of a snapshot in the order of their ids.
+    pub fn read_bots(
+        &self,
+        snapshot: usize,
+        mut visit: impl FnMut(StoredBot) -> Result<()>,
+    ) -> Result<()> {
+        let (World::Bots { count, .. }, [position, heading, species]) =
+            (self.world, &self.frames[..])
+        else {
+            unreachable!("only their world has bots")
+        };
+        for first in (0..count).step_by(BOTS_AT_A_TIME) {
+            let ids = first..count.min(first + BOTS_AT_A_TIME);
+            let read = || -> hdf5::Result<Vec<StoredBot>> {
+                let position: Array2<f64> =
+                    position.read_slice_2d(s![snapshot, ids.clone(), ..])?;
+                let heading = heading.read_slice_1d(s![snapshot, ids.clone()])?;
+                let species = species.read_slice_1d(s![snapshot, ids.clone()])?;
+                let bot = |n| StoredBot {
+                    position: [position[[n, 0]], position[[n, 1]]],
+                    heading: heading[n],
+                    species: species[n],
+                };
+                Ok((0..ids.len()).map(bot).collect())
+            };
+            let is_good = |bot: &StoredBot| {
+                (1..=self.species.len()).contains(&bot.species.into())
+                    && bot.position.iter().all(|own| own.is_finite())
+            };
+            let bots = self.attempt(ids.len(), || {
+                let bots = read().unwrap_or_default();
+                self.check(!bots.is_empty() && bots.iter().all(is_good), snapshot).map(|()| bots)
+            })?;
+            bots.into_iter().try_for_each(&mut visit)?;
+        }
+        Ok(())
+    }
+
+    fn check(&self, is_good: bool, snapshot: usize) -> hdf5::Result<()> {
+        let step = self.snapshot_steps[snapshot];
+        if is_good {
+            Ok(())
+        } else {
+            Err(format!("the snapshot of step {step} cannot be read").into())
+        }
+    }
+}
+
+fn world_of(
+    file: &File,
+    listed: usize,
+    extent: Option<Extent>,
+) -> hdf5::Result<(World, Vec<Dataset>)> {
+    if file.link_exists("cells") {
+        let cells = checked(file, "cells", 3, listed)?;
+        let size = Size::new(cells.shape()[2], cells.shape()[1]);
+        let chunk =
+            cells.chunk().map_or(Size::new(size.width.min(4096), size.height.min(256)), |own| {
+                Size::new(own[2], own[1])
+            });
+        return Ok((World::Lattice { size, chunk }, vec![cells]));
+    }
+    let frames = [("position", 3), ("heading", 2), ("bot_species", 2)];
+    let frames = frames
+        .map(|(name, axes)| checked(file, name, axes, listed))
+        .into_iter()
+        .collect::<hdf5::Result<Vec<_>>>()?;
+    let count = frames[0].shape()[1];
+    if frames[0].shape()[2] != 2 || frames.iter().any(|own| own.shape()[1] != count) {
+        return Err("the shapes of its datasets do not fit together".into());
+    }
+    Ok((World::Bots { extent: extent.ok_or("its settings give no size")?, count }, frames))
+}
+
+/// A dataset with so many `axes` that the file is large enough to hold it. Only its last entry may
+/// be missing, unless that is `listed`.
+fn checked(file: &File, name: &str, axes: usize, listed: usize) -> hdf5::Result<Dataset> {
+    let dataset = file.dataset(name).map_err(|_| format!("its dataset {name} cannot be opened"))?;
+    let (shape, element) = (dataset.shape(), dataset.dtype()?.size() as f64);
+    let bytes = |shape: &[usize]| shape.iter().map(|&side| side as f64).product::<f64>() * element;
+    let is_credible = shape.len() == axes
+        && shape[1..].iter().all(|side| (1..=u32::MAX as usize).contains(side))
+        && bytes(&shape[1..]) * listed.max(shape[0].saturating_sub(1)) as f64
+            <= file.size() as f64 * BEST_RATIO
+        && dataset.chunk().is_none_or(|chunk| bytes(&chunk) <= LARGEST_CHUNK_BYTES)
+        && (name != "snapshot_step" || bytes(&shape) <= file.size() as f64);
+    if is_credible {
+        Ok(dataset)
+    } else {
+        Err(format!("its dataset {name} claims the shape {shape:?}, which it cannot have").into())
+    }
+}
+
+/// The first of `indices` that is not `before`.
+fn partition_point(
+    mut indices: Range<usize>,
+    before: impl Fn(usize) -> hdf5::Result<bool>,
+) -> hdf5::Result<usize> {
+    while !indices.is_empty() {
+        let middle = indices.start.midpoint(indices.end);
+        indices = if before(middle)? { middle + 1..indices.end } else { indices.start..middle };
+    }
+    Ok(indices.start)
+}
+
+fn damage(home: &Home, label: &Label, error: &hdf5::Error) -> Error {
+    let (name, cause) = (&home.name, cause(error));
+    match label.is_unclosed() || home.checkpoint().exists() {
+        true => Error::Input(format!(
+            "{name} is unfinished, and {cause}; if a job is writing it, try again, and otherwise \
+             let resume mend it"
+        )),
+        false => Fault::Damaged(cause).refusal(name),
+    }
+}
