@@ -4,15 +4,15 @@ VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
-.PHONY: build run play duel test test-slurm lint validate bench clean test-tools build-mpich
+.PHONY: build run play duel test test-slurm lint validate bench pictures clean test-tools build-mpich
 
 build:
 	@scripts/install-packages.sh build
 	cargo build --release --locked
 
-# The default grid on all cores. More flags go in ARGS: make run ARGS="--size 4096"
+# The default grid on all cores, and its sheet. More flags go in ARGS: make run ARGS="--size 4096"
 run: build
-	scripts/launch.sh $(RANKS) $(BINARY) grid $(ARGS)
+	scripts/run.sh $(RANKS) $(BINARY) $(ARGS)
 
 play: build
 	$(BINARY) grid --size 15 --steps 1e9 --watch --no-output $(ARGS)
@@ -24,7 +24,7 @@ duel: build
 
 test: lint
 	cargo test --locked
-	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -m "not slow and not slurm"
+	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -n auto --maxprocesses 4 -m "not slow and not slurm"
 
 # Every script in jobs/, on a one-node SLURM that is started and stopped for it.
 test-slurm: test-tools
@@ -41,6 +41,7 @@ lint: test-tools
 
 # The slow checks: long statistics, every kernel on 64 ranks, hundreds of kills, and MPICH.
 validate: test-tools build build-mpich
+	$(VENV)/bin/pip install -q "vtk>=9.3"
 	cargo test --release --locked -- --ignored --show-output
 	RPS_HPC=$(BINARY) RPS_HPC_MPICH=$(abspath $(TARGET))/mpich/debug/rps-hpc RPS_TEST_TIMEOUT=900 \
 	    $(PYTEST) -m slow -rP
@@ -53,6 +54,11 @@ build-mpich:
 
 bench: build
 	cargo bench --locked --bench models -- $(ARGS)
+
+# The README's and the manual's pictures.
+pictures: build
+	$(BINARY) ecology --seed 1 --generations 1500 --snapshot-every 500 --quiet --force -o $(TARGET)/spirals.h5
+	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
 
 clean:
 	cargo clean

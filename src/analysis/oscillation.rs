@@ -45,19 +45,25 @@ impl Oscillation {
         for _ in 0..10 {
             cycles = band(cycles).map(|k| k as f64 * power[k]).sum::<f64>() / within(band(cycles));
         }
-        // Drift has more power below any band than in it, and plain noise has about as much.
         let (first, last) = band(cycles).into_inner();
         let peak = within(first..=last);
+        let cross = |a: &[Complex64], b: &[Complex64]| {
+            (first..=last).map(|k| a[k] * b[k].conj()).sum::<Complex64>()
+        };
+        // Drift has more power below any band than in it, and plain noise has about as much. But
+        // neither keeps one series ahead of another, so where that is plain, a broad peak will do.
+        let leads = |a: &Vec<Complex64>| {
+            spectra.iter().any(|b| cross(a, b).im.powi(2) > 0.5 * cross(a, a).re * cross(b, b).re)
+        };
+        let is_chase = last - first >= 5 && spectra.iter().filter(|own| leads(own)).count() >= 3;
+        let contrast = if is_chase { 1.0 } else { 3.0 };
         let sides = [within(first / 2..=first - 1), within(last + 1..=2 * last)];
         let stands_out =
-            peak > 0.3 * within(0..=length) && sides.iter().all(|side| peak > 3.0 * side);
+            peak > 0.3 * within(0..=length) && sides.iter().all(|side| peak > contrast * side);
         if !(stands_out && cycles > FEWEST_CYCLES as f64 - 0.1 && cycles < length as f64 / 3.0) {
             return Err("no oscillation of at least 4 cycles stands out");
         }
 
-        let cross = |a: &[Complex64], b: &[Complex64]| {
-            (first..=last).map(|k| a[k] * b[k].conj()).sum::<Complex64>()
-        };
         let takes_part = |own: &&Vec<Complex64>| cross(own, own).re > 1e-4 * peak;
         let leader = spectra.iter().find(takes_part).expect("the peak is some series'");
         let lag = |own: &Vec<Complex64>| {

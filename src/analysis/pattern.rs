@@ -61,7 +61,7 @@ pub fn census(cells: impl Iterator<Item = u8>) -> [u64; 15] {
     *counts.last_chunk().expect("there is one fewer")
 }
 
-pub const TOO_FINE: &str = "the species are mixed at the finest scale";
+pub const TOO_FINE: &str = "even close neighbours are hardly more alike than by chance";
 pub const TOO_COARSE: &str = "the pattern is as large as the world";
 
 /// The distance at which the excess of like pairs over chance has fallen to 1/e.

@@ -120,7 +120,7 @@ fn of_lattice(archive: &Archive, snapshot: usize, size: Size, is_torus: bool) ->
     Ok((pairs.unlike_share(), None, found))
 }
 
-/// For their lengths, bots are put on a lattice that has about one to a cell.
+/// For their lengths, bots are put on a lattice whose cells are half their mean spacing.
 fn of_bots(
     archive: &Archive,
     snapshot: usize,
@@ -129,7 +129,7 @@ fn of_bots(
     is_torus: bool,
 ) -> Result<Findings> {
     let spacing = (extent.width * extent.height / count as f64).sqrt();
-    let unit = spacing.max(extent.width.max(extent.height) / SIDE as f64);
+    let unit = (spacing / 2.0).max(extent.width.max(extent.height) / SIDE as f64);
     let [rows, columns] =
         [extent.height, extent.width].map(|side| ((side / unit).ceil() as usize).max(1));
     let share = (MOST_BOTS / count as f64).sqrt().min(1.0);

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 
-use super::pattern::{TOO_COARSE, TOO_FINE, census, unlike_by_chance};
+use super::pattern::{TOO_COARSE, census, unlike_by_chance};
 use super::{Figure, taper};
 
 /// The modes whose wavenumbers round to the same number of waves along the longer side.
@@ -49,12 +49,12 @@ pub fn dominant(cells: ArrayView2<u8>, is_torus: bool) -> Figure {
     };
     let mut waves =
         (1..=side).max_by(|a, b| height_at(a).total_cmp(&height_at(b))).unwrap_or(1) as f64;
-    for _ in 0..5 {
+    for _ in 0..50 {
         let band = around(waves, 0.25);
         // The second bound is five standard deviations of a random mix, with the window's effect.
         let modes = sum(band, |ring| ring.modes);
         if !(level > 0.0 && excess(band) > level * modes.max(10.0 * modes.sqrt())) {
-            return Err(TOO_FINE);
+            return Err("no wavelength stands out from a random mix");
         }
         let centre =
             (sum(band, |ring| ring.moment) - level * sum(band, |ring| ring.waves)) / excess(band);

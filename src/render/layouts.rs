@@ -91,12 +91,14 @@ impl<'a> Storyboard<'a> {
         add_legend(&mut backdrop, subject, true);
         let ([width, height], top) = (world::fit(subject.view, [420.0; 2]), backdrop.height + 26.0);
         let left = MARGIN + width.max(90.0) + MARGIN + 10.0;
-        let area = Area { left, top, width: WIDE - EDGE - left, height: height.max(200.0) };
+        let area =
+            Area { left, top, width: WIDE - EDGE - left, height: height.clamp(200.0, 300.0) };
         let axes = curves::axes(subject, series, area);
         curves::draw(&mut backdrop, subject, series, &axes);
         // Video encoders want even sides.
-        backdrop.height =
-            ((area.bottom() + FOOT) * backdrop.scale / 2.0).ceil() * 2.0 / backdrop.scale;
+        backdrop.height = ((area.bottom().max(top + height) + FOOT) * backdrop.scale / 2.0).ceil()
+            * 2.0
+            / backdrop.scale;
         Self { subject, world: Area { left: MARGIN, top, width, height }, curves: axes, backdrop }
     }
 

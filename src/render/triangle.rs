@@ -18,7 +18,11 @@ pub fn draw(scene: &mut Scene, subject: &Subject, series: &Series, area: Area) {
         (total > 0.0).then(|| Vec::from_iter(counts.iter().map(|&count| count as f64 / total)))
     });
     let shares: Vec<Vec<f64>> = shares.collect();
-    let (floor, step) = zoom(&shares, species.len());
+    let (floor, step) = if species.len() == 3 {
+        zoom(&shares)
+    } else {
+        (polygon_floor(&shares, species.len()), 0.0)
+    };
     let span = 1.0 - species.len() as f64 * floor;
     let corners = corners(species.len(), area);
     let place = |shares: &[f64]| -> Point {
@@ -56,20 +60,15 @@ pub fn draw(scene: &mut Scene, subject: &Subject, series: &Series, area: Area) {
     let centre = place(&vec![1.0 / species.len() as f64; species.len()]);
     for (own, &[x, y]) in species.iter().zip(&corners) {
         scene.dots([[x, y]], own.colour, 5.0);
-        // The legend has the names of many, which would not fit here.
-        if species.len() <= 6 {
+        // The legend has the names of more, which would not fit here.
+        if species.len() == 3 {
             let size = 14f64.min(14.0 * 0.4 * area.width / font::width(&own.name, 14.0));
             let half = font::width(&own.name, size) / 2.0;
-            let outwards =
-                if species.len() > 3 { (x - centre[0]) / area.width * 3.0 * half } else { 0.0 };
-            let x = (x + outwards).clamp(area.left + half, area.right() - half);
-            let below = if species.len() == 3 { 31.0 } else { 21.0 };
-            scene.sized_text(
-                &own.name,
-                [x, if y < centre[1] { y - 10.0 } else { y + below }],
-                Anchor::Middle,
-                size,
-            );
+            let at = [
+                x.clamp(area.left + half, area.right() - half),
+                y + if y < centre[1] { -10.0 } else { 31.0 },
+            ];
+            scene.sized_text(&own.name, at, Anchor::Middle, size);
         }
     }
 
@@ -82,8 +81,11 @@ pub fn draw(scene: &mut Scene, subject: &Subject, series: &Series, area: Area) {
         scene.dots(places, fill, 2.7);
         scene.sized_text(name, [centre[0] + x + 9.0, y], Anchor::Start, TICK_TEXT_SIZE);
     }
-    let from =
-        if floor > 0.0 { format!(", from {} up", tick_text(floor, step)) } else { String::new() };
+    let from = match (floor > 0.0, species.len()) {
+        (false, _) => String::new(),
+        (true, 3) => format!(", from {} up", tick_text(floor, step)),
+        (true, _) => format!(", enlarged {:.0} times", 1.0 / span),
+    };
     scene.sized_text(
         format!("shares of the population{from}"),
         [centre[0], y + 16.0],
@@ -94,11 +96,25 @@ pub fn draw(scene: &mut Scene, subject: &Subject, series: &Series, area: Area) {
 
 /// A large world stays near the middle, so only shares above some floor are shown. Returns that and
 /// the step between grid lines.
-fn zoom(shares: &[Vec<f64>], species: usize) -> (f64, f64) {
-    let least = shares.iter().flatten().copied().fold(1.0 / species as f64, f64::min);
-    let step = round_step((1.0 - species as f64 * least).max(1e-5) / 5.0);
+fn zoom(shares: &[Vec<f64>]) -> (f64, f64) {
+    let least = shares.iter().flatten().copied().fold(1.0 / 3.0, f64::min);
+    let step = round_step((1.0 - 3.0 * least).max(1e-5) / 5.0);
     let floor = ((least / step - 0.01).floor() * step).max(0.0);
-    if species as f64 * floor < 0.4 { (0.0, 0.2) } else { (floor, step) }
+    if 3.0 * floor < 0.4 { (0.0, 0.2) } else { (floor, step) }
+}
+
+/// Opposite species cancel in a polygon, so there the floor follows from the path itself.
+fn polygon_floor(shares: &[Vec<f64>], species: usize) -> f64 {
+    let from_middle = |shares: &Vec<f64>| {
+        let terms = || {
+            shares.iter().zip(0..).map(|(share, n)| (share, TAU * f64::from(n) / species as f64))
+        };
+        let [x, y] = [f64::sin, f64::cos]
+            .map(|wave| terms().map(|(share, angle)| share * wave(angle)).sum::<f64>());
+        x.hypot(y)
+    };
+    let span = round_step(shares.iter().map(from_middle).fold(1e-4, f64::max) / 0.7);
+    (1.0 - span.min(1.0)) / species as f64
 }
 
 /// Of the largest regular polygon that fits, clockwise from the top.

@@ -68,6 +68,30 @@ def assert_same(found, expected):
         assert np.array_equal(found[name], value), name
 
 
+def made_up(layout=None, **datasets):
+    """Writes run.h5 by hand, with no more than the manual's format asks for."""
+    is_bots = "position" in datasets
+    if is_bots:
+        datasets["heading"] = np.zeros(datasets["bot_species"].shape)
+    else:
+        datasets.setdefault("cells", np.zeros((1, 100, 100)))
+    datasets.setdefault("counts", [[1, 1, 1]])
+    datasets |= {
+        "snapshot_step": [0],
+        "step": datasets.get("step", range(len(datasets["counts"]))),
+    }
+    types = {"cells": "u1", "bot_species": "u1", "position": "f8", "heading": "f8"}
+    with h5py.File("run.h5", "w") as file:
+        for name, values in datasets.items():
+            options = layout if layout and name == "cells" else {"compression": "gzip"}
+            values = np.asarray(values).astype(types.get(name, "u8"))
+            file.create_dataset(name, data=values, **options)
+        file["species"] = ["rock", "paper", "scissors"]
+        file.attrs.update(format_version=1, stream_version=1, program_version="0.0.0")
+        file.attrs.update(model="bots" if is_bots else "grid", seed=1, status="steps")
+        file.attrs["config"] = "size = 600" if is_bots else ""
+
+
 class Job:
     """One in the background, whose ranks can be signalled by their ids."""
 

@@ -1,12 +1,13 @@
 """Large worlds: the memory of each rank, and counts beyond 32 bits."""
 
 import sys
+import time
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from conftest import summary
+from conftest import run, summary
 
 NOTE_PEAK_MEMORY = """
 import os, subprocess, sys
@@ -15,6 +16,31 @@ with open(f"{os.getpid()}.peak", "w") as note:
     print(usage.ru_maxrss * 1024, file=note)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
+
+
+def peak_of(arguments):
+    began = time.monotonic()
+    run(0, arguments, wrapper=[sys.executable, "-c", NOTE_PEAK_MEMORY])
+    (note,) = Path().glob("*.peak")
+    peak = int(note.read_text())
+    note.unlink()
+    print(f"{arguments}: {peak / 1e6:.0f} MB, {time.monotonic() - began:.1f} s")
+    return peak
+
+
+@pytest.mark.parametrize("side", [12000, pytest.param(32768, marks=pytest.mark.slow)])
+def test_a_large_snapshot_is_read_in_little_memory(side):
+    summary(2, f"grid --size {side} --steps 0 -o run.h5")
+    for command in ["plot", "analyze", "movie"]:
+        assert peak_of(f"{command} run.h5") < min(500e6, side**2)
+    Path("run.h5").unlink()
+
+
+def test_memory_does_not_grow_with_the_snapshots():
+    summary(0, "grid --size 400 --steps 100 --snapshot-every 1 -o run.h5")
+    for command in ["movie --force --width 400", "analyze"]:
+        few, many = (peak_of(f"{command} run.h5 --steps :{last}") for last in [10, 100])
+        assert many < few + 8e6
 
 
 def on_two_ranks(arguments):
@@ -46,8 +72,8 @@ def test_two_ranks_play_a_large_grid_in_little_memory(side):
     assert peak <= 0.6 * side**2 / 2 + 100e6
 
     each = side**2 * 2 // 9
-    with h5py.File("grid-1.h5") as run:
-        counts, cells = run["counts"][:], run["cells"]
+    with h5py.File("grid-1.h5") as file:
+        counts, cells = file["counts"][:], file["cells"]
         assert counts[0].tolist() == [each] * 3
         assert counts.sum(axis=1).tolist() == [3 * each] * 3
         assert counts[2].tolist() == list(result["counts"].values()) != [each] * 3
