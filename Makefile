@@ -29,8 +29,8 @@ test: lint
 # Every script in jobs/, on a one-node SLURM that is started and stopped for it.
 test-slurm: test-tools
 	@scripts/install-packages.sh slurm
-	cargo build --locked
-	RPS_HPC=$(TARGET)/debug/rps-hpc tests/slurm.sh $(PYTEST) -m slurm
+	cargo test --locked --no-run
+	RPS_HPC=$(TARGET)/debug/rps-hpc tests/slurm.sh $(PYTEST) -n 3 -m slurm
 
 lint: test-tools
 	cargo fmt --check

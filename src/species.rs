@@ -13,7 +13,7 @@ pub struct Species {
     pub colour: [u8; 3],
 }
 
-/// The first seven colours are Okabe and Ito's colour-blind-safe palette, and the rest Paul Tol's.
+/// The first seven colours are Okabe and Ito's colour-blind-safe palette. A grey and Paul Tol's follow.
 const LOOKS: [(&str, [u8; 3]); MOST] = [
     ("🟧", [213, 94, 0]),
     ("🟦", [86, 180, 233]),
@@ -22,7 +22,7 @@ const LOOKS: [(&str, [u8; 3]); MOST] = [
     ("🟪", [204, 121, 167]),
     ("🔵", [0, 114, 178]),
     ("🟠", [230, 159, 0]),
-    ("⬜", [221, 221, 221]),
+    ("⬜", [136, 136, 136]),
     ("🟣", [51, 34, 136]),
     ("🟥", [136, 34, 85]),
     ("🟡", [153, 153, 51]),

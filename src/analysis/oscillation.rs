@@ -71,7 +71,7 @@ impl Oscillation {
             if !takes_part(&own)
                 || shared.norm_sqr() < 0.25 * cross(leader, leader).re * cross(own, own).re
             {
-                return Err("it does not keep time with the first species");
+                return Err("it does not keep time with the first species that oscillates");
             }
             Ok((shared.arg() / TAU + 1.0) % 1.0)
         };

@@ -15,11 +15,13 @@ pub struct Dominance {
 impl Dominance {
     /// `source` is a file's name, or the matrix itself as `[[0, 1], [1, 0]]`.
     pub fn read(source: &str) -> Result<Self> {
-        let (what, read) = match source.trim().strip_prefix("[[").and_then(|s| s.strip_suffix("]]"))
-        {
-            Some(rows) => ("--dominance", Self::parse(&rows.replace(' ', "").replace("],[", "\n"))),
-            None => (source, table::read_text(source).and_then(|text| Self::parse(&text))),
-        };
+        let (what, read) =
+            if source.trim_start().starts_with('[') && source.trim_end().ends_with(']') {
+                let rows = source.replace(['[', ',', '\n', '\r', '\t'], " ").replace(']', "\n");
+                ("--dominance", Self::parse(&rows))
+            } else {
+                (source, table::read_text(source).and_then(|text| Self::parse(&text)))
+            };
         read.map_err(|cause| Error::Input(format!("{what}: {cause}")))
     }
 
@@ -67,13 +69,25 @@ impl Sheet {
         let is_number = |cell: &String| number(table, cell).is_some();
         let is_name = |cell: &String| !is_blank(cell) && !is_number(cell);
         let (mut body, last) = (table.rows.clone(), table.rows.last());
+        // Where blanks stand for zeros, a species that attacks nobody has a row with no number.
+        let is_zero = |cell: &String| number(table, cell) == Some(0.0);
+        let has_zeros = body.iter().flat_map(|row| &row.cells).any(is_zero);
+        let is_harmless = |row: &Row, rows_left: usize| {
+            let is_like_last = last
+                .is_some_and(|last| is_name(&last.cells[0]) && last.cells.len() == row.cells.len());
+            !has_zeros
+                && is_like_last
+                && rows_left < row.cells.len()
+                && row.cells[1..].iter().all(|cell| is_blank(cell))
+        };
         // A title may have a number in it, but is then no row of weights by its length or its words.
-        let is_wordy = |row: &&Row| {
+        let is_wordy = |(index, row): &(usize, &Row)| {
             let is_odd = last.is_some_and(|last| row.cells.len() + 1 < last.cells.len())
                 || (table.separator == ' ' && row.cells[1..].iter().any(is_name));
-            !row.cells.iter().any(is_number) || (is_name(&row.cells[0]) && is_odd)
+            (!row.cells.iter().any(is_number) && !is_harmless(row, table.rows.len() - index))
+                || (is_name(&row.cells[0]) && is_odd)
         };
-        let wordy = table.rows.iter().take_while(is_wordy).count();
+        let wordy = table.rows.iter().enumerate().take_while(is_wordy).count();
         let Some(width) = last.filter(|_| wordy < body.len()).map(|row| row.cells.len()) else {
             return Err("it holds no numbers; give a row of weights for each species".to_owned());
         };
@@ -86,7 +100,13 @@ impl Sheet {
             _ => row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1,
         };
         let named = body[..wordy].iter().rposition(is_header);
+        let preamble = wordy.checked_sub(1).map_or(0, |last| body[last].line);
+        let blank =
+            table.blank_rows.iter().filter(|row| row.line > preamble && row.cells.len() == width);
+        let is_blank_needed = !has_zeros && body.len() - wordy + blank.clone().count() == width;
         body.drain(..named.unwrap_or(wordy));
+        body.extend(blank.filter(|_| is_blank_needed).cloned());
+        body.sort_by_key(|row| row.line);
         trim_margins(&mut body, usize::from(named.is_some()));
         let mut header = (named.is_some() || has_numbered_header(&body)?).then(|| body.remove(0));
 
@@ -225,6 +245,8 @@ mod tests {
             "Table 2: my food web for the paper\n0.000e+00  0 1\n 5e-1 0 0\n0 2 0 ",
             "Web,,\n,,1\n0.5,-,\n,2,",
             ",0,1,2\n0,0.0,0.0,1.0\n1,0.5,0.0,0.0\n2,0.0,2.0,0.0",
+            "\t\t1\n0.5\t\t\n\t2\t\n",
+            "0,0,1 # rock\n0.5,0,0 # paper\n0,2,0",
             "0,1,2\n0,0,1\n0.5,0,0\n0,2,0",
             "\"0\"\tFALSE\tTrue\n0,5\t0\t0\n0\t2\t0",
         ];
@@ -243,7 +265,23 @@ mod tests {
                 assert_eq!(Dominance::parse(text).as_ref(), Ok(&expected), "{text}");
             }
         }
-        assert_eq!(Dominance::read("[[0,0,1], [0.5, 0, 0],[0,2,0]]").unwrap().weights, weights);
+        for typed in ["[[0,0,1],[0.5,0,0],[0,2,0]]", "[ [0, 0, 1],\n [.5 0 0] [0. 2. 0.] ]"] {
+            assert_eq!(Dominance::read(typed).unwrap().weights, weights);
+        }
+    }
+
+    #[test]
+    fn a_row_of_blanks_is_a_species_that_attacks_nobody() {
+        for (text, same) in [
+            (",1,\n1,,\n,,\n", "0,1,0\n1,0,0\n0,0,0"),
+            ("\t\t\n1\t\t\n\t1\t\n", "0,0,0\n1,0,0\n0,1,0"),
+            ("a,b,c\n,,1\n1,,\n,,\n", "a,b,c\n0,0,1\n1,0,0\n0,0,0"),
+            ("Chain,,,\na,,,\nb,1,,\nc,,1,\n", "a,0,0,0\nb,1,0,0\nc,0,1,0"),
+            ("a,-,-,-\nb,1,-,-\nc,-,1,-\n", "a,0,0,0\nb,1,0,0\nc,0,1,0"),
+            ("0,1,\n1,0,\n,,\n", "0,1\n1,0"),
+        ] {
+            assert_eq!(Dominance::parse(text), Ok(Dominance::parse(same).unwrap()), "{text}");
+        }
     }
 
     #[test]

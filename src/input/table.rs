@@ -18,6 +18,8 @@ pub struct Row {
 pub struct Table {
     /// Without comments, and without those that have nothing in them.
     pub rows: Vec<Row>,
+    /// Those that have only separators.
+    pub blank_rows: Vec<Row>,
     /// A space stands for any run of them.
     pub separator: char,
 }
@@ -39,26 +41,38 @@ pub fn read_text(path: &str) -> Result<String, String> {
 impl Table {
     pub fn parse(text: &str) -> Self {
         let text = text.replace("\r\n", "\n");
-        let is_content =
-            |(_, line): &(usize, &str)| !matches!(line.trim().chars().next(), None | Some('#'));
-        let lines: Vec<(usize, &str)> =
-            (1..).zip(text.split(['\n', '\r'])).filter(is_content).collect();
+        let lines = (1..).zip(text.split(['\n', '\r']).map(without_comment));
+        let lines = Vec::from_iter(lines.filter(|(_, line)| !line.trim_matches(' ').is_empty()));
         // A title may hold anything, so the last line decides. Its numbers may have decimal commas.
-        let last = lines.last().map_or("", |(_, line)| line);
-        let unquoted: String = last.split('"').step_by(2).collect();
+        let last = lines.iter().map(|(_, line)| *line).rfind(|line| !line.trim().is_empty());
+        let unquoted: String = last.unwrap_or_default().split('"').step_by(2).collect();
         let separator =
             [';', '\t', '|', ','].into_iter().find(|&own| unquoted.trim().contains(own));
-        let separator = separator.unwrap_or(' ');
+        let has_only_tabs = unquoted.contains('\t') && !unquoted.trim().contains(' ');
+        let separator = separator.unwrap_or(if has_only_tabs { '\t' } else { ' ' });
         let rows =
             lines.into_iter().map(|(line, text)| Row { line, cells: cells(text, separator) });
-        let rows = rows.filter(|row| row.cells.iter().any(|cell| !cell.is_empty())).collect();
-        Self { rows, separator }
+        let (blank_rows, rows) = rows.partition(|row| row.cells.iter().all(String::is_empty));
+        Self { rows, blank_rows, separator }
     }
 
     /// Beside any separator but the comma, a comma is a decimal point.
     pub fn number(&self, cell: &str) -> Option<f64> {
         let cell = if self.separator == ',' { cell.to_owned() } else { cell.replace(',', ".") };
         cell.replace('_', "").replace('−', "-").parse().ok()
+    }
+}
+
+/// A comment takes a whole line, or follows a number and a space.
+fn without_comment(line: &str) -> &str {
+    let is_comment = |before: &str| {
+        before.trim().is_empty()
+            || (before.ends_with(' ')
+                && before.trim_end().ends_with(|own: char| own.is_ascii_digit()))
+    };
+    match line.split_once('#') {
+        Some((before, _)) if is_comment(before) => before.trim_end(),
+        _ => line,
     }
 }
 

@@ -32,7 +32,8 @@ impl Steps {
         let between = |from, to, every| {
             let (range, every) =
                 (bound(from, 0)?..=bound(to, u64::MAX)?, values::positive(every).ok()?);
-            (!range.is_empty()).then_some(Self::Between { range, every })
+            (!range.is_empty() && *range.start() < u64::MAX)
+                .then_some(Self::Between { range, every })
         };
         let steps = match text.split(':').collect::<Vec<_>>()[..] {
             [list] => list.split(',').map(step).collect::<Result<_, _>>().ok().map(Self::Listed),
@@ -95,7 +96,7 @@ fn nearest(wanted: u64, stored: &[u64], name: &str) -> Result<u64> {
 pub fn crop(text: &str) -> Result<Rectangle, String> {
     let numbers: Result<Vec<f64>, _> = text.split(',').map(values::length_or_zero).collect();
     match numbers.as_deref() {
-        Ok(&[x, y, width, height]) if width > 0.0 && height > 0.0 => {
+        Ok(&[x, y, width, height]) if width > 1e-9 * x + 1e-100 && height > 1e-9 * y + 1e-100 => {
             Ok(Rectangle { x, y, extent: Extent { width, height } })
         }
         _ => Err("write the top left corner and the size as X,Y,WIDTH,HEIGHT, such as 0,0,200,100"

@@ -62,6 +62,8 @@ impl Label {
             })
         };
         let header = header().ok_or_else(garbled)?;
+        // In older HDF5, only the first look at a damaged dataset fails. This is the strict one.
+        let scales = text_scales(&file);
         Ok(Self {
             format_version,
             is_altered: attribute(&file, "config_checksum")
@@ -70,7 +72,7 @@ impl Label {
             species: file.dataset("species").ok().and_then(|names| texts(&names)),
             status: text("status").filter(|status| !status.is_empty()),
             first_extinction: attribute(&file, "first_extinction"),
-            scales: text_scales(&file),
+            scales,
         })
     }
 

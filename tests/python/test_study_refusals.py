@@ -54,6 +54,7 @@ def test_requests_that_cannot_be_met():
         ("export run.h5 --step 1e6", "nearest is of step 100"),
         ("analyze run.h5 --steps 3", "nearest is of step 0"),
         ("analyze run.h5 --steps 500:", "from 0 to 100"),
+        ("plot run.h5 --steps 50 --panel curves", "a range"),
         ("plot run.h5 -o x.pdf", "x.pdf", ".png or .svg"),
         ("movie run.h5 -o x.mp4", ".gif"),
         ("movie run.h5 -o f%d.gif", "PNG"),
@@ -70,6 +71,8 @@ def test_requests_that_cannot_be_met():
         ("plot run.h5 --panel bare --crop 0,0,1,70 --width 8000", "lower --width"),
     ]:
         refused(0, arguments, *phrases)
+    for flag in ["--crop 0,0,1e-310,1e-310", "--crop 5,5,1e-20,1", "--steps last:"]:
+        assert "invalid value" in run(0, f"plot bots.h5 {flag}", 2).stderr
     run(0, "plot run.h5 -o old.png --force")
     assert Path("old.png").read_bytes().startswith(b"\x89PNG")
 

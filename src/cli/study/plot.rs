@@ -98,6 +98,9 @@ fn chosen_snapshots(
     stored: &[u64],
 ) -> Result<Vec<usize>> {
     let all = match panel {
+        Panel::Curves | Panel::Triangle if matches!(steps, Steps::Listed(_)) => {
+            refuse!("this panel shows no snapshots; give --steps a range, such as 200:800")
+        }
         Panel::Curves | Panel::Triangle => return Ok(Vec::new()),
         Panel::Sheet => steps.snapshots(stored, file)?,
         Panel::Snapshots | Panel::Bare => steps.some_snapshots(stored, file)?,

@@ -49,6 +49,24 @@ impl Ecology {
         }
         Ok(self)
     }
+
+    fn remark(&self) -> String {
+        // About half a minute on one core. A pass costs as much on a small lattice as on 64x64.
+        const MANY_ATTEMPTS: f64 = 3e11;
+        let (rates, cells) = (&self.rates, self.lattice.size.cells());
+        let is_long = rates.attempts() * cells.max(4096) as f64 > MANY_ATTEMPTS;
+        format!(
+            "{} species; exchange rate {}, which is mobility {:.3e}{}",
+            rates.species(),
+            rates.exchange,
+            rates.exchange / (2.0 * cells as f64),
+            if is_long {
+                "\nnote: at these rates a generation is long, and a signal or --time-limit waits for its end"
+            } else {
+                ""
+            }
+        )
+    }
 }
 
 impl Scenario for Ecology {
@@ -63,11 +81,7 @@ impl Scenario for Ecology {
             work_per_step: size.cells() as f64 * self.rates.attempts(),
             kernel: self.kernel,
             memory_flags: "--size",
-            remark: Some(format!(
-                "exchange rate {}, which is mobility {:.3e}",
-                self.rates.exchange,
-                self.rates.exchange / (2.0 * size.cells() as f64)
-            )),
+            remark: Some(self.remark()),
             stalemate: None,
         }
     }

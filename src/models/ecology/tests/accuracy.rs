@@ -79,3 +79,15 @@ fn the_schedules_agree_closely() {
         assert!(deviations.iter().all(|(_, deviation)| deviation.mean.abs() <= 0.03));
     }
 }
+
+/// Replacement alone has the least noise, so the trend is plain to see.
+#[test]
+#[ignore = "slow: make validate"]
+fn the_steady_states_error_shrinks_with_the_accuracy() {
+    let flags = format!("--size 256 {}", VARIANTS[5]);
+    let unlike_at_1 = |more: &str| measure(&format!("{flags} {more}"), 460, 30)[4].mean;
+    let exact = unlike_at_1("--schedule exact");
+    let errors = [1, 2, 4].map(|n| 100.0 * (unlike_at_1(&format!("--accuracy {n}")) / exact - 1.0));
+    println!("unlike at 1, with --accuracy 1, 2 and 4: {errors:+.2?}%");
+    assert!(errors[1].abs() < 0.7 * errors[0].abs() && errors[2].abs() < 0.7 * errors[1].abs());
+}
