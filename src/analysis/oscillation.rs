@@ -29,6 +29,9 @@ impl Oscillation {
         let power = Vec::from_iter(
             (0..=length / 2).map(|k| spectra.iter().map(|own| own[k].norm_sqr()).sum::<f64>()),
         );
+        if power[1..].iter().all(|&own| own == 0.0) {
+            return Err("the populations do not oscillate");
+        }
         let mut below = vec![0.0];
         power.iter().for_each(|own| below.push(below[below.len() - 1] + own));
         let within = |band: RangeInclusive<usize>| {
