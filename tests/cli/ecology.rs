@@ -10,8 +10,8 @@ const SPECIES: [&str; 3] = [
     "--species 8 --beats 1,4 --selection 1,0.9,0.8,0.7,0.6,0.5,0.4,0.3",
 ];
 
-/// On 64 ranks both are cut 3 by 4, and a row ends in a word that is partly used.
-const LATTICES: [&str; 2] = ["--size 770x260", "--size 701x259 --boundary walls"];
+/// On 64 ranks both are cut 3 by 7, and a row ends in a word that is partly used.
+const LATTICES: [&str; 2] = ["--size 770x450", "--size 701x449 --boundary walls"];
 
 /// Compares the launches that `wanted` accepts, by the indices of their world, ranks and kernel,
 /// with the twin on no launcher. Each is stopped after a generation, and resumed on other ranks.
@@ -37,7 +37,7 @@ fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
                 assert_eq!(folder.run(RANKS[(r + 1) % 5], &stop).status, Some(75), "{case}");
                 let summary =
                     folder.run(ranks, &format!("resume run.h5 --kernel {kernel} --json")).json();
-                assert!(summary["ranks_used"].as_u64() >= Some(ranks.min(6) as u64), "{case}");
+                assert_eq!(summary["ranks_used"], ranks.min(21), "{case}");
                 assert_eq!(summary["digest"], twin["digest"], "{case}");
                 assert!(folder.datasets("run.h5") == datasets, "{case}");
             }
@@ -65,7 +65,7 @@ fn digests_are_pinned() {
         ("", "2c203167b6782e8b"),
         (
             "--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3",
-            "c0fef75177f2bf72",
+            "4fd5112cbe303488",
         ),
         ("--schedule exact", "2ab62bbf7198df44"),
     ] {
