@@ -112,7 +112,8 @@ impl Team {
         if first == self.size {
             return result;
         }
-        Err(self.share_from(first, result.err()).expect("that rank failed"))
+        // As a list, since JSON cannot tell an empty failure from none.
+        Err(self.share_from(first, Vec::from_iter(result.err())).pop().expect("that rank failed"))
     }
 
     /// Waits for the other ranks asleep, where MPI's own barrier would take a core from them.
