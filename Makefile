@@ -4,7 +4,7 @@ VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
-.PHONY: build run play duel test test-slurm lint validate bench pictures clean test-tools build-mpich
+.PHONY: build run play duel test test-slurm lint validate bench pictures paper-figure clean test-tools build-mpich
 
 build:
 	@scripts/install-packages.sh build
@@ -59,6 +59,10 @@ bench: build
 pictures: build
 	$(BINARY) ecology --seed 1 --generations 1500 --snapshot-every 500 --quiet --force -o $(TARGET)/spirals.h5
 	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
+
+# The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 20"
+paper-figure: build
+	scripts/paper-figure.sh $(RANKS) $(BINARY) $(TARGET)/paper-figure docs/extinction.png $(ARGS)
 
 clean:
 	cargo clean

@@ -30,21 +30,56 @@ play_to_the_end() {
     # Of a repeated flag, the last counts.
     local words=("${MODEL[@]}" "${at_the_start[@]}" --output "$file")
     if [[ -e $file ]]; then words=(resume "$file"); fi
-    "${LAUNCHER[@]}" "$RPS_HPC" "${words[@]}" "${always[@]}" &
-    local launcher=$! status warnings=0 seen=-1
-
-    # The warning reaches this shell alone, and ends a wait early. Launchers pass it on to the ranks.
-    trap 'warnings=$((warnings + 1)); kill -USR1 "$launcher" 2>/dev/null || true' USR1
-    while ((seen != warnings)); do
-        seen=$warnings status=0
-        wait "$launcher" || status=$?
-    done
-
+    local status=0
+    launch_and_wait "${words[@]}" "${always[@]}" || status=$?
     # 75 means stopped with a checkpoint. After passing on a signal, MPICH's launcher may say 0.
-    if ((status == 75)) || [[ $status = 0 && $warnings != 0 && -e $file.checkpoint ]]; then
-        # The plain number of an array's last task stands for the whole array.
-        local task=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
-        scontrol requeue "${task:-$SLURM_JOB_ID}"
+    if ((status == 75)) || [[ $status = 0 && $WARNINGS != 0 && -e $file.checkpoint ]]; then requeue; fi
+    return "$status"
+}
+
+# sweep_to_the_end FILE [FLAGS]
+# The same for a sweep. A job in which no run ends is not requeued, since the next would do no better.
+sweep_to_the_end() {
+    local file=$1 words=() status=0 rows_before=
+    shift
+    while (($#)); do
+        case $1 in
+        -o | --output) file=$2 && shift ;;
+        --output=*) file=${1#*=} ;;
+        --force) if ((${SLURM_RESTART_COUNT:-0} == 0)); then words+=("$1") rows_before=1; fi ;;
+        *) words+=("$1") ;;
+        esac
+        shift
+    done
+    rows_before=${rows_before:-$(lines_in "$file")}
+    launch_and_wait sweep --output "$file" "${words[@]}" || status=$?
+    if ((status == 75 || (status == 0 && WARNINGS > 0))) && (($(lines_in "$file") > rows_before)); then
+        requeue
     fi
     return "$status"
+}
+
+# A sweep that has not begun counts as its header.
+lines_in() {
+    if [[ -s $1 ]]; then wc -l <"$1"; else echo 1; fi
+}
+
+# Runs the program, and counts in WARNINGS how often SLURM has warned of the time limit.
+launch_and_wait() {
+    "${LAUNCHER[@]}" "$RPS_HPC" "$@" &
+    local launcher=$! status seen=-1
+    WARNINGS=0
+    # The warning reaches this shell alone, and ends a wait early. Launchers pass it on to the ranks.
+    trap 'WARNINGS=$((WARNINGS + 1)); kill -USR1 "${launcher:-}" 2>/dev/null || true' USR1
+    while ((seen != WARNINGS)); do
+        seen=$WARNINGS status=0
+        wait "$launcher" || status=$?
+    done
+    return "$status"
+}
+
+requeue() {
+    # The plain number of an array's last task stands for the whole array.
+    local task=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+    scontrol requeue "${task:-$SLURM_JOB_ID}"
 }

@@ -20,6 +20,7 @@ mod simd;
 mod snapshot;
 mod species;
 mod store;
+mod sweep;
 #[cfg(test)]
 mod testing;
 mod text;

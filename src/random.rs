@@ -32,6 +32,8 @@ pub enum Purpose {
     EcologyPlan = 9,
     /// The attempts in a generation of the ecology's exact schedule.
     EcologyExact = 10,
+    /// The first seed of a point of a sweep.
+    SweepPoint = 11,
 }
 
 /// A seed from the system, short enough to retype and exact as a JSON number.

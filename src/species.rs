@@ -34,6 +34,11 @@ const LOOKS: [(&str, [u8; 3]); MOST] = [
 
 const GESTURES: [(&str, &str); 3] = [("rock", "🪨"), ("paper", "📄"), ("scissors", "✂️")];
 
+/// Of the species with this index, from 0.
+pub fn colour(index: usize) -> [u8; 3] {
+    LOOKS[index].1
+}
+
 pub fn rock_paper_scissors() -> Vec<Species> {
     named(default_names(3))
 }

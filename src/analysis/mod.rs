@@ -5,6 +5,7 @@ mod oscillation;
 mod pattern;
 mod series;
 mod snapshot;
+mod tally;
 mod wavelength;
 
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 
 pub use series::SeriesFigures;
 pub use snapshot::SnapshotFigures;
+pub use tally::{Median, Share, Tally};
 
 /// A number, or why the data cannot support one.
 pub type Figure = Result<f64, &'static str>;

@@ -46,12 +46,16 @@ pub struct JobFlags {
 /// What the process has had since before MPI started, which can take long.
 pub struct Lifetime {
     began: Instant,
-    interrupt: Interrupt,
+    pub interrupt: Interrupt,
 }
 
 impl Lifetime {
     pub fn begin() -> Self {
         Self { began: Instant::now(), interrupt: Interrupt::on_signals() }
+    }
+
+    pub fn deadline(&self, limit: Option<Duration>) -> Option<Instant> {
+        self.began.checked_add(limit?)
     }
 }
 
@@ -104,9 +108,7 @@ impl<'a> Job<'a> {
             )
         });
         world.rest_until_all_arrive_and(|| {
-            if team.is_none() && self.lifetime.interrupt.is_raised() {
-                doorbell.press();
-            }
+            doorbell.press_if(team.is_none() && self.lifetime.interrupt.is_raised());
         });
         doorbell.answer();
         world.agree(result).map(|status| world.share(status))
@@ -140,7 +142,7 @@ impl<'a> Job<'a> {
         let alarms = Alarms {
             interrupt: lifetime.interrupt.clone(),
             doorbell,
-            deadline: flags.time_limit.and_then(|limit| lifetime.began.checked_add(limit)),
+            deadline: lifetime.deadline(flags.time_limit),
             checkpoints: Some(flags.checkpoint_every),
         };
         let mut observers: Vec<Box<dyn Observer>> = Vec::new();

@@ -6,26 +6,26 @@ mod resume;
 mod spatial;
 mod study;
 mod summary;
+mod sweep;
+mod tallies;
 
 use std::time::Duration;
 
-use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, Args, ColorChoice, FromArgMatches, Parser, Subcommand};
 
 use self::duel::DuelFlags;
 use self::job::Lifetime;
 use self::resume::ResumeFlags;
-use self::spatial::SpatialFlags;
 use self::study::{analyze, export, info, movie, plot};
 use crate::error::{Error, Result, status};
-use crate::models::Scenario;
 use crate::parallel::{Team, launch};
-use crate::settings::{BotsFlags, EcologyFlags, GridFlags};
+use crate::settings::{KINDS, Kind};
 use crate::store;
 use crate::view::terminal::Channel;
 
 /// Rock-paper-scissors at scale. Run it on its own, or on any number of ranks with mpirun or srun.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -33,53 +33,6 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Play the war game: gestures on a table move, and challenge their neighbours
-    #[command(
-        allow_negative_numbers = true,
-        args_override_self = true,
-        mut_arg("steps", |steps| steps.visible_alias("rounds")),
-        after_help = "Examples:\n  \
-            rps-hpc grid --size 15 --watch --no-output\n  \
-            mpirun -n 4 rps-hpc grid --size 4096 --seed 7 -o war.h5"
-    )]
-    Grid {
-        #[command(flatten)]
-        game: GridFlags,
-        #[command(flatten)]
-        flags: SpatialFlags,
-    },
-
-    /// Let bots wander in continuous space, and convert the prey that they meet
-    #[command(
-        allow_negative_numbers = true,
-        args_override_self = true,
-        after_help = "Examples:\n  \
-            rps-hpc bots --size 100 --counts 100 --watch --no-output\n  \
-            mpirun -n 4 rps-hpc bots --speed 2 --seed 7 -o waves.h5"
-    )]
-    Bots {
-        #[command(flatten)]
-        game: BotsFlags,
-        #[command(flatten)]
-        flags: SpatialFlags,
-    },
-
-    /// Run the ecologists' lattice: species that prey on each other, reproduce and move
-    #[command(
-        allow_negative_numbers = true,
-        args_override_self = true,
-        mut_arg("steps", |steps| steps.visible_alias("generations")),
-        after_help = "Examples:\n  \
-            rps-hpc ecology --size 200 --watch --no-output\n  \
-            mpirun -n 4 rps-hpc ecology --size 1000 --mobility 3e-5 --species 5 --beats 1,3"
-    )]
-    Ecology {
-        #[command(flatten)]
-        game: EcologyFlags,
-        #[command(flatten)]
-        flags: SpatialFlags,
-    },
-
     /// Carry a stopped run on, or extend a finished one, on any number of ranks
     #[command(
         allow_negative_numbers = true,
@@ -90,10 +43,10 @@ enum Command {
     )]
     Resume(ResumeFlags),
 
-    /// Show a run file's settings, progress, outcome and contents
+    /// Show a run's or a sweep's settings, progress, outcome and contents
     Info(info::InfoFlags),
 
-    /// Draw a run's populations and snapshots, as PNG or SVG
+    /// Draw a run's populations and snapshots, or a sweep's curves, as PNG or SVG
     #[command(
         args_override_self = true,
         after_help = "Examples:\n  \
@@ -111,7 +64,7 @@ enum Command {
     )]
     Movie(movie::MovieFlags),
 
-    /// Measure a run's densities, its oscillation and the patterns in its snapshots
+    /// Measure a run's densities, its oscillation and the patterns in its snapshots, or tabulate a sweep
     #[command(args_override_self = true)]
     Analyze(analyze::AnalyzeFlags),
 
@@ -136,31 +89,42 @@ enum Command {
 
 /// Returns the exit status, which is the same on every rank.
 pub fn main() -> u8 {
-    match parse() {
-        Ok(Cli { command: Command::Grid { game, flags } }) => play(|_| game.resolve(), &flags),
-        Ok(Cli { command: Command::Bots { game, flags } }) => play(|_| game.resolve(), &flags),
-        Ok(Cli { command: Command::Ecology { game, flags } }) => {
-            play(|world| game.resolve(world), &flags)
-        }
-        Ok(Cli { command: Command::Resume(flags) }) => {
-            let lifetime = Lifetime::begin();
-            on_all_ranks(|world| resume::resume(&flags, &lifetime, world))
-        }
-        Ok(Cli { command: Command::Duel(flags) }) => {
-            on_all_ranks(|world| duel::play(&flags, world))
-        }
-        Ok(Cli { command: Command::Info(flags) }) => study::run(|| info::info(&flags)),
-        Ok(Cli { command: Command::Plot(flags) }) => study::run(|| plot::plot(&flags)),
-        Ok(Cli { command: Command::Movie(flags) }) => study::run(|| movie::movie(&flags)),
-        Ok(Cli { command: Command::Analyze(flags) }) => study::run(|| analyze::analyze(&flags)),
-        Ok(Cli { command: Command::Export(flags) }) => study::run(|| export::export(&flags)),
-        Err(message) => print_usage(&message),
-    }
+    plain(program())
+        .try_get_matches()
+        .and_then(|own| obey(&own))
+        .unwrap_or_else(|e| print_usage(&e))
 }
 
-fn play<S: Scenario>(resolve: impl FnOnce(&Team) -> Result<S>, flags: &SpatialFlags) -> u8 {
+/// All the commands, the models' first.
+fn program() -> clap::Command {
+    let models = KINDS.iter().map(spatial::command).chain([sweep::command()]);
+    Cli::augment_args(clap::Command::new("rps-hpc").subcommands(models))
+}
+
+fn obey(matches: &ArgMatches) -> Result<u8, clap::Error> {
+    let (name, flags) = matches.subcommand().expect("a command is required");
+    if let Some(kind) = Kind::named(name) {
+        return Ok(as_job(|lifetime, world| spatial::play(kind, flags, lifetime, world)));
+    }
+    if name == "sweep" {
+        let request = sweep::Request::new(flags)?;
+        return Ok(as_job(|lifetime, world| sweep::sweep(&request, lifetime, world)));
+    }
+    Ok(match Cli::from_arg_matches(matches)?.command {
+        Command::Resume(flags) => as_job(|lifetime, world| resume::resume(&flags, lifetime, world)),
+        Command::Duel(flags) => on_all_ranks(|world| duel::play(&flags, world)),
+        Command::Info(flags) => study::run(|| info::info(&flags)),
+        Command::Plot(flags) => study::run(|| plot::plot(&flags)),
+        Command::Movie(flags) => study::run(|| movie::movie(&flags)),
+        Command::Analyze(flags) => study::run(|| analyze::analyze(&flags)),
+        Command::Export(flags) => study::run(|| export::export(&flags)),
+    })
+}
+
+/// For a command that a signal stops in good order.
+fn as_job(command: impl FnOnce(&Lifetime, &Team) -> Result<u8>) -> u8 {
     let lifetime = Lifetime::begin();
-    on_all_ranks(|world| spatial::play(&world.agree(resolve(world))?, flags, &lifetime, world))
+    on_all_ranks(|world| command(&lifetime, world))
 }
 
 /// Returns its exit status.
@@ -169,10 +133,10 @@ fn report(error: &Error) -> u8 {
     error.status()
 }
 
-fn parse() -> Result<Cli, clap::Error> {
-    // Open MPI makes standard output look like a terminal even when it goes to a file.
+/// Open MPI makes standard output look like a terminal even when it goes to a file.
+fn plain(command: clap::Command) -> clap::Command {
     let colour = if launch::has_launcher() { ColorChoice::Never } else { ColorChoice::Auto };
-    Cli::from_arg_matches(&Cli::command().color(colour).try_get_matches()?)
+    command.color(colour).max_term_width(100)
 }
 
 /// Prints help, the version or a usage error, once. Without a launcher it does not start MPI,

@@ -40,6 +40,8 @@ pub struct ResumeFlags {
 pub fn resume(flags: &ResumeFlags, lifetime: &Lifetime, world: &Team) -> Result<u8> {
     let began = Instant::now();
     let (name, kernel) = (&*flags.file, world.agree(flags.kernel.resolve())?);
+    let advice = "its own command carries it on, as does sweep --config with the .toml beside it";
+    world.ask_root(|| super::sweep::refuse_sweep(name, advice))?;
     let mut recovery = Recovery::begin(&Home::of(name), world)?;
     let header = recovery.header().clone();
     let stored = settings::from_config(&header.model, &header.settings(), kernel);

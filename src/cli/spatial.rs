@@ -3,21 +3,26 @@
 use std::time::Instant;
 
 use clap::builder::NonEmptyStringValueParser;
+use clap::{ArgMatches, Args, Command};
 
 use super::job::{Job, JobFlags, Lifetime, Ready};
 use crate::error::Result;
-use crate::models::Scenario;
 use crate::parallel::Team;
 use crate::random;
 use crate::run::Standing;
-use crate::settings::RunFlags;
+use crate::settings::config::{self, Config, ConfigFlag};
+use crate::settings::typed::{self, Typed};
+use crate::settings::{Files, Kind, RunFlags, flags_in};
 use crate::store::{self, Header, Home};
 use crate::view::terminal::warn;
 
 #[derive(clap::Args)]
-pub struct SpatialFlags {
+struct SpatialFlags {
     #[command(flatten)]
     run: RunFlags,
+
+    #[command(flatten)]
+    config: ConfigFlag,
 
     /// The HDF5 file to write [default: MODEL-SEED.h5]
     #[arg(short, long, value_name = "FILE", help_heading = "Output", value_parser = NonEmptyStringValueParser::new())]
@@ -35,18 +40,52 @@ pub struct SpatialFlags {
     job: JobFlags,
 }
 
-/// Plays `scenario` from its start, and returns the exit status.
+pub fn command(kind: &Kind) -> Command {
+    let (name, [small, large]) = (kind.name, kind.examples);
+    let examples =
+        format!("Examples:\n  rps-hpc {name} {small}\n  mpirun -n 4 rps-hpc {name} {large}");
+    SpatialFlags::augment_args(kind.command()).about(kind.about).after_help(examples)
+}
+
+/// The command line over the keys of its config file.
 ///
 /// # Collective
-pub fn play(
-    scenario: &dyn Scenario,
-    flags: &SpatialFlags,
-    lifetime: &Lifetime,
-    world: &Team,
-) -> Result<u8> {
+fn with_config(kind: &Kind, matches: &ArgMatches, world: &Team) -> Result<ArgMatches> {
+    let Some(name) = flags_in::<ConfigFlag>(matches).config else { return Ok(matches.clone()) };
+    let (command, mut config) = (&mut command(kind), Config::read(&name, world)?);
+    let given = Typed::given(command, matches);
+    config.check_model(kind.name)?;
+    // A sweep's settings replay one of its runs, given what differs from run to run.
+    let (runs, vary) = (config.take("runs"), config.take("vary"));
+    if let Some(entry) = runs.as_ref().or(vary.as_ref()) {
+        ["ranks-per-run", "output", "force"].iter().for_each(|key| drop(config.take(key)));
+        let varied = vary
+            .iter()
+            .flat_map(config::variations)
+            .filter_map(|text| Some(typed::flag_named(command, text.split('=').next()?)?.0));
+        let missing = Vec::from_iter(varied.chain(["seed"]).filter(|flag| !given.has(flag)));
+        if !missing.is_empty() {
+            let cause = format!(
+                "these are a sweep's settings; use the command sweep, or replay one of its rows \
+                 by adding that row's --{}",
+                missing.join(" and --")
+            );
+            return Err(config.refusal(entry, &cause));
+        }
+    }
+    given.over(config.flags(command)?).parse(command)
+}
+
+/// Plays a model from its start, and returns the exit status.
+///
+/// # Collective
+pub fn play(kind: &Kind, matches: &ArgMatches, lifetime: &Lifetime, world: &Team) -> Result<u8> {
     let began = Instant::now();
+    let matches = with_config(kind, matches, world)?;
+    let flags: SpatialFlags = flags_in(&matches);
+    let scenario = &*world.agree(kind.scenario(&matches, &mut Files::new(world)))?;
     let description = &scenario.describe();
-    let settings = flags.run.resolve(|| world.share(random::fresh_seed()));
+    let settings = flags.run.resolve(flags_in(&matches), || world.share(random::fresh_seed()));
     let default = format!("{}-{}.h5", description.name, settings.seed);
     let output = (!flags.no_output).then(|| flags.output.as_deref().unwrap_or(&default));
     let job =

@@ -192,9 +192,9 @@ fn weight(table: &Table, row: &Row, index: usize, column: usize) -> Result<f64, 
         Some(weight) => return Ok(weight),
         None => "write a number, such as 1 or 0.5",
     };
-    let shown: String = cell.chars().take(40).collect();
+    let shown = super::shown(cell);
     Err(format!(
-        "row {}, column {} (line {}) is {shown:?}; {advice}",
+        "row {}, column {} (line {}) is {shown}; {advice}",
         index + 1,
         column + 1,
         row.line

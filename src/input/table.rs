@@ -1,5 +1,6 @@
 //! A small table of text cells, from CSV or one of its relatives.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 
@@ -7,6 +8,9 @@ use crate::text;
 
 /// Of a file that is read whole.
 const MOST_BYTES: u64 = 1_000_000;
+
+/// Of a line that has several, the first of these separates its cells.
+pub const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
 
 #[derive(Debug, Clone)]
 pub struct Row {
@@ -28,13 +32,13 @@ pub struct Table {
 pub fn read_text(path: &str) -> Result<String, String> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-    read.map_err(|error| format!("cannot read it: {}", text::system_words(&error)))?;
+    read.map_err(|error| super::unreadable(&error))?;
     if bytes.len() as u64 > MOST_BYTES {
         return Err(format!("it is over the limit of {}", text::bytes(MOST_BYTES)));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => Err("it is not text in UTF-8 or UTF-16; save it as CSV (UTF-8)".to_owned()),
+        _ => Err(super::lines::NOT_TEXT.to_owned()),
     }
 }
 
@@ -45,26 +49,37 @@ impl Table {
         let lines = Vec::from_iter(lines.filter(|(_, line)| !line.trim_matches(' ').is_empty()));
         // A title may hold anything, so the last line decides. Its numbers may have decimal commas.
         let last = lines.iter().map(|(_, line)| *line).rfind(|line| !line.trim().is_empty());
-        let unquoted: String = last.unwrap_or_default().split('"').step_by(2).collect();
-        let separator =
-            [';', '\t', '|', ','].into_iter().find(|&own| unquoted.trim().contains(own));
-        let has_only_tabs = unquoted.contains('\t') && !unquoted.trim().contains(' ');
-        let separator = separator.unwrap_or(if has_only_tabs { '\t' } else { ' ' });
-        let rows =
-            lines.into_iter().map(|(line, text)| Row { line, cells: cells(text, separator) });
+        let separator = separator_of(last.unwrap_or_default());
+        let owned = |text| cells(text, separator).into_iter().map(Cow::into_owned).collect();
+        let rows = lines.into_iter().map(|(line, text)| Row { line, cells: owned(text) });
         let (blank_rows, rows) = rows.partition(|row| row.cells.iter().all(String::is_empty));
         Self { rows, blank_rows, separator }
     }
 
-    /// Beside any separator but the comma, a comma is a decimal point.
     pub fn number(&self, cell: &str) -> Option<f64> {
-        let cell = if self.separator == ',' { cell.to_owned() } else { cell.replace(',', ".") };
-        cell.replace('_', "").replace('−', "-").parse().ok()
+        number(cell, self.separator)
     }
 }
 
+pub fn separator_of(line: &str) -> char {
+    let unquoted: String = line.split('"').step_by(2).collect();
+    let separator = SEPARATORS.into_iter().find(|&own| unquoted.trim().contains(own));
+    let has_only_tabs = unquoted.contains('\t') && !unquoted.trim().contains(' ');
+    separator.unwrap_or(if has_only_tabs { '\t' } else { ' ' })
+}
+
+/// Beside any separator but the comma, a comma is a decimal point.
+pub fn with_point(cell: &str, separator: char) -> Cow<'_, str> {
+    if separator != ',' && cell.contains(',') { cell.replace(',', ".").into() } else { cell.into() }
+}
+
+pub fn number(cell: &str, separator: char) -> Option<f64> {
+    let tidied = || with_point(cell, separator).replace('_', "").replace('−', "-").parse().ok();
+    cell.parse().ok().or_else(tidied)
+}
+
 /// A comment takes a whole line, or follows a number and a space.
-fn without_comment(line: &str) -> &str {
+pub fn without_comment(line: &str) -> &str {
     let is_comment = |before: &str| {
         before.trim().is_empty()
             || (before.ends_with(' ')
@@ -76,11 +91,34 @@ fn without_comment(line: &str) -> &str {
     }
 }
 
-fn cells(line: &str, separator: char) -> Vec<String> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).delimiter(separator as u8).trim(csv::Trim::All);
-    let record = builder.from_reader(line.as_bytes()).records().next().and_then(Result::ok);
-    // A quote that follows a space is not one to the reader.
-    let cells = record.iter().flatten().map(|cell| cell.trim_matches('"').to_owned());
-    cells.filter(|cell| separator != ' ' || !cell.is_empty()).collect()
+pub fn cells(line: &str, separator: char) -> Vec<Cow<'_, str>> {
+    let mut cells: Vec<Cow<str>> = Vec::new();
+    let mut rest = Some(line);
+    while let Some(text) = rest {
+        let (cell, after) = match text.trim_start_matches(' ').strip_prefix('"') {
+            Some(inside) => quoted(inside),
+            None => (Cow::from(""), text),
+        };
+        let (tail, next) = after.split_once(separator).unzip();
+        let tail = tail.unwrap_or(after).trim();
+        let cell = if cell.is_empty() { tail.into() } else { cell + tail };
+        let is_gap = separator == ' ' && cell.is_empty() && after.len() == text.len();
+        cells.extend((!is_gap).then_some(cell));
+        rest = next;
+    }
+    cells
+}
+
+/// The text up to the closing quote, and what follows that.
+fn quoted(inside: &str) -> (Cow<'_, str>, &str) {
+    let mut end = 0;
+    while let Some(quote) = inside[end..].find('"').map(|place| end + place) {
+        if !inside[quote + 1..].starts_with('"') {
+            let text = inside[..quote].trim();
+            let text = if end == 0 { text.into() } else { text.replace("\"\"", "\"").into() };
+            return (text, &inside[quote + 1..]);
+        }
+        end = quote + 2;
+    }
+    (inside.trim().into(), "")
 }

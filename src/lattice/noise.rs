@@ -12,7 +12,7 @@ use crate::simd::Vector;
 use crate::simd::chacha::{self, BATCH};
 
 /// The block that serves the lattice's cell (`x`, `y`).
-fn address(x: usize, y: usize) -> u64 {
+pub fn address(x: usize, y: usize) -> u64 {
     (y as u64) << 32 | (x / WORD_SPAN * PERIOD + x % PERIOD) as u64
 }
 

@@ -19,8 +19,10 @@ impl<'a> Doorbell<'a> {
     }
 
     /// Only the first time counts. So short a message is sent without waiting for the root.
-    pub fn press(&self) {
+    pub fn press_if(&self, is_signalled: bool) {
         if let Some(communicator) = self.world.communicator()
+            && is_signalled
+            && !self.world.is_root()
             && !self.was_pressed.replace(true)
         {
             communicator.process_at_rank(0).send_with_tag(&0u8, TAG);

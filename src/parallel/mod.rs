@@ -2,8 +2,10 @@
 
 mod doorbell;
 pub mod launch;
+mod mailbox;
 pub mod memory;
 mod team;
 
 pub use doorbell::Doorbell;
+pub use mailbox::Mailbox;
 pub use team::Team;

@@ -60,8 +60,13 @@ impl Team {
 
     /// The team of the first `size` ranks, for those that belong to it.
     pub fn first(&self, size: usize) -> Option<Team> {
-        let Some(communicator) = &self.communicator else { return Some(Team::solo()) };
-        let colour = if self.rank < size { Color::with_value(0) } else { Color::undefined() };
+        self.split((self.rank < size).then_some(0))
+    }
+
+    /// The team of the ranks that give the same `group` as this one.
+    pub fn split(&self, group: Option<usize>) -> Option<Team> {
+        let Some(communicator) = &self.communicator else { return group.map(|_| Team::solo()) };
+        let colour = group.map_or(Color::undefined(), |group| Color::with_value(group as i32));
         communicator.split_by_color(colour).map(Team::new)
     }
 
@@ -90,6 +95,11 @@ impl Team {
     /// The root's `value`, on every rank.
     pub fn share<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
         self.share_from(0, value)
+    }
+
+    /// What the root alone works out, on every rank.
+    pub fn ask_root<T: Serialize + DeserializeOwned>(&self, work: impl FnOnce() -> T) -> T {
+        self.share(Vec::from_iter(self.is_root().then(work))).pop().expect("the root has answered")
     }
 
     fn share_from<T: Serialize + DeserializeOwned>(&self, source: usize, value: T) -> T {

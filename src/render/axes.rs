@@ -11,7 +11,16 @@ pub struct Axis<'a> {
     pub label: &'a str,
     /// The values at the left and the right, or at the top and the bottom.
     pub ends: [f64; 2],
-    pub is_whole: bool,
+    pub marks: Marks<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Marks<'a> {
+    Real,
+    Whole,
+    Log,
+    /// At 0, 1, 2 and so on.
+    Names(&'a [String]),
 }
 
 pub struct Axes<'a> {
@@ -45,14 +54,33 @@ pub fn tick_text(value: f64, step: f64) -> String {
 
 impl Axis<'_> {
     fn share(&self, value: f64) -> f64 {
-        (value - self.ends[0]) / (self.ends[1] - self.ends[0])
+        let scaled = |value: f64| if self.marks == Marks::Log { value.ln() } else { value };
+        let [value, first, last] = [value, self.ends[0], self.ends[1]].map(scaled);
+        (value - first) / (last - first)
     }
 
     /// As many as have `room` for their texts along so much `length`.
     fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
         let (low, high) = (self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1]));
-        let mut step =
-            round_step(((high - low) / 7.0).max(if self.is_whole { 1.0 } else { 1e-300 }));
+        let thinned = |mut ticks: Vec<(f64, String)>| {
+            let mut free = f64::MIN;
+            ticks.retain(|(value, text)| {
+                let place = length * (self.share(*value) - self.share(low)).abs();
+                let has_room = place - room(text) / 2.0 >= free;
+                free = if has_room { place + room(text) / 2.0 } else { free };
+                has_room
+            });
+            ticks
+        };
+        let least = match self.marks {
+            Marks::Names(names) => {
+                return thinned((0..).map(f64::from).zip(names.iter().cloned()).collect());
+            }
+            Marks::Log => return thinned(log_ticks(low, high)),
+            Marks::Whole => 1.0,
+            Marks::Real => 1e-300,
+        };
+        let mut step = round_step(((high - low) / 7.0).max(least));
         loop {
             let numbers = (low / step - 1e-9).ceil() as u64..=(high / step + 1e-9) as u64;
             let values = numbers.map(|number| number as f64 * step);
@@ -65,6 +93,21 @@ impl Axis<'_> {
             step = round_step(1.5 * step);
         }
     }
+}
+
+fn log_ticks(low: f64, high: f64) -> Vec<(f64, String)> {
+    let digits: &[u8] = match high / low {
+        ..15.0 => &[1, 2, 3, 4, 5, 7],
+        ..500.0 => &[1, 2, 5],
+        _ => &[1],
+    };
+    let powers = low.log10().floor() as i32..=high.log10().ceil() as i32;
+    let ticks = powers.flat_map(|power| digits.iter().map(move |digit| format!("{digit}e{power}")));
+    let ticks = ticks.map(|text| (text.parse().unwrap_or(0.0), text));
+    let is_plain = low >= 1e-3 && high < 1e6;
+    let shown =
+        |(value, text): (f64, String)| (value, if is_plain { value.to_string() } else { text });
+    ticks.filter(|(value, _)| (low..=high).contains(value)).map(shown).collect()
 }
 
 impl Axes<'_> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Subject;
-use super::axes::{Axes, Axis};
+use super::axes::{Axes, Axis, Marks};
 use super::scene::{Area, Scene};
 use crate::error::Result;
 use crate::store::Archive;
@@ -58,12 +58,12 @@ pub fn axes<'a>(subject: &'a Subject, series: &Series, area: Area) -> Axes<'a> {
         across: Axis {
             label: subject.step_noun,
             ends: [first, last.max(first + 1.0)],
-            is_whole: true,
+            marks: Marks::Whole,
         },
         down: Axis {
             label: subject.density_noun(),
             ends: [high + margin, low - margin],
-            is_whole: false,
+            marks: Marks::Real,
         },
     }
 }

@@ -1,15 +1,15 @@
 //! Whole figures: a legend above their panels.
 
 use super::curves::{self, Series};
-use super::scene::{Anchor, Area, INK, PAPER, Scene, TEXT_SIZE};
+use super::scene::{Anchor, Area, Colour, INK, PAPER, Scene, TEXT_SIZE};
 use super::{MARGIN, Subject, font, triangle, world};
 use crate::error::Result;
 
-const WIDE: f64 = 900.0;
-const NARROW: f64 = 600.0;
+pub const WIDE: f64 = 900.0;
+pub const NARROW: f64 = 600.0;
 /// To the right of the last panel, and below a panel's frame.
-const EDGE: f64 = 26.0;
-const FOOT: f64 = 46.0;
+pub const EDGE: f64 = 26.0;
+pub const FOOT: f64 = 46.0;
 
 pub fn sheet(
     subject: &Subject,
@@ -113,27 +113,29 @@ impl<'a> Storyboard<'a> {
     }
 }
 
-/// In centred lines, below what is there.
 fn add_legend(scene: &mut Scene, subject: &Subject, shows_world: bool) {
-    let species = subject.archive.species.iter().map(|species| (&*species.name, species.colour));
-    let entries = Vec::from_iter(
-        species.chain((shows_world && subject.is_lattice()).then_some(("empty", PAPER))),
-    );
-    let width = |entries: &[(&str, _)]| -> f64 {
-        entries.iter().map(|(name, _)| font::width(name, TEXT_SIZE) + 36.0).sum()
+    let species = subject.archive.species.iter().map(|own| (&*own.name, own.colour, false));
+    let empty = (shows_world && subject.is_lattice()).then_some(("empty", INK, true));
+    legend(scene, &Vec::from_iter(species.chain(empty)));
+}
+
+/// In centred lines, below what is there. Each entry has a name, a colour, and whether it is hollow.
+pub fn legend(scene: &mut Scene, entries: &[(&str, Colour, bool)]) {
+    let width = |entries: &[(&str, _, _)]| -> f64 {
+        entries.iter().map(|(name, ..)| font::width(name, TEXT_SIZE) + 36.0).sum()
     };
-    let mut rest = &entries[..];
+    let mut rest = entries;
     while !rest.is_empty() {
         let count = (2..=rest.len())
             .take_while(|&count| width(&rest[..count]) < scene.width - 40.0)
             .count()
             + 1;
         let (mut x, y) = ((scene.width - width(&rest[..count])) / 2.0 + 15.0, scene.height + 20.0);
-        for &(name, colour) in &rest[..count] {
-            scene.dots([[x, y - 5.0]], if colour == PAPER { INK } else { colour }, 6.0);
-            scene.dots([[x, y - 5.0]], colour, 5.2);
+        for &(name, colour, is_hollow) in &rest[..count] {
+            scene.dots([[x, y - 5.0]], colour, 6.0);
+            scene.dots([[x, y - 5.0]], if is_hollow { PAPER } else { colour }, 5.0);
             scene.text(name, [x + 11.0, y], Anchor::Start);
-            x += width(&[(name, colour)]);
+            x += width(&[(name, colour, is_hollow)]);
         }
         (rest, scene.height) = (&rest[count..], y);
     }

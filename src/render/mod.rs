@@ -1,6 +1,7 @@
 //! Figures and movies of stored runs.
 
 mod axes;
+pub mod chart;
 mod curves;
 pub mod encode;
 mod font;
@@ -13,6 +14,7 @@ pub mod world;
 
 pub use curves::Series;
 pub use raster::Raster;
+pub use scene::Scene;
 
 use self::scene::{Colour, PAPER};
 use crate::geometry::Rectangle;

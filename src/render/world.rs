@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::Subject;
-use super::axes::{Axes, Axis};
+use super::axes::{Axes, Axis, Marks};
 use super::scene::{Anchor, Area, Scene, Shape};
 use crate::error::Result;
 use crate::geometry::{Extent, Rectangle, Size};
@@ -68,7 +68,7 @@ fn axes(subject: &Subject, area: Area) -> Axes<'static> {
     let axis = |label, start, length| Axis {
         label,
         ends: [start, start + length],
-        is_whole: subject.is_lattice(),
+        marks: if subject.is_lattice() { Marks::Whole } else { Marks::Real },
     };
     Axes { area, across: axis("x", x, extent.width), down: axis("y", y, extent.height) }
 }

@@ -2,15 +2,14 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::KernelFlag;
 use super::values::{self, List, Ratio};
+use super::{Files, KernelFlag};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Size};
 use crate::input::Dominance;
 use crate::lattice::Lattice;
 use crate::models::Schedule;
 use crate::models::ecology::{Ecology, HIGHEST_RATE, Rates};
-use crate::parallel::Team;
 use crate::species;
 
 #[derive(clap::Args)]
@@ -87,11 +86,9 @@ pub struct EcologyFlags {
 const RATES: &str = "Rates, as attempts of a site in a generation";
 
 impl EcologyFlags {
-    /// Only the root reads a file.
-    ///
     /// # Collective
-    pub fn resolve(&self, team: &Team) -> Result<Ecology> {
-        let Dominance { weights, names } = self.web(team)?;
+    pub fn resolve(&self, files: &mut Files) -> Result<Ecology> {
+        let Dominance { weights, names } = self.web(files)?;
         let count = weights.len();
         let names = match &self.names {
             Some(List(names)) if names.len() != count => {
@@ -122,10 +119,9 @@ impl EcologyFlags {
     }
 
     /// # Collective
-    fn web(&self, team: &Team) -> Result<Dominance> {
+    fn web(&self, files: &mut Files) -> Result<Dominance> {
         let Some(source) = &self.dominance else { return self.cycle() };
-        let web = team.share(team.is_root().then(|| Dominance::read(source)));
-        let web = web.expect("the root has read it")?;
+        let web = files.dominance(source)?;
         if let Some(asked) = self.species.filter(|&asked| asked != web.weights.len() as u64) {
             refuse!(
                 "--species {asked} contradicts the {} species of {source}; leave --species out",

@@ -17,7 +17,7 @@ pub enum StopRule {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The run")]
-pub struct RunFlags {
+pub struct EndFlags {
     /// The most steps to play
     #[arg(long, value_name = "N", default_value = "1000", value_parser = values::whole)]
     steps: u64,
@@ -25,7 +25,11 @@ pub struct RunFlags {
     /// When to stop before that
     #[arg(long, value_name = "WHEN", default_value = "winner", ignore_case = true)]
     stop: StopRule,
+}
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "The run")]
+pub struct RunFlags {
     /// The same seed and settings give the same results on any number of ranks [default: drawn afresh]
     #[arg(long, value_name = "N", value_parser = values::whole)]
     seed: Option<u64>,
@@ -50,13 +54,20 @@ pub struct RunSettings {
     pub count_every: u64,
 }
 
+impl EndFlags {
+    /// For a run of which only the end is kept.
+    pub fn unrecorded(&self, seed: u64) -> RunSettings {
+        RunSettings { steps: self.steps, stop: self.stop, seed, snapshot_every: 0, count_every: 1 }
+    }
+}
+
 impl RunFlags {
-    pub fn resolve(&self, draw_seed: impl FnOnce() -> u64) -> RunSettings {
+    pub fn resolve(&self, end: EndFlags, draw_seed: impl FnOnce() -> u64) -> RunSettings {
         RunSettings {
-            steps: self.steps,
-            stop: self.stop,
+            steps: end.steps,
+            stop: end.stop,
             seed: self.seed.unwrap_or_else(draw_seed),
-            snapshot_every: self.snapshot_every.unwrap_or((self.steps / 10).max(1)),
+            snapshot_every: self.snapshot_every.unwrap_or((end.steps / 10).max(1)),
             count_every: self.count_every,
         }
     }

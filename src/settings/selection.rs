@@ -24,6 +24,8 @@ pub fn step(text: &str) -> Result<Option<u64>, String> {
 }
 
 impl Steps {
+    pub const ALL: Self = Self::Between { range: 0..=u64::MAX, every: 1 };
+
     pub fn parse(text: &str) -> Result<Self, String> {
         let bound = |text: &str, open: u64| match text.trim() {
             "" => Some(open),

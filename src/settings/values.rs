@@ -157,6 +157,23 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     duration.ok_or_else(|| "write a number of seconds, 0 or more, such as 0.25".to_owned())
 }
 
+/// One spelling for all the ways to write the same numbers: `1e3` as `1000`, `40x40` as `40`.
+pub fn canonical(text: &str) -> String {
+    let number = |text: &str| match whole(text) {
+        Ok(whole) => Some(whole.to_string()),
+        Err(_) => real(text, 0.0..=f64::MAX).map(|real| match real {
+            0.0 => "0".to_owned(),
+            _ => format!("{real:?}"),
+        }),
+    };
+    let part = |text: &str| match (number(sides(text).0), number(sides(text).1)) {
+        (Some(width), Some(height)) if width == height => width,
+        (Some(width), Some(height)) => format!("{width}x{height}"),
+        _ => text.replace(' ', "").to_lowercase(),
+    };
+    Vec::from_iter(text.split(',').map(part)).join(",")
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -28,14 +28,14 @@ impl Home {
         self.beside("lock")
     }
 
-    fn beside(&self, suffix: &str) -> PathBuf {
+    pub fn beside(&self, suffix: &str) -> PathBuf {
         with_suffix(&self.file, suffix)
     }
 
     /// Begins a file that is to become the run file or the checkpoint. Only the holder of the lock
     /// may. The name is fixed, so a kill leaves no litter that the next job would miss, and it is
     /// as long as the checkpoint's, so a name that is too long shows at once.
-    pub(super) fn draft(&self) -> io::Result<Draft> {
+    pub fn draft(&self) -> io::Result<Draft> {
         self.discard_draft();
         let path = self.beside(DRAFT);
         Ok(Draft { file: File::create_new(&path)?, path })
@@ -46,7 +46,7 @@ impl Home {
     }
 
     /// Makes the latest renaming outlast a power cut, on file systems that can.
-    pub(super) fn sync_folder(&self) {
+    pub fn sync_folder(&self) {
         let folder = self.file.parent().filter(|folder| *folder != Path::new(""));
         let _ = File::open(folder.unwrap_or(Path::new("."))).and_then(|folder| folder.sync_all());
     }

@@ -35,8 +35,8 @@ pub use archive::{Archive, StoredBot};
 pub use checkpoint::step_of as checkpoint_step;
 pub use claim::create;
 pub use header::Header;
-pub use home::Home;
-pub use lock::is_being_written;
+pub use home::{Home, remove_if_present};
+pub use lock::{Denial, Lock, is_being_written};
 pub use recovery::{Recovery, Restored, Source};
 pub use writer::Writer;
 

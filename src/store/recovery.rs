@@ -66,8 +66,7 @@ impl Recovery {
             Err(Denial::Held(refusal)) => Err(refusal),
         });
         let lock = team.agree(lock.transpose())?;
-        let found = team.share(team.is_root().then(|| Found::at(home)));
-        let found = found.expect("the root has looked")?;
+        let found = team.ask_root(|| Found::at(home))?;
         Ok(Self { home: home.clone(), found, survey: Survey::default(), lock })
     }
 

@@ -80,7 +80,7 @@ def test_the_grid_is_warned_requeued_and_ends_with_the_same_bits(launcher, monke
 def test_slurm_warns_of_the_time_limit_by_itself_and_scancel_ends_the_cycle():
     for script in (ROOT / "jobs").glob("*.sbatch"):
         text = script.read_text()
-        assert ("play_to_the_end" in text) == ("#SBATCH --signal=B:USR1@" in text)
+        assert ("_to_the_end" in text) == ("#SBATCH --signal=B:USR1@" in text)
     # SLURM looks at the clock every 30 seconds, and warns if the next look would be late.
     flags = "--size 600x200 --steps 1e12 --count-every 1000"
     job = submit("grid", f"{ONE_NODE} --time=2 --signal=B:USR1@85", flags)
@@ -101,6 +101,27 @@ def test_flags_reach_a_resumed_run_and_spirals_are_played():
     alone = summary(0, f"ecology {game} --mobility 3e-6 --steps 20 -o alone.h5")
     assert alone["digest"] in log()
     assert_same(stored("run.h5"), stored("alone.h5"))
+
+
+def test_a_sweep_is_warned_requeued_and_ends_with_the_same_rows():
+    study = "--runs 60 --vary mobility=1e-4,4e-4 --size 40 --steps 1600 --stop never --seed 1"
+    Path("s.toml").write_text('model = "ecology"\n')
+    job = submit("sweep", ONE_NODE, f"--config s.toml --force {study}")
+    rows = Path(f"sweep-job{job}.csv")
+    wait_for(lambda: rows.exists() and rows.read_text().count("\n") > 2)
+    slurm("scancel", "--batch", "--signal=USR1", job)
+    finish(job)
+    assert field(job, "Restarts") == ["1"] and "Stopped by a signal" in log()
+    assert "are done" in log()
+    summary(2, f"sweep {study} -o alone.csv ecology")
+    assert rows.read_bytes() == Path("alone.csv").read_bytes()
+
+
+def test_a_sweep_in_which_no_run_ends_is_not_requeued():
+    job = submit("sweep", ONE_NODE, "--stop never --steps 1e9 --time-limit 1s")
+    finish(job, "FAILED")
+    assert (field(job, "Restarts"), field(job, "ExitCode")) == (["0"], ["75:0"])
+    assert "12 points of 1,000 runs" in log() and "allow more time" in log()
 
 
 def test_a_task_of_an_array_requeues_only_itself():

@@ -3,16 +3,17 @@
 use serde_json::{Map, Value, json};
 
 use crate::analysis::{Figure, SeriesFigures, SnapshotFigures};
-use crate::error::Result;
+use crate::cli::tallies;
+use crate::error::{Result, refuse};
 use crate::geometry::Rectangle;
 use crate::settings::selection::Steps;
 use crate::store::Archive;
+use crate::sweep::outcomes::Outcomes;
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct AnalyzeFlags {
-    /// The run file
-    #[arg(value_name = "RUN.h5")]
+    /// A run file, or a sweep's CSV
     file: String,
 
     /// A range FROM:TO[:EVERY], such as 200: to leave out the start; or snapshots such as 0,500,last [default: all]
@@ -29,6 +30,14 @@ pub struct AnalyzeFlags {
 }
 
 pub fn analyze(AnalyzeFlags { file, steps, json, quiet }: &AnalyzeFlags) -> Result<()> {
+    if let Some(sweep) = Outcomes::read(file)? {
+        if *steps != Steps::ALL {
+            refuse!("{file} is a sweep, which keeps only the ends of its runs; leave --steps out");
+        }
+        let report =
+            if *json { format!("{}\n", tallies::json(&sweep)) } else { tallies::text(&sweep) };
+        return super::print(&report);
+    }
     let archive = super::open(file)?;
     let (rows, snapshots) =
         (super::some_rows(&archive, steps)?, steps.snapshots(&archive.snapshot_steps, file)?);

@@ -2,16 +2,18 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::cli::tallies;
 use crate::error::Result;
 use crate::run::Stop;
 use crate::snapshot::World;
 use crate::store::{self, Archive};
+use crate::sweep::outcomes::Outcomes;
+use crate::sweep::sidecar::Sidecar;
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct InfoFlags {
-    /// The run file
-    #[arg(value_name = "RUN.h5")]
+    /// A run file, or a sweep's CSV
     file: String,
 
     /// Print one JSON object
@@ -39,6 +41,9 @@ struct Info {
 pub fn info(flags: &InfoFlags) -> Result<()> {
     // Asked first, or a job that ends meanwhile would look killed.
     let is_being_written = store::is_being_written(&store::Home::of(&flags.file));
+    if let Some(sweep) = Outcomes::read(&flags.file)? {
+        return super::print(&of_sweep(&sweep, is_being_written, flags.json));
+    }
     let archive = super::open(&flags.file)?;
     let label = &archive.label;
     let state = match label.is_unclosed() {
@@ -53,6 +58,29 @@ pub fn info(flags: &InfoFlags) -> Result<()> {
     let checkpoint = store::checkpoint_step(&archive.home, &label.header);
     let info = Info { state, step, counts: counts.unwrap_or_default(), checkpoint, archive };
     super::print(&if flags.json { info.json() } else { info.text() })
+}
+
+fn of_sweep(sweep: &Outcomes, is_being_written: bool, as_json: bool) -> String {
+    let total = sweep.sidecar.as_ref().map(|own| own.design.total() as u64);
+    let (state, words) = match total {
+        _ if is_being_written => (Some(State::Running), "running"),
+        Some(total) if sweep.rows() >= total => (Some(State::Finished), "finished"),
+        Some(_) => (Some(State::Stopped), "stopped; its own command carries it on"),
+        None => (None, "unknown, since the .toml file of its settings is not beside it"),
+    };
+    if as_json {
+        let entries = sweep.sidecar.iter().flat_map(Sidecar::entries);
+        let mut object = tallies::json(sweep);
+        object.as_object_mut().map(|own| own.shift_remove("points"));
+        object["state"] = json!(state);
+        object["config"] =
+            Map::from_iter(entries.map(|(key, own)| (key.into(), json!(own)))).into();
+        return format!("{object}\n");
+    }
+    let settings = sweep.sidecar.as_ref().map_or("unknown".to_owned(), Sidecar::text);
+    let settings =
+        Vec::from_iter(settings.lines().map(text::printable)).join(&format!("\n{:14}", ""));
+    format!("{}\n  state       {words}\n  settings    {settings}\n", tallies::title(sweep))
 }
 
 impl Info {

@@ -1,6 +1,7 @@
-//! The commands that read a run file. None of them starts MPI.
+//! The commands that read a run file or a sweep. None of them starts MPI.
 
 pub mod analyze;
+mod chart;
 pub mod export;
 pub mod info;
 pub mod movie;
@@ -32,8 +33,9 @@ pub fn run(command: impl FnOnce() -> Result<()>) -> u8 {
 }
 
 fn open(name: &str) -> Result<Archive> {
+    super::sweep::refuse_sweep(name, "a sweep keeps no snapshots, so replay one of its rows")?;
     Archive::open(name, |settings| {
-        values::extent(&crate::settings::as_typed(settings.get("size")?)).ok()
+        values::extent(&crate::settings::typed::as_typed(settings.get("size")?)).ok()
     })
 }
 

@@ -1,11 +1,16 @@
 //! The `plot` command.
 
-use super::output::OutputFlags;
-use crate::error::{Result, refuse};
+use std::io::Write;
+
+use super::output::{Failure, Output, OutputFlags};
+use crate::error::{Error, Result, refuse};
 use crate::geometry::Rectangle;
-use crate::render::{Raster, Series, encode, layouts, svg, world};
+use crate::input::Reference;
+use crate::render::chart::Measure;
+use crate::render::{Raster, Scene, Series, encode, layouts, svg, world};
 use crate::settings::selection::{self, Steps};
 use crate::settings::values;
+use crate::sweep::outcomes::Outcomes;
 
 /// How many snapshots a range of steps shows, and the most that may be listed.
 const A_FEW: usize = 4;
@@ -13,9 +18,9 @@ const MOST_SNAPSHOTS: usize = 24;
 /// Of a PNG. It takes 7 bytes for each while it is made.
 const MOST_PIXELS: u64 = 50_000_000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, clap::ValueEnum)]
 enum Panel {
-    /// The next three together
+    /// The next three together, or a sweep's panels
     Sheet,
     /// The populations against time
     Curves,
@@ -26,13 +31,21 @@ enum Panel {
     Snapshots,
     /// The world at one step and nothing else, a pixel to a cell if that fits, as PNG
     Bare,
+    /// Of a sweep: the share of runs that ended with one species
+    OneSpecies,
+    /// Of a sweep: the share of runs that lost any species
+    AnyExtinction,
+    /// Of a sweep: the median length
+    Length,
+    /// Of a sweep: each species' share of the wins
+    Wins,
 }
 
 #[derive(clap::Args)]
 pub struct PlotFlags {
-    /// The run file
-    #[arg(value_name = "RUN.h5")]
-    file: String,
+    /// A run file, or the CSV files of one or more sweeps
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<String>,
 
     /// What to draw
     #[arg(long, default_value = "sheet", ignore_case = true)]
@@ -46,6 +59,14 @@ pub struct PlotFlags {
     #[arg(long, value_name = "X,Y,W,H", value_parser = selection::crop, allow_hyphen_values = true)]
     crop: Option<Rectangle>,
 
+    /// Of a sweep: the flag along the bottom [default: the numeric one with the most values]
+    #[arg(long, value_name = "FLAG")]
+    across: Option<String>,
+
+    /// Of a sweep: a CSV of shares to draw as rings, with the flag's values in its first column
+    #[arg(long, value_name = "FILE")]
+    reference: Option<String>,
+
     /// The picture's width [default: 1800; for a bare one, a pixel to a cell up to 2048]
     #[arg(long, value_name = "PIXELS", value_parser = values::between::<100, 8000>)]
     width: Option<u64>,
@@ -55,7 +76,18 @@ pub struct PlotFlags {
 }
 
 pub fn plot(flags: &PlotFlags) -> Result<()> {
-    let PlotFlags { file, panel, steps, .. } = flags;
+    let (PlotFlags { files, panel, steps, .. }, file) = (flags, &flags.files[0]);
+    let sweeps = files.iter().map(|file| Outcomes::read(file)).collect::<Result<Vec<_>>>()?;
+    if let Some(other) = sweeps.iter().position(Option::is_none).filter(|_| files.len() > 1) {
+        refuse!("{} is no sweep, and only sweeps are drawn together; plot it alone", files[other]);
+    }
+    if let Some(sweeps) = sweeps.into_iter().collect::<Option<Vec<_>>>() {
+        return plot_sweeps(&sweeps, flags);
+    }
+    if *panel > Panel::Bare || flags.across.is_some() || flags.reference.is_some() {
+        super::open(file)?;
+        refuse!("{file} is a single run; that --panel, --across and --reference are for sweeps");
+    }
     let formats = if *panel == Panel::Bare { &["png"][..] } else { &["png", "svg"] };
     let (output, archive) = (flags.output.resolve(file, formats)?, super::open(file)?);
     output.check()?;
@@ -72,38 +104,66 @@ pub fn plot(flags: &PlotFlags) -> Result<()> {
         super::show_progress(&archive, rows.len(), snapshots.len(), view, flags.output.quiet);
         let series = Series::thinned(&archive, rows)?;
         let scene = match panel {
-            Panel::Sheet => layouts::sheet(&subject, &series, &snapshots, width)?,
             Panel::Curves => layouts::curves(&subject, &series, width),
             Panel::Triangle => layouts::triangle(&subject, &series, width),
             Panel::Snapshots => layouts::snapshots(&subject, &snapshots, width)?,
             Panel::Bare => world::bare(&subject, snapshots[0], flags.width)?,
+            _ => layouts::sheet(&subject, &series, &snapshots, width)?,
         };
-        if output.extension == "svg" {
-            return Ok(svg::write(&scene, out)?);
-        }
-        let [across, down] = scene.pixels();
-        if u64::from(across) * u64::from(down) > MOST_PIXELS {
-            let advice = "is over the limit of 50 million pixels; lower --width";
-            return Err(crate::error::Error::Input(format!(
-                "a picture of {across}x{down} {advice}"
-            ))
-            .into());
-        }
-        Ok(encode::png(&Raster::of(&scene), out)?)
+        write(&scene, &output, out)
     })
 }
 
+fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
+    let (file, output) = (&flags.files[0], flags.output.resolve(&flags.files[0], &["png", "svg"])?);
+    if flags.steps != Steps::ALL || flags.crop.is_some() {
+        refuse!(
+            "{file} is a sweep, which keeps only the ends of its runs; leave --steps and --crop out"
+        );
+    }
+    let reference = flags.reference.as_ref().map(|name| Reference::read(name, values::canonical));
+    let chart = super::chart::chart(sweeps, flags.across.as_deref(), reference.transpose()?)?;
+    let wins = (0..chart.curves.len()).map(Measure::Wins);
+    let measures = match flags.panel {
+        // Under --stop extinction, no run of three species gets as far as a winner.
+        Panel::Sheet if sweeps.iter().all(Outcomes::has_only_extinctions) => {
+            vec![Measure::AnyExtinction, Measure::Length]
+        }
+        Panel::Sheet => [Measure::OneSpecies, Measure::Length].into_iter().chain(wins).collect(),
+        Panel::Curves | Panel::OneSpecies => vec![Measure::OneSpecies],
+        Panel::AnyExtinction => vec![Measure::AnyExtinction],
+        Panel::Length => vec![Measure::Length],
+        Panel::Wins => wins.collect(),
+        _ => refuse!("{file} is a sweep; use --panel one-species, any-extinction, length or wins"),
+    };
+    let scene = chart.scene(&measures, flags.width.unwrap_or(1800) as usize);
+    output.deliver(|out| write(&scene, &output, out))
+}
+
+fn write(scene: &Scene, output: &Output, out: &mut dyn Write) -> Result<(), Failure> {
+    if output.extension == "svg" {
+        return Ok(svg::write(scene, out)?);
+    }
+    let [across, down] = scene.pixels();
+    if u64::from(across) * u64::from(down) > MOST_PIXELS {
+        let advice = "is over the limit of 50 million pixels; lower --width";
+        return Err(Error::Input(format!("a picture of {across}x{down} {advice}")).into());
+    }
+    Ok(encode::png(&Raster::of(scene), out)?)
+}
+
 fn chosen_snapshots(
-    PlotFlags { file, panel, steps, .. }: &PlotFlags,
+    PlotFlags { files, panel, steps, .. }: &PlotFlags,
     stored: &[u64],
 ) -> Result<Vec<usize>> {
+    let file = &files[0];
     let all = match panel {
         Panel::Curves | Panel::Triangle if matches!(steps, Steps::Listed(_)) => {
             refuse!("this panel shows no snapshots; give --steps a range, such as 200:800")
         }
         Panel::Curves | Panel::Triangle => return Ok(Vec::new()),
         Panel::Sheet => steps.snapshots(stored, file)?,
-        Panel::Snapshots | Panel::Bare => steps.some_snapshots(stored, file)?,
+        _ => steps.some_snapshots(stored, file)?,
     };
     let most = if *panel == Panel::Bare { 1 } else { MOST_SNAPSHOTS };
     match steps {

@@ -70,12 +70,10 @@ fn mobility_ends_coexistence_as_published() {
     assert_extinctions(40, SCHEDULES[1], 40, &[3]);
 }
 
+/// The tests of sweeps do the same for the parallel schedule.
 #[test]
 #[ignore = "slow: make validate"]
 fn mobility_ends_coexistence_as_published_at_every_point() {
-    let all = [0, 1, 2, 3, 4, 5, 6];
-    assert_extinctions(40, SCHEDULES[0], 500, &all);
-    assert_extinctions(40, SCHEDULES[1], 300, &all);
-    assert_extinctions(100, SCHEDULES[0], 200, &all);
+    assert_extinctions(40, SCHEDULES[1], 300, &[0, 1, 2, 3, 4, 5, 6]);
     assert_extinctions(100, SCHEDULES[1], 40, &[1]);
 }

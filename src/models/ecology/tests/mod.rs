@@ -7,7 +7,7 @@ use clap::Parser;
 use ndarray::Array2;
 
 use super::*;
-use crate::settings::EcologyFlags;
+use crate::settings::{EcologyFlags, Files};
 use crate::snapshot::Piece;
 
 const SCHEDULES: [&str; 2] = ["--schedule parallel", "--schedule exact"];
@@ -19,7 +19,11 @@ fn ecology(flags: &str) -> Ecology {
         #[command(flatten)]
         game: EcologyFlags,
     }
-    Flags::try_parse_from(flags.split_whitespace()).unwrap().game.resolve(&Team::solo()).unwrap()
+    Flags::try_parse_from(flags.split_whitespace())
+        .unwrap()
+        .game
+        .resolve(&mut Files::new(&Team::solo()))
+        .unwrap()
 }
 
 /// The lattice that `ecology` leaves after some generations from `start`.

@@ -136,11 +136,7 @@ impl Band<'_> {
 
             let mut choice = Choice::new(&available, &bits, &offsets);
             choice.possible = choice.possible & (low | high) & !V::load(&arrived[at..]);
-            let (other_low, other_high) = (choice.of(&lows), choice.of(&highs));
-            let moved = choice.possible & !(other_low | other_high);
-            // The predator of (low, high) is (high, low ^ high).
-            let lost = choice.possible & !((other_low ^ high) | (other_high ^ low ^ high));
-            let result = [lost.select(other_low, low), lost.select(other_high, high)];
+            let (moved, result) = choice.outcome([low, high], &lows, &highs);
 
             unrolled!(d in [0, 1, 2, 3, 4, 5, 6, 7] {
                 choice.is(d).store(&mut turns.picked[d][PAD + at..]);

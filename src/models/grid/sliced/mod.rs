@@ -2,13 +2,16 @@
 //!
 //! [`wavefront`] orders the work so that it stays in cache, and [`band`] plays one piece of it,
 //! with [`pick`] choosing each gesture's neighbour and [`walls`] hiding those outside the window.
+//! The smallest tables are played by [`pocket`] instead.
 
 mod band;
 mod pick;
+mod pocket;
 mod walls;
 mod wavefront;
 
 use self::band::{Band, Turns};
+use self::pocket::Pocket;
 use self::walls::Walls;
 use self::wavefront::Wavefront;
 use super::plan::Plan;
@@ -18,6 +21,7 @@ use crate::simd::{Isa, Vector, Vectorized};
 
 pub struct SlicedKernel {
     pub isa: Isa,
+    pocket: Option<Pocket>,
     noise: Noise,
     walls: Walls,
     random: Box<RandomPlanes>,
@@ -28,6 +32,7 @@ impl SlicedKernel {
     pub fn new(window: Window, isa: Isa) -> Self {
         Self {
             isa,
+            pocket: Pocket::new(window.size),
             noise: Noise::new(window),
             walls: Walls::new(window.size),
             random: Box::new(RandomPlanes([[0; BAND]; 8])),
@@ -38,6 +43,9 @@ impl SlicedKernel {
     /// Plays a round, leaving the owned cells right and the ghosts in need of refreshing.
     /// `arrived` must be clear, and is left so.
     pub fn play_round(&mut self, tile: &mut Tile, arrived: &mut Plane, plan: &Plan) {
+        if let Some(pocket) = &mut self.pocket {
+            return self.isa.run(pocket::Round { pocket, tile, plan });
+        }
         self.isa.run(Round { kernel: self, tile, arrived, plan });
         // Each phase clears its own class, but skips the ghost rows that no longer matter.
         let (layout, interior) = (tile.layout, tile.window.interior());

@@ -68,9 +68,19 @@ impl<V: Vector> Choice<V> {
         Self { possible, first_half, first_pair, first_of_pair: first & !index }
     }
 
+    /// The gestures that move, and the low and high bit of what the chosen cell becomes.
+    #[inline(always)]
+    pub fn outcome(&self, [low, high]: [V; 2], lows: &[V; 8], highs: &[V; 8]) -> (V, [V; 2]) {
+        let (other_low, other_high) = (self.of(lows), self.of(highs));
+        let moved = self.possible & !(other_low | other_high);
+        // The predator of (low, high) is (high, low ^ high).
+        let lost = self.possible & !((other_low ^ high) | (other_high ^ low ^ high));
+        (moved, [lost.select(other_low, low), lost.select(other_high, high)])
+    }
+
     /// For each gesture, its bit of the chosen one of `values`.
     #[inline(always)]
-    pub fn of(&self, values: &[V; 8]) -> V {
+    fn of(&self, values: &[V; 8]) -> V {
         let ([a, b, c, d, e, f, g, h], one) = (*values, self.first_of_pair);
         let front = self.first_pair.select(one.select(a, b), one.select(c, d));
         let back = self.first_pair.select(one.select(e, f), one.select(g, h));

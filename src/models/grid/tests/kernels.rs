@@ -47,6 +47,15 @@ proptest! {
     }
 
     #[test]
+    fn in_a_pocket(seed: u64, columns in 1..=64usize, short: [u8; 3], empty in 0..12usize) {
+        let [dx, dy, turned] = short.map(|own| usize::from(own) % PERIOD);
+        let mut sides = [columns * PERIOD - dx, 64 / columns * PERIOD - dy];
+        sides.rotate_left(turned % 2);
+        let lattice = Lattice { size: Size::new(sides[0], sides[1]), boundary: Boundary::Walls };
+        assert_kernels_agree(lattice, seed, &[empty, 1, 1, 1], 3);
+    }
+
+    #[test]
     fn on_a_torus(seed: u64, width in width(), rows in 1..40usize, empty in 0..12usize) {
         let size = Size::new(width.next_multiple_of(PERIOD), rows * PERIOD);
         let lattice = Lattice { size, boundary: Boundary::Periodic };

@@ -1,0 +1,91 @@
+//! A sweep's table, for people and for scripts.
+
+use serde_json::{Map, Value, json};
+
+use crate::analysis::{Median, Share, Tally};
+use crate::settings::typed;
+use crate::sweep::outcomes::Outcomes;
+use crate::text;
+
+pub fn json(outcomes: &Outcomes) -> Value {
+    let point = |(values, tally): &(Vec<String>, Tally)| {
+        let values = values.iter().map(|value| json!(typed::as_stored(value)));
+        let wins = outcomes.species.iter().enumerate();
+        let wins =
+            wins.filter_map(|(index, name)| Some((name.clone(), json!(tally.wins_of(index)?))));
+        let Median { steps, is_cut_off, .. } = tally.median();
+        json!({
+            "values": Map::from_iter(outcomes.flags.iter().cloned().zip(values)),
+            "runs": tally.runs(),
+            "one_species": tally.one_species(),
+            "any_extinction": tally.any_extinction(),
+            "wins": Map::from_iter(wins),
+            "cut_off": tally.cut_off(),
+            "median_steps": (!is_cut_off).then_some(steps),
+            "median_steps_above": is_cut_off.then_some(steps),
+        })
+    };
+    let design = outcomes.sidecar.as_ref().map(|own| &own.design);
+    json!({
+        "file": outcomes.name,
+        "model": design.map(|own| own.kind.name),
+        "seed": design.map(|own| own.seed),
+        "rows": outcomes.rows(),
+        "total": design.map(|own| own.total()),
+        "points": Vec::from_iter(outcomes.points.iter().map(point)),
+    })
+}
+
+/// `runs.csv: a sweep of grid, seed 7, with 90 of 200 runs`
+pub fn title(outcomes: &Outcomes) -> String {
+    let (name, rows) = (&outcomes.name, outcomes.rows());
+    let Some(design) = outcomes.sidecar.as_ref().map(|own| &own.design) else {
+        return format!("{name}: a sweep with {}", text::counted(rows, "run"));
+    };
+    let part =
+        if rows == design.total() as u64 { String::new() } else { text::grouped(rows) + " of " };
+    let total = text::counted(design.total() as u64, "run");
+    format!("{name}: a sweep of {}, seed {}, with {part}{total}", design.kind.name, design.seed)
+}
+
+pub fn text(outcomes: &Outcomes) -> String {
+    if outcomes.points.is_empty() {
+        return title(outcomes) + "\n";
+    }
+    let share = |share: Option<Share>| match share {
+        Some(Share { share: Some(share), low, high, .. }) => {
+            format!("{share:.3} ({low:.3}-{high:.3})").replace("(0.", "(.").replace("-0.", "-.")
+        }
+        _ => "-".to_owned(),
+    };
+    // Where it mostly repeats the column before, it is left out.
+    let shows_extinctions = outcomes.points.iter().any(|(_, tally)| {
+        tally.any_extinction().count > tally.one_species().count + tally.runs() / 20
+    });
+    let mut heading = Vec::from_iter(outcomes.flags.iter().map(|flag| text::printable(flag)));
+    heading.extend(["runs", "one species"].map(str::to_owned));
+    heading.extend(shows_extinctions.then(|| "any extinction".to_owned()));
+    heading.extend(outcomes.species.iter().map(|name| format!("{name} wins")));
+    heading.extend(["cut off".to_owned(), format!("median {}s", outcomes.step_noun())]);
+    let mut rows = vec![heading];
+    for (values, tally) in &outcomes.points {
+        let mut row = Vec::from_iter(values.iter().map(|value| text::printable(value)));
+        row.extend([text::grouped(tally.runs()), share(Some(tally.one_species()))]);
+        row.extend(shows_extinctions.then(|| share(Some(tally.any_extinction()))));
+        row.extend((0..outcomes.species.len()).map(|species| share(tally.wins_of(species))));
+        let Median { steps, is_cut_off, .. } = tally.median();
+        let (over, half) =
+            (if is_cut_off { "> " } else { "" }, if steps.fract() > 0.0 { ".5" } else { "" });
+        row.extend([
+            text::grouped(tally.cut_off()),
+            format!("{over}{}{half}", text::grouped(steps as u64)),
+        ]);
+        rows.push(row);
+    }
+    format!(
+        "{}\n\n{}\nShares come with 95% Wilson intervals. Wins are shares of the runs that had a \
+         winner.\nRuns that were cut off at the limit count as longer than all others.\n",
+        title(outcomes),
+        text::table(&rows)
+    )
+}

@@ -1,0 +1,238 @@
+//! A sweep's figures: shares and lengths against a varied flag, with error bars.
+
+use super::MARGIN;
+use super::axes::{Axes, Axis, Marks};
+use super::layouts::{EDGE, FOOT, NARROW, WIDE, legend};
+use super::scene::{Anchor, Area, Colour, PAPER, Scene};
+use crate::analysis::{Median, Share, Tally};
+use crate::species;
+
+/// The values of the flag along the bottom.
+pub enum Across {
+    Numbers(Vec<f64>),
+    Names(Vec<String>),
+}
+
+pub struct Chart<'a> {
+    pub title: String,
+    pub flag: String,
+    pub across: Across,
+    /// Each has a label, and tallies by their place in `across`.
+    pub curves: Vec<(String, Vec<(usize, &'a Tally)>)>,
+    /// Outside figures to set beside the first panel's: labels, and shares in the same way.
+    pub references: Vec<(String, Vec<(usize, f64)>)>,
+    pub species: &'a [String],
+    pub step_noun: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    OneSpecies,
+    AnyExtinction,
+    Length,
+    /// Those of this curve.
+    Wins(usize),
+}
+
+/// A value with its error bar. A hollow one is only a lower bound.
+struct Mark {
+    place: usize,
+    value: f64,
+    interval: [f64; 2],
+    is_hollow: bool,
+}
+
+fn colour(index: usize) -> Colour {
+    // Blue first, which is no species of the classic three. Yellow is too faint for a thin line.
+    species::colour([5, 6, 4, 2, 0, 1, 8, 7, 9, 10, 11, 12][index % 12])
+}
+
+impl Chart<'_> {
+    /// Two panels to a row.
+    pub fn scene(&self, measures: &[Measure], pixels: usize) -> Scene {
+        let columns = measures.len().min(2);
+        let mut scene = Scene::new(if columns == 1 { NARROW } else { WIDE }, pixels);
+        if columns > 1 {
+            scene.sized_text(&self.title, [WIDE / 2.0, 24.0], Anchor::Middle, 16.0);
+            scene.height = 30.0;
+        }
+        let (wins, others): (Vec<_>, Vec<_>) =
+            measures.iter().partition(|own| matches!(own, Measure::Wins(_)));
+        if !others.is_empty() {
+            let curves = self.curves.iter().enumerate().filter(|(_, (label, _))| !label.is_empty());
+            let curves = curves.map(|(n, (label, _))| (&**label, colour(n), false));
+            let references = self.references.iter().enumerate();
+            let references = references.map(|(n, (label, _))| (&**label, colour(n), true));
+            legend(&mut scene, &Vec::from_iter(curves));
+            legend(&mut scene, &Vec::from_iter(references));
+            self.add_panels(&mut scene, &others, columns);
+        }
+        if !wins.is_empty() {
+            let names = self.species.iter().enumerate();
+            legend(
+                &mut scene,
+                &Vec::from_iter(names.map(|(n, own)| (&**own, species::colour(n), false))),
+            );
+            self.add_panels(&mut scene, &wins, columns);
+        }
+        scene
+    }
+
+    fn add_panels(&self, scene: &mut Scene, measures: &[Measure], columns: usize) {
+        for row in measures.chunks(columns) {
+            let room = (scene.width - EDGE) / row.len() as f64;
+            let has_headings = matches!(row[0], Measure::Wins(_)) && self.curves.len() > 1;
+            let top = scene.height + if has_headings { 26.0 } else { 10.0 };
+            let height = if columns == 1 { 320.0 } else { 250.0 };
+            for (column, &measure) in row.iter().enumerate() {
+                let area =
+                    Area { left: column as f64 * room + MARGIN, top, width: room - MARGIN, height };
+                self.draw(scene, measure, area, measure == measures[0]);
+            }
+            scene.height = top + height + FOOT;
+        }
+    }
+
+    fn marks(&self, measure: Measure) -> Vec<(Colour, Vec<Mark>)> {
+        let of_share = |place, Share { share, low, high, .. }| {
+            Some(Mark { place, value: share?, interval: [low, high], is_hollow: false })
+        };
+        if let Measure::Wins(curve) = measure {
+            let of = |species| {
+                let tallies = self.curves[curve].1.iter();
+                tallies.filter_map(move |&(place, own)| of_share(place, own.wins_of(species)?))
+            };
+            return (0..self.species.len())
+                .map(|n| (species::colour(n), of(n).collect()))
+                .collect();
+        }
+        let mark = |&(place, tally): &(usize, &Tally)| match measure {
+            Measure::OneSpecies => of_share(place, tally.one_species()),
+            Measure::AnyExtinction => of_share(place, tally.any_extinction()),
+            _ => {
+                let Median { steps, is_cut_off, interval } = tally.median();
+                Some(Mark { place, value: steps, interval, is_hollow: is_cut_off })
+            }
+        };
+        let curves = self.curves.iter().enumerate();
+        curves.map(|(n, (_, own))| (colour(n), own.iter().filter_map(mark).collect())).collect()
+    }
+
+    fn draw(&self, scene: &mut Scene, measure: Measure, area: Area, is_first: bool) {
+        let lines = self.marks(measure);
+        let marks = || lines.iter().flat_map(|(_, marks)| marks);
+        let hollow = if marks().any(|own| own.is_hollow) { " (hollow: cut off)" } else { "" };
+        let length = format!("median {}s{hollow}", self.step_noun);
+        let share = |label| Axis { label, ends: [1.04, -0.04], marks: Marks::Real };
+        let down = match measure {
+            Measure::OneSpecies => share("share of runs with one species"),
+            Measure::AnyExtinction => share("share of runs with an extinction"),
+            Measure::Wins(_) => share("share of the wins"),
+            Measure::Length => {
+                let (low, high) = span(marks().flat_map(|own| own.interval));
+                match low > 0.0 && high > 30.0 * low {
+                    true => {
+                        Axis { label: &length, ends: [high * 1.3, low / 1.3], marks: Marks::Log }
+                    }
+                    false => {
+                        let high = high.max(1.0);
+                        Axis {
+                            label: &length,
+                            ends: [high * 1.05, high * -0.04],
+                            marks: Marks::Whole,
+                        }
+                    }
+                }
+            }
+        };
+        let axes = Axes { area, across: self.axis(), down };
+        let at = |place: usize, value: f64| match &self.across {
+            Across::Numbers(numbers) => axes.place([numbers[place], value]),
+            Across::Names(_) => axes.place([place as f64, value]),
+        };
+        let is_numeric = matches!(self.across, Across::Numbers(_));
+        if is_first && matches!(measure, Measure::OneSpecies | Measure::AnyExtinction) {
+            for (index, (_, shares)) in self.references.iter().enumerate() {
+                let centres = Vec::from_iter(shares.iter().map(|&(place, share)| at(place, share)));
+                scene.dots(centres.clone(), colour(index), 5.4);
+                scene.dots(centres, PAPER, 4.2);
+            }
+        }
+        for (index, (colour, marks)) in lines.iter().enumerate() {
+            // Side by side, or their bars would hide each other.
+            let is_crowded = matches!(measure, Measure::Wins(_)) || !is_numeric;
+            let gap = if is_crowded {
+                (30.0 / lines.len() as f64).min(if is_numeric { 4.0 } else { 10.0 })
+            } else {
+                0.0
+            };
+            let aside = gap * (index as f64 - (lines.len() - 1) as f64 / 2.0);
+            let at =
+                |mark: &Mark, value| [at(mark.place, value)[0] + aside, at(mark.place, value)[1]];
+            if is_numeric && marks.len() > 1 {
+                scene.line(
+                    Vec::from_iter(marks.iter().map(|own| at(own, own.value))),
+                    *colour,
+                    1.4,
+                );
+            }
+            for mark in marks {
+                let ends = mark.interval.map(|value| at(mark, value));
+                scene.line(ends, *colour, 1.2);
+                ends.iter()
+                    .for_each(|&[x, y]| scene.line([[x - 3.0, y], [x + 3.0, y]], *colour, 1.2));
+                scene.dots([at(mark, mark.value)], *colour, 3.2);
+                if mark.is_hollow {
+                    scene.dots([at(mark, mark.value)], PAPER, 2.1);
+                }
+            }
+        }
+        axes.draw(scene, true);
+        if let Measure::Wins(curve) = measure {
+            let middle = area.left + area.width / 2.0;
+            scene.text(&self.curves[curve].0, [middle, area.top - 7.0], Anchor::Middle);
+            if marks().next().is_none() {
+                scene.text(
+                    "no run had a winner",
+                    [middle, area.top + area.height / 2.0],
+                    Anchor::Middle,
+                );
+            }
+        }
+    }
+
+    /// Logarithmic if that spreads the values more evenly.
+    fn axis(&self) -> Axis<'_> {
+        let label = &*self.flag;
+        let numbers = match &self.across {
+            Across::Names(names) => {
+                return Axis {
+                    label,
+                    ends: [-0.5, names.len() as f64 - 0.5],
+                    marks: Marks::Names(names),
+                };
+            }
+            Across::Numbers(numbers) => numbers,
+        };
+        let (low, high) = span(numbers.iter().copied());
+        let widest_gap = |scale: fn(f64) -> f64| {
+            let gaps = numbers.windows(2).map(|pair| scale(pair[1]) - scale(pair[0]));
+            gaps.fold(0.0, f64::max) / (scale(high) - scale(low))
+        };
+        if low > 0.0 && high >= 4.0 * low && widest_gap(f64::ln) < 0.9 * widest_gap(|own| own) {
+            let margin = (high / low).powf(0.05);
+            return Axis { label, ends: [low / margin, high * margin], marks: Marks::Log };
+        }
+        let is_whole = numbers.iter().all(|own| own.fract() == 0.0);
+        let margin = 0.05 * (high - low);
+        Axis {
+            label,
+            ends: [low - margin, high + margin],
+            marks: if is_whole { Marks::Whole } else { Marks::Real },
+        }
+    }
+}
+
+fn span(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::MAX, 0.0), |(low, high), value| (low.min(value), value.max(high)))
+}

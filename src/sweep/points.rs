@@ -1,0 +1,127 @@
+//! From a design's points to models that are ready to play.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use clap::Command;
+
+use super::Design;
+use crate::error::{Error, Result};
+use crate::models::Scenario;
+use crate::parallel::{Team, memory};
+use crate::settings::typed::{self, as_typed};
+use crate::settings::{EndFlags, Files, flags_in};
+
+/// Points that a rank keeps ready, since the runs take them in turn.
+const MOST_KEPT: usize = 4096;
+
+pub struct Point {
+    pub scenario: Box<dyn Scenario>,
+    pub end: EndFlags,
+    pub species: usize,
+    pub first_seed: u64,
+}
+
+impl Point {
+    /// An exact schedule plays on the first rank of any group.
+    pub fn ranks_used(&self, ranks: usize) -> usize {
+        self.scenario.ranks_used(ranks).unwrap_or(1)
+    }
+}
+
+pub struct Points<'team> {
+    pub design: Design,
+    command: Command,
+    files: Files<'team>,
+    kept: HashMap<usize, Rc<Point>>,
+}
+
+/// What the root learns by checking every point.
+#[derive(Default)]
+pub struct Roster {
+    /// The names of each point's species.
+    pub species: Vec<Vec<String>>,
+    /// The fewest ranks of a group that a point has work for.
+    pub fewest_ranks: usize,
+}
+
+impl<'team> Points<'team> {
+    /// Reads the files that the design names, and puts what they held into it.
+    ///
+    /// # Collective
+    pub fn new(design: Design, world: &'team Team) -> Result<Self> {
+        let command = design.kind.command();
+        let mut points = Self { design, command, files: Files::new(world), kept: HashMap::new() };
+        let config = world.agree(points.get(0))?.scenario.config();
+        let fixed = &mut points.design.fixed;
+        for (flag, key) in [("dominance", "dominance"), ("dominance", "names"), ("names", "names")]
+        {
+            if let Some(value) = config.get(key).filter(|_| fixed.has(flag)) {
+                fixed.set(key, &as_typed(value));
+            }
+        }
+        Ok(points)
+    }
+
+    pub fn get(&mut self, number: usize) -> Result<Rc<Point>> {
+        if let Some(point) = self.kept.get(&number) {
+            return Ok(Rc::clone(point));
+        }
+        let point = Rc::new(self.resolve(number).map_err(|cause| self.at(number, cause))?);
+        if self.kept.len() < MOST_KEPT {
+            self.kept.insert(number, Rc::clone(&point));
+        }
+        Ok(point)
+    }
+
+    fn resolve(&mut self, number: usize) -> Result<Point> {
+        let matches = self.design.flags(number).parse(&mut self.command)?;
+        let scenario = self.design.kind.scenario(&matches, &mut self.files)?;
+        let (species, first_seed) =
+            (scenario.describe().species.len(), self.design.first_seed(number));
+        Ok(Point { scenario, end: flags_in(&matches), species, first_seed })
+    }
+
+    fn at(&self, number: usize, cause: Error) -> Error {
+        match typed::listed(&self.design.values(number)) {
+            values if values.is_empty() => cause,
+            values => Error::Input(format!("at {values}: {cause}")),
+        }
+    }
+
+    /// Checks every point, and that all groups can play the largest at once.
+    ///
+    /// # Collective
+    pub fn check(&mut self, ranks_per_run: usize, world: &Team) -> Result<Roster> {
+        let mut roster = Roster { species: Vec::new(), fewest_ranks: ranks_per_run };
+        let largest = world.ask_root(|| -> Result<usize> {
+            self.design.check_seeds()?;
+            let mut largest = (0, 0);
+            for number in 0..self.design.points() {
+                let point = self.get(number)?;
+                let (species, used) =
+                    (point.scenario.describe().species, point.ranks_used(ranks_per_run));
+                roster.species.push(species.into_iter().map(|own| own.name).collect());
+                roster.fewest_ranks = roster.fewest_ranks.min(used);
+                largest = largest.max((point.scenario.memory(0, used), number));
+            }
+            Ok(largest.1)
+        })?;
+        let point = self.get(largest)?;
+        let (place, used) = (world.rank() % ranks_per_run, point.ranks_used(ranks_per_run));
+        let is_playing = place < used && world.rank() - place + ranks_per_run <= world.size();
+        let rows = roster.widest().len() + super::ledger::FIELDS;
+        let bytes = if is_playing { point.scenario.memory(place, used) } else { 0 }
+            + if world.is_root() { 8 * (rows * self.design.total()) as u64 } else { 0 };
+        let flags = format!("{}, raise --ranks-per-run", point.scenario.describe().memory_flags);
+        memory::check(world, bytes, &flags).map_err(|cause| self.at(largest, cause))?;
+        Ok(roster)
+    }
+}
+
+impl Roster {
+    /// The species of the first point that has most.
+    pub fn widest(&self) -> &[String] {
+        self.species.iter().rev().max_by_key(|names| names.len()).map_or(&[], |names| names)
+    }
+}

@@ -1,0 +1,205 @@
+//! A sweep's CSV: writing its rows, and reading them back however they have been saved since.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::path::Path;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::Design;
+use crate::input::records::{Record, Records, unguarded};
+use crate::input::{self, table};
+use crate::run::{Standing, Stop};
+use crate::settings::values;
+use crate::species;
+use crate::text::csv_field;
+
+const COLUMNS: [&str; 6] = ["run", "seed", "steps", "stop", "winner", "first_extinction"];
+
+pub fn header(design: &Design, species: &[String]) -> String {
+    let flags = design.axes.iter().map(|axis| format!("vary_{}", axis.flag));
+    let counts = species.iter().map(|name| csv_field(&format!("count_{name}")));
+    Vec::from_iter(flags.chain(COLUMNS.map(str::to_owned)).chain(counts)).join(",") + "\n"
+}
+
+/// The cells that a point's rows begin with.
+pub fn prefix(design: &Design, point: usize) -> String {
+    design.values(point).iter().map(|(_, value)| csv_field(value) + ",").collect()
+}
+
+/// What follows them. The point's `species` may be fewer than the `columns` of counts.
+pub fn write_row(
+    line: &mut String,
+    [replica, seed]: [u64; 2],
+    end: &Standing,
+    species: &[String],
+    columns: usize,
+) -> std::fmt::Result {
+    let winner = end.winner().map(|index| csv_field(&species[index])).unwrap_or_default();
+    write!(line, "{replica},{seed},{},{},{winner},", end.step, end.stop.map_or("", Stop::name))?;
+    end.first_extinction.iter().try_for_each(|step| write!(line, "{step}"))?;
+    end.counts.iter().try_for_each(|count| write!(line, ",{count}"))?;
+    writeln!(line, "{}", ",".repeat(columns - end.counts.len()))
+}
+
+pub struct Sheet {
+    records: Records<File>,
+    pub flags: Vec<String>,
+    pub species: Vec<String>,
+    /// The first column that a sweep does not write, but for an index.
+    pub foreign: Option<String>,
+    columns: Columns,
+}
+
+#[derive(Clone)]
+struct Columns {
+    separator: char,
+    flags: Vec<usize>,
+    fixed: [usize; 6],
+    counts: Vec<usize>,
+}
+
+pub struct Row<'a> {
+    pub record: &'a Record<'a>,
+    columns: &'a Columns,
+    pub replica: u64,
+    pub end: Standing,
+}
+
+impl Sheet {
+    /// `None` if it has no sweep's header.
+    pub fn open(path: &Path) -> Result<Option<Self>, String> {
+        let file = File::open(path).map_err(|error| input::unreadable(&error))?;
+        let found = Records::find(file, |cells, _| {
+            let has = |name: &&&str| cells.iter().any(|cell| cell.eq_ignore_ascii_case(name));
+            COLUMNS.iter().filter(has).count() > COLUMNS.len() / 2
+        })?;
+        let Some(records) = found else { return Ok(None) };
+        let header = &records.header;
+        let lacks = |name| format!("line {} has no column {name}; put it back", header.line);
+        let mut fixed = [0; 6];
+        for (column, name) in fixed.iter_mut().zip(COLUMNS) {
+            *column = header.column_named(&[name]).ok_or_else(|| lacks(name))?;
+        }
+        let beginning = |prefix: &str| -> (Vec<usize>, Vec<String>) {
+            let named = header.cells.iter().enumerate().filter_map(|(column, cell)| {
+                let (start, name) = cell.split_at_checked(prefix.len())?;
+                start.eq_ignore_ascii_case(prefix).then(|| (column, name.to_owned()))
+            });
+            named.unzip()
+        };
+        let ((flag_columns, flags), (counts, species)) = (beginning("vary_"), beginning("count_"));
+        if !(1..=species::MOST).contains(&species.len()) {
+            return Err(lacks("count_NAME for each species"));
+        }
+        species::check_names(&species).map_err(|cause| format!("line {}: {cause}", header.line))?;
+        let columns = Columns { separator: records.separator, flags: flag_columns, fixed, counts };
+        let is_ours =
+            |column| [&columns.flags[..], &fixed, &columns.counts].concat().contains(&column);
+        let foreign = header.cells.iter().enumerate().find(|&(column, cell)| {
+            !(is_ours(column)
+                || cell.is_empty()
+                || cell.starts_with("Unnamed: ")
+                || cell == "index")
+        });
+        let foreign = foreign.map(|(_, cell)| input::shown(cell));
+        let flags = flags.iter().map(|flag| flag.to_lowercase().replace('_', "-")).collect();
+        Ok(Some(Self { records, flags, species, foreign, columns }))
+    }
+
+    /// A last row with no line end may have been cut off. It is visited only if it makes sense,
+    /// and even then its last count may be short of digits.
+    pub fn each(&mut self, mut visit: impl FnMut(Row) -> Result<(), String>) -> Result<(), String> {
+        let Self { records, species, columns, .. } = self;
+        let header = Record { cells: records.header.cells.clone(), ..records.header };
+        records.each(|record| {
+            match record.check_width(&header).and_then(|()| Row::read(record, columns, species)) {
+                Ok(row) => visit(row),
+                Err(_) if !record.is_ended => Ok(()),
+                Err(cause) => Err(format!("{cause}; mend that line, or delete it")),
+            }
+        })
+    }
+}
+
+impl<'a> Row<'a> {
+    fn read(record: &'a Record, columns: &'a Columns, species: &[String]) -> Result<Self, String> {
+        let [run, _, steps, stop, winner, first_extinction] = columns.fixed;
+        let whole = |column: usize| {
+            let cell = &record.cells[column];
+            let lenient = |_| values::whole(&table::with_point(cell, columns.separator));
+            cell.parse().or_else(lenient).map_err(|_| record.refusal(column, "is no whole number"))
+        };
+        let optional = |column: usize| (!is_blank(&record.cells[column])).then(|| whole(column));
+        let named = |own: &Stop| record.cells[stop].eq_ignore_ascii_case(own.name());
+        let reason = Stop::FINAL.into_iter().find(named);
+        let end = Standing {
+            step: whole(steps)?,
+            counts: columns
+                .counts
+                .iter()
+                .map_while(|&own| optional(own))
+                .collect::<Result<_, _>>()?,
+            first_extinction: optional(first_extinction).transpose()?,
+            stop: Some(reason.ok_or_else(|| record.refusal(stop, "is no reason to stop"))?),
+            needs_checkpoint: false,
+        };
+        // Points with fewer species than the header have other names for them.
+        let name = unguarded(&record.cells[winner]).to_lowercase();
+        let fits = match end.winner() {
+            Some(index) if end.counts.len() == species.len() => {
+                species[index].to_lowercase().trim_end_matches('s') == name.trim_end_matches('s')
+            }
+            Some(_) => !name.is_empty(),
+            None => is_blank(&name) && reason != Some(Stop::Winner),
+        };
+        if !fits {
+            return Err(record.refusal(winner, "is not the winner that the counts show"));
+        }
+        Ok(Self { record, columns, replica: whole(run)?, end })
+    }
+
+    /// The cells of the varied flags.
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.columns.flags.iter().map(|&column| &*self.record.cells[column])
+    }
+
+    /// The canonical value of a flag. A comma in it may be a list's or, by the separator, a
+    /// decimal one: it is a list's where the flag takes only whole numbers or `has` that list.
+    pub fn value(&self, axis: usize, flag: &str, has: impl Fn(&str) -> bool) -> String {
+        let cell = &self.record.cells[self.columns.flags[axis]];
+        let listed = values::canonical(cell);
+        match has(&listed) || ["counts", "beats"].contains(&flag) || cell.matches(',').count() > 1 {
+            true => listed,
+            false => values::canonical(&table::with_point(cell, self.columns.separator)),
+        }
+    }
+
+    /// What tells it from the other runs of its point, even if its seed has been rounded.
+    pub fn seed_key(&self) -> u64 {
+        xxh3_64_with_seed(self.record.cells[self.columns.fixed[1]].as_bytes(), self.replica)
+    }
+
+    pub fn refuse_value(&self, axis: usize) -> String {
+        self.record.refusal(self.columns.flags[axis], "is no value of this sweep")
+    }
+
+    /// A spreadsheet keeps as few as six digits of a long number.
+    pub fn check_seed(&self, seed: u64) -> Result<(), String> {
+        let column = self.columns.fixed[1];
+        let cell = &self.record.cells[column];
+        let tolerance = match cell.contains(['e', 'E']) {
+            true => 1e-4 * seed as f64,
+            false => f64::from(u8::from(cell.ends_with('0'))) * 9.0,
+        };
+        match table::number(cell, self.columns.separator) {
+            Some(own) if (own - seed as f64).abs() <= tolerance => Ok(()),
+            _ => Err(self.record.refusal(column, "is not the seed that this sweep gives that run")),
+        }
+    }
+}
+
+/// R writes `NA` for a missing number, and other programs `NaN`.
+fn is_blank(cell: &str) -> bool {
+    ["", "na", "nan"].iter().any(|own| cell.eq_ignore_ascii_case(own))
+}

@@ -1,0 +1,188 @@
+"""A sweep's rows: the same from any ranks and across any stop, and each a run of its own."""
+
+import csv
+import os
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import BINARY, ROOT, Job, run, summary, wait_for
+
+STUDIES = {
+    "grid": "--vary counts=20,20,20/40,10,10 --vary schedule=parallel,exact grid --size 10",
+    "ecology": "--vary species=3,5 --vary mobility=1e-3:1e-2:3:log ecology --size 12 --steps 90",
+    "bots": "--vary encounter=any,closest bots --size 12.5 --counts 9 --stop extinction",
+}
+LONG = "--vary size=20,40 ecology --steps 400 --stop never"
+ENDLESS = "grid --size 64 --steps 1e15"
+
+
+def rows(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def lines(path="runs.csv"):
+    return Path(path).read_text().count("\n") if Path(path).exists() else 0
+
+
+def swept(ranks, flags, output="runs.csv"):
+    summary(ranks, f"sweep --seed 5 -o {output} {flags}")
+    return Path(output).read_bytes()
+
+
+@pytest.mark.parametrize("model", STUDIES)
+def test_any_ranks_give_the_same_file_and_any_row_replays_alone(model):
+    study = f"--runs 7 {STUDIES[model]}"
+    alone = swept(0, study)
+    assert swept(2, f"{study} --kernel reference", "2.csv") == alone
+    assert swept(5, study, "5.csv") == alone
+    assert Path("5.csv.toml").read_bytes() == Path("runs.csv.toml").read_bytes()
+    assert swept(0, "--config runs.csv.toml", "again.csv") == alone
+    for row in rows("runs.csv")[::5]:
+        flags = [f"--{key[5:]} {row[key]}" for key in row if key.startswith("vary_")]
+        flags += [f"--seed {row['seed']} --config runs.csv.toml -o run.h5 --force"]
+        end = summary(0, f"{model} {' '.join(flags)}")
+        counts = [int(row[key]) for key in row if key.startswith("count_") and row[key]]
+        assert (str(end["steps"]), end["stop"]) == (row["steps"], row["stop"])
+        assert (end["winner"] or "") == row["winner"]
+        assert list(end["counts"].values()) == counts
+        lost = summary(0, "info run.h5")["first_extinction"]
+        assert str(lost or "") == row["first_extinction"]
+
+
+def test_the_columns_and_the_order_are_as_documented():
+    swept(0, f"--runs 2 {STUDIES['ecology']}")
+    assert Path("runs.csv").read_text().splitlines()[0] == (
+        "vary_species,vary_mobility,run,seed,steps,stop,winner,first_extinction,"
+        + ",".join(f"count_species_{n}" for n in range(1, 6))
+    )
+    assert [tuple(row.values())[:3] for row in rows("runs.csv")] == [
+        (species, mobility, replica)
+        for species in "35"
+        for mobility in ["0.001", "0.00316227766017", "0.01"]
+        for replica in "01"
+    ]
+
+
+@pytest.mark.parametrize(
+    "world", ["grid --vary size=10,300x200", "bots --size 40 --counts 50"]
+)
+def test_groups_of_ranks_give_the_same_file(world):
+    study = f"--runs 3 --steps 20 {world}"
+    job = run(5, f"sweep --seed 5 -o groups.csv --ranks-per-run 2 {study}")
+    assert "leave 1 rank idle" in job.stderr
+    assert ("work for only 1 rank" in job.stderr) == ("grid" in world)
+    assert Path("groups.csv").read_bytes() == swept(0, study)
+
+
+def test_a_seed_depends_on_the_values_and_the_replica_alone():
+    def seeds(flags):
+        run(0, f"sweep --force -o runs.csv --steps 0 {flags}")
+        key = ["vary_size", "vary_density", "run"]
+        return {tuple(map(row.get, key)): row["seed"] for row in rows("runs.csv")}
+
+    vary = "--vary size=8,9 --vary density=0.5,1"
+    first, second = (seeds(f"--seed {n} --runs 500 {vary} grid") for n in [5, 6])
+    assert len({*first.values(), *second.values()}) == 4000
+    assert max(map(int, first.values())) < 2**53
+    other = seeds("--seed 5 --runs 2 --vary density=5e-1 --vary size=9x9,8 grid")
+    assert len(other) == 4 and other.items() <= first.items()
+    assert other["8", "0.5", "1"] == "2554031069175916"
+
+
+def test_a_long_run_holds_up_no_other_and_the_root_plays_too():
+    # The two workers are served first, so one of them and the root get the endless runs.
+    limits = ",".join(map(str, [10**15, 1, 10**15 + 1, *range(2, 40)]))
+    flags = f"--runs 1 --vary steps={limits} -o runs.csv grid --size 64"
+    with Job(3, f"sweep {flags}") as job:
+        wait_for(lambda: lines() == 40)
+        job.signal(1, signal.SIGUSR1)
+        assert job.finish() == 75
+    assert "39 of 41 runs saved" in job.stdout
+
+
+@pytest.mark.parametrize("rank", [0, 1, 2, 3, 4])
+def test_a_signal_to_any_rank_stops_them_all(rank):
+    with Job(5, f"sweep --runs 9 --ranks-per-run 2 -o runs.csv {ENDLESS}") as job:
+        wait_for(lines)
+        job.signal(rank, signal.SIGUSR1)
+        assert job.finish() == 75
+    assert lines() == 1 and "allow more time" in job.stderr
+
+
+def test_a_time_limit_and_more_runs_lose_nothing():
+    whole = swept(2, f"--runs 150 {LONG}", "whole.csv")
+    swept(0, f"--runs 4 {LONG}")
+    # With no --seed, it is the file's.
+    flags = f"sweep --runs 150 -o runs.csv {LONG}"
+    job = run(2, f"{flags} --runs 1e5 --time-limit 1ms", 75)
+    assert "at the time limit" in job.stdout and "of which 8 are done" in job.stderr
+    before = lines()
+    assert summary(3, flags)["played"] == 301 - before
+    assert Path("runs.csv").read_bytes() == whole
+    assert "already held its 300 runs" in run(0, flags).stdout
+    assert sorted(os.listdir()) == [
+        "runs.csv",
+        "runs.csv.toml",
+        "whole.csv",
+        "whole.csv.toml",
+    ]
+
+
+def test_a_last_row_cut_off_anywhere_is_redone():
+    study = "--runs 2 --vary counts=40,10,10/ grid --size 10"
+    whole = swept(0, study)
+    last = len(whole.splitlines()[-1]) + 1
+    for length in [0, 9, *range(len(whole) - last, len(whole), 2), len(whole) - 1]:
+        Path("runs.csv").write_bytes(whole[:length] + b"\0" * (length % 3 == 1))
+        assert swept(0, study) == whole, length
+
+
+@pytest.mark.parametrize("kills", [6, pytest.param(100, marks=pytest.mark.slow)])
+def test_kills_at_random_moments_cost_only_the_runs_in_flight(kills):
+    study, draw = f"--runs {50 * kills} {LONG}", random.Random(1)
+    whole = swept(2, study, "whole.csv")
+    for _ in range(kills):
+        before, ranks = lines(), draw.choice([0, 2, 3])
+        with Job(ranks, f"sweep --seed 5 -o runs.csv {study}") as job:
+            wait_for(lambda n=before: lines() > n or job.process.poll() is not None)
+            time.sleep(draw.random() / 20)
+            seen = lines()
+            if job.process.poll() is None and seen < 90 * kills:
+                job.signal(draw.randrange(max(ranks, 1)), signal.SIGKILL)
+            job.finish()
+        assert lines() >= seen
+    assert swept(0, study) == whole
+
+
+def paper_figure(*flags):
+    script = ROOT / "scripts/paper-figure.sh"
+    words = [script, "2", BINARY, "runs", "figure.svg", *flags]
+    subprocess.run(words, check=True, env=os.environ | {"MPIEXEC_TIMEOUT": "3000"})
+
+
+def test_the_papers_figure_is_drawn():
+    paper_figure("--runs", "1")
+    for text in ["published, size 100", "size=40", "mobility"]:
+        assert text in Path("figure.svg").read_text()
+
+
+@pytest.mark.slow
+def test_the_published_curve_is_met_at_every_point():
+    paper_figure()
+    text = (ROOT / "examples/extinction-published.csv").read_text().splitlines()
+    published = list(csv.DictReader(line for line in text if line[0] != "#"))
+    for size in [40, 100]:
+        points = summary(0, f"analyze runs/size-{size}.csv")["points"]
+        for point, row in zip(points, published, strict=True):
+            share = point["one_species"]["share"]
+            expected = float(row[f"published, size {size}"])
+            print(f"size {size}, {point['values']}: {share}, published {expected}")
+            assert point["runs"] == 500
+            assert point["values"] == {"mobility": float(row["mobility"])}
+            error = (share * (1 - share) / 500) ** 0.5
+            assert abs(share - expected) <= 0.10 + 3 * error

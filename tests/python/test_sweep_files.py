@@ -1,0 +1,182 @@
+"""Reading a sweep's files, and what a sweep refuses."""
+
+import csv
+import io
+import statistics
+from pathlib import Path
+
+import pytest
+from conftest import Job, refused, run, summary, wait_for
+from PIL import Image
+
+STUDY = "sweep --runs 41 --seed 1 -o runs.csv --vary density=0.5,0.9 grid --size 12 --steps 25"
+
+
+@pytest.fixture
+def table():
+    run(0, STUDY)
+    return list(csv.reader(Path("runs.csv").read_text().splitlines()))
+
+
+def test_the_table_is_that_of_the_rows(table):
+    points = summary(0, "analyze runs.csv")["points"]
+    assert points == summary(0, STUDY)["points"]
+    assert run(0, STUDY).stdout.startswith(run(0, "analyze runs.csv").stdout)
+    for point, density in zip(points, ["0.5", "0.9"], strict=True):
+        rows = [dict(zip(table[0], row)) for row in table if row[0] == density]
+        winners = [row["winner"] for row in rows if row["winner"]]
+        assert point["one_species"]["share"] == len(winners) / 41
+        assert point["cut_off"] == 41 - len(winners)
+        for name, wins in point["wins"].items():
+            assert wins["share"] == winners.count(name) / len(winners)
+            assert wins["low"] <= wins["share"] < wins["high"]
+        median = statistics.median(int(row["steps"]) for row in rows)
+        assert (point["median_steps"] or point["median_steps_above"]) == median
+    assert [point["median_steps"] is None for point in points] == [True, False]
+    assert "> 25" in run(0, "analyze runs.csv").stdout
+    assert summary(0, "info runs.csv")["state"] == "finished"
+
+
+def saved(table, encoding="utf-8", before="", **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(table)
+    return (before + text.getvalue()).encode(encoding)
+
+
+def mapped(table, change):
+    return [
+        [change(column, cell) for column, cell in zip(table[0], row)] for row in table
+    ]
+
+
+def as_float(column, cell):
+    return f"{cell}.0" if column == "first_extinction" and cell.isdigit() else cell
+
+
+def rounded(column, cell):
+    return f"{int(cell):.5E}" if column == "seed" and cell.isdigit() else cell
+
+
+FORMS = {
+    "excel": lambda t: saved(mapped(t, rounded), "utf-8-sig"),
+    "utf-16 with tabs": lambda t: saved(t, "utf-16", delimiter="\t"),
+    "semicolons": lambda t: saved(t, delimiter=";").replace(b".", b","),
+    "spaces": lambda t: saved(t, delimiter=" ", quoting=csv.QUOTE_ALL),
+    "upper case": lambda t: saved(t).upper().replace(b"SCISSORS,", b"SCISSOR,"),
+    "title": lambda t: saved(
+        [*t[:5], [], ["# half"], *t[5:]], before="My runs, 2026\n\n"
+    ),
+    "sorted": lambda t: saved([t[0], *sorted(t[1:], key=lambda row: row[3])]),
+    "pandas": lambda t: saved(
+        [[n - 1 if n else "", *row] for n, row in enumerate(mapped(t, as_float))]
+    ),
+    "no last line end": lambda t: saved(t).rstrip(),
+}
+
+
+def test_a_file_that_was_saved_again_reads_the_same(table):
+    def figures():
+        points = summary(0, "analyze runs.csv")["points"]
+        return [point | {"wins": list(point["wins"].values())} for point in points]
+
+    clean, expected = Path("runs.csv").read_bytes(), figures()
+    for form, save in FORMS.items():
+        Path("runs.csv").write_bytes(save(table))
+        assert figures() == expected, form
+        assert summary(0, STUDY)["played"] == (form == "no last line end"), form
+        assert Path("runs.csv").read_bytes() == clean, form
+
+
+def test_another_sweep_or_a_spoilt_file_is_left_alone(table):
+    for flags, phrase in [
+        ("--seed 2", "seed is 1 there, and 2 here"),
+        ("--steps 41", "steps is 25 there, and 41 here"),
+        ("--boundary periodic", "boundary is walls there"),
+        ("--vary stop=winner", "different sweep"),
+        ("--runs 40", "more than 40 runs"),
+    ]:
+        refused(2 if "seed" in flags else 0, f"{STUDY} {flags}", phrase)
+    for column, cell, phrase in [
+        (0, "0.7", "line 4, column 1"),
+        (2, "12", "line 4, column 3"),
+        (3, "many", "line 4, column 4"),
+        (5, "lizard", "line 4, column 6"),
+        (9, "1,2", "line 4, column 11"),
+    ]:
+        spoilt = [*table[:3], table[3].copy(), *table[4:]]
+        spoilt[3][column] = cell
+        Path("runs.csv").write_text("".join(",".join(row) + "\n" for row in spoilt))
+        refused(0, STUDY, phrase)
+    refused(0, "analyze runs.csv", "line 4, column 11")
+    Path("runs.csv").write_bytes(saved([[*row, "note"] for row in table]))
+    refused(0, STUDY, '"note" would be lost')
+    settings = Path("runs.csv.toml")
+    settings.write_text(settings.read_text().replace("t_version = 1", "t_version = 2"))
+    refused(0, STUDY, "newer format")
+    settings.unlink()
+    refused(0, STUDY, "already exists", "--force")
+    assert summary(0, "analyze runs.csv")["rows"] == 82
+    assert summary(0, f"{STUDY} --force --seed 2")["played"] == 82
+
+
+def test_a_changed_matrix_is_a_different_sweep():
+    study = "sweep --runs 2 -o runs.csv ecology --size 8 --dominance web.csv"
+    Path("web.csv").write_text("=cat,a;b\n0,1\n0,0\n".replace(";", " "))
+    run(0, study)
+    assert ",'=cat," in Path("runs.csv").read_text()
+    Path("web.csv").write_text("=cat,a b\n0,2\n0,0\n")
+    refused(0, study, "dominance is")
+    assert (
+        summary(0, "sweep --config runs.csv.toml -o runs.csv --runs 3")["played"] == 1
+    )
+
+
+def test_a_second_job_is_kept_out():
+    study = "sweep --runs 2 -o runs.csv grid --size 64 --steps 1e15"
+    with Job(0, study):
+        wait_for(Path("runs.csv").exists)
+        refused(0, f"{study} --force", "another job")
+        assert summary(0, "info runs.csv")["state"] == "running"
+
+
+@pytest.mark.parametrize("ranks", [0, 3])
+def test_every_point_is_checked_before_the_first_run(ranks):
+    cases = [
+        ("--vary size=16,15 grid --boundary periodic", "at size=15", "multiples of 4"),
+        ("--vary size=16,1e7 grid", "at size=10000000", "memory"),
+        ("--vary sise=3 grid", "nearest is size"),
+        ("--vary seed=1,2 grid", "cannot be varied"),
+        ("--vary output=a,b grid", "cannot be varied"),
+        ("--vary size grid", "FLAG=VALUES"),
+        ("--vary size= grid", "empty"),
+        ("--vary size=4:9:0 grid", "empty"),
+        ("--vary size=4:5:9 grid", "twice"),
+        ("--vary speed=0:1:3:log bots", "above 0"),
+        ("--vary speed=1,fast bots", "'fast'"),
+        ("--vary counts=5,5,5 grid", "with /"),
+        ("--vary size=8 grid --size 9", "same thing"),
+        ("--vary mobility=0 --vary exchange=1 ecology", "same thing"),
+        ("--vary speed=1:2:1e9 bots", "100,000 points"),
+        ("--vary speed=1:2:999 --vary turn=1:2:999 bots", "limit of 100,000"),
+        ("--vary size=8,9 --runs 1e18 grid", "10,000,000 runs"),
+        ("--ranks-per-run 4 grid", "mpirun -n 4"),
+        ("-o no/runs.csv grid", "folder"),
+        ("duel", "grid, bots, ecology"),
+    ]
+    for flags, *phrases in cases[: 3 if ranks else None]:
+        refused(ranks, f"sweep --runs 2 -o runs.csv {flags}", *phrases)
+
+
+def test_sweeps_are_plotted_and_other_commands_say_what_they_are(table):
+    run(0, STUDY.replace("runs.csv", "small.csv") + " --size 8")
+    run(0, "plot runs.csv")
+    colours = {colour for _, colour in Image.open("runs.png").getcolors(1 << 20)}
+    assert {(213, 94, 0), (86, 180, 233), (0, 158, 115)} <= colours
+    run(0, "plot runs.csv small.csv --panel length --across size -o both.svg")
+    for text in ["density=0.9", ">size<", "median rounds (hollow: cut off)"]:
+        assert text in Path("both.svg").read_text()
+    refused(0, "plot runs.csv --across speed -o x.png", "varied: density")
+    refused(0, "plot runs.csv --panel triangle -o x.png", "--panel one-species")
+    for command in ["movie", "resume", "export -o x.csv"]:
+        refused(0, f"{command} runs.csv", "is a sweep")
+    refused(0, "grid --config runs.csv.toml", "--density and --seed")
