@@ -4,11 +4,16 @@ VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
-.PHONY: build run play duel test test-slurm lint validate bench pictures paper-figure clean test-tools build-mpich
+.PHONY: build install check-install run play duel test test-slurm lint validate bench pictures paper-figure clean test-tools build-mpich
 
 build:
 	@scripts/install-packages.sh build
 	cargo build --release --locked
+
+# Into ~/.cargo/bin, or PREFIX/bin.
+install:
+	@scripts/install-packages.sh build
+	cargo install --locked --path . $(if $(PREFIX),--root $(PREFIX))
 
 # The default grid on all cores, and its sheet. More flags go in ARGS: make run ARGS="--size 4096"
 run: build
@@ -40,11 +45,16 @@ lint: test-tools
 	$(VENV)/bin/ruff format --no-cache --check tests
 
 # The slow checks: long statistics, every kernel on 64 ranks, hundreds of kills, and MPICH.
-validate: test-tools build build-mpich
+validate: test-tools build build-mpich check-install
 	$(VENV)/bin/pip install -q "vtk>=9.3"
 	cargo test --release --locked -- --ignored --show-output
 	RPS_HPC=$(BINARY) RPS_HPC_MPICH=$(abspath $(TARGET))/mpich/debug/rps-hpc RPS_TEST_TIMEOUT=900 \
 	    $(PYTEST) -m slow -rP
+
+# Both ways to install what is committed, against a serial and a parallel HDF5.
+check-install:
+	@scripts/install-packages.sh parallel
+	tests/install.sh $(abspath $(TARGET))/install
 
 # On Debian or Ubuntu. It takes the serial HDF5, since the default one may be built on Open MPI.
 build-mpich:

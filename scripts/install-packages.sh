@@ -1,5 +1,5 @@
 #!/bin/sh
-# install-packages.sh build|test|slurm|mpich
+# install-packages.sh build|test|slurm|mpich|parallel
 # Installs the system packages that are missing on Debian or Ubuntu. Elsewhere it prints the command.
 # It looks for the tools themselves, so a cluster's modules or a conda environment count.
 set -eu
@@ -48,10 +48,14 @@ if [ "${1:-build}" = mpich ]; then
     has mpicc.mpich mpiexec.mpich || need mpich libmpich-dev
     pkg-config --exists hdf5-serial || need libhdf5-dev
 fi
+if [ "${1:-build}" = parallel ]; then
+    pkg-config --exists hdf5-openmpi || need libhdf5-openmpi-dev
+    pkg-config --exists hdf5-serial || need libhdf5-dev
+fi
 [ -n "$missing" ] || exit 0
 
 if ! has apt-get; then
-    case "${1:-build}" in slurm | mpich)
+    case "${1:-build}" in slurm | mpich | parallel)
         echo "Missing, by their Debian names:$missing. Install them, then try again." >&2
         exit 1
     esac

@@ -34,6 +34,8 @@ pub enum Purpose {
     EcologyExact = 10,
     /// The first seed of a point of a sweep.
     SweepPoint = 11,
+    /// The headings that a starting file leaves out.
+    BotHeading = 12,
 }
 
 /// A seed from the system, short enough to retype and exact as a JSON number.

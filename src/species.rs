@@ -39,6 +39,10 @@ pub fn colour(index: usize) -> [u8; 3] {
     LOOKS[index].1
 }
 
+pub fn square(index: usize) -> &'static str {
+    LOOKS[index].0
+}
+
 pub fn rock_paper_scissors() -> Vec<Species> {
     named(default_names(3))
 }

@@ -1,5 +1,6 @@
 //! The commands: wiring, messages and exit statuses.
 
+mod completions;
 mod duel;
 mod job;
 mod resume;
@@ -8,6 +9,7 @@ mod study;
 mod summary;
 mod sweep;
 mod tallies;
+mod version;
 
 use std::time::Duration;
 
@@ -25,7 +27,6 @@ use crate::view::terminal::Channel;
 
 /// Rock-paper-scissors at scale. Run it on its own, or on any number of ranks with mpirun or srun.
 #[derive(Parser)]
-#[command(version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -85,6 +86,13 @@ enum Command {
         after_help = "Example:\n  mpirun -n 2 rps-hpc duel --mode collective"
     )]
     Duel(DuelFlags),
+
+    /// Print a script that lets a shell complete commands and flags
+    #[command(after_help = "Example:\n  source <(rps-hpc completions bash)")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Returns the exit status, which is the same on every rank.
@@ -98,7 +106,7 @@ pub fn main() -> u8 {
 /// All the commands, the models' first.
 fn program() -> clap::Command {
     let models = KINDS.iter().map(spatial::command).chain([sweep::command()]);
-    Cli::augment_args(clap::Command::new("rps-hpc").subcommands(models))
+    Cli::augment_args(clap::Command::new("rps-hpc").subcommands(models)).version(version::text())
 }
 
 fn obey(matches: &ArgMatches) -> Result<u8, clap::Error> {
@@ -118,6 +126,7 @@ fn obey(matches: &ArgMatches) -> Result<u8, clap::Error> {
         Command::Movie(flags) => study::run(|| movie::movie(&flags)),
         Command::Analyze(flags) => study::run(|| analyze::analyze(&flags)),
         Command::Export(flags) => study::run(|| export::export(&flags)),
+        Command::Completions { shell } => study::run(|| completions::print(shell)),
     })
 }
 

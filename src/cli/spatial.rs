@@ -6,7 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgMatches, Args, Command};
 
 use super::job::{Job, JobFlags, Lifetime, Ready};
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::parallel::Team;
 use crate::random;
 use crate::run::Standing;
@@ -14,7 +14,7 @@ use crate::settings::config::{self, Config, ConfigFlag};
 use crate::settings::typed::{self, Typed};
 use crate::settings::{Files, Kind, RunFlags, flags_in};
 use crate::store::{self, Header, Home};
-use crate::view::terminal::warn;
+use crate::view::terminal::{notice, warn};
 
 #[derive(clap::Args)]
 struct SpatialFlags {
@@ -73,7 +73,17 @@ fn with_config(kind: &Kind, matches: &ArgMatches, world: &Team) -> Result<ArgMat
             return Err(config.refusal(entry, &cause));
         }
     }
-    given.over(config.flags(command)?).parse(command)
+    kind.merge(&given, config.flags(command)?).parse(command)
+}
+
+/// Even `--force` replaces no file that the settings come from.
+pub fn check_sources(given: &Typed, output: &str) -> Result<()> {
+    for flag in ["init", "dominance", "config"] {
+        if given.get(flag).is_some_and(|source| store::is_same_file(source, output)) {
+            refuse!("{output} is the file of --{flag} itself; choose another --output");
+        }
+    }
+    Ok(())
 }
 
 /// Plays a model from its start, and returns the exit status.
@@ -83,21 +93,28 @@ pub fn play(kind: &Kind, matches: &ArgMatches, lifetime: &Lifetime, world: &Team
     let began = Instant::now();
     let matches = with_config(kind, matches, world)?;
     let flags: SpatialFlags = flags_in(&matches);
-    let scenario = &*world.agree(kind.scenario(&matches, &mut Files::new(world)))?;
+    let mut files = Files::new(world);
+    let scenario = &*world.agree(kind.scenario(&matches, &mut files))?;
     let description = &scenario.describe();
     let settings = flags.run.resolve(flags_in(&matches), || world.share(random::fresh_seed()));
     let default = format!("{}-{}.h5", description.name, settings.seed);
     let output = (!flags.no_output).then(|| flags.output.as_deref().unwrap_or(&default));
+    let given = Typed::given(&command(kind), &matches);
+    world.ask_root(|| output.map_or(Ok(()), |output| check_sources(&given, output)))?;
     let job =
         Job { scenario, description, settings, output, flags: &flags.job, lifetime, began, world };
     job.run(|job, team| {
+        // A start that can still fail comes before the run file, so that a refusal leaves nothing.
+        let start = || scenario.start(settings.seed, team);
+        let loaded = files.init.as_ref().map(|_| start()).transpose()?;
         let header =
             Header::new(description.name, settings.seed, settings.config(scenario.config()));
         let create =
             |name| store::create(&Home::of(name), flags.force, &header, description, &warn);
         let recorder = output.map(|name| job.recorder(team, || create(name))).transpose()?;
-        job.announce(team, "");
+        job.announce(team, &files.init.as_ref().map_or_else(String::new, |init| init.origin()));
+        files.notes().filter(|_| team.is_root()).for_each(|note| notice(&note));
         let standing = Standing::before(0, description.species.len(), None);
-        Ok(Ready { model: scenario.start(settings.seed, team), standing, recorder })
+        Ok(Ready { model: loaded.map_or_else(start, Ok)?, standing, recorder })
     })
 }

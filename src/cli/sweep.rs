@@ -90,6 +90,12 @@ pub fn command() -> Command {
     with_flags(Command::new("sweep").arg(rest.trailing_var_arg(true).allow_hyphen_values(true)))
 }
 
+/// The same as a shell can follow it.
+pub fn command_to_complete() -> Command {
+    let models = KINDS.iter().map(|kind| with_flags(kind.command()).about(kind.about));
+    with_flags(Command::new("sweep")).subcommands(models)
+}
+
 fn models() -> String {
     Vec::from_iter(KINDS.iter().map(|kind| kind.name)).join(", ")
 }
@@ -129,7 +135,7 @@ impl Request {
             config.check_model(kind.name)?;
             // So that a run file's settings can be swept.
             ["snapshot-every", "count-every"].iter().for_each(|key| drop(config.take(key)));
-            given = over(&given, config.flags(command)?, command);
+            given = over(kind, &given, config.flags(command)?, command);
         }
         let flags = flags_in(&given.parse(command)?);
         Ok((kind, given, flags))
@@ -145,7 +151,7 @@ impl Request {
 }
 
 /// A varied flag displaces a key as a plain one does, and a plain one displaces its variation.
-fn over(flags: &Typed, mut keys: Typed, command: &Command) -> Typed {
+fn over(kind: &Kind, flags: &Typed, mut keys: Typed, command: &Command) -> Typed {
     let subject = |(name, value): &(String, Option<String>)| {
         let varied =
             value.as_ref().filter(|_| name == "vary").and_then(|text| text.split_once('='));
@@ -153,7 +159,7 @@ fn over(flags: &Typed, mut keys: Typed, command: &Command) -> Typed {
         varied.map_or(name.clone(), |(flag, _)| flag.to_owned())
     };
     keys.0.retain(|key| !flags.0.iter().any(|own| typed::displaces(&subject(own), &subject(key))));
-    flags.over(keys)
+    kind.merge(flags, keys)
 }
 
 /// For a command that needs a run file.
@@ -187,7 +193,12 @@ pub fn sweep(request: &Request, lifetime: &Lifetime, world: &Team) -> Result<u8>
     });
     let mut points = Points::new(Design::new(kind, &given, &flags.vary, runs, seed)?, world)?;
     let roster = points.check(group_size, world)?;
-    let ledger = world.is_root().then(|| Ledger::open(&home, &points.design, roster, flags.force));
+    let ledger = world.is_root().then(|| {
+        super::spatial::check_sources(&given, output)?;
+        let ledger = Ledger::open(&home, &points.design, roster, flags.force)?;
+        points.files.notes().for_each(|note| notice(&note));
+        Ok::<_, Error>(ledger)
+    });
     let mut ledger = world.agree(ledger.transpose())?;
     ledger.iter().for_each(|ledger| announce(ledger, &flags, world));
 

@@ -5,6 +5,7 @@ mod keys;
 mod lines;
 pub mod records;
 mod reference;
+pub mod start;
 pub mod table;
 
 use std::fmt;

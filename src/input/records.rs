@@ -15,6 +15,8 @@ const MOST_LINES_BEFORE: usize = 1000;
 pub struct Records<R> {
     lines: Lines<R>,
     pub separator: char,
+    /// The last line of a title above it.
+    pub title: Option<usize>,
     /// The first line that is no title.
     pub header: Record<'static>,
 }
@@ -31,17 +33,22 @@ impl<R: Read> Records<R> {
         source: R,
         is_header: impl Fn(&[Cow<str>], char) -> bool,
     ) -> Result<Option<Self>, String> {
-        let mut lines = Lines::new(source, LONGEST_LINE);
+        let (mut lines, mut title) = (Lines::new(source, LONGEST_LINE), None);
         while let Some(line) = lines.next()?.filter(|line| line.number <= MOST_LINES_BEFORE) {
+            // `numpy.savetxt` writes its header as a comment.
+            let plain = table::without_comment(&line.text);
+            let text =
+                if plain.is_empty() { line.text.trim_start_matches(['#', ' ']) } else { plain };
             for separator in SEPARATORS.into_iter().chain([' ']) {
-                // `numpy.savetxt` writes its header as a comment.
-                let cells = table::cells(line.text.trim_start_matches(['#', ' ']), separator);
-                if is_header(&cells, separator) {
+                let cells = table::cells(text, separator);
+                let has_number = || cells.iter().any(|own| table::number(own, separator).is_some());
+                if is_header(&cells, separator) && !(plain.is_empty() && has_number()) {
                     let cells = cells.into_iter().map(|cell| cell.into_owned().into()).collect();
                     let header = Record { line: line.number, cells, is_ended: line.is_ended };
-                    return Ok(Some(Self { lines, separator, header }));
+                    return Ok(Some(Self { lines, separator, title, header }));
                 }
             }
+            title = plain.contains(char::is_alphanumeric).then_some(line.number).or(title);
         }
         Ok(None)
     }

@@ -4,18 +4,37 @@
 //! hypergeometric draw, and each block shuffles what it is given. A rank follows only the
 //! branches that reach its own region.
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 
 use crate::geometry::{Region, Size};
 use crate::model::Model;
+use crate::pattern::{Pattern, Start};
 use crate::random::{Purpose, Stream};
 use crate::snapshot::{BLOCK, Piece};
 use crate::species::EMPTY;
 
-/// Fills this rank's part of an empty `model`, whose lattice of `size` holds `counts` of each species.
-pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64]) {
+/// Fills this rank's part of an empty `model`, whose lattice of `size` holds `counts` of each
+/// species. A pattern keeps their places, and gives them its own species.
+pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64], start: Start) {
     let owned = model.snapshot().cells().region();
-    scatter(seed, size, counts, owned, |x, y, cells| model.place(Piece::Cells { x, y, cells }));
+    let painted = |x: usize, y: usize, cell: u8| match start.lone_invader() {
+        Some(invader) if (x, y) == (size.width / 2, size.height / 2) => invader,
+        _ if cell == EMPTY => EMPTY,
+        _ => {
+            let middle = |at: usize, side: usize| (at as f64 + 0.5) / side as f64;
+            start.species_at([middle(x, size.width), middle(y, size.height)]).unwrap_or(cell)
+        }
+    };
+    scatter(seed, size, counts, owned, |x, y, cells| {
+        let paint = |(row, column)| painted(x + column, y + row, cells[[row, column]]);
+        let pattern =
+            (start.pattern != Pattern::Random).then(|| Array2::from_shape_fn(cells.dim(), paint));
+        model.place(Piece::Cells {
+            x,
+            y,
+            cells: pattern.as_ref().map_or(cells.view(), |own| own.view()),
+        });
+    });
 }
 
 /// Gives `store` the column, row and cells of each block in `wanted`, for a lattice of `size`
@@ -82,7 +101,7 @@ fn share(stream: Stream, counts: &[u64], total: usize, taken: usize) -> Vec<u64>
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Array2, s};
+    use ndarray::s;
     use proptest::prelude::*;
 
     use super::*;

@@ -61,7 +61,7 @@ pub trait Scenario {
     /// The same at step 0.
     ///
     /// # Collective
-    fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team>;
+    fn start<'team>(&self, seed: u64, team: &'team Team) -> Result<Box<dyn Model + 'team>>;
 }
 
 /// The code that plays the steps. All kernels give the same bits.

@@ -71,7 +71,7 @@ pub fn mismatch(world_size: usize) -> Option<String> {
 }
 
 /// The MPI library's name and version. It can be asked before MPI starts.
-fn library() -> String {
+pub fn library() -> String {
     let version = mpi::environment::library_version().unwrap_or_default();
     let name = version.split([',', '\n', '\0']).next().unwrap_or_default();
     name.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -10,6 +10,8 @@ use mpi::traits::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+const FEED_TAG: i32 = 5;
+
 /// Every method that talks is collective: all ranks of the team call it, in the same order.
 pub struct Team {
     /// A team of one has nobody to talk to, and needs no MPI.
@@ -212,6 +214,31 @@ impl Team {
             &mut PartitionMut::new(&mut incoming[..], &received[..], starts(&received)),
         );
         incoming
+    }
+
+    /// Every rank's `values`, on the root.
+    pub fn gather<const N: usize>(&self, values: [usize; N]) -> Vec<[usize; N]> {
+        let Some(communicator) = &self.communicator else { return vec![values] };
+        let mut all = vec![[0; N]; if self.is_root() { self.size } else { 0 }];
+        match self.is_root() {
+            true => {
+                communicator.this_process().gather_into_root(&values[..], all.as_flattened_mut())
+            }
+            false => communicator.process_at_rank(0).gather_into(&values[..]),
+        }
+        all
+    }
+
+    /// From the root to a rank that waits in [`Team::be_fed`]. Empty `bytes` are the last.
+    pub fn feed(&self, rank: usize, bytes: &[u8]) {
+        let communicator = self.communicator.as_ref().expect("there is another rank");
+        communicator.process_at_rank(rank as i32).synchronous_send_with_tag(bytes, FEED_TAG);
+    }
+
+    pub fn be_fed(&self) -> Option<Vec<u8>> {
+        let (bytes, _) =
+            self.communicator.as_ref()?.process_at_rank(0).receive_vec_with_tag(FEED_TAG);
+        Some(bytes).filter(|bytes: &Vec<u8>| !bytes.is_empty())
     }
 
     /// Hands every rank's parcels, none of them empty, to the root's `receive`. Ranks make their

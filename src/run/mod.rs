@@ -118,7 +118,8 @@ mod tests {
             let play = |failure: Option<u64>, interrupt: &Interrupt| {
                 let observer = Box::new(FailsAt(failure.filter(|_| team.rank() == 2)));
                 let alarms = Alarms { interrupt: interrupt.clone(), ..Alarms::default() };
-                let (mut model, standing) = (scenario.start(1, team), Standing::before(0, 3, None));
+                let (mut model, standing) =
+                    (scenario.start(1, team).unwrap(), Standing::before(0, 3, None));
                 run(&mut *model, standing, &settings, team, &alarms, &mut [observer])
             };
             for step in [0, 5, 9] {

@@ -1,6 +1,6 @@
 //! The flags of the bots.
 
-use super::{KernelFlag, values};
+use super::{Files, KernelFlag, StartFlags, values};
 use crate::error::Result;
 use crate::geometry::{Boundary, Extent};
 use crate::models::bots::{Bots, Encounter, Rule};
@@ -41,9 +41,11 @@ pub struct BotsFlags {
 }
 
 impl BotsFlags {
-    pub fn resolve(&self) -> Result<Bots> {
-        let Self { size: extent, boundary, speed, range, turn, encounter, .. } = *self;
+    /// # Collective
+    pub fn resolve(&self, start: &StartFlags, files: &mut Files) -> Result<Bots> {
+        let Self { size, counts, boundary, speed, range, turn, encounter, .. } = *self;
+        let (extent, counts) = start.bots(size, counts, files)?;
         let rule = Rule { extent, boundary, speed, range, turn, encounter };
-        Bots::new(rule, self.counts, self.kernel.resolve()?)
+        Ok(Bots::new(rule, counts, self.kernel.resolve()?)?.from(start.start))
     }
 }

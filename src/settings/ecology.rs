@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::values::{self, List, Ratio};
-use super::{Files, KernelFlag};
+use super::{Files, KernelFlag, StartFlags};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Size};
 use crate::input::Dominance;
@@ -24,7 +24,7 @@ pub struct EcologyFlags {
     counts: Option<List<u64>>,
 
     /// Occupied share of the cells instead, split equally and rounded down
-    #[arg(long, value_name = "D", default_value = "3/4", value_parser = values::density)]
+    #[arg(long, value_name = "D", default_value = "3/4", value_parser = values::density, conflicts_with = "init")]
     density: Ratio,
 
     /// What lies beyond the edges
@@ -87,7 +87,7 @@ const RATES: &str = "Rates, as attempts of a site in a generation";
 
 impl EcologyFlags {
     /// # Collective
-    pub fn resolve(&self, files: &mut Files) -> Result<Ecology> {
+    pub fn resolve(&self, start: &StartFlags, files: &mut Files) -> Result<Ecology> {
         let Dominance { weights, names } = self.web(files)?;
         let count = weights.len();
         let names = match &self.names {
@@ -97,18 +97,22 @@ impl EcologyFlags {
             Some(List(names)) => names.clone(),
             None => names.unwrap_or_else(|| species::default_names(count)),
         };
-        let shared = List(vec![self.density.of(self.size.cells()) / count as u64]);
+        let counts =
+            self.counts.as_ref().map(|own| for_each(count, own, "--counts")).transpose()?;
+        let (size, counts) =
+            start.lattice(self.size, counts, self.density, species::named(names.clone()), files)?;
         let rates = Rates {
             selection: for_each(count, &self.selection, "--selection")?,
             replacement: for_each(count, &self.replacement, "--replacement")?,
             reproduction: for_each(count, &self.reproduction, "--reproduction")?,
-            exchange: self.exchange_rate()?,
+            exchange: self.exchange_rate(size)?,
             dominance: weights,
         };
         let ecology = Ecology {
-            lattice: Lattice { size: self.size, boundary: self.boundary },
+            lattice: Lattice { size, boundary: self.boundary },
             names,
-            counts: for_each(count, self.counts.as_ref().unwrap_or(&shared), "--counts")?,
+            counts,
+            pattern: start.start,
             rates,
             neighbours: self.neighbours,
             schedule: self.schedule,
@@ -147,9 +151,9 @@ impl EcologyFlags {
         Ok(Dominance { weights, names: None })
     }
 
-    fn exchange_rate(&self) -> Result<f64> {
+    fn exchange_rate(&self, size: Size) -> Result<f64> {
         // To 12 digits, so that 3e-5 at size 1000 is 60, as a user would type it, and not 60.00000000000001.
-        let product = 2.0 * self.mobility * self.size.cells() as f64;
+        let product = 2.0 * self.mobility * size.cells() as f64;
         let rate =
             self.exchange.or_else(|| format!("{product:.11e}").parse().ok()).unwrap_or(product);
         if rate > HIGHEST_RATE {
@@ -157,7 +161,7 @@ impl EcologyFlags {
                 "--mobility {:e} at --size {} is an exchange rate of {rate:.3e}, and the limit is \
                  {HIGHEST_RATE:e}; lower --mobility, or give --exchange",
                 self.mobility,
-                self.size
+                size
             );
         }
         Ok(rate)

@@ -1,17 +1,21 @@
 //! The files that flags name. The root reads each once, for all ranks and all points of a sweep.
 
+use std::rc::Rc;
+
 use crate::error::Result;
+use crate::init::{Init, Source};
 use crate::input::Dominance;
 use crate::parallel::Team;
 
 pub struct Files<'team> {
     team: &'team Team,
     dominance: Option<Dominance>,
+    pub init: Option<Rc<Init>>,
 }
 
 impl<'team> Files<'team> {
     pub fn new(team: &'team Team) -> Self {
-        Self { team, dominance: None }
+        Self { team, dominance: None, init: None }
     }
 
     /// # Collective
@@ -22,5 +26,20 @@ impl<'team> Files<'team> {
             None => self.team.ask_root(|| Dominance::read(source))?,
         };
         Ok(self.dominance.insert(web).clone())
+    }
+
+    /// # Collective
+    /// The first time.
+    pub fn start(&mut self, source: impl FnOnce() -> Source) -> Result<Rc<Init>> {
+        let init = match self.init.take() {
+            Some(init) => init,
+            None => Rc::new(Init::survey(source(), self.team)?),
+        };
+        Ok(Rc::clone(self.init.insert(init)))
+    }
+
+    /// What their reading has decided that the user may not expect.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.init.iter().flat_map(|init| init.notes())
     }
 }

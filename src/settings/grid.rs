@@ -1,12 +1,13 @@
 //! The flags of the war game.
 
-use super::KernelFlag;
 use super::values::{self, Ratio};
+use super::{Files, KernelFlag, StartFlags};
 use crate::error::Result;
 use crate::geometry::{Boundary, Size};
 use crate::lattice::Lattice;
 use crate::models::Schedule;
 use crate::models::grid::Grid;
+use crate::species;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The game")]
@@ -20,7 +21,7 @@ pub struct GridFlags {
     counts: Option<[u64; 3]>,
 
     /// Occupied share of the cells instead, split equally and rounded down
-    #[arg(long, value_name = "D", default_value = "2/3", value_parser = values::density)]
+    #[arg(long, value_name = "D", default_value = "2/3", value_parser = values::density, conflicts_with = "init")]
     density: Ratio,
 
     /// What lies beyond the edges
@@ -36,9 +37,12 @@ pub struct GridFlags {
 }
 
 impl GridFlags {
-    pub fn resolve(&self) -> Result<Grid> {
-        let counts = self.counts.unwrap_or([self.density.of(self.size.cells()) / 3; 3]);
-        let lattice = Lattice { size: self.size, boundary: self.boundary };
-        Grid::new(lattice, counts, self.schedule, self.kernel.resolve()?)
+    /// # Collective
+    pub fn resolve(&self, start: &StartFlags, files: &mut Files) -> Result<Grid> {
+        let (counts, species) = (self.counts.map(Vec::from), species::rock_paper_scissors());
+        let (size, counts) = start.lattice(self.size, counts, self.density, species, files)?;
+        let (lattice, counts) =
+            (Lattice { size, boundary: self.boundary }, [0, 1, 2].map(|n| counts[n]));
+        Ok(Grid::new(lattice, counts, self.schedule, self.kernel.resolve()?)?.from(start.start))
     }
 }

@@ -5,20 +5,26 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
 use toml::Value;
 
-use super::values;
+use super::{INIT_KEYS, values};
 use crate::error::{Error, Result};
 
-/// A flag on either side displaces the settings on the other.
-const ALTERNATIVES: [(&[&str], &[&str]); 4] = [
+/// A flag on either side displaces the keys on the other.
+const ALTERNATIVES: [(&[&str], &[&str]); 5] = [
     (&["counts"], &["density"]),
+    (&INIT_KEYS, &["counts", "density", "start"]),
     (&["exchange"], &["mobility"]),
     (&["dominance"], &["species", "beats"]),
     (&["no-output"], &["output", "checkpoint-every"]),
 ];
 
+/// A flag on the left displaces the keys on the right, which describe its old value.
+const DEPENDENTS: [(&str, &[&str]); 2] = [("init", &INIT_KEYS), ("init-step", &["init-checksum"])];
+
 pub fn displaces(flag: &str, key: &str) -> bool {
     let opposes = |a: &[&str], b: &[&str]| a.contains(&flag) && b.contains(&key);
-    flag == key || ALTERNATIVES.iter().any(|(a, b)| opposes(a, b) || opposes(b, a))
+    flag == key
+        || ALTERNATIVES.iter().any(|(a, b)| opposes(a, b) || opposes(b, a))
+        || DEPENDENTS.iter().any(|(own, keys)| opposes(&[own], keys))
 }
 
 /// Long names and their values. A switch has none.

@@ -21,6 +21,7 @@ use crate::species::{self, Species};
 /// Deflate can shrink nothing by more than this.
 const BEST_RATIO: f64 = 1100.0;
 const LARGEST_CHUNK_BYTES: f64 = 1e8;
+const CELLS_AT_A_TIME: usize = 1 << 26;
 const BOTS_AT_A_TIME: usize = 1 << 16;
 
 /// Is told of every cell, bot and row that has been read, and may stop the reading.
@@ -189,6 +190,26 @@ impl Archive {
                 self.check(is_good && usize::from(highest) <= self.species.len(), snapshot)
             })?;
             visit(part, plain.slice(wanted));
+        }
+        Ok(())
+    }
+
+    /// Visits each whole row of a lattice's snapshot.
+    pub fn read_lines<E: From<Error>>(
+        &self,
+        snapshot: usize,
+        mut visit: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let World::Lattice { size, chunk } = self.world else { unreachable!("only it has rows") };
+        let height = chunk.height.min(CELLS_AT_A_TIME / size.width).max(1);
+        let mut cells = Array2::zeros((height, size.width));
+        for band in Region::whole(size).pieces(Size::new(size.width, height)) {
+            self.read_cells(snapshot, band, |part, read| {
+                let rows = part.y - band.y..part.bottom() - band.y;
+                cells.slice_mut(s![rows, part.x..part.right()]).assign(&read);
+            })?;
+            let lines = cells.as_slice().expect("a fresh array is contiguous").chunks(size.width);
+            lines.take(band.size.height).try_for_each(&mut visit)?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
@@ -80,6 +81,11 @@ pub fn keep_aside(path: &Path, suffix: &str) -> io::Result<PathBuf> {
     let aside = names.find(|name| name.symlink_metadata().is_err()).expect("one name is free");
     fs::hard_link(path, &aside).or_else(|_| fs::rename(path, &aside))?;
     Ok(aside)
+}
+
+pub fn is_same_file(a: impl AsRef<Path>, b: impl AsRef<Path>) -> bool {
+    let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    identity(a.as_ref()).is_some_and(|own| Some(own) == identity(b.as_ref()))
 }
 
 /// Returns whether there was such a file.

@@ -14,7 +14,7 @@ use super::header::FORMAT_VERSION;
 use super::schema::{self, RUNNING};
 use super::{Header, checkpoint, scales};
 
-const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
+pub const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 pub const GARBLED: &str = "its settings cannot be read";
 

@@ -35,7 +35,8 @@ pub use archive::{Archive, StoredBot};
 pub use checkpoint::step_of as checkpoint_step;
 pub use claim::create;
 pub use header::Header;
-pub use home::{Home, remove_if_present};
+pub use home::{Home, is_same_file, remove_if_present};
+pub use label::HDF5_SIGNATURE;
 pub use lock::{Denial, Lock, is_being_written};
 pub use recovery::{Recovery, Restored, Source};
 pub use writer::Writer;
@@ -48,6 +49,12 @@ pub fn start_library() {
     hdf5::library_version();
     // A write past `ulimit -f` then fails with a message, instead of killing the process.
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default());
+}
+
+/// The version of the HDF5 that is loaded.
+pub fn library() -> String {
+    let (major, minor, release) = hdf5::library_version();
+    format!("{major}.{minor}.{release}")
 }
 
 /// The system's own words for a failure, where HDF5 has buried them in its stack of errors.

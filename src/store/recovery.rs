@@ -154,7 +154,7 @@ impl Recovery {
             return Err(self.found.beyond_repair(&self.home, damage));
         }
         let Some(&(place, step)) = self.survey.snapshots.last() else {
-            let model = scenario.start(seed, team);
+            let model = scenario.start(seed, team)?;
             return Ok(Restored { model, source: Source::Seed, step: 0, first_extinction: None });
         };
         let unreadable = |error: hdf5::Error| Error::Input(cause(&error));

@@ -64,6 +64,9 @@ impl Design {
         let first = design.flags(0);
         let matches = first.parse(command)?;
         let mut all = first.over(Typed::defaults(command, &matches));
+        if first.has("init") && !first.has("size") {
+            all.remove("size");
+        }
         design.axes.iter().for_each(|axis| all.remove(&axis.flag));
         for (name, value) in all.0.iter_mut().filter(|(name, _)| !UNVARIABLE.contains(&&**name)) {
             let (_, arg) = typed::flag_named(command, name).expect("it is the model's");

@@ -52,9 +52,11 @@ pub fn play(
             let settings = point.end.unrecorded(point.first_seed + replica);
             let attendance = foreman.as_mut().map(|own| Box::new(Attendance(*own)) as Box<_>);
             let mut observers: Vec<Box<dyn Observer>> = attendance.into_iter().collect();
-            let mut model = point.scenario.start(settings.seed, team);
-            let standing = Standing::before(0, point.species, None);
-            match run::run(&mut *model, standing, &settings, team, &alarms, &mut observers) {
+            let played = point.scenario.start(settings.seed, team).and_then(|mut model| {
+                let standing = Standing::before(0, point.species, None);
+                run::run(&mut *model, standing, &settings, team, &alarms, &mut observers)
+            });
+            match played {
                 Ok(outcome) if outcome.stop.is_interruption() => {}
                 Ok(outcome) => end = ledger::pack(&outcome.standing),
                 Err(failure) => verdict = Err(failure),

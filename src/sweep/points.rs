@@ -10,10 +10,20 @@ use crate::error::{Error, Result};
 use crate::models::Scenario;
 use crate::parallel::{Team, memory};
 use crate::settings::typed::{self, as_typed};
-use crate::settings::{EndFlags, Files, flags_in};
+use crate::settings::{EndFlags, Files, flags_in, values};
 
 /// Points that a rank keeps ready, since the runs take them in turn.
 const MOST_KEPT: usize = 4096;
+
+/// If the flag on the left is given, the setting on the right is stored as it was resolved.
+const RESOLVED: [(&str, &str); 6] = [
+    ("dominance", "dominance"),
+    ("dominance", "names"),
+    ("names", "names"),
+    ("init", "size"),
+    ("init", "init-step"),
+    ("init", "init-checksum"),
+];
 
 pub struct Point {
     pub scenario: Box<dyn Scenario>,
@@ -32,7 +42,7 @@ impl Point {
 pub struct Points<'team> {
     pub design: Design,
     command: Command,
-    files: Files<'team>,
+    pub files: Files<'team>,
     kept: HashMap<usize, Rc<Point>>,
 }
 
@@ -53,11 +63,13 @@ impl<'team> Points<'team> {
         let command = design.kind.command();
         let mut points = Self { design, command, files: Files::new(world), kept: HashMap::new() };
         let config = world.agree(points.get(0))?.scenario.config();
-        let fixed = &mut points.design.fixed;
-        for (flag, key) in [("dominance", "dominance"), ("dominance", "names"), ("names", "names")]
+        let Design { fixed, axes, .. } = &mut points.design;
+        for (flag, key) in
+            RESOLVED.into_iter().filter(|(_, key)| axes.iter().all(|own| own.flag != *key))
         {
             if let Some(value) = config.get(key).filter(|_| fixed.has(flag)) {
-                fixed.set(key, &as_typed(value));
+                let text = as_typed(value);
+                fixed.set(key, &if key == "size" { values::canonical(&text) } else { text });
             }
         }
         Ok(points)

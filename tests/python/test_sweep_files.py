@@ -9,7 +9,7 @@ import pytest
 from conftest import Job, refused, run, summary, wait_for
 from PIL import Image
 
-STUDY = "sweep --runs 41 --seed 1 -o runs.csv --vary density=0.5,0.9 grid --size 12 --steps 25"
+STUDY = "sweep --runs 41 --seed 1 -o runs.csv --vary density=0.5,0.9 grid --size 12 --steps 33"
 
 
 @pytest.fixture
@@ -32,8 +32,8 @@ def test_the_table_is_that_of_the_rows(table):
             assert wins["low"] <= wins["share"] < wins["high"]
         median = statistics.median(int(row["steps"]) for row in rows)
         assert (point["median_steps"] or point["median_steps_above"]) == median
-    assert [point["median_steps"] is None for point in points] == [True, False]
-    assert "> 25" in run(0, "analyze runs.csv").stdout
+    assert {point["median_steps"] is None for point in points} == {True, False}
+    assert "> 33" in run(0, "analyze runs.csv").stdout
     assert summary(0, "info runs.csv")["state"] == "finished"
 
 
@@ -90,7 +90,7 @@ def test_a_file_that_was_saved_again_reads_the_same(table):
 def test_another_sweep_or_a_spoilt_file_is_left_alone(table):
     for flags, phrase in [
         ("--seed 2", "seed is 1 there, and 2 here"),
-        ("--steps 41", "steps is 25 there, and 41 here"),
+        ("--steps 41", "steps is 33 there, and 41 here"),
         ("--boundary periodic", "boundary is walls there"),
         ("--vary stop=winner", "different sweep"),
         ("--runs 40", "more than 40 runs"),

@@ -3,18 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
-use ndarray::{Array2, s};
-
 use super::output::{Failure, OutputFlags};
 use crate::error::{Error, Result, refuse};
-use crate::geometry::{Rectangle, Region, Size};
+use crate::geometry::{Rectangle, Size};
 use crate::settings::selection::{self, Steps};
 use crate::snapshot::World;
 use crate::store::{Archive, Home};
 use crate::text::{self, csv_field};
-
-/// Of a lattice, at a time.
-const BAND_CELLS: usize = 1 << 26;
 
 #[derive(clap::Args)]
 pub struct ExportFlags {
@@ -44,8 +39,8 @@ pub fn export(ExportFlags { file, step, output: flags }: &ExportFlags) -> Result
     );
     match (output.extension, snapshot, archive.world) {
         ("csv", None, _) => output.deliver(|out| series(&archive, out)),
-        ("csv", Some(one), World::Lattice { size, chunk }) => {
-            output.deliver(|out| cells(&archive, one[0], size, chunk, out))
+        ("csv", Some(one), World::Lattice { .. }) => {
+            output.deliver(|out| cells(&archive, one[0], out))
         }
         ("csv", Some(one), World::Bots { .. }) => output.deliver(|out| bots(&archive, one[0], out)),
         (_, None, World::Lattice { size, .. }) => {
@@ -93,33 +88,18 @@ fn bots(archive: &Archive, snapshot: usize, out: &mut dyn Write) -> Result<(), F
     })
 }
 
-fn cells(
-    archive: &Archive,
-    snapshot: usize,
-    size: Size,
-    chunk: Size,
-    out: &mut dyn Write,
-) -> Result<(), Failure> {
-    let height = chunk.height.min(BAND_CELLS / size.width).max(1);
-    let (mut cells, mut line) = (Array2::zeros((height, size.width)), Vec::new());
-    for band in Region::whole(size).pieces(Size::new(size.width, height)) {
-        archive.read_cells(snapshot, band, |part, read| {
-            cells
-                .slice_mut(s![part.y - band.y..part.bottom() - band.y, part.x..part.right()])
-                .assign(&read);
-        })?;
-        for row in cells.rows().into_iter().take(band.size.height) {
-            line.clear();
-            for &cell in row {
-                line.extend((cell > 9).then_some(b'1'));
-                line.extend([b'0' + cell % 10, b',']);
-            }
-            line.pop();
-            line.push(b'\n');
-            out.write_all(&line)?;
+fn cells(archive: &Archive, snapshot: usize, out: &mut dyn Write) -> Result<(), Failure> {
+    let mut line = Vec::new();
+    archive.read_lines(snapshot, |row| {
+        line.clear();
+        for &cell in row {
+            line.extend((cell > 9).then_some(b'1'));
+            line.extend([b'0' + cell % 10, b',']);
         }
-    }
-    Ok(())
+        line.pop();
+        line.push(b'\n');
+        Ok(out.write_all(&line)?)
+    })
 }
 
 /// The run file as the XDMF file names it: by its bare name if they stand side by side.

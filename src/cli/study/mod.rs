@@ -15,8 +15,8 @@ use crate::geometry::Rectangle;
 use crate::parallel::launch;
 use crate::render::Subject;
 use crate::run::interrupt::Interrupt;
+use crate::settings;
 use crate::settings::selection::Steps;
-use crate::settings::values;
 use crate::snapshot::World;
 use crate::store::Archive;
 use crate::text;
@@ -34,9 +34,7 @@ pub fn run(command: impl FnOnce() -> Result<()>) -> u8 {
 
 fn open(name: &str) -> Result<Archive> {
     super::sweep::refuse_sweep(name, "a sweep keeps no snapshots, so replay one of its rows")?;
-    Archive::open(name, |settings| {
-        values::extent(&crate::settings::typed::as_typed(settings.get("size")?)).ok()
-    })
+    settings::open_archive(name)
 }
 
 fn print(text: &str) -> Result<()> {

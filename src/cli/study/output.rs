@@ -2,13 +2,13 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::error::{Error, Result, refuse};
-use crate::store::Home;
+use crate::store::{self, Home};
 use crate::text::system_words;
 
 #[derive(clap::Args)]
@@ -76,12 +76,9 @@ impl Output {
     }
 
     pub fn check(&self) -> Result<()> {
-        let (name, identity) = (&self.name, |file: &fs::Metadata| (file.dev(), file.ino()));
+        let name = &self.name;
         match fs::metadata(name) {
-            Ok(file)
-                if fs::metadata(&self.source)
-                    .is_ok_and(|own| identity(&own) == identity(&file)) =>
-            {
+            Ok(_) if store::is_same_file(name, &self.source) => {
                 refuse!("{name} is the run file itself; choose another --output")
             }
             Ok(file) if !file.is_file() => {

@@ -26,6 +26,7 @@ use crate::geometry::Boundary;
 use crate::herd::Bot;
 use crate::model::Model;
 use crate::parallel::Team;
+use crate::pattern::Pattern;
 use crate::random::{Purpose, Stream};
 use crate::snapshot::{Piece, World};
 use crate::{species, text};
@@ -42,6 +43,7 @@ pub struct Bots {
     rule: Rule,
     counts: [u64; 3],
     kernel: Kernel,
+    pattern: Pattern,
 }
 
 impl Bots {
@@ -76,23 +78,31 @@ impl Bots {
                  {shorter:e}; keep it within {LARGEST_RATIO:e} times --size"
             );
         }
-        Ok(Self { rule, counts, kernel })
+        Ok(Self { rule, counts, kernel, pattern: Pattern::Random })
+    }
+
+    pub fn from(self, pattern: Pattern) -> Self {
+        Self { pattern, ..self }
     }
 
     fn total(&self) -> u64 {
         self.counts.iter().sum()
     }
 
-    /// The bots of one batch of ids at step 0. The rocks have the lowest ids, the scissors the highest.
+    /// The bots of one batch of ids at step 0. In a random start, the rocks have the lowest ids and
+    /// the scissors the highest.
     fn scatter(&self, seed: u64, batch: u64) -> impl Iterator<Item = Bot> {
         let mut draws = Stream::new(seed, Purpose::BotStart, batch).draws();
-        let [rock, paper, _] = self.counts;
-        (batch * START_BATCH..self.total().min((batch + 1) * START_BATCH)).map(move |id| Bot {
-            id: id as u32,
-            x: draws.fraction() * self.rule.extent.width,
-            y: draws.fraction() * self.rule.extent.height,
-            heading: draws.below(1 << 32) as u32,
-            species: 1 + u8::from(id >= rock) + u8::from(id >= rock + paper),
+        let ([rock, paper, _], start) = (self.counts, self.pattern.of_gestures());
+        (batch * START_BATCH..self.total().min((batch + 1) * START_BATCH)).map(move |id| {
+            let place = [draws.fraction(), draws.fraction()];
+            let by_id = 1 + u8::from(id >= rock) + u8::from(id >= rock + paper);
+            let ([x, y], species) = match start.lone_invader() {
+                Some(invader) if id == 0 => ([0.5; 2], invader),
+                _ => (place, start.species_at(place).unwrap_or(by_id)),
+            };
+            let (x, y) = (x * self.rule.extent.width, y * self.rule.extent.height);
+            Bot { id: id as u32, x, y, heading: draws.below(1 << 32) as u32, species }
         })
     }
 }
@@ -123,11 +133,21 @@ impl Scenario for Bots {
             range: f64,
             turn: f64,
             encounter: Encounter,
+            start: Option<Pattern>,
         }
         let Rule { extent, boundary, speed, range, turn, encounter } = self.rule;
-        let (size, counts) = (extent.to_string(), self.counts);
-        toml::Table::try_from(Config { size, counts, boundary, speed, range, turn, encounter })
-            .expect("validated settings fit TOML")
+        let (size, counts, start) = (extent.to_string(), self.counts, self.pattern.stored());
+        toml::Table::try_from(Config {
+            size,
+            counts,
+            boundary,
+            speed,
+            range,
+            turn,
+            encounter,
+            start,
+        })
+        .expect("validated settings fit TOML")
     }
 
     fn ranks_used(&self, ranks: usize) -> Result<usize> {
@@ -142,13 +162,13 @@ impl Scenario for Bots {
         Box::new(Game::new(self.rule, self.total(), seed, self.kernel, team))
     }
 
-    fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+    fn start<'team>(&self, seed: u64, team: &'team Team) -> Result<Box<dyn Model + 'team>> {
         let mut game = self.empty(seed, team);
         // Each rank makes a share of the ids, a batch at a time, and sends them to their owners.
         for first in (0..self.total().div_ceil(START_BATCH)).step_by(team.size()) {
             let bots: Vec<Bot> = self.scatter(seed, first + team.rank() as u64).collect();
             game.place(Piece::Bots(&bots));
         }
-        game
+        Ok(game)
     }
 }

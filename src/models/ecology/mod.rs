@@ -16,11 +16,12 @@ pub use self::rates::{HIGHEST_RATE, Rates};
 use self::exact::ExactHabitat;
 use self::tiled::TiledHabitat;
 use super::{Description, Kernel, Scenario, Schedule};
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::geometry::Boundary;
 use crate::lattice::{Decomposition, Lattice, chunk_size, start};
 use crate::model::Model;
 use crate::parallel::Team;
+use crate::pattern::{Pattern, Start};
 use crate::snapshot::World;
 use crate::species;
 
@@ -30,6 +31,7 @@ pub struct Ecology {
     pub lattice: Lattice,
     pub names: Vec<String>,
     pub counts: Vec<u64>,
+    pub pattern: Pattern,
     pub rates: Rates,
     /// 4 or 8.
     pub neighbours: usize,
@@ -44,10 +46,24 @@ impl Ecology {
         self.lattice.check_counts(&self.counts, "individual")?;
         self.lattice.check_torus(self.schedule, 2)?;
         self.rates.check()?;
+        self.pattern()?;
         if self.schedule == Schedule::Exact {
             self.kernel = Kernel::Reference;
         }
         Ok(self)
+    }
+
+    /// The sea of an invader is the first species that has a predator.
+    fn pattern(&self) -> Result<Start> {
+        let (pattern, species, weights) = (self.pattern, self.names.len(), &self.rates.dominance);
+        let mut pairs = (0..species).flat_map(|prey| (0..species).map(move |own| (own, prey)));
+        let (invader, prey) = match pairs.find(|&(own, prey)| weights[own][prey] > 0.0) {
+            None if pattern == Pattern::Invader => {
+                refuse!("no species beats another, so there is no invader; choose another --start")
+            }
+            found => found.unwrap_or_default(),
+        };
+        Ok(Start { pattern, species, invader: invader as u8 + 1, prey: prey as u8 + 1 })
     }
 
     fn remark(&self) -> String {
@@ -101,6 +117,7 @@ impl Scenario for Ecology {
             exchange: f64,
             schedule: Schedule,
             accuracy: Option<u64>,
+            start: Option<Pattern>,
         }
         let Rates { selection, replacement, reproduction, exchange, dominance } = &self.rates;
         toml::Table::try_from(Config {
@@ -116,6 +133,7 @@ impl Scenario for Ecology {
             exchange: *exchange,
             schedule: self.schedule,
             accuracy: (self.schedule == Schedule::Parallel).then_some(self.accuracy),
+            start: self.pattern.stored(),
         })
         .expect("validated settings fit TOML")
     }
@@ -141,9 +159,9 @@ impl Scenario for Ecology {
         }
     }
 
-    fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+    fn start<'team>(&self, seed: u64, team: &'team Team) -> Result<Box<dyn Model + 'team>> {
         let mut habitat = self.empty(seed, team);
-        start::fill(&mut *habitat, seed, self.lattice.size, &self.counts);
-        habitat
+        start::fill(&mut *habitat, seed, self.lattice.size, &self.counts, self.pattern()?);
+        Ok(habitat)
     }
 }

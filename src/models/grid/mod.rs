@@ -18,6 +18,7 @@ use crate::geometry::Boundary;
 use crate::lattice::{Decomposition, Lattice, PERIOD, chunk_size, start};
 use crate::model::Model;
 use crate::parallel::Team;
+use crate::pattern::Pattern;
 use crate::snapshot::World;
 use crate::species;
 
@@ -27,6 +28,7 @@ pub struct Grid {
     counts: [u64; 3],
     schedule: Schedule,
     kernel: Kernel,
+    pattern: Pattern,
 }
 
 impl Grid {
@@ -39,7 +41,11 @@ impl Grid {
         lattice.check_counts(&counts, "gesture")?;
         lattice.check_torus(schedule, PERIOD)?;
         let kernel = if schedule == Schedule::Exact { Kernel::Reference } else { kernel };
-        Ok(Self { lattice, counts, schedule, kernel })
+        Ok(Self { lattice, counts, schedule, kernel, pattern: Pattern::Random })
+    }
+
+    pub fn from(self, pattern: Pattern) -> Self {
+        Self { pattern, ..self }
     }
 
     fn gestures(&self) -> u64 {
@@ -73,9 +79,11 @@ impl Scenario for Grid {
             counts: [u64; 3],
             boundary: Boundary,
             schedule: Schedule,
+            start: Option<Pattern>,
         }
         let Self { lattice: Lattice { size, boundary }, counts, schedule, .. } = *self;
-        toml::Table::try_from(Config { size: size.to_string(), counts, boundary, schedule })
+        let (size, start) = (size.to_string(), self.pattern.stored());
+        toml::Table::try_from(Config { size, counts, boundary, schedule, start })
             .expect("validated settings fit TOML")
     }
 
@@ -97,9 +105,9 @@ impl Scenario for Grid {
         }
     }
 
-    fn start<'team>(&self, seed: u64, team: &'team Team) -> Box<dyn Model + 'team> {
+    fn start<'team>(&self, seed: u64, team: &'team Team) -> Result<Box<dyn Model + 'team>> {
         let mut game = self.empty(seed, team);
-        start::fill(&mut *game, seed, self.lattice.size, &self.counts);
-        game
+        start::fill(&mut *game, seed, self.lattice.size, &self.counts, self.pattern.of_gestures());
+        Ok(game)
     }
 }

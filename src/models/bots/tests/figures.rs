@@ -6,7 +6,7 @@ use super::*;
 use crate::testing::Sample;
 
 fn start(rule: Rule, each: u64, seed: u64, team: &Team) -> Box<dyn Model + '_> {
-    Bots::new(rule, [each; 3], Kernel::named("auto").unwrap()).unwrap().start(seed, team)
+    Bots::new(rule, [each; 3], Kernel::named("auto").unwrap()).unwrap().start(seed, team).unwrap()
 }
 
 #[test]

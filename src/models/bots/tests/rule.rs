@@ -102,7 +102,8 @@ fn starts_are_uniform_and_turns_are_uniform_and_independent() {
     let (rule, team) = (Rule { speed: 0.0, ..square(1e4) }, Team::solo());
     let mut model = Bots::new(rule, [9000, 20_000, 11_000], Kernel::named("auto").unwrap())
         .unwrap()
-        .start(1, &team);
+        .start(1, &team)
+        .unwrap();
     let [start, first, second] = [0, 1, 2].map(|step| {
         if step > 0 {
             model.advance(step);

@@ -22,7 +22,7 @@ fn measure(flags: &str, last: u64, runs: u64) -> [Sample; 6] {
     let ecology = ecology(flags);
     let means = in_parallel(runs, |seed| {
         let (team, mut sums) = (Team::solo(), [0.0; 6]);
-        let mut habitat = ecology.start(seed, &team);
+        let mut habitat = ecology.start(seed, &team).unwrap();
         for generation in 1..=last {
             habitat.advance(generation);
             if generation > 60 && generation % 10 == 0 {

@@ -15,8 +15,12 @@ fn assert_grains(flags: &str, runs: u64, grains: &[(u32, [(f64, f64); 3])]) {
         let flags = format!("{flags} --exchange {exchange}");
         let ecology = ecology(&flags);
         let ends = in_parallel(runs, |seed| {
-            let cells =
-                played(&ecology, seed, &cells_of(&*ecology.start(seed, &Team::solo())), 200);
+            let cells = played(
+                &ecology,
+                seed,
+                &cells_of(&*ecology.start(seed, &Team::solo()).unwrap()),
+                200,
+            );
             [empty_share(&cells), unlike(&cells, 1), unlike(&cells, 4)]
         });
         for (index, name) in ["empty", "unlike at 1", "unlike at 4"].into_iter().enumerate() {
@@ -51,7 +55,7 @@ fn assert_extinctions(size: u64, schedule: &str, runs: u64, points: &[usize]) {
         let ecology = ecology(&flags);
         let ends = in_parallel(runs, |seed| {
             let (team, mut counts) = (Team::solo(), [0; 3]);
-            let mut habitat = ecology.start(seed, &team);
+            let mut habitat = ecology.start(seed, &team).unwrap();
             let has_winner = (1..=size * size).any(|generation| {
                 habitat.advance(generation);
                 habitat.count(&mut counts);

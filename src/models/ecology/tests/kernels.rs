@@ -61,7 +61,7 @@ fn tiles_play_like_the_whole() {
                 };
                 let solo = Team::solo();
                 let [whole, part] = [&solo, &team].map(|team| {
-                    let mut habitat = ecology.start(1, team);
+                    let mut habitat = ecology.start(1, team).unwrap();
                     (1..=4).for_each(|generation| habitat.advance(generation));
                     habitat
                 });

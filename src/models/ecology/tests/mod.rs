@@ -7,7 +7,7 @@ use clap::Parser;
 use ndarray::Array2;
 
 use super::*;
-use crate::settings::{EcologyFlags, Files};
+use crate::settings::{EcologyFlags, Files, StartFlags};
 use crate::snapshot::Piece;
 
 const SCHEDULES: [&str; 2] = ["--schedule parallel", "--schedule exact"];
@@ -18,12 +18,11 @@ fn ecology(flags: &str) -> Ecology {
     struct Flags {
         #[command(flatten)]
         game: EcologyFlags,
+        #[command(flatten)]
+        start: StartFlags,
     }
-    Flags::try_parse_from(flags.split_whitespace())
-        .unwrap()
-        .game
-        .resolve(&mut Files::new(&Team::solo()))
-        .unwrap()
+    let Flags { game, start } = Flags::try_parse_from(flags.split_whitespace()).unwrap();
+    game.resolve(&start, &mut Files::new(&Team::solo())).unwrap()
 }
 
 /// The lattice that `ecology` leaves after some generations from `start`.

@@ -10,7 +10,7 @@ const SCHEDULES: [Schedule; 2] = [Schedule::Parallel, Schedule::Exact];
 fn games(grid: Grid, count: u64, limit: u64) -> Vec<Standing> {
     let (team, settings) = (Team::solo(), settings(limit, StopRule::Winner));
     let game = |seed| {
-        let mut model = grid.start(seed, &team);
+        let mut model = grid.start(seed, &team).unwrap();
         run(
             &mut *model,
             Standing::before(0, 3, None),
@@ -92,7 +92,7 @@ fn small_games_last_and_end_like_the_original_closely() {
 fn assert_steady_state(runs: u64) {
     for schedule in SCHEDULES {
         let (grid, team) = (grid(512, 512, [58_254; 3], Boundary::Walls, schedule), Team::solo());
-        let end = |seed| played(grid, seed, &cells_of(&*grid.start(seed, &team)), 200);
+        let end = |seed| played(grid, seed, &cells_of(&*grid.start(seed, &team).unwrap()), 200);
         let ends: Vec<Array2<u8>> = (0..runs).map(end).collect();
         for (gap, expected, error) in [(1, 0.3401, 0.0006), (4, 0.5447, 0.0010)] {
             let sample = Sample::of(ends.iter().map(|cells| unlike(cells, gap)));

@@ -35,6 +35,7 @@ fn every_kernel(start: &Array2<u8>, boundary: Boundary) -> impl Iterator<Item = 
     let lattice = Lattice { size: Size::new(start.ncols(), start.nrows()), boundary };
     let counts = census(start);
     Kernel::available().map(move |kernel| Grid {
+        pattern: Pattern::Random,
         lattice,
         counts,
         schedule: Schedule::Parallel,

@@ -1,0 +1,15 @@
+//! The `completions` command.
+
+use clap_complete::Shell;
+
+use super::sweep;
+use crate::error::Result;
+use crate::view::terminal::Channel;
+
+pub fn print(shell: Shell) -> Result<()> {
+    let mut program = super::program().mut_subcommand("sweep", |_| sweep::command_to_complete());
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut program, "rps-hpc", &mut script);
+    // For bash, the crate spells a name with a hyphen in two ways, and then finds no flags.
+    Channel::Output.write(&String::from_utf8_lossy(&script).replace("rps__subcmd__hpc", "rps__hpc"))
+}

@@ -1,0 +1,131 @@
+//! Telling a starting file's format by its first bytes, and reading it.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, ErrorKind};
+
+use crate::error::{Error, Result, refuse};
+use crate::geometry::{Extent, Rectangle};
+use crate::input::start::bots::{self, Recruit};
+use crate::input::start::{Legend, Visit, npy, png, text};
+use crate::input::{self, NOT_TEXT};
+use crate::pattern::Pattern;
+use crate::snapshot::World;
+use crate::store::{self, Archive};
+
+#[derive(Clone, Copy)]
+pub enum Want {
+    Cells,
+    /// In a world of this size, unless the file has its own.
+    Bots(Extent),
+}
+
+/// Gives a run file, and the place in it of the snapshot of a step.
+type OpenRun = fn(&str, Option<u64>) -> Result<(Archive, usize)>;
+
+pub struct Source {
+    pub name: String,
+    pub want: Want,
+    pub legend: Legend,
+    /// Of a run file. By default, its last.
+    pub step: Option<u64>,
+    pub open_run: OpenRun,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub step: Option<u64>,
+    pub extent: Option<Extent>,
+    pub notes: Vec<String>,
+}
+
+impl Source {
+    /// Visits a lattice's rows, or the bots' records.
+    pub fn read(&self, visit: Visit) -> Result<Found> {
+        let (name, legend) = (&self.name, &self.legend);
+        let refusal = |cause: String| Error::Input(format!("{name}: {cause}"));
+        let mut file = self.open()?;
+        let beginning = file.fill_buf().map_err(|error| refusal(input::unreadable(&error)))?;
+        let [is_run, is_png, is_npy, is_archive] =
+            [store::HDF5_SIGNATURE, png::SIGNATURE, npy::SIGNATURE, b"PK\x03\x04"]
+                .map(|signature| beginning.starts_with(signature));
+        if is_run {
+            return self.read_snapshot(visit);
+        }
+        let notes = match self.want {
+            _ if self.step.is_some() => {
+                Err("it is no run file, so leave --init-step out".to_owned())
+            }
+            _ if is_archive => {
+                Err("it is a workbook or an archive; save the one table as CSV or .npy".to_owned())
+            }
+            Want::Bots(_) if is_png || is_npy => {
+                Err("bots start from a CSV of x, y and species, or from a run file".to_owned())
+            }
+            Want::Bots(extent) => bots::read(file, legend, extent, visit),
+            Want::Cells if is_png => png::read(file, legend, visit),
+            Want::Cells if is_npy => npy::read(file, legend, visit),
+            Want::Cells => text::read(file, legend, visit).map_err(|cause| match &*cause {
+                NOT_TEXT => format!("{cause}, PNG or .npy"),
+                _ => cause,
+            }),
+        };
+        let extent = if let Want::Bots(extent) = self.want { Some(extent) } else { None };
+        Ok(Found { step: None, extent, notes: notes.map_err(refusal)? })
+    }
+
+    fn open(&self) -> Result<BufReader<File>> {
+        let name = &self.name;
+        // Opening a pipe could wait for ever, and it could not be read twice.
+        match fs::metadata(name).and_then(|own| own.is_file().then(|| File::open(name)).transpose())
+        {
+            Ok(Some(file)) => Ok(BufReader::with_capacity(1 << 16, file)),
+            Ok(None) => refuse!("{name} is a folder, a pipe or a device; give --init a plain file"),
+            Err(_) if Pattern::named(name).is_some() => {
+                refuse!("{name} is no file; for the built-in start, write --start {name}")
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                refuse!("{name} does not exist; check the name and the folder")
+            }
+            Err(error) => refuse!("{name}: {}", input::unreadable(&error)),
+        }
+    }
+
+    fn read_snapshot(&self, visit: Visit) -> Result<Found> {
+        let (name, (archive, snapshot)) = (&self.name, (self.open_run)(&self.name, self.step)?);
+        let (theirs, ours) = (archive.species.len(), self.legend.species.len());
+        if theirs > ours {
+            refuse!(
+                "{name} has {theirs} species, and this run has {ours}; play the ecology with \
+                 --species {theirs} or its --dominance"
+            );
+        }
+        let mut found = Found { step: Some(archive.snapshot_steps[snapshot]), ..Found::default() };
+        match (self.want, archive.world) {
+            (Want::Cells, World::Lattice { .. }) => archive.read_lines(snapshot, |row| {
+                visit(row);
+                Ok::<(), Error>(())
+            })?,
+            (Want::Bots(_), World::Bots { extent, .. }) => {
+                found.extent = Some(extent);
+                archive.read_bots(snapshot, |bot| {
+                    if !Rectangle::whole(extent).contains(bot.position) {
+                        refuse!("{name} has a bot outside its {extent} world");
+                    }
+                    visit(
+                        Recruit::new(bot.position, Some(bot.heading), bot.species)
+                            .bytes()
+                            .as_flattened(),
+                    );
+                    Ok(())
+                })?
+            }
+            (Want::Cells, _) => refuse!("{name} is a run of bots, which cannot start a lattice"),
+            (Want::Bots(_), _) => refuse!("{name} is a run on a lattice, which cannot start bots"),
+        }
+        Ok(found)
+    }
+
+    pub fn species_in<'a>(&self, row: &'a [u8]) -> &'a [u8] {
+        if let Want::Bots(_) = self.want { &row[Recruit::BYTES - 1..] } else { row }
+    }
+}

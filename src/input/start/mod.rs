@@ -1,0 +1,37 @@
+//! Users' starting files. Every reader hands over a row at a time, and holds little more.
+
+pub mod bots;
+mod layout;
+mod legend;
+pub mod npy;
+pub mod png;
+pub mod text;
+
+#[cfg(test)]
+mod tests;
+
+pub use legend::Legend;
+
+/// Of a lattice in a file that is not a run file.
+pub const LONGEST_SIDE: usize = 1_000_000;
+
+/// Takes a lattice's next row, or the next bot's record.
+pub type Visit<'a> = &'a mut dyn FnMut(&[u8]);
+
+/// What a reader has decided that the user may not expect, or else why it gave up.
+pub type Notes = Result<Vec<String>, String>;
+
+fn title_note(last_line: usize) -> String {
+    format!("the text down to line {last_line} is taken for a title")
+}
+
+fn check_sides(width: usize, height: usize) -> Result<(), String> {
+    match width.max(height) {
+        _ if width.min(height) == 0 => Err("it holds no cells".to_owned()),
+        ..=LONGEST_SIDE => Ok(()),
+        _ => Err(format!(
+            "it is over the limit of {} cells a side",
+            crate::text::grouped(LONGEST_SIDE as u64)
+        )),
+    }
+}

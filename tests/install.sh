@@ -1,0 +1,41 @@
+#!/bin/sh
+# install.sh BUILD_FOLDER
+# Installs the last commit from its git URL and from its package, and runs each outside the
+# checkout. One gets the system's default HDF5 with nothing set, and the other the other kind.
+set -eu
+root=$(cd "$(dirname "$0")/.." && pwd) build=$1 scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+# Only what finds Rust itself.
+bare() {
+    env -i HOME="$HOME" PATH="$PATH" ${CARGO_HOME:+CARGO_HOME="$CARGO_HOME"} \
+        ${RUSTUP_HOME:+RUSTUP_HOME="$RUSTUP_HOME"} "$@"
+}
+
+try() {
+    program=$scratch/$1/bin/rps-hpc
+    mkdir "$1/run"
+    bare "$program" --version
+    ldd "$program" | grep -o 'libhdf5[a-z_]*' | head -n 1 | tee "$1/hdf5"
+    (cd "$1/run" && bare "$root/tests/launch.sh" 2 "$program" grid --size 300 --seed 1 --json &&
+        bare "$program" plot grid-1.h5) | grep -o '"digest":"[0-9a-f]*"\|Wrote.*' | tee "$1/result"
+}
+
+bare cargo install --locked --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" \
+    --root from-git --target-dir "$build"
+try from-git
+
+git clone -q "$root" clone
+(cd clone && bare cargo package --locked --no-verify)
+tar -xzf clone/target/package/rps-hpc-*.crate
+rm -rf clone
+if grep -q serial from-git/hdf5; then other=openmpi; else other=serial; fi
+bare HDF5_DIR="$(echo /usr/lib/*/hdf5/$other)" cargo install --locked --path rps-hpc-* \
+    --root from-package --target-dir "$build"
+try from-package
+
+[ "$(wc -l <from-git/result)" = 2 ]
+cmp from-git/result from-package/result
+grep -q $other from-package/hdf5
+echo "Both installs work, and give the same bits."
