@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use mpi::collective::SystemOperation;
-use mpi::datatype::{Partition, PartitionMut};
 use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::*;
 use serde::Serialize;
@@ -198,22 +197,44 @@ impl Team {
         });
     }
 
-    /// Sends `outgoing[r]` to rank `r`, and returns what all ranks send to this one.
-    pub fn deal(&self, outgoing: &[Vec<u64>]) -> Vec<u64> {
-        let words = outgoing.concat();
-        let Some(communicator) = &self.communicator else { return words };
-        let starts = |counts: &[i32]| -> Vec<i32> {
-            counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect()
+    /// Brings each record to the rank beside it, and returns those for this one, in any order.
+    ///
+    /// A record travels its distance around the ring of ranks one octal digit at a time. So a rank
+    /// sends 28 messages among 4096 ranks, where an all-to-all would take 4095.
+    pub fn deal(&self, mut records: Vec<(usize, [u64; 4])>) -> Vec<[u64; 4]> {
+        const RADIX: usize = 8;
+        const TAG: i32 = 6;
+        let Some(communicator) = &self.communicator else {
+            return records.into_iter().map(|(_, record)| record).collect();
         };
-        let sent: Vec<i32> = outgoing.iter().map(|words| words.len() as i32).collect();
-        let mut received = vec![0; self.size];
-        communicator.all_to_all_into(&sent[..], &mut received[..]);
-        let mut incoming = vec![0; received.iter().sum::<i32>() as usize];
-        communicator.all_to_all_varcount_into(
-            &Partition::new(&words[..], &sent[..], starts(&sent)),
-            &mut PartitionMut::new(&mut incoming[..], &received[..], starts(&received)),
-        );
-        incoming
+        let at = |distance: usize| {
+            communicator.process_at_rank(((self.rank + distance) % self.size) as i32)
+        };
+        let strides = std::iter::successors(Some(1), |stride| Some(stride * RADIX));
+        for stride in strides.take_while(|&stride| stride < self.size) {
+            let mut outgoing: [Vec<u64>; RADIX] = Default::default();
+            records.retain(|&(rank, record)| {
+                let digit = (rank + self.size - self.rank) % self.size / stride % RADIX;
+                if digit > 0 {
+                    outgoing[digit].extend([rank as u64].into_iter().chain(record));
+                }
+                digit == 0
+            });
+            for (digit, words) in
+                outgoing.iter().enumerate().take(self.size.div_ceil(stride)).skip(1)
+            {
+                mpi::request::scope(|scope| {
+                    let send = at(digit * stride).immediate_send_with_tag(scope, &words[..], TAG);
+                    let (words, _) =
+                        at(self.size - digit * stride).receive_vec_with_tag::<u64>(TAG);
+                    let arrivals = words.as_chunks().0.iter();
+                    records
+                        .extend(arrivals.map(|&[rank, a, b, c, d]| (rank as usize, [a, b, c, d])));
+                    send.wait_without_status();
+                });
+            }
+        }
+        records.into_iter().map(|(_, record)| record).collect()
     }
 
     /// Every rank's `values`, on the root.
@@ -300,7 +321,6 @@ mod tests {
             let words = |from: usize, to: usize| vec![(10 * from + to) as u64; to];
             let outgoing: Vec<Vec<u64>> = (0..size).map(|to| words(rank, to)).collect();
             let expected: Vec<u64> = (0..size).flat_map(|from| words(from, rank)).collect();
-            assert_eq!(team.deal(&outgoing), expected);
             let mut traded = vec![99];
             team.trade(&Vec::from_iter(0..size), &outgoing, &mut traded);
             traded.sort();
@@ -312,6 +332,21 @@ mod tests {
             parcels.sort();
             let all = (0..size as u8).flat_map(|rank| (0..=rank).map(move |n| vec![rank, n]));
             assert_eq!(parcels, all.filter(|_| team.is_root()).collect::<Vec<_>>());
+        });
+    }
+
+    #[test]
+    fn records_reach_their_ranks_in_one_hop_or_several() {
+        assert_passes_on_ranks(&[1, 3, 11], |team| {
+            let records =
+                |from: usize, to: usize| vec![[from as u64, to as u64, 7, 9]; (from + to) % 3];
+            let addressed = |to| records(team.rank(), to).into_iter().map(move |own| (to, own));
+            let mut dealt = team.deal((0..team.size()).flat_map(addressed).collect());
+            dealt.sort();
+            assert_eq!(
+                dealt,
+                Vec::from_iter((0..team.size()).flat_map(|from| records(from, team.rank())))
+            );
         });
     }
 

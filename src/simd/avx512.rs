@@ -55,6 +55,12 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn prefetch(word: &u64) {
+        // SAFETY: every x86-64 has the instruction, and it changes no memory.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(word).cast()) }
+    }
+
+    #[inline(always)]
     fn shift_left(self, bits: i32) -> Self {
         // SAFETY: the instructions were detected.
         unsafe { Self(_mm512_sll_epi64(self.0, _mm_cvtsi32_si128(bits))) }

@@ -93,6 +93,10 @@ pub trait Vector:
 
     fn zip(low: Self, high: Self) -> (Self, Self);
 
+    /// Asks for the cache line of a word that will be needed soon.
+    #[inline(always)]
+    fn prefetch(_word: &u64) {}
+
     /// Bit by bit, `set` where `self` is 1 and `clear` where it is 0.
     #[inline(always)]
     fn select(self, set: Self, clear: Self) -> Self {

@@ -8,7 +8,7 @@ use super::parcel::Packer;
 use crate::buckets::Buckets;
 use crate::error::{Result, refuse};
 use crate::geometry::Extent;
-use crate::herd::{Bot, HEADING_UNIT, Herd};
+use crate::herd::{Bot, BotRecord, HEADING_UNIT, Herd};
 use crate::model::Model;
 use crate::parallel::Team;
 use crate::snapshot::Piece;
@@ -72,11 +72,9 @@ pub fn send(
 
     let mut packer = Packer::new(encoder);
     for first in (0..chunks).step_by(team.size()) {
-        let mut outgoing = vec![Vec::new(); team.size()];
-        for (chunk, records) in (first..chunks).zip(&mut outgoing) {
-            records.extend(order[by_chunk.places(chunk..chunk + 1)].iter().flat_map(record));
-        }
-        let records = team.deal(&outgoing);
+        let bots = &order[by_chunk.places(first..chunks.min(first + team.size()))];
+        let records =
+            team.deal(bots.iter().map(|bot| (chunk_of(*bot) - first, record(bot))).collect());
         if first + team.rank() < chunks {
             pack(&records, (first + team.rank()) * CHUNK, count, &mut packer);
         }
@@ -85,8 +83,8 @@ pub fn send(
 }
 
 /// Packs the chunk of each frame that begins at `first_id`.
-fn pack(records: &[u64], first_id: usize, count: usize, packer: &mut Packer) {
-    let (records, mut chunks) = (records.as_chunks().0, Chunks::blank(count));
+fn pack(records: &[BotRecord], first_id: usize, count: usize, packer: &mut Packer) {
+    let mut chunks = Chunks::blank(count);
     for bot in records.iter().copied().map(Bot::from_record) {
         let place = bot.id as usize - first_id;
         chunks.position[place] = [bot.x, bot.y].map(f64::to_ne_bytes);

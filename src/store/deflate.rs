@@ -3,6 +3,7 @@
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 
 use super::frames::{Address, Encode};
+use super::literals;
 
 /// The fastest level. Snapshots are mostly noise, so higher ones gain little.
 pub const LEVEL: u8 = 1;
@@ -17,6 +18,9 @@ impl Deflate {
 
 impl Encode for Deflate {
     fn encode(&mut self, _: Address, plain: &[u8], stored: &mut Vec<u8>) {
+        if literals::encode(plain, stored) {
+            return;
+        }
         let start = stored.len();
         stored.resize(start + self.0.zlib_compress_bound(plain.len()), 0);
         let length = self.0.zlib_compress(plain, &mut stored[start..]).expect("room enough");

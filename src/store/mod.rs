@@ -14,6 +14,7 @@ mod header;
 mod home;
 mod label;
 mod lattice;
+mod literals;
 mod lock;
 mod parcel;
 pub mod probe;

@@ -160,13 +160,11 @@ impl Model for Game<'_> {
 
     fn place(&mut self, piece: Piece) {
         let Piece::Bots(bots) = piece else { unreachable!("this world takes bots") };
-        let mut by_rank = vec![Vec::new(); self.team.size()];
-        for &bot in bots {
+        let addressed = bots.iter().map(|&bot| {
             let Address { rank, patch } = self.territory.owner([bot.x, bot.y]);
-            by_rank[rank].extend(Letter { bot, patch, is_ghost: false, laps: [0, 0] }.words());
-        }
-        for letter in self.team.deal(&by_rank).as_chunks().0.iter().copied().map(Letter::from_words)
-        {
+            (rank, Letter { bot, patch, is_ghost: false, laps: [0, 0] }.words())
+        });
+        for letter in self.team.deal(addressed.collect()).into_iter().map(Letter::from_words) {
             self.patches[letter.patch].push(letter.bot);
         }
     }

@@ -55,6 +55,9 @@ pub struct Band<'a> {
     pub words: Range<usize>,
     /// A bit for each class that has yet to play in this round.
     pub waiting: u16,
+    /// How many words further on the class is about to be touched for the first time. A large
+    /// tile is read in more streams than a processor follows by itself.
+    pub lead: usize,
 }
 
 impl Band<'_> {
@@ -111,10 +114,17 @@ impl Band<'_> {
             let (_, first) = self.facing(direction);
             *planes = [around(self.low, first), around(self.high, first)];
         }
+        let ahead = (first + self.lead).min(self.low.len().min(self.arrived.len()) - BAND);
+        let (low_ahead, high_ahead) = (&self.low[ahead..][..BAND], &self.high[ahead..][..BAND]);
+        for word in self.arrived[ahead..][..BAND].iter().step_by(8) {
+            V::prefetch(word);
+        }
         let arrived = &mut self.arrived[first..][..BAND];
 
         for vector in 0..vectors {
             let at = vector * V::LANES;
+            V::prefetch(&low_ahead[at]);
+            V::prefetch(&high_ahead[at]);
             let (low, high) = (shifted::<V>(own[0], at + 1, 0), shifted::<V>(own[1], at + 1, 0));
             let [mut lows, mut highs, mut available, mut bits] = [[V::splat(0); 8]; 4];
             unrolled!(d in [0, 1, 2, 3, 4, 5, 6, 7] {

@@ -82,8 +82,8 @@ impl Vectorized for Round<'_> {
                 }
                 kernel.noise.fill::<V>(plan.noise, phase.class, words.clone(), &mut kernel.random);
                 let open = kernel.walls.open_sides(phase.class, words.start);
-                let mut band =
-                    Band { low, high, arrived, layout: &tile.layout, phase, words, waiting };
+                let (layout, lead) = (&tile.layout, wavefront.lead(number));
+                let mut band = Band { low, high, arrived, layout, phase, words, waiting, lead };
                 band.play::<V>(&kernel.random, open, &mut kernel.turns);
             }
         }

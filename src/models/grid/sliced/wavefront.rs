@@ -14,6 +14,7 @@ pub struct Wavefront {
     words: [Range<usize>; Class::COUNT],
     /// For each phase, how many bands it runs behind the first.
     lags: [usize; Class::COUNT],
+    pitch: usize,
 }
 
 impl Wavefront {
@@ -33,12 +34,18 @@ impl Wavefront {
                 lags[later] = lags[later].max(lags[earlier] + ahead.div_ceil(BAND));
             }
         }
-        Self { words, lags }
+        Self { words, lags, pitch }
     }
 
     pub fn ticks(&self) -> Range<usize> {
         let ends = self.words.iter().zip(self.lags);
         0..ends.map(|(words, lag)| words.end.div_ceil(BAND) + lag).max().unwrap_or(0)
+    }
+
+    /// The words from a phase's band to those that the first phase will reach in the next tick.
+    #[inline(always)]
+    pub fn lead(&self, phase: usize) -> usize {
+        (self.lags[phase] + 1) * BAND + self.pitch + 1
     }
 
     /// The words that a phase plays at `tick`: whole batches, at most a band, perhaps none.
