@@ -4,7 +4,7 @@ VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
-.PHONY: build install check-install run play duel test test-slurm lint validate bench pictures paper-figure clean test-tools build-mpich
+.PHONY: build install check-install run play duel test test-slurm lint validate bench projection pictures paper-figure clean test-tools build-mpich
 
 build:
 	@scripts/install-packages.sh build
@@ -62,8 +62,13 @@ build-mpich:
 	MPICC=mpicc.mpich HDF5_DIR=$$(echo /usr/lib/*/hdf5/serial) \
 	    cargo build --locked --target-dir $(TARGET)/mpich
 
+# The parts of a run, or those that ARGS names, and then the table of whole runs.
 bench: build
-	cargo bench --locked --bench models -- $(ARGS)
+	cargo bench --locked --bench parts -- $(ARGS)
+	$(if $(ARGS),,cargo bench --locked --bench whole_runs)
+
+projection: build
+	cargo bench --locked --bench projection
 
 # The README's and the manual's pictures.
 pictures: build

@@ -40,28 +40,26 @@ play_to_the_end() {
 # sweep_to_the_end FILE [FLAGS]
 # The same for a sweep. A job in which no run ends is not requeued, since the next would do no better.
 sweep_to_the_end() {
-    local file=$1 words=() status=0 rows_before=
+    local file=$1 words=() status=0 before
     shift
     while (($#)); do
         case $1 in
         -o | --output) file=$2 && shift ;;
         --output=*) file=${1#*=} ;;
-        --force) if ((${SLURM_RESTART_COUNT:-0} == 0)); then words+=("$1") rows_before=1; fi ;;
         *) words+=("$1") ;;
         esac
         shift
     done
-    rows_before=${rows_before:-$(lines_in "$file")}
+    before=$(checksum_of_rows "$file")
     launch_and_wait sweep --output "$file" "${words[@]}" || status=$?
-    if ((status == 75 || (status == 0 && WARNINGS > 0))) && (($(lines_in "$file") > rows_before)); then
+    if ((status == 75 || (status == 0 && WARNINGS > 0))) && [[ $(checksum_of_rows "$file") != "$before" ]]; then
         requeue
     fi
     return "$status"
 }
 
-# A sweep that has not begun counts as its header.
-lines_in() {
-    if [[ -s $1 ]]; then wc -l <"$1"; else echo 1; fi
+checksum_of_rows() {
+    { [[ ! -e $1 ]] || tail -n +2 -- "$1"; } | cksum
 }
 
 # Runs the program, and counts in WARNINGS how often SLURM has warned of the time limit.

@@ -68,6 +68,13 @@ pub fn check_names(names: &[String]) -> Result<(), String> {
     Ok(())
 }
 
+/// In any letter case, and `scissor` for `scissors`.
+pub fn is_same_name(a: &str, b: &str) -> bool {
+    let plain = |name: &str| Some(name.to_lowercase()).filter(|own| own != "scissor");
+    let [a, b] = [a, b].map(|name| plain(name).unwrap_or_else(|| "scissors".to_owned()));
+    a == b
+}
+
 pub fn named(names: Vec<String>) -> Vec<Species> {
     let species = names.into_iter().zip(LOOKS).map(|(name, (square, colour))| {
         let gesture = GESTURES.iter().find(|(gesture, _)| gesture.eq_ignore_ascii_case(&name));

@@ -31,6 +31,8 @@ pub struct Median {
     pub is_cut_off: bool,
     /// The lengths that hold it between them with a chance of about 95%.
     pub interval: [f64; 2],
+    /// Whether the longer of those was cut off.
+    pub is_open: bool,
 }
 
 impl Share {
@@ -87,6 +89,7 @@ impl Tally {
             steps: (lower.0 as f64).midpoint(upper.0 as f64),
             is_cut_off: lower.1 || upper.1,
             interval: [outer, last - outer].map(|place| self.lengths[place].0 as f64),
+            is_open: self.lengths[last - outer].1,
         }
     }
 }
@@ -111,8 +114,14 @@ mod tests {
             let lengths = (1..=100).map(|steps: u64| (steps.min(limit), steps > limit)).collect();
             Tally { lengths, ..Tally::default() }.median()
         };
-        assert_eq!(median(51), Median { steps: 50.5, is_cut_off: false, interval: [40.0, 51.0] });
+        assert_eq!(
+            median(51),
+            Median { steps: 50.5, is_cut_off: false, interval: [40.0, 51.0], is_open: true }
+        );
         assert_eq!(median(100).interval, [40.0, 61.0]);
-        assert_eq!(median(50), Median { steps: 50.0, is_cut_off: true, interval: [40.0, 50.0] });
+        assert_eq!(
+            median(50),
+            Median { steps: 50.0, is_cut_off: true, interval: [40.0, 50.0], is_open: true }
+        );
     }
 }

@@ -31,6 +31,8 @@ const EXAMPLES: &str = "Examples:\n  \
     mpirun -n 4 rps-hpc sweep --runs 500 --vary mobility=7e-5:6e-4:7:log -o runs.csv \\\n    \
     ecology --size 40 --generations 1600";
 
+const SWITCHES: [&str; 4] = ["--force", "-q", "--quiet", "--json"];
+
 #[derive(Args)]
 #[command(next_help_heading = "The sweep")]
 struct SweepFlags {
@@ -109,8 +111,14 @@ pub struct Request {
 impl Request {
     /// Fails with the help, or with what is wrong, as far as that shows without reading a file.
     pub fn new(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut rest = Vec::from_iter(matches.get_many("rest").into_iter().flatten().cloned());
-        let place = rest.iter().position(|word: &String| Kind::named(word).is_some());
+        let mut rest: Vec<String> =
+            Vec::from_iter(matches.get_many("rest").into_iter().flatten().cloned());
+        let is_value = |place: usize| {
+            let before = place.checked_sub(1).map_or("", |before| &rest[before]);
+            before.starts_with('-') && !before.contains('=') && !SWITCHES.contains(&before)
+        };
+        let place =
+            (0..rest.len()).find(|&place| Kind::named(&rest[place]).is_some() && !is_value(place));
         let kind = place.and_then(|place| Kind::named(&rest.remove(place)));
         let own = Typed::given(&command(), matches);
         let words = ["rps-hpc sweep".to_owned()].into_iter().chain(own.words()).chain(rest);
@@ -136,6 +144,10 @@ impl Request {
             // So that a run file's settings can be swept.
             ["snapshot-every", "count-every"].iter().for_each(|key| drop(config.take(key)));
             given = over(kind, &given, config.flags(command)?, command);
+        }
+        // A requeued job repeats its command, and must not throw away what it has done.
+        if std::env::var("SLURM_RESTART_COUNT").is_ok_and(|count| count != "0") {
+            given.remove("force");
         }
         let flags = flags_in(&given.parse(command)?);
         Ok((kind, given, flags))

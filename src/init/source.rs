@@ -10,6 +10,7 @@ use crate::input::start::{Legend, Visit, npy, png, text};
 use crate::input::{self, NOT_TEXT};
 use crate::pattern::Pattern;
 use crate::snapshot::World;
+use crate::species::{self, Species};
 use crate::store::{self, Archive};
 
 #[derive(Clone, Copy)]
@@ -92,17 +93,15 @@ impl Source {
 
     fn read_snapshot(&self, visit: Visit) -> Result<Found> {
         let (name, (archive, snapshot)) = (&self.name, (self.open_run)(&self.name, self.step)?);
-        let (theirs, ours) = (archive.species.len(), self.legend.species.len());
-        if theirs > ours {
-            refuse!(
-                "{name} has {theirs} species, and this run has {ours}; play the ecology with \
-                 --species {theirs} or its --dominance"
-            );
-        }
-        let mut found = Found { step: Some(archive.snapshot_steps[snapshot]), ..Found::default() };
+        let step = Some(archive.snapshot_steps[snapshot]);
+        let mut found = Found { step, ..Found::default() };
+        let (numbers, mut cells) =
+            (self.renumbering(&archive.species, &mut found.notes)?, Vec::new());
         match (self.want, archive.world) {
             (Want::Cells, World::Lattice { .. }) => archive.read_lines(snapshot, |row| {
-                visit(row);
+                cells.clear();
+                cells.extend(row.iter().map(|&cell| numbers[usize::from(cell)]));
+                visit(&cells);
                 Ok::<(), Error>(())
             })?,
             (Want::Bots(_), World::Bots { extent, .. }) => {
@@ -112,9 +111,13 @@ impl Source {
                         refuse!("{name} has a bot outside its {extent} world");
                     }
                     visit(
-                        Recruit::new(bot.position, Some(bot.heading), bot.species)
-                            .bytes()
-                            .as_flattened(),
+                        Recruit::new(
+                            bot.position,
+                            Some(bot.heading),
+                            numbers[usize::from(bot.species)],
+                        )
+                        .bytes()
+                        .as_flattened(),
                     );
                     Ok(())
                 })?
@@ -123,6 +126,29 @@ impl Source {
             (Want::Bots(_), _) => refuse!("{name} is a run on a lattice, which cannot start bots"),
         }
         Ok(found)
+    }
+
+    /// For each of a run file's cell values, this run's: by name if it has them all, or else the same.
+    fn renumbering(&self, theirs: &[Species], notes: &mut Vec<String>) -> Result<Vec<u8>> {
+        let (ours, count) = (&self.legend.species, theirs.len());
+        if count > ours.len() {
+            refuse!(
+                "{} has {count} species, and this run has {}; play the ecology with --species \
+                 {count} or its --dominance",
+                self.name,
+                ours.len()
+            );
+        }
+        let namesake = |their: &Species| {
+            ours.iter().position(|own| species::is_same_name(&own.name, &their.name))
+        };
+        let places = theirs.iter().map(namesake).collect::<Option<Vec<_>>>().unwrap_or_else(|| {
+            notes.push(
+                "its species have other names than this run's, and are taken in order".to_owned(),
+            );
+            (0..count).collect()
+        });
+        Ok([0].into_iter().chain(places.into_iter().map(|place| place as u8 + 1)).collect())
     }
 
     pub fn species_in<'a>(&self, row: &'a [u8]) -> &'a [u8] {

@@ -216,7 +216,7 @@ fn names(
     let [header, labels] =
         [header.map(|row| row.cells), labels].map(|all| all.filter(|all| !counts_up(all)));
     let pairs = header.iter().flatten().zip(labels.iter().flatten());
-    let differ = |(_, (a, b)): &(usize, (&String, &String))| a.to_lowercase() != b.to_lowercase();
+    let differ = |(_, (a, b)): &(usize, (&String, &String))| !species::is_same_name(a, b);
     if let Some((number, (above, beside))) = (1..).zip(pairs).find(differ) {
         return Err(format!(
             "column {number} is {above:?} but row {number} is {beside:?}; list the species in the \

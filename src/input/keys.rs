@@ -29,7 +29,11 @@ pub fn entries(text: &str) -> Result<Vec<Entry>, String> {
     };
     let refusal = |error: toml::de::Error| {
         let at = place(&text, error.span().map_or(0, |span| span.start));
-        format!("{at}: {}; write TOML, with a key = value on each line", error.message().trim())
+        let advice = match text.lines().nth(at.line - 1).is_some_and(|line| line.contains('\\')) {
+            true => "put a text with backslashes in 'single quotes'",
+            false => "write TOML, with a key = value on each line",
+        };
+        format!("{at}: {}; {advice}", error.message().trim())
     };
     let (places, values) = (DeTable::parse(&text), text.parse().map_err(refusal)?);
     Ok(listed(&text, places.map_err(refusal)?.get_ref(), &values))
@@ -59,7 +63,7 @@ fn listed(text: &str, places: &DeTable, values: &toml::Table) -> Vec<Entry> {
 fn with_quotes(line: &str) -> String {
     let is_key = |key: &str| key.trim().chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     let quoted = line.split_once('=').filter(|(key, _)| is_key(key)).and_then(|(key, rest)| {
-        let value = rest.split(" #").next()?.trim();
+        let value = rest.split(" #").next()?.split("\t#").next()?.trim();
         let is_bare = !value.is_empty() && !value.starts_with(['"', '\'', '[', '{']);
         (is_bare && value.parse::<Value>().is_err())
             .then(|| format!("{key}= {}\n", Value::from(value)))

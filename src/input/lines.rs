@@ -7,7 +7,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use crate::text;
 
-pub const NOT_TEXT: &str = "it is not text in UTF-8 or UTF-16; save it as CSV (UTF-8)";
+pub const NOT_TEXT: &str = "it is not text in UTF-8 or UTF-16; save it as UTF-8 text";
 
 /// UTF-8, or what a byte-order mark says, with any system's line ends.
 pub struct Lines<R> {

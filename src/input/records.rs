@@ -15,12 +15,14 @@ const MOST_LINES_BEFORE: usize = 1000;
 pub struct Records<R> {
     lines: Lines<R>,
     pub separator: char,
-    /// The last line of a title above it.
-    pub title: Option<usize>,
+    /// The last line of a title above the header, and the last comment there.
+    pub title: Option<Record<'static>>,
+    pub comment: Option<Record<'static>>,
     /// The first line that is no title.
     pub header: Record<'static>,
 }
 
+#[derive(Clone)]
 pub struct Record<'a> {
     pub line: usize,
     pub cells: Vec<Cow<'a, str>>,
@@ -33,22 +35,25 @@ impl<R: Read> Records<R> {
         source: R,
         is_header: impl Fn(&[Cow<str>], char) -> bool,
     ) -> Result<Option<Self>, String> {
-        let (mut lines, mut title) = (Lines::new(source, LONGEST_LINE), None);
+        let (mut lines, mut title, mut comment) = (Lines::new(source, LONGEST_LINE), None, None);
         while let Some(line) = lines.next()?.filter(|line| line.number <= MOST_LINES_BEFORE) {
-            // `numpy.savetxt` writes its header as a comment.
-            let plain = table::without_comment(&line.text);
-            let text =
-                if plain.is_empty() { line.text.trim_start_matches(['#', ' ']) } else { plain };
-            for separator in SEPARATORS.into_iter().chain([' ']) {
-                let cells = table::cells(text, separator);
-                let has_number = || cells.iter().any(|own| table::number(own, separator).is_some());
-                if is_header(&cells, separator) && !(plain.is_empty() && has_number()) {
-                    let cells = cells.into_iter().map(|cell| cell.into_owned().into()).collect();
-                    let header = Record { line: line.number, cells, is_ended: line.is_ended };
-                    return Ok(Some(Self { lines, separator, title, header }));
-                }
+            let record = |text: &str, separator: char| {
+                let cells =
+                    table::cells(text, separator).into_iter().map(|cell| cell.into_owned().into());
+                Record { line: line.number, cells: cells.collect(), is_ended: line.is_ended }
+            };
+            let text = table::without_comment(&line.text);
+            let mut cuts = SEPARATORS.into_iter().chain([' ']).map(|own| (record(text, own), own));
+            if let Some((header, separator)) =
+                cuts.find(|(own, separator)| is_header(&own.cells, *separator))
+            {
+                return Ok(Some(Self { lines, separator, title, comment, header }));
             }
-            title = plain.contains(char::is_alphanumeric).then_some(line.number).or(title);
+            let words = line.text.trim_start_matches(['#', ' ']);
+            if words.contains(char::is_alphanumeric) {
+                *(if text.is_empty() { &mut comment } else { &mut title }) =
+                    Some(record(words, table::separator_of(words)));
+            }
         }
         Ok(None)
     }
@@ -58,11 +63,22 @@ impl<R: Read> Records<R> {
         &mut self,
         mut visit: impl FnMut(&Record) -> Result<(), E>,
     ) -> Result<(), E> {
+        let mut has_index = None;
         while let Some(line) = self.lines.next()? {
-            let cells = table::cells(table::without_comment(&line.text), self.separator);
-            if cells.iter().any(|cell| !cell.is_empty()) {
-                visit(&Record { line: line.number, cells, is_ended: line.is_ended })?;
+            let mut cells = table::cells(table::without_comment(&line.text), self.separator);
+            if cells.iter().all(|cell| cell.is_empty()) {
+                continue;
             }
+            // Between spaces, pandas and R leave out the blank above their index.
+            if *has_index.get_or_insert_with(|| {
+                self.separator == ' '
+                    && cells.len() == self.header.cells.len() + 1
+                    && matches!(&*cells[0], "0" | "1")
+                    && self.header.cells[0].starts_with(char::is_alphabetic)
+            }) {
+                cells.remove(0);
+            }
+            visit(&Record { line: line.number, cells, is_ended: line.is_ended })?;
         }
         Ok(())
     }

@@ -38,7 +38,7 @@ pub fn read_text(path: &str) -> Result<String, String> {
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => Err(super::lines::NOT_TEXT.to_owned()),
+        _ => Err(super::NOT_TEXT.to_owned()),
     }
 }
 
@@ -47,8 +47,12 @@ impl Table {
         let text = text.replace("\r\n", "\n");
         let lines = (1..).zip(text.split(['\n', '\r']).map(without_comment));
         let lines = Vec::from_iter(lines.filter(|(_, line)| !line.trim_matches(' ').is_empty()));
-        // A title may hold anything, so the last line decides. Its numbers may have decimal commas.
-        let last = lines.iter().map(|(_, line)| *line).rfind(|line| !line.trim().is_empty());
+        // A title may hold anything, so the last line with a number decides.
+        let last = lines
+            .iter()
+            .map(|(_, line)| *line)
+            .rfind(|line| line.contains(|own: char| own.is_ascii_digit()));
+        let last = last.or(lines.last().map(|(_, line)| *line));
         let separator = separator_of(last.unwrap_or_default());
         let owned = |text| cells(text, separator).into_iter().map(Cow::into_owned).collect();
         let rows = lines.into_iter().map(|(line, text)| Row { line, cells: owned(text) });
@@ -85,8 +89,14 @@ pub fn without_comment(line: &str) -> &str {
             || (before.ends_with(' ')
                 && before.trim_end().ends_with(|own: char| own.is_ascii_digit()))
     };
+    // A spreadsheet's mark for a failed formula is a wrong cell, and must not take its row along.
+    let is_error = |rest: &str| {
+        ["N/A", "REF!", "VALUE!", "DIV/0!", "NAME?", "NUM!"]
+            .iter()
+            .any(|mark| rest.starts_with(mark))
+    };
     match line.split_once('#') {
-        Some((before, _)) if is_comment(before) => before.trim_end(),
+        Some((before, rest)) if is_comment(before) && !is_error(rest) => before.trim_end(),
         _ => line,
     }
 }

@@ -56,7 +56,7 @@ impl Lattice {
                 }
                 refuse!(
                     "the parallel schedule needs a torus whose sides are {}, which {size} is not; \
-                     use --size {}, or --schedule exact on one rank{}",
+                     use --size {}, or --boundary walls, or --schedule exact on one rank{}",
                     if period == 2 { "even".to_owned() } else { format!("multiples of {period}") },
                     if below == above { below.to_string() } else { format!("{below} or {above}") },
                     if fits_exact { "" } else { " with sides of at least 3" }

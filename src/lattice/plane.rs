@@ -110,8 +110,10 @@ pub struct Plane {
 
 impl Plane {
     pub fn new<const P: usize>(layout: &Layout<P>) -> Self {
-        let storage = vec![0; layout.plane_words() + CACHE_LINE_WORDS];
+        let mut storage = vec![0; layout.plane_words() + CACHE_LINE_WORDS];
         let skipped = (storage.as_ptr().addr() / 8).wrapping_neg() % CACHE_LINE_WORDS;
+        // So that all planes of a layout are as long, wherever they lie.
+        storage.truncate(skipped + layout.plane_words());
         Self { storage, skipped }
     }
 }

@@ -40,6 +40,8 @@ struct Mark {
     value: f64,
     interval: [f64; 2],
     is_hollow: bool,
+    /// Whether the bar goes on beyond its top, and so has no cap there.
+    is_open: bool,
 }
 
 fn colour(index: usize) -> Colour {
@@ -48,11 +50,13 @@ fn colour(index: usize) -> Colour {
 }
 
 impl Chart<'_> {
-    /// Two panels to a row.
+    /// Two panels to a row, if the names along the bottom allow.
     pub fn scene(&self, measures: &[Measure], pixels: usize) -> Scene {
-        let columns = measures.len().min(2);
-        let mut scene = Scene::new(if columns == 1 { NARROW } else { WIDE }, pixels);
-        if columns > 1 {
+        let has_many_names = matches!(&self.across, Across::Names(names) if names.len() > 4);
+        let columns = if has_many_names { 1 } else { measures.len().min(2) };
+        let mut scene =
+            Scene::new(if columns == 1 && !has_many_names { NARROW } else { WIDE }, pixels);
+        if measures.len() > 1 {
             scene.sized_text(&self.title, [WIDE / 2.0, 24.0], Anchor::Middle, 16.0);
             scene.height = 30.0;
         }
@@ -95,7 +99,13 @@ impl Chart<'_> {
 
     fn marks(&self, measure: Measure) -> Vec<(Colour, Vec<Mark>)> {
         let of_share = |place, Share { share, low, high, .. }| {
-            Some(Mark { place, value: share?, interval: [low, high], is_hollow: false })
+            Some(Mark {
+                place,
+                value: share?,
+                interval: [low, high],
+                is_hollow: false,
+                is_open: false,
+            })
         };
         if let Measure::Wins(curve) = measure {
             let of = |species| {
@@ -110,8 +120,8 @@ impl Chart<'_> {
             Measure::OneSpecies => of_share(place, tally.one_species()),
             Measure::AnyExtinction => of_share(place, tally.any_extinction()),
             _ => {
-                let Median { steps, is_cut_off, interval } = tally.median();
-                Some(Mark { place, value: steps, interval, is_hollow: is_cut_off })
+                let Median { steps, is_cut_off, interval, is_open } = tally.median();
+                Some(Mark { place, value: steps, interval, is_hollow: is_cut_off, is_open })
             }
         };
         let curves = self.curves.iter().enumerate();
@@ -179,7 +189,8 @@ impl Chart<'_> {
             for mark in marks {
                 let ends = mark.interval.map(|value| at(mark, value));
                 scene.line(ends, *colour, 1.2);
-                ends.iter()
+                ends[..2 - usize::from(mark.is_open)]
+                    .iter()
                     .for_each(|&[x, y]| scene.line([[x - 3.0, y], [x + 3.0, y]], *colour, 1.2));
                 scene.dots([at(mark, mark.value)], *colour, 3.2);
                 if mark.is_hollow {

@@ -96,6 +96,10 @@ impl Kind {
         if self.has_size_of_its_start && flags.has("init") {
             keys.remove("size");
         }
+        // Counts beside a file are the file's own.
+        if keys.has("init") && flags.has("start") {
+            keys.remove("counts");
+        }
         flags.over(keys)
     }
 }

@@ -7,6 +7,7 @@ use clap::{Arg, Command};
 use toml::Value;
 
 use super::typed::{self, Typed, as_typed};
+use super::{KINDS, Kind};
 use crate::error::{Error, Result};
 use crate::input::{self, Entry};
 use crate::parallel::Team;
@@ -34,8 +35,7 @@ impl Config {
         let mut entries = input::entries(&text).map_err(refusal)?;
         // A section may be named after the command that it is for.
         while let Some(place) = entries.iter().position(|entry| {
-            !entry.members.is_empty()
-                && (entry.key == "sweep" || super::Kind::named(&entry.key).is_some())
+            !entry.members.is_empty() && (entry.key == "sweep" || Kind::named(&entry.key).is_some())
         }) {
             let Entry { key, at, members, .. } = entries.remove(place);
             if key != "sweep" && !entries.iter().any(|own| own.is("model", &key)) {
@@ -85,7 +85,21 @@ impl Config {
                 let known = command.get_arguments().filter_map(Arg::get_long);
                 let known = known.filter(|own| !["help", "config"].contains(own));
                 let nearest = typed::nearest(&entry.key, known);
-                let cause = format!("{:?} is no known key; the nearest is {nearest}", entry.key);
+                let owner = KINDS
+                    .iter()
+                    .find(|kind| typed::flag_named(&kind.command(), &entry.key).is_some());
+                let cause = match owner {
+                    Some(kind) => format!(
+                        "{} is a key of {}, not of {}",
+                        entry.key,
+                        kind.name,
+                        command.get_name()
+                    ),
+                    None => format!(
+                        "{} is no known key; the nearest is {nearest}",
+                        input::shown(&entry.key)
+                    ),
+                };
                 return Err(self.refusal(entry, &cause));
             };
             if let Some((_, first)) = seen.iter().find(|(own, _)| *own == name) {

@@ -94,6 +94,12 @@ pub fn length_or_zero(text: &str) -> Result<f64, String> {
     real(text, 0.0..=1e100).ok_or_else(|| "write a number from 0 to 1e100, such as 2.5".to_owned())
 }
 
+/// `0.5` or `2/3`, as near as a double comes.
+pub fn fraction(text: &str) -> Option<f64> {
+    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
+    Some(length_or_zero(above).ok()? / length(below).ok()?).filter(|own| *own <= 1e100)
+}
+
 /// Within what a GIF can keep.
 pub fn frame_rate(text: &str) -> Result<f64, String> {
     real(text, 0.1..=50.0).ok_or_else(|| "write a number from 0.1 to 50, such as 25".to_owned())
@@ -118,6 +124,7 @@ pub fn rates(text: &str) -> Result<List<f64>, String> {
 }
 
 pub fn counts(text: &str) -> Result<List<u64>, String> {
+    check_grouping(text)?;
     let counts = text.split(',').map(whole).collect::<Result<_, _>>();
     counts.map(List).map_err(|_| "write whole numbers with commas between, such as 1,2".to_owned())
 }
@@ -131,12 +138,22 @@ pub fn names(text: &str) -> Result<List<String>, String> {
 }
 
 pub fn three_counts(text: &str) -> Result<[u64; 3], String> {
+    check_grouping(text)?;
     match counts(text).map(|List(counts)| counts).as_deref() {
         Ok(&[each]) => Ok([each; 3]),
         Ok(&[rock, paper, scissors]) => Ok([rock, paper, scissors]),
         _ => Err("write three whole numbers ROCK,PAPER,SCISSORS, such as 100,25,25, or one for \
                   all three"
             .to_owned()),
+    }
+}
+
+/// `1,000,000` must not pass for a list.
+fn check_grouping(text: &str) -> Result<(), String> {
+    let is_group = |part: &str| part.len() == 3 && part.starts_with('0') && !part.contains('.');
+    match text.split(',').skip(1).any(is_group) {
+        true => Err("commas part the numbers, so write a million as 1e6 or 1_000_000".to_owned()),
+        false => Ok(()),
     }
 }
 
@@ -196,6 +213,7 @@ mod tests {
     fn sizes_and_counts_have_a_short_and_a_long_form() {
         assert_eq!(size("15"), Ok(Size::new(15, 15)));
         assert_eq!(size("20X7"), Ok(Size::new(20, 7)));
+        assert!(three_counts("1,000,000").unwrap_err().contains("1e6"));
         assert_eq!(three_counts("5"), Ok([5; 3]));
         assert_eq!(three_counts("1, 0, 2e3"), Ok([1, 0, 2000]));
     }

@@ -84,6 +84,17 @@ impl Axis {
         Ok(Self { flag, values })
     }
 
+    /// The place of the one value that a number of six digits could be rounded from.
+    pub fn only_near(&self, text: &str) -> Option<usize> {
+        let number = values::fraction(text)?;
+        let is_near = |place: &usize| {
+            values::fraction(&self.values[*place])
+                .is_some_and(|own| (own - number).abs() < 1e-5 * own)
+        };
+        let mut near = (0..self.values.len()).filter(is_near);
+        near.next().filter(|_| near.next().is_none())
+    }
+
     /// What [`Axis::parse`] reads as the same.
     pub fn text(&self) -> String {
         match self.values.iter().any(|value| value.contains(',')) {
@@ -132,7 +143,8 @@ fn range(text: &str) -> Result<Vec<String>, String> {
         }
         _ => return Err("write a range as FROM:TO:POINTS or FROM:TO:POINTS:log".to_owned()),
     };
-    let end = |text| values::length_or_zero(text).map_err(|advice| format!("for an end, {advice}"));
+    let end =
+        |text| values::fraction(text).ok_or("write its ends as numbers from 0 up, such as 0.5");
     let (from, to) = (end(first)?, end(last)?);
     let gaps = match values::whole(points) {
         Ok(0) => return Err("the range is empty; give it at least 2 points".to_owned()),

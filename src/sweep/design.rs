@@ -3,6 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::axis::{Axis, UNVARIABLE};
+use super::sheet::Row;
 use crate::error::{Result, refuse};
 use crate::random::{Purpose, Stream};
 use crate::settings::Kind;
@@ -36,6 +37,10 @@ impl Design {
         let command = &mut kind.command();
         let axes =
             vary.iter().map(|text| Axis::parse(text, command)).collect::<Result<Vec<_>>>()?;
+        // As of any flag that is repeated, the last counts.
+        let is_last =
+            |index: &usize| axes[index + 1..].iter().all(|own| own.flag != axes[*index].flag);
+        let axes = Vec::from_iter((0..axes.len()).filter(is_last).map(|index| axes[index].clone()));
         let mut fixed = given.clone();
         fixed.0.retain(|(name, _)| typed::flag_named(command, name).is_some());
         for (index, Axis { flag, .. }) in axes.iter().enumerate() {
@@ -98,6 +103,18 @@ impl Design {
         }));
         values.reverse();
         values
+    }
+
+    pub fn varied(&self) -> Vec<String> {
+        self.axes.iter().map(|axis| axis.flag.clone()).collect()
+    }
+
+    /// For a row whose columns are in the order of the axes.
+    pub fn point_of(&self, row: &Row) -> Result<usize, String> {
+        let mut axes = self.axes.iter().enumerate();
+        axes.try_fold(0, |point, (number, axis)| {
+            Ok(point * axis.values.len() + row.place(number, axis)?)
+        })
     }
 
     pub fn flags(&self, point: usize) -> Typed {

@@ -1,6 +1,6 @@
 //! The root's hold on a sweep's files. Rows are added as runs end, and put in order at the close.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
@@ -115,23 +115,18 @@ impl Ledger {
             return Err(format!("its column {column} would be lost; keep that in a copy instead"));
         }
         let design = self.sidecar.design.clone();
-        if !sheet.flags.iter().eq(design.axes.iter().map(|axis| &axis.flag))
-            || sheet.species.len() != self.roster.widest().len()
-        {
-            return Err("its columns are not this sweep's; choose another --output".to_owned());
-        }
-        let numbered = |axis: &super::Axis| axis.values.iter().cloned().zip(0..).collect();
-        let places: Vec<HashMap<String, usize>> = design.axes.iter().map(numbered).collect();
+        (sheet.arrange(&design.varied(), self.roster.widest())).ok_or(
+            "its columns are not this sweep's; put their names back, or choose another --output",
+        )?;
+        let mut known = HashMap::new();
         sheet.each(|row| {
             if !row.record.is_ended {
                 return Ok(());
             }
-            let mut point = 0;
-            for (axis, (places, cell)) in places.iter().zip(row.cells()).enumerate() {
-                let value = || row.value(axis, &design.axes[axis].flag, |v| places.contains_key(v));
-                let place = places.get(cell).or_else(|| places.get(&value()));
-                point = point * places.len() + place.ok_or_else(|| row.refuse_value(axis))?;
-            }
+            let point = match known.entry(row.cells()) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => *entry.insert(design.point_of(&row)?),
+            };
             self.take(point, &row)
         })
     }

@@ -1,6 +1,7 @@
 //! What the runs of each point came to.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::collections::hash_map::{Entry, HashMap};
 
 use super::sheet::Sheet;
 use super::sidecar::{self, Sidecar};
@@ -8,6 +9,7 @@ use crate::analysis::Tally;
 use crate::error::{Error, Result};
 use crate::input::NOT_TEXT;
 use crate::store::Home;
+use crate::view::terminal::notice;
 
 pub struct Outcomes {
     pub name: String,
@@ -38,36 +40,49 @@ impl Outcomes {
             _ => return Ok(None),
         };
         let sidecar = has_sidecar.then(|| Sidecar::read(&home)).transpose()?;
-        let (flags, species) = (sheet.flags.clone(), sheet.species.clone());
-        let axes = sidecar.as_ref().map_or(&[][..], |own| &own.design.axes);
-        let known: HashMap<(&str, &str), usize> = (axes.iter())
-            .flat_map(|axis| (0..).zip(&axis.values).map(|(n, value)| ((&*axis.flag, &**value), n)))
-            .collect();
-        let (mut points, mut seen) = (Vec::<(Vec<String>, Tally)>::new(), HashSet::new());
-        let (mut by_values, mut by_cells) = (HashMap::new(), HashMap::new());
+        let species = sheet.species.clone();
+        // A file that has been given other columns of flags is no longer the sweep beside it.
+        let sidecar = sidecar.filter(|own| sheet.arrange(&own.design.varied(), &species).is_some());
+        let (flags, design) = (sheet.flags.clone(), sidecar.as_ref().map(|own| &own.design));
+        // Each with its number in the design, if there is one.
+        let mut points: Vec<(usize, (Vec<String>, Tally))> = Vec::new();
+        let (mut by_values, mut by_cells, mut seen) =
+            (HashMap::new(), HashMap::new(), HashSet::new());
         let read = sheet.each(|row| {
-            let point =
-                *by_cells.entry(Vec::from_iter(row.cells()).join("\n")).or_insert_with(|| {
-                    let values = Vec::from_iter(flags.iter().enumerate().map(|(axis, flag)| {
-                        row.value(axis, flag, |value| known.contains_key(&(&**flag, value)))
-                    }));
-                    *by_values.entry(values.clone()).or_insert_with(|| {
-                        points.push((values, Tally::default()));
+            let point = match by_cells.entry(row.cells()) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => {
+                    let number = design.map_or(Ok(0), |design| design.point_of(&row))?;
+                    let values: Vec<String> = match design {
+                        Some(design) => {
+                            design.values(number).iter().map(|own| own.1.to_owned()).collect()
+                        }
+                        None => flags
+                            .iter()
+                            .enumerate()
+                            .map(|(axis, flag)| row.value(axis, flag))
+                            .collect(),
+                    };
+                    *entry.insert(*by_values.entry(values.clone()).or_insert_with(|| {
+                        points.push((number, (values, Tally::default())));
                         points.len() - 1
-                    })
-                });
+                    }))
+                }
+            };
             // Files may have been joined. A run that is there twice counts once.
-            if seen.insert((point as u32, row.seed_key())) {
-                points[point].1.add(&row.end);
+            if seen.insert((point, row.fingerprint())) {
+                points[point].1.1.add(&row.end);
             }
             Ok(())
         });
         read.map_err(refusal)?;
-        points.sort_by_cached_key(|(values, _)| {
-            let place =
-                |(flag, value): (&String, &String)| known.get(&(&**flag, &**value)).copied();
-            Vec::from_iter(flags.iter().zip(values).map(place))
-        });
+        if let Some(column) = &sheet.foreign {
+            notice(&format!(
+                "note: {name}: its column {column} is not used; only vary_ columns tell points apart"
+            ));
+        }
+        points.sort_by_key(|&(number, _)| number);
+        let mut points = Vec::from_iter(points.into_iter().map(|(_, point)| point));
         points.iter_mut().for_each(|(_, tally)| tally.finish());
         Ok(Some(Self { name: name.to_owned(), sidecar, flags, species, points }))
     }

@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::fs::File;
 use std::path::Path;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Design;
+use super::{Axis, Design};
 use crate::input::records::{Record, Records, unguarded};
 use crate::input::{self, table};
 use crate::run::{Standing, Stop};
@@ -107,11 +107,27 @@ impl Sheet {
         Ok(Some(Self { records, flags, species, foreign, columns }))
     }
 
+    /// Takes its columns in the order of these names, if it has just those.
+    pub fn arrange(&mut self, flags: &[String], species: &[String]) -> Option<()> {
+        let arranged = |wanted: &[String], names: &[String], columns: &[usize]| {
+            let place = |name: &String| {
+                names.iter().position(|own| own.to_lowercase() == name.to_lowercase())
+            };
+            let columns = wanted.iter().map(|name| Some(columns[place(name)?]));
+            columns.collect::<Option<Vec<_>>>().filter(|_| wanted.len() == names.len())
+        };
+        let flag_columns = arranged(flags, &self.flags, &self.columns.flags)?;
+        self.columns.counts = arranged(species, &self.species, &self.columns.counts)?;
+        (self.columns.flags, self.flags, self.species) =
+            (flag_columns, flags.into(), species.into());
+        Some(())
+    }
+
     /// A last row with no line end may have been cut off. It is visited only if it makes sense,
     /// and even then its last count may be short of digits.
     pub fn each(&mut self, mut visit: impl FnMut(Row) -> Result<(), String>) -> Result<(), String> {
         let Self { records, species, columns, .. } = self;
-        let header = Record { cells: records.header.cells.clone(), ..records.header };
+        let header = records.header.clone();
         records.each(|record| {
             match record.check_width(&header).and_then(|()| Row::read(record, columns, species)) {
                 Ok(row) => visit(row),
@@ -148,7 +164,8 @@ impl<'a> Row<'a> {
         let name = unguarded(&record.cells[winner]).to_lowercase();
         let fits = match end.winner() {
             Some(index) if end.counts.len() == species.len() => {
-                species[index].to_lowercase().trim_end_matches('s') == name.trim_end_matches('s')
+                let plain = |name: &str| values::canonical(name).trim_end_matches('s').to_owned();
+                name == species[index] || plain(&species[index]) == plain(&name)
             }
             Some(_) => !name.is_empty(),
             None => is_blank(&name) && reason != Some(Stop::Winner),
@@ -159,29 +176,41 @@ impl<'a> Row<'a> {
         Ok(Self { record, columns, replica: whole(run)?, end })
     }
 
-    /// The cells of the varied flags.
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.columns.flags.iter().map(|&column| &*self.record.cells[column])
+    /// The cells of the varied flags, as one text.
+    pub fn cells(&self) -> String {
+        self.columns.flags.iter().flat_map(|&column| [&*self.record.cells[column], "\n"]).collect()
     }
 
-    /// The canonical value of a flag. A comma in it may be a list's or, by the separator, a
-    /// decimal one: it is a list's where the flag takes only whole numbers or `has` that list.
-    pub fn value(&self, axis: usize, flag: &str, has: impl Fn(&str) -> bool) -> String {
+    /// The canonical value of a flag, by the cell alone.
+    pub fn value(&self, axis: usize, flag: &str) -> String {
         let cell = &self.record.cells[self.columns.flags[axis]];
-        let listed = values::canonical(cell);
-        match has(&listed) || ["counts", "beats"].contains(&flag) || cell.matches(',').count() > 1 {
-            true => listed,
+        match ["counts", "beats"].contains(&flag) || cell.matches(',').count() > 1 {
+            true => values::canonical(cell),
             false => values::canonical(&table::with_point(cell, self.columns.separator)),
         }
     }
 
-    /// What tells it from the other runs of its point, even if its seed has been rounded.
-    pub fn seed_key(&self) -> u64 {
-        xxh3_64_with_seed(self.record.cells[self.columns.fixed[1]].as_bytes(), self.replica)
+    /// Which of the values of the axis with this `number` it has. A comma may be a list's or a
+    /// decimal one, and a spreadsheet may have rounded it.
+    pub fn place(&self, number: usize, axis: &Axis) -> Result<usize, String> {
+        let column = self.columns.flags[number];
+        let (listed, plain) =
+            (values::canonical(&self.record.cells[column]), self.value(number, &axis.flag));
+        let place = |value: &String| axis.values.iter().position(|own| own == value);
+        place(&listed).or_else(|| place(&plain)).or_else(|| axis.only_near(&plain)).ok_or_else(
+            || {
+                self.record
+                    .refusal(column, "is no value of this sweep; mend that line, or delete it")
+            },
+        )
     }
 
-    pub fn refuse_value(&self, axis: usize) -> String {
-        self.record.refusal(self.columns.flags[axis], "is no value of this sweep")
+    /// The same only for a row that is there twice.
+    pub fn fingerprint(&self) -> u64 {
+        let words =
+            [self.replica, self.end.step].into_iter().chain(self.end.counts.iter().copied());
+        let seed = xxh3_64(self.record.cells[self.columns.fixed[1]].as_bytes());
+        words.fold(seed, |hash, word| xxh3_64_with_seed(&word.to_le_bytes(), hash))
     }
 
     /// A spreadsheet keeps as few as six digits of a long number.

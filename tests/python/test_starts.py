@@ -119,6 +119,11 @@ def test_a_snapshot_and_its_export_start_a_new_future(model):
     assert last["digest"] == first["digest"]
 
 
+def test_a_snapshots_species_go_by_name():
+    run(0, "ecology --size 20 --names scissor,rock,paper --counts 1,2,3 --steps 0 -o a.h5")
+    assert list(start_of("grid --init a.h5")["counts"][0]) == [2, 3, 1]
+
+
 def test_a_large_start_is_streamed_to_any_ranks():
     cells = np.random.default_rng(2).integers(0, 4, (300, 16400), dtype="u1")
     np.save("large.npy", cells)

@@ -70,6 +70,8 @@ FORMS = {
     "pandas": lambda t: saved(
         [[n - 1 if n else "", *row] for n, row in enumerate(mapped(t, as_float))]
     ),
+    "other order": lambda t: saved([[*row[:7], *row[:6:-1]] for row in t]),
+    "rounded values": lambda t: saved(t).replace(b"\n0.9,", b"\n0.900001,"),
     "no last line end": lambda t: saved(t).rstrip(),
 }
 
@@ -77,7 +79,7 @@ FORMS = {
 def test_a_file_that_was_saved_again_reads_the_same(table):
     def figures():
         points = summary(0, "analyze runs.csv")["points"]
-        return [point | {"wins": list(point["wins"].values())} for point in points]
+        return [point | {"wins": {k.lower(): v for k, v in point["wins"].items()}} for point in points]
 
     clean, expected = Path("runs.csv").read_bytes(), figures()
     for form, save in FORMS.items():
@@ -98,6 +100,7 @@ def test_another_sweep_or_a_spoilt_file_is_left_alone(table):
         refused(2 if "seed" in flags else 0, f"{STUDY} {flags}", phrase)
     for column, cell, phrase in [
         (0, "0.7", "line 4, column 1"),
+        (0, "#N/A", "line 4, column 1"),
         (2, "12", "line 4, column 3"),
         (3, "many", "line 4, column 4"),
         (5, "lizard", "line 4, column 6"),
@@ -119,9 +122,24 @@ def test_another_sweep_or_a_spoilt_file_is_left_alone(table):
     assert summary(0, f"{STUDY} --force --seed 2")["played"] == 82
 
 
+def test_joined_files_keep_every_run_once(table):
+    run(0, STUDY.replace("runs.csv", "grid") + " --size 20")
+    Path("both.csv").write_bytes(saved(table + table[1:9]))
+    with open("both.csv", "a") as both:
+        both.writelines(Path("grid").read_text().splitlines(keepends=True)[1:])
+    assert summary(0, "analyze both.csv")["rows"] == 164
+
+
+def test_a_repeated_variation_replaces_the_first_and_a_requeue_never_forces(table):
+    again = "sweep --vary density=0.1 --size 12 -o runs.csv --steps 33 --force grid"
+    again += " --runs 41 --vary density=0.5,0.9"
+    assert summary(0, again, ["env", "SLURM_RESTART_COUNT=1"])["played"] == 0
+    assert summary(0, "sweep --runs 1 --size 8 -o grid ecology")["model"] == "ecology"
+
+
 def test_a_changed_matrix_is_a_different_sweep():
     study = "sweep --runs 2 -o runs.csv ecology --size 8 --dominance web.csv"
-    Path("web.csv").write_text("=cat,a;b\n0,1\n0,0\n".replace(";", " "))
+    Path("web.csv").write_text("=cat,a b\n0,1\n0,0\n")
     run(0, study)
     assert ",'=cat," in Path("runs.csv").read_text()
     Path("web.csv").write_text("=cat,a b\n0,2\n0,0\n")

@@ -38,12 +38,13 @@ pub fn chart<'a>(
         let plain = wanted.trim_start_matches("vary_").trim_start_matches('-').replace('_', "-");
         shared.retain(|(flag, _)| flag.eq_ignore_ascii_case(&plain));
         if shared.is_empty() {
+            let names = if names.is_empty() { "nothing" } else { &names };
             refuse!("{wanted:?} is not varied, so it cannot lie across; what is varied: {names}");
         }
     }
     let merit = |(_, values): &(String, Vec<String>)| {
         let distinct = BTreeSet::from_iter(values).len();
-        (distinct > 1 && values.iter().all(|value| number(value).is_some()), distinct)
+        (distinct > 1 && values.iter().all(|value| values::fraction(value).is_some()), distinct)
     };
     let (flag, values) = (shared.into_iter().rev().max_by_key(merit))
         .unwrap_or_else(|| (String::new(), vec!["all runs".to_owned(); points.len()]));
@@ -83,7 +84,11 @@ pub fn chart<'a>(
         curves,
         references: columns.iter().map(placed).collect(),
         species: &widest.species,
-        step_noun: widest.step_noun(),
+        step_noun: if sweeps.iter().all(|own| own.step_noun() == widest.step_noun()) {
+            widest.step_noun()
+        } else {
+            "step"
+        },
     })
 }
 
@@ -111,24 +116,18 @@ fn points(sweeps: &[Outcomes]) -> Vec<(Settings, &Tally)> {
     points
 }
 
-fn number(value: &str) -> Option<f64> {
-    let (above, below) = value.split_once('/').unwrap_or((value, "1"));
-    Some(values::length_or_zero(above).ok()? / values::length(below).ok()?)
-        .filter(|own| *own <= 1e100)
-}
-
 /// The distinct `values` in order, and the place of each.
 fn lay_out<'a>(values: impl Iterator<Item = &'a String>) -> (Across, HashMap<String, usize>) {
     let mut seen = BTreeSet::new();
     let mut names = Vec::from_iter(values.filter(|value| seen.insert(*value)).cloned());
-    let numbers: Option<Vec<f64>> = names.iter().map(|name| number(name)).collect();
+    let numbers: Option<Vec<f64>> = names.iter().map(|name| values::fraction(name)).collect();
     let is_spread = |numbers: &Vec<f64>| {
         numbers.iter().any(|own| (own - numbers[0]).abs() > 1e-9 * own + 1e-100)
     };
     let across = match numbers.filter(is_spread) {
         Some(mut numbers) => {
             numbers.sort_by(f64::total_cmp);
-            names.sort_by_cached_key(|name| number(name).map(f64::to_bits));
+            names.sort_by_cached_key(|name| values::fraction(name).map(f64::to_bits));
             Across::Numbers(numbers)
         }
         None => Across::Names(names.iter().map(|name| text::printable(name)).collect()),

@@ -123,7 +123,8 @@ fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
     }
     let reference = flags.reference.as_ref().map(|name| Reference::read(name, values::canonical));
     let chart = super::chart::chart(sweeps, flags.across.as_deref(), reference.transpose()?)?;
-    let wins = (0..chart.curves.len()).map(Measure::Wins);
+    let has_one_legend = sweeps.iter().all(|own| chart.species.starts_with(&own.species));
+    let wins = (0..chart.curves.len()).map(Measure::Wins).filter(|_| has_one_legend);
     let measures = match flags.panel {
         // Under --stop extinction, no run of three species gets as far as a winner.
         Panel::Sheet if sweeps.iter().all(Outcomes::has_only_extinctions) => {
@@ -132,6 +133,12 @@ fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
         Panel::Sheet => [Measure::OneSpecies, Measure::Length].into_iter().chain(wins).collect(),
         Panel::Curves | Panel::OneSpecies => vec![Measure::OneSpecies],
         Panel::AnyExtinction => vec![Measure::AnyExtinction],
+        Panel::Length | Panel::Wins if flags.reference.is_some() => {
+            refuse!("--reference holds shares of runs; use --panel one-species or any-extinction")
+        }
+        Panel::Wins if !has_one_legend => {
+            refuse!("these sweeps have different species; plot each alone")
+        }
         Panel::Length => vec![Measure::Length],
         Panel::Wins => wins.collect(),
         _ => refuse!("{file} is a sweep; use --panel one-species, any-extinction, length or wins"),

@@ -55,17 +55,17 @@ pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) ->
         let has = |name: &str| cells.iter().any(|cell| cell.eq_ignore_ascii_case(name));
         let is_number = |cell: &str| table::number(cell, separator).is_some();
         // A bot with one mistake in it is no title.
-        let is_bot = matches!(cells, [x, y, species, ..] if {
-            let is_species = is_number(species) || legend.cell(species, separator) > Some(0);
-            [is_number(x), is_number(y), is_species].iter().filter(|&&own| own).count() >= 2
-        });
-        (has("x") && has("y")) || is_bot
+        let is_right = |cell: &&Cow<str>| is_number(cell) || legend.cell(cell, separator).is_some();
+        let numbers = cells.iter().take(3).filter(|cell| is_number(cell)).count();
+        let is_bot = cells.iter().filter(is_right).count() + 1 >= cells.len().max(3) && numbers > 0;
+        let is_sentence = separator == ' ' && !SPECIES.into_iter().any(has);
+        (has("x") && has("y") && !is_sentence) || is_bot
     };
     let mut records = Records::find(source, begins)?
         .ok_or("it holds no bots; write a line of x, y, species and perhaps heading for each")?;
-    let (separator, mut notes) =
-        (records.separator, Vec::from_iter(records.title.map(super::title_note)));
-    let top = Record { cells: records.header.cells.clone(), ..records.header };
+    let (separator, top) = (records.separator, records.header.clone());
+    let mut notes =
+        Vec::from_iter(records.title.as_ref().map(|title| super::title_note(title.line)));
     let mut add = |record: &Record, columns: &Columns| {
         record.check_width(&top)?;
         visit(recruit(record, columns, separator, legend, extent)?.bytes().as_flattened());
@@ -74,6 +74,22 @@ pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) ->
     if top.column_named(&["x"]).is_some() {
         let columns = Columns::named(&top, &mut notes)?;
         return records.each(|record| add(record, &columns)).map(|()| notes);
+    }
+    // `numpy.savetxt` writes its header as a comment.
+    let is_as_wide = |line: &&Record| line.cells.len() == top.cells.len();
+    let commented = records
+        .comment
+        .as_ref()
+        .filter(is_as_wide)
+        .filter(|own| own.column_named(&["x"]).is_some());
+    if let Some(columns) = commented.and_then(|header| Columns::named(header, &mut notes).ok()) {
+        add(&top, &columns)?;
+        return records.each(|record| add(record, &columns)).map(|()| notes);
+    }
+    let is_header =
+        |line: &&Record| separator != ' ' && line.cells.iter().all(|cell| !cell.is_empty());
+    if let Some(header) = records.title.as_ref().filter(is_as_wide).filter(is_header) {
+        Columns::named(header, &mut notes)?;
     }
     let (columns, is_numbered) = Columns::counted(&top)?;
     let mut first = Some(&top).filter(|_| columns.position[0] == 0);
@@ -104,11 +120,11 @@ impl Columns {
         let unit = |name, turn| Some((header.column_named(&[name])?, turn));
         let heading = unit("heading", TAU).or(unit("degrees", 360.0));
         let (position, species) = ([column(&["x"])?, column(&["y"])?], column(&SPECIES)?);
-        for (index, name) in header.cells.iter().enumerate().skip(1) {
+        for (index, name) in header.cells.iter().enumerate() {
             let is_used = position.contains(&index)
                 || index == species
                 || heading.is_some_and(|own| own.0 == index);
-            if !is_used && !name.is_empty() {
+            if !is_used && !matches!(&**name, "" | "index" | "Unnamed: 0") {
                 notes.push(format!("its column {} is not used", crate::input::shown(name)));
             }
         }

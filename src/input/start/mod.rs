@@ -1,6 +1,7 @@
 //! Users' starting files. Every reader hands over a row at a time, and holds little more.
 
 pub mod bots;
+mod cut;
 mod layout;
 mod legend;
 pub mod npy;

@@ -33,6 +33,9 @@ fn a_table_reads_the_same_however_it_was_written() {
     for text in [
         "RP.SS\n..RPP\nS...R",
         "\u{feff}rp.ss\r\n..rpp\r\ns...r\r\n\r\n",
+        "My start\n-----\nRP.SS\n..RPP\nS...R",
+        "Rock paper scissors\nR P . S S\n. . R P P\nS . . . R",
+        "Start,,,,,,\n,,,,,,\ny,0,1,2,3,4,\n0,1,2,0,3,3,\n1,0,0,1,2,2,\n2,3,0,0,0,1,\n,,,,,,",
         "12033\r00122\r30001\r",
         "My first start\n=====#==\n\n# typed\nRP.SS  # top\n  ..RPP\n\nS...R",
         "🪨📄· ✂️✂️\n· · 🪨📄📄\n✂⬛⬛⬛✊",
@@ -55,6 +58,10 @@ fn a_table_reads_the_same_however_it_was_written() {
         assert_eq!(table(text), Ok(expected), "{text}");
     }
     assert_eq!(table(",,\n,R,\n,,"), Ok(vec![vec![0; 3], vec![0, 1, 0], vec![0; 3]]));
+    for text in ["1 . 2\n2 . 1", "1 2 3\n. . 1", "My start\n1 0 0\n2 0 3", "Start 1\n1 2 3\n2 3 1"]
+    {
+        assert_eq!(table(text).map(|rows| (rows[0].len(), rows.len())), Ok((3, 2)), "{text}");
+    }
     assert_eq!(table("1.0\n2.0"), table("rock\npaper"));
 }
 
@@ -69,6 +76,7 @@ fn a_wrong_table_is_refused_by_line_and_column() {
         ("rock,papr\nrock,rock", "line 1, column 2: \"papr\""),
         ("7,7\n1,1", "line 1, column 1: \"7\" is no species"),
         ("1 2\n1 1.5", "line 2, column 2"),
+        ("R,P\n#REF!,P\nS,S", "line 2, column 1"),
         ("R\0P", "not text"),
     ] {
         let refusal = table(text).unwrap_err();
@@ -87,6 +95,9 @@ fn bots_read_the_same_however_they_were_written() {
         "# x y species\n1.5e+00 2.0e+00 1.0e+00\n1e1 0 3",
         ",x,y,species\n0,1.5,2,🪨\n1,10,0,\"3\"",
         ",0,1,2\n0,1.5,2,1\n1,10,0,3",
+        "3 bots, 2 species\n# x and y in metres\n# x,y,species\nx,y,species\n1.5,2,1\n10,0,3",
+        "# species y x\n1 2 1.5\n3 0 10",
+        "    x y species\n0 1.5 2 rock\n1 10 0 scissors",
         "0,1,2\n1.5,2,1\n10,0,3",
         "# 3 4 1\n1.5\t2\t1\n10\t0\t3",
     ] {
@@ -100,6 +111,8 @@ fn bots_read_the_same_however_they_were_written() {
         ("1,1,1,90", "radians"),
         ("1,nan,1", "no number"),
         ("l,1,1\n1,1,1", "line 1, column 1"),
+        ("pos_y,pos_x,species\n1,2,R", "line 1 has no column x"),
+        ("1,2\n3,4,P", "line 1 has 2 columns"),
         ("x,y\n1,1", "no column species"),
     ] {
         let refusal = herd(text).unwrap_err();

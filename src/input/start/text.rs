@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::layout::{Cut, Layout};
+use super::cut::Cut;
+use super::layout::Layout;
 use super::{LONGEST_SIDE, Legend, Notes, Visit, check_sides};
 use crate::input::lines::Lines;
 use crate::input::table::{self, SEPARATORS};

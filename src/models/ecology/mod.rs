@@ -70,10 +70,12 @@ impl Ecology {
         // About half a minute on one core. A pass costs as much on a small lattice as on 64x64.
         const MANY_ATTEMPTS: f64 = 3e11;
         let (rates, cells) = (&self.rates, self.lattice.size.cells());
+        let is_named = self.names != species::default_names(rates.species());
         let is_long = rates.attempts() * cells.max(4096) as f64 > MANY_ATTEMPTS;
         format!(
-            "{} species; exchange rate {}, which is mobility {:.3e}{}",
+            "{} species{}; exchange rate {}, which is mobility {:.3e}{}",
             rates.species(),
+            if is_named { format!(" ({})", self.names.join(", ")) } else { String::new() },
             rates.exchange,
             rates.exchange / (2.0 * cells as f64),
             if is_long {

@@ -28,9 +28,10 @@ fn square(side: f64) -> Rule {
 /// # Collective
 fn bots_of(model: &dyn Model, team: &Team) -> Vec<Bot> {
     let Snapshot::Bots(herds) = model.snapshot() else { panic!("not bots") };
-    let own: Vec<u64> = herds.iter().flat_map(Herd::bots).flat_map(Bot::record).collect();
-    let all = team.deal(&vec![own; team.size()]);
-    let mut bots: Vec<Bot> = all.as_chunks().0.iter().copied().map(Bot::from_record).collect();
+    let own: Vec<_> = herds.iter().flat_map(Herd::bots).map(Bot::record).collect();
+    let all = team
+        .deal((0..team.size()).flat_map(|rank| own.iter().map(move |&own| (rank, own))).collect());
+    let mut bots: Vec<Bot> = all.into_iter().map(Bot::from_record).collect();
     bots.sort_by_key(|bot| bot.id);
     assert!(bots.iter().map(|bot| bot.id).eq(0..bots.len() as u32), "an id is lost or doubled");
     bots

@@ -114,7 +114,7 @@ impl Band<'_> {
             let (_, first) = self.facing(direction);
             *planes = [around(self.low, first), around(self.high, first)];
         }
-        let ahead = (first + self.lead).min(self.low.len().min(self.arrived.len()) - BAND);
+        let ahead = (first + self.lead).min(self.low.len() - BAND);
         let (low_ahead, high_ahead) = (&self.low[ahead..][..BAND], &self.high[ahead..][..BAND]);
         for word in self.arrived[ahead..][..BAND].iter().step_by(8) {
             V::prefetch(word);
