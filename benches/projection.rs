@@ -36,10 +36,10 @@ const MODELS: [Model; 3] = [
         flags: |side| format!("grid --size {side}"),
         weak_side: 4096.0,
         strong_side: 65536.0,
-        counted: (8192.0, 4),
+        counted: (2048.0, 100),
         timed: (4096.0, 200),
         replayed: [512.0, 16.0],
-        rim: [32.0, 32.0],
+        rim: [32.0, 11.0],
         stored_bytes: 0.28,
     },
     Model {
@@ -47,7 +47,7 @@ const MODELS: [Model; 3] = [
         flags: |side| format!("ecology --exchange 60 --size {side}"),
         weak_side: 2048.0,
         strong_side: 16384.0,
-        counted: (4096.0, 8),
+        counted: (2048.0, 20),
         timed: (2048.0, 40),
         replayed: [256.0, 32.0],
         rim: [128.0, 32.0],
@@ -95,7 +95,7 @@ impl Model {
                 * (height + if is_lattice { 16.0 } else { 1.0 });
             (cost, Tile { work: window * (height + self.replayed[1]), rim, messages })
         });
-        tiles.rev().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a cut").1
+        tiles.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a cut").1
     }
 
     fn command(&self, side: f64, steps: u32) -> String {

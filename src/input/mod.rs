@@ -3,6 +3,7 @@
 mod dominance;
 mod keys;
 mod lines;
+mod matrix;
 pub mod records;
 mod reference;
 pub mod start;

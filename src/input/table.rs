@@ -82,6 +82,13 @@ pub fn number(cell: &str, separator: char) -> Option<f64> {
     cell.parse().ok().or_else(tidied)
 }
 
+/// Whether they are 0, 1, 2... or 1, 2, 3...
+pub fn counts_up(cells: &[impl AsRef<str>]) -> bool {
+    [0, 1]
+        .into_iter()
+        .any(|first| (first..).zip(cells).all(|(n, cell)| cell.as_ref() == n.to_string()))
+}
+
 /// A comment takes a whole line, or follows a number and a space.
 pub fn without_comment(line: &str) -> &str {
     let is_comment = |before: &str| {

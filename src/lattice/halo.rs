@@ -40,14 +40,16 @@ impl Halo {
         (2 * planes * P * P * (columns + 8 * window.depth() / P * layout.pitch)) as u64
     }
 
+    /// Of the ghost rows, refreshes only those within `reach`.
+    ///
     /// # Collective
-    pub fn exchange(&mut self, tile: &mut Tile, team: &Team) {
+    pub fn exchange(&mut self, tile: &mut Tile, reach: usize, team: &Team) {
         let interior = tile.window.interior();
         let across = Span { start: interior.x / PERIOD, length: interior.size.width / PERIOD };
         for transfer in across.transfers(self.left, self.right, DEPTH) {
             self.pass_columns(tile, team, transfer);
         }
-        self.exchange_rows(tile, team);
+        self.exchange_rows(tile, reach, team);
     }
 
     /// The same for a window [`Window::of_words`].
@@ -62,13 +64,14 @@ impl Halo {
             self.pass_words(tile, team, (self.right, last), (self.left, 0..first));
             self.pass_words(tile, team, (self.left, first..first + 1), (self.right, end..end + 1));
         }
-        self.exchange_rows(tile, team);
+        self.exchange_rows(tile, HALO, team);
     }
 
-    fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, team: &Team) {
+    fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, reach: usize, team: &Team) {
+        let depth = reach.min(tile.window.depth()).div_ceil(P);
         let interior = tile.window.interior();
         let down = Span { start: interior.y / P, length: interior.size.height / P };
-        for transfer in down.transfers(self.above, self.below, tile.window.depth() / P) {
+        for transfer in down.transfers(self.above, self.below, depth) {
             self.pass_rows(tile, team, transfer);
         }
     }
@@ -132,7 +135,7 @@ impl Halo {
 
     fn pass_rows<const P: usize>(&mut self, tile: &mut Tile<P>, team: &Team, transfer: Transfer) {
         let Buffers { outgoing, incoming } = &mut self.words;
-        let (layout, depth) = (tile.layout, tile.window.depth() / P);
+        let (layout, depth) = (tile.layout, transfer.depth);
         outgoing.clear();
         if transfer.to.is_some() {
             for plane in &tile.planes {
@@ -166,7 +169,8 @@ struct Span {
 #[derive(Clone, Copy)]
 struct Transfer {
     to: Option<usize>,
-    /// As many count as the halo is deep.
+    depth: usize,
+    /// Only the first `depth` count.
     sent: [usize; HALO / 2],
     from: Option<usize>,
     /// The first of the ghosts that are received.
@@ -174,24 +178,33 @@ struct Transfer {
 }
 
 impl Span {
-    fn transfers(self, before: Option<usize>, after: Option<usize>, depth: usize) -> [Transfer; 2] {
+    fn transfers(
+        self,
+        before: Option<usize>,
+        after: Option<usize>,
+        depth: usize,
+    ) -> impl Iterator<Item = Transfer> {
         // A torus thinner than the halo is its own neighbour, and repeats in it.
-        let edge = |first: isize| {
+        let edge = move |first: isize| {
             let length = self.length.max(1);
             let mut cells =
                 (first.rem_euclid(length as isize) as usize..length).chain((0..length).cycle());
             std::array::from_fn(|_| self.start + cells.next().unwrap_or(0))
         };
         let (first_ghost, end) = (self.start.saturating_sub(depth), self.start + self.length);
-        [
-            Transfer {
-                to: after,
-                sent: edge(-(depth as isize)),
-                from: before,
-                ghosts: first_ghost,
-            },
-            Transfer { to: before, sent: edge(0), from: after, ghosts: end },
-        ]
+        let transfers = move || {
+            [
+                Transfer {
+                    to: after,
+                    depth,
+                    sent: edge(-(depth as isize)),
+                    from: before,
+                    ghosts: first_ghost,
+                },
+                Transfer { to: before, depth, sent: edge(0), from: after, ghosts: end },
+            ]
+        };
+        before.or(after).map(|_| transfers()).into_iter().flatten()
     }
 }
 
@@ -239,7 +252,7 @@ mod tests {
                 let mut tile = Tile::empty(window, 2);
                 let own = cells.slice(s![owned.y..owned.bottom(), owned.x..owned.right()]);
                 tile.write(owned.x, owned.y, own);
-                Halo::new(&decomposition, team.rank()).exchange(&mut tile, &team);
+                Halo::new(&decomposition, team.rank()).exchange(&mut tile, HALO, &team);
                 for y in 0..window.size.height {
                     for x in window.left.saturating_sub(HALO)..window.size.width {
                         let expected = cells[[window.global_y(y), window.global_x(x)]];

@@ -1,7 +1,9 @@
 //! One bit for each cell of a window, laid out for bit-sliced kernels.
 //!
 //! Cells fall into classes by (x mod P, y mod P), and each class is stored apart, row after row
-//! with no gap. The period P is 4 for the war game, and 2 for the ecology's pairs. Bit `b` of word `w` in a row of a class is its cell number `64 w + b`. The
+//! with no gap. The period P is 4 for the war game, and 2 for the ecology's pairs.
+//!
+//! Bit `b` of word `w` in a row of a class is its cell number `64 w + b`. The
 //! neighbours of a run of words are then a run of words in another class, shifted by at most one
 //! bit, and a vector is full whatever the width of the window, since it may span rows.
 

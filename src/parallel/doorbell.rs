@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use mpi::traits::*;
 
-use super::Team;
+use super::{Tag, Team};
 
-const TAG: i32 = 3;
+const TAG: i32 = Tag::Doorbell as i32;
 
 pub struct Doorbell<'a> {
     world: &'a Team,

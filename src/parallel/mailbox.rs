@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use mpi::traits::*;
 
-use super::Team;
+use super::{Tag, Team};
 
-const TAG: i32 = 4;
+const TAG: i32 = Tag::Mailbox as i32;
 
 /// An answer usually comes within this time. Only a longer wait is worth sleeping through.
 const ALERT: Duration = Duration::from_millis(1);

@@ -5,7 +5,18 @@ pub mod launch;
 mod mailbox;
 pub mod memory;
 mod team;
+mod transfer;
 
 pub use doorbell::Doorbell;
 pub use mailbox::Mailbox;
 pub use team::Team;
+
+/// Every kind of message has its own, so that none is taken for another. A shift has MPI's default, 0.
+enum Tag {
+    Funnel = 1,
+    Trade,
+    Deal,
+    Feed,
+    Doorbell,
+    Mailbox,
+}

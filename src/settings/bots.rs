@@ -46,6 +46,6 @@ impl BotsFlags {
         let Self { size, counts, boundary, speed, range, turn, encounter, .. } = *self;
         let (extent, counts) = start.bots(size, counts, files)?;
         let rule = Rule { extent, boundary, speed, range, turn, encounter };
-        Ok(Bots::new(rule, counts, self.kernel.resolve()?)?.from(start.start))
+        Ok(Bots::new(rule, counts, self.kernel.resolve()?)?.with_pattern(start.start))
     }
 }

@@ -43,6 +43,7 @@ impl GridFlags {
         let (size, counts) = start.lattice(self.size, counts, self.density, species, files)?;
         let (lattice, counts) =
             (Lattice { size, boundary: self.boundary }, [0, 1, 2].map(|n| counts[n]));
-        Ok(Grid::new(lattice, counts, self.schedule, self.kernel.resolve()?)?.from(start.start))
+        Ok(Grid::new(lattice, counts, self.schedule, self.kernel.resolve()?)?
+            .with_pattern(start.start))
     }
 }

@@ -173,3 +173,56 @@ impl Isa {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Collects what each operation makes of the same words.
+    struct Operations<'a>(&'a mut Vec<u64>);
+
+    impl Vectorized for Operations<'_> {
+        fn run<V: Vector>(self) {
+            let words = |salt: u64| -> [u64; MAX_LANES] {
+                std::array::from_fn(|n| (salt + n as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+            };
+            let (mut results, mut lone_bit) = ([[0; MAX_LANES]; 11], [0; MAX_LANES]);
+            for at in (0..MAX_LANES).step_by(V::LANES) {
+                let [a, b, c] = [1, 20, 40].map(|salt| V::load(&words(salt)[at..]));
+                let (bits, (sum, carry)) = (c & V::splat(63), V::full_add(a, b, c));
+                let shifts = [
+                    a.shift_left(7),
+                    a.shift_right(57),
+                    a.shift_each_left(bits),
+                    a.shift_each_right(bits),
+                ];
+                let others = [
+                    a.multiply_low(b),
+                    a.swap_halves(),
+                    a.add_halves(b),
+                    a.rotate_halves(12),
+                    a.select(b, !c),
+                    sum,
+                    carry,
+                ];
+                for (result, stored) in shifts.into_iter().chain(others).zip(&mut results) {
+                    result.store(&mut stored[at..]);
+                }
+            }
+            lone_bit[V::LANES - 1] = 1 << 63;
+            assert!(V::load(&lone_bit).any() && !V::splat(0).any());
+            self.0.extend(results.as_flattened());
+        }
+    }
+
+    #[test]
+    fn every_width_works_as_plain_words_do() {
+        let mut plain = Vec::new();
+        portable::run(Operations(&mut plain));
+        for isa in Isa::available() {
+            let mut results = Vec::new();
+            isa.run(Operations(&mut results));
+            assert_eq!(results, plain, "{isa:?}");
+        }
+    }
+}

@@ -26,6 +26,7 @@ mod run_file;
 mod scales;
 mod schema;
 mod series;
+mod shapes;
 mod survey;
 mod writer;
 

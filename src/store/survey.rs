@@ -51,11 +51,10 @@ impl Survey {
         team: &Team,
     ) -> Option<Self> {
         let reader = Reader::open(path, description).map_err(|error| cause(&error));
-        let lists = team.is_root().then(|| match &reader {
+        let mut survey = team.ask_root(|| match &reader {
             Ok(reader) => Self::of_lists(reader, label, description, count_every),
             Err(cause) => Self::of_ruin(&format!("its datasets cannot be opened ({cause})")),
         });
-        let mut survey = team.share(lists).expect("the root has surveyed");
         if survey.frames == 0 {
             return Some(survey);
         }

@@ -90,7 +90,9 @@ def test_a_wrong_config_is_refused_with_its_place_and_cause():
 )
 def test_every_example_runs_by_the_commands_in_its_comments(study):
     Path("examples").symlink_to(ROOT / "examples")
-    commands = re.findall(r"^#   (mpirun )?rps-hpc (.*)", study.read_text(), re.MULTILINE)
+    commands = re.findall(
+        r"^#   (mpirun )?rps-hpc (.*)", study.read_text(), re.MULTILINE
+    )
     assert f"--config examples/{study.name}" in commands[0][1]
     for launcher, words in commands:
         words += " --runs 2" * words.startswith("sweep") + " --delay 0" * (

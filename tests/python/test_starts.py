@@ -120,7 +120,10 @@ def test_a_snapshot_and_its_export_start_a_new_future(model):
 
 
 def test_a_snapshots_species_go_by_name():
-    run(0, "ecology --size 20 --names scissor,rock,paper --counts 1,2,3 --steps 0 -o a.h5")
+    run(
+        0,
+        "ecology --size 20 --names scissor,rock,paper --counts 1,2,3 --steps 0 -o a.h5",
+    )
     assert list(start_of("grid --init a.h5")["counts"][0]) == [2, 3, 1]
 
 

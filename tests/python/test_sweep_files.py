@@ -79,7 +79,10 @@ FORMS = {
 def test_a_file_that_was_saved_again_reads_the_same(table):
     def figures():
         points = summary(0, "analyze runs.csv")["points"]
-        return [point | {"wins": {k.lower(): v for k, v in point["wins"].items()}} for point in points]
+        return [
+            point | {"wins": {k.lower(): v for k, v in point["wins"].items()}}
+            for point in points
+        ]
 
     clean, expected = Path("runs.csv").read_bytes(), figures()
     for form, save in FORMS.items():

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::Legend;
 use super::cut::{Cut, commonest};
+use crate::input::table::counts_up;
 
 pub struct Layout {
     pub cut: Cut,
@@ -36,11 +37,6 @@ impl Line<'_> {
 
 fn first_column<'a>(rows: &[&'a Line]) -> Vec<&'a str> {
     rows.iter().map(|row| &*row.cells[0]).collect()
-}
-
-/// Whether they are 0, 1, 2... or 1, 2, 3...
-fn counts_up(cells: &[&str]) -> bool {
-    [0, 1].into_iter().any(|first| (first..).zip(cells).all(|(n, cell)| *cell == n.to_string()))
 }
 
 impl Layout {

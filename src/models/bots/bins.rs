@@ -7,25 +7,13 @@
 use super::motion::ROUNDER;
 use super::territory::Territory;
 
-/// Slots in the smallest table, and in one [`Bins::group`].
-const GROUP: usize = 16;
-/// Leaves a [`Spot`] room for its three other bits.
+/// Three tables must be within the reach of 32 bits.
 const MOST_SLOTS: usize = 1 << 29;
 
-/// The slot of the first bin of a bot's square, which of the four bins holds the bot, and a flag.
-#[derive(Clone, Copy, Default)]
-pub struct Spot(u32);
-
-impl Spot {
-    #[inline(always)]
-    pub fn flagged_if(self, flag: bool) -> Self {
-        Self(self.0 & !(1 << 31) | u32::from(flag) << 31)
-    }
-
-    #[inline(always)]
-    pub fn is_flagged(self) -> bool {
-        self.0 >> 31 == 1
-    }
+/// The slot of the bin that holds a bot, and that of the first bin of its square.
+pub struct Spot {
+    pub own: u32,
+    pub first: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -37,20 +25,20 @@ pub struct Bins {
 }
 
 impl Bins {
+    /// Three tables of up to six slots for a bot, and seldom much of a repeat.
+    pub const MOST_BYTES_PER_BOT: usize = 3 * 6 * size_of::<u32>();
+
     pub fn new(territory: &Territory, bots: usize) -> Self {
         let scale = territory.reach().map(f64::recip);
         let [columns, rows] = [0, 1].map(|axis| territory.view()[axis] * scale[axis] / 2.0 + 2.0);
         let slots =
-            ((columns * rows) as usize).min(3 * bots).clamp(GROUP, MOST_SLOTS).next_power_of_two();
+            ((columns * rows) as usize).min(3 * bots).clamp(2, MOST_SLOTS).next_power_of_two();
         // Where bins must share slots, a crowd spreads best over a table that is about square.
         let fits = columns * rows <= 4.0 * slots as f64;
         let square = (slots.isqrt() as f64).max(slots as f64 / rows);
-        let pitch = if fits { columns } else { columns.min(square) } as u32 | 1;
-        Self { scale, pitch, mask: slots as u32 - 1 }
-    }
-
-    pub fn slots(self) -> usize {
-        self.mask as usize + 1
+        let (pitch, mask) =
+            (if fits { columns } else { columns.min(square) } as u32 | 1, slots as u32 - 1);
+        Self { scale, pitch: pitch & mask, mask }
     }
 
     #[inline(always)]
@@ -58,32 +46,33 @@ impl Bins {
         // Bots in range of each other differ by at most one in these.
         let across = (x * self.scale[0] + ROUNDER).to_bits() as u32;
         let down = (y * self.scale[1] + ROUNDER).to_bits() as u32;
-        let first = (down >> 1).wrapping_mul(self.pitch).wrapping_add(across >> 1);
-        Spot((first & self.mask) << 2 | (down & 1) << 1 | across & 1)
+        let first = (down >> 1).wrapping_mul(self.pitch).wrapping_add(across >> 1) & self.mask;
+        let below = if down & 1 == 1 { self.pitch } else { 0 };
+        Spot { own: (first + (across & 1) + below) & self.mask, first }
     }
 
-    /// The slot of the bin that holds the bot.
+    /// Where the table of a species begins. Its first row is repeated after its end, so that no
+    /// square wraps around.
     #[inline(always)]
-    pub fn own(self, Spot(spot): Spot) -> usize {
-        ((spot >> 2).wrapping_add((spot & 1) + (spot >> 1 & 1) * self.pitch) & self.mask) as usize
+    pub fn table(self, species: u8) -> u32 {
+        (u32::from(species) - 1) * (self.mask + self.pitch + 2)
     }
 
-    /// The first slot in each row of the bot's square. The second is the next, modulo the table.
+    /// Of the three tables together.
+    pub fn entries(self) -> usize {
+        self.table(4) as usize
+    }
+
+    pub fn repeat_beginnings(self, entries: &mut [u32]) {
+        for start in [1, 2, 3].map(|species| self.table(species) as usize) {
+            entries
+                .copy_within(start..=start + self.pitch as usize, start + self.mask as usize + 1);
+        }
+    }
+
     #[inline(always)]
-    pub fn rows(self, Spot(spot): Spot) -> [usize; 2] {
-        [
-            (spot >> 2 & self.mask) as usize,
-            ((spot >> 2).wrapping_add(self.pitch) & self.mask) as usize,
-        ]
-    }
-
-    /// The front is sorted by runs of slots, which needs a far smaller index than by single ones.
-    #[inline(always)]
-    pub fn group(slot: usize) -> usize {
-        slot / GROUP
-    }
-
-    pub fn groups(self) -> usize {
-        Self::group(self.slots())
+    pub fn square(self, entries: &[u32], corner: u32) -> [u32; 4] {
+        let rows = &entries[corner as usize..][..self.pitch as usize + 2];
+        [rows[0], rows[1], rows[self.pitch as usize], rows[self.pitch as usize + 1]]
     }
 }

@@ -4,7 +4,6 @@
 //! are integers. So the bits are the same on every processor, and survive a snapshot.
 
 mod bins;
-mod front;
 mod game;
 mod motion;
 mod post;
@@ -81,7 +80,7 @@ impl Bots {
         Ok(Self { rule, counts, kernel, pattern: Pattern::Random })
     }
 
-    pub fn from(self, pattern: Pattern) -> Self {
+    pub fn with_pattern(self, pattern: Pattern) -> Self {
         Self { pattern, ..self }
     }
 

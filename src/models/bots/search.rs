@@ -1,28 +1,40 @@
 //! The fast neighbour search.
 //!
-//! Like bots gather, so most have no rival anywhere near. One byte for each bin says which species
-//! it holds, and settles those bots with two loads. Only the rest, the front, are sorted and measured.
+//! The bots of each species in each bin are chained. Two loads tell whether a bot has any predator
+//! in its square, and only those that have are measured. Where the bots are decides no branch:
+//! every list is filled by always writing, and counting only what is kept.
+
+use std::ops::Range;
 
 use super::bins::{Bins, Spot};
-use super::front::Front;
-use super::rule::{Encounter, Rule};
+use super::rule::{Encounter, Metric, Rule};
 use super::territory::Territory;
 use crate::herd::Herd;
 use crate::species::{predator_of, prey_of};
 
+/// Bots whose lists stay in the L1 cache.
+const BATCH: usize = 256;
+
+/// A bot's index plus one. A chain ends in 0.
+type Link = u32;
+
 #[derive(Default)]
 pub struct Search {
-    spots: Vec<Spot>,
-    /// Bit `n` of a slot says that species `n` is there. The first slot is repeated at the end.
-    present: Vec<u8>,
-    /// The bots with a rival in their square, whose spots are flagged if that may be a predator.
-    near_rivals: Vec<(u32, Spot)>,
-    front: Front,
+    /// For each bot, where in `heads` it is chained, and where its predators' square begins.
+    homes: Vec<u32>,
+    corners: Vec<u32>,
+    /// A table of slots for each species.
+    heads: Vec<Link>,
+    next: Vec<Link>,
+    /// 1 for a bot that converts.
+    caught: Vec<u8>,
+    /// Bots of a batch, each with the next link of one of its chains.
+    pairs: Vec<(u32, Link)>,
 }
 
 impl Search {
     /// The most that the search takes for each bot of the largest patch.
-    pub const BYTES_PER_BOT: usize = 48;
+    pub const BYTES_PER_BOT: usize = 13 + Bins::MOST_BYTES_PER_BOT;
 
     /// Converts the first `owned` bots of `herd`, all at once. The others are ghosts, which the
     /// patch sees at the `images`.
@@ -35,72 +47,119 @@ impl Search {
         owned: usize,
         images: impl Iterator<Item = [f64; 2]>,
     ) {
-        let bins = Bins::new(territory, herd.len());
-        self.spots.resize(owned, Spot::default());
-        for ((spot, &x), &y) in self.spots.iter_mut().zip(&herd.x).zip(&herd.y) {
-            *spot = bins.spot([x, y]);
+        let (bins, metric) = (Bins::new(territory, herd.len()), rule.metric());
+        self.locate(bins, herd, owned, images);
+        self.chain(bins);
+        self.caught.clear();
+        self.caught.resize(owned, 0);
+        for start in (0..owned).step_by(BATCH) {
+            self.hunt(bins, metric, herd, start..owned.min(start + BATCH));
         }
-        self.spots.extend(images.map(|image| bins.spot(image)));
-        self.mark(bins, &herd.species);
-        let count = self.sift(bins, &herd.species);
-        self.front.fill(bins, herd, &self.near_rivals[..count]);
-        let (front, metric) = (&self.front, rule.metric());
-        for own in 1..=3 {
-            let (predator, prey) = (predator_of(own), prey_of(own));
-            let mut hunted = [0; 256];
-            let members = front.members(bins, own);
-            for start in members.clone().step_by(hunted.len()) {
-                let mut count = 0;
-                for member in start..members.end.min(start + hunted.len()) {
-                    hunted[count] = member;
-                    count += usize::from(
-                        front.spot(member).is_flagged() & (front.index(member) < owned),
-                    );
+        if rule.encounter == Encounter::Closest {
+            for bot in 0..owned {
+                if self.caught[bot] == 1 {
+                    let own = herd.species[bot];
+                    let closest = |species| self.closest(bins, metric, herd, bot, species);
+                    self.caught[bot] = u8::from(closest(predator_of(own)) < closest(prey_of(own)));
                 }
-                for &member in &hunted[..count] {
-                    let caught = front.has_in_range(bins, metric, member, predator);
-                    let converts = match rule.encounter {
-                        Encounter::Any => caught,
-                        Encounter::Closest => {
-                            let closest =
-                                |species| front.closest(bins, metric, &herd.id, member, species);
-                            caught && closest(predator) < closest(prey)
-                        }
-                    };
-                    herd.species[front.index(member)] = if converts { predator } else { own };
-                }
+            }
+        }
+        for (species, &caught) in herd.species.iter_mut().zip(&self.caught) {
+            *species = if *species + caught > 3 { 1 } else { *species + caught };
+        }
+    }
+
+    #[inline(always)]
+    fn locate(
+        &mut self,
+        bins: Bins,
+        herd: &Herd,
+        owned: usize,
+        images: impl Iterator<Item = [f64; 2]>,
+    ) {
+        self.homes.resize(owned, 0);
+        self.corners.resize(owned, 0);
+        let places = herd.x.iter().zip(&herd.y).zip(&herd.species);
+        for ((home, corner), ((&x, &y), &species)) in
+            self.homes.iter_mut().zip(&mut self.corners).zip(places)
+        {
+            let Spot { own, first } = bins.spot([x, y]);
+            (*home, *corner) = (
+                bins.table(species) + own,
+                bins.table(if species == 3 { 1 } else { species + 1 }) + first,
+            );
+        }
+        let ghosts = images.zip(&herd.species[owned..]);
+        self.homes
+            .extend(ghosts.map(|(image, &species)| bins.table(species) + bins.spot(image).own));
+    }
+
+    #[inline(always)]
+    fn chain(&mut self, bins: Bins) {
+        self.heads.clear();
+        self.heads.resize(bins.entries(), 0);
+        self.next.resize(self.homes.len(), 0);
+        let heads = &mut self.heads[..];
+        for ((link, &home), next) in (1..).zip(&self.homes).zip(&mut self.next) {
+            *next = std::mem::replace(&mut heads[home as usize], link);
+        }
+        bins.repeat_beginnings(heads);
+    }
+
+    /// Finds the `bots` that have a predator in range.
+    #[inline(always)]
+    fn hunt(&mut self, bins: Bins, metric: Metric, herd: &Herd, bots: Range<usize>) {
+        let (heads, corners) = (&self.heads[..], &self.corners[bots.clone()]);
+        let (mut hunted, mut count) = ([0u8; BATCH], 0);
+        for (bot, &corner) in corners.iter().enumerate() {
+            let [a, b, c, d] = bins.square(heads, corner);
+            hunted[count % BATCH] = bot as u8;
+            count += usize::from(a | b | c | d != 0);
+        }
+        self.pairs.resize(4 * BATCH, (0, 0));
+        let (pairs, hunted, mut count) = (&mut self.pairs[..4 * BATCH], &hunted[..count], 0);
+        for &bot in hunted {
+            for link in bins.square(heads, corners[usize::from(bot)]) {
+                pairs[count % (4 * BATCH)] = (bot.into(), link);
+                count += usize::from(link != 0);
+            }
+        }
+        let (caught, next) = (&mut self.caught[bots.clone()], &self.next[..]);
+        let (xs, ys) = (&herd.x[..next.len()], &herd.y[..next.len()]);
+        while count > 0 {
+            for pair in 0..std::mem::take(&mut count).min(4 * BATCH) {
+                let (bot, link) = pairs[pair];
+                let (own, other) = (bots.start + bot as usize, link as usize - 1);
+                let distance = metric.distance_squared([xs[own], ys[own]], [xs[other], ys[other]]);
+                let is_caught = &mut caught[bot as usize];
+                *is_caught |= u8::from(distance <= metric.range_squared);
+                pairs[count % (4 * BATCH)] = (bot, next[other]);
+                count += usize::from((next[other] != 0) & (*is_caught == 0));
             }
         }
     }
 
+    /// The squared distance and the id of the closest of `species` to a bot, if that is in range.
+    /// Otherwise some greater distance.
     #[inline(always)]
-    fn mark(&mut self, bins: Bins, species: &[u8]) {
-        self.present.clear();
-        self.present.resize(bins.slots() + 1, 0);
-        let present = &mut self.present[..];
-        for (&spot, &species) in self.spots.iter().zip(species) {
-            present[bins.own(spot)] |= 1 << (species & 3);
+    fn closest(
+        &self,
+        bins: Bins,
+        metric: Metric,
+        herd: &Herd,
+        bot: usize,
+        species: u8,
+    ) -> (f64, u32) {
+        let (position, mut best) = (herd.position(bot), (f64::INFINITY, u32::MAX));
+        for mut link in bins.square(&self.heads, bins.table(species) + bins.spot(position).first) {
+            while let Some(other) = (link as usize).checked_sub(1) {
+                let distance = metric.distance_squared(position, herd.position(other));
+                if distance <= best.0 && (distance, herd.id[other]) < best {
+                    best = (distance, herd.id[other]);
+                }
+                link = self.next[other];
+            }
         }
-        present[bins.slots()] = present[0];
-    }
-
-    /// Lists the bots near rivals, and returns how many there are.
-    #[inline(always)]
-    fn sift(&mut self, bins: Bins, species: &[u8]) -> usize {
-        // A species' bit in both bytes of a pair of slots.
-        let in_pair = |species: u8| 0x0101u16 << species;
-        let predators = [0, 1, 2, 3].map(|own| in_pair(predator_of(own)));
-        let rivals = [0, 1, 2, 3].map(|own| !in_pair(own));
-        self.near_rivals.resize(species.len(), (0, Spot::default()));
-        let (present, list, mut count) = (&self.present[..], &mut self.near_rivals[..], 0);
-        let pair = |slot: usize| u16::from_le_bytes([present[slot], present[slot + 1]]);
-        for (index, (&spot, &species)) in self.spots.iter().zip(species).enumerate() {
-            let [upper, lower] = bins.rows(spot);
-            let (near, own) = (pair(upper) | pair(lower), usize::from(species & 3));
-            // Always writing, and seldom keeping, saves a branch that cannot be predicted.
-            list[count] = (index as u32, spot.flagged_if(near & predators[own] != 0));
-            count += usize::from(near & rivals[own] != 0);
-        }
-        count
+        best
     }
 }

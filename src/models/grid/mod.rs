@@ -44,7 +44,7 @@ impl Grid {
         Ok(Self { lattice, counts, schedule, kernel, pattern: Pattern::Random })
     }
 
-    pub fn from(self, pattern: Pattern) -> Self {
+    pub fn with_pattern(self, pattern: Pattern) -> Self {
         Self { pattern, ..self }
     }
 

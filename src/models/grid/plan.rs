@@ -3,7 +3,7 @@
 //! A round has 16 phases, one for each class of cells. Gestures of a class are four cells apart,
 //! so their neighbourhoods are disjoint and they can play at once.
 
-use crate::lattice::{Class, HALO};
+use crate::lattice::{Class, HALO, PERIOD};
 use crate::random::{Purpose, Stream};
 
 /// How far one phase carries influence: from a gesture's one side to its other.
@@ -51,5 +51,18 @@ impl Plan {
             phases: classes.map(|class| Phase { class, dither: draws.below(DITHERS) }),
             noise: Stream::new(seed, Purpose::GridPick, round),
         }
+    }
+
+    /// How many rows beyond a tile's edge can matter to it in this round: seldom over 12.
+    pub fn reach(&self) -> usize {
+        // Backwards from the round's end. Rows count outwards from the first beyond the edge, as 0.
+        let beyond = |first_turn: fn(usize) -> usize| {
+            self.phases.iter().rev().fold(0, |needed, phase| {
+                // A turn in the last row that is needed, or in the next, takes in one more.
+                let turn = (first_turn(phase.class.y) + PERIOD + 1 - needed % PERIOD) % PERIOD;
+                needed + if turn < REACH { turn + 1 } else { 0 }
+            })
+        };
+        beyond(|y| y).max(beyond(|y| PERIOD - 1 - y))
     }
 }

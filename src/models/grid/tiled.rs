@@ -49,8 +49,8 @@ impl<'team> TiledGame<'team> {
 
 impl Model for TiledGame<'_> {
     fn advance(&mut self, round: u64) {
-        self.halo.exchange(&mut self.tile, self.team);
         let plan = Plan::new(self.seed, round);
+        self.halo.exchange(&mut self.tile, plan.reach(), self.team);
         match &mut self.sliced {
             Some(kernel) => kernel.play_round(&mut self.tile, &mut self.arrived, &plan),
             None => twin::play_round(&mut self.tile, &mut self.arrived, &plan),

@@ -1,0 +1,123 @@
+//! Telling a square table's numbers from its title, its header and its labels.
+
+use super::table::{Row, Table, counts_up};
+
+pub struct Matrix {
+    pub header: Option<Row>,
+    pub labels: Option<Vec<String>>,
+    pub body: Vec<Row>,
+}
+
+impl Matrix {
+    pub fn of(table: &Table) -> Result<Self, String> {
+        let is_number = |cell: &String| number(table, cell).is_some();
+        let is_name = |cell: &String| !is_blank(cell) && !is_number(cell);
+        let (mut body, last) = (table.rows.clone(), table.rows.last());
+        // Where blanks stand for zeros, a species that attacks nobody has a row with no number.
+        let is_zero = |cell: &String| number(table, cell) == Some(0.0);
+        let has_zeros = body.iter().flat_map(|row| &row.cells).any(is_zero);
+        let is_harmless = |row: &Row, rows_left: usize| {
+            let is_like_last = last
+                .is_some_and(|last| is_name(&last.cells[0]) && last.cells.len() == row.cells.len());
+            !has_zeros
+                && is_like_last
+                && rows_left < row.cells.len()
+                && row.cells[1..].iter().all(|cell| is_blank(cell))
+        };
+        // A title may have a number in it, but is then no row of weights by its length or its words.
+        let is_wordy = |(index, row): &(usize, &Row)| {
+            let is_odd = last.is_some_and(|last| row.cells.len() + 1 < last.cells.len())
+                || (table.separator == ' ' && row.cells[1..].iter().any(is_name));
+            (!row.cells.iter().any(is_number) && !is_harmless(row, table.rows.len() - index))
+                || (is_name(&row.cells[0]) && is_odd)
+        };
+        let wordy = table.rows.iter().enumerate().take_while(is_wordy).count();
+        let Some(width) = last.filter(|_| wordy < body.len()).map(|row| row.cells.len()) else {
+            return Err("it holds no numbers; give a row of weights for each species".to_owned());
+        };
+        // Above the numbers, the last line with several cells has the names, and the rest is a title.
+        let is_header = |row: &Row| match table.separator {
+            ' ' => {
+                (width.max(3) - 1..=width).contains(&row.cells.len())
+                    && row.cells.len() + wordy >= body.len()
+            }
+            _ => row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1,
+        };
+        let named = body[..wordy].iter().rposition(is_header);
+        let preamble = wordy.checked_sub(1).map_or(0, |last| body[last].line);
+        let blank =
+            table.blank_rows.iter().filter(|row| row.line > preamble && row.cells.len() == width);
+        let is_blank_needed = !has_zeros && body.len() - wordy + blank.clone().count() == width;
+        body.drain(..named.unwrap_or(wordy));
+        body.extend(blank.filter(|_| is_blank_needed).cloned());
+        body.sort_by_key(|row| row.line);
+        trim_margins(&mut body, usize::from(named.is_some()));
+        let mut header = (named.is_some() || has_numbered_header(&body)?).then(|| body.remove(0));
+
+        let first_column: Vec<String> = body.iter().map(|row| row.cells[0].clone()).collect();
+        let has_labels = first_column.iter().all(is_name)
+            || (header.is_some()
+                && body[0].cells.len() == body.len() + 1
+                && counts_up(&first_column));
+        if has_labels {
+            if let Some(header) =
+                header.as_mut().filter(|row| row.cells.len() == body[0].cells.len())
+            {
+                header.cells.remove(0);
+            }
+            body.iter_mut().for_each(|row| drop(row.cells.remove(0)));
+        }
+        Ok(Self { header, labels: has_labels.then_some(first_column), body })
+    }
+}
+
+/// Removes a spreadsheet's blank columns on either side, but none that the square needs.
+fn trim_margins(rows: &mut [Row], headers: usize) {
+    let needed = |rows: &[Row]| {
+        let has_names =
+            rows[headers..].iter().all(|row| row.cells[0].starts_with(char::is_alphabetic));
+        rows.len() - headers + usize::from(has_names)
+    };
+    for at_end in [false, true] {
+        let place = |row: &Row| if at_end { row.cells.len() - 1 } else { 0 };
+        while rows
+            .iter()
+            .all(|row| row.cells.len() > needed(rows) && row.cells[place(row)].is_empty())
+        {
+            rows.iter_mut().for_each(|row| drop(row.cells.remove(place(row))));
+        }
+    }
+}
+
+/// Whether the first row only numbers the columns, as pandas does, with or without an index.
+fn has_numbered_header(rows: &[Row]) -> Result<bool, String> {
+    let first = &rows[0].cells;
+    if rows.len() == first.len() + 1 {
+        return Ok(first.len() > 2 && counts_up(first));
+    }
+    let index: Vec<String> = rows[1..].iter().map(|row| row.cells[0].clone()).collect();
+    let has_corner = first[0].parse::<f64>().is_err();
+    if !(has_corner && index.len() > 1 && counts_up(&index) && first[1..] == index) {
+        return Ok(false);
+    }
+    match rows
+        .iter()
+        .enumerate()
+        .all(|(n, row)| row.cells.get(n).is_some_and(|cell| is_blank(cell)))
+    {
+        true => Err(format!(
+            "line {} may number the columns or be the first species; write 0 on the diagonal",
+            rows[0].line
+        )),
+        false => Ok(true),
+    }
+}
+
+pub fn is_blank(cell: &str) -> bool {
+    matches!(cell, "" | "-" | "–" | "—")
+}
+
+pub fn number(table: &Table, cell: &str) -> Option<f64> {
+    let truth = cell.to_lowercase().parse().ok().map(|truth: bool| f64::from(u8::from(truth)));
+    truth.or_else(|| table.number(cell))
+}
