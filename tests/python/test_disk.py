@@ -54,7 +54,7 @@ def assert_fails(job, cause):
 
 @pytest.mark.parametrize("ranks", [1, 4])
 @pytest.mark.parametrize(
-    ("size", "victim"), [("1200k", "run.h5:"), ("1450k", "point:")]
+    ("size", "victim"), [("1100k", "run.h5:"), ("1300k", "point:")]
 )
 def test_a_full_disk_ends_the_job_and_resume_finishes_it(ranks, size, victim, disk):
     summary(0, f"{GAME} -o alone.h5")
@@ -89,6 +89,23 @@ def test_no_size_of_disk_loses_a_snapshot(stride, disk):
         assert disk.names() == ["run.h5"]
         assert_same(stored(disk.copy()), stored("alone.h5"))
         (disk.outside / "run.h5").unlink()
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_full_disk_ends_a_sweep_and_the_same_command_finishes_it(ranks, disk):
+    sweep = "sweep --seed 5 --runs 900 grid --size 6"
+    summary(0, f"{sweep} -o alone.csv")
+    alone = Path("alone.csv").read_bytes()
+    disk.remount("size=32k")
+    assert_fails(disk.run(ranks, f"{sweep} -o disk/runs.csv", 1), "No space left")
+    kept = (disk.outside / "runs.csv").read_bytes().split(b"\n")[:-1]
+    assert len(kept) > 300 and set(kept) < set(alone.split(b"\n"))
+    assert disk.names() == ["runs.csv", "runs.csv.toml"]
+
+    disk.remount("size=16m")
+    job = disk.run(ranks, f"{sweep} -o disk/runs.csv")
+    assert f"of which {len(kept) - 1} are done" in job.stderr
+    assert (disk.outside / "runs.csv").read_bytes() == alone
 
 
 @pytest.mark.parametrize("ranks", [1, 4])
