@@ -80,19 +80,23 @@ impl Model {
     fn tile(&self, side: f64, ranks: u32) -> Tile {
         let is_lattice = self.replayed[0] > 0.0;
         let cuts = (0..=ranks.ilog2()).map(|power| [1 << power, ranks >> power].map(f64::from));
+        // A tile is whole chunks of the run file.
+        let chunks = if side > 16384.0 { [128.0; 2] } else { [side / 256.0, side / 64.0] };
+        let cuts = cuts.filter(|cut| !is_lattice || (cut[0] <= chunks[0] && cut[1] <= chunks[1]));
         let tiles = cuts.map(|[columns, rows]| {
             let (width, height, cut) =
                 (side / columns, side / rows, [columns, rows].map(|n| f64::from(n > 1.0)));
-            // The ecology joins the ends of an uncut row without ghosts.
-            let window =
-                width + self.replayed[0] * if self.name == "ecology" { cut[0] } else { 1.0 };
+            // The ecology joins an uncut row's ends without ghosts, and its columns span the ghost rows.
+            let (window, column) = match self.name {
+                "ecology" => (width + self.replayed[0] * cut[0], height + 2.0 * self.rim[1]),
+                _ => (width + self.replayed[0], height),
+            };
             let messages = match is_lattice {
                 true => 2.0 * (cut[0] + cut[1]),
                 false => columns.min(3.0) * rows.min(3.0) - 1.0,
             };
-            let rim = 2.0 * (cut[0] * self.rim[0] * height + cut[1] * self.rim[1] * window);
-            let cost = (width + self.replayed[0].max(1.0))
-                * (height + if is_lattice { 16.0 } else { 1.0 });
+            let rim = 2.0 * (cut[0] * self.rim[0] * column + cut[1] * self.rim[1] * window);
+            let cost = if is_lattice { (width + 512.0) * (height + 16.0) } else { width + height };
             (cost, Tile { work: window * (height + self.replayed[1]), rim, messages })
         });
         tiles.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a cut").1

@@ -9,7 +9,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 /// The table is gone through so often, and each row's best is kept, since other work only slows a run.
-const PASSES: usize = 3;
+const PASSES: usize = 5;
 
 const MILLION_BOTS: &str = "bots --size 5774 --counts 333334";
 const MANY_BOTS: &str = "bots --size 18257 --counts 3333334";
@@ -59,7 +59,7 @@ fn rows() -> Vec<Row> {
     add(2, MANY_BOTS, 20, steps(1e7), Some(MANY_BOTS));
 
     for (flags, runs, steps) in [
-        ("grid --size 15", 4000, 100_000),
+        ("grid --size 15", 12_000, 100_000),
         ("ecology --size 40 --mobility 1e-4", 100, 1600),
         ("ecology --size 100 --mobility 1e-4", 20, 10_000),
     ] {
