@@ -32,7 +32,7 @@ impl SlicedKernel {
     pub fn new(window: Window, isa: Isa) -> Self {
         Self {
             isa,
-            pocket: Pocket::new(window.size),
+            pocket: Pocket::new(&window),
             noise: Noise::new(window),
             walls: Walls::new(window.size),
             random: Box::new(RandomPlanes([[0; BAND]; 8])),

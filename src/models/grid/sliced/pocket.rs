@@ -5,7 +5,7 @@
 use super::pick::{Choice, Offsets};
 use crate::geometry::Size;
 use crate::lattice::noise::address;
-use crate::lattice::{Class, PERIOD, Tile};
+use crate::lattice::{Class, PERIOD, Tile, Window};
 use crate::models::grid::plan::{Phase, Plan};
 use crate::models::grid::rule::DIRECTIONS;
 use crate::simd::chacha::{self, BATCH};
@@ -34,7 +34,9 @@ pub struct Pocket {
 }
 
 impl Pocket {
-    pub fn new(table: Size) -> Option<Self> {
+    /// There is none for a window with ghosts, whose cells would not be at their own addresses.
+    pub fn new(window: &Window) -> Option<Self> {
+        let table = Some(window.size).filter(|&size| size == window.owned.size)?;
         let size =
             Some(table.in_units_of(Size::new(PERIOD, PERIOD))).filter(|own| own.cells() <= 64)?;
         let side = |class: Class, (dx, dy): (isize, isize)| {

@@ -1,12 +1,13 @@
 //! Every kernel gives the same bits as a plain round on the whole world, which has no ghosts.
 
+use ndarray::s;
 use proptest::prelude::*;
 
 use super::*;
 use crate::lattice::noise::PlainNoise;
 use crate::models::grid::plan::Plan;
 use crate::models::grid::rule::play_turn;
-use crate::testing::{random_cells, seeded};
+use crate::testing::{assert_passes_on_ranks, random_cells, seeded};
 
 fn play_whole_world(cells: &mut Array2<u8>, lattice: Lattice, plan: &Plan) {
     let mut waiting = cells.mapv(|cell| cell != 0);
@@ -78,4 +79,38 @@ fn across_many_bands() {
             );
         }
     }
+}
+
+/// Tiles of every small shape, since a kernel may choose its method by a tile's size.
+#[test]
+fn tiles_play_like_the_whole() {
+    assert_passes_on_ranks(&[2, 5], |world| {
+        let (solo, mut cuts) = (Team::solo(), 0);
+        let heights = [96, 100, 128, 257, 320, 1024];
+        let sizes = [1, 4, 7, 8, 12, 16, 20, 64, 384]
+            .into_iter()
+            .flat_map(|width| heights.map(|height| Size::new(width, height)))
+            .chain([1, 4, 8].map(|height| Size::new(1280, height)));
+        for size in sizes {
+            let can_wrap = size.width % PERIOD == 0 && size.height % PERIOD == 0;
+            let boundaries = [Boundary::Walls, Boundary::Periodic];
+            for &boundary in &boundaries[..1 + usize::from(can_wrap)] {
+                for grid in every_kernel(&random_cells(size, 1, &[1; 4]), boundary) {
+                    let Some(team) = world.first(grid.ranks_used(world.size()).unwrap()) else {
+                        continue;
+                    };
+                    let [whole, part] = [&solo, &team].map(|team| {
+                        let mut game = grid.start(1, team).unwrap();
+                        (1..=2).for_each(|round| game.advance(round));
+                        game
+                    });
+                    let (own, whole) = (part.snapshot().cells().region(), cells_of(&*whole));
+                    let expected = whole.slice(s![own.y..own.bottom(), own.x..own.right()]);
+                    assert!(cells_of(&*part) == expected, "{grid:?}");
+                    cuts += usize::from(own.size != size);
+                }
+            }
+        }
+        assert!(cuts > 0);
+    });
 }
