@@ -75,9 +75,11 @@ pictures: build
 	$(BINARY) ecology --seed 1 --generations 1500 --snapshot-every 500 --quiet --force -o $(TARGET)/spirals.h5
 	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
 
-# The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 20"
+# The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 20".
+# That is played afresh, and leaves the manual's picture alone.
 paper-figure: build
-	scripts/paper-figure.sh $(RANKS) $(BINARY) $(TARGET)/paper-figure docs/extinction.png $(ARGS)
+	scripts/paper-figure.sh $(RANKS) $(BINARY) \
+	    $(if $(ARGS),$(TARGET)/rough-figure $(TARGET)/extinction.png --force $(ARGS),$(TARGET)/paper-figure docs/extinction.png)
 
 clean:
 	cargo clean

@@ -84,8 +84,9 @@ pub fn named(names: Vec<String>) -> Vec<Species> {
 }
 
 /// The one of rock (1), paper (2) and scissors (3) that beats `species`.
+#[inline(always)]
 pub fn predator_of(species: u8) -> u8 {
-    species % 3 + 1
+    if species == 3 { 1 } else { species + 1 }
 }
 
 /// The one that `species` beats.

@@ -1,5 +1,7 @@
 //! A sweep's table, for people and for scripts.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use crate::analysis::{Median, Share, Tally};
@@ -48,6 +50,24 @@ pub fn title(outcomes: &Outcomes) -> String {
     format!("{name}: a sweep of {}, seed {}, with {part}{total}", design.kind.name, design.seed)
 }
 
+/// Long fractions are rounded to one notation, with as many digits as keep the `values` apart.
+fn readable(values: Vec<&str>) -> Vec<String> {
+    let numbers: Option<Vec<f64>> = values.iter().map(|value| value.parse().ok()).collect();
+    let is_long = values.iter().any(|value| value.contains('.') && value.len() > 10);
+    let distinct = BTreeSet::from_iter(&values).len();
+    let rounded = numbers.filter(|_| is_long).and_then(|numbers| {
+        let is_plain = numbers.iter().all(|&own| own == 0.0 || (0.01..1e5).contains(&own));
+        let write = |digits: usize, own: &f64| match is_plain {
+            true => format!("{own:.*}", digits + 1),
+            false => format!("{own:.digits$e}"),
+        };
+        (3..12)
+            .map(|digits| Vec::from_iter(numbers.iter().map(|own| write(digits, own))))
+            .find(|texts| BTreeSet::from_iter(texts).len() == distinct)
+    });
+    rounded.unwrap_or_else(|| values.into_iter().map(text::printable).collect())
+}
+
 pub fn text(outcomes: &Outcomes) -> String {
     if outcomes.points.is_empty() {
         return title(outcomes) + "\n";
@@ -58,18 +78,18 @@ pub fn text(outcomes: &Outcomes) -> String {
         }
         _ => "-".to_owned(),
     };
-    // Where it mostly repeats the column before, it is left out.
-    let shows_extinctions = outcomes.points.iter().any(|(_, tally)| {
-        tally.any_extinction().count > tally.one_species().count + tally.runs() / 20
-    });
+    let shows_extinctions = outcomes.has_telling_extinctions();
+    let columns = Vec::from_iter((0..outcomes.flags.len()).map(|flag| {
+        readable(Vec::from_iter(outcomes.points.iter().map(|(values, _)| &*values[flag])))
+    }));
     let mut heading = Vec::from_iter(outcomes.flags.iter().map(|flag| text::printable(flag)));
     heading.extend(["runs", "one species"].map(str::to_owned));
     heading.extend(shows_extinctions.then(|| "any extinction".to_owned()));
     heading.extend(outcomes.species.iter().map(|name| format!("{name} wins")));
     heading.extend(["cut off".to_owned(), format!("median {}s", outcomes.step_noun())]);
     let mut rows = vec![heading];
-    for (values, tally) in &outcomes.points {
-        let mut row = Vec::from_iter(values.iter().map(|value| text::printable(value)));
+    for (point, (_, tally)) in outcomes.points.iter().enumerate() {
+        let mut row = Vec::from_iter(columns.iter().map(|values| values[point].clone()));
         row.extend([text::grouped(tally.runs()), share(Some(tally.one_species()))]);
         row.extend(shows_extinctions.then(|| share(Some(tally.any_extinction()))));
         row.extend((0..outcomes.species.len()).map(|species| share(tally.wins_of(species))));

@@ -11,9 +11,10 @@ pub use doorbell::Doorbell;
 pub use mailbox::Mailbox;
 pub use team::Team;
 
-/// Every kind of message has its own, so that none is taken for another. A shift has MPI's default, 0.
+/// Every kind of message has its own, so that none is taken for another.
 enum Tag {
-    Funnel = 1,
+    Shift,
+    Funnel,
     Trade,
     Deal,
     Feed,

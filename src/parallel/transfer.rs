@@ -1,5 +1,6 @@
 //! The patterns in which a team moves data. Each method is collective, unless it names one rank.
 
+use mpi::point_to_point::send_receive_into_with_tags;
 use mpi::traits::*;
 
 use super::{Tag, Team};
@@ -17,13 +18,14 @@ impl Team {
         }
         let Some(communicator) = self.communicator() else { return };
         let process = |rank: usize| communicator.process_at_rank(rank as i32);
+        let tag = Tag::Shift as i32;
         self.timed(|| match (to.map(process), from.map(process)) {
             (Some(to), Some(from)) => {
-                mpi::point_to_point::send_receive_into(outgoing, &to, incoming, &from);
+                send_receive_into_with_tags(outgoing, &to, tag, incoming, &from, tag);
             }
-            (Some(to), None) => to.send(outgoing),
+            (Some(to), None) => to.send_with_tag(outgoing, tag),
             (None, Some(from)) => {
-                from.receive_into(incoming);
+                from.receive_into_with_tag(incoming, tag);
             }
             (None, None) => {}
         });

@@ -6,6 +6,7 @@ use crate::text;
 
 pub const TICK_TEXT_SIZE: f64 = 12.0;
 const TICK: f64 = 4.0;
+const TICK_GAP: f64 = 14.0;
 
 pub struct Axis<'a> {
     pub label: &'a str,
@@ -59,6 +60,13 @@ impl Axis<'_> {
         (value - first) / (last - first)
     }
 
+    /// How much further than a line of text its names reach down, if they only fit upright.
+    pub fn overhang(&self, length: f64) -> Option<f64> {
+        let Marks::Names(names) = self.marks else { return None };
+        let widest = names.iter().map(|name| width_of(name)).fold(TICK_TEXT_SIZE, f64::max);
+        (widest + TICK_GAP > length / names.len() as f64).then_some(widest - TICK_TEXT_SIZE + 3.0)
+    }
+
     /// As many as have `room` for their texts along so much `length`.
     fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
         let (low, high) = (self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1]));
@@ -95,6 +103,10 @@ impl Axis<'_> {
     }
 }
 
+fn width_of(text: &str) -> f64 {
+    font::width(text, TICK_TEXT_SIZE)
+}
+
 fn log_ticks(low: f64, high: f64) -> Vec<(f64, String)> {
     let digits: &[u8] = match high / low {
         ..15.0 => &[1, 2, 3, 4, 5, 7],
@@ -119,16 +131,21 @@ impl Axes<'_> {
     /// Panels in a row share the texts of their vertical axis, so only the first `has_side`.
     pub fn draw(&self, scene: &mut Scene, has_side: bool) {
         let Self { area, across, down } = self;
-        let width_of = |text: &str| font::width(text, TICK_TEXT_SIZE);
+        let overhang = across.overhang(area.width);
+        let room = |text: &str| overhang.map_or(width_of(text) + TICK_GAP, |_| TICK_TEXT_SIZE);
         scene.line(area.outline(), INK, 0.9);
-        for (value, text) in across.ticks(area.width, |text| width_of(text) + 14.0) {
+        for (value, text) in across.ticks(area.width, room) {
             let (x, y) = (self.place([value, 0.0])[0], area.bottom());
             scene.line([[x, y], [x, y + TICK]], INK, 0.9);
-            scene.sized_text(text, [x, y + 17.0], Anchor::Middle, TICK_TEXT_SIZE);
+            let (at, anchor) = match overhang {
+                Some(_) => ([x + 4.3, y + TICK + 4.0 + width_of(&text) / 2.0], Anchor::Upright),
+                None => ([x, y + 17.0], Anchor::Middle),
+            };
+            scene.sized_text(text, at, anchor, TICK_TEXT_SIZE);
         }
         scene.text(
             across.label,
-            [area.left + area.width / 2.0, area.bottom() + 36.0],
+            [area.left + area.width / 2.0, area.bottom() + 36.0 + overhang.unwrap_or(0.0)],
             Anchor::Middle,
         );
         let mut widest: f64 = 0.0;

@@ -93,7 +93,7 @@ impl Chart<'_> {
                     Area { left: column as f64 * room + MARGIN, top, width: room - MARGIN, height };
                 self.draw(scene, measure, area, measure == measures[0]);
             }
-            scene.height = top + height + FOOT;
+            scene.height = top + height + FOOT + self.axis().overhang(room - MARGIN).unwrap_or(0.0);
         }
     }
 
@@ -170,12 +170,12 @@ impl Chart<'_> {
         }
         for (index, (colour, marks)) in lines.iter().enumerate() {
             // Side by side, or their bars would hide each other.
-            let is_crowded = matches!(measure, Measure::Wins(_)) || !is_numeric;
-            let gap = if is_crowded {
-                (30.0 / lines.len() as f64).min(if is_numeric { 4.0 } else { 10.0 })
-            } else {
-                0.0
+            let (room, most) = match (&self.across, measure) {
+                (Across::Names(names), _) => (0.6 * area.width / names.len() as f64, 10.0),
+                (_, Measure::Wins(_)) => (30.0, 4.0),
+                _ => (0.0, 0.0),
             };
+            let gap = (room.min(30.0) / lines.len() as f64).min(most);
             let aside = gap * (index as f64 - (lines.len() - 1) as f64 / 2.0);
             let at =
                 |mark: &Mark, value| [at(mark.place, value)[0] + aside, at(mark.place, value)[1]];

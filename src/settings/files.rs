@@ -1,4 +1,4 @@
-//! The files that flags name. The root reads each once, for all ranks and all points of a sweep.
+//! The files that flags name. The root checks each once, for all ranks and all points of a sweep.
 
 use std::rc::Rc;
 

@@ -12,7 +12,7 @@ use super::{Design, Roster};
 use crate::error::{Error, Result, refuse};
 use crate::run::{Standing, Stop};
 use crate::store::{Denial, Home, Lock, remove_if_present};
-use crate::text::system_words;
+use crate::text::{self, system_words};
 
 /// The words of a run before its counts: why it stopped, or 0 if it has yet to; its steps; and
 /// its first extinction, or 0.
@@ -136,7 +136,8 @@ impl Ledger {
         row.check_seed(self.points[point].1.saturating_add(*replica))?;
         if *replica >= runs {
             return Err(format!(
-                "it holds more than {runs} runs of a point; give --runs as before, or more"
+                "it holds more than {} of a point; give --runs as before, or more",
+                text::counted(runs, "run")
             ));
         }
         let (run, words) = (point * runs as usize + *replica as usize, pack(end));

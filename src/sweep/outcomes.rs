@@ -98,6 +98,13 @@ impl Outcomes {
             && tallies().all(|own| own.one_species().count == 0)
     }
 
+    /// Whether the share of runs with an extinction says more than that with one species.
+    pub fn has_telling_extinctions(&self) -> bool {
+        self.points.iter().any(|(_, tally)| {
+            tally.any_extinction().count > tally.one_species().count + tally.runs() / 20
+        })
+    }
+
     pub fn step_noun(&self) -> &'static str {
         crate::models::step_noun(self.sidecar.as_ref().map_or("", |own| own.design.kind.name))
     }

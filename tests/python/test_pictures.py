@@ -235,9 +235,11 @@ def test_a_repacked_file_gives_the_same_picture():
 
 
 @pytest.mark.parametrize(
-    ("flags", "sheet"), [("--seed 3", "grid-3.png"), ("-o my.h5", "my.png")]
+    ("flags", "sheet"),
+    [("--seed 3", "grid-3.png"), ("-o my.h5", "my.png"), ("--config c.toml", "c.png")],
 )
 def test_make_runs_script_ends_by_naming_the_sheet(flags, sheet):
+    Path("c.toml").write_text('output = "c.h5"')
     words = ["timeout", "120", ROOT / "scripts/run.sh", "2", BINARY, "--size", "200"]
     printed = subprocess.check_output([*words, *flags.split()], text=True)
     assert printed.endswith(f"Wrote {sheet}\n") and Image.open(sheet).width == 1800

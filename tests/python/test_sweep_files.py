@@ -201,3 +201,25 @@ def test_sweeps_are_plotted_and_other_commands_say_what_they_are(table):
     for command in ["movie", "resume", "export -o x.csv"]:
         refused(0, f"{command} runs.csv", "is a sweep")
     refused(0, "grid --config runs.csv.toml", "--density and --seed")
+
+
+def test_every_named_value_has_its_label():
+    names = [f"{rock},20,20" for rock in range(10, 50)]
+    run(0, f"sweep --runs 1 -o runs.csv --vary counts={'/'.join(names)} grid --size 10")
+    run(0, "plot runs.csv --panel wins -o wins.svg")
+    assert all(f">{name}<" in Path("wins.svg").read_text() for name in names)
+
+
+def test_the_table_rounds_long_values_and_the_sheet_shows_its_shares():
+    study = "sweep --runs 9 --seed 1 --force -o runs.csv ecology --size 10"
+    for values, shown in [
+        ("mobility=7e-5:6e-4:3:log", ["7.000e-5", "2.049e-4", "6.000e-4"]),
+        ("exchange=1:1.00001:4", ["1.000000", "1.000003", "1.000007", "1.000010"]),
+        ("species=3,4", ["3", "4"]),
+    ]:
+        lines = run(0, f"{study} --vary {values}").stdout.splitlines()
+        assert [line.split()[0] for line in lines[3 : 3 + len(shown)]] == shown
+    assert "any extinction" in lines[2]
+    run(0, "plot runs.csv -o sheet.svg")
+    for text in ["with one species", "with an extinction", "median generations"]:
+        assert text in Path("sheet.svg").read_text()

@@ -130,7 +130,11 @@ fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
         Panel::Sheet if sweeps.iter().all(Outcomes::has_only_extinctions) => {
             vec![Measure::AnyExtinction, Measure::Length]
         }
-        Panel::Sheet => [Measure::OneSpecies, Measure::Length].into_iter().chain(wins).collect(),
+        Panel::Sheet => {
+            let extinctions = sweeps.iter().any(Outcomes::has_telling_extinctions);
+            let shares = [Measure::OneSpecies, Measure::AnyExtinction].into_iter();
+            shares.take(1 + usize::from(extinctions)).chain([Measure::Length]).chain(wins).collect()
+        }
         Panel::Curves | Panel::OneSpecies => vec![Measure::OneSpecies],
         Panel::AnyExtinction => vec![Measure::AnyExtinction],
         Panel::Length | Panel::Wins if flags.reference.is_some() => {

@@ -84,10 +84,8 @@ impl Search {
             self.homes.iter_mut().zip(&mut self.corners).zip(places)
         {
             let Spot { own, first } = bins.spot([x, y]);
-            (*home, *corner) = (
-                bins.table(species) + own,
-                bins.table(if species == 3 { 1 } else { species + 1 }) + first,
-            );
+            (*home, *corner) =
+                (bins.table(species) + own, bins.table(predator_of(species)) + first);
         }
         let ghosts = images.zip(&herd.species[owned..]);
         self.homes

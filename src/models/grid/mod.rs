@@ -66,8 +66,8 @@ impl Scenario for Grid {
             kernel: self.kernel,
             memory_flags: "--size",
             remark: None,
-            stalemate: (size.width.min(size.height) >= 30 && self.gestures() >= 600).then_some(
-                "from about 30x30 up, the species chase each other for longer than anyone waits",
+            stalemate: (size.width.min(size.height) >= 40 && self.gestures() >= 1000).then_some(
+                "from about 40x40 up, the species chase each other for longer than anyone waits",
             ),
         }
     }
