@@ -12,6 +12,7 @@ mod fault;
 mod frames;
 mod header;
 mod home;
+mod index_keys;
 mod label;
 mod lattice;
 mod literals;

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use hdf5::plist::{FileAccess, FileCreate};
-use hdf5::{Dataset, Dataspace, File, h5check};
+use hdf5::{Dataset, Dataspace, File, ObjectReference1, h5check};
 use hdf5_sys::h5a::{H5Aclose, H5Acreate2, H5Awrite};
 use hdf5_sys::h5d::{H5Dread_chunk1, H5Dwrite_chunk};
 use hdf5_sys::h5f::{H5F_ACC_TRUNC, H5Fcreate};
@@ -61,6 +61,13 @@ pub fn read_chunk(
         h5check(H5Dread_chunk1(id, H5P_DEFAULT, start.as_ptr(), &mut filters, buffer))?;
         if filters == 0 { Ok(bytes) } else { Err("a chunk is marked as uncompressed".into()) }
     })
+}
+
+/// Where the header of the object of this `name` lies in the file.
+pub fn address_of(file: &File, name: &str) -> hdf5::Result<u64> {
+    let reference = file.reference::<ObjectReference1>(name)?;
+    // SAFETY: a reference of this kind wraps that address and nothing else, and any bits are a u64.
+    Ok(unsafe { std::mem::transmute::<ObjectReference1, u64>(reference) })
 }
 
 /// Creates a file whose root group has a header of 2 kB, by announcing eight members with long names.

@@ -9,7 +9,7 @@ use super::frames::{Address, Element, Frame};
 use super::label::Label;
 use super::schema::{self, AXIS_CHUNK, Datasets, SERIES_CHUNK};
 use super::series::Rows;
-use super::{deflate, raw};
+use super::{deflate, index_keys, raw};
 use crate::models::Description;
 
 pub struct Reader {
@@ -74,6 +74,16 @@ impl Reader {
         self.frames.iter().enumerate().flat_map(|(number, frame)| {
             (0..frame.chunks()).map(move |n| Address { frame: number, offset: frame.offset_of(n) })
         })
+    }
+
+    /// Whether a later HDF5 would refuse an index of this file, which is at `path`.
+    pub fn has_stray_keys(&self, path: &Path) -> bool {
+        let Ok(bytes) = std::fs::File::open(path) else { return false };
+        let scales = self.frames[0].axes.iter().map(|axis| axis.name);
+        let names = self.frames.iter().map(|frame| frame.name).chain(scales);
+        (names.chain(["step", "counts", "snapshot_step"]))
+            .filter_map(|name| raw::address_of(&self.file, name).ok())
+            .any(|header| index_keys::has_stray(&bytes, header))
     }
 
     /// Whether the datasets that label the axes hold what they should.

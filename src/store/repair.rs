@@ -132,7 +132,10 @@ impl Repair<'_> {
         (self.report)(&format!(
             "{} was damaged: {}. It is kept as {} and has been rebuilt; {}",
             home.name,
-            survey.damage.as_deref().unwrap_or("its last write was cut off"),
+            survey.damage.as_deref().unwrap_or(match survey.has_stray_keys {
+                true => "an index is spoilt",
+                false => "its last write was cut off",
+            }),
             aside.display(),
             match lost[..] {
                 [] => "no snapshot was lost".to_owned(),

@@ -30,6 +30,8 @@ pub struct Survey {
     pub damage: Option<String>,
     /// Whether the last write was cut off.
     is_torn: bool,
+    /// Whether an index needs writing afresh, although it leads to all its chunks.
+    pub has_stray_keys: bool,
     /// The place of the first snapshot that was lost with it, if that is all the damage.
     torn_from: Option<usize>,
 }
@@ -52,7 +54,10 @@ impl Survey {
     ) -> Option<Self> {
         let reader = Reader::open(path, description).map_err(|error| cause(&error));
         let mut survey = team.ask_root(|| match &reader {
-            Ok(reader) => Self::of_lists(reader, label, description, count_every),
+            Ok(reader) => Self {
+                has_stray_keys: reader.has_stray_keys(path),
+                ..Self::of_lists(reader, label, description, count_every)
+            },
             Err(cause) => Self::of_ruin(&format!("its datasets cannot be opened ({cause})")),
         });
         if survey.frames == 0 {
@@ -76,7 +81,7 @@ impl Survey {
     }
 
     pub fn is_sound(&self) -> bool {
-        self.damage.is_none() && !self.is_torn
+        self.damage.is_none() && !self.is_torn && !self.has_stray_keys
     }
 
     /// Gives up the snapshots from the first that a kill has harmed, to be played again.

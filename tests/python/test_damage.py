@@ -177,6 +177,29 @@ def test_no_spoilt_stretch_of_a_run_file_gives_a_wrong_result(trials, stop_at):
         assert_same(found, without_snapshots(alone, lost))
 
 
+@pytest.mark.parametrize(
+    ("game", "names"),
+    [(GAME, "cells counts step snapshot_step x y"), (BOTS, "position heading bot")],
+)
+def test_an_index_key_that_only_newer_hdf5_minds_is_mended(game, names):
+    summary(0, f"{game} -o run.h5")
+    good, alone = RUN.read_bytes(), stored(RUN)
+    for name in names.split():
+        RUN.write_bytes(good)
+        with h5py.File(RUN) as file:
+            dataset = file[name]
+            last = dataset.id.get_chunk_info(dataset.id.get_num_chunks() - 1)
+            axis = dataset.ndim - (dataset.dtype.itemsize == 1)
+        # The key that ends the index follows the last chunk's address.
+        data = bytearray(good)
+        data[good.rindex(last.byte_offset.to_bytes(8, "little")) + 16 + 8 * axis] ^= 1
+        RUN.write_bytes(data)
+        with pytest.raises(OSError):
+            stored(RUN)
+        assert "no snapshot was lost" in run(0, "resume run.h5").stderr, name
+        assert_same(stored(RUN), alone)
+
+
 def test_a_run_file_that_is_older_than_its_checkpoint_has_lost_snapshots(stop_at):
     stop_at(15, 0, f"{GAME} --count-every 50 -o run.h5")
     older = RUN.read_bytes()
