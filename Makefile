@@ -27,9 +27,10 @@ MODE ?= collective
 duel: build
 	scripts/launch.sh 2 $(BINARY) duel $(if $(MODE),--mode $(MODE)) $(ARGS)
 
+# The Python tests often wait for a job, so four workers pay even on two cores.
 test: lint
 	cargo test --locked
-	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -n auto --maxprocesses 4 -m "not slow and not slurm"
+	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -n 4 -m "not slow and not slurm"
 
 # Every script in jobs/, on a one-node SLURM that is started and stopped for it.
 test-slurm: test-tools

@@ -3,6 +3,8 @@
 # How every test starts a job: with a time limit. 0 ranks means no launcher.
 set -eu
 limit=${RPS_TEST_TIMEOUT:-120}
+# No test needs a device, and the search for them can take 40% of a short launch.
+export HWLOC_COMPONENTS=-pci,-gl,-opencl,-linuxio
 if [ "$1" = 0 ]; then
     shift
     exec timeout --foreground --kill-after 5 "$limit" "$@"
