@@ -5,7 +5,7 @@ PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology mpich) check-install test-neon
 
-.PHONY: $(VALIDATE) build install run play duel test test-slurm lint validate bench projection pictures paper-figure clean test-tools build-mpich
+.PHONY: $(VALIDATE) build install run play duel test test-slurm test-generator lint validate bench projection pictures paper-figure clean test-tools build-mpich
 
 build:
 	@scripts/install-packages.sh build
@@ -92,6 +92,14 @@ check-install:
 test-neon:
 	@scripts/install-packages.sh neon
 	CARGO_TARGET_DIR=$(TARGET)/neon scripts/test-neon.sh
+
+# TestU01's Crush on the lattice kernels' generator, in about an hour. ARGS=small takes seconds.
+test-generator:
+	@scripts/install-packages.sh testu01
+	mkdir -p $(TARGET)
+	$(CC) -O2 tests/battery.c -ltestu01 -o $(TARGET)/battery
+	RPS_TEST_BATTERY="$(abspath $(TARGET))/battery $(or $(ARGS),crush)" \
+	    cargo test --release --locked --no-default-features --lib -- --ignored --nocapture standard_battery
 
 # On Debian or Ubuntu. It takes the serial HDF5, since the default one may be built on Open MPI.
 build-mpich:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# install-packages.sh build|test|slurm|mpich|parallel|neon
+# install-packages.sh build|test|slurm|mpich|parallel|neon|testu01
 # Installs the system packages that are missing on Debian or Ubuntu. Elsewhere it prints the command.
 # It looks for the tools themselves, so a cluster's modules or a conda environment count.
 set -eu
@@ -65,10 +65,17 @@ if [ "${1:-build}" = neon ]; then
         rustup target add aarch64-unknown-linux-gnu
     fi
 fi
+if [ "${1:-build}" = testu01 ]; then
+    missing=
+    if ! "${CC:-cc}" -E -x c -include testu01/bbattery.h /dev/null >/dev/null 2>&1; then
+        echo "TestU01 is in Debian's non-free and Ubuntu's multiverse, which apt must have among its sources." >&2
+        need build-essential libtestu01-0-dev
+    fi
+fi
 [ -n "$missing" ] || exit 0
 
 if ! has apt-get; then
-    case "${1:-build}" in slurm | mpich | parallel | neon)
+    case "${1:-build}" in slurm | mpich | parallel | neon | testu01)
         echo "Missing, by their Debian names:$missing. Install them, then try again." >&2
         exit 1
     esac

@@ -14,7 +14,6 @@ use crate::error::{Error, Result, refuse};
 use crate::input::resolve_stored;
 use crate::models::{Description, Kernel};
 use crate::parallel::Comm;
-use crate::random::STREAM_VERSION;
 use crate::run::{RunState, Stop};
 use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
 use crate::store::{Recovery, Restored, RunPaths, Source};
@@ -100,13 +99,6 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
             let config = settings.config(&config).to_string();
             let recorder =
                 job.recorder(comm, || recovery.reopen(&restored, config, description, &warn))?;
-            if comm.is_root() && header.stream_version != STREAM_VERSION {
-                warn(&format!(
-                    "{name} was begun with version {} of the random streams, and this release has \
-                     version {STREAM_VERSION}, so the bits will differ from an unbroken run's",
-                    header.stream_version
-                ));
-            }
             job.announce(comm, &origin(&restored, description));
             Some(recorder)
         };

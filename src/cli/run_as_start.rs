@@ -9,8 +9,9 @@ use crate::store::StoredRun;
 use crate::text;
 use crate::view::terminal::warn;
 
-/// They describe the start, which the snapshot replaces. Other names get a note of their own.
-const OF_THE_START: [&str; 4] = ["size", "counts", "start", "names"];
+/// The snapshot replaces the start, and other names get a note of their own. No new run wants an old
+/// stream version unasked.
+const NOT_MISSED: [&str; 5] = ["size", "counts", "start", "names", "stream-version"];
 
 /// Warns a run whose resolved parameters are `ours`, of which the user has `given` some.
 /// A sweep has no one `seed`.
@@ -51,7 +52,7 @@ fn is_dropped(key: &str, there: &Value, here: &Value, given: &Settings) -> bool 
     let sets_it = |flag: &String| {
         displaces(flag, key) && (*flag != "species" || length(there) != length(here))
     };
-    !OF_THE_START.contains(&key)
+    !NOT_MISSED.contains(&key)
         && !INIT_KEYS.contains(&key)
         && shortest(there) != shortest(here)
         && !given.keys().any(sets_it)

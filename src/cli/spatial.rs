@@ -7,6 +7,7 @@ use clap::Command;
 use super::flags::options::{self, JobSettings, OutputSettings};
 use super::flags::{self, models};
 use super::job::{Job, Ready};
+use super::messages::with_flags;
 use super::process::Process;
 use super::run_as_start;
 use crate::error::{Result, refuse};
@@ -98,13 +99,13 @@ pub fn play(kind: Kind, given: &Settings, process: &Process, world: &Comm) -> Re
         // A start that can still fail comes before the run file, so that a refusal leaves nothing.
         let start = || files.start(scenario, settings.seed, comm);
         let loaded = files.init.as_ref().map(|_| start()).transpose()?;
-        let header =
-            Header::new(description.name, settings.seed, settings.config(&config).to_string());
+        let header = Header::new(description.name, settings.seed, &settings.config(&config));
         let create = |name| store::create(&RunPaths::of(name), force, &header, description, &warn);
         let recorder = output.map(|name| job.recorder(comm, || create(name))).transpose()?;
         job.announce(comm, &files.init.as_ref().map_or_else(String::new, |init| init.origin()));
         if comm.is_root() {
             files.notes().for_each(|note| notice(&note));
+            description.flaw.into_iter().for_each(|flaw| warn(&with_flags(flaw)));
             run_as_start::check(kind, &config, given, Some(settings.seed), &files);
         }
         let state = RunState::before(0, description.species.len(), None);

@@ -15,7 +15,7 @@ use crate::settings::{CONFLICTS, Schema, Settings, nearest, to_text, values};
 use crate::store::{HDF5_SIGNATURE, StoredRun};
 
 /// What a sweep's own file says of the release that wrote it.
-pub const VERSION_KEYS: [&str; 3] = ["format_version", "stream_version", "program_version"];
+pub const VERSION_KEYS: [&str; 2] = ["format_version", "program_version"];
 
 pub struct Config {
     name: String,
@@ -136,7 +136,8 @@ fn stored_settings(name: &str) -> Result<String> {
             "{name}: its settings are damaged, or were changed by hand; check them with info, and give them anew"
         );
     }
-    Ok(format!("model = {}\n{}", Value::from(metadata.header.model), metadata.header.config))
+    let header = metadata.header;
+    Ok(format!("model = {}\n{}", Value::from(&*header.model), header.settings()))
 }
 
 /// The key `vary` as `FLAG=VALUES`. It may be one such text, a list of them, or a section.

@@ -56,6 +56,8 @@ pub struct Description {
     pub remark: Option<String>,
     /// Why a run may reach the step limit without a winner, where that is the usual end.
     pub stalemate: Option<&'static str>,
+    /// What is known to be wrong with the results, for whoever begins such a run.
+    pub flaw: Option<&'static str>,
 }
 
 /// A model's validated parameters: all that a run needs but a seed and ranks.

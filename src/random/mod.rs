@@ -6,8 +6,8 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// Goes up whenever a release changes which random bits go where.
-pub const STREAM_VERSION: u32 = 1;
+/// The newest. It goes up whenever a release changes which random bits go where.
+pub const STREAM_VERSION: u32 = 2;
 
 /// Everything that randomness is drawn for. Each purpose has a ChaCha key of its own.
 #[derive(Debug, Clone, Copy)]
@@ -16,7 +16,7 @@ pub enum Purpose {
     StartSplit = 1,
     /// Where they stand within a block.
     StartBlock = 2,
-    /// The order of the classes in a round of the grid's parallel schedule.
+    /// In stream version 1, the order of the classes in a round of the grid's parallel schedule.
     GridPlan = 3,
     /// Each cell's pick in such a round.
     GridPick = 4,
@@ -28,7 +28,7 @@ pub enum Purpose {
     BotStart = 7,
     /// The key from which the bots' turns in a step are hashed.
     BotTurn = 8,
-    /// The pairing and the key of each pass in a generation of the ecology's parallel schedule.
+    /// In stream version 1, the pairing and the key of each of the ecology's passes.
     EcologyPlan = 9,
     /// The attempts in a generation of the ecology's exact schedule.
     EcologyExact = 10,
@@ -36,6 +36,10 @@ pub enum Purpose {
     SweepPoint = 11,
     /// The headings that a starting file leaves out.
     BotHeading = 12,
+    /// The salts of the passes in a generation of the ecology's parallel schedule.
+    EcologySalts = 13,
+    /// The salts and the dithers of the phases in a round of the grid's parallel schedule.
+    GridSalts = 14,
 }
 
 /// A seed from the system, short enough to retype and exact as a JSON number.
@@ -84,11 +88,13 @@ pub const PHILOX_KEY_STEP: u32 = 0x9e37_79b9;
 /// Philox 2x32-10 (Salmon and others, 2011): random words from a counter, in arithmetic that
 /// vectorises. It serves draws that are too scattered to be worth a ChaCha block each.
 #[inline(always)]
-pub fn philox([mut left, mut right]: [u32; 2], mut key: u32) -> [u32; 2] {
-    for _ in 0..PHILOX_ROUNDS {
-        let product = u64::from(left) * u64::from(PHILOX_MULTIPLIER);
+pub const fn philox([mut left, mut right]: [u32; 2], mut key: u32) -> [u32; 2] {
+    let mut round = 0;
+    while round < PHILOX_ROUNDS {
+        let product = left as u64 * PHILOX_MULTIPLIER as u64;
         (left, right) = ((product >> 32) as u32 ^ key ^ right, product as u32);
         key = key.wrapping_add(PHILOX_KEY_STEP);
+        round += 1;
     }
     [left, right]
 }

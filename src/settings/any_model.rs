@@ -62,9 +62,11 @@ impl Parameters {
         };
         let mut config = self.settings()?;
         let is_exact = config.get("schedule") == Some(&"exact".into());
+        let has_no_accuracy =
+            is_exact || matches!(&self, Self::Grid(own) if own.stream_version == 1);
         config.retain(|key, value| match key {
             "density" | "mobility" => false,
-            "accuracy" => !is_exact,
+            "accuracy" => !has_no_accuracy,
             "start" => *value != "random".into(),
             _ => true,
         });

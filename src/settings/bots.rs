@@ -6,6 +6,7 @@ use super::fields;
 use crate::error::Result;
 use crate::models::Kernel;
 use crate::models::bots::{Bots, Encounter, Rule};
+use crate::random::STREAM_VERSION;
 use crate::world::{Boundary, Extent, Pattern};
 
 /// Bots that wander in continuous space, and convert the prey that they meet.
@@ -37,6 +38,9 @@ pub struct BotsParameters {
     /// Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
+    /// 2 by default, or 1. The bots have the same bits in both.
+    #[serde(deserialize_with = "fields::stream_version")]
+    pub stream_version: u64,
 }
 
 impl Default for BotsParameters {
@@ -50,6 +54,7 @@ impl Default for BotsParameters {
             turn: 30.0,
             encounter: Encounter::Any,
             start: Pattern::Random,
+            stream_version: STREAM_VERSION.into(),
         }
     }
 }

@@ -17,11 +17,19 @@ impl Density {
         Self { numerator: numerator as u128, denominator: denominator as u128 }
     }
 
-    /// Equal counts of so many `species`, rounded down. A pattern uses only their total, so for it
-    /// none of that is rounded away.
-    pub(super) fn counts(self, size: Size, species: usize, pattern: Pattern) -> Vec<u64> {
+    /// Equal counts of so many `species`, rounded down. They may differ by one where the total
+    /// matters more: for a pattern, and from stream version 2 on for a full world.
+    pub(super) fn counts(
+        self,
+        size: Size,
+        species: usize,
+        pattern: Pattern,
+        stream_version: u64,
+    ) -> Vec<u64> {
         let total = (self.numerator * size.cells() as u128 / self.denominator) as u64;
-        let share = |n| (total + if pattern == Pattern::Random { 0 } else { n }) / species as u64;
+        let is_full = self.numerator == self.denominator && stream_version > 1;
+        let keeps_total = is_full || pattern != Pattern::Random;
+        let share = |n| (total + if keeps_total { n } else { 0 }) / species as u64;
         (0..species as u64).map(share).collect()
     }
 }

@@ -6,6 +6,7 @@ use super::{Density, fields};
 use crate::error::{Result, refuse};
 use crate::models::ecology::{Ecology, HIGHEST_RATE, Rates};
 use crate::models::{Kernel, Schedule};
+use crate::random::STREAM_VERSION;
 use crate::world::{Boundary, Lattice, Pattern, Size, species};
 
 /// The May-Leonard and Lotka-Volterra lattices, in continuous time. A step is a generation, and a
@@ -66,6 +67,10 @@ pub struct EcologyParameters {
     /// Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
+    /// Which random bits go where. 2 by default; 1 replays the first release, whose parallel
+    /// schedules have wrong fluctuations.
+    #[serde(deserialize_with = "fields::stream_version")]
+    pub stream_version: u64,
 }
 
 impl Default for EcologyParameters {
@@ -88,6 +93,7 @@ impl Default for EcologyParameters {
             exchange: None,
             mobility: 3e-5,
             start: Pattern::Random,
+            stream_version: STREAM_VERSION.into(),
         }
     }
 }
@@ -97,8 +103,9 @@ impl EcologyParameters {
     pub(crate) fn resolve(&mut self, kernel: Kernel) -> Result<Ecology> {
         let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
         let (dominance, names) = (self.matrix()?, self.species_names()?);
-        let species = names.len();
-        let counts = self.counts.get_or_insert_with(|| density.counts(size, species, start));
+        let (species, stream_version) = (names.len(), self.stream_version);
+        let counts =
+            self.counts.get_or_insert_with(|| density.counts(size, species, start, stream_version));
         let counts = for_each(species, counts, "counts")?;
         start.check(&counts)?;
         let rates = Rates {
@@ -111,8 +118,19 @@ impl EcologyParameters {
         (self.dominance, self.names) = (Some(rates.dominance.clone()), Some(names.clone()));
         (self.exchange, self.species, self.beats) = (Some(rates.exchange), None, None);
         let (lattice, pattern) = (Lattice { size, boundary }, start);
-        Ecology { lattice, names, counts, pattern, rates, neighbours, schedule, accuracy, kernel }
-            .checked()
+        Ecology {
+            lattice,
+            names,
+            counts,
+            pattern,
+            rates,
+            neighbours,
+            schedule,
+            accuracy,
+            stream_version,
+            kernel,
+        }
+        .checked()
     }
 
     pub(super) fn species_names(&self) -> Result<Vec<String>> {

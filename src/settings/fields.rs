@@ -47,6 +47,7 @@ fields! {
     values::counts -> Vec<u64>;
     values::three_counts -> Vec<u64>;
     values::neighbours -> usize;
+    values::stream_version -> u64;
     values::names -> Vec<String>;
     values::text -> String;
     values::file -> String;

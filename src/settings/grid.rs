@@ -6,6 +6,7 @@ use super::{Density, fields};
 use crate::error::Result;
 use crate::models::grid::Grid;
 use crate::models::{Kernel, Schedule};
+use crate::random::STREAM_VERSION;
 use crate::world::{Boundary, Lattice, Pattern, Size};
 
 /// The war game: gestures move into empty cells and challenge their neighbours. A step is a round.
@@ -28,9 +29,16 @@ pub struct GridParameters {
     /// Parallel by default.
     #[serde(deserialize_with = "fields::choice")]
     pub schedule: Schedule,
+    /// Cuts the parallel schedule's round into so many parts, from 1, the default, to 256.
+    #[serde(deserialize_with = "fields::between::<_, _, 1, 256>")]
+    pub accuracy: u64,
     /// Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
+    /// Which random bits go where. 2 by default; 1 replays the first release, whose parallel
+    /// schedules have wrong fluctuations.
+    #[serde(deserialize_with = "fields::stream_version")]
+    pub stream_version: u64,
 }
 
 impl Default for GridParameters {
@@ -41,7 +49,9 @@ impl Default for GridParameters {
             density: Density::new(2, 3),
             boundary: Boundary::Walls,
             schedule: Schedule::Parallel,
+            accuracy: 1,
             start: Pattern::Random,
+            stream_version: STREAM_VERSION.into(),
         }
     }
 }
@@ -49,12 +59,21 @@ impl Default for GridParameters {
 impl GridParameters {
     /// Also fills in the counts.
     pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<Grid> {
-        let Self { size, density, boundary, schedule, start, .. } = *self;
-        let given = self.counts.take().unwrap_or_else(|| density.counts(size, 3, start));
+        let Self { size, density, boundary, schedule, accuracy, start, stream_version, .. } = *self;
+        let given =
+            self.counts.take().unwrap_or_else(|| density.counts(size, 3, start, stream_version));
         let counts = [0, 1, 2].map(|species| given[species % given.len()]);
         start.check(&counts)?;
         self.counts = Some(counts.into());
-        Grid { lattice: Lattice { size, boundary }, counts, schedule, kernel, pattern: start }
-            .checked()
+        Grid {
+            lattice: Lattice { size, boundary },
+            counts,
+            schedule,
+            accuracy,
+            stream_version,
+            kernel,
+            pattern: start,
+        }
+        .checked()
     }
 }

@@ -9,6 +9,7 @@ use toml::Value;
 use super::density::Density;
 use crate::models::Kernel;
 use crate::models::ecology::HIGHEST_RATE;
+use crate::random::STREAM_VERSION;
 use crate::world::{Extent, Size, species};
 
 /// Keeps a cell's address within the 32 bits a side that the random streams give it.
@@ -201,6 +202,16 @@ pub fn neighbours(value: Value) -> Result<usize, String> {
     number.map(|number| number as usize).ok_or_else(|| "write 4 or 8".to_owned())
 }
 
+pub fn stream_version(value: Value) -> Result<u64, String> {
+    match whole(value) {
+        Ok(version) if version > STREAM_VERSION.into() => Err(format!(
+            "this release has the versions 1 to {STREAM_VERSION}; for a later one, use a newer rps-hpc"
+        )),
+        Ok(version) if version > 0 => Ok(version),
+        _ => Err(format!("write a whole number from 1 to {STREAM_VERSION}")),
+    }
+}
+
 /// A text may hold a TOML array, for names that have commas in them.
 pub fn names(value: Value) -> Result<Vec<String>, String> {
     let listed: Option<Vec<String>> = match value.as_str() {
@@ -283,7 +294,7 @@ mod tests {
     use crate::world::Pattern;
 
     fn occupied(density: Density, cells: usize) -> u64 {
-        density.counts(Size::new(cells, 1), 1, Pattern::Random)[0]
+        density.counts(Size::new(cells, 1), 1, Pattern::Random, 2)[0]
     }
 
     #[test]

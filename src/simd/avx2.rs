@@ -52,6 +52,11 @@ impl Vector for Avx2 {
             _mm256_testz_si256(self.0, self.0) == 0
         }
 
+        fn nonzero_lanes(self) -> u64 {
+            let is_zero = _mm256_cmpeq_epi64(self.0, _mm256_setzero_si256());
+            _mm256_movemask_pd(_mm256_castsi256_pd(is_zero)) as u64 ^ 0b1111
+        }
+
         fn multiply_low(self, other: Self) -> Self {
             Self(_mm256_mul_epu32(self.0, other.0))
         }

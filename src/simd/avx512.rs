@@ -52,6 +52,10 @@ impl Vector for Avx512 {
             _mm512_test_epi64_mask(self.0, self.0) != 0
         }
 
+        fn nonzero_lanes(self) -> u64 {
+            _mm512_test_epi64_mask(self.0, self.0).into()
+        }
+
         fn multiply_low(self, other: Self) -> Self {
             Self(_mm512_mul_epu32(self.0, other.0))
         }

@@ -9,11 +9,12 @@ use crate::random::Stream;
 /// The number of addresses must be a multiple of this.
 pub const BATCH: usize = 2 * MAX_LANES;
 
-/// Sets `planes[w][i]` to word `w` of the block at `addresses[i]`.
+/// Sets `planes[w][i]` to word `w` of the block at `addresses[i] | offset`.
 #[inline(always)]
 pub fn blocks<V: Vector, const N: usize>(
     stream: Stream,
     addresses: &[u64],
+    offset: u64,
     planes: &mut [[u64; N]; 8],
 ) {
     let constants = [u64::from_le_bytes(*b"expand 3"), u64::from_le_bytes(*b"2-byte k")];
@@ -27,8 +28,10 @@ pub fn blocks<V: Vector, const N: usize>(
 
     for pair in 0..addresses.len().min(N) / (2 * V::LANES) {
         let (first, second) = (2 * pair * V::LANES, (2 * pair + 1) * V::LANES);
-        (input[12], input[13]) =
-            V::unzip(V::load(&addresses[first..]), V::load(&addresses[second..]));
+        (input[12], input[13]) = V::unzip(
+            V::load(&addresses[first..]) | V::splat(offset),
+            V::load(&addresses[second..]) | V::splat(offset),
+        );
         let mut state = input;
         for _ in 0..4 {
             double_round(&mut state);
@@ -82,9 +85,9 @@ mod tests {
             let addresses: [u64; 2 * BATCH] =
                 std::array::from_fn(|i| (i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
             let mut planes = [[0; 2 * BATCH]; 8];
-            blocks::<V, _>(self.0, &addresses, &mut planes);
+            blocks::<V, _>(self.0, &addresses, 2, &mut planes);
             for (i, &address) in addresses.iter().enumerate() {
-                assert_eq!(planes.map(|plane| plane[i]), self.0.block(address));
+                assert_eq!(planes.map(|plane| plane[i]), self.0.block(address | 2));
             }
         }
     }

@@ -78,6 +78,7 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 pub mod chacha;
+pub mod mix;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 pub mod philox;
@@ -111,6 +112,9 @@ pub trait Vector:
 
     /// Whether any bit is 1.
     fn any(self) -> bool;
+
+    /// Bit `n` says whether word `n` has any.
+    fn nonzero_lanes(self) -> u64;
 
     /// The full product of each word's low half with that of `other`.
     fn multiply_low(self, other: Self) -> Self;
@@ -247,6 +251,8 @@ mod tests {
             }
             lone_bit[V::LANES - 1] = 1 << 63;
             assert!(V::load(&lone_bit).any() && !V::splat(0).any());
+            assert_eq!(V::load(&lone_bit).nonzero_lanes(), 1 << (V::LANES - 1));
+            assert_eq!(V::splat(1).nonzero_lanes(), (1 << V::LANES) - 1);
             self.0.extend(results.as_flattened());
         }
     }

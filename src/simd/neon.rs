@@ -48,6 +48,11 @@ impl Vector for Neon {
             vmaxvq_u32(vreinterpretq_u32_u64(self.0)) != 0
         }
 
+        fn nonzero_lanes(self) -> u64 {
+            let is_nonzero = vtstq_u64(self.0, self.0);
+            (vgetq_lane_u64::<0>(is_nonzero) & 1) | (vgetq_lane_u64::<1>(is_nonzero) & 2)
+        }
+
         fn multiply_low(self, other: Self) -> Self {
             Self(vmull_u32(vmovn_u64(self.0), vmovn_u64(other.0)))
         }

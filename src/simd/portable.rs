@@ -60,6 +60,11 @@ impl Vector for u64 {
     }
 
     #[inline(always)]
+    fn nonzero_lanes(self) -> u64 {
+        (self != 0).into()
+    }
+
+    #[inline(always)]
     fn multiply_low(self, other: Self) -> Self {
         u64::from(self as u32) * u64::from(other as u32)
     }

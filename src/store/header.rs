@@ -18,21 +18,22 @@ pub struct Header {
     pub model: String,
     pub seed: u64,
     pub config: String,
-    /// All three are those of the release that began the run.
-    pub format_version: u32,
     pub stream_version: u32,
+    /// Both are those of the release that began the run.
+    pub format_version: u32,
     pub program_version: String,
 }
 
 impl Header {
-    pub fn new(model: &str, seed: u64, config: String) -> Self {
+    pub fn new(model: &str, seed: u64, config: &toml::Table) -> Self {
+        let stream_version = config.get("stream-version").and_then(toml::Value::as_integer);
         let program_version = env!("CARGO_PKG_VERSION").to_owned();
         Self {
             model: model.to_owned(),
             seed,
-            config,
+            config: config.to_string(),
             format_version: FORMAT_VERSION,
-            stream_version: STREAM_VERSION,
+            stream_version: stream_version.map_or(STREAM_VERSION, |own| own as u32),
             program_version,
         }
     }
@@ -42,8 +43,11 @@ impl Header {
         xxh3_64([&*self.model, &self.config].concat().as_bytes()) as u32
     }
 
+    /// Those of `config`, and the stream version, which the first release did not put there.
     pub fn settings(&self) -> toml::Table {
-        self.config.parse().unwrap_or_default()
+        let mut settings: toml::Table = self.config.parse().unwrap_or_default();
+        settings.entry("stream-version").or_insert(self.stream_version.into());
+        settings
     }
 
     pub fn step_limit(&self) -> Option<u64> {
@@ -55,7 +59,7 @@ impl Header {
         let identity = |header: &Header| {
             let mut settings = header.settings();
             settings.retain(|key, _| !["steps", "stop"].contains(&key));
-            (header.model.clone(), header.stream_version, settings)
+            (header.model.clone(), settings)
         };
         identity(self) == identity(other)
     }

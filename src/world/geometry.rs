@@ -111,10 +111,6 @@ impl Region {
         self.y + self.size.height
     }
 
-    pub fn contains(self, x: usize, y: usize) -> bool {
-        (self.x..self.right()).contains(&x) && (self.y..self.bottom()).contains(&y)
-    }
-
     pub fn overlaps(self, other: Region) -> bool {
         self.x < other.right()
             && other.x < self.right()

@@ -69,12 +69,14 @@ fn every_world_on_every_number_of_ranks() {
 /// A change to any of these must raise the stream version.
 #[test]
 fn digests_are_pinned() {
+    const MANY: &str = "--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3";
     for (flags, digest) in [
-        ("", "2c203167b6782e8b"),
-        (
-            "--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3",
-            "4fd5112cbe303488",
-        ),
+        ("", "PIN1"),
+        ("--exchange 20.5", "PIN2"),
+        (MANY, "PIN3"),
+        (&format!("{MANY} --exchange 50"), "PIN4"),
+        ("--stream-version 1", "2c203167b6782e8b"),
+        (&format!("{MANY} --stream-version 1"), "4fd5112cbe303488"),
         ("--schedule exact", "2ab62bbf7198df44"),
     ] {
         let command =
@@ -121,6 +123,7 @@ fn the_defaults_are_stored_resolved() {
         "counts = [65536, 65536, 65536]",
         "exchange = 15.72864",
         "accuracy = 1",
+        "stream-version = 2",
     ] {
         assert!(config.lines().any(|own| own == line), "{line}: {config}");
     }

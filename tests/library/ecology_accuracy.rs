@@ -1,93 +1,174 @@
-//! The parallel schedule against the exact one, away from the usual rates.
+//! The parallel schedule against the exact one, in means and in fluctuations.
+
+use std::ops::Range;
 
 use rps_hpc::EcologyParameters;
 
+use crate::ecology_figures::Figures;
 use crate::statistics::Sample;
-use crate::support::{SCHEDULES, empty_share, runs, unlike};
+use crate::support::{Comparison, excess, root_excess, runs};
 
-const VARIANTS: [&str; 9] = [
-    "exchange=0.25",
-    "exchange=1",
-    "exchange=4",
-    "exchange=0.6 selection=1,0.7,1.4 reproduction=0.8,1.3,1",
-    "exchange=0.6 dominance=[[0,0.2,1],[0.8,0,0],[0.1,1.3,0]] replacement=0.3",
-    "exchange=0.6 selection=0 reproduction=0 replacement=1 density=1",
-    "exchange=0 selection=0 reproduction=0 replacement=1 density=1",
-    "exchange=0.6 neighbours=8",
-    "exchange=0.6 boundary=walls",
-];
+const LOTKA_VOLTERRA: &str = "selection=0 reproduction=0 replacement=1 density=1";
+const UNEQUAL: &str =
+    "dominance=[[0,0.2,1],[0.8,0,0],[0.1,1.3,0]] replacement=0.3 reproduction=0.8,1.3,1";
+const STEADY: Range<u64> = 100..500;
 
-const FIGURES: [&str; 6] = ["empty", "rock", "paper", "scissors", "unlike at 1", "unlike at 4"];
-
-/// Each figure's mean over the generations from 60 to `last`.
-fn measure(settings: &str, last: u64, count: u64) -> [Sample; 6] {
-    let means = runs::<EcologyParameters, _>(settings, count, |mut world| {
-        let mut sums = [0.0; 6];
-        world.advance(60);
-        while world.step() < last {
-            world.advance(10);
-            let (cells, counts) = (world.cells().unwrap(), world.counts());
-            let [a, b, c] = [0, 1, 2].map(|own| counts[own] as f64 / cells.len() as f64);
-            let figures = [empty_share(&cells), a, b, c, unlike(&cells, 1), unlike(&cells, 4)];
-            sums.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += figure);
+impl Comparison {
+    fn means(&mut self, found: &Figures, exact: &Figures, tolerance: f64) {
+        for (state, (&found, &exact)) in found.densities.iter().zip(&exact.densities).enumerate() {
+            if exact.mean > 0.0 {
+                self.add(&format!("density {state}"), excess(found, exact), tolerance);
+            }
         }
-        sums.map(|sum| sum / ((last - 60) / 10) as f64)
-    });
-    std::array::from_fn(|figure| Sample::of(means.iter().map(|mean| mean[figure])))
-}
-
-/// The deviation of each figure, as a share of the exact one.
-fn deviations(
-    found: [Sample; 6],
-    exact: [Sample; 6],
-) -> impl Iterator<Item = (&'static str, Sample)> {
-    let deviation = |(found, exact): (Sample, Sample)| {
-        let scale = exact.mean.max(0.01);
-        Sample {
-            mean: (found.mean - exact.mean) / scale,
-            error: found.error.hypot(exact.error) / scale,
+        for (index, gap) in [1, 4].into_iter().enumerate() {
+            let name = format!("unlike at {gap}");
+            self.add(&name, excess(found.unlike[index], exact.unlike[index]), tolerance);
         }
-    };
-    FIGURES.into_iter().zip(found.into_iter().zip(exact).map(deviation))
-}
-
-/// In every figure. The parallel schedule is the noisier, and gets three times the runs.
-fn assert_agreement(variants: &[&str], last: u64, count: u64, tolerance: f64) {
-    let mut all = Vec::new();
-    for variant in variants {
-        let [parallel, exact] =
-            [(SCHEDULES[0], 3 * count), (SCHEDULES[1], count)].map(|(schedule, count)| {
-                measure(&format!("size=256 {variant} {schedule}"), last, count)
-            });
-        let deviations = Vec::from_iter(deviations(parallel, exact));
-        let percent = |(name, Sample { mean, error }): &(&str, Sample)| {
-            format!("{name} {:+.1} ± {:.1}%", 100.0 * mean, 100.0 * error)
-        };
-        println!("{variant}: {}", Vec::from_iter(deviations.iter().map(percent)).join(", "));
-        all.extend(deviations);
     }
-    all.iter().for_each(|(name, deviation)| deviation.assert_near(name, 0.0, tolerance));
+
+    fn variances(&mut self, name: &str, found: [Sample; 2], exact: [Sample; 2]) {
+        for (index, whose) in ["empty", "species"].into_iter().enumerate() {
+            if exact[index].mean > 0.0 {
+                self.add(&format!("{name}, {whose}"), excess(found[index], exact[index]), 0.25);
+            }
+        }
+    }
+
+    /// The figures that can be told from few runs, and that noise shared by all sites would spoil.
+    fn local_noise(&mut self, size: usize, found: &Figures, exact: &Figures) {
+        self.variances(&format!("noise at {size}"), found.noise, exact.noise);
+        self.add(
+            &format!("anisotropy at {size}"),
+            root_excess(found.anisotropy, exact.anisotropy),
+            1.0,
+        );
+        for (along, excess) in ["rows", "columns"].into_iter().zip(found.even_excess) {
+            self.add(&format!("even bonds of {along} at {size}"), excess, 0.01);
+        }
+    }
 }
 
-#[test]
-fn the_schedules_agree() {
-    assert_agreement(&VARIANTS[3..], 260, 8, 0.05);
+/// Against so many runs with the `reference` settings, at this `size` and at 2048.
+fn assert_agreement(
+    settings: &str,
+    reference: &str,
+    size: usize,
+    steps: Range<u64>,
+    count: u64,
+    tolerance: f64,
+) {
+    let exact = Figures::measure(&format!("{settings} {reference}"), size, steps.clone(), count);
+    let found = Figures::measure(settings, size, steps.clone(), 4 * count);
+    let mut comparison = Comparison::new(&format!("{settings}, against {reference}"));
+    comparison.means(&found, &exact, tolerance);
+    comparison.variances("variance", found.variance, exact.variance);
+    comparison.variances("variance of a step", found.step_variance, exact.step_variance);
+    comparison.local_noise(size, &found, &exact);
+    let count = 2400 / (steps.end - steps.start);
+    comparison.local_noise(2048, &Figures::measure(settings, 2048, steps, count), &exact);
+    comparison.assert();
 }
 
+macro_rules! slow_cases {
+    ($($name:ident: $settings:literal, $count:literal, $tolerance:literal;)*) => {$(
+        #[test]
+        #[ignore = "slow: make validate"]
+        fn $name() {
+            assert_agreement(&format!($settings), "schedule=exact", 256, STEADY, $count, $tolerance);
+        }
+    )*};
+}
+
+slow_cases! {
+    at_rest: "exchange=0", 70, 0.01;
+    at_exchange_1: "exchange=1", 90, 0.01;
+    at_exchange_8: "exchange=8", 80, 0.02;
+    lotka_volterra_at_rest: "{LOTKA_VOLTERRA} exchange=0", 50, 0.01;
+    lotka_volterra_at_exchange_1: "{LOTKA_VOLTERRA} exchange=1", 50, 0.01;
+    five_species: "species=5 beats=1,3 exchange=1", 110, 0.01;
+    eight_neighbours: "neighbours=8 exchange=1", 110, 0.01;
+    between_walls: "boundary=walls exchange=1", 90, 0.01;
+    unequal_rates: "{UNEQUAL} exchange=0.6", 60, 0.01;
+}
+
+/// Size 256 has no steady state at this rate, and a size that has one would take the exact schedule
+/// hours. So that judges the first generations, and a step nine times shorter the steady state.
 #[test]
 #[ignore = "slow: make validate"]
-fn the_schedules_agree_closely() {
-    assert_agreement(&VARIANTS, 460, 40, 0.03);
+fn at_exchange_60() {
+    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 100, 0.02);
+    assert_agreement("exchange=60", "accuracy=3", 768, STEADY, 40, 0.02);
+}
+
+#[test]
+fn the_means_agree() {
+    for settings in [UNEQUAL, LOTKA_VOLTERRA, "neighbours=8", "boundary=walls exchange=5"] {
+        let measure = |more, count| {
+            Figures::measure(&format!("exchange=0.6 {settings} {more}"), 192, 40..140, count)
+        };
+        let mut comparison = Comparison::new(settings);
+        comparison.means(&measure("", 60), &measure("schedule=exact", 16), 0.04);
+        comparison.assert();
+    }
+}
+
+#[test]
+fn noise_is_local_as_it_was_not_in_stream_version_1() {
+    for settings in ["exchange=0", "exchange=1", "exchange=8"] {
+        let measure = |more, side, count| {
+            Figures::measure(&format!("{settings} {more}"), side, 20..120, count)
+        };
+        let (exact, found) = (measure("schedule=exact", 128, 24), measure("", 768, 16));
+        let mut comparison = Comparison::new(settings);
+        comparison.add(
+            "variance of a step, empty",
+            excess(found.step_variance[0], exact.step_variance[0]),
+            0.25,
+        );
+        comparison.local_noise(768, &found, &exact);
+        comparison.assert();
+
+        let old = measure("stream-version=1", 768, 6);
+        let spoilt = [
+            excess(old.step_variance[0], exact.step_variance[0]),
+            root_excess(old.anisotropy, exact.anisotropy),
+        ];
+        assert!(
+            spoilt.iter().all(|own| own.mean - 3.0 * own.error > 1.0),
+            "{settings}: {spoilt:?}"
+        );
+    }
 }
 
 /// Replacement alone has the least noise, so the trend is plain to see.
 #[test]
 #[ignore = "slow: make validate"]
-fn the_steady_states_error_shrinks_with_the_accuracy() {
-    let settings = format!("size=256 {}", VARIANTS[5]);
-    let unlike_at_1 = |more: &str| measure(&format!("{settings} {more}"), 460, 30)[4].mean;
-    let exact = unlike_at_1("schedule=exact");
-    let errors = [1, 2, 4].map(|n| 100.0 * (unlike_at_1(&format!("accuracy={n}")) / exact - 1.0));
-    println!("unlike at 1, with accuracy 1, 2 and 4: {errors:+.2?}%");
-    assert!(errors[1].abs() < 0.7 * errors[0].abs() && errors[2].abs() < 0.7 * errors[1].abs());
+fn doubling_the_accuracy_quarters_the_error() {
+    let settings = |accuracy| format!("{LOTKA_VOLTERRA} exchange=6 accuracy={accuracy}");
+    let figures =
+        [1, 2, 8].map(|own| Figures::measure(&settings(own), 512, 50..250, 800 / (own + 2)));
+    // The finest stands for the exact process, with 1/64 of the error.
+    let errors = |own: &Figures| [excess(own.unlike[0], figures[2].unlike[0]), own.even_excess[1]];
+    for (coarse, fine) in errors(&figures[0]).into_iter().zip(errors(&figures[1])) {
+        println!("errors of {coarse:?} and {fine:?}");
+        excess(fine, coarse).assert_near("the error's change", -0.75, 0.12);
+    }
+}
+
+#[test]
+#[ignore = "slow: make validate"]
+fn a_small_world_loses_a_species_as_late() {
+    let time = |schedule: &str| {
+        let settings = format!("{LOTKA_VOLTERRA} size=18 exchange=0 schedule={schedule}");
+        let times = runs::<EcologyParameters, _>(&settings, 50_000, |mut world| {
+            while !world.counts().contains(&0) {
+                world.advance(1);
+            }
+            world.step() as f64
+        });
+        Sample::of(times.into_iter())
+    };
+    let [found, exact] = ["parallel", "exact"].map(time);
+    println!("{found:?} against {exact:?}");
+    excess(found, exact).assert_near("the time to the first extinction", 0.0, 0.02);
 }

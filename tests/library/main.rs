@@ -1,9 +1,12 @@
 //! The library through its public items, and the models against outside figures.
 
+mod bonds;
 mod bots;
 mod ecology;
 mod ecology_accuracy;
+mod ecology_figures;
 mod grid;
+mod grid_accuracy;
 mod simulation;
 #[allow(dead_code, reason = "the unit tests use the rest")]
 #[path = "../../src/testing/statistics.rs"]

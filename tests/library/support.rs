@@ -64,3 +64,41 @@ pub fn unlike(cells: &[u8], gap: usize) -> f64 {
     }
     f64::from(differing) / f64::from(occupied)
 }
+
+/// By what share `found` is above the `reference`.
+pub fn excess(found: Sample, reference: Sample) -> Sample {
+    let ratio = found.mean / reference.mean;
+    Sample {
+        mean: ratio - 1.0,
+        error: found.error.hypot(ratio * reference.error) / reference.mean.abs(),
+    }
+}
+
+/// The same for the roots of two mean squares.
+pub fn root_excess(found: Sample, reference: Sample) -> Sample {
+    let Sample { mean, error } = excess(found, reference);
+    let root = (1.0 + mean).sqrt();
+    Sample { mean: root - 1.0, error: error / 2.0 / root }
+}
+
+/// Deviations with their tolerances. All are printed before any is judged, since they are dear.
+pub struct Comparison(Vec<(String, Sample, f64)>);
+
+impl Comparison {
+    pub fn new(title: &str) -> Self {
+        println!("{title}");
+        Self(Vec::new())
+    }
+
+    pub fn add(&mut self, name: &str, deviation: Sample, tolerance: f64) {
+        println!("  {name}: {:+.2} ± {:.2}%", 100.0 * deviation.mean, 100.0 * deviation.error);
+        self.0.push((name.to_owned(), deviation, tolerance));
+    }
+
+    #[track_caller]
+    pub fn assert(self) {
+        for (name, deviation, tolerance) in self.0 {
+            deviation.assert_near(&name, 0.0, tolerance);
+        }
+    }
+}

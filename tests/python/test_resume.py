@@ -181,10 +181,3 @@ def test_a_new_run_takes_the_old_ones_checkpoint_away(stop_at):
     refused(0, ENDLESS, "unfinished", "resume", "--force")
     run(0, "bots --counts 5 --steps 3 -o run.h5 --force")
     assert contents().keys() == {"run.h5"}
-
-
-def test_another_stream_version_is_resumed_with_a_warning():
-    run(0, f"{ENDLESS} --steps 3")
-    with h5py.File("run.h5", "r+") as file:
-        file.attrs.modify("stream_version", 0)
-    assert "bits will differ" in run(0, "resume run.h5 --steps 5").stderr

@@ -41,6 +41,8 @@ pub fn difference(
 
     let mut keys = Settings(stored.clone());
     keys.retain(|key, _| !INIT_KEYS.contains(&key));
+    let version =
+        Settings(keys.0.clone().into_iter().filter(|(key, _)| key == "stream-version").collect());
     let compare = |settings: Settings| -> Result<Option<String>> {
         Ok(first_difference(&stored, &resolve(kind, &settings, header.seed, world)?, &given))
     };
@@ -48,7 +50,7 @@ pub fn difference(
         Ok(None) => Ok(None),
         // The stored settings are resolved, so they may not go with a flag, as counts may not
         // with a smaller size. The run may still be the one that this job would begin.
-        with_stored => match compare(for_new_run()) {
+        with_stored => match compare(for_new_run().over(version, kind)) {
             Ok(None) => Ok(None),
             with_defaults => with_stored.or(with_defaults),
         },

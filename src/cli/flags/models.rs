@@ -12,7 +12,12 @@ pub fn of(kind: Kind) -> Vec<Arg> {
         Kind::Bots => bots(),
         Kind::Ecology => ecology(),
     };
-    let end = [flag("steps", "N", "The most steps to play"), stop("When to stop before that")];
+    let stream_version = "Which random bits go where. 1 replays a seed of the first release, whose parallel schedules have wrong fluctuations";
+    let end = [
+        flag("steps", "N", "The most steps to play"),
+        stop("When to stop before that"),
+        flag("stream-version", "N", stream_version),
+    ];
     [own, start(), section("The run", end)].concat()
 }
 
@@ -34,6 +39,7 @@ fn grid() -> Vec<Arg> {
         density(),
         boundary(),
         schedule("The order of the turns in a round"),
+        flag("accuracy", "N", "Cuts the parallel schedule's round into this many parts: closer to the exact order, and as many times slower"),
         kernel(),
     ])
 }
@@ -64,7 +70,7 @@ fn ecology() -> Vec<Arg> {
         boundary(),
         choice("neighbours", "The neighbours of a site", &[("4", ""), ("8", "")]),
         schedule("The order of the events in a generation"),
-        flag("accuracy", "N", "Makes the parallel schedule's error this many times smaller, and its steps as much slower; powers of 2 are fastest"),
+        flag("accuracy", "N", "Shortens the parallel schedule's time step: 2 leaves about a quarter of the error, for 2 to 4 times the work"),
         kernel(),
     ]);
     let species = section("The species", [
@@ -99,7 +105,11 @@ fn start() -> Vec<Arg> {
 }
 
 fn density() -> Arg {
-    flag("density", "D", "Occupied share of the cells instead, split equally and rounded down")
+    flag(
+        "density",
+        "D",
+        "Occupied share of the cells instead, split equally and rounded down; 1 fills them all",
+    )
 }
 
 fn boundary() -> Arg {

@@ -8,7 +8,7 @@ use std::time::Instant;
 use self::report::{Job, announce, summarise};
 pub use self::request::{Request, command, command_to_complete};
 use super::flags::options::SweepSettings;
-use super::messages::status;
+use super::messages::{status, with_flags};
 use super::process::Process;
 use super::run_as_start;
 use crate::error::{Error, Result, refuse};
@@ -20,7 +20,7 @@ use crate::sweep::{
     Design, Outcomes, Points, ResultsWriter, Scheduler, Sidecar, TaskSource, Worker, sidecar,
 };
 use crate::view::ProgressBar;
-use crate::view::terminal::notice;
+use crate::view::terminal::{notice, warn};
 use crate::{random, sweep};
 
 /// For a command that needs a run file.
@@ -33,7 +33,7 @@ pub fn refuse_sweep(name: &str, advice: &str) -> Result<()> {
 
 /// # Collective
 pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
-    let (kind, given, options) = request.settings(world)?;
+    let (kind, mut given, options) = request.settings(world)?;
     let Some(runs) = options.runs else {
         refuse!("say how many runs each point gets, with --runs N")
     };
@@ -48,11 +48,19 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
             world.size()
         );
     }
-    let stored_seed =
-        || Sidecar::read(&paths).ok().filter(|_| paths.file.exists() && !options.force);
-    let seed = world.on_root(|| {
-        options.seed.or_else(|| Some(stored_seed()?.design.seed)).unwrap_or_else(random::fresh_seed)
+    // A sweep that is carried on keeps its seed and its stream version, unless others are given.
+    let (seed, stream_version) = world.on_root(|| {
+        let stored = Sidecar::read(&paths).ok().filter(|_| paths.file.exists() && !options.force);
+        let stored = stored.map(|own| own.design);
+        let seed = options.seed.or(stored.as_ref().map(|own| own.seed));
+        (
+            seed.unwrap_or_else(random::fresh_seed),
+            stored.and_then(|own| own.fixed.text("stream-version")),
+        )
     });
+    if let Some(version) = stream_version {
+        given.entry("stream-version").or_insert(version.into());
+    }
     let mut points = Points::new(Design::new(kind, &given, &options.vary, runs, seed)?, world)?;
     let summary = points.check(group_size, world)?;
     let writer = world.is_root().then(|| {
@@ -61,6 +69,9 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
         let first = points.get(0)?;
         let writer = ResultsWriter::open(&paths, &points.design, summary, options.force)?;
         points.files.notes().for_each(|note| notice(&note));
+        if let (Some(flaw), 0) = (first.scenario.describe().flaw, writer.results.done) {
+            warn(&with_flags(flaw));
+        }
         let mut set = given.clone();
         points.design.values(0).into_iter().for_each(|(key, value)| set.set(key, value));
         run_as_start::check(kind, &first.config, &set, None, &points.files);

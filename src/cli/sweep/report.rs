@@ -8,14 +8,13 @@ use crate::cli::flags::options::SweepSettings;
 use crate::cli::tallies;
 use crate::error::{Error, Result};
 use crate::parallel::Comm;
-use crate::random::STREAM_VERSION;
 use crate::run::Stop;
-use crate::sweep::{Design, Outcomes, ResultsWriter, Sidecar};
+use crate::sweep::{Design, Outcomes, ResultsWriter};
 use crate::text;
 use crate::view::terminal::{Channel, notice, warn};
 
 pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
-    let (Sidecar { design, stream_version, .. }, size) = (&writer.sidecar, options.group_size());
+    let (design, size) = (&writer.sidecar.design, options.group_size());
     let ranks = |count: usize| text::counted(count as u64, "rank");
     if !options.quiet {
         let done = format!(", of which {} are done", text::grouped(writer.results.done as u64));
@@ -38,12 +37,6 @@ pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
     }
     if !writer.lock.is_enforced {
         warn("this file system has no locks, so start no second job on this sweep");
-    }
-    if *stream_version != u64::from(STREAM_VERSION) && writer.results.done < design.total() {
-        warn(&format!(
-            "the sweep was begun with version {stream_version} of the random streams, and this \
-             release has version {STREAM_VERSION}, so the bits will differ from an unbroken one's"
-        ));
     }
 }
 

@@ -8,6 +8,7 @@ impl<const P: usize> Tile<P> {
     pub fn count(&self, isa: Isa, counts: &mut [u64]) {
         let mut sets = [0; 16];
         match self.planes.len() {
+            1 => isa.run(Count::<P, 1> { tile: self, sets: &mut sets }),
             2 => isa.run(Count::<P, 2> { tile: self, sets: &mut sets }),
             3 => isa.run(Count::<P, 3> { tile: self, sets: &mut sets }),
             _ => isa.run(Count::<P, 4> { tile: self, sets: &mut sets }),

@@ -2,6 +2,5 @@
 
 mod count;
 pub mod plane;
-pub mod random_bits;
 pub mod tile;
 pub mod window;

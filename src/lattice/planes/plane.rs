@@ -39,10 +39,6 @@ impl Sublattice {
     pub fn all() -> [Sublattice; Self::COUNT] {
         std::array::from_fn(|index| Self::of(index, index / PERIOD))
     }
-
-    pub fn index(self) -> usize {
-        self.y * PERIOD + self.x
-    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -116,12 +112,21 @@ impl Plane {
         Self::zeros(layout.plane_words())
     }
 
-    fn zeros(words: usize) -> Self {
+    pub fn zeros(words: usize) -> Self {
         let mut storage = vec![0; words + CACHE_LINE_WORDS];
         let skipped = (storage.as_ptr().addr() / 8).wrapping_neg() % CACHE_LINE_WORDS;
         // So that all planes of a layout are as long, wherever they lie.
         storage.truncate(skipped + words);
         Self { storage, skipped }
+    }
+}
+
+impl FromIterator<u64> for Plane {
+    fn from_iter<I: IntoIterator<Item = u64>>(words: I) -> Self {
+        let words = words.into_iter();
+        let mut plane = Self::zeros(words.size_hint().0);
+        words.enumerate().for_each(|(index, word)| plane[index] = word);
+        plane
     }
 }
 

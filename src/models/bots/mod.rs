@@ -109,6 +109,7 @@ impl Scenario for Bots {
             memory_settings: "`counts` (or a very long `range` or `speed`)",
             remark: None,
             stalemate: None,
+            flaw: None,
         }
     }
 

@@ -1,10 +1,14 @@
 //! The ecologists' lattice: May-Leonard and Lotka-Volterra dynamics in continuous time.
 
+mod events;
 mod exact;
 mod multispin;
-mod plan;
+mod pass;
+mod probability;
+mod random_pairings;
 mod rates;
 mod reference;
+mod splitting;
 mod stale_halo;
 mod tiled;
 
@@ -14,6 +18,8 @@ mod tests;
 pub use self::rates::{HIGHEST_RATE, Rates};
 
 use self::exact::ExactEcology;
+use self::random_pairings::RandomPairings;
+use self::splitting::Splitting;
 use self::tiled::TiledEcology;
 use super::{Description, Kernel, Kind, Scenario, Schedule};
 use crate::error::{Result, refuse};
@@ -32,8 +38,9 @@ pub struct Ecology {
     /// 4 or 8.
     pub neighbours: usize,
     pub schedule: Schedule,
-    /// How many times more passes the parallel schedule plays than it does by default.
+    /// How many times shorter the parallel schedule's time step is than by default.
     pub accuracy: u64,
+    pub stream_version: u64,
     pub kernel: Kernel,
 }
 
@@ -92,6 +99,10 @@ impl Scenario for Ecology {
             memory_settings: "`size`",
             remark: Some(self.remark()),
             stalemate: None,
+            flaw: (self.schedule == Schedule::Parallel && self.stream_version == 1).then_some(
+                "under `stream-version` 1 the means are right, but the counts fluctuate far too much on \
+                 a large lattice, and rows differ from columns; use it only to replay old runs",
+            ),
         }
     }
 
@@ -102,14 +113,22 @@ impl Scenario for Ecology {
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
         match self.schedule {
             Schedule::Exact => self.lattice.size.cells() as u64,
-            Schedule::Parallel => TiledEcology::bytes(self, rank, ranks),
+            Schedule::Parallel => tiled::bytes(self, rank, ranks),
         }
     }
 
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
+        let Self { lattice, ref rates, neighbours, accuracy, kernel, .. } = *self;
         match self.schedule {
             Schedule::Exact => Box::new(ExactEcology::new(self, seed)),
-            Schedule::Parallel => Box::new(TiledEcology::new(self, seed, comm)),
+            Schedule::Parallel if self.stream_version == 1 => {
+                let scheme = RandomPairings::new(rates, neighbours, accuracy);
+                Box::new(TiledEcology::new(lattice, rates.species(), kernel, scheme, seed, comm))
+            }
+            Schedule::Parallel => {
+                let scheme = Splitting::new(&rates.events(), rates.exchange, neighbours, accuracy);
+                Box::new(TiledEcology::new(lattice, rates.species(), kernel, scheme, seed, comm))
+            }
         }
     }
 

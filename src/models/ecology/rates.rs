@@ -1,5 +1,6 @@
 //! The rates of the events, and what they come to for each pair of states.
 
+use super::events::{Event, EventTable};
 use crate::error::{Result, refuse};
 use crate::world::EMPTY;
 
@@ -51,15 +52,14 @@ impl Rates {
         (0..=last).flat_map(move |actor| (0..=last).map(move |target| (actor, target)))
     }
 
-    /// The highest total rate of the reactions of two neighbours, both ways round. A replacement
-    /// counts twice, being a selection and a reproduction at once.
-    pub fn busiest_pair(&self) -> f64 {
-        let load = |actor, target| match self.reaction(actor, target) {
-            Reaction { acts, .. } if target == EMPTY => acts,
-            Reaction { clears, acts } => clears + 2.0 * (acts - clears),
-        };
-        let total = |(a, b)| load(a, b) + load(b, a);
-        self.pairs().map(total).fold(0.0, f64::max)
+    /// All but exchange.
+    pub fn events(&self) -> EventTable {
+        let events = self.pairs().flat_map(|(actor, target)| {
+            let Reaction { clears, acts } = self.reaction(actor, target);
+            let event = |after, rate| Event { from: [actor, target], to: [actor, after], rate };
+            [event(EMPTY, clears), event(actor, acts - clears)]
+        });
+        EventTable::new(self.species() + 1, events)
     }
 
     /// The sum over the four events of each one's highest rate: a site's attempts in a generation.

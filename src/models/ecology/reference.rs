@@ -1,15 +1,14 @@
 //! The reference implementation of a pass: one pair at a time, on the kernel's random bits.
 
-use super::plan::{Action, Pairing, Pass, Plan};
+use super::pass::{Pairing, Pass, Scheme, Site, word_number};
 use crate::lattice::{PAIR_SPAN, Tile, Window};
-use crate::world::EMPTY;
 
 /// The list of columns, with its room to grow.
 pub fn bytes(window: &Window<2>) -> u64 {
     (2 * window.size.width * size_of::<(usize, usize)>()) as u64
 }
 
-pub fn play(tile: &mut Tile<2>, plan: &Plan, pass: &Pass) {
+pub fn play<S: Scheme>(tile: &mut Tile<2>, scheme: &S, pass: &Pass<S::Action>) {
     let (window, Pairing { parity, dx, dy }) = (tile.window, pass.pairing);
     // Each column that is in use, as the window and as the lattice number it.
     let words = (0..).step_by(PAIR_SPAN).zip(window.columns());
@@ -27,29 +26,14 @@ pub fn play(tile: &mut Tile<2>, plan: &Plan, pass: &Pass) {
                 continue;
             }
             let pair = [tile.get(x, y), tile.get(to_x, to_y)];
-            let [first, second] =
-                outcome(pair, plan, pass, |draw| pass.bit(global_x, global_y, draw));
+            let site = Site {
+                address: S::address(word_number(global_x, global_y)),
+                half: pass.pairing.half(global_x, global_y),
+                bit: global_x / 2 % 64,
+            };
+            let [first, second] = scheme.play_pair(&pass.action, site, pair);
             tile.set(x, y, first);
             tile.set(to_x, to_y, second);
         }
     }
-}
-
-fn outcome(mut pair: [u8; 2], plan: &Plan, pass: &Pass, bit: impl Fn(usize) -> bool) -> [u8; 2] {
-    match pass.action {
-        _ if pair[0] == pair[1] => {}
-        Action::Exchange(probability) if probability.exceeds(&bit) => pair.reverse(),
-        Action::Exchange(_) => {}
-        Action::React => {
-            let (actor, target) = if bit(0) { (1, 0) } else { (0, 1) };
-            let probabilities =
-                plan.probabilities[usize::from(pair[actor])][usize::from(pair[target])];
-            let digits = |place| bit(place + 1);
-            if probabilities.acts.exceeds(digits) {
-                pair[target] =
-                    if probabilities.clears.exceeds(digits) { EMPTY } else { pair[actor] };
-            }
-        }
-    }
-    pair
 }

@@ -3,7 +3,7 @@
 //! A pass makes one more column or row stale only if its pairs straddle the edge of the stale part.
 //! That depends on the passes alone, so all ranks exchange halos before the same pass.
 
-use super::plan::Pairing;
+use super::pass::Pairing;
 use crate::lattice::{HALO, Window};
 
 #[derive(Debug, Clone, Copy, Default)]

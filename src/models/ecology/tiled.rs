@@ -1,14 +1,14 @@
 //! The parallel schedule on one rank's tile: play passes until the halo is stale, then exchange it.
 
 use super::multispin::MultispinKernel;
-use super::plan::{Pass, Plan};
+use super::pass::{Pass, Scheme};
 use super::stale_halo::StaleHaloDepth;
 use super::{Ecology, reference};
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Tile, Window};
 use crate::models::Kernel;
 use crate::parallel::Comm;
 use crate::simd::Isa;
-use crate::world::{Model, Piece, Snapshot};
+use crate::world::{Lattice, Model, Piece, Snapshot};
 
 /// Ghost columns take a whole word, but the kernel wraps a whole row without any. Ghost rows are
 /// played until they are stale, which on average is half of them.
@@ -16,16 +16,16 @@ pub const GHOST_COST: GhostCost =
     GhostCost { columns: PAIR_SPAN, wrapped_columns: 0, rows: HALO / 2 };
 
 #[derive(Clone)]
-pub struct TiledEcology {
+pub struct TiledEcology<S: Scheme> {
     seed: u64,
     comm: Comm,
-    plan: Plan,
+    scheme: S,
     tile: Tile<2>,
     halo: Halo,
     /// It decides when ranks talk, and no result.
     stale: StaleHaloDepth,
     /// Passes that are played together, each with the ghost rows that are stale before it.
-    batch: Vec<(Pass, usize)>,
+    batch: Vec<(Pass<S::Action>, usize)>,
     /// Without it, the reference plays.
     multispin: Option<MultispinKernel>,
 }
@@ -34,52 +34,58 @@ fn planes(species: usize) -> usize {
     species.ilog2() as usize + 1
 }
 
-impl TiledEcology {
-    pub fn new(ecology: &Ecology, seed: u64, comm: &Comm) -> Self {
-        let decomposition = Decomposition::new(ecology.lattice, comm.size(), GHOST_COST);
-        let window = Window::of_words(ecology.lattice, decomposition.region(comm.rank()));
-        let plan = Plan::new(&ecology.rates, ecology.neighbours, ecology.accuracy);
+impl<S: Scheme> TiledEcology<S> {
+    pub fn new(
+        lattice: Lattice,
+        species: usize,
+        kernel: Kernel,
+        scheme: S,
+        seed: u64,
+        comm: &Comm,
+    ) -> Self {
+        let decomposition = Decomposition::new(lattice, comm.size(), GHOST_COST);
+        let window = Window::of_words(lattice, decomposition.region(comm.rank()));
         Self {
             seed,
             comm: comm.clone(),
-            tile: Tile::empty(window, planes(ecology.rates.species())),
+            tile: Tile::empty(window, planes(species)),
             halo: Halo::new(&decomposition, comm.rank()),
             stale: StaleHaloDepth::TOTAL,
             batch: Vec::new(),
-            multispin: match ecology.kernel {
+            multispin: match kernel {
                 Kernel::Reference => None,
-                Kernel::Vector(isa) => Some(MultispinKernel::new(&window, &plan, isa)),
+                Kernel::Vector(isa) => Some(MultispinKernel::new::<S>(&window, isa)),
             },
-            plan,
+            scheme,
         }
-    }
-
-    pub fn bytes(ecology: &Ecology, rank: usize, ranks: usize) -> u64 {
-        let decomposition = &Decomposition::new(ecology.lattice, ranks, GHOST_COST);
-        let window = Window::of_words(ecology.lattice, decomposition.region(rank));
-        let planes = planes(ecology.rates.species());
-        let kernel = match ecology.kernel {
-            Kernel::Reference => reference::bytes(&window),
-            Kernel::Vector(_) => MultispinKernel::bytes(&window),
-        };
-        planes as u64 * window.layout().plane_bytes()
-            + kernel
-            + Halo::new(decomposition, rank).bytes(&window, planes)
     }
 }
 
-impl Model for TiledEcology {
+pub fn bytes(ecology: &Ecology, rank: usize, ranks: usize) -> u64 {
+    let decomposition = &Decomposition::new(ecology.lattice, ranks, GHOST_COST);
+    let window = Window::of_words(ecology.lattice, decomposition.region(rank));
+    let planes = planes(ecology.rates.species());
+    let kernel = match ecology.kernel {
+        Kernel::Reference => reference::bytes(&window),
+        Kernel::Vector(_) => MultispinKernel::bytes(&window),
+    };
+    planes as u64 * window.layout().plane_bytes()
+        + kernel
+        + Halo::new(decomposition, rank).bytes(&window, planes)
+}
+
+impl<S: Scheme> Model for TiledEcology<S> {
     fn advance(&mut self, generation: u64) {
-        let Self { tile, batch, plan, multispin, .. } = self;
+        let Self { tile, batch, scheme, multispin, .. } = self;
         let longest = MultispinKernel::longest_batch(&tile.layout);
-        let mut play = |tile: &mut Tile<2>, batch: &mut Vec<(Pass, usize)>| {
+        let mut play = |tile: &mut Tile<2>, batch: &mut Vec<(Pass<S::Action>, usize)>| {
             match multispin {
-                Some(kernel) => kernel.play(tile, batch),
-                None => batch.iter().for_each(|(pass, _)| reference::play(tile, plan, pass)),
+                Some(kernel) => kernel.play(tile, scheme, batch),
+                None => batch.iter().for_each(|(pass, _)| reference::play(tile, scheme, pass)),
             }
             batch.clear();
         };
-        for pass in plan.passes(self.seed, generation) {
+        scheme.for_each_pass(self.seed, generation, &mut |pass| {
             let mut after = self.stale.after(pass.pairing, &tile.window);
             if after.is_none() || batch.len() == longest {
                 play(tile, batch);
@@ -91,7 +97,7 @@ impl Model for TiledEcology {
             }
             batch.push((pass, self.stale.rows));
             self.stale = after.expect("fresh ghosts last a pass");
-        }
+        });
         play(tile, batch);
     }
 

@@ -1,5 +1,6 @@
 //! The war game: gestures move into empty cells and challenge their neighbours.
 
+mod draws;
 mod exact;
 mod multispin;
 mod plan;
@@ -13,7 +14,7 @@ mod tests;
 use self::exact::ExactGrid;
 use self::tiled::TiledGrid;
 use super::{Description, Kernel, Kind, Scenario, Schedule};
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::lattice::{PERIOD, chunk_size, start};
 use crate::parallel::Comm;
 use crate::world::{Lattice, Model, Pattern, World, species};
@@ -23,6 +24,9 @@ pub struct Grid {
     pub lattice: Lattice,
     pub counts: [u64; 3],
     pub schedule: Schedule,
+    /// The parts of a round under the parallel schedule.
+    pub accuracy: u64,
+    pub stream_version: u64,
     pub kernel: Kernel,
     pub pattern: Pattern,
 }
@@ -31,7 +35,17 @@ impl Grid {
     pub fn checked(self) -> Result<Self> {
         self.lattice.check_counts(&self.counts, "gesture")?;
         self.lattice.check_torus(self.schedule, PERIOD)?;
+        if self.schedule == Schedule::Parallel && self.stream_version == 1 && self.accuracy > 1 {
+            refuse!("`stream-version` 1 has no `accuracy` for the grid; leave one of them out");
+        }
         Ok(Self { kernel: self.schedule.kernel(self.kernel), ..self })
+    }
+
+    /// The stream version that it is played in. On a table of one block, the order of version 1 is
+    /// a plain shuffle of the cells, and so exact.
+    fn version_played(&self) -> u64 {
+        let size = self.lattice.size;
+        if size.width.max(size.height) <= PERIOD { 1 } else { self.stream_version }
     }
 
     fn gestures(&self) -> u64 {
@@ -55,6 +69,10 @@ impl Scenario for Grid {
             stalemate: (size.width.min(size.height) >= 40 && self.gestures() >= 1000).then_some(
                 "from about 40x40 up, the species chase each other for longer than anyone waits",
             ),
+            flaw: (self.schedule == Schedule::Parallel && self.stream_version == 1).then_some(
+                "under `stream-version` 1 the means are right, but every snapshot has a false pattern \
+                 of 4x4 cells; use it only to replay old runs",
+            ),
         }
     }
 
@@ -72,7 +90,7 @@ impl Scenario for Grid {
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
         match self.schedule {
             Schedule::Exact => Box::new(ExactGrid::new(self.lattice, seed)),
-            Schedule::Parallel => Box::new(TiledGrid::new(self.lattice, seed, self.kernel, comm)),
+            Schedule::Parallel => Box::new(TiledGrid::new(self, seed, comm)),
         }
     }
 

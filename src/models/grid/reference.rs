@@ -1,28 +1,32 @@
-//! The reference implementation of a round: one gesture at a time, on the kernel's random bits.
+//! The reference implementation of a plan: one gesture at a time, on the kernel's random bits.
 
+use super::draws::ReferenceTurns;
 use super::plan::Plan;
 use super::rule::{Table, play_turn};
-use crate::lattice::{PERIOD, Plane, ReferenceBits, Tile};
+use crate::lattice::{PERIOD, Tile};
 use crate::world::{Boundary, EMPTY, Lattice};
 
-/// Plays a round on the whole window. `arrived` marks the cells that a gesture has moved into.
-pub fn play_round(tile: &mut Tile, arrived: &mut Plane, plan: &Plan) {
-    let (window, layout) = (tile.window, tile.layout);
-    let walled = Lattice { size: window.size, boundary: Boundary::Walls };
-    let mut random_bits = ReferenceBits::new(plan.random_bits);
-    arrived.fill(0);
+/// Plays on the whole window. `arrived` marks the cells that a gesture has moved into.
+pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
+    let (window, size) = (tile.window, tile.window.size);
+    let walled = Lattice { size, boundary: Boundary::Walls };
     for phase in plan.phases {
-        for y in (phase.sublattice.y..window.size.height).step_by(PERIOD) {
-            for x in (phase.sublattice.x..window.size.width).step_by(PERIOD) {
-                let (word, bit) = layout.locate(x, y);
-                if tile.get(x, y) == EMPTY || arrived[word] >> bit & 1 == 1 {
+        let mut turns = ReferenceTurns::new(phase.source);
+        for top in (0..size.height).step_by(PERIOD) {
+            for left in (0..size.width).step_by(PERIOD) {
+                let turn = turns.at(window.global_x(left), window.global_y(top));
+                let Some(((dx, dy), random)) = turn else { continue };
+                let (x, y) = (left + phase.corner.x + dx, top + phase.corner.y + dy);
+                if x >= size.width
+                    || y >= size.height
+                    || tile.get(x, y) == EMPTY
+                    || arrived.get(x, y) == 1
+                {
                     continue;
                 }
-                let random = random_bits.at(window.global_x(x), window.global_y(y));
-                let moved = play_turn(tile, walled, (x, y), |count| phase.pick(random, count));
-                if let Some((x, y)) = moved {
-                    let (word, bit) = layout.locate(x, y);
-                    arrived[word] |= 1 << bit;
+                let pick = |count| phase.dither.pick(random, count);
+                if let Some((x, y)) = play_turn(tile, walled, (x, y), pick) {
+                    arrived.set(x, y, 1);
                 }
             }
         }

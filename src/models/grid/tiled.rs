@@ -1,9 +1,9 @@
-//! The parallel schedule on one rank's tile: exchange the halo, then play a round.
+//! The parallel schedule on one rank's tile: exchange the halo, then play a part of a round.
 
 use super::multispin::MultispinKernel;
 use super::plan::Plan;
-use super::reference;
-use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Plane, Tile, WORD_SPAN, Window};
+use super::{Grid, reference};
+use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Tile, WORD_SPAN, Window};
 use crate::models::Kernel;
 use crate::parallel::Comm;
 use crate::simd::Isa;
@@ -11,35 +11,42 @@ use crate::world::{Lattice, Model, Piece, Snapshot};
 
 const SPECIES_PLANES: usize = 2;
 
-/// Ghost columns take a whole word. Of the ghost rows, a round plays about a quarter.
+/// Ghost columns take a whole word. Of the ghost rows, a round plays about half.
 pub const GHOST_COST: GhostCost =
-    GhostCost { columns: WORD_SPAN, wrapped_columns: WORD_SPAN, rows: HALO / 4 };
+    GhostCost { columns: WORD_SPAN, wrapped_columns: WORD_SPAN, rows: HALO / 2 };
 
 #[derive(Clone)]
 pub struct TiledGrid {
     seed: u64,
+    /// Of a round.
+    parts: u64,
+    stream_version: u64,
     comm: Comm,
     tile: Tile,
     halo: Halo,
-    /// The cells that a gesture has moved into in this round.
-    arrived: Plane,
+    /// Marks the cells that a gesture has moved into in this round.
+    arrived: Tile,
     /// Without it, the reference plays.
     multispin: Option<MultispinKernel>,
 }
 
 impl TiledGrid {
-    pub fn new(lattice: Lattice, seed: u64, kernel: Kernel, comm: &Comm) -> Self {
+    pub fn new(grid: &Grid, seed: u64, comm: &Comm) -> Self {
+        let (Grid { lattice, accuracy, kernel, .. }, stream_version) =
+            (*grid, grid.version_played());
         let decomposition = Decomposition::new(lattice, comm.size(), GHOST_COST);
         let window = Window::new(lattice, decomposition.region(comm.rank()));
         Self {
             seed,
+            parts: if stream_version == 1 { 1 } else { accuracy },
+            stream_version,
             comm: comm.clone(),
             tile: Tile::empty(window, SPECIES_PLANES),
             halo: Halo::new(&decomposition, comm.rank()),
-            arrived: Plane::new(&window.layout()),
+            arrived: Tile::empty(window, 1),
             multispin: match kernel {
                 Kernel::Reference => None,
-                Kernel::Vector(isa) => Some(MultispinKernel::new(window, isa)),
+                Kernel::Vector(isa) => Some(MultispinKernel::new(window, stream_version, isa)),
             },
         }
     }
@@ -55,11 +62,24 @@ impl TiledGrid {
 
 impl Model for TiledGrid {
     fn advance(&mut self, round: u64) {
-        let plan = Plan::new(self.seed, round);
-        self.halo.exchange(&mut self.tile, plan.reach(), &self.comm);
-        match &mut self.multispin {
-            Some(kernel) => kernel.play_round(&mut self.tile, &mut self.arrived, &plan),
-            None => reference::play_round(&mut self.tile, &mut self.arrived, &plan),
+        let layout = self.arrived.layout;
+        for sublattice in layout.sublattices() {
+            self.arrived.planes[0][layout.words(sublattice, 0..layout.rows)].fill(0);
+        }
+        for part in 0..self.parts {
+            let plan = match self.stream_version {
+                1 => Plan::of_version_1(self.seed, round),
+                _ => Plan::new(self.seed, round, part, self.parts),
+            };
+            let [above, below] = plan.reaches()[0];
+            self.halo.exchange(&mut self.tile, above.max(below), &self.comm);
+            if part > 0 {
+                self.halo.exchange(&mut self.arrived, above.max(below), &self.comm);
+            }
+            match &mut self.multispin {
+                Some(kernel) => kernel.play(&mut self.tile, &mut self.arrived, &plan),
+                None => reference::play(&mut self.tile, &mut self.arrived, &plan),
+            }
         }
     }
 

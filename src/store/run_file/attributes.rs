@@ -10,7 +10,7 @@ use crate::world::World;
 
 /// Settings that are no attribute of their own. A dataset or another attribute has all but the
 /// matrix, and netCDF allows no attribute of two dimensions.
-const NO_PARAMETERS: [&str; 4] = ["counts", "names", "seed", "dominance"];
+const NO_PARAMETERS: [&str; 5] = ["counts", "names", "seed", "stream-version", "dominance"];
 
 /// Reads a scalar, or a list of one as netCDF stores it.
 pub fn number<T: H5Type>(file: &File, name: &str) -> Option<T> {

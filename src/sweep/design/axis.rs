@@ -8,9 +8,9 @@ use crate::models::Kind;
 use crate::settings::{Schema, nearest, plain_key, values};
 use crate::text;
 
-/// Settings of a model that name a file or change no outcome.
-pub const UNVARIABLE: [&str; 6] =
-    ["kernel", "names", "dominance", "init", "init-step", "init-checksum"];
+/// Settings of a model that name a file, change no outcome, or are stored once for a whole sweep.
+pub const UNVARIABLE: [&str; 7] =
+    ["stream-version", "kernel", "names", "dominance", "init", "init-step", "init-checksum"];
 
 /// Settings of a single run that mean nothing, or something else, in a sweep.
 const OF_ONE_RUN: [&str; 14] = [

@@ -71,7 +71,10 @@ impl Design {
             all.remove("size");
         }
         design.axes.iter().for_each(|axis| drop(all.remove(&axis.key)));
-        for (key, value) in all.iter_mut().filter(|(key, _)| !UNVARIABLE.contains(&key.as_str())) {
+        for (key, value) in all
+            .iter_mut()
+            .filter(|(key, _)| *key == "stream-version" || !UNVARIABLE.contains(&key.as_str()))
+        {
             *value = values::from_text(&schema.canonical(key, value));
         }
         design.fixed = all;

@@ -9,7 +9,6 @@ use crate::input::config::{Config, VERSION_KEYS};
 use crate::input::{MOST_CONFIG_BYTES, config};
 use crate::models::Kind;
 use crate::parallel::Comm;
-use crate::random::STREAM_VERSION;
 use crate::settings::{Schema, values};
 use crate::store::RunPaths;
 use crate::sweep::design::{Axis, Design};
@@ -21,8 +20,7 @@ pub const FORMAT_VERSION: u64 = 1;
 pub struct Sidecar {
     pub design: Design,
     pub format_version: u64,
-    /// Both are those of the release that began the sweep.
-    pub stream_version: u64,
+    /// That of the release that began the sweep.
     pub program_version: String,
 }
 
@@ -32,9 +30,11 @@ pub fn path(paths: &RunPaths) -> PathBuf {
 
 impl Sidecar {
     pub fn new(design: Design) -> Self {
-        let (stream_version, program_version) =
-            (STREAM_VERSION.into(), env!("CARGO_PKG_VERSION").into());
-        Self { design, format_version: FORMAT_VERSION, stream_version, program_version }
+        Self {
+            design,
+            format_version: FORMAT_VERSION,
+            program_version: env!("CARGO_PKG_VERSION").into(),
+        }
     }
 
     pub fn read(paths: &RunPaths) -> Result<Self> {
@@ -55,16 +55,19 @@ impl Sidecar {
                 paths.name
             );
         }
-        let (stream_version, program_version) =
-            (whole(text(VERSION_KEYS[1])?)?, text(VERSION_KEYS[2])?);
+        let (stream_version, program_version) = (text("stream_version")?, text(VERSION_KEYS[1])?);
         let (seed, runs, model) = (whole(text("seed")?)?, whole(text("runs")?)?, text("model")?);
         let Some(kind) = Kind::named(&model) else {
             refuse!("{name} is of the unknown model {model:?}; use a newer rps-hpc");
         };
-        let settings = config.settings(kind, &Schema::of(kind))?;
+        let mut settings = config.settings(kind, &Schema::of(kind))?;
+        let stream_version = values::stream_version(stream_version.into()).map_err(|advice| {
+            Error::Input(format!("{name} has an unknown stream_version: {advice}"))
+        })?;
+        settings.set("stream-version", stream_version as i64);
         let design = Design::new(kind, &settings, &vary, runs.max(1), seed);
         let design = design.map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
-        Ok(Self { design, format_version, stream_version, program_version })
+        Ok(Self { design, format_version, program_version })
     }
 
     /// In the order in which they are written.
@@ -72,15 +75,16 @@ impl Sidecar {
         let Design { kind, fixed, axes, seed, runs } = &self.design;
         let mut entries = vec![
             (VERSION_KEYS[0], (self.format_version as i64).into()),
-            (VERSION_KEYS[1], (self.stream_version as i64).into()),
-            (VERSION_KEYS[2], self.program_version.clone().into()),
+            ("stream_version", fixed["stream-version"].clone()),
+            (VERSION_KEYS[1], self.program_version.clone().into()),
             ("model", kind.name().into()),
             ("seed", (*seed as i64).into()),
             ("runs", (*runs as i64).into()),
             ("vary", Vec::from_iter(axes.iter().map(Axis::text)).into()),
         ];
         let stored = |value| values::from_text(&values::to_text(value));
-        let settings = fixed.iter().filter(|(key, _)| *key != "kernel");
+        let settings =
+            fixed.iter().filter(|(key, _)| !["kernel", "stream-version"].contains(&key.as_str()));
         entries.extend(settings.map(|(key, value)| (&**key, stored(value))));
         entries
     }

@@ -12,21 +12,14 @@
 //! wavefront, each pass a little behind the one before, so that a band is fetched from memory once
 //! for them all.
 
-mod exchange;
-mod react;
 mod row_ends;
 
 use std::ops::Range;
 
-use self::react::Reactions;
 use self::row_ends::RowEnds;
-use super::plan::{self, Action, Pairing, Pass, Plan};
-use crate::lattice::{Layout, Sublattice, Tile, Window};
-use crate::simd::philox::{CHAINS, Keys};
+use super::pass::{Pairing, Pairs, Pass, Scheme, word_number};
+use crate::lattice::{Layout, Plane, Sublattice, Tile, Window};
 use crate::simd::{Isa, MAX_LANES, Vector, Vectorized};
-
-/// The words that the widest loop takes at a time. Every buffer is padded by that many.
-const STRIDE: usize = CHAINS * MAX_LANES;
 
 /// The words of a sublattice in a band, unless one row has more. All planes then fit the L1 cache.
 const BAND_WORDS: usize = 256;
@@ -35,60 +28,44 @@ const BAND_WORDS: usize = 256;
 pub struct MultispinKernel {
     pub isa: Isa,
     band_rows: usize,
-    /// The Philox counter of each word of a sublattice.
-    counters: Vec<u64>,
+    /// The [`Scheme::address`] of each word of a sublattice.
+    addresses: Plane,
     row_ends: RowEnds,
-    reactions: Reactions,
     /// For each word of a band, the bits that begin a pair.
-    paired: Vec<u64>,
+    paired: Plane,
     /// For each plane, a band's partners, shifted by one bit so that they face their first cells.
-    shifted: [Vec<u64>; 4],
-}
-
-/// The pairs of a band whose first cells are in one sublattice, as `N` planes.
-struct Pairs<'a, const N: usize> {
-    first: [&'a mut [u64]; N],
-    second: [&'a mut [u64]; N],
-    paired: &'a [u64],
-    counters: &'a [u64],
-}
-
-/// The random words of the pairs of one sublattice in one pass.
-struct PassRng<'a> {
-    pass: &'a Pass,
-    keys: Keys,
-    half: usize,
+    shifted: [Plane; 4],
 }
 
 impl MultispinKernel {
-    pub fn new(window: &Window<2>, plan: &Plan, isa: Isa) -> Self {
+    pub fn new<S: Scheme>(window: &Window<2>, isa: Isa) -> Self {
         let Layout { pitch, rows, .. } = window.layout();
-        // The cost of a row, if a band costs its words in whole strides and one more to set up.
+        // The cost of a row, if a band costs its words in whole vectors and four more to set up.
         let cost =
-            |rows: &usize| ((rows * pitch).div_ceil(STRIDE) + 1) * BAND_WORDS * STRIDE / rows;
+            |rows: &usize| ((rows * pitch).div_ceil(MAX_LANES) + 4) * BAND_WORDS.pow(2) / rows;
         let band_rows = match rows * pitch <= 2 * BAND_WORDS {
             true => rows,
             false => (1..=BAND_WORDS / pitch).min_by_key(cost).unwrap_or(1),
         };
         let columns: Vec<usize> = window.columns().map(|columns| columns.start).collect();
-        let mut counters = Vec::with_capacity(rows * pitch + STRIDE);
-        for y in (0..rows).map(|row| window.global_y(2 * row)) {
-            counters.extend(columns.iter().map(|&x| plan::counter(x, y)));
+        let mut addresses = Plane::zeros(rows * pitch + MAX_LANES);
+        for (row, addresses) in addresses.chunks_mut(pitch).take(rows).enumerate() {
+            for (address, &x) in addresses.iter_mut().zip(&columns) {
+                *address = S::address(word_number(x, window.global_y(2 * row)));
+            }
         }
-        counters.extend([0; STRIDE]);
-        let room = band_rows * pitch + STRIDE;
+        let room = band_rows * pitch + MAX_LANES;
         Self {
             isa,
             band_rows,
-            counters,
+            addresses,
             row_ends: RowEnds::new(window, room),
-            reactions: Reactions::new(plan),
-            paired: vec![0; room],
-            shifted: std::array::from_fn(|_| vec![0; room + 2 * pitch]),
+            paired: Plane::zeros(room),
+            shifted: std::array::from_fn(|_| Plane::zeros(room + 2 * pitch)),
         }
     }
 
-    /// The counters, and the tables that are as long as a row.
+    /// The addresses, and the tables that are as long as a row.
     pub fn bytes(window: &Window<2>) -> u64 {
         let Layout { pitch, rows, .. } = window.layout();
         8 * (pitch * (rows + 16)) as u64
@@ -100,27 +77,30 @@ impl MultispinKernel {
     }
 
     /// Each pass comes with the number of ghost rows that are stale by then, which it skips.
-    pub fn play(&mut self, tile: &mut Tile<2>, batch: &[(Pass, usize)]) {
-        match tile.planes.len() {
-            2 => self.isa.run(Batch::<2> { kernel: self, tile, batch }),
-            3 => self.isa.run(Batch::<3> { kernel: self, tile, batch }),
-            _ => self.isa.run(Batch::<4> { kernel: self, tile, batch }),
-        }
+    pub fn play<S: Scheme>(
+        &mut self,
+        tile: &mut Tile<2>,
+        scheme: &S,
+        batch: &[(Pass<S::Action>, usize)],
+    ) {
+        self.isa.run(Batch { kernel: self, tile, scheme, batch });
     }
 
     /// Plays half of a pass: the pairs whose first cell is in one of its two sublattices, and in
     /// the window's rows `ys`.
     #[inline(always)]
-    fn play_half<V: Vector, const N: usize>(
+    fn play_half<V: Vector, S: Scheme>(
         &mut self,
         tile: &mut Tile<2>,
-        rng: &PassRng,
+        scheme: &S,
+        pass: &Pass<S::Action>,
+        half: usize,
         ys: Range<usize>,
     ) {
-        let (layout, Pairing { parity, dx, dy }) = (tile.layout, rng.pass.pairing);
+        let (layout, Pairing { parity, dx, dy }) = (tile.layout, pass.pairing);
         let sublattice = match dx {
-            0 => Sublattice { x: rng.half, y: parity },
-            _ => Sublattice { x: parity, y: rng.half },
+            0 => Sublattice { x: half, y: parity },
+            _ => Sublattice { x: parity, y: half },
         };
         let rows = layout.rows_within(sublattice, ys);
         if rows.is_empty() {
@@ -130,10 +110,13 @@ impl MultispinKernel {
         let to_y = (2 * rows.start + sublattice.y).wrapping_add_signed(dy);
         let partners = layout.locate((sublattice.x + dx) % 2, to_y).0;
         let (start, words) = (rows.start * layout.pitch, rows.len() * layout.pitch);
-        let (whole, is_shifted) =
-            (words.next_multiple_of(CHAINS * V::LANES), sublattice.x + dx == 2);
-        self.paired[..words].copy_from_slice(&self.row_ends.paired(rng.pass.pairing)[..words]);
-        self.paired[words..words + STRIDE].fill(0);
+        let (whole, is_shifted) = (words.next_multiple_of(V::LANES), sublattice.x + dx == 2);
+        let mut paired = &self.row_ends.paired(pass.pairing)[..whole];
+        if words < whole {
+            self.paired[..whole].copy_from_slice(paired);
+            self.paired[words..whole].fill(0);
+            paired = &self.paired[..whole];
+        }
 
         if is_shifted {
             for (plane, shifted) in tile.planes.iter().zip(&mut self.shifted) {
@@ -141,24 +124,22 @@ impl MultispinKernel {
             }
         }
         let own = layout.start(sublattice) + start;
-        let mut pairs = Pairs::<N> {
-            first: [(); N].map(|()| Default::default()),
-            second: [(); N].map(|()| Default::default()),
-            paired: &self.paired[..whole],
-            counters: &self.counters[start..][..whole],
+        let mut pairs = Pairs {
+            planes: tile.planes.len(),
+            first: Default::default(),
+            second: Default::default(),
+            paired,
+            addresses: &self.addresses[start..][..whole],
+            half,
         };
-        for (n, (plane, shifted)) in tile.planes[..N].iter_mut().zip(&mut self.shifted).enumerate()
-        {
+        for (n, (plane, shifted)) in tile.planes.iter_mut().zip(&mut self.shifted).enumerate() {
             let runs = plane.get_disjoint_mut([own..own + whole, partners..partners + whole]);
             let [first, second] = runs.expect("sublattices are disjoint");
             pairs.first[n] = first;
             pairs.second[n] =
                 if is_shifted { &mut shifted[layout.pitch..][..whole] } else { second };
         }
-        match rng.pass.action {
-            Action::Exchange(probability) => exchange::play::<V, N>(pairs, rng, probability),
-            Action::React => self.reactions.play::<V, N>(pairs, rng, words),
-        }
+        scheme.play_pairs::<V>(&pass.action, pairs);
         if is_shifted {
             for (plane, shifted) in tile.planes.iter_mut().zip(&self.shifted) {
                 self.row_ends.shift_back::<V>(shifted, &mut plane[partners..], words);
@@ -167,16 +148,29 @@ impl MultispinKernel {
     }
 }
 
-struct Batch<'a, const N: usize> {
-    kernel: &'a mut MultispinKernel,
-    tile: &'a mut Tile<2>,
-    batch: &'a [(Pass, usize)],
+/// For each state, the cells `among` some that are in it.
+#[inline(always)]
+pub fn decode<V: Vector>(planes: &[V], among: V, states: &mut [V]) {
+    states[0] = among;
+    for (n, &plane) in planes.iter().enumerate() {
+        for state in 0..1 << n {
+            states[state | 1 << n] = states[state] & plane;
+            states[state] = states[state] & !plane;
+        }
+    }
 }
 
-impl<const N: usize> Vectorized for Batch<'_, N> {
+struct Batch<'a, S: Scheme> {
+    kernel: &'a mut MultispinKernel,
+    tile: &'a mut Tile<2>,
+    scheme: &'a S,
+    batch: &'a [(Pass<S::Action>, usize)],
+}
+
+impl<S: Scheme> Vectorized for Batch<'_, S> {
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { kernel, tile, batch } = self;
+        let Self { kernel, tile, scheme, batch } = self;
         let (window, band) = (tile.window, 2 * kernel.band_rows);
         let height = window.size.height;
         let has_bottom = window.interior().bottom() < height;
@@ -201,9 +195,8 @@ impl<const N: usize> Vectorized for Batch<'_, N> {
                 let end = (front + band).saturating_sub(lag).min(height - unplayed);
                 lag += above;
                 if start < end {
-                    let keys = Keys::new(pass.key);
                     for half in 0..2 {
-                        kernel.play_half::<V, N>(tile, &PassRng { pass, keys, half }, start..end);
+                        kernel.play_half::<V, S>(tile, scheme, pass, half, start..end);
                     }
                 }
             }

@@ -4,8 +4,8 @@
 //! Where the lattice has no such join, no pair crosses it, so a bit that is moved over it comes
 //! back unchanged.
 
-use crate::lattice::Window;
-use crate::models::ecology::plan::Pairing;
+use crate::lattice::{Plane, Window};
+use crate::models::ecology::pass::Pairing;
 use crate::simd::Vector;
 
 /// Each table has an entry for each word of a band.
@@ -13,20 +13,20 @@ use crate::simd::Vector;
 pub struct RowEnds {
     pitch: usize,
     /// The bits that begin a pair: across from an even column, from an odd one, and down.
-    paired: [Vec<u64>; 3],
+    paired: [Plane; 3],
     /// The number of a word's last used bit.
-    last_bit: Vec<u64>,
+    last_bit: Plane,
     /// That of the word before it in the ring.
-    last_bit_before: Vec<u64>,
+    last_bit_before: Plane,
     /// All ones for a row's last word. Read from `pitch - 1` on, it marks the first words.
-    is_last: Vec<u64>,
+    is_last: Plane,
 }
 
 impl RowEnds {
     pub fn new(window: &Window<2>, words: usize) -> Self {
         let columns: Vec<_> = window.columns().collect();
         let pitch = columns.len();
-        let table = |length: usize, entry: &dyn Fn(usize) -> u64| -> Vec<u64> {
+        let table = |length: usize, entry: &dyn Fn(usize) -> u64| -> Plane {
             (0..length).map(|word| entry(word % pitch)).collect()
         };
         let lowest = |bits: usize| !u64::MAX.unbounded_shl(bits as u32);

@@ -5,34 +5,69 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::testing::{assert_passes_on_ranks, cells_of, random_cells, seeded};
+use crate::world::{Boundary, Size};
+
+fn lattice() -> impl Strategy<Value = Lattice> {
+    let sides = prop_oneof![
+        (1..8usize, 1..8usize),
+        (prop::sample::select(vec![63, 126, 127, 128, 129, 130, 256, 258, 1100]), 1..12usize),
+        // Several bands.
+        (1..4usize, 1030..1300usize),
+        (257..259usize, 345..350usize),
+    ];
+    (sides, any::<bool>()).prop_map(|((width, height), is_torus)| {
+        let [width, height] = [width, height].map(|side| side + usize::from(is_torus) * (side % 2));
+        let boundary = if is_torus { Boundary::Periodic } else { Boundary::Walls };
+        Lattice { size: Size::new(width, height), boundary }
+    })
+}
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn every_kernel_plays_any_table_like_the_reference(
+        seed: u64,
+        lattice in lattice(),
+        neighbours in prop::sample::select(vec![4, 8]),
+        exchange in prop::sample::select(vec![0.0, 0.3]),
+        events in prop_oneof![random_events(2..=4), random_events(5..=16)],
+    ) {
+        let start = random_cells(lattice.size, seed, &vec![1; events.states]);
+        let mut ends = Kernel::available().map(|kernel| {
+            let scheme = Splitting::new(&events, exchange, neighbours, 1);
+            let mut model = TiledEcology::new(lattice, events.states - 1, kernel, scheme, seed, &Comm::single());
+            model.place(Piece::Cells { x: 0, y: 0, cells: start.view() });
+            model.advance(1 + seed % 2);
+            let (cells, mut counts) = (cells_of(&model), vec![0; events.states - 1]);
+            model.count(&mut counts);
+            assert_eq!(counts.iter().sum::<u64>(), cells.iter().filter(|&&cell| cell > 0).count() as u64);
+            cells
+        });
+        let reference = ends.next().unwrap();
+        prop_assert!(ends.all(|end| end == reference));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn every_kernel_plays_like_the_reference(
         seed: u64,
-        (width, height) in prop_oneof![
-            (1..8usize, 1..8usize),
-            (prop::sample::select(vec![63, 126, 127, 128, 129, 130, 256, 258, 1100]), 1..12usize),
-            // Several bands.
-            (1..4usize, 1030..1300usize),
-            (257..259usize, 345..350usize),
-        ],
-        is_torus: bool,
+        lattice in lattice(),
+        stream_version in 1..=2,
         neighbours in prop::sample::select(vec![4, 8]),
-        accuracy in 1..4u64,
-        exchange in prop::sample::select(vec![0.0, 0.01, 1.0, 1.3]),
+        accuracy in 1..3u64,
+        exchange in prop::sample::select(vec![0.0, 0.01, 1.0, 1.3, 9.3]),
         species in 2..=15usize,
         numbers in prop::collection::vec(prop::sample::select(vec![0.0, 0.0, 0.25, 0.3, 0.071]), 270),
     ) {
-        let [width, height] = [width, height].map(|side| side + usize::from(is_torus) * (side % 2));
-        let boundary = if is_torus { "periodic" } else { "walls" };
         let mut ecology = ecology(&format!(
-            "size=400 boundary={boundary} neighbours={neighbours} accuracy={accuracy} \
+            "stream-version={stream_version} neighbours={neighbours} accuracy={accuracy} \
              species={species} exchange={exchange}"
         ));
-        ecology.lattice.size = crate::world::Size::new(width, height);
+        ecology.lattice = lattice;
         let mut lists = numbers.chunks(species).map(<[f64]>::to_vec);
         let Rates { selection, replacement, reproduction, dominance, .. } = &mut ecology.rates;
         for list in [selection, replacement, reproduction].into_iter().chain(&mut *dominance) {
@@ -54,7 +89,9 @@ fn tiles_play_like_the_whole() {
     assert_passes_on_ranks(&[2, 6], |world| {
         let mut column_cuts = 0;
         for size in ["514x40", "770x128", "800x130", "640x2", "386x1200", "4x200", "771x129"] {
-            for settings in ["neighbours=4", "neighbours=8 species=9", "boundary=walls"] {
+            for settings in
+                ["neighbours=4", "neighbours=8 species=9", "boundary=walls", "stream-version=1"]
+            {
                 let walls = if size == "771x129" { "boundary=walls" } else { "" };
                 let ecology = ecology(&format!("size={size} exchange=40.1 {settings} {walls}"));
                 let Some(comm) = world.first_ranks(ecology.ranks_used(world.size()).unwrap())

@@ -1,8 +1,12 @@
 mod kernels;
 mod rule;
 
-use ndarray::Array2;
+use std::ops::RangeInclusive;
 
+use ndarray::Array2;
+use proptest::prelude::*;
+
+use super::events::{Event, EventTable};
 use super::*;
 use crate::settings::{EcologyParameters, Settings};
 use crate::world::Piece;
@@ -16,6 +20,19 @@ fn ecology(settings: &str) -> Ecology {
     let settings = Settings(pairs.collect());
     let mut parameters: EcologyParameters = settings.fill().unwrap();
     parameters.resolve(Kernel::named("auto").unwrap()).unwrap()
+}
+
+/// Tables in which any state may act and either site may change, at common rates and rare ones.
+pub fn random_events(states: RangeInclusive<u8>) -> impl Strategy<Value = EventTable> {
+    states.prop_flat_map(|states| {
+        let rate = prop::sample::select(vec![1.0, 1.0, 0.3, 0.071, 0.004, 1e-7]);
+        let event = ([0..states, 0..states], [0..states, 0..states], rate);
+        let events = prop::collection::vec(
+            event.prop_map(|(from, to, rate)| Event { from, to, rate }),
+            0..3 * usize::from(states),
+        );
+        events.prop_map(move |events| EventTable::new(states.into(), events))
+    })
 }
 
 /// The lattice that `ecology` leaves after some generations from `start`.

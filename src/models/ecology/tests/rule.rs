@@ -21,13 +21,21 @@ const STILL: &str = "selection=0 reproduction=0 exchange=0";
 #[test]
 fn a_lone_individual_diffuses_at_the_exchange_rate() {
     for schedule in SCHEDULES {
-        for (neighbours, exchange, generations) in [(4, 0.03, 9), (4, 1.3, 3), (8, 0.7, 3)] {
-            let settings = format!("{STILL} size=24 exchange={exchange} neighbours={neighbours}");
+        for (neighbours, exchange, generations) in
+            [(4, 0.03, 9), (4, 1.3, 3), (8, 0.7, 3), (4, 60.0, 1)]
+        {
+            let side = if exchange > 2.0 { 56 } else { 24 };
+            // The exact schedule has no other way to swap at a high rate, and would take a minute.
+            if exchange > 2.0 && schedule == SCHEDULES[1] {
+                continue;
+            }
+            let settings =
+                format!("{STILL} size={side} exchange={exchange} neighbours={neighbours}");
             let (ecology, start) =
-                (ecology(&format!("{settings} {schedule}")), lone(24, 0, (0, 0), 2));
+                (ecology(&format!("{settings} {schedule}")), lone(side, 0, (0, 0), 2));
             let squares = (0..20_000).map(|seed| {
                 let (x, y) = place_of(2, &played(&ecology, seed, &start, generations));
-                (x.min(24 - x).pow(2) + y.min(24 - y).pow(2)) as f64
+                (x.min(side - x).pow(2) + y.min(side - y).pow(2)) as f64
             });
             let expected =
                 2.0 * exchange * generations as f64 * if neighbours == 8 { 1.5 } else { 1.0 };
@@ -109,18 +117,21 @@ fn a_species_beats_those_that_stand_so_many_places_before_it() {
     assert_eq!(ecology("size=1000 mobility=3e-5").rates.exchange, 60.0);
 }
 
-/// The probability to end a generation where it began is what a few long passes get most wrong.
+/// Fast exchange has passes of its own, between those of the reactions.
 #[test]
-fn the_error_shrinks_with_the_accuracy() {
-    // exp(-2 e) I0(e)^2, for the exchange rate e = 1/4.
-    const EXACT: f64 = 0.6257;
-    let stays = |settings: &str| {
-        let ecology = ecology(&format!("{STILL} size=8 exchange=0.25 {settings}"));
-        let start = lone(8, 0, (3, 3), 1);
-        Sample::of((0..20_000).map(|seed| f64::from(played(&ecology, seed, &start, 1)[[3, 3]])))
-    };
-    stays("schedule=exact").assert_near("exact", EXACT, 0.011);
-    let errors = [1, 2, 4].map(|n| (stays(&format!("accuracy={n}")).mean - EXACT).abs());
-    assert!(errors[1] < 0.7 * errors[0] && errors[2] < 0.7 * errors[1], "{errors:?}");
-    stays("accuracy=100").assert_near("fine", EXACT, 0.011);
+fn fast_exchange_leaves_the_reactions_their_clock() {
+    // Two cells that swap remain a pair, which has a bond's quarter of the rate.
+    let ecology =
+        ecology(&format!("{STILL} size=2x1 counts=1,1,0 boundary=walls selection=2 exchange=60"));
+    let survives =
+        |seed| played(&ecology, seed, &ndarray::array![[1, 2]], 2).iter().any(|&cell| cell == 1);
+    let survival = Sample::of((0..8000).map(|seed| f64::from(u8::from(survives(seed)))));
+    survival.assert_near("survival", f64::exp(-2.0 * 2.0 / 4.0), 0.02);
+}
+
+#[test]
+fn a_density_of_1_fills_the_world_and_others_keep_their_counts() {
+    assert_eq!(ecology("size=200 density=1").counts, [13333, 13333, 13334]);
+    assert_eq!(ecology("size=200 density=1 stream-version=1").counts, [13333; 3]);
+    assert_eq!(ecology("size=200 density=0.5").counts, [6666; 3]);
 }

@@ -1,209 +1,185 @@
-//! The turns of one band of one sublattice: first decided, then written to the neighbours.
+//! One phase on one band of blocks.
 //!
-//! A species is two bits: rock is low, paper is high, scissors is both.
+//! The 4x4 cells around a quadrant lie in 16 different sublattices. One of their four columns belongs
+//! to the next block or the one before, and so to the adjacent bit. That column is written last.
 
 use std::ops::Range;
 
-use super::pick::{Choice, Offsets};
-use super::walls::OpenSides;
-use crate::lattice::{BAND, Layout, PERIOD, RandomPlanes, Sublattice};
+use super::pick::Offsets;
+use super::random_bits::RandomPlanes;
+use super::turn::{OpenSides, Turn, unrolled};
+use super::walls::Mask;
+use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
+use crate::models::grid::draws::BITS;
 use crate::models::grid::plan::Phase;
-use crate::models::grid::rule::DIRECTIONS;
 use crate::simd::{MAX_LANES, Vector};
 
-/// A loop that is sure to be unrolled, so that its arrays of vectors live in registers.
-macro_rules! unrolled {
-    ($name:ident in [$($value:literal),*] $body:block) => {
-        $({
-            let $name: usize = $value;
-            $body
-        })*
-    };
-}
-
 /// Words on either side of a band, for the bits that a shift carries over its ends.
-const PAD: usize = 2 * MAX_LANES;
+const PAD: usize = MAX_LANES;
 
-type Padded = [u64; PAD + BAND + PAD];
-
-/// What a band's gestures have decided. Outside the band, `picked` is zero.
+/// What a band's gestures do to the shifted column. Outside the band, `picked` is zero.
 #[derive(Clone)]
 #[repr(align(64))]
-pub struct Turns {
-    /// For each direction, the gestures that picked it.
-    picked: [Padded; 8],
-    /// What the picked cell becomes: its low and its high bit.
-    result: [Padded; 2],
-    /// What the gesture's own cell becomes.
-    own: [[u64; BAND]; 2],
+pub struct Deferred {
+    /// For each row, the gestures that picked its cell.
+    picked: [[u64; BAND + 4 * PAD]; 4],
+    /// What that becomes: its low and its high bit.
+    result: [[u64; BAND + 4 * PAD]; 2],
 }
 
-impl Turns {
+impl Deferred {
     pub fn new() -> Self {
-        let padded = [0; PAD + BAND + PAD];
-        Self { picked: [padded; 8], result: [padded; 2], own: [[0; BAND]; 2] }
+        Self { picked: [[0; _]; _], result: [[0; _]; _] }
     }
 }
+
+/// One plane's words for each cell of the region, from `PAD` words before the band's.
+type Runs<'a> = [[&'a mut [u64; PAD + BAND + PAD]; 4]; 4];
 
 pub struct Band<'a> {
-    pub low: &'a mut [u64],
-    pub high: &'a mut [u64],
-    pub arrived: &'a mut [u64],
-    pub layout: &'a Layout,
-    pub phase: Phase,
-    /// Counted from the start of the phase's sublattice.
-    pub words: Range<usize>,
-    /// A bit for each sublattice that has yet to play in this round.
-    pub waiting: u16,
-    /// How many words further on the sublattice is about to be touched for the first time. A large
-    /// tile is read in more streams than a processor follows by itself.
-    pub lead: usize,
+    /// The low bits, the high bits, and the marks of arrival.
+    planes: [Runs<'a>; 3],
+    phase: Phase,
+    words: usize,
 }
 
-impl Band<'_> {
+impl<'a> Band<'a> {
+    /// The `words` count from the start of a sublattice.
     #[inline(always)]
-    pub fn play<V: Vector>(&mut self, random: &RandomPlanes, open: OpenSides, turns: &mut Turns) {
-        // The neighbours to the left of column sublattice 0, and to the right of sublattice 3,
-        // belong to the adjacent bit. `SIDE` is that side, if any.
-        match self.phase.sublattice.x {
-            0 => self.play_shifted::<V, -1>(random, open, turns),
-            3 => self.play_shifted::<V, 1>(random, open, turns),
-            _ => self.play_shifted::<V, 0>(random, open, turns),
-        }
-    }
-
-    #[inline(always)]
-    fn play_shifted<V: Vector, const SIDE: isize>(
-        &mut self,
-        random: &RandomPlanes,
-        open: OpenSides,
-        turns: &mut Turns,
-    ) {
-        self.decide::<V, SIDE>(random, open, turns);
-        for (direction, &(dx, _)) in DIRECTIONS.iter().enumerate() {
-            if dx == SIDE {
-                self.deliver::<V, SIDE>(direction, turns);
-            } else {
-                self.deliver::<V, 0>(direction, turns);
-            }
-        }
-    }
-
-    /// The neighbours' sublattice at (`dx`, `dy`), and its word that faces the band's first.
-    #[inline(always)]
-    fn facing(&self, (dx, dy): (isize, isize)) -> (Sublattice, usize) {
-        let x = (self.phase.sublattice.x + PERIOD).wrapping_add_signed(dx);
-        let y = (self.phase.sublattice.y + PERIOD).wrapping_add_signed(dy);
-        let (sublattice, pitch) = (Sublattice::of(x, y), self.layout.pitch);
-        (sublattice, self.layout.start(sublattice) + self.words.start + y / PERIOD * pitch - pitch)
-    }
-
-    #[inline(always)]
-    fn decide<V: Vector, const SIDE: isize>(
-        &mut self,
-        random: &RandomPlanes,
-        open: OpenSides,
-        turns: &mut Turns,
-    ) {
-        let vectors = self.words.len().min(BAND) / V::LANES;
-        let offsets = Offsets::new(self.phase);
-        let (_, first) = self.facing((0, 0));
-        let own = [around(self.low, first), around(self.high, first)];
-        let mut neighbours = [own; 8];
-        for (planes, direction) in neighbours.iter_mut().zip(DIRECTIONS) {
-            let (_, first) = self.facing(direction);
-            *planes = [around(self.low, first), around(self.high, first)];
-        }
-        let ahead = (first + self.lead).min(self.low.len() - BAND);
-        let (low_ahead, high_ahead) = (&self.low[ahead..][..BAND], &self.high[ahead..][..BAND]);
-        for word in self.arrived[ahead..][..BAND].iter().step_by(8) {
-            V::prefetch(word);
-        }
-        let arrived = &mut self.arrived[first..][..BAND];
-
-        for vector in 0..vectors {
-            let at = vector * V::LANES;
-            V::prefetch(&low_ahead[at]);
-            V::prefetch(&high_ahead[at]);
-            let (low, high) = (shifted::<V>(own[0], at + 1, 0), shifted::<V>(own[1], at + 1, 0));
-            let [mut lows, mut highs, mut available, mut bits] = [[V::splat(0); 8]; 4];
-            unrolled!(d in [0, 1, 2, 3, 4, 5, 6, 7] {
-                let (dx, dy) = DIRECTIONS[d];
-                let shift = if dx == SIDE { SIDE } else { 0 };
-                lows[d] = shifted(neighbours[d][0], at + 1, shift);
-                highs[d] = shifted(neighbours[d][1], at + 1, shift);
-                available[d] = (lows[d] ^ low) | (highs[d] ^ high);
-                if dx != 0 {
-                    let side = if dx < 0 { open.left } else { open.right };
-                    available[d] = available[d] & V::load(&side[at..]);
-                }
-                if dy != 0 {
-                    let side = if dy < 0 { open.above } else { open.below };
-                    available[d] = available[d] & V::load(&side[at..]);
-                }
-                bits[d] = V::load(&random.0[d][at..]);
+    pub fn new(
+        planes: [&'a mut [u64]; 3],
+        layout: &Layout,
+        phase: Phase,
+        words: Range<usize>,
+    ) -> Self {
+        let Sublattice { x: left, y: top } = phase.corner;
+        let runs = |plane: &'a mut [u64]| {
+            let (mut rest, mut passed) = (plane, 0);
+            let runs: Runs = std::array::from_fn(|y| {
+                // The region's first row is of the block above, or its last of the block below.
+                let first = words.start + usize::from(top == 2 && y == 0) * layout.pitch;
+                let back = PAD + usize::from(top == 0 && y == 3) * layout.pitch;
+                std::array::from_fn(|x| {
+                    let start = layout.start(Sublattice { x, y }) + first - back;
+                    let run;
+                    (run, rest) = std::mem::take(&mut rest)[start - passed..]
+                        .split_first_chunk_mut()
+                        .expect("planes have margins");
+                    passed = start + PAD + BAND + PAD;
+                    run
+                })
             });
+            let [a, b, c, d] = rotated(runs, top);
+            [rotated(a, left), rotated(b, left), rotated(c, left), rotated(d, left)]
+        };
+        let [low, high, arrived] = planes;
+        Self { planes: [runs(low), runs(high), runs(arrived)], phase, words: words.len() }
+    }
 
-            let mut choice = Choice::new(&available, &bits, &offsets);
-            choice.possible = choice.possible & (low | high) & !V::load(&arrived[at..]);
-            let (moved, result) = choice.outcome([low, high], &lows, &highs);
+    #[inline(always)]
+    pub fn play<V: Vector>(
+        &mut self,
+        random: &RandomPlanes,
+        open: OpenSides<&Mask>,
+        deferred: &mut Deferred,
+    ) {
+        if self.phase.corner.x == 0 {
+            self.decide::<V, 0, -1>(random, open, deferred);
+            self.deliver::<V, 0, -1>(deferred);
+        } else {
+            self.decide::<V, 3, 1>(random, open, deferred);
+            self.deliver::<V, 3, 1>(deferred);
+        }
+    }
 
-            unrolled!(d in [0, 1, 2, 3, 4, 5, 6, 7] {
-                choice.is(d).store(&mut turns.picked[d][PAD + at..]);
+    /// Plays the turns, and writes all columns but `EDGE`, which lies `SHIFT` bits along.
+    #[inline(always)]
+    fn decide<V: Vector, const EDGE: usize, const SHIFT: isize>(
+        &mut self,
+        random: &RandomPlanes,
+        open: OpenSides<&Mask>,
+        deferred: &mut Deferred,
+    ) {
+        let (offsets, words) = (Offsets::new(self.phase.dither), self.words.min(BAND));
+        for at in (0..words / V::LANES).map(|vector| vector * V::LANES) {
+            let (mut regions, mut arrived) = ([[[V::splat(0); 4]; 4]; 2], [[V::splat(0); 2]; 2]);
+            unrolled!(y in [0, 1, 2, 3] {
+                unrolled!(x in [0, 1, 2, 3] {
+                    let shift = if x == EDGE { SHIFT } else { 0 };
+                    regions[0][y][x] = shifted(&self.planes[0][y][x][..], PAD + at, shift);
+                    regions[1][y][x] = shifted(&self.planes[1][y][x][..], PAD + at, shift);
+                });
+            });
+            unrolled!(y in [0, 1] {
+                unrolled!(x in [0, 1] {
+                    arrived[y][x] = V::load(&self.planes[2][y + 1][x + 1][PAD + at..]);
+                });
+            });
+            let mut bits = [V::splat(0); BITS];
+            for (bit, plane) in bits.iter_mut().zip(&random.0) {
+                *bit = V::load(&plane[at..]);
+            }
+            let (left, right) = (load_both(open.left, at), load_both(open.right, at));
+            let (above, below) = (load_both(open.above, at), load_both(open.below, at));
+            let turn = Turn::new(
+                &regions,
+                arrived,
+                &OpenSides { left, right, above, below },
+                &bits,
+                &offsets,
+            );
+
+            let [low, high, arrived] = &mut self.planes;
+            unrolled!(y in [0, 1, 2, 3] {
+                (turn.rows[y] & turn.columns[EDGE]).store(&mut deferred.picked[y][2 * PAD + at..]);
+                unrolled!(x in [0, 1, 2, 3] {
+                    if x != EDGE {
+                        let runs = [&mut low[y][x][PAD + at..], &mut high[y][x][PAD + at..], &mut arrived[y][x][PAD + at..]];
+                        let cell = turn.apply(y, x, [V::load(runs[0]), V::load(runs[1]), V::load(runs[2])]);
+                        unrolled!(n in [0, 1, 2] {
+                            cell[n].store(runs[n]);
+                        });
+                    }
+                });
             });
             unrolled!(n in [0, 1] {
-                result[n].store(&mut turns.result[n][PAD + at..]);
-                (result[n] & !moved).store(&mut turns.own[n][at..]);
+                turn.result[n].store(&mut deferred.result[n][2 * PAD + at..]);
             });
-            V::splat(0).store(&mut arrived[at..]);
         }
-
-        let (low, high) = (&mut self.low[first..][..BAND], &mut self.high[first..][..BAND]);
-        for vector in 0..vectors {
-            let at = vector * V::LANES;
-            V::load(&turns.own[0][at..]).store(&mut low[at..]);
-            V::load(&turns.own[1][at..]).store(&mut high[at..]);
-        }
-        if self.words.len() < BAND {
-            for picked in &mut turns.picked {
-                V::splat(0).store(&mut picked[PAD + self.words.len()..]);
-            }
+        for picked in &mut deferred.picked {
+            V::splat(0).store(&mut picked[2 * PAD + words..]);
         }
     }
 
-    /// Writes the results into the neighbours in one direction, which lie `SHIFT` bits along.
     #[inline(always)]
-    fn deliver<V: Vector, const SHIFT: isize>(&mut self, direction: usize, turns: &Turns) {
-        let (sublattice, first) = self.facing(DIRECTIONS[direction]);
+    fn deliver<V: Vector, const EDGE: usize, const SHIFT: isize>(&mut self, deferred: &Deferred) {
+        let [low, high, arrived] = &mut self.planes;
         // The shifted bits spill into one more vector, before the band or after it.
-        let vectors = self.words.len().min(BAND) / V::LANES + SHIFT.unsigned_abs();
-        let back = if SHIFT < 0 { V::LANES } else { 0 };
-        let low = &mut self.low[first - back..][..BAND + MAX_LANES];
-        let high = &mut self.high[first - back..][..BAND + MAX_LANES];
-        let arrived = &mut self.arrived[first - back..][..BAND + MAX_LANES];
-        let waiting = self.waiting >> sublattice.index() & 1 == 1;
-
-        for vector in 0..vectors {
-            let at = vector * V::LANES;
-            let from = PAD + at - back;
-            let picked: V = shifted(&turns.picked[direction], from, -SHIFT);
-            let new_low = shifted(&turns.result[0], from, -SHIFT);
-            let new_high = shifted(&turns.result[1], from, -SHIFT);
-            let (old_low, old_high) = (V::load(&low[at..]), V::load(&high[at..]));
-            picked.select(new_low, old_low).store(&mut low[at..]);
-            picked.select(new_high, old_high).store(&mut high[at..]);
-            if waiting {
-                let entered = picked & !(old_low | old_high);
-                (V::load(&arrived[at..]) | entered).store(&mut arrived[at..]);
-            }
+        let first = if SHIFT < 0 { PAD - V::LANES } else { PAD };
+        for at in (0..self.words.min(BAND) / V::LANES + 1).map(|vector| first + vector * V::LANES) {
+            let new_low = shifted(&deferred.result[0], PAD + at, -SHIFT);
+            let new_high = shifted(&deferred.result[1], PAD + at, -SHIFT);
+            unrolled!(y in [0, 1, 2, 3] {
+                let picked: V = shifted(&deferred.picked[y], PAD + at, -SHIFT);
+                let (low, high) = (&mut low[y][EDGE][at..], &mut high[y][EDGE][at..]);
+                let (old_low, old_high, arrived) = (V::load(low), V::load(high), &mut arrived[y][EDGE][at..]);
+                picked.select(new_low, old_low).store(low);
+                picked.select(new_high, old_high).store(high);
+                (V::load(arrived) | (picked & !(old_low | old_high))).store(arrived);
+            });
         }
     }
 }
 
-/// A band from word `first` on, with one more word at each end.
+/// From the order of the sublattices to that of a region, which begins just before its `corner`.
 #[inline(always)]
-fn around(plane: &[u64], first: usize) -> &[u64; BAND + 2] {
-    plane[first - 1..].first_chunk().expect("planes have margins")
+fn rotated<T>([a, b, c, d]: [T; PERIOD], corner: usize) -> [T; PERIOD] {
+    if corner == 0 { [d, a, b, c] } else { [b, c, d, a] }
+}
+
+#[inline(always)]
+fn load_both<V: Vector>([first, second]: [&Mask; 2], at: usize) -> [V; 2] {
+    [V::load(&first[at..]), V::load(&second[at..])]
 }
 
 /// The vector at word `at`, each bit replaced by the one `shift` (-1, 0 or 1) places after it.

@@ -1,27 +1,30 @@
 //! The war game's kernel, by multi-spin coding: one vector operation plays up to 512 gestures.
 //!
-//! In plain form (`reference.rs`), a round is: for each of the 16 sublattices in turn, each gesture
-//! on it that has not yet moved picks a neighbour and plays `rule::play_turn`.
+//! In plain form (`reference.rs`), a phase is: each block draws a cell of the phase's quadrant, and a
+//! gesture there that has not yet moved picks a neighbour and plays `rule::play_turn`.
 //!
 //! Layout: a cell is one bit in each of two planes, and a third marks the cells that were moved
-//! into. A plane stores its sublattices (x mod 4, y mod 4) apart.
+//! into. A plane stores its sublattices (x mod 4, y mod 4) apart, so a bit stands for a block.
 //!
-//! [`wavefront`] orders the work so that it stays in cache, and [`band`] plays one piece of it,
-//! with [`pick`] choosing each gesture's neighbour and [`walls`] masking those outside the window.
-//! The smallest tables are played by [`single_word`] instead.
+//! [`wavefront`] orders the work so that it stays in cache, and [`band`] plays one piece of it. [`turn`]
+//! is the rule as a circuit, with [`pick`] choosing each gesture's neighbour and [`walls`] masking
+//! those outside the window. The smallest tables are played by [`single_word`] instead.
 
 mod band;
 mod pick;
+mod random_bits;
 mod single_word;
+mod turn;
 mod walls;
 mod wavefront;
 
-use self::band::{Band, Turns};
+use self::band::{Band, Deferred};
+use self::random_bits::{RandomBits, RandomPlanes};
 use self::single_word::SingleWordKernel;
 use self::walls::Walls;
 use self::wavefront::Wavefront;
 use super::plan::Plan;
-use crate::lattice::{BAND, Plane, RandomBits, RandomPlanes, Sublattice, Tile, Window};
+use crate::lattice::{BAND, PERIOD, Sublattice, Tile, Window};
 use crate::simd::{Isa, Vector, Vectorized};
 
 #[derive(Clone)]
@@ -31,72 +34,71 @@ pub struct MultispinKernel {
     random_bits: RandomBits,
     walls: Walls,
     random: Box<RandomPlanes>,
-    turns: Box<Turns>,
+    deferred: Box<Deferred>,
 }
 
 impl MultispinKernel {
-    pub fn new(window: Window, isa: Isa) -> Self {
+    pub fn new(window: Window, stream_version: u64, isa: Isa) -> Self {
         Self {
             isa,
-            single_word: SingleWordKernel::new(&window),
-            random_bits: RandomBits::new(window),
+            single_word: SingleWordKernel::new(&window, stream_version),
+            random_bits: RandomBits::new(window, stream_version),
             walls: Walls::new(window.size),
-            random: Box::new(RandomPlanes([[0; BAND]; 8])),
-            turns: Box::new(Turns::new()),
+            random: Box::new(RandomPlanes([[0; _]; _])),
+            deferred: Box::new(Deferred::new()),
         }
     }
 
-    /// The tables that are as long as a row: the walls' masks and the addresses of the noise.
+    /// The walls' masks, which are as long as a row, and the addresses of the random bits.
     pub fn bytes(window: &Window) -> u64 {
-        4 * 8 * window.layout().pitch as u64
+        3 * 8 * window.layout().pitch as u64 + RandomBits::bytes(window)
     }
 
-    /// Plays a round, leaving the owned cells right and the ghosts in need of refreshing.
-    /// `arrived` must be clear, and is left so.
-    pub fn play_round(&mut self, tile: &mut Tile, arrived: &mut Plane, plan: &Plan) {
-        if let Some(single_word) = &mut self.single_word {
-            return self.isa.run(single_word::Round { single_word, tile, plan });
-        }
-        self.isa.run(Round { kernel: self, tile, arrived, plan });
-        // Each phase clears its own sublattice, but skips the ghost rows that no longer matter.
-        let (layout, interior) = (tile.layout, tile.window.interior());
-        if interior.size.height < tile.window.size.height {
-            for sublattice in Sublattice::all() {
-                let owned = tile.layout.rows_within(sublattice, interior.y..interior.bottom());
-                arrived[layout.words(sublattice, 0..owned.start)].fill(0);
-                arrived[layout.words(sublattice, owned.end..layout.rows)].fill(0);
-            }
-        }
+    /// Leaves the owned cells right and the ghosts in need of refreshing.
+    pub fn play(&mut self, tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
+        self.isa.run(Phases { kernel: self, tile, arrived, plan });
     }
 }
 
-struct Round<'a> {
+struct Phases<'a> {
     kernel: &'a mut MultispinKernel,
     tile: &'a mut Tile,
-    arrived: &'a mut Plane,
+    arrived: &'a mut Tile,
     plan: &'a Plan,
 }
 
-impl Vectorized for Round<'_> {
+impl Vectorized for Phases<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Self { kernel, tile, arrived, plan } = self;
-        let wavefront = Wavefront::new(&tile.window, plan);
+        let MultispinKernel { single_word, random_bits, walls, random, deferred, .. } = kernel;
         let [low, high] = &mut tile.planes[..] else { unreachable!("three species, two planes") };
+        let arrived = &mut arrived.planes[0];
+        if let Some(single_word) = single_word {
+            return single_word.play::<V>([low, high, arrived], &tile.layout, plan, random);
+        }
+        let wavefront = Wavefront::new(&tile.window, plan);
         for tick in wavefront.ticks() {
-            let mut waiting = u16::MAX;
             for (number, &phase) in plan.phases.iter().enumerate() {
-                waiting &= !(1 << phase.sublattice.index());
+                // A large tile is read in more streams than a processor follows by itself, so each
+                // phase asks for one sublattice's share of what the next tick touches first.
+                let ahead =
+                    tile.layout.words(Sublattice::of(number, number / PERIOD), 0..tile.layout.rows);
+                let ahead =
+                    (ahead.start + (tick + 1) * BAND + tile.layout.pitch..ahead.end).step_by(8);
+                for word in ahead.take(BAND / 8) {
+                    for plane in [&*low, &*high, &*arrived] {
+                        V::prefetch(&plane[word]);
+                    }
+                }
                 let words = wavefront.words(number, tick);
                 if words.is_empty() {
                     continue;
                 }
-                let MultispinKernel { random_bits, random, .. } = kernel;
-                random_bits.fill::<V>(plan.random_bits, phase.sublattice, words.clone(), random);
-                let open = kernel.walls.open_sides(phase.sublattice, words.start);
-                let (layout, lead) = (&tile.layout, wavefront.lead(number));
-                let mut band = Band { low, high, arrived, layout, phase, words, waiting, lead };
-                band.play::<V>(&kernel.random, open, &mut kernel.turns);
+                random_bits.fill::<V>(phase.source, words.clone(), random);
+                let open = walls.open_sides(phase.corner, words.start);
+                Band::new([low, high, arrived], &tile.layout, phase, words)
+                    .play::<V>(random, open, deferred);
             }
         }
     }

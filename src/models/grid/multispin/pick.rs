@@ -1,12 +1,12 @@
-//! [`Phase::pick`] as a circuit: count the available neighbours, scale the random bits by that
+//! [`Dither::pick`] as a circuit: count the available neighbours, scale the random bits by that
 //! count, and find the neighbour of that number.
 //!
 //! A number is an array of vectors, one for each of its bits, the lowest first.
 
-use crate::models::grid::plan::Phase;
+use crate::models::grid::plan::Dither;
 use crate::simd::Vector;
 
-/// [`Phase::offset`] for the counts that do not divide 256. For the others it changes nothing.
+/// [`Dither::offset`] for the counts that do not divide 256. For the others it changes nothing.
 pub struct Offsets {
     three: [u64; 3],
     five: [u64; 3],
@@ -16,9 +16,9 @@ pub struct Offsets {
 
 impl Offsets {
     #[inline(always)]
-    pub fn new(phase: Phase) -> Self {
+    pub fn new(dither: Dither) -> Self {
         let bits =
-            |count| [0, 1, 2].map(|bit| (phase.offset(count) as u64 >> bit & 1).wrapping_neg());
+            |count| [0, 1, 2].map(|bit| (dither.offset(count) as u64 >> bit & 1).wrapping_neg());
         Self { three: bits(3), five: bits(5), six: bits(6), seven: bits(7) }
     }
 
@@ -87,13 +87,18 @@ impl<V: Vector> Choice<V> {
         self.first_half.select(front, back)
     }
 
-    /// The gestures that chose `direction`.
+    /// The gestures that chose a cell in each of the three rows around them, and in each column.
+    /// Those that can choose none are in no row.
     #[inline(always)]
-    pub fn is(&self, direction: usize) -> V {
-        let half = if direction & 4 == 0 { self.first_half } else { !self.first_half };
-        let pair = if direction & 2 == 0 { self.first_pair } else { !self.first_pair };
-        let one = if direction & 1 == 0 { self.first_of_pair } else { !self.first_of_pair };
-        self.possible & half & pair & one
+    pub fn rows_and_columns(&self) -> [[V; 3]; 2] {
+        let Self { possible, first_half: half, first_pair: pair, first_of_pair: one } = *self;
+        let (above, below) = (half & (pair | one), !half & !(pair & one));
+        let left = half.select(!(pair ^ one), pair & !one);
+        let right = half.select(!pair & one, !(pair ^ one));
+        [
+            [above & possible, possible & !(above | below), below & possible],
+            [left, !(left | right), right],
+        ]
     }
 }
 
@@ -119,8 +124,8 @@ fn scale<V: Vector>(random: &[V; 8], count: [V; 3], eight: V, offsets: &Offsets)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lattice::Sublattice;
     use crate::models::grid::plan::DITHERS;
+    use crate::models::grid::rule::DIRECTIONS;
 
     #[test]
     fn the_circuit_picks_as_the_plain_rule_does_and_exactly_uniformly() {
@@ -128,14 +133,15 @@ mod tests {
         for mask in 1..=u8::MAX {
             let directions: Vec<usize> = (0..8).filter(|d| mask >> d & 1 == 1).collect();
             let mut picks = vec![0; directions.len()];
-            for dither in 0..DITHERS {
-                let phase = Phase { sublattice: Sublattice::of(0, 0), dither };
-                let offsets = Offsets::new(phase);
+            for dither in (0..DITHERS).map(Dither) {
+                let offsets = Offsets::new(dither);
                 for random in 0..=u8::MAX {
                     let choice = Choice::new(&spread(mask), &spread(random), &offsets);
-                    let index = phase.pick(random, directions.len());
-                    let chosen = (0..8).fold(0, |bits, d| bits | (choice.is(d) & 1) << d);
-                    assert_eq!(chosen, 1 << directions[index]);
+                    let index = dither.pick(random, directions.len());
+                    let (dx, dy) = DIRECTIONS[directions[index]];
+                    let only = |at: isize| [-1, 0, 1].map(|own| u64::from(own == at));
+                    let chosen = choice.rows_and_columns().map(|own| own.map(|bits| bits & 1));
+                    assert_eq!(chosen, [only(dy), only(dx)]);
                     picks[index] += 1;
                 }
             }

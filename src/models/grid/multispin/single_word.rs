@@ -1,136 +1,139 @@
 //! A table so small that a whole sublattice of its cells fits one word, as the classic one does.
 //!
-//! Vectors would be nearly empty there, so a round is played on 16 plain words for each plane.
+//! Vectors would be nearly empty there, so it is played on 16 plain words for each plane.
 
-use super::pick::{Choice, Offsets};
-use crate::lattice::{PERIOD, Sublattice, Tile, Window, address};
-use crate::models::grid::plan::{Phase, Plan};
-use crate::models::grid::rule::DIRECTIONS;
+use super::pick::Offsets;
+use super::random_bits::RandomPlanes;
+use super::turn::{OpenSides, Turn, unrolled};
+use crate::lattice::{Layout, PERIOD, Sublattice, Window};
+use crate::models::grid::draws::{BITS, address};
+use crate::models::grid::plan::Plan;
+use crate::simd::Vector;
 use crate::simd::chacha::BATCH;
-use crate::simd::{Vector, Vectorized, chacha};
 use crate::world::Size;
 
-/// A sublattice has at most 64 rows, and a block of random bits serves each.
-const MOST_BLOCKS: usize = 64 * Sublattice::COUNT;
-
-/// Where a sublattice's neighbours in one direction are.
-#[derive(Clone, Copy)]
-struct Side {
-    sublattice: usize,
-    /// How far a neighbour's bit lies to the left of the gesture's.
-    rotation: u32,
-    /// The gestures that have a neighbour there.
-    open: u64,
-}
+/// By plane, and by the row and the column of the sublattice.
+type Words = [[[u64; PERIOD]; PERIOD]; 3];
 
 #[derive(Clone)]
 pub struct SingleWordKernel {
     /// Of a sublattice. Its rows follow each other in the word.
     size: Size,
-    sides: [[Side; 8]; Sublattice::COUNT],
-    /// Class by sublattice, those of its rows' random blocks.
+    /// The blocks for which the table has a cell so many columns along, or rows down, from -1 to 4.
+    has_column: [u64; PERIOD + 2],
+    has_row: [u64; PERIOD + 2],
+    /// One for each row of blocks.
     addresses: Vec<u64>,
-    random: Box<[[u64; MOST_BLOCKS]; 8]>,
 }
 
 impl SingleWordKernel {
     /// There is none for a window with ghosts, whose cells would not be at their own addresses.
-    pub fn new(window: &Window) -> Option<Self> {
+    pub fn new(window: &Window, stream_version: u64) -> Option<Self> {
         let table = Some(window.size).filter(|&size| size == window.owned.size)?;
         let size =
             Some(table.in_units_of(Size::new(PERIOD, PERIOD))).filter(|own| own.cells() <= 64)?;
-        let side = |sublattice: Sublattice, (dx, dy): (isize, isize)| {
-            let (x, y) = (sublattice.x as isize + dx, sublattice.y as isize + dy);
-            let bits = |cells: usize, first: isize, length: usize, step: usize| -> u64 {
-                let is_inside =
-                    |n: &usize| (0..length as isize).contains(&(first + (PERIOD * n) as isize));
-                (0..cells).filter(is_inside).map(|n| 1 << (n * step)).sum()
-            };
-            let shift = x.div_euclid(4) + y.div_euclid(4) * size.width as isize;
-            Side {
-                sublattice: Sublattice::of(x.rem_euclid(4) as usize, y.rem_euclid(4) as usize)
-                    .index(),
-                rotation: shift.rem_euclid(64) as u32,
-                open: bits(size.width, x, table.width, 1)
-                    * bits(size.height, y, table.height, size.width),
-            }
+        let inside = |side: usize, block: &dyn Fn(usize) -> usize| {
+            std::array::from_fn(|offset| {
+                let is_inside = |&bit: &usize| (1..=side).contains(&(PERIOD * block(bit) + offset));
+                (0..size.cells()).filter(is_inside).map(|bit| 1 << bit).sum()
+            })
         };
-        let rows = |sublattice: Sublattice| {
-            (0..size.height).map(move |row| address(sublattice.x, sublattice.y + PERIOD * row))
-        };
-        let mut addresses = Vec::from_iter(Sublattice::all().into_iter().flat_map(rows));
-        addresses.resize(addresses.len().next_multiple_of(BATCH), 0);
+        let rows = 0..size.height.next_multiple_of(BATCH);
         Some(Self {
             size,
-            sides: Sublattice::all()
-                .map(|sublattice| DIRECTIONS.map(|direction| side(sublattice, direction))),
-            addresses,
-            random: Box::new([[0; MOST_BLOCKS]; 8]),
+            has_column: inside(table.width, &|bit| bit % size.width),
+            has_row: inside(table.height, &|bit| bit / size.width),
+            addresses: rows.map(|row| address(stream_version, 0, PERIOD * row)).collect(),
         })
+    }
+
+    #[inline(always)]
+    pub fn play<V: Vector>(
+        &self,
+        planes: [&mut [u64]; 3],
+        layout: &Layout,
+        plan: &Plan,
+        random: &mut RandomPlanes,
+    ) {
+        let (mut words, Size { width, height }) = (Words::default(), self.size);
+        for (words, plane) in words.iter_mut().zip(&planes) {
+            for own in Sublattice::all() {
+                words[own.y][own.x] = self.packed(&plane[layout.start(own)..]);
+            }
+        }
+        for phase in &plan.phases {
+            phase.source.fill::<V, _>(&self.addresses, height, &mut random.0);
+            let mut bits = [0; BITS];
+            for (bits, rows) in bits.iter_mut().zip(&random.0) {
+                *bits = self.packed(rows);
+            }
+            let (offsets, words) = (&Offsets::new(phase.dither), &mut words);
+            match (phase.corner.x, phase.corner.y) {
+                (0, 0) => self.play_phase::<0, 0>(&bits, offsets, words),
+                (_, 0) => self.play_phase::<2, 0>(&bits, offsets, words),
+                (0, _) => self.play_phase::<0, 2>(&bits, offsets, words),
+                _ => self.play_phase::<2, 2>(&bits, offsets, words),
+            }
+        }
+        for (words, plane) in words.iter().zip(planes) {
+            for own in Sublattice::all() {
+                for (row, bits) in plane[layout.start(own)..][..height].iter_mut().enumerate() {
+                    *bits = words[own.y][own.x] >> (row * width) & !0 >> (64 - width);
+                }
+            }
+        }
     }
 
     /// A sublattice's word, from a word for each of its rows.
     #[inline(always)]
     fn packed(&self, rows: &[u64]) -> u64 {
-        let (Size { width, height }, mut word) = (self.size, 0);
-        for (row, bits) in rows[..height].iter().enumerate() {
-            word |= (bits & !0 >> (64 - width)) << (row * width);
+        let (Size { width, height }, mut word) = (self.size, 0u64);
+        for bits in rows[..height].iter().rev() {
+            word = word.rotate_left(width as u32) | bits & !0 >> (64 - width);
         }
         word
     }
 
-    #[inline(always)]
-    fn play(&self, phase: Phase, [low, high, arrived]: &mut [[u64; Sublattice::COUNT]; 3]) {
-        let (own, sides) = (phase.sublattice.index(), &self.sides[phase.sublattice.index()]);
-        let [mut lows, mut highs, mut available, mut random] = [[0; 8]; 4];
-        for (d, &Side { sublattice, rotation, open }) in sides.iter().enumerate() {
-            lows[d] = low[sublattice % 16].rotate_right(rotation);
-            highs[d] = high[sublattice % 16].rotate_right(rotation);
-            available[d] = ((lows[d] ^ low[own]) | (highs[d] ^ high[own])) & open;
-            random[d] = self.packed(&self.random[d][own * self.size.height..]);
-        }
-        let mut choice = Choice::new(&available, &random, &Offsets::new(phase));
-        choice.possible &= (low[own] | high[own]) & !arrived[own];
-        let (moved, result) = choice.outcome([low[own], high[own]], &lows, &highs);
-        (low[own], high[own]) = (result[0] & !moved, result[1] & !moved);
-        for (d, &Side { sublattice, rotation, .. }) in sides.iter().enumerate() {
-            let (picked, sublattice) = (choice.is(d).rotate_left(rotation), sublattice % 16);
-            arrived[sublattice] |= picked & !(low[sublattice] | high[sublattice]);
-            low[sublattice] = picked.select(result[0].rotate_left(rotation), low[sublattice]);
-            high[sublattice] = picked.select(result[1].rotate_left(rotation), high[sublattice]);
-        }
-    }
-}
-
-pub struct Round<'a> {
-    pub single_word: &'a mut SingleWordKernel,
-    pub tile: &'a mut Tile,
-    pub plan: &'a Plan,
-}
-
-impl Vectorized for Round<'_> {
-    #[inline(always)]
-    fn run<V: Vector>(self) {
-        let Self { single_word, tile: Tile { planes, layout, .. }, plan } = self;
-        let SingleWordKernel { addresses, random, .. } = single_word;
-        chacha::blocks::<V, MOST_BLOCKS>(plan.random_bits, addresses, random);
-        let (mut words, Size { width, height }) = ([[0; Sublattice::COUNT]; 3], single_word.size);
-        for (words, plane) in words.iter_mut().zip(&*planes) {
-            for (word, sublattice) in words.iter_mut().zip(Sublattice::all()) {
-                *word = single_word.packed(&plane[layout.start(sublattice)..]);
-            }
-        }
-        for phase in plan.phases {
-            single_word.play(phase, &mut words);
-        }
-        for (words, plane) in words.iter().zip(planes) {
-            for (word, sublattice) in words.iter().zip(Sublattice::all()) {
-                for (row, bits) in
-                    plane[layout.start(sublattice)..][..height].iter_mut().enumerate()
-                {
-                    *bits = word >> (row * width) & !0 >> (64 - width);
-                }
-            }
-        }
+    /// For the quadrant whose corner is so far from the block's.
+    fn play_phase<const LEFT: usize, const TOP: usize>(
+        &self,
+        bits: &[u64; BITS],
+        offsets: &Offsets,
+        words: &mut Words,
+    ) {
+        // A cell of the region: its sublattice, and how far its bit lies to the left of the block's.
+        let locate = |row: usize, column: usize| {
+            let (x, y) = (LEFT + column + PERIOD - 1, TOP + row + PERIOD - 1);
+            let shift = (x / PERIOD + y / PERIOD * self.size.width + 127 - self.size.width) % 64;
+            (x % PERIOD, y % PERIOD, shift as u32)
+        };
+        let mut regions = Words::default();
+        unrolled!(row in [0, 1, 2, 3] {
+            unrolled!(column in [0, 1, 2, 3] {
+                let (x, y, shift) = locate(row, column);
+                unrolled!(n in [0, 1, 2] {
+                    regions[n][row][column] = words[n][y][x].rotate_right(shift);
+                });
+            });
+        });
+        let ([low, high, marks], (columns, rows)) =
+            (regions, (&self.has_column[LEFT..], &self.has_row[TOP..]));
+        let open = OpenSides {
+            left: [columns[0], columns[1]],
+            right: [columns[2], columns[3]],
+            above: [rows[0], rows[1]],
+            below: [rows[2], rows[3]],
+        };
+        let arrived = [[marks[1][1], marks[1][2]], [marks[2][1], marks[2][2]]];
+        let turn = Turn::new(&[low, high], arrived, &open, bits, offsets);
+        unrolled!(row in [0, 1, 2, 3] {
+            unrolled!(column in [0, 1, 2, 3] {
+                let (x, y, shift) = locate(row, column);
+                let cell = turn.apply(row, column, [low[row][column], high[row][column], marks[row][column]]);
+                unrolled!(n in [0, 1, 2] {
+                    words[n][y][x] = cell[n].rotate_left(shift);
+                });
+            });
+        });
     }
 }

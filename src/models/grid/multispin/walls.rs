@@ -3,10 +3,11 @@
 //! Rows follow each other without a gap, so these masks are also all that keeps the end of one
 //! row from touching the start of the next.
 
+use super::turn::OpenSides;
 use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
 use crate::world::Size;
 
-type Mask = [u64; BAND];
+pub type Mask = [u64; BAND];
 
 /// A band's worth of closed words, one of open words, and a closed one again.
 static STEPS: [u64; 3 * BAND] = {
@@ -18,14 +19,6 @@ static STEPS: [u64; 3 * BAND] = {
     }
     steps
 };
-
-/// For each side, the gestures of a band that have a neighbour there.
-pub struct OpenSides<'a> {
-    pub left: &'a Mask,
-    pub right: &'a Mask,
-    pub above: &'a Mask,
-    pub below: &'a Mask,
-}
 
 #[derive(Clone)]
 pub struct Walls {
@@ -49,9 +42,9 @@ impl Walls {
         Self { layout, last, left: all_but(0), right: all_but(size.width - 1) }
     }
 
-    /// The masks for the band of `sublattice` that begins at its word `start`.
+    /// The masks for the band that begins at word `start`, for the quadrant at this `corner`.
     #[inline(always)]
-    pub fn open_sides(&self, sublattice: Sublattice, start: usize) -> OpenSides<'_> {
+    pub fn open_sides(&self, corner: Sublattice, start: usize) -> OpenSides<&Mask> {
         let Layout { pitch, rows, .. } = self.layout;
         let words_before = |row: usize| (row * pitch).saturating_sub(start).min(BAND);
         let side = |at_wall: bool, masks, from: usize| -> &Mask {
@@ -59,11 +52,12 @@ impl Walls {
             let masks = if at_wall { &masks[from..] } else { &STEPS[BAND..] };
             masks.first_chunk().expect("a band of masks follows")
         };
+        let (xs, ys) = ([corner.x, corner.x + 1], [corner.y, corner.y + 1]);
         OpenSides {
-            left: side(sublattice.x == 0, &self.left, start % pitch),
-            right: side(sublattice.x == self.last.x, &self.right, start % pitch),
-            above: side(sublattice.y == 0, &STEPS, BAND - words_before(1)),
-            below: side(sublattice.y == self.last.y, &STEPS, 2 * BAND - words_before(rows - 1)),
+            left: xs.map(|x| side(x == 0, &self.left, start % pitch)),
+            right: xs.map(|x| side(x == self.last.x, &self.right, start % pitch)),
+            above: ys.map(|y| side(y == 0, &STEPS, BAND - words_before(1))),
+            below: ys.map(|y| side(y == self.last.y, &STEPS, 2 * BAND - words_before(rows - 1))),
         }
     }
 }

@@ -1,51 +1,48 @@
 //! The order in which bands are played.
 //!
 //! Instead of sweeping the window 16 times, all phases move down it together, each just far enough
-//! behind those that it must follow. A band is then fetched from memory once a round.
+//! behind those that it must follow. A band is then fetched from memory once for them all.
 
 use std::ops::Range;
 
-use crate::lattice::{BAND, PERIOD, Sublattice, Window};
-use crate::models::grid::plan::{Plan, REACH};
+use crate::lattice::{BAND, PERIOD, Window};
+use crate::models::grid::plan::{PHASES, Plan};
 use crate::simd::chacha::BATCH;
 
 pub struct Wavefront {
-    /// For each phase, the words of its sublattice that are played.
-    words: [Range<usize>; Sublattice::COUNT],
+    /// For each phase, the words of a sublattice whose blocks can still affect an owned cell.
+    words: [Range<usize>; PHASES],
     /// For each phase, how many bands it runs behind the first.
-    lags: [usize; Sublattice::COUNT],
-    pitch: usize,
+    lags: [usize; PHASES],
 }
 
 impl Wavefront {
     pub fn new(window: &Window, plan: &Plan) -> Self {
-        let pitch = window.layout().pitch;
-        let sublattices = plan.phases.map(|phase| phase.sublattice);
-        let words = rows_that_matter(window, &sublattices).map(|rows| {
-            rows.start * pitch / BATCH * BATCH..(rows.end * pitch).next_multiple_of(BATCH)
+        let (layout, interior, reaches) = (window.layout(), window.interior(), plan.reaches());
+        let words = std::array::from_fn(|phase| {
+            // The rows of blocks whose quadrant has a row within reach.
+            let ([above, below], corner) = (reaches[phase], plan.phases[phase].corner);
+            let first = interior.y.saturating_sub(above + corner.y + 1).div_ceil(PERIOD);
+            let end = (interior.bottom() + below)
+                .saturating_sub(corner.y)
+                .div_ceil(PERIOD)
+                .min(layout.rows);
+            first * layout.pitch / BATCH * BATCH..(end * layout.pitch).next_multiple_of(BATCH)
         });
-        let mut lags = [0; Sublattice::COUNT];
-        for (later, sublattice) in sublattices.iter().enumerate() {
-            for (earlier, other) in sublattices[..later].iter().enumerate() {
-                // Whether a gesture is within reach of the earlier sublattice's next row or word.
-                let next_row = sublattice.y + REACH >= other.y + PERIOD;
-                let next_word = sublattice.x + REACH >= other.x + PERIOD;
-                let ahead = usize::from(next_row) * pitch + usize::from(next_word);
-                lags[later] = lags[later].max(lags[earlier] + ahead.div_ceil(BAND));
-            }
+        let mut lags = [0; PHASES];
+        for later in 1..PHASES {
+            let (own, before) = (plan.phases[later].corner, plan.phases[later - 1].corner);
+            // Whether a region overlaps one of the earlier phase's in the next row or the next word.
+            let ahead =
+                usize::from(own.y > before.y) * layout.pitch + usize::from(own.x > before.x);
+            lags[later] = lags[later - 1] + ahead.div_ceil(BAND);
         }
-        Self { words, lags, pitch }
+        Self { words, lags }
     }
 
     pub fn ticks(&self) -> Range<usize> {
         let ends = self.words.iter().zip(self.lags);
         0..ends.map(|(words, lag)| words.end.div_ceil(BAND) + lag).max().unwrap_or(0)
-    }
-
-    /// The words from a phase's band to those that the first phase will reach in the next tick.
-    #[inline(always)]
-    pub fn lead(&self, phase: usize) -> usize {
-        (self.lags[phase] + 1) * BAND + self.pitch + 1
     }
 
     /// The words that a phase plays at `tick`: whole batches, at most a band, perhaps none.
@@ -55,24 +52,4 @@ impl Wavefront {
         let words = &self.words[phase];
         words.start.max(band * BAND)..words.end.min((band + 1) * BAND)
     }
-}
-
-/// For each phase, the rows of its sublattice whose turns can still affect an owned cell. Working
-/// backwards from the end of the round, these are usually far fewer than the halo holds.
-fn rows_that_matter(
-    window: &Window,
-    sublattices: &[Sublattice; Sublattice::COUNT],
-) -> [Range<usize>; Sublattice::COUNT] {
-    let mut needed = window.interior().y..window.interior().bottom();
-    let mut played = [const { 0..0 }; Sublattice::COUNT];
-    for (sublattice, played) in sublattices.iter().zip(&mut played).rev() {
-        let touching = needed.start.saturating_sub(1)..(needed.end + 1).min(window.size.height);
-        *played = window.layout().rows_within(*sublattice, touching);
-        if played.start < played.end {
-            let (top, bottom) =
-                (played.start * PERIOD + sublattice.y, (played.end - 1) * PERIOD + sublattice.y);
-            needed = needed.start.min(top.saturating_sub(1))..needed.end.max(bottom + 2);
-        }
-    }
-    played
 }

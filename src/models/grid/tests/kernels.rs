@@ -4,33 +4,46 @@ use ndarray::s;
 use proptest::prelude::*;
 
 use super::*;
-use crate::lattice::ReferenceBits;
+use crate::models::grid::draws::ReferenceTurns;
 use crate::models::grid::plan::Plan;
 use crate::models::grid::rule::play_turn;
 use crate::testing::{assert_passes_on_ranks, random_cells, seeded};
 
-fn play_whole_world(cells: &mut Array2<u8>, lattice: Lattice, plan: &Plan) {
+/// An accuracy and a stream version.
+const VARIANTS: [(u64, u64); 4] = [(1, 2), (1, 2), (3, 2), (1, 1)];
+
+fn play_whole_world(cells: &mut Array2<u8>, grid: Grid, seed: u64, round: u64) {
     let mut waiting = cells.mapv(|cell| cell != 0);
-    let mut random_bits = ReferenceBits::new(plan.random_bits);
-    for phase in plan.phases {
-        for y in (phase.sublattice.y..lattice.size.height).step_by(PERIOD) {
-            for x in (phase.sublattice.x..lattice.size.width).step_by(PERIOD) {
-                if std::mem::take(&mut waiting[[y, x]]) {
-                    play_turn(cells, lattice, (x, y), |count| {
-                        phase.pick(random_bits.at(x, y), count)
+    let plans = match grid.version_played() {
+        1 => vec![Plan::of_version_1(seed, round)],
+        _ => (0..grid.accuracy).map(|part| Plan::new(seed, round, part, grid.accuracy)).collect(),
+    };
+    for phase in plans.iter().flat_map(|plan| plan.phases) {
+        let mut turns = ReferenceTurns::new(phase.source);
+        for top in (0..cells.nrows()).step_by(PERIOD) {
+            for left in (0..cells.ncols()).step_by(PERIOD) {
+                let Some(((dx, dy), random)) = turns.at(left, top) else { continue };
+                let (x, y) = (left + phase.corner.x + dx, top + phase.corner.y + dy);
+                if waiting.get_mut([y, x]).is_some_and(std::mem::take) {
+                    play_turn(cells, grid.lattice, (x, y), |count| {
+                        phase.dither.pick(random, count)
                     });
                 }
             }
         }
     }
+    assert!(!waiting.iter().any(|&own| own), "every gesture has its turn");
 }
 
+/// The seed also chooses one of the variants.
 fn assert_kernels_agree(lattice: Lattice, seed: u64, weights: &[usize], rounds: u64) {
+    let (accuracy, stream_version) = VARIANTS[seed as usize % VARIANTS.len()];
     let start = random_cells(lattice.size, seed, weights);
+    let grids = every_kernel(&start, lattice.boundary);
+    let grids = Vec::from_iter(grids.map(|grid| Grid { accuracy, stream_version, ..grid }));
     let mut expected = start.clone();
-    (1..=rounds)
-        .for_each(|round| play_whole_world(&mut expected, lattice, &Plan::new(seed, round)));
-    for grid in every_kernel(&start, lattice.boundary) {
+    (1..=rounds).for_each(|round| play_whole_world(&mut expected, grids[0], seed, round));
+    for grid in grids {
         assert!(played(grid, seed, &start, rounds) == expected, "{grid:?} with seed {seed}");
     }
 }
@@ -74,6 +87,7 @@ fn across_many_bands() {
         for boundary in [Boundary::Walls, Boundary::Periodic] {
             let size = Size::new(width, height);
             assert_kernels_agree(Lattice { size, boundary }, 5, &[1; 4], 2);
+            assert_kernels_agree(Lattice { size, boundary }, 7, &[1; 4], 1);
         }
     }
 }
@@ -89,11 +103,12 @@ fn tiles_play_like_the_whole() {
             .into_iter()
             .flat_map(|width| heights.map(|height| Size::new(width, height)))
             .chain([1, 4, 8].map(|height| Size::new(1280, height)));
-        for size in sizes {
+        for (size, (accuracy, stream_version)) in sizes.zip(VARIANTS.into_iter().cycle()) {
             let can_wrap = size.width % PERIOD == 0 && size.height % PERIOD == 0;
             let boundaries = [Boundary::Walls, Boundary::Periodic];
             for &boundary in &boundaries[..1 + usize::from(can_wrap)] {
                 for grid in every_kernel(&random_cells(size, 1, &[1; 4]), boundary) {
+                    let grid = Grid { accuracy, stream_version, ..grid };
                     let Some(comm) = world.first_ranks(grid.ranks_used(world.size()).unwrap())
                     else {
                         continue;

@@ -29,5 +29,13 @@ fn counts_of(cells: &Array2<u8>) -> [u64; 3] {
 fn every_kernel(start: &Array2<u8>, boundary: Boundary) -> impl Iterator<Item = Grid> + use<> {
     let lattice = Lattice { size: Size::new(start.ncols(), start.nrows()), boundary };
     let (counts, schedule, pattern) = (counts_of(start), Schedule::Parallel, Pattern::Random);
-    Kernel::available().map(move |kernel| Grid { lattice, counts, schedule, kernel, pattern })
+    Kernel::available().map(move |kernel| Grid {
+        lattice,
+        counts,
+        schedule,
+        accuracy: 1,
+        stream_version: 2,
+        kernel,
+        pattern,
+    })
 }

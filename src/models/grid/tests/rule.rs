@@ -1,6 +1,6 @@
 //! Each line of the rule on a tiny table, under both schedules and with every kernel.
 //!
-//! Up to 4x4 each cell is a sublattice of its own, so the two schedules have the very same law.
+//! Up to 4x4 the two schedules have the very same law, and so they have for any two gestures.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,13 @@ fn table(text: &str) -> Array2<u8> {
 /// Asserts that a round turns `start` into just these tables, in proportion to their weights.
 #[track_caller]
 fn assert_law(start: &Array2<u8>, boundary: Boundary, law: &[(Array2<u8>, f64)]) {
-    let parallel: Vec<Grid> = every_kernel(start, boundary).collect();
+    assert_law_at(1, start, boundary, law);
+}
+
+#[track_caller]
+fn assert_law_at(accuracy: u64, start: &Array2<u8>, boundary: Boundary, law: &[(Array2<u8>, f64)]) {
+    let parallel =
+        Vec::from_iter(every_kernel(start, boundary).map(|grid| Grid { accuracy, ..grid }));
     let exact = Grid { schedule: Schedule::Exact, ..parallel[0] };
     let weights: Vec<f64> = law.iter().map(|(_, weight)| *weight).collect();
     for grid in parallel.into_iter().chain([exact]) {
@@ -93,6 +99,23 @@ fn the_pick_is_uniform_among_one_to_eight_available_neighbours() {
         }
         assert_law(&start, Boundary::Walls, &law_of_a_round(&start));
     }
+}
+
+#[test]
+fn either_of_two_gestures_is_as_likely_to_play_first_wherever_they_stand() {
+    for place in 0..4 {
+        for (dx, dy) in [(1, 0), (0, 1), (1, 1)] {
+            let mut start = Array2::zeros((6, 6));
+            (start[[place, place]], start[[place + dy, place + dx]]) = (1, 2);
+            assert_law(&start, Boundary::Walls, &law_of_a_round(&start));
+        }
+    }
+}
+
+#[test]
+fn many_parts_give_a_crowd_the_exact_order() {
+    let start = table("RRP../.R...");
+    assert_law_at(16, &start, Boundary::Walls, &law_of_a_round(&start));
 }
 
 #[test]

@@ -1,0 +1,108 @@
+//! The order of a generation's passes, and the time that each covers.
+//!
+//! A cycle takes every class of bonds once, and every second cycle runs backwards (Strang splitting),
+//! so the error is of second order. The numbers here were chosen by `tests/library/ecology_accuracy.rs`.
+
+use super::slots::{Slot, Slots};
+
+/// Each is a direction and a parity. Of other orders, those that were tried made rows and columns differ.
+const CYCLE: [(usize, usize); 8] = [(0, 0), (1, 0), (1, 1), (0, 1), (2, 0), (2, 1), (3, 0), (3, 1)];
+
+#[derive(Clone)]
+pub struct Order {
+    neighbours: usize,
+    /// The steps that an individual takes along each direction in a generation.
+    steps: f64,
+    /// Those of the reactions: an even number.
+    cycles: u64,
+    exchange: Exchange,
+}
+
+#[derive(Clone, Copy)]
+enum Exchange {
+    /// In the reactions' own passes.
+    Joint,
+    /// So fast that it has passes of its own, which take at most so many steps.
+    Apart { stride: f64 },
+}
+
+impl Order {
+    /// `load` is that of the busiest pair.
+    pub fn new(load: f64, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
+        let even = |cycles: f64| 2 * (cycles / 2.0).ceil().max(2.0) as u64;
+        let for_reactions = even(load * if neighbours == 8 { 4.0 } else { 6.0 });
+        let joint = for_reactions.max(even(1.5 * exchange)) * accuracy;
+        // Without exchange within a cycle, the error is only of first order.
+        let apart = for_reactions * accuracy * accuracy;
+        let (cycles, kind) = match joint <= apart {
+            true => (joint, Exchange::Joint),
+            false => (apart, Exchange::Apart { stride: 1.0 / accuracy as f64 }),
+        };
+        Self { neighbours, steps: exchange * 4.0 / neighbours as f64, cycles, exchange: kind }
+    }
+
+    /// The unit of [`Slot::ticks`] is one generation over this. A whole cycle has two.
+    pub fn ticks(&self) -> u64 {
+        match self.exchange {
+            Exchange::Joint => 2 * self.cycles - 2,
+            Exchange::Apart { .. } => 2 * self.cycles,
+        }
+    }
+
+    /// Rows and columns change roles with every `generation`, so that no bias towards one builds up.
+    pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Slot)) {
+        let mut slots = Slots::new(self.neighbours, self.steps, generation.is_multiple_of(2), play);
+        match self.exchange {
+            Exchange::Joint => self.joint(&mut slots),
+            Exchange::Apart { stride } => self.apart(stride, &mut slots),
+        }
+        slots.flush();
+    }
+
+    /// The last two cycles are half as long, since a snapshot shows their pattern of bonds the most.
+    fn joint(&self, slots: &mut Slots) {
+        let mut done = 0;
+        for cycle in 0..self.cycles {
+            let ticks = if cycle + 2 < self.cycles { 2 } else { 1 };
+            done += ticks as u64;
+            self.cycle(cycle, ticks, self.steps * (done as f64 / self.ticks() as f64), slots);
+        }
+    }
+
+    /// The reactions' cycles are spread evenly among the exchanges, which end with a mirrored pair
+    /// of cycles, again for the snapshot's sake.
+    fn apart(&self, stride: f64, slots: &mut Slots) {
+        let between = self.steps / self.cycles as f64;
+        let ending = (between / 2.0).min(2.0 * stride);
+        let (most, mut reacted) = (self.steps - ending, 0);
+        let mut react_until = |steps: f64, slots: &mut Slots| {
+            while reacted < self.cycles && (reacted as f64 + 0.5) * between < steps {
+                self.cycle(reacted, 2, 0.0, slots);
+                reacted += 1;
+            }
+        };
+        let strides = (most / stride).ceil() as u64;
+        for number in 0..strides + u64::from(self.neighbours < 8) {
+            let reached = ((number + 1) as f64 * stride).min(most);
+            if self.neighbours == 8 {
+                react_until((number as f64 * stride + reached) / 2.0, slots);
+                self.cycle(number, 0, reached, slots);
+                continue;
+            }
+            // Even and odd bonds in turn take the fewest passes, each of one random bit a pair.
+            react_until((number as f64 * stride).min(most), slots);
+            let parity = (number % 2) as usize;
+            [parity, 1 - parity].into_iter().for_each(|own| slots.push((own, parity), 0, reached));
+        }
+        react_until(self.steps, slots);
+        self.cycle(0, 0, self.steps - ending / 2.0, slots);
+        self.cycle(1, 0, self.steps, slots);
+    }
+
+    fn cycle(&self, number: u64, ticks: usize, steps: f64, slots: &mut Slots) {
+        for index in 0..self.neighbours {
+            let index = if number % 2 == 1 { self.neighbours - 1 - index } else { index };
+            slots.push(CYCLE[index], ticks, steps);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What becomes of a pair in one pass: for each ordered pair of states, its outcomes and their chances.
+//!
+//! A pair is first turned round with probability 1/2. An outcome and its mirror image then need only
+//! one entry, with twice the chance. Next the pair draws one of 1024 units. A common outcome owns
+//! whole units, which vectors can look up. The lowest units are shared by all that is left of every
+//! chance, and a pair that draws one of those takes a whole random word to decide.
+
+use super::draws::OUTCOME_DIGITS;
+use crate::models::ecology::events::{EventTable, mirrored};
+use crate::models::ecology::pass::Pair;
+use crate::world::EMPTY;
+
+const UNITS: f64 = (1 << OUTCOME_DIGITS) as f64;
+
+/// An outcome with fewer units costs less to decide pair by pair than to look up for all.
+const FEWEST_UNITS: f64 = 3.0;
+
+/// What one cell of a pair becomes. Said this way, it is often the same for many pairs of states.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Itself,
+    Partner,
+    State(u8),
+}
+
+/// A common outcome. It owns the units below `end` that no earlier one has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Common {
+    pub end: u32,
+    pub sources: [Source; 2],
+}
+
+#[derive(Debug, Clone)]
+pub struct Row {
+    pub from: Pair,
+    pub common: Vec<Common>,
+    /// Each outcome owns the random words up to its own that no earlier one has. The last is no change.
+    remainders: Vec<(u64, Pair)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcomes {
+    /// How many units are shared.
+    pub shared: u32,
+    states: usize,
+    /// One for each pair, in the order of their states.
+    pub rows: Vec<Row>,
+}
+
+impl Row {
+    pub fn can_change(&self) -> bool {
+        self.remainders.len() > 1
+    }
+}
+
+impl Outcomes {
+    /// For a pair whose sites pick only each other for that `time`. No pair may then be more likely
+    /// to change than not.
+    pub fn new(events: &EventTable, time: f64) -> Self {
+        let whole = |units: f64| if units < FEWEST_UNITS { 0.0 } else { units.floor() };
+        let rows = Vec::from_iter(events.pairs().map(|from| (from, units(events, from, time))));
+        let left =
+            |units: &[(Pair, f64)]| units.iter().map(|own| own.1 - whole(own.1)).sum::<f64>();
+        let shared = rows.iter().map(|(_, units)| left(units).ceil()).fold(1.0, f64::max);
+        let row = |(from, units): (Pair, Vec<(Pair, f64)>)| {
+            let mut row = Row { from, common: Vec::new(), remainders: Vec::new() };
+            let (mut end, mut sum) = (shared, 0.0);
+            for (to, units) in units {
+                // What would not fit among the units stays with the remainder.
+                let owned = whole(units).min(UNITS - 1.0 - end).max(0.0);
+                if owned > 0.0 {
+                    end += owned;
+                    row.common.push(Common { end: end as u32, sources: sources(from, to) });
+                }
+                sum += (units - owned) / shared;
+                row.remainders.push(((sum * 2f64.powi(64)) as u64, to));
+            }
+            row.remainders.push((u64::MAX, from));
+            row
+        };
+        Self {
+            shared: shared as u32,
+            states: events.states,
+            rows: rows.into_iter().map(row).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn row(&self, [a, b]: Pair) -> &Row {
+        &self.rows[usize::from(a) * self.states + usize::from(b)]
+    }
+
+    /// For a pair that has been turned, and has drawn a `unit` that is not shared.
+    pub fn common(&self, pair: Pair, unit: u32) -> Pair {
+        let Some(outcome) = self.row(pair).common.iter().find(|own| unit < own.end) else {
+            return pair;
+        };
+        [0, 1].map(|side| match outcome.sources[side] {
+            Source::Itself => pair[side],
+            Source::Partner => pair[1 - side],
+            Source::State(state) => state,
+        })
+    }
+
+    /// For one that has drawn a shared unit, and then this `word`.
+    #[inline(always)]
+    pub fn rare(&self, pair: Pair, word: u64) -> Pair {
+        let remainders = &self.row(pair).remainders;
+        remainders[remainders.partition_point(|own| own.0 < word)].1
+    }
+}
+
+/// The entries of one row, each with its chance in units.
+fn units(events: &EventTable, from: Pair, time: f64) -> Vec<(Pair, f64)> {
+    // Of two mirror images, the entry goes to the one in which the first cell stays as it is.
+    let rank = |from: Pair, to: Pair| (from[0] != to[0], from, to);
+    let entry = |(to, chance): (Pair, f64)| {
+        let (own, other) = (rank(from, to), rank(mirrored(from), mirrored(to)));
+        (own <= other).then_some((to, chance * UNITS * if own == other { 1.0 } else { 2.0 }))
+    };
+    let mut entries = Vec::from_iter(events.propagate(from, time).into_iter().filter_map(entry));
+    entries.sort_by_key(|&(to, _)| sources(from, to));
+    entries
+}
+
+fn sources(from: Pair, to: Pair) -> [Source; 2] {
+    [0, 1].map(|side| match to[side] {
+        state if state == from[side] => Source::Itself,
+        state if state == from[1 - side] && state != EMPTY => Source::Partner,
+        state => Source::State(state),
+    })
+}

@@ -1,0 +1,224 @@
+//! Reactions, for any table of [`Outcomes`].
+//!
+//! Pairs of states with the same common outcomes are one kind, and a mask marks the pairs of cells
+//! of each kind. Comparing every pair's unit with the end of an outcome takes an operation a digit.
+
+use super::draws::{ORIENTATION, OUTCOME, OUTCOME_DIGITS, REMAINDER};
+use super::outcomes::{Common, Outcomes, Source};
+use crate::models::ecology::multispin::decode;
+use crate::models::ecology::pass::{Pair, Pairs};
+use crate::simd::mix::Draws;
+use crate::simd::{MAX_LANES, Vector};
+
+/// The words whose undecided pairs are dealt with together.
+const BLOCK: usize = u64::BITS as usize;
+
+/// A number of units, [`spread`] over words.
+#[derive(Clone)]
+struct Threshold([u64; OUTCOME_DIGITS]);
+
+impl Threshold {
+    /// The pairs whose unit is lower, given the complements of its digits.
+    #[inline(always)]
+    fn exceeds<V: Vector>(&self, zeros: &[V; OUTCOME_DIGITS]) -> V {
+        let mut lower = V::splat(0);
+        for (&zero, &digit) in zeros.iter().zip(&self.0) {
+            lower = V::full_add(lower, zero, V::splat(digit)).1;
+        }
+        lower
+    }
+}
+
+/// A [`Source`] other than the cell itself, as words that take no branch to apply.
+#[derive(Clone)]
+struct Change {
+    from_partner: u64,
+    state: [u64; 4],
+}
+
+impl Change {
+    fn new(source: Source) -> Option<Self> {
+        match source {
+            Source::Itself => None,
+            Source::Partner => Some(Self { from_partner: !0, state: [0; 4] }),
+            Source::State(state) => Some(Self { from_partner: 0, state: spread(state.into()) }),
+        }
+    }
+
+    #[inline(always)]
+    fn apply<V: Vector, const N: usize>(&self, chosen: V, cell: &mut [V; N], partner: &[V; N]) {
+        for n in 0..N {
+            let changed = (partner[n] & V::splat(self.from_partner)) | V::splat(self.state[n]);
+            cell[n] = chosen.select(changed, cell[n]);
+        }
+    }
+}
+
+/// Each binary digit in all the bits of a word, the lowest first.
+fn spread<const N: usize>(number: u32) -> [u64; N] {
+    std::array::from_fn(|place| u64::from(number >> place & 1).wrapping_neg())
+}
+
+#[derive(Clone)]
+struct Kind {
+    members: Vec<Pair>,
+    outcomes: Vec<(Threshold, [Option<Change>; 2])>,
+}
+
+#[derive(Clone)]
+pub struct Reactions {
+    outcomes: Outcomes,
+    shared: Threshold,
+    kinds: Vec<Kind>,
+}
+
+impl Reactions {
+    pub fn new(outcomes: Outcomes) -> Self {
+        let mut groups: Vec<(&[Common], Vec<Pair>)> = Vec::new();
+        for row in outcomes.rows.iter().filter(|row| row.can_change()) {
+            match groups.iter_mut().find(|(common, _)| *common == row.common) {
+                Some((_, members)) => members.push(row.from),
+                None => groups.push((&row.common, vec![row.from])),
+            }
+        }
+        let kind = |(common, members): (&[Common], _)| Kind {
+            members,
+            outcomes: common
+                .iter()
+                .map(|own| (Threshold(spread(own.end)), own.sources.map(Change::new)))
+                .collect(),
+        };
+        let kinds = groups.into_iter().map(kind).collect();
+        Self { shared: Threshold(spread(outcomes.shared)), kinds, outcomes }
+    }
+
+    /// The pair that has this `bit` of the `draws`.
+    pub fn play_pair(&self, draws: Draws<u64>, bit: usize, pair: Pair) -> Pair {
+        let is_set = |number| draws.word(number) >> bit & 1 == 1;
+        let unit = (0..OUTCOME_DIGITS).map(|place| u32::from(!is_set(OUTCOME + place)) << place);
+        let (unit, pair) = (unit.sum(), turned(pair, is_set(ORIENTATION)));
+        let outcome = match unit < self.outcomes.shared {
+            true => self.outcomes.rare(pair, draws.word(REMAINDER + bit)),
+            false => self.outcomes.common(pair, unit),
+        };
+        turned(outcome, is_set(ORIENTATION))
+    }
+
+    #[inline(always)]
+    pub fn play<V: Vector, const N: usize, const STATES: usize>(
+        &self,
+        pairs: &mut Pairs,
+        salt: u64,
+    ) {
+        let words = pairs.paired.len();
+        let (paired, addresses) = (pairs.paired, &pairs.addresses[..words]);
+        let mut runs = pairs.runs::<N>();
+        let (mut states, mut undecided) = ([[V::splat(0); STATES]; 2], [0; BLOCK + MAX_LANES]);
+        let mut next = Draws::new(V::load(addresses), salt);
+        for start in (0..words).step_by(BLOCK) {
+            // They are rare, so a branch on each vector would mostly be mispredicted when taken.
+            let mut waiting = 0;
+            for word in
+                (start / V::LANES..words.min(start + BLOCK) / V::LANES).map(|own| own * V::LANES)
+            {
+                // Begun a vector ahead, since all else waits for it.
+                let ahead = V::load(&addresses[(word + V::LANES).min(words - V::LANES)..]);
+                let draws = std::mem::replace(&mut next, Draws::new(ahead, salt));
+                let [is_turned, zeros @ ..] = draws.words::<{ OUTCOME_DIGITS + 1 }>(ORIENTATION);
+                let mut before = [[V::splat(0); N]; 2];
+                for n in 0..N {
+                    let (a, b) = (V::load(&runs[0][n][word..]), V::load(&runs[1][n][word..]));
+                    (before[0][n], before[1][n]) = (is_turned.select(b, a), is_turned.select(a, b));
+                }
+                decode(&before[0], V::load(&paired[word..]), &mut states[0]);
+                decode(&before[1], V::splat(!0), &mut states[1]);
+                let ([first, second], shared) = self.look_up(before, &states, &zeros);
+                for n in 0..N {
+                    is_turned.select(second[n], first[n]).store(&mut runs[0][n][word..]);
+                    is_turned.select(first[n], second[n]).store(&mut runs[1][n][word..]);
+                }
+                shared.store(&mut undecided[word % BLOCK..]);
+                waiting |= shared.nonzero_lanes() << (word % BLOCK);
+            }
+            for word in ones(waiting) {
+                let draws = Draws::new(addresses[start + word], salt);
+                self.decide(&mut runs, start + word, undecided[word], draws);
+            }
+        }
+    }
+
+    /// The pairs after their common outcomes, and those that have drawn a shared unit instead.
+    #[inline(always)]
+    fn look_up<V: Vector, const N: usize, const STATES: usize>(
+        &self,
+        before: [[V; N]; 2],
+        states: &[[V; STATES]; 2],
+        zeros: &[V; OUTCOME_DIGITS],
+    ) -> ([[V; N]; 2], V) {
+        let (shared, mut able, mut after) = (self.shared.exceeds(zeros), V::splat(0), before);
+        for Kind { members, outcomes } in &self.kinds {
+            let mut of_kind = V::splat(0);
+            for &[a, b] in members {
+                of_kind = of_kind
+                    | (states[0][usize::from(a) % STATES] & states[1][usize::from(b) % STATES]);
+            }
+            able = able | of_kind;
+            let mut earlier = shared;
+            for (end, changes) in outcomes {
+                let lower = end.exceeds(zeros);
+                let chosen = of_kind & lower & !earlier;
+                earlier = lower;
+                if let Some(change) = &changes[0] {
+                    change.apply(chosen, &mut after[0], &before[1]);
+                }
+                if let Some(change) = &changes[1] {
+                    change.apply(chosen, &mut after[1], &before[0]);
+                }
+            }
+        }
+        (after, able & shared)
+    }
+
+    /// Plays the pairs at these `bits` of a `word`, which have drawn a shared unit.
+    #[inline(always)]
+    fn decide<const N: usize>(
+        &self,
+        runs: &mut [[&mut [u64]; N]; 2],
+        word: usize,
+        bits: u64,
+        draws: Draws<u64>,
+    ) {
+        let is_turned = draws.word(ORIENTATION);
+        for bit in ones(bits) {
+            let state = |planes: &[&mut [u64]; N]| {
+                planes
+                    .iter()
+                    .rev()
+                    .fold(0, |state, plane| state << 1 | (plane[word] >> bit & 1) as u8)
+            };
+            let pair = [state(&runs[0]), state(&runs[1])];
+            let is_turned = is_turned >> bit & 1 == 1;
+            let outcome = self.outcomes.rare(turned(pair, is_turned), draws.word(REMAINDER + bit));
+            let outcome = turned(outcome, is_turned);
+            for (side, planes) in runs.iter_mut().enumerate() {
+                for (n, plane) in planes.iter_mut().enumerate() {
+                    plane[word] ^= u64::from((pair[side] ^ outcome[side]) >> n & 1) << bit;
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn turned(pair: Pair, is_turned: bool) -> Pair {
+    u16::from_le_bytes(pair).rotate_left(8 * u32::from(is_turned)).to_le_bytes()
+}
+
+/// The numbers of a word's bits that are 1.
+fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        lowest
+    })
+}

@@ -1,0 +1,74 @@
+//! From the classes of bonds in their order to passes: merging neighbours, and the chances to swap.
+//!
+//! A swap on an even bond leaves an individual where one on an odd bond takes it further, so passes
+//! do not simply add their variances. If the other class along a direction has so far added u more
+//! than this one, a chance p adds p (1 + 2 u). Each pass gets the chance that adds just its share,
+//! and a generation ends with u = 0. So the mean square displacement is exact at any rate.
+
+use crate::models::ecology::pass::Pairing;
+use crate::models::ecology::probability::Probability;
+
+/// One pass, without its random salts.
+#[derive(Debug, Clone, Copy)]
+pub struct Slot {
+    pub pairing: Pairing,
+    pub swap: Probability,
+    /// How long its reactions last, up to [`MOST_TICKS`].
+    pub ticks: usize,
+}
+
+pub const MOST_TICKS: usize = 4;
+
+/// A direction and a parity.
+type Class = (usize, usize);
+
+pub struct Slots<'a> {
+    play: &'a mut dyn FnMut(Slot),
+    has_diagonals: bool,
+    is_transposed: bool,
+    /// Of the whole generation.
+    steps: f64,
+    /// The variance that each class has added.
+    added: [[f64; 2]; 4],
+    /// The arguments of [`Slots::push`] that wait for more of the same class.
+    pending: (Class, usize, f64),
+}
+
+impl<'a> Slots<'a> {
+    pub fn new(
+        neighbours: usize,
+        steps: f64,
+        is_transposed: bool,
+        play: &'a mut dyn FnMut(Slot),
+    ) -> Self {
+        let (has_diagonals, added, pending) =
+            (neighbours == 8, Default::default(), Default::default());
+        Self { play, has_diagonals, is_transposed, steps, added, pending }
+    }
+
+    /// Lets a `class` react for some `ticks`, and swap until it has added its half of so many `steps`.
+    pub fn push(&mut self, class: Class, ticks: usize, steps: f64) {
+        if class != self.pending.0 {
+            self.flush();
+        }
+        self.pending = (class, self.pending.1 + ticks, self.pending.2.max(steps));
+    }
+
+    pub fn flush(&mut self) {
+        let ((direction, parity), ticks, steps) = std::mem::take(&mut self.pending);
+        let added = &mut self.added[direction];
+        let (owed, gain) =
+            (steps / 2.0 - added[parity], 1.0 + 2.0 * (added[1 - parity] - added[parity]));
+        let mut chance = if owed > 0.0 { owed / gain } else { 0.0 };
+        // Six binary digits are cheaper to draw, and the class's next pass makes up the rest. A
+        // diagonal swap would disturb that, since it changes both coordinates.
+        if steps < self.steps && chance >= 1.0 / 16.0 && !self.has_diagonals {
+            chance = (chance * 64.0).floor() / 64.0;
+        }
+        added[parity] += chance * gain;
+        if ticks > 0 || chance > 0.0 {
+            let pairing = Pairing::new(direction ^ usize::from(self.is_transposed), parity);
+            (self.play)(Slot { pairing, swap: Probability::new(chance), ticks });
+        }
+    }
+}
