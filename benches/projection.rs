@@ -38,8 +38,8 @@ const MODELS: [Model; 3] = [
         strong_side: 65536.0,
         counted: (2048.0, 100),
         timed: (4096.0, 200),
-        replayed: [512.0, 16.0],
-        rim: [32.0, 11.0],
+        replayed: [512.0, 32.0],
+        rim: [32.0, 28.0],
         stored_bytes: 0.28,
     },
     Model {
@@ -96,7 +96,7 @@ impl Model {
                 false => columns.min(3.0) * rows.min(3.0) - 1.0,
             };
             let rim = 2.0 * (cut[0] * self.rim[0] * column + cut[1] * self.rim[1] * window);
-            let cost = if is_lattice { (width + 512.0) * (height + 16.0) } else { width + height };
+            let cost = if is_lattice { (width + 512.0) * (height + 32.0) } else { width + height };
             (cost, Tile { work: window * (height + self.replayed[1]), rim, messages })
         });
         tiles.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a cut").1

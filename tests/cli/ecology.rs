@@ -71,10 +71,10 @@ fn every_world_on_every_number_of_ranks() {
 fn digests_are_pinned() {
     const MANY: &str = "--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3";
     for (flags, digest) in [
-        ("", "PIN1"),
-        ("--exchange 20.5", "PIN2"),
-        (MANY, "PIN3"),
-        (&format!("{MANY} --exchange 50"), "PIN4"),
+        ("", "0e8425364b1b7d2d"),
+        ("--exchange 20.5", "1f0b72a0628e8744"),
+        (MANY, "92d0eb35bcd7f692"),
+        (&format!("{MANY} --exchange 50"), "98ac3fd4be756271"),
         ("--stream-version 1", "2c203167b6782e8b"),
         (&format!("{MANY} --stream-version 1"), "4fd5112cbe303488"),
         ("--schedule exact", "2ab62bbf7198df44"),

@@ -14,8 +14,12 @@ const UNEQUAL: &str =
 const STEADY: Range<u64> = 100..500;
 
 impl Comparison {
-    fn means(&mut self, found: &Figures, exact: &Figures, tolerance: f64) {
-        for (state, (&found, &exact)) in found.densities.iter().zip(&exact.densities).enumerate() {
+    /// Where the `settings` treat all species alike, each has an equal share of what is not empty.
+    fn means(&mut self, settings: &str, found: &Figures, exact: &Figures, tolerance: f64) {
+        let states = if settings.contains(UNEQUAL) { found.densities.len() } else { 1 };
+        for (state, (&found, &exact)) in
+            found.densities[..states].iter().zip(&exact.densities).enumerate()
+        {
             if exact.mean > 0.0 {
                 self.add(&format!("density {state}"), excess(found, exact), tolerance);
             }
@@ -42,8 +46,8 @@ impl Comparison {
             root_excess(found.anisotropy, exact.anisotropy),
             1.0,
         );
-        for (along, excess) in ["rows", "columns"].into_iter().zip(found.even_excess) {
-            self.add(&format!("even bonds of {along} at {size}"), excess, 0.01);
+        for (along, even) in ["rows", "columns"].into_iter().zip(found.even_excess) {
+            self.add(&format!("even bonds of {along} at {size}"), even, 0.01);
         }
     }
 }
@@ -60,7 +64,7 @@ fn assert_agreement(
     let exact = Figures::measure(&format!("{settings} {reference}"), size, steps.clone(), count);
     let found = Figures::measure(settings, size, steps.clone(), 4 * count);
     let mut comparison = Comparison::new(&format!("{settings}, against {reference}"));
-    comparison.means(&found, &exact, tolerance);
+    comparison.means(settings, &found, &exact, tolerance);
     comparison.variances("variance", found.variance, exact.variance);
     comparison.variances("variance of a step", found.step_variance, exact.step_variance);
     comparison.local_noise(size, &found, &exact);
@@ -102,12 +106,13 @@ fn at_exchange_60() {
 
 #[test]
 fn the_means_agree() {
-    for settings in [UNEQUAL, LOTKA_VOLTERRA, "neighbours=8", "boundary=walls exchange=5"] {
+    let fast = format!("{LOTKA_VOLTERRA} exchange=9");
+    for settings in [UNEQUAL, &fast, "neighbours=8", "boundary=walls"] {
         let measure = |more, count| {
             Figures::measure(&format!("exchange=0.6 {settings} {more}"), 192, 40..140, count)
         };
         let mut comparison = Comparison::new(settings);
-        comparison.means(&measure("", 60), &measure("schedule=exact", 16), 0.04);
+        comparison.means(settings, &measure("", 60), &measure("schedule=exact", 16), 0.04);
         comparison.assert();
     }
 }

@@ -72,7 +72,7 @@ def test_a_sweep_of_the_first_release_is_carried_on_by_its_own_command():
     [
         ("grid --stream-version 3", "use a newer rps-hpc"),
         ("bots --stream-version 0", "from 1 to 2"),
-        ("grid --stream-version 1 --accuracy 2", "leave one of them out"),
+        ("grid --stream-version 1 --accuracy 2", "or use --stream-version 2"),
         ("grid --accuracy 257", "from 1 to 256"),
         ("sweep --runs 1 --vary stream-version=1,2 -o a.csv grid", "cannot be varied"),
     ],

@@ -101,7 +101,7 @@ impl Scenario for Ecology {
             stalemate: None,
             flaw: (self.schedule == Schedule::Parallel && self.stream_version == 1).then_some(
                 "under `stream-version` 1 the means are right, but the counts fluctuate far too much on \
-                 a large lattice, and rows differ from columns; use it only to replay old runs",
+                 a large lattice, and rows differ from columns; for new work use `stream-version` 2",
             ),
         }
     }

@@ -36,7 +36,9 @@ impl Grid {
         self.lattice.check_counts(&self.counts, "gesture")?;
         self.lattice.check_torus(self.schedule, PERIOD)?;
         if self.schedule == Schedule::Parallel && self.stream_version == 1 && self.accuracy > 1 {
-            refuse!("`stream-version` 1 has no `accuracy` for the grid; leave one of them out");
+            refuse!(
+                "`stream-version` 1 has no `accuracy` for the grid; leave `accuracy` out, or use `stream-version` 2"
+            );
         }
         Ok(Self { kernel: self.schedule.kernel(self.kernel), ..self })
     }
@@ -71,7 +73,7 @@ impl Scenario for Grid {
             ),
             flaw: (self.schedule == Schedule::Parallel && self.stream_version == 1).then_some(
                 "under `stream-version` 1 the means are right, but every snapshot has a false pattern \
-                 of 4x4 cells; use it only to replay old runs",
+                 of 4x4 cells; for new work use `stream-version` 2",
             ),
         }
     }

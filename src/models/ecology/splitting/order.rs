@@ -1,7 +1,8 @@
 //! The order of a generation's passes, and the time that each covers.
 //!
 //! A cycle takes every class of bonds once, and every second cycle runs backwards (Strang splitting),
-//! so the error is of second order. The numbers here were chosen by `tests/library/ecology_accuracy.rs`.
+//! so the error is of second order. The numbers of cycles are held to
+//! `tests/library/ecology_accuracy.rs`.
 
 use super::slots::{Slot, Slots};
 
@@ -20,8 +21,9 @@ pub struct Order {
 
 #[derive(Clone, Copy)]
 enum Exchange {
-    /// In the reactions' own passes.
-    Joint,
+    /// In the reactions' own passes. A snapshot shows the bonds of the last two cycles, the more so
+    /// the faster the exchange, so those may have one tick instead of two.
+    Joint { last_ticks: u64 },
     /// So fast that it has passes of its own, which take at most so many steps.
     Apart { stride: f64 },
 }
@@ -35,7 +37,10 @@ impl Order {
         // Without exchange within a cycle, the error is only of first order.
         let apart = for_reactions * accuracy * accuracy;
         let (cycles, kind) = match joint <= apart {
-            true => (joint, Exchange::Joint),
+            true => {
+                let is_fast = 4.0 * exchange > for_reactions as f64;
+                (joint, Exchange::Joint { last_ticks: if is_fast { 1 } else { 2 } })
+            }
             false => (apart, Exchange::Apart { stride: 1.0 / accuracy as f64 }),
         };
         Self { neighbours, steps: exchange * 4.0 / neighbours as f64, cycles, exchange: kind }
@@ -44,7 +49,7 @@ impl Order {
     /// The unit of [`Slot::ticks`] is one generation over this. A whole cycle has two.
     pub fn ticks(&self) -> u64 {
         match self.exchange {
-            Exchange::Joint => 2 * self.cycles - 2,
+            Exchange::Joint { last_ticks } => 2 * (self.cycles - 2 + last_ticks),
             Exchange::Apart { .. } => 2 * self.cycles,
         }
     }
@@ -53,19 +58,19 @@ impl Order {
     pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Slot)) {
         let mut slots = Slots::new(self.neighbours, self.steps, generation.is_multiple_of(2), play);
         match self.exchange {
-            Exchange::Joint => self.joint(&mut slots),
+            Exchange::Joint { last_ticks } => self.joint(last_ticks, &mut slots),
             Exchange::Apart { stride } => self.apart(stride, &mut slots),
         }
         slots.flush();
     }
 
-    /// The last two cycles are half as long, since a snapshot shows their pattern of bonds the most.
-    fn joint(&self, slots: &mut Slots) {
+    fn joint(&self, last_ticks: u64, slots: &mut Slots) {
         let mut done = 0;
         for cycle in 0..self.cycles {
-            let ticks = if cycle + 2 < self.cycles { 2 } else { 1 };
-            done += ticks as u64;
-            self.cycle(cycle, ticks, self.steps * (done as f64 / self.ticks() as f64), slots);
+            let ticks = if cycle + 2 < self.cycles { 2 } else { last_ticks };
+            done += ticks;
+            let steps = self.steps * (done as f64 / self.ticks() as f64);
+            self.cycle(cycle, ticks as usize, steps, slots);
         }
     }
 

@@ -60,10 +60,11 @@ impl<'a> Slots<'a> {
         let (owed, gain) =
             (steps / 2.0 - added[parity], 1.0 + 2.0 * (added[1 - parity] - added[parity]));
         let mut chance = if owed > 0.0 { owed / gain } else { 0.0 };
-        // Six binary digits are cheaper to draw, and the class's next pass makes up the rest. A
-        // diagonal swap would disturb that, since it changes both coordinates.
+        // Six binary digits are cheaper to draw, and the class's next pass takes the excess back. A
+        // diagonal swap would disturb that, since it changes both coordinates. Rounding up plays
+        // exchange a little early, which offsets part of the splitting's error in a snapshot.
         if steps < self.steps && chance >= 1.0 / 16.0 && !self.has_diagonals {
-            chance = (chance * 64.0).floor() / 64.0;
+            chance = ((chance * 64.0).ceil() / 64.0).min((self.steps / 2.0 - added[parity]) / gain);
         }
         added[parity] += chance * gain;
         if ticks > 0 || chance > 0.0 {
