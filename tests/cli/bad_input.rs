@@ -34,7 +34,7 @@ const GRID_REFUSALS: &[(&str, &[&str])] = &[
         if cfg!(target_arch = "aarch64") { "--kernel avx2" } else { "--kernel neon" },
         &["cannot run", "auto"],
     ),
-    ("--size 1e7 --force -o old.h5", &["needs 37.5 TB", "--size"]),
+    ("--size 1e7 --force -o old.h5", &["needs 38.3 TB", "--size"]),
     ("-o old.h5", &["old.h5 already exists", "--force"]),
     ("-o locked.h5 --force", &["locked.h5", "read-only"]),
     ("-o nowhere/new.h5", &["nowhere/new.h5", "folder does not exist"]),
@@ -137,7 +137,7 @@ fn a_memory_limit_on_one_rank_is_found_before_any_work() {
         "[ $OMPI_COMM_WORLD_RANK = 0 ] || ulimit -v 1000000; exec \"$0\" grid --size 81000";
     Folder::new()
         .run_script(2, script)
-        .failed(2, &["needs 2.6 GB", "1.3 GB of it on one rank", "ulimit"]);
+        .failed(2, &["needs 2.7 GB", "1.3 GB of it on one rank", "ulimit"]);
 }
 
 #[test]

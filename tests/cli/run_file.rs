@@ -63,12 +63,12 @@ fn the_stored_config_holds_the_flags_that_repeat_the_run() {
         (
             "grid",
             "--size 40x24 --density 0.3",
-            "boundary count-every counts schedule seed size snapshot-every steps stop",
+            "accuracy boundary count-every counts schedule seed size snapshot-every steps stop stream-version",
         ),
         (
             "bots",
             "--size 40.1x1e-3 --counts 30 --speed 0.1 --range 0.3 --turn 7 --encounter closest",
-            "boundary count-every counts encounter range seed size snapshot-every speed steps stop turn",
+            "boundary count-every counts encounter range seed size snapshot-every speed steps stop stream-version turn",
         ),
     ] {
         let folder = Folder::new();

@@ -33,7 +33,7 @@ fn the_summary_names_the_winner_or_says_why_there_is_none() {
         ("--size 100", &["limit of 1,000 rounds", "expected"]),
         ("--size 40 --counts 5 --steps 50", &["Raise --steps"]),
         ("--size 1000x1 --steps 50", &["Raise --steps"]),
-        ("--size 15 --stop never", &["on to the limit of 1,000 rounds. The winner is paper."]),
+        ("--size 15 --stop never", &["on to the limit of 1,000 rounds. The winner is scissors."]),
         ("--size 15 --stop extinction", &["No winner", "died out"]),
     ] {
         let job =

@@ -86,7 +86,7 @@ macro_rules! slow_cases {
 slow_cases! {
     at_rest: "exchange=0", 70, 0.01;
     at_exchange_1: "exchange=1", 90, 0.01;
-    at_exchange_8: "exchange=8", 80, 0.02;
+    at_exchange_8: "exchange=8", 125, 0.02;
     lotka_volterra_at_rest: "{LOTKA_VOLTERRA} exchange=0", 50, 0.01;
     lotka_volterra_at_exchange_1: "{LOTKA_VOLTERRA} exchange=1", 50, 0.01;
     five_species: "species=5 beats=1,3 exchange=1", 110, 0.01;

@@ -149,7 +149,7 @@ def test_the_spirals_wavelength_grows_as_the_square_root_of_mobility():
 
 
 def test_info_and_analyze_report_the_end_of_a_finished_run():
-    result = summary(0, "grid --size 15 --seed 2 -o run.h5")
+    result = summary(0, "grid --size 15 --seed 6 -o run.h5")
     file, info = stored("run.h5"), summary(2, "info run.h5")
     assert all(
         info[key] == result[key] for key in ["steps", "winner", "counts", "seed"]

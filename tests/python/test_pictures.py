@@ -142,7 +142,7 @@ def test_a_long_series_is_thinned_but_keeps_its_extremes():
 
 
 def test_the_path_in_the_triangle_ends_at_the_winners_corner():
-    winner = summary(0, "grid --size 15 --seed 2 -o run.h5")["winner"]
+    winner = summary(0, "grid --size 15 --seed 6 -o run.h5")["winner"]
     run(0, "plot run.h5 --panel triangle -o run.svg")
     dots = {}
     for group in svg("run.svg").iter(f"{SVG}g"):

@@ -51,6 +51,7 @@ def test_h5py_finds_the_promised_layout():
     assert attributes == {
         "format_version": 2,
         "stream_version": 2,
+        "accuracy": 1,
         "model": "grid",
         "seed": 5,
         "status": "steps",

@@ -41,7 +41,11 @@ def test_the_bots_and_the_exact_schedules_have_the_same_bits_in_both(command):
 def test_a_file_of_the_first_release_gives_its_version_as_a_config(model, digest):
     copy_fixtures(1)
     assert summary(0, f"{model} --config {model}.h5 --no-output")["digest"] == digest
-    job = run(0, f"{model} --init {model}.h5 --steps 1 -o next.h5")
+
+
+def test_a_start_from_an_old_file_is_a_run_of_the_new_version():
+    copy_fixtures(1)
+    job = run(0, "grid --init grid.h5 --steps 1 -o next.h5")
     assert "stream-version" not in job.stderr
     assert stored("next.h5")["stream_version"] == 2
 
@@ -78,4 +82,5 @@ def test_a_sweep_of_the_first_release_is_carried_on_by_its_own_command():
     ],
 )
 def test_what_no_version_has_is_refused(command, message):
-    refused(0, command, message)
+    assert message in run(0, command, status=2).stderr
+    assert not list(Path().iterdir())

@@ -13,6 +13,9 @@ pub const IS_LOWER: usize = 9;
 pub const PLAYS: usize = 10;
 pub const BITS: usize = 11;
 
+/// The first of the draws that choose a part of the round. Those before it are the pick's.
+const PART_DRAWS: usize = 8;
+
 #[derive(Debug, Clone, Copy)]
 pub enum Source {
     /// A cell plays in this part of the round if its random byte is in the `share`, or if there is none.
@@ -90,7 +93,7 @@ fn of_blocks<V: Vector>(
     let is_lower = starts_lower ^ goes_down.select(V::splat(odd), V::splat(late));
     let mut plays = V::splat(!0);
     if let Some([start, end]) = share {
-        let byte = draws.words(IS_RIGHT);
+        let byte = draws.words(PART_DRAWS);
         plays = is_below(&byte, end) & !is_below(&byte, start);
     }
     [a, b, c, d, e, f, g, h, is_right, is_lower, plays]

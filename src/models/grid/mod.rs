@@ -46,8 +46,11 @@ impl Grid {
     /// The stream version that it is played in. On a table of one block, the order of version 1 is
     /// a plain shuffle of the cells, and so exact.
     fn version_played(&self) -> u64 {
-        let size = self.lattice.size;
-        if size.width.max(size.height) <= PERIOD { 1 } else { self.stream_version }
+        if self.is_one_block() { 1 } else { self.stream_version }
+    }
+
+    fn is_one_block(&self) -> bool {
+        self.lattice.size.width.max(self.lattice.size.height) <= PERIOD
     }
 
     fn gestures(&self) -> u64 {
@@ -71,7 +74,7 @@ impl Scenario for Grid {
             stalemate: (size.width.min(size.height) >= 40 && self.gestures() >= 1000).then_some(
                 "from about 40x40 up, the species chase each other for longer than anyone waits",
             ),
-            flaw: (self.schedule == Schedule::Parallel && self.stream_version == 1).then_some(
+            flaw: (self.schedule == Schedule::Parallel && self.stream_version == 1 && !self.is_one_block()).then_some(
                 "under `stream-version` 1 the means are right, but every snapshot has a false pattern \
                  of 4x4 cells; for new work use `stream-version` 2",
             ),

@@ -54,7 +54,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Each cell draws in which of a round's `parts` it plays.
+    /// Each cell draws in which of a round's `parts` it plays. All parts have the same salts, so that
+    /// they agree on that, and each cell plays once.
     pub fn new(seed: u64, round: u64, part: u64, parts: u64) -> Self {
         let mut draws = Stream::new(seed, Purpose::GridSalts, round).draws();
         let order_salts = [(); 4].map(|()| draws.word());

@@ -71,10 +71,9 @@ impl Design {
             all.remove("size");
         }
         design.axes.iter().for_each(|axis| drop(all.remove(&axis.key)));
-        for (key, value) in all
-            .iter_mut()
-            .filter(|(key, _)| *key == "stream-version" || !UNVARIABLE.contains(&key.as_str()))
-        {
+        // Names, of files too, stay as they were typed.
+        let is_name = |key: &str| key != "stream-version" && UNVARIABLE.contains(&key);
+        for (key, value) in all.iter_mut().filter(|(key, _)| !is_name(key)) {
             *value = values::from_text(&schema.canonical(key, value));
         }
         design.fixed = all;

@@ -111,7 +111,7 @@ impl MultispinKernel {
         let partners = layout.locate((sublattice.x + dx) % 2, to_y).0;
         let (start, words) = (rows.start * layout.pitch, rows.len() * layout.pitch);
         let (whole, is_shifted) = (words.next_multiple_of(V::LANES), sublattice.x + dx == 2);
-        let mut paired = &self.row_ends.paired(pass.pairing)[..whole];
+        let mut paired = &self.row_ends.paired(pass.pairing, half)[..whole];
         if words < whole {
             self.paired[..whole].copy_from_slice(paired);
             self.paired[words..whole].fill(0);

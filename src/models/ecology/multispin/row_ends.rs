@@ -12,7 +12,8 @@ use crate::simd::Vector;
 #[derive(Clone)]
 pub struct RowEnds {
     pitch: usize,
-    /// The bits that begin a pair: across from an even column, from an odd one, and down.
+    /// The bits that begin a pair: across from an even column, from an odd one, and down from an
+    /// even one. Down from an odd column there are as many as across to it.
     paired: [Plane; 3],
     /// The number of a word's last used bit.
     last_bit: Plane,
@@ -51,8 +52,8 @@ impl RowEnds {
     }
 
     #[inline(always)]
-    pub fn paired(&self, pairing: Pairing) -> &[u64] {
-        &self.paired[if pairing.dx == 0 { 2 } else { pairing.parity }]
+    pub fn paired(&self, pairing: Pairing, half: usize) -> &[u64] {
+        &self.paired[if pairing.dx == 0 { 2 - 2 * half } else { pairing.parity }]
     }
 
     /// Copies whole rows from `plane[start]` on to `shifted[pitch]` on, each cell one place back.

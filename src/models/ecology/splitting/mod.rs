@@ -54,7 +54,7 @@ impl Splitting {
 
     #[inline(always)]
     fn reactions(&self, action: &Action) -> Option<&Reactions> {
-        self.reactions.get(action.ticks.wrapping_sub(1))
+        (action.ticks > 0 && !self.reactions.is_empty()).then(|| &self.reactions[action.ticks - 1])
     }
 
     #[inline(always)]

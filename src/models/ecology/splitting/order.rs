@@ -12,9 +12,9 @@ const CYCLE: [(usize, usize); 8] = [(0, 0), (1, 0), (1, 1), (0, 1), (2, 0), (2, 
 #[derive(Clone)]
 pub struct Order {
     neighbours: usize,
-    /// The steps that an individual takes along each direction in a generation.
-    steps: f64,
-    /// Those of the reactions: an even number.
+    /// The hops that an individual makes along each direction in a generation, on average.
+    hops: f64,
+    /// The cycles of reactions in a generation: an even number.
     cycles: u64,
     exchange: Exchange,
 }
@@ -24,7 +24,7 @@ enum Exchange {
     /// In the reactions' own passes. A snapshot shows the bonds of the last two cycles, the more so
     /// the faster the exchange, so those may have one tick instead of two.
     Joint { last_ticks: u64 },
-    /// So fast that it has passes of its own, which take at most so many steps.
+    /// So fast that it has passes of its own, each for at most so many hops.
     Apart { stride: f64 },
 }
 
@@ -43,7 +43,7 @@ impl Order {
             }
             false => (apart, Exchange::Apart { stride: 1.0 / accuracy as f64 }),
         };
-        Self { neighbours, steps: exchange * 4.0 / neighbours as f64, cycles, exchange: kind }
+        Self { neighbours, hops: exchange * 4.0 / neighbours as f64, cycles, exchange: kind }
     }
 
     /// The unit of [`Slot::ticks`] is one generation over this. A whole cycle has two.
@@ -56,7 +56,7 @@ impl Order {
 
     /// Rows and columns change roles with every `generation`, so that no bias towards one builds up.
     pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Slot)) {
-        let mut slots = Slots::new(self.neighbours, self.steps, generation.is_multiple_of(2), play);
+        let mut slots = Slots::new(self.neighbours, self.hops, generation.is_multiple_of(2), play);
         match self.exchange {
             Exchange::Joint { last_ticks } => self.joint(last_ticks, &mut slots),
             Exchange::Apart { stride } => self.apart(stride, &mut slots),
@@ -69,19 +69,19 @@ impl Order {
         for cycle in 0..self.cycles {
             let ticks = if cycle + 2 < self.cycles { 2 } else { last_ticks };
             done += ticks;
-            let steps = self.steps * (done as f64 / self.ticks() as f64);
-            self.cycle(cycle, ticks as usize, steps, slots);
+            let hops = self.hops * (done as f64 / self.ticks() as f64);
+            self.cycle(cycle, ticks as usize, hops, slots);
         }
     }
 
     /// The reactions' cycles are spread evenly among the exchanges, which end with a mirrored pair
     /// of cycles, again for the snapshot's sake.
     fn apart(&self, stride: f64, slots: &mut Slots) {
-        let between = self.steps / self.cycles as f64;
+        let between = self.hops / self.cycles as f64;
         let ending = (between / 2.0).min(2.0 * stride);
-        let (most, mut reacted) = (self.steps - ending, 0);
-        let mut react_until = |steps: f64, slots: &mut Slots| {
-            while reacted < self.cycles && (reacted as f64 + 0.5) * between < steps {
+        let (most, mut reacted) = (self.hops - ending, 0);
+        let mut react_until = |hops: f64, slots: &mut Slots| {
+            while reacted < self.cycles && (reacted as f64 + 0.5) * between < hops {
                 self.cycle(reacted, 2, 0.0, slots);
                 reacted += 1;
             }
@@ -99,15 +99,15 @@ impl Order {
             let parity = (number % 2) as usize;
             [parity, 1 - parity].into_iter().for_each(|own| slots.push((own, parity), 0, reached));
         }
-        react_until(self.steps, slots);
-        self.cycle(0, 0, self.steps - ending / 2.0, slots);
-        self.cycle(1, 0, self.steps, slots);
+        react_until(self.hops, slots);
+        self.cycle(0, 0, self.hops - ending / 2.0, slots);
+        self.cycle(1, 0, self.hops, slots);
     }
 
-    fn cycle(&self, number: u64, ticks: usize, steps: f64, slots: &mut Slots) {
+    fn cycle(&self, number: u64, ticks: usize, hops: f64, slots: &mut Slots) {
         for index in 0..self.neighbours {
             let index = if number % 2 == 1 { self.neighbours - 1 - index } else { index };
-            slots.push(CYCLE[index], ticks, steps);
+            slots.push(CYCLE[index], ticks, hops);
         }
     }
 }

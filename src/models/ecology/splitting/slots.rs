@@ -25,9 +25,9 @@ type Class = (usize, usize);
 pub struct Slots<'a> {
     play: &'a mut dyn FnMut(Slot),
     has_diagonals: bool,
-    is_transposed: bool,
+    is_rotated: bool,
     /// Of the whole generation.
-    steps: f64,
+    hops: f64,
     /// The variance that each class has added.
     added: [[f64; 2]; 4],
     /// The arguments of [`Slots::push`] that wait for more of the same class.
@@ -37,38 +37,38 @@ pub struct Slots<'a> {
 impl<'a> Slots<'a> {
     pub fn new(
         neighbours: usize,
-        steps: f64,
-        is_transposed: bool,
+        hops: f64,
+        is_rotated: bool,
         play: &'a mut dyn FnMut(Slot),
     ) -> Self {
         let (has_diagonals, added, pending) =
             (neighbours == 8, Default::default(), Default::default());
-        Self { play, has_diagonals, is_transposed, steps, added, pending }
+        Self { play, has_diagonals, is_rotated, hops, added, pending }
     }
 
-    /// Lets a `class` react for some `ticks`, and swap until it has added its half of so many `steps`.
-    pub fn push(&mut self, class: Class, ticks: usize, steps: f64) {
+    /// Lets a `class` react for some `ticks`, and swap until it has added its half of so many `hops`.
+    pub fn push(&mut self, class: Class, ticks: usize, hops: f64) {
         if class != self.pending.0 {
             self.flush();
         }
-        self.pending = (class, self.pending.1 + ticks, self.pending.2.max(steps));
+        self.pending = (class, self.pending.1 + ticks, self.pending.2.max(hops));
     }
 
     pub fn flush(&mut self) {
-        let ((direction, parity), ticks, steps) = std::mem::take(&mut self.pending);
+        let ((direction, parity), ticks, hops) = std::mem::take(&mut self.pending);
         let added = &mut self.added[direction];
         let (owed, gain) =
-            (steps / 2.0 - added[parity], 1.0 + 2.0 * (added[1 - parity] - added[parity]));
+            (hops / 2.0 - added[parity], 1.0 + 2.0 * (added[1 - parity] - added[parity]));
         let mut chance = if owed > 0.0 { owed / gain } else { 0.0 };
         // Six binary digits are cheaper to draw, and the class's next pass takes the excess back. A
         // diagonal swap would disturb that, since it changes both coordinates. Rounding up plays
         // exchange a little early, which offsets part of the splitting's error in a snapshot.
-        if steps < self.steps && chance >= 1.0 / 16.0 && !self.has_diagonals {
-            chance = ((chance * 64.0).ceil() / 64.0).min((self.steps / 2.0 - added[parity]) / gain);
+        if hops < self.hops && chance >= 1.0 / 16.0 && !self.has_diagonals {
+            chance = ((chance * 64.0).ceil() / 64.0).min((self.hops / 2.0 - added[parity]) / gain);
         }
         added[parity] += chance * gain;
         if ticks > 0 || chance > 0.0 {
-            let pairing = Pairing::new(direction ^ usize::from(self.is_transposed), parity);
+            let pairing = Pairing::new(direction ^ usize::from(self.is_rotated), parity);
             (self.play)(Slot { pairing, swap: Probability::new(chance), ticks });
         }
     }
