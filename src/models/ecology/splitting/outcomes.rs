@@ -12,6 +12,9 @@ use crate::world::EMPTY;
 
 const UNITS: f64 = (1 << OUTCOME_DIGITS) as f64;
 
+/// Only units of so many binary digits change a pair.
+pub const ACTIVE_DIGITS: usize = OUTCOME_DIGITS - 2;
+
 /// An outcome with fewer units costs less to decide pair by pair than to look up for all.
 const FEWEST_UNITS: f64 = 3.0;
 
@@ -54,20 +57,26 @@ impl Row {
 }
 
 impl Outcomes {
-    /// For a pair whose sites pick only each other for that `time`. No pair may then be more likely
-    /// to change than not.
+    /// For a pair whose sites pick only each other for that `time`, which is at most a ninth over
+    /// the load. No row then has as many units as [`ACTIVE_DIGITS`] can count.
     pub fn new(events: &EventTable, time: f64) -> Self {
-        let whole = |units: f64| if units < FEWEST_UNITS { 0.0 } else { units.floor() };
         let rows = Vec::from_iter(events.pairs().map(|from| (from, units(events, from, time))));
-        let left =
-            |units: &[(Pair, f64)]| units.iter().map(|own| own.1 - whole(own.1)).sum::<f64>();
-        let shared = rows.iter().map(|(_, units)| left(units).ceil()).fold(1.0, f64::max);
+        let most = |part: &dyn Fn(f64) -> f64| {
+            let sum = |(_, row): &(Pair, Vec<(Pair, f64)>)| row.iter().map(|own| part(own.1)).sum();
+            rows.iter().map(sum).fold(0.0, f64::max).ceil()
+        };
+        let whole = |units: f64| if units < FEWEST_UNITS { 0.0 } else { units.floor() };
+        // One row's many rare outcomes may leave another's common ones no room.
+        let limit = f64::from(1 << ACTIVE_DIGITS);
+        let has_room = most(&|units| units - whole(units)) + most(&whole) < limit;
+        let whole = |units: f64| if has_room { whole(units) } else { 0.0 };
+        let shared = most(&|units| units - whole(units)).max(1.0);
+        assert!(shared < limit, "the pass is too long");
         let row = |(from, units): (Pair, Vec<(Pair, f64)>)| {
             let mut row = Row { from, common: Vec::new(), remainders: Vec::new() };
             let (mut end, mut sum) = (shared, 0.0);
             for (to, units) in units {
-                // What would not fit among the units stays with the remainder.
-                let owned = whole(units).min(UNITS - 1.0 - end).max(0.0);
+                let owned = whole(units);
                 if owned > 0.0 {
                     end += owned;
                     row.common.push(Common { end: end as u32, sources: sources(from, to) });

@@ -4,7 +4,7 @@
 //! of each kind. Comparing every pair's unit with the end of an outcome takes an operation a digit.
 
 use super::draws::{ORIENTATION, OUTCOME, OUTCOME_DIGITS, REMAINDER};
-use super::outcomes::{Common, Outcomes, Source};
+use super::outcomes::{ACTIVE_DIGITS, Common, Outcomes, Source};
 use crate::models::ecology::multispin::decode;
 use crate::models::ecology::pass::{Pair, Pairs};
 use crate::simd::mix::Draws;
@@ -15,12 +15,12 @@ const BLOCK: usize = u64::BITS as usize;
 
 /// A number of units, [`spread`] over words.
 #[derive(Clone)]
-struct Threshold([u64; OUTCOME_DIGITS]);
+struct Threshold([u64; ACTIVE_DIGITS]);
 
 impl Threshold {
     /// The pairs whose unit is lower, given the complements of its digits.
     #[inline(always)]
-    fn exceeds<V: Vector>(&self, zeros: &[V; OUTCOME_DIGITS]) -> V {
+    fn exceeds<V: Vector>(&self, zeros: &[V; ACTIVE_DIGITS]) -> V {
         let mut lower = V::splat(0);
         for (&zero, &digit) in zeros.iter().zip(&self.0) {
             lower = V::full_add(lower, zero, V::splat(digit)).1;
@@ -124,13 +124,14 @@ impl Reactions {
                 // Begun a vector ahead, since all else waits for it.
                 let ahead = V::load(&addresses[(word + V::LANES).min(words - V::LANES)..]);
                 let draws = std::mem::replace(&mut next, Draws::new(ahead, salt));
-                let [is_turned, zeros @ ..] = draws.words::<{ OUTCOME_DIGITS + 1 }>(ORIENTATION);
+                let [is_turned, zeros @ .., high, highest] =
+                    draws.words::<{ OUTCOME_DIGITS + 1 }>(ORIENTATION);
                 let mut before = [[V::splat(0); N]; 2];
                 for n in 0..N {
                     let (a, b) = (V::load(&runs[0][n][word..]), V::load(&runs[1][n][word..]));
                     (before[0][n], before[1][n]) = (is_turned.select(b, a), is_turned.select(a, b));
                 }
-                decode(&before[0], V::load(&paired[word..]), &mut states[0]);
+                decode(&before[0], V::load(&paired[word..]) & high & highest, &mut states[0]);
                 decode(&before[1], V::splat(!0), &mut states[1]);
                 let ([first, second], shared) = self.look_up(before, &states, &zeros);
                 for n in 0..N {
@@ -153,7 +154,7 @@ impl Reactions {
         &self,
         before: [[V; N]; 2],
         states: &[[V; STATES]; 2],
-        zeros: &[V; OUTCOME_DIGITS],
+        zeros: &[V; ACTIVE_DIGITS],
     ) -> ([[V; N]; 2], V) {
         let (shared, mut able, mut after) = (self.shared.exceeds(zeros), V::splat(0), before);
         for Kind { members, outcomes } in &self.kinds {

@@ -80,7 +80,7 @@ proptest! {
     /// Counts the units and bisects the words that give each outcome, for both ways of turning.
     #[test]
     fn the_table_gives_every_outcome_its_exact_chance(events in random_events(2..=4)) {
-        let time = 0.3 / events.load().max(1e-3);
+        let time = 0.111 / events.load().max(1e-3);
         let (outcomes, units) = (Outcomes::new(&events, time), 1u32 << OUTCOME_DIGITS);
         for from in events.pairs() {
             let mut chances = HashMap::new();
