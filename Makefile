@@ -93,7 +93,7 @@ test-neon:
 	@scripts/install-packages.sh neon
 	CARGO_TARGET_DIR=$(TARGET)/neon scripts/test-neon.sh
 
-# TestU01's Crush on the lattice kernels' generator, in about an hour. ARGS=small takes seconds.
+# TestU01's Crush on the lattice kernels' generator, in about 40 minutes. ARGS=small takes seconds.
 test-generator:
 	@scripts/install-packages.sh testu01
 	mkdir -p $(TARGET)

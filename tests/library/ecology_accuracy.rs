@@ -100,7 +100,7 @@ slow_cases! {
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60() {
-    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 100, 0.02);
+    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 240, 0.02);
     assert_agreement("exchange=60", "accuracy=3", 768, STEADY, 40, 0.02);
 }
 
@@ -151,7 +151,7 @@ fn noise_is_local_as_it_was_not_in_stream_version_1() {
 fn doubling_the_accuracy_quarters_the_error() {
     let settings = |accuracy| format!("{LOTKA_VOLTERRA} exchange=6 accuracy={accuracy}");
     let figures =
-        [1, 2, 8].map(|own| Figures::measure(&settings(own), 512, 50..250, 800 / (own + 2)));
+        [1, 2, 8].map(|own| Figures::measure(&settings(own), 512, 50..250, 1700 / (own + 2)));
     // The finest stands for the exact process, with 1/64 of the error.
     let errors = |own: &Figures| [excess(own.unlike[0], figures[2].unlike[0]), own.even_excess[1]];
     for (coarse, fine) in errors(&figures[0]).into_iter().zip(errors(&figures[1])) {

@@ -7,7 +7,6 @@ import signal
 import subprocess
 from pathlib import Path
 
-import h5py
 import pytest
 import xarray as xr
 from conftest import (

@@ -17,6 +17,8 @@ pub struct Order {
     /// The cycles of reactions in a generation: an even number.
     cycles: u64,
     exchange: Exchange,
+    /// Whether [`Slots`] may round the chances to swap.
+    may_round: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -34,8 +36,10 @@ impl Order {
         let even = |cycles: f64| 2 * (cycles / 2.0).ceil().max(2.0) as u64;
         let for_reactions = even(load * if neighbours == 8 { 4.0 } else { 6.0 });
         let joint = for_reactions.max(even(1.5 * exchange)) * accuracy;
-        // Without exchange within a cycle, the error is only of first order.
-        let apart = for_reactions * accuracy * accuracy;
+        // Without exchange within a cycle, the error is only of first order. It grows with the
+        // exchange rate, until each cycle finds new neighbours.
+        let for_mixing = even((exchange / 6.0).min(for_reactions as f64 * 5.0 / 3.0));
+        let apart = for_reactions.max(for_mixing) * accuracy * accuracy;
         let (cycles, kind) = match joint <= apart {
             true => {
                 let is_fast = 4.0 * exchange > for_reactions as f64;
@@ -43,7 +47,16 @@ impl Order {
             }
             false => (apart, Exchange::Apart { stride: 1.0 / accuracy as f64 }),
         };
-        Self { neighbours, hops: exchange * 4.0 / neighbours as f64, cycles, exchange: kind }
+        // A diagonal swap changes both coordinates, so it must find the others' shares exact. And
+        // among joint passes, the error of rounding would not shrink with the step.
+        let may_round = neighbours < 8 && (accuracy == 1 || joint > apart);
+        Self {
+            may_round,
+            neighbours,
+            hops: exchange * 4.0 / neighbours as f64,
+            cycles,
+            exchange: kind,
+        }
     }
 
     /// The unit of [`Slot::ticks`] is one generation over this. A whole cycle has two.
@@ -56,7 +69,7 @@ impl Order {
 
     /// Rows and columns change roles with every `generation`, so that no bias towards one builds up.
     pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Slot)) {
-        let mut slots = Slots::new(self.neighbours, self.hops, generation.is_multiple_of(2), play);
+        let mut slots = Slots::new(self.may_round, self.hops, generation.is_multiple_of(2), play);
         match self.exchange {
             Exchange::Joint { last_ticks } => self.joint(last_ticks, &mut slots),
             Exchange::Apart { stride } => self.apart(stride, &mut slots),

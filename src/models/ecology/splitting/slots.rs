@@ -24,7 +24,7 @@ type Class = (usize, usize);
 
 pub struct Slots<'a> {
     play: &'a mut dyn FnMut(Slot),
-    has_diagonals: bool,
+    may_round: bool,
     is_rotated: bool,
     /// Of the whole generation.
     hops: f64,
@@ -36,14 +36,13 @@ pub struct Slots<'a> {
 
 impl<'a> Slots<'a> {
     pub fn new(
-        neighbours: usize,
+        may_round: bool,
         hops: f64,
         is_rotated: bool,
         play: &'a mut dyn FnMut(Slot),
     ) -> Self {
-        let (has_diagonals, added, pending) =
-            (neighbours == 8, Default::default(), Default::default());
-        Self { play, has_diagonals, is_rotated, hops, added, pending }
+        let (added, pending) = Default::default();
+        Self { play, may_round, is_rotated, hops, added, pending }
     }
 
     /// Lets a `class` react for some `ticks`, and swap until it has added its half of so many `hops`.
@@ -60,10 +59,9 @@ impl<'a> Slots<'a> {
         let (owed, gain) =
             (hops / 2.0 - added[parity], 1.0 + 2.0 * (added[1 - parity] - added[parity]));
         let mut chance = if owed > 0.0 { owed / gain } else { 0.0 };
-        // Six binary digits are cheaper to draw, and the class's next pass takes the excess back. A
-        // diagonal swap would disturb that, since it changes both coordinates. Rounding up plays
-        // exchange a little early, which offsets part of the splitting's error in a snapshot.
-        if hops < self.hops && chance >= 1.0 / 16.0 && !self.has_diagonals {
+        // Six binary digits are cheaper to draw, and the class's next pass takes the excess back.
+        // Rounding up plays exchange a little early, which offsets some of a snapshot's error.
+        if hops < self.hops && chance >= 1.0 / 16.0 && self.may_round {
             chance = ((chance * 64.0).ceil() / 64.0).min((self.hops / 2.0 - added[parity]) / gain);
         }
         added[parity] += chance * gain;
