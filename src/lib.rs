@@ -64,8 +64,10 @@ mod world;
 #[doc(hidden)]
 pub use self::cli::main as cli_main;
 pub use self::error::Error;
-pub use self::models::Schedule;
 pub use self::models::bots::Encounter;
-pub use self::settings::{BotsParameters, Density, EcologyParameters, GridParameters, Parameters};
+pub use self::models::{Neighbours, Schedule};
+pub use self::settings::{
+    BotsParameters, Density, EcologyParameters, GridParameters, Parameters, RulesParameters,
+};
 pub use self::simulation::Simulation;
 pub use self::world::{BotState, Boundary, Extent, Pattern, Size};

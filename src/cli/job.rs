@@ -103,13 +103,15 @@ impl<'a> Job<'a> {
         } else if comm.is_root() && !options.quiet {
             observers.push(Box::new(Progress::new(description, state.step..settings.steps)));
         }
-        let outcome = run::run(&mut *model, state, settings, comm, &triggers, &mut observers)?;
+        let outcome =
+            run::run(self.scenario, &mut *model, state, settings, comm, &triggers, &mut observers)?;
         drop(observers);
 
         let is_interrupted = outcome.stop.is_interruption();
         let resume = output.filter(|_| is_interrupted).map(|file| self.resume_command(file));
         let summary = Summary {
             description,
+            transitions: self.scenario.transitions(),
             seed: settings.seed,
             outcome: &outcome,
             digest: comm.all_reduce_wrapping(model.snapshot().digest_term()),

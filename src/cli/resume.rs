@@ -11,8 +11,8 @@ use super::job::{Job, Ready};
 use super::messages::status;
 use super::process::Process;
 use crate::error::{Error, Result, refuse};
-use crate::input::resolve_stored;
-use crate::models::{Description, Kernel};
+use crate::input::{Habitat, resolve_stored};
+use crate::models::{Description, Kernel, LOOK_AHEAD};
 use crate::parallel::Comm;
 use crate::run::{RunState, Stop};
 use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
@@ -72,7 +72,7 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
     {
         check_limit(name, step, steps, description.step_noun)?;
         let mut state = RunState::before(step, counts.len(), first_extinction);
-        state.update(step, counts, None, &settings);
+        state.update(step, counts, None, &settings, scenario.transitions());
         nothing_to_do = finished(name, &state, steps, description.step_noun);
         recovery.disregard_checkpoint();
     }
@@ -84,10 +84,15 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
         return world.agree(said).map(|()| status::DONE);
     }
 
+    let habitat = Habitat::of_run(name, &config, world)?;
+    if habitat.as_ref().is_some_and(|own| !own.is_from(name)) {
+        recovery.note_damage("its habitat cannot be read");
+    }
     let output = Some(name);
     let job = Job { scenario, description, settings, output, options, process, began, world };
     job.run(|job, comm| {
-        let restored = recovery.restore(scenario, comm)?;
+        let mut restored = recovery.restore(scenario, comm)?;
+        habitat.iter().try_for_each(|own| own.scatter(&mut *restored.model, comm))?;
         check_limit(name, restored.step, steps, description.step_noun)?;
         let recorder = if let Some(message) = &nothing_to_do {
             if comm.is_root() {
@@ -96,9 +101,12 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
             recovery.tidy_up();
             None
         } else {
-            let config = settings.config(&config).to_string();
-            let recorder =
-                job.recorder(comm, || recovery.reopen(&restored, config, description, &warn))?;
+            scenario.check_steps(restored.step + 1..=steps, LOOK_AHEAD)?;
+            let (config, habitat) =
+                (settings.config(&config).to_string(), habitat.as_ref().map(|own| own as _));
+            let recorder = job.recorder(comm, || {
+                recovery.reopen(&restored, config, description, habitat, &warn)
+            })?;
             job.announce(comm, &origin(&restored, description));
             Some(recorder)
         };
@@ -123,7 +131,8 @@ fn check_limit(name: &str, step: u64, limit: u64, step_noun: &str) -> Result<()>
 fn finished(name: &str, state: &RunState, limit: u64, step_noun: &str) -> Option<String> {
     let (how, rule) = match (state.stop?, state.winner()) {
         (Stop::Steps, _) => ("it has reached its limit", None),
-        (_, Some(_)) => ("it has a winner", Some("--stop never")),
+        (Stop::Absorbed, _) => ("no count can change any more", Some("--stop never")),
+        (Stop::Winner, _) | (_, Some(_)) => ("it has a winner", Some("--stop never")),
         (_, None) => ("a species has died out", Some("--stop winner")),
     };
     let limit = (state.step >= limit).then_some("a larger --steps");

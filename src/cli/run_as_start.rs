@@ -11,7 +11,8 @@ use crate::view::terminal::warn;
 
 /// The snapshot replaces the start, and other names get a note of their own. No new run wants an old
 /// stream version unasked.
-const NOT_MISSED: [&str; 5] = ["size", "counts", "start", "names", "stream-version"];
+const NOT_MISSED: [&str; 6] =
+    ["size", "counts", "start", "names", "stream-version", "habitat-checksum"];
 
 /// Warns a run whose resolved parameters are `ours`, of which the user has `given` some.
 /// A sweep has no one `seed`.
@@ -29,10 +30,16 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
         ));
     }
     let theirs = header.settings();
+    // A run stores these only where it has them.
+    let mut ours = ours.clone();
+    for (key, default) in [("death", "0"), ("mutation", "0"), ("habitat", "none")] {
+        ours.entry(key).or_insert(default.into());
+    }
     let dropped = ours.iter().filter_map(|(key, here)| {
         let there = theirs.get(key).filter(|there| is_dropped(key, there, here, given))?;
         Some(match &**key {
             "dominance" => "another dominance matrix".to_owned(),
+            "rule" => "other rules".to_owned(),
             _ => format!("{key} {} (here {})", shortest(there), shortest(here)),
         })
     });

@@ -1,4 +1,4 @@
-//! The commands `grid`, `bots` and `ecology`: a run from its start.
+//! The commands `grid`, `bots`, `ecology` and `rules`: a run from its start.
 
 use std::time::Instant;
 
@@ -13,10 +13,10 @@ use super::run_as_start;
 use crate::error::{Result, refuse};
 use crate::input::Files;
 use crate::input::config::{self, Config};
-use crate::models::Kind;
+use crate::models::{Kind, LOOK_AHEAD};
 use crate::parallel::Comm;
 use crate::run::RunState;
-use crate::settings::{PlaySettings, Resolved, Settings};
+use crate::settings::{Resolved, RunSettings, Settings, entries};
 use crate::store::{Header, RunPaths};
 use crate::view::terminal::{notice, warn};
 use crate::{random, store};
@@ -30,6 +30,10 @@ pub fn command(kind: Kind) -> Command {
         Kind::Ecology => [
             "--size 200 --watch --no-output",
             "--size 1000 --mobility 3e-5 --species 5 --beats 1,3",
+        ],
+        Kind::Rules => [
+            "--rule 'A -> 0 @ 1' --rule 'A 0 -> A A @ birth' --param birth=2 --density 1",
+            "--config kerr.toml --param toxin=0.6 --size 2000",
         ],
     };
     let name = kind.name();
@@ -55,8 +59,15 @@ pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings
     if let Some(entry) = runs.as_ref().or(vary.as_ref()) {
         ["ranks-per-run", "output", "force"].iter().for_each(|key| drop(config.take(key)));
         let axes = vary.iter().flat_map(config::variations);
-        let varied = axes.filter_map(|text| schema.key_named(text.split('=').next()?));
-        let missing = Vec::from_iter(varied.chain(["seed"]).filter(|flag| !given.has(flag)));
+        let lacking = |text: String| {
+            let name = entries::split(text.split('=').next()?).0.trim();
+            match schema.key_named(name) {
+                Some(key) => (!given.has(key)).then(|| key.to_owned()),
+                None => (kind == Kind::Rules && !given.parameters().contains_key(name))
+                    .then(|| format!("param {name}")),
+            }
+        };
+        let missing = Vec::from_iter(axes.chain(["seed".to_owned()]).filter_map(lacking));
         if !missing.is_empty() {
             let cause = format!(
                 "these are a sweep's settings; use the command sweep, or replay one of its rows \
@@ -71,7 +82,7 @@ pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings
 
 /// Even `--force` replaces no file that the settings come from.
 pub fn check_sources(given: &Settings, output: &str) -> Result<()> {
-    for flag in ["init", "dominance", "config"] {
+    for flag in ["init", "habitat", "dominance", "config"] {
         if given.text(flag).is_some_and(|source| store::is_same_file(source, output)) {
             refuse!("{output} is the file of --{flag} itself; choose another --output");
         }
@@ -87,10 +98,11 @@ pub fn play(kind: Kind, given: &Settings, process: &Process, world: &Comm) -> Re
     let (options, OutputSettings { output, no_output, force }) =
         (&given.fill::<JobSettings>()?, given.fill()?);
     let mut files = Files::new(world);
-    let Resolved { scenario, config } = world.agree(files.resolve(kind, given))?;
+    let Resolved { scenario, config } = world.agree(files.resolve(kind, given, &[]))?;
     let (scenario, description) = (&*scenario, &scenario.describe());
     let draw_seed = || world.broadcast(random::fresh_seed());
-    let settings = given.fill::<PlaySettings>()?.recorded(given.fill()?, draw_seed);
+    let settings = RunSettings::new(kind, given, &config, draw_seed)?;
+    scenario.check_steps(1..=settings.steps, LOOK_AHEAD)?;
     let output = output.unwrap_or_else(|| format!("{}-{}.h5", description.name, settings.seed));
     let output = (!no_output).then_some(&*output);
     world.on_root(|| output.map_or(Ok(()), |output| check_sources(given, output)))?;
@@ -98,9 +110,11 @@ pub fn play(kind: Kind, given: &Settings, process: &Process, world: &Comm) -> Re
     job.run(|job, comm| {
         // A start that can still fail comes before the run file, so that a refusal leaves nothing.
         let start = || files.start(scenario, settings.seed, comm);
-        let loaded = files.init.as_ref().map(|_| start()).transpose()?;
+        let loaded = (files.init.is_some() || files.habitat.is_some()).then(start).transpose()?;
         let header = Header::new(description.name, settings.seed, &settings.config(&config));
-        let create = |name| store::create(&RunPaths::of(name), force, &header, description, &warn);
+        let habitat = files.habitat.as_ref().map(|own| own as _);
+        let create =
+            |name| store::create(&RunPaths::of(name), force, &header, description, habitat, &warn);
         let recorder = output.map(|name| job.recorder(comm, || create(name))).transpose()?;
         job.announce(comm, &files.init.as_ref().map_or_else(String::new, |init| init.origin()));
         if comm.is_root() {

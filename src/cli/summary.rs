@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use serde_json::{Map, json};
 
-use crate::models::Description;
+use crate::models::{Description, Kind, Transitions};
 use crate::run::{Outcome, Stop};
 use crate::text;
 
 pub struct Summary<'a> {
     pub description: &'a Description,
+    pub transitions: &'a Transitions,
     pub seed: u64,
     pub outcome: &'a Outcome,
     pub digest: u64,
@@ -74,20 +75,36 @@ impl Summary<'_> {
         let Outcome { state, stop, .. } = self.outcome;
         let steps = text::counted(state.step, self.description.step_noun);
         let lost = Vec::from_iter(self.counts().filter(|&(_, n)| n == 0).map(|(name, _)| name));
-        match (self.winner(), stop, self.description.stalemate) {
+        let counts = &state.counts;
+        // It takes rivals to have a winner, and they must be gone for good.
+        let has_rivals = counts.len() > 1 && self.transitions.arrivals(counts).next().is_none();
+        let is_contest = self.description.name != Kind::Rules.name();
+        let winner = self.winner().filter(|_| *stop == Stop::Winner || has_rivals && is_contest);
+        match (winner, stop, self.description.stalemate) {
+            (_, Stop::Absorbed, _) => {
+                let left = Vec::from_iter(self.counts().filter(|own| own.1 > 0).map(|own| own.0));
+                let left = if left.is_empty() { "nobody".to_owned() } else { left.join(" and ") };
+                format!("Absorbed after {steps}, with {left} left: no count can change any more.")
+            }
             (winner, Stop::Signal | Stop::TimeLimit, _) => {
                 let why = if *stop == Stop::Signal { "by a signal" } else { "at the time limit" };
-                let winner =
-                    winner.map_or("No winner yet".to_owned(), |w| format!("The winner is {w}"));
-                format!("Stopped {why} after {steps}. {winner}.")
+                let none = if is_contest { " No winner yet." } else { "" };
+                let winner = winner.map_or(none.to_owned(), |own| format!(" The winner is {own}."));
+                format!("Stopped {why} after {steps}.{winner}")
             }
             (Some(winner), Stop::Steps, _) => {
                 format!("Played on to the limit of {steps}. The winner is {winner}.")
             }
             (Some(winner), ..) => format!("The winner is {winner}, after {steps}."),
             (None, Stop::Extinction, _) => {
-                format!("No winner: stopped after {steps}, when {} died out.", lost.join(" and "))
+                let opening = if is_contest { "No winner: stopped" } else { "Stopped" };
+                format!("{opening} after {steps}, when {} died out.", lost.join(" and "))
             }
+            (None, ..) if self.transitions.is_absorbed(counts) => format!(
+                "{} the limit of {steps}. No count can change any more; --stop absorbed ends such a run at once.",
+                if is_contest { "No winner at" } else { "Played to" }
+            ),
+            (None, ..) if !is_contest => format!("Played to the limit of {steps}."),
             (None, _, Some(reason)) if lost.is_empty() => {
                 format!("No winner at the limit of {steps}. That is expected:\n{reason}.")
             }

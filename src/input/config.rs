@@ -40,7 +40,7 @@ impl Config {
             let Entry { key, at, members, .. } = entries.remove(place);
             if key != "sweep" && !entries.iter().any(|own| own.is("model", &key)) {
                 let (key, value) = ("model".to_owned(), key.into());
-                entries.push(Entry { key, at, value, members: Vec::new() });
+                entries.push(Entry { spelling: key.clone(), key, at, value, members: Vec::new() });
             }
             entries.extend(members);
         }
@@ -104,7 +104,9 @@ impl Config {
         let beside = entry.value.as_str().map(|file| Path::new(&self.name).with_file_name(file));
         match (key, beside) {
             ("vary", _) => variations(entry).into(),
-            ("init" | "dominance", Some(file)) if file.is_file() => {
+            ("init" | "habitat" | "dominance", Some(file))
+                if file.is_file() && !(self.is_run_file && key == "habitat") =>
+            {
                 (&*file.to_string_lossy()).into()
             }
             _ => entry.value.clone(),
@@ -137,25 +139,37 @@ fn stored_settings(name: &str) -> Result<String> {
         );
     }
     let header = metadata.header;
-    Ok(format!("model = {}\n{}", Value::from(&*header.model), header.settings()))
+    let mut settings = header.settings();
+    // It holds its habitat, and the file that it came from may have gone.
+    if let Some(habitat) = settings.get_mut("habitat") {
+        *habitat = name.into();
+    }
+    Ok(format!("model = {}\n{settings}", Value::from(&*header.model)))
 }
 
 /// The key `vary` as `FLAG=VALUES`. It may be one such text, a list of them, or a section.
 pub fn variations(entry: &Entry) -> Vec<String> {
-    let member = |Entry { key, value, .. }: &Entry| match value.as_array() {
-        Some(values) => {
-            let values = Vec::from_iter(values.iter().map(to_text));
-            match values.iter().any(|value| value.contains(',')) {
-                true => format!("{key}={}/", values.join("/")),
-                false => format!("{key}={}", values.join(",")),
-            }
-        }
-        None => format!("{key}={}", to_text(value)),
-    };
     match &entry.value {
-        Value::Table(_) => entry.members.iter().map(member).collect(),
+        Value::Table(_) => entry.members.iter().flat_map(axes).collect(),
         Value::Array(texts) => texts.iter().map(to_text).collect(),
         text => vec![to_text(text)],
+    }
+}
+
+/// Those of a key of the section `vary`. TOML reads `replacement.rock` as a section in it.
+fn axes(Entry { spelling: key, value, members, .. }: &Entry) -> Vec<String> {
+    match value {
+        Value::Table(_) => {
+            members.iter().flat_map(axes).map(|rest| format!("{key}.{rest}")).collect()
+        }
+        Value::Array(values) => {
+            let values = Vec::from_iter(values.iter().map(to_text));
+            match values.iter().any(|value| value.contains(',')) {
+                true => vec![format!("{key}={}/", values.join("/"))],
+                false => vec![format!("{key}={}", values.join(","))],
+            }
+        }
+        _ => vec![format!("{key}={}", to_text(value))],
     }
 }
 

@@ -14,6 +14,7 @@ const MOST_KEYS: usize = 1000;
 pub struct Entry {
     /// In lower case, and with hyphens for underscores.
     pub key: String,
+    pub spelling: String,
     pub at: Place,
     pub value: Value,
     /// The entries of a section, if it is one.
@@ -63,8 +64,9 @@ fn listed(
             (DeValue::Table(places), Value::Table(values)) => listed(text, places, values, left)?,
             _ => Vec::new(),
         };
-        let key = key.get_ref().trim_start_matches('-').to_lowercase().replace('_', "-");
-        Ok(Entry { key, at, value, members })
+        let spelling = key.get_ref().to_string();
+        let key = spelling.trim_start_matches('-').to_lowercase().replace('_', "-");
+        Ok(Entry { key, spelling, at, value, members })
     };
     keys.into_iter().map(entry).collect()
 }

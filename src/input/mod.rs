@@ -1,8 +1,9 @@
-//! Reading users' files: configs, starts, matrices and tables, as common programs save them.
+//! Reading users' files: configs, starts, habitats, matrices and tables, as common programs save them.
 
 pub mod config;
 mod dominance;
 mod formats;
+mod habitat;
 pub mod init;
 mod keys;
 mod lines;
@@ -16,6 +17,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::Read;
 
+pub use self::habitat::Habitat;
 pub use self::keys::{MOST_CONFIG_BYTES, entries};
 pub use self::lines::NOT_TEXT;
 pub use self::reference::Reference;

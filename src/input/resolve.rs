@@ -5,33 +5,42 @@ use toml::Value;
 
 use super::dominance::Dominance;
 use super::formats::Legend;
+use super::habitat::Habitat;
 use super::init::{Init, Source, Want, scatter};
 use crate::error::{Result, refuse};
-use crate::models::{Kernel, Kind, Scenario};
+use crate::models::{Kernel, Kind, Scenario, Transitions};
 use crate::parallel::Comm;
 use crate::settings::{
-    INIT_KEYS, InitSettings, Parameters, PlaySettings, RecordSettings, Resolved, RunSettings,
-    Schema, Settings, values,
+    HABITAT_KEYS, HabitatSettings, INIT_KEYS, InitSettings, Parameters, PlaySettings,
+    RecordSettings, Resolved, RunSettings, Schema, Settings, values,
 };
 use crate::store::Header;
-use crate::world::{Model, Species, World};
+use crate::world::{Model, Piece, Species, World};
 
 pub struct Files {
     comm: Comm,
     dominance: Option<Dominance>,
     pub init: Option<Init>,
-    /// Of the runs that start from it, those of the one that has most.
-    species: Vec<Species>,
+    pub habitat: Option<Habitat>,
+    /// Of the runs that start from a file, those of the one that has most species.
+    widest: Option<(Vec<Species>, Transitions)>,
 }
 
 impl Files {
     pub fn new(comm: &Comm) -> Self {
-        Self { comm: comm.clone(), dominance: None, init: None, species: Vec::new() }
+        Self { comm: comm.clone(), dominance: None, init: None, habitat: None, widest: None }
     }
 
+    /// The `entries` are parts of the `settings` that get other values.
+    ///
     /// # Collective
     /// Unless the files have been read before.
-    pub fn resolve(&mut self, kind: Kind, settings: &Settings) -> Result<Resolved> {
+    pub fn resolve(
+        &mut self,
+        kind: Kind,
+        settings: &Settings,
+        entries: &[(&str, &str)],
+    ) -> Result<Resolved> {
         if !settings.has("init") && INIT_KEYS.iter().any(|key| settings.has(key)) {
             refuse!("`init-step` and `init-checksum` go with a file; add `init` FILE");
         }
@@ -42,9 +51,19 @@ impl Files {
         if let Some(init) = &self.init {
             init.fit(&mut parameters, &settings)?;
         }
+        self.read_habitat(&mut parameters, &settings)?;
+        let classes = self.habitat.as_ref().map(|own| own.classes);
+        parameters.set_entries(entries, classes)?;
         let kernel = Kernel::named(&settings.fill::<PlaySettings>()?.kernel)?;
-        let mut resolved = parameters.resolve(kernel)?;
-        resolved.config.extend(self.init.iter().flat_map(|init| init.keys()));
+        let mut resolved = parameters.resolve(kernel, classes)?;
+        if let Some(init) = &self.init {
+            resolved.config.extend(init.keys());
+            let species = resolved.scenario.describe().species;
+            if self.widest.as_ref().is_none_or(|(own, _)| own.len() < species.len()) {
+                self.widest = Some((species, resolved.scenario.transitions().clone()));
+            }
+        }
+        resolved.config.extend(self.habitat.iter().flat_map(Habitat::keys));
         Ok(resolved)
     }
 
@@ -52,13 +71,52 @@ impl Files {
     ///
     /// # Collective
     pub fn start(&self, scenario: &dyn Scenario, seed: u64, comm: &Comm) -> Result<Box<dyn Model>> {
-        let Some(init) = &self.init else { return Ok(scenario.start(seed, comm)) };
-        let mut model = scenario.empty(seed, comm);
-        comm.agree(match scenario.describe().world {
-            World::Lattice { size, .. } => scatter::cells(init, size, &mut *model, comm),
-            World::Bots { .. } => scatter::bots(init, seed, &mut *model, comm),
-        })?;
+        let mut model = if self.init.is_some() {
+            scenario.empty(seed, comm)
+        } else {
+            scenario.start(seed, comm)
+        };
+        if let Some(init) = &self.init {
+            comm.agree(match scenario.describe().world {
+                World::Lattice { size, .. } => {
+                    let own = model.snapshot().cells().region();
+                    scatter::cells(init, size, own, comm, |y, cells| {
+                        model.place(Piece::Cells { x: own.x, y, cells })
+                    })
+                }
+                World::Bots { .. } => scatter::bots(init, seed, &mut *model, comm),
+            })?;
+        }
+        self.habitat.iter().try_for_each(|habitat| habitat.scatter(&mut *model, comm))?;
         Ok(model)
+    }
+
+    /// Gives the `parameters` the habitat's size, which must agree with a start's or a given one.
+    fn read_habitat(&mut self, parameters: &mut Parameters, given: &Settings) -> Result<()> {
+        let (HabitatSettings { habitat, habitat_checksum }, Parameters::Rules(rules)) =
+            (given.fill()?, parameters)
+        else {
+            return Ok(());
+        };
+        let name = match habitat {
+            None if habitat_checksum.is_some() => {
+                refuse!("`habitat-checksum` goes with a file; add `habitat` FILE")
+            }
+            None => return Ok(()),
+            Some(name) => name,
+        };
+        let read = || Habitat::read(&name, habitat_checksum.as_deref(), &self.comm);
+        let habitat = self.habitat.take().map_or_else(read, Ok)?;
+        let (size, found) = (rules.size, self.habitat.insert(habitat).size);
+        match given.text("init") {
+            _ if size == found => {}
+            Some(start) => refuse!("{start} is {size}, and {name} is {found}; give them one size"),
+            None if given.has("size") => {
+                refuse!("`size` {size} contradicts {name}, which is {found}; leave `size` out")
+            }
+            None => rules.size = found,
+        }
+        Ok(())
     }
 
     /// Puts the matrix, and any names that it has, in the place of its file's name.
@@ -79,9 +137,6 @@ impl Files {
         let InitSettings { init, init_step: step, init_checksum } = settings;
         let Some(name) = init else { return Ok(()) };
         let species = parameters.species()?;
-        if species.len() > self.species.len() {
-            self.species.clone_from(&species);
-        }
         let want = match parameters {
             Parameters::Bots(bots) => Want::Bots(bots.size),
             _ => Want::Cells,
@@ -89,20 +144,15 @@ impl Files {
         let source = || Source { name: name.clone(), want, legend: Legend::new(species), step };
         let read = || Init::read_contents(source(), &self.comm);
         let init = self.init.take().map_or_else(read, Ok)?;
-        let found = &self.init.insert(init).contents.checksum;
-        if let Some(wanted) = init_checksum.filter(|own| !own.eq_ignore_ascii_case(found)) {
-            refuse!(
-                "{name} has changed: its checksum is {found}, not {}; restore it, or give `init` \
-                 {name} to start from it as it is",
-                wanted.escape_debug()
-            );
-        }
-        Ok(())
+        self.init.insert(init).check_checksum("init", init_checksum.as_deref())
     }
 
     /// What their reading has decided that the user may not expect.
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        self.init.iter().flat_map(|init| init.notes().chain(init.absence(&self.species)))
+        let start = self.init.iter().zip(&self.widest);
+        let start =
+            start.flat_map(|(init, (species, own))| init.notes().chain(init.absence(species, own)));
+        start.chain(self.habitat.iter().flat_map(Habitat::notes))
     }
 }
 
@@ -116,9 +166,13 @@ pub fn resolve_stored(header: &Header, kernel: Kernel) -> Result<(Resolved, RunS
     if let Some(key) = settings.keys().find(|&key| schema.keys().all(|own| own != key)) {
         refuse!("there is no setting {key:?}");
     }
-    let mut resolved = Parameters::from_settings(kind, &settings)?.resolve(kernel)?;
-    let start = settings.0.clone().into_iter().filter(|(key, _)| INIT_KEYS.contains(&&**key));
-    resolved.config.extend(start);
-    let run = settings.fill::<PlaySettings>()?.recorded(settings.fill()?, || 0);
+    // Its lists were held to its habitat when the run began.
+    let classes =
+        settings.parameters().values().filter_map(|own| Some(own.as_array()?.len())).max();
+    let classes = classes.filter(|_| settings.has("habitat"));
+    let mut resolved = Parameters::from_settings(kind, &settings)?.resolve(kernel, classes)?;
+    let is_of_file = |key: &str| INIT_KEYS.contains(&key) || HABITAT_KEYS.contains(&key);
+    resolved.config.extend(settings.0.clone().into_iter().filter(|(key, _)| is_of_file(key)));
+    let run = RunSettings::new(kind, &settings, &resolved.config, || 0)?;
     Ok((resolved, run))
 }

@@ -6,9 +6,14 @@ pub mod duel;
 pub mod ecology;
 pub mod grid;
 mod kernel;
+mod neighbours;
+pub mod rules;
 mod scenario;
 mod schedule;
+mod transitions;
 
 pub use self::kernel::Kernel;
-pub use self::scenario::{Description, Kind, Scenario};
+pub use self::neighbours::Neighbours;
+pub use self::scenario::{Description, Kind, LOOK_AHEAD, Scenario};
 pub use self::schedule::Schedule;
+pub use self::transitions::{Transition, Transitions};

@@ -1,6 +1,9 @@
 //! What the rest of the program knows of a spatial model.
 
+use std::ops::RangeInclusive;
+
 use super::kernel::Kernel;
+use super::transitions::{CYCLIC, Transitions};
 use crate::error::Result;
 use crate::parallel::Comm;
 use crate::world::{Model, Species, World};
@@ -11,10 +14,11 @@ pub enum Kind {
     Grid,
     Bots,
     Ecology,
+    Rules,
 }
 
 impl Kind {
-    pub const ALL: [Self; 3] = [Self::Grid, Self::Bots, Self::Ecology];
+    pub const ALL: [Self; 4] = [Self::Grid, Self::Bots, Self::Ecology, Self::Rules];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
@@ -26,6 +30,7 @@ impl Kind {
             Self::Grid => "grid",
             Self::Bots => "bots",
             Self::Ecology => "ecology",
+            Self::Rules => "rules",
         }
     }
 
@@ -33,7 +38,7 @@ impl Kind {
         match self {
             Self::Grid => "round",
             Self::Bots => "step",
-            Self::Ecology => "generation",
+            Self::Ecology | Self::Rules => "generation",
         }
     }
 }
@@ -60,9 +65,23 @@ pub struct Description {
     pub flaw: Option<&'static str>,
 }
 
+/// The effort that a job spends on [`Scenario::check_steps`] before it begins: a moment.
+pub const LOOK_AHEAD: u64 = 10_000_000;
+
 /// A model's validated parameters: all that a run needs but a seed and ranks.
-pub trait Scenario {
+pub trait Scenario: Send + Sync {
     fn describe(&self) -> Description;
+
+    fn transitions(&self) -> &Transitions {
+        &CYCLIC
+    }
+
+    /// Whether these `steps` can be played, which a rate that changes in time may forbid. It looks
+    /// at the first, and at as many more as about `effort` operations allow. Every rank gets the
+    /// same answer.
+    fn check_steps(&self, _steps: RangeInclusive<u64>, _effort: u64) -> Result<()> {
+        Ok(())
+    }
 
     /// How many of `ranks` ranks would own a part of the world.
     fn ranks_used(&self, ranks: usize) -> Result<usize>;

@@ -75,6 +75,23 @@ impl Lattice {
         }
     }
 
+    /// The same where each row is a world of its own.
+    pub fn check_rings(self, schedule: Schedule) -> Result<()> {
+        let Size { width, height } = self.size;
+        match schedule {
+            _ if self.boundary == Boundary::Walls => Ok(()),
+            Schedule::Exact if width < 3 => {
+                refuse!("a ring needs at least 3 cells; use `size` 3x{height} or `boundary` walls")
+            }
+            Schedule::Parallel if width % 2 == 1 => refuse!(
+                "the parallel schedule needs a ring of even length, which {width} is not; use `size` \
+                 {}x{height}, or `boundary` walls, or `schedule` exact on one rank",
+                width + 1
+            ),
+            _ => Ok(()),
+        }
+    }
+
     /// How many of `ranks` ranks would own a part of it.
     pub fn ranks_used(self, schedule: Schedule, ranks: usize, cost: GhostCost) -> Result<usize> {
         if schedule == Schedule::Exact && ranks > 1 {

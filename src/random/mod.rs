@@ -73,6 +73,13 @@ impl Stream {
         Draws(generator)
     }
 
+    /// Reads it from a [`Draws::position`] on.
+    pub fn draws_from(self, position: u64) -> Draws {
+        let mut draws = self.draws();
+        draws.0.set_word_pos(position.into());
+        draws
+    }
+
     /// The 512 bits of the ChaCha block at `address`.
     pub fn block(self, address: u64) -> [u64; 8] {
         let Draws(mut generator) = self.draws();
@@ -105,6 +112,11 @@ impl Draws {
     #[inline]
     pub fn word(&mut self) -> u64 {
         self.0.next_u64()
+    }
+
+    /// How many half words have been read. A word is two of them, the low one first.
+    pub fn position(&self) -> u64 {
+        self.0.get_word_pos() as u64
     }
 
     /// Exactly uniform in `0..bound`, by multiplication with rejection (Lemire's method).

@@ -2,7 +2,7 @@
 
 use super::curves::Series;
 use super::scene::{Anchor, Area, Colour, INK, Scene, TEXT_SIZE, WHITE};
-use super::{MARGIN, Subject, curves, font, triangle, world};
+use super::{MARGIN, Subject, curves, font, history, triangle, world};
 use crate::error::Result;
 
 pub const WIDE: f64 = 900.0;
@@ -51,6 +51,30 @@ pub fn curves(subject: &Subject, series: &Series, pixels: usize) -> Scene {
     let area = Area { left: MARGIN, top, width: NARROW - MARGIN - EDGE, height: 300.0 };
     curves::draw(&mut scene, subject, series, &curves::axes(subject, series, area));
     scene.height = area.bottom() + FOOT;
+    scene
+}
+
+/// The curves of several runs, two abreast.
+pub fn runs(runs: &[(Subject, Series)], pixels: usize) -> Scene {
+    let mut scene = Scene::new(WIDE, pixels);
+    add_legend(&mut scene, &runs[0].0, false);
+    for row in runs.chunks(2) {
+        let top = scene.height + 28.0;
+        for (column, (subject, series)) in row.iter().enumerate() {
+            let left = MARGIN + column as f64 * WIDE / 2.0;
+            let area = Area { left, top, width: WIDE / 2.0 - MARGIN - EDGE, height: 250.0 };
+            curves::draw(&mut scene, subject, series, &curves::axes(subject, series, area));
+            let size =
+                TEXT_SIZE.min(TEXT_SIZE * area.width / font::width(&subject.title, TEXT_SIZE));
+            scene.sized_text(
+                &subject.title,
+                [left + area.width / 2.0, top - 8.0],
+                Anchor::Middle,
+                size,
+            );
+        }
+        scene.height = top + 250.0 + FOOT;
+    }
     scene
 }
 
@@ -139,6 +163,16 @@ pub fn legend(scene: &mut Scene, entries: &[(&str, Colour, bool)]) {
 /// Appends rows of snapshots to the scene.
 fn add_snapshots(scene: &mut Scene, subject: &Subject, snapshots: &[usize]) -> Result<()> {
     const GAP: f64 = 30.0;
+    if subject.is_against_time {
+        let area = Area {
+            left: MARGIN,
+            top: scene.height + 28.0,
+            width: scene.width - MARGIN - EDGE,
+            height: 420.0,
+        };
+        scene.height = area.bottom() + FOOT;
+        return history::draw(scene, subject, snapshots, area);
+    }
     let aspect = subject.view.extent.width / subject.view.extent.height;
     let most = match aspect {
         _ if aspect > 6.0 => 1,

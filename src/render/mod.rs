@@ -5,6 +5,7 @@ pub mod chart;
 mod curves;
 pub mod encode;
 mod font;
+mod history;
 pub mod layouts;
 mod raster;
 mod scene;
@@ -29,6 +30,8 @@ pub struct Subject<'a> {
     pub view: Rectangle,
     pub title: String,
     pub step_noun: &'a str,
+    /// Whether it is a single row, whose snapshots are drawn as one picture.
+    pub is_against_time: bool,
 }
 
 impl Subject<'_> {

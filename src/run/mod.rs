@@ -18,6 +18,7 @@ pub use self::triggers::Triggers;
 
 use self::triggers::Fired;
 use crate::error::Result;
+use crate::models::Scenario;
 use crate::parallel::Comm;
 use crate::settings::RunSettings;
 use crate::world::Model;
@@ -33,10 +34,11 @@ pub struct Outcome {
     pub output: Duration,
 }
 
-/// Plays `model`, which is at the step of `state`, until it stops.
+/// Plays a `model` of the `scenario`, which is at the step of `state`, until it stops.
 ///
 /// # Collective
 pub fn run(
+    scenario: &dyn Scenario,
     model: &mut dyn Model,
     mut state: RunState,
     settings: &RunSettings,
@@ -63,7 +65,13 @@ pub fn run(
             return Err(comm.agree(observed).expect_err("a rank has failed"));
         }
         let (interruption, is_due) = Triggers::read(*sums.last_chunk().expect("they come last"));
-        state.update(step, &sums[..species], interruption, settings);
+        state.update(step, &sums[..species], interruption, settings, scenario.transitions());
+        let next = if state.stop.is_none() {
+            scenario.check_steps(step + 1..=step + 1, 0)
+        } else {
+            Ok(())
+        };
+        state.stop = state.stop.or(next.is_err().then_some(Stop::BadRate));
         state.needs_checkpoint = state.stop.map_or(is_due, Stop::is_interruption);
         let (stepped, exchanging) = (Instant::now(), comm.exchange_time() - exchanged);
         exchange += exchanging;
@@ -75,7 +83,10 @@ pub fn run(
         output += stepped.elapsed();
         if let Some(stop) = state.stop {
             let outcome = Outcome { state, stop, played: step - first, compute, exchange, output };
-            return comm.agree(observed).map(|()| outcome);
+            return comm
+                .agree(observed)
+                .and(next.map_err(|error| error.after_change(true)))
+                .map(|()| outcome);
         }
         if is_due {
             // The other ranks' clocks must not run while the root is still syncing.
@@ -111,13 +122,13 @@ mod tests {
         assert_passes_on_ranks(&[3], |comm| {
             let (size, counts) = (Size::new(64, 192), Some(vec![999]));
             let grid = Parameters::Grid(GridParameters { size, counts, ..Default::default() });
-            let scenario = grid.resolve(Kernel::named("auto").unwrap()).unwrap().scenario;
+            let scenario = grid.resolve(Kernel::named("auto").unwrap(), None).unwrap().scenario;
             let settings = settings(9, StopRule::Never);
             let play = |failure: Option<u64>, interrupt: &Interrupt| {
                 let observer = Box::new(FailsAt(failure.filter(|_| comm.rank() == 2)));
                 let triggers = Triggers { interrupt: interrupt.clone(), ..Triggers::default() };
                 let (mut model, state) = (scenario.start(1, comm), RunState::before(0, 3, None));
-                run(&mut *model, state, &settings, comm, &triggers, &mut [observer])
+                run(&*scenario, &mut *model, state, &settings, comm, &triggers, &mut [observer])
             };
             for step in [0, 5, 9] {
                 let error = play(Some(step), &Interrupt::default()).err();

@@ -1,27 +1,33 @@
 //! Where a run stands after a step, and whether it is over.
 
+use crate::models::Transitions;
 use crate::settings::{RunSettings, StopRule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     Winner,
     Extinction,
+    Absorbed,
     Steps,
     TimeLimit,
     Signal,
+    /// The next step would have a rate that is negative or not finite.
+    BadRate,
 }
 
 impl Stop {
     /// Those that a run's own settings bring about.
-    pub const FINAL: [Self; 3] = [Self::Winner, Self::Extinction, Self::Steps];
+    pub const FINAL: [Self; 4] = [Self::Winner, Self::Extinction, Self::Absorbed, Self::Steps];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Winner => "winner",
             Self::Extinction => "extinction",
+            Self::Absorbed => "absorbed",
             Self::Steps => "steps",
             Self::TimeLimit => "time-limit",
             Self::Signal => "signal",
+            Self::BadRate => "bad-rate",
         }
     }
 
@@ -56,17 +62,28 @@ impl RunState {
         counts: &[u64],
         interruption: Option<Stop>,
         settings: &RunSettings,
+        transitions: &Transitions,
     ) {
         if self.counts.iter().zip(counts).any(|(&before, &now)| before > 0 && now == 0) {
             self.first_extinction.get_or_insert(step);
         }
         self.step = step;
         counts.clone_into(&mut self.counts);
+        // A species that is alone has won only if no other can come back.
+        let has_winner =
+            || self.winner().is_some() && transitions.arrivals(counts).next().is_none();
+        let is_empty = || counts.iter().all(|&count| count == 0);
         self.stop = match settings.stop {
             StopRule::Extinction if self.first_extinction.is_some() => Some(Stop::Extinction),
-            // A species that starts alone has won, and no other is left to be lost.
-            StopRule::Winner | StopRule::Extinction if self.winner().is_some() => {
+            StopRule::Extinction if has_winner() && !transitions.can_decline(counts) => {
                 Some(Stop::Winner)
+            }
+            StopRule::Winner if has_winner() => Some(Stop::Winner),
+            StopRule::Absorbed if transitions.is_absorbed(counts) => Some(Stop::Absorbed),
+            StopRule::Winner | StopRule::Extinction
+                if is_empty() && transitions.is_absorbed(counts) =>
+            {
+                Some(Stop::Absorbed)
             }
             _ if step >= settings.steps => Some(Stop::Steps),
             _ => interruption,
@@ -88,14 +105,25 @@ impl RunState {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::models::Transition;
     use crate::testing::settings;
 
     /// The step and the reason at which a run with this history stops, and its first extinction.
     fn end(history: &[[u64; 3]], stop: StopRule) -> (u64, Option<Stop>, Option<u64>) {
+        let conversion = |own| Transition::Pair { from: [own, own % 3 + 1], to: [own; 2] };
+        end_under(&[1, 2, 3].map(conversion), history, stop)
+    }
+
+    fn end_under(
+        rules: &[Transition],
+        history: &[[u64; 3]],
+        stop: StopRule,
+    ) -> (u64, Option<Stop>, Option<u64>) {
+        let transitions = Transitions::new(6, rules.iter().copied());
         let (settings, mut state) = (settings(3, stop), RunState::default());
         for (step, counts) in (0..).zip(history) {
             if state.stop.is_none() {
-                state.update(step, counts, None, &settings);
+                state.update(step, counts, None, &settings, &transitions);
             }
         }
         (state.step, state.stop, state.first_extinction)
@@ -107,6 +135,29 @@ mod tests {
         assert_eq!(end(&history, StopRule::Extinction), (1, Some(Stop::Extinction), Some(1)));
         assert_eq!(end(&history, StopRule::Winner), (2, Some(Stop::Winner), Some(1)));
         assert_eq!(end(&history, StopRule::Never), (3, Some(Stop::Steps), Some(1)));
+    }
+
+    #[test]
+    fn a_lone_species_has_not_won_while_another_can_come_or_it_can_die() {
+        let [mutation, death] = [2, 0].map(|to| [Transition::Site { from: 1, to }]);
+        let history = [[6, 0, 0], [3, 3, 0], [0, 6, 0], [0, 6, 0]];
+        assert_eq!(
+            end_under(&mutation, &history, StopRule::Winner),
+            (2, Some(Stop::Winner), Some(2))
+        );
+        let history = [[6, 0, 0], [3, 0, 0], [0, 0, 0], [0, 0, 0]];
+        assert_eq!(
+            end_under(&death, &history, StopRule::Extinction),
+            (2, Some(Stop::Extinction), Some(2))
+        );
+        assert_eq!(
+            end_under(&death, &history, StopRule::Absorbed),
+            (2, Some(Stop::Absorbed), Some(2))
+        );
+        assert_eq!(
+            end_under(&death, &[[1, 1, 0], [0; 3]], StopRule::Winner),
+            (1, Some(Stop::Absorbed), Some(1))
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The parameters of any model, and their way to a scenario that is ready to play.
 
-use super::{BotsParameters, EcologyParameters, GridParameters, Settings};
-use crate::error::Result;
+use super::{BotsParameters, EcologyParameters, GridParameters, RulesParameters, Schema, Settings};
+use crate::error::{Result, refuse};
 use crate::models::{Kernel, Kind, Scenario};
 use crate::world::{Species, species};
 
@@ -17,6 +17,8 @@ pub enum Parameters {
     Bots(BotsParameters),
     /// The ecologists' lattice.
     Ecology(EcologyParameters),
+    /// A lattice with rules of the user's own.
+    Rules(RulesParameters),
 }
 
 pub struct Resolved {
@@ -31,6 +33,7 @@ impl Parameters {
             Kind::Grid => Self::Grid(settings.fill()?),
             Kind::Bots => Self::Bots(settings.fill()?),
             Kind::Ecology => Self::Ecology(settings.fill()?),
+            Kind::Rules => Self::Rules(settings.fill()?),
         })
     }
 
@@ -44,6 +47,7 @@ impl Parameters {
             Self::Grid(_) => Kind::Grid,
             Self::Bots(_) => Kind::Bots,
             Self::Ecology(_) => Kind::Ecology,
+            Self::Rules(_) => Kind::Rules,
         }
     }
 
@@ -51,14 +55,20 @@ impl Parameters {
         match self {
             Self::Grid(_) | Self::Bots(_) => Ok(species::rock_paper_scissors()),
             Self::Ecology(ecology) => ecology.species_names().map(species::named),
+            Self::Rules(rules) => rules.parsed().map(|own| species::named(own.names)),
         }
     }
 
-    pub(crate) fn resolve(mut self, kernel: Kernel) -> Result<Resolved> {
+    /// `classes` is the highest of the habitat, if there is one.
+    pub(crate) fn resolve(mut self, kernel: Kernel, classes: Option<usize>) -> Result<Resolved> {
         let scenario: Box<dyn Scenario> = match &mut self {
             Self::Grid(own) => Box::new(own.resolve(kernel)?),
             Self::Bots(own) => Box::new(own.resolve(kernel)?),
             Self::Ecology(own) => Box::new(own.resolve(kernel)?),
+            Self::Rules(own) => {
+                check_names(own)?;
+                Box::new(own.resolve(kernel, classes)?)
+            }
         };
         let mut config = self.settings()?;
         let is_exact = config.get("schedule") == Some(&"exact".into());
@@ -68,6 +78,10 @@ impl Parameters {
             "density" | "mobility" => false,
             "accuracy" => !has_no_accuracy,
             "start" => *value != "random".into(),
+            "death" | "mutation" => {
+                value.as_array().is_some_and(|own| own.iter().any(|rate| *rate != 0.0.into()))
+            }
+            "param" => value.as_table().is_some_and(|own| !own.is_empty()),
             _ => true,
         });
         Ok(Resolved { scenario, config })
@@ -78,8 +92,22 @@ impl Parameters {
             Self::Grid(own) => Settings::of(own),
             Self::Bots(own) => Settings::of(own),
             Self::Ecology(own) => Settings::of(own),
+            Self::Rules(own) => Settings::of(own),
         }
     }
+}
+
+/// A sweep varies flags and parameters by their names alone, so those must differ.
+fn check_names(parameters: &RulesParameters) -> Result<()> {
+    let (rules, schema) = (parameters.parsed()?, Schema::of(Kind::Rules));
+    let mut names =
+        rules.parameters().into_iter().chain(parameters.param.keys().map(String::as_str));
+    if let Some(name) = names.find(|name| schema.is_flag(name)) {
+        refuse!(
+            "the parameter {name} is named like a flag; give it another name, such as {name}_rate"
+        );
+    }
+    Ok(())
 }
 
 impl From<GridParameters> for Parameters {
@@ -97,5 +125,11 @@ impl From<BotsParameters> for Parameters {
 impl From<EcologyParameters> for Parameters {
     fn from(parameters: EcologyParameters) -> Self {
         Self::Ecology(parameters)
+    }
+}
+
+impl From<RulesParameters> for Parameters {
+    fn from(parameters: RulesParameters) -> Self {
+        Self::Rules(parameters)
     }
 }

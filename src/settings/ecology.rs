@@ -1,11 +1,13 @@
 //! The parameters of the ecology.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Density, fields};
 use crate::error::{Result, refuse};
-use crate::models::ecology::{Ecology, HIGHEST_RATE, Rates};
-use crate::models::{Kernel, Schedule};
+use crate::models::ecology::{Ecology, HIGHEST_RATE, Rates, Reactions};
+use crate::models::{Kernel, Neighbours, Schedule, Transitions};
 use crate::random::STREAM_VERSION;
 use crate::world::{Boundary, Lattice, Pattern, Size, species};
 
@@ -27,9 +29,9 @@ pub struct EcologyParameters {
     /// Periodic by default.
     #[serde(deserialize_with = "fields::choice")]
     pub boundary: Boundary,
-    /// 4, the default, or 8.
+    /// Four by default.
     #[serde(deserialize_with = "fields::neighbours")]
-    pub neighbours: usize,
+    pub neighbours: Neighbours,
     /// Parallel by default.
     #[serde(deserialize_with = "fields::choice")]
     pub schedule: Schedule,
@@ -58,6 +60,12 @@ pub struct EcologyParameters {
     /// The rate of A 0 to A A, by the parent. 1 by default.
     #[serde(deserialize_with = "fields::rates")]
     pub reproduction: Vec<f64>,
+    /// The rate of A to 0. 0 by default.
+    #[serde(deserialize_with = "fields::rates")]
+    pub death: Vec<f64>,
+    /// The rate of A to each other species, by A. 0 by default.
+    #[serde(deserialize_with = "fields::rates")]
+    pub mutation: Vec<f64>,
     /// The rate of X Y to Y X, empty cells included.
     #[serde(deserialize_with = "fields::rate")]
     pub exchange: Option<f64>,
@@ -80,7 +88,7 @@ impl Default for EcologyParameters {
             counts: None,
             density: Density::new(3, 4),
             boundary: Boundary::Periodic,
-            neighbours: 4,
+            neighbours: Neighbours::Four,
             schedule: Schedule::Parallel,
             accuracy: 1,
             species: None,
@@ -90,6 +98,8 @@ impl Default for EcologyParameters {
             selection: vec![1.0],
             replacement: vec![0.0],
             reproduction: vec![1.0],
+            death: vec![0.0],
+            mutation: vec![0.0],
             exchange: None,
             mobility: 3e-5,
             start: Pattern::Random,
@@ -101,6 +111,7 @@ impl Default for EcologyParameters {
 impl EcologyParameters {
     /// Also fills in the counts, the names, the matrix, the exchange rate and each species' rates.
     pub(crate) fn resolve(&mut self, kernel: Kernel) -> Result<Ecology> {
+        self.schedule = schedule_among(self.neighbours, self.schedule);
         let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
         let (dominance, names) = (self.matrix()?, self.species_names()?);
         let (species, stream_version) = (names.len(), self.stream_version);
@@ -112,18 +123,24 @@ impl EcologyParameters {
             selection: for_each(species, &mut self.selection, "selection")?,
             replacement: for_each(species, &mut self.replacement, "replacement")?,
             reproduction: for_each(species, &mut self.reproduction, "reproduction")?,
-            exchange: self.exchange_rate()?,
+            death: for_each(species, &mut self.death, "death")?,
+            mutation: for_each(species, &mut self.mutation, "mutation")?,
             dominance,
         };
+        let exchange = exchange_rate(size, self.mobility, self.exchange)?;
+        rates.check_with(exchange)?;
         (self.dominance, self.names) = (Some(rates.dominance.clone()), Some(names.clone()));
-        (self.exchange, self.species, self.beats) = (Some(rates.exchange), None, None);
+        (self.exchange, self.species, self.beats) = (Some(exchange), None, None);
         let (lattice, pattern) = (Lattice { size, boundary }, start);
         Ecology {
             lattice,
             names,
             counts,
             pattern,
-            rates,
+            transitions: Transitions::new(size.cells() as u64, rates.transitions()),
+            reactions: Arc::new(rates),
+            classes: 1,
+            exchange,
             neighbours,
             schedule,
             accuracy,
@@ -144,7 +161,7 @@ impl EcologyParameters {
     }
 
     /// The one that was given, or else that of a cycle.
-    fn matrix(&self) -> Result<Vec<Vec<f64>>> {
+    pub(super) fn matrix(&self) -> Result<Vec<Vec<f64>>> {
         if let Some(matrix) = &self.dominance {
             if let Some(asked) = self.species.filter(|&asked| asked != matrix.len() as u64) {
                 refuse!(
@@ -166,24 +183,28 @@ impl EcologyParameters {
             |a: u64, b: u64| f64::from(u8::from(beats.contains(&((a + count - b) % count))));
         Ok((0..count).map(|a| (0..count).map(|b| weight(a, b)).collect()).collect())
     }
+}
 
-    fn exchange_rate(&self) -> Result<f64> {
-        let Self { size, mobility, exchange, .. } = *self;
-        // To 12 digits, so that 3e-5 at size 1000 is 60, and not 60.00000000000001.
-        let product = 2.0 * mobility * size.cells() as f64;
-        let rate = exchange.or_else(|| format!("{product:.11e}").parse().ok()).unwrap_or(product);
-        if rate > HIGHEST_RATE {
-            refuse!(
-                "`mobility` {mobility:e} at `size` {size} is an exchange rate of {rate:.3e}, and the \
+/// A well-mixed world has no sublattices.
+pub(super) fn schedule_among(neighbours: Neighbours, wanted: Schedule) -> Schedule {
+    if neighbours == Neighbours::All { Schedule::Exact } else { wanted }
+}
+
+pub(super) fn exchange_rate(size: Size, mobility: f64, exchange: Option<f64>) -> Result<f64> {
+    // To 12 digits, so that 3e-5 at size 1000 is 60, and not 60.00000000000001.
+    let product = 2.0 * mobility * size.cells() as f64;
+    let rate = exchange.or_else(|| format!("{product:.11e}").parse().ok()).unwrap_or(product);
+    if rate > HIGHEST_RATE {
+        refuse!(
+            "`mobility` {mobility:e} at `size` {size} is an exchange rate of {rate:.3e}, and the \
                  limit is {HIGHEST_RATE:e}; lower `mobility`, or give `exchange`"
-            );
-        }
-        Ok(rate)
+        );
     }
+    Ok(rate)
 }
 
 /// Repeats a single value for all the `species`, and returns a copy.
-fn for_each<T: Copy>(species: usize, values: &mut Vec<T>, key: &str) -> Result<Vec<T>> {
+pub(super) fn for_each<T: Copy>(species: usize, values: &mut Vec<T>, key: &str) -> Result<Vec<T>> {
     match values[..] {
         [value] => values.resize(species, value),
         _ if values.len() == species => {}

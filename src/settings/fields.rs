@@ -7,7 +7,9 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serializer};
 use toml::Value;
 
-use super::{Cadence, Density, times, values};
+use super::{Cadence, Density, named_values, times, values};
+use crate::models::Neighbours;
+use crate::models::rules::Values;
 use crate::world::{Extent, Size};
 
 /// A field that holds a `V`, or an `Option` of one.
@@ -46,7 +48,9 @@ fields! {
     values::matrix -> Vec<Vec<f64>>;
     values::counts -> Vec<u64>;
     values::three_counts -> Vec<u64>;
-    values::neighbours -> usize;
+    values::neighbours -> Neighbours;
+    values::rules -> Vec<String>;
+    named_values::parameters -> Values;
     values::stream_version -> u64;
     values::names -> Vec<String>;
     values::text -> String;

@@ -8,8 +8,12 @@ mod any_model;
 mod bots;
 mod density;
 mod ecology;
+pub mod entries;
 pub mod fields;
 mod grid;
+mod keys;
+pub mod named_values;
+mod rules;
 mod run;
 mod schema;
 mod table;
@@ -21,8 +25,12 @@ pub use self::bots::BotsParameters;
 pub use self::density::Density;
 pub use self::ecology::EcologyParameters;
 pub use self::grid::GridParameters;
-pub use self::run::{INIT_KEYS, InitSettings, PlaySettings, RecordSettings, RunSettings, StopRule};
+pub use self::keys::{HABITAT_KEYS, INIT_KEYS, JOB_KEYS};
+pub use self::rules::RulesParameters;
+pub use self::run::{
+    HabitatSettings, InitSettings, PlaySettings, RecordSettings, RunSettings, StopRule,
+};
 pub use self::schema::{Schema, nearest, plain_key};
-pub use self::table::{CONFLICTS, Settings, displaces};
+pub use self::table::{CONFLICTS, Settings, displaces, invalid};
 pub use self::times::Cadence;
 pub use self::values::to_text;

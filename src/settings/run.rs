@@ -2,10 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fields;
+use super::{Settings, fields};
+use crate::error::Result;
+use crate::models::Kind;
 
-/// The keys of [`InitSettings`].
-pub const INIT_KEYS: [&str; 3] = ["init", "init-step", "init-checksum"];
+/// A file with the class of each cell.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct HabitatSettings {
+    #[serde(deserialize_with = "fields::file")]
+    pub habitat: Option<String>,
+    #[serde(deserialize_with = "fields::text")]
+    pub habitat_checksum: Option<String>,
+}
 
 /// A file to start from.
 #[derive(Default, Serialize, Deserialize)]
@@ -25,6 +34,7 @@ pub struct InitSettings {
 pub enum StopRule {
     Winner,
     Extinction,
+    Absorbed,
     Never,
 }
 
@@ -75,25 +85,45 @@ pub struct RunSettings {
     pub count_every: u64,
 }
 
-impl PlaySettings {
-    /// For a run of which only the end is kept.
-    pub fn unrecorded(&self, seed: u64) -> RunSettings {
-        RunSettings { steps: self.steps, stop: self.stop, seed, snapshot_every: 0, count_every: 1 }
-    }
-
-    pub fn recorded(&self, record: RecordSettings, draw_seed: impl FnOnce() -> u64) -> RunSettings {
-        RunSettings {
-            snapshot_every: record.snapshot_every.unwrap_or((self.steps / 10).max(1)),
-            count_every: record.count_every,
-            ..self.unrecorded(record.seed.unwrap_or_else(draw_seed))
-        }
+impl StopRule {
+    pub fn default_of(kind: Kind) -> Self {
+        if kind == Kind::Rules { Self::Absorbed } else { Self::Winner }
     }
 }
 
 impl RunSettings {
+    /// Of a single run, from those that were `given` and its model's resolved `parameters`.
+    pub fn new(
+        kind: Kind,
+        given: &Settings,
+        parameters: &Settings,
+        draw_seed: impl FnOnce() -> u64,
+    ) -> Result<Self> {
+        let (mut play, record) = (given.fill::<PlaySettings>()?, given.fill::<RecordSettings>()?);
+        if !given.has("stop") {
+            play.stop = StopRule::default_of(kind);
+        }
+        // A single ring is drawn against time, with a line for each snapshot.
+        let is_ring = parameters.get("neighbours") == Some(&2.into())
+            && parameters.text("size").is_some_and(|size| size.ends_with("x1"));
+        let snapshots = if is_ring { 500 } else { 10 };
+        Ok(Self {
+            snapshot_every: record.snapshot_every.unwrap_or((play.steps / snapshots).max(1)),
+            count_every: record.count_every,
+            ..play.unrecorded(record.seed.unwrap_or_else(draw_seed))
+        })
+    }
+
     /// These settings and the `model`'s, as a run file stores them.
     pub fn config(&self, model: &toml::Table) -> toml::Table {
         let own = toml::Table::try_from(self).expect("validated settings fit TOML");
         model.clone().into_iter().chain(own).collect()
+    }
+}
+
+impl PlaySettings {
+    /// For a run of which only the end is kept.
+    pub fn unrecorded(&self, seed: u64) -> RunSettings {
+        RunSettings { steps: self.steps, stop: self.stop, seed, snapshot_every: 0, count_every: 1 }
     }
 }

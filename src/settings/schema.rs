@@ -6,7 +6,8 @@ use toml::Value;
 
 use super::table::{Settings, fields_of, invalid, read_field};
 use super::{
-    BotsParameters, EcologyParameters, GridParameters, InitSettings, PlaySettings, values,
+    BotsParameters, EcologyParameters, GridParameters, HabitatSettings, InitSettings, JOB_KEYS,
+    PlaySettings, RulesParameters, StopRule, values,
 };
 use crate::models::Kind;
 
@@ -32,8 +33,12 @@ impl Schema {
             Kind::Grid => Self::default().with::<GridParameters>(),
             Kind::Bots => Self::default().with::<BotsParameters>(),
             Kind::Ecology => Self::default().with::<EcologyParameters>(),
+            Kind::Rules => Self::default().with::<RulesParameters>().with::<HabitatSettings>(),
         };
         let mut schema = schema.with::<InitSettings>().with::<PlaySettings>();
+        for field in schema.fields.iter_mut().filter(|field| field.key == "stop") {
+            field.default = Value::try_from(StopRule::default_of(kind)).ok();
+        }
         let aliases =
             [(format!("{}s", kind.step_noun()), "steps"), ("neighbors".into(), "neighbours")];
         schema.aliases.extend(aliases.into_iter().filter(|(alias, key)| alias != key));
@@ -64,6 +69,11 @@ impl Schema {
         let name = plain_key(name);
         let name = self.aliases.iter().find(|own| own.0 == name).map_or(&*name, |own| own.1);
         self.keys().find(|&key| key == name)
+    }
+
+    /// Whether a sweep would take it for a flag.
+    pub fn is_flag(&self, name: &str) -> bool {
+        self.key_named(name).is_some() || JOB_KEYS.contains(&&*plain_key(name))
     }
 
     pub fn aliases_of(&self, key: &str) -> impl Iterator<Item = &str> {

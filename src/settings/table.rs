@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{INIT_KEYS, values};
+use super::{HABITAT_KEYS, INIT_KEYS, named_values, values};
 use crate::error::{Error, Result};
 use crate::models::Kind;
-use crate::text::printable;
+use crate::text::{printable, shortened};
 
 /// Keys that one source may not give together.
 pub const CONFLICTS: [[&str; 2]; 7] = [
@@ -27,7 +27,8 @@ const ALTERNATIVES: [(&[&str], &[&str]); 2] =
     [(&INIT_KEYS, &["counts", "density", "start"]), (&["dominance"], &["species"])];
 
 /// The keys on the right describe the value of the one on the left.
-const DEPENDENTS: [(&str, &[&str]); 2] = [("init", &INIT_KEYS), ("init-step", &["init-checksum"])];
+const DEPENDENTS: [(&str, &[&str]); 3] =
+    [("init", &INIT_KEYS), ("habitat", &HABITAT_KEYS), ("init-step", &["init-checksum"])];
 
 /// Whether a `key` makes the `other` of a lower source obsolete.
 pub fn displaces(key: &str, other: &str) -> bool {
@@ -85,17 +86,31 @@ impl Settings {
 
     /// These settings of a model, and those of the `lower` that they do not displace.
     pub fn over(&self, mut lower: Self, kind: Kind) -> Self {
-        // A lattice's starting file has its size, and a table of bots has none.
-        if self.has("init") && kind != Kind::Bots {
+        if self.takes_size_from_file(kind) {
             lower.remove("size");
         }
         // Counts beside a file are the file's own.
         if lower.has("init") && self.has("start") {
             lower.remove("counts");
         }
+        let mut parameters = lower.parameters();
         lower.retain(|key, _| !self.displace(key));
         lower.extend(self.0.clone());
+        if !parameters.is_empty() {
+            parameters.extend(self.parameters());
+            lower.set("param", parameters);
+        }
         lower
+    }
+
+    /// A lattice's start or habitat has its size, and a table of bots has none.
+    pub fn takes_size_from_file(&self, kind: Kind) -> bool {
+        (self.has("init") && kind != Kind::Bots) || self.has("habitat")
+    }
+
+    /// Those of `param`, by name. Each displaces only its namesake.
+    pub fn parameters(&self) -> Table {
+        self.get("param").and_then(|own| named_values::table(own).ok()).unwrap_or_default()
     }
 }
 
@@ -132,5 +147,8 @@ pub fn read_field<T: DeserializeOwned>(key: &str, value: &Value) -> Result<T, St
 }
 
 pub fn invalid(name: &str, value: &Value, advice: &str) -> String {
-    format!("invalid value '{}' for {name}: {advice}", printable(&values::to_text(value)))
+    format!(
+        "invalid value '{}' for {name}: {advice}",
+        shortened(&printable(&values::to_text(value)), 200)
+    )
 }

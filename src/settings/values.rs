@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 use toml::Value;
 
 use super::density::Density;
-use crate::models::Kernel;
 use crate::models::ecology::HIGHEST_RATE;
+use crate::models::rules::MOST_RULES;
+use crate::models::{Kernel, Neighbours};
 use crate::random::STREAM_VERSION;
 use crate::world::{Extent, Size, species};
 
@@ -197,9 +198,30 @@ pub fn density(value: impl Into<Value>) -> Result<Density, String> {
     fraction.map(|(numerator, denominator)| Density { numerator, denominator }).ok_or_else(advice)
 }
 
-pub fn neighbours(value: Value) -> Result<usize, String> {
-    let number = whole(value).ok().filter(|number| [4, 8].contains(number));
-    number.map(|number| number as usize).ok_or_else(|| "write 4 or 8".to_owned())
+pub fn neighbours(value: Value) -> Result<Neighbours, String> {
+    match whole(value.clone()) {
+        Ok(2) => Ok(Neighbours::Two),
+        Ok(4) => Ok(Neighbours::Four),
+        Ok(8) => Ok(Neighbours::Eight),
+        _ if to_text(&value).eq_ignore_ascii_case("all") => Ok(Neighbours::All),
+        _ => Err("write 2, 4, 8 or all".to_owned()),
+    }
+}
+
+/// A text has a rule on each line that is not blank. Whether they can be read shows later, when
+/// their species are known.
+pub fn rules(value: Value) -> Result<Vec<String>, String> {
+    let texts = match value {
+        Value::String(text) => vec![text],
+        list => list.try_into().map_err(|_| r#"write a list such as ["A -> 0 @ 1"]"#)?,
+    };
+    let lines =
+        texts.iter().flat_map(|text| text.lines()).map(str::trim).filter(|line| !line.is_empty());
+    let rules = Vec::from_iter(lines.map(str::to_owned));
+    if rules.len() > MOST_RULES {
+        return Err(format!("the limit is {MOST_RULES} rules; join those for the same states"));
+    }
+    Ok(rules)
 }
 
 pub fn stream_version(value: Value) -> Result<u64, String> {

@@ -28,8 +28,8 @@ impl Vector for Avx2 {
             _mm256_storeu_si256(words[..Self::LANES].as_mut_ptr().cast(), self.0)
         }
 
-        fn prefetch(word: &u64) {
-            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(word).cast())
+        fn prefetch(byte: &u8) {
+            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast())
         }
 
         fn shift_left(self, bits: i32) -> Self {

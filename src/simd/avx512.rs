@@ -14,6 +14,7 @@ bitwise_operators!(Avx512, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
 
 impl Vector for Avx512 {
     const LANES: usize = 8;
+    const HAS_TERNARY_LOGIC: bool = true;
 
     intrinsics! {
         fn splat(word: u64) -> Self {
@@ -28,8 +29,8 @@ impl Vector for Avx512 {
             _mm512_storeu_si512(words[..Self::LANES].as_mut_ptr().cast(), self.0)
         }
 
-        fn prefetch(word: &u64) {
-            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(word).cast())
+        fn prefetch(byte: &u8) {
+            _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast())
         }
 
         fn shift_left(self, bits: i32) -> Self {

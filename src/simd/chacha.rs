@@ -9,6 +9,42 @@ use crate::random::Stream;
 /// The number of addresses must be a multiple of this.
 pub const BATCH: usize = 2 * MAX_LANES;
 
+/// The most blocks that a [`Sequence`] reads at a time.
+const MOST_BLOCKS: usize = 4 * BATCH;
+
+/// Room for reading a stream in its own order.
+#[derive(Clone)]
+pub struct Sequence {
+    planes: [[u64; MOST_BLOCKS]; 8],
+    blocks: [[[u32; 2]; 8]; MOST_BLOCKS],
+}
+
+impl Sequence {
+    pub fn new() -> Self {
+        Self { planes: [[0; MOST_BLOCKS]; 8], blocks: [[[0; 2]; 8]; MOST_BLOCKS] }
+    }
+
+    /// So many half words, up to 1009, from a `position` on.
+    #[inline(always)]
+    pub fn read<V: Vector>(&mut self, stream: Stream, position: u64, length: usize) -> &[u32] {
+        let (first, skipped) = (position / 16, position as usize % 16);
+        let count = (skipped + length).div_ceil(16);
+        let addresses: [u64; MOST_BLOCKS] = std::array::from_fn(|n| first + n as u64);
+        blocks::<V, MOST_BLOCKS>(
+            stream,
+            &addresses[..count.next_multiple_of(2 * V::LANES)],
+            0,
+            &mut self.planes,
+        );
+        for (number, block) in self.blocks[..count].iter_mut().enumerate() {
+            for (halves, plane) in block.iter_mut().zip(&self.planes) {
+                *halves = [plane[number] as u32, (plane[number] >> 32) as u32];
+            }
+        }
+        &self.blocks.as_flattened().as_flattened()[skipped..][..length]
+    }
+}
+
 /// Sets `planes[w][i]` to word `w` of the block at `addresses[i] | offset`.
 #[inline(always)]
 pub fn blocks<V: Vector, const N: usize>(

@@ -93,6 +93,9 @@ pub trait Vector:
 {
     const LANES: usize;
 
+    /// Whether any function of three bits is one instruction.
+    const HAS_TERNARY_LOGIC: bool = false;
+
     fn splat(word: u64) -> Self;
 
     /// Reads the first `LANES` words.
@@ -133,9 +136,9 @@ pub trait Vector:
 
     fn zip(low: Self, high: Self) -> (Self, Self);
 
-    /// Asks for the cache line of a word that will be needed soon.
+    /// Asks for the cache line of something that will be needed soon.
     #[inline(always)]
-    fn prefetch(_word: &u64) {}
+    fn prefetch(_byte: &u8) {}
 
     /// Bit by bit, `set` where `self` is 1 and `clear` where it is 0.
     #[inline(always)]

@@ -1,15 +1,16 @@
 //! The library's interface: a world on one rank, to advance, read and change.
 
 use std::fmt;
+use std::sync::Arc;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use crate::error::{Error, refuse};
-use crate::models::{Kernel, Scenario};
+use crate::models::{Description, Kernel, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::Parameters;
+use crate::settings::{Parameters, RulesParameters};
 use crate::simd::Isa;
-use crate::world::{Bot, BotState, Model, Particles, Piece, Size, Snapshot, World};
+use crate::world::{Bot, BotState, Model, Particles, Piece, Size, Snapshot, World, species};
 
 /// A running model, on the fastest kernel that this processor has.
 ///
@@ -22,6 +23,8 @@ pub struct Simulation {
     step: u64,
     species: Vec<String>,
     world: World,
+    scenario: Arc<dyn Scenario>,
+    habitat: Option<Arc<[u8]>>,
     model: Box<dyn Model>,
 }
 
@@ -29,20 +32,60 @@ impl Simulation {
     /// The world at step 0. It fails if a parameter is out of range, if they do not fit together,
     /// or if the world does not fit in memory.
     pub fn new(parameters: impl Into<Parameters>, seed: u64) -> Result<Self, Error> {
-        let parameters = parameters.into();
-        let scenario = scenario(&parameters)?;
-        let description = scenario.describe();
-        let species = description.species.into_iter().map(|own| own.name).collect();
+        Self::start(parameters.into(), None, seed)
+    }
+
+    /// The same for rules whose parameters have a value for each class of a `habitat`. That gives
+    /// each cell a class from 1 to 15, laid out as [`Simulation::cells`] gives them.
+    pub fn with_habitat(
+        parameters: RulesParameters,
+        habitat: &[u8],
+        seed: u64,
+    ) -> Result<Self, Error> {
+        check_length(parameters.size, habitat)?;
+        if let Some(class) = habitat.iter().find(|&&own| !(1..=species::MOST).contains(&own.into()))
+        {
+            refuse!(
+                "the habitat has a cell of class {class}; number the classes from 1 to {}",
+                species::MOST
+            );
+        }
+        Self::start(parameters.into(), Some(habitat.into()), seed)
+    }
+
+    fn start(parameters: Parameters, habitat: Option<Arc<[u8]>>, seed: u64) -> Result<Self, Error> {
+        let scenario = scenario(&parameters, habitat.as_deref())?;
+        let Description { species, world, .. } = scenario.describe();
+        let species = species.into_iter().map(|own| own.name).collect();
         let model = scenario.start(seed, &Comm::single());
-        Ok(Self { parameters, seed, step: 0, species, world: description.world, model })
+        let mut new = Self { parameters, seed, step: 0, species, world, scenario, habitat, model };
+        new.place_habitat();
+        Ok(new)
+    }
+
+    fn place_habitat(&mut self) {
+        if let Some((size, classes)) = self.lattice_size().zip(self.habitat.as_ref()) {
+            let classes = ArrayView2::from_shape((size.height, size.width), classes);
+            self.model.place_habitat(0, 0, classes.expect("it has that size"));
+        }
     }
 
     /// Plays so many `steps`, even after a species has died out.
+    ///
+    /// # Panics
+    /// Where [`Simulation::try_advance`] fails, which only rules that depend on `t` can make it.
     pub fn advance(&mut self, steps: u64) {
+        self.try_advance(steps).unwrap_or_else(|error| panic!("{error}"));
+    }
+
+    /// The same, but it stops with an error before a step in which a rate is negative or not finite.
+    pub fn try_advance(&mut self, steps: u64) -> Result<(), Error> {
         for _ in 0..steps {
+            self.scenario.check_steps(self.step + 1..=self.step + 1, 0)?;
             self.step += 1;
             self.model.advance(self.step);
         }
+        Ok(())
     }
 
     /// How many steps have been played.
@@ -93,10 +136,7 @@ impl Simulation {
     /// A failure changes nothing.
     pub fn set_cells(&mut self, cells: &[u8]) -> Result<(), Error> {
         let Some(size) = self.lattice_size() else { refuse!("bots have no cells to set") };
-        let (wanted, given) = (size.cells(), cells.len());
-        if given != wanted {
-            refuse!("a {size} lattice has {wanted} cells, not {given}; give them all");
-        }
+        check_length(size, cells)?;
         let (highest, species) = (cells.iter().fold(0, |a, &b| a.max(b)), self.species.len());
         if usize::from(highest) > species {
             refuse!("a cell holds {highest}; write 0 for empty, or a species from 1 to {species}");
@@ -111,7 +151,7 @@ impl Simulation {
     /// and have no effect. A failure changes nothing.
     pub fn set_parameters(&mut self, parameters: impl Into<Parameters>) -> Result<(), Error> {
         let parameters = parameters.into();
-        let scenario = scenario(&parameters)?;
+        let scenario = scenario(&parameters, self.habitat.as_deref())?;
         let description = scenario.describe();
         if parameters.kind() != self.parameters.kind()
             || description.world.extent() != self.world.extent()
@@ -123,7 +163,8 @@ impl Simulation {
         }
         let (cells, bots) = (self.cells(), self.unordered_bots());
         self.model = scenario.empty(self.seed, &Comm::single());
-        self.parameters = parameters;
+        (self.parameters, self.scenario) = (parameters, scenario);
+        self.place_habitat();
         self.species = description.species.into_iter().map(|own| own.name).collect();
         bots.iter().for_each(|bots| self.model.place(Piece::Bots(bots)));
         cells.map_or(Ok(()), |cells| self.set_cells(&cells))
@@ -148,11 +189,20 @@ impl fmt::Debug for Simulation {
     }
 }
 
-fn scenario(parameters: &Parameters) -> Result<Box<dyn Scenario>, Error> {
-    let scenario = parameters.checked()?.resolve(Kernel::Vector(Isa::widest()))?.scenario;
+fn check_length(size: Size, cells: &[u8]) -> Result<(), Error> {
+    let (wanted, given) = (size.width.saturating_mul(size.height), cells.len());
+    if given != wanted {
+        refuse!("a {size} lattice has {wanted} cells, not {given}; give them all");
+    }
+    Ok(())
+}
+
+fn scenario(parameters: &Parameters, habitat: Option<&[u8]>) -> Result<Arc<dyn Scenario>, Error> {
+    let classes = habitat.and_then(|classes| classes.iter().max()).map(|&own| own.into());
+    let scenario = parameters.checked()?.resolve(Kernel::Vector(Isa::widest()), classes)?.scenario;
     // Asking the system takes longer than starting a small world.
     if let bytes @ 1_000_000.. = scenario.memory(0, 1) {
         memory::check(&Comm::single(), bytes, scenario.describe().memory_settings)?;
     }
-    Ok(scenario)
+    Ok(scenario.into())
 }

@@ -20,7 +20,7 @@ pub use self::files::{
 };
 pub use self::header::Header;
 pub use self::recovery::{Recovery, Restored, Source};
-pub use self::run_file::{HDF5_SIGNATURE, Metadata, StoredRun};
+pub use self::run_file::{HDF5_SIGNATURE, HabitatRows, Metadata, StoredRun, read_habitat};
 pub use self::writer::Writer;
 pub use self::writer::create::create;
 

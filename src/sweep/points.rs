@@ -7,7 +7,7 @@ use super::design::{Design, listed};
 use super::files::results::{FIELDS, PointSummary};
 use crate::error::{Error, Result};
 use crate::input::Files;
-use crate::models::Scenario;
+use crate::models::{LOOK_AHEAD, Scenario};
 use crate::parallel::{Comm, memory};
 use crate::settings::{PlaySettings, Resolved, Settings, values};
 
@@ -15,13 +15,15 @@ use crate::settings::{PlaySettings, Resolved, Settings, values};
 const MOST_KEPT: usize = 4096;
 
 /// If the key on the left is given, the one on the right is stored as it was resolved.
-const RESOLVED: [(&str, &str); 6] = [
+const RESOLVED: [(&str, &str); 8] = [
     ("dominance", "dominance"),
     ("dominance", "names"),
     ("names", "names"),
     ("init", "size"),
     ("init", "init-step"),
     ("init", "init-checksum"),
+    ("habitat", "size"),
+    ("habitat", "habitat-checksum"),
 ];
 
 pub struct Point {
@@ -76,16 +78,18 @@ impl Points {
 
     fn resolve(&mut self, number: usize) -> Result<Point> {
         let settings = self.design.settings(number);
-        let Resolved { scenario, config } = self.files.resolve(self.design.kind, &settings)?;
+        let Resolved { scenario, config } =
+            self.files.resolve(self.design.kind, &settings, &self.design.entries(number))?;
         let (species, first_seed) =
             (scenario.describe().species.len(), self.design.first_seed(number));
         Ok(Point { scenario, config, play: settings.fill()?, species, first_seed })
     }
 
-    fn at(&self, number: usize, cause: Error) -> Error {
+    pub(super) fn at(&self, number: usize, cause: Error) -> Error {
         match listed(&self.design.values(number)) {
             values if values.is_empty() => cause,
-            values => Error::Input(format!("at {values}: {cause}")),
+            values => Error::Input(format!("at {values}: {cause}"))
+                .after_change(matches!(cause, Error::Failed(_))),
         }
     }
 
@@ -98,7 +102,9 @@ impl Points {
             self.design.check_seeds()?;
             let mut largest = (0, 0);
             for number in 0..self.design.points() {
-                let point = self.get(number)?;
+                let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
+                let checked = point.scenario.check_steps(1..=point.play.steps, effort);
+                checked.map_err(|cause| self.at(number, cause))?;
                 let (species, used) =
                     (point.scenario.describe().species, point.ranks_used(ranks_per_run));
                 summary.species.push(species.into_iter().map(|own| own.name).collect());

@@ -56,12 +56,20 @@ pub fn play(
             let state = RunState::before(0, point.species, None);
             let played =
                 points.files.start(&*point.scenario, settings.seed, comm).and_then(|mut model| {
-                    run::run(&mut *model, state, &settings, comm, &triggers, &mut observers)
+                    run::run(
+                        &*point.scenario,
+                        &mut *model,
+                        state,
+                        &settings,
+                        comm,
+                        &triggers,
+                        &mut observers,
+                    )
                 });
             match played {
                 Ok(outcome) if outcome.stop.is_interruption() => {}
                 Ok(outcome) => end = results::pack(&outcome.state),
-                Err(failure) => verdict = Err(failure),
+                Err(failure) => verdict = Err(points.at(number, failure)),
             }
         }
         if let Some(tasks) = &mut tasks {

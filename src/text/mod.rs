@@ -76,6 +76,14 @@ pub fn printable(text: &str) -> String {
     text.replace(is_unsafe, "\u{fffd}")
 }
 
+/// At most so many characters, of which the last are dots if any were left out.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        Some(_) => text.chars().take(most - 3).chain(['.'; 3]).collect(),
+        None => text.to_owned(),
+    }
+}
+
 pub fn xml_escaped(text: &str) -> String {
     printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -1,6 +1,7 @@
 //! What the run loop needs from a running model.
 
 use dyn_clone::DynClone;
+use ndarray::ArrayView2;
 
 use super::snapshot::{Piece, Snapshot};
 
@@ -23,6 +24,10 @@ pub(crate) trait Model: DynClone + Send {
     /// Bots go to the ranks that own their places. Cells are written with no message, but if one
     /// rank does that between two steps, all must.
     fn place(&mut self, piece: Piece);
+
+    /// Gives cells that this rank owns their `classes` of habitat, from 1, before the first step.
+    /// They begin at column `x`, a multiple of the block's width, and at row `y`.
+    fn place_habitat(&mut self, _x: usize, _y: usize, _classes: ArrayView2<u8>) {}
 }
 
 dyn_clone::clone_trait_object!(Model);

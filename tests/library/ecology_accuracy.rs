@@ -16,7 +16,11 @@ const STEADY: Range<u64> = 100..500;
 impl Comparison {
     /// Where the `settings` treat all species alike, each has an equal share of what is not empty.
     fn means(&mut self, settings: &str, found: &Figures, exact: &Figures, tolerance: f64) {
-        let states = if settings.contains(UNEQUAL) { found.densities.len() } else { 1 };
+        let states = if settings.contains(UNEQUAL) || settings.contains("example=") {
+            found.densities.len()
+        } else {
+            1
+        };
         for (state, (&found, &exact)) in
             found.densities[..states].iter().zip(&exact.densities).enumerate()
         {
@@ -39,7 +43,7 @@ impl Comparison {
     }
 
     /// The figures that can be told from few runs, and that noise shared by all sites would spoil.
-    fn local_noise(&mut self, size: usize, found: &Figures, exact: &Figures) {
+    pub fn local_noise(&mut self, size: usize, found: &Figures, exact: &Figures) {
         self.variances(&format!("noise at {size}"), found.noise, exact.noise);
         self.add(
             &format!("anisotropy at {size}"),
@@ -53,7 +57,7 @@ impl Comparison {
 }
 
 /// Against so many runs with the `reference` settings, at this `size` and at 2048.
-fn assert_agreement(
+pub fn assert_agreement(
     settings: &str,
     reference: &str,
     size: usize,
@@ -100,7 +104,7 @@ slow_cases! {
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60() {
-    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 240, 0.02);
+    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 300, 0.02);
     assert_agreement("exchange=60", "accuracy=3", 768, STEADY, 40, 0.02);
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rps_hpc::EcologyParameters;
+use rps_hpc::{EcologyParameters, RulesParameters, Simulation};
 
 use crate::bonds::Bonds;
 use crate::statistics::Sample;
@@ -37,36 +37,36 @@ struct Run {
 impl Figures {
     pub fn measure(settings: &str, side: usize, generations: Range<u64>, count: u64) -> Self {
         let cells = (side * side) as f64;
-        let runs =
-            runs::<EcologyParameters, _>(&format!("{settings} size={side}"), count, |mut world| {
-                let mut run = Run { counts: Vec::new(), snapshots: [0.0; 5] };
-                let weight = SNAPSHOT_EVERY as f64 / (generations.end - generations.start) as f64;
-                world.advance(generations.start);
-                while world.step() < generations.end {
-                    world.advance(1);
-                    let mut counts = Vec::from_iter(world.counts().iter().map(|&own| own as f64));
-                    counts.insert(0, cells - counts.iter().sum::<f64>());
-                    run.counts.push(counts);
-                    if world.step().is_multiple_of(SNAPSHOT_EVERY) {
-                        let lattice = world.cells().unwrap();
-                        let bonds = Bonds::of(&lattice);
-                        let ([rows, columns], square) =
-                            (bonds.even_excess(), bonds.anisotropy().powi(2));
-                        let own = [
-                            unlike(&lattice, 1),
-                            unlike(&lattice, 4),
-                            rows,
-                            columns,
-                            square * cells,
-                        ];
-                        run.snapshots
-                            .iter_mut()
-                            .zip(own)
-                            .for_each(|(sum, own)| *sum += weight * own);
+        let play = |mut world: Simulation| {
+            let mut run = Run { counts: Vec::new(), snapshots: [0.0; 5] };
+            let weight = SNAPSHOT_EVERY as f64 / (generations.end - generations.start) as f64;
+            world.advance(generations.start);
+            while world.step() < generations.end {
+                world.advance(1);
+                let mut counts = Vec::from_iter(world.counts().iter().map(|&own| own as f64));
+                counts.insert(0, cells - counts.iter().sum::<f64>());
+                run.counts.push(counts);
+                if world.step().is_multiple_of(SNAPSHOT_EVERY) {
+                    let mut lattice = world.cells().unwrap();
+                    // A lone species can be unlike only the empty cells.
+                    if world.species().len() == 1 {
+                        lattice.iter_mut().for_each(|cell| *cell += 1);
                     }
+                    let bonds = Bonds::of(&lattice);
+                    let ([rows, columns], square) =
+                        (bonds.even_excess(), bonds.anisotropy().powi(2));
+                    let own =
+                        [unlike(&lattice, 1), unlike(&lattice, 4), rows, columns, square * cells];
+                    run.snapshots.iter_mut().zip(own).for_each(|(sum, own)| *sum += weight * own);
                 }
-                run
-            });
+            }
+            run
+        };
+        let settings = format!("{settings} size={side}");
+        let runs = match settings.contains("example=") {
+            true => runs::<RulesParameters, _>(&settings, count, play),
+            false => runs::<EcologyParameters, _>(&settings, count, play),
+        };
         let snapshots = |index: usize| Sample::of(runs.iter().map(|run| run.snapshots[index]));
         let density = |state: usize| {
             let mean = |run: &Run| {

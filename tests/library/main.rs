@@ -7,6 +7,9 @@ mod ecology_accuracy;
 mod ecology_figures;
 mod grid;
 mod grid_accuracy;
+mod rules;
+mod rules_accuracy;
+mod rules_critical;
 mod simulation;
 #[allow(dead_code, reason = "the unit tests use the rest")]
 #[path = "../../src/testing/statistics.rs"]

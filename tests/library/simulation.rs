@@ -102,7 +102,6 @@ fn a_bad_parameter_is_named_and_changes_nothing() {
         (ecology(|own| own.counts = Some(vec![u64::MAX])), "`counts`"),
         (ecology(|own| own.selection = vec![f64::NAN]), "for `selection`"),
         (ecology(|own| own.selection = vec![]), "`selection` has 0 values"),
-        (ecology(|own| own.neighbours = 6), "for `neighbours`"),
         (ecology(|own| own.accuracy = 0), "for `accuracy`"),
         (ecology(|own| own.dominance = Some(vec![vec![0.0], vec![1.0, 0.0]])), "for `dominance`"),
         (ecology(|own| own.names = Some(vec![])), "`names` has 0"),

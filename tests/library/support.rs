@@ -1,17 +1,24 @@
 //! Starting worlds, and plain measurements of them.
 
-use rps_hpc::{Parameters, Simulation};
+use rps_hpc::{Parameters, RulesParameters, Simulation};
 use serde::de::DeserializeOwned;
 
 use crate::statistics::Sample;
 
 pub const SCHEDULES: [&str; 2] = ["schedule=parallel", "schedule=exact"];
 
-/// From words such as `size=8`, of which the later count.
+/// From words such as `size=8`, of which the later count. `example=NAME` stands for the model in that file.
 pub fn read<T: DeserializeOwned>(settings: &str) -> T {
     let pairs = settings.split_whitespace().map(|word| word.split_once('=').unwrap());
     let pairs = pairs.map(|(key, text)| (key.to_owned(), text.parse().unwrap_or(text.into())));
-    toml::Table::from_iter(pairs).try_into().unwrap()
+    let (mut table, mut all) = (toml::Table::from_iter(pairs), toml::Table::new());
+    if let Some(toml::Value::String(name)) = table.remove("example") {
+        let path = format!("{}/examples/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+        all = std::fs::read_to_string(path).unwrap().parse().unwrap();
+        all.retain(|key, _| !["model", "generations", "stop", "snapshot-every"].contains(&key));
+    }
+    all.extend(table);
+    all.try_into().unwrap()
 }
 
 /// What `play` makes of the world of each of the first seeds, worked out on all cores.
@@ -47,6 +54,27 @@ pub fn to_winner(mut world: Simulation, limit: u64) -> (u64, Option<usize>) {
 
 pub fn share<T>(items: &[T], test: impl Fn(&T) -> bool) -> Sample {
     Sample::of(items.iter().map(|item| f64::from(u8::from(test(item)))))
+}
+
+/// For each of some `times`, the mean over so many runs of what a model of rules has then.
+pub fn at_times<const N: usize>(
+    settings: &str,
+    count: u64,
+    times: [u64; N],
+    measure: impl Fn(&Simulation) -> f64 + Sync,
+) -> [Sample; N] {
+    let all = runs::<RulesParameters, _>(settings, count, |mut world| {
+        times.map(|time| {
+            world.advance(time - world.step());
+            measure(&world)
+        })
+    });
+    std::array::from_fn(|index| Sample::of(all.iter().map(|run| run[index])))
+}
+
+/// Of the first species.
+pub fn density(world: &Simulation) -> f64 {
+    world.counts()[0] as f64 / world.cells().unwrap().len() as f64
 }
 
 pub fn empty_share(cells: &[u8]) -> f64 {

@@ -53,7 +53,8 @@ def contents():
 def stored(path):
     """All the datasets of a run file, and its attributes."""
     with h5py.File(path, locking=False) as file:
-        return {name: file[name][()] for name in file} | dict(file.attrs)
+        datasets = {name: file[name][()] for name in file if name != "param"}
+        return datasets | dict(file.attrs)
 
 
 def without_snapshots(datasets, steps):

@@ -7,12 +7,12 @@ use crate::error::Result;
 use crate::input::Files;
 use crate::models::Kind;
 use crate::parallel::{Comm, launch};
-use crate::settings::{INIT_KEYS, PlaySettings, Settings, to_text};
+use crate::settings::{INIT_KEYS, RunSettings, Settings, to_text};
 use crate::store::{Recovery, RunPaths};
 use crate::text;
 
-/// A resume may move the end, and a start is known by its checksum.
-const NOT_COMPARED: [&str; 4] = ["steps", "stop", "init", "init-step"];
+/// A resume may move the end, and a start or a habitat is known by its checksum.
+const NOT_COMPARED: [&str; 5] = ["steps", "stop", "init", "init-step", "habitat"];
 
 /// The first way in which the given settings contradict those in the run file `name`. What the
 /// user has left open may be anything.
@@ -41,6 +41,13 @@ pub fn difference(
 
     let mut keys = Settings(stored.clone());
     keys.retain(|key, _| !INIT_KEYS.contains(&key));
+    // The run file has its habitat, and the file that it came from may have gone.
+    if let Some(source) = keys.text("habitat") {
+        keys.set("habitat", name);
+        given.retain(|key, own| {
+            key != "habitat" || !launch::is_requeued() || to_text(own) != source
+        });
+    }
     let version =
         Settings(keys.0.clone().into_iter().filter(|(key, _)| key == "stream-version").collect());
     let compare = |settings: Settings| -> Result<Option<String>> {
@@ -61,8 +68,8 @@ pub fn difference(
 ///
 /// # Collective
 fn resolve(kind: Kind, settings: &Settings, seed: u64, world: &Comm) -> Result<Table> {
-    let config = world.agree(Files::new(world).resolve(kind, settings))?.config;
-    Ok(settings.fill::<PlaySettings>()?.recorded(settings.fill()?, || seed).config(&config))
+    let config = world.agree(Files::new(world).resolve(kind, settings, &[]))?.config;
+    Ok(RunSettings::new(kind, settings, &config, || seed)?.config(&config))
 }
 
 /// One that was `given` comes first, since others may follow from it.
@@ -76,6 +83,6 @@ fn first_difference(stored: &Table, asked: &Table, given: &Settings) -> Option<S
 }
 
 fn contrast(key: &str, there: Option<&str>, here: Option<&str>) -> String {
-    let [there, here] = [there, here].map(|value| value.unwrap_or("none"));
+    let [there, here] = [there, here].map(|value| text::shortened(value.unwrap_or("none"), 200));
     text::printable(&format!("{key} is {there} there, and {here} here"))
 }

@@ -50,13 +50,16 @@ pub fn with_flags(command: Command, schema: Schema, flags: Vec<Arg>) -> Command 
         }
         let has_own_note =
             flag.get_help().is_some_and(|help| help.to_string().contains("[default"));
-        let default = defaults.get(key).filter(|own| !(has_own_note || own.is_bool()));
+        let default =
+            defaults.get(key).filter(|own| !(has_own_note || own.is_bool() || own.is_table()));
         let default = default.map(|value| values::canonical(&values::to_text(value)));
         if let Some(default) = default.filter(|text| !text.is_empty()) {
             flag = flag.default_value(default);
         }
         // A sweep checks its axes, and a file is checked when it is read.
-        if (flag.is_allow_hyphen_values_set() && key != "vary") || key == "names" {
+        if (flag.is_allow_hyphen_values_set() && key != "vary")
+            || ["names", "param"].contains(&&**key)
+        {
             let (schema, key) = (Arc::clone(&schema), key.clone());
             flag = flag.value_parser(move |text: &str| schema.check(&key, &text.into()));
         }

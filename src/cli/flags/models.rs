@@ -1,6 +1,6 @@
 //! The flags of the models' parameters, and of a run's start and end.
 
-use clap::Arg;
+use clap::{Arg, ArgAction};
 
 use super::declare::{choice, file, flag, section};
 use crate::models::{Kernel, Kind};
@@ -11,6 +11,7 @@ pub fn of(kind: Kind) -> Vec<Arg> {
         Kind::Grid => grid(),
         Kind::Bots => bots(),
         Kind::Ecology => ecology(),
+        Kind::Rules => rules(),
     };
     let stream_version = "Which random bits go where. 1 replays a seed of the first release, whose parallel schedules have wrong fluctuations";
     let end = [
@@ -28,6 +29,7 @@ pub fn about(kind: Kind) -> &'static str {
         Kind::Ecology => {
             "Run the ecologists' lattice: species that prey on each other, reproduce and move"
         }
+        Kind::Rules => "Run a lattice model of your own, with a line for each rule",
     }
 }
 
@@ -62,17 +64,45 @@ fn bots() -> Vec<Arg> {
 }
 
 #[rustfmt::skip]
-fn ecology() -> Vec<Arg> {
-    let lattice = section("The lattice", [
+fn lattice() -> Vec<Arg> {
+    section("The lattice", [
         flag("size", "L|WxH", "Cells a side, or WIDTHxHEIGHT"),
         flag("counts", "N,N,...", "Exact numbers of each species at the start; a single number gives that many of each"),
         density(),
         boundary(),
-        choice("neighbours", "The neighbours of a site", &[("4", ""), ("8", "")]),
+        choice("neighbours", "The sites that a site picks from", &[
+            ("2", "Left and right: --size 10000x1 is a ring"),
+            ("4", "The nearest"),
+            ("8", "The diagonal ones too"),
+            ("all", "All other sites: well mixed, on one rank and the exact schedule"),
+        ]),
         schedule("The order of the events in a generation"),
         flag("accuracy", "N", "Shortens the parallel schedule's time step: 2 leaves about a quarter of the error, for 2 to 4 times the work"),
         kernel(),
-    ]);
+    ])
+}
+
+fn motion() -> [Arg; 2] {
+    [
+        flag("exchange", "RATE", "X Y to Y X, empty cells included"),
+        flag("mobility", "M", "Sets the exchange rate to 2 x M x the number of cells"),
+    ]
+}
+
+#[rustfmt::skip]
+fn rules() -> Vec<Arg> {
+    let rules = section("The rules, whose rates are attempts of a site in a generation", [
+        file("rule", "RULE", "'A -> B @ RATE' for a site, or 'A B -> C D @ RATE' for a site and the neighbour that it picks. 0 is empty, and * any state. A rate may hold parameters and the time t. Repeat the flag for each rule").action(ArgAction::Append),
+        file("param", "NAME=VALUE", "A parameter in the rates; with --habitat, it may have a value for each class. Repeat the flag for each").action(ArgAction::Append),
+        file("names", "A,B,...", "The species, in their order [default: as they first appear in the rules]"),
+        file("habitat", "FILE", "A class from 1 to 15 for each cell, in any form that --init reads"),
+        file("habitat-checksum", "HEX", "Refuse a habitat that has another checksum, as a run file stores it"),
+    ].into_iter().chain(motion()));
+    [rules, lattice()].concat()
+}
+
+#[rustfmt::skip]
+fn ecology() -> Vec<Arg> {
     let species = section("The species", [
         flag("species", "N", "How many species stand in a cycle, from 2 to 15 [default: 3]"),
         flag("beats", "N,N,...", "Each beats those that stand this many places before it [default: 1]"),
@@ -83,10 +113,10 @@ fn ecology() -> Vec<Arg> {
         flag("selection", "RATE", "A B to A 0, where A beats B; one rate, or one for each predator"),
         flag("replacement", "RATE", "A B to A A, where A beats B; one rate, or one for each predator"),
         flag("reproduction", "RATE", "A 0 to A A; one rate, or one for each parent"),
-        flag("exchange", "RATE", "X Y to Y X, empty cells included"),
-        flag("mobility", "M", "Sets the exchange rate to 2 x M x the number of cells"),
-    ]);
-    [lattice, species, rates].concat()
+        flag("death", "RATE", "A to 0; one rate, or one for each species"),
+        flag("mutation", "RATE", "A to each other species; one rate, or one for each A"),
+    ].into_iter().chain(motion()));
+    [lattice(), species, rates].concat()
 }
 
 #[rustfmt::skip]
@@ -126,8 +156,9 @@ fn schedule(help: &'static str) -> Arg {
 
 pub fn stop(help: &'static str) -> Arg {
     let choices = [
-        ("winner", "When one species is left"),
+        ("winner", "When one species is left, and no other can come back"),
         ("extinction", "When the first species is lost"),
+        ("absorbed", "When, by the counts, no rule can change a count any more"),
         ("never", "Only at the step limit"),
     ];
     choice("stop", help, &choices).value_name("WHEN")

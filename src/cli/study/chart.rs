@@ -6,7 +6,7 @@ use crate::analysis::Tally;
 use crate::error::{Result, refuse};
 use crate::input::Reference;
 use crate::render::chart::{Across, Chart};
-use crate::settings::values;
+use crate::settings::{plain_key, values};
 use crate::sweep::{Outcomes, listed};
 use crate::text;
 
@@ -34,8 +34,11 @@ pub fn chart<'a>(
     let mut shared = Vec::from_iter(shared);
     let names = Vec::from_iter(shared.iter().map(|(flag, _)| flag.clone())).join(", ");
     if let Some(wanted) = across.or(reference.as_ref().map(|own| &*own.flag)) {
-        let plain = wanted.trim_start_matches("vary_").trim_start_matches('-').replace('_', "-");
-        shared.retain(|(flag, _)| flag.eq_ignore_ascii_case(&plain));
+        let name = wanted.trim_start_matches("vary_");
+        let is_exact = shared.iter().any(|(flag, _)| flag == name);
+        shared.retain(
+            |(flag, _)| if is_exact { flag == name } else { plain_key(flag) == plain_key(name) },
+        );
         if shared.is_empty() {
             let names = if names.is_empty() { "nothing" } else { &names };
             refuse!("{wanted:?} is not varied, so it cannot lie across; what is varied: {names}");
@@ -90,14 +93,22 @@ pub fn chart<'a>(
 /// which its sweep differs from the others.
 fn points(sweeps: &[Outcomes]) -> Vec<(Settings, &Tally)> {
     let fixed = |sweep: &Outcomes| -> Settings {
-        let fixed = sweep.sidecar.iter().flat_map(|own| &own.design.fixed.0);
-        fixed.map(|(key, value)| (key.clone(), values::to_text(value))).collect()
+        let fixed = sweep.sidecar.iter().map(|own| &own.design.fixed);
+        let fixed = fixed.flat_map(|own| own.0.clone().into_iter().chain(own.parameters()));
+        fixed
+            .filter(|(key, _)| key != "param")
+            .map(|(key, value)| (key, values::to_text(&value)))
+            .collect()
     };
     let mut own = Vec::from_iter(sweeps.iter().map(fixed));
     let mut common = own[0].clone();
     common.retain(|setting| own.iter().all(|settings| settings.contains(setting)));
     own.iter_mut().for_each(|settings| settings.retain(|setting| !common.contains(setting)));
-    let is_alike = |index: usize| own[..index].contains(&own[index]) || own[index].len() > 3;
+    let is_alike = |index: usize| {
+        own[..index].contains(&own[index])
+            || own[index].len() > 3
+            || own[index].iter().any(|(key, _)| key == "rule")
+    };
     if (0..own.len()).any(is_alike) {
         own = sweeps.iter().map(|sweep| vec![("file".to_owned(), sweep.name.clone())]).collect();
     }

@@ -129,6 +129,8 @@ impl Info {
         let state = match (self.state, metadata.status.as_deref().unwrap_or_default()) {
             (State::Finished, "winner") => "finished, with a winner",
             (State::Finished, "extinction") => "finished, at the first extinction",
+            (State::Finished, "absorbed") => "finished, since no count can change any more",
+            (State::Stopped, "bad-rate") => "stopped before a rate that is negative or not finite",
             (State::Finished, _) => "finished, at its limit",
             (State::Stopped, "time-limit") => "stopped at its time limit; resume carries it on",
             (State::Stopped, _) => "stopped by a signal; resume carries it on",

@@ -41,7 +41,13 @@ fn title(stored: &StoredRun) -> String {
 }
 
 fn subject(stored: &StoredRun, view: Rectangle) -> Subject<'_> {
-    Subject { stored, view, title: title(stored), step_noun: step_noun(stored) }
+    Subject {
+        stored,
+        view,
+        title: title(stored),
+        step_noun: step_noun(stored),
+        is_against_time: false,
+    }
 }
 
 /// The rows of the series that `steps` selects. Fails if there are none.

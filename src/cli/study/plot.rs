@@ -7,11 +7,11 @@ use super::selection::{self, Steps};
 use crate::error::{Error, Result, refuse};
 use crate::input::Reference;
 use crate::render::chart::Measure;
-use crate::render::{Raster, Scene, Series, encode, layouts, svg, world};
+use crate::render::{Raster, Scene, Series, Subject, encode, layouts, svg, world};
 use crate::settings::values;
 use crate::store::StoredRun;
 use crate::sweep::Outcomes;
-use crate::world::Rectangle;
+use crate::world::{Rectangle, World};
 
 /// How many snapshots a range of steps shows, and the most that may be listed.
 const DEFAULT_SNAPSHOTS: usize = 4;
@@ -27,7 +27,7 @@ enum Panel {
     Curves,
     /// The path of the species' shares
     Triangle,
-    /// The world at a few steps
+    /// The world at a few steps, or a single row against time
     #[value(alias = "snapshot")]
     Snapshots,
     /// The world at one step and nothing else, a pixel to a cell if that fits, as PNG
@@ -44,7 +44,7 @@ enum Panel {
 
 #[derive(clap::Args)]
 pub struct PlotFlags {
-    /// A run file, or the CSV files of one or more sweeps
+    /// A run file, or several for their curves side by side; or the CSV files of one or more sweeps
     #[arg(value_name = "FILE", required = true)]
     files: Vec<String>,
 
@@ -79,8 +79,12 @@ pub struct PlotFlags {
 pub fn plot(flags: &PlotFlags) -> Result<()> {
     let (PlotFlags { files, panel, steps, .. }, file) = (flags, &flags.files[0]);
     let sweeps = files.iter().map(|file| Outcomes::read(file)).collect::<Result<Vec<_>>>()?;
-    if let Some(other) = sweeps.iter().position(Option::is_none).filter(|_| files.len() > 1) {
-        refuse!("{} is no sweep, and only sweeps are drawn together; plot it alone", files[other]);
+    let has_sweep = sweeps.iter().any(Option::is_some);
+    if let Some(other) = sweeps.iter().position(Option::is_none).filter(|_| has_sweep) {
+        refuse!(
+            "{} is no sweep, so it cannot be drawn together with one; plot it alone",
+            files[other]
+        );
     }
     if let Some(sweeps) = sweeps.into_iter().collect::<Option<Vec<_>>>() {
         return plot_sweeps(&sweeps, flags);
@@ -89,6 +93,9 @@ pub fn plot(flags: &PlotFlags) -> Result<()> {
         super::open(file)?;
         refuse!("{file} is a single run; that --panel, --across and --reference are for sweeps");
     }
+    if files.len() > 1 {
+        return plot_runs(flags);
+    }
     let formats = if *panel == Panel::Bare { &["png"][..] } else { &["png", "svg"] };
     let (output, stored) = (flags.output.resolve(file, formats)?, super::open(file)?);
     output.check()?;
@@ -96,10 +103,19 @@ pub fn plot(flags: &PlotFlags) -> Result<()> {
     if *panel == Panel::Triangle && stored.species.len() < 3 {
         refuse!("{file} has too few species for a triangle; use --panel curves");
     }
-    let snapshots = chosen_snapshots(*panel, steps, &stored)?;
+    let is_row = matches!(stored.world, World::Lattice { size, .. } if size.height == 1);
+    let is_against_time = is_row
+        && matches!((panel, steps), (Panel::Sheet | Panel::Snapshots, Steps::Between { .. }))
+        && steps.snapshots(&stored)?.len() > 1;
+    let snapshots = if is_against_time {
+        steps.snapshots(&stored)?
+    } else {
+        chosen_snapshots(*panel, steps, &stored)?
+    };
     let has_series = !matches!(panel, Panel::Snapshots | Panel::Bare);
     let rows = if has_series { super::some_rows(&stored, steps)? } else { 0..0 };
-    let (subject, width) = (super::subject(&stored, view), flags.width.unwrap_or(1800) as usize);
+    let subject = Subject { is_against_time, ..super::subject(&stored, view) };
+    let width = flags.width.unwrap_or(1800) as usize;
 
     output.save(|out| {
         super::show_progress(&stored, rows.len(), snapshots.len(), view, flags.output.quiet);
@@ -112,6 +128,30 @@ pub fn plot(flags: &PlotFlags) -> Result<()> {
             _ => layouts::sheet(&subject, &series, &snapshots, width)?,
         };
         write(&scene, &output, out)
+    })
+}
+
+fn plot_runs(flags: &PlotFlags) -> Result<()> {
+    let PlotFlags { files, panel, steps, .. } = flags;
+    if *panel > Panel::Curves || flags.crop.is_some() || matches!(steps, Steps::Listed(_)) {
+        refuse!("of several runs only the curves are drawn; plot each alone for the other panels");
+    }
+    if files.len() > MOST_SNAPSHOTS {
+        refuse!("a figure holds {MOST_SNAPSHOTS} runs, not {}; choose fewer", files.len());
+    }
+    let output = flags.output.resolve(&files[0], &["png", "svg"])?;
+    let stored = files.iter().map(|file| super::open(file)).collect::<Result<Vec<_>>>()?;
+    if let Some(other) = stored.iter().find(|own| own.species != stored[0].species) {
+        refuse!("{} has other species than {}; plot it alone", other.paths.name, files[0]);
+    }
+    output.save(|out| {
+        let mut runs = Vec::new();
+        for own in &stored {
+            let subject = super::subject(own, Rectangle::whole(own.world.extent()));
+            let subject = Subject { title: crate::text::printable(&own.paths.name), ..subject };
+            runs.push((subject, Series::decimated(own, super::some_rows(own, steps)?)?));
+        }
+        write(&layouts::runs(&runs, flags.width.unwrap_or(1800) as usize), &output, out)
     })
 }
 

@@ -9,7 +9,7 @@ use crate::error::{Result, refuse};
 use crate::input::config::Config;
 use crate::models::Kind;
 use crate::parallel::{Comm, launch};
-use crate::settings::{Schema, Settings, displaces, values};
+use crate::settings::{Schema, Settings, displaces, entries, values};
 
 const ABOUT: &str = "Play many runs of a model, spread over the ranks, into one CSV file";
 const USAGE: &str =
@@ -157,12 +157,14 @@ fn undisplaced(given: &Settings, mut lower: Settings, kind: Kind) -> Settings {
     let schema = Schema::of(kind);
     let key_of = |axis: &Value| {
         let name = axis.as_str().and_then(|text| text.split_once('=')).unwrap_or_default().0;
-        schema.key_named(name).unwrap_or("vary")
+        let key = schema.key_named(name).map(str::to_owned);
+        key.or_else(|| entries::key_named(kind, name)).unwrap_or("vary".to_owned())
     };
-    let fixed = given.keys().map(String::as_str).filter(|&key| key != "vary");
+    let fixed = given.keys().filter(|key| !["vary", "param"].contains(&key.as_str())).cloned();
+    let fixed = fixed.chain(given.parameters().into_iter().map(|(name, _)| name));
     let keys = Vec::from_iter(fixed.chain(axes(given).iter().map(key_of)));
     let stays = |other: &str| !keys.iter().any(|key| displaces(key, other));
-    let axes = Vec::from_iter(axes(&lower).into_iter().filter(|axis| stays(key_of(axis))));
+    let axes = Vec::from_iter(axes(&lower).into_iter().filter(|axis| stays(&key_of(axis))));
     lower.retain(|key, _| stays(key));
     lower.set("vary", axes);
     lower

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::input::records::unguarded;
 use crate::input::table;
-use crate::world::{EMPTY, Species};
+use crate::world::{EMPTY, Species, species};
 
 const EMPTIES: [&str; 8] = [".", "-", "_", "·", "⬛", "⬜", "empty", "none"];
 const ALIASES: [(&str, &[&str]); 3] = [
@@ -24,6 +24,7 @@ pub struct Legend {
     bytes: [Option<u8>; 256],
     /// A number that a file declares to be empty. A header may give it more digits than the cells do.
     no_data: Option<f32>,
+    is_of_classes: bool,
 }
 
 /// In lower case, and without an emoji's variation selector.
@@ -43,7 +44,7 @@ impl Legend {
             };
             let aliases = ALIASES.iter().filter(|(name, _)| *name == plain(&own.name));
             let aliases = aliases.flat_map(|(_, aliases)| *aliases).copied();
-            let emoji = [own.emoji, crate::world::species::square(usize::from(number) - 1)];
+            let emoji = [own.emoji, species::square(usize::from(number) - 1)];
             let letter = initial(own).filter(is_unique).map(String::from);
             let symbols = aliases.chain(emoji).map(plain).chain(letter);
             words.extend(symbols.map(|symbol| (symbol, number)));
@@ -54,7 +55,13 @@ impl Legend {
             let symbol = char::from(byte as u8).to_ascii_lowercase();
             words.get(&symbol.to_string()).copied().filter(|_| symbol.is_ascii())
         });
-        Self { species, words, bytes, no_data: None }
+        Self { species, words, bytes, no_data: None, is_of_classes: false }
+    }
+
+    /// For a habitat, whose classes stand where a start has species.
+    pub fn of_classes() -> Self {
+        let names = (1..=species::MOST).map(|number| format!("class_{number}"));
+        Self { is_of_classes: true, ..Self::new(species::named(names.collect())) }
     }
 
     pub fn with_no_data(&self, number: f64) -> Self {
@@ -106,9 +113,7 @@ impl Legend {
             grey.is_some_and(|level| (brightness - f64::from(level)).abs() < 1.5)
         };
         match grey {
-            Some(level) if usize::from(level) <= crate::world::species::MOST => {
-                self.number(level.into())
-            }
+            Some(level) if usize::from(level) <= species::MOST => self.number(level.into()),
             Some(_) if !is_near([255; 3]) => {
                 only(&|own| own == colour).or_else(|| only(&is_as_bright))
             }
@@ -118,6 +123,9 @@ impl Legend {
     }
 
     pub fn advice(&self) -> String {
+        if self.is_of_classes {
+            return format!("write a class from 1 to {}", species::MOST);
+        }
         let names = Vec::from_iter(self.species.iter().map(|own| &*own.name));
         let letters = if names == ["rock", "paper", "scissors"] { "R, P, S, " } else { "" };
         format!("write {letters}1 to {}, or {}", names.len(), names.join(", "))
@@ -126,7 +134,10 @@ impl Legend {
     /// The end of the message for a number that is no species of this run.
     pub fn refuse_number(&self) -> String {
         let most = self.species.len();
-        format!("is no species of this run; use 1 to {most}, and 0 for an empty cell")
+        match self.is_of_classes {
+            true => format!("is no class of habitat; use 1 to {most}"),
+            false => format!("is no species of this run; use 1 to {most}, and 0 for an empty cell"),
+        }
     }
 
     pub fn colours(&self) -> String {

@@ -9,8 +9,9 @@ use xxhash_rust::xxh3::Xxh3;
 use super::source::{Source, Want};
 use crate::error::{Result, refuse};
 use crate::input::formats::Visit;
+use crate::models::Transitions;
 use crate::parallel::Comm;
-use crate::settings::{EcologyParameters, GridParameters, Parameters, Settings};
+use crate::settings::{EcologyParameters, GridParameters, Parameters, RulesParameters, Settings};
 use crate::world::{Extent, Size, Species};
 
 const MOST_KEPT_BYTES: usize = 1 << 20;
@@ -52,7 +53,7 @@ impl Init {
     }
 
     /// On the root, visits the rows again.
-    pub(super) fn read(&self, row_bytes: usize, visit: Visit) -> Result<()> {
+    pub fn read(&self, row_bytes: usize, visit: Visit) -> Result<()> {
         if let Some(kept) = &self.kept {
             kept.chunks(row_bytes).for_each(visit);
             return Ok(());
@@ -70,9 +71,26 @@ impl Init {
         Ok(())
     }
 
+    /// Refuses a file that has not the `wanted` checksum. `key` is the setting that names it.
+    pub fn check_checksum(&self, key: &str, wanted: Option<&str>) -> Result<()> {
+        let (name, found) = (&self.source.name, &self.contents.checksum);
+        if let Some(wanted) = wanted.filter(|own| !own.eq_ignore_ascii_case(found)) {
+            refuse!(
+                "{name} has changed: its checksum is {found}, not {}; restore it, or give `{key}` \
+                 {name} to start from it as it is",
+                wanted.escape_debug()
+            );
+        }
+        Ok(())
+    }
+
     /// Gives the `parameters` the file's size and counts, which must agree with those `given`.
     pub fn fit(&self, parameters: &mut Parameters, given: &Settings) -> Result<()> {
         let (name, species) = (&self.source.name, parameters.species()?.len());
+        let is_empty = self.contents.counts.iter().all(|&count| count == 0);
+        if is_empty && !matches!(parameters, Parameters::Rules(_)) {
+            refuse!("{name}: there is nobody in it; put in at least one of some species");
+        }
         let [width, height] = self.contents.sides.map(|side| side as usize);
         // The points of a sweep may differ in their number of species.
         let mut found = self.contents.counts.clone();
@@ -80,7 +98,8 @@ impl Init {
         found.resize(species, 0);
         let counts = match parameters {
             Parameters::Grid(GridParameters { size, counts, .. })
-            | Parameters::Ecology(EcologyParameters { size, counts, .. }) => {
+            | Parameters::Ecology(EcologyParameters { size, counts, .. })
+            | Parameters::Rules(RulesParameters { size, counts, .. }) => {
                 self.fit_size(size, Size::new(width, height), given.has("size"))?;
                 counts.get_or_insert_default()
             }
@@ -120,10 +139,13 @@ impl Init {
         self.contents.notes.iter().map(|note| format!("note: {}: {note}", self.source.name))
     }
 
-    /// A warning, if it lacks some of a run's `species`.
-    pub fn absence(&self, species: &[Species]) -> Option<String> {
+    /// A warning, if it lacks some of a run's `species` that its `transitions` cannot bring in.
+    pub fn absence(&self, species: &[Species], transitions: &Transitions) -> Option<String> {
         let Contents { counts, sides, step, .. } = &self.contents;
-        let is_absent = |index: usize| counts.get(index).is_none_or(|&count| count == 0);
+        let mut counts = counts.clone();
+        counts.resize(species.len(), 0);
+        let arrivals = Vec::from_iter(transitions.arrivals(&counts).map(usize::from));
+        let is_absent = |index: usize| counts[index] == 0 && !arrivals.contains(&(index + 1));
         let absent = (0..species.len()).filter(|&index| is_absent(index));
         let names = Vec::from_iter(absent.map(|index| &*species[index].name));
         let verb = if names.len().checked_sub(1)? == 0 { "is" } else { "are" };
@@ -164,9 +186,6 @@ impl Contents {
             kept.iter_mut().for_each(|kept| kept.extend_from_slice(row));
         })?;
         let counts = seen[1..=source.legend.species.len()].to_vec();
-        if counts.iter().all(|&count| count == 0) {
-            refuse!("{}: there is nobody in it; put in at least one of some species", source.name);
-        }
         let sides = found.extent.map_or([width as f64, rows as f64], |own| [own.width, own.height]);
         let (checksum, kept) = (checksum(hash, width), kept.map(|own| BASE64_STANDARD.encode(own)));
         Ok(Self { step: found.step, sides, counts, checksum, notes: found.notes, kept })

@@ -13,17 +13,23 @@ use crate::world::{Bot, Model, Piece, Region, Size};
 const BAND_CELLS: usize = 1 << 22;
 const BATCH_BOTS: usize = 1 << 16;
 
+/// Gives `take` the rows of this rank's `own` region, in bands, each with the number of its first.
 /// Only the root can fail.
 ///
 /// # Collective
-pub fn cells(init: &Init, size: Size, model: &mut dyn Model, comm: &Comm) -> Result<()> {
-    let own = model.snapshot().cells().region();
+pub fn cells(
+    init: &Init,
+    size: Size,
+    own: Region,
+    comm: &Comm,
+    mut take: impl FnMut(usize, ArrayView2<u8>),
+) -> Result<()> {
     let regions = comm.gather([own.x, own.y, own.size.width, own.size.height]);
     let mut next_row = own.y;
     let mut place = |cells: &[u8]| {
         let shape = (cells.len() / own.size.width, own.size.width);
         let cells = ArrayView2::from_shape(shape, cells).expect("they are whole rows");
-        model.place(Piece::Cells { x: own.x, y: next_row, cells });
+        take(next_row, cells);
         next_row += shape.0;
     };
     if !comm.is_root() {

@@ -15,6 +15,8 @@ use crate::{input, store};
 #[derive(Clone, Copy)]
 pub enum Want {
     Cells,
+    /// Cells as well, but of a run file its habitat, if it has one.
+    Habitat,
     /// In a world of this size, unless the file has its own.
     Bots(Extent),
 }
@@ -45,6 +47,9 @@ impl Source {
             [store::HDF5_SIGNATURE, png::SIGNATURE, npy::SIGNATURE, b"PK\x03\x04"]
                 .map(|signature| beginning.starts_with(signature));
         if is_run {
+            if matches!(self.want, Want::Habitat) && store::read_habitat(name, visit)? {
+                return Ok(Found::default());
+            }
             return self.read_snapshot(visit);
         }
         let notes = match self.want {
@@ -56,9 +61,9 @@ impl Source {
                 Err("bots start from a CSV of x, y and species, or from a run file".to_owned())
             }
             Want::Bots(extent) => bots::read(file, legend, extent, visit),
-            Want::Cells if is_png => png::read(file, legend, visit),
-            Want::Cells if is_npy => npy::read(file, legend, visit),
-            Want::Cells => text::read(file, legend, visit).map_err(|cause| match &*cause {
+            _ if is_png => png::read(file, legend, visit),
+            _ if is_npy => npy::read(file, legend, visit),
+            _ => text::read(file, legend, visit).map_err(|cause| match &*cause {
                 NOT_TEXT => format!("{cause}, PNG or .npy"),
                 _ => cause,
             }),
@@ -68,13 +73,16 @@ impl Source {
     }
 
     fn open(&self) -> Result<BufReader<File>> {
-        let name = &self.name;
+        let (name, is_start) = (&self.name, !matches!(self.want, Want::Habitat));
+        let key = if is_start { "init" } else { "habitat" };
         // Opening a pipe could wait for ever, and it could not be read twice.
         let open = |own: fs::Metadata| own.is_file().then(|| File::open(name)).transpose();
         match fs::metadata(name).and_then(open) {
             Ok(Some(file)) => Ok(BufReader::with_capacity(1 << 16, file)),
-            Ok(None) => refuse!("{name} is a folder, a pipe or a device; give `init` a plain file"),
-            Err(_) if values::choice::<Pattern>(name.as_str().into()).is_ok() => {
+            Ok(None) => {
+                refuse!("{name} is a folder, a pipe or a device; give `{key}` a plain file")
+            }
+            Err(_) if is_start && values::choice::<Pattern>(name.as_str().into()).is_ok() => {
                 refuse!("{name} is no file; for the built-in start, write `start` {name}")
             }
             Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -92,12 +100,14 @@ impl Source {
         let numbers = self.renumbering(&stored.species, &mut found.notes)?;
         let mut cells = Vec::new();
         match (self.want, stored.world) {
-            (Want::Cells, World::Lattice { .. }) => stored.read_lines(snapshot, |row| {
-                cells.clear();
-                cells.extend(row.iter().map(|&cell| numbers[usize::from(cell)]));
-                visit(&cells);
-                Ok::<(), Error>(())
-            })?,
+            (Want::Cells | Want::Habitat, World::Lattice { .. }) => {
+                stored.read_lines(snapshot, |row| {
+                    cells.clear();
+                    cells.extend(row.iter().map(|&cell| numbers[usize::from(cell)]));
+                    visit(&cells);
+                    Ok::<(), Error>(())
+                })?
+            }
             (Want::Bots(_), World::Bots { extent, .. }) => {
                 found.extent = Some(extent);
                 stored.read_bots(snapshot, |bot| {
@@ -110,7 +120,9 @@ impl Source {
                     Ok(())
                 })?
             }
-            (Want::Cells, _) => refuse!("{name} is a run of bots, which cannot start a lattice"),
+            (Want::Cells | Want::Habitat, _) => {
+                refuse!("{name} is a run of bots, which cannot start a lattice")
+            }
             (Want::Bots(_), _) => refuse!("{name} is a run on a lattice, which cannot start bots"),
         }
         Ok(found)
@@ -122,7 +134,7 @@ impl Source {
         if count > ours.len() {
             refuse!(
                 "{} has {count} species, and this run has {}; play the ecology with `species` \
-                 {count} or its `dominance`",
+                 {count} or its `dominance`, or rules with as many `names`",
                 self.name,
                 ours.len()
             );

@@ -61,7 +61,9 @@ impl Halo {
             let (sent, ghosts) = (first..first + 1, end..end + 1);
             self.transfer_words(tile, comm, (self.left, sent), (self.right, ghosts));
         }
-        self.exchange_rows(tile, HALO, comm);
+        if tile.window.depth() > 0 {
+            self.exchange_rows(tile, HALO, comm);
+        }
     }
 
     fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, reach: usize, comm: &Comm) {

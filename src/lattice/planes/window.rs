@@ -64,6 +64,11 @@ impl Window<2> {
         Self { lattice, owned, left, top, size }
     }
 
+    /// For rows that do not affect each other.
+    pub fn without_ghost_rows(self) -> Self {
+        Self { top: 0, size: Size::new(self.size.width, self.owned.size.height), ..self }
+    }
+
     /// How many words it takes to have [`HALO`] cells to the left of column `x`, around the torus.
     pub fn words_before(lattice: Lattice, x: usize) -> usize {
         let is_at_seam = x.is_multiple_of(lattice.size.width);

@@ -1,113 +1,123 @@
-//! A model's reactions as a table of events, and the exact law of a lone pair of neighbours under them.
+//! A model's reactions as tables of events: all that the schedules and the kernels know of it.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::pass::Pair;
+use crate::error::Result;
+use crate::models::{Kind, Transition};
 
-/// At this rate a site picks one of its neighbours. If the two are `from`, they become `to`.
+/// A site attempts it at this rate. For a pair, it then picks one of its neighbours.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Event {
-    pub from: Pair,
-    pub to: Pair,
+    pub transition: Transition,
     pub rate: f64,
 }
 
 /// Any state may act, either site may change, and events for the same states add up.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct EventTable {
     /// The empty one included.
     pub states: usize,
-    /// For each pair, where the events of both its sites take it, and at what rate.
-    exits: Vec<Vec<(Pair, f64)>>,
-}
-
-pub fn mirrored([a, b]: Pair) -> Pair {
-    [b, a]
+    pub events: Vec<Event>,
 }
 
 impl EventTable {
     pub fn new(states: usize, events: impl IntoIterator<Item = Event>) -> Self {
-        let mut table = Self { states, exits: vec![Vec::new(); states * states] };
-        for Event { from, to, rate } in events {
-            if rate > 0.0 && from != to {
-                for (from, to) in [(from, to), (mirrored(from), mirrored(to))] {
-                    let from = table.index(from);
-                    table.exits[from].push((to, rate));
-                }
-            }
-        }
-        table
+        let acts =
+            |own: &Event| own.rate > 0.0 && own.transition.sides()[0] != own.transition.sides()[1];
+        Self { states, events: events.into_iter().filter(acts).collect() }
     }
 
+    /// Every ordered pair of states, in the order of [`EventTable::index`].
     pub fn pairs(&self) -> impl Iterator<Item = Pair> + use<> {
         let states = self.states as u8;
         (0..states).flat_map(move |a| (0..states).map(move |b| [a, b]))
     }
 
-    fn index(&self, [a, b]: Pair) -> usize {
+    pub fn index(&self, [a, b]: Pair) -> usize {
         usize::from(a) * self.states + usize::from(b)
     }
 
-    /// The highest rate at which two neighbours have births and deaths, by the events of both. A site
-    /// that changes species has one of each.
-    pub fn load(&self) -> f64 {
-        let changes =
-            |from: u8, to: u8| f64::from(u8::from(from != to) * (from.min(1) + to.min(1)));
-        let load = |(from, exits): (Pair, &Vec<(Pair, f64)>)| -> f64 {
-            exits
-                .iter()
-                .map(|(to, rate)| rate * (changes(from[0], to[0]) + changes(from[1], to[1])))
-                .sum()
-        };
-        self.pairs().zip(&self.exits).map(load).fold(0.0, f64::max)
+    /// Each event as what it makes of an actor and its neighbour. A site's own event is listed for
+    /// every state of that neighbour.
+    pub fn on_pairs(&self) -> impl Iterator<Item = (Pair, Pair, &Event)> {
+        self.events.iter().flat_map(|event| {
+            let partners = match event.transition {
+                Transition::Site { .. } => 0..self.states as u8,
+                Transition::Pair { from, .. } => from[1]..from[1] + 1,
+            };
+            partners.map(move |partner| match event.transition {
+                Transition::Site { from, to } => ([from, partner], [to, partner], event),
+                Transition::Pair { from, to } => (from, to, event),
+            })
+        })
     }
 
-    /// The probability of each other state that a pair may have after `time`, if its sites pick only
-    /// each other: a row of the exponential of the rate matrix. `time` is at most one over
-    /// the [`EventTable::load`].
-    ///
-    /// This is uniformisation. Its terms are all positive, so a rare outcome is as precise as a common
-    /// one, and it needs only arithmetic that gives the same bits on every processor.
-    pub fn propagate(&self, from: Pair, time: f64) -> Vec<(Pair, f64)> {
-        const TERMS: u32 = 20;
-        if self.exits[self.index(from)].is_empty() {
-            return Vec::new();
-        }
-        let busiest = self.load();
-        let [mut term, mut next, mut sum] = [(); 3].map(|()| vec![0.0; self.exits.len()]);
-        term[self.index(from)] = 1.0;
-        for jumps in 1..=TERMS {
-            for (pair, &weight) in term.iter().enumerate().filter(|own| *own.1 > 0.0) {
-                sum[pair] += weight;
-                let (weight, mut stays) = (weight * time / f64::from(jumps), busiest);
-                for &(to, rate) in &self.exits[pair] {
-                    next[self.index(to)] += weight * rate;
-                    stays -= rate;
-                }
-                next[pair] += weight * stays.max(0.0);
-            }
-            std::mem::swap(&mut term, &mut next);
-            next.fill(0.0);
-        }
-        let total: f64 = sum.iter().sum();
-        let outcomes = self.pairs().zip(sum).map(|(to, weight)| (to, weight / total));
-        outcomes.filter(|&(to, probability)| to != from && probability > 0.0).collect()
+    /// Those that need no neighbour.
+    pub fn of_sites(&self) -> Self {
+        let is_own = |event: &&Event| matches!(event.transition, Transition::Site { .. });
+        Self::new(self.states, self.events.iter().filter(is_own).copied())
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The highest sum of the `weight`s of a site's events, for each ordered pair of states.
+pub fn highest_sums(tables: &[EventTable], weight: impl Fn(&Event) -> f64) -> Vec<f64> {
+    let mut highest = vec![0.0; tables[0].states.pow(2)];
+    for table in tables {
+        let mut sums = vec![0.0; highest.len()];
+        table.on_pairs().for_each(|(from, _, event)| sums[table.index(from)] += weight(event));
+        highest.iter_mut().zip(sums).for_each(|(most, sum)| *most = sum.max(*most));
+    }
+    highest
+}
 
-    #[test]
-    fn a_pair_follows_the_solution_of_its_master_equation() {
-        let (selection, reproduction, time) = (0.7, 1.3, 0.6f64);
-        let events = [([1, 2], [1, 0], selection), ([1, 0], [1, 1], reproduction)];
-        let table = EventTable::new(3, events.map(|(from, to, rate)| Event { from, to, rate }));
-        let [unhurt, unfilled] = [selection, reproduction].map(|rate| f64::exp(-rate * time));
-        let gap = selection / (reproduction - selection) * (unhurt - unfilled);
-        let found = table.propagate([2, 1], time);
-        assert_eq!(Vec::from_iter(found.iter().map(|own| own.0)), [[0, 1], [1, 1]]);
-        assert!((found[0].1 - gap).abs() < 1e-14, "{found:?}");
-        assert!((found[1].1 - (1.0 - unhurt - gap)).abs() < 1e-14, "{found:?}");
-        assert!(table.propagate([2, 0], time).is_empty());
+/// What the tables are compiled from: the ecology's rates, or a user's rules.
+pub trait Reactions: Any + Debug + Send + Sync {
+    fn kind(&self) -> Kind;
+
+    /// One for each class of habitat, after so many generations. That `time` has been checked.
+    fn tables(&self, time: u64) -> Vec<EventTable>;
+
+    /// Those that may happen at any time, in any class.
+    fn transitions(&self) -> Vec<Transition>;
+
+    fn depends_on_time(&self) -> bool {
+        false
+    }
+
+    /// As [`Scenario::check_steps`](crate::models::Scenario::check_steps), for `times`.
+    fn check(&self, _times: RangeInclusive<u64>, _effort: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// A site's attempts in a generation, but for exchange: by default, as few as can serve.
+    fn attempts(&self, tables: &[EventTable]) -> f64 {
+        highest_sums(tables, |event| event.rate).into_iter().fold(0.0, f64::max)
+    }
+}
+
+/// The tables of the generation that is being played.
+#[derive(Clone)]
+pub struct Tables {
+    reactions: Arc<dyn Reactions>,
+    pub by_class: Vec<EventTable>,
+}
+
+impl Tables {
+    pub fn new(reactions: &Arc<dyn Reactions>) -> Self {
+        Self { reactions: Arc::clone(reactions), by_class: reactions.tables(0) }
+    }
+
+    pub fn attempts(&self) -> f64 {
+        self.reactions.attempts(&self.by_class)
+    }
+
+    /// Moves on to a `generation`, counted from 1. Returns whether any rate has changed.
+    pub fn update(&mut self, generation: u64) -> bool {
+        let now = self.reactions.depends_on_time().then(|| self.reactions.tables(generation - 1));
+        now.filter(|now| *now != self.by_class).map(|now| self.by_class = now).is_some()
     }
 }

@@ -1,4 +1,5 @@
-//! The ecologists' lattice: May-Leonard and Lotka-Volterra dynamics in continuous time.
+//! The ecologists' lattice, in continuous time. It plays tables of events, which come from the
+//! rates of the May-Leonard and Lotka-Volterra models, or from a user's `rules`.
 
 mod events;
 mod exact;
@@ -15,17 +16,23 @@ mod tiled;
 #[cfg(test)]
 mod tests;
 
+use std::any::Any;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+pub use self::events::{Event, EventTable, Reactions};
 pub use self::rates::{HIGHEST_RATE, Rates};
 
+use self::events::Tables;
 use self::exact::ExactEcology;
 use self::random_pairings::RandomPairings;
 use self::splitting::Splitting;
 use self::tiled::TiledEcology;
-use super::{Description, Kernel, Kind, Scenario, Schedule};
-use crate::error::{Result, refuse};
+use super::{Description, Kernel, Kind, Neighbours, Scenario, Schedule, Transition, Transitions};
+use crate::error::{Error, Result, refuse};
 use crate::lattice::{chunk_size, start};
 use crate::parallel::Comm;
-use crate::world::{Lattice, Model, Pattern, Start, World, species};
+use crate::world::{EMPTY, Lattice, Model, Pattern, Size, Start, World, species};
 
 /// Each list has an entry for each species.
 #[derive(Debug, Clone)]
@@ -34,9 +41,12 @@ pub struct Ecology {
     pub names: Vec<String>,
     pub counts: Vec<u64>,
     pub pattern: Pattern,
-    pub rates: Rates,
-    /// 4 or 8.
-    pub neighbours: usize,
+    pub reactions: Arc<dyn Reactions>,
+    /// Those of the `reactions`, and how many tables they have.
+    pub transitions: Transitions,
+    pub classes: usize,
+    pub exchange: f64,
+    pub neighbours: Neighbours,
     pub schedule: Schedule,
     /// How many times shorter the parallel schedule's time step is than by default.
     pub accuracy: u64,
@@ -46,55 +56,107 @@ pub struct Ecology {
 
 impl Ecology {
     pub fn checked(self) -> Result<Self> {
-        self.lattice.check_counts(&self.counts, "individual")?;
-        self.lattice.check_torus(self.schedule, 2)?;
-        self.rates.check()?;
+        // Rules may fill an empty world.
+        if self.reactions.kind() == Kind::Ecology || self.counts.iter().any(|&count| count > 0) {
+            self.lattice.check_counts(&self.counts, "individual")?;
+        }
+        self.check_shape()?;
+        let is_original = self.rates().is_some_and(|rates| !rates.has_site_events())
+            && matches!(self.neighbours, Neighbours::Four | Neighbours::Eight);
+        if self.stream_version == 1 && !is_original {
+            refuse!(
+                "`stream-version` 1 has only the ecology with 4 or 8 `neighbours`, and without \
+                 `death` and `mutation`; use `stream-version` 2"
+            );
+        }
         self.pattern()?;
         Ok(Self { kernel: self.schedule.kernel(self.kernel), ..self })
     }
 
-    /// The sea of an invader is the first species that has a predator.
-    fn pattern(&self) -> Result<Start> {
-        let (pattern, species, weights) = (self.pattern, self.names.len(), &self.rates.dominance);
-        let mut pairs = (0..species).flat_map(|prey| (0..species).map(move |own| (own, prey)));
-        let (invader, prey) = match pairs.find(|&(own, prey)| weights[own][prey] > 0.0) {
-            None if pattern == Pattern::Invader => {
-                refuse!("no species beats another, so there is no invader; choose another `start`")
+    /// Unless it has a user's rules.
+    fn rates(&self) -> Option<&Rates> {
+        (&*self.reactions as &dyn Any).downcast_ref()
+    }
+
+    fn check_shape(&self) -> Result<()> {
+        let Size { width, height } = self.lattice.size;
+        match self.neighbours {
+            Neighbours::All if width * height == 1 => {
+                refuse!("under `neighbours` all, a lone cell has none; raise `size`")
             }
-            found => found.unwrap_or_default(),
+            Neighbours::All => Ok(()),
+            Neighbours::Two => self.lattice.check_rings(self.schedule),
+            _ => self.lattice.check_torus(self.schedule, 2).map_err(|error| match height {
+                1 => Error::Input(format!("{error}; for a ring, use `neighbours` 2")),
+                _ => error,
+            }),
+        }
+    }
+
+    /// The sea of an invader is the first species that falls to another.
+    fn pattern(&self) -> Result<Start> {
+        let attack = |own: Transition| match own {
+            Transition::Pair { from: [own, prey], to } if ![EMPTY, prey].contains(&own) => {
+                (prey != EMPTY && !to.contains(&prey)).then_some((prey, own))
+            }
+            _ => None,
         };
-        Ok(Start { pattern, species, invader: invader as u8 + 1, prey: prey as u8 + 1 })
+        let first = match self.rates() {
+            // The web of the ecology counts even at the rate 0.
+            Some(rates) => rates.attacks().map(|(own, prey)| (prey, own)).min(),
+            None => self.reactions.transitions().into_iter().filter_map(attack).min(),
+        };
+        if first.is_none() && self.pattern == Pattern::Invader {
+            refuse!("no species beats another, so there is no invader; choose another `start`")
+        }
+        let (prey, invader) = first.unwrap_or((1, 1));
+        Ok(Start { pattern: self.pattern, species: self.names.len(), invader, prey })
+    }
+
+    /// Of a site in the first generation.
+    fn attempts(&self) -> f64 {
+        Tables::new(&self.reactions).attempts() + self.exchange
     }
 
     fn remark(&self) -> String {
         // About half a minute on one core. A pass costs as much on a small lattice as on 64x64.
         const MANY_ATTEMPTS: f64 = 3e11;
-        let (rates, cells) = (&self.rates, self.lattice.size.cells());
-        let is_named = self.names != species::default_names(rates.species());
-        let is_long = rates.attempts() * cells.max(4096) as f64 > MANY_ATTEMPTS;
-        let note = "\nnote: at these rates a generation is long, and a signal or `time-limit` \
-                    waits for its end";
-        format!(
-            "{} species{}; exchange rate {}, which is mobility {:.3e}{}",
-            rates.species(),
-            if is_named { format!(" ({})", self.names.join(", ")) } else { String::new() },
-            rates.exchange,
-            rates.exchange / (2.0 * cells as f64),
-            if is_long { note } else { "" }
-        )
+        let (names, exchange, cells) = (&self.names, self.exchange, self.lattice.size.cells());
+        let is_ecology = self.reactions.kind() == Kind::Ecology;
+        let is_named = !is_ecology || *names != species::default_names(names.len());
+        let mobility = exchange / (2.0 * cells as f64);
+        let parts = [
+            (true, format!("{} species", names.len())),
+            (is_named, format!(" ({})", names.join(", "))),
+            (
+                is_ecology || exchange > 0.0,
+                format!("; exchange rate {exchange}, which is mobility {mobility:.3e}"),
+            ),
+            (
+                self.neighbours == Neighbours::All,
+                "; well mixed, so the schedule is exact".to_owned(),
+            ),
+            (
+                self.attempts() * cells.max(4096) as f64 > MANY_ATTEMPTS,
+                "\nnote: at these rates a generation is long, and a signal or `time-limit` waits \
+                 for its end"
+                    .to_owned(),
+            ),
+        ];
+        parts.into_iter().filter_map(|(applies, part)| applies.then_some(part)).collect()
     }
 }
 
 impl Scenario for Ecology {
     fn describe(&self) -> Description {
-        let size = self.lattice.size;
+        let (size, kind) = (self.lattice.size, self.reactions.kind());
         Description {
-            name: Kind::Ecology.name(),
+            name: kind.name(),
             species: species::named(self.names.clone()),
             world: World::Lattice { size, chunk: chunk_size(size) },
-            step_noun: Kind::Ecology.step_noun(),
+            step_noun: kind.step_noun(),
             work_noun: "attempt",
-            work_per_step: size.cells() as f64 * self.rates.attempts(),
+            work_per_step: size.cells() as f64 * self.attempts(),
             kernel: self.kernel,
             memory_settings: "`size`",
             remark: Some(self.remark()),
@@ -106,30 +168,46 @@ impl Scenario for Ecology {
         }
     }
 
+    fn transitions(&self) -> &Transitions {
+        &self.transitions
+    }
+
+    fn check_steps(&self, steps: RangeInclusive<u64>, effort: u64) -> Result<()> {
+        match steps.is_empty() {
+            true => Ok(()),
+            false => self.reactions.check(steps.start() - 1..=steps.end() - 1, effort),
+        }
+    }
+
     fn ranks_used(&self, ranks: usize) -> Result<usize> {
-        self.lattice.ranks_used(self.schedule, ranks, tiled::GHOST_COST)
+        if self.neighbours == Neighbours::All && ranks > 1 {
+            refuse!(
+                "a world with `neighbours` all has no parts, so it runs on one rank, not {ranks}; \
+                 start it without a launcher, or spread many runs over the ranks with sweep"
+            );
+        }
+        self.lattice.ranks_used(self.schedule, ranks, self.ghost_cost())
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
         match self.schedule {
-            Schedule::Exact => self.lattice.size.cells() as u64,
+            Schedule::Exact => (self.lattice.size.cells() * self.classes.min(2)) as u64,
             Schedule::Parallel => tiled::bytes(self, rank, ranks),
         }
     }
 
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
-        let Self { lattice, ref rates, neighbours, accuracy, kernel, .. } = *self;
-        match self.schedule {
-            Schedule::Exact => Box::new(ExactEcology::new(self, seed)),
-            Schedule::Parallel if self.stream_version == 1 => {
-                let scheme = RandomPairings::new(rates, neighbours, accuracy);
-                Box::new(TiledEcology::new(lattice, rates.species(), kernel, scheme, seed, comm))
-            }
-            Schedule::Parallel => {
-                let scheme = Splitting::new(&rates.events(), rates.exchange, neighbours, accuracy);
-                Box::new(TiledEcology::new(lattice, rates.species(), kernel, scheme, seed, comm))
-            }
+        let Self { exchange, accuracy, .. } = *self;
+        let (Schedule::Parallel, Some(neighbours)) = (self.schedule, self.neighbours.count())
+        else {
+            return Box::new(ExactEcology::new(self, seed));
+        };
+        if let Some(rates) = self.rates().filter(|_| self.stream_version == 1) {
+            let scheme = RandomPairings::new(rates, exchange, neighbours, accuracy);
+            return Box::new(TiledEcology::new(self, scheme, seed, comm));
         }
+        let scheme = Splitting::new(Tables::new(&self.reactions), exchange, neighbours, accuracy);
+        Box::new(TiledEcology::new(self, scheme, seed, comm))
     }
 
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {

@@ -2,9 +2,14 @@
 
 use crate::lattice::PAIR_SPAN;
 use crate::simd::Vector;
+use crate::world::Lattice;
 
 /// The states of two neighbours: 0 for empty, or a species from 1.
 pub type Pair = [u8; 2];
+
+pub fn mirrored([a, b]: Pair) -> Pair {
+    [b, a]
+}
 
 /// Every cell whose x (or y, if `dx` is 0) has the `parity`, with its neighbour at (`dx`, `dy`).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +30,12 @@ impl Pairing {
     pub fn half(self, x: usize, y: usize) -> usize {
         if self.dx == 0 { x % 2 } else { y % 2 }
     }
+
+    /// Whether the partner of the cell (`x`, `y`) would be behind a wall.
+    pub fn leaves_alone(self, lattice: Lattice, x: usize, y: usize) -> bool {
+        let sign = if [y, x][self.dx] % 2 == self.parity { 1 } else { -1 };
+        lattice.neighbour(x, y, (sign * self.dx as isize, sign * self.dy)).is_none()
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -38,8 +49,16 @@ pub struct Pass<A> {
 pub struct Site {
     /// The [`Scheme::address`] of its first cell's word.
     pub address: u64,
+    /// For a cell that is left alone, which of all four sublattices it is in.
     pub half: usize,
     pub bit: usize,
+}
+
+impl Site {
+    /// For the lattice's cell (`x`, `y`), whose word has this `address`.
+    pub fn alone(address: u64, x: usize, y: usize) -> Self {
+        Self { address, half: 2 * (x % 2) + y % 2, bit: x / 2 % 64 }
+    }
 }
 
 /// The number of the word that holds the lattice's cell (`x`, `y`), in any sublattice.
@@ -57,6 +76,37 @@ pub struct Pairs<'a> {
     pub paired: &'a [u64],
     pub addresses: &'a [u64],
     pub half: usize,
+    pub classes: Option<Classes<'a>>,
+}
+
+/// The classes of habitat, from 0, of the cells of some [`Pairs`].
+pub struct Classes<'a> {
+    /// So many planes of each side are in use.
+    pub planes: usize,
+    pub sides: [[&'a [u64]; 4]; 2],
+    pub mask: &'a mut [u64],
+}
+
+impl Classes<'_> {
+    /// The pairs `among` some whose cells have these `classes`, unless there are none.
+    #[inline(always)]
+    pub fn select(&mut self, among: &[u64], classes: [u8; 2]) -> Option<&[u64]> {
+        let mask = &mut self.mask[..among.len()];
+        mask.copy_from_slice(among);
+        for (side, class) in self.sides.iter().zip(classes) {
+            for (n, plane) in side[..self.planes].iter().enumerate() {
+                let (other, mut any) = (u64::from(class >> n & 1).wrapping_sub(1), 0);
+                for (word, bits) in mask.iter_mut().zip(*plane) {
+                    *word &= bits ^ other;
+                    any |= *word;
+                }
+                if any == 0 {
+                    return None;
+                }
+            }
+        }
+        Some(mask)
+    }
 }
 
 impl Pairs<'_> {
@@ -78,13 +128,26 @@ impl Pairs<'_> {
 pub trait Scheme: Clone + Send + 'static {
     type Action: Copy + Send;
 
+    /// Called before the passes of a `generation`.
+    fn begin(&mut self, _generation: u64) {}
+
     fn for_each_pass(&self, seed: u64, generation: u64, play: &mut dyn FnMut(Pass<Self::Action>));
 
     /// What the random bits of a [`word_number`] are drawn from.
     fn address(word_number: u64) -> u64;
 
     /// The definition that [`Scheme::play_pairs`] is tested against.
-    fn play_pair(&self, action: &Self::Action, site: Site, pair: Pair) -> Pair;
+    fn play_pair(&self, action: &Self::Action, site: Site, classes: [u8; 2], pair: Pair) -> Pair;
 
     fn play_pairs<V: Vector>(&self, action: &Self::Action, pairs: Pairs);
+
+    /// Whether a cell that a wall leaves without a partner can change.
+    fn plays_alone(&self, _action: &Self::Action) -> bool {
+        false
+    }
+
+    /// What becomes of such a cell.
+    fn play_alone(&self, _action: &Self::Action, _site: Site, _class: u8, state: u8) -> u8 {
+        state
+    }
 }

@@ -1,19 +1,22 @@
-//! The rates of the events, and what they come to for each pair of states.
+//! The rates of the ecology's reactions, and what they come to for each pair of states.
 
-use super::events::{Event, EventTable};
+use super::events::{Event, EventTable, Reactions};
 use crate::error::{Result, refuse};
+use crate::models::{Kind, Transition};
 use crate::world::EMPTY;
 
 /// Of any rate, weighted or not. A generation at that rate has billions of passes.
 pub const HIGHEST_RATE: f64 = 1e9;
 
-/// Each list has an entry for each species, as the predator or the parent.
+/// Each list has an entry for each species, as the one that acts.
 #[derive(Debug, Clone)]
 pub struct Rates {
     pub selection: Vec<f64>,
     pub replacement: Vec<f64>,
     pub reproduction: Vec<f64>,
-    pub exchange: f64,
+    pub death: Vec<f64>,
+    /// To each other species.
+    pub mutation: Vec<f64>,
     /// Entry `[i][j]` weights the attacks of species `i + 1` on species `j + 1`.
     pub dominance: Vec<Vec<f64>>,
 }
@@ -52,27 +55,40 @@ impl Rates {
         (0..=last).flat_map(move |actor| (0..=last).map(move |target| (actor, target)))
     }
 
-    /// All but exchange.
-    pub fn events(&self) -> EventTable {
-        let events = self.pairs().flat_map(|(actor, target)| {
-            let Reaction { clears, acts } = self.reaction(actor, target);
-            let event = |after, rate| Event { from: [actor, target], to: [actor, after], rate };
-            [event(EMPTY, clears), event(actor, acts - clears)]
+    /// Each predator with each of its prey.
+    pub fn attacks(&self) -> impl Iterator<Item = (u8, u8)> {
+        let weight =
+            |own: u8, prey: u8| self.dominance[usize::from(own) - 1][usize::from(prey) - 1];
+        self.pairs().filter(move |&(own, prey)| own.min(prey) != EMPTY && weight(own, prey) > 0.0)
+    }
+
+    pub fn has_site_events(&self) -> bool {
+        self.death.iter().chain(&self.mutation).any(|&rate| rate > 0.0)
+    }
+
+    fn table(&self) -> EventTable {
+        let of_pairs =
+            self.pairs().filter(|&(actor, _)| actor != EMPTY).flat_map(|(actor, target)| {
+                let (own, Reaction { clears, acts }) =
+                    (usize::from(actor) - 1, self.reaction(actor, target));
+                let copies = match usize::from(target).checked_sub(1) {
+                    Some(prey) => self.dominance[own][prey] * self.replacement[own],
+                    None => acts,
+                };
+                let transition =
+                    |after| Transition::Pair { from: [actor, target], to: [actor, after] };
+                [(transition(EMPTY), clears), (transition(actor), copies)]
+            });
+        let of_sites = self.pairs().filter(|&(from, _)| from != EMPTY).map(|(from, to)| {
+            let rates = if to == EMPTY { &self.death } else { &self.mutation };
+            (Transition::Site { from, to }, rates[usize::from(from) - 1])
         });
+        let events = of_pairs.chain(of_sites).map(|(transition, rate)| Event { transition, rate });
         EventTable::new(self.species() + 1, events)
     }
 
-    /// The sum over the four events of each one's highest rate: a site's attempts in a generation.
-    pub fn attempts(&self) -> f64 {
-        let weights = || self.dominance.iter().map(|row| highest(row.iter().copied()));
-        let attack =
-            |rates: &[f64]| highest(weights().zip(rates).map(|(weight, rate)| weight * rate));
-        let reproduction = highest(self.reproduction.iter().copied());
-        attack(&self.selection) + attack(&self.replacement) + reproduction + self.exchange
-    }
-
-    pub fn check(&self) -> Result<()> {
-        if self.attempts() == 0.0 {
+    pub fn check_with(&self, exchange: f64) -> Result<()> {
+        if self.attempts(&[]) + exchange == 0.0 {
             refuse!(
                 "all rates are 0, so nothing could happen; raise one of `selection`, \
                  `replacement`, `reproduction` and `exchange`"
@@ -87,6 +103,31 @@ impl Rates {
             );
         }
         Ok(())
+    }
+}
+
+impl Reactions for Rates {
+    fn kind(&self) -> Kind {
+        Kind::Ecology
+    }
+
+    fn tables(&self, _: u64) -> Vec<EventTable> {
+        vec![self.table()]
+    }
+
+    fn transitions(&self) -> Vec<Transition> {
+        self.table().events.iter().map(|event| event.transition).collect()
+    }
+
+    /// The sum over the kinds of reaction of each one's highest rate.
+    fn attempts(&self, _: &[EventTable]) -> f64 {
+        let weights = || self.dominance.iter().map(|row| highest(row.iter().copied()));
+        let attack =
+            |rates: &[f64]| highest(weights().zip(rates).map(|(weight, rate)| weight * rate));
+        let [reproduction, death, mutation] = [&self.reproduction, &self.death, &self.mutation]
+            .map(|own| highest(own.iter().copied()));
+        let of_sites = death + mutation * (self.species() - 1) as f64;
+        attack(&self.selection) + attack(&self.replacement) + reproduction + of_sites
     }
 }
 

@@ -8,17 +8,30 @@ pub fn bytes(window: &Window<2>) -> u64 {
     (2 * window.size.width * size_of::<(usize, usize)>()) as u64
 }
 
-pub fn play<S: Scheme>(tile: &mut Tile<2>, scheme: &S, pass: &Pass<S::Action>) {
+pub fn play<S: Scheme>(
+    tile: &mut Tile<2>,
+    habitat: Option<&Tile<2>>,
+    scheme: &S,
+    pass: &Pass<S::Action>,
+) {
+    let class = |x, y| habitat.map_or(0, |classes| classes.get(x, y));
     let (window, Pairing { parity, dx, dy }) = (tile.window, pass.pairing);
     // Each column that is in use, as the window and as the lattice number it.
     let words = (0..).step_by(PAIR_SPAN).zip(window.columns());
     let columns: Vec<(usize, usize)> =
         words.flat_map(|(first, shown)| (first..).zip(shown)).collect();
     for y in 0..window.size.height {
+        let global_y = window.global_y(y);
+        for &(x, global_x) in columns.iter().filter(|_| scheme.plays_alone(&pass.action)) {
+            if pass.pairing.leaves_alone(window.lattice, global_x, global_y) {
+                let address = S::address(word_number(global_x, global_y));
+                let site = Site::alone(address, global_x, global_y);
+                tile.set(x, y, scheme.play_alone(&pass.action, site, class(x, y), tile.get(x, y)));
+            }
+        }
         let Some(to_y) = y.checked_add_signed(dy).filter(|&to_y| to_y < window.size.height) else {
             continue;
         };
-        let global_y = window.global_y(y);
         for (index, &(x, global_x)) in columns.iter().enumerate() {
             let (to_x, partner) = columns[(index + dx) % columns.len()];
             let beside = window.lattice.neighbour(global_x, global_y, (dx as isize, 0));
@@ -31,7 +44,8 @@ pub fn play<S: Scheme>(tile: &mut Tile<2>, scheme: &S, pass: &Pass<S::Action>) {
                 half: pass.pairing.half(global_x, global_y),
                 bit: global_x / 2 % 64,
             };
-            let [first, second] = scheme.play_pair(&pass.action, site, pair);
+            let classes = [class(x, y), class(to_x, to_y)];
+            let [first, second] = scheme.play_pair(&pass.action, site, classes, pair);
             tile.set(x, y, first);
             tile.set(to_x, to_y, second);
         }

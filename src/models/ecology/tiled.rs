@@ -1,19 +1,20 @@
 //! The parallel schedule on one rank's tile: play passes until the halo is stale, then exchange it.
 
+use ndarray::ArrayView2;
+
 use super::multispin::MultispinKernel;
 use super::pass::{Pass, Scheme};
 use super::stale_halo::StaleHaloDepth;
 use super::{Ecology, reference};
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Tile, Window};
-use crate::models::Kernel;
+use crate::models::{Kernel, Neighbours};
 use crate::parallel::Comm;
 use crate::simd::Isa;
-use crate::world::{Lattice, Model, Piece, Snapshot};
+use crate::world::{Model, Piece, Snapshot};
 
 /// Ghost columns take a whole word, but the kernel wraps a whole row without any. Ghost rows are
 /// played until they are stale, which on average is half of them.
-pub const GHOST_COST: GhostCost =
-    GhostCost { columns: PAIR_SPAN, wrapped_columns: 0, rows: HALO / 2 };
+const GHOST_COST: GhostCost = GhostCost { columns: PAIR_SPAN, wrapped_columns: 0, rows: HALO / 2 };
 
 #[derive(Clone)]
 pub struct TiledEcology<S: Scheme> {
@@ -21,6 +22,10 @@ pub struct TiledEcology<S: Scheme> {
     comm: Comm,
     scheme: S,
     tile: Tile<2>,
+    /// The classes, from 0, if any rate depends on them.
+    habitat: Option<Tile<2>>,
+    /// Its ghosts are filled once.
+    is_habitat_new: bool,
     halo: Halo,
     /// It decides when ranks talk, and no result.
     stale: StaleHaloDepth,
@@ -30,31 +35,45 @@ pub struct TiledEcology<S: Scheme> {
     multispin: Option<MultispinKernel>,
 }
 
-fn planes(species: usize) -> usize {
-    species.ilog2() as usize + 1
+/// For the values from 0 to the `highest`.
+fn planes(highest: usize) -> usize {
+    (usize::BITS - highest.leading_zeros()) as usize
+}
+
+impl Ecology {
+    pub(super) fn ghost_cost(&self) -> GhostCost {
+        if self.neighbours == Neighbours::Two {
+            GhostCost { rows: 0, ..GHOST_COST }
+        } else {
+            GHOST_COST
+        }
+    }
+
+    /// A rank's window and halo, and the planes of its cells and of its habitat.
+    fn tile(&self, rank: usize, ranks: usize) -> (Window<2>, Halo, [usize; 2]) {
+        let decomposition = Decomposition::new(self.lattice, ranks, self.ghost_cost());
+        let window = Window::of_words(self.lattice, decomposition.region(rank));
+        let window =
+            if self.neighbours == Neighbours::Two { window.without_ghost_rows() } else { window };
+        (window, Halo::new(&decomposition, rank), [self.names.len(), self.classes - 1].map(planes))
+    }
 }
 
 impl<S: Scheme> TiledEcology<S> {
-    pub fn new(
-        lattice: Lattice,
-        species: usize,
-        kernel: Kernel,
-        scheme: S,
-        seed: u64,
-        comm: &Comm,
-    ) -> Self {
-        let decomposition = Decomposition::new(lattice, comm.size(), GHOST_COST);
-        let window = Window::of_words(lattice, decomposition.region(comm.rank()));
+    pub fn new(ecology: &Ecology, scheme: S, seed: u64, comm: &Comm) -> Self {
+        let (window, halo, planes) = ecology.tile(comm.rank(), comm.size());
         Self {
             seed,
             comm: comm.clone(),
-            tile: Tile::empty(window, planes(species)),
-            halo: Halo::new(&decomposition, comm.rank()),
+            tile: Tile::empty(window, planes[0]),
+            habitat: (planes[1] > 0).then(|| Tile::empty(window, planes[1])),
+            is_habitat_new: true,
+            halo,
             stale: StaleHaloDepth::TOTAL,
             batch: Vec::new(),
-            multispin: match kernel {
+            multispin: match ecology.kernel {
                 Kernel::Reference => None,
-                Kernel::Vector(isa) => Some(MultispinKernel::new::<S>(&window, isa)),
+                Kernel::Vector(isa) => Some(MultispinKernel::new::<S>(&window, planes, isa)),
             },
             scheme,
         }
@@ -62,26 +81,32 @@ impl<S: Scheme> TiledEcology<S> {
 }
 
 pub fn bytes(ecology: &Ecology, rank: usize, ranks: usize) -> u64 {
-    let decomposition = &Decomposition::new(ecology.lattice, ranks, GHOST_COST);
-    let window = Window::of_words(ecology.lattice, decomposition.region(rank));
-    let planes = planes(ecology.rates.species());
+    let (window, halo, [own, of_habitat]) = ecology.tile(rank, ranks);
     let kernel = match ecology.kernel {
         Kernel::Reference => reference::bytes(&window),
-        Kernel::Vector(_) => MultispinKernel::bytes(&window),
+        Kernel::Vector(_) => MultispinKernel::bytes(&window, own + of_habitat),
     };
-    planes as u64 * window.layout().plane_bytes()
+    (own + of_habitat) as u64 * window.layout().plane_bytes()
         + kernel
-        + Halo::new(decomposition, rank).bytes(&window, planes)
+        + halo.bytes(&window, own.max(of_habitat))
 }
 
 impl<S: Scheme> Model for TiledEcology<S> {
     fn advance(&mut self, generation: u64) {
-        let Self { tile, batch, scheme, multispin, .. } = self;
+        if let Some(habitat) = self.habitat.as_mut().filter(|_| self.is_habitat_new) {
+            self.halo.exchange_words(habitat, &self.comm);
+            self.is_habitat_new = false;
+        }
+        self.scheme.begin(generation);
+        let Self { tile, habitat, batch, scheme, multispin, .. } = self;
+        let habitat = habitat.as_ref();
         let longest = MultispinKernel::longest_batch(&tile.layout);
         let mut play = |tile: &mut Tile<2>, batch: &mut Vec<(Pass<S::Action>, usize)>| {
             match multispin {
-                Some(kernel) => kernel.play(tile, scheme, batch),
-                None => batch.iter().for_each(|(pass, _)| reference::play(tile, scheme, pass)),
+                Some(kernel) => kernel.play(tile, habitat, scheme, batch),
+                None => {
+                    batch.iter().for_each(|(pass, _)| reference::play(tile, habitat, scheme, pass))
+                }
             }
             batch.clear();
         };
@@ -113,5 +138,11 @@ impl<S: Scheme> Model for TiledEcology<S> {
         let (x, y, cells) = piece.cells();
         self.tile.write(x, y, cells);
         self.stale = StaleHaloDepth::TOTAL;
+    }
+
+    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
+        if let Some(habitat) = &mut self.habitat {
+            habitat.write(x, y, classes.mapv(|class| class - 1).view());
+        }
     }
 }

@@ -18,7 +18,7 @@ use super::chunks;
 use super::fault::{Fault, GARBLED, cause};
 use super::files::{Lock, LockError, RunPaths, remove_if_present};
 use super::header::Header;
-use super::run_file::{ChunkReader, Metadata};
+use super::run_file::{ChunkReader, HabitatRows, Metadata};
 use super::writer::Writer;
 use crate::error::{Error, Result, refuse};
 use crate::models::{Description, Scenario};
@@ -94,6 +94,11 @@ impl Recovery {
         is_whole.then_some((metadata.status.as_deref()?, *step, counts, metadata.first_extinction))
     }
 
+    /// For what the integrity check does not read. The file is then rebuilt.
+    pub fn note_damage(&mut self, what: &str) {
+        self.integrity.note_damage(what);
+    }
+
     /// For a finished run: a kill may have come before its checkpoint was removed.
     pub fn disregard_checkpoint(&mut self) {
         self.found.manifest = None;
@@ -163,6 +168,7 @@ impl Recovery {
         restored: &Restored,
         config: String,
         description: &Description,
+        habitat: Option<&dyn HabitatRows>,
         report: &dyn Fn(&str),
     ) -> Result<Writer> {
         let Self { paths, found, integrity, lock } = self;
@@ -172,8 +178,15 @@ impl Recovery {
         lock.record_holder();
         let (paths, mut metadata) = (&paths, found.metadata);
         metadata.header.config = config;
-        let repair =
-            Repair { paths, metadata: &metadata, description, integrity, restored, report };
+        let repair = Repair {
+            paths,
+            metadata: &metadata,
+            description,
+            habitat,
+            integrity,
+            restored,
+            report,
+        };
         let (file, has_lost_snapshots) = repair.run(found.rejection.as_deref())?;
         let mut writer = Writer::new(paths, &metadata.header, file, lock);
         writer.has_stale_checkpoint = has_lost_snapshots;

@@ -10,7 +10,7 @@ use crate::store::chunks::Encode;
 use crate::store::fault::cause;
 use crate::store::files::{RunPaths, keep_backup, remove_if_present};
 use crate::store::rows::{Rows, row_blocks};
-use crate::store::run_file::{ChunkEncoder, ChunkReader, Metadata, RunFile};
+use crate::store::run_file::{ChunkEncoder, ChunkReader, HabitatRows, Metadata, RunFile};
 use crate::store::writer::failure;
 use crate::text::{self, system_words};
 
@@ -19,6 +19,7 @@ pub struct Repair<'a> {
     /// With the settings that the run goes on under.
     pub metadata: &'a Metadata,
     pub description: &'a Description,
+    pub habitat: Option<&'a dyn HabitatRows>,
     pub integrity: IntegrityCheck,
     pub restored: &'a Restored,
     pub report: &'a dyn Fn(&str),
@@ -117,7 +118,8 @@ impl Repair<'_> {
         let temp_file = paths.temp_file().map_err(|error| system_words(&error))?;
         let _ =
             paths.file.metadata().and_then(|run| temp_file.file.set_permissions(run.permissions()));
-        let mut file = RunFile::create(&temp_file.path, &self.metadata.header, description)?;
+        let mut file =
+            RunFile::create(&temp_file.path, &self.metadata.header, description, self.habitat)?;
         file.note_first_extinction(self.restored.first_extinction)?;
         if let Some(checkpoint) = &checkpoint {
             for rows in checkpoint.rows(description) {

@@ -11,6 +11,7 @@ use rustix::fs::{FallocateFlags, fallocate};
 use rustix::io::Errno;
 
 use super::filters::Filters;
+use super::habitat::HabitatRows;
 use super::schema::{Datasets, RUNNING};
 use super::{attributes, raw, schema, series};
 use crate::models::Description;
@@ -39,9 +40,14 @@ struct Open {
 }
 
 impl RunFile {
-    pub fn create(path: &Path, header: &Header, description: &Description) -> Result<Self> {
+    pub fn create(
+        path: &Path,
+        header: &Header,
+        description: &Description,
+        habitat: Option<&dyn HabitatRows>,
+    ) -> Result<Self> {
         let file = schema::create(path)?;
-        let datasets = schema::lay_out(&file, header, description)?;
+        let datasets = schema::lay_out(&file, header, description, habitat)?;
         file.flush()?;
         Self::new(path, header, Open { datasets, file })
     }

@@ -8,9 +8,10 @@ use super::raw;
 use crate::store::header::Header;
 use crate::world::World;
 
-/// Settings that are no attribute of their own. A dataset or another attribute has all but the
+/// Settings that are no attribute of their own. A dataset, a group or another attribute has all but the
 /// matrix, and netCDF allows no attribute of two dimensions.
-const NO_PARAMETERS: [&str; 5] = ["counts", "names", "seed", "stream-version", "dominance"];
+const NO_PARAMETERS: [&str; 6] =
+    ["param", "counts", "names", "seed", "stream-version", "dominance"];
 
 /// Reads a scalar, or a list of one as netCDF stores it.
 pub fn number<T: H5Type>(file: &File, name: &str) -> Option<T> {
@@ -50,9 +51,16 @@ pub fn as_stored(text: &str) -> Result<VarLenUnicode> {
 /// The settings that a file also has as attributes, for readers that parse no TOML.
 pub fn parameters(header: &Header) -> impl Iterator<Item = (String, Value)> {
     let settings = header.settings().into_iter().filter(|_| header.format_version >= 2);
-    settings
-        .filter(|(key, _)| !NO_PARAMETERS.contains(&&**key))
-        .map(|(key, value)| (key.replace('-', "_"), value))
+    settings.filter(|(key, _)| !NO_PARAMETERS.contains(&&**key)).map(|(key, value)| {
+        match value.as_array().filter(|_| key == "rule") {
+            Some(rules) => {
+                (key, Vec::from_iter(rules.iter().filter_map(Value::as_str)).join("\n").into())
+            }
+            // The dataset has that name.
+            None if key == "habitat" => ("habitat_file".to_owned(), value),
+            None => (key.replace('-', "_"), value),
+        }
+    })
 }
 
 /// Writes `config`, its checksum and the [`parameters`].
@@ -68,6 +76,22 @@ pub fn set_settings(file: &File, header: &Header) -> Result<()> {
             file.new_attr_builder().with_data(&rates).create(&*name).map(drop)
         }
         _ => Ok(()),
+    })
+}
+
+/// The parameters of a user's rules. They have a group, since the root's header must stay small.
+pub fn set_named_values(file: &File, header: &Header) -> Result<()> {
+    let Some(Value::Table(named)) = header.settings().remove("param") else { return Ok(()) };
+    let group = file.create_group("param")?;
+    named.into_iter().try_for_each(|(name, value)| match value {
+        Value::Array(values) => {
+            let values = Vec::from_iter(values.iter().filter_map(Value::as_float));
+            group.new_attr_builder().with_data(&values).create(&*name).map(drop)
+        }
+        single => group
+            .new_attr::<f64>()
+            .create(&*name)?
+            .write_scalar(&single.as_float().unwrap_or(f64::NAN)),
     })
 }
 

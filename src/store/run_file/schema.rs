@@ -8,11 +8,13 @@ use ndarray::Array1;
 
 use super::attributes::as_stored;
 use super::filters::Filters;
-use super::{attributes, dimension_scales, raw};
+use super::habitat::HabitatRows;
+use super::{attributes, dimension_scales, habitat, raw};
 use crate::models::Description;
 use crate::store::chunks::{self, Axis, Element, Frame};
 use crate::store::header::{Header, species_checksum};
 use crate::store::rows::CHUNK_ROWS;
+use crate::world::World;
 
 /// The `status` of a run that has not said why it stopped.
 pub const RUNNING: &str = "running";
@@ -55,7 +57,12 @@ impl Datasets {
     }
 }
 
-pub fn lay_out(file: &File, header: &Header, description: &Description) -> Result<Datasets> {
+pub fn lay_out(
+    file: &File,
+    header: &Header,
+    description: &Description,
+    classes: Option<&dyn HabitatRows>,
+) -> Result<Datasets> {
     attributes::set(file, "format_version", &header.format_version)?;
     attributes::set(file, "stream_version", &header.stream_version)?;
     attributes::set_text(file, "program_version", &header.program_version)?;
@@ -63,6 +70,7 @@ pub fn lay_out(file: &File, header: &Header, description: &Description) -> Resul
     attributes::set(file, "seed", &header.seed)?;
     attributes::set_settings(file, header)?;
     attributes::set_text(file, "status", RUNNING)?;
+    attributes::set_named_values(file, header)?;
 
     let filters = Filters::of_format(header.format_version);
     let names = Vec::from_iter(description.species.iter().map(|species| &*species.name));
@@ -87,6 +95,10 @@ pub fn lay_out(file: &File, header: &Header, description: &Description) -> Resul
         }
         let axes = frame.axes.iter().map(|axis| axis.name);
         labelled.push((frame.name, ["snapshot_step"].into_iter().chain(axes).collect()));
+    }
+    if let (Some(rows), World::Lattice { size, chunk }) = (classes, description.world) {
+        habitat::write(file, rows, size, chunk, filters)?;
+        labelled.push((habitat::NAME, frames[0].axes.iter().map(|axis| axis.name).collect()));
     }
     dimension_scales::attach(file, &labelled)?;
     Datasets::open(file, &frames)

@@ -9,7 +9,7 @@ use crate::models::Description;
 use crate::store::fault::cause;
 use crate::store::files::{Lock, LockError, RunPaths, keep_backup, remove_if_present};
 use crate::store::header::Header;
-use crate::store::run_file::RunFile;
+use crate::store::run_file::{HabitatRows, RunFile};
 use crate::text::system_words;
 
 /// The file is made under another name first. So if anything fails, nothing is left behind and an
@@ -19,6 +19,7 @@ pub fn create(
     replace: bool,
     header: &Header,
     description: &Description,
+    habitat: Option<&dyn HabitatRows>,
     warn: &dyn Fn(&str),
 ) -> Result<Writer> {
     let name = &paths.name;
@@ -59,7 +60,7 @@ pub fn create(
         // Some file systems have no permissions to carry over.
         let _ = temp_file.file.set_permissions(permissions);
     }
-    let file = RunFile::create(&temp_file.path, header, description);
+    let file = RunFile::create(&temp_file.path, header, description, habitat);
     let file = file.map_err(|error| unwritable(cause(&error)))?;
     let checkpoint = paths.checkpoint();
     if !replace && checkpoint.exists() {

@@ -1,33 +1,26 @@
-//! One axis of a sweep: a key of the model, and the values that it takes.
+//! One axis of a sweep: a key of the model or an entry of one, and the values that it takes.
 
 use std::collections::HashSet;
 
 use super::range::Range;
 use crate::error::{Error, Result};
 use crate::models::Kind;
-use crate::settings::{Schema, nearest, plain_key, values};
+use crate::settings::{JOB_KEYS, Schema, entries, invalid, nearest, plain_key, values};
 use crate::text;
 
 /// Settings of a model that name a file, change no outcome, or are stored once for a whole sweep.
-pub const UNVARIABLE: [&str; 7] =
-    ["stream-version", "kernel", "names", "dominance", "init", "init-step", "init-checksum"];
-
-/// Settings of a single run that mean nothing, or something else, in a sweep.
-const OF_ONE_RUN: [&str; 14] = [
-    "seed",
-    "runs",
-    "output",
-    "no-output",
-    "force",
-    "config",
-    "snapshot-every",
-    "count-every",
-    "checkpoint-every",
-    "time-limit",
-    "watch",
-    "delay",
-    "quiet",
-    "json",
+pub const UNVARIABLE: [&str; 11] = [
+    "stream-version",
+    "kernel",
+    "names",
+    "dominance",
+    "rule",
+    "param",
+    "init",
+    "init-step",
+    "init-checksum",
+    "habitat",
+    "habitat-checksum",
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -40,6 +33,7 @@ pub struct Axis {
 /// An axis whose values can be counted, and have yet to be worked out and checked.
 pub struct AxisSpec<'a> {
     text: &'a str,
+    kind: Kind,
     pub key: String,
     values: Values<'a>,
 }
@@ -50,16 +44,21 @@ enum Values<'a> {
 }
 
 impl<'a> AxisSpec<'a> {
-    pub fn parse(text: &'a str, kind: Kind) -> Result<Self> {
+    pub fn parse(text: &'a str, kind: Kind, has_habitat: bool) -> Result<Self> {
         let read = || {
             let form = "write FLAG=VALUES, such as size=10,20 or speed=0.5:2:4";
             let (name, list) = text.split_once('=').ok_or(form)?;
             let key = variable(name, kind)?;
+            // Where no value is a list, a slash divides.
+            let is_parameter = kind == Kind::Rules && Schema::of(kind).key_named(&key).is_none();
+            let divides =
+                is_parameter && (!has_habitat || key.contains('.')) && !list.ends_with('/');
             let values = match list.contains(':') {
                 true => Values::Range(Range::parse(list)?),
+                false if divides => Values::List(list.split(',').collect()),
                 false => Values::List(listed(&key, list)),
             };
-            Ok(Self { text, key, values })
+            Ok(Self { text, kind, key, values })
         };
         read().map_err(|cause| refusal(text, cause))
     }
@@ -77,8 +76,12 @@ impl<'a> AxisSpec<'a> {
     }
 
     fn checked(&self, schema: &Schema) -> Result<Vec<String>, String> {
-        let name = format!("`{}`", self.key);
-        let check = |value: &str| schema.check_as(&name, &self.key, &value.into());
+        let (key, is_entry) = (&self.key, schema.key_named(&self.key).is_none());
+        let check = |value: &str| match is_entry {
+            true => entries::check(self.kind, key, value)
+                .map_err(|advice| invalid(key, &value.into(), &advice)),
+            false => schema.check_as(&format!("`{key}`"), key, &value.into()),
+        };
         let (texts, advice) = match &self.values {
             Values::List(list) => (
                 Vec::from_iter(list.iter().map(|value| value.trim().to_owned())),
@@ -102,7 +105,10 @@ impl<'a> AxisSpec<'a> {
             return Err("a value is empty; write A,B,C or a range FROM:TO:POINTS".to_owned());
         }
         texts.iter().try_for_each(|value| check(value))?;
-        let canonical = |text: String| schema.canonical(&self.key, &text.into());
+        let canonical = |text: String| match is_entry {
+            true => entries::canonical(&text),
+            false => schema.canonical(key, &text.into()),
+        };
         let values = Vec::from_iter(texts.into_iter().map(canonical));
         let mut seen = HashSet::new();
         if let Some(value) = values.iter().find(|&value| !seen.insert(value)) {
@@ -136,7 +142,16 @@ fn variable(name: &str, kind: Kind) -> Result<String, String> {
         _ if plain == "seed" => {
             return Err("`seed` cannot be varied; each of the `runs` gets a seed of its own".into());
         }
-        None if !OF_ONE_RUN.contains(&&*plain) => {
+        _ if plain == "dominance" && kind == Kind::Ecology => {
+            return Err("vary one entry of the matrix, such as dominance.paper.rock".into());
+        }
+        _ if plain == "param" && kind == Kind::Rules => {
+            return Err("vary a parameter by its own name, such as birth=1,2".into());
+        }
+        None if !JOB_KEYS.contains(&&*plain) => {
+            if let Some(key) = entries::key_named(kind, name) {
+                return Ok(key);
+            }
             let nearest = nearest(name, keys.iter().copied());
             format!("{} has no such flag, and the nearest is {nearest}", kind.name())
         }
@@ -160,7 +175,8 @@ mod tests {
     #[test]
     fn lists_and_ranges_come_to_canonical_values() {
         let schema = &Schema::of(Kind::Ecology);
-        let parse = |text: &str| AxisSpec::parse(text, Kind::Ecology).unwrap().expand(schema);
+        let parse =
+            |text: &str| AxisSpec::parse(text, Kind::Ecology, false).unwrap().expand(schema);
         for (text, key, values) in [
             ("size=1e1, 20X20,8x6", "size", "10 20 8x6"),
             ("--Generations=10:100:4:log", "steps", "10 22 46 100"),
@@ -172,6 +188,8 @@ mod tests {
             ("density=1/2,2/3,.75", "density", "1/2 2/3 0.75"),
             ("density=0.3/0.5", "density", "0.3 0.5"),
             ("boundary=Torus,walls", "boundary", "periodic walls"),
+            ("Replacement.rock=0.1:0.3:3", "replacement.rock", "0.1 0.2 0.3"),
+            ("neighbours=4,ALL", "neighbours", "4 all"),
             ("size=8:8:1", "size", "8"),
             ("schedule=exact", "schedule", "exact"),
         ] {

@@ -11,7 +11,9 @@ use self::range::MOST_POINTS;
 use crate::error::{Result, refuse};
 use crate::models::Kind;
 use crate::random::{Purpose, Stream};
-use crate::settings::{Schema, Settings, displaces, values};
+use crate::settings::{
+    RulesParameters, Schema, Settings, displaces, entries, named_values, values,
+};
 use crate::text;
 
 const MOST_RUNS: u64 = 10_000_000;
@@ -23,6 +25,8 @@ pub struct Design {
     /// All of the model's other settings, defaults included.
     pub fixed: Settings,
     pub axes: Vec<Axis>,
+    /// The keys of the axes that are parts of settings.
+    entries: Vec<String>,
     pub seed: u64,
     /// Of each point.
     pub runs: u64,
@@ -34,7 +38,7 @@ impl Design {
         let schema = &Schema::of(kind);
         let mut axes: Vec<AxisSpec> = Vec::new();
         for text in vary {
-            let axis = AxisSpec::parse(text, kind)?;
+            let axis = AxisSpec::parse(text, kind, keys.has("habitat"))?;
             // As of any setting that is repeated, the last counts.
             axes.retain(|earlier| earlier.key != axis.key);
             axes.push(axis);
@@ -46,7 +50,10 @@ impl Design {
             if let Some(other) = axes[..index].iter().map(|axis| &axis.key).find(clashes) {
                 refuse!("`vary` {other} and `vary` {key} set the same thing; keep one");
             }
-            if let Some(other) = fixed.keys().find(clashes) {
+            let is_of_start = entries::split(key).0 == "counts" && fixed.has("init");
+            if let Some(other) =
+                fixed.keys().find(|own| clashes(own) || (is_of_start && *own == "init"))
+            {
                 refuse!("`vary` {key} and `{other}` set the same thing; keep one");
             }
         }
@@ -63,11 +70,13 @@ impl Design {
                 text::grouped(MOST_RUNS)
             );
         }
+        let keys = axes.iter().map(|axis| axis.key.clone());
+        let entries = keys.filter(|key| schema.key_named(key).is_none()).collect();
         let axes = axes.into_iter().map(|axis| axis.expand(schema)).collect::<Result<_>>()?;
-        let mut design = Self { kind, fixed, axes, seed, runs };
+        let mut design = Self { kind, fixed, axes, entries, seed, runs };
         let first = design.settings(0);
         let mut all = first.over(schema.defaults(), kind);
-        if first.has("init") && !first.has("size") {
+        if (first.has("init") || first.has("habitat")) && !first.has("size") {
             all.remove("size");
         }
         design.axes.iter().for_each(|axis| drop(all.remove(&axis.key)));
@@ -75,6 +84,12 @@ impl Design {
         let is_name = |key: &str| key != "stream-version" && UNVARIABLE.contains(&key);
         for (key, value) in all.iter_mut().filter(|(key, _)| !is_name(key)) {
             *value = values::from_text(&schema.canonical(key, value));
+        }
+        if kind == Kind::Rules {
+            let RulesParameters { rule, mut param, .. } = first.fill()?;
+            param.retain(|name, _| design.axes.iter().all(|axis| axis.key != *name));
+            all.set("rule", rule);
+            all.set("param", named_values::stored(&param));
         }
         design.fixed = all;
         Ok(design)
@@ -110,8 +125,20 @@ impl Design {
 
     pub fn settings(&self, point: usize) -> Settings {
         let mut settings = self.fixed.clone();
-        self.values(point).into_iter().for_each(|(key, value)| settings.set(key, value));
+        let whole = self
+            .values(point)
+            .into_iter()
+            .filter(|(key, _)| !self.entries.iter().any(|own| own == key));
+        whole.for_each(|(key, value)| settings.set(key, value));
         settings
+    }
+
+    /// What a point has beside its [`Design::settings`].
+    pub fn entries(&self, point: usize) -> Vec<(&str, &str)> {
+        self.values(point)
+            .into_iter()
+            .filter(|(key, _)| self.entries.iter().any(|own| own == key))
+            .collect()
     }
 
     /// That of replica 0. The others count up from it, so that a point's seeds cannot collide, and
@@ -142,17 +169,14 @@ impl Design {
             facts
         };
         let (now, then) = (facts(self), facts(earlier));
-        // A start is known by its checksum.
+        // A start or a habitat is known by its checksum.
         let fixed = earlier.fixed.keys().chain(self.fixed.keys()).map(String::as_str);
-        let fixed = fixed.filter(|key| !["kernel", "init"].contains(key));
+        let fixed = fixed.filter(|key| !["kernel", "init", "habitat"].contains(key));
         let mut names = ["model", "vary"].into_iter().chain(fixed).chain(["seed"]);
         let name = names.find(|name| now.text(name) != then.text(name))?;
         let [then, now] = [&then, &now].map(|facts| match facts.text(name).as_deref() {
             None | Some("") => "none".to_owned(),
-            Some(value) if value.chars().count() > 80 => {
-                format!("{}...", String::from_iter(value.chars().take(77)))
-            }
-            Some(value) => value.to_owned(),
+            Some(value) => text::shortened(value, 80),
         });
         Some(text::printable(&format!("{name} is {then} there, and {now} here")))
     }

@@ -7,10 +7,11 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::input::records::{Record, Records};
+use crate::input::records::{Record, Records, unguarded};
 use crate::input::table;
+use crate::models::Kind;
 use crate::run::{RunState, Stop};
-use crate::settings::values;
+use crate::settings::{Schema, plain_key, values};
 use crate::sweep::design::{Axis, Design};
 use crate::text::csv_field;
 use crate::world::species;
@@ -24,14 +25,17 @@ const LONGEST_VALUES: usize = 60_000;
 const GROUPED: &str = "seems to have its thousands separated; save the file with plain numbers";
 
 pub fn header(design: &Design, species: &[String]) -> String {
-    let keys = design.axes.iter().map(|axis| format!("vary_{}", axis.key));
+    let keys = design.axes.iter().map(|axis| csv_field(&format!("vary_{}", axis.key)));
     let counts = species.iter().map(|name| csv_field(&format!("count_{name}")));
     Vec::from_iter(keys.chain(COLUMNS.map(str::to_owned)).chain(counts)).join(",") + "\n"
 }
 
 /// The cells that a point's rows begin with.
 pub fn prefix(design: &Design, point: usize) -> String {
-    design.values(point).iter().map(|(_, value)| csv_field(value) + ",").collect()
+    // A negative number is no formula.
+    let cell =
+        |value: &str| value.parse::<f64>().map_or_else(|_| csv_field(value), |_| value.to_owned());
+    design.values(point).iter().map(|(_, value)| cell(value) + ",").collect()
 }
 
 /// What follows them. The point's `species` may be fewer than the `columns` of counts.
@@ -111,7 +115,13 @@ impl CsvReader {
         let mut cells = header.cells.iter().enumerate();
         let foreign = cells.find(|&(column, cell)| !is_ours(column) && !is_index(cell));
         let foreign = foreign.map(|(_, cell)| input::shown(cell));
-        let keys = keys.iter().map(|key| key.to_lowercase().replace('_', "-")).collect();
+        // A flag has many spellings, and a parameter only its own.
+        let schemas = Kind::ALL.map(Schema::of);
+        let flag = |key: &str| schemas.iter().find_map(|own| own.key_named(key)).map(str::to_owned);
+        let keys = keys
+            .into_iter()
+            .map(|key| flag(&key).filter(|own| *own == plain_key(&key)).unwrap_or(key))
+            .collect();
         Ok(Some(Self { records, keys, species, foreign, columns }))
     }
 
@@ -119,7 +129,8 @@ impl CsvReader {
     pub fn arrange(&mut self, keys: &[String], species: &[String]) -> Option<()> {
         let arranged = |wanted: &[String], names: &[String], columns: &[usize]| {
             let place = |name: &String| {
-                names.iter().position(|own| own.to_lowercase() == name.trim_end().to_lowercase())
+                let is_alike = |own: &String| own.to_lowercase() == name.trim_end().to_lowercase();
+                names.iter().position(|own| own == name).or_else(|| names.iter().position(is_alike))
             };
             let columns = wanted.iter().map(|name| Some(columns[place(name)?]));
             columns.collect::<Option<Vec<_>>>().filter(|_| wanted.len() == names.len())
@@ -200,7 +211,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn cell(&self, axis: usize) -> &str {
-        &self.record.cells[self.columns.keys[axis]]
+        unguarded(&self.record.cells[self.columns.keys[axis]])
     }
 
     pub fn refusal(&self, axis: usize, cause: &str) -> String {

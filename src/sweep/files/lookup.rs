@@ -157,7 +157,8 @@ impl<'a> UnlistedPoints<'a> {
         let values = self.values(row);
         for (axis, (key, value)) in self.keys.iter().zip(&values).enumerate() {
             // A user may add a column of their own, and joining two sweeps leaves blanks.
-            let is_free = UNVARIABLE.contains(&&**key) || is_blank(value);
+            // A parameter may be negative, and named like a flag of another model.
+            let is_free = UNVARIABLE.contains(&&**key) || is_blank(value) || value.starts_with('-');
             let mut checks = self.schemas.iter().filter_map(|schema| {
                 Some(schema.check(schema.key_named(key)?, &value.as_str().into()).is_ok())
             });

@@ -72,7 +72,7 @@ impl Sidecar {
 
     /// In the order in which they are written.
     pub fn entries(&self) -> Vec<(&str, Value)> {
-        let Design { kind, fixed, axes, seed, runs } = &self.design;
+        let Design { kind, fixed, axes, seed, runs, .. } = &self.design;
         let mut entries = vec![
             (VERSION_KEYS[0], (self.format_version as i64).into()),
             ("stream_version", fixed["stream-version"].clone()),

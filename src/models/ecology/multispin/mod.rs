@@ -3,7 +3,7 @@
 //! In plain form (`reference.rs`), a pass is: for each pair of the pass's pairing, draw a random
 //! number, and exchange or react if it is below the probability.
 //!
-//! Layout: a cell's state is one bit in each of 2 to 4 planes, and a plane stores its four
+//! Layout: a cell's state is one bit in each of 1 to 4 planes, and a plane stores its four
 //! sublattices (x mod 2, y mod 2) apart. In any pairing, the first cells of the pairs fill two
 //! sublattices, and their partners the other two. So a word of first cells faces a word of
 //! partners, after a shift by at most one row and one bit.
@@ -13,11 +13,13 @@
 //! for them all.
 
 mod row_ends;
+mod walls;
 
 use std::ops::Range;
 
 use self::row_ends::RowEnds;
-use super::pass::{Pairing, Pairs, Pass, Scheme, word_number};
+use self::walls::Walls;
+use super::pass::{Classes, Pairing, Pairs, Pass, Scheme, word_number};
 use crate::lattice::{Layout, Plane, Sublattice, Tile, Window};
 use crate::simd::{Isa, MAX_LANES, Vector, Vectorized};
 
@@ -35,10 +37,18 @@ pub struct MultispinKernel {
     paired: Plane,
     /// For each plane, a band's partners, shifted by one bit so that they face their first cells.
     shifted: [Plane; 4],
+    /// The same for the planes of a habitat, and then room for a mask.
+    shifted_classes: Vec<Plane>,
+    walls: Option<Walls>,
 }
 
 impl MultispinKernel {
-    pub fn new<S: Scheme>(window: &Window<2>, isa: Isa) -> Self {
+    /// For cells of so many `planes`, in a habitat of so many `class_planes`.
+    pub fn new<S: Scheme>(
+        window: &Window<2>,
+        [planes, class_planes]: [usize; 2],
+        isa: Isa,
+    ) -> Self {
         let Layout { pitch, rows, .. } = window.layout();
         // The cost of a row, if a band costs its words in whole vectors and four more to set up.
         let cost =
@@ -55,20 +65,23 @@ impl MultispinKernel {
             }
         }
         let room = band_rows * pitch + MAX_LANES;
+        let shifted = |is_used| Plane::zeros(if is_used { room + 2 * pitch } else { 0 });
         Self {
             isa,
             band_rows,
             addresses,
             row_ends: RowEnds::new(window, room),
             paired: Plane::zeros(room),
-            shifted: std::array::from_fn(|_| Plane::zeros(room + 2 * pitch)),
+            shifted: std::array::from_fn(|n| shifted(n < planes)),
+            shifted_classes: (0..=class_planes).map(|_| shifted(class_planes > 0)).collect(),
+            walls: Walls::new(window),
         }
     }
 
     /// The addresses, and the tables that are as long as a row.
-    pub fn bytes(window: &Window<2>) -> u64 {
+    pub fn bytes(window: &Window<2>, planes: usize) -> u64 {
         let Layout { pitch, rows, .. } = window.layout();
-        8 * (pitch * (rows + 16)) as u64
+        8 * (pitch * (rows + 11 + 3 * planes)) as u64
     }
 
     /// A wavefront spans about a row for every four passes, and should stay in the L2 cache.
@@ -80,10 +93,11 @@ impl MultispinKernel {
     pub fn play<S: Scheme>(
         &mut self,
         tile: &mut Tile<2>,
+        habitat: Option<&Tile<2>>,
         scheme: &S,
         batch: &[(Pass<S::Action>, usize)],
     ) {
-        self.isa.run(Batch { kernel: self, tile, scheme, batch });
+        self.isa.run(Batch { kernel: self, tile, habitat, scheme, batch });
     }
 
     /// Plays half of a pass: the pairs whose first cell is in one of its two sublattices, and in
@@ -92,6 +106,7 @@ impl MultispinKernel {
     fn play_half<V: Vector, S: Scheme>(
         &mut self,
         tile: &mut Tile<2>,
+        habitat: Option<&Tile<2>>,
         scheme: &S,
         pass: &Pass<S::Action>,
         half: usize,
@@ -131,7 +146,21 @@ impl MultispinKernel {
             paired,
             addresses: &self.addresses[start..][..whole],
             half,
+            classes: None,
         };
+        if let Some(Tile { planes, .. }) = habitat {
+            let (mask, shifted) = self.shifted_classes.split_last_mut().expect("it has a mask");
+            let mut sides = <[[&[u64]; 4]; 2]>::default();
+            for (n, (plane, shifted)) in planes.iter().zip(shifted).enumerate() {
+                if is_shifted {
+                    self.row_ends.shift::<V>(plane, partners, shifted, words);
+                }
+                sides[0][n] = &plane[own..];
+                sides[1][n] =
+                    if is_shifted { &shifted[layout.pitch..] } else { &plane[partners..] };
+            }
+            pairs.classes = Some(Classes { planes: planes.len(), sides, mask });
+        }
         for (n, (plane, shifted)) in tile.planes.iter_mut().zip(&mut self.shifted).enumerate() {
             let runs = plane.get_disjoint_mut([own..own + whole, partners..partners + whole]);
             let [first, second] = runs.expect("sublattices are disjoint");
@@ -163,6 +192,7 @@ pub fn decode<V: Vector>(planes: &[V], among: V, states: &mut [V]) {
 struct Batch<'a, S: Scheme> {
     kernel: &'a mut MultispinKernel,
     tile: &'a mut Tile<2>,
+    habitat: Option<&'a Tile<2>>,
     scheme: &'a S,
     batch: &'a [(Pass<S::Action>, usize)],
 }
@@ -170,7 +200,7 @@ struct Batch<'a, S: Scheme> {
 impl<S: Scheme> Vectorized for Batch<'_, S> {
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { kernel, tile, scheme, batch } = self;
+        let Self { kernel, tile, habitat, scheme, batch } = self;
         let (window, band) = (tile.window, 2 * kernel.band_rows);
         let height = window.size.height;
         let has_bottom = window.interior().bottom() < height;
@@ -191,13 +221,18 @@ impl<S: Scheme> Vectorized for Batch<'_, S> {
                 let top = usize::from(pass.pairing.dy < 0).max(*stale.min(&window.top));
                 let unplayed =
                     usize::from(pass.pairing.dy > 0).max(if has_bottom { *stale } else { 0 });
-                let start = front.saturating_sub(lag).max(top);
-                let end = (front + band).saturating_sub(lag).min(height - unplayed);
+                let ys = front.saturating_sub(lag)..(front + band).saturating_sub(lag).min(height);
+                let (start, end) = (ys.start.max(top), ys.end.min(height - unplayed));
                 lag += above;
                 if start < end {
                     for half in 0..2 {
-                        kernel.play_half::<V, S>(tile, scheme, pass, half, start..end);
+                        kernel.play_half::<V, S>(tile, habitat, scheme, pass, half, start..end);
                     }
+                }
+                if let Some(walls) =
+                    kernel.walls.as_ref().filter(|_| scheme.plays_alone(&pass.action))
+                {
+                    walls.play(tile, habitat, &kernel.addresses, (scheme, pass), ys);
                 }
             }
         }

@@ -61,7 +61,7 @@ impl Kinds {
 
     #[inline(always)]
     pub fn react<V: Vector>(&self, pairs: Pairs, action: &Action) {
-        let Pairs { planes, first, second, paired, addresses, half } = pairs;
+        let Pairs { planes, first, second, paired, addresses, half, .. } = pairs;
         let places =
             self.0.iter().flat_map(|own| own.0).map(Probability::digits).max().unwrap_or(0);
         let (keys, mut states) = (Keys::new(action.key), [[V::splat(0); 16]; 2]);

@@ -47,7 +47,7 @@ pub struct RandomPairings {
 }
 
 impl RandomPairings {
-    pub fn new(rates: &Rates, neighbours: usize, accuracy: u64) -> Self {
+    pub fn new(rates: &Rates, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
         // A replacement counts twice, being a selection and a reproduction at once.
         let load = |actor, target| match rates.reaction(actor, target) {
             Reaction { acts, .. } if target == EMPTY => acts,
@@ -61,7 +61,7 @@ impl RandomPairings {
             chances[usize::from(actor)][usize::from(target)] =
                 [acts, clears].map(|rate| Probability::new(2.0 * rate / reactions.max(1.0)));
         }
-        let passes = |per_unit: f64| 2.0 * rates.exchange * per_unit;
+        let passes = |per_unit: f64| 2.0 * exchange * per_unit;
         let choices = EXCHANGE_PASSES.map(|per_unit| per_unit * accuracy as f64);
         let per_unit =
             choices.into_iter().find(|&own| passes(own) >= reactions).unwrap_or(choices[3]);
@@ -103,7 +103,7 @@ impl Scheme for RandomPairings {
         word_number
     }
 
-    fn play_pair(&self, action: &Action, site: Site, mut pair: Pair) -> Pair {
+    fn play_pair(&self, action: &Action, site: Site, _: [u8; 2], mut pair: Pair) -> Pair {
         let bit = |draw| {
             let counter = site.address ^ action.salt(site.half, draw);
             let words = philox([counter as u32, (counter >> 32) as u32], action.key);

@@ -5,9 +5,61 @@
 //! `tests/library/ecology_accuracy.rs`.
 
 use super::slots::{Slot, Slots};
+use crate::models::Transition;
+use crate::models::ecology::events::{Event, EventTable, highest_sums};
+use crate::models::ecology::pass::mirrored;
 
 /// Each is a direction and a parity. Of other orders, those that were tried made rows and columns differ.
 const CYCLE: [(usize, usize); 8] = [(0, 0), (1, 0), (1, 1), (0, 1), (2, 0), (2, 1), (3, 0), (3, 1)];
+
+/// What the busiest pairs of neighbours need, by the events of both their sites.
+#[derive(Debug, Clone, Copy)]
+pub struct Load {
+    /// The cycles of reactions in a generation.
+    pub cycles: f64,
+    /// The highest rate of events.
+    pub events: f64,
+    pub has_site_events: bool,
+}
+
+impl Load {
+    /// The error comes from the births and deaths that need a neighbour. A site that changes species
+    /// has one of each. A site's own events blur the order of its bonds, so they save a few cycles.
+    pub fn of(tables: &[EventTable], neighbours: usize) -> Self {
+        let of_both = |weight: fn(&Event) -> f64| {
+            let (sums, table) = (highest_sums(tables, weight), &tables[0]);
+            Vec::from_iter(
+                table
+                    .pairs()
+                    .map(|pair| sums[table.index(pair)] + sums[table.index(mirrored(pair))]),
+            )
+        };
+        let changes = of_both(|event| {
+            let Transition::Pair { from, to } = event.transition else { return 0.0 };
+            let of = |n: usize| u8::from(from[n] != to[n]) * (from[n].min(1) + to[n].min(1));
+            event.rate * f64::from(of(0) + of(1))
+        });
+        let own =
+            of_both(
+                |event| {
+                    if let Transition::Site { .. } = event.transition { event.rate } else { 0.0 }
+                },
+            );
+        let events = of_both(|event| event.rate).into_iter().fold(0.0, f64::max);
+        let for_each_change = match neighbours {
+            2 => 12.0,
+            4 => 6.0,
+            _ => 4.0,
+        };
+        let needs = changes
+            .iter()
+            .zip(&own)
+            .map(|(changes, own)| for_each_change * changes - f64::min(2.0 * own, *changes));
+        // No pass may hold more than a third of an event.
+        let cycles = needs.fold(8.0 * events / neighbours as f64, f64::max);
+        Self { cycles, events, has_site_events: own.iter().any(|&rate| rate > 0.0) }
+    }
+}
 
 #[derive(Clone)]
 pub struct Order {
@@ -31,18 +83,19 @@ enum Exchange {
 }
 
 impl Order {
-    /// `load` is that of the busiest pair.
-    pub fn new(load: f64, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
+    pub fn new(load: Load, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
         let even = |cycles: f64| 2 * (cycles / 2.0).ceil().max(2.0) as u64;
-        let for_reactions = even(load * if neighbours == 8 { 4.0 } else { 6.0 });
-        let joint = for_reactions.max(even(1.5 * exchange)) * accuracy;
+        // A bond of a ring has twice the share of a site's attempts.
+        let share = if neighbours == 2 { 2.0 } else { 1.0 };
+        let for_reactions = even(load.cycles);
+        let joint = for_reactions.max(even(1.5 * share * exchange)) * accuracy;
         // Without exchange within a cycle, the error is only of first order. It grows with the
         // exchange rate, until each cycle finds new neighbours.
-        let for_mixing = even((exchange / 6.0).min(for_reactions as f64 * 5.0 / 3.0));
+        let for_mixing = even((share * exchange / 6.0).min(for_reactions as f64 * 5.0 / 3.0));
         let apart = for_reactions.max(for_mixing) * accuracy * accuracy;
         let (cycles, kind) = match joint <= apart {
             true => {
-                let is_fast = 4.0 * exchange > for_reactions as f64;
+                let is_fast = 4.0 * share * exchange > for_reactions as f64;
                 (joint, Exchange::Joint { last_ticks: if is_fast { 1 } else { 2 } })
             }
             false => (apart, Exchange::Apart { stride: 1.0 / accuracy as f64 }),
@@ -69,7 +122,8 @@ impl Order {
 
     /// Rows and columns change roles with every `generation`, so that no bias towards one builds up.
     pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Slot)) {
-        let mut slots = Slots::new(self.may_round, self.hops, generation.is_multiple_of(2), play);
+        let is_rotated = generation.is_multiple_of(2) && self.neighbours > 2;
+        let mut slots = Slots::new(self.may_round, self.hops, is_rotated, play);
         match self.exchange {
             Exchange::Joint { last_ticks } => self.joint(last_ticks, &mut slots),
             Exchange::Apart { stride } => self.apart(stride, &mut slots),
@@ -110,7 +164,9 @@ impl Order {
             // Even and odd bonds in turn take the fewest passes, each of one random bit a pair.
             react_until((number as f64 * stride).min(most), slots);
             let parity = (number % 2) as usize;
-            [parity, 1 - parity].into_iter().for_each(|own| slots.push((own, parity), 0, reached));
+            let directions =
+                [parity, 1 - parity].into_iter().filter(|own| 2 * own < self.neighbours);
+            directions.for_each(|own| slots.push((own, parity), 0, reached));
         }
         react_until(self.hops, slots);
         self.cycle(0, 0, self.hops - ending / 2.0, slots);
@@ -120,7 +176,7 @@ impl Order {
     fn cycle(&self, number: u64, ticks: usize, hops: f64, slots: &mut Slots) {
         for index in 0..self.neighbours {
             let index = if number % 2 == 1 { self.neighbours - 1 - index } else { index };
-            slots.push(CYCLE[index], ticks, hops);
+            slots.push(if self.neighbours == 2 { (0, index) } else { CYCLE[index] }, ticks, hops);
         }
     }
 }

@@ -1,19 +1,16 @@
 //! What becomes of a pair in one pass: for each ordered pair of states, its outcomes and their chances.
 //!
-//! A pair is first turned round with probability 1/2. An outcome and its mirror image then need only
-//! one entry, with twice the chance. Next the pair draws one of 1024 units. A common outcome owns
-//! whole units, which vectors can look up. The lowest units are shared by all that is left of every
-//! chance, and a pair that draws one of those takes a whole random word to decide.
+//! Unless its cells' habitats differ, a pair is first turned round with probability 1/2. An outcome and
+//! its mirror image then need only one entry, with twice the chance. Next the pair draws one of 1024
+//! units. A common outcome owns whole units, which vectors can look up. The lowest units are shared by
+//! all that is left of every chance, and a pair that draws one of those takes a whole random word to decide.
 
+use super::bond::Bond;
 use super::draws::OUTCOME_DIGITS;
-use crate::models::ecology::events::{EventTable, mirrored};
-use crate::models::ecology::pass::Pair;
+use crate::models::ecology::pass::{Pair, mirrored};
 use crate::world::EMPTY;
 
 const UNITS: f64 = (1 << OUTCOME_DIGITS) as f64;
-
-/// Only units of so many binary digits change a pair.
-pub const ACTIVE_DIGITS: usize = OUTCOME_DIGITS - 2;
 
 /// An outcome with fewer units costs less to decide pair by pair than to look up for all.
 const FEWEST_UNITS: f64 = 3.0;
@@ -45,6 +42,8 @@ pub struct Row {
 pub struct Outcomes {
     /// How many units are shared.
     pub shared: u32,
+    /// Whether a pair is turned round at random.
+    pub turns: bool,
     states: usize,
     /// One for each pair, in the order of their states.
     pub rows: Vec<Row>,
@@ -57,21 +56,36 @@ impl Row {
 }
 
 impl Outcomes {
-    /// For a pair whose sites pick only each other for that `time`, which is at most a ninth over
-    /// the load. No row then has as many units as [`ACTIVE_DIGITS`] can count.
-    pub fn new(events: &EventTable, time: f64) -> Self {
-        let rows = Vec::from_iter(events.pairs().map(|from| (from, units(events, from, time))));
+    /// For a pair whose sites pick only each other for that `time`, in which no pair has more than
+    /// a third of an event on average. So no row runs out of units.
+    pub fn new(bond: &Bond, time: f64) -> Self {
+        let rows = Vec::from_iter(bond.table.pairs().map(|from| (from, units(bond, from, time))));
         let most = |part: &dyn Fn(f64) -> f64| {
             let sum = |(_, row): &(Pair, Vec<(Pair, f64)>)| row.iter().map(|own| part(own.1)).sum();
             rows.iter().map(sum).fold(0.0, f64::max).ceil()
         };
         let whole = |units: f64| if units < FEWEST_UNITS { 0.0 } else { units.floor() };
         // One row's many rare outcomes may leave another's common ones no room.
-        let limit = f64::from(1 << ACTIVE_DIGITS);
-        let has_room = most(&|units| units - whole(units)) + most(&whole) < limit;
+        let has_room = most(&|units| units - whole(units)) + most(&whole) < UNITS;
         let whole = |units: f64| if has_room { whole(units) } else { 0.0 };
         let shared = most(&|units| units - whole(units)).max(1.0);
-        assert!(shared < limit, "the pass is too long");
+        assert!(shared < UNITS, "the pass is too long");
+        Self::with_shares(bond, rows, shared, &whole)
+    }
+
+    /// The same with all units shared, so that a word alone decides.
+    pub fn by_words(bond: &Bond, time: f64) -> Self {
+        let rows = bond.table.pairs().map(|from| (from, units(bond, from, time)));
+        Self::with_shares(bond, rows.collect(), UNITS, &|_| 0.0)
+    }
+
+    /// An entry of so many units owns `whole` of them.
+    fn with_shares(
+        bond: &Bond,
+        rows: Vec<(Pair, Vec<(Pair, f64)>)>,
+        shared: f64,
+        whole: &dyn Fn(f64) -> f64,
+    ) -> Self {
         let row = |(from, units): (Pair, Vec<(Pair, f64)>)| {
             let mut row = Row { from, common: Vec::new(), remainders: Vec::new() };
             let (mut end, mut sum) = (shared, 0.0);
@@ -89,7 +103,8 @@ impl Outcomes {
         };
         Self {
             shared: shared as u32,
-            states: events.states,
+            turns: bond.is_symmetric,
+            states: bond.table.states,
             rows: rows.into_iter().map(row).collect(),
         }
     }
@@ -120,14 +135,17 @@ impl Outcomes {
 }
 
 /// The entries of one row, each with its chance in units.
-fn units(events: &EventTable, from: Pair, time: f64) -> Vec<(Pair, f64)> {
+fn units(bond: &Bond, from: Pair, time: f64) -> Vec<(Pair, f64)> {
     // Of two mirror images, the entry goes to the one in which the first cell stays as it is.
     let rank = |from: Pair, to: Pair| (from[0] != to[0], from, to);
     let entry = |(to, chance): (Pair, f64)| {
         let (own, other) = (rank(from, to), rank(mirrored(from), mirrored(to)));
-        (own <= other).then_some((to, chance * UNITS * if own == other { 1.0 } else { 2.0 }))
+        match bond.is_symmetric && own != other {
+            true => (own < other).then_some((to, 2.0 * chance * UNITS)),
+            false => Some((to, chance * UNITS)),
+        }
     };
-    let mut entries = Vec::from_iter(events.propagate(from, time).into_iter().filter_map(entry));
+    let mut entries = Vec::from_iter(bond.propagate(from, time).into_iter().filter_map(entry));
     entries.sort_by_key(|&(to, _)| sources(from, to));
     entries
 }

@@ -1,10 +1,11 @@
 //! Reactions, for any table of [`Outcomes`].
 //!
 //! Pairs of states with the same common outcomes are one kind, and a mask marks the pairs of cells
-//! of each kind. Comparing every pair's unit with the end of an outcome takes an operation a digit.
+//! of each kind. Comparing every pair's unit with the end of an outcome takes about an operation a digit.
 
 use super::draws::{ORIENTATION, OUTCOME, OUTCOME_DIGITS, REMAINDER};
-use super::outcomes::{ACTIVE_DIGITS, Common, Outcomes, Source};
+use super::outcomes::{Common, Outcomes, Source};
+use super::units::{Threshold, Units, spread};
 use crate::models::ecology::multispin::decode;
 use crate::models::ecology::pass::{Pair, Pairs};
 use crate::simd::mix::Draws;
@@ -13,21 +14,8 @@ use crate::simd::{MAX_LANES, Vector};
 /// The words whose undecided pairs are dealt with together.
 const BLOCK: usize = u64::BITS as usize;
 
-/// A number of units, [`spread`] over words.
-#[derive(Clone)]
-struct Threshold([u64; ACTIVE_DIGITS]);
-
-impl Threshold {
-    /// The pairs whose unit is lower, given the complements of its digits.
-    #[inline(always)]
-    fn exceeds<V: Vector>(&self, zeros: &[V; ACTIVE_DIGITS]) -> V {
-        let mut lower = V::splat(0);
-        for (&zero, &digit) in zeros.iter().zip(&self.0) {
-            lower = V::full_add(lower, zero, V::splat(digit)).1;
-        }
-        lower
-    }
-}
+/// Most tables use only the units that have so many binary digits.
+const LOW_DIGITS: usize = OUTCOME_DIGITS - 2;
 
 /// A [`Source`] other than the cell itself, as words that take no branch to apply.
 #[derive(Clone)]
@@ -54,11 +42,6 @@ impl Change {
     }
 }
 
-/// Each binary digit in all the bits of a word, the lowest first.
-fn spread<const N: usize>(number: u32) -> [u64; N] {
-    std::array::from_fn(|place| u64::from(number >> place & 1).wrapping_neg())
-}
-
 #[derive(Clone)]
 struct Kind {
     members: Vec<Pair>,
@@ -66,13 +49,15 @@ struct Kind {
 }
 
 #[derive(Clone)]
-pub struct Reactions {
+pub struct Reactor {
     outcomes: Outcomes,
     shared: Threshold,
     kinds: Vec<Kind>,
+    /// Whether a unit beyond [`LOW_DIGITS`] can change a pair.
+    is_wide: bool,
 }
 
-impl Reactions {
+impl Reactor {
     pub fn new(outcomes: Outcomes) -> Self {
         let mut groups: Vec<(&[Common], Vec<Pair>)> = Vec::new();
         for row in outcomes.rows.iter().filter(|row| row.can_change()) {
@@ -85,33 +70,55 @@ impl Reactions {
             members,
             outcomes: common
                 .iter()
-                .map(|own| (Threshold(spread(own.end)), own.sources.map(Change::new)))
+                .map(|own| (Threshold::new(own.end), own.sources.map(Change::new)))
                 .collect(),
         };
         let kinds = groups.into_iter().map(kind).collect();
-        Self { shared: Threshold(spread(outcomes.shared)), kinds, outcomes }
+        let ends = outcomes.rows.iter().filter_map(|row| Some(row.common.last()?.end));
+        let is_wide = ends.fold(outcomes.shared, u32::max) >= 1 << LOW_DIGITS;
+        Self { shared: Threshold::new(outcomes.shared), kinds, is_wide, outcomes }
     }
 
     /// The pair that has this `bit` of the `draws`.
     pub fn play_pair(&self, draws: Draws<u64>, bit: usize, pair: Pair) -> Pair {
         let is_set = |number| draws.word(number) >> bit & 1 == 1;
         let unit = (0..OUTCOME_DIGITS).map(|place| u32::from(!is_set(OUTCOME + place)) << place);
-        let (unit, pair) = (unit.sum(), turned(pair, is_set(ORIENTATION)));
+        let is_turned = self.outcomes.turns && is_set(ORIENTATION);
+        let (unit, pair) = (unit.sum(), turned(pair, is_turned));
         let outcome = match unit < self.outcomes.shared {
             true => self.outcomes.rare(pair, draws.word(REMAINDER + bit)),
             false => self.outcomes.common(pair, unit),
         };
-        turned(outcome, is_set(ORIENTATION))
+        turned(outcome, is_turned)
     }
 
+    /// Plays the `pairs` that are `among` some. If that `is_sparse`, many vectors have none.
     #[inline(always)]
     pub fn play<V: Vector, const N: usize, const STATES: usize>(
         &self,
         pairs: &mut Pairs,
+        among: &[u64],
+        is_sparse: bool,
+        salt: u64,
+    ) {
+        match self.is_wide || is_sparse || !self.outcomes.turns {
+            true => self.play_digits::<V, N, STATES, OUTCOME_DIGITS>(pairs, among, salt),
+            false => self.play_digits::<V, N, STATES, LOW_DIGITS>(pairs, among, salt),
+        }
+    }
+
+    /// With all the `DIGITS` it serves any table, and with the low ones the usual case.
+    #[inline(always)]
+    fn play_digits<V: Vector, const N: usize, const STATES: usize, const DIGITS: usize>(
+        &self,
+        pairs: &mut Pairs,
+        among: &[u64],
         salt: u64,
     ) {
         let words = pairs.paired.len();
-        let (paired, addresses) = (pairs.paired, &pairs.addresses[..words]);
+        let (among, addresses) = (&among[..words], &pairs.addresses[..words]);
+        let turns = V::splat(u64::from(DIGITS == LOW_DIGITS || self.outcomes.turns).wrapping_neg());
+        let mut units = Units::new();
         let mut runs = pairs.runs::<N>();
         let (mut states, mut undecided) = ([[V::splat(0); STATES]; 2], [0; BLOCK + MAX_LANES]);
         let mut next = Draws::new(V::load(addresses), salt);
@@ -124,16 +131,25 @@ impl Reactions {
                 // Begun a vector ahead, since all else waits for it.
                 let ahead = V::load(&addresses[(word + V::LANES).min(words - V::LANES)..]);
                 let draws = std::mem::replace(&mut next, Draws::new(ahead, salt));
-                let [is_turned, zeros @ .., high, highest] =
-                    draws.words::<{ OUTCOME_DIGITS + 1 }>(ORIENTATION);
+                let mut playing = V::load(&among[word..]);
+                if DIGITS > LOW_DIGITS && !playing.any() {
+                    continue;
+                }
+                let [is_turned, zeros @ ..] = draws.words::<{ OUTCOME_DIGITS + 1 }>(ORIENTATION);
+                let is_turned = is_turned & turns;
+                units.set::<DIGITS>(&zeros);
+                if DIGITS == LOW_DIGITS {
+                    playing = playing & zeros[LOW_DIGITS] & zeros[LOW_DIGITS + 1];
+                }
                 let mut before = [[V::splat(0); N]; 2];
                 for n in 0..N {
                     let (a, b) = (V::load(&runs[0][n][word..]), V::load(&runs[1][n][word..]));
                     (before[0][n], before[1][n]) = (is_turned.select(b, a), is_turned.select(a, b));
                 }
-                decode(&before[0], V::load(&paired[word..]) & high & highest, &mut states[0]);
+                decode(&before[0], playing, &mut states[0]);
                 decode(&before[1], V::splat(!0), &mut states[1]);
-                let ([first, second], shared) = self.look_up(before, &states, &zeros);
+                let ([first, second], shared) =
+                    self.look_up::<V, N, STATES, DIGITS>(before, &states, &units);
                 for n in 0..N {
                     is_turned.select(second[n], first[n]).store(&mut runs[0][n][word..]);
                     is_turned.select(first[n], second[n]).store(&mut runs[1][n][word..]);
@@ -150,13 +166,14 @@ impl Reactions {
 
     /// The pairs after their common outcomes, and those that have drawn a shared unit instead.
     #[inline(always)]
-    fn look_up<V: Vector, const N: usize, const STATES: usize>(
+    fn look_up<V: Vector, const N: usize, const STATES: usize, const DIGITS: usize>(
         &self,
         before: [[V; N]; 2],
         states: &[[V; STATES]; 2],
-        zeros: &[V; ACTIVE_DIGITS],
+        units: &Units<V>,
     ) -> ([[V; N]; 2], V) {
-        let (shared, mut able, mut after) = (self.shared.exceeds(zeros), V::splat(0), before);
+        let (shared, mut able, mut after) =
+            (units.below::<DIGITS>(&self.shared), V::splat(0), before);
         for Kind { members, outcomes } in &self.kinds {
             let mut of_kind = V::splat(0);
             for &[a, b] in members {
@@ -166,7 +183,7 @@ impl Reactions {
             able = able | of_kind;
             let mut earlier = shared;
             for (end, changes) in outcomes {
-                let lower = end.exceeds(zeros);
+                let lower = units.below::<DIGITS>(end);
                 let chosen = of_kind & lower & !earlier;
                 earlier = lower;
                 if let Some(change) = &changes[0] {
@@ -189,7 +206,7 @@ impl Reactions {
         bits: u64,
         draws: Draws<u64>,
     ) {
-        let is_turned = draws.word(ORIENTATION);
+        let is_turned = if self.outcomes.turns { draws.word(ORIENTATION) } else { 0 };
         for bit in ones(bits) {
             let state = |planes: &[&mut [u64]; N]| {
                 planes

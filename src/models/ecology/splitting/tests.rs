@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::io::Write;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use proptest::prelude::*;
 
 use super::draws::{ORIENTATION, OUTCOME_DIGITS};
 use super::*;
-use crate::models::ecology::events::Event;
+use crate::models::Transition;
+use crate::models::ecology::events::{Event, Reactions};
 use crate::models::ecology::pass::{Pairing, word_number};
-use crate::models::ecology::tests::random_events;
+use crate::models::ecology::tests::random_tables;
 use crate::simd::MAX_LANES;
 use crate::testing::seeded;
 
@@ -45,10 +47,15 @@ fn second_moments(order: &Order) -> [f64; 3] {
     moments
 }
 
-fn any_order() -> impl Strategy<Value = (f64, f64, usize, u64)> {
+fn any_order() -> impl Strategy<Value = (Load, f64, usize, u64)> {
     let rate =
         || prop_oneof![Just(0.0), 1e-6..0.1, 0.1..5.0, (1..70).prop_map(f64::from), 5.0..300.0];
-    (rate(), rate(), prop::sample::select(vec![4, 8]), 1..4u64)
+    (
+        rate().prop_map(|own| Load { cycles: 6.0 * own, events: own, has_site_events: own < 0.01 }),
+        rate(),
+        prop::sample::select(vec![2, 4, 8]),
+        1..4u64,
+    )
 }
 
 proptest! {
@@ -57,9 +64,9 @@ proptest! {
     #[test]
     fn diffusion_is_exact_at_any_rate((load, exchange, neighbours, accuracy) in any_order()) {
         let [xx, yy, xy] = second_moments(&Order::new(load, exchange, neighbours, accuracy));
-        let expected = 2.0 * exchange * if neighbours == 8 { 1.5 } else { 1.0 };
-        for error in [xx - expected, yy - expected, xy] {
-            prop_assert!(error.abs() <= 1e-9 * expected, "{:?} for {expected}", [xx, yy, xy]);
+        let [across, down] = [[2.0, 0.0], [1.0, 1.0], [1.5, 1.5]][neighbours / 4].map(|own| 2.0 * exchange * own);
+        for error in [xx - across, yy - down, xy] {
+            prop_assert!(error.abs() <= 1e-9 * across, "{:?} for {across}", [xx, yy, xy]);
         }
     }
 
@@ -79,12 +86,13 @@ proptest! {
 
     /// Counts the units and bisects the words that give each outcome, for both ways of turning.
     #[test]
-    fn the_table_gives_every_outcome_its_exact_chance(events in random_events(2..=4)) {
-        let time = 0.111 / events.load().max(1e-3);
-        let (outcomes, units) = (Outcomes::new(&events, time), 1u32 << OUTCOME_DIGITS);
-        for from in events.pairs() {
+    fn the_table_gives_every_outcome_its_exact_chance(tables in random_tables(2..=4, 1..3usize), events in 0.02..0.334) {
+        let (bond, time) = (Bond::new(&tables[0], &tables[tables.len() - 1]), events / Load::of(&tables, 4).events.max(1e-3));
+        let (outcomes, units) = (Outcomes::new(&bond, time), 1u32 << OUTCOME_DIGITS);
+        for from in tables[0].pairs() {
             let mut chances = HashMap::new();
-            for turn in [std::convert::identity, mirrored] {
+            for is_turned in [false, outcomes.turns] {
+ let turn = |pair| if is_turned { mirrored(pair) } else { pair };
                 let mut add = |to, units_held: f64| *chances.entry(turn(to)).or_insert(0.0) += units_held / f64::from(2 * units);
                 (outcomes.shared..units).for_each(|unit| add(outcomes.common(turn(from), unit), 1.0));
                 let mut start = Some(0);
@@ -97,7 +105,7 @@ proptest! {
                 }
             }
             chances.remove(&from);
-            for (to, chance) in events.propagate(from, time) {
+            for (to, chance) in bond.propagate(from, time) {
                 *chances.entry(to).or_insert(0.0) -= chance;
             }
             prop_assert!(chances.values().all(|error| error.abs() < 1e-13), "{from:?}: {chances:?}");
@@ -114,8 +122,9 @@ fn the_draws_pass_a_standard_battery() {
     let mut battery =
         Command::new("sh").args(["-c", &command]).stdin(Stdio::piped()).spawn().unwrap();
     let mut input = battery.stdin.take().unwrap();
-    let events = EventTable::new(2, [Event { from: [1, 0], to: [1, 1], rate: 1.0 }]);
-    let scheme = Splitting::new(&events, 1.0, 4, 1);
+    let birth = Event { transition: Transition::Pair { from: [1, 0], to: [1, 1] }, rate: 1.0 };
+    let reactions: Arc<dyn Reactions> = Arc::new(vec![EventTable::new(2, [birth])]);
+    let scheme = Splitting::new(Tables::new(&reactions), 1.0, 4, 1);
     let places = (0..256).map(|word| Splitting::address(word_number(word % 8 * 128, word / 8 * 2)));
     let places = Vec::from_iter(places);
     for generation in 1.. {

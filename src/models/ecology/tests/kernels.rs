@@ -1,11 +1,10 @@
 //! The multi-spin coded kernel against its reference, and tiles against the whole.
 
-use ndarray::s;
 use proptest::prelude::*;
 
 use super::*;
 use crate::testing::{assert_passes_on_ranks, cells_of, random_cells, seeded};
-use crate::world::{Boundary, Size};
+use crate::world::Boundary;
 
 fn lattice() -> impl Strategy<Value = Lattice> {
     let sides = prop_oneof![
@@ -29,17 +28,16 @@ proptest! {
     fn every_kernel_plays_any_table_like_the_reference(
         seed: u64,
         lattice in lattice(),
-        neighbours in prop::sample::select(vec![4, 8]),
+        neighbours in prop::sample::select(vec![2, 4, 8]),
         exchange in prop::sample::select(vec![0.0, 0.3]),
-        events in prop_oneof![random_events(2..=4), random_events(5..=16)],
+        tables in prop_oneof![random_tables(2..=4, 1..4usize), random_tables(5..=16, Just(1)), random_tables(2..=2, 9..16usize)],
     ) {
-        let start = random_cells(lattice.size, seed, &vec![1; events.states]);
+        let start = random_cells(lattice.size, seed, &vec![1; tables[0].states]);
+        let ecology = Ecology { lattice, ..with_tables(&format!("neighbours={neighbours} exchange={exchange}"), tables) };
         let mut ends = Kernel::available().map(|kernel| {
-            let scheme = Splitting::new(&events, exchange, neighbours, 1);
-            let mut model = TiledEcology::new(lattice, events.states - 1, kernel, scheme, seed, &Comm::single());
-            model.place(Piece::Cells { x: 0, y: 0, cells: start.view() });
+            let mut model = placed(&Ecology { kernel, ..ecology.clone() }, seed, &start, &Comm::single());
             model.advance(1 + seed % 2);
-            let (cells, mut counts) = (cells_of(&model), vec![0; events.states - 1]);
+            let (cells, mut counts) = (cells_of(&*model), ecology.counts.clone());
             model.count(&mut counts);
             assert_eq!(counts.iter().sum::<u64>(), cells.iter().filter(|&&cell| cell > 0).count() as u64);
             cells
@@ -69,11 +67,13 @@ proptest! {
         ));
         ecology.lattice = lattice;
         let mut lists = numbers.chunks(species).map(<[f64]>::to_vec);
-        let Rates { selection, replacement, reproduction, dominance, .. } = &mut ecology.rates;
+        let mut rates = ecology.rates().unwrap().clone();
+        let Rates { selection, replacement, reproduction, dominance, .. } = &mut rates;
         for list in [selection, replacement, reproduction].into_iter().chain(&mut *dominance) {
             *list = lists.next().unwrap();
         }
         (0..species).for_each(|own| dominance[own][own] = 0.0);
+        ecology.reactions = Arc::new(rates);
 
         let start = random_cells(ecology.lattice.size, seed, &vec![1; species + 1]);
         let mut ends = Kernel::available().map(|kernel| played(&Ecology { kernel, ..ecology.clone() }, seed, &start, 2));
@@ -116,5 +116,41 @@ fn tiles_play_like_the_whole() {
             }
         }
         assert!(column_cuts > 0);
+    });
+}
+
+#[test]
+#[cfg(feature = "mpi")]
+fn tiles_play_any_table_like_the_whole() {
+    use proptest::strategy::ValueTree;
+    assert_passes_on_ranks(&[2, 6], |world| {
+        let mut runner = proptest::test_runner::TestRunner::new(seeded(1));
+        let sizes =
+            ["514x40", "770x128", "4x200", "771x129 boundary=walls", "300x190 boundary=walls"];
+        let worlds = sizes
+            .iter()
+            .flat_map(|size| [2, 4, 8].map(|own| format!("size={size} neighbours={own}")));
+        let rings = ["1540x1", "1541x1 boundary=walls", "258x201"]
+            .map(|size| format!("size={size} neighbours=2"));
+        for (number, settings) in worlds.chain(rings).enumerate() {
+            let states = 2 + (number * 7 % 15) as u8;
+            let tables = random_tables(states..=states, Just(1 + number % 2)).new_tree(&mut runner);
+            let ecology = with_tables(
+                &format!("{settings} exchange={}", number % 4),
+                tables.unwrap().current(),
+            );
+            let Some(comm) = world.first_ranks(ecology.ranks_used(world.size()).unwrap()) else {
+                continue;
+            };
+            let start = random_cells(ecology.lattice.size, 1, &vec![1; states.into()]);
+            let mut part = placed(&ecology, 1, &start, &comm);
+            (1..=3).for_each(|generation| part.advance(generation));
+            let (own, whole) = (part.snapshot().cells().region(), played(&ecology, 1, &start, 3));
+            assert!(whole != start, "{settings}");
+            assert!(
+                cells_of(&*part) == whole.slice(s![own.y..own.bottom(), own.x..own.right()]),
+                "{settings}"
+            );
+        }
     });
 }

@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::testing::{Sample, assert_frequencies};
-use crate::world::Size;
 
 /// A lattice of `background` with `cell` at (`x`, `y`).
 fn lone(size: usize, background: u8, (x, y): (usize, usize), cell: u8) -> Array2<u8> {
@@ -22,7 +21,7 @@ const STILL: &str = "selection=0 reproduction=0 exchange=0";
 fn a_lone_individual_diffuses_at_the_exchange_rate() {
     for schedule in SCHEDULES {
         for (neighbours, exchange, generations) in
-            [(4, 0.03, 9), (4, 1.3, 3), (8, 0.7, 3), (4, 60.0, 1)]
+            [(4, 0.03, 9), (4, 1.3, 3), (8, 0.7, 3), (2, 0.7, 3), (4, 60.0, 1)]
         {
             let side = if exchange > 2.0 { 56 } else { 24 };
             // The exact schedule has no other way to swap at a high rate, and would take a minute.
@@ -112,9 +111,10 @@ fn each_species_reproduces_at_its_own_rate() {
 
 #[test]
 fn a_species_beats_those_that_stand_so_many_places_before_it() {
-    assert_eq!(ecology("").rates.dominance, [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
-    assert_eq!(ecology("species=5 beats=1,3").rates.dominance[1], [1.0, 0.0, 0.0, 1.0, 0.0]);
-    assert_eq!(ecology("size=1000 mobility=3e-5").rates.exchange, 60.0);
+    let web = |settings| ecology(settings).rates().unwrap().dominance.clone();
+    assert_eq!(web(""), [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+    assert_eq!(web("species=5 beats=1,3")[1], [1.0, 0.0, 0.0, 1.0, 0.0]);
+    assert_eq!(ecology("size=1000 mobility=3e-5").exchange, 60.0);
 }
 
 /// Fast exchange has passes of its own, between those of the reactions.

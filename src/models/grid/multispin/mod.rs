@@ -88,7 +88,7 @@ impl Vectorized for Phases<'_> {
                     (ahead.start + (tick + 1) * BAND + tile.layout.pitch..ahead.end).step_by(8);
                 for word in ahead.take(BAND / 8) {
                     for plane in [&*low, &*high, &*arrived] {
-                        V::prefetch(&plane[word]);
+                        V::prefetch(&bytemuck::bytes_of(&plane[word])[0]);
                     }
                 }
                 let words = wavefront.words(number, tick);

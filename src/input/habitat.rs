@@ -1,0 +1,91 @@
+//! The class of each cell: from a user's file in any form that a start may have, or from a run file.
+
+use super::formats::Legend;
+use super::init::{Init, Source, Want, scatter};
+use crate::error::{Result, refuse};
+use crate::parallel::Comm;
+use crate::settings::{HabitatSettings, Settings};
+use crate::store::HabitatRows;
+use crate::text;
+use crate::world::{Model, Size, species};
+
+pub struct Habitat {
+    name: String,
+    file: Init,
+    pub size: Size,
+    /// The highest.
+    pub classes: usize,
+}
+
+impl Habitat {
+    /// # Collective
+    pub fn read(name: &str, checksum: Option<&str>, comm: &Comm) -> Result<Self> {
+        let source = Source {
+            name: name.to_owned(),
+            want: Want::Habitat,
+            legend: Legend::of_classes(),
+            step: None,
+        };
+        let file = Init::read_contents(source, comm)?;
+        let (counts, [width, height]) = (&file.contents.counts, file.contents.sides);
+        let size = Size::new(width as usize, height as usize);
+        if let classless @ 1.. = size.cells() as u64 - counts.iter().sum::<u64>() {
+            refuse!(
+                "{name} has {} with no class: 0, blank or white; give each a class from 1 to {}, and if \
+                 they are numbered from 0, add 1 to all",
+                text::counted(classless, "cell"),
+                species::MOST
+            );
+        }
+        file.check_checksum("habitat", checksum)?;
+        let classes = counts.iter().rposition(|&count| count > 0).map_or(1, |index| index + 1);
+        Ok(Self { name: name.to_owned(), file, size, classes })
+    }
+
+    /// That of the run file `name`, which has this `config`. If it is damaged there, the file that
+    /// it came from serves.
+    ///
+    /// # Collective
+    pub fn of_run(name: &str, config: &Settings, comm: &Comm) -> Result<Option<Self>> {
+        let HabitatSettings { habitat, habitat_checksum } = config.fill()?;
+        let Some(original) = habitat else { return Ok(None) };
+        let read = |name| Self::read(name, habitat_checksum.as_deref(), comm);
+        let Ok(habitat) = read(name).or_else(|_| read(&original)) else {
+            let original = text::printable(&original);
+            refuse!(
+                "the habitat in {name} cannot be read; put {original} back as it was, and resume again"
+            )
+        };
+        Ok(Some(habitat))
+    }
+
+    pub fn is_from(&self, name: &str) -> bool {
+        self.name == name
+    }
+
+    /// Hands each rank its part.
+    ///
+    /// # Collective
+    pub fn scatter(&self, model: &mut dyn Model, comm: &Comm) -> Result<()> {
+        let own = model.snapshot().cells().region();
+        comm.agree(scatter::cells(&self.file, self.size, own, comm, |y, classes| {
+            model.place_habitat(own.x, y, classes)
+        }))
+    }
+
+    /// The settings that name it.
+    pub fn keys(&self) -> [(String, toml::Value); 2] {
+        [("habitat", &self.name), ("habitat-checksum", &self.file.contents.checksum)]
+            .map(|(key, own)| (key.to_owned(), own.clone().into()))
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.file.notes()
+    }
+}
+
+impl HabitatRows for Habitat {
+    fn read_rows(&self, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        self.file.read(self.size.width, visit)
+    }
+}

@@ -1,0 +1,102 @@
+//! The exact schedule: random sequential updating, on one rank.
+
+mod attempts;
+mod outcomes;
+
+use ndarray::{Array2, ArrayView2, s};
+
+use self::attempts::Attempts;
+use self::outcomes::{Outcomes, WALL};
+use super::Ecology;
+use super::events::Tables;
+use crate::lattice::DenseLattice;
+use crate::random::{Purpose, Stream};
+use crate::simd::Isa;
+use crate::world::{Model, Piece, Snapshot};
+
+#[derive(Clone)]
+pub struct ExactEcology {
+    attempts: Box<Attempts>,
+    seed: u64,
+    exchange: f64,
+    tables: Tables,
+    outcomes: Outcomes,
+    cells: DenseLattice,
+    /// The classes, from 0. It is empty unless a rate depends on them.
+    habitat: Array2<u8>,
+}
+
+impl ExactEcology {
+    pub fn new(ecology: &Ecology, seed: u64) -> Self {
+        let Ecology { lattice, neighbours, exchange, classes, .. } = *ecology;
+        let (tables, cells) = (Tables::new(&ecology.reactions), DenseLattice::empty(lattice.size));
+        let habitat = Array2::zeros(if classes > 1 { cells.0.dim() } else { (0, 0) });
+        let attempts = Box::new(Attempts::new(lattice, neighbours.count(), Isa::widest()));
+        let outcomes = Outcomes::new(&tables, exchange);
+        Self { attempts, seed, exchange, tables, outcomes, cells, habitat }
+    }
+}
+
+/// Plays the first so many `attempts`. `class` gives that of a site.
+#[inline(never)]
+fn play(
+    attempts: &Attempts,
+    count: usize,
+    outcomes: &Outcomes,
+    class: impl Fn(usize) -> u8,
+    cells: &mut [u8],
+) {
+    let Attempts { sites, others, words, .. } = attempts;
+    for ((&site, &other), &word) in sites[..count].iter().zip(others).zip(words) {
+        let (site, other) = (site as usize, other as usize);
+        let pair = [cells[site], cells.get(other).copied().unwrap_or(WALL)];
+        let after = outcomes.of(class(site), pair, word);
+        cells[site] = after[0];
+        if let Some(cell) = cells.get_mut(other) {
+            *cell = after[1];
+        }
+    }
+}
+
+impl Model for ExactEcology {
+    fn advance(&mut self, generation: u64) {
+        if self.tables.update(generation) {
+            self.outcomes = Outcomes::new(&self.tables, self.exchange);
+        }
+        let cells = self.cells.0.as_slice_mut().expect("it is contiguous");
+        let habitat = self.habitat.as_slice().expect("it is contiguous");
+        let stream = Stream::new(self.seed, Purpose::EcologyExact, generation);
+        let mut draws = stream.draws();
+        // Rounded at random, so that the clock is right on average and nothing is carried over.
+        let mut left = (cells.len() as f64 * self.outcomes.rate + draws.fraction()) as u64;
+        let mut position = draws.position();
+        while left > 0 {
+            let count = self.attempts.draw(stream, &mut position, left, cells);
+            match habitat {
+                [] => play(&self.attempts, count, &self.outcomes, |_| 0, cells),
+                _ => play(&self.attempts, count, &self.outcomes, |site| habitat[site], cells),
+            }
+            left -= count as u64;
+        }
+    }
+
+    fn count(&self, counts: &mut [u64]) {
+        self.cells.count(counts);
+    }
+
+    fn snapshot(&self) -> Snapshot<'_> {
+        Snapshot::Lattice(&self.cells)
+    }
+
+    fn place(&mut self, piece: Piece) {
+        self.cells.place(piece);
+    }
+
+    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
+        if !self.habitat.is_empty() {
+            let mut part =
+                self.habitat.slice_mut(s![y..y + classes.nrows(), x..x + classes.ncols()]);
+            part.zip_mut_with(&classes, |own, class| *own = class - 1);
+        }
+    }
+}

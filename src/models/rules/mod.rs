@@ -1,0 +1,280 @@
+//! Models that users write themselves: rules, compiled to the tables that the ecology's lattice plays.
+
+mod expression;
+mod syntax;
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use self::expression::Expression;
+use self::syntax::{LONGEST, Mistake, State};
+use super::ecology::{Event, EventTable, HIGHEST_RATE, Reactions};
+use super::{Kind, Transition};
+use crate::error::{Error, Result, refuse};
+use crate::text;
+use crate::world::{EMPTY, species};
+
+pub const MOST_RULES: usize = 2000;
+
+/// Each has one value, or one for each class of habitat.
+pub type Values = BTreeMap<String, Vec<f64>>;
+
+#[derive(Debug)]
+struct Rule {
+    /// From 1.
+    number: usize,
+    text: String,
+    /// One for each state that a `*` stands for.
+    transitions: Vec<Transition>,
+    rate: Expression,
+    depends_on_time: bool,
+}
+
+#[derive(Debug)]
+pub struct Rules {
+    pub names: Vec<String>,
+    rules: Vec<Rule>,
+    values: Values,
+}
+
+/// `rule 2, "A -> 0 @ 1"`
+fn title(number: usize, rule: &str) -> String {
+    let most = if rule.chars().nth(LONGEST).is_some() { 40 } else { LONGEST };
+    format!("rule {number}, \"{}\"", text::printable(&text::shortened(rule, most)))
+}
+
+fn refusal(number: usize, rule: &str, mistake: Mistake) -> Error {
+    let column = mistake.column_in(rule);
+    Error::Input(format!("{}, column {column}: {}", title(number, rule), mistake.advice))
+}
+
+/// The value of an expression that has no parameter and no `t` in it, such as `1/3`.
+pub fn constant(text: &str) -> Option<f64> {
+    let expression = syntax::expression(text).ok()?;
+    Some(expression.value(f64::NAN, &|_| f64::NAN)).filter(|own| own.is_finite())
+}
+
+pub fn check_parameter_name(name: &str) -> Result<(), String> {
+    if !syntax::is_name(name) || name.chars().count() > 40 {
+        return Err(
+            "a parameter's name begins with a letter, and has at most 40 letters, digits and _"
+                .into(),
+        );
+    }
+    match expression::is_built_in(name) {
+        true => Err(format!("{name} has a meaning of its own in a rate; choose another name")),
+        false => Ok(()),
+    }
+}
+
+impl Rules {
+    /// Without `names`, the species are in the order in which they first appear.
+    pub fn parse(texts: &[String], names: Option<&[String]>) -> Result<Self> {
+        if texts.is_empty() {
+            refuse!("there are no rules; give each with `rule`, such as 'A 0 -> A A @ 1'");
+        }
+        let mut all = Self {
+            names: names.unwrap_or_default().to_vec(),
+            rules: Vec::new(),
+            values: Values::new(),
+        };
+        let mut parsed = Vec::new();
+        for (number, text) in (1..).zip(texts) {
+            let rule = syntax::rule(text).map_err(|mistake| refusal(number, text, mistake))?;
+            for state in rule.from.iter().chain(&rule.to) {
+                if let State::Species(name, rest) = state {
+                    let mistake = |advice| refusal(number, text, Mistake { rest: *rest, advice });
+                    all.admit(name, names.is_some()).map_err(mistake)?;
+                }
+            }
+            parsed.push((number, text.clone(), rule));
+        }
+        if all.names.is_empty() {
+            refuse!("the rules have no species in them; name one, as in '0 -> A @ 1'");
+        }
+        for (number, text, rule) in parsed {
+            let (transitions, depends_on_time) = (all.expanded(&rule), rule.rate.depends_on_time());
+            all.rules.push(Rule { number, text, transitions, rate: rule.rate, depends_on_time });
+        }
+        Ok(all)
+    }
+
+    fn admit(&mut self, name: &String, is_closed: bool) -> Result<(), String> {
+        let namesake = self.names.iter().find(|own| own.to_lowercase() == name.to_lowercase());
+        match namesake {
+            Some(own) if own == name => Ok(()),
+            Some(own) => {
+                Err(format!("{name} and {own} differ only in case; write {own}, or another name"))
+            }
+            None if is_closed => Err(format!(
+                "{name} is not in `names`; add it there, or write one of {}",
+                self.names.join(", ")
+            )),
+            None if self.names.len() == species::MOST => Err(format!(
+                "{name} is over the limit of {} species; the others are {}",
+                species::MOST,
+                self.names.join(", ")
+            )),
+            None => {
+                self.names.push(name.clone());
+                species::check_names(&self.names)
+            }
+        }
+    }
+
+    fn expanded(&self, rule: &syntax::Rule) -> Vec<Transition> {
+        let last = if rule.from.contains(&State::Any) { self.names.len() as u8 } else { 0 };
+        let transition = |any: u8| {
+            let number = |state: &State| match state {
+                State::Empty => EMPTY,
+                State::Any => any,
+                State::Species(name, _) => {
+                    1 + self.names.iter().take_while(|own| *own != name).count() as u8
+                }
+            };
+            match (&rule.from[..], &rule.to[..]) {
+                ([a, b], [c, d]) => {
+                    Transition::Pair { from: [a, b].map(number), to: [c, d].map(number) }
+                }
+                (from, to) => Transition::Site { from: number(&from[0]), to: number(&to[0]) },
+            }
+        };
+        (0..=last).map(transition).collect()
+    }
+
+    /// Each use of a parameter: its name, its rule, and the length of that from the name on.
+    fn uses(&self) -> impl Iterator<Item = (&str, &Rule, usize)> {
+        self.rules.iter().flat_map(|rule| {
+            rule.rate.parts().into_iter().filter_map(move |part| match part {
+                Expression::Parameter(name, rest) => Some((&**name, rule, *rest)),
+                _ => None,
+            })
+        })
+    }
+
+    /// Those that the rates have in them, in order.
+    pub fn parameters(&self) -> Vec<&str> {
+        let mut names = Vec::from_iter(self.uses().map(|own| own.0));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Gives the parameters their `values`. `classes` is the highest of the habitat, if there is one.
+    pub fn with_values(self, values: &Values, classes: Option<usize>) -> Result<Self> {
+        let used = self.parameters();
+        let unused = values.keys().find(|name| !used.contains(&name.as_str()));
+        for (name, rule, rest) in self.uses() {
+            let advice = match unused {
+                _ if self.names.iter().any(|own| own == name) => {
+                    format!(
+                        "{name} is a species, and a rate cannot depend on one; give the parameter another name"
+                    )
+                }
+                _ if values.contains_key(name) => continue,
+                Some(other) => format!(
+                    "{name} has no value, and no rule uses {other}; mend the name, or add `param` {name}=VALUE"
+                ),
+                None => format!("{name} has no value; add `param` {name}=VALUE"),
+            };
+            return Err(refusal(rule.number, &rule.text, Mistake { rest, advice }));
+        }
+        match unused {
+            Some(name) if self.names.contains(name) => {
+                refuse!("the parameter {name} is named like a species; give it another name")
+            }
+            Some(name) => {
+                refuse!("no rule uses the parameter {name}; put it into a rate, or leave it out")
+            }
+            None => {}
+        }
+        for (name, count) in
+            values.iter().map(|(name, own)| (name, own.len())).filter(|own| own.1 > 1)
+        {
+            match classes {
+                None => refuse!(
+                    "the parameter {name} has {count} values, and there are no classes for them; add \
+                     `habitat` FILE, or give one value, with a point for decimals"
+                ),
+                Some(classes) if classes != count => refuse!(
+                    "the parameter {name} has {count} values, and the classes of `habitat` go up to \
+                     {classes}; give one for each, or one for all"
+                ),
+                Some(_) => {}
+            }
+        }
+        let rules = Self { values: values.clone(), ..self };
+        rules.rules.iter().try_for_each(|rule| rules.check_rate(rule, 0))?;
+        Ok(rules)
+    }
+
+    /// One, unless a parameter has a value for each class.
+    pub fn classes(&self) -> usize {
+        self.values.values().map(Vec::len).fold(1, usize::max)
+    }
+
+    fn rate(&self, rule: &Rule, class: usize, time: u64) -> f64 {
+        let parameter = |name: &str| self.values[name][class % self.values[name].len()];
+        rule.rate.value(time as f64, &parameter)
+    }
+
+    fn check_rate(&self, rule: &Rule, time: u64) -> Result<()> {
+        let mut rates = (0..self.classes()).map(|class| (class + 1, self.rate(rule, class, time)));
+        let Some((class, rate)) = rates.find(|(_, rate)| !(0.0..=HIGHEST_RATE).contains(rate))
+        else {
+            return Ok(());
+        };
+        let place = if self.classes() > 1 { format!(" in class {class}") } else { String::new() };
+        let (fault, fix) = match rate {
+            _ if !rate.is_finite() => ("not finite".to_owned(), "mend it"),
+            ..0.0 => (format!("negative ({rate:.3e})"), "mend it, as with max(0, ...)"),
+            _ => (format!("{rate:.3e}, which is over the limit of {HIGHEST_RATE:e}"), "lower it"),
+        };
+        let or_end =
+            if time > 0 { format!(", or end the run by `steps` {time}") } else { String::new() };
+        refuse!(
+            "{}: at t = {time} its rate{place} is {fault}; {fix}{or_end}",
+            title(rule.number, &rule.text)
+        )
+    }
+}
+
+impl Reactions for Rules {
+    fn kind(&self) -> Kind {
+        Kind::Rules
+    }
+
+    fn tables(&self, time: u64) -> Vec<EventTable> {
+        let table = |class| {
+            let events = self.rules.iter().flat_map(|rule| {
+                let rate = self.rate(rule, class, time);
+                rule.transitions.iter().map(move |&transition| Event { transition, rate })
+            });
+            EventTable::new(self.names.len() + 1, events)
+        };
+        (0..self.classes()).map(table).collect()
+    }
+
+    fn transitions(&self) -> Vec<Transition> {
+        let can_act = |rule: &&Rule| {
+            rule.depends_on_time || (0..self.classes()).any(|class| self.rate(rule, class, 0) > 0.0)
+        };
+        self.rules.iter().filter(can_act).flat_map(|rule| rule.transitions.clone()).collect()
+    }
+
+    fn depends_on_time(&self) -> bool {
+        self.rules.iter().any(|rule| rule.depends_on_time)
+    }
+
+    fn check(&self, times: RangeInclusive<u64>, effort: u64) -> Result<()> {
+        let varying = || self.rules.iter().filter(|rule| rule.depends_on_time);
+        let cost = self.classes() * varying().map(|rule| rule.text.len()).sum::<usize>();
+        let count = (effort as usize).checked_div(cost).map_or(0, |more| 1 + more);
+        times
+            .take(count)
+            .try_for_each(|time| varying().try_for_each(|rule| self.check_rate(rule, time)))
+    }
+}

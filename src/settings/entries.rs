@@ -1,0 +1,229 @@
+//! Parts of settings that a sweep varies by themselves: `replacement.rock`, `dominance.rock.paper`,
+//! a parameter of the rules such as `birth`, or its value in one class of habitat, `birth.2`.
+
+use super::ecology::for_each;
+use super::{
+    EcologyParameters, GridParameters, Parameters, RulesParameters, Schema, named_values, nearest,
+    plain_key, values,
+};
+use crate::error::{Result, refuse};
+use crate::models::Kind;
+use crate::models::rules::check_parameter_name;
+use crate::world::species;
+
+const RATES: [&str; 5] = ["selection", "replacement", "reproduction", "death", "mutation"];
+
+/// The setting or the parameter, and what follows its dot.
+pub fn split(key: &str) -> (&str, Option<&str>) {
+    key.split_once('.').map_or((key, None), |(whole, part)| (whole, Some(part)))
+}
+
+/// The key of the entry with this `name`, if a model of this kind can have one.
+pub fn key_named(kind: Kind, name: &str) -> Option<String> {
+    let (whole, part) = split(name.trim().trim_start_matches('-'));
+    let plain = plain_key(whole);
+    let is_list = plain == "counts"
+        || (kind == Kind::Ecology && (RATES.contains(&&*plain) || plain == "dominance"));
+    match part {
+        Some(part) if is_list => Some(format!("{plain}.{part}")),
+        _ if kind != Kind::Rules || check_parameter_name(whole).is_err() => None,
+        _ if Schema::of(kind).is_flag(whole) => None,
+        Some(part) => Some(format!("{whole}.{part}")),
+        None => Some(whole.to_owned()),
+    }
+}
+
+/// Whether an entry takes a value. The error says what to write instead.
+pub fn check(kind: Kind, key: &str, text: &str) -> Result<(), String> {
+    match (split(key), kind) {
+        (("counts", _), _) => values::whole(text).map(drop),
+        ((_, None), _) => named_values::numbers(&text.into()).map(drop),
+        (_, Kind::Rules) => single(text).map(drop),
+        _ => values::rate(text.into()).map(drop),
+    }
+}
+
+/// The one way to write a value that an entry takes. A fraction becomes its number, since a slash
+/// may also part the values of an axis.
+pub fn canonical(text: &str) -> String {
+    let write = |own: &f64| {
+        let sign = if *own < 0.0 { "-" } else { "" };
+        format!("{sign}{}", values::canonical(&format!("{:?}", own.abs())))
+    };
+    let numbers = named_values::numbers(&text.into()).ok().filter(|_| values::whole(text).is_err());
+    numbers.map_or_else(
+        || values::canonical(text),
+        |own| Vec::from_iter(own.iter().map(write)).join(","),
+    )
+}
+
+fn single(text: &str) -> Result<f64, String> {
+    match named_values::numbers(&text.into())?[..] {
+        [number] => Ok(number),
+        _ => Err("write one number".to_owned()),
+    }
+}
+
+/// By its name, or else its number from 1.
+fn index_of(part: &str, names: &[String]) -> Option<usize> {
+    let by_number = || part.parse::<usize>().ok()?.checked_sub(1).filter(|&own| own < names.len());
+    names.iter().position(|own| species::is_same_name(own, part)).or_else(by_number)
+}
+
+impl Parameters {
+    /// Their values have been checked. `classes` is the highest of the habitat, if there is one.
+    pub(crate) fn set_entries(
+        &mut self,
+        entries: &[(&str, &str)],
+        classes: Option<usize>,
+    ) -> Result<()> {
+        let mut entries = entries.to_vec();
+        entries.sort_by_key(|(key, _)| split(key).1.is_some());
+        let mut places = Vec::new();
+        for (key, text) in entries {
+            let names = Vec::from_iter(self.species()?.into_iter().map(|own| own.name));
+            let place = match (&mut *self, split(key)) {
+                (_, ("counts", Some(part))) => {
+                    let index = species_in(key, part, &names)?;
+                    self.counts_of(names.len())?[index] =
+                        values::whole(text).expect("it was checked");
+                    Some(index)
+                }
+                (Self::Ecology(own), (list, Some(part))) => {
+                    Some(own.set_entry(key, [list, part, text], &names)?)
+                }
+                (Self::Rules(own), (name, part)) => own.set_entry(name, part, text, classes)?,
+                _ => unreachable!("the model has no such entry"),
+            };
+            let place = (split(key).0, place);
+            if let Some((other, _)) = places.iter().find(|(_, own)| *own == place) {
+                refuse!("`vary` {other} and `vary` {key} set the same thing; keep one");
+            }
+            places.push((key, place));
+        }
+        Ok(())
+    }
+
+    /// Those at the start, one for each of so many `species`.
+    fn counts_of(&mut self, species: usize) -> Result<&mut Vec<u64>> {
+        let counts = match self {
+            Self::Bots(own) => &mut own.counts,
+            Self::Grid(GridParameters { counts, density, size, start, stream_version, .. })
+            | Self::Ecology(EcologyParameters {
+                counts,
+                density,
+                size,
+                start,
+                stream_version,
+                ..
+            })
+            | Self::Rules(RulesParameters {
+                counts, density, size, start, stream_version, ..
+            }) => counts
+                .get_or_insert_with(|| density.counts(*size, species, *start, *stream_version)),
+        };
+        for_each(species, counts, "counts")?;
+        Ok(counts)
+    }
+}
+
+fn species_in(key: &str, part: &str, names: &[String]) -> Result<usize> {
+    let Some(index) = index_of(part, names) else {
+        refuse!(
+            "`vary` {key} names no species; after the dot, write one of {}, or its number",
+            names.join(", ")
+        )
+    };
+    Ok(index)
+}
+
+impl EcologyParameters {
+    /// Returns the entry's index.
+    fn set_entry(
+        &mut self,
+        key: &str,
+        [list, part, text]: [&str; 3],
+        names: &[String],
+    ) -> Result<usize> {
+        let rate = values::rate(text.into()).expect("it was checked");
+        let rates = match list {
+            "selection" => &mut self.selection,
+            "replacement" => &mut self.replacement,
+            "reproduction" => &mut self.reproduction,
+            "death" => &mut self.death,
+            "mutation" => &mut self.mutation,
+            _ => {
+                // A name may have dots of its own.
+                let mut cuts =
+                    part.match_indices('.').map(|(at, _)| (&part[..at], &part[at + 1..]));
+                let pair =
+                    cuts.find_map(|(own, prey)| index_of(own, names).zip(index_of(prey, names)));
+                let Some((predator, prey)) = pair.filter(|(own, prey)| own != prey) else {
+                    refuse!(
+                        "`vary` {key} names no two species; write dominance.PREDATOR.PREY, with two \
+                         of {} or their numbers",
+                        names.join(", ")
+                    )
+                };
+                let matrix = self.matrix()?;
+                self.dominance.insert(matrix)[predator][prey] = rate;
+                return Ok(predator * names.len() + prey);
+            }
+        };
+        let index = species_in(key, part, names)?;
+        for_each(names.len(), rates, list)?;
+        rates[index] = rate;
+        Ok(index)
+    }
+}
+
+impl RulesParameters {
+    /// Returns the index of the class, if one is named.
+    fn set_entry(
+        &mut self,
+        name: &str,
+        class: Option<&str>,
+        text: &str,
+        classes: Option<usize>,
+    ) -> Result<Option<usize>> {
+        let rules = self.parsed()?;
+        if !rules.parameters().contains(&name) {
+            let schema = Schema::of(Kind::Rules);
+            let nearest = nearest(name, schema.keys().chain(rules.parameters()));
+            refuse!(
+                "`vary` {name} is no flag, and no parameter in the rules; the nearest is {nearest}"
+            );
+        }
+        let Some(class) = class else {
+            self.param.insert(
+                name.to_owned(),
+                named_values::numbers(&text.into()).expect("it was checked"),
+            );
+            return Ok(None);
+        };
+        let Some(classes) = classes else {
+            refuse!(
+                "`vary` {name}.{class} is for a class of habitat; add `habitat` FILE, or vary {name}"
+            )
+        };
+        let Some(index) = class.parse::<usize>().ok().filter(|own| (1..=classes).contains(own))
+        else {
+            refuse!(
+                "`vary` {name}.{class} names no class; after the dot, write a number from 1 to {classes}"
+            )
+        };
+        let Some(values) = self.param.get_mut(name) else {
+            refuse!("{name} has no value in the other classes; add `param` {name}=VALUE")
+        };
+        if let [one] = values[..] {
+            values.resize(classes, one);
+        }
+        // A list of another length is refused later.
+        values
+            .iter_mut()
+            .skip(index - 1)
+            .take(1)
+            .for_each(|own| *own = single(text).expect("it was checked"));
+        Ok(Some(index - 1))
+    }
+}

@@ -1,0 +1,27 @@
+//! Groups of keys that several parts of the program treat alike.
+
+/// The keys of a starting file.
+pub const INIT_KEYS: [&str; 3] = ["init", "init-step", "init-checksum"];
+
+/// The keys of a habitat.
+pub const HABITAT_KEYS: [&str; 2] = ["habitat", "habitat-checksum"];
+
+/// The keys of a run or a sweep that are no model's.
+pub const JOB_KEYS: [&str; 16] = [
+    "seed",
+    "runs",
+    "vary",
+    "ranks-per-run",
+    "output",
+    "no-output",
+    "force",
+    "config",
+    "snapshot-every",
+    "count-every",
+    "checkpoint-every",
+    "time-limit",
+    "watch",
+    "delay",
+    "quiet",
+    "json",
+];

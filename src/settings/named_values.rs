@@ -1,0 +1,76 @@
+//! The setting `param`: the values of the parameters in a user's rates.
+
+use serde::Serializer;
+use toml::{Table, Value};
+
+use super::values::to_text;
+use crate::models::rules::{Values, check_parameter_name, constant};
+use crate::world::species;
+
+const MOST: usize = 500;
+
+/// By name, as they were given: a table, or `NAME=VALUE`, or a list of those, of which the later count.
+pub fn table(value: &Value) -> Result<Table, String> {
+    match value {
+        Value::Table(table) => Ok(table.clone()),
+        Value::Array(items) => Ok(items
+            .iter()
+            .map(table)
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .flatten()
+            .collect()),
+        _ => match to_text(value).split_once('=') {
+            Some((_, rest)) if rest.contains('=') => {
+                Err("give each parameter on its own".to_owned())
+            }
+            Some((name, value)) => Ok(Table::from_iter([(name.trim().to_owned(), value.into())])),
+            None => Err("write NAME=VALUE, such as birth=2".to_owned()),
+        },
+    }
+}
+
+/// A number such as `-2` or `1/3`, or a list of one for each class of habitat.
+pub fn numbers(value: &Value) -> Result<Vec<f64>, String> {
+    let text = to_text(value);
+    let items = match value {
+        Value::Array(items) => items.iter().map(to_text).collect(),
+        _ => Vec::from_iter(
+            text.trim().trim_start_matches('[').trim_end_matches(']').split(',').map(str::to_owned),
+        ),
+    };
+    let numbers: Option<Vec<f64>> =
+        items.iter().map(|item| constant(item).map(|own| own + 0.0)).collect();
+    numbers.filter(|own| (1..=species::MOST).contains(&own.len())).ok_or_else(|| {
+        format!(
+            "write a number such as 0.5 or 1/3, or one for each of up to {} classes",
+            species::MOST
+        )
+    })
+}
+
+pub fn parameters(value: Value) -> Result<Values, String> {
+    let given = table(&value)?;
+    if given.len() > MOST {
+        return Err(format!(
+            "the limit is {MOST} parameters; write some of the numbers into the rules"
+        ));
+    }
+    let read = |(name, value): (String, Value)| {
+        check_parameter_name(&name)?;
+        let numbers = numbers(&value).map_err(|advice| format!("for {name}, {advice}"))?;
+        Ok((name, numbers))
+    };
+    given.into_iter().map(read).collect()
+}
+
+/// As files store them: a single value is no list.
+pub fn stored(values: &Values) -> Table {
+    let value =
+        |own: &Vec<f64>| if let [single] = own[..] { single.into() } else { own.clone().into() };
+    values.iter().map(|(name, own)| (name.clone(), value(own))).collect()
+}
+
+pub fn serialize<S: Serializer>(values: &Values, output: S) -> Result<S::Ok, S::Error> {
+    output.collect_map(stored(values))
+}

@@ -1,0 +1,125 @@
+//! The parameters of a model of the user's own.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::ecology::{exchange_rate, for_each, schedule_among};
+use super::{Density, fields, named_values};
+use crate::error::Result;
+use crate::models::ecology::{Ecology, Reactions};
+use crate::models::rules::Rules;
+use crate::models::{Kernel, Neighbours, Schedule, Transitions};
+use crate::random::STREAM_VERSION;
+use crate::world::{Boundary, Lattice, Pattern, Size};
+
+/// A lattice in continuous time whose rules are given as text. A step is a generation, and a rate
+/// is a site's attempts in one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct RulesParameters {
+    /// Each as `A -> 0 @ 1` for a site, or `A 0 -> A A @ birth` for a site and its neighbour.
+    #[serde(deserialize_with = "fields::rules")]
+    pub rule: Vec<String>,
+    /// The parameters in the rates. Each has one value, or one for each class of habitat.
+    #[serde(deserialize_with = "fields::parameters", serialize_with = "named_values::serialize")]
+    pub param: BTreeMap<String, Vec<f64>>,
+    /// By default those in the rules, in the order in which they first appear.
+    #[serde(deserialize_with = "fields::names")]
+    pub names: Option<Vec<String>>,
+    /// 512x512 by default.
+    #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
+    pub size: Size,
+    /// The numbers of the species at the start, or one number for each.
+    #[serde(deserialize_with = "fields::counts")]
+    pub counts: Option<Vec<u64>>,
+    /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
+    #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
+    pub density: Density,
+    /// Periodic by default.
+    #[serde(deserialize_with = "fields::choice")]
+    pub boundary: Boundary,
+    /// Four by default.
+    #[serde(deserialize_with = "fields::neighbours")]
+    pub neighbours: Neighbours,
+    /// Parallel by default.
+    #[serde(deserialize_with = "fields::choice")]
+    pub schedule: Schedule,
+    /// Shortens the parallel schedule's time step so many times, from 1, the default, to 1024.
+    #[serde(deserialize_with = "fields::between::<_, _, 1, 1024>")]
+    pub accuracy: u64,
+    /// The rate of X Y to Y X, empty cells included.
+    #[serde(deserialize_with = "fields::rate")]
+    pub exchange: Option<f64>,
+    /// Without `exchange`, that rate is 2 x this x the number of cells. 0 by default.
+    #[serde(deserialize_with = "fields::rate")]
+    pub mobility: f64,
+    /// Random by default.
+    #[serde(deserialize_with = "fields::choice")]
+    pub start: Pattern,
+    /// Which random bits go where. 2, the default, is the first that has rules.
+    #[serde(deserialize_with = "fields::stream_version")]
+    pub stream_version: u64,
+}
+
+impl Default for RulesParameters {
+    fn default() -> Self {
+        Self {
+            rule: Vec::new(),
+            param: BTreeMap::new(),
+            names: None,
+            size: Size::new(512, 512),
+            counts: None,
+            density: Density::new(3, 4),
+            boundary: Boundary::Periodic,
+            neighbours: Neighbours::Four,
+            schedule: Schedule::Parallel,
+            accuracy: 1,
+            exchange: None,
+            mobility: 0.0,
+            start: Pattern::Random,
+            stream_version: STREAM_VERSION.into(),
+        }
+    }
+}
+
+impl RulesParameters {
+    /// Also fills in the counts, the names and the exchange rate. `classes` is the highest of the
+    /// habitat, if there is one.
+    pub(crate) fn resolve(&mut self, kernel: Kernel, classes: Option<usize>) -> Result<Ecology> {
+        let Self { size, density, boundary, neighbours, accuracy, start, stream_version, .. } =
+            *self;
+        let rules = self.parsed()?.with_values(&self.param, classes)?;
+        let (names, exchange) =
+            (rules.names.clone(), exchange_rate(size, self.mobility, self.exchange)?);
+        let counts = self
+            .counts
+            .get_or_insert_with(|| density.counts(size, names.len(), start, stream_version));
+        let counts = for_each(names.len(), counts, "counts")?;
+        start.check(&counts)?;
+        (self.names, self.exchange) = (Some(names.clone()), Some(exchange));
+        self.schedule = schedule_among(neighbours, self.schedule);
+        Ecology {
+            lattice: Lattice { size, boundary },
+            names,
+            counts,
+            pattern: start,
+            transitions: Transitions::new(size.cells() as u64, rules.transitions()),
+            classes: rules.classes(),
+            reactions: Arc::new(rules),
+            exchange,
+            neighbours,
+            schedule: self.schedule,
+            accuracy,
+            stream_version,
+            kernel,
+        }
+        .checked()
+    }
+
+    pub(super) fn parsed(&self) -> Result<Rules> {
+        Rules::parse(&self.rule, self.names.as_deref())
+    }
+}
