@@ -13,8 +13,13 @@ impl DenseLattice {
     }
 
     pub fn count(&self, counts: &mut [u64]) {
+        let cells = self.0.as_slice().expect("it is contiguous");
         for (species, count) in (1..).zip(counts) {
-            *count = self.0.fold(0, |sum, &cell| sum + u64::from(cell == species));
+            // Sums of bytes make the most of a vector.
+            let few = |cells: &[u8]| {
+                cells.iter().fold(0, |sum: u8, &cell| sum.wrapping_add((cell == species).into()))
+            };
+            *count = cells.chunks(224).map(|own| u64::from(few(own))).sum();
         }
     }
 

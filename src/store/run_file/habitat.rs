@@ -4,11 +4,8 @@ use hdf5::File;
 use ndarray::{ArrayView2, s};
 
 use super::filters::Filters;
-use super::schema;
 use super::shapes::checked;
-use crate::error::{Error, Result};
-use crate::store::fault::cause;
-use crate::store::files::RunPaths;
+use crate::error::Result;
 use crate::store::rows::pieces;
 use crate::world::{Size, species};
 
@@ -48,25 +45,19 @@ pub fn write(
     written
 }
 
-/// Visits the rows of the habitat in the run file `name`. Returns whether it has one.
-pub fn read_habitat(name: &str, visit: &mut dyn FnMut(&[u8])) -> Result<bool> {
-    let mut read = || -> hdf5::Result<bool> {
-        let file = schema::options().open(RunPaths::of(name).file)?;
-        if !file.link_exists(NAME) {
-            return Ok(false);
+/// Visits its rows. Returns whether the file has one.
+pub fn read(file: &File, visit: &mut dyn FnMut(&[u8])) -> hdf5::Result<bool> {
+    if !file.link_exists(NAME) {
+        return Ok(false);
+    }
+    let dataset = checked(file, NAME, 2, 0)?;
+    let height = dataset.chunk().map_or(64, |chunk| chunk[0]);
+    for rows in pieces(0..dataset.shape()[0], height) {
+        let band = dataset.read_slice_2d::<u8, _>(s![rows, ..])?;
+        if band.iter().any(|&class| usize::from(class) > species::MOST) {
+            return Err("a class is too high".into());
         }
-        let dataset = checked(&file, NAME, 2, 0)?;
-        let height = dataset.chunk().map_or(64, |chunk| chunk[0]);
-        for rows in pieces(0..dataset.shape()[0], height) {
-            let band = dataset.read_slice_2d::<u8, _>(s![rows, ..])?;
-            if band.iter().any(|&class| usize::from(class) > species::MOST) {
-                return Err("a class is too high".into());
-            }
-            band.rows().into_iter().for_each(|row| visit(&row.to_vec()));
-        }
-        Ok(true)
-    };
-    read().map_err(|error| {
-        Error::Input(format!("{name}: its habitat cannot be read ({}); use a copy", cause(&error)))
-    })
+        band.rows().into_iter().for_each(|row| visit(&row.to_vec()));
+    }
+    Ok(true)
 }

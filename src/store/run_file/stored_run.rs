@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2, s};
 use super::filters::Filters;
 use super::metadata::Metadata;
 use super::shapes::{checked, world_of};
-use super::{chunk_index, filters, raw, schema, series};
+use super::{chunk_index, filters, habitat, raw, schema, series};
 use crate::error::{Error, Result, refuse};
 use crate::settings::values;
 use crate::store::fault::{Fault, cause};
@@ -292,6 +292,17 @@ impl StoredRun {
             Err(format!("the snapshot of step {step} cannot be read").into())
         }
     }
+}
+
+/// Visits the rows of the habitat in the run file `name`, of which the rest may be torn. Returns
+/// whether it has one.
+pub fn read_habitat(name: &str, visit: &mut dyn FnMut(&[u8])) -> Result<bool> {
+    let read = schema::options()
+        .open(RunPaths::of(name).file)
+        .and_then(|file| habitat::read(&file, visit));
+    read.map_err(|error| {
+        Error::Input(format!("{name}: its habitat cannot be read ({}); use a copy", cause(&error)))
+    })
 }
 
 /// Where a list of steps really ends, which is among `rows`. What was being listed as the job died,

@@ -125,6 +125,34 @@ fn scaled<V: Vector>(halves: V, (bound, least): (u32, u32), doubt: &mut V) -> V 
     product.shift_right(32)
 }
 
+/// Of each attempt's `N` half words, two are for its place and two for its word.
+#[inline(always)]
+fn split<const N: usize>(
+    halves: &[u32],
+    places: &mut [u64],
+    words: &mut [u64],
+    mut rest: impl FnMut(usize, &[u32; N]),
+) {
+    for (n, ((place, word), own)) in
+        places.iter_mut().zip(words).zip(halves.as_chunks().0).enumerate()
+    {
+        rest(n, own);
+        [*place, *word] = [0, 2].map(|low| u64::from(own[low]) | u64::from(own[low + 1]) << 32);
+    }
+}
+
+/// Asks for the cells at a vector's `sites`, if the lattice `is_large`.
+#[inline(always)]
+fn prefetch<V: Vector>(cells: &[u8], is_large: bool, sites: [&[u64]; 2]) {
+    for sites in &sites[..2 * usize::from(is_large)] {
+        for &site in &sites[..V::LANES] {
+            if let Some(cell) = cells.get(site as usize) {
+                V::prefetch(cell);
+            }
+        }
+    }
+}
+
 impl Vectorized for AtOnce<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
@@ -132,13 +160,12 @@ impl Vectorized for AtOnce<'_> {
         let Attempts { lattice, neighbours, sequence, sites, others, words, .. } = attempts;
         let (size, each) = (lattice.size, if neighbours.is_some() { 4 } else { 5 });
         let whole = count.next_multiple_of(V::LANES);
-        let halves = sequence.read::<V>(stream, position, each * whole).chunks_exact(each);
-        for (((site, other), word), own) in
-            sites.iter_mut().zip(&mut *others).zip(&mut *words).zip(halves)
-        {
-            let joined = |n: usize| u64::from(own[n]) | u64::from(own[n + 1]) << 32;
-            (*site, *word, *other) = (joined(0), joined(2), own[own.len() - 1].into());
+        let halves = sequence.read::<V>(stream, position, each * whole);
+        match neighbours {
+            Some(_) => split::<4>(halves, sites, words, |_, _| {}),
+            None => split::<5>(halves, sites, words, |n, own| others[n] = own[4].into()),
         }
+        let is_large = cells.len() > CACHED_CELLS;
         let bounds = [size.width, size.height, size.cells().max(2) - 1].map(|own| own as u32);
         let [across, down, rest] = bounds.map(|bound| (bound, bound.wrapping_neg() % bound));
         let (width, mut doubt) = (V::splat(size.width as u64), V::splat(0));
@@ -153,6 +180,7 @@ impl Vectorized for AtOnce<'_> {
                 let is_before =
                     number.add_halves(plus(site ^ V::splat(u32::MAX.into()), 1)).shift_right(31);
                 number.add_halves(is_before ^ V::splat(1)).store(&mut others[at..]);
+                prefetch::<V>(cells, is_large, [&sites[at..], &others[at..]]);
                 continue;
             };
             let bits = (V::load(&words[at..]) & V::splat(neighbours as u64 - 1)).shift_left(1);
@@ -161,6 +189,7 @@ impl Vectorized for AtOnce<'_> {
             let to_y =
                 plus(y, -1).add_halves(V::splat(STEPS[1]).shift_each_right(bits) & V::splat(3));
             to_y.multiply_low(width).add_halves(to_x).store(&mut others[at..]);
+            prefetch::<V>(cells, is_large, [&sites[at..], &others[at..]]);
             let within = plus(to_x, -(size.width as i64)) & plus(to_y, -(size.height as i64));
             let mut crossing = ((to_x | to_y | !within) & V::splat(SIGN)).nonzero_lanes();
             while crossing != 0 {
@@ -176,11 +205,6 @@ impl Vectorized for AtOnce<'_> {
             }
         }
         *is_done = !(doubt & V::splat(SIGN)).any();
-        if cells.len() > CACHED_CELLS {
-            for &site in sites[..count].iter().chain(&others[..count]) {
-                V::prefetch(&cells[(site as usize).min(cells.len() - 1)]);
-            }
-        }
     }
 }
 
