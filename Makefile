@@ -3,7 +3,7 @@ BINARY := $(TARGET)/release/rps-hpc
 VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
-VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology mpich) check-install test-neon
+VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology rules mpich) check-install test-neon
 
 .PHONY: $(VALIDATE) build install run play duel test test-slurm test-generator lint validate bench projection pictures paper-figure clean test-tools build-mpich
 
@@ -56,10 +56,13 @@ RELEASE_PYTEST := RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(PYTEST) -n 3
 DAMAGE := test_kills.py or test_checkpoints or test_disk or test_damage or test_checksums
 
 validate-statistics: build
-	$(SLOW_RUST) --test library -- --ignored --show-output --skip ecology
+	$(SLOW_RUST) --test library -- --ignored --show-output --skip ecology --skip rules
 
 validate-ecology: build
 	$(SLOW_RUST) --test library -- --ignored --show-output ecology
+
+validate-rules: build
+	$(SLOW_RUST) --test library -- --ignored --show-output rules
 
 validate-ranks: build
 	$(SLOW_RUST) --test cli -- --ignored --show-output
