@@ -1,6 +1,7 @@
 //! Measurements from stored runs. `docs/figures.md` defines each.
 
 mod gathering;
+mod groups;
 mod oscillation;
 mod pattern;
 mod series;
@@ -13,7 +14,7 @@ mod tests;
 
 pub use self::series::SeriesStats;
 pub use self::snapshot::SnapshotStats;
-pub use self::tally::{Median, Share, Tally};
+pub use self::tally::{Mean, Median, Share, Tally};
 
 /// A number, or why the data cannot support one.
 pub type Estimate = Result<f64, &'static str>;

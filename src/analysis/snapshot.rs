@@ -24,7 +24,11 @@ pub struct SnapshotStats {
 
 impl SnapshotStats {
     pub fn of(stored: &StoredRun, snapshot: usize, is_torus: bool) -> Result<Self> {
+        let has_rings = stored.metadata.header.settings().get("neighbours") == Some(&2.into());
         let (unlike, gathering, [correlation_length, wavelength]) = match stored.world {
+            World::Lattice { size, .. } if has_rings && size.height > 1 => {
+                of_rings(stored, snapshot)?
+            }
             World::Lattice { size, .. } => of_lattice(stored, snapshot, size, is_torus)?,
             World::Bots { extent, count } => of_bots(stored, snapshot, extent, count, is_torus)?,
         };
@@ -115,6 +119,16 @@ fn of_lattice(
         }
     }
     Ok((pairs.unlike_share(), None, found))
+}
+
+/// Only cells of one row are neighbours.
+fn of_rings(stored: &StoredRun, snapshot: usize) -> Result<Estimates> {
+    let mut pairs = Pairs::default();
+    stored.read_lines(snapshot, |row| {
+        pairs.add(row, &row[1..]);
+        Ok::<(), crate::error::Error>(())
+    })?;
+    Ok((pairs.unlike_share(), None, [Err("lengths are measured only on a single ring"); 2]))
 }
 
 /// To measure lengths, bots are binned on a lattice whose cells are half their mean spacing.

@@ -1,17 +1,46 @@
 //! The statistics of many runs with the same settings.
 
-use crate::run::{RunState, Stop};
+use std::collections::HashMap;
 
-/// The normal quantile for 95% confidence intervals.
-const QUANTILE: f64 = 1.959_963_984_540_054;
+use super::groups::{self, ENOUGH_GROUPS, QUANTILE};
+use crate::run::{RunState, Stop};
 
 #[derive(Default)]
 pub struct Tally {
-    /// By species.
-    pub wins: Vec<u64>,
+    /// Those of the independent runs, and then of each group.
+    sums: Vec<Sums>,
+    /// Where each group is among the `sums`.
+    places: HashMap<u64, usize>,
+    /// The steps and then the counts of the first run, and the sums of the squared differences from them.
+    origins: Vec<f64>,
+    squares: Vec<f64>,
+    lengths: Vec<Length>,
+}
+
+#[derive(Default, Clone)]
+struct Sums {
+    runs: u64,
     extinctions: u64,
-    /// Each run's steps, and whether it was cut off at the limit.
-    lengths: Vec<(u64, bool)>,
+    /// By species.
+    wins: Vec<u64>,
+    /// Of the steps, and then of each count.
+    values: Vec<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Length {
+    steps: u64,
+    is_cut_off: bool,
+    /// Its place among the [`Tally::sums`].
+    group: u32,
+}
+
+/// With its 95% interval, if the runs can tell it.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub struct Mean {
+    pub mean: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
 }
 
 /// A binomial proportion, with its Wilson score interval.
@@ -36,10 +65,10 @@ pub struct Median {
 }
 
 impl Share {
-    fn of(count: u64, total: u64) -> Self {
-        let (k, n, square) = (count as f64, total.max(1) as f64, QUANTILE * QUANTILE);
+    fn of(count: u64, total: u64, quantile: f64) -> Self {
+        let (k, n, square) = (count as f64, total.max(1) as f64, quantile * quantile);
         let centre = (k + square / 2.0) / (n + square);
-        let reach = QUANTILE * (k * (n - k) / n + square / 4.0).sqrt() / (n + square);
+        let reach = quantile * (k * (n - k) / n + square / 4.0).sqrt() / (n + square);
         let low = if count == 0 { 0.0 } else { centre - reach };
         let high = if count == total { 1.0 } else { centre + reach };
         Self { count, share: (total > 0).then(|| k / n), low, high }
@@ -47,11 +76,30 @@ impl Share {
 }
 
 impl Tally {
-    pub fn add(&mut self, end: &RunState) {
-        self.wins.resize(self.wins.len().max(end.counts.len()), 0);
-        end.winner().into_iter().for_each(|winner| self.wins[winner] += 1);
-        self.extinctions += u64::from(end.first_extinction.is_some());
-        self.lengths.push((end.step, end.stop == Some(Stop::Steps)));
+    /// Runs that share a clock have the same `group`.
+    pub fn add(&mut self, end: &RunState, group: Option<u64>) {
+        let next = self.places.len() + 1;
+        let place = group.map_or(0, |group| *self.places.entry(group).or_insert(next));
+        self.sums.resize(self.places.len() + 1, Sums::default());
+        let (sums, species) = (&mut self.sums[place], end.counts.len());
+        sums.wins.resize(sums.wins.len().max(species), 0);
+        sums.values.resize(sums.wins.len() + 1, 0.0);
+        for (index, &value) in [end.step].iter().chain(&end.counts).enumerate() {
+            if index == self.origins.len() {
+                self.origins.push(value as f64);
+                self.squares.push(0.0);
+            }
+            sums.values[index] += value as f64;
+            self.squares[index] += (value as f64 - self.origins[index]).powi(2);
+        }
+        end.winner().into_iter().for_each(|winner| sums.wins[winner] += 1);
+        (sums.runs, sums.extinctions) =
+            (sums.runs + 1, sums.extinctions + u64::from(end.first_extinction.is_some()));
+        self.lengths.push(Length {
+            steps: end.step,
+            is_cut_off: end.stop == Some(Stop::Steps),
+            group: place as u32,
+        });
     }
 
     /// Call it after the last run has been added.
@@ -63,33 +111,114 @@ impl Tally {
         self.lengths.len() as u64
     }
 
+    /// How many its runs are in, unless they are independent.
+    pub fn groups(&self) -> Option<usize> {
+        Some(self.places.len()).filter(|&count| count > 0)
+    }
+
+    pub fn has_too_few_groups(&self) -> bool {
+        self.groups().is_some_and(|count| count < ENOUGH_GROUPS)
+    }
+
     pub fn cut_off(&self) -> u64 {
-        self.lengths.iter().filter(|(_, is_cut_off)| *is_cut_off).count() as u64
+        self.lengths.iter().filter(|own| own.is_cut_off).count() as u64
+    }
+
+    /// Each part is a count and a total, for one of the [`Tally::sums`].
+    fn quantile(&self, parts: &[[u64; 2]]) -> f64 {
+        let parts = parts.iter().map(|own| own.map(|number| number as f64));
+        self.groups().map_or(QUANTILE, |_| groups::quantile_of_share(parts))
+    }
+
+    fn share_of_parts(&self, parts: &[[u64; 2]]) -> Share {
+        let [count, total] = [0, 1].map(|index| parts.iter().map(|own| own[index]).sum());
+        Share::of(count, total, self.quantile(parts))
+    }
+
+    fn share(&self, part: impl Fn(&Sums) -> [u64; 2]) -> Share {
+        self.share_of_parts(&Vec::from_iter(self.sums.iter().map(part)))
+    }
+
+    /// For each of the [`Tally::sums`], how many of some `lengths` are its own, and all its runs.
+    fn parts<'a>(&self, lengths: impl IntoIterator<Item = &'a Length>) -> Vec<[u64; 2]> {
+        let mut parts = Vec::from_iter(self.sums.iter().map(|own| [0, own.runs]));
+        lengths.into_iter().for_each(|own| parts[own.group as usize][0] += 1);
+        parts
     }
 
     pub fn one_species(&self) -> Share {
-        Share::of(self.wins.iter().sum(), self.runs())
+        self.share(|own| [own.wins.iter().sum(), own.runs])
     }
 
     pub fn any_extinction(&self) -> Share {
-        Share::of(self.extinctions, self.runs())
+        self.share(|own| [own.extinctions, own.runs])
     }
 
     /// A species' share of the runs that had a winner.
     pub fn wins_of(&self, species: usize) -> Option<Share> {
-        Some(Share::of(*self.wins.get(species)?, self.wins.iter().sum()))
+        let part =
+            |own: &Sums| [own.wins.get(species).copied().unwrap_or(0), own.wins.iter().sum()];
+        (species + 1 < self.origins.len()).then(|| self.share(part))
+    }
+
+    /// The steps of the longest run.
+    pub fn longest(&self) -> u64 {
+        self.lengths.last().map_or(0, |own| own.steps)
+    }
+
+    /// The share of the runs that had not stopped of themselves after so many `steps`.
+    pub fn survival(&self, steps: u64) -> Share {
+        let ended = self.lengths.partition_point(|own| (own.steps, own.is_cut_off) < (steps, true));
+        self.share_of_parts(&self.parts(&self.lengths[ended..]))
+    }
+
+    /// It is only a lower bound if any run was cut off.
+    pub fn mean_steps(&self) -> Mean {
+        self.mean(0)
+    }
+
+    /// At the runs' ends.
+    pub fn mean_count(&self, species: usize) -> Option<Mean> {
+        (species + 1 < self.origins.len()).then(|| self.mean(species + 1))
+    }
+
+    fn mean(&self, index: usize) -> Mean {
+        let parts = self
+            .sums
+            .iter()
+            .map(|own| [own.values.get(index).copied().unwrap_or(0.0), own.runs as f64]);
+        let runs = self.runs() as f64;
+        let mean = parts.clone().map(|own| own[0]).sum::<f64>() / runs;
+        let variance =
+            (self.squares[index] - runs * (mean - self.origins[index]).powi(2)) / (runs - 1.0);
+        let independent =
+            (runs > 1.0).then(|| groups::student(runs - 1.0) * (variance.max(0.0) / runs).sqrt());
+        let half = match self.groups() {
+            Some(_) => {
+                groups::half_width(parts).zip(independent).map(|(own, least)| own.max(least))
+            }
+            None => independent,
+        };
+        Mean { mean, low: half.map(|own| (mean - own).max(0.0)), high: half.map(|own| mean + own) }
     }
 
     pub fn median(&self) -> Median {
         let last = self.lengths.len() - 1;
         let (lower, upper) = (self.lengths[last / 2], self.lengths[last.div_ceil(2)]);
+        // Woodruff's method: the ranks are those of the interval of a share. Ties may lie to either side.
+        let sides = [
+            self.lengths.partition_point(|own| own.steps < lower.steps),
+            self.lengths.partition_point(|own| own.steps <= lower.steps),
+        ];
+        let quantile = sides.map(|end| self.quantile(&self.parts(&self.lengths[..end])));
         let runs = self.lengths.len() as f64;
-        let outer = ((runs - QUANTILE * runs.sqrt()) / 2.0 - 0.5).max(0.0) as usize;
+        let outer =
+            ((runs - quantile[0].max(quantile[1]) * runs.sqrt()) / 2.0 - 0.5).max(0.0) as usize;
         Median {
-            steps: (lower.0 as f64).midpoint(upper.0 as f64),
-            is_cut_off: lower.1 || upper.1,
-            interval: [outer, last - outer].map(|place| self.lengths[place].0 as f64),
-            is_open: self.lengths[last - outer].1,
+            steps: (lower.steps as f64).midpoint(upper.steps as f64),
+            is_cut_off: lower.is_cut_off || upper.is_cut_off,
+            interval: [outer, last - outer].map(|place| self.lengths[place].steps as f64),
+            is_open: self.lengths[last - outer].is_cut_off,
         }
     }
 }
@@ -103,7 +232,7 @@ mod tests {
         for (count, total, expected) in
             [(81, 263, "0.2553 0.3662"), (0, 20, "0.0000 0.1611"), (1, 29, "0.0061 0.1718")]
         {
-            let Share { low, high, .. } = Share::of(count, total);
+            let Share { low, high, .. } = Share::of(count, total, QUANTILE);
             assert_eq!(format!("{low:.4} {high:.4}"), expected);
         }
     }
@@ -111,8 +240,12 @@ mod tests {
     #[test]
     fn the_median_of_100_lies_between_the_40th_and_the_61st() {
         let median = |limit: u64| {
-            let lengths = (1..=100).map(|steps: u64| (steps.min(limit), steps > limit)).collect();
-            Tally { lengths, ..Tally::default() }.median()
+            let mut tally = Tally::default();
+            for steps in 1..=100 {
+                let stop = Some(if steps > limit { Stop::Steps } else { Stop::Winner });
+                tally.add(&RunState { step: steps.min(limit), stop, ..RunState::default() }, None);
+            }
+            tally.median()
         };
         assert_eq!(
             median(51),

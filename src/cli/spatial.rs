@@ -60,11 +60,13 @@ pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings
         ["ranks-per-run", "output", "force"].iter().for_each(|key| drop(config.take(key)));
         let axes = vary.iter().flat_map(config::variations);
         let lacking = |text: String| {
-            let name = entries::split(text.split('=').next()?).0.trim();
+            let entry = text.split('=').next()?.trim();
+            let (name, part) = entries::split(entry);
+            let whole = part.map(|_| format!(" (in full, with its {entry})")).unwrap_or_default();
             match schema.key_named(name) {
-                Some(key) => (!given.has(key)).then(|| key.to_owned()),
+                Some(key) => (!given.has(key)).then(|| format!("{key}{whole}")),
                 None => (kind == Kind::Rules && !given.parameters().contains_key(name))
-                    .then(|| format!("param {name}")),
+                    .then(|| format!("param {name}{whole}")),
             }
         };
         let missing = Vec::from_iter(axes.chain(["seed".to_owned()]).filter_map(lacking));

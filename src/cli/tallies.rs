@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use crate::analysis::{Median, Share, Tally};
+use crate::analysis::{Mean, Median, Share, Tally};
 use crate::settings::values::from_text;
 use crate::sweep::Outcomes;
 use crate::text;
@@ -15,16 +15,25 @@ pub fn json(outcomes: &Outcomes) -> Value {
         let wins = outcomes.species.iter().enumerate();
         let wins =
             wins.filter_map(|(index, name)| Some((name.clone(), json!(tally.wins_of(index)?))));
-        let Median { steps, is_cut_off, .. } = tally.median();
+        let counts = outcomes.species.iter().enumerate();
+        let counts = counts
+            .filter_map(|(index, name)| Some((name.clone(), json!(tally.mean_count(index)?))));
+        let (Median { steps, is_cut_off, .. }, mut mean_steps) =
+            (tally.median(), json!(tally.mean_steps()));
+        mean_steps["is_lower_bound"] = (tally.cut_off() > 0).into();
         json!({
             "values": Map::from_iter(outcomes.keys.iter().cloned().zip(values)),
             "runs": tally.runs(),
+            "groups": tally.groups(),
+            "too_few_groups": tally.has_too_few_groups(),
             "one_species": tally.one_species(),
             "any_extinction": tally.any_extinction(),
             "wins": Map::from_iter(wins),
             "cut_off": tally.cut_off(),
             "median_steps": (!is_cut_off).then_some(steps),
             "median_steps_above": is_cut_off.then_some(steps),
+            "mean_steps": mean_steps,
+            "mean_counts": Map::from_iter(counts),
         })
     };
     let design = outcomes.sidecar.as_ref().map(|own| &own.design);
@@ -51,7 +60,7 @@ pub fn title(outcomes: &Outcomes) -> String {
 }
 
 /// Long fractions are rounded to one notation, with as many digits as keep the `values` apart.
-fn readable(values: Vec<&str>) -> Vec<String> {
+pub fn readable(values: Vec<&str>) -> Vec<String> {
     let numbers: Option<Vec<f64>> = values.iter().map(|value| value.parse().ok()).collect();
     let is_long = values.iter().any(|value| value.contains('.') && value.len() > 10);
     let distinct = BTreeSet::from_iter(&values).len();
@@ -83,16 +92,33 @@ pub fn text(outcomes: &Outcomes) -> String {
         readable(Vec::from_iter(outcomes.points.iter().map(|(values, _)| &*values[flag])))
     }));
     let mut heading = Vec::from_iter(outcomes.keys.iter().map(|flag| text::printable(flag)));
-    heading.extend(["runs", "one species"].map(str::to_owned));
+    let mut means = vec![heading.clone()];
+    means[0].push(format!("mean {}s", outcomes.step_noun()));
+    means[0].extend(outcomes.species.iter().map(|name| format!("mean {name}")));
+    // A species that is alone has nobody to beat.
+    let rivals = if outcomes.species.len() > 1 { &outcomes.species[..] } else { &[] };
+    heading.extend(
+        ["runs", if rivals.is_empty() { "survived" } else { "one species" }].map(str::to_owned),
+    );
     heading.extend(shows_extinctions.then(|| "any extinction".to_owned()));
-    heading.extend(outcomes.species.iter().map(|name| format!("{name} wins")));
+    heading.extend(rivals.iter().map(|name| format!("{name} wins")));
     heading.extend(["cut off".to_owned(), format!("median {}s", outcomes.step_noun())]);
     let mut rows = vec![heading];
     for (point, (_, tally)) in outcomes.points.iter().enumerate() {
         let mut row = Vec::from_iter(columns.iter().map(|values| values[point].clone()));
+        let bound = if tally.cut_off() > 0 { "> " } else { "" };
+        let counts = (0..outcomes.species.len())
+            .map(|own| tally.mean_count(own).map_or("-".to_owned(), mean));
+        means.push(
+            row.iter()
+                .cloned()
+                .chain([bound.to_owned() + &mean(tally.mean_steps())])
+                .chain(counts)
+                .collect(),
+        );
         row.extend([text::grouped(tally.runs()), share(Some(tally.one_species()))]);
         row.extend(shows_extinctions.then(|| share(Some(tally.any_extinction()))));
-        row.extend((0..outcomes.species.len()).map(|species| share(tally.wins_of(species))));
+        row.extend((0..rivals.len()).map(|species| share(tally.wins_of(species))));
         let Median { steps, is_cut_off, .. } = tally.median();
         let half = if steps.fract() > 0.0 { ".5" } else { "" };
         let median =
@@ -100,10 +126,40 @@ pub fn text(outcomes: &Outcomes) -> String {
         row.extend([text::grouped(tally.cut_off()), median]);
         rows.push(row);
     }
-    format!(
-        "{}\n\n{}\nShares come with 95% Wilson intervals. Wins are shares of the runs that had a \
-         winner.\nRuns that were cut off at the limit count as longer than all others.\n",
-        title(outcomes),
-        text::table(&rows)
-    )
+    let any = |test: fn(&Tally) -> bool| outcomes.points.iter().any(|(_, tally)| test(tally));
+    let notes = [
+        (
+            true,
+            "Shares come with 95% Wilson intervals, and means with 95% intervals. Counts are those at the ends.",
+        ),
+        (!rivals.is_empty(), "Wins are shares of the runs that had a winner."),
+        (
+            any(|own| own.cut_off() > 0),
+            "Runs that were cut off at the limit count as longer than all others, and make a mean length a lower bound.",
+        ),
+        (
+            any(|own| own.groups().is_some()),
+            "The runs of a group share a clock, and the intervals allow for that.",
+        ),
+        (
+            any(Tally::has_too_few_groups),
+            "There are too few groups to tell how alike their runs are, so intervals are wide or missing; use --runs 512 or more.",
+        ),
+    ];
+    let notes =
+        String::from_iter(notes.into_iter().filter(|own| own.0).map(|own| format!("{}\n", own.1)));
+    format!("{}\n\n{}\n{}\n{notes}", title(outcomes), text::table(&rows), text::table(&means))
+}
+
+/// To two digits of its interval's width.
+fn mean(Mean { mean, low, high }: Mean) -> String {
+    let half = high.map(|high| high - mean).filter(|&own| own > 0.0);
+    let decimals = half.map_or(usize::from(mean.fract() > 0.0), |own| {
+        (1.0 - own.log10().floor()).clamp(0.0, 6.0) as usize
+    });
+    let interval = low
+        .zip(high)
+        .filter(|_| half.is_some())
+        .map(|(low, high)| format!(" ({low:.decimals$}-{high:.decimals$})"));
+    format!("{mean:.decimals$}{}", interval.unwrap_or_default())
 }

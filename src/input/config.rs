@@ -118,7 +118,14 @@ fn unknown(Entry { key, .. }: &Entry, kind: Kind, schema: &Schema) -> String {
     let nearest = nearest(key, schema.keys());
     match Kind::ALL.into_iter().find(|&own| Schema::of(own).key_named(key).is_some()) {
         Some(owner) => format!("{key} is a key of {}, not of {}", owner.name(), kind.name()),
-        None => format!("{} is no known key; the nearest is {nearest}", input::shown(key)),
+        None => {
+            let hint = if kind == Kind::Rules {
+                ", and a parameter goes below a line [param]"
+            } else {
+                ""
+            };
+            format!("{} is no known key; the nearest is {nearest}{hint}", input::shown(key))
+        }
     }
 }
 

@@ -3,11 +3,12 @@
 use super::formats::Legend;
 use super::init::{Init, Source, Want, scatter};
 use crate::error::{Result, refuse};
+use crate::models::Ensemble;
 use crate::parallel::Comm;
 use crate::settings::{HabitatSettings, Settings};
 use crate::store::HabitatRows;
 use crate::text;
-use crate::world::{Model, Size, species};
+use crate::world::{Model, Region, Size, species};
 
 pub struct Habitat {
     name: String,
@@ -29,11 +30,12 @@ impl Habitat {
         let file = Init::read_contents(source, comm)?;
         let (counts, [width, height]) = (&file.contents.counts, file.contents.sides);
         let size = Size::new(width as usize, height as usize);
-        if let classless @ 1.. = size.cells() as u64 - counts.iter().sum::<u64>() {
+        if let Some([row, column]) = file.contents.first_gap {
             refuse!(
-                "{name} has {} with no class: 0, blank or white; give each a class from 1 to {}, and if \
-                 they are numbered from 0, add 1 to all",
-                text::counted(classless, "cell"),
+                "{name} has {} with no class, the first in row {row}, column {column} of its {size}; give \
+                 each a number from 1 to {} (in a picture, that grey level or a species' colour), \
+                 delete blank rows and columns, and if the classes are numbered from 0, add 1 to all",
+                text::counted(size.cells() as u64 - counts.iter().sum::<u64>(), "cell"),
                 species::MOST
             );
         }
@@ -71,6 +73,16 @@ impl Habitat {
         comm.agree(scatter::cells(&self.file, self.size, own, comm, |y, classes| {
             model.place_habitat(own.x, y, classes)
         }))
+    }
+
+    pub fn give_to(&self, ensemble: &mut dyn Ensemble) -> Result<()> {
+        scatter::cells(
+            &self.file,
+            self.size,
+            Region::whole(self.size),
+            &Comm::single(),
+            |y, classes| ensemble.place_habitat(0, y, classes),
+        )
     }
 
     /// The settings that name it.

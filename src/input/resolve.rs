@@ -1,6 +1,8 @@
 //! From settings to a scenario, by way of the files that they name. The root reads each file once,
 //! for all ranks and all points of a sweep.
 
+use std::ops::Range;
+
 use toml::Value;
 
 use super::dominance::Dominance;
@@ -8,14 +10,14 @@ use super::formats::Legend;
 use super::habitat::Habitat;
 use super::init::{Init, Source, Want, scatter};
 use crate::error::{Result, refuse};
-use crate::models::{Kernel, Kind, Scenario, Transitions};
+use crate::models::{Ensemble, Kernel, Kind, Scenario, Together, Transitions};
 use crate::parallel::Comm;
 use crate::settings::{
     HABITAT_KEYS, HabitatSettings, INIT_KEYS, InitSettings, Parameters, PlaySettings,
     RecordSettings, Resolved, RunSettings, Schema, Settings, values,
 };
 use crate::store::Header;
-use crate::world::{Model, Piece, Species, World};
+use crate::world::{Model, Piece, Region, Size, Species, World};
 
 pub struct Files {
     comm: Comm,
@@ -89,6 +91,27 @@ impl Files {
         }
         self.habitat.iter().try_for_each(|habitat| habitat.scatter(&mut *model, comm))?;
         Ok(model)
+    }
+
+    /// The same for the runs of an `ensemble` that have these `seeds`, on a lattice of this `size`.
+    pub fn start_runs(
+        &self,
+        scenario: &dyn Together,
+        ensemble: &mut dyn Ensemble,
+        seeds: Range<u64>,
+        size: Size,
+    ) -> Result<()> {
+        match &self.init {
+            Some(init) => {
+                scatter::cells(init, size, Region::whole(size), &Comm::single(), |y, cells| {
+                    (0..seeds.clone().count()).for_each(|run| ensemble.place(run, 0, y, cells));
+                })?
+            }
+            None => {
+                seeds.enumerate().for_each(|(run, seed)| scenario.start_run(ensemble, run, seed))
+            }
+        }
+        self.habitat.iter().try_for_each(|habitat| habitat.give_to(ensemble))
     }
 
     /// Gives the `parameters` the habitat's size, which must agree with a start's or a given one.

@@ -13,6 +13,20 @@ use crate::world::{BLOCK, EMPTY, Model, Pattern, Piece, Region, Size, Start};
 /// species. A pattern keeps their places, and gives them its own species.
 pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64], start: Start) {
     let owned = model.snapshot().cells().region();
+    blocks(owned, seed, size, counts, start, |x, y, cells| {
+        model.place(Piece::Cells { x, y, cells })
+    });
+}
+
+/// The same for any `owned` region. `place` gets the column, row and cells of each block.
+pub fn blocks(
+    owned: Region,
+    seed: u64,
+    size: Size,
+    counts: &[u64],
+    start: Start,
+    mut place: impl FnMut(usize, usize, ArrayView2<u8>),
+) {
     let painted = |x: usize, y: usize, cell: u8| match start.lone_invader() {
         Some(invader) if (x, y) == (size.width / 2, size.height / 2) => invader,
         _ if cell == EMPTY => EMPTY,
@@ -26,7 +40,7 @@ pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64], start:
         let pattern =
             (start.pattern != Pattern::Random).then(|| Array2::from_shape_fn(cells.dim(), paint));
         let cells = pattern.as_ref().map_or(cells.view(), |own| own.view());
-        model.place(Piece::Cells { x, y, cells });
+        place(x, y, cells);
     });
 }
 

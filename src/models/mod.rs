@@ -4,6 +4,7 @@ pub mod bots;
 #[cfg(feature = "mpi")]
 pub mod duel;
 pub mod ecology;
+mod ensemble;
 pub mod grid;
 mod kernel;
 mod neighbours;
@@ -12,8 +13,9 @@ mod scenario;
 mod schedule;
 mod transitions;
 
+pub use self::ensemble::{Ensemble, GROUP, PART_OF_GROUP};
 pub use self::kernel::Kernel;
 pub use self::neighbours::Neighbours;
-pub use self::scenario::{Description, Kind, LOOK_AHEAD, Scenario};
+pub use self::scenario::{Description, Kind, LOOK_AHEAD, Scenario, Together};
 pub use self::schedule::Schedule;
 pub use self::transitions::{Transition, Transitions};

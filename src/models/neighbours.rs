@@ -12,7 +12,7 @@ pub enum Neighbours {
     Four,
     /// The diagonal ones too.
     Eight,
-    /// All other sites: a well-mixed world, which has the exact schedule only.
+    /// All other sites: a well-mixed world, for which the parallel schedule is the exact one.
     All,
 }
 

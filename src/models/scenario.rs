@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::ensemble::Ensemble;
 use super::kernel::Kernel;
 use super::transitions::{CYCLIC, Transitions};
 use crate::error::Result;
@@ -96,4 +97,20 @@ pub trait Scenario: Send + Sync {
     ///
     /// # Collective
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
+
+    /// Under the ensemble schedule.
+    fn together(&self) -> Option<&dyn Together> {
+        None
+    }
+}
+
+/// The same for so many `runs` at once: a group, or a part of one.
+pub trait Together {
+    fn bytes(&self, runs: u64) -> u64;
+
+    /// With seeds from a multiple of `runs` on.
+    fn empty_runs(&self, first_seed: u64, runs: u64) -> Box<dyn Ensemble>;
+
+    /// Gives one of them the start of its `seed`.
+    fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64);
 }

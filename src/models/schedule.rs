@@ -1,4 +1,4 @@
-//! A lattice model's two schedules, and what each demands of the lattice.
+//! A lattice model's schedules, and what each demands of the lattice.
 
 use super::kernel::Kernel;
 use crate::error::{Result, refuse};
@@ -15,6 +15,9 @@ pub enum Schedule {
     Parallel,
     /// Random sequential updating, one cell at a time: slow, on one rank.
     Exact,
+    /// Random sequential updating too, for the ecology and rules. A sweep plays 64 runs at once, whose
+    /// seeds differ in the lowest six bits. Those share their order of sites, and so are correlated.
+    Ensemble,
 }
 
 impl Schedule {
@@ -52,12 +55,12 @@ impl Lattice {
             |round: &dyn Fn(usize) -> usize| Size::new(round(size.width), round(size.height));
         match schedule {
             _ if self.boundary == Boundary::Walls => Ok(()),
-            Schedule::Exact if !fits_exact => refuse!(
+            Schedule::Exact | Schedule::Ensemble if !fits_exact => refuse!(
                 "a torus needs at least 3 cells a side, which {size} has not; use `size` {} or \
                  `boundary` walls",
                 nearest(&|side| side.max(3))
             ),
-            Schedule::Exact => Ok(()),
+            Schedule::Exact | Schedule::Ensemble => Ok(()),
             Schedule::Parallel => {
                 let below = nearest(&|side| (side - side % period).max(period));
                 let above = nearest(&|side| side.next_multiple_of(period));
@@ -80,7 +83,7 @@ impl Lattice {
         let Size { width, height } = self.size;
         match schedule {
             _ if self.boundary == Boundary::Walls => Ok(()),
-            Schedule::Exact if width < 3 => {
+            Schedule::Exact | Schedule::Ensemble if width < 3 => {
                 refuse!("a ring needs at least 3 cells; use `size` 3x{height} or `boundary` walls")
             }
             Schedule::Parallel if width % 2 == 1 => refuse!(
@@ -94,6 +97,12 @@ impl Lattice {
 
     /// How many of `ranks` ranks would own a part of it.
     pub fn ranks_used(self, schedule: Schedule, ranks: usize, cost: GhostCost) -> Result<usize> {
+        if schedule == Schedule::Ensemble && ranks > 1 {
+            refuse!(
+                "one run of `schedule` ensemble takes one rank, not {ranks}; start it without a \
+                 launcher, or spread many runs over the ranks with sweep"
+            );
+        }
         if schedule == Schedule::Exact && ranks > 1 {
             refuse!(
                 "`schedule` exact plays one cell at a time, so it runs on one rank, not {ranks}; \

@@ -40,6 +40,8 @@ pub enum Purpose {
     EcologySalts = 13,
     /// The salts and the dithers of the phases in a round of the grid's parallel schedule.
     GridSalts = 14,
+    /// The salts of the attempts in a generation of the ensemble schedule. A group's number is the seed.
+    EnsembleSalts = 15,
 }
 
 /// A seed from the system, short enough to retype and exact as a JSON number.

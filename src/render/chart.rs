@@ -1,9 +1,9 @@
 //! A sweep's charts: shares and lengths against a varied flag, with error bars.
 
-use super::MARGIN;
-use super::axes::{Axes, Axis, Scale};
+use super::axes::{Axes, Axis, Scale, TICK_TEXT_SIZE};
 use super::layouts::{EDGE, FOOT, NARROW, WIDE, legend};
-use super::scene::{Anchor, Area, Colour, Scene, WHITE};
+use super::scene::{Anchor, Area, Colour, Scene, WHITE, curve_colour as colour};
+use super::{MARGIN, survival};
 use crate::analysis::{Median, Share, Tally};
 use crate::world::species;
 
@@ -17,6 +17,8 @@ pub struct Chart<'a> {
     pub title: String,
     pub flag: String,
     pub across: Across,
+    /// Its values, as short texts.
+    pub labels: Vec<String>,
     /// Each has a label, and tallies by their place in `across`.
     pub curves: Vec<(String, Vec<(usize, &'a Tally)>)>,
     /// Reference data for the first panel. Each has a label, and shares by their place in `across`.
@@ -42,11 +44,6 @@ struct DataPoint {
     is_hollow: bool,
     /// Whether the bar goes on beyond its top, and so has no cap there.
     is_open: bool,
-}
-
-fn colour(index: usize) -> Colour {
-    // Blue first, which is no species of the classic three. Yellow is too faint for a thin line.
-    species::colour([5, 6, 4, 2, 0, 1, 8, 7, 9, 10, 11, 12][index % 12])
 }
 
 impl Chart<'_> {
@@ -77,7 +74,47 @@ impl Chart<'_> {
             legend(&mut scene, &Vec::from_iter(names));
             self.add_panels(&mut scene, &wins, columns);
         }
+        self.add_note(&mut scene);
         scene
+    }
+
+    /// A curve for each point.
+    pub fn survival(&self, pixels: usize) -> Scene {
+        let labelled = self.curves.iter().flat_map(|(label, own)| {
+            own.iter().map(move |&(place, tally)| {
+                let value = (!self.flag.is_empty())
+                    .then(|| format!("{}={}", self.flag, self.labels[place]));
+                (
+                    Vec::from_iter(
+                        value.into_iter().chain(Some(label.clone()).filter(|own| !own.is_empty())),
+                    )
+                    .join(", "),
+                    tally,
+                )
+            })
+        });
+        let mut scene = survival::scene(&Vec::from_iter(labelled), self.step_noun, pixels);
+        self.add_note(&mut scene);
+        scene
+    }
+
+    /// Curve by curve.
+    pub fn tallies(&self) -> impl Iterator<Item = &Tally> {
+        self.curves.iter().flat_map(|(_, own)| own).map(|&(_, tally)| tally)
+    }
+
+    fn add_note(&self, scene: &mut Scene) {
+        if self.tallies().any(Tally::has_too_few_groups) {
+            let note =
+                "Too few groups of runs to tell how alike they are, so the intervals are wide.";
+            scene.sized_text(
+                note,
+                [scene.width / 2.0, scene.height + 8.0],
+                Anchor::Middle,
+                TICK_TEXT_SIZE,
+            );
+            scene.height += 18.0;
+        }
     }
 
     fn add_panels(&self, scene: &mut Scene, measures: &[Measure], columns: usize) {
@@ -127,6 +164,7 @@ impl Chart<'_> {
         let length = format!("median {}s{hollow}", self.step_noun);
         let share = |label| Axis { label, ends: [1.04, -0.04], scale: Scale::Real };
         let down = match measure {
+            Measure::OneSpecies if self.species.len() == 1 => share("share of runs that survived"),
             Measure::OneSpecies => share("share of runs with one species"),
             Measure::AnyExtinction => share("share of runs with an extinction"),
             Measure::Wins(_) => share("share of the wins"),

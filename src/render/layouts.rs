@@ -54,16 +54,22 @@ pub fn curves(subject: &Subject, series: &Series, pixels: usize) -> Scene {
     scene
 }
 
-/// The curves of several runs, two abreast.
+/// The curves of several runs, two abreast and on one scale.
 pub fn runs(runs: &[(Subject, Series)], pixels: usize) -> Scene {
     let mut scene = Scene::new(WIDE, pixels);
     add_legend(&mut scene, &runs[0].0, false);
+    let anywhere = Area { left: 0.0, top: 0.0, width: 1.0, height: 1.0 };
+    let ends =
+        runs.iter().map(|(subject, series)| curves::axes(subject, series, anywhere).down.ends);
+    let ends = ends.fold([f64::MIN, f64::MAX], |all, own| [all[0].max(own[0]), all[1].min(own[1])]);
     for row in runs.chunks(2) {
         let top = scene.height + 28.0;
         for (column, (subject, series)) in row.iter().enumerate() {
             let left = MARGIN + column as f64 * WIDE / 2.0;
             let area = Area { left, top, width: WIDE / 2.0 - MARGIN - EDGE, height: 250.0 };
-            curves::draw(&mut scene, subject, series, &curves::axes(subject, series, area));
+            let mut axes = curves::axes(subject, series, area);
+            axes.down.ends = ends;
+            curves::draw(&mut scene, subject, series, &axes);
             let size =
                 TEXT_SIZE.min(TEXT_SIZE * area.width / font::width(&subject.title, TEXT_SIZE));
             scene.sized_text(

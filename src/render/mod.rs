@@ -9,6 +9,7 @@ mod history;
 pub mod layouts;
 mod raster;
 mod scene;
+mod survival;
 pub mod svg;
 mod triangle;
 pub mod world;

@@ -2,6 +2,8 @@
 
 use ndarray::Array2;
 
+use crate::world::species;
+
 pub type Colour = [u8; 3];
 pub type Point = [f64; 2];
 
@@ -11,6 +13,12 @@ pub const FAINT: Colour = [224; 3];
 
 /// The default size. A sheet that is printed 18 cm wide has it at 8 points.
 pub const TEXT_SIZE: f64 = 14.0;
+
+/// Of a curve that is no species.
+pub fn curve_colour(index: usize) -> Colour {
+    // Blue first, which is no species of the classic three. Yellow is too faint for a thin line.
+    species::colour([5, 6, 4, 2, 0, 1, 8, 7, 9, 10, 11, 12][index % 12])
+}
 
 #[derive(Debug, Clone, Copy)]
 pub struct Area {

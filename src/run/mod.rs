@@ -1,5 +1,6 @@
 //! The one run loop: step, count, agree on stopping, tell the observers.
 
+mod ensemble;
 mod interrupt;
 mod observer;
 #[cfg(feature = "hdf5")]
@@ -9,6 +10,7 @@ mod triggers;
 
 use std::time::{Duration, Instant};
 
+pub use self::ensemble::Runs;
 pub use self::interrupt::Interrupt;
 pub use self::observer::Observer;
 #[cfg(feature = "hdf5")]

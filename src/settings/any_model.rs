@@ -71,7 +71,7 @@ impl Parameters {
             }
         };
         let mut config = self.settings()?;
-        let is_exact = config.get("schedule") == Some(&"exact".into());
+        let is_exact = config.get("schedule").is_some_and(|own| *own != "parallel".into());
         let has_no_accuracy =
             is_exact || matches!(&self, Self::Grid(own) if own.stream_version == 1);
         config.retain(|key, value| match key {
@@ -104,7 +104,7 @@ fn check_names(parameters: &RulesParameters) -> Result<()> {
         rules.parameters().into_iter().chain(parameters.param.keys().map(String::as_str));
     if let Some(name) = names.find(|name| schema.is_flag(name)) {
         refuse!(
-            "the parameter {name} is named like a flag; give it another name, such as {name}_rate"
+            "the parameter {name} is named like a flag; give it another name, such as {name}_rate, or if the flag is meant, move it above [param]"
         );
     }
     Ok(())

@@ -187,7 +187,11 @@ impl EcologyParameters {
 
 /// A well-mixed world has no sublattices.
 pub(super) fn schedule_among(neighbours: Neighbours, wanted: Schedule) -> Schedule {
-    if neighbours == Neighbours::All { Schedule::Exact } else { wanted }
+    if neighbours == Neighbours::All && wanted == Schedule::Parallel {
+        Schedule::Exact
+    } else {
+        wanted
+    }
 }
 
 pub(super) fn exchange_rate(size: Size, mobility: f64, exchange: Option<f64>) -> Result<f64> {

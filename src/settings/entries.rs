@@ -20,7 +20,8 @@ pub fn split(key: &str) -> (&str, Option<&str>) {
 
 /// The key of the entry with this `name`, if a model of this kind can have one.
 pub fn key_named(kind: Kind, name: &str) -> Option<String> {
-    let (whole, part) = split(name.trim().trim_start_matches('-'));
+    let name = name.trim().trim_start_matches('-');
+    let (whole, part) = split(name.strip_prefix("param.").unwrap_or(name));
     let plain = plain_key(whole);
     let is_list = plain == "counts"
         || (kind == Kind::Ecology && (RATES.contains(&&*plain) || plain == "dominance"));

@@ -48,6 +48,10 @@ impl Vector for Avx2 {
             Self(_mm256_srlv_epi64(self.0, bits.0))
         }
 
+        fn exceeds(self, other: Self) -> Self {
+            Self(_mm256_cmpgt_epi64(self.0, other.0))
+        }
+
         fn any(self) -> bool {
             _mm256_testz_si256(self.0, self.0) == 0
         }

@@ -49,6 +49,10 @@ impl Vector for Avx512 {
             Self(_mm512_srlv_epi64(self.0, bits.0))
         }
 
+        fn exceeds(self, other: Self) -> Self {
+            Self(_mm512_srai_epi64::<63>(_mm512_sub_epi64(other.0, self.0)))
+        }
+
         fn any(self) -> bool {
             _mm512_test_epi64_mask(self.0, self.0) != 0
         }

@@ -113,6 +113,9 @@ pub trait Vector:
 
     fn shift_each_right(self, bits: Self) -> Self;
 
+    /// All ones in each word that is higher than that of `other`. Both are below 2^63.
+    fn exceeds(self, other: Self) -> Self;
+
     /// Whether any bit is 1.
     fn any(self) -> bool;
 
@@ -229,7 +232,7 @@ mod tests {
             let words = |salt: u64| -> [u64; MAX_LANES] {
                 std::array::from_fn(|n| (salt + n as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
             };
-            let (mut results, mut lone_bit) = ([[0; MAX_LANES]; 11], [0; MAX_LANES]);
+            let (mut results, mut lone_bit) = ([[0; MAX_LANES]; 12], [0; MAX_LANES]);
             for at in (0..MAX_LANES).step_by(V::LANES) {
                 let [a, b, c] = [1, 20, 40].map(|salt| V::load(&words(salt)[at..]));
                 let (bits, (sum, carry)) = (c & V::splat(63), V::full_add(a, b, c));
@@ -242,6 +245,7 @@ mod tests {
                 let others = [
                     a.multiply_low(b),
                     a.swap_halves(),
+                    a.shift_right(1).exceeds(b.shift_right(1)) ^ bits.exceeds(bits),
                     a.add_halves(b),
                     a.rotate_halves(12),
                     a.select(b, !c),

@@ -44,6 +44,10 @@ impl Vector for Neon {
             Self(vshlq_u64(self.0, vnegq_s64(vreinterpretq_s64_u64(bits.0))))
         }
 
+        fn exceeds(self, other: Self) -> Self {
+            Self(vcgtq_u64(self.0, other.0))
+        }
+
         fn any(self) -> bool {
             vmaxvq_u32(vreinterpretq_u32_u64(self.0)) != 0
         }

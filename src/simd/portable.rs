@@ -55,6 +55,11 @@ impl Vector for u64 {
     }
 
     #[inline(always)]
+    fn exceeds(self, other: Self) -> Self {
+        u64::from(self > other).wrapping_neg()
+    }
+
+    #[inline(always)]
     fn any(self) -> bool {
         self != 0
     }

@@ -2,6 +2,7 @@
 //! `worker`, and saves the rows that come back. `docs/sweeps.md` defines the files.
 
 mod design;
+mod ensemble;
 mod files;
 mod outcomes;
 mod points;
@@ -9,6 +10,7 @@ mod scheduler;
 mod worker;
 
 pub use self::design::{Design, listed};
+pub use self::files::checkpoints::Checkpoints;
 pub use self::files::sidecar::{self, Sidecar};
 pub use self::files::writer::ResultsWriter;
 pub use self::outcomes::Outcomes;

@@ -8,6 +8,7 @@ use super::files::sidecar::{self, Sidecar};
 use crate::analysis::Tally;
 use crate::error::{Error, Result};
 use crate::input::NOT_TEXT;
+use crate::models::GROUP;
 use crate::store::RunPaths;
 use crate::view::terminal::notice;
 
@@ -42,6 +43,9 @@ impl Outcomes {
         let species = csv.species.clone();
         // A file that has been given other columns of keys is no longer the sweep beside it.
         let sidecar = sidecar.filter(|own| csv.arrange(&own.design.varied(), &species).is_some());
+        if sidecar.as_ref().is_some_and(|own| !own.design.has_ensembles()) {
+            csv.disown_groups();
+        }
         let (keys, design) = (csv.keys.clone(), sidecar.as_ref().map(|own| &own.design));
         let (mut lookup, mut unlisted) = (design.map(PointLookup::new), UnlistedPoints::new(&keys));
         let mut points: BTreeMap<usize, (Vec<String>, Tally)> = BTreeMap::new();
@@ -60,7 +64,11 @@ impl Outcomes {
             });
             // Files may have been joined. A run that is there twice counts once.
             if seen.insert((point, row.fingerprint())) {
-                tally.add(&row.end);
+                let is_ensemble = || design.is_some_and(|own| own.is_ensemble(point));
+                tally.add(
+                    &row.end,
+                    row.group().or_else(|| is_ensemble().then_some(row.replica / GROUP)),
+                );
             }
             Ok(())
         });

@@ -7,12 +7,15 @@ use super::design::{Design, listed};
 use super::files::results::{FIELDS, PointSummary};
 use crate::error::{Error, Result};
 use crate::input::Files;
-use crate::models::{LOOK_AHEAD, Scenario};
+use crate::models::{GROUP, Kind, LOOK_AHEAD, PART_OF_GROUP, Scenario};
 use crate::parallel::{Comm, memory};
 use crate::settings::{PlaySettings, Resolved, Settings, values};
 
 /// Points that a rank keeps ready, since the runs take them in turn.
 const MOST_KEPT: usize = 4096;
+
+/// Up to so many cells, a sweep of many runs is fastest under the ensemble schedule.
+const SMALL_LATTICE: usize = 200 * 200;
 
 /// If the key on the left is given, the one on the right is stored as it was resolved.
 const RESOLVED: [(&str, &str); 8] = [
@@ -39,11 +42,29 @@ impl Point {
     pub fn ranks_used(&self, ranks: usize) -> usize {
         self.scenario.ranks_used(ranks).unwrap_or(1)
     }
+
+    /// How many runs are played at a time, if a whole group may take so many `bytes`.
+    pub fn at_once(&self, bytes: u64) -> u64 {
+        self.scenario
+            .together()
+            .map_or(1, |own| if own.bytes(GROUP) <= bytes { GROUP } else { PART_OF_GROUP })
+    }
+
+    /// What the rank at this `place` in a group of `ranks` needs, under the same limit.
+    fn memory(&self, place: usize, ranks: usize, bytes: u64) -> u64 {
+        match (self.scenario.together(), self.ranks_used(ranks)) {
+            (_, used) if place >= used => 0,
+            (Some(own), _) => own.bytes(self.at_once(bytes)),
+            (None, used) => self.scenario.memory(place, used),
+        }
+    }
 }
 
 pub struct Points {
     pub design: Design,
     pub files: Files,
+    /// The most that a whole group of an ensemble may take.
+    pub group_bytes: u64,
     kept: HashMap<usize, Rc<Point>>,
 }
 
@@ -52,7 +73,8 @@ impl Points {
     ///
     /// # Collective
     pub fn new(design: Design, world: &Comm) -> Result<Self> {
-        let mut points = Self { design, files: Files::new(world), kept: HashMap::new() };
+        let mut points =
+            Self { design, files: Files::new(world), group_bytes: u64::MAX, kept: HashMap::new() };
         let first = world.agree(points.get(0))?;
         let Design { fixed, axes, .. } = &mut points.design;
         let is_fixed = |key: &str| axes.iter().all(|axis| axis.key != key);
@@ -93,34 +115,51 @@ impl Points {
         }
     }
 
-    /// Checks every point, and that all groups can play the largest at once.
+    /// Checks every point, and that all workers can play the largest at once. Where whole groups of
+    /// an ensemble do not fit, they are played in parts.
     ///
     /// # Collective
     pub fn check(&mut self, ranks_per_run: usize, world: &Comm) -> Result<PointSummary> {
-        let mut summary = PointSummary { species: Vec::new(), fewest_ranks: ranks_per_run };
-        let largest = world.on_root(|| -> Result<usize> {
-            self.design.check_seeds()?;
-            let mut largest = (0, 0);
-            for number in 0..self.design.points() {
-                let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
-                let checked = point.scenario.check_steps(1..=point.play.steps, effort);
-                checked.map_err(|cause| self.at(number, cause))?;
-                let (species, used) =
-                    (point.scenario.describe().species, point.ranks_used(ranks_per_run));
-                summary.species.push(species.into_iter().map(|own| own.name).collect());
-                summary.fewest_ranks = summary.fewest_ranks.min(used);
-                largest = largest.max((point.scenario.memory(0, used), number));
+        loop {
+            let mut summary =
+                PointSummary { fewest_ranks: ranks_per_run, ..PointSummary::default() };
+            let largest = world.on_root(|| self.summarise(ranks_per_run, &mut summary))?;
+            let (point, place) = (self.get(largest)?, world.rank() % ranks_per_run);
+            let is_playing = world.rank() - place + ranks_per_run <= world.size();
+            let bytes =
+                if is_playing { point.memory(place, ranks_per_run, self.group_bytes) } else { 0 }
+                    + self.bookkeeping_bytes(summary.widest().len(), world.is_root());
+            let more =
+                if point.scenario.together().is_some() { "" } else { ", raise `ranks-per-run`" };
+            let keys = format!("{}{more}", point.scenario.describe().memory_settings);
+            match memory::check(world, bytes, &keys) {
+                Ok(()) => return Ok(summary),
+                Err(_) if point.at_once(self.group_bytes) == GROUP => {
+                    self.group_bytes = point.memory(0, 1, self.group_bytes) / 2;
+                }
+                Err(cause) => return Err(self.at(largest, cause)),
             }
-            Ok(largest.1)
-        })?;
-        let point = self.get(largest)?;
-        let (place, used) = (world.rank() % ranks_per_run, point.ranks_used(ranks_per_run));
-        let is_playing = place < used && world.rank() - place + ranks_per_run <= world.size();
-        let bytes = if is_playing { point.scenario.memory(place, used) } else { 0 }
-            + self.bookkeeping_bytes(summary.widest().len(), world.is_root());
-        let keys = format!("{}, raise `ranks-per-run`", point.scenario.describe().memory_settings);
-        memory::check(world, bytes, &keys).map_err(|cause| self.at(largest, cause))?;
-        Ok(summary)
+        }
+    }
+
+    /// Returns the point that takes most memory.
+    fn summarise(&mut self, ranks_per_run: usize, summary: &mut PointSummary) -> Result<usize> {
+        self.design.check_seeds()?;
+        let (mut largest, design) = ((0, 0), &self.design);
+        let has_table = matches!(design.kind, Kind::Ecology | Kind::Rules);
+        summary.suits_ensemble = has_table && design.runs >= GROUP / 4 && !design.has_ensembles();
+        for number in 0..self.design.points() {
+            let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
+            let checked = point.scenario.check_steps(1..=point.play.steps, effort);
+            checked.map_err(|cause| self.at(number, cause))?;
+            let description = point.scenario.describe();
+            summary.species.push(description.species.into_iter().map(|own| own.name).collect());
+            summary.fewest_ranks = summary.fewest_ranks.min(point.ranks_used(ranks_per_run));
+            summary.at_once.push(point.at_once(self.group_bytes));
+            summary.suits_ensemble &= description.world.places() <= SMALL_LATTICE;
+            largest = largest.max((point.memory(0, ranks_per_run, self.group_bytes), number));
+        }
+        Ok(largest.1)
     }
 
     /// The root has yet to make its results and its closing table, and the others their points.

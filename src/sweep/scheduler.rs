@@ -1,4 +1,4 @@
-//! The sweep's scheduler, on the root: it sends each worker a run's number, and the next when the
+//! The sweep's scheduler, on the root: it sends each worker a run's number, or the first of an ensemble's, and the next when the
 //! result comes back. It polls for results between the steps of runs of its own.
 
 use std::collections::BTreeSet;
@@ -129,9 +129,13 @@ impl TaskSource for Scheduler<'_> {
         let design = &self.writer.sidecar.design;
         let (points, runs) = (design.points(), design.runs as usize);
         while self.stop.is_none() && self.turn < points * runs {
-            let run = self.turn % points * runs + self.turn / points;
+            let (point, replica, results) =
+                (self.turn % points, self.turn / points, &self.writer.results);
             self.turn += 1;
-            if !self.writer.results.has(run) {
+            let (run, at_once) = (point * runs + replica, results.summary.at_once[point] as usize);
+            if replica % at_once == 0
+                && !(run..run + at_once.min(runs - replica)).all(|own| results.has(own))
+            {
                 return Some(run);
             }
         }

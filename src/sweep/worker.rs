@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use super::ensemble::Task;
+use super::files::checkpoints::Checkpoints;
 use super::files::results;
 use super::points::Points;
 use crate::error::Result;
@@ -19,7 +21,7 @@ pub trait TaskSource {
     /// Called between steps. It may raise the interrupt.
     fn poll(&mut self);
 
-    /// The run's end as [`results::pack`] gives it, or nothing if it was cut short.
+    /// The run's end as [`results::pack`] gives it, or those of its ensemble, or nothing if it was cut short.
     fn report(&mut self, run: usize, end: &[u64]);
 }
 
@@ -39,6 +41,7 @@ pub fn play(
     points: &mut Points,
     group: &Comm,
     mut tasks: Option<&mut dyn TaskSource>,
+    checkpoints: &Checkpoints,
     interrupt: &Interrupt,
     stop_request: &StopRequest,
 ) -> Result<()> {
@@ -49,7 +52,13 @@ pub fn play(
         let point = points.get(number).expect("the root has checked it");
         let used = point.ranks_used(group.size());
         let mut end = Vec::new();
-        if let Some(comm) = comms.entry(used).or_insert_with(|| group.first_ranks(used)) {
+        if let Some(together) = point.scenario.together() {
+            let task = Task { points, point: &point, together, replica, checkpoints };
+            match tasks.as_mut().map(|tasks| task.play(interrupt, || tasks.poll())).transpose() {
+                Ok(ends) => end = ends.unwrap_or_default(),
+                Err(failure) => verdict = Err(points.at(number, failure)),
+            }
+        } else if let Some(comm) = comms.entry(used).or_insert_with(|| group.first_ranks(used)) {
             let settings = point.play.unrecorded(point.first_seed + replica);
             let polling = tasks.as_mut().map(|own| Box::new(Polling(*own)) as Box<_>);
             let mut observers: Vec<Box<dyn Observer>> = polling.into_iter().collect();

@@ -81,21 +81,35 @@ fn an_epidemic_percolates_from_its_threshold_on() {
     assert!(below.mean + 3.0 * below.error < 0.5 && above.mean - 3.0 * above.error > 0.5);
 }
 
+/// The walls between domains for each cell of a ring, on which so many `species` replace each other.
+fn domain_walls<const N: usize>(species: usize, cells: u32, times: [u64; N]) -> [Sample; N] {
+    let rules =
+        (0..species).map(|own| format!("\"S{own}+S{}->S{own}+S{own}@1\"", (own + 1) % species));
+    let settings = format!(
+        "rule=[{}] size={cells}x1 density=1 neighbours=2 schedule=exact",
+        Vec::from_iter(rules).join(",")
+    );
+    at_times(&settings, 40, times, |world| {
+        world.cells().unwrap().chunk_by(PartialEq::eq).count() as f64 / f64::from(cells)
+    })
+}
+
 #[test]
 #[ignore = "slow: make validate"]
 fn domains_on_a_ring_grow_or_freeze_by_the_number_of_species() {
-    for (species, cells, expected) in [(3, 300_000, 0.75), (4, 50_000, 1.0 / 3.0), (5, 20_000, 0.0)]
-    {
-        let rules =
-            (0..species).map(|own| format!("S{own}+S{}->S{own}+S{own}@1", (own + 1) % species));
-        let settings = format!(
-            "rule={:?} size={cells}x1 density=1 neighbours=2 schedule=exact",
-            Vec::from_iter(rules)
-        );
-        let length = |world: &Simulation| {
-            f64::from(cells) / world.cells().unwrap().chunk_by(PartialEq::eq).count() as f64
-        };
-        let lengths = at_times(&settings.replace(", ", ","), 8, [400, 4000], length);
-        exponent(lengths).assert_near(&format!("{species} species"), expected, 0.03);
-    }
+    // Three species' walls have a term in 1/t beside the leading one, so a plain slope is still
+    // 0.79 at t = 1000. That term drops out of the differences of t times the walls.
+    let times = [10, 100, 1000];
+    let walls = domain_walls(3, 250_000, times);
+    let gain = |n: usize| {
+        let [(before, early), (after, late)] =
+            [n, n + 1].map(|own| (times[own] as f64, walls[own]));
+        Sample {
+            mean: after * late.mean - before * early.mean,
+            error: (after * late.error).hypot(before * early.error),
+        }
+    };
+    exponent([0, 1].map(gain)).assert_near("3 species", 1.0 - 0.75, 0.03);
+    exponent(domain_walls(4, 10_000, [400, 4000])).assert_near("4 species", -1.0 / 3.0, 0.03);
+    exponent(domain_walls(5, 4000, [400, 4000])).assert_near("5 species", 0.0, 0.03);
 }

@@ -40,7 +40,7 @@ fn grid() -> Vec<Arg> {
         flag("counts", "R,P,S", "Exact numbers of rock, paper and scissors at the start; a single number gives that many of each"),
         density(),
         boundary(),
-        schedule("The order of the turns in a round"),
+        schedule("The order of the turns in a round", &[]),
         flag("accuracy", "N", "Cuts the parallel schedule's round into this many parts: closer to the exact order, and as many times slower"),
         kernel(),
     ])
@@ -74,9 +74,9 @@ fn lattice() -> Vec<Arg> {
             ("2", "Left and right: --size 10000x1 is a ring"),
             ("4", "The nearest"),
             ("8", "The diagonal ones too"),
-            ("all", "All other sites: well mixed, on one rank and the exact schedule"),
+            ("all", "All other sites: well mixed, on one rank, and exact unless the schedule is ensemble"),
         ]),
-        schedule("The order of the events in a generation"),
+        schedule("The order of the events in a generation", &[("ensemble", "The exact process too, and a sweep plays 64 runs at once: the fastest for many small lattices")]),
         flag("accuracy", "N", "Shortens the parallel schedule's time step: 2 leaves about a quarter of the error, for 2 to 4 times the work"),
         kernel(),
     ])
@@ -147,11 +147,11 @@ fn boundary() -> Arg {
     choice("boundary", "What lies beyond the edges", &[("walls", walls), ("periodic", periodic)])
 }
 
-fn schedule(help: &'static str) -> Arg {
+fn schedule(help: &'static str, more: &[(&'static str, &'static str)]) -> Arg {
     let parallel =
         "Sublattices of cells that cannot affect each other, in turn: fast, on any number of ranks";
     let exact = "Random sequential updating, one cell at a time: slow, on one rank";
-    choice("schedule", help, &[("parallel", parallel), ("exact", exact)])
+    choice("schedule", help, &[&[("parallel", parallel), ("exact", exact)], more].concat())
 }
 
 pub fn stop(help: &'static str) -> Arg {

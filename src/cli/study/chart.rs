@@ -11,7 +11,7 @@ use crate::sweep::{Outcomes, listed};
 use crate::text;
 
 /// The number of distinct colours.
-const MOST_CURVES: usize = 12;
+pub const MOST_CURVES: usize = 12;
 
 type Settings = Vec<(String, String)>;
 
@@ -54,6 +54,9 @@ pub fn chart<'a>(
     let columns = reference.map_or_else(Vec::new, |own| own.columns);
     let outside = columns.iter().flat_map(|(_, shares)| shares).map(|(value, _)| value);
     let (across, places) = lay_out(values.iter().chain(outside));
+    let mut in_order = Vec::from_iter(places.keys().map(String::as_str));
+    in_order.sort_by_key(|value| places[*value]);
+    let labels = crate::cli::tallies::readable(in_order);
     let mut curves: Vec<(String, Vec<(usize, &Tally)>)> = Vec::new();
     for ((mut settings, tally), value) in points.into_iter().zip(&values) {
         settings.retain(|(own, _)| *own != flag);
@@ -82,6 +85,7 @@ pub fn chart<'a>(
         title: text::printable(&title),
         flag: text::printable(&flag),
         across,
+        labels,
         curves,
         references: columns.iter().map(placed).collect(),
         species: &widest.species,

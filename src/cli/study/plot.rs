@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::chart::MOST_CURVES;
 use super::output::{Failure, Output, OutputFlags};
 use super::selection::{self, Steps};
 use crate::error::{Error, Result, refuse};
@@ -40,6 +41,8 @@ enum Panel {
     Length,
     /// Of a sweep: each species' share of the wins
     Wins,
+    /// Of a sweep: the share of runs that are still going, against time
+    Survival,
 }
 
 #[derive(clap::Args)]
@@ -164,8 +167,19 @@ fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
     }
     let reference = flags.reference.as_ref().map(|name| Reference::read(name, values::canonical));
     let chart = super::chart::chart(sweeps, flags.across.as_deref(), reference.transpose()?)?;
+    let width = flags.width.unwrap_or(1800) as usize;
+    if flags.panel == Panel::Survival && flags.reference.is_none() {
+        if chart.tallies().count() > MOST_CURVES {
+            refuse!(
+                "this would draw over {MOST_CURVES} curves, one for each point; plot a copy with fewer rows"
+            );
+        }
+        return output.save(|out| write(&chart.survival(width), &output, out));
+    }
     let has_one_legend = sweeps.iter().all(|own| chart.species.starts_with(&own.species));
-    let wins = (0..chart.curves.len()).map(Measure::Wins).filter(|_| has_one_legend);
+    let wins = (0..chart.curves.len())
+        .map(Measure::Wins)
+        .filter(|_| has_one_legend && chart.species.len() > 1);
     let measures = match flags.panel {
         // Under --stop extinction, no run of three species gets as far as a winner.
         Panel::Sheet if sweeps.iter().all(Outcomes::has_only_extinctions) => {
@@ -178,17 +192,22 @@ fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
         }
         Panel::Curves | Panel::OneSpecies => vec![Measure::OneSpecies],
         Panel::AnyExtinction => vec![Measure::AnyExtinction],
-        Panel::Length | Panel::Wins if flags.reference.is_some() => {
+        Panel::Length | Panel::Wins | Panel::Survival if flags.reference.is_some() => {
             refuse!("--reference holds shares of runs; use --panel one-species or any-extinction")
         }
         Panel::Wins if !has_one_legend => {
             refuse!("these sweeps have different species; plot each alone")
         }
+        Panel::Wins if chart.species.len() == 1 => {
+            refuse!("{file} has one species, and so no wins; use --panel one-species")
+        }
         Panel::Length => vec![Measure::Length],
         Panel::Wins => wins.collect(),
-        _ => refuse!("{file} is a sweep; use --panel one-species, any-extinction, length or wins"),
+        _ => refuse!(
+            "{file} is a sweep; use --panel one-species, any-extinction, length, survival or wins"
+        ),
     };
-    let scene = chart.scene(&measures, flags.width.unwrap_or(1800) as usize);
+    let scene = chart.scene(&measures, width);
     output.save(|out| write(&scene, &output, out))
 }
 

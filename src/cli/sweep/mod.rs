@@ -17,7 +17,8 @@ use crate::run::{Stop, Triggers};
 use crate::settings::Settings;
 use crate::store::RunPaths;
 use crate::sweep::{
-    Design, Outcomes, Points, ResultsWriter, Scheduler, Sidecar, TaskSource, Worker, sidecar,
+    Checkpoints, Design, Outcomes, Points, ResultsWriter, Scheduler, Sidecar, TaskSource, Worker,
+    sidecar,
 };
 use crate::view::ProgressBar;
 use crate::view::terminal::{notice, warn};
@@ -83,7 +84,9 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
     let (began, inherited) =
         (Instant::now(), writer.as_ref().map_or(0, |writer| writer.results.done));
     let as_failure = |error: Error| error.after_change(true);
-    let stop = play(&mut points, writer.as_mut(), &options, process, world).map_err(as_failure)?;
+    let stop =
+        play(&mut points, writer.as_mut(), &Checkpoints::of(&paths), &options, process, world)
+            .map_err(as_failure)?;
     let summary = writer.map(|writer| {
         let (done, ranks) = (writer.results.done, world.size());
         let job = Job { stop, played: done - inherited, done, ranks, time: began.elapsed() };
@@ -108,6 +111,7 @@ fn check_sidecar(given: &Settings, paths: &RunPaths) -> Result<()> {
 fn play(
     points: &mut Points,
     writer: Option<&mut ResultsWriter>,
+    checkpoints: &Checkpoints,
     options: &SweepSettings,
     process: &Process,
     world: &Comm,
@@ -116,7 +120,7 @@ fn play(
     let (groups, stop_request) = (world.size() / size, StopRequest::new(world));
     let group = world.split(Some(world.rank() / size).filter(|&group| group < groups));
     let mut play = |group: &Comm, tasks: Option<&mut dyn TaskSource>| {
-        sweep::play(points, group, tasks, interrupt, &stop_request)
+        sweep::play(points, group, tasks, checkpoints, interrupt, &stop_request)
     };
     let result = match (&group, writer) {
         (Some(group), Some(writer)) => {

@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::cli::flags::options::SweepSettings;
 use crate::cli::tallies;
 use crate::error::{Error, Result};
+use crate::models::PART_OF_GROUP;
 use crate::parallel::Comm;
 use crate::run::Stop;
 use crate::sweep::{Design, Outcomes, ResultsWriter};
@@ -26,6 +27,17 @@ pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
             text::counted(design.points() as u64, "point"),
             text::counted(design.runs, "run"),
             if writer.results.done > 0 { &done } else { "" }
+        ));
+    }
+    let summary = &writer.results.summary;
+    if summary.suits_ensemble && writer.results.done == 0 && !options.quiet {
+        notice(
+            "note: for many runs of a small lattice, --schedule ensemble is exact and far faster",
+        );
+    }
+    if summary.at_once.contains(&PART_OF_GROUP) {
+        notice(&format!(
+            "note: to fit in memory, the largest worlds are played {PART_OF_GROUP} at a time, which is slower"
         ));
     }
     if let left @ 1.. = world.size() % size {
@@ -57,7 +69,7 @@ pub fn summarise(name: &str, design: &Design, job: Job, options: &SweepSettings)
     let outcomes = Outcomes::read(name)?.filter(|own| own.rows() == job.done as u64);
     let outcomes = outcomes.ok_or_else(|| Error::Failed(format!("{name} {gone}")))?;
     let (seconds, Job { stop, played, ranks, .. }) = (job.time.as_secs_f64(), job);
-    if stop.is_some() && played == 0 {
+    if stop.is_some() && played == 0 && !design.has_ensembles() {
         warn("no run has ended in this job, and those in flight start over; allow more time");
     }
     if options.json {

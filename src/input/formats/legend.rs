@@ -131,6 +131,10 @@ impl Legend {
         format!("write {letters}1 to {}, or {}", names.len(), names.join(", "))
     }
 
+    pub fn advice_on_gaps(&self) -> &'static str {
+        if self.is_of_classes { "" } else { ", and . or 0 for an empty cell" }
+    }
+
     /// The end of the message for a number that is no species of this run.
     pub fn refuse_number(&self) -> String {
         let most = self.species.len();

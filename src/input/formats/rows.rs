@@ -203,8 +203,9 @@ impl<'a> Rows<'a> {
                     let cause = match table::number(cell, delimiter.separator()) {
                         Some(_) => self.legend.refuse_number(),
                         None => format!(
-                            "is no known symbol; {}, and . or 0 for an empty cell",
-                            self.legend.advice()
+                            "is no known symbol; {}{}",
+                            self.legend.advice(),
+                            self.legend.advice_on_gaps()
                         ),
                     };
                     let at = Place { line, column: index + 1 };

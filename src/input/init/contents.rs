@@ -26,6 +26,8 @@ pub struct Contents {
     pub counts: Vec<u64>,
     /// Of the cells or the bots, so the same whatever the format.
     pub checksum: String,
+    /// The row and the column of the first empty cell, from 1.
+    pub first_gap: Option<[u64; 2]>,
     notes: Vec<String>,
     kept: Option<String>,
 }
@@ -177,9 +179,10 @@ fn checksum(mut hash: Xxh3, row_bytes: usize) -> String {
 impl Contents {
     fn of(source: &Source) -> Result<Self> {
         let (mut hash, mut kept, mut seen) = (Xxh3::new(), Some(Vec::new()), [0u64; 256]);
-        let (mut width, mut rows) = (0, 0u64);
+        let (mut width, mut rows, mut first_gap) = (0, 0u64, None);
         let found = source.read(&mut |row| {
             (width, rows) = (row.len(), rows + 1);
+            first_gap = first_gap.or_else(|| Some([rows, memchr::memchr(0, row)? as u64 + 1]));
             hash.update(row);
             source.species_in(row).iter().for_each(|&cell| seen[usize::from(cell)] += 1);
             kept.take_if(|kept| kept.len() + row.len() > MOST_KEPT_BYTES);
@@ -188,7 +191,7 @@ impl Contents {
         let counts = seen[1..=source.legend.species.len()].to_vec();
         let sides = found.extent.map_or([width as f64, rows as f64], |own| [own.width, own.height]);
         let (checksum, kept) = (checksum(hash, width), kept.map(|own| BASE64_STANDARD.encode(own)));
-        Ok(Self { step: found.step, sides, counts, checksum, notes: found.notes, kept })
+        Ok(Self { step: found.step, sides, counts, checksum, first_gap, notes: found.notes, kept })
     }
 
     pub fn extent(&self) -> Extent {

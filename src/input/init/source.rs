@@ -50,7 +50,14 @@ impl Source {
             if matches!(self.want, Want::Habitat) && store::read_habitat(name, visit)? {
                 return Ok(Found::default());
             }
-            return self.read_snapshot(visit);
+            let mut found = self.read_snapshot(visit)?;
+            if matches!(self.want, Want::Habitat) {
+                found.notes = vec![
+                    "it has no habitat, so the species of its last snapshot are the classes"
+                        .to_owned(),
+                ];
+            }
+            return Ok(found);
         }
         let notes = match self.want {
             _ if self.step.is_some() => Err("it is no run file, so leave `init-step` out".into()),

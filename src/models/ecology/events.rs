@@ -74,6 +74,11 @@ pub fn highest_sums(tables: &[EventTable], weight: impl Fn(&Event) -> f64) -> Ve
     highest
 }
 
+/// The highest total rate of a site's events, whatever its neighbour.
+pub fn fewest_attempts(tables: &[EventTable]) -> f64 {
+    highest_sums(tables, |event| event.rate).into_iter().fold(0.0, f64::max)
+}
+
 /// What the tables are compiled from: the ecology's rates, or a user's rules.
 pub trait Reactions: Any + Debug + Send + Sync {
     fn kind(&self) -> Kind;
@@ -93,9 +98,9 @@ pub trait Reactions: Any + Debug + Send + Sync {
         Ok(())
     }
 
-    /// A site's attempts in a generation, but for exchange: by default, as few as can serve.
+    /// A site's attempts in a generation of the exact schedule, but for exchange.
     fn attempts(&self, tables: &[EventTable]) -> f64 {
-        highest_sums(tables, |event| event.rate).into_iter().fold(0.0, f64::max)
+        fewest_attempts(tables)
     }
 }
 

@@ -1,10 +1,12 @@
 //! The ecologists' lattice, in continuous time. It plays tables of events, which come from the
 //! rates of the May-Leonard and Lotka-Volterra models, or from a user's `rules`.
 
+mod ensemble;
 mod events;
 mod exact;
 mod multispin;
 mod pass;
+mod picks;
 mod probability;
 mod random_pairings;
 mod rates;
@@ -23,16 +25,21 @@ use std::sync::Arc;
 pub use self::events::{Event, EventTable, Reactions};
 pub use self::rates::{HIGHEST_RATE, Rates};
 
-use self::events::Tables;
+use self::ensemble::Replica;
+use self::events::{Tables, fewest_attempts};
 use self::exact::ExactEcology;
+use self::picks::{MOST_CELLS, Picker};
 use self::random_pairings::RandomPairings;
 use self::splitting::Splitting;
 use self::tiled::TiledEcology;
-use super::{Description, Kernel, Kind, Neighbours, Scenario, Schedule, Transition, Transitions};
+use super::{
+    Description, Ensemble, Kernel, Kind, Neighbours, PART_OF_GROUP, Scenario, Schedule, Together,
+    Transition, Transitions,
+};
 use crate::error::{Error, Result, refuse};
 use crate::lattice::{chunk_size, start};
 use crate::parallel::Comm;
-use crate::world::{EMPTY, Lattice, Model, Pattern, Size, Start, World, species};
+use crate::world::{EMPTY, Lattice, Model, Pattern, Region, Size, Start, World, species};
 
 /// Each list has an entry for each species.
 #[derive(Debug, Clone)]
@@ -62,11 +69,12 @@ impl Ecology {
         }
         self.check_shape()?;
         let is_original = self.rates().is_some_and(|rates| !rates.has_site_events())
+            && self.schedule != Schedule::Ensemble
             && matches!(self.neighbours, Neighbours::Four | Neighbours::Eight);
         if self.stream_version == 1 && !is_original {
             refuse!(
                 "`stream-version` 1 has only the ecology with 4 or 8 `neighbours`, and without \
-                 `death` and `mutation`; use `stream-version` 2"
+                 `death`, `mutation` and the ensemble; use `stream-version` 2"
             );
         }
         self.pattern()?;
@@ -80,6 +88,11 @@ impl Ecology {
 
     fn check_shape(&self) -> Result<()> {
         let Size { width, height } = self.lattice.size;
+        if self.schedule == Schedule::Ensemble && width * height >= MOST_CELLS {
+            refuse!(
+                "`schedule` ensemble has a limit of 2^31 - 1 cells; lower `size`, or use `schedule` parallel"
+            );
+        }
         match self.neighbours {
             Neighbours::All if width * height == 1 => {
                 refuse!("under `neighbours` all, a lone cell has none; raise `size`")
@@ -115,7 +128,14 @@ impl Ecology {
 
     /// Of a site in the first generation.
     fn attempts(&self) -> f64 {
-        Tables::new(&self.reactions).attempts() + self.exchange
+        let tables = Tables::new(&self.reactions);
+        let is_ensemble = self.schedule == Schedule::Ensemble;
+        self.exchange
+            + if is_ensemble { fewest_attempts(&tables.by_class) } else { tables.attempts() }
+    }
+
+    fn picker(&self) -> Picker {
+        Picker { lattice: self.lattice, neighbours: self.neighbours.count() }
     }
 
     fn remark(&self) -> String {
@@ -133,8 +153,15 @@ impl Ecology {
                 format!("; exchange rate {exchange}, which is mobility {mobility:.3e}"),
             ),
             (
-                self.neighbours == Neighbours::All,
+                self.neighbours == Neighbours::All && self.schedule == Schedule::Exact,
                 "; well mixed, so the schedule is exact".to_owned(),
+            ),
+            (
+                // Each pair of classes has a matrix over the pairs of states.
+                self.schedule == Schedule::Parallel && self.reactions.depends_on_time() && self.classes * (names.len() + 1).pow(2) > 400,
+                "\nnote: with so many species and classes, rates that change in time are slow on a small \
+                 lattice, unless `schedule` is exact"
+                    .to_owned(),
             ),
             (
                 self.attempts() * cells.max(4096) as f64 > MANY_ATTEMPTS,
@@ -192,12 +219,16 @@ impl Scenario for Ecology {
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
         match self.schedule {
             Schedule::Exact => (self.lattice.size.cells() * self.classes.min(2)) as u64,
+            Schedule::Ensemble => ensemble::bytes(self, PART_OF_GROUP as usize),
             Schedule::Parallel => tiled::bytes(self, rank, ranks),
         }
     }
 
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
         let Self { exchange, accuracy, .. } = *self;
+        if self.schedule == Schedule::Ensemble {
+            return Box::new(Replica::new(self, seed));
+        }
         let (Schedule::Parallel, Some(neighbours)) = (self.schedule, self.neighbours.count())
         else {
             return Box::new(ExactEcology::new(self, seed));
@@ -215,5 +246,26 @@ impl Scenario for Ecology {
         let pattern = self.pattern().expect("it has been checked");
         start::fill(&mut *model, seed, self.lattice.size, &self.counts, pattern);
         model
+    }
+
+    fn together(&self) -> Option<&dyn Together> {
+        (self.schedule == Schedule::Ensemble).then_some(self)
+    }
+}
+
+impl Together for Ecology {
+    fn bytes(&self, runs: u64) -> u64 {
+        ensemble::bytes(self, runs as usize)
+    }
+
+    fn empty_runs(&self, first_seed: u64, runs: u64) -> Box<dyn Ensemble> {
+        ensemble::group(self, first_seed, runs as usize)
+    }
+
+    fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64) {
+        let (size, pattern) = (self.lattice.size, self.pattern().expect("it has been checked"));
+        start::blocks(Region::whole(size), seed, size, &self.counts, pattern, |x, y, cells| {
+            ensemble.place(run, x, y, cells)
+        });
     }
 }

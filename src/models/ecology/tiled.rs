@@ -36,7 +36,7 @@ pub struct TiledEcology<S: Scheme> {
 }
 
 /// For the values from 0 to the `highest`.
-fn planes(highest: usize) -> usize {
+pub fn planes(highest: usize) -> usize {
     (usize::BITS - highest.leading_zeros()) as usize
 }
 

@@ -33,6 +33,9 @@ pub struct Grid {
 
 impl Grid {
     pub fn checked(self) -> Result<Self> {
+        if self.schedule == Schedule::Ensemble {
+            refuse!("`schedule` ensemble is for the ecology and for rules; use parallel or exact");
+        }
         self.lattice.check_counts(&self.counts, "gesture")?;
         self.lattice.check_torus(self.schedule, PERIOD)?;
         if self.schedule == Schedule::Parallel && self.stream_version == 1 && self.accuracy > 1 {
@@ -87,14 +90,16 @@ impl Scenario for Grid {
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
         match self.schedule {
-            Schedule::Exact => ExactGrid::bytes(self.lattice.size, self.gestures()),
+            Schedule::Exact | Schedule::Ensemble => {
+                ExactGrid::bytes(self.lattice.size, self.gestures())
+            }
             Schedule::Parallel => TiledGrid::bytes(self.lattice, rank, ranks),
         }
     }
 
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
         match self.schedule {
-            Schedule::Exact => Box::new(ExactGrid::new(self.lattice, seed)),
+            Schedule::Exact | Schedule::Ensemble => Box::new(ExactGrid::new(self.lattice, seed)),
             Schedule::Parallel => Box::new(TiledGrid::new(self, seed, comm)),
         }
     }

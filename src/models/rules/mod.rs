@@ -19,6 +19,9 @@ use crate::world::{EMPTY, species};
 
 pub const MOST_RULES: usize = 2000;
 
+/// A rate from this up to 0 is 0, as `0.3 - 0.1*3` is meant to be.
+const ROUNDING: f64 = -1e-12;
+
 /// Each has one value, or one for each class of habitat.
 pub type Values = BTreeMap<String, Vec<f64>>;
 
@@ -223,7 +226,7 @@ impl Rules {
 
     fn check_rate(&self, rule: &Rule, time: u64) -> Result<()> {
         let mut rates = (0..self.classes()).map(|class| (class + 1, self.rate(rule, class, time)));
-        let Some((class, rate)) = rates.find(|(_, rate)| !(0.0..=HIGHEST_RATE).contains(rate))
+        let Some((class, rate)) = rates.find(|(_, rate)| !(ROUNDING..=HIGHEST_RATE).contains(rate))
         else {
             return Ok(());
         };

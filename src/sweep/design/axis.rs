@@ -51,10 +51,14 @@ impl<'a> AxisSpec<'a> {
             let key = variable(name, kind)?;
             // Where no value is a list, a slash divides.
             let is_parameter = kind == Kind::Rules && Schema::of(kind).key_named(&key).is_none();
-            let divides =
-                is_parameter && (!has_habitat || key.contains('.')) && !list.ends_with('/');
+            let divides = is_parameter
+                && !list.ends_with('/')
+                && !(has_habitat
+                    && !key.contains('.')
+                    && list.contains('/')
+                    && are_lists(list.split('/')));
             let values = match list.contains(':') {
-                true => Values::Range(Range::parse(list)?),
+                true => Values::Range(Range::parse(list, is_parameter)?),
                 false if divides => Values::List(list.split(',').collect()),
                 false => Values::List(listed(&key, list)),
             };
@@ -118,6 +122,12 @@ impl<'a> AxisSpec<'a> {
     }
 }
 
+/// Whether all the `values` hold commas, and as many.
+fn are_lists<'a>(values: impl Iterator<Item = &'a str>) -> bool {
+    let commas = HashSet::<usize>::from_iter(values.map(|own| own.matches(',').count()));
+    commas.len() == 1 && !commas.contains(&0)
+}
+
 fn refusal(text: &str, cause: String) -> Error {
     let shown = text::printable(&String::from_iter(text.chars().take(60)));
     Error::Input(format!("`vary` {shown}: {cause}"))
@@ -127,7 +137,11 @@ impl Axis {
     /// What [`AxisSpec::parse`] reads as the same.
     pub fn text(&self) -> String {
         match self.values.iter().any(|value| value.contains(',')) {
-            true if self.values.len() == 1 => format!("{}={}/", self.key, self.values[0]),
+            true if self.values.len() == 1
+                || !are_lists(self.values.iter().map(String::as_str)) =>
+            {
+                format!("{}={}/", self.key, self.values.join("/"))
+            }
             true => format!("{}={}", self.key, self.values.join("/")),
             false => format!("{}={}", self.key, self.values.join(",")),
         }

@@ -9,7 +9,7 @@ use self::axis::AxisSpec;
 pub use self::axis::{Axis, UNVARIABLE};
 use self::range::MOST_POINTS;
 use crate::error::{Result, refuse};
-use crate::models::Kind;
+use crate::models::{GROUP, Kind};
 use crate::random::{Purpose, Stream};
 use crate::settings::{
     RulesParameters, Schema, Settings, displaces, entries, named_values, values,
@@ -17,6 +17,7 @@ use crate::settings::{
 use crate::text;
 
 const MOST_RUNS: u64 = 10_000_000;
+const ENSEMBLE: &str = "ensemble";
 
 /// Runs are numbered point by point, and points with the last axis changing fastest.
 #[derive(Clone)]
@@ -141,13 +142,29 @@ impl Design {
             .collect()
     }
 
-    /// That of replica 0. The others count up from it, so that a point's seeds cannot collide, and
+    pub fn is_ensemble(&self, point: usize) -> bool {
+        match self.axes.iter().position(|axis| axis.key == "schedule") {
+            Some(axis) => self.values(point)[axis].1 == ENSEMBLE,
+            None => self.fixed.get("schedule").and_then(|own| own.as_str()) == Some(ENSEMBLE),
+        }
+    }
+
+    pub fn has_ensembles(&self) -> bool {
+        let has_it =
+            |axis: &Axis| axis.key == "schedule" && axis.values.iter().any(|own| own == ENSEMBLE);
+        self.is_ensemble(0) || self.axes.iter().any(has_it)
+    }
+
+    /// That of replica 0, which under the ensemble schedule begins a group. The others count up from it, so that a point's seeds cannot collide, and
     /// those of two points only if they begin close together. All are exact as doubles.
     pub fn first_seed(&self, point: usize) -> u64 {
         let mut values = self.values(point);
         values.sort_unstable();
         let name = String::from_iter(values.iter().map(|(key, value)| format!("{key}={value};")));
-        Stream::new(self.seed, Purpose::SweepPoint, xxh3_64(name.as_bytes())).draws().word() >> 12
+        let seed =
+            Stream::new(self.seed, Purpose::SweepPoint, xxh3_64(name.as_bytes())).draws().word()
+                >> 12;
+        if self.is_ensemble(point) { seed - seed % GROUP } else { seed }
     }
 
     pub fn check_seeds(&self) -> Result<()> {

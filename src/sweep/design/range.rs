@@ -16,7 +16,7 @@ pub struct Range<'a> {
 }
 
 impl<'a> Range<'a> {
-    pub fn parse(text: &'a str) -> Result<Self, String> {
+    pub fn parse(text: &'a str, may_be_negative: bool) -> Result<Self, String> {
         let parts = Vec::from_iter(text.split(':').map(str::trim));
         let (first, last, points, is_log) = match parts[..] {
             [first, last, points] => (first, last, points, false),
@@ -25,8 +25,12 @@ impl<'a> Range<'a> {
             }
             _ => return Err("write a range as FROM:TO:POINTS or FROM:TO:POINTS:log".to_owned()),
         };
-        let end =
-            |text| values::fraction(text).ok_or("write its ends as numbers from 0 up, such as 0.5");
+        let end = |text: &str| {
+            text.strip_prefix('-')
+                .filter(|_| may_be_negative)
+                .map_or(values::fraction(text), |own| values::fraction(own).map(|own| -own))
+                .ok_or("write its ends as numbers from 0 up, such as 0.5")
+        };
         let (from, to) = (end(first)?, end(last)?);
         let points = match values::whole(points) {
             Ok(0) => return Err("the range is empty; give it at least 2 points".to_owned()),

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::input::records::{Record, Records, unguarded};
 use crate::input::table;
-use crate::models::Kind;
+use crate::models::{GROUP, Kind};
 use crate::run::{RunState, Stop};
 use crate::settings::{Schema, plain_key, values};
 use crate::sweep::design::{Axis, Design};
@@ -19,6 +19,9 @@ use crate::{input, text};
 
 const COLUMNS: [&str; 6] = ["run", "seed", "steps", "stop", "winner", "first_extinction"];
 
+/// Under the ensemble schedule.
+const GROUP_COLUMN: &str = "group";
+
 /// In bytes. It leaves room for the other cells in the longest line that is read.
 const LONGEST_VALUES: usize = 60_000;
 
@@ -27,7 +30,11 @@ const GROUPED: &str = "seems to have its thousands separated; save the file with
 pub fn header(design: &Design, species: &[String]) -> String {
     let keys = design.axes.iter().map(|axis| csv_field(&format!("vary_{}", axis.key)));
     let counts = species.iter().map(|name| csv_field(&format!("count_{name}")));
-    Vec::from_iter(keys.chain(COLUMNS.map(str::to_owned)).chain(counts)).join(",") + "\n"
+    let mut fixed = Vec::from(COLUMNS.map(str::to_owned));
+    if design.has_ensembles() {
+        fixed.insert(2, GROUP_COLUMN.to_owned());
+    }
+    Vec::from_iter(keys.chain(fixed).chain(counts)).join(",") + "\n"
 }
 
 /// The cells that a point's rows begin with.
@@ -38,16 +45,22 @@ pub fn prefix(design: &Design, point: usize) -> String {
     design.values(point).iter().map(|(_, value)| cell(value) + ",").collect()
 }
 
-/// What follows them. The point's `species` may be fewer than the `columns` of counts.
+/// What follows them. The point's `species` may be fewer than the `columns` of counts. There
+/// may be no column for the `group`, or one that is blank.
 pub fn write_row(
     line: &mut String,
     [replica, seed]: [u64; 2],
+    group: Option<Option<u64>>,
     end: &RunState,
     species: &[String],
     columns: usize,
 ) -> std::fmt::Result {
     let winner = end.winner().map(|index| csv_field(&species[index])).unwrap_or_default();
-    write!(line, "{replica},{seed},{},{},{winner},", end.step, end.stop.map_or("", Stop::name))?;
+    write!(line, "{replica},{seed},")?;
+    group.iter().try_for_each(|own| {
+        write!(line, "{},", own.map_or_else(String::new, |own| own.to_string()))
+    })?;
+    write!(line, "{},{},{winner},", end.step, end.stop.map_or("", Stop::name))?;
     end.first_extinction.iter().try_for_each(|step| write!(line, "{step}"))?;
     end.counts.iter().try_for_each(|count| write!(line, ",{count}"))?;
     writeln!(line, "{}", ",".repeat(columns - end.counts.len()))
@@ -67,6 +80,7 @@ struct Columns {
     separator: char,
     keys: Vec<usize>,
     fixed: [usize; 6],
+    group: Option<usize>,
     counts: Vec<usize>,
 }
 
@@ -107,9 +121,14 @@ impl CsvReader {
             return Err(lacks("count_NAME for each species"));
         }
         species::check_names(&species).map_err(|cause| format!("line {}: {cause}", header.line))?;
-        let columns = Columns { separator: records.separator, keys: key_columns, fixed, counts };
-        let is_ours =
-            |column| [&columns.keys[..], &fixed, &columns.counts].concat().contains(&column);
+        let group = header.column_named(&[GROUP_COLUMN]);
+        let columns =
+            Columns { separator: records.separator, keys: key_columns, fixed, group, counts };
+        let is_ours = |column| {
+            [&columns.keys[..], &fixed, group.as_slice(), &columns.counts]
+                .concat()
+                .contains(&column)
+        };
         let is_index =
             |cell: &str| cell.is_empty() || cell.starts_with("Unnamed: ") || cell == "index";
         let mut cells = header.cells.iter().enumerate();
@@ -123,6 +142,13 @@ impl CsvReader {
             .map(|key| flag(&key).filter(|own| *own == plain_key(&key)).unwrap_or(key))
             .collect();
         Ok(Some(Self { records, keys, species, foreign, columns }))
+    }
+
+    /// For a sweep that has no groups, a column of that name is the user's own.
+    pub fn disown_groups(&mut self) {
+        if self.columns.group.take().is_some() {
+            self.foreign.get_or_insert(input::shown(GROUP_COLUMN));
+        }
     }
 
     /// Takes its columns in the order of these names, if it has just those.
@@ -227,6 +253,16 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// What tells its group from others, if it names one. Its number may have been rounded.
+    pub fn group(&self) -> Option<u64> {
+        let cell = self
+            .columns
+            .group
+            .map(|column| &self.record.cells[column])
+            .filter(|own| !is_blank(own))?;
+        Some(xxh3_64_with_seed(cell.as_bytes(), self.replica / GROUP))
+    }
+
     /// The same only for a row that is there twice.
     pub fn fingerprint(&self) -> u64 {
         let words =
@@ -277,7 +313,15 @@ pub fn check_readable(design: &Design, species: &[String]) -> Result<(), String>
             let mut end = RunState::before(0, species.len(), None);
             (end.counts[winner], end.stop) = (1, Some(Stop::Winner));
             text += &prefix(design, 0);
-            write_row(&mut text, [0, 0], &end, species, species.len()).ok()?;
+            write_row(
+                &mut text,
+                [0, 0],
+                design.has_ensembles().then_some(None),
+                &end,
+                species,
+                species.len(),
+            )
+            .ok()?;
         }
         let mut csv = CsvReader::read(Box::new(Cursor::new(text))).ok()??;
         csv.arrange(&design.varied(), species)?;

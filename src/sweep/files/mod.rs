@@ -1,5 +1,6 @@
 //! A sweep's CSV and the settings beside it: writing them, and reading them back.
 
+pub mod checkpoints;
 pub mod csv;
 pub mod lookup;
 mod output;

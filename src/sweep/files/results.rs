@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::csv::{self, CsvReader, Row};
 use super::lookup::PointLookup;
+use crate::models::GROUP;
 use crate::run::{RunState, Stop};
 use crate::sweep::design::Design;
 use crate::text;
@@ -17,14 +18,15 @@ pub fn pack(end: &RunState) -> Vec<u64> {
     [&[stop as u64, end.step, end.first_extinction.unwrap_or(0)], &end.counts[..]].concat()
 }
 
-fn unpack(words: &[u64], species: usize) -> Option<RunState> {
-    Some(RunState {
-        stop: Some(Stop::FINAL[(words[0] as usize).checked_sub(1)?]),
+/// The way back, also for a run that has not stopped.
+pub fn unpack(words: &[u64]) -> RunState {
+    RunState {
+        stop: (words[0] as usize).checked_sub(1).map(|index| Stop::FINAL[index]),
         step: words[1],
         first_extinction: Some(words[2]).filter(|&step| step > 0),
-        counts: words[FIELDS..][..species].to_vec(),
+        counts: words[FIELDS..].to_vec(),
         needs_checkpoint: false,
-    })
+    }
 }
 
 /// What the root learns by checking every point.
@@ -34,6 +36,10 @@ pub struct PointSummary {
     pub species: Vec<Vec<String>>,
     /// The fewest ranks of a group that a point has work for.
     pub fewest_ranks: usize,
+    /// For each point, how many of its runs are played at a time.
+    pub at_once: Vec<u64>,
+    /// Whether the ensemble schedule would be much faster, and no point has it.
+    pub suits_ensemble: bool,
 }
 
 impl PointSummary {
@@ -46,8 +52,10 @@ impl PointSummary {
 pub struct Results {
     design: Design,
     pub summary: PointSummary,
-    /// Each point's cells and first seed.
-    points: Vec<(String, u64)>,
+    /// Each point's cells and first seed, and whether its runs are in groups.
+    points: Vec<(String, u64, bool)>,
+    /// Whether those of any are.
+    has_groups: bool,
     /// So many for each run.
     stride: usize,
     words: Vec<u64>,
@@ -57,14 +65,20 @@ pub struct Results {
 impl Results {
     pub fn new(design: &Design, summary: PointSummary) -> Self {
         let stride = FIELDS + summary.widest().len();
-        let point = |point| (csv::prefix(design, point), design.first_seed(point));
-        let points = (0..design.points()).map(point).collect();
+        let point = |point| {
+            (csv::prefix(design, point), design.first_seed(point), design.is_ensemble(point))
+        };
+        let (points, has_groups) =
+            ((0..design.points()).map(point).collect(), design.has_ensembles());
         let words = vec![0; stride * design.total()];
-        Self { design: design.clone(), summary, points, stride, words, done: 0 }
+        Self { design: design.clone(), summary, points, has_groups, stride, words, done: 0 }
     }
 
     /// Takes over the rows of an earlier job.
     pub fn read(&mut self, mut csv: CsvReader) -> Result<(), String> {
+        if !self.has_groups {
+            csv.disown_groups();
+        }
         if let Some(column) = &csv.foreign {
             return Err(format!("its column {column} would be lost; keep that in a copy instead"));
         }
@@ -99,6 +113,11 @@ impl Results {
         Ok(())
     }
 
+    pub fn seed(&self, run: usize) -> u64 {
+        let (point, replica) = self.design.locate(run);
+        self.points[point].1 + replica
+    }
+
     pub fn has(&self, run: usize) -> bool {
         self.words[run * self.stride] != 0
     }
@@ -116,12 +135,18 @@ impl Results {
     /// Empty if the run has not ended.
     pub fn row(&self, run: usize) -> String {
         let (point, replica) = self.design.locate(run);
-        let (species, (prefix, first_seed)) = (&self.summary.species[point], &self.points[point]);
-        let Some(end) = unpack(&self.words[run * self.stride..], species.len()) else {
+        if !self.has(run) {
             return String::new();
-        };
+        }
+        let (species, (prefix, first_seed, is_ensemble)) =
+            (&self.summary.species[point], &self.points[point]);
+        let (end, seed) = (
+            unpack(&self.words[run * self.stride..][..FIELDS + species.len()]),
+            first_seed + replica,
+        );
         let (mut line, columns) = (prefix.clone(), self.stride - FIELDS);
-        csv::write_row(&mut line, [replica, first_seed + replica], &end, species, columns)
+        let group = self.has_groups.then_some(is_ensemble.then_some(seed / GROUP));
+        csv::write_row(&mut line, [replica, seed], group, &end, species, columns)
             .expect("a string takes any text");
         line
     }

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
+use super::checkpoints::Checkpoints;
 use super::csv::{self, CsvReader};
 use super::output::{OutputFiles, failure, unwritable};
-use super::results::{PointSummary, Results};
+use super::results::{FIELDS, PointSummary, Results};
 use super::sidecar::{self, Sidecar};
 use crate::error::{Error, Result, refuse};
 use crate::store::{Lock, LockError, RunPaths};
@@ -24,6 +25,7 @@ pub struct ResultsWriter {
     pub sidecar: Sidecar,
     pub results: Results,
     files: OutputFiles,
+    checkpoints: Checkpoints,
     /// After the first, nothing more is added to the file.
     write_error: Option<io::Error>,
     /// What was first seen to have happened to the files.
@@ -67,11 +69,16 @@ impl ResultsWriter {
         }
         let files = OutputFiles::create(paths, &sidecar, &results, is_new)?;
         lock.record_holder();
+        let checkpoints = Checkpoints::of(paths);
+        if replace {
+            checkpoints.clear();
+        }
         Ok(Self {
             paths: paths.clone(),
             sidecar,
             results,
             files,
+            checkpoints,
             write_error: None,
             disturbance: None,
             synced: Instant::now(),
@@ -80,11 +87,24 @@ impl ResultsWriter {
         })
     }
 
-    /// Saves a run's end, as [`super::results::pack`] gives it.
-    pub fn add(&mut self, run: usize, words: &[u64]) {
-        self.results.note(run, words);
+    /// Saves the ends of runs from the `first` on, each as [`super::results::pack`] gives it.
+    pub fn add(&mut self, first: usize, ends: &[u64]) {
+        let point = self.sidecar.design.locate(first).0;
+        let (summary, mut rows) = (&self.results.summary, String::new());
+        let (each, is_ensemble) =
+            (FIELDS + summary.species[point].len(), summary.at_once[point] > 1);
+        for (run, end) in (first..).zip(ends.chunks(each)) {
+            if !self.results.has(run) {
+                self.results.note(run, end);
+                rows += &self.results.row(run);
+            }
+        }
         if self.write_error.is_none() {
-            self.write_error = self.files.append(&self.results.row(run)).err();
+            self.write_error = self.files.append(&rows).err();
+        }
+        let seed = self.results.seed(first);
+        if is_ensemble && !self.has_failed() && self.checkpoints.has(seed) {
+            self.write_error = self.files.sync().inspect(|()| self.checkpoints.remove(seed)).err();
         }
     }
 
@@ -114,6 +134,9 @@ impl ResultsWriter {
         if !self.has_failed() {
             self.write_error = self.files.rewrite(&self.results).err();
             self.check_files();
+        }
+        if !self.has_failed() && self.results.done == self.sidecar.design.total() {
+            self.checkpoints.clear();
         }
         let Some(cause) = &self.disturbance else {
             let error = self.write_error.as_ref();

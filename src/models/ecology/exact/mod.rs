@@ -28,10 +28,10 @@ pub struct ExactEcology {
 
 impl ExactEcology {
     pub fn new(ecology: &Ecology, seed: u64) -> Self {
-        let Ecology { lattice, neighbours, exchange, classes, .. } = *ecology;
+        let Ecology { lattice, exchange, classes, .. } = *ecology;
         let (tables, cells) = (Tables::new(&ecology.reactions), DenseLattice::empty(lattice.size));
         let habitat = Array2::zeros(if classes > 1 { cells.0.dim() } else { (0, 0) });
-        let attempts = Box::new(Attempts::new(lattice, neighbours.count(), Isa::widest()));
+        let attempts = Box::new(Attempts::new(ecology.picker(), Isa::widest()));
         let outcomes = Outcomes::new(&tables, exchange);
         Self { attempts, seed, exchange, tables, outcomes, cells, habitat }
     }

@@ -12,7 +12,9 @@
 //! wavefront, each pass a little behind the one before, so that a band is fetched from memory once
 //! for them all.
 
+pub mod change;
 mod row_ends;
+pub mod units;
 mod walls;
 
 use std::ops::Range;

@@ -10,7 +10,6 @@ mod order;
 mod outcomes;
 mod react;
 mod slots;
-mod units;
 
 #[cfg(test)]
 mod tests;

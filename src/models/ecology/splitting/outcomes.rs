@@ -7,21 +7,13 @@
 
 use super::bond::Bond;
 use super::draws::OUTCOME_DIGITS;
+use crate::models::ecology::multispin::change::{Source, sources};
 use crate::models::ecology::pass::{Pair, mirrored};
-use crate::world::EMPTY;
 
 const UNITS: f64 = (1 << OUTCOME_DIGITS) as f64;
 
 /// An outcome with fewer units costs less to decide pair by pair than to look up for all.
 const FEWEST_UNITS: f64 = 3.0;
-
-/// What one cell of a pair becomes. Said this way, it is often the same for many pairs of states.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
-    Itself,
-    Partner,
-    State(u8),
-}
 
 /// A common outcome. It owns the units below `end` that no earlier one has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -148,12 +140,4 @@ fn units(bond: &Bond, from: Pair, time: f64) -> Vec<(Pair, f64)> {
     let mut entries = Vec::from_iter(bond.propagate(from, time).into_iter().filter_map(entry));
     entries.sort_by_key(|&(to, _)| sources(from, to));
     entries
-}
-
-fn sources(from: Pair, to: Pair) -> [Source; 2] {
-    [0, 1].map(|side| match to[side] {
-        state if state == from[side] => Source::Itself,
-        state if state == from[1 - side] && state != EMPTY => Source::Partner,
-        state => Source::State(state),
-    })
 }

@@ -4,9 +4,10 @@
 //! of each kind. Comparing every pair's unit with the end of an outcome takes about an operation a digit.
 
 use super::draws::{ORIENTATION, OUTCOME, OUTCOME_DIGITS, REMAINDER};
-use super::outcomes::{Common, Outcomes, Source};
-use super::units::{Threshold, Units, spread};
+use super::outcomes::{Common, Outcomes};
+use crate::models::ecology::multispin::change::{Change, any_of};
 use crate::models::ecology::multispin::decode;
+use crate::models::ecology::multispin::units::{Threshold, Units};
 use crate::models::ecology::pass::{Pair, Pairs};
 use crate::simd::mix::Draws;
 use crate::simd::{MAX_LANES, Vector};
@@ -17,35 +18,10 @@ const BLOCK: usize = u64::BITS as usize;
 /// Most tables use only the units that have so many binary digits.
 const LOW_DIGITS: usize = OUTCOME_DIGITS - 2;
 
-/// A [`Source`] other than the cell itself, as words that take no branch to apply.
-#[derive(Clone)]
-struct Change {
-    from_partner: u64,
-    state: [u64; 4],
-}
-
-impl Change {
-    fn new(source: Source) -> Option<Self> {
-        match source {
-            Source::Itself => None,
-            Source::Partner => Some(Self { from_partner: !0, state: [0; 4] }),
-            Source::State(state) => Some(Self { from_partner: 0, state: spread(state.into()) }),
-        }
-    }
-
-    #[inline(always)]
-    fn apply<V: Vector, const N: usize>(&self, chosen: V, cell: &mut [V; N], partner: &[V; N]) {
-        for n in 0..N {
-            let changed = (partner[n] & V::splat(self.from_partner)) | V::splat(self.state[n]);
-            cell[n] = chosen.select(changed, cell[n]);
-        }
-    }
-}
-
 #[derive(Clone)]
 struct Kind {
     members: Vec<Pair>,
-    outcomes: Vec<(Threshold, [Option<Change>; 2])>,
+    outcomes: Vec<(Threshold, Change)>,
 }
 
 #[derive(Clone)]
@@ -70,7 +46,7 @@ impl Reactor {
             members,
             outcomes: common
                 .iter()
-                .map(|own| (Threshold::new(own.end), own.sources.map(Change::new)))
+                .map(|own| (Threshold::new(own.end), Change::new(own.sources)))
                 .collect(),
         };
         let kinds = groups.into_iter().map(kind).collect();
@@ -173,25 +149,16 @@ impl Reactor {
         units: &Units<V>,
     ) -> ([[V; N]; 2], V) {
         let (shared, mut able, mut after) =
-            (units.below::<DIGITS>(&self.shared), V::splat(0), before);
+            (units.below::<DIGITS>(&self.shared, V::splat(0)), V::splat(0), before);
         for Kind { members, outcomes } in &self.kinds {
-            let mut of_kind = V::splat(0);
-            for &[a, b] in members {
-                of_kind = of_kind
-                    | (states[0][usize::from(a) % STATES] & states[1][usize::from(b) % STATES]);
-            }
+            let of_kind = any_of(members, states);
             able = able | of_kind;
             let mut earlier = shared;
-            for (end, changes) in outcomes {
-                let lower = units.below::<DIGITS>(end);
+            for (end, change) in outcomes {
+                let lower = units.below::<DIGITS>(end, V::splat(0));
                 let chosen = of_kind & lower & !earlier;
                 earlier = lower;
-                if let Some(change) = &changes[0] {
-                    change.apply(chosen, &mut after[0], &before[1]);
-                }
-                if let Some(change) = &changes[1] {
-                    change.apply(chosen, &mut after[1], &before[0]);
-                }
+                change.apply(chosen, &before, &mut after);
             }
         }
         (after, able & shared)

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::*;
+use crate::models::GROUP;
 use crate::testing::{assert_frequencies, random_cells, seeded};
 
 /// The probability of each state of the world.
@@ -80,8 +81,9 @@ fn assert_follows(ecology: &Ecology, seed: u64, rate: f64, runs: u64) {
     // The last joins the rare states, so that those are enough to count.
     common.pop();
     let mut seen = vec![0; common.len() + 1];
+    // Each is in a group of its own.
     for run in 0..runs {
-        let end = played(ecology, run, &start, 1);
+        let end = played(ecology, run * (GROUP + 1), &start, 1);
         seen[common.iter().take_while(|own| !end.iter().eq(&own.0)).count()] += 1;
     }
     let mut weights = Vec::from_iter(common.iter().map(|own| own.1));
@@ -105,17 +107,18 @@ fn any_tables() -> impl Strategy<Value = Vec<EventTable>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(seeded(40))]
 
     #[test]
-    fn the_exact_schedule_follows_its_chain_of_attempts(
+    fn the_exact_schedules_follow_their_chain_of_attempts(
+        schedule in prop::sample::select(vec!["exact", "ensemble"]),
         seed: u64,
         tables in any_tables(),
         neighbours in prop::sample::select(vec!["2", "4", "8", "all"]),
         boundary in prop::sample::select(vec!["periodic", "walls"]),
         exchange in prop::sample::select(vec![0.0, 0.07]),
     ) {
-        let settings = format!("schedule=exact size=3 neighbours={neighbours} boundary={boundary} exchange={exchange}");
+        let settings = format!("schedule={schedule} size=3 neighbours={neighbours} boundary={boundary} exchange={exchange}");
         let ecology = with_tables(&settings, slowed(tables, 0.6));
         assert_follows(&ecology, seed, ecology.attempts().max(1e-9), 6000);
     }

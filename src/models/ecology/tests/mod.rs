@@ -54,14 +54,14 @@ pub fn random_tables(
 }
 
 /// The lattice of these `settings`, with other reactions.
-fn with_tables(settings: &str, tables: Vec<EventTable>) -> Ecology {
+pub fn with_tables(settings: &str, tables: Vec<EventTable>) -> Ecology {
     let (species, classes) = (tables[0].states - 1, tables.len());
     let (names, counts) = (species::default_names(species), vec![1; species]);
     Ecology { names, counts, classes, reactions: Arc::new(tables), ..ecology(settings) }
 }
 
 /// Classes from 1, in patches of one cell or of many.
-fn habitat(ecology: &Ecology) -> Array2<u8> {
+pub fn habitat(ecology: &Ecology) -> Array2<u8> {
     let mut classes =
         crate::testing::random_cells(ecology.lattice.size, 5, &vec![1; ecology.classes]);
     classes.slice_mut(s![.., ..ecology.lattice.size.width / 3]).fill(0);
@@ -81,7 +81,7 @@ fn placed(ecology: &Ecology, seed: u64, start: &Array2<u8>, comm: &Comm) -> Box<
 }
 
 /// The lattice that `ecology` leaves after some generations from `start`.
-fn played(ecology: &Ecology, seed: u64, start: &Array2<u8>, generations: u64) -> Array2<u8> {
+pub fn played(ecology: &Ecology, seed: u64, start: &Array2<u8>, generations: u64) -> Array2<u8> {
     let mut model = placed(ecology, seed, start, &Comm::single());
     (1..=generations).for_each(|generation| model.advance(generation));
     crate::testing::cells_of(&*model)

@@ -1,0 +1,76 @@
+//! Intervals for runs that come in groups, within which they are correlated.
+//!
+//! The variance of a mean is the jackknife's over the groups, with Student's quantile. An interval is
+//! never narrower than that of as many independent runs.
+
+/// The normal quantile for 95% confidence intervals.
+pub const QUANTILE: f64 = 1.959_963_984_540_054;
+
+/// With fewer groups, their spread says little, and so the intervals are wide.
+pub const ENOUGH_GROUPS: usize = 8;
+
+/// Student's, for 95% and so many degrees of freedom, from 1 up.
+pub fn student(freedom: f64) -> f64 {
+    let (z, square) = (QUANTILE, QUANTILE * QUANTILE);
+    // Fisher's expansion in one over the freedom.
+    let terms = [
+        (square + 1.0) / 4.0,
+        ((5.0 * square + 16.0) * square + 3.0) / 96.0,
+        (((3.0 * square + 19.0) * square + 17.0) * square - 15.0) / 384.0,
+        ((((79.0 * square + 776.0) * square + 1482.0) * square - 1920.0) * square - 945.0)
+            / 92160.0,
+    ];
+    match freedom {
+        ..2.0 => 12.7062,
+        ..3.0 => 4.3027,
+        ..4.0 => 3.1824,
+        _ => z + z * terms.iter().rev().fold(0.0, |sum, term| (sum + term) / freedom),
+    }
+}
+
+/// Half the width of the interval of a mean. Each group is given as its sum and its number of runs.
+/// There is none if one group has nearly all the runs.
+pub fn half_width(groups: impl Iterator<Item = [f64; 2]> + Clone) -> Option<f64> {
+    let groups = groups.filter(|own| own[1] > 0.0);
+    let total = |part: &dyn Fn([f64; 2]) -> f64| groups.clone().map(part).sum::<f64>();
+    let (sum, runs, count) = (total(&|own| own[0]), total(&|own| own[1]), total(&|_| 1.0));
+    // As many equal groups would tell as much.
+    let freedom = (runs * runs / total(&|own| own[1] * own[1])).round() - 1.0;
+    let squares = total(&|[own, size]| ((sum - own) / (runs - size) - sum / runs).powi(2));
+    (freedom >= 1.0).then(|| student(freedom) * (squares * (count - 1.0) / count).sqrt())
+}
+
+/// What takes the place of the [`QUANTILE`] for the share of runs that count. Each group is given as
+/// how many do, and of how many.
+pub fn quantile_of_share(groups: impl Iterator<Item = [f64; 2]> + Clone) -> f64 {
+    let [count, runs] =
+        groups.clone().fold([0.0; 2], |all, own| [all[0] + own[0], all[1] + own[1]]);
+    let error = (count * (runs - count) / runs.powi(3)).sqrt();
+    match half_width(groups) {
+        Some(half) if error > 0.0 => (half / error).max(QUANTILE),
+        Some(_) => QUANTILE,
+        // At worst, all the runs are one.
+        None => QUANTILE * runs.max(1.0).sqrt(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn students_quantiles_are_those_of_the_tables() {
+        for (freedom, expected) in [(4.0, 2.7764), (7.0, 2.3646), (30.0, 2.0423), (1e9, 1.96)] {
+            assert!((student(freedom) - expected).abs() < 1e-3, "{freedom}");
+        }
+    }
+
+    #[test]
+    fn equal_groups_give_the_interval_of_their_means() {
+        let groups = [1.0, 2.0, 3.0, 4.0, 5.0].map(|mean| [64.0 * mean, 64.0]);
+        assert!(
+            (half_width(groups.into_iter()).unwrap() - student(4.0) * 0.5f64.sqrt()).abs() < 1e-12
+        );
+        assert_eq!(half_width([[3.0, 64.0], [1.0, 2.0]].into_iter()), None);
+    }
+}

@@ -1,0 +1,148 @@
+//! The runs of one group, or of an eighth of one.
+
+use ndarray::ArrayView2;
+
+use super::chances::Chances;
+use super::clock;
+use super::kernel::{Census, Generation, Scratch};
+use super::reference::Reference;
+use super::storage::{Storage, Word};
+use crate::models::ecology::Ecology;
+use crate::models::ecology::events::{Tables, fewest_attempts};
+use crate::models::ecology::picks::Picker;
+use crate::models::ecology::tiled::planes;
+use crate::models::{Ensemble, GROUP, Kernel};
+use crate::simd::Isa;
+
+#[derive(Clone)]
+pub struct Group<W> {
+    /// That of the first run.
+    seed: u64,
+    /// Only these must be played, a bit for each.
+    pub wanted: u64,
+    pub picker: Picker,
+    kernel: Kernel,
+    exchange: f64,
+    tables: Tables,
+    /// A site's attempts in a generation, and the chances in each class.
+    attempts: f64,
+    chances: Vec<Chances>,
+    pub storage: Storage<W>,
+    /// The classes, from 0. It is empty unless a rate depends on them.
+    habitat: Vec<u8>,
+    scratch: Box<Scratch>,
+}
+
+/// So many `runs` from a `seed` on, which is a multiple of that number.
+pub fn group(ecology: &Ecology, seed: u64, runs: usize) -> Box<dyn Ensemble> {
+    if runs == u64::RUNS {
+        Box::new(Group::<u64>::new(ecology, seed))
+    } else {
+        Box::new(Group::<u8>::new(ecology, seed))
+    }
+}
+
+pub fn bytes(ecology: &Ecology, runs: usize) -> u64 {
+    let for_a_cell = planes(ecology.names.len()) * runs / 8 + usize::from(ecology.classes > 1);
+    (ecology.lattice.size.cells() * for_a_cell) as u64
+}
+
+impl<W: Word> Group<W> {
+    pub fn new(ecology: &Ecology, seed: u64) -> Self {
+        let cells = ecology.lattice.size.cells();
+        Self {
+            seed,
+            wanted: !0,
+            picker: ecology.picker(),
+            kernel: ecology.kernel,
+            exchange: ecology.exchange,
+            tables: Tables::new(&ecology.reactions),
+            attempts: 0.0,
+            chances: Vec::new(),
+            storage: Storage::empty(cells, planes(ecology.names.len())),
+            habitat: vec![0; if ecology.classes > 1 { cells } else { 0 }],
+            scratch: Box::new(Scratch::new()),
+        }
+    }
+}
+
+impl<W: Word> Ensemble for Group<W> {
+    fn advance(&mut self, generation: u64) {
+        if self.tables.update(generation) || self.chances.is_empty() {
+            self.attempts = fewest_attempts(&self.tables.by_class) + self.exchange;
+            let chances = self
+                .tables
+                .by_class
+                .iter()
+                .map(|own| Chances::new(own, self.exchange, self.attempts));
+            self.chances = chances.collect();
+        }
+        let Self { seed, picker, exchange, attempts, ref chances, ref habitat, .. } = *self;
+        let batches =
+            clock::batches(seed / GROUP, generation, self.storage.sites as f64 * attempts);
+        let (storage, first_bit) = (&mut self.storage, (seed % GROUP) as usize);
+        match self.kernel {
+            Kernel::Vector(isa) => {
+                isa.run(Generation {
+                    storage,
+                    scratch: &mut self.scratch,
+                    picker,
+                    chances,
+                    habitat,
+                    first_bit,
+                    batches,
+                });
+            }
+            Kernel::Reference => {
+                let reference = Reference {
+                    picker,
+                    tables: &self.tables.by_class,
+                    habitat,
+                    exchange,
+                    attempts,
+                };
+                for batch in batches {
+                    for run in (0..W::RUNS).filter(|run| self.wanted >> run & 1 == 1) {
+                        reference.play(storage, run, first_bit + run, batch);
+                    }
+                }
+            }
+        }
+    }
+
+    fn census(&self) -> [[u64; 2]; 16] {
+        let mut found = [[0; 2]; 16];
+        let isa = if let Kernel::Vector(isa) = self.kernel { isa } else { Isa::widest() };
+        isa.run(Census { storage: &self.storage, found: &mut found });
+        found
+    }
+
+    fn counts(&self) -> Vec<Vec<u64>> {
+        let by_state = self.storage.counts(self.tables.by_class[0].states);
+        (0..W::RUNS).map(|run| by_state[1..].iter().map(|own| own[run]).collect()).collect()
+    }
+
+    fn keep(&mut self, runs: u64) {
+        self.wanted = runs;
+    }
+
+    fn place(&mut self, run: usize, x: usize, y: usize, cells: ArrayView2<u8>) {
+        for (row, line) in cells.rows().into_iter().enumerate() {
+            let first = (y + row) * self.picker.lattice.size.width + x;
+            (first..).zip(line).for_each(|(site, &state)| self.storage.set(site, run, state));
+        }
+    }
+
+    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
+        if !self.habitat.is_empty() {
+            let width = self.picker.lattice.size.width;
+            classes.indexed_iter().for_each(|((row, column), class)| {
+                self.habitat[(y + row) * width + x + column] = class - 1
+            });
+        }
+    }
+
+    fn state(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(&mut self.storage.words)
+    }
+}

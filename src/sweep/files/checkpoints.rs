@@ -1,0 +1,97 @@
+//! `RUNS.csv.checkpoint/`: a file for each ensemble that is in flight, from which any rank carries it on.
+//!
+//! One that is missing, damaged or of other settings only makes its runs start over.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::PathBuf;
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::results::{pack, unpack};
+use crate::run::Runs;
+use crate::store::RunPaths;
+
+const SIGNATURE: &[u8] = b"rps-hpc ensemble 1\n";
+
+#[derive(Clone)]
+pub struct Checkpoints {
+    folder: PathBuf,
+}
+
+/// Of a file's parts, with a `name` for the settings and the seeds of its runs.
+fn checksum(name: &str, words: &[u64], cells: &[u8]) -> [u8; 8] {
+    let mut hash = Xxh3::with_seed(xxh3_64(name.as_bytes()));
+    [bytemuck::cast_slice(words), cells].into_iter().for_each(|part| hash.update(part));
+    hash.digest().to_le_bytes()
+}
+
+fn words_of(runs: &Runs) -> Vec<u64> {
+    [runs.step].into_iter().chain(runs.states.iter().flat_map(pack)).collect()
+}
+
+impl Checkpoints {
+    pub fn of(paths: &RunPaths) -> Self {
+        Self { folder: paths.checkpoint() }
+    }
+
+    fn path(&self, first_seed: u64) -> PathBuf {
+        self.folder.join(first_seed.to_string())
+    }
+
+    pub fn has(&self, first_seed: u64) -> bool {
+        self.path(first_seed).exists()
+    }
+
+    pub fn save(&self, first_seed: u64, name: &str, runs: &mut Runs) -> io::Result<()> {
+        // Not the folders above it: if those are gone, the sweep is about to stop.
+        let _ = fs::create_dir(&self.folder);
+        let (path, words) = (self.path(first_seed), words_of(runs));
+        let (unfinished, cells) = (path.with_extension("unfinished"), runs.ensemble.state());
+        let write = |mut file: File| {
+            let parts =
+                [SIGNATURE, bytemuck::cast_slice(&words), cells, &checksum(name, &words, cells)];
+            parts
+                .into_iter()
+                .try_for_each(|part| file.write_all(part))
+                .and_then(|()| file.sync_all())
+        };
+        let saved =
+            File::create(&unfinished).and_then(write).and_then(|()| fs::rename(&unfinished, path));
+        saved.inspect_err(|_| drop(fs::remove_file(&unfinished)))
+    }
+
+    /// Returns whether it has moved the `runs` on. If not, their cells may have been overwritten.
+    pub fn restore(&self, first_seed: u64, name: &str, runs: &mut Runs) -> bool {
+        let (mut words, mut signature, mut stored) = (words_of(runs), SIGNATURE.to_vec(), [0; 8]);
+        let cells = runs.ensemble.state();
+        let read = File::open(self.path(first_seed)).map(BufReader::new).and_then(|mut file| {
+            let parts =
+                [&mut signature[..], bytemuck::cast_slice_mut(&mut words), cells, &mut stored];
+            parts.into_iter().try_for_each(|part| file.read_exact(part))
+        });
+        if read.is_err() || signature != SIGNATURE || stored != checksum(name, &words, cells) {
+            return false;
+        }
+        let each = (words.len() - 1) / runs.states.len();
+        (runs.step, runs.states) = (words[0], words[1..].chunks(each).map(unpack).collect());
+        true
+    }
+
+    pub fn remove(&self, first_seed: u64) {
+        let _ = fs::remove_file(self.path(first_seed));
+    }
+
+    /// Removes the folder, and the files in it that are named as ours are.
+    pub fn clear(&self) {
+        for path in fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|own| own.path())
+        {
+            let is_seed =
+                path.file_stem().and_then(|own| own.to_str()?.parse::<u64>().ok()).is_some();
+            if is_seed && path.extension().is_none_or(|own| own == "unfinished") {
+                let _ = fs::remove_file(path);
+            }
+        }
+        let _ = fs::remove_dir(&self.folder);
+    }
+}
