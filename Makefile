@@ -3,7 +3,7 @@ BINARY := $(TARGET)/release/rps-hpc
 VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
-VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology rules mpich) check-install test-neon
+VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology rules ensemble mpich) check-install test-neon
 
 .PHONY: $(VALIDATE) build install run play duel test test-slurm test-generator lint validate bench projection pictures paper-figure clean test-tools build-mpich
 
@@ -45,8 +45,9 @@ lint: test-tools
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --all-targets --no-default-features -- -D warnings
 	shellcheck .ci/run jobs/* scripts/*.sh tests/*.sh
-	$(VENV)/bin/ruff check --no-cache tests
-	$(VENV)/bin/ruff format --no-cache --check tests
+	$(VENV)/bin/ruff check --no-cache tests examples
+	$(VENV)/bin/ruff format --no-cache --check tests examples
+	$(VENV)/bin/mypy --strict --cache-dir $(TARGET)/mypy examples
 
 # The slow checks, in parts that can be run alone. docs/architecture.md says what each does.
 validate: $(VALIDATE)
@@ -73,6 +74,9 @@ validate-damage: test-tools build
 validate-sweeps: test-tools build
 	$(RELEASE_PYTEST) -rP -m slow -k test_sweep
 
+validate-ensemble: test-tools build
+	$(RELEASE_PYTEST) -rP -m slow -k test_ensemble
+
 validate-mpich: test-tools build build-mpich
 	RPS_HPC_MPICH=$(abspath $(TARGET))/mpich/debug/rps-hpc $(RELEASE_PYTEST) -m slow -k test_launchers
 
@@ -83,7 +87,7 @@ validate-sends: test-tools build
 # Every slow test that no other part has.
 validate-files: test-tools build
 	$(VENV)/bin/pip install -q "vtk>=9.3"
-	$(RELEASE_PYTEST) -rP -m slow -k "not ($(DAMAGE) or test_sweep or test_launchers)"
+	$(RELEASE_PYTEST) -rP -m slow -k "not ($(DAMAGE) or test_sweep or test_ensemble or test_launchers)"
 
 # Both ways to install what is committed, against a serial and a parallel HDF5.
 check-install:
@@ -126,7 +130,7 @@ pictures: build
 	$(BINARY) ecology --seed 1 --generations 1500 --snapshot-every 500 --quiet --force -o $(TARGET)/spirals.h5
 	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
 
-# The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 20".
+# The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 64".
 # That is played afresh, and leaves the manual's picture alone.
 paper-figure: build
 	scripts/paper-figure.sh $(RANKS) $(BINARY) \

@@ -43,6 +43,7 @@ fn the_steady_state_is_right() {
 fn the_steady_state_is_right_closely() {
     assert_steady_states("size=512", 100, &STEADY_STATES);
     assert_steady_states("size=512 schedule=exact", 10, &STEADY_STATES);
+    assert_steady_states("size=512 schedule=ensemble", 10, &STEADY_STATES);
 }
 
 const MOBILITIES: [f64; 7] = [7.07e-5, 1e-4, 1.41e-4, 2e-4, 2.83e-4, 4e-4, 5.66e-4];
@@ -66,10 +67,13 @@ fn mobility_ends_coexistence_as_published() {
     assert_extinctions(40, SCHEDULES[1], 100, 0.11, &[3]);
 }
 
-/// The tests of sweeps do the same for the parallel schedule.
+/// The tests of sweeps do the same for the ensemble schedule.
 #[test]
 #[ignore = "slow: make validate"]
 fn mobility_ends_coexistence_as_published_at_every_point() {
     assert_extinctions(40, SCHEDULES[1], 500, 0.11, &[0, 1, 2, 3, 4, 5, 6]);
     assert_extinctions(100, SCHEDULES[1], 60, 0.2, &[1]);
+    for size in [40, 100] {
+        assert_extinctions(size, SCHEDULES[0], 500, 0.11, &[0, 1, 2, 3, 4, 5, 6]);
+    }
 }

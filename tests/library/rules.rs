@@ -6,7 +6,7 @@
 use rps_hpc::{EcologyParameters, RulesParameters, Simulation};
 
 use crate::statistics::Sample;
-use crate::support::{SCHEDULES, at_times, density, read, runs, unlike};
+use crate::support::{ALL_SCHEDULES, at_times, density, read, runs, unlike};
 
 fn assert_near(found: Sample, settings: &str, expected: f64, margin: f64) {
     let bias = if settings.contains("schedule=parallel") { 0.03 * expected } else { 0.0 };
@@ -15,7 +15,7 @@ fn assert_near(found: Sample, settings: &str, expected: f64, margin: f64) {
 
 #[test]
 fn the_voter_model_coarsens_as_derived() {
-    for schedule in SCHEDULES {
+    for schedule in ALL_SCHEDULES {
         let settings = format!("example=voter size=256 {schedule}");
         let found =
             at_times(&settings, 24, [1, 10, 100], |world| unlike(&world.cells().unwrap(), 1));
@@ -30,7 +30,7 @@ fn the_voter_model_coarsens_as_derived() {
 #[test]
 #[ignore = "slow: make validate"]
 fn the_voter_model_goes_on_as_derived() {
-    for schedule in SCHEDULES {
+    for schedule in ALL_SCHEDULES {
         let settings = format!("example=voter size=512 {schedule}");
         let [found] = at_times(&settings, 16, [1000], |world| unlike(&world.cells().unwrap(), 1));
         assert_near(found, &settings, 0.15044, 0.006);
@@ -40,10 +40,13 @@ fn the_voter_model_goes_on_as_derived() {
 /// The figures are those of continuous time, from which a chain of attempts differs by up to 0.005.
 #[test]
 fn a_tiny_contact_process_survives_as_its_master_equation_says() {
-    let settings = "example=contact size=3 schedule=exact";
-    let found = at_times(settings, 20_000, [5, 10, 20], |world| f64::from(world.counts()[0] > 0));
-    for (found, expected) in found.into_iter().zip([0.763, 0.490, 0.201]) {
-        assert_near(found, settings, expected, 0.005 + 0.011);
+    for schedule in &ALL_SCHEDULES[1..] {
+        let settings = &format!("example=contact size=3 {schedule}");
+        let found =
+            at_times(settings, 20_000, [5, 10, 20], |world| f64::from(world.counts()[0] > 0));
+        for (found, expected) in found.into_iter().zip([0.763, 0.490, 0.201]) {
+            assert_near(found, settings, expected, 0.005 + 0.011);
+        }
     }
 }
 
@@ -52,6 +55,8 @@ fn the_contact_process_has_its_densities() {
     for (more, count, expected, margin) in [
         ("schedule=parallel", 16, 0.3531, 0.004),
         ("schedule=exact", 12, 0.3531, 0.005),
+        ("schedule=ensemble", 12, 0.3531, 0.005),
+        ("neighbours=all size=128 schedule=ensemble", 16, 0.5, 0.006),
         ("neighbours=all size=128", 16, 0.5, 0.006),
     ] {
         let settings = format!("example=contact {more}");
@@ -60,7 +65,7 @@ fn the_contact_process_has_its_densities() {
 }
 
 fn assert_final_size(infection: f64, count: u64, expected: f64, margin: f64) {
-    for schedule in SCHEDULES {
+    for schedule in ALL_SCHEDULES {
         let settings = format!("example=sir param={{infection={infection}}} {schedule}");
         let shares = runs::<RulesParameters, _>(&settings, count, |mut world| {
             while world.counts()[1] > 0 {
@@ -94,18 +99,18 @@ fn assert_strains_coexist(schedule: &str) {
 
 #[test]
 fn kerrs_strains_coexist_on_a_plate() {
-    assert_strains_coexist(SCHEDULES[0]);
+    assert_strains_coexist(ALL_SCHEDULES[0]);
 }
 
 #[test]
 #[ignore = "slow: make validate"]
-fn kerrs_strains_coexist_on_the_exact_schedule() {
-    assert_strains_coexist(SCHEDULES[1]);
+fn kerrs_strains_coexist_on_the_exact_schedules() {
+    ALL_SCHEDULES[1..].iter().for_each(|own| assert_strains_coexist(own));
 }
 
 #[test]
 fn one_of_kerrs_strains_is_left_in_a_flask() {
-    for end in kerr("neighbours=all", 4) {
+    for end in [kerr("neighbours=all", 2), kerr("neighbours=all schedule=ensemble", 2)].concat() {
         let is_alone = |strain: usize, share: f64| {
             (end[strain] - share).abs() < 0.008 && end.iter().sum::<f64>() == end[strain]
         };
@@ -116,27 +121,29 @@ fn one_of_kerrs_strains_is_left_in_a_flask() {
 #[test]
 fn a_well_mixed_species_is_as_common_as_its_prey_is_quick() {
     let rules = r#"rule=["A+B->A+A@0.5","B+C->B+B@0.2","C+A->C+C@0.3"]"#;
-    let means = runs::<RulesParameters, _>(
-        &format!("{rules} size=200 density=1 neighbours=all"),
-        8,
-        |mut world| {
-            let mut means = [0.0; 3];
-            for _ in 0..1000 {
-                world.advance(1);
+    for schedule in &ALL_SCHEDULES[1..] {
+        let means = runs::<RulesParameters, _>(
+            &format!("{rules} size=200 density=1 neighbours=all {schedule}"),
+            6,
+            |mut world| {
+                let mut means = [0.0; 3];
+                for _ in 0..1000 {
+                    world.advance(1);
+                    means
+                        .iter_mut()
+                        .zip(world.counts())
+                        .for_each(|(mean, count)| *mean += count as f64 / 4e7);
+                }
                 means
-                    .iter_mut()
-                    .zip(world.counts())
-                    .for_each(|(mean, count)| *mean += count as f64 / 4e7);
-            }
-            means
-        },
-    );
-    for (species, expected) in [0.2, 0.3, 0.5].into_iter().enumerate() {
-        Sample::of(means.iter().map(|own| own[species])).assert_near(
-            "a mean density",
-            expected,
-            0.01,
+            },
         );
+        for (species, expected) in [0.2, 0.3, 0.5].into_iter().enumerate() {
+            Sample::of(means.iter().map(|own| own[species])).assert_near(
+                "a mean density",
+                expected,
+                0.01,
+            );
+        }
     }
 }
 
@@ -158,7 +165,7 @@ fn the_ecology_written_as_rules_has_the_same_bits() {
 #[test]
 fn a_site_rule_has_its_rate_in_each_class_at_each_time_and_beside_walls() {
     let habitat = Vec::from_iter((0..200_000).map(|cell| 1 + (cell % 7 % 3) as u8));
-    for schedule in SCHEDULES {
+    for schedule in ALL_SCHEDULES {
         for neighbours in [2, 4, 8] {
             let rule = r#"rule=["A->0@k*(1+t)"] param={k=[0.1,0,0.3]} density=1 size=2x100000 boundary=walls"#;
             let parameters = read(&format!("{rule} neighbours={neighbours} {schedule}"));

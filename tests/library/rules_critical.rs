@@ -1,4 +1,4 @@
-//! Thresholds and exponents, on the exact schedule. The literature's are in `docs/rules.md`.
+//! Thresholds and exponents, on the exact schedules. The literature's are in `docs/rules.md`.
 
 use rps_hpc::{RulesParameters, Simulation};
 
@@ -14,25 +14,53 @@ fn exponent([early, late]: [Sample; 2]) -> Sample {
     Sample { mean: (1.0 + mean).log10(), error: error / (1.0 + mean) / std::f64::consts::LN_10 }
 }
 
-fn contact(birth: f64, more: &str) -> String {
-    format!("example=contact param={{birth={birth}}} schedule=exact {more}")
+macro_rules! on_exact_schedules {
+    ($($name:ident),*) => {$(
+        mod $name {
+            #[test]
+            #[ignore = "slow: make validate"]
+            fn exact() {
+                super::$name("schedule=exact");
+            }
+
+            #[test]
+            #[ignore = "slow: make validate"]
+            fn ensemble() {
+                super::$name("schedule=ensemble");
+            }
+        }
+    )*};
 }
 
-#[test]
-#[ignore = "slow: make validate"]
-fn the_critical_contact_process_decays_as_directed_percolation() {
-    let plane = at_times(&contact(THRESHOLD, ""), 60, [50, 500], density);
+on_exact_schedules!(
+    the_critical_contact_process_decays_as_directed_percolation,
+    an_epidemic_percolates_from_its_threshold_on,
+    domains_on_a_ring_grow_or_freeze_by_the_number_of_species
+);
+
+fn contact(birth: f64, more: &str) -> String {
+    format!("example=contact param={{birth={birth}}} {more}")
+}
+
+fn the_critical_contact_process_decays_as_directed_percolation(schedule: &str) {
+    let plane = at_times(&contact(THRESHOLD, schedule), 60, [50, 500], density);
     plane[0].assert_near("density after 50", 0.1059, 0.0022);
     plane[1].assert_near("density after 500", 0.0383, 0.0037);
     exponent(plane).assert_near("the exponent on a plane", -0.4505, 0.03);
-    let [below, above] = [0.99, 1.01]
-        .map(|factor| exponent(at_times(&contact(factor * THRESHOLD, ""), 10, [50, 500], density)));
+    let [below, above] = [0.99, 1.01].map(|factor| {
+        exponent(at_times(&contact(factor * THRESHOLD, schedule), 10, [50, 500], density))
+    });
     assert!(
         below.mean + 3.0 * below.error < -0.4505 && above.mean - 3.0 * above.error > -0.4505,
         "{below:?} {above:?}"
     );
 
-    let ring = at_times(&contact(3.29785, "neighbours=2 size=20000x1"), 30, [100, 1000], density);
+    let ring = at_times(
+        &contact(3.29785, &format!("neighbours=2 size=20000x1 {schedule}")),
+        30,
+        [100, 1000],
+        density,
+    );
     ring[0].assert_near("density after 100", 0.3255, 0.007);
     ring[1].assert_near("density after 1000", 0.234, 0.012);
     exponent(ring).assert_near("the exponent on a ring", -0.1595, 0.03);
@@ -43,7 +71,7 @@ fn the_critical_contact_process_decays_as_directed_percolation() {
 #[ignore = "slow: make validate"]
 fn the_parallel_schedule_moves_the_threshold_little() {
     let after = |birth, more, count| at_times(&contact(birth, more), count, [300], density)[0];
-    let exact = after(THRESHOLD, "size=512", 24);
+    let exact = after(THRESHOLD, "size=512 schedule=exact", 24);
     let [at, above] =
         [1.0, 1.005].map(|factor| after(factor * THRESHOLD, "size=1024 schedule=parallel", 12));
     let slope = (above.mean / at.mean).ln() / 0.005;
@@ -56,13 +84,11 @@ fn the_parallel_schedule_moves_the_threshold_little() {
 }
 
 /// At its threshold, an epidemic from one side of a square reaches the other half the time.
-#[test]
-#[ignore = "slow: make validate"]
-fn an_epidemic_percolates_from_its_threshold_on() {
+fn an_epidemic_percolates_from_its_threshold_on(schedule: &str) {
     const SIDE: usize = 64;
     let crossings = |infection: f64| {
         let settings = format!(
-            "example=sir param={{infection={infection}}} size={SIDE} counts=1 boundary=walls schedule=exact"
+            "example=sir param={{infection={infection}}} size={SIDE} counts=1 boundary=walls {schedule}"
         );
         let has_crossed = |world: &Simulation| {
             world.cells().unwrap()[SIDE * (SIDE - 1)..].iter().any(|&cell| cell != 1)
@@ -82,11 +108,16 @@ fn an_epidemic_percolates_from_its_threshold_on() {
 }
 
 /// The walls between domains for each cell of a ring, on which so many `species` replace each other.
-fn domain_walls<const N: usize>(species: usize, cells: u32, times: [u64; N]) -> [Sample; N] {
+fn domain_walls<const N: usize>(
+    schedule: &str,
+    species: usize,
+    cells: u32,
+    times: [u64; N],
+) -> [Sample; N] {
     let rules =
         (0..species).map(|own| format!("\"S{own}+S{}->S{own}+S{own}@1\"", (own + 1) % species));
     let settings = format!(
-        "rule=[{}] size={cells}x1 density=1 neighbours=2 schedule=exact",
+        "rule=[{}] size={cells}x1 density=1 neighbours=2 {schedule}",
         Vec::from_iter(rules).join(",")
     );
     at_times(&settings, 40, times, |world| {
@@ -94,13 +125,11 @@ fn domain_walls<const N: usize>(species: usize, cells: u32, times: [u64; N]) -> 
     })
 }
 
-#[test]
-#[ignore = "slow: make validate"]
-fn domains_on_a_ring_grow_or_freeze_by_the_number_of_species() {
+fn domains_on_a_ring_grow_or_freeze_by_the_number_of_species(schedule: &str) {
     // Three species' walls have a term in 1/t beside the leading one, so a plain slope is still
     // 0.79 at t = 1000. That term drops out of the differences of t times the walls.
     let times = [10, 100, 1000];
-    let walls = domain_walls(3, 250_000, times);
+    let walls = domain_walls(schedule, 3, 250_000, times);
     let gain = |n: usize| {
         let [(before, early), (after, late)] =
             [n, n + 1].map(|own| (times[own] as f64, walls[own]));
@@ -110,6 +139,10 @@ fn domains_on_a_ring_grow_or_freeze_by_the_number_of_species() {
         }
     };
     exponent([0, 1].map(gain)).assert_near("3 species", 1.0 - 0.75, 0.03);
-    exponent(domain_walls(4, 10_000, [400, 4000])).assert_near("4 species", -1.0 / 3.0, 0.03);
-    exponent(domain_walls(5, 4000, [400, 4000])).assert_near("5 species", 0.0, 0.03);
+    exponent(domain_walls(schedule, 4, 10_000, [400, 4000])).assert_near(
+        "4 species",
+        -1.0 / 3.0,
+        0.03,
+    );
+    exponent(domain_walls(schedule, 5, 4000, [400, 4000])).assert_near("5 species", 0.0, 0.03);
 }

@@ -21,6 +21,9 @@ pub fn read<T: DeserializeOwned>(settings: &str) -> T {
     all.try_into().unwrap()
 }
 
+/// The ecology and rules have one more.
+pub const ALL_SCHEDULES: [&str; 3] = [SCHEDULES[0], SCHEDULES[1], "schedule=ensemble"];
+
 /// What `play` makes of the world of each of the first seeds, worked out on all cores.
 pub fn runs<P: DeserializeOwned + Into<Parameters>, T: Send>(
     settings: &str,
@@ -28,7 +31,9 @@ pub fn runs<P: DeserializeOwned + Into<Parameters>, T: Send>(
     play: impl Fn(Simulation) -> T + Sync,
 ) -> Vec<T> {
     let parameters: Parameters = read::<P>(settings).into();
-    let play = &|seed| play(Simulation::new(parameters.clone(), seed).unwrap());
+    // Runs of one group are not independent.
+    let stride = if settings.contains("schedule=ensemble") { 65 } else { 1 };
+    let play = &|seed| play(Simulation::new(parameters.clone(), stride * seed).unwrap());
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
     std::thread::scope(|scope| {
         let share = |n: u64| seeds * n / threads..seeds * (n + 1) / threads;

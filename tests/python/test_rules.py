@@ -26,7 +26,12 @@ def land(shape=(130, 600)):
 
 @pytest.mark.parametrize(
     "world, ranks",
-    [("", 4), ("--boundary walls --neighbours 8", 3), ("--neighbours all", 0)],
+    [
+        ("", 4),
+        ("--boundary walls --neighbours 8", 3),
+        ("--neighbours all", 0),
+        ("--schedule ensemble", 0),
+    ],
 )
 def test_a_habitat_is_stored_and_resumes_without_its_file(world, ranks, stop_at):
     classes = land()
@@ -66,7 +71,7 @@ def test_batch_carries_a_habitat_on(stop_at):
     assert summary(2, f"batch {SEASONAL} -o run.h5")["digest"] == whole["digest"]
 
 
-@pytest.mark.parametrize("schedule", ["parallel", "exact"])
+@pytest.mark.parametrize("schedule", ["parallel", "exact", "ensemble"])
 @pytest.mark.parametrize("name", ["land.npy", "land.csv", "land.png"])
 def test_the_class_of_the_actor_decides(name, schedule):
     classes = land((40, 300))
@@ -174,3 +179,12 @@ def test_a_parameter_displaces_only_its_namesake():
     assert "1 species (A)" in job.stderr
     with h5py.File("run.h5") as file:
         assert dict(file["param"].attrs) == {"birth": 2.2, "swing": 0.1, "year": 100}
+
+
+def test_rings_are_measured_along_their_rows():
+    run(0, "ecology --neighbours 2 --size 300x4 --steps 30 -o run.h5")
+    cells = stored("run.h5")["cells"][-1]
+    left, right = cells[:, :-1], cells[:, 1:]
+    expected = (left != right)[(left > 0) & (right > 0)].mean()
+    last = summary(0, "analyze run.h5")["snapshots"][-1]
+    assert last["unlike"] == pytest.approx(expected) and last["wavelength"] is None

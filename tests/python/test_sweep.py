@@ -171,12 +171,12 @@ def test_kills_at_random_moments_cost_only_the_runs_in_flight(kills):
 def paper_figure(*flags):
     script = ROOT / "scripts/paper-figure.sh"
     words = [script, "2", BINARY, "runs", "figure.svg", *flags]
-    subprocess.run(words, check=True, env=os.environ | {"MPIEXEC_TIMEOUT": "3000"})
+    subprocess.run(words, check=True, env=os.environ | {"MPIEXEC_TIMEOUT": "6000"})
 
 
 def test_the_papers_figure_is_drawn():
-    paper_figure("--runs", "1")
-    for text in ["published, size 100", "size=40", "mobility"]:
+    paper_figure("--runs", "1", "--generations", "20")
+    for text in ["published, size 100", "size=40", "size=200", "mobility"]:
         assert text in Path("figure.svg").read_text()
 
 
@@ -191,7 +191,7 @@ def test_the_published_curve_is_met_at_every_point():
             share = point["one_species"]["share"]
             expected = float(row[f"published, size {size}"])
             print(f"size {size}, {point['values']}: {share}, published {expected}")
-            assert point["runs"] == 500
+            assert point["runs"] == 2000
             assert point["values"] == {"mobility": float(row["mobility"])}
-            # 500 runs give a standard error of at most 0.023.
+            assert point["one_species"]["high"] - point["one_species"]["low"] < 0.07
             assert abs(share - expected) <= 0.11

@@ -67,6 +67,16 @@ def test_a_config_varies_a_class_of_its_habitat():
     assert_replays(rows()[2], replay)
 
 
+def test_a_slash_divides_unless_it_parts_lists():
+    np.save("land.npy", np.tile([1, 2], (16, 8)))
+    axes = "--vary d=1/4,1/2 --vary D=2/4 --vary birth_Rate=-0.5:0.5:3"
+    run(0, f"sweep --runs 1 -o runs.csv {axes} {RULES} --habitat land.npy")
+    assert [list(row.values())[:3] for row in rows()][2:4] == [
+        ["0.25", "0.5", "0.5"],
+        ["0.5", "0.5", "-0.5"],
+    ]
+
+
 @pytest.mark.parametrize(
     "flags, phrase",
     [

@@ -6,7 +6,7 @@ use crate::random::{Purpose, Stream};
 use crate::simd::{MAX_LANES, mix};
 
 /// The attempts that have one salt.
-pub const BATCH: usize = 256;
+pub const BATCH: usize = 128;
 
 /// The numbers of an attempt's draws. The word of `EVENT` picks the neighbour with its low bits, and
 /// its high ones are the shared digits of the event's number. Each run's own digits are from `DIGITS` on.

@@ -2,9 +2,11 @@
 
 use ndarray::ArrayView2;
 
-use super::chances::Chances;
+use super::batch::Batch;
+use super::chances;
+use super::circuit::Circuit;
 use super::clock;
-use super::kernel::{Census, Generation, Scratch};
+use super::kernel::{Census, Generation};
 use super::reference::Reference;
 use super::storage::{Storage, Word};
 use crate::models::ecology::Ecology;
@@ -24,13 +26,13 @@ pub struct Group<W> {
     kernel: Kernel,
     exchange: f64,
     tables: Tables,
-    /// A site's attempts in a generation, and the chances in each class.
-    attempts: f64,
-    chances: Vec<Chances>,
+    /// A site's attempts in a generation. It is not known before the first.
+    attempts: Option<f64>,
+    circuit: Circuit,
     pub storage: Storage<W>,
     /// The classes, from 0. It is empty unless a rate depends on them.
     habitat: Vec<u8>,
-    scratch: Box<Scratch>,
+    batch: Box<Batch>,
 }
 
 /// So many `runs` from a `seed` on, which is a multiple of that number.
@@ -57,27 +59,26 @@ impl<W: Word> Group<W> {
             kernel: ecology.kernel,
             exchange: ecology.exchange,
             tables: Tables::new(&ecology.reactions),
-            attempts: 0.0,
-            chances: Vec::new(),
+            attempts: None,
+            circuit: Circuit::default(),
             storage: Storage::empty(cells, planes(ecology.names.len())),
             habitat: vec![0; if ecology.classes > 1 { cells } else { 0 }],
-            scratch: Box::new(Scratch::new()),
+            batch: Box::new(Batch::new()),
         }
     }
 }
 
 impl<W: Word> Ensemble for Group<W> {
     fn advance(&mut self, generation: u64) {
-        if self.tables.update(generation) || self.chances.is_empty() {
-            self.attempts = fewest_attempts(&self.tables.by_class) + self.exchange;
-            let chances = self
-                .tables
-                .by_class
-                .iter()
-                .map(|own| Chances::new(own, self.exchange, self.attempts));
-            self.chances = chances.collect();
-        }
-        let Self { seed, picker, exchange, attempts, ref chances, ref habitat, .. } = *self;
+        let has_changed = self.tables.update(generation);
+        let attempts = self.attempts.filter(|_| !has_changed).unwrap_or_else(|| {
+            let attempts = fewest_attempts(&self.tables.by_class) + self.exchange;
+            self.circuit = Circuit::new(&self.tables.by_class, self.exchange, attempts);
+            self.batch.fit(&self.circuit);
+            attempts
+        });
+        self.attempts = Some(attempts);
+        let Self { seed, picker, exchange, ref circuit, ref habitat, .. } = *self;
         let batches =
             clock::batches(seed / GROUP, generation, self.storage.sites as f64 * attempts);
         let (storage, first_bit) = (&mut self.storage, (seed % GROUP) as usize);
@@ -85,22 +86,22 @@ impl<W: Word> Ensemble for Group<W> {
             Kernel::Vector(isa) => {
                 isa.run(Generation {
                     storage,
-                    scratch: &mut self.scratch,
+                    batch: &mut self.batch,
                     picker,
-                    chances,
+                    circuit,
                     habitat,
                     first_bit,
                     batches,
                 });
             }
             Kernel::Reference => {
-                let reference = Reference {
-                    picker,
-                    tables: &self.tables.by_class,
-                    habitat,
-                    exchange,
-                    attempts,
-                };
+                let events = self
+                    .tables
+                    .by_class
+                    .iter()
+                    .map(|own| chances::of_events(own, exchange, attempts));
+                let exchange = chances::of_exchange(exchange, attempts);
+                let reference = Reference { picker, events: events.collect(), habitat, exchange };
                 for batch in batches {
                     for run in (0..W::RUNS).filter(|run| self.wanted >> run & 1 == 1) {
                         reference.play(storage, run, first_bit + run, batch);

@@ -3,17 +3,14 @@
 //! In plain form (`reference.rs`), the attempts are played one after another. Those that share no
 //! site commute, so a vector takes as many in a row as are disjoint, which is nearly always its width.
 
-use super::chances::{Chances, Kind, OWN_DIGITS, SHARED_DIGITS};
-use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, DIGITS, PLACE};
+use super::batch::Batch;
+use super::circuit::{ANY, Circuit, Term};
+use super::clock::BATCH;
 use super::storage::{Storage, Word, gather, scatter};
-use crate::models::ecology::multispin::change::any_of;
 use crate::models::ecology::multispin::decode;
-use crate::models::ecology::multispin::units::Units;
-use crate::models::ecology::picks::{Picker, prefetch};
-use crate::simd::mix::Draws;
+use crate::models::ecology::picks::Picker;
 use crate::simd::{MAX_LANES, Vector, Vectorized};
-
-const ROOM: usize = BATCH + MAX_LANES;
+use crate::world::Boundary;
 
 /// Calls a method with the number of planes, and that of the states that they can hold.
 macro_rules! with_planes {
@@ -27,84 +24,12 @@ macro_rules! with_planes {
     };
 }
 
-/// The attempts of a batch.
-#[derive(Clone)]
-pub struct Scratch {
-    sites: [[u64; ROOM]; 2],
-    shared: [u64; ROOM],
-    /// The low bits of the sites, after room for attempts before the first.
-    hashes: [[u16; MAX_LANES + ROOM]; 2],
-    /// Bit d says whether an attempt may share a site with the one d + 1 before it.
-    clashes: [u8; ROOM],
-}
-
-impl Scratch {
-    pub fn new() -> Self {
-        Self {
-            sites: [[0; ROOM]; 2],
-            shared: [0; ROOM],
-            hashes: [[0; MAX_LANES + ROOM]; 2],
-            clashes: [0; ROOM],
-        }
-    }
-
-    #[inline(always)]
-    fn draw<V: Vector, T: bytemuck::NoUninit>(
-        &mut self,
-        picker: Picker,
-        salt: u64,
-        count: usize,
-        cells: &[T],
-    ) {
-        let addresses = &*ADDRESSES;
-        for at in (0..count.min(BATCH).div_ceil(V::LANES)).map(|vector| vector * V::LANES) {
-            let draws = Draws::new(V::load(&addresses[at..]), salt);
-            let [places, words] = draws.words(PLACE);
-            let rest = if picker.neighbours.is_none() { draws.word(AMONG_OTHERS) } else { words };
-            let [site, other] = picker.pick_all(places, words, rest);
-            site.store(&mut self.sites[0][at..]);
-            other.store(&mut self.sites[1][at..]);
-            words.shift_right(64 - SHARED_DIGITS as i32).store(&mut self.shared[at..]);
-            prefetch::<V, T>(cells, [&self.sites[0][at..], &self.sites[1][at..]]);
-        }
-        if V::LANES == 1 {
-            return;
-        }
-        let count = count.next_multiple_of(32).min(BATCH);
-        for (hashes, sites) in self.hashes.iter_mut().zip(&self.sites) {
-            for (hash, &site) in hashes[MAX_LANES..].iter_mut().zip(&sites[..count]) {
-                *hash = site as u16;
-            }
-        }
-        let [first, second] = &self.hashes;
-        for (n, clash) in self.clashes[..count].iter_mut().enumerate() {
-            let (own, mut bits) = ([first[MAX_LANES + n], second[MAX_LANES + n]], 0);
-            for gap in 1..V::LANES {
-                let [a, b] = [first[MAX_LANES + n - gap], second[MAX_LANES + n - gap]];
-                bits |= u16::from((own[0] == a) | (own[0] == b) | (own[1] == a) | (own[1] == b))
-                    << (gap - 1);
-            }
-            *clash = bits as u8;
-        }
-    }
-
-    /// How many attempts from number `at` on share no site, up to a vector's.
-    #[inline(always)]
-    fn disjoint<V: Vector>(&self, at: usize) -> usize {
-        // For each lane, the gaps that stay within the vector.
-        const WITHIN: u64 = 0x7f3f_1f0f_0703_0100;
-        let clashes = u64::from_le_bytes(*self.clashes[at..].first_chunk().expect("there is room"));
-        ((clashes & WITHIN).trailing_zeros() as usize / 8).min(V::LANES)
-    }
-}
-
 /// A generation to play.
 pub struct Generation<'a, W, B> {
     pub storage: &'a mut Storage<W>,
-    pub scratch: &'a mut Scratch,
+    pub batch: &'a mut Batch,
     pub picker: Picker,
-    /// By class.
-    pub chances: &'a [Chances],
+    pub circuit: &'a Circuit,
     /// The class of each site, from 0. It is empty if there is only one.
     pub habitat: &'a [u8],
     /// The bit of the group's draws that the first run has.
@@ -122,67 +47,39 @@ impl<W: Word, B: Iterator<Item = (u64, usize)>> Vectorized for Generation<'_, W,
 impl<W: Word, B: Iterator<Item = (u64, usize)>> Generation<'_, W, B> {
     #[inline(always)]
     fn play<V: Vector, const N: usize, const STATES: usize>(self) {
-        let Self { storage, scratch, picker, chances, habitat, first_bit, batches } = self;
-        let (cells, wall) = (storage.words.as_chunks_mut::<N>().0, V::splat(storage.sites as u64));
-        let (addresses, mut units, mut states) =
-            (&*ADDRESSES, Units::new(), [[V::splat(0); STATES]; 2]);
-        for (salt, count) in batches {
-            scratch.draw::<V, [W; N]>(picker, salt, count, cells);
-            let mut at = 0;
-            while at < count.min(BATCH) {
-                let sites =
-                    [&scratch.sites[0][at..][..V::LANES], &scratch.sites[1][at..][..V::LANES]];
-                let mut zeros =
-                    Draws::new(V::load(&addresses[at..]), salt).words::<OWN_DIGITS>(DIGITS);
-                if W::RUNS < 64 {
-                    for digit in &mut zeros {
-                        *digit = digit.shift_right(first_bit as i32);
-                    }
-                }
-                units.set::<OWN_DIGITS>(&zeros);
+        let Self { storage, batch, picker, circuit, habitat, first_bit, batches } = self;
+        let wall = (picker.lattice.boundary == Boundary::Walls).then_some(storage.sites as u64);
+        let cells = storage.words.as_chunks_mut::<N>().0;
+        // The masks of the neighbours' states, then of any, and then of none.
+        let mut partners = [V::splat(0); 32];
+        partners[usize::from(ANY)] = V::splat(!0);
+        for draws @ (_, count) in batches {
+            batch.pick::<V, [W; N]>(picker, draws, cells);
+            batch.compare::<V>(
+                &circuit.bounds,
+                if W::RUNS < 64 { first_bit as i32 } else { 0 },
+                draws,
+            );
+            batch.mask::<V>(&circuit.masks, habitat, wall, count);
+            let (mut at, count) = (0, count.min(BATCH));
+            while at < count {
+                let mut sites = [[0; MAX_LANES]; 2];
+                sites[0][..V::LANES].copy_from_slice(&batch.sites[0][at..][..V::LANES]);
+                sites[1][..V::LANES].copy_from_slice(&batch.sites[1][at..][..V::LANES]);
                 let before = [
                     gather(cells, |lane| sites[0][lane] as usize),
                     gather(cells, |lane| sites[1][lane] as usize),
                 ];
-                let has_partner = wall.exceeds(V::load(sites[1]));
-                let (shared, mut after) = (V::load(&scratch.shared[at..]), before);
-                decode(&before[1], has_partner, &mut states[1]);
-
-                let (mut classes, mut present) = ([0; MAX_LANES], 1u32);
-                if !habitat.is_empty() {
-                    present = 0;
-                    for (class, &site) in classes.iter_mut().zip(sites[0]) {
-                        *class = habitat[site as usize].into();
-                        present |= 1 << *class;
-                    }
-                }
-                while present != 0 {
-                    let class = present.trailing_zeros() as usize;
-                    present &= present - 1;
-                    let among = match habitat.is_empty() {
-                        true => V::splat(!0),
-                        false => V::splat(1).exceeds(V::load(&classes) ^ V::splat(class as u64)),
-                    };
-                    decode(&before[0], among, &mut states[0]);
-                    react(
-                        &chances[class],
-                        (&units, shared),
-                        among & has_partner,
-                        &states,
-                        &before,
-                        &mut after,
-                    );
-                }
-
-                let lanes = scratch.disjoint::<V>(at).min(count - at);
+                let after = react::<V, N, STATES>(circuit, batch, at, &before, &mut partners);
+                let lanes = batch.disjoint::<V>(at).min(count - at);
                 // With a constant length, the usual case needs no loop.
                 if lanes == V::LANES {
-                    scatter(after[0], cells, sites[0], 0..V::LANES);
-                    scatter(after[1], cells, sites[1], 0..V::LANES);
+                    scatter(after[0], cells, &sites[0], 0..V::LANES);
+                    scatter(after[1], cells, &sites[1], 0..V::LANES);
                     at += V::LANES;
                 } else {
-                    scatter(after[0], cells, sites[0], 0..lanes);
-                    scatter(after[1], cells, sites[1], 0..lanes);
+                    scatter(after[0], cells, &batch.sites[0][at..], 0..lanes);
+                    scatter(after[1], cells, &batch.sites[1][at..], 0..lanes);
                     at += lanes;
                 }
             }
@@ -190,44 +87,41 @@ impl<W: Word, B: Iterator<Item = (u64, usize)>> Generation<'_, W, B> {
     }
 }
 
-/// Applies the events that the runs' numbers choose, whose digits are their `own` and `shared` ones.
+/// What the attempts of a `batch` from number `at` on make of their cells.
 #[inline(always)]
 fn react<V: Vector, const N: usize, const STATES: usize>(
-    chances: &Chances,
-    (own, shared): (&Units<V>, V),
-    can_swap: V,
-    states: &[[V; STATES]; 2],
+    circuit: &Circuit,
+    batch: &Batch,
+    at: usize,
     before: &[[V; N]; 2],
-    after: &mut [[V; N]; 2],
-) {
-    let mut swaps = V::splat(0);
-    if let Some(end) = &chances.exchange {
-        swaps = end.exceeds(own, shared);
+    partners: &mut [V; 32],
+) -> [[V; N]; 2] {
+    let (mut after, mut actors) = (*before, [V::splat(0); STATES]);
+    if circuit.has_exchange {
+        let swaps = V::load(&batch.masks[0][at..]);
         for n in 0..N {
-            let difference = (before[0][n] ^ before[1][n]) & swaps & can_swap;
-            (after[0][n], after[1][n]) = (after[0][n] ^ difference, after[1][n] ^ difference);
+            let difference = (before[0][n] ^ before[1][n]) & swaps;
+            (after[0][n], after[1][n]) = (before[0][n] ^ difference, before[1][n] ^ difference);
         }
     }
-    for Kind { members, events } in &chances.sites {
-        let mut open = V::splat(0);
-        for &state in members {
-            open = open | states[0][usize::from(state) % STATES];
+    decode(&before[0], V::splat(!0), &mut actors);
+    decode(&before[1], V::splat(!0), partners);
+    for term @ Term { mask, members, change, .. } in &circuit.terms {
+        let mut chosen = V::splat(0);
+        // A few actors stay in registers, and need no loop.
+        if STATES <= term.partners.len() {
+            for (&actor, partner) in actors.iter().zip(term.partners) {
+                chosen = chosen | (actor & partners[usize::from(partner) % 32]);
+            }
+        } else {
+            for &[actor, partner] in members {
+                chosen = chosen
+                    | (actors[usize::from(actor) % STATES] & partners[usize::from(partner) % 32]);
+            }
         }
-        open = open & !swaps;
-        for (end, change) in events {
-            let lower = end.exceeds(own, shared);
-            change.apply(open & lower, before, after);
-            open = open & !lower;
-        }
+        change.apply(chosen & V::load(&batch.masks[*mask][at..]), before, &mut after);
     }
-    for Kind { members, events } in &chances.pairs {
-        let mut open = any_of(members, states);
-        for (start, change) in events {
-            let lower = start.exceeds(own, shared);
-            change.apply(open & !lower, before, after);
-            open = open & lower;
-        }
-    }
+    after
 }
 
 /// Finds, for each state, the runs that have a site in it and those that have two.

@@ -4,7 +4,9 @@
 //! and draws its own event at every attempt. So each run, taken alone, is random sequential updating.
 //! A seed names a group, and in its lowest six bits a run of it.
 
+mod batch;
 mod chances;
+mod circuit;
 mod clock;
 mod group;
 mod kernel;

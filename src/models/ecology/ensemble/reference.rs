@@ -1,20 +1,20 @@
 //! The reference implementation of the ensemble: one attempt of one run at a time.
 
-use super::chances::{NUMBERS, OWN_DIGITS, SHARED_DIGITS, width};
+use std::ops::Range;
+
+use super::chances::{OWN_DIGITS, SHARED_DIGITS};
 use super::clock::{ADDRESSES, AMONG_OTHERS, DIGITS, EVENT, PLACE};
 use super::storage::{Storage, Word};
 use crate::models::Transition;
-use crate::models::ecology::events::EventTable;
 use crate::models::ecology::picks::{Picker, scaled};
 use crate::simd::mix::Draws;
 
 pub struct Reference<'a> {
     pub picker: Picker,
-    pub tables: &'a [EventTable],
+    /// By class, each with its numbers.
+    pub events: Vec<Vec<(Transition, Range<u64>)>>,
     pub habitat: &'a [u8],
-    pub exchange: f64,
-    /// Of a site in a generation.
-    pub attempts: f64,
+    pub exchange: Range<u64>,
 }
 
 impl Reference<'_> {
@@ -41,8 +41,20 @@ impl Reference<'_> {
             let number = own << SHARED_DIGITS | word >> (64 - SHARED_DIGITS);
             let pair =
                 (other < size.cells()).then(|| [site, other].map(|own| storage.get(own, run)));
-            let table = &self.tables[usize::from(self.habitat.get(site).copied().unwrap_or(0))];
-            match self.event(table, storage.get(site, run), pair, number) {
+            let (state, class) =
+                (storage.get(site, run), self.habitat.get(site).copied().unwrap_or(0));
+            let swap = pair.map(|[a, b]| {
+                (Transition::Pair { from: [a, b], to: [b, a] }, self.exchange.clone())
+            });
+            let fits = |transition: &Transition| match *transition {
+                Transition::Site { from, .. } => from == state,
+                Transition::Pair { from, .. } => Some(from) == pair,
+            };
+            let mut events = swap.iter().chain(&self.events[usize::from(class)]);
+            match events
+                .find(|(transition, numbers)| numbers.contains(&number) && fits(transition))
+                .map(|own| own.0)
+            {
                 Some(Transition::Site { to, .. }) => storage.set(site, run, to),
                 Some(Transition::Pair { to, .. }) => {
                     storage.set(site, run, to[0]);
@@ -51,31 +63,5 @@ impl Reference<'_> {
                 None => {}
             }
         }
-    }
-
-    fn event(
-        &self,
-        table: &EventTable,
-        state: u8,
-        pair: Option<[u8; 2]>,
-        number: u64,
-    ) -> Option<Transition> {
-        let (mut lowest, mut highest) = (width(self.exchange, self.attempts), NUMBERS);
-        if number < lowest {
-            return pair.map(|[a, b]| Transition::Pair { from: [a, b], to: [b, a] });
-        }
-        let chosen = table.events.iter().find(|event| {
-            match event.transition {
-                Transition::Site { from, .. } if from == state => {
-                    lowest += width(event.rate, self.attempts)
-                }
-                Transition::Pair { from, .. } if Some(from) == pair => {
-                    highest -= width(event.rate, self.attempts)
-                }
-                _ => {}
-            }
-            !(lowest..highest).contains(&number)
-        });
-        chosen.map(|event| event.transition)
     }
 }

@@ -11,7 +11,7 @@ use super::*;
 use crate::settings::{EcologyParameters, Settings};
 use crate::world::Piece;
 
-const SCHEDULES: [&str; 2] = ["schedule=parallel", "schedule=exact"];
+const SCHEDULES: [&str; 3] = ["schedule=parallel", "schedule=exact", "schedule=ensemble"];
 
 /// From words such as `size=8`, of which the later count.
 fn ecology(settings: &str) -> Ecology {

@@ -1,7 +1,14 @@
 //! Each event and its clock, against what can be derived.
 
 use super::*;
+use crate::models::GROUP;
 use crate::testing::{Sample, assert_frequencies};
+
+/// Runs of one group are not independent, so each has its own.
+fn played(ecology: &Ecology, run: u64, start: &Array2<u8>, generations: u64) -> Array2<u8> {
+    let stride = if ecology.schedule == Schedule::Ensemble { GROUP + 1 } else { 1 };
+    super::played(ecology, stride * run, start, generations)
+}
 
 /// A lattice of `background` with `cell` at (`x`, `y`).
 fn lone(size: usize, background: u8, (x, y): (usize, usize), cell: u8) -> Array2<u8> {
@@ -24,8 +31,8 @@ fn a_lone_individual_diffuses_at_the_exchange_rate() {
             [(4, 0.03, 9), (4, 1.3, 3), (8, 0.7, 3), (2, 0.7, 3), (4, 60.0, 1)]
         {
             let side = if exchange > 2.0 { 56 } else { 24 };
-            // The exact schedule has no other way to swap at a high rate, and would take a minute.
-            if exchange > 2.0 && schedule == SCHEDULES[1] {
+            // The exact schedules have no other way to swap at a high rate, and would take a minute.
+            if exchange > 2.0 && schedule != SCHEDULES[0] {
                 continue;
             }
             let settings =

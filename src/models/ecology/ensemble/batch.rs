@@ -1,0 +1,181 @@
+//! A batch of attempts, with all that does not depend on the cells.
+
+use super::chances::{OWN_DIGITS, SHARED_DIGITS};
+use super::circuit::{Bound, Circuit, GIVEN_BOUNDS, Interval, Mask};
+use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, DIGITS, PLACE};
+use crate::models::ecology::multispin::units::Units;
+use crate::models::ecology::picks::{Picker, prefetch};
+use crate::simd::mix::Draws;
+use crate::simd::{MAX_LANES, Vector};
+
+/// So that a vector can begin at any attempt.
+pub const ROOM: usize = BATCH + MAX_LANES;
+
+#[derive(Clone)]
+pub struct Batch {
+    /// Those that act, and those that they pick.
+    pub sites: [[u64; ROOM]; 2],
+    /// As the circuit numbers them.
+    pub masks: Vec<[u64; ROOM]>,
+    /// The runs whose numbers are below each bound.
+    below: Vec<[u64; ROOM]>,
+    shared: [u64; ROOM],
+    classes: [u64; ROOM],
+    /// The low bits of the sites, after room for attempts before the first.
+    hashes: [[u16; MAX_LANES + ROOM]; 2],
+    /// Bit d says whether an attempt may share a site with the one d + 1 before it.
+    clashes: [u8; ROOM],
+}
+
+/// Where each vector begins among so many attempts.
+#[inline(always)]
+fn vectors<V: Vector>(count: usize) -> impl Iterator<Item = usize> {
+    (0..count.min(BATCH).div_ceil(V::LANES)).map(|vector| vector * V::LANES % BATCH)
+}
+
+impl Batch {
+    pub fn new() -> Self {
+        let (hashes, clashes) = ([[0; MAX_LANES + ROOM]; 2], [0; ROOM]);
+        Self {
+            sites: [[0; ROOM]; 2],
+            masks: Vec::new(),
+            below: Vec::new(),
+            shared: [0; ROOM],
+            classes: [0; ROOM],
+            hashes,
+            clashes,
+        }
+    }
+
+    pub fn fit(&mut self, circuit: &Circuit) {
+        self.masks.resize(circuit.masks.len(), [0; ROOM]);
+        self.below.resize(GIVEN_BOUNDS + circuit.bounds.len(), [0; ROOM]);
+        self.below[1] = [!0; ROOM];
+    }
+
+    /// Draws the sites of so many attempts, and has their `cells` fetched.
+    #[inline(always)]
+    pub fn pick<V: Vector, T: bytemuck::NoUninit>(
+        &mut self,
+        picker: Picker,
+        (salt, count): (u64, usize),
+        cells: &[T],
+    ) {
+        let addresses = &*ADDRESSES;
+        // In loops of their own, the constants stay in registers.
+        for at in vectors::<V>(count) {
+            let [places, words] = Draws::new(V::load(&addresses[at..]), salt).words(PLACE);
+            places.store(&mut self.sites[0][at..]);
+            words.store(&mut self.shared[at..]);
+        }
+        if picker.neighbours.is_none() {
+            for at in vectors::<V>(count) {
+                Draws::new(V::load(&addresses[at..]), salt)
+                    .word(AMONG_OTHERS)
+                    .store(&mut self.sites[1][at..]);
+            }
+        }
+        for at in vectors::<V>(count) {
+            let (places, words) = (V::load(&self.sites[0][at..]), V::load(&self.shared[at..]));
+            let [site, other] = picker.pick_all(places, words, V::load(&self.sites[1][at..]));
+            site.store(&mut self.sites[0][at..]);
+            other.store(&mut self.sites[1][at..]);
+        }
+        for at in vectors::<V>(count) {
+            prefetch::<V, T>(cells, [&self.sites[0][at..], &self.sites[1][at..]]);
+        }
+        if V::LANES > 1 {
+            self.find_clashes::<V>(count.next_multiple_of(32).min(BATCH));
+        }
+    }
+
+    #[inline(always)]
+    fn find_clashes<V: Vector>(&mut self, count: usize) {
+        for (hashes, sites) in self.hashes.iter_mut().zip(&self.sites) {
+            for (hash, &site) in hashes[MAX_LANES..].iter_mut().zip(&sites[..count]) {
+                *hash = site as u16;
+            }
+        }
+        let [first, second] = &self.hashes;
+        for (n, clash) in self.clashes[..count].iter_mut().enumerate() {
+            let (own, mut bits) = ([first[MAX_LANES + n], second[MAX_LANES + n]], 0);
+            for gap in 1..V::LANES {
+                let [a, b] = [first[MAX_LANES + n - gap], second[MAX_LANES + n - gap]];
+                bits |= u16::from((own[0] == a) | (own[0] == b) | (own[1] == a) | (own[1] == b))
+                    << (gap - 1);
+            }
+            *clash = bits as u8;
+        }
+    }
+
+    /// How many attempts from number `at` on share no site, up to a vector's.
+    #[inline(always)]
+    pub fn disjoint<V: Vector>(&self, at: usize) -> usize {
+        // For each lane, the gaps that stay within the vector.
+        const WITHIN: u64 = 0x7f3f_1f0f_0703_0100;
+        let clashes = u64::from_le_bytes(*self.clashes[at..].first_chunk().expect("there is room"));
+        ((clashes & WITHIN).trailing_zeros() as usize / 8).min(V::LANES)
+    }
+
+    /// Draws the runs' numbers, from the `first_bit` of the group's on, and compares them with the `bounds`.
+    #[inline(always)]
+    pub fn compare<V: Vector>(
+        &mut self,
+        bounds: &[Bound],
+        first_bit: i32,
+        (salt, count): (u64, usize),
+    ) {
+        let (addresses, mut units) = (&*ADDRESSES, Units::new());
+        for at in vectors::<V>(if bounds.is_empty() { 0 } else { count }) {
+            let zeros = Draws::new(V::load(&addresses[at..]), salt).words::<OWN_DIGITS>(DIGITS);
+            units.set::<OWN_DIGITS>(&zeros);
+            let shared = V::load(&self.shared[at..]).shift_right(64 - SHARED_DIGITS as i32);
+            for (bound, below) in bounds.iter().zip(&mut self.below[GIVEN_BOUNDS..]) {
+                let lower =
+                    units.below::<OWN_DIGITS>(&bound.own, V::splat(bound.shared).exceeds(shared));
+                lower.shift_right(first_bit).store(&mut below[at..]);
+            }
+        }
+    }
+
+    /// Works out the `masks`. `habitat` has the classes, if there are several, and `wall` is the site behind any.
+    #[inline(always)]
+    pub fn mask<V: Vector>(
+        &mut self,
+        masks: &[Mask],
+        habitat: &[u8],
+        wall: Option<u64>,
+        count: usize,
+    ) {
+        if !habitat.is_empty() {
+            for (class, &site) in self.classes.iter_mut().zip(&self.sites[0][..count]) {
+                *class = habitat[site as usize].into();
+            }
+        }
+        for (Mask { intervals, needs_partner }, runs) in masks.iter().zip(&mut self.masks) {
+            for (number, &Interval { class, bounds: [start, end] }) in intervals.iter().enumerate()
+            {
+                let (start, end) = (&self.below[start], &self.below[end]);
+                if number == 0 && habitat.is_empty() {
+                    for at in vectors::<V>(count) {
+                        (V::load(&end[at..]) & !V::load(&start[at..])).store(&mut runs[at..]);
+                    }
+                    continue;
+                }
+                let kept = V::splat(if number == 0 { 0 } else { !0 });
+                for at in vectors::<V>(count) {
+                    let is_of_class =
+                        V::splat(1).exceeds(V::load(&self.classes[at..]) ^ V::splat(class.into()));
+                    let more = V::load(&end[at..]) & !V::load(&start[at..]) & is_of_class;
+                    ((V::load(&runs[at..]) & kept) | more).store(&mut runs[at..]);
+                }
+            }
+            if let Some(wall) = wall.filter(|_| *needs_partner) {
+                for at in vectors::<V>(count) {
+                    (V::load(&runs[at..]) & V::splat(wall).exceeds(V::load(&self.sites[1][at..])))
+                        .store(&mut runs[at..]);
+                }
+            }
+        }
+    }
+}
