@@ -129,6 +129,8 @@ projection: build
 pictures: build
 	$(BINARY) ecology --seed 1 --generations 1500 --snapshot-every 500 --quiet --force -o $(TARGET)/spirals.h5
 	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
+	scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/threshold.toml --quiet --force -o $(TARGET)/threshold.csv
+	$(BINARY) plot $(TARGET)/threshold.csv --panel survival --width 1000 --force -o docs/threshold.png
 
 # The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 64".
 # That is played afresh, and leaves the manual's picture alone.

@@ -62,6 +62,7 @@ fn rows() -> Vec<Row> {
         ("grid --size 15", 12_000, 100_000),
         ("ecology --size 40 --mobility 1e-4", 100, 1600),
         ("ecology --size 100 --mobility 1e-4", 20, 10_000),
+        ("ecology --size 40 --mobility 1e-4 --schedule ensemble", 2048, 1600),
     ] {
         let command = format!("sweep --runs {runs} -o runs.csv {flags} --steps {steps}");
         for ranks in [1, 2] {

@@ -11,6 +11,7 @@ struct Avx2(__m256i);
 
 instruction_set!(Avx2, is_x86_feature_detected, features: "avx2", "popcnt");
 bitwise_operators!(Avx2, _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256);
+multiplication!(__m256i, ymm_reg, "avx2");
 
 impl Vector for Avx2 {
     const LANES: usize = 4;
@@ -63,6 +64,10 @@ impl Vector for Avx2 {
 
         fn multiply_low(self, other: Self) -> Self {
             Self(_mm256_mul_epu32(self.0, other.0))
+        }
+
+        fn multiply_by(self, factor: u32) -> Self {
+            Self(multiply(self.0, Self::splat(factor.into()).0))
         }
 
         fn swap_halves(self) -> Self {

@@ -11,6 +11,7 @@ struct Avx512(__m512i);
 
 instruction_set!(Avx512, is_x86_feature_detected, features: "avx512f", "avx512bw", "popcnt");
 bitwise_operators!(Avx512, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
+multiplication!(__m512i, zmm_reg, "avx512f");
 
 impl Vector for Avx512 {
     const LANES: usize = 8;
@@ -63,6 +64,10 @@ impl Vector for Avx512 {
 
         fn multiply_low(self, other: Self) -> Self {
             Self(_mm512_mul_epu32(self.0, other.0))
+        }
+
+        fn multiply_by(self, factor: u32) -> Self {
+            Self(multiply(self.0, Self::splat(factor.into()).0))
         }
 
         fn swap_halves(self) -> Self {

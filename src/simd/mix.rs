@@ -34,7 +34,7 @@ pub fn place(number: u64) -> u64 {
 
 /// The random words of one vector of places in one pass.
 #[derive(Clone, Copy)]
-pub struct Draws<V>(V);
+pub struct Draws<V>(pub V);
 
 impl<V: Vector> Draws<V> {
     #[inline(always)]

@@ -44,6 +44,30 @@ macro_rules! intrinsics {
     )*};
 }
 
+/// Defines `multiply` as one `vpmuludq`. Out of an intrinsic, the compiler moves a factor's widening
+/// before the loop, forgets that its high half is 0, and multiplies twice.
+#[cfg(target_arch = "x86_64")]
+macro_rules! multiplication {
+    ($type:ty, $register:ident, $feature:literal) => {
+        #[inline]
+        #[target_feature(enable = $feature)]
+        fn multiply(a: $type, b: $type) -> $type {
+            let product;
+            // SAFETY: it touches only these registers, and the function has the instruction.
+            unsafe {
+                std::arch::asm!(
+                    "vpmuludq {}, {}, {}",
+                    lateout($register) product,
+                    in($register) a,
+                    in($register) b,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            product
+        }
+    };
+}
+
 /// Implements the bitwise operators of a vector type from three functions on its inner type.
 macro_rules! bitwise_operators {
     ($vector:ident, $and:path, $or:path, $xor:path) => {
@@ -124,6 +148,12 @@ pub trait Vector:
 
     /// The full product of each word's low half with that of `other`.
     fn multiply_low(self, other: Self) -> Self;
+
+    /// The same with one `factor` that is not a constant.
+    #[inline(always)]
+    fn multiply_by(self, factor: u32) -> Self {
+        self.multiply_low(Self::splat(factor.into()))
+    }
 
     fn swap_halves(self) -> Self;
 
@@ -243,7 +273,7 @@ mod tests {
                     a.shift_each_right(bits),
                 ];
                 let others = [
-                    a.multiply_low(b),
+                    a.multiply_low(b) ^ c.multiply_by(0x8765_4321),
                     a.swap_halves(),
                     a.shift_right(1).exceeds(b.shift_right(1)) ^ bits.exceeds(bits),
                     a.add_halves(b),

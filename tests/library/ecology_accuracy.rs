@@ -105,7 +105,12 @@ slow_cases! {
 #[ignore = "slow: make validate"]
 fn at_exchange_60() {
     assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 300, 0.02);
-    assert_agreement("exchange=60", "accuracy=3", 768, STEADY, 40, 0.02);
+}
+
+#[test]
+#[ignore = "slow: make validate"]
+fn at_exchange_60_in_the_steady_state() {
+    assert_agreement("exchange=60", "accuracy=3", 512, STEADY, 120, 0.02);
 }
 
 #[test]

@@ -35,7 +35,7 @@ pub struct Picker {
 /// The number below `bound` that each of the low `halves` stands for.
 #[inline(always)]
 pub fn scaled<V: Vector>(halves: V, bound: usize) -> V {
-    halves.multiply_low(V::splat(bound as u64)).shift_right(32)
+    halves.multiply_by(bound as u32).shift_right(32)
 }
 
 /// A negative `term`, for the low half of a word.
@@ -63,19 +63,25 @@ impl Picker {
         [site, beside.map_or(size.cells(), |(x, y)| y * size.width + x)]
     }
 
+    /// Whether it is the usual case: a torus, and not well mixed.
+    pub fn is_plain(self) -> bool {
+        self.lattice.boundary == Boundary::Periodic && self.neighbours.is_some()
+    }
+
     /// The same for a vector. The halves of the `places` are [`scaled`] to x and y, and the low ones of
-    /// `rest` to the number among the others.
+    /// `rest` to the number among the others. If it `IS_PLAIN`, the other cases are compiled away.
     #[inline(always)]
-    pub fn pick_all<V: Vector>(self, places: V, words: V, rest: V) -> [V; 2] {
+    pub fn pick_all<V: Vector, const IS_PLAIN: bool>(self, places: V, words: V, rest: V) -> [V; 2] {
         let Lattice { size, boundary } = self.lattice;
         let (x, y) = (scaled(places, size.width), scaled(places.swap_halves(), size.height));
-        let (width, one) = (V::splat(size.width as u64), V::splat(1));
-        let site = y.multiply_low(width).add_halves(x);
-        let Some(count) = self.neighbours else {
+        let (width, one) = (size.width as u32, V::splat(1));
+        let site = y.multiply_by(width).add_halves(x);
+        let count = self.neighbours.unwrap_or(1);
+        if !IS_PLAIN && self.neighbours.is_none() {
             let number = scaled(rest, size.cells() - 1);
             return [site, number.add_halves(!site.exceeds(number) & one)];
-        };
-        let bits = (words & V::splat(count as u64 - 1)).shift_left(1);
+        }
+        let bits = (words & V::splat(count as u64 - 1) & V::splat(7)).shift_left(1);
         let (mut to, mut has_crossed) = ([x, y], V::splat(0));
         for (axis, side) in [size.width, size.height].into_iter().enumerate() {
             // From 0 for one before the first cell, to one more than the side.
@@ -86,18 +92,24 @@ impl Picker {
             to[axis] = next.add_halves(minus(1)).add_halves(around);
             has_crossed = has_crossed | is_before | is_beyond;
         }
-        let other = to[1].multiply_low(width).add_halves(to[0]);
+        let other = to[1].multiply_by(width).add_halves(to[0]);
         match boundary {
-            Boundary::Walls => [site, has_crossed.select(V::splat(size.cells() as u64), other)],
-            Boundary::Periodic => [site, other],
+            Boundary::Walls if !IS_PLAIN => {
+                [site, has_crossed.select(V::splat(size.cells() as u64), other)]
+            }
+            _ => [site, other],
         }
     }
+}
+
+pub fn is_cached<T>(cells: &[T]) -> bool {
+    size_of_val(cells) <= CACHED_BYTES
 }
 
 /// Asks for the `cells` at a vector's `sites`, unless the cache holds them all.
 #[inline(always)]
 pub fn prefetch<V: Vector, T: bytemuck::NoUninit>(cells: &[T], sites: [&[u64]; 2]) {
-    if size_of_val(cells) > CACHED_BYTES {
+    if !is_cached(cells) {
         for sites in sites {
             for &site in &sites[..V::LANES] {
                 if let Some(cell) = cells.get(site as usize) {

@@ -3,13 +3,16 @@
 use super::chances::{OWN_DIGITS, SHARED_DIGITS};
 use super::circuit::{Bound, Circuit, GIVEN_BOUNDS, Interval, Mask};
 use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, DIGITS, PLACE};
+use super::storage::Word;
 use crate::models::ecology::multispin::units::Units;
-use crate::models::ecology::picks::{Picker, prefetch};
+use crate::models::ecology::picks::{Picker, is_cached, prefetch};
 use crate::simd::mix::Draws;
 use crate::simd::{MAX_LANES, Vector};
 
 /// So that a vector can begin at any attempt.
 pub const ROOM: usize = BATCH + MAX_LANES;
+
+const MARKS: usize = 4096;
 
 #[derive(Clone)]
 pub struct Batch {
@@ -19,12 +22,16 @@ pub struct Batch {
     pub masks: Vec<[u64; ROOM]>,
     /// The runs whose numbers are below each bound.
     below: Vec<[u64; ROOM]>,
+    draws: [u64; ROOM],
     shared: [u64; ROOM],
     classes: [u64; ROOM],
     /// The low bits of the sites, after room for attempts before the first.
     hashes: [[u16; MAX_LANES + ROOM]; 2],
     /// Bit d says whether an attempt may share a site with the one d + 1 before it.
     clashes: [u8; ROOM],
+    /// By the low bits of a site, the `stamp` of the last batch that may have filled it.
+    marks: [u8; MARKS],
+    stamp: u8,
 }
 
 /// Where each vector begins among so many attempts.
@@ -40,7 +47,10 @@ impl Batch {
             sites: [[0; ROOM]; 2],
             masks: Vec::new(),
             below: Vec::new(),
+            draws: [0; ROOM],
             shared: [0; ROOM],
+            marks: [0; MARKS],
+            stamp: 0,
             classes: [0; ROOM],
             hashes,
             clashes,
@@ -64,33 +74,70 @@ impl Batch {
         let addresses = &*ADDRESSES;
         // In loops of their own, the constants stay in registers.
         for at in vectors::<V>(count) {
-            let [places, words] = Draws::new(V::load(&addresses[at..]), salt).words(PLACE);
+            let draws = Draws::new(V::load(&addresses[at..]), salt);
+            let [places, words] = draws.words(PLACE);
+            draws.0.store(&mut self.draws[at..]);
             places.store(&mut self.sites[0][at..]);
             words.store(&mut self.shared[at..]);
         }
-        if picker.neighbours.is_none() {
-            for at in vectors::<V>(count) {
-                Draws::new(V::load(&addresses[at..]), salt)
-                    .word(AMONG_OTHERS)
-                    .store(&mut self.sites[1][at..]);
-            }
+        match picker.is_plain() {
+            true => self.locate::<V, true>(picker, count),
+            false => self.locate::<V, false>(picker, count),
         }
-        for at in vectors::<V>(count) {
-            let (places, words) = (V::load(&self.sites[0][at..]), V::load(&self.shared[at..]));
-            let [site, other] = picker.pick_all(places, words, V::load(&self.sites[1][at..]));
-            site.store(&mut self.sites[0][at..]);
-            other.store(&mut self.sites[1][at..]);
-        }
-        for at in vectors::<V>(count) {
+        for at in vectors::<V>(if is_cached(cells) { 0 } else { count }) {
             prefetch::<V, T>(cells, [&self.sites[0][at..], &self.sites[1][at..]]);
-        }
-        if V::LANES > 1 {
-            self.find_clashes::<V>(count.next_multiple_of(32).min(BATCH));
         }
     }
 
     #[inline(always)]
-    fn find_clashes<V: Vector>(&mut self, count: usize) {
+    fn locate<V: Vector, const IS_PLAIN: bool>(&mut self, picker: Picker, count: usize) {
+        for at in vectors::<V>(count) {
+            let (places, words) = (V::load(&self.sites[0][at..]), V::load(&self.shared[at..]));
+            let rest = match picker.neighbours {
+                None if !IS_PLAIN => Draws(V::load(&self.draws[at..])).word(AMONG_OTHERS),
+                _ => words,
+            };
+            let [site, other] = picker.pick_all::<V, IS_PLAIN>(places, words, rest);
+            site.store(&mut self.sites[0][at..]);
+            other.store(&mut self.sites[1][at..]);
+        }
+    }
+
+    /// For a model in which an empty site does nothing, leaves out the attempts of sites that are sure
+    /// to be empty in all the `runs`. Returns how many are left.
+    #[inline(always)]
+    pub fn skip_empty<W: Word, const N: usize>(
+        &mut self,
+        cells: &[[W; N]],
+        runs: u64,
+        count: usize,
+    ) -> usize {
+        self.stamp = self.stamp.wrapping_add(1);
+        let (stamp, mut kept, mut left) = (self.stamp, [0; BATCH], 0);
+        for (number, (&site, &other)) in
+            (0..).zip(self.sites[0][..count].iter().zip(&self.sites[1]))
+        {
+            let occupied =
+                cells[site as usize].into_iter().fold(0, |all, word| all | word.into()) & runs;
+            let may_act = (occupied != 0) | (self.marks[site as usize % MARKS] == stamp);
+            let mark = &mut self.marks[other as usize % MARKS];
+            *mark = std::hint::select_unpredictable(may_act, stamp, *mark);
+            kept[left % BATCH] = number;
+            left += usize::from(may_act);
+        }
+        for (to, from) in kept[..left].iter().map(|&own: &u8| usize::from(own) % BATCH).enumerate()
+        {
+            let [sites, others] = &mut self.sites;
+            for list in [sites, others, &mut self.draws, &mut self.shared] {
+                list[to] = list[from];
+            }
+        }
+        left
+    }
+
+    #[inline(always)]
+    pub fn find_clashes<V: Vector>(&mut self, count: usize) {
+        let count = if V::LANES > 1 { count.next_multiple_of(32).min(BATCH) } else { 0 };
         for (hashes, sites) in self.hashes.iter_mut().zip(&self.sites) {
             for (hash, &site) in hashes[MAX_LANES..].iter_mut().zip(&sites[..count]) {
                 *hash = site as u16;
@@ -119,15 +166,10 @@ impl Batch {
 
     /// Draws the runs' numbers, from the `first_bit` of the group's on, and compares them with the `bounds`.
     #[inline(always)]
-    pub fn compare<V: Vector>(
-        &mut self,
-        bounds: &[Bound],
-        first_bit: i32,
-        (salt, count): (u64, usize),
-    ) {
-        let (addresses, mut units) = (&*ADDRESSES, Units::new());
+    pub fn compare<V: Vector>(&mut self, bounds: &[Bound], first_bit: i32, count: usize) {
+        let mut units = Units::new();
         for at in vectors::<V>(if bounds.is_empty() { 0 } else { count }) {
-            let zeros = Draws::new(V::load(&addresses[at..]), salt).words::<OWN_DIGITS>(DIGITS);
+            let zeros = Draws(V::load(&self.draws[at..])).words::<OWN_DIGITS>(DIGITS);
             units.set::<OWN_DIGITS>(&zeros);
             let shared = V::load(&self.shared[at..]).shift_right(64 - SHARED_DIGITS as i32);
             for (bound, below) in bounds.iter().zip(&mut self.below[GIVEN_BOUNDS..]) {

@@ -12,6 +12,7 @@ use crate::models::Transition;
 use crate::models::ecology::events::EventTable;
 use crate::models::ecology::multispin::change::{Change, Source, sources};
 use crate::models::ecology::multispin::units::Threshold;
+use crate::world::EMPTY;
 
 /// Beside the states of a neighbour, a term may ask for any, or be for nobody.
 pub const ANY: u8 = 16;
@@ -56,6 +57,8 @@ pub struct Circuit {
     pub masks: Vec<Mask>,
     /// If so, the first mask is that of exchange.
     pub has_exchange: bool,
+    /// Whether an attempt of an empty site can change anything.
+    pub has_empty_actors: bool,
     pub terms: Vec<Term>,
 }
 
@@ -87,6 +90,8 @@ impl Circuit {
                 events.entry(transition).or_default().push(interval(class, numbers));
             }
         }
+        let has_empty_actors =
+            exchange > 0.0 || events.keys().any(|own| own.sides()[0][0] == EMPTY);
         let mut alike = BTreeMap::<(usize, [Source; 2]), Vec<Vec<[u8; 2]>>>::new();
         for (transition, intervals) in events {
             let (member, sources) = match transition {
@@ -120,6 +125,7 @@ impl Circuit {
             bounds: in_order(bounds).skip(GIVEN_BOUNDS).map(bound).collect(),
             masks: in_order(masks).collect(),
             has_exchange: exchange > 0.0,
+            has_empty_actors,
             terms: terms.collect(),
         }
     }

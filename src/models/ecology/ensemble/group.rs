@@ -78,7 +78,7 @@ impl<W: Word> Ensemble for Group<W> {
             attempts
         });
         self.attempts = Some(attempts);
-        let Self { seed, picker, exchange, ref circuit, ref habitat, .. } = *self;
+        let Self { seed, picker, exchange, wanted, ref circuit, ref habitat, .. } = *self;
         let batches =
             clock::batches(seed / GROUP, generation, self.storage.sites as f64 * attempts);
         let (storage, first_bit) = (&mut self.storage, (seed % GROUP) as usize);
@@ -91,6 +91,7 @@ impl<W: Word> Ensemble for Group<W> {
                     circuit,
                     habitat,
                     first_bit,
+                    wanted,
                     batches,
                 });
             }
@@ -103,7 +104,7 @@ impl<W: Word> Ensemble for Group<W> {
                 let exchange = chances::of_exchange(exchange, attempts);
                 let reference = Reference { picker, events: events.collect(), habitat, exchange };
                 for batch in batches {
-                    for run in (0..W::RUNS).filter(|run| self.wanted >> run & 1 == 1) {
+                    for run in (0..W::RUNS).filter(|run| wanted >> run & 1 == 1) {
                         reference.play(storage, run, first_bit + run, batch);
                     }
                 }

@@ -34,6 +34,8 @@ pub struct Generation<'a, W, B> {
     pub habitat: &'a [u8],
     /// The bit of the group's draws that the first run has.
     pub first_bit: usize,
+    /// The runs that must come out right.
+    pub wanted: u64,
     pub batches: B,
 }
 
@@ -47,7 +49,8 @@ impl<W: Word, B: Iterator<Item = (u64, usize)>> Vectorized for Generation<'_, W,
 impl<W: Word, B: Iterator<Item = (u64, usize)>> Generation<'_, W, B> {
     #[inline(always)]
     fn play<V: Vector, const N: usize, const STATES: usize>(self) {
-        let Self { storage, batch, picker, circuit, habitat, first_bit, batches } = self;
+        let Self { storage, batch, picker, circuit, habitat, first_bit, wanted, batches } = self;
+        let mut is_sparse = !circuit.has_empty_actors;
         let wall = (picker.lattice.boundary == Boundary::Walls).then_some(storage.sites as u64);
         let cells = storage.words.as_chunks_mut::<N>().0;
         // The masks of the neighbours' states, then of any, and then of none.
@@ -55,10 +58,14 @@ impl<W: Word, B: Iterator<Item = (u64, usize)>> Generation<'_, W, B> {
         partners[usize::from(ANY)] = V::splat(!0);
         for draws @ (_, count) in batches {
             batch.pick::<V, [W; N]>(picker, draws, cells);
+            // It pays where most sites are empty, as in a group's last few runs. A generation's first batch tells.
+            let count = if is_sparse { batch.skip_empty(cells, wanted, count) } else { count };
+            is_sparse &= count < BATCH * 5 / 8;
+            batch.find_clashes::<V>(count);
             batch.compare::<V>(
                 &circuit.bounds,
                 if W::RUNS < 64 { first_bit as i32 } else { 0 },
-                draws,
+                count,
             );
             batch.mask::<V>(&circuit.masks, habitat, wall, count);
             let (mut at, count) = (0, count.min(BATCH));

@@ -18,13 +18,18 @@ proptest! {
         size in prop::sample::select(vec!["3x3", "5x4", "31x7", "3x90", "40x40", "22000x3"]),
         neighbours in prop::sample::select(vec!["2", "4", "8", "all"]),
         boundary in prop::sample::select(vec!["periodic", "walls"]),
-        exchange in prop::sample::select(vec![0.0, 0.7]),
-        tables in prop_oneof![random_tables(2..=4, 1..4usize), random_tables(5..=16, 1..3usize)],
+        exchange in prop::sample::select(vec![0.0, 0.0, 0.7]),
+        mut tables in prop_oneof![random_tables(2..=4, 1..4usize), random_tables(5..=16, 1..3usize)],
+        is_sparse: bool,
     ) {
+        for table in tables.iter_mut().filter(|_| is_sparse) {
+            table.events.retain(|event| event.transition.sides()[0][0] > 0);
+        }
         let settings = format!("schedule=ensemble size={size} neighbours={neighbours} boundary={boundary} exchange={exchange}");
         let (states, ecology) = (tables[0].states, with_tables(&settings, tables));
         // Some states are rare, so that the census has something to find.
-        let weights = Vec::from_iter((0..states).map(|state| if state % 2 == 0 { 1 } else { 20 }));
+        let mut weights = Vec::from_iter((0..states).map(|state| if state % 2 == 0 { 1 } else { 20 }));
+        weights[0] += usize::from(is_sparse) * 100 * states;
         let start = |run: u64| random_cells(ecology.lattice.size, run, &weights);
         let with = |kernel| Ecology { kernel, ..ecology.clone() };
         let (run, alone) = ((seed % GROUP) as usize, played(&with(Kernel::Reference), seed, &start(seed), 2));

@@ -76,7 +76,7 @@ struct AtOnce<'a> {
 /// The words in which [`Draws::below`] would reject the low half.
 #[inline(always)]
 fn rejected<V: Vector>(halves: V, (bound, least): (u32, u32)) -> V {
-    let fraction = halves.multiply_low(V::splat(bound.into())) & V::splat(u32::MAX.into());
+    let fraction = halves.multiply_by(bound) & V::splat(u32::MAX.into());
     V::splat(least.into()).exceeds(fraction)
 }
 
@@ -99,10 +99,21 @@ fn split<const N: usize>(
 impl Vectorized for AtOnce<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
+        if self.attempts.picker.is_plain() {
+            self.draw::<V, true>()
+        } else {
+            self.draw::<V, false>()
+        }
+    }
+}
+
+impl AtOnce<'_> {
+    #[inline(always)]
+    fn draw<V: Vector, const IS_PLAIN: bool>(self) {
         let Self { attempts, stream, position, count, cells, is_done } = self;
         let Attempts { picker, sequence, sites, others, words, .. } = attempts;
         let (size, each) = (picker.lattice.size, if picker.neighbours.is_some() { 4 } else { 5 });
-        let whole = count.next_multiple_of(V::LANES);
+        let (picker, whole) = (*picker, count.next_multiple_of(V::LANES));
         let halves = sequence.read::<V>(stream, position, each * whole);
         match picker.neighbours {
             Some(_) => split::<4>(halves, sites, words, |_, _| {}),
@@ -114,10 +125,10 @@ impl Vectorized for AtOnce<'_> {
         for at in (0..whole / V::LANES).map(|vector| vector * V::LANES) {
             let (places, more) = (V::load(&sites[at..]), V::load(&others[at..]));
             doubt = doubt | rejected(places, across) | rejected(places.swap_halves(), down);
-            if picker.neighbours.is_none() {
+            if !IS_PLAIN && picker.neighbours.is_none() {
                 doubt = doubt | rejected(more, rest);
             }
-            let [site, other] = picker.pick_all(places, V::load(&words[at..]), more);
+            let [site, other] = picker.pick_all::<V, IS_PLAIN>(places, V::load(&words[at..]), more);
             site.store(&mut sites[at..]);
             other.store(&mut others[at..]);
             prefetch::<V, _>(cells, [&sites[at..], &others[at..]]);
