@@ -41,14 +41,17 @@ pub fn half_width(groups: impl Iterator<Item = [f64; 2]> + Clone) -> Option<f64>
 }
 
 /// What takes the place of the [`QUANTILE`] for the share of runs that count. Each group is given as
-/// how many do, and of how many.
-pub fn quantile_of_share(groups: impl Iterator<Item = [f64; 2]> + Clone) -> f64 {
+/// how many do, and of how many. If all runs count or none, their groups tell nothing, and it is `otherwise`.
+pub fn quantile_of_share(
+    groups: impl Iterator<Item = [f64; 2]> + Clone,
+    otherwise: impl FnOnce() -> f64,
+) -> f64 {
     let [count, runs] =
         groups.clone().fold([0.0; 2], |all, own| [all[0] + own[0], all[1] + own[1]]);
     let error = (count * (runs - count) / runs.powi(3)).sqrt();
     match half_width(groups) {
         Some(half) if error > 0.0 => (half / error).max(QUANTILE),
-        Some(_) => QUANTILE,
+        Some(_) => otherwise().max(QUANTILE),
         // At worst, all the runs are one.
         None => QUANTILE * runs.max(1.0).sqrt(),
     }

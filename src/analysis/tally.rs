@@ -127,7 +127,18 @@ impl Tally {
     /// Each part is a count and a total, for one of the [`Tally::sums`].
     fn quantile(&self, parts: &[[u64; 2]]) -> f64 {
         let parts = parts.iter().map(|own| own.map(|number| number as f64));
-        self.groups().map_or(QUANTILE, |_| groups::quantile_of_share(parts))
+        self.groups()
+            .map_or(QUANTILE, |_| groups::quantile_of_share(parts, || self.widest_quantile()))
+    }
+
+    /// That of the mean in which the runs of a group are most alike. If all ends are the same, a group may be one run.
+    fn widest_quantile(&self) -> f64 {
+        let of_mean = |index| {
+            let (mean, error) = (self.mean(index), self.independent_error(index));
+            Some((mean.high? - mean.mean) / error).filter(|_| error > 0.0)
+        };
+        let at_worst = QUANTILE * (self.runs() as f64 / self.places.len() as f64).sqrt();
+        (0..self.origins.len()).filter_map(of_mean).reduce(f64::max).unwrap_or(at_worst)
     }
 
     fn share_of_parts(&self, parts: &[[u64; 2]]) -> Share {
@@ -182,21 +193,33 @@ impl Tally {
         (species + 1 < self.origins.len()).then(|| self.mean(species + 1))
     }
 
-    fn mean(&self, index: usize) -> Mean {
-        let parts = self
-            .sums
+    /// For each of the [`Tally::sums`], that of one of their values, and its runs.
+    fn values(&self, index: usize) -> impl Iterator<Item = [f64; 2]> + Clone {
+        self.sums
             .iter()
-            .map(|own| [own.values.get(index).copied().unwrap_or(0.0), own.runs as f64]);
+            .map(move |own| [own.values.get(index).copied().unwrap_or(0.0), own.runs as f64])
+    }
+
+    fn average(&self, index: usize) -> f64 {
+        self.values(index).map(|own| own[0]).sum::<f64>() / self.runs() as f64
+    }
+
+    /// The standard error of a mean, were the runs independent.
+    fn independent_error(&self, index: usize) -> f64 {
         let runs = self.runs() as f64;
-        let mean = parts.clone().map(|own| own[0]).sum::<f64>() / runs;
-        let variance =
-            (self.squares[index] - runs * (mean - self.origins[index]).powi(2)) / (runs - 1.0);
+        let squares =
+            self.squares[index] - runs * (self.average(index) - self.origins[index]).powi(2);
+        (squares.max(0.0) / (runs - 1.0) / runs).sqrt()
+    }
+
+    fn mean(&self, index: usize) -> Mean {
+        let (mean, runs) = (self.average(index), self.runs() as f64);
         let independent =
-            (runs > 1.0).then(|| groups::student(runs - 1.0) * (variance.max(0.0) / runs).sqrt());
+            (runs > 1.0).then(|| groups::student(runs - 1.0) * self.independent_error(index));
         let half = match self.groups() {
-            Some(_) => {
-                groups::half_width(parts).zip(independent).map(|(own, least)| own.max(least))
-            }
+            Some(_) => groups::half_width(self.values(index))
+                .zip(independent)
+                .map(|(own, least)| own.max(least)),
             None => independent,
         };
         Mean { mean, low: half.map(|own| (mean - own).max(0.0)), high: half.map(|own| mean + own) }
@@ -234,6 +257,20 @@ mod tests {
         {
             let Share { low, high, .. } = Share::of(count, total, QUANTILE);
             assert_eq!(format!("{low:.4} {high:.4}"), expected);
+        }
+    }
+
+    #[test]
+    fn groups_of_equal_runs_count_as_one_run_each_even_if_none_wins() {
+        for spread in [0, 1] {
+            let mut tally = Tally::default();
+            for run in 0..640 {
+                tally.add(
+                    &RunState { counts: vec![5 + spread * (run / 64), 5], ..RunState::default() },
+                    Some(run / 64),
+                );
+            }
+            assert!(tally.one_species().high >= Share::of(0, 10, QUANTILE).high - 1e-9);
         }
     }
 

@@ -78,10 +78,10 @@ fn digests_are_pinned() {
         ("--stream-version 1", "2c203167b6782e8b"),
         (&format!("{MANY} --stream-version 1"), "4fd5112cbe303488"),
         ("--schedule exact", "2ab62bbf7198df44"),
-        ("--death 0.2 --mutation 0.01 --boundary walls", "A"),
-        ("--neighbours 2 --exchange 9", "B"),
-        ("--neighbours all --death 0.2", "C"),
-        ("--schedule ensemble --death 0.2", "D"),
+        ("--death 0.2 --mutation 0.01 --boundary walls", "3310ff34e22ed8a2"),
+        ("--neighbours 2 --exchange 9", "f09587b972e8b6c3"),
+        ("--neighbours all --death 0.2", "ab976514a6614389"),
+        ("--schedule ensemble --death 0.2", "76635789e0815798"),
     ] {
         let command =
             format!("ecology --size 300x70 --steps 20 --seed 7 {flags} --no-output --json");

@@ -15,10 +15,12 @@ from conftest import ROOT, Job, command, refused, run, stored, summary, wait_for
 
 CONTACT = "rules --rule 'A -> 0 @ 1' --rule 'A 0 -> A A @ birth' --density 1"
 VOTER = "rules --rule 'A B -> A A @ 1' --rule 'B A -> B B @ 1' --density 1"
+# From one start, the runs of a group would be the same.
+STRIPES = VOTER.replace("--density 1", "--density 0.9 --start stripes")
 MODELS = [
     "ecology --size 7x5 --exchange 1 --steps 30",
     "ecology --size 6 --stop extinction --neighbours 8 --boundary walls --steps 20",
-    "ecology --size 4 --species 9 --mutation 0.01 --death 0.3 --neighbours all --stop absorbed --steps 40",
+    "ecology --size 4 --species 9 --mutation 0.01 --death 0.6 --neighbours all --stop absorbed --steps 400",
     "rules --rule 'A A -> 0 0 @ 1' --rule 'A * -> * A @ 2' --neighbours 2 --size 13x1 --steps 15",
     f"{CONTACT} --rule '0 -> B @ 0.1*(t == 3)' --param birth=1,3 --habitat land.txt --stop extinction --steps 9",
     f"{VOTER.replace('--density 1', '--init land.txt')} --steps 12",
@@ -106,7 +108,9 @@ def test_a_sweep_too_large_for_memory_plays_fewer_runs_at_a_time():
 
 
 def test_intervals_allow_for_the_groups_and_say_when_there_are_too_few():
-    sweep = f"sweep --seed 1 {VOTER} --size 8 --steps 3 --schedule ensemble -o runs.csv"
+    sweep = (
+        f"sweep --seed 1 {STRIPES} --size 8 --steps 3 --schedule ensemble -o runs.csv"
+    )
     assert "too few groups" in run(0, f"{sweep} --runs 64").stdout
     (point,) = summary(0, "analyze runs.csv")["points"]
     assert point["too_few_groups"] and point["mean_counts"]["A"]["low"] is None
@@ -166,7 +170,9 @@ def test_a_tiny_world_follows_its_master_equation():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("runs", [512, 2000])
-@pytest.mark.parametrize("figure", ["survival", "lifetime", "extinction", "voter"])
+@pytest.mark.parametrize(
+    "figure", ["survival", "lifetime", "extinction", "voter", "stripes"]
+)
 def test_intervals_cover_the_truth_as_often_as_they_claim(figure, runs):
     lifetime, survival = lifetime_and_survival(10)
     tiny = f"{CONTACT} --param birth=2 --size 3"
@@ -176,6 +182,7 @@ def test_intervals_cover_the_truth_as_often_as_they_claim(figure, runs):
         "lifetime": (f"{tiny} --steps 1e4", ["mean_steps"], lifetime),
         "extinction": (f"{cycle} --steps 60", ["any_extinction"], None),
         "voter": (f"{VOTER} --size 16 --steps 10", ["mean_counts", "A"], 128),
+        "stripes": (f"{STRIPES} --size 16 --steps 10", ["mean_counts", "A"], 115),
     }[figure]
     # This schedule ignores the accuracy, so that gives 400 sweeps of one model, each with seeds of its own.
     axis = "accuracy=1:400:400"
