@@ -30,9 +30,11 @@ pub fn student(freedom: f64) -> f64 {
 
 /// Half the width of the interval of a mean. Each group is given as its sum and its number of runs.
 /// There is none if one group has nearly all the runs.
-pub fn half_width(groups: impl Iterator<Item = [f64; 2]> + Clone) -> Option<f64> {
-    let groups = groups.filter(|own| own[1] > 0.0);
-    let total = |part: &dyn Fn([f64; 2]) -> f64| groups.clone().map(part).sum::<f64>();
+pub fn half_width(groups: impl Iterator<Item = [f64; 2]>) -> Option<f64> {
+    // Sorted, so that the last digits do not depend on the order of the rows.
+    let mut groups = Vec::from_iter(groups.filter(|own| own[1] > 0.0));
+    groups.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+    let total = |part: &dyn Fn([f64; 2]) -> f64| groups.iter().copied().map(part).sum::<f64>();
     let (sum, runs, count) = (total(&|own| own[0]), total(&|own| own[1]), total(&|_| 1.0));
     // As many equal groups would tell as much.
     let freedom = (runs * runs / total(&|own| own[1] * own[1])).round() - 1.0;

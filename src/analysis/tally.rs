@@ -11,9 +11,8 @@ pub struct Tally {
     sums: Vec<Sums>,
     /// Where each group is among the `sums`.
     places: HashMap<u64, usize>,
-    /// The steps and then the counts of the first run, and the sums of the squared differences from them.
-    origins: Vec<f64>,
-    squares: Vec<f64>,
+    /// The sums of the squares of the steps, and then of each count. As integers, they do not depend on the order of the rows.
+    squares: Vec<u128>,
     lengths: Vec<Length>,
 }
 
@@ -24,7 +23,7 @@ struct Sums {
     /// By species.
     wins: Vec<u64>,
     /// Of the steps, and then of each count.
-    values: Vec<f64>,
+    values: Vec<u128>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,14 +82,11 @@ impl Tally {
         self.sums.resize(self.places.len() + 1, Sums::default());
         let (sums, species) = (&mut self.sums[place], end.counts.len());
         sums.wins.resize(sums.wins.len().max(species), 0);
-        sums.values.resize(sums.wins.len() + 1, 0.0);
+        sums.values.resize(sums.wins.len() + 1, 0);
+        self.squares.resize(self.squares.len().max(species + 1), 0);
         for (index, &value) in [end.step].iter().chain(&end.counts).enumerate() {
-            if index == self.origins.len() {
-                self.origins.push(value as f64);
-                self.squares.push(0.0);
-            }
-            sums.values[index] += value as f64;
-            self.squares[index] += (value as f64 - self.origins[index]).powi(2);
+            sums.values[index] += u128::from(value);
+            self.squares[index] = self.squares[index].saturating_add(u128::from(value).pow(2));
         }
         end.winner().into_iter().for_each(|winner| sums.wins[winner] += 1);
         (sums.runs, sums.extinctions) =
@@ -138,7 +134,7 @@ impl Tally {
             Some((mean.high? - mean.mean) / error).filter(|_| error > 0.0)
         };
         let at_worst = QUANTILE * (self.runs() as f64 / self.places.len() as f64).sqrt();
-        (0..self.origins.len()).filter_map(of_mean).reduce(f64::max).unwrap_or(at_worst)
+        (0..self.squares.len()).filter_map(of_mean).reduce(f64::max).unwrap_or(at_worst)
     }
 
     fn share_of_parts(&self, parts: &[[u64; 2]]) -> Share {
@@ -169,7 +165,7 @@ impl Tally {
     pub fn wins_of(&self, species: usize) -> Option<Share> {
         let part =
             |own: &Sums| [own.wins.get(species).copied().unwrap_or(0), own.wins.iter().sum()];
-        (species + 1 < self.origins.len()).then(|| self.share(part))
+        (species + 1 < self.squares.len()).then(|| self.share(part))
     }
 
     /// The steps of the longest run.
@@ -190,30 +186,30 @@ impl Tally {
 
     /// At the runs' ends.
     pub fn mean_count(&self, species: usize) -> Option<Mean> {
-        (species + 1 < self.origins.len()).then(|| self.mean(species + 1))
+        (species + 1 < self.squares.len()).then(|| self.mean(species + 1))
     }
 
     /// For each of the [`Tally::sums`], that of one of their values, and its runs.
     fn values(&self, index: usize) -> impl Iterator<Item = [f64; 2]> + Clone {
         self.sums
             .iter()
-            .map(move |own| [own.values.get(index).copied().unwrap_or(0.0), own.runs as f64])
+            .map(move |own| [own.values.get(index).copied().unwrap_or(0) as f64, own.runs as f64])
     }
 
-    fn average(&self, index: usize) -> f64 {
-        self.values(index).map(|own| own[0]).sum::<f64>() / self.runs() as f64
+    fn total(&self, index: usize) -> u128 {
+        self.sums.iter().filter_map(|own| own.values.get(index)).sum()
     }
 
     /// The standard error of a mean, were the runs independent.
     fn independent_error(&self, index: usize) -> f64 {
-        let runs = self.runs() as f64;
-        let squares =
-            self.squares[index] - runs * (self.average(index) - self.origins[index]).powi(2);
-        (squares.max(0.0) / (runs - 1.0) / runs).sqrt()
+        let (total, runs) = (self.total(index), u128::from(self.runs()));
+        let (whole, rest, runs) = (total / runs, total % runs, runs as f64);
+        let about_whole = self.squares[index].saturating_sub(whole.saturating_mul(total + rest));
+        ((about_whole as f64 - (rest * rest) as f64 / runs).max(0.0) / (runs - 1.0) / runs).sqrt()
     }
 
     fn mean(&self, index: usize) -> Mean {
-        let (mean, runs) = (self.average(index), self.runs() as f64);
+        let (mean, runs) = (self.total(index) as f64 / self.runs() as f64, self.runs() as f64);
         let independent =
             (runs > 1.0).then(|| groups::student(runs - 1.0) * self.independent_error(index));
         let half = match self.groups() {

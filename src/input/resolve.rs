@@ -13,7 +13,7 @@ use crate::error::{Result, refuse};
 use crate::models::{Ensemble, Kernel, Kind, Scenario, Together, Transitions};
 use crate::parallel::Comm;
 use crate::settings::{
-    HABITAT_KEYS, HabitatSettings, INIT_KEYS, InitSettings, Parameters, PlaySettings,
+    FromFiles, HABITAT_KEYS, HabitatSettings, INIT_KEYS, InitSettings, Parameters, PlaySettings,
     RecordSettings, Resolved, RunSettings, Schema, Settings, values,
 };
 use crate::store::Header;
@@ -57,7 +57,8 @@ impl Files {
         let classes = self.habitat.as_ref().map(|own| own.classes);
         parameters.set_entries(entries, classes)?;
         let kernel = Kernel::named(&settings.fill::<PlaySettings>()?.kernel)?;
-        let mut resolved = parameters.resolve(kernel, classes)?;
+        let mut resolved =
+            parameters.resolve(kernel, FromFiles { classes, has_start: self.init.is_some() })?;
         if let Some(init) = &self.init {
             resolved.config.extend(init.keys());
             let species = resolved.scenario.describe().species;
@@ -193,7 +194,8 @@ pub fn resolve_stored(header: &Header, kernel: Kernel) -> Result<(Resolved, RunS
     let classes =
         settings.parameters().values().filter_map(|own| Some(own.as_array()?.len())).max();
     let classes = classes.filter(|_| settings.has("habitat"));
-    let mut resolved = Parameters::from_settings(kind, &settings)?.resolve(kernel, classes)?;
+    let mut resolved = Parameters::from_settings(kind, &settings)?
+        .resolve(kernel, FromFiles { classes, has_start: settings.has("init") })?;
     let is_of_file = |key: &str| INIT_KEYS.contains(&key) || HABITAT_KEYS.contains(&key);
     resolved.config.extend(settings.0.clone().into_iter().filter(|(key, _)| is_of_file(key)));
     let run = RunSettings::new(kind, &settings, &resolved.config, || 0)?;

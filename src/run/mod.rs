@@ -124,7 +124,8 @@ mod tests {
         assert_passes_on_ranks(&[3], |comm| {
             let (size, counts) = (Size::new(64, 192), Some(vec![999]));
             let grid = Parameters::Grid(GridParameters { size, counts, ..Default::default() });
-            let scenario = grid.resolve(Kernel::named("auto").unwrap(), None).unwrap().scenario;
+            let scenario =
+                grid.resolve(Kernel::named("auto").unwrap(), Default::default()).unwrap().scenario;
             let settings = settings(9, StopRule::Never);
             let play = |failure: Option<u64>, interrupt: &Interrupt| {
                 let observer = Box::new(FailsAt(failure.filter(|_| comm.rank() == 2)));

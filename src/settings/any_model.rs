@@ -1,6 +1,8 @@
 //! The parameters of any model, and their way to a scenario that is ready to play.
 
-use super::{BotsParameters, EcologyParameters, GridParameters, RulesParameters, Schema, Settings};
+use super::{
+    BotsParameters, EcologyParameters, FromFiles, GridParameters, RulesParameters, Schema, Settings,
+};
 use crate::error::{Result, refuse};
 use crate::models::{Kernel, Kind, Scenario};
 use crate::world::{Species, species};
@@ -59,15 +61,14 @@ impl Parameters {
         }
     }
 
-    /// `classes` is the highest of the habitat, if there is one.
-    pub(crate) fn resolve(mut self, kernel: Kernel, classes: Option<usize>) -> Result<Resolved> {
+    pub(crate) fn resolve(mut self, kernel: Kernel, files: FromFiles) -> Result<Resolved> {
         let scenario: Box<dyn Scenario> = match &mut self {
             Self::Grid(own) => Box::new(own.resolve(kernel)?),
             Self::Bots(own) => Box::new(own.resolve(kernel)?),
-            Self::Ecology(own) => Box::new(own.resolve(kernel)?),
+            Self::Ecology(own) => Box::new(own.resolve(kernel, files)?),
             Self::Rules(own) => {
                 check_names(own)?;
-                Box::new(own.resolve(kernel, classes)?)
+                Box::new(own.resolve(kernel, files)?)
             }
         };
         let mut config = self.settings()?;

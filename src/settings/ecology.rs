@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Density, fields};
+use super::{Density, FromFiles, fields};
 use crate::error::{Result, refuse};
 use crate::models::ecology::{Ecology, HIGHEST_RATE, Rates, Reactions};
 use crate::models::{Kernel, Neighbours, Schedule, Transitions};
@@ -110,7 +110,7 @@ impl Default for EcologyParameters {
 
 impl EcologyParameters {
     /// Also fills in the counts, the names, the matrix, the exchange rate and each species' rates.
-    pub(crate) fn resolve(&mut self, kernel: Kernel) -> Result<Ecology> {
+    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<Ecology> {
         self.schedule = schedule_among(self.neighbours, self.schedule);
         let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
         let (dominance, names) = (self.matrix()?, self.species_names()?);
@@ -137,6 +137,7 @@ impl EcologyParameters {
             names,
             counts,
             pattern,
+            has_common_start: files.has_start || start != Pattern::Random,
             transitions: Transitions::new(size.cells() as u64, rates.transitions()),
             reactions: Arc::new(rates),
             classes: 1,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::ecology::{exchange_rate, for_each, schedule_among};
-use super::{Density, fields, named_values};
+use super::{Density, FromFiles, fields, named_values};
 use crate::error::Result;
 use crate::models::ecology::{Ecology, Reactions};
 use crate::models::rules::Rules;
@@ -86,12 +86,11 @@ impl Default for RulesParameters {
 }
 
 impl RulesParameters {
-    /// Also fills in the counts, the names and the exchange rate. `classes` is the highest of the
-    /// habitat, if there is one.
-    pub(crate) fn resolve(&mut self, kernel: Kernel, classes: Option<usize>) -> Result<Ecology> {
+    /// Also fills in the counts, the names and the exchange rate.
+    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<Ecology> {
         let Self { size, density, boundary, neighbours, accuracy, start, stream_version, .. } =
             *self;
-        let rules = self.parsed()?.with_values(&self.param, classes)?;
+        let rules = self.parsed()?.with_values(&self.param, files.classes)?;
         let (names, exchange) =
             (rules.names.clone(), exchange_rate(size, self.mobility, self.exchange)?);
         let counts = self
@@ -106,6 +105,7 @@ impl RulesParameters {
             names,
             counts,
             pattern: start,
+            has_common_start: files.has_start || start != Pattern::Random,
             transitions: Transitions::new(size.cells() as u64, rules.transitions()),
             classes: rules.classes(),
             reactions: Arc::new(rules),

@@ -8,7 +8,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use crate::error::{Error, refuse};
 use crate::models::{Description, Kernel, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::{Parameters, RulesParameters};
+use crate::settings::{FromFiles, Parameters, RulesParameters};
 use crate::simd::Isa;
 use crate::world::{Bot, BotState, Model, Particles, Piece, Size, Snapshot, World, species};
 
@@ -199,7 +199,10 @@ fn check_length(size: Size, cells: &[u8]) -> Result<(), Error> {
 
 fn scenario(parameters: &Parameters, habitat: Option<&[u8]>) -> Result<Arc<dyn Scenario>, Error> {
     let classes = habitat.and_then(|classes| classes.iter().max()).map(|&own| own.into());
-    let scenario = parameters.checked()?.resolve(Kernel::Vector(Isa::widest()), classes)?.scenario;
+    let scenario = parameters
+        .checked()?
+        .resolve(Kernel::Vector(Isa::widest()), FromFiles { classes, has_start: false })?
+        .scenario;
     // Asking the system takes longer than starting a small world.
     if let bytes @ 1_000_000.. = scenario.memory(0, 1) {
         memory::check(&Comm::single(), bytes, scenario.describe().memory_settings)?;

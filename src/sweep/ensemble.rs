@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 use super::files::checkpoints::Checkpoints;
 use super::files::results;
 use super::points::{Point, Points};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::models::Together;
 use crate::run::{Interrupt, RunState, Runs};
-use crate::text;
 use crate::world::World;
 
 /// So a kill costs well under a minute.
@@ -70,10 +69,7 @@ impl Task<'_> {
             poll();
             let is_stopped = interrupt.is_raised();
             if runs.step > first_step && (is_stopped || saved.elapsed() >= CHECKPOINT_INTERVAL) {
-                self.checkpoints.save(seed, &self.name(), &mut runs).map_err(|error| {
-                    let cause = text::system_words(&error);
-                    Error::Failed(format!("cannot save the runs in flight beside the CSV: {cause}; mend that, and carry on"))
-                })?;
+                self.checkpoints.save_or_warn(seed, &self.name(), &mut runs);
                 saved = Instant::now();
             }
             if is_stopped {

@@ -96,9 +96,10 @@ impl Outcomes {
 
     /// Whether the share of runs with an extinction says more than that with one species.
     pub fn has_telling_extinctions(&self) -> bool {
-        self.points.iter().any(|(_, tally)| {
-            tally.any_extinction().count > tally.one_species().count + tally.runs() / 20
-        })
+        self.species.len() > 1
+            && self.points.iter().any(|(_, tally)| {
+                tally.any_extinction().count > tally.one_species().count + tally.runs() / 20
+            })
     }
 
     pub fn step_noun(&self) -> &'static str {

@@ -147,7 +147,10 @@ impl Points {
         self.design.check_seeds()?;
         let (mut largest, design) = ((0, 0), &self.design);
         let has_table = matches!(design.kind, Kind::Ecology | Kind::Rules);
-        summary.suits_ensemble = has_table && design.runs >= GROUP / 4 && !design.has_ensembles();
+        summary.suits_ensemble = has_table
+            && design.fixed.text("stream-version").as_deref() != Some("1")
+            && design.runs >= GROUP / 4
+            && !design.has_ensembles();
         for number in 0..self.design.points() {
             let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
             let checked = point.scenario.check_steps(1..=point.play.steps, effort);

@@ -100,7 +100,8 @@ slow_cases! {
 }
 
 /// Size 256 has no steady state at this rate, and a size that has one would take the exact schedule
-/// hours. So that judges the first generations, and a step nine times shorter the steady state.
+/// hours. So that judges the first generations, and a step four times shorter the steady state. That has a
+/// quarter of the error itself, so the tolerance is a quarter less.
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60() {
@@ -110,7 +111,7 @@ fn at_exchange_60() {
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60_in_the_steady_state() {
-    assert_agreement("exchange=60", "accuracy=3", 512, STEADY, 120, 0.02);
+    assert_agreement("exchange=60", "accuracy=2", 768, STEADY, 115, 0.015);
 }
 
 #[test]

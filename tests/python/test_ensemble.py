@@ -15,7 +15,6 @@ from conftest import ROOT, Job, command, refused, run, stored, summary, wait_for
 
 CONTACT = "rules --rule 'A -> 0 @ 1' --rule 'A 0 -> A A @ birth' --density 1"
 VOTER = "rules --rule 'A B -> A A @ 1' --rule 'B A -> B B @ 1' --density 1"
-# From one start, the runs of a group would be the same.
 STRIPES = VOTER.replace("--density 1", "--density 0.9 --start stripes")
 MODELS = [
     "ecology --size 7x5 --exchange 1 --steps 30",
@@ -98,7 +97,7 @@ def test_a_sweep_too_large_for_memory_plays_fewer_runs_at_a_time():
     sweep = "sweep --seed 1 --runs 9 ecology --species 15 --size 3000 --steps 0"
     sweep += " --schedule ensemble --exchange 0"
     words = command(0, f"{sweep} -o parts.csv")
-    limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (250_000_000,) * 2)  # noqa: E731
+    limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (250_000_000,) * 2)
     job = subprocess.run(
         words, check=True, capture_output=True, text=True, preexec_fn=limit
     )
@@ -109,7 +108,7 @@ def test_a_sweep_too_large_for_memory_plays_fewer_runs_at_a_time():
 
 def test_intervals_allow_for_the_groups_and_say_when_there_are_too_few():
     sweep = (
-        f"sweep --seed 1 {STRIPES} --size 8 --steps 3 --schedule ensemble -o runs.csv"
+        f"sweep --seed 1 {STRIPES} --size 8 --steps 1 --schedule ensemble -o runs.csv"
     )
     assert "too few groups" in run(0, f"{sweep} --runs 64").stdout
     (point,) = summary(0, "analyze runs.csv")["points"]
@@ -171,17 +170,23 @@ def test_a_tiny_world_follows_its_master_equation():
 @pytest.mark.slow
 @pytest.mark.parametrize("runs", [512, 2000])
 @pytest.mark.parametrize(
-    "figure", ["survival", "lifetime", "extinction", "voter", "stripes"]
+    "figure", ["survival", "lifetime", "extinction", "voter", "stripes", "mutant"]
 )
 def test_intervals_cover_the_truth_as_often_as_they_claim(figure, runs):
     lifetime, survival = lifetime_and_survival(10)
     tiny = f"{CONTACT} --param birth=2 --size 3"
+    Path("one.txt").write_text("2222\n2122\n2222\n2222\n")
     cycle = "ecology --size 6 --selection 0 --replacement 1 --density 1 --exchange 0"
     model, field, truth = {
         "survival": (f"{tiny} --steps 10", ["one_species"], survival),
         "lifetime": (f"{tiny} --steps 1e4", ["mean_steps"], lifetime),
         "extinction": (f"{cycle} --steps 60", ["any_extinction"], None),
         "voter": (f"{VOTER} --size 16 --steps 10", ["mean_counts", "A"], 128),
+        "mutant": (
+            f"{VOTER.replace('--density 1', '--init one.txt')}",
+            ["wins", "A"],
+            1 / 16,
+        ),
         "stripes": (f"{STRIPES} --size 16 --steps 10", ["mean_counts", "A"], 115),
     }[figure]
     # This schedule ignores the accuracy, so that gives 400 sweeps of one model, each with seeds of its own.
@@ -206,3 +211,21 @@ def test_the_example_finds_the_threshold_of_the_contact_process():
     print(line)
     _, _, found, _, error = line.split()
     assert 3 * float(error) < 0.01 > abs(float(found) - 1.6488)
+
+
+def test_the_runs_of_a_group_differ_even_from_one_start():
+    Path("one.txt").write_text("2222\n2122\n2222\n2222\n")
+    voter = VOTER.replace("--density 1", "--init one.txt")
+    run(0, f"sweep --seed 1 --runs 25600 {voter} --schedule ensemble -o runs.csv")
+    table = pd.read_csv("runs.csv")
+    wins = (table["winner"] == "A").groupby(table["group"]).mean()
+    assert 3 * wins.sem() < 0.012 > abs(wins.mean() - 1 / 16)
+    assert wins.var() < 4 * (1 / 16) * (15 / 16) / 64
+
+
+def test_a_rank_that_cannot_save_its_runs_warns_and_plays_on():
+    Path("runs.csv.checkpoint").write_text("mine")
+    job = run(
+        0, f"{LONG} --param birth=3 --steps 1e9 -o runs.csv --time-limit 300ms", 75
+    )
+    assert "cannot write in runs.csv.checkpoint" in job.stderr

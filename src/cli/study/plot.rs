@@ -174,6 +174,9 @@ fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
                 "this would draw over {MOST_CURVES} curves, one for each point; plot a copy with fewer rows"
             );
         }
+        if chart.tallies().all(|own| own.longest() == 0) {
+            refuse!("no run of {file} played a step, so there is no curve; use another --panel");
+        }
         return output.save(|out| write(&chart.survival(width), &output, out));
     }
     let has_one_legend = sweeps.iter().all(|own| chart.species.starts_with(&own.species));

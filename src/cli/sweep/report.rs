@@ -40,6 +40,13 @@ pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
             "note: to fit in memory, the largest worlds are played {PART_OF_GROUP} at a time, which is slower"
         ));
     }
+    let tasks: u64 = summary.at_once.iter().map(|&own| design.runs.div_ceil(own)).sum();
+    if design.has_ensembles() && tasks < (world.size() / size) as u64 {
+        notice(&format!(
+            "note: a rank plays a whole group of runs, so there is work for only {}",
+            ranks(tasks as usize)
+        ));
+    }
     if let left @ 1.. = world.size() % size {
         notice(&format!("note: groups of {size} leave {} idle", ranks(left)));
     }
@@ -69,7 +76,8 @@ pub fn summarise(name: &str, design: &Design, job: Job, options: &SweepSettings)
     let outcomes = Outcomes::read(name)?.filter(|own| own.rows() == job.done as u64);
     let outcomes = outcomes.ok_or_else(|| Error::Failed(format!("{name} {gone}")))?;
     let (seconds, Job { stop, played, ranks, .. }) = (job.time.as_secs_f64(), job);
-    if stop.is_some() && played == 0 && !design.has_ensembles() {
+    if stop.is_some() && played == 0 && !(0..design.points()).all(|point| design.is_ensemble(point))
+    {
         warn("no run has ended in this job, and those in flight start over; allow more time");
     }
     if options.json {
@@ -81,9 +89,10 @@ pub fn summarise(name: &str, design: &Design, job: Job, options: &SweepSettings)
     let total = text::counted(design.total() as u64, "run");
     let verdict = match stop {
         Some(stop) => format!(
-            "Stopped {} with {} of {total} saved. The same command{} carries on.",
+            "Stopped {} with {} of {total} saved{}. The same command{} carries on.",
             if stop == Stop::Signal { "by a signal" } else { "at the time limit" },
             text::grouped(outcomes.rows()),
+            if design.has_ensembles() { ", and the groups in flight" } else { "" },
             if options.force { " without --force" } else { "" }
         ),
         None if played == 0 => format!("The file already held its {total}."),

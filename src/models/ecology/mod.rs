@@ -48,6 +48,8 @@ pub struct Ecology {
     pub names: Vec<String>,
     pub counts: Vec<u64>,
     pub pattern: Pattern,
+    /// Whether all seeds begin alike, from a pattern or a file.
+    pub has_common_start: bool,
     pub reactions: Arc<dyn Reactions>,
     /// Those of the `reactions`, and how many tables they have.
     pub transitions: Transitions,

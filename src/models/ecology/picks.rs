@@ -102,18 +102,18 @@ impl Picker {
     }
 }
 
-pub fn is_cached<T>(cells: &[T]) -> bool {
-    size_of_val(cells) <= CACHED_BYTES
+pub fn is_cached(cells: &[u8]) -> bool {
+    cells.len() <= CACHED_BYTES
 }
 
-/// Asks for the `cells` at a vector's `sites`, unless the cache holds them all.
+/// Asks for the `cells`, of so many bytes `each`, at a vector's `sites`, unless the cache holds them all.
 #[inline(always)]
-pub fn prefetch<V: Vector, T: bytemuck::NoUninit>(cells: &[T], sites: [&[u64]; 2]) {
+pub fn prefetch<V: Vector>(cells: &[u8], each: usize, sites: [&[u64]; 2]) {
     if !is_cached(cells) {
         for sites in sites {
             for &site in &sites[..V::LANES] {
-                if let Some(cell) = cells.get(site as usize) {
-                    V::prefetch(&bytemuck::bytes_of(cell)[0]);
+                if let Some(cell) = cells.get(site as usize * each) {
+                    V::prefetch(cell);
                 }
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! One that is missing, damaged or of other settings only makes its runs start over.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -11,12 +12,14 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use super::results::{pack, unpack};
 use crate::run::Runs;
 use crate::store::RunPaths;
+use crate::text;
+use crate::view::terminal::warn;
 
 const SIGNATURE: &[u8] = b"rps-hpc ensemble 1\n";
 
-#[derive(Clone)]
 pub struct Checkpoints {
     folder: PathBuf,
+    has_warned: Cell<bool>,
 }
 
 /// Of a file's parts, with a `name` for the settings and the seeds of its runs.
@@ -32,7 +35,7 @@ fn words_of(runs: &Runs) -> Vec<u64> {
 
 impl Checkpoints {
     pub fn of(paths: &RunPaths) -> Self {
-        Self { folder: paths.checkpoint() }
+        Self { folder: paths.checkpoint(), has_warned: Cell::new(false) }
     }
 
     fn path(&self, first_seed: u64) -> PathBuf {
@@ -43,7 +46,20 @@ impl Checkpoints {
         self.path(first_seed).exists()
     }
 
-    pub fn save(&self, first_seed: u64, name: &str, runs: &mut Runs) -> io::Result<()> {
+    /// A rank may be on a node that does not see the folder. Its runs go on all the same.
+    pub fn save_or_warn(&self, first_seed: u64, name: &str, runs: &mut Runs) {
+        if let Err(error) = self.save(first_seed, name, runs)
+            && !self.has_warned.replace(true)
+        {
+            warn(&format!(
+                "a rank cannot write in {}: {}; after a stop, its runs in flight will start over",
+                self.folder.display(),
+                text::system_words(&error)
+            ));
+        }
+    }
+
+    fn save(&self, first_seed: u64, name: &str, runs: &mut Runs) -> io::Result<()> {
         // Not the folders above it: if those are gone, the sweep is about to stop.
         let _ = fs::create_dir(&self.folder);
         let (path, words) = (self.path(first_seed), words_of(runs));

@@ -260,7 +260,10 @@ impl<'a> Row<'a> {
             .group
             .map(|column| &self.record.cells[column])
             .filter(|own| !is_blank(own))?;
-        Some(xxh3_64_with_seed(cell.as_bytes(), self.replica / GROUP))
+        Some(
+            cell.parse()
+                .unwrap_or_else(|_| xxh3_64_with_seed(cell.as_bytes(), self.replica / GROUP)),
+        )
     }
 
     /// The same only for a row that is there twice.

@@ -2,7 +2,7 @@
 
 use super::chances::{OWN_DIGITS, SHARED_DIGITS};
 use super::circuit::{Bound, Circuit, GIVEN_BOUNDS, Interval, Mask};
-use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, DIGITS, PLACE};
+use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, CHOICE, DIGITS, PLACE};
 use super::storage::Word;
 use crate::models::ecology::multispin::units::Units;
 use crate::models::ecology::picks::{Picker, is_cached, prefetch};
@@ -25,6 +25,9 @@ pub struct Batch {
     draws: [u64; ROOM],
     shared: [u64; ROOM],
     classes: [u64; ROOM],
+    /// The attempts in a block, and the runs that take each.
+    block: usize,
+    takers: [u64; ROOM],
     /// The low bits of the sites, after room for attempts before the first.
     hashes: [[u16; MAX_LANES + ROOM]; 2],
     /// Bit d says whether an attempt may share a site with the one d + 1 before it.
@@ -52,24 +55,28 @@ impl Batch {
             marks: [0; MARKS],
             stamp: 0,
             classes: [0; ROOM],
+            block: 1,
+            takers: [0; ROOM],
             hashes,
             clashes,
         }
     }
 
-    pub fn fit(&mut self, circuit: &Circuit) {
+    pub fn fit(&mut self, circuit: &Circuit, block: usize) {
+        self.block = block;
         self.masks.resize(circuit.masks.len(), [0; ROOM]);
         self.below.resize(GIVEN_BOUNDS + circuit.bounds.len(), [0; ROOM]);
         self.below[1] = [!0; ROOM];
     }
 
-    /// Draws the sites of so many attempts, and has their `cells` fetched.
+    /// Draws the sites of so many attempts, and has their `cells` fetched, which have so many bytes `each`.
     #[inline(always)]
-    pub fn pick<V: Vector, T: bytemuck::NoUninit>(
+    pub fn pick<V: Vector>(
         &mut self,
         picker: Picker,
         (salt, count): (u64, usize),
-        cells: &[T],
+        cells: &[u8],
+        each: usize,
     ) {
         let addresses = &*ADDRESSES;
         // In loops of their own, the constants stay in registers.
@@ -85,7 +92,7 @@ impl Batch {
             false => self.locate::<V, false>(picker, count),
         }
         for at in vectors::<V>(if is_cached(cells) { 0 } else { count }) {
-            prefetch::<V, T>(cells, [&self.sites[0][at..], &self.sites[1][at..]]);
+            prefetch::<V>(cells, each, [&self.sites[0][at..], &self.sites[1][at..]]);
         }
     }
 
@@ -103,15 +110,36 @@ impl Batch {
         }
     }
 
+    /// Lets each run choose one attempt of each block. They are numbered from the `first_bit` of the group's.
+    pub fn choose(&mut self, first_bit: i32, count: usize) {
+        #[inline(always)]
+        fn each<const BLOCK: usize>(draws: &[u64], takers: &mut [u64], first_bit: i32) {
+            for (draws, takers) in
+                draws.as_chunks::<BLOCK>().0.iter().zip(takers.as_chunks_mut::<BLOCK>().0)
+            {
+                let [low, high] = Draws(draws[0]).words(CHOICE).map(|own| own >> first_bit);
+                let high = if BLOCK == 4 { high } else { 0 };
+                takers.copy_from_slice(
+                    &[!high & !low, !high & low, high & !low, high & low][..BLOCK],
+                );
+            }
+        }
+        match self.block {
+            1 => {}
+            2 => each::<2>(&self.draws[..count], &mut self.takers, first_bit),
+            _ => each::<4>(&self.draws[..count], &mut self.takers, first_bit),
+        }
+    }
+
     /// For a model in which an empty site does nothing, leaves out the attempts of sites that are sure
     /// to be empty in all the `runs`. Returns how many are left.
-    #[inline(always)]
     pub fn skip_empty<W: Word, const N: usize>(
         &mut self,
-        cells: &[[W; N]],
+        words: &[W],
         runs: u64,
         count: usize,
     ) -> usize {
+        let cells = words.as_chunks::<N>().0;
         self.stamp = self.stamp.wrapping_add(1);
         let (stamp, mut kept, mut left) = (self.stamp, [0; BATCH], 0);
         for (number, (&site, &other)) in
@@ -128,7 +156,7 @@ impl Batch {
         for (to, from) in kept[..left].iter().map(|&own: &u8| usize::from(own) % BATCH).enumerate()
         {
             let [sites, others] = &mut self.sites;
-            for list in [sites, others, &mut self.draws, &mut self.shared] {
+            for list in [sites, others, &mut self.draws, &mut self.shared, &mut self.takers] {
                 list[to] = list[from];
             }
         }
@@ -211,6 +239,9 @@ impl Batch {
                     let more = V::load(&end[at..]) & !V::load(&start[at..]) & is_of_class;
                     ((V::load(&runs[at..]) & kept) | more).store(&mut runs[at..]);
                 }
+            }
+            for at in vectors::<V>(if self.block > 1 { count } else { 0 }) {
+                (V::load(&runs[at..]) & V::load(&self.takers[at..])).store(&mut runs[at..]);
             }
             if let Some(wall) = wall.filter(|_| *needs_partner) {
                 for at in vectors::<V>(count) {

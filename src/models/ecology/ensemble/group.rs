@@ -26,8 +26,9 @@ pub struct Group<W> {
     kernel: Kernel,
     exchange: f64,
     tables: Tables,
-    /// A site's attempts in a generation. It is not known before the first.
-    attempts: Option<f64>,
+    /// A site's attempts in a generation, and the [`clock::block`]. They are not known before the first.
+    clock: Option<(f64, usize)>,
+    has_common_start: bool,
     circuit: Circuit,
     pub storage: Storage<W>,
     /// The classes, from 0. It is empty unless a rate depends on them.
@@ -59,7 +60,8 @@ impl<W: Word> Group<W> {
             kernel: ecology.kernel,
             exchange: ecology.exchange,
             tables: Tables::new(&ecology.reactions),
-            attempts: None,
+            clock: None,
+            has_common_start: ecology.has_common_start,
             circuit: Circuit::default(),
             storage: Storage::empty(cells, planes(ecology.names.len())),
             habitat: vec![0; if ecology.classes > 1 { cells } else { 0 }],
@@ -71,16 +73,17 @@ impl<W: Word> Group<W> {
 impl<W: Word> Ensemble for Group<W> {
     fn advance(&mut self, generation: u64) {
         let has_changed = self.tables.update(generation);
-        let attempts = self.attempts.filter(|_| !has_changed).unwrap_or_else(|| {
+        let (attempts, block) = self.clock.filter(|_| !has_changed).unwrap_or_else(|| {
             let attempts = fewest_attempts(&self.tables.by_class) + self.exchange;
             self.circuit = Circuit::new(&self.tables.by_class, self.exchange, attempts);
-            self.batch.fit(&self.circuit);
-            attempts
+            let block = clock::block(&self.tables.by_class, attempts, self.has_common_start);
+            self.batch.fit(&self.circuit, block);
+            (attempts, block)
         });
-        self.attempts = Some(attempts);
+        self.clock = Some((attempts, block));
         let Self { seed, picker, exchange, wanted, ref circuit, ref habitat, .. } = *self;
         let batches =
-            clock::batches(seed / GROUP, generation, self.storage.sites as f64 * attempts);
+            clock::batches(seed / GROUP, generation, self.storage.sites as f64 * attempts, block);
         let (storage, first_bit) = (&mut self.storage, (seed % GROUP) as usize);
         match self.kernel {
             Kernel::Vector(isa) => {
@@ -102,7 +105,8 @@ impl<W: Word> Ensemble for Group<W> {
                     .iter()
                     .map(|own| chances::of_events(own, exchange, attempts));
                 let exchange = chances::of_exchange(exchange, attempts);
-                let reference = Reference { picker, events: events.collect(), habitat, exchange };
+                let reference =
+                    Reference { picker, events: events.collect(), habitat, exchange, block };
                 for batch in batches {
                     for run in (0..W::RUNS).filter(|run| wanted >> run & 1 == 1) {
                         reference.play(storage, run, first_bit + run, batch);

@@ -14,12 +14,12 @@ use crate::world::Boundary;
 
 /// Calls a method with the number of planes, and that of the states that they can hold.
 macro_rules! with_planes {
-    ($planes:expr, $work:ident.$method:ident) => {
+    ($planes:expr, $work:ident.$method:ident($($argument:expr),*)) => {
         match $planes {
-            1 => $work.$method::<V, 1, 2>(),
-            2 => $work.$method::<V, 2, 4>(),
-            3 => $work.$method::<V, 3, 8>(),
-            _ => $work.$method::<V, 4, 16>(),
+            1 => $work.$method::<V, 1, 2>($($argument),*),
+            2 => $work.$method::<V, 2, 4>($($argument),*),
+            3 => $work.$method::<V, 3, 8>($($argument),*),
+            _ => $work.$method::<V, 4, 16>($($argument),*),
         }
     };
 }
@@ -41,54 +41,70 @@ pub struct Generation<'a, W, B> {
 
 impl<W: Word, B: Iterator<Item = (u64, usize)>> Vectorized for Generation<'_, W, B> {
     #[inline(always)]
-    fn run<V: Vector>(self) {
-        with_planes!(self.storage.planes, self.play)
+    fn run<V: Vector>(mut self) {
+        let Self { picker, circuit, habitat, .. } = self;
+        let (sites, planes) = (self.storage.sites, self.storage.planes);
+        let wall = (picker.lattice.boundary == Boundary::Walls).then_some(sites as u64);
+        let first_bit = if W::RUNS < 64 { self.first_bit as i32 } else { 0 };
+        // The masks of the neighbours' states, then of any, and then of none.
+        let (mut partners, mut is_sparse) = ([V::splat(0); 32], !circuit.has_empty_actors);
+        partners[usize::from(ANY)] = V::splat(!0);
+        while let Some(draws @ (_, mut count)) = self.batches.next() {
+            self.batch.pick::<V>(
+                picker,
+                draws,
+                bytemuck::cast_slice(&self.storage.words),
+                planes * size_of::<W>(),
+            );
+            self.batch.choose(first_bit, count);
+            // It pays where most sites are empty, as in a group's last few runs. A generation's first batch tells.
+            if is_sparse {
+                let (batch, words, runs) = (&mut self.batch, &self.storage.words, self.wanted);
+                count = match planes {
+                    1 => batch.skip_empty::<W, 1>(words, runs, count),
+                    2 => batch.skip_empty::<W, 2>(words, runs, count),
+                    3 => batch.skip_empty::<W, 3>(words, runs, count),
+                    _ => batch.skip_empty::<W, 4>(words, runs, count),
+                };
+                is_sparse = count < BATCH * 5 / 8;
+            }
+            self.batch.find_clashes::<V>(count);
+            self.batch.compare::<V>(&circuit.bounds, first_bit, count);
+            self.batch.mask::<V>(&circuit.masks, habitat, wall, count);
+            with_planes!(planes, self.play(count, &mut partners));
+        }
     }
 }
 
-impl<W: Word, B: Iterator<Item = (u64, usize)>> Generation<'_, W, B> {
+impl<W: Word, B> Generation<'_, W, B> {
     #[inline(always)]
-    fn play<V: Vector, const N: usize, const STATES: usize>(self) {
-        let Self { storage, batch, picker, circuit, habitat, first_bit, wanted, batches } = self;
-        let mut is_sparse = !circuit.has_empty_actors;
-        let wall = (picker.lattice.boundary == Boundary::Walls).then_some(storage.sites as u64);
-        let cells = storage.words.as_chunks_mut::<N>().0;
-        // The masks of the neighbours' states, then of any, and then of none.
-        let mut partners = [V::splat(0); 32];
-        partners[usize::from(ANY)] = V::splat(!0);
-        for draws @ (_, count) in batches {
-            batch.pick::<V, [W; N]>(picker, draws, cells);
-            // It pays where most sites are empty, as in a group's last few runs. A generation's first batch tells.
-            let count = if is_sparse { batch.skip_empty(cells, wanted, count) } else { count };
-            is_sparse &= count < BATCH * 5 / 8;
-            batch.find_clashes::<V>(count);
-            batch.compare::<V>(
-                &circuit.bounds,
-                if W::RUNS < 64 { first_bit as i32 } else { 0 },
-                count,
-            );
-            batch.mask::<V>(&circuit.masks, habitat, wall, count);
-            let (mut at, count) = (0, count.min(BATCH));
-            while at < count {
-                let mut sites = [[0; MAX_LANES]; 2];
-                sites[0][..V::LANES].copy_from_slice(&batch.sites[0][at..][..V::LANES]);
-                sites[1][..V::LANES].copy_from_slice(&batch.sites[1][at..][..V::LANES]);
-                let before = [
-                    gather(cells, |lane| sites[0][lane] as usize),
-                    gather(cells, |lane| sites[1][lane] as usize),
-                ];
-                let after = react::<V, N, STATES>(circuit, batch, at, &before, &mut partners);
-                let lanes = batch.disjoint::<V>(at).min(count - at);
-                // With a constant length, the usual case needs no loop.
-                if lanes == V::LANES {
-                    scatter(after[0], cells, &sites[0], 0..V::LANES);
-                    scatter(after[1], cells, &sites[1], 0..V::LANES);
-                    at += V::LANES;
-                } else {
-                    scatter(after[0], cells, &batch.sites[0][at..], 0..lanes);
-                    scatter(after[1], cells, &batch.sites[1][at..], 0..lanes);
-                    at += lanes;
-                }
+    fn play<V: Vector, const N: usize, const STATES: usize>(
+        &mut self,
+        count: usize,
+        partners: &mut [V; 32],
+    ) {
+        let (circuit, batch, cells) =
+            (self.circuit, &*self.batch, self.storage.words.as_chunks_mut::<N>().0);
+        let (mut at, count) = (0, count.min(BATCH));
+        while at < count {
+            let mut sites = [[0; MAX_LANES]; 2];
+            sites[0][..V::LANES].copy_from_slice(&batch.sites[0][at..][..V::LANES]);
+            sites[1][..V::LANES].copy_from_slice(&batch.sites[1][at..][..V::LANES]);
+            let before = [
+                gather(cells, |lane| sites[0][lane] as usize),
+                gather(cells, |lane| sites[1][lane] as usize),
+            ];
+            let after = react::<V, N, STATES>(circuit, batch, at, &before, partners);
+            let lanes = batch.disjoint::<V>(at).min(count - at);
+            // With a constant length, the usual case needs no loop.
+            if lanes == V::LANES {
+                scatter(after[0], cells, &sites[0], 0..V::LANES);
+                scatter(after[1], cells, &sites[1], 0..V::LANES);
+                at += V::LANES;
+            } else {
+                scatter(after[0], cells, &batch.sites[0][at..], 0..lanes);
+                scatter(after[1], cells, &batch.sites[1][at..], 0..lanes);
+                at += lanes;
             }
         }
     }
@@ -140,7 +156,7 @@ pub struct Census<'a, W> {
 impl<W: Word> Vectorized for Census<'_, W> {
     #[inline(always)]
     fn run<V: Vector>(self) {
-        with_planes!(self.storage.planes, self.take)
+        with_planes!(self.storage.planes, self.take())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::chances::{OWN_DIGITS, SHARED_DIGITS};
-use super::clock::{ADDRESSES, AMONG_OTHERS, DIGITS, EVENT, PLACE};
+use super::clock::{ADDRESSES, AMONG_OTHERS, CHOICE, DIGITS, EVENT, PLACE};
 use super::storage::{Storage, Word};
 use crate::models::Transition;
 use crate::models::ecology::picks::{Picker, scaled};
@@ -15,6 +15,7 @@ pub struct Reference<'a> {
     pub events: Vec<Vec<(Transition, Range<u64>)>>,
     pub habitat: &'a [u8],
     pub exchange: Range<u64>,
+    pub block: usize,
 }
 
 impl Reference<'_> {
@@ -27,7 +28,10 @@ impl Reference<'_> {
         (salt, count): (u64, usize),
     ) {
         let size = self.picker.lattice.size;
-        for &address in &ADDRESSES[..count] {
+        for block in ADDRESSES[..count].chunks(self.block) {
+            let [low, high] =
+                Draws::new(block[0], salt).words(CHOICE).map(|own| (own >> bit & 1) as usize);
+            let address = block[(2 * high + low) % self.block];
             let draws = Draws::new(address, salt);
             let (place, word) = (draws.word(PLACE), draws.word(EVENT));
             let at = [scaled(place, size.width), scaled(place >> 32, size.height)]

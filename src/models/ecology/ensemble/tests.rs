@@ -21,6 +21,7 @@ proptest! {
         exchange in prop::sample::select(vec![0.0, 0.0, 0.7]),
         mut tables in prop_oneof![random_tables(2..=4, 1..4usize), random_tables(5..=16, 1..3usize)],
         is_sparse: bool,
+        has_common_start: bool,
     ) {
         for table in tables.iter_mut().filter(|_| is_sparse) {
             table.events.retain(|event| event.transition.sides()[0][0] > 0);
@@ -31,7 +32,7 @@ proptest! {
         let mut weights = Vec::from_iter((0..states).map(|state| if state % 2 == 0 { 1 } else { 20 }));
         weights[0] += usize::from(is_sparse) * 100 * states;
         let start = |run: u64| random_cells(ecology.lattice.size, run, &weights);
-        let with = |kernel| Ecology { kernel, ..ecology.clone() };
+        let with = |kernel| Ecology { kernel, has_common_start, ..ecology.clone() };
         let (run, alone) = ((seed % GROUP) as usize, played(&with(Kernel::Reference), seed, &start(seed), 2));
         let count = |state: usize| alone.iter().filter(|&&cell| usize::from(cell) == state).count() as u64;
         for kernel in Kernel::available().skip(1) {

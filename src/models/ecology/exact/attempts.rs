@@ -131,7 +131,7 @@ impl AtOnce<'_> {
             let [site, other] = picker.pick_all::<V, IS_PLAIN>(places, V::load(&words[at..]), more);
             site.store(&mut sites[at..]);
             other.store(&mut others[at..]);
-            prefetch::<V, _>(cells, [&sites[at..], &others[at..]]);
+            prefetch::<V>(cells, 1, [&sites[at..], &others[at..]]);
         }
         *is_done = !doubt.any();
     }

@@ -119,7 +119,7 @@ proptest! {
         exchange in prop::sample::select(vec![0.0, 0.07]),
     ) {
         let settings = format!("schedule={schedule} size=3 neighbours={neighbours} boundary={boundary} exchange={exchange}");
-        let ecology = with_tables(&settings, slowed(tables, 0.6));
+        let ecology = Ecology { has_common_start: seed % 2 == 0, ..with_tables(&settings, slowed(tables, 0.6)) };
         assert_follows(&ecology, seed, ecology.attempts().max(1e-9), 6000);
     }
 }

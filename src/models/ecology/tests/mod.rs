@@ -19,7 +19,7 @@ fn ecology(settings: &str) -> Ecology {
     let pairs = pairs.map(|(key, text)| (key.into(), text.parse().unwrap_or(text.into())));
     let settings = Settings(pairs.collect());
     let mut parameters: EcologyParameters = settings.fill().unwrap();
-    parameters.resolve(Kernel::named("auto").unwrap()).unwrap()
+    parameters.resolve(Kernel::named("auto").unwrap(), Default::default()).unwrap()
 }
 
 impl Reactions for Vec<EventTable> {

@@ -1,0 +1,8 @@
+//! What a model must know of the files that its settings name.
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct FromFiles {
+    /// The highest class of the habitat, if there is one.
+    pub classes: Option<usize>,
+    pub has_start: bool,
+}
