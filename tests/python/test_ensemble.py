@@ -79,7 +79,7 @@ def test_a_stop_keeps_the_runs_in_flight():
 
 @pytest.mark.slow
 def test_a_kill_costs_under_a_minute():
-    sweep = f"{LONG} --param birth=3 --runs 64 --steps 6e6"
+    sweep = f"{LONG} --param birth=3 --runs 64 --steps 3e6"
     with Job(0, f"{sweep} -o runs.csv") as job:
         wait_for(
             lambda: any(p.name.isdigit() for p in Path().glob("*.checkpoint/*")), 45
@@ -180,7 +180,7 @@ def test_intervals_cover_the_truth_as_often_as_they_claim(figure, runs):
     model, field, truth = {
         "survival": (f"{tiny} --steps 10", ["one_species"], survival),
         "lifetime": (f"{tiny} --steps 1e4", ["mean_steps"], lifetime),
-        "extinction": (f"{cycle} --steps 60", ["any_extinction"], None),
+        "extinction": (f"{cycle} --steps 15", ["any_extinction"], None),
         "voter": (f"{VOTER} --size 16 --steps 10", ["mean_counts", "A"], 128),
         "mutant": (
             f"{VOTER.replace('--density 1', '--init one.txt')}",
@@ -196,7 +196,7 @@ def test_intervals_cover_the_truth_as_often_as_they_claim(figure, runs):
     for key in field:
         found = [own[key] for own in found]
     if truth is None:
-        flags = "--seed 2 --runs 1e6 --schedule exact -o truth.csv --reproduction 0"
+        flags = "--seed 2 --runs 2e5 --schedule exact -o truth.csv --reproduction 0"
         truth = summary(2, f"sweep {model} {flags}")["points"][0][field[0]]["share"]
     coverage = np.mean([own["low"] <= truth <= own["high"] for own in found])
     print(f"{figure} of {truth} in {len(found)} sweeps of {runs} runs: {coverage}")

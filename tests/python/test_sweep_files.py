@@ -82,7 +82,11 @@ def test_a_file_that_was_saved_again_reads_the_same(table):
     def figures():
         points = summary(0, "analyze runs.csv")["points"]
         return [
-            point | {"wins": {k.lower(): v for k, v in point["wins"].items()}}
+            point
+            | {
+                by_name: {k.lower(): v for k, v in point[by_name].items()}
+                for by_name in ["wins", "mean_counts"]
+            }
             for point in points
         ]
 
