@@ -16,4 +16,4 @@ run_tests -- neon_is_available | grep 'neon_is_available \.\.\. ok' || {
     echo "The test neon_is_available did not pass, so NEON may not be among the kernels tried." >&2
     exit 1
 }
-run_tests -- simd kernels
+run_tests -- simd kernels ensemble::tests attempts

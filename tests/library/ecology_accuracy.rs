@@ -105,13 +105,13 @@ slow_cases! {
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60() {
-    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 300, 0.02);
+    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 340, 0.02);
 }
 
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60_in_the_steady_state() {
-    assert_agreement("exchange=60", "accuracy=2", 768, STEADY, 115, 0.015);
+    assert_agreement("exchange=60", "accuracy=2", 768, STEADY, 180, 0.015);
 }
 
 #[test]

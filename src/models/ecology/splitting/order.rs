@@ -91,7 +91,7 @@ impl Order {
         let joint = for_reactions.max(even(1.5 * share * exchange)) * accuracy;
         // Without exchange within a cycle, the error is only of first order. It grows with the
         // exchange rate, until each cycle finds new neighbours.
-        let for_mixing = even((share * exchange / 6.0).min(for_reactions as f64 * 5.0 / 3.0));
+        let for_mixing = even((share * exchange / 4.5).min(for_reactions as f64 * 7.0 / 3.0));
         let apart = for_reactions.max(for_mixing) * accuracy * accuracy;
         let (cycles, kind) = match joint <= apart {
             true => {
