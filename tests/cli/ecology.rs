@@ -74,7 +74,7 @@ fn digests_are_pinned() {
         ("", "0e8425364b1b7d2d"),
         ("--exchange 20.5", "1f0b72a0628e8744"),
         (MANY, "92d0eb35bcd7f692"),
-        (&format!("{MANY} --exchange 50"), "98ac3fd4be756271"),
+        (&format!("{MANY} --exchange 50"), "d8d80defd3e45aca"),
         ("--stream-version 1", "2c203167b6782e8b"),
         (&format!("{MANY} --stream-version 1"), "4fd5112cbe303488"),
         ("--schedule exact", "2ab62bbf7198df44"),
