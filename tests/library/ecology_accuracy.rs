@@ -115,6 +115,7 @@ fn at_exchange_60_in_the_steady_state() {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn the_means_agree() {
     let fast = format!("{LOTKA_VOLTERRA} exchange=9");
     for settings in [UNEQUAL, &fast, "neighbours=8", "boundary=walls"] {

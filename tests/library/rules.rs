@@ -78,6 +78,7 @@ fn assert_final_size(infection: f64, count: u64, expected: f64, margin: f64) {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn an_epidemic_reaches_its_final_size() {
     assert_final_size(3.5, 30, 0.082, 0.02);
     assert_final_size(6.0, 30, 0.930, 0.005);
@@ -109,6 +110,7 @@ fn kerrs_strains_coexist_on_the_exact_schedules() {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn one_of_kerrs_strains_is_left_in_a_flask() {
     for end in [kerr("neighbours=all", 2), kerr("neighbours=all schedule=ensemble", 2)].concat() {
         let is_alone = |strain: usize, share: f64| {
