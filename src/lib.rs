@@ -38,6 +38,7 @@ mod error;
 #[cfg(feature = "cli")]
 mod input;
 mod lattice;
+mod measure;
 mod models;
 mod parallel;
 mod particles;

@@ -1,7 +1,8 @@
 //! Segregation of bots: how often a bot's nearest neighbour is of another species.
 
 use super::Estimate;
-use super::pattern::{species_counts, unlike_by_chance};
+use super::pattern::species_counts;
+use crate::measure::correlation::unlike_by_chance;
 use crate::world::BotState;
 
 /// The share of bots whose nearest neighbour is unlike them, and how far that is below chance: 0 in

@@ -1,5 +1,6 @@
 //! Measurements from stored runs. `docs/figures.md` defines each.
 
+mod averages;
 mod gathering;
 mod groups;
 mod oscillation;
@@ -12,12 +13,13 @@ mod wavelength;
 #[cfg(test)]
 mod tests;
 
+pub use self::averages::averages;
+pub use self::groups::student;
 pub use self::series::SeriesStats;
 pub use self::snapshot::SnapshotStats;
 pub use self::tally::{Mean, Median, Share, Tally};
-
-/// A number, or why the data cannot support one.
-pub type Estimate = Result<f64, &'static str>;
+pub use self::wavelength::mean as mean_wavelength;
+use crate::measure::Estimate;
 
 /// The Hann window, which reduces spectral leakage from the ends of a series.
 fn hann(index: usize, length: usize) -> f64 {

@@ -5,11 +5,11 @@ use std::ops::{Range, RangeInclusive};
 use super::Estimate;
 use super::oscillation::Oscillation;
 use crate::error::Result;
+use crate::measure::batch_error;
 use crate::store::StoredRun;
 
 /// A longer series is averaged down to this many points for its spectrum.
 const MOST_POINTS: usize = 1 << 20;
-const BATCHES: usize = 20;
 
 pub struct SeriesStats {
     /// The steps of the first and the last row used, and the number of rows used.
@@ -56,29 +56,9 @@ impl SeriesStats {
             steps: steps.0..=steps.1,
             rows: used,
             densities: totals.iter().map(|&total| total as f64 / used as f64 / places).collect(),
-            errors: points.iter().map(|points| standard_error(points)).collect(),
+            errors: points.iter().map(|points| batch_error(points)).collect(),
             lags: (0..points.len()).map(lag).collect(),
             period: oscillation.map(|found| found.period * block as f64 * spacing as f64),
         })
     }
-}
-
-/// The standard error of the mean by batch means. The batches must be long enough to be independent.
-pub(super) fn standard_error(points: &[f64]) -> Estimate {
-    let length = points.len() / BATCHES;
-    if length < 2 {
-        return Err("the series has too few rows");
-    }
-    if points.iter().all(|&point| point == points[0]) {
-        return Ok(0.0);
-    }
-    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
-    let means = Vec::from_iter(points.chunks(length).take(BATCHES).map(mean));
-    let overall = mean(&means);
-    let product = |a: &f64, b: &f64| (a - overall) * (b - overall);
-    let squares: f64 = means.iter().map(|own| product(own, own)).sum();
-    if means.windows(2).map(|pair| product(&pair[0], &pair[1])).sum::<f64>() > 0.5 * squares {
-        return Err("the series still drifts, or is short for how slowly it changes");
-    }
-    Ok((squares / (BATCHES * (BATCHES - 1)) as f64).sqrt())
 }

@@ -2,9 +2,10 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::pattern::{Pairs, TOO_COARSE};
 use super::{Estimate, gathering, pattern, wavelength};
 use crate::error::Result;
+use crate::measure::UnlikePairs;
+use crate::measure::correlation::{TOO_COARSE, TOO_FINE};
 use crate::store::StoredRun;
 use crate::world::{Extent, Rectangle, Region, Size, World};
 
@@ -20,20 +21,27 @@ pub struct SnapshotStats {
     pub wavelength: Estimate,
     /// For bots.
     pub gathering: Option<Estimate>,
+    /// For a lattice: C(r), from r = 1.
+    pub correlation: Vec<Estimate>,
 }
 
 impl SnapshotStats {
-    pub fn of(stored: &StoredRun, snapshot: usize, is_torus: bool) -> Result<Self> {
+    pub fn of(stored: &StoredRun, snapshot: usize, is_torus: bool, range: usize) -> Result<Self> {
+        let mut correlation = Vec::new();
         let has_rings = stored.metadata.header.settings().get("neighbours") == Some(&2.into());
         let (unlike, gathering, [correlation_length, wavelength]) = match stored.world {
             World::Lattice { size, .. } if has_rings && size.height > 1 => {
                 of_rings(stored, snapshot)?
             }
-            World::Lattice { size, .. } => of_lattice(stored, snapshot, size, is_torus)?,
+            World::Lattice { size, .. } => {
+                let (estimates, middle) = of_lattice(stored, snapshot, size, is_torus)?;
+                correlation = pattern::correlation(middle.view(), range);
+                estimates
+            }
             World::Bots { extent, count } => of_bots(stored, snapshot, extent, count, is_torus)?,
         };
         let step = stored.snapshot_steps[snapshot];
-        Ok(Self { step, unlike, correlation_length, wavelength, gathering })
+        Ok(Self { step, unlike, correlation_length, wavelength, gathering, correlation })
     }
 }
 
@@ -77,21 +85,21 @@ impl Sample {
 }
 
 /// A large lattice is sampled at several strides, and its lengths come from the finest sample that
-/// is many times as wide as the correlation length.
+/// is many times as wide as the correlation length. The finest sample is returned too.
 fn of_lattice(
     stored: &StoredRun,
     snapshot: usize,
     size: Size,
     is_torus: bool,
-) -> Result<Estimates> {
+) -> Result<(Estimates, Array2<u8>)> {
     let widest = size.width.max(size.height).div_ceil(SIDE);
     let strides =
         std::iter::successors(Some(1), |&own| (own < widest).then(|| widest.min(8 * own)));
     let mut samples = Vec::from_iter(strides.map(|stride| Sample::new(size, stride)));
-    let (mut pairs, mut above, mut beside) = (Pairs::default(), Vec::new(), Vec::new());
+    let (mut pairs, mut above, mut beside) = (UnlikePairs::default(), Vec::new(), Vec::new());
     stored.read_cells(snapshot, Region::whole(size), |part, cells| {
         samples.iter_mut().for_each(|sample| sample.take_from(part, cells));
-        pairs.add_within(cells, 1);
+        pattern::add_within(&mut pairs, cells, 1);
         // The pairs that join this part to those to its left and above it.
         if part.x > 0 {
             pairs.add(&beside, &cells.column(0).to_vec());
@@ -114,21 +122,21 @@ fn of_lattice(
         found = lengths(cells.view(), *stride as f64, wraps);
         let is_small =
             |length: &Estimate| length.is_ok_and(|own| own < (SIDE * stride / 40) as f64);
-        if is_small(&found[0]) || found[0] == Err(pattern::TOO_FINE) {
+        if is_small(&found[0]) || found[0] == Err(TOO_FINE) {
             break;
         }
     }
-    Ok((pairs.unlike_share(), None, found))
+    Ok(((pairs.share(), None, found), samples.swap_remove(0).cells))
 }
 
 /// Only cells of one row are neighbours.
 fn of_rings(stored: &StoredRun, snapshot: usize) -> Result<Estimates> {
-    let mut pairs = Pairs::default();
+    let mut pairs = UnlikePairs::default();
     stored.read_lines(snapshot, |row| {
         pairs.add(row, &row[1..]);
         Ok::<(), crate::error::Error>(())
     })?;
-    Ok((pairs.unlike_share(), None, [Err("lengths are measured only on a single ring"); 2]))
+    Ok((pairs.share(), None, [Err("lengths are measured only on a single ring"); 2]))
 }
 
 /// To measure lengths, bots are binned on a lattice whose cells are half their mean spacing.

@@ -14,6 +14,9 @@ pub struct Tally {
     /// The sums of the squares of the steps, and then of each count. As integers, they do not depend on the order of the rows.
     squares: Vec<u128>,
     lengths: Vec<Length>,
+    /// For each column of time averages, its numbers with the places of their groups, until it is finished.
+    columns: Vec<Vec<(u32, f64)>>,
+    averages: Vec<Option<Mean>>,
 }
 
 #[derive(Default, Clone)]
@@ -63,6 +66,46 @@ pub struct Median {
     pub is_open: bool,
 }
 
+impl Mean {
+    /// Of values with the places of their `groups`, of which independent runs have none.
+    fn of(mut values: Vec<(u32, f64)>, groups: usize) -> Option<Self> {
+        // Sorted, so that the last digits do not depend on the order of the rows.
+        values.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let (runs, lowest) = (values.len() as f64, values.first()?.1);
+        let mean = lowest + values.iter().map(|own| own.1 - lowest).sum::<f64>() / runs;
+        let squares: f64 = values.iter().map(|own| (own.1 - mean).powi(2)).sum();
+        let mut sums = vec![[0.0; 2]; groups + 1];
+        for (group, value) in values {
+            sums[group as usize] =
+                [sums[group as usize][0] + (value - mean), sums[group as usize][1] + 1.0];
+        }
+        let error = (squares / (runs - 1.0) / runs).sqrt();
+        Some(Self::around(mean, runs, error, (groups > 0).then_some(sums.into_iter())))
+    }
+
+    /// The `error` is that of independent runs. Each of any `groups` is given as its sum and its runs.
+    fn around(
+        mean: f64,
+        runs: f64,
+        error: f64,
+        groups: Option<impl Iterator<Item = [f64; 2]>>,
+    ) -> Self {
+        let independent = (runs > 1.0).then(|| groups::student(runs - 1.0) * error);
+        let half = match groups {
+            Some(groups) => {
+                groups::half_width(groups).zip(independent).map(|(own, least)| own.max(least))
+            }
+            None => independent,
+        };
+        Self::within(mean, half)
+    }
+
+    /// Of something that is never negative.
+    pub fn within(mean: f64, half: Option<f64>) -> Self {
+        Self { mean, low: half.map(|own| (mean - own).max(0.0)), high: half.map(|own| mean + own) }
+    }
+}
+
 impl Share {
     fn of(count: u64, total: u64, quantile: f64) -> Self {
         let (k, n, square) = (count as f64, total.max(1) as f64, quantile * quantile);
@@ -76,7 +119,7 @@ impl Share {
 
 impl Tally {
     /// Runs that share a clock have the same `group`.
-    pub fn add(&mut self, end: &RunState, group: Option<u64>) {
+    pub fn add(&mut self, end: &RunState, averages: &[f64], group: Option<u64>) {
         let next = self.places.len() + 1;
         let place = group.map_or(0, |group| *self.places.entry(group).or_insert(next));
         self.sums.resize(self.places.len() + 1, Sums::default());
@@ -91,6 +134,9 @@ impl Tally {
         end.winner().into_iter().for_each(|winner| sums.wins[winner] += 1);
         (sums.runs, sums.extinctions) =
             (sums.runs + 1, sums.extinctions + u64::from(end.first_extinction.is_some()));
+        self.columns.resize(averages.len(), Vec::new());
+        let numbers = self.columns.iter_mut().zip(averages).filter(|own| !own.1.is_nan());
+        numbers.for_each(|(column, &value)| column.push((place as u32, value)));
         self.lengths.push(Length {
             steps: end.step,
             is_cut_off: end.stop == Some(Stop::Steps),
@@ -101,6 +147,13 @@ impl Tally {
     /// Call it after the last run has been added.
     pub fn finish(&mut self) {
         self.lengths.sort_unstable();
+        let (columns, groups) = (std::mem::take(&mut self.columns), self.places.len());
+        self.averages = columns.into_iter().map(|own| Mean::of(own, groups)).collect();
+    }
+
+    /// The mean over the runs of a column of time averages, unless that is blank.
+    pub fn average(&self, column: usize) -> Option<Mean> {
+        self.averages[column]
     }
 
     pub fn runs(&self) -> u64 {
@@ -210,15 +263,12 @@ impl Tally {
 
     fn mean(&self, index: usize) -> Mean {
         let (mean, runs) = (self.total(index) as f64 / self.runs() as f64, self.runs() as f64);
-        let independent =
-            (runs > 1.0).then(|| groups::student(runs - 1.0) * self.independent_error(index));
-        let half = match self.groups() {
-            Some(_) => groups::half_width(self.values(index))
-                .zip(independent)
-                .map(|(own, least)| own.max(least)),
-            None => independent,
-        };
-        Mean { mean, low: half.map(|own| (mean - own).max(0.0)), high: half.map(|own| mean + own) }
+        Mean::around(
+            mean,
+            runs,
+            self.independent_error(index),
+            self.groups().map(|_| self.values(index)),
+        )
     }
 
     pub fn median(&self) -> Median {
@@ -263,6 +313,7 @@ mod tests {
             for run in 0..640 {
                 tally.add(
                     &RunState { counts: vec![5 + spread * (run / 64), 5], ..RunState::default() },
+                    &[],
                     Some(run / 64),
                 );
             }
@@ -276,7 +327,11 @@ mod tests {
             let mut tally = Tally::default();
             for steps in 1..=100 {
                 let stop = Some(if steps > limit { Stop::Steps } else { Stop::Winner });
-                tally.add(&RunState { step: steps.min(limit), stop, ..RunState::default() }, None);
+                tally.add(
+                    &RunState { step: steps.min(limit), stop, ..RunState::default() },
+                    &[],
+                    None,
+                );
             }
             tally.median()
         };

@@ -5,8 +5,8 @@ use std::f64::consts::TAU;
 use ndarray::Array2;
 
 use super::oscillation::Oscillation;
-use super::series::standard_error;
 use super::{pattern, wavelength};
+use crate::measure::batch_error;
 use crate::random::{Purpose, Stream};
 use crate::testing::{Sample, random_cells};
 use crate::world::Size;
@@ -53,11 +53,11 @@ fn noise_drift_and_stillness_have_no_period() {
 
 #[test]
 fn an_error_allows_for_memory_and_is_withheld_from_a_drift() {
-    let errors = (0..200).filter_map(|seed| standard_error(&noise(seed, 20_000, 0.9)).ok());
+    let errors = (0..200).filter_map(|seed| batch_error(&noise(seed, 20_000, 0.9)).ok());
     let expected = (1.0f64 / 12.0 / 20_000.0).sqrt() / (1.0 - 0.9);
     Sample::of(errors).assert_near("error", expected, 0.05 * expected);
-    assert!(standard_error(&Vec::from_iter((0..500).map(f64::from))).is_err());
-    assert!(standard_error(&[1.0; 39]).is_err());
+    assert!(batch_error(&Vec::from_iter((0..500).map(f64::from))).is_err());
+    assert!(batch_error(&[1.0; 39]).is_err());
 }
 
 #[test]

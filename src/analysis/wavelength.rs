@@ -4,8 +4,9 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 
-use super::pattern::{TOO_COARSE, species_counts, unlike_by_chance};
+use super::pattern::species_counts;
 use super::{Estimate, hann};
+use crate::measure::correlation::{TOO_COARSE, unlike_by_chance};
 
 /// The modes whose wavenumbers round to the same number of waves along the longer side.
 #[derive(Default, Clone, Copy)]
@@ -61,6 +62,21 @@ pub fn dominant(cells: ArrayView2<u8>, is_torus: bool) -> Estimate {
         waves = centre.clamp(1.0, side as f64);
     }
     if waves < 1.9 { Err(TOO_COARSE) } else { Ok(side as f64 / waves) }
+}
+
+/// The mean of successive snapshots' `wavelengths`, and its standard error. Those may be alike, so that
+/// is from the means of up to ten batches.
+pub fn mean(wavelengths: &[f64]) -> [Estimate; 2] {
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let (count, batches) = (wavelengths.len(), wavelengths.len().min(10));
+    let batch = |n: usize| mean(&wavelengths[n * count / batches..(n + 1) * count / batches]);
+    let overall = mean(wavelengths);
+    let squares: f64 = (0..batches).map(|n| (batch(n) - overall).powi(2)).sum();
+    match count {
+        0 => [Err("no snapshot has a wavelength"); 2],
+        1 | 2 => [Ok(overall), Err("fewer than three snapshots have a wavelength")],
+        _ => [Ok(overall), Ok((squares / (batches * (batches - 1)) as f64).sqrt())],
+    }
 }
 
 /// Summed over the species. Empty cells count as the average individual, so that they add no noise.

@@ -31,6 +31,10 @@ pub struct DuelFlags {
     /// The points that win the game
     #[arg(long, value_name = "N", default_value = "5", value_parser = |text: &str| values::positive(text))]
     points: u64,
+
+    /// Show each MPI call of the game on standard error, with its rank, its peer and its payload
+    #[arg(long)]
+    trace: bool,
 }
 
 /// # Collective
@@ -45,7 +49,14 @@ pub fn play(flags: &DuelFlags, world: &Comm) -> Result<u8> {
         world.barrier();
     }
     let (mode, seed) = world.broadcast(opening).expect("the root has opened the game")?;
-    duel::play(&SimpleCommunicator::world(), mode, seed, flags.points, &mut say);
+    duel::play(
+        &SimpleCommunicator::world(),
+        mode,
+        seed,
+        flags.points,
+        &mut say,
+        flags.trace.then_some(&notice),
+    );
     if world.is_root() {
         say("The game ends");
     }

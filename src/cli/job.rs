@@ -7,15 +7,16 @@ use super::messages::{status, with_flags};
 use super::process::Process;
 use super::summary::Summary;
 use crate::error::Result;
+use crate::measure::{Averages, Layout};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
-use crate::run::{Observer, Recorder, RunState, Triggers};
+use crate::run::{Observer, OnState, Recorder, RunState, Triggers};
 use crate::settings::RunSettings;
-use crate::store::Writer;
+use crate::store::{StoredRun, Writer};
 use crate::view::terminal::{Channel, notice, warn};
 use crate::view::{Progress, Watch};
 use crate::world::Model;
-use crate::{run, text};
+use crate::{analysis, run, text};
 
 /// A run as it was asked for.
 pub struct Job<'a> {
@@ -47,8 +48,9 @@ impl<'a> Job<'a> {
         prepare: impl for<'comm> FnOnce(&'comm Self, &'comm Comm) -> Result<Ready<'comm>>,
     ) -> Result<u8> {
         let Self { scenario, description, world, .. } = *self;
-        let stop_request = StopRequest::new(world);
-        let comm = world.first_ranks(scenario.ranks_used(world.size())?);
+        let (stop_request, used) = (StopRequest::new(world), scenario.ranks_used(world.size())?);
+        self.settings.measures.iter().try_for_each(|own| own.check(scenario, used))?;
+        let comm = world.first_ranks(used);
         let result = comm.as_ref().map_or(Ok(status::DONE), |comm| {
             let for_snapshots = description.world.snapshot_bytes() / comm.size() as u64;
             let for_file = self.output.map_or(0, |_| memory::FILE_BUFFERS + for_snapshots);
@@ -93,7 +95,16 @@ impl<'a> Job<'a> {
             deadline: process.deadline(options.time_limit),
             checkpoints: Some(options.checkpoint_every),
         };
+        let species = description.species.len();
+        let mut averages = settings.measures.map(|plan| Averages::new(Layout { plan, species }));
         let mut observers: Vec<Box<dyn Observer>> = Vec::new();
+        if let Some(averages) = &mut averages {
+            observers.push(Box::new(OnState(|state: &RunState| {
+                let limit = state.is_finished().then_some(settings.steps);
+                state.measured.iter().for_each(|row| averages.add(state.step, row, limit));
+            })));
+        }
+        let is_resumed = state.step > 0;
         observers.extend(recorder.map(|recorder| Box::new(recorder) as Box<dyn Observer>));
         if options.watch {
             let channel = if options.json { Channel::Error } else { Channel::Output };
@@ -109,12 +120,18 @@ impl<'a> Job<'a> {
 
         let is_interrupted = outcome.stop.is_interruption();
         let resume = output.filter(|_| is_interrupted).map(|file| self.resume_command(file));
+        let digest = comm.all_reduce_wrapping(model.snapshot().digest_term());
+        if let Some(file) = output.filter(|_| is_resumed && averages.is_some() && comm.is_root()) {
+            let stored = StoredRun::open(file).and_then(|own| analysis::averages(&own, None));
+            averages = stored.map_err(|error| error.after_change(true))?;
+        }
         let summary = Summary {
+            averages: averages.as_ref(),
             description,
             transitions: self.scenario.transitions(),
             seed: settings.seed,
             outcome: &outcome,
-            digest: comm.all_reduce_wrapping(model.snapshot().digest_term()),
+            digest,
             ranks: self.world.size(),
             ranks_used: comm.size(),
             output: *output,

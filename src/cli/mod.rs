@@ -1,5 +1,6 @@
 //! The commands: wiring, messages and exit statuses.
 
+mod averages;
 mod batch;
 mod completions;
 mod duel;

@@ -57,7 +57,9 @@ pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings
     // A sweep's settings replay one of its runs, given what differs from run to run.
     let (runs, vary) = (config.take("runs"), config.take("vary"));
     if let Some(entry) = runs.as_ref().or(vary.as_ref()) {
-        ["ranks-per-run", "output", "force"].iter().for_each(|key| drop(config.take(key)));
+        ["ranks-per-run", "keep-last", "output", "force"]
+            .iter()
+            .for_each(|key| drop(config.take(key)));
         let axes = vary.iter().flat_map(config::variations);
         let lacking = |text: String| {
             let entry = text.split('=').next()?.trim();
@@ -104,6 +106,7 @@ pub fn play(kind: Kind, given: &Settings, process: &Process, world: &Comm) -> Re
     let (scenario, description) = (&*scenario, &scenario.describe());
     let draw_seed = || world.broadcast(random::fresh_seed());
     let settings = RunSettings::new(kind, given, &config, draw_seed)?;
+    settings.measures.iter().try_for_each(|own| own.check_steps(settings.steps))?;
     scenario.check_steps(1..=settings.steps, LOOK_AHEAD)?;
     let output = output.unwrap_or_else(|| format!("{}-{}.h5", description.name, settings.seed));
     let output = (!no_output).then_some(&*output);

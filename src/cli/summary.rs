@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Map, json};
 
+use super::averages;
+use crate::measure::Averages;
 use crate::models::{Description, Kind, Transitions};
 use crate::run::{Outcome, Stop};
 use crate::text;
@@ -20,6 +22,7 @@ pub struct Summary<'a> {
     /// The command that carries the run on, if it stopped early.
     pub resume: Option<&'a str>,
     pub setup: Duration,
+    pub averages: Option<&'a Averages>,
 }
 
 impl Summary<'_> {
@@ -35,7 +38,7 @@ impl Summary<'_> {
     pub fn json(&self) -> String {
         let Outcome { state, stop, compute, exchange, output, .. } = self.outcome;
         let counts = Map::from_iter(self.counts().map(|(name, n)| (name.to_owned(), n.into())));
-        let object = json!({
+        let mut object = json!({
             "model": self.description.name,
             "seed": self.seed,
             "steps": state.step,
@@ -54,6 +57,9 @@ impl Summary<'_> {
                 "output": output.as_secs_f64(),
             },
         });
+        self.averages
+            .iter()
+            .for_each(|own| averages::add_to_json(own, &self.description.species, &mut object));
         format!("{object}\n")
     }
 
@@ -61,13 +67,18 @@ impl Summary<'_> {
         let counts: Vec<String> =
             self.counts().map(|(name, count)| format!("{name} {}", text::grouped(count))).collect();
         format!(
-            "{}\n  counts  {}\n  seed    {}\n  speed   {}\n  file    {}\n{}",
+            "{}\n  counts  {}\n  seed    {}\n  speed   {}\n  file    {}\n{}{}",
             self.verdict(),
             counts.join("   "),
             self.seed,
             self.speed(),
             self.output.unwrap_or("none"),
-            self.resume.map(|command| format!("  resume  {command}\n")).unwrap_or_default()
+            self.resume.map(|command| format!("  resume  {command}\n")).unwrap_or_default(),
+            (self.averages.map(|own| format!(
+                "\n{}",
+                averages::text(own, &self.description.species, self.description.step_noun)
+            )))
+            .unwrap_or_default()
         )
     }
 

@@ -21,7 +21,7 @@ pub fn json(outcomes: &Outcomes) -> Value {
         let (Median { steps, is_cut_off, .. }, mut mean_steps) =
             (tally.median(), json!(tally.mean_steps()));
         mean_steps["is_lower_bound"] = (tally.cut_off() > 0).into();
-        json!({
+        let mut object = json!({
             "values": Map::from_iter(outcomes.keys.iter().cloned().zip(values)),
             "runs": tally.runs(),
             "groups": tally.groups(),
@@ -34,7 +34,12 @@ pub fn json(outcomes: &Outcomes) -> Value {
             "median_steps_above": is_cut_off.then_some(steps),
             "mean_steps": mean_steps,
             "mean_counts": Map::from_iter(counts),
-        })
+        });
+        for (column, name) in outcomes.averages.iter().enumerate() {
+            object["stopped_early"] = (tally.runs() - tally.cut_off()).into();
+            object[name] = json!(tally.average(column));
+        }
+        object
     };
     let design = outcomes.sidecar.as_ref().map(|own| &own.design);
     json!({
@@ -60,7 +65,7 @@ pub fn title(outcomes: &Outcomes) -> String {
 }
 
 /// Long fractions are rounded to one notation, with as many digits as keep the `values` apart.
-pub fn readable(values: Vec<&str>) -> Vec<String> {
+fn readable(values: Vec<&str>) -> Vec<String> {
     let numbers: Option<Vec<f64>> = values.iter().map(|value| value.parse().ok()).collect();
     let is_long = values.iter().any(|value| value.contains('.') && value.len() > 10);
     let distinct = BTreeSet::from_iter(&values).len();
@@ -132,6 +137,10 @@ pub fn text(outcomes: &Outcomes) -> String {
             true,
             "Shares come with 95% Wilson intervals, and means with 95% intervals. Counts are those at the ends.",
         ),
+        (
+            !outcomes.averages.is_empty() && any(|own| own.cut_off() < own.runs()),
+            "In the time averages, a run that stopped early counts with its last state for the remaining steps; --stop never avoids that.",
+        ),
         (!rivals.is_empty(), "Wins are shares of the runs that had a winner."),
         (
             any(|own| own.cut_off() > 0),
@@ -148,15 +157,47 @@ pub fn text(outcomes: &Outcomes) -> String {
     ];
     let notes =
         String::from_iter(notes.into_iter().filter(|own| own.0).map(|own| format!("{}\n", own.1)));
-    format!("{}\n\n{}\n{}\n{notes}", title(outcomes), text::table(&rows), text::table(&means))
+    let tables =
+        [text::table(&rows), text::table(&means)].into_iter().chain(averages(outcomes, &columns));
+    format!("{}\n\n{}\n{notes}", title(outcomes), Vec::from_iter(tables).join("\n"))
+}
+
+/// Tables of the time averages, of a few each. The `columns` are those of the varied values.
+fn averages(outcomes: &Outcomes, columns: &[Vec<String>]) -> Vec<String> {
+    let means = Vec::from_iter(
+        outcomes.averages.iter().enumerate().filter(|own| own.1.starts_with("mean_")),
+    );
+    let table = |(index, means): (usize, &[(usize, &String)])| {
+        let names = outcomes
+            .keys
+            .iter()
+            .chain(means.iter().map(|own| own.1))
+            .map(|own| text::printable(own));
+        let mut rows =
+            vec![Vec::from_iter(names.chain((index == 0).then(|| "stopped early".to_owned())))];
+        for (point, (_, tally)) in outcomes.points.iter().enumerate() {
+            let own = means.iter().map(|own| tally.average(own.0).map_or("-".to_owned(), mean));
+            let early = (index == 0).then(|| text::grouped(tally.runs() - tally.cut_off()));
+            rows.push(
+                columns
+                    .iter()
+                    .map(|values| values[point].clone())
+                    .chain(own)
+                    .chain(early)
+                    .collect(),
+            );
+        }
+        text::table(&rows)
+    };
+    means.chunks(4).enumerate().map(table).collect()
 }
 
 /// To two digits of its interval's width.
-fn mean(Mean { mean, low, high }: Mean) -> String {
+pub fn mean(Mean { mean, low, high }: Mean) -> String {
     let half = high.map(|high| high - mean).filter(|&own| own > 0.0);
-    let decimals = half.map_or(usize::from(mean.fract() > 0.0), |own| {
-        (1.0 - own.log10().floor()).clamp(0.0, 6.0) as usize
-    });
+    let plain =
+        if mean.fract() == 0.0 { 0.0 } else { (3.0 - mean.log10().floor()).clamp(1.0, 9.0) };
+    let decimals = half.map_or(plain, |own| (1.0 - own.log10().floor()).clamp(0.0, 9.0)) as usize;
     let interval = low
         .zip(high)
         .filter(|_| half.is_some())

@@ -1,6 +1,10 @@
 //! What a sweep needs from runs that are played together.
 
+use std::ops::Range;
+
 use ndarray::ArrayView2;
+
+use crate::world::PlaneWords;
 
 /// So many runs, with seeds from a multiple of it on, share a clock.
 pub const GROUP: u64 = 64;
@@ -18,6 +22,12 @@ pub trait Ensemble {
 
     /// Each run's, by species.
     fn counts(&self) -> Vec<Vec<u64>>;
+
+    /// Copies the words of sites from the `first` on, row by row, to these `places` of the `planes`.
+    fn read_planes(&self, first: usize, planes: &mut PlaneWords, places: Range<usize>);
+
+    /// Fills `cells` with those of one run, from the `first` site on.
+    fn read_run(&self, run: usize, first: usize, cells: &mut [u8]);
 
     /// Says that only these `runs` are still of use.
     fn keep(&mut self, runs: u64);

@@ -7,7 +7,7 @@ use super::kernel::Kernel;
 use super::transitions::{CYCLIC, Transitions};
 use crate::error::Result;
 use crate::parallel::Comm;
-use crate::world::{Model, Species, World};
+use crate::world::{Bonds, Model, Species, World};
 
 /// The spatial models.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,6 +75,11 @@ pub trait Scenario: Send + Sync {
 
     fn transitions(&self) -> &Transitions {
         &CYCLIC
+    }
+
+    /// Of a lattice.
+    fn bonds(&self) -> Option<Bonds> {
+        None
     }
 
     /// Whether these `steps` can be played, which a rate that changes in time may forbid. It looks

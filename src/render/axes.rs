@@ -41,6 +41,7 @@ pub fn round_step(least: f64) -> f64 {
 pub fn tick_text(value: f64, step: f64) -> String {
     match step {
         _ if value == 0.0 => "0".to_owned(),
+        _ if value < 0.0 => format!("\u{2212}{}", tick_text(-value, step)),
         1.0..1e5 => text::grouped(value.round() as u64),
         1e-6..1.0 => format!("{value:.*}", (-step.log10() - 1e-9).ceil() as usize),
         _ => format!(
@@ -50,8 +51,45 @@ pub fn tick_text(value: f64, step: f64) -> String {
     }
 }
 
-impl Axis<'_> {
-    fn share(&self, value: f64) -> f64 {
+/// Whether the x and the y axis are logarithmic. Where that is not said, the chart decides.
+pub type Log = [Option<bool>; 2];
+
+/// The lowest and the highest.
+pub fn span(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), value.max(high)))
+}
+
+impl<'a> Axis<'a> {
+    /// One that shows all the `values` that its `scale` can, with a margin, the lowest first.
+    pub fn around(label: &'a str, scale: Scale<'a>, values: impl Iterator<Item = f64>) -> Self {
+        let is_log = scale == Scale::Log;
+        let scaled = values.map(|own| if is_log { own.ln() } else { own });
+        let (low, high) = Some(span(scaled.filter(|own| own.is_finite())))
+            .filter(|own| own.0 <= own.1)
+            .unwrap_or((0.0, 1.0));
+        let margin = if high - low > 1e-9 * high.abs() {
+            0.04 * (high - low)
+        } else {
+            0.5 * high.abs().max(0.2)
+        };
+        Self {
+            label,
+            ends: [low - margin, high + margin].map(|own| if is_log { own.exp() } else { own }),
+            scale,
+        }
+    }
+
+    /// For a y axis.
+    pub fn upright(self) -> Self {
+        Self { ends: [self.ends[1], self.ends[0]], ..self }
+    }
+
+    /// The nearest value that it shows.
+    pub fn clamp(&self, value: f64) -> f64 {
+        value.clamp(self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1]))
+    }
+
+    pub fn share(&self, value: f64) -> f64 {
         let scaled = |value: f64| if self.scale == Scale::Log { value.ln() } else { value };
         let [value, first, last] = [value, self.ends[0], self.ends[1]].map(scaled);
         (value - first) / (last - first)
@@ -65,7 +103,7 @@ impl Axis<'_> {
     }
 
     /// The ticks and labels that fit an axis of `length`, given the `room` that a label takes.
-    fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
+    pub fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
         let (low, high) = (self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1]));
         let thinned = |mut ticks: Vec<(f64, String)>| {
             let mut free = f64::MIN;
@@ -81,13 +119,13 @@ impl Axis<'_> {
             Scale::Names(names) => {
                 return thinned((0..).map(f64::from).zip(names.iter().cloned()).collect());
             }
-            Scale::Log => return thinned(log_ticks(low, high)),
+            Scale::Log if high > 3.0 * low => return thinned(log_ticks(low, high)),
             Scale::Whole => 1.0,
-            Scale::Real => 1e-300,
+            Scale::Real | Scale::Log => 1e-300,
         };
         let mut step = round_step(((high - low) / 7.0).max(least));
         loop {
-            let numbers = (low / step - 1e-9).ceil() as u64..=(high / step + 1e-9) as u64;
+            let numbers = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
             let values = numbers.map(|number| number as f64 * step);
             let ticks = Vec::from_iter(values.map(|value| (value, tick_text(value, step))));
             if ticks.len() < 2
@@ -132,7 +170,7 @@ impl Axes<'_> {
         let room = |text: &str| overhang.map_or(width_of(text) + TICK_GAP, |_| TICK_TEXT_SIZE);
         scene.line(area.outline(), INK, 0.9);
         for (value, text) in across.ticks(area.width, room) {
-            let (x, y) = (self.place([value, 0.0])[0], area.bottom());
+            let (x, y) = (area.left + area.width * across.share(value), area.bottom());
             scene.line([[x, y], [x, y + TICK]], INK, 0.9);
             let (at, anchor) = match overhang {
                 Some(_) => ([x + 4.3, y + TICK + 4.0 + width_of(&text) / 2.0], Anchor::Upright),
@@ -144,7 +182,7 @@ impl Axes<'_> {
         scene.text(across.label, [area.left + area.width / 2.0, y], Anchor::Middle);
         let mut widest: f64 = 0.0;
         for (value, text) in down.ticks(area.height, |_| 32.0) {
-            let (x, y) = (area.left, self.place([0.0, value])[1]);
+            let (x, y) = (area.left, area.top + area.height * down.share(value));
             scene.line([[x - TICK, y], [x, y]], INK, 0.9);
             if has_y_labels {
                 widest = widest.max(width_of(&text));

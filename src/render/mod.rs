@@ -5,18 +5,21 @@ pub mod chart;
 mod curves;
 pub mod encode;
 mod font;
+pub mod heat_map;
 mod history;
 pub mod layouts;
+pub mod lines;
+pub mod quantity;
 mod raster;
 mod scene;
-mod survival;
 pub mod svg;
 mod triangle;
 pub mod world;
 
+pub use self::axes::Log;
 pub use self::curves::Series;
 pub use self::raster::Raster;
-pub use self::scene::Scene;
+pub use self::scene::{Scene, curve_colour};
 
 use self::scene::{Colour, WHITE};
 use crate::store::StoredRun;
@@ -45,11 +48,11 @@ impl Subject<'_> {
         [WHITE].into_iter().chain(self.stored.species.iter().map(|own| own.colour)).collect()
     }
 
-    fn density(&self, count: u64) -> f64 {
+    pub fn density(&self, count: u64) -> f64 {
         count as f64 / self.stored.world.places() as f64
     }
 
-    fn density_noun(&self) -> &'static str {
+    pub fn density_noun(&self) -> &'static str {
         if self.is_lattice() { "share of the cells" } else { "share of the bots" }
     }
 }

@@ -14,10 +14,20 @@ pub const FAINT: Colour = [224; 3];
 /// The default size. A sheet that is printed 18 cm wide has it at 8 points.
 pub const TEXT_SIZE: f64 = 14.0;
 
-/// Of a curve that is no species.
-pub fn curve_colour(index: usize) -> Colour {
+/// Of one of so many `curves` that are no species. More than colour-blind readers can tell apart by
+/// hue go from dark to light.
+pub fn curve_colour(index: usize, curves: usize) -> Colour {
     // Blue first, which is no species of the classic three. Yellow is too faint for a thin line.
-    species::colour([5, 6, 4, 2, 0, 1, 8, 7, 9, 10, 11, 12][index % 12])
+    const HUES: [usize; 6] = [5, 6, 4, 2, 0, 1];
+    match curves <= HUES.len() {
+        true => species::colour(HUES[index % HUES.len()]),
+        false => shade(0.9 * index as f64 / (curves - 1) as f64),
+    }
+}
+
+/// From 0 to 1 on viridis, a scale whose steps look equal, in grey and to colour-blind readers too.
+pub fn shade(share: f64) -> Colour {
+    colorous::VIRIDIS.eval_continuous(share).as_array()
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -103,6 +113,27 @@ impl Scene {
 
     pub fn dots(&mut self, centres: impl Into<Vec<Point>>, colour: Colour, radius: f64) {
         self.shapes.push(Shape::Dots { centres: centres.into(), colour, radius });
+    }
+
+    /// From its bottom to its top, with `caps` on so many of those ends.
+    pub fn error_bar(&mut self, ends: [Point; 2], caps: usize, colour: Colour) {
+        self.line(ends, colour, 1.2);
+        ends[..caps]
+            .iter()
+            .for_each(|&[x, y]| self.line([[x - 3.0, y], [x + 3.0, y]], colour, 1.2));
+    }
+
+    /// Above a panel, unless it is empty.
+    pub fn heading(&mut self, text: &str, area: Area) {
+        if !text.is_empty() {
+            self.text(text, [area.left + area.width / 2.0, area.top - 7.0], Anchor::Middle);
+        }
+    }
+
+    /// Adds a small line at the bottom.
+    pub fn note(&mut self, text: &str) {
+        self.sized_text(text, [self.width / 2.0, self.height + 8.0], Anchor::Middle, 12.0);
+        self.height += 18.0;
     }
 
     pub fn text(&mut self, text: impl Into<String>, at: Point, anchor: Anchor) {

@@ -1,6 +1,7 @@
 //! The run loop's steps for runs that are played together. Each stops by the same rules as one alone.
 
 use super::RunState;
+use crate::measure::{EnsembleCounter, Sums};
 use crate::models::{Ensemble, Scenario};
 use crate::settings::RunSettings;
 
@@ -11,12 +12,18 @@ pub struct Runs {
     /// The counts of one that has not stopped tell only which species have none, one, or more.
     pub states: Vec<RunState>,
     census: Option<[[u64; 2]; 16]>,
+    pub measuring: Option<Measuring>,
+}
+
+pub struct Measuring {
+    pub counter: EnsembleCounter,
+    pub sums: Sums,
 }
 
 impl Runs {
     /// The `states` are those of its first runs, at this `step` or before it has been counted.
     pub fn new(ensemble: Box<dyn Ensemble>, step: u64, states: Vec<RunState>) -> Self {
-        Self { ensemble, step, states, census: None }
+        Self { ensemble, step, states, census: None, measuring: None }
     }
 
     pub fn advance(&mut self) {
@@ -24,11 +31,17 @@ impl Runs {
         self.ensemble.advance(self.step);
     }
 
-    /// Stops those whose time has come, on a lattice of so many `sites`. Returns whether any go on.
+    /// Stops those whose time has come, on a lattice of so many `sites`. Returns those that go on, and
+    /// those that it has stopped, a bit for each.
     ///
     /// No rule tells counts above 1 apart. So a run is looked at only when its census changes, and
     /// counted only when it stops.
-    pub fn update(&mut self, scenario: &dyn Scenario, settings: &RunSettings, sites: u64) -> bool {
+    pub fn update(
+        &mut self,
+        scenario: &dyn Scenario,
+        settings: &RunSettings,
+        sites: u64,
+    ) -> (u64, u64) {
         let census = self.ensemble.census();
         let differences = |before: [[u64; 2]; 16]| {
             before
@@ -42,8 +55,9 @@ impl Runs {
             .replace(census)
             .filter(|_| self.step < settings.steps)
             .map_or(!0, differences);
-        let (mut going, mut counts) = (0u64, None);
+        let (mut played, mut going, mut counts) = (0u64, 0u64, None);
         for (run, state) in self.states.iter_mut().enumerate().filter(|own| own.1.stop.is_none()) {
+            (played, state.step) = (played | 1 << run, self.step);
             if changed >> run & 1 == 1 {
                 let up_to_two = |own: &[u64; 2]| (own[0] >> run & 1) + (own[1] >> run & 1);
                 let mut few = Vec::from_iter(census[..=state.counts.len()].iter().map(up_to_two));
@@ -60,6 +74,21 @@ impl Runs {
             }
         }
         self.ensemble.keep(going);
-        going != 0
+        (going, played & !going)
+    }
+
+    /// Measures the runs that are `going` if that is due, and those that have just `stopped`.
+    pub fn measure(&mut self, going: u64, stopped: u64) {
+        let Some(Measuring { counter, sums }) = &mut self.measuring else { return };
+        let plan = sums.layout.plan;
+        let due = stopped | if plan.measure_every.has(self.step) { going } else { 0 };
+        if due != 0 {
+            let mut values = Vec::new();
+            counter.count(&*self.ensemble);
+            for (run, state) in self.states.iter().enumerate().filter(|own| due >> own.0 & 1 == 1) {
+                plan.evaluate(counter.of_run(&*self.ensemble, run), &mut values);
+                state.add_to(sums, run, &values);
+            }
+        }
     }
 }

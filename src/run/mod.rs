@@ -1,4 +1,4 @@
-//! The one run loop: step, count, agree on stopping, tell the observers.
+//! The one run loop: step, count, agree on stopping, measure, tell the observers.
 
 mod ensemble;
 mod interrupt;
@@ -10,9 +10,9 @@ mod triggers;
 
 use std::time::{Duration, Instant};
 
-pub use self::ensemble::Runs;
+pub use self::ensemble::{Measuring, Runs};
 pub use self::interrupt::Interrupt;
-pub use self::observer::Observer;
+pub use self::observer::{Observer, OnState};
 #[cfg(feature = "hdf5")]
 pub use self::recorder::Recorder;
 pub use self::state::{RunState, Stop};
@@ -20,6 +20,7 @@ pub use self::triggers::Triggers;
 
 use self::triggers::Fired;
 use crate::error::Result;
+use crate::measure::TileCounter;
 use crate::models::Scenario;
 use crate::parallel::Comm;
 use crate::settings::RunSettings;
@@ -54,6 +55,10 @@ pub fn run(
     // The counts, how many ranks have had a failure, and their triggers: one reduction carries all.
     let mut sums = vec![0; species + 1 + Fired::default().len()];
     let mut step = first;
+    let mut measuring = settings.measures.map(|plan| {
+        let places = scenario.describe().world.places() as u64;
+        (plan, TileCounter::new(plan.needs(), scenario.bonds(), places, model.snapshot(), comm))
+    });
     loop {
         let (began, exchanged) = (Instant::now(), comm.exchange_time());
         if step > first {
@@ -79,6 +84,12 @@ pub fn run(
         exchange += exchanging;
         compute += (stepped - began).saturating_sub(exchanging);
 
+        let due = measuring.as_mut().filter(|(plan, _)| state.is_due(plan.measure_every));
+        state.measured = due.map(|(plan, counter)| {
+            let mut values = Vec::new();
+            plan.evaluate(counter.count(model.snapshot(), &state.counts), &mut values);
+            values
+        });
         for observer in &mut *observers {
             observed = observed.and(observer.observe(&state, model));
         }

@@ -9,3 +9,13 @@ pub trait Observer {
     /// make its collective calls of this step; the run then ends on all ranks.
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()>;
 }
+
+/// One that only looks at the state, and cannot fail.
+pub struct OnState<F>(pub F);
+
+impl<F: FnMut(&RunState)> Observer for OnState<F> {
+    fn observe(&mut self, state: &RunState, _: &dyn Model) -> Result<()> {
+        self.0(state);
+        Ok(())
+    }
+}

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{Interrupt, Observer, RunState};
 use crate::error::Result;
+use crate::measure::Every;
 use crate::models::Description;
 use crate::parallel::Comm;
 use crate::settings::RunSettings;
@@ -19,8 +20,8 @@ pub struct Recorder<'a> {
     settings: RunSettings,
     /// The root's alone, until it is closed or has failed.
     writer: Option<Writer>,
-    /// The steps of the last row and the last snapshot that a resumed file came with.
-    inherited: [Option<u64>; 2],
+    /// The steps of the last row, snapshot and measures that a resumed file came with.
+    inherited: [Option<u64>; 3],
     flushed: Instant,
     has_stale_checkpoint: bool,
     /// Raised if the run file is taken away, to have all ranks stop with a checkpoint.
@@ -62,16 +63,21 @@ impl<'a> Recorder<'a> {
         write(self.writer.as_mut()).inspect_err(|_| self.writer = None)
     }
 
-    fn note_counts(&mut self, state: &RunState) -> Result<()> {
-        let is_due = state.is_due(self.settings.count_every);
+    fn note_rows(&mut self, state: &RunState) -> Result<()> {
+        let is_due = state.is_due(Every::Steps(self.settings.count_every));
         let is_new = self.inherited[0] != Some(state.step);
+        let is_wanted = self.settings.measures.is_some() && self.inherited[2] != Some(state.step);
+        let measured = state.measured.as_ref().filter(|_| is_wanted);
         self.write(|writer| {
             let Some(writer) = writer else { return Ok(()) };
+            measured.iter().for_each(|values| writer.push_measures(state.step, values));
             if is_due && is_new {
                 writer.push_counts(state.step, &state.counts);
             }
             match state.first_extinction {
-                Some(step) if step == state.step => writer.note_first_extinction(step),
+                Some(step) if step == state.step || state.is_finished() => {
+                    writer.note_first_extinction(step)
+                }
                 _ => Ok(()),
             }
         })
@@ -97,7 +103,7 @@ impl<'a> Recorder<'a> {
 impl Observer for Recorder<'_> {
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
         let (description, comm, step) = (self.description, self.comm, state.step);
-        let mut result = self.note_counts(state);
+        let mut result = self.note_rows(state);
         if state.is_due(self.settings.snapshot_every) && self.inherited[1] != Some(step) {
             result = result.and(self.write(|writer| {
                 Writer::store_snapshot(writer, step, model.snapshot(), description, comm)

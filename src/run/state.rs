@@ -1,5 +1,6 @@
 //! Where a run stands after a step, and whether it is over.
 
+use crate::measure::{Every, Sums};
 use crate::models::Transitions;
 use crate::settings::{RunSettings, StopRule};
 
@@ -47,6 +48,8 @@ pub struct RunState {
     /// Set after the last step only.
     pub stop: Option<Stop>,
     pub needs_checkpoint: bool,
+    /// A row of the measures, if they were due at this step.
+    pub measured: Option<Vec<f64>>,
 }
 
 impl RunState {
@@ -97,8 +100,19 @@ impl RunState {
     }
 
     /// Whether something kept `every` so many steps, and at both ends of the run, is due.
-    pub fn is_due(&self, every: u64) -> bool {
-        self.step.is_multiple_of(every) || self.stop.is_some_and(|stop| !stop.is_interruption())
+    pub fn is_due(&self, every: Every) -> bool {
+        every.has(self.step) || self.is_finished()
+    }
+
+    /// Whether it has ended by its own settings.
+    pub fn is_finished(&self) -> bool {
+        self.stop.is_some_and(|stop| !stop.is_interruption())
+    }
+
+    /// Adds measured `values` to the `sums`, as those of this `run`.
+    pub fn add_to(&self, sums: &mut Sums, run: usize, values: &[f64]) {
+        let is_going = !self.is_finished() || self.stop == Some(Stop::Steps);
+        sums.add(run, self.step, values, [self.is_finished(), is_going]);
     }
 }
 

@@ -7,7 +7,8 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serializer};
 use toml::Value;
 
-use super::{Cadence, Density, named_values, times, values};
+use super::{Cadence, Density, measures, named_values, times, values};
+use crate::measure::{Every, Measures};
 use crate::models::Neighbours;
 use crate::models::rules::Values;
 use crate::world::{Extent, Size};
@@ -58,6 +59,8 @@ fields! {
     values::kernel -> String;
     values::switch -> bool;
     values::density -> Density;
+    measures::measures -> Measures;
+    measures::every -> Every;
     times::seconds -> Duration;
     times::duration -> Duration;
     times::cadence -> Cadence;

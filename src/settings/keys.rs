@@ -7,11 +7,12 @@ pub const INIT_KEYS: [&str; 3] = ["init", "init-step", "init-checksum"];
 pub const HABITAT_KEYS: [&str; 2] = ["habitat", "habitat-checksum"];
 
 /// The keys of a run or a sweep that are no model's.
-pub const JOB_KEYS: [&str; 16] = [
+pub const JOB_KEYS: [&str; 17] = [
     "seed",
     "runs",
     "vary",
     "ranks-per-run",
+    "keep-last",
     "output",
     "no-output",
     "force",

@@ -13,6 +13,7 @@ pub mod fields;
 mod from_files;
 mod grid;
 mod keys;
+pub mod measures;
 pub mod named_values;
 mod rules;
 mod run;
@@ -28,6 +29,7 @@ pub use self::ecology::EcologyParameters;
 pub use self::from_files::FromFiles;
 pub use self::grid::GridParameters;
 pub use self::keys::{HABITAT_KEYS, INIT_KEYS, JOB_KEYS};
+pub use self::measures::{MEASURE_KEYS, MeasureSettings};
 pub use self::rules::RulesParameters;
 pub use self::run::{
     HabitatSettings, InitSettings, PlaySettings, RecordSettings, RunSettings, StopRule,

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Settings, fields};
+use super::{MeasureSettings, Settings, fields};
 use crate::error::Result;
+use crate::measure::{Every, Plan};
 use crate::models::Kind;
 
 /// A file with the class of each cell.
@@ -62,8 +63,8 @@ impl Default for PlaySettings {
 pub struct RecordSettings {
     #[serde(deserialize_with = "fields::whole")]
     pub seed: Option<u64>,
-    #[serde(deserialize_with = "fields::whole")]
-    pub snapshot_every: Option<u64>,
+    #[serde(deserialize_with = "fields::every")]
+    pub snapshot_every: Option<Every>,
     #[serde(deserialize_with = "fields::positive")]
     pub count_every: u64,
 }
@@ -81,8 +82,10 @@ pub struct RunSettings {
     pub steps: u64,
     pub stop: StopRule,
     pub seed: u64,
-    pub snapshot_every: u64,
+    pub snapshot_every: Every,
     pub count_every: u64,
+    #[serde(flatten)]
+    pub measures: Option<Plan>,
 }
 
 impl StopRule {
@@ -108,7 +111,10 @@ impl RunSettings {
             && parameters.text("size").is_some_and(|size| size.ends_with("x1"));
         let snapshots = if is_ring { 500 } else { 10 };
         Ok(Self {
-            snapshot_every: record.snapshot_every.unwrap_or((play.steps / snapshots).max(1)),
+            snapshot_every: record
+                .snapshot_every
+                .unwrap_or(Every::Steps((play.steps / snapshots).max(1))),
+            measures: given.fill::<MeasureSettings>()?.plan(play.steps)?,
             count_every: record.count_every,
             ..play.unrecorded(record.seed.unwrap_or_else(draw_seed))
         })
@@ -124,6 +130,13 @@ impl RunSettings {
 impl PlaySettings {
     /// For a run of which only the end is kept.
     pub fn unrecorded(&self, seed: u64) -> RunSettings {
-        RunSettings { steps: self.steps, stop: self.stop, seed, snapshot_every: 0, count_every: 1 }
+        RunSettings {
+            steps: self.steps,
+            stop: self.stop,
+            seed,
+            snapshot_every: Every::Steps(0),
+            count_every: self.steps.max(1),
+            measures: None,
+        }
     }
 }

@@ -7,7 +7,7 @@ use toml::Value;
 use super::table::{Settings, fields_of, invalid, read_field};
 use super::{
     BotsParameters, EcologyParameters, GridParameters, HabitatSettings, InitSettings, JOB_KEYS,
-    PlaySettings, RulesParameters, StopRule, values,
+    MeasureSettings, PlaySettings, RulesParameters, StopRule, values,
 };
 use crate::models::Kind;
 
@@ -27,7 +27,7 @@ struct Field {
 }
 
 impl Schema {
-    /// All that decides how a run of a model ends, but for its seed.
+    /// All that decides how a run of a model ends and what is measured of it, but for its seed.
     pub fn of(kind: Kind) -> Self {
         let schema = match kind {
             Kind::Grid => Self::default().with::<GridParameters>(),
@@ -35,7 +35,8 @@ impl Schema {
             Kind::Ecology => Self::default().with::<EcologyParameters>(),
             Kind::Rules => Self::default().with::<RulesParameters>().with::<HabitatSettings>(),
         };
-        let mut schema = schema.with::<InitSettings>().with::<PlaySettings>();
+        let mut schema =
+            schema.with::<InitSettings>().with::<PlaySettings>().with::<MeasureSettings>();
         for field in schema.fields.iter_mut().filter(|field| field.key == "stop") {
             field.default = Value::try_from(StopRule::default_of(kind)).ok();
         }

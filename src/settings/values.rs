@@ -47,7 +47,7 @@ fn real(value: impl Into<Value>, range: RangeInclusive<f64>) -> Option<f64> {
 }
 
 /// Those of an array, or of a text with commas. A single value is a list of one.
-fn items(value: impl Into<Value>) -> Vec<Value> {
+pub fn items(value: impl Into<Value>) -> Vec<Value> {
     match value.into() {
         Value::Array(items) => items,
         Value::String(text) => text.split(',').map(Value::from).collect(),

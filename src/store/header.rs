@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::measure::Layout;
 use crate::random::STREAM_VERSION;
+use crate::settings::{MeasureSettings, Settings};
 
 /// One version covers the run file and the checkpoint.
 pub const FORMAT_VERSION: u32 = 2;
@@ -52,6 +54,12 @@ impl Header {
 
     pub fn step_limit(&self) -> Option<u64> {
         self.settings().get("steps")?.as_integer().map(|limit| limit as u64)
+    }
+
+    /// Of a run with so many `species`, if it is measured.
+    pub fn measures(&self, species: usize) -> Option<Layout> {
+        let settings: MeasureSettings = Settings(self.settings()).fill().ok()?;
+        Some(Layout { plan: settings.plan(self.step_limit()?).ok()??, species })
     }
 
     /// Whether both give the same state at every step. A resume may have moved the end of one.

@@ -1,4 +1,4 @@
-//! Run files and checkpoints, and the only user of HDF5. `docs/run-file.md` defines the formats.
+//! Run files, checkpoints and sweeps' means, and the only user of HDF5. `docs/run-file.md` defines the formats.
 //!
 //! Every rank encodes its own chunks and one rank stores them. That works with any build of
 //! HDF5, and unlike collective MPI-IO it reports a full disk reliably.
@@ -8,6 +8,7 @@ mod chunks;
 mod fault;
 mod files;
 mod header;
+pub mod means_file;
 mod recovery;
 mod rows;
 mod run_file;

@@ -1,24 +1,40 @@
-//! Rows of the population series, in the blocks in which they are read and written.
+//! Rows of the series, in the blocks in which they are read and written.
 
 use std::ops::Range;
 
 /// Rows in a chunk of a series.
 pub const CHUNK_ROWS: usize = 256;
 
-pub const BLOCK_ROWS: usize = 64 * CHUNK_ROWS;
+const BLOCK_ROWS: usize = 64 * CHUNK_ROWS;
+
+/// What a run keeps a row of at some steps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Series {
+    Counts,
+    Measures,
+}
+
+impl Series {
+    pub const ALL: [Self; 2] = [Self::Counts, Self::Measures];
+
+    /// A row of measures may be hundreds of times as long as one of counts.
+    pub fn block_rows(self) -> usize {
+        if self == Self::Counts { BLOCK_ROWS } else { CHUNK_ROWS }
+    }
+
+    pub fn blocks(self, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        pieces(rows, self.block_rows())
+    }
+}
 
 #[derive(Default, PartialEq)]
 pub struct Rows {
     pub steps: Vec<u64>,
-    /// Row after row.
+    /// Row after row. For measures, the bits of their values.
     pub counts: Vec<u64>,
 }
 
 /// Cuts a `range` into pieces of `length`, of which the last may be shorter.
 pub fn pieces(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(length).map(move |first| first..range.end.min(first + length))
-}
-
-pub fn row_blocks(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    pieces(rows, BLOCK_ROWS)
 }

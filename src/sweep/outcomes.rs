@@ -18,8 +18,12 @@ pub struct Outcomes {
     pub sidecar: Option<Sidecar>,
     pub keys: Vec<String>,
     pub species: Vec<String>,
+    /// The names of its columns of time averages.
+    pub averages: Vec<String>,
     /// Those that have a row, each with its values.
     pub points: Vec<(Vec<String>, Tally)>,
+    /// Their numbers among all the points.
+    pub numbers: Vec<usize>,
 }
 
 impl Outcomes {
@@ -46,6 +50,9 @@ impl Outcomes {
         if sidecar.as_ref().is_some_and(|own| !own.design.has_ensembles()) {
             csv.disown_groups();
         }
+        if sidecar.as_ref().is_some_and(|own| !own.design.fixed.has("measure")) {
+            csv.disown_averages();
+        }
         let (keys, design) = (csv.keys.clone(), sidecar.as_ref().map(|own| &own.design));
         let (mut lookup, mut unlisted) = (design.map(PointLookup::new), UnlistedPoints::new(&keys));
         let mut points: BTreeMap<usize, (Vec<String>, Tally)> = BTreeMap::new();
@@ -67,6 +74,7 @@ impl Outcomes {
                 let is_ensemble = || design.is_some_and(|own| own.is_ensemble(point));
                 tally.add(
                     &row.end,
+                    &row.averages,
                     row.group().or_else(|| is_ensemble().then_some(row.replica / GROUP)),
                 );
             }
@@ -78,9 +86,17 @@ impl Outcomes {
                 "note: {name}: its column {column} is not used; only vary_ columns tell points apart"
             ));
         }
-        let mut points = Vec::from_iter(points.into_values());
+        let (numbers, mut points): (_, Vec<_>) = points.into_iter().unzip();
         points.iter_mut().for_each(|(_, tally)| tally.finish());
-        Ok(Some(Self { name: name.to_owned(), sidecar, keys, species, points }))
+        Ok(Some(Self {
+            name: name.to_owned(),
+            sidecar,
+            keys,
+            species,
+            averages: csv.averages,
+            points,
+            numbers,
+        }))
     }
 
     pub fn rows(&self) -> u64 {

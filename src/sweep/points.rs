@@ -5,17 +5,25 @@ use std::rc::Rc;
 
 use super::design::{Design, listed};
 use super::files::results::{FIELDS, PointSummary};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::input::Files;
+use crate::measure::{Layout, MeanTable, Moments, Sums};
 use crate::models::{GROUP, Kind, LOOK_AHEAD, PART_OF_GROUP, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::{PlaySettings, Resolved, Settings, values};
+use crate::settings::{MeasureSettings, PlaySettings, Resolved, Settings, values};
+use crate::text;
 
 /// Points that a rank keeps ready, since the runs take them in turn.
 const MOST_KEPT: usize = 4096;
 
 /// Up to so many cells, a sweep of many runs is fastest under the ensemble schedule.
 const SMALL_LATTICE: usize = 200 * 200;
+
+/// Of a measured sweep's points, times their measured steps, times the values of one step.
+const MOST_MEANS: usize = 10_000_000;
+
+/// What the root takes for each of those, while it saves them.
+const BYTES_PER_MEAN: usize = 400;
 
 /// If the key on the left is given, the one on the right is stored as it was resolved.
 const RESOLVED: [(&str, &str); 8] = [
@@ -35,6 +43,7 @@ pub struct Point {
     pub play: PlaySettings,
     pub species: usize,
     pub first_seed: u64,
+    pub measures: Option<Layout>,
 }
 
 impl Point {
@@ -52,11 +61,15 @@ impl Point {
 
     /// What the rank at this `place` in a group of `ranks` needs, under the same limit.
     fn memory(&self, place: usize, ranks: usize, bytes: u64) -> u64 {
-        match (self.scenario.together(), self.ranks_used(ranks)) {
-            (_, used) if place >= used => 0,
-            (Some(own), _) => own.bytes(self.at_once(bytes)),
-            (None, used) => self.scenario.memory(place, used),
-        }
+        let sums = self.measures.map_or(0, |own| {
+            3 * size_of::<Moments>() * Sums::length(own, self.play.steps).min(MOST_MEANS)
+        });
+        sums as u64
+            + match (self.scenario.together(), self.ranks_used(ranks)) {
+                (_, used) if place >= used => 0,
+                (Some(own), _) => own.bytes(self.at_once(bytes)),
+                (None, used) => self.scenario.memory(place, used),
+            }
     }
 }
 
@@ -104,7 +117,11 @@ impl Points {
             self.files.resolve(self.design.kind, &settings, &self.design.entries(number))?;
         let (species, first_seed) =
             (scenario.describe().species.len(), self.design.first_seed(number));
-        Ok(Point { scenario, config, play: settings.fill()?, species, first_seed })
+        let play: PlaySettings = settings.fill()?;
+        let plan = settings.fill::<MeasureSettings>()?.plan(play.steps)?;
+        plan.iter().try_for_each(|own| own.check_steps(play.steps))?;
+        let measures = plan.map(|plan| Layout { plan, species });
+        Ok(Point { scenario, config, play, species, first_seed, measures })
     }
 
     pub(super) fn at(&self, number: usize, cause: Error) -> Error {
@@ -128,7 +145,7 @@ impl Points {
             let is_playing = world.rank() - place + ranks_per_run <= world.size();
             let bytes =
                 if is_playing { point.memory(place, ranks_per_run, self.group_bytes) } else { 0 }
-                    + self.bookkeeping_bytes(summary.widest().len(), world.is_root());
+                    + self.bookkeeping_bytes(&summary, world.is_root());
             let more =
                 if point.scenario.together().is_some() { "" } else { ", raise `ranks-per-run`" };
             let keys = format!("{}{more}", point.scenario.describe().memory_settings);
@@ -154,7 +171,12 @@ impl Points {
         for number in 0..self.design.points() {
             let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
             let checked = point.scenario.check_steps(1..=point.play.steps, effort);
-            checked.map_err(|cause| self.at(number, cause))?;
+            let fits =
+                |own: Layout| own.plan.check(&*point.scenario, point.ranks_used(ranks_per_run));
+            summary.measures.extend(point.measures.map(|own| (own, point.play.steps)));
+            checked
+                .and(point.measures.map_or(Ok(()), fits))
+                .map_err(|cause| self.at(number, cause))?;
             let description = point.scenario.describe();
             summary.species.push(description.species.into_iter().map(|own| own.name).collect());
             summary.fewest_ranks = summary.fewest_ranks.min(point.ranks_used(ranks_per_run));
@@ -162,16 +184,32 @@ impl Points {
             summary.suits_ensemble &= description.world.places() <= SMALL_LATTICE;
             largest = largest.max((point.memory(0, ranks_per_run, self.group_bytes), number));
         }
+        if !summary.measures.is_empty() {
+            let Some((layout, steps)) = MeanTable::axes(&summary.measures, MOST_MEANS) else {
+                refuse!(
+                    "the points, times the measured steps, times the values of a step are over the limit \
+                     of {}; raise `measure-every`, or measure less",
+                    text::grouped(MOST_MEANS as u64)
+                );
+            };
+            summary.means = self.design.points() * steps.len() * (layout.width() + 1);
+        }
         Ok(largest.1)
     }
 
     /// The root has yet to make its results and its closing table, and the others their points.
-    fn bookkeeping_bytes(&self, species: usize, is_root: bool) -> u64 {
+    fn bookkeeping_bytes(&self, summary: &PointSummary, is_root: bool) -> u64 {
         const TABLE_BYTES_PER_RUN: usize = 96;
         const BYTES_PER_POINT: usize = 6000;
-        let per_run = 8 * (FIELDS + species) + TABLE_BYTES_PER_RUN;
+        let per_run = 8 * (FIELDS + summary.widest().len())
+            + 16 * summary.averages().len()
+            + TABLE_BYTES_PER_RUN;
         let bytes = match is_root {
-            true => per_run * self.design.total() + BYTES_PER_POINT * self.design.points(),
+            true => {
+                BYTES_PER_MEAN * summary.means
+                    + per_run * self.design.total()
+                    + BYTES_PER_POINT * self.design.points()
+            }
             false => BYTES_PER_POINT * self.design.points().min(MOST_KEPT),
         };
         bytes as u64

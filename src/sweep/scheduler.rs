@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::files::writer::ResultsWriter;
+use super::task::Report;
 use super::worker::TaskSource;
 use crate::error::Result;
 use crate::parallel::{Comm, Mailbox, PendingSend, StopRequest};
@@ -70,15 +71,17 @@ impl<'a> Scheduler<'a> {
         }
         self.stop_messages.into_iter().for_each(|wait| wait());
         self.writer.close()?;
-        Ok(self.stop.filter(|_| self.writer.results.done < self.writer.sidecar.design.total()))
+        Ok(self
+            .stop
+            .filter(|_| (0..self.writer.sidecar.design.total()).any(|run| !self.writer.has(run))))
     }
 
     /// The `worker` is waiting for a task, so a blocking send is safe.
     fn assign(&mut self, worker: usize) {
         match self.next() {
-            Some(run) => {
+            Some((run, known)) => {
                 self.awaited += 1;
-                self.mailbox.send(worker, &[run as u64]);
+                self.mailbox.send(worker, &[run as u64, known]);
             }
             None => self.send_stop(worker),
         }
@@ -125,7 +128,7 @@ impl<'a> Scheduler<'a> {
 }
 
 impl TaskSource for Scheduler<'_> {
-    fn next(&mut self) -> Option<usize> {
+    fn next(&mut self) -> Option<(usize, u64)> {
         let design = &self.writer.sidecar.design;
         let (points, runs) = (design.points(), design.runs as usize);
         while self.stop.is_none() && self.turn < points * runs {
@@ -134,9 +137,9 @@ impl TaskSource for Scheduler<'_> {
             self.turn += 1;
             let (run, at_once) = (point * runs + replica, results.summary.at_once[point] as usize);
             if replica % at_once == 0
-                && !(run..run + at_once.min(runs - replica)).all(|own| results.has(own))
+                && !(run..run + at_once.min(runs - replica)).all(|own| self.writer.has(own))
             {
-                return Some(run);
+                return Some((run, self.writer.known(run)));
             }
         }
         None
@@ -152,10 +155,14 @@ impl TaskSource for Scheduler<'_> {
         for _ in 0..self.awaited {
             let Some((worker, words)) = self.mailbox.try_receive() else { break };
             self.awaited -= 1;
-            if words.len() > 1 {
+            let (ends, sums) = words[2..].split_at(words[1] as usize);
+            if !ends.is_empty() {
                 self.assign(worker);
             }
-            self.report(words[0] as usize, &words[1..]);
+            self.report(
+                words[0] as usize,
+                Report { ends: ends.to_vec(), sums: bytemuck::cast_slice(sums).to_vec() },
+            );
         }
         if now - self.checked >= CHECK_INTERVAL {
             self.checked = now;
@@ -163,11 +170,11 @@ impl TaskSource for Scheduler<'_> {
         }
     }
 
-    fn report(&mut self, run: usize, end: &[u64]) {
-        if end.is_empty() {
+    fn report(&mut self, run: usize, report: Report) {
+        if report.ends.is_empty() {
             return self.halt(Stop::Signal);
         }
-        self.writer.add(run, end);
+        self.writer.add(run, &report);
         self.halt_if_failed();
     }
 }

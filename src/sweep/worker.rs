@@ -3,34 +3,87 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::ensemble::Task;
+use ndarray::ArrayView2;
+
 use super::files::checkpoints::Checkpoints;
-use super::files::results;
+use super::files::last_states::LastStates;
 use super::points::Points;
+use super::task::{GroupObserver, Report, Task};
 use crate::error::Result;
 use crate::parallel::{Comm, Mailbox, StopRequest};
-use crate::run::{self, Interrupt, Observer, RunState, Triggers};
-use crate::world::Model;
+use crate::run::{Interrupt, Observer, OnState, RunState, Runs};
+use crate::store::RunPaths;
+
+/// So a kill costs well under a minute.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Where a group's first rank gets its runs: the scheduler itself on the root, and otherwise a
 /// [`Worker`] that sends to it.
 pub trait TaskSource {
-    /// The number of the group's next run, if there is one.
-    fn next(&mut self) -> Option<usize>;
+    /// The number of the group's next run if there is one, and its [`Task::known`].
+    fn next(&mut self) -> Option<(usize, u64)>;
 
     /// Called between steps. It may raise the interrupt.
     fn poll(&mut self);
 
-    /// The run's end as [`results::pack`] gives it, or those of its ensemble, or nothing if it was cut short.
-    fn report(&mut self, run: usize, end: &[u64]);
+    fn report(&mut self, run: usize, report: Report);
 }
 
-struct Polling<'a>(&'a mut dyn TaskSource);
+/// What workers write themselves.
+pub struct TaskFiles {
+    checkpoints: Checkpoints,
+    last_states: Option<LastStates>,
+}
 
-impl Observer for Polling<'_> {
-    fn observe(&mut self, _: &RunState, _: &dyn Model) -> Result<()> {
-        self.0.poll();
-        Ok(())
+impl TaskFiles {
+    pub fn of(sweep: &RunPaths, keeps_last: bool) -> Self {
+        Self {
+            checkpoints: Checkpoints::of(sweep),
+            last_states: keeps_last.then(|| LastStates::of(sweep)),
+        }
+    }
+}
+
+/// Polls and saves between the steps of an ensemble.
+struct InFlight<'a> {
+    task: &'a Task<'a>,
+    tasks: &'a mut dyn TaskSource,
+    files: &'a TaskFiles,
+    interrupt: &'a Interrupt,
+    /// The step and the time at which it was begun or last saved.
+    saved: (u64, Instant),
+}
+
+impl GroupObserver for InFlight<'_> {
+    fn restore(&mut self, runs: &mut Runs) -> Option<bool> {
+        let (checkpoints, seed) = (&self.files.checkpoints, self.task.seeds().start);
+        let restored =
+            checkpoints.has(seed).then(|| checkpoints.restore(seed, &self.task.name(), runs));
+        self.saved = (runs.step, Instant::now());
+        restored
+    }
+
+    fn goes_on(&mut self, runs: &mut Runs) -> bool {
+        self.tasks.poll();
+        let is_stopped = self.interrupt.is_raised();
+        if runs.step > self.saved.0 && (is_stopped || self.saved.1.elapsed() >= CHECKPOINT_INTERVAL)
+        {
+            self.files.checkpoints.save_or_warn(self.task.seeds().start, &self.task.name(), runs);
+            self.saved = (runs.step, Instant::now());
+        }
+        !is_stopped
+    }
+
+    fn keeps_last(&self) -> bool {
+        self.files.last_states.is_some()
+    }
+
+    fn keep(&mut self, seed: u64, end: &RunState, cells: ArrayView2<u8>) -> Result<()> {
+        let Task { point, points, .. } = self.task;
+        self.files
+            .last_states
+            .iter()
+            .try_for_each(|own| own.keep((point, seed), &points.files, end, cells))
     }
 }
 
@@ -41,48 +94,51 @@ pub fn play(
     points: &mut Points,
     group: &Comm,
     mut tasks: Option<&mut dyn TaskSource>,
-    checkpoints: &Checkpoints,
+    files: &TaskFiles,
     interrupt: &Interrupt,
     stop_request: &StopRequest,
 ) -> Result<()> {
-    let triggers = Triggers { interrupt: interrupt.clone(), ..Triggers::default() };
     let (mut comms, mut verdict) = (HashMap::new(), Ok(()));
-    while let Some(run) = group.broadcast(tasks.as_mut().and_then(|tasks| tasks.next())) {
+    while let Some((run, known)) = group.broadcast(tasks.as_mut().and_then(|tasks| tasks.next())) {
         let (number, replica) = points.design.locate(run);
         let point = points.get(number).expect("the root has checked it");
-        let used = point.ranks_used(group.size());
-        let mut end = Vec::new();
-        if let Some(together) = point.scenario.together() {
-            let task = Task { points, point: &point, together, replica, checkpoints };
-            match tasks.as_mut().map(|tasks| task.play(interrupt, || tasks.poll())).transpose() {
-                Ok(ends) => end = ends.unwrap_or_default(),
-                Err(failure) => verdict = Err(points.at(number, failure)),
+        let (task, used) =
+            (Task { points, point: &point, replica, known }, point.ranks_used(group.size()));
+        let played = match point.scenario.together() {
+            Some(together) => tasks.as_mut().map(|tasks| {
+                let saved = (0, Instant::now());
+                task.play_group(
+                    together,
+                    &mut InFlight { task: &task, tasks: *tasks, files, interrupt, saved },
+                )
+            }),
+            None => {
+                comms.entry(used).or_insert_with(|| group.first_ranks(used)).as_ref().map(|comm| {
+                    let polling =
+                        OnState(|_: &RunState| tasks.iter_mut().for_each(|own| own.poll()));
+                    let kept =
+                        files.last_states.as_ref().map(|own| (own, point.scenario.describe()));
+                    let mut observers: Vec<Box<dyn Observer>> = vec![Box::new(polling)];
+                    if let Some((own, description)) = &kept {
+                        let run = (&*point, task.seeds().start);
+                        observers.push(Box::new(own.recorder(
+                            run,
+                            &points.files,
+                            description,
+                            interrupt,
+                            comm,
+                        )?));
+                    }
+                    task.play_run(comm, interrupt, observers)
+                })
             }
-        } else if let Some(comm) = comms.entry(used).or_insert_with(|| group.first_ranks(used)) {
-            let settings = point.play.unrecorded(point.first_seed + replica);
-            let polling = tasks.as_mut().map(|own| Box::new(Polling(*own)) as Box<_>);
-            let mut observers: Vec<Box<dyn Observer>> = polling.into_iter().collect();
-            let state = RunState::before(0, point.species, None);
-            let played =
-                points.files.start(&*point.scenario, settings.seed, comm).and_then(|mut model| {
-                    run::run(
-                        &*point.scenario,
-                        &mut *model,
-                        state,
-                        &settings,
-                        comm,
-                        &triggers,
-                        &mut observers,
-                    )
-                });
-            match played {
-                Ok(outcome) if outcome.stop.is_interruption() => {}
-                Ok(outcome) => end = results::pack(&outcome.state),
-                Err(failure) => verdict = Err(points.at(number, failure)),
-            }
-        }
+        };
+        let report = played.transpose().unwrap_or_else(|failure| {
+            verdict = Err(points.at(number, failure));
+            None
+        });
         if let Some(tasks) = &mut tasks {
-            tasks.report(run, &end);
+            tasks.report(run, report.unwrap_or_default());
         }
         if used < group.size() {
             group.barrier_with(|| stop_request.send_if(interrupt.is_raised()));
@@ -109,9 +165,9 @@ impl<'a> Worker<'a> {
 }
 
 impl TaskSource for Worker<'_> {
-    fn next(&mut self) -> Option<usize> {
+    fn next(&mut self) -> Option<(usize, u64)> {
         let task = (!self.is_stopped).then(|| Mailbox::wait_for(|| self.mailbox.try_receive()))?;
-        task.1.first().map(|&run| run as usize)
+        task.1.first_chunk().map(|&[run, known]| (run as usize, known))
     }
 
     fn poll(&mut self) {
@@ -124,7 +180,8 @@ impl TaskSource for Worker<'_> {
         }
     }
 
-    fn report(&mut self, run: usize, end: &[u64]) {
-        self.mailbox.send(0, &[&[run as u64], end].concat());
+    fn report(&mut self, run: usize, Report { ends, sums }: Report) {
+        let head = [run as u64, ends.len() as u64];
+        self.mailbox.send(0, &[&head[..], &ends, bytemuck::cast_slice(&sums)].concat());
     }
 }

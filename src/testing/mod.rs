@@ -11,6 +11,7 @@ use proptest::test_runner::{Config, RngSeed};
 pub use self::launch::{assert_passes_on_ranks, launch_this_test};
 pub use self::statistics::{Sample, assert_frequencies};
 use crate::lattice::GhostCost;
+use crate::measure::Every;
 use crate::random::{Purpose, Stream};
 use crate::settings::{RunSettings, StopRule};
 use crate::world::{Model, Region, Size};
@@ -29,7 +30,14 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 pub fn settings(steps: u64, stop: StopRule) -> RunSettings {
-    RunSettings { steps, stop, seed: 0, snapshot_every: 0, count_every: 1 }
+    RunSettings {
+        steps,
+        stop,
+        seed: 0,
+        snapshot_every: Every::Steps(0),
+        count_every: 1,
+        measures: None,
+    }
 }
 
 /// Cells that hold the value `n` in proportion to `weights[n]`.

@@ -40,6 +40,16 @@ pub fn rate(value: f64) -> String {
     }
 }
 
+/// Rounded to so many `digits`, with an exponent only if it is tiny or huge.
+pub fn significant(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
 /// In decimal units: `1.6 GB`.
 pub fn bytes(count: u64) -> String {
     let power = (count.max(1).ilog10() / 3).max(1);

@@ -148,3 +148,19 @@ impl Lattice {
         Some((step(x, dx, self.size.width)?, step(y, dy, self.size.height)?))
     }
 }
+
+/// The pairs of cells that are measured: those side by side, and unless each row is a world of its
+/// own, those one above the other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Bonds {
+    pub lattice: Lattice,
+    pub has_columns: bool,
+}
+
+impl Bonds {
+    /// 0 for the rows and 1 for the columns. No cell of a thin torus is paired with itself.
+    pub fn axes(self) -> impl Iterator<Item = usize> {
+        let Size { width, height } = self.lattice.size;
+        (0..2).filter(move |&axis| [width > 1, height > 1 && self.has_columns][axis])
+    }
+}

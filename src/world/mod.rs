@@ -1,5 +1,6 @@
 //! The vocabulary that all models share.
 
+mod bit_pairs;
 mod bots;
 mod downsample;
 mod geometry;
@@ -8,9 +9,10 @@ mod pattern;
 mod snapshot;
 pub mod species;
 
+pub use self::bit_pairs::{BitPairs, BitPlanes, PAIR_WORDS, PlaneWords};
 pub use self::bots::{Bot, BotRecord, BotState, HEADING_UNIT, Particles};
 pub use self::downsample::Canvas;
-pub use self::geometry::{Boundary, Extent, Lattice, Rectangle, Region, Size};
+pub use self::geometry::{Bonds, Boundary, Extent, Lattice, Rectangle, Region, Size};
 pub(crate) use self::model::Model;
 pub use self::pattern::{Pattern, Start};
 pub use self::snapshot::{BLOCK, Cells, INDEX_BYTES_PER_BOT, Piece, Snapshot, World};

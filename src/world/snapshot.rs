@@ -3,7 +3,7 @@
 use ndarray::{ArrayView2, ArrayViewMut2};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Bot, Extent, Particles, Region, Size};
+use super::{BitPlanes, Bot, Extent, Particles, Region, Size};
 
 /// The unit in which a lattice is filled and hashed. Every tile begins at a multiple of it.
 pub const BLOCK: Size = Size::new(256, 64);
@@ -81,6 +81,10 @@ pub trait Cells {
 
     /// Fills `cells` from column `x`, a multiple of the block's width, and row `y` on.
     fn read(&self, x: usize, y: usize, cells: ArrayViewMut2<u8>);
+
+    fn planes(&self) -> Option<&dyn BitPlanes> {
+        None
+    }
 }
 
 impl<'a> Snapshot<'a> {

@@ -66,7 +66,8 @@ def without_snapshots(datasets, steps):
 def assert_same(found, expected):
     assert found.keys() == expected.keys()
     for name, value in expected.items():
-        assert np.array_equal(found[name], value), name
+        has_nan = np.asarray(value).dtype.kind == "f"
+        assert np.array_equal(found[name], value, equal_nan=has_nan), name
 
 
 def made_up(layout=None, **datasets):

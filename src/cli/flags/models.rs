@@ -19,7 +19,29 @@ pub fn of(kind: Kind) -> Vec<Arg> {
         stop("When to stop before that"),
         flag("stream-version", "N", stream_version),
     ];
-    [own, start(), section("The run", end)].concat()
+    let measures = [
+        flag(
+            "measure",
+            "NAME,...",
+            "What to measure as it goes: density, unlike, pairs, correlation, clusters",
+        ),
+        flag(
+            "measure-every",
+            "N|log",
+            "Measure at steps 0, N, 2N... and the last, or at ten steps a decade [default: a hundredth of --steps]",
+        ),
+        flag(
+            "average-from",
+            "N",
+            "The first step that time averages use [default: half of --steps]",
+        ),
+        flag(
+            "correlation-range",
+            "N",
+            "The longest distance of the correlation, in cells [default: 32]",
+        ),
+    ];
+    [own, start(), section("The run", end), section("Measures", measures)].concat()
 }
 
 pub fn about(kind: Kind) -> &'static str {

@@ -62,6 +62,8 @@ pub struct SweepSettings {
     pub seed: Option<u64>,
     #[serde(deserialize_with = "fields::positive")]
     pub ranks_per_run: Option<u64>,
+    #[serde(deserialize_with = "fields::switch")]
+    pub keep_last: bool,
     #[serde(deserialize_with = "fields::duration")]
     pub time_limit: Option<Duration>,
     #[serde(deserialize_with = "fields::file")]
@@ -94,7 +96,7 @@ pub fn sweep_schema(kind: Option<Kind>) -> Schema {
 pub fn of_run() -> Vec<Arg> {
     let run = section("The run", [
         flag("seed", "N", "The same seed and settings give the same results on any number of ranks [default: drawn afresh]"),
-        flag("snapshot-every", "N", "Store the world at steps 0, N, 2N... and the last; 0 stores only the first and the last [default: a tenth of --steps; for a single ring, a 500th]"),
+        flag("snapshot-every", "N|log", "Store the world at steps 0, N, 2N... and the last, or at ten steps a decade; 0 stores only the first and the last [default: a tenth of --steps; for a single ring, a 500th]"),
         flag("count-every", "N", "Store the populations at steps 0, N, 2N... and the last"),
         config(),
     ]);
@@ -128,6 +130,7 @@ pub fn of_sweep() -> Vec<Arg> {
         flag("vary", "FLAG=VALUES", "A flag of the model, an entry such as replacement.rock, or a parameter of its rules, and its values: A,B,C, or A/B/C if they hold commas, or N points as A:B:N or A:B:N:log. Several make a product").action(ArgAction::Append),
         flag("seed", "N", "The seed that those of the runs come from [default: the file's, or drawn afresh]"),
         flag("ranks-per-run", "N", "Give each run a group of so many ranks, for large worlds [default: 1]"),
+        switch("keep-last", "Keep each run's first and last state, as the run file RUNS.csv.last/SEED.h5"),
         flag("time-limit", "TIME", "Stop after this long, such as 1h30m or 01:30:00. The same command carries on"),
         file("output", "RUNS.csv", "The CSV file, with a row for each run. If it holds this sweep, that is carried on").short('o'),
         switch("force", "Begin afresh, and replace the file if it exists"),

@@ -3,9 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::selection::Steps;
-use crate::analysis::{Estimate, SeriesStats, SnapshotStats};
-use crate::cli::tallies;
+use crate::analysis::{self, SeriesStats, SnapshotStats};
+use crate::cli::{averages, tallies};
 use crate::error::{Result, refuse};
+use crate::measure::{Averages, Estimate};
+use crate::settings::measures::{DEFAULT_RANGE, LONGEST_RANGE};
+use crate::settings::values;
 use crate::store::StoredRun;
 use crate::sweep::Outcomes;
 use crate::text;
@@ -20,6 +23,10 @@ pub struct AnalyzeFlags {
     #[arg(long, visible_alias = "step", value_parser = Steps::parse, default_value = ":", hide_default_value = true)]
     steps: Steps,
 
+    /// The longest distance of the snapshots' correlation, in cells
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RANGE as u64, value_parser = |text: &str| values::between::<1, LONGEST_RANGE>(text.into()))]
+    correlation_range: u64,
+
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -29,7 +36,9 @@ pub struct AnalyzeFlags {
     quiet: bool,
 }
 
-pub fn analyze(AnalyzeFlags { file, steps, json, quiet }: &AnalyzeFlags) -> Result<()> {
+pub fn analyze(
+    AnalyzeFlags { file, steps, correlation_range, json, quiet }: &AnalyzeFlags,
+) -> Result<()> {
     if let Some(sweep) = Outcomes::read(file)? {
         if *steps != Steps::ALL {
             refuse!("{file} is a sweep, which keeps only the ends of its runs; leave --steps out");
@@ -44,10 +53,20 @@ pub fn analyze(AnalyzeFlags { file, steps, json, quiet }: &AnalyzeFlags) -> Resu
     super::show_progress(&stored, rows.len(), snapshots.len(), whole, *quiet);
     let is_torus = stored.metadata.header.settings().get("boundary") == Some(&"periodic".into());
     let series = SeriesStats::of(&stored, rows)?;
-    let measure = |snapshot| SnapshotStats::of(&stored, snapshot, is_torus);
+    let measure =
+        |snapshot| SnapshotStats::of(&stored, snapshot, is_torus, *correlation_range as usize);
     let snapshots = snapshots.into_iter().map(measure).collect::<Result<Vec<_>>>()?;
     let report = if *json { as_json } else { as_text };
-    super::print(&report(&stored, &series, &snapshots))
+    let range =
+        (matches!(steps, Steps::Between { .. }) && *steps != Steps::ALL).then(|| steps.range());
+    super::print(&report(&stored, &series, &snapshots, analysis::averages(&stored, range)?))
+}
+
+/// The mean, and its error.
+fn wavelength(snapshots: &[SnapshotStats]) -> [Estimate; 2] {
+    analysis::mean_wavelength(&Vec::from_iter(
+        snapshots.iter().filter_map(|own| own.wavelength.ok()),
+    ))
 }
 
 /// A snapshot's estimates, by their names in JSON.
@@ -69,14 +88,25 @@ fn with_estimates(mut object: Value, estimates: &[(&str, Estimate)]) -> Value {
     object
 }
 
-fn as_json(stored: &StoredRun, series: &SeriesStats, snapshots: &[SnapshotStats]) -> String {
+fn as_json(
+    stored: &StoredRun,
+    series: &SeriesStats,
+    snapshots: &[SnapshotStats],
+    averages: Option<Averages>,
+) -> String {
+    let [wavelength, error] = wavelength(snapshots);
     let species = stored.species.iter().enumerate().map(|(index, species)| {
         let own = [("density_error", series.errors[index]), ("phase_lag", series.lags[index])];
         (species.name.clone(), with_estimates(json!({"density": series.densities[index]}), &own))
     });
-    let snapshots =
-        snapshots.iter().map(|own| with_estimates(json!({"step": own.step}), &named(own)));
-    let object = json!({
+    let snapshots = snapshots.iter().map(|own| {
+        let mut object = with_estimates(json!({"step": own.step}), &named(own));
+        if !own.correlation.is_empty() {
+            object["correlation"] = own.correlation.iter().map(|own| own.ok()).collect();
+        }
+        object
+    });
+    let mut object = json!({
         "file": stored.paths.name,
         "model": stored.metadata.header.model,
         "seed": stored.metadata.header.seed,
@@ -87,7 +117,10 @@ fn as_json(stored: &StoredRun, series: &SeriesStats, snapshots: &[SnapshotStats]
         "species": Map::from_iter(species),
         "snapshots": Vec::from_iter(snapshots),
     });
-    format!("{}\n", with_estimates(object, &[("period", series.period)]))
+    averages.iter().for_each(|own| averages::add_to_json(own, &stored.species, &mut object));
+    let estimates =
+        [("period", series.period), ("wavelength", wavelength), ("wavelength_error", error)];
+    format!("{}\n", with_estimates(object, &estimates))
 }
 
 /// Footnotes, marked with letters, that say why estimates are missing.
@@ -111,7 +144,12 @@ impl Footnotes {
     }
 }
 
-fn as_text(stored: &StoredRun, series: &SeriesStats, snapshots: &[SnapshotStats]) -> String {
+fn as_text(
+    stored: &StoredRun,
+    series: &SeriesStats,
+    snapshots: &[SnapshotStats],
+    averages: Option<Averages>,
+) -> String {
     let (noun, mut notes) = (super::step_noun(stored), Footnotes::default());
     let mut species =
         vec![["species", "mean density", "error", "phase lag"].map(str::to_owned).to_vec()];
@@ -126,15 +164,44 @@ fn as_text(stored: &StoredRun, series: &SeriesStats, snapshots: &[SnapshotStats]
     let extinction = stored.metadata.first_extinction.map_or("none".to_owned(), in_step);
 
     let names = |first| named(first).into_iter().map(|(name, _)| name.replace('_', " "));
-    let heading = |first| [noun.to_owned()].into_iter().chain(names(first)).collect();
+    // The JSON has every distance.
+    let distances = |own: &SnapshotStats| {
+        let range = own.correlation.len();
+        (0..).map(|power| 4usize.pow(power)).take_while(move |&own| own <= range)
+    };
+    let heading = |first| {
+        [noun.to_owned()]
+            .into_iter()
+            .chain(names(first))
+            .chain(distances(first).map(|own| format!("C({own})")))
+            .collect()
+    };
     let mut table = Vec::from_iter(snapshots.first().map(heading));
     for own in snapshots {
         let estimates = named(own).into_iter().map(|(name, estimate)| match name {
             "unlike" | "gathering" => notes.cell(estimate, |share| format!("{share:.4}")),
             _ => notes.cell(estimate, text::rate),
         });
-        table.push([text::grouped(own.step)].into_iter().chain(estimates).collect());
+        let mut row = Vec::from_iter([text::grouped(own.step)].into_iter().chain(estimates));
+        row.extend(
+            distances(own).map(|at| notes.cell(own.correlation[at - 1], |own| format!("{own:.3}"))),
+        );
+        table.push(row);
     }
+    // A ring has hundreds.
+    if table.len() > 40 {
+        let gap = table[0].iter().map(|_| "...".to_owned()).collect();
+        table.splice(21..table.len() - 10, [gap]);
+    }
+    let wavelength = match wavelength(snapshots) {
+        [Ok(mean), Ok(error)] => format!(
+            "{} ± {}, the snapshots' mean and its standard error",
+            text::rate(mean),
+            text::significant(error, 2)
+        ),
+        [Ok(mean), Err(why)] => format!("{}, with no error: {why}", text::rate(mean)),
+        [Err(why), _] => format!("none: {why}"),
+    };
     let notes = notes.0.iter().enumerate();
     let notes = notes.map(|(index, why)| format!("{} No figure: {why}.\n", Footnotes::mark(index)));
     let [first, last] = [*series.steps.start(), *series.steps.end()].map(text::grouped);
@@ -142,7 +209,10 @@ fn as_text(stored: &StoredRun, series: &SeriesStats, snapshots: &[SnapshotStats]
     let parts = [
         format!("{name}: {title}, over {noun}s {first} to {last}\n"),
         text::table(&species),
-        format!("  period            {period}\n  first extinction  {extinction}\n"),
+        format!(
+            "  period            {period}\n  wavelength        {wavelength}\n  first extinction  {extinction}\n"
+        ),
+        averages.map(|own| averages::text(&own, &stored.species, noun)).unwrap_or_default(),
         text::table(&table),
         notes.collect(),
     ];

@@ -162,6 +162,10 @@ impl Info {
             ("winner", self.winner().map(str::to_owned)),
             ("extinction", extinction),
             ("series", Some(text::counted(self.stored.rows as u64, "row"))),
+            (
+                "measures",
+                self.stored.measures().map(|_| text::counted(self.stored.measured as u64, "row")),
+            ),
             ("snapshots", Some(snapshots)),
             ("checkpoint", self.checkpoint.map(at)),
             ("file", Some(file)),

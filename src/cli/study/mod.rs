@@ -1,7 +1,6 @@
 //! The commands that read a run file or a sweep. None of them starts MPI.
 
 pub mod analyze;
-mod chart;
 pub mod export;
 pub mod info;
 pub mod movie;

@@ -17,7 +17,7 @@ use crate::run::{Stop, Triggers};
 use crate::settings::Settings;
 use crate::store::RunPaths;
 use crate::sweep::{
-    Checkpoints, Design, Outcomes, Points, ResultsWriter, Scheduler, Sidecar, TaskSource, Worker,
+    Design, Outcomes, Points, ResultsWriter, Scheduler, Sidecar, TaskFiles, TaskSource, Worker,
     sidecar,
 };
 use crate::view::ProgressBar;
@@ -62,7 +62,9 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
     if let Some(version) = stream_version {
         given.entry("stream-version").or_insert(version.into());
     }
-    let mut points = Points::new(Design::new(kind, &given, &options.vary, runs, seed)?, world)?;
+    let mut design = Design::new(kind, &given, &options.vary, runs, seed)?;
+    design.keeps_last = options.keep_last;
+    let mut points = Points::new(design, world)?;
     let summary = points.check(group_size, world)?;
     let writer = world.is_root().then(|| {
         super::spatial::check_sources(&given, output)?;
@@ -84,9 +86,15 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
     let (began, inherited) =
         (Instant::now(), writer.as_ref().map_or(0, |writer| writer.results.done));
     let as_failure = |error: Error| error.after_change(true);
-    let stop =
-        play(&mut points, writer.as_mut(), &Checkpoints::of(&paths), &options, process, world)
-            .map_err(as_failure)?;
+    let stop = play(
+        &mut points,
+        writer.as_mut(),
+        &TaskFiles::of(&paths, options.keep_last),
+        &options,
+        process,
+        world,
+    )
+    .map_err(as_failure)?;
     let summary = writer.map(|writer| {
         let (done, ranks) = (writer.results.done, world.size());
         let job = Job { stop, played: done - inherited, done, ranks, time: began.elapsed() };
@@ -111,7 +119,7 @@ fn check_sidecar(given: &Settings, paths: &RunPaths) -> Result<()> {
 fn play(
     points: &mut Points,
     writer: Option<&mut ResultsWriter>,
-    checkpoints: &Checkpoints,
+    files: &TaskFiles,
     options: &SweepSettings,
     process: &Process,
     world: &Comm,
@@ -120,7 +128,7 @@ fn play(
     let (groups, stop_request) = (world.size() / size, StopRequest::new(world));
     let group = world.split(Some(world.rank() / size).filter(|&group| group < groups));
     let mut play = |group: &Comm, tasks: Option<&mut dyn TaskSource>| {
-        sweep::play(points, group, tasks, checkpoints, interrupt, &stop_request)
+        sweep::play(points, group, tasks, files, interrupt, &stop_request)
     };
     let result = match (&group, writer) {
         (Some(group), Some(writer)) => {

@@ -4,7 +4,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::plane::{Layout, PERIOD, Plane, WORD_SPAN};
 use super::window::Window;
-use crate::world::{Cells, Region};
+use crate::world::{BitPlanes, Cells, Region};
 
 /// The lowest bit of each of four bytes.
 const BYTE_BITS: u32 = 0x0101_0101;
@@ -70,6 +70,10 @@ impl<const P: usize> Tile<P> {
 impl<const P: usize> Cells for Tile<P> {
     fn region(&self) -> Region {
         self.window.owned
+    }
+
+    fn planes(&self) -> Option<&dyn BitPlanes> {
+        Some(self)
     }
 
     fn cell(&self, x: usize, y: usize) -> u8 {

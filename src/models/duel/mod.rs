@@ -25,6 +25,7 @@ type Move = u8;
 type Score = [u64; 2];
 
 type Say<'a> = &'a mut dyn FnMut(&str);
+type Trace<'a> = Option<&'a dyn Fn(&str)>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Mode {
@@ -32,25 +33,35 @@ pub enum Mode {
     Collective = 1,
 }
 
-/// Plays until a rank has `points`. Only the referee calls `say`, once for each line.
+/// Plays until a rank has `points`. Only the referee calls `say`, once for each line. Both ranks
+/// tell any `trace` of each MPI call, as it returns.
 ///
 /// # Collective
 /// `world` has two ranks. Both call this, with the same mode, seed and points.
-pub fn play(world: &SimpleCommunicator, mode: Mode, seed: u64, points: u64, say: Say) {
+pub fn play(
+    world: &SimpleCommunicator,
+    mode: Mode,
+    seed: u64,
+    points: u64,
+    say: Say,
+    trace: Trace,
+) {
     // MPI_Comm_rank: the one thing that tells the two processes apart.
     let rank = world.rank();
     // With the seed alone, both would make the same moves and draw for ever.
     let mut draws = Stream::new(seed, Purpose::DuelMove, rank as u64).draws();
     // Each process has a board of its own. Only messages keep their scores alike.
     let mut board = Scoreboard { score: [0, 0], turns: 0, say };
+    let mut log = CallLog { rank, turn: 0, trace };
 
     // Each turn ends with the same score on both ranks, so they leave the loop together.
     // A rank that stayed behind would wait for a message that never comes.
     while !board.score.contains(&points) {
         let own_move = 1 + draws.below(3) as Move;
+        log.turn += 1;
         match mode {
-            Mode::PointToPoint => point_to_point_turn(world, rank, own_move, &mut board),
-            Mode::Collective => collective_turn(world, rank, own_move, &mut board),
+            Mode::PointToPoint => point_to_point_turn(world, rank, own_move, &mut board, &log),
+            Mode::Collective => collective_turn(world, rank, own_move, &mut board, &log),
         }
     }
     if rank == REFEREE {
@@ -68,34 +79,77 @@ fn point_to_point_turn(
     rank: Rank,
     own_move: Move,
     board: &mut Scoreboard,
+    log: &CallLog,
 ) {
     if rank == REFEREE {
         let guest = world.process_at_rank(GUEST);
         let mut guest_move: Move = 0;
-        guest.receive_into(&mut guest_move); // MPI_Recv
+        guest.receive_into(&mut guest_move);
+        log.moves("MPI_Recv from", GUEST, &[guest_move]);
         board.judge([own_move, guest_move]);
-        guest.send(&board.score[..]); // MPI_Send
+        guest.send(&board.score[..]);
+        log.score("MPI_Send to", GUEST, board.score);
     } else {
         let referee = world.process_at_rank(REFEREE);
-        referee.send(&own_move); // MPI_Send
-        referee.receive_into(&mut board.score[..]); // MPI_Recv
+        referee.send(&own_move);
+        log.moves("MPI_Send to", REFEREE, &[own_move]);
+        referee.receive_into(&mut board.score[..]);
+        log.score("MPI_Recv from", REFEREE, board.score);
     }
 }
 
 /// Every rank makes the same calls in the same order, and names only the root: the rank that the
 /// data goes to or comes from. With a thousand players these would still be two calls.
-fn collective_turn(world: &SimpleCommunicator, rank: Rank, own_move: Move, board: &mut Scoreboard) {
+fn collective_turn(
+    world: &SimpleCommunicator,
+    rank: Rank,
+    own_move: Move,
+    board: &mut Scoreboard,
+    log: &CallLog,
+) {
     let root = world.process_at_rank(REFEREE);
     if rank == REFEREE {
         // The root sends a move like any other rank, and alone has room for them all, by rank.
         let mut moves: [Move; 2] = [0, 0];
-        root.gather_into_root(&own_move, &mut moves[..]); // MPI_Gather
+        root.gather_into_root(&own_move, &mut moves[..]);
+        log.moves("MPI_Gather to root", REFEREE, &moves);
         board.judge(moves);
     } else {
-        root.gather_into(&own_move); // MPI_Gather
+        root.gather_into(&own_move);
+        log.moves("MPI_Gather to root", REFEREE, &[own_move]);
     }
     // One call for both sides: it reads the root's score and overwrites everyone else's.
-    root.broadcast_into(&mut board.score[..]); // MPI_Bcast
+    root.broadcast_into(&mut board.score[..]);
+    log.score("MPI_Bcast from root", REFEREE, board.score);
+}
+
+/// Words each call for the trace, with its peer and what it carried.
+struct CallLog<'a> {
+    rank: Rank,
+    turn: u64,
+    trace: Trace<'a>,
+}
+
+impl CallLog<'_> {
+    fn moves(&self, call: &str, peer: Rank, moves: &[Move]) {
+        let names = Vec::from_iter(moves.iter().copied().map(name_of)).join(", ");
+        self.call(call, peer, format_args!("move {names} ({} x MPI_UINT8_T)", moves.len()));
+    }
+
+    fn score(&self, call: &str, peer: Rank, [first, second]: Score) {
+        self.call(call, peer, format_args!("score {first} - {second} (2 x MPI_UINT64_T)"));
+    }
+
+    fn call(&self, call: &str, peer: Rank, payload: std::fmt::Arguments) {
+        let Self { rank, turn, trace } = self;
+        trace.iter().for_each(|trace| {
+            trace(&format!("rank {rank}, turn {turn}: {call} rank {peer}: {payload}"))
+        });
+    }
+}
+
+fn name_of(made: Move) -> &'static str {
+    ["ROCK", "PAPER", "SCISSORS"][usize::from(made) - 1]
 }
 
 /// Scores the turns and tells the story, with no MPI. Only the referee calls its methods, since
@@ -109,8 +163,7 @@ struct Scoreboard<'a> {
 impl Scoreboard<'_> {
     fn judge(&mut self, moves: [Move; 2]) {
         self.turns += 1;
-        let [first, second] =
-            moves.map(|made| ["ROCK", "PAPER", "SCISSORS"][usize::from(made) - 1]);
+        let [first, second] = moves.map(name_of);
         (self.say)(&format!("Turn {}, Process-0: {first}, Process-1: {second}", self.turns));
         if moves[0] == moves[1] {
             return (self.say)("Draw, replay the round.");

@@ -39,7 +39,7 @@ use super::{
 use crate::error::{Error, Result, refuse};
 use crate::lattice::{chunk_size, start};
 use crate::parallel::Comm;
-use crate::world::{EMPTY, Lattice, Model, Pattern, Region, Size, Start, World, species};
+use crate::world::{Bonds, EMPTY, Lattice, Model, Pattern, Region, Size, Start, World, species};
 
 /// Each list has an entry for each species.
 #[derive(Debug, Clone)]
@@ -177,6 +177,10 @@ impl Ecology {
 }
 
 impl Scenario for Ecology {
+    fn bonds(&self) -> Option<Bonds> {
+        Some(Bonds { lattice: self.lattice, has_columns: self.neighbours != Neighbours::Two })
+    }
+
     fn describe(&self) -> Description {
         let (size, kind) = (self.lattice.size, self.reactions.kind());
         Description {

@@ -17,7 +17,7 @@ use super::{Description, Kernel, Kind, Scenario, Schedule};
 use crate::error::{Result, refuse};
 use crate::lattice::{PERIOD, chunk_size, start};
 use crate::parallel::Comm;
-use crate::world::{Lattice, Model, Pattern, World, species};
+use crate::world::{Bonds, Lattice, Model, Pattern, World, species};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Grid {
@@ -62,6 +62,10 @@ impl Grid {
 }
 
 impl Scenario for Grid {
+    fn bonds(&self) -> Option<Bonds> {
+        Some(Bonds { lattice: self.lattice, has_columns: true })
+    }
+
     fn describe(&self) -> Description {
         let size = self.lattice.size;
         Description {

@@ -4,7 +4,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::models::Description;
 use crate::store::chunks::{self, Address, Element, Encode, Frame};
-use crate::store::rows::BLOCK_ROWS;
+use crate::store::header::Header;
+use crate::store::rows::Series;
 
 pub const CHECKSUM_BYTES: usize = 8;
 
@@ -89,29 +90,48 @@ impl Encode for Encoder {
     }
 }
 
-pub fn row_bytes(description: &Description) -> usize {
-    8 * (1 + description.species.len())
+/// Of each series.
+pub fn row_bytes(header: &Header, description: &Description) -> [usize; 2] {
+    let species = description.species.len();
+    [species, header.measures(species).map_or(0, |own| own.width())].map(|width| 8 * (1 + width))
 }
 
 /// The offsets of a segment's records in the file.
 pub struct Layout {
     pub state: Encoder,
-    pub row_bytes: usize,
+    pub row_bytes: [usize; 2],
     series_start: u64,
+    counts_bytes: u64,
     state_start: u64,
 }
 
 impl Layout {
-    pub fn new(series_start: u64, rows: usize, step: u64, description: &Description) -> Self {
-        let row_bytes = row_bytes(description);
-        let series = rows * row_bytes + rows.div_ceil(BLOCK_ROWS) * CHECKSUM_BYTES;
-        let state = Encoder::new(description, step);
-        Self { state, row_bytes, series_start, state_start: series_start + series as u64 }
+    pub fn new(
+        series_start: u64,
+        rows: [usize; 2],
+        step: u64,
+        header: &Header,
+        description: &Description,
+    ) -> Self {
+        let row_bytes = row_bytes(header, description);
+        let [counts_bytes, measures_bytes] = Series::ALL.map(|series| {
+            let (rows, each) = (rows[series as usize], row_bytes[series as usize]);
+            (rows * each + rows.div_ceil(series.block_rows()) * CHECKSUM_BYTES) as u64
+        });
+        let state_start = series_start + counts_bytes + measures_bytes;
+        Self {
+            state: Encoder::new(description, step),
+            row_bytes,
+            series_start,
+            counts_bytes,
+            state_start,
+        }
     }
 
-    /// Where a block of the series begins, and its salt.
-    pub fn block(&self, number: usize) -> (u64, u64) {
-        let place = (number * (BLOCK_ROWS * self.row_bytes + CHECKSUM_BYTES)) as u64;
+    /// Where a block of a series begins, and its salt.
+    pub fn block(&self, series: Series, number: usize) -> (u64, u64) {
+        let each = series.block_rows() * self.row_bytes[series as usize] + CHECKSUM_BYTES;
+        let place = (number * each) as u64 + series as u64 * self.counts_bytes;
         (self.series_start + place, salt(self.state.step, place))
     }
 

@@ -1,6 +1,6 @@
 //! The checkpoint: a plain file that holds all that is needed to rebuild a run but its snapshots.
 //!
-//! A segment is a row of records, each followed by its checksum: the manifest, the series in blocks,
+//! A segment is a row of records, each followed by its checksum: the manifest, the series and the measures in blocks,
 //! then the state in the chunks of a snapshot. Their lengths follow from the manifest, so each rank
 //! can find and check its own. Further segments add rows and a later state, so that a long series is
 //! not written again and again. `docs/run-file.md` defines the format.
@@ -27,10 +27,22 @@ pub struct Manifest {
     pub first_extinction: Option<u64>,
     /// What the run file held at that step. A segment has only what it adds.
     pub rows: usize,
+    /// The rows of measures.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub measured: usize,
     pub snapshot_steps: Vec<u64>,
 }
 
+fn is_zero(rows: &usize) -> bool {
+    *rows == 0
+}
+
 impl Manifest {
+    /// Of each [`Series`](super::rows::Series).
+    pub fn row_counts(&self) -> [usize; 2] {
+        [self.rows, self.measured]
+    }
+
     /// Whether it is of the run whose file has this `header`.
     pub fn belongs_to(&self, header: &Header) -> bool {
         self.header.is_same_run_as(header) && Some(self.step) <= header.step_limit()

@@ -12,7 +12,7 @@ use crate::models::Description;
 use crate::parallel::Comm;
 use crate::store::chunks;
 use crate::store::fault::{CUT_SHORT, Fault};
-use crate::store::rows::{Rows, row_blocks};
+use crate::store::rows::{Rows, Series};
 use crate::text::system_words;
 use crate::world::Model;
 
@@ -28,7 +28,7 @@ pub struct Checkpoint {
 #[derive(Clone, Copy)]
 struct Segment {
     series_start: u64,
-    rows: usize,
+    rows: [usize; 2],
     step: u64,
     /// The offset at which another segment may follow. In format 1 none does.
     end: Option<u64>,
@@ -59,11 +59,11 @@ impl Segment {
         let series_start = offset + head.len() as u64;
         let end = json["bytes"].as_u64().and_then(|bytes| series_start.checked_add(bytes));
         let manifest: Manifest = serde_json::from_value(json).map_err(garbled)?;
-        Ok((Self { series_start, rows: manifest.rows, step: manifest.step, end }, manifest))
+        Ok((Self { series_start, rows: manifest.row_counts(), step: manifest.step, end }, manifest))
     }
 
-    fn layout(self, description: &Description) -> Layout {
-        Layout::new(self.series_start, self.rows, self.step, description)
+    fn layout(self, manifest: &Manifest, description: &Description) -> Layout {
+        Layout::new(self.series_start, self.rows, self.step, &manifest.header, description)
     }
 }
 
@@ -100,6 +100,7 @@ impl Checkpoint {
             segments.push(segment);
             manifest.snapshot_steps.extend(added.snapshot_steps);
             manifest.rows += added.rows;
+            manifest.measured += added.measured;
             (manifest.step, manifest.first_extinction) = (added.step, added.first_extinction);
         }
         Ok(Self { file, manifest, segments })
@@ -115,18 +116,27 @@ impl Checkpoint {
         }
     }
 
-    /// The series up to the checkpoint's step, in blocks.
-    pub fn rows(&self, description: &Description) -> impl Iterator<Item = Result<Rows>> {
+    /// A series up to the checkpoint's step, in blocks.
+    pub fn rows(
+        &self,
+        series: Series,
+        description: &Description,
+    ) -> impl Iterator<Item = Result<Rows>> {
         self.segments.iter().flat_map(move |segment| {
-            let layout = segment.layout(description);
-            row_blocks(0..segment.rows).enumerate().map(move |(number, rows)| {
-                let (offset, salt) = layout.block(number);
-                let record = self.record(offset, rows.len() * layout.row_bytes + CHECKSUM_BYTES)?;
-                let Some(bytes) = verified(&record, salt) else { refuse!("{BAD_CHECKSUM}") };
-                let mut numbers = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
-                let steps = numbers.by_ref().take(rows.len()).collect();
-                Ok(Rows { steps, counts: numbers.collect() })
-            })
+            let layout = segment.layout(&self.manifest, description);
+            series.blocks(0..segment.rows[series as usize]).enumerate().map(
+                move |(number, rows)| {
+                    let (offset, salt) = layout.block(series, number);
+                    let record = self.record(
+                        offset,
+                        rows.len() * layout.row_bytes[series as usize] + CHECKSUM_BYTES,
+                    )?;
+                    let Some(bytes) = verified(&record, salt) else { refuse!("{BAD_CHECKSUM}") };
+                    let mut numbers = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
+                    let steps = numbers.by_ref().take(rows.len()).collect();
+                    Ok(Rows { steps, counts: numbers.collect() })
+                },
+            )
         })
     }
 
@@ -140,12 +150,15 @@ impl Checkpoint {
         comm: &Comm,
     ) -> Result<()> {
         let last = self.segments[self.segments.len() - 1];
-        let layout = last.layout(description);
+        let layout = last.layout(&self.manifest, description);
         let check_series = || {
             if last.end.is_none() && self.record(layout.end(), 1).is_ok() {
                 refuse!("it is longer than it should be");
             }
-            self.rows(description).try_for_each(|rows| rows.map(drop))
+            Series::ALL
+                .into_iter()
+                .flat_map(|own| self.rows(own, description))
+                .try_for_each(|rows| rows.map(drop))
         };
         comm.agree(if comm.is_root() { check_series() } else { Ok(()) })?;
         chunks::load(description, model, comm, &mut |address, plain| {

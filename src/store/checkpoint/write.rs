@@ -13,13 +13,14 @@ use crate::models::Description;
 use crate::store::chunks::batch;
 use crate::store::files::{RunPaths, TempFile, has_name};
 use crate::store::header::Header;
-use crate::store::rows::Rows;
+use crate::store::rows::{Rows, Series};
 
 /// A checkpoint that this job has written, and what it holds.
 pub struct WrittenCheckpoint {
     file: File,
     length: u64,
-    pub rows: usize,
+    /// Of each series.
+    pub rows: [usize; 2],
     pub snapshots: usize,
 }
 
@@ -32,8 +33,10 @@ impl WrittenCheckpoint {
         header: &Header,
         description: &Description,
     ) -> bool {
+        let bytes =
+            self.rows.iter().zip(row_bytes(header, description)).map(|(rows, each)| rows * each);
         header.format_version >= 2
-            && self.length <= 2 * (self.rows * row_bytes(description)) as u64
+            && self.length <= 2 * bytes.sum::<usize>() as u64
             && has_name(&self.file, &paths.checkpoint())
     }
 }
@@ -44,7 +47,7 @@ pub struct NewCheckpoint {
     /// `None` when appending to an existing file.
     temp_file: Option<TempFile>,
     head: Vec<u8>,
-    added: [usize; 2],
+    added: [usize; 3],
     layout: Layout,
 }
 
@@ -56,7 +59,9 @@ impl NewCheckpoint {
         manifest: &Manifest,
         description: &Description,
     ) -> Result<Self> {
-        let layout_at = |start| Layout::new(start, manifest.rows, manifest.step, description);
+        let layout_at = |start| {
+            Layout::new(start, manifest.row_counts(), manifest.step, &manifest.header, description)
+        };
         let mut json = serde_json::to_value(manifest)?;
         if manifest.header.format_version >= 2 {
             json["bytes"] = layout_at(0).end().into();
@@ -73,18 +78,18 @@ impl NewCheckpoint {
                 // It holds the run file's data, so it gets the same permissions.
                 let _ =
                     paths.file.metadata().and_then(|run| file.set_permissions(run.permissions()));
-                (WrittenCheckpoint { file, length: 0, rows: 0, snapshots: 0 }, Some(temp_file))
+                (WrittenCheckpoint { file, length: 0, rows: [0; 2], snapshots: 0 }, Some(temp_file))
             }
         };
         let layout = layout_at(earlier.length + head.len() as u64);
-        let added = [manifest.rows, manifest.snapshot_steps.len()];
+        let added = [manifest.rows, manifest.measured, manifest.snapshot_steps.len()];
         Ok(Self { earlier, temp_file, head, added, layout })
     }
 
-    pub fn store_rows(&mut self, block: usize, rows: &Rows) -> Result<()> {
+    pub fn store_rows(&mut self, series: Series, block: usize, rows: &Rows) -> Result<()> {
         let numbers = rows.steps.iter().chain(&rows.counts);
         let mut record: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
-        let (offset, salt) = self.layout.block(block);
+        let (offset, salt) = self.layout.block(series, block);
         append_checksum(&mut record, 0, salt);
         self.earlier.file.write_all_at(&record, offset)
     }
@@ -96,7 +101,7 @@ impl NewCheckpoint {
     }
 
     pub fn commit(self, paths: &RunPaths) -> Result<WrittenCheckpoint> {
-        let Self { earlier, temp_file, head, added: [rows, snapshots], layout } = self;
+        let Self { earlier, temp_file, head, added: [rows, measured, snapshots], layout } = self;
         let file = earlier.file;
         if temp_file.is_none() {
             file.sync_data()?;
@@ -107,7 +112,8 @@ impl NewCheckpoint {
             temp_file.rename_to(&paths.checkpoint())?;
             paths.sync_folder();
         }
-        let (rows, snapshots) = (earlier.rows + rows, earlier.snapshots + snapshots);
+        let (rows, snapshots) =
+            ([earlier.rows[0] + rows, earlier.rows[1] + measured], earlier.snapshots + snapshots);
         Ok(WrittenCheckpoint { file, length: layout.end(), rows, snapshots })
     }
 }

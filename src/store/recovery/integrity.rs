@@ -9,17 +9,18 @@ use std::path::Path;
 use hdf5::Dataset;
 use serde::{Deserialize, Serialize};
 
+use crate::measure::Every;
 use crate::models::Description;
 use crate::parallel::Comm;
 use crate::store::chunks::Frame;
 use crate::store::fault::cause;
-use crate::store::rows::{CHUNK_ROWS, pieces};
+use crate::store::rows::{CHUNK_ROWS, Series, pieces};
 use crate::store::run_file::{ChunkReader, Datasets, Metadata, series};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct IntegrityCheck {
-    /// How many rows of the series, from the first, are good, and the last of those.
-    pub rows: usize,
+    /// How many rows of each series, from the first, are good, and the last of the counts.
+    pub rows: [usize; 2],
     pub last_row: Option<(u64, Vec<u64>)>,
     /// The index in the file and the step of each good snapshot.
     pub snapshots: Vec<(usize, u64)>,
@@ -114,22 +115,30 @@ impl IntegrityCheck {
     ) -> Self {
         let Datasets { step, snapshot_step, frames, .. } = &reader.datasets;
         let mut integrity = Self { is_torn: metadata.status.is_none(), ..Self::default() };
-        integrity.follow_series(reader, every);
+        integrity.last_row = integrity.follow(reader, Series::Counts, Every::Steps(every));
+        let next = |last: Option<&(u64, _)>, every: Every| last.map_or(0, |own| every.after(own.0));
+        let mut next_row = next(integrity.last_row.as_ref(), Every::Steps(every));
+        let mut lists = vec![(integrity.rows[0], step.size())];
+        if let Some(measures) = &reader.datasets.measures {
+            let every = measures.layout.plan.measure_every;
+            next_row = next_row
+                .min(next(integrity.follow(reader, Series::Measures, every).as_ref(), every));
+            lists.push((integrity.rows[1], measures.step.size()));
+        }
+        let lacks_rows = lists.iter().any(|(good, all)| good < all);
 
         let listed = snapshot_step.size();
         let readable =
             blocks(listed).map_while(|block| series::read_steps(snapshot_step, block).ok());
         let mut steps = Vec::from_iter(readable.flatten());
         steps.truncate((0..steps.len()).take_while(|&n| n == 0 || steps[n - 1] < steps[n]).count());
-        let next_row =
-            integrity.last_row.as_ref().map_or(0, |(last, _)| next_multiple(*last, every));
         integrity.with_rows = steps.partition_point(|&step| step < next_row);
 
         // A flush rewrites the last chunk of each list, so a kill can tear those, and no others.
-        let lists = [(integrity.rows, step.size()), (steps.len(), listed)];
+        lists.push((steps.len(), listed));
         let is_in_last_chunk =
             |&(good, all): &(usize, usize)| good / CHUNK_ROWS >= all.saturating_sub(1) / CHUNK_ROWS;
-        if integrity.rows < step.size() || integrity.with_rows < listed {
+        if lacks_rows || integrity.with_rows < listed {
             integrity.is_torn = true;
             // One flush may also list any number of rows and one snapshot that never arrive.
             let is_of_a_kill =
@@ -159,7 +168,7 @@ impl IntegrityCheck {
         metadata: &Metadata,
         description: &Description,
     ) {
-        let Datasets { step, counts, snapshot_step, frames } = &reader.datasets;
+        let Datasets { step, counts, snapshot_step, frames, measures } = &reader.datasets;
         self.has_bad_index = reader.has_bad_index(path, metadata);
         if !reader.has_good_scales(metadata, description) {
             self.note_damage("the labels of its axes cannot be read");
@@ -170,35 +179,41 @@ impl IntegrityCheck {
             length(dataset) == self.frames
                 && dataset.num_chunks() == Some(self.frames * frame.chunks())
         };
-        let mut unlisted_rows = blocks(length(counts)).skip(self.rows / CHUNK_ROWS);
+        let mut unlisted_rows = blocks(length(counts)).skip(self.rows[0] / CHUNK_ROWS);
         self.is_torn |= ![step, counts, snapshot_step].iter().all(has_exact_index)
             || !frames.iter().zip(&reader.frames).all(has_all_chunks)
-            || unlisted_rows.any(|rows| counts.read_slice_2d::<u64, _>((rows, ..)).is_err());
+            || unlisted_rows.any(|rows| counts.read_slice_2d::<u64, _>((rows, ..)).is_err())
+            || measures.iter().any(|own| {
+                !own.all().all(|series| has_exact_index(&series) && length(series) == self.rows[1])
+            });
     }
 
-    /// Goes along the series for as long as it can be read and leaves no step out.
-    fn follow_series(&mut self, reader: &ChunkReader, every: u64) {
-        let species = reader.datasets.counts.shape()[1];
-        for block in blocks(reader.datasets.step.size()) {
-            let Ok(rows) = reader.rows(block) else { return };
-            for (&step, counts) in rows.steps.iter().zip(rows.counts.chunks(species)) {
-                let follows = |last: u64| last < step && step <= next_multiple(last, every);
-                if !self.last_row.as_ref().map_or(step == 0, |(last, _)| follows(*last)) {
-                    return;
+    /// Goes along a series for as long as it can be read and leaves no step out. Returns its last good row.
+    fn follow(
+        &mut self,
+        reader: &ChunkReader,
+        series: Series,
+        every: Every,
+    ) -> Option<(u64, Vec<u64>)> {
+        let mut last_row: Option<(u64, Vec<u64>)> = None;
+        for block in blocks(reader.datasets.steps(series)?.size()) {
+            let Ok(rows) = reader.datasets.rows(series, block) else { break };
+            let each = rows.counts.chunks(rows.counts.len() / rows.steps.len());
+            for (&step, counts) in rows.steps.iter().zip(each) {
+                let follows = |last: u64| last < step && step <= every.after(last);
+                if !last_row.as_ref().map_or(step == 0, |(last, _)| follows(*last)) {
+                    return last_row;
                 }
-                self.rows += 1;
-                self.last_row = Some((step, counts.to_vec()));
+                self.rows[series as usize] += 1;
+                last_row = Some((step, counts.to_vec()));
             }
         }
+        last_row
     }
 }
 
 fn length(dataset: &Dataset) -> usize {
     dataset.shape()[0]
-}
-
-fn next_multiple(step: u64, of: u64) -> u64 {
-    (step - step % of).saturating_add(of)
 }
 
 /// The rows of each chunk of a series. Reading them apart keeps a bad chunk from hiding good rows.

@@ -9,7 +9,7 @@ use crate::store::checkpoint::Checkpoint;
 use crate::store::chunks::Encode;
 use crate::store::fault::cause;
 use crate::store::files::{RunPaths, keep_backup, remove_if_present};
-use crate::store::rows::{Rows, row_blocks};
+use crate::store::rows::{Rows, Series};
 use crate::store::run_file::{ChunkEncoder, ChunkReader, HabitatRows, Metadata, RunFile};
 use crate::store::writer::failure;
 use crate::text::{self, system_words};
@@ -57,20 +57,29 @@ impl Repair<'_> {
             || Checkpoint::open(&self.paths.checkpoint()).map_err(|_| "its checkpoint is gone");
         let checkpoint = (source == Source::Checkpoint).then(open).transpose()?;
         let rows = match (&checkpoint, &old) {
-            (Some(checkpoint), _) => checkpoint.manifest.rows,
-            (None, Some(old)) if source == Source::Snapshot => self.rows_through(old, step)?,
-            _ => 0,
+            (Some(checkpoint), _) => checkpoint.manifest.row_counts(),
+            (None, Some(old)) if source == Source::Snapshot => [
+                self.rows_through(old, Series::Counts, step)?,
+                self.rows_through(old, Series::Measures, step)?,
+            ],
+            _ => [0; 2],
         };
         if let Some((checkpoint, old)) = checkpoint.as_ref().zip(old.as_ref()) {
-            let mut end = 0;
-            let is_in_file = |own: Rows| {
-                let start = end;
-                end += own.steps.len();
-                old.rows(start..end).is_ok_and(|found| found == own)
-            };
-            let mut blocks = checkpoint.rows(self.description).map(Result::unwrap_or_default);
-            if rows > self.integrity.rows || !blocks.all(is_in_file) || end < rows {
-                self.integrity.note_damage("its series is not the one in the checkpoint");
+            for (series, rows) in Series::ALL.into_iter().zip(rows) {
+                let mut end = 0;
+                let is_in_file = |own: Rows| {
+                    let start = end;
+                    end += own.steps.len();
+                    old.datasets.rows(series, start..end).is_ok_and(|found| found == own)
+                };
+                let mut blocks =
+                    checkpoint.rows(series, self.description).map(Result::unwrap_or_default);
+                if rows > self.integrity.rows[series as usize]
+                    || !blocks.all(is_in_file)
+                    || end < rows
+                {
+                    self.integrity.note_damage("its series is not the one in the checkpoint");
+                }
             }
         }
         let has_lost_snapshots = !self.lost(checkpoint.as_ref()).is_empty();
@@ -82,7 +91,7 @@ impl Repair<'_> {
             drop(old);
             let mut file =
                 RunFile::reopen(&self.paths.file, &self.metadata.header, self.description)?;
-            file.rewind(&self.metadata.header, rows, self.integrity.snapshots.len())?;
+            file.rewind(&self.metadata.header, [rows[0], self.integrity.snapshots.len(), rows[1]])?;
             file
         } else {
             self.rebuild(old, checkpoint, rows)?
@@ -102,9 +111,12 @@ impl Repair<'_> {
     }
 
     /// How many rows have a step up to `last`.
-    fn rows_through(&self, old: &ChunkReader, last: u64) -> hdf5::Result<usize> {
-        row_blocks(0..self.integrity.rows)
-            .map(|block| Ok(old.rows(block)?.steps.partition_point(|&step| step <= last)))
+    fn rows_through(&self, old: &ChunkReader, series: Series, last: u64) -> hdf5::Result<usize> {
+        series
+            .blocks(0..self.integrity.rows[series as usize])
+            .map(|block| {
+                Ok(old.datasets.rows(series, block)?.steps.partition_point(|&step| step <= last))
+            })
             .sum()
     }
 
@@ -112,7 +124,7 @@ impl Repair<'_> {
         &self,
         old: Option<ChunkReader>,
         checkpoint: Option<Checkpoint>,
-        rows: usize,
+        rows: [usize; 2],
     ) -> hdf5::Result<RunFile> {
         let Self { paths, description, integrity, .. } = self;
         let temp_file = paths.temp_file().map_err(|error| system_words(&error))?;
@@ -121,12 +133,16 @@ impl Repair<'_> {
         let mut file =
             RunFile::create(&temp_file.path, &self.metadata.header, description, self.habitat)?;
         file.note_first_extinction(self.restored.first_extinction)?;
-        if let Some(checkpoint) = &checkpoint {
-            for rows in checkpoint.rows(description) {
-                file.append_rows(&rows.map_err(|error| error.to_string())?)?;
+        for (series, rows) in Series::ALL.into_iter().zip(rows) {
+            if let Some(checkpoint) = &checkpoint {
+                for rows in checkpoint.rows(series, description) {
+                    file.append_rows(series, &rows.map_err(|error| error.to_string())?)?;
+                }
+            } else if let Some(old) = &old {
+                for block in series.blocks(0..rows) {
+                    file.append_rows(series, &old.datasets.rows(series, block)?)?;
+                }
             }
-        } else if let Some(old) = &old {
-            row_blocks(0..rows).try_for_each(|block| file.append_rows(&old.rows(block)?))?;
         }
         let (mut encoder, mut plain, mut encoded) = (ChunkEncoder::new(), Vec::new(), Vec::new());
         for (old, &(place, step)) in old.iter().cycle().zip(&integrity.snapshots) {

@@ -15,10 +15,10 @@ use super::habitat::HabitatRows;
 use super::schema::{Datasets, RUNNING};
 use super::{attributes, raw, schema, series};
 use crate::models::Description;
-use crate::store::chunks::{self, Address};
+use crate::store::chunks::Address;
 use crate::store::files::has_name;
 use crate::store::header::Header;
-use crate::store::rows::Rows;
+use crate::store::rows::{Rows, Series};
 use crate::text::system_words;
 
 /// Unless it is closed, it is left as it was last flushed. Closing it after a failed write would
@@ -31,6 +31,7 @@ pub struct RunFile {
     reserved: u64,
     /// The rows that the next flush adds.
     pending: Rows,
+    pending_measures: Rows,
     filters: Filters,
 }
 
@@ -54,7 +55,7 @@ impl RunFile {
 
     pub fn reopen(path: &Path, header: &Header, description: &Description) -> Result<Self> {
         let file = schema::options().open_rw(path)?;
-        let datasets = Datasets::open(&file, &chunks::frames(description.world))?;
+        let datasets = Datasets::open(&file, header, description)?;
         Self::new(path, header, Open { datasets, file })
     }
 
@@ -62,11 +63,23 @@ impl RunFile {
         let plain = fs::File::options().read(true).write(true).open(path);
         let (plain, reserved) = (plain.map_err(|error| system_words(&error))?, open.file.size());
         let (pending, filters) = (Rows::default(), Filters::of_format(header.format_version));
-        Ok(Self { open: ManuallyDrop::new(open), plain, reserved, pending, filters })
+        Ok(Self {
+            open: ManuallyDrop::new(open),
+            plain,
+            reserved,
+            pending,
+            pending_measures: Rows::default(),
+            filters,
+        })
     }
 
-    /// Marks the file as running under `header`, and truncates it to so many rows and snapshots.
-    pub fn rewind(&mut self, header: &Header, rows: usize, snapshots: usize) -> Result<()> {
+    /// Marks the file as running under `header`, and truncates it to so many rows, snapshots and
+    /// rows of measures.
+    pub fn rewind(
+        &mut self,
+        header: &Header,
+        [rows, snapshots, measured]: [usize; 3],
+    ) -> Result<()> {
         let Open { datasets, file } = &*self.open;
         // The status goes first, since a finished run is trusted to be whole.
         attributes::set_text(file, "status", RUNNING)?;
@@ -76,8 +89,14 @@ impl RunFile {
         self.reserved = self.commit()?;
         set_length(&datasets.step, rows)?;
         set_length(&datasets.snapshot_step, snapshots)?;
+        datasets.measures.iter().try_for_each(|own| set_length(&own.step, measured))?;
         self.reserved = self.commit()?;
         set_length(&datasets.counts, rows)?;
+        datasets
+            .measures
+            .iter()
+            .flat_map(|own| &own.fields)
+            .try_for_each(|own| set_length(own, measured))?;
         datasets.frames.iter().try_for_each(|frames| set_length(frames, snapshots))?;
         self.reserved = self.commit()?;
         Ok(())
@@ -88,29 +107,41 @@ impl RunFile {
         self.pending.counts.extend_from_slice(counts);
     }
 
-    /// Adds `rows`, and flushes.
-    pub fn append_rows(&mut self, rows: &Rows) -> Result<()> {
-        self.pending.steps.extend(&rows.steps);
-        self.pending.counts.extend(&rows.counts);
+    pub fn push_measures(&mut self, step: u64, values: &[f64]) {
+        self.pending_measures.steps.push(step);
+        self.pending_measures.counts.extend(values.iter().map(|own| own.to_bits()));
+    }
+
+    /// Adds `rows` to a `series`, and flushes.
+    pub fn append_rows(&mut self, series: Series, rows: &Rows) -> Result<()> {
+        let pending =
+            if series == Series::Counts { &mut self.pending } else { &mut self.pending_measures };
+        pending.steps.extend(&rows.steps);
+        pending.counts.extend(&rows.counts);
         self.flush()
     }
 
     /// How many rows have been flushed.
-    pub fn row_count(&self) -> usize {
-        self.open.datasets.step.size()
+    pub fn row_count(&self, series: Series) -> usize {
+        self.open.datasets.steps(series).map_or(0, |own| own.size())
     }
 
-    pub fn rows(&self, rows: Range<usize>) -> Result<Rows> {
-        Rows::read(&self.open.datasets.step, &self.open.datasets.counts, rows)
+    pub fn rows(&self, series: Series, rows: Range<usize>) -> Result<Rows> {
+        self.open.datasets.rows(series, rows)
     }
 
-    /// The steps of the last flushed row and of the last snapshot.
-    pub fn last_steps(&self) -> Result<[Option<u64>; 2]> {
+    /// The steps of the last flushed row, snapshot and measures.
+    pub fn last_steps(&self) -> Result<[Option<u64>; 3]> {
         let last = |list: &Dataset| -> Result<Option<u64>> {
             let index = list.size().checked_sub(1);
             index.map(|index| Ok(list.read_slice_1d(index..)?[0])).transpose()
         };
-        Ok([last(&self.open.datasets.step)?, last(&self.open.datasets.snapshot_step)?])
+        let Datasets { step, snapshot_step, measures, .. } = &self.open.datasets;
+        Ok([
+            last(step)?,
+            last(snapshot_step)?,
+            measures.as_ref().map_or(Ok(None), |own| last(&own.step))?,
+        ])
     }
 
     /// The steps of the snapshots from index `first` on.
@@ -176,7 +207,17 @@ impl RunFile {
             let first = grow(&datasets.counts, steps.len())?;
             datasets.counts.write_slice(rows, s![first.., ..])?;
         }
+        let measured = std::mem::take(&mut self.pending_measures);
+        let measures = datasets.measures.as_ref().filter(|_| !measured.steps.is_empty());
+        if let Some(own) = measures {
+            let first = own.step.size();
+            own.fields
+                .iter()
+                .try_for_each(|field| set_length(field, first + measured.steps.len()))?;
+            own.write_values(first, &measured)?;
+        }
         self.reserved = self.commit()?;
+        measures.iter().try_for_each(|own| append(&own.step, &measured.steps))?;
         append(&datasets.step, &steps)?;
         append(&datasets.snapshot_step, snapshot_steps)?;
         self.reserved = self.commit()?;

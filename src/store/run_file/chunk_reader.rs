@@ -8,12 +8,13 @@ use hdf5::{Dataset, File, H5Type, Hyperslab, Result, SliceOrIndex};
 use ndarray::ArrayD;
 
 use super::filters::Filters;
+use super::measures::{MeasureDatasets, axis_numbers};
 use super::metadata::Metadata;
 use super::schema::{AXIS_CHUNK, Datasets};
 use super::{filters, index_keys, raw, schema, shapes};
 use crate::models::Description;
 use crate::store::chunks::{self, Address, Element, Frame};
-use crate::store::rows::{CHUNK_ROWS, Rows, pieces};
+use crate::store::rows::{CHUNK_ROWS, pieces};
 
 /// A repacked file may have chunks that are far larger than the pieces in which it is read.
 const CHUNK_CACHE_BYTES: usize = 32 << 20;
@@ -34,7 +35,7 @@ impl ChunkReader {
         let mut options = schema::options();
         options.fapl().chunk_cache(101, CHUNK_CACHE_BYTES, 1.0);
         let (file, frames) = (options.open(path)?, chunks::frames(description.world));
-        let datasets = Datasets::open(&file, &frames)?;
+        let datasets = Datasets::open(&file, &metadata.header, description)?;
         let Datasets { step, counts, snapshot_step, .. } = &datasets;
         let version = metadata.header.format_version;
         let (filters, species) = (Filters::of_format(version), description.species.len());
@@ -47,6 +48,11 @@ impl ChunkReader {
                 true => is_stored_as::<i64>(series, &chunk, &filters.series()),
                 false => is_stored_as::<u64>(series, &chunk, &filters.series()),
             };
+        }
+        for series in datasets.measures.iter().flat_map(MeasureDatasets::all) {
+            let chunk = [&[CHUNK_ROWS], &series.shape()[1..]].concat();
+            let forms = [is_stored_as::<f64>, is_stored_as::<i64>, is_stored_as::<u64>];
+            is_ours &= forms.iter().any(|is| is(series, &chunk, &filters.series()));
         }
         for (frame, dataset) in frames.iter().zip(&datasets.frames) {
             check_shape(dataset, &frame.shape())?;
@@ -63,10 +69,6 @@ impl ChunkReader {
     pub fn fingerprint(&self) -> [u64; 3] {
         let checksum = self.file.attr("config_checksum").and_then(|own| own.read_scalar());
         [checksum.unwrap_or(0), self.file.size(), self.datasets.step.size() as u64]
-    }
-
-    pub fn rows(&self, rows: Range<usize>) -> Result<Rows> {
-        Rows::read(&self.datasets.step, &self.datasets.counts, rows)
     }
 
     /// Fills `plain`, which has [`Frame::chunk_bytes`], with a chunk as a run would cut it.
@@ -103,8 +105,10 @@ impl ChunkReader {
         }
         let axes = self.frames[0].axes.iter().map(|axis| axis.name);
         let names = self.frames.iter().map(|frame| frame.name).chain(axes);
-        (names.chain(["step", "counts", "snapshot_step"]))
-            .filter_map(|name| raw::address_of(&self.file, name).ok())
+        let measures =
+            self.datasets.measures.iter().flat_map(MeasureDatasets::all).map(|own| own.name());
+        (names.chain(["step", "counts", "snapshot_step"]).map(str::to_owned).chain(measures))
+            .filter_map(|name| raw::address_of(&self.file, &name).ok())
             .any(|header| index_keys::has_misaligned_key(&bytes, header))
     }
 
@@ -126,7 +130,20 @@ impl ChunkReader {
             None => has_numbers(axis.name, axis.length),
         });
         let names = description.species.iter().map(|species| &*species.name).collect();
-        axes.chain([has_labels("species", names)]).all(|good| good.unwrap_or(false))
+        let of_measures =
+            self.datasets.measures.iter().flat_map(|MeasureDatasets { layout, .. }| {
+                layout.fields().flat_map(|(field, _)| field.axes).filter_map(|&axis| {
+                    let expected = axis_numbers(layout, axis)?;
+                    Some(
+                        self.file
+                            .dataset(axis.name())
+                            .and_then(|own| Ok(own.read_1d::<i64>()? == expected)),
+                    )
+                })
+            });
+        axes.chain(of_measures)
+            .chain([has_labels("species", names)])
+            .all(|good| good.unwrap_or(false))
     }
 }
 

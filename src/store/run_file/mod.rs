@@ -2,25 +2,26 @@
 //! reads it for a resume.
 
 mod appender;
-mod attributes;
+pub mod attributes;
 mod chunk_index;
 mod chunk_reader;
-mod dimension_scales;
+pub mod dimension_scales;
 mod filters;
 mod habitat;
 mod huffman;
 mod index_keys;
+pub mod measures;
 mod metadata;
 mod raw;
 mod repacking;
-mod schema;
+pub mod schema;
 pub mod series;
-mod shapes;
+pub mod shapes;
 mod stored_run;
 
 pub use self::appender::RunFile;
 pub use self::chunk_reader::ChunkReader;
-pub use self::filters::ChunkEncoder;
+pub use self::filters::{ChunkEncoder, Filters};
 pub use self::habitat::HabitatRows;
 pub use self::metadata::{HDF5_SIGNATURE, Metadata};
 pub use self::schema::Datasets;

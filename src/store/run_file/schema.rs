@@ -1,5 +1,6 @@
 //! Laying out a run file that has no step in it yet.
 
+use std::ops::Range;
 use std::path::Path;
 
 use hdf5::plist::FileCreate;
@@ -9,11 +10,12 @@ use ndarray::Array1;
 use super::attributes::as_stored;
 use super::filters::Filters;
 use super::habitat::HabitatRows;
+use super::measures::MeasureDatasets;
 use super::{attributes, dimension_scales, habitat, raw};
 use crate::models::Description;
 use crate::store::chunks::{self, Axis, Element, Frame};
 use crate::store::header::{Header, species_checksum};
-use crate::store::rows::CHUNK_ROWS;
+use crate::store::rows::{CHUNK_ROWS, Rows, Series};
 use crate::world::World;
 
 /// The `status` of a run that has not said why it stopped.
@@ -44,16 +46,35 @@ pub struct Datasets {
     pub counts: Dataset,
     pub snapshot_step: Dataset,
     pub frames: Vec<Dataset>,
+    pub measures: Option<MeasureDatasets>,
 }
 
 impl Datasets {
-    pub fn open(file: &File, frames: &[Frame]) -> Result<Self> {
+    pub fn open(file: &File, header: &Header, description: &Description) -> Result<Self> {
+        let (frames, measures) =
+            (chunks::frames(description.world), header.measures(description.species.len()));
         Ok(Self {
+            measures: measures.map(|own| MeasureDatasets::open(file, own)).transpose()?,
             step: file.dataset("step")?,
             counts: file.dataset("counts")?,
             snapshot_step: file.dataset("snapshot_step")?,
             frames: frames.iter().map(|frame| file.dataset(frame.name)).collect::<Result<_>>()?,
         })
+    }
+
+    /// The list of a series' steps, if the run has that series.
+    pub fn steps(&self, series: Series) -> Option<&Dataset> {
+        match series {
+            Series::Counts => Some(&self.step),
+            Series::Measures => self.measures.as_ref().map(|own| &own.step),
+        }
+    }
+
+    pub fn rows(&self, series: Series, rows: Range<usize>) -> Result<Rows> {
+        match (series, &self.measures) {
+            (Series::Measures, Some(own)) => own.read(rows),
+            _ => Rows::read(&self.step, &self.counts, rows),
+        }
     }
 }
 
@@ -100,8 +121,11 @@ pub fn lay_out(
         habitat::write(file, rows, size, chunk, filters)?;
         labelled.push((habitat::NAME, frames[0].axes.iter().map(|axis| axis.name).collect()));
     }
+    if let Some(layout) = header.measures(names.len()) {
+        labelled.extend(MeasureDatasets::lay_out(file, layout, filters)?);
+    }
     dimension_scales::attach(file, &labelled)?;
-    Datasets::open(file, &frames)
+    Datasets::open(file, header, description)
 }
 
 fn snapshots<T: H5Type>(file: &File, frame: &Frame, filters: Filters) -> Result<()> {
@@ -114,12 +138,12 @@ fn growing(fixed: &[usize]) -> Vec<Extent> {
     [Extent::resizable(0)].into_iter().chain(fixed.iter().copied().map(Extent::fixed)).collect()
 }
 
-fn labels(file: &File, name: &str, labels: &[&str]) -> Result<()> {
+pub fn labels(file: &File, name: &str, labels: &[&str]) -> Result<()> {
     let labels = labels.iter().map(|label| as_stored(label)).collect::<Result<Vec<_>>>()?;
-    file.new_dataset_builder().with_data(&labels).create(name).map(drop)
+    file.new_dataset_builder().with_data(&labels).obj_track_times(false).create(name).map(drop)
 }
 
-fn series<T: H5Type>(file: &File, name: &str, row: &[usize], filters: Filters) -> Result<()> {
+pub fn series<T: H5Type>(file: &File, name: &str, row: &[usize], filters: Filters) -> Result<()> {
     let builder = file.new_dataset::<T>().shape(growing(row)).chunk([&[CHUNK_ROWS], row].concat());
     builder.set_filters(&filters.series()).create(name).map(drop)
 }

@@ -28,7 +28,7 @@ pub fn read_steps(list: &Dataset, rows: Range<usize>) -> Result<Vec<u64>> {
     Ok(list.read_slice_1d(rows)?.to_vec())
 }
 
-fn check_index(series: &Dataset, rows: &Range<usize>) -> Result<()> {
+pub fn check_index(series: &Dataset, rows: &Range<usize>) -> Result<()> {
     let has_filters =
         |version| filters::are_those_of(series, &Filters::of_format(version).series());
     let is_ours = series.chunk().is_some_and(|chunk| chunk[0] == CHUNK_ROWS)

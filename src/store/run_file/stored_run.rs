@@ -9,20 +9,23 @@ use hdf5::Dataset;
 use ndarray::{Array2, ArrayView2, s};
 
 use super::filters::Filters;
+use super::measures::MeasureDatasets;
 use super::metadata::Metadata;
 use super::shapes::{checked, world_of};
 use super::{chunk_index, filters, habitat, raw, schema, series};
 use crate::error::{Error, Result, refuse};
+use crate::measure::Layout;
 use crate::settings::values;
 use crate::store::fault::{Fault, cause};
 use crate::store::files::RunPaths;
-use crate::store::rows::{Rows, pieces, row_blocks};
+use crate::store::rows::{Rows, Series, pieces};
 use crate::world::{BotState, Extent, Region, Size, Species, World, species};
 
 const CELLS_AT_A_TIME: usize = 1 << 26;
 const BOTS_AT_A_TIME: usize = 1 << 16;
 
 const UNREADABLE_SERIES: &str = "its series cannot be read";
+const UNREADABLE_MEASURES: &str = "its measures cannot be read";
 const UNREADABLE_LIST: &str = "its list of snapshots cannot be read";
 
 /// Called with the number of cells, bots or rows about to be read. An error stops the reading.
@@ -40,6 +43,9 @@ pub struct StoredRun {
     counts: Dataset,
     /// `cells`, or `position`, `heading` and `bot_species`.
     frames: Vec<Dataset>,
+    measures: Option<MeasureDatasets>,
+    /// The rows of those.
+    pub measured: usize,
     on_progress: RefCell<ProgressCallback>,
 }
 
@@ -96,7 +102,16 @@ impl StoredRun {
         {
             return Err("its lists of steps are out of order".into());
         }
+        let layout = metadata.header.measures(names.len());
+        let measures = layout.map(|own| MeasureDatasets::open(&file, own)).transpose()?;
+        let mut measured =
+            measures.iter().flat_map(MeasureDatasets::all).map(length).min().unwrap_or(0);
+        if let Some(own) = measures.as_ref().filter(|_| metadata.is_unclosed()) {
+            measured = written(&own.step, 0..measured).map_err(|_| UNREADABLE_MEASURES)?;
+        }
         Ok(Self {
+            measures,
+            measured,
             paths: paths.clone(),
             metadata: metadata.clone(),
             species: species::named(names),
@@ -161,7 +176,7 @@ impl StoredRun {
         mut visit: impl FnMut(u64, &[u64]) -> Result<()>,
     ) -> Result<()> {
         let mut last = None;
-        for block in row_blocks(rows) {
+        for block in Series::Counts.blocks(rows) {
             let Rows { steps, counts } = self.attempt(block.len(), || {
                 let read =
                     Rows::read(&self.step, &self.counts, block).map_err(|_| UNREADABLE_SERIES)?;
@@ -171,6 +186,22 @@ impl StoredRun {
             last = steps.last().copied();
             let mut rows = steps.into_iter().zip(counts.chunks(self.species.len()));
             rows.try_for_each(|(step, counts)| visit(step, counts))?;
+        }
+        Ok(())
+    }
+
+    pub fn measures(&self) -> Option<Layout> {
+        self.measures.as_ref().map(|own| own.layout)
+    }
+
+    /// Visits each measured step, and its row of values.
+    pub fn read_measures(&self, mut visit: impl FnMut(u64, &[f64]) -> Result<()>) -> Result<()> {
+        let Some(measures) = &self.measures else { return Ok(()) };
+        for block in Series::Measures.blocks(0..self.measured) {
+            let read = || Ok(measures.read(block).map_err(|_| UNREADABLE_MEASURES)?);
+            let Rows { steps, counts } = self.attempt(0, read)?;
+            let rows = bytemuck::cast_slice(&counts).chunks(measures.layout.width());
+            steps.into_iter().zip(rows).try_for_each(|(step, values)| visit(step, values))?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::chunks::batch;
 use super::fault::cause;
 use super::files::{Lock, RunPaths, remove_if_present};
 use super::header::Header;
-use super::rows::row_blocks;
+use super::rows::Series;
 use super::run_file::{ChunkEncoder, RunFile};
 use super::{checkpoint, chunks};
 use crate::error::{Error, Result};
@@ -58,13 +58,17 @@ impl Writer {
         self.removed.is_some()
     }
 
-    /// The steps of the last row and of the last snapshot.
-    pub fn last_steps(&mut self) -> Result<[Option<u64>; 2]> {
+    /// The steps of the last row, snapshot and measures.
+    pub fn last_steps(&mut self) -> Result<[Option<u64>; 3]> {
         self.attempt(|file| file.last_steps())
     }
 
     pub fn push_counts(&mut self, step: u64, counts: &[u64]) {
         self.file.push_counts(step, counts);
+    }
+
+    pub fn push_measures(&mut self, step: u64, values: &[f64]) {
+        self.file.push_measures(step, values);
     }
 
     pub fn note_first_extinction(&mut self, step: u64) -> Result<()> {
@@ -207,20 +211,24 @@ impl Writer {
         let earlier = self.checkpoint.take();
         let earlier =
             earlier.filter(|own| own.should_append(&self.paths, &self.header, description));
-        let (first_row, first_snapshot) =
-            earlier.as_ref().map_or((0, 0), |own| (own.rows, own.snapshots));
+        let (first_rows, first_snapshot) =
+            earlier.as_ref().map_or(([0; 2], 0), |own| (own.rows, own.snapshots));
         let snapshot_steps = self.attempt(|file| {
             file.flush()?;
             file.sync()?;
             file.snapshot_steps(first_snapshot)
         })?;
-        let (header, rows) = (self.header.clone(), first_row..self.file.row_count());
-        let manifest =
-            Manifest { header, step, first_extinction, rows: rows.len(), snapshot_steps };
+        let added = Series::ALL.map(|own| first_rows[own as usize]..self.file.row_count(own));
+        let (header, [rows, measured]) =
+            (self.header.clone(), added.each_ref().map(|own| own.len()));
+        let manifest = Manifest { header, step, first_extinction, rows, measured, snapshot_steps };
         let mut checkpoint = NewCheckpoint::begin(&self.paths, earlier, &manifest, description);
-        for (number, block) in row_blocks(rows).enumerate() {
-            let rows = self.attempt(|file| file.rows(block))?;
-            checkpoint = checkpoint.and_then(|mut own| own.store_rows(number, &rows).map(|()| own));
+        for (series, rows) in Series::ALL.into_iter().zip(added) {
+            for (number, block) in series.blocks(rows).enumerate() {
+                let rows = self.attempt(|file| file.rows(series, block))?;
+                checkpoint = checkpoint
+                    .and_then(|mut own| own.store_rows(series, number, &rows).map(|()| own));
+            }
         }
         Ok(checkpoint)
     }

@@ -12,7 +12,8 @@ use crate::error::{Result, refuse};
 use crate::models::{GROUP, Kind};
 use crate::random::{Purpose, Stream};
 use crate::settings::{
-    RulesParameters, Schema, Settings, displaces, entries, named_values, values,
+    MEASURE_KEYS, MeasureSettings, RulesParameters, Schema, Settings, displaces, entries,
+    named_values, values,
 };
 use crate::text;
 
@@ -31,6 +32,8 @@ pub struct Design {
     pub seed: u64,
     /// Of each point.
     pub runs: u64,
+    /// Whether each run leaves a file with its last state.
+    pub keeps_last: bool,
 }
 
 impl Design {
@@ -46,6 +49,9 @@ impl Design {
         }
         let mut fixed = keys.clone();
         fixed.retain(|key, _| schema.key_named(key).is_some());
+        if fixed.has("measure") && fixed.fill::<MeasureSettings>()?.plan(0)?.is_none() {
+            fixed.retain(|key, _| !MEASURE_KEYS.contains(&key));
+        }
         for (index, AxisSpec { key, .. }) in axes.iter().enumerate() {
             let clashes = |other: &&String| displaces(key, other);
             if let Some(other) = axes[..index].iter().map(|axis| &axis.key).find(clashes) {
@@ -74,7 +80,7 @@ impl Design {
         let keys = axes.iter().map(|axis| axis.key.clone());
         let entries = keys.filter(|key| schema.key_named(key).is_none()).collect();
         let axes = axes.into_iter().map(|axis| axis.expand(schema)).collect::<Result<_>>()?;
-        let mut design = Self { kind, fixed, axes, entries, seed, runs };
+        let mut design = Self { kind, fixed, axes, entries, seed, runs, keeps_last: false };
         let first = design.settings(0);
         let mut all = first.over(schema.defaults(), kind);
         if (first.has("init") || first.has("habitat")) && !first.has("size") {
@@ -86,6 +92,7 @@ impl Design {
         for (key, value) in all.iter_mut().filter(|(key, _)| !is_name(key)) {
             *value = values::from_text(&schema.canonical(key, value));
         }
+        all.extend(Settings::of(&first.fill::<MeasureSettings>()?)?.0);
         if kind == Kind::Rules {
             let RulesParameters { rule, mut param, .. } = first.fill()?;
             param.retain(|name, _| design.axes.iter().all(|axis| axis.key != *name));
@@ -176,20 +183,29 @@ impl Design {
         Ok(())
     }
 
+    /// All that decides its runs, but for their number. A start or a habitat is known by its checksum.
+    fn facts(&self) -> Settings {
+        let mut facts = self.fixed.clone();
+        facts.retain(|key, _| !["kernel", "init", "habitat"].contains(&key));
+        facts.set("model", self.kind.name());
+        facts.set("vary", Vec::from_iter(self.axes.iter().map(Axis::text)).join(" "));
+        facts.set("seed", self.seed.to_string());
+        facts.extend(self.keeps_last.then(|| ("keep-last".to_owned(), true.into())));
+        facts
+    }
+
+    /// The same for sweeps that have no [`Design::difference`].
+    pub fn identity(&self) -> u64 {
+        let facts = self.facts();
+        let lines = facts.iter().map(|(key, value)| format!("{key}={}\n", values::to_text(value)));
+        xxh3_64(String::from_iter(lines).as_bytes())
+    }
+
     /// The first way in which an `earlier` sweep's runs are not this one's.
     pub fn difference(&self, earlier: &Self) -> Option<String> {
-        let facts = |design: &Self| {
-            let mut facts = design.fixed.clone();
-            facts.set("model", design.kind.name());
-            facts.set("vary", Vec::from_iter(design.axes.iter().map(Axis::text)).join(" "));
-            facts.set("seed", design.seed.to_string());
-            facts
-        };
-        let (now, then) = (facts(self), facts(earlier));
-        // A start or a habitat is known by its checksum.
-        let fixed = earlier.fixed.keys().chain(self.fixed.keys()).map(String::as_str);
-        let fixed = fixed.filter(|key| !["kernel", "init", "habitat"].contains(key));
-        let mut names = ["model", "vary"].into_iter().chain(fixed).chain(["seed"]);
+        let (now, then) = (self.facts(), earlier.facts());
+        let others = then.keys().chain(now.keys()).map(String::as_str).filter(|&key| key != "seed");
+        let mut names = ["model", "vary"].into_iter().chain(others).chain(["seed"]);
         let name = names.find(|name| now.text(name) != then.text(name))?;
         let [then, now] = [&then, &now].map(|facts| match facts.text(name).as_deref() {
             None | Some("") => "none".to_owned(),

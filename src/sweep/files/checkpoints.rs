@@ -23,14 +23,23 @@ pub struct Checkpoints {
 }
 
 /// Of a file's parts, with a `name` for the settings and the seeds of its runs.
-fn checksum(name: &str, words: &[u64], cells: &[u8]) -> [u8; 8] {
+fn checksum(name: &str, words: &[u64], parts: &[&mut [u8]]) -> [u8; 8] {
     let mut hash = Xxh3::with_seed(xxh3_64(name.as_bytes()));
-    [bytemuck::cast_slice(words), cells].into_iter().for_each(|part| hash.update(part));
+    hash.update(bytemuck::cast_slice(words));
+    parts.iter().for_each(|part| hash.update(part));
     hash.digest().to_le_bytes()
 }
 
 fn words_of(runs: &Runs) -> Vec<u64> {
     [runs.step].into_iter().chain(runs.states.iter().flat_map(pack)).collect()
+}
+
+/// Their cells, and what has been measured of them.
+fn parts_of(runs: &mut Runs) -> Vec<&mut [u8]> {
+    [runs.ensemble.state()]
+        .into_iter()
+        .chain(runs.measuring.iter_mut().flat_map(|own| own.sums.state()))
+        .collect()
 }
 
 impl Checkpoints {
@@ -63,12 +72,12 @@ impl Checkpoints {
         // Not the folders above it: if those are gone, the sweep is about to stop.
         let _ = fs::create_dir(&self.folder);
         let (path, words) = (self.path(first_seed), words_of(runs));
-        let (unfinished, cells) = (path.with_extension("unfinished"), runs.ensemble.state());
+        let (unfinished, parts) = (path.with_extension("unfinished"), parts_of(runs));
         let write = |mut file: File| {
-            let parts =
-                [SIGNATURE, bytemuck::cast_slice(&words), cells, &checksum(name, &words, cells)];
-            parts
+            [SIGNATURE, bytemuck::cast_slice(&words)]
                 .into_iter()
+                .chain(parts.iter().map(|own| &**own))
+                .chain([&checksum(name, &words, &parts)[..]])
                 .try_for_each(|part| file.write_all(part))
                 .and_then(|()| file.sync_all())
         };
@@ -77,16 +86,18 @@ impl Checkpoints {
         saved.inspect_err(|_| drop(fs::remove_file(&unfinished)))
     }
 
-    /// Returns whether it has moved the `runs` on. If not, their cells may have been overwritten.
+    /// Returns whether it has moved the `runs` on. If not, they may have been spoilt.
     pub fn restore(&self, first_seed: u64, name: &str, runs: &mut Runs) -> bool {
         let (mut words, mut signature, mut stored) = (words_of(runs), SIGNATURE.to_vec(), [0; 8]);
-        let cells = runs.ensemble.state();
+        let mut parts = parts_of(runs);
         let read = File::open(self.path(first_seed)).map(BufReader::new).and_then(|mut file| {
-            let parts =
-                [&mut signature[..], bytemuck::cast_slice_mut(&mut words), cells, &mut stored];
-            parts.into_iter().try_for_each(|part| file.read_exact(part))
+            let head = [&mut signature[..], bytemuck::cast_slice_mut(&mut words)];
+            head.into_iter()
+                .chain(parts.iter_mut().map(|own| &mut **own))
+                .chain([&mut stored[..]])
+                .try_for_each(|part| file.read_exact(part))
         });
-        if read.is_err() || signature != SIGNATURE || stored != checksum(name, &words, cells) {
+        if read.is_err() || signature != SIGNATURE || stored != checksum(name, &words, &parts) {
             return false;
         }
         let each = (words.len() - 1) / runs.states.len();

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::input::records::{Record, Records, unguarded};
 use crate::input::table;
+use crate::measure::Field;
 use crate::models::{GROUP, Kind};
 use crate::run::{RunState, Stop};
 use crate::settings::{Schema, plain_key, values};
@@ -22,19 +23,24 @@ const COLUMNS: [&str; 6] = ["run", "seed", "steps", "stop", "winner", "first_ext
 /// Under the ensemble schedule.
 const GROUP_COLUMN: &str = "group";
 
+/// What the columns of a scalar's time average begin with.
+pub const AVERAGES: [&str; 2] = ["mean_", "sd_"];
+
 /// In bytes. It leaves room for the other cells in the longest line that is read.
 const LONGEST_VALUES: usize = 60_000;
 
 const GROUPED: &str = "seems to have its thousands separated; save the file with plain numbers";
 
-pub fn header(design: &Design, species: &[String]) -> String {
+pub fn header(design: &Design, species: &[String], averages: &[String]) -> String {
     let keys = design.axes.iter().map(|axis| csv_field(&format!("vary_{}", axis.key)));
     let counts = species.iter().map(|name| csv_field(&format!("count_{name}")));
     let mut fixed = Vec::from(COLUMNS.map(str::to_owned));
     if design.has_ensembles() {
         fixed.insert(2, GROUP_COLUMN.to_owned());
     }
-    Vec::from_iter(keys.chain(fixed).chain(counts)).join(",") + "\n"
+    Vec::from_iter(keys.chain(fixed).chain(counts).chain(averages.iter().map(|own| csv_field(own))))
+        .join(",")
+        + "\n"
 }
 
 /// The cells that a point's rows begin with.
@@ -54,6 +60,7 @@ pub fn write_row(
     end: &RunState,
     species: &[String],
     columns: usize,
+    averages: &[f64],
 ) -> std::fmt::Result {
     let winner = end.winner().map(|index| csv_field(&species[index])).unwrap_or_default();
     write!(line, "{replica},{seed},")?;
@@ -63,13 +70,19 @@ pub fn write_row(
     write!(line, "{},{},{winner},", end.step, end.stop.map_or("", Stop::name))?;
     end.first_extinction.iter().try_for_each(|step| write!(line, "{step}"))?;
     end.counts.iter().try_for_each(|count| write!(line, ",{count}"))?;
-    writeln!(line, "{}", ",".repeat(columns - end.counts.len()))
+    *line += &",".repeat(columns - end.counts.len());
+    averages.iter().try_for_each(|own| {
+        if own.is_nan() { write!(line, ",") } else { write!(line, ",{own:?}") }
+    })?;
+    writeln!(line)
 }
 
 pub struct CsvReader {
     records: Records<Box<dyn Read>>,
     pub keys: Vec<String>,
     pub species: Vec<String>,
+    /// The names of the columns of time averages.
+    pub averages: Vec<String>,
     /// The first column that a sweep does not write, but for an index.
     pub foreign: Option<String>,
     columns: Columns,
@@ -82,6 +95,7 @@ struct Columns {
     fixed: [usize; 6],
     group: Option<usize>,
     counts: Vec<usize>,
+    averages: Vec<usize>,
 }
 
 pub struct Row<'a> {
@@ -89,6 +103,8 @@ pub struct Row<'a> {
     columns: &'a Columns,
     pub replica: u64,
     pub end: RunState,
+    /// NaN where a cell is blank.
+    pub averages: Vec<f64>,
 }
 
 impl CsvReader {
@@ -122,10 +138,22 @@ impl CsvReader {
         }
         species::check_names(&species).map_err(|cause| format!("line {}: {cause}", header.line))?;
         let group = header.column_named(&[GROUP_COLUMN]);
-        let columns =
-            Columns { separator: records.separator, keys: key_columns, fixed, group, counts };
+        let named = header
+            .cells
+            .iter()
+            .enumerate()
+            .filter_map(|(column, cell)| Some((column, average_named(cell, &species)?)));
+        let (of_averages, averages) = named.unzip();
+        let columns = Columns {
+            separator: records.separator,
+            keys: key_columns,
+            fixed,
+            group,
+            counts,
+            averages: of_averages,
+        };
         let is_ours = |column| {
-            [&columns.keys[..], &fixed, group.as_slice(), &columns.counts]
+            [&columns.keys[..], &fixed, group.as_slice(), &columns.counts, &columns.averages]
                 .concat()
                 .contains(&column)
         };
@@ -141,7 +169,7 @@ impl CsvReader {
             .into_iter()
             .map(|key| flag(&key).filter(|own| *own == plain_key(&key)).unwrap_or(key))
             .collect();
-        Ok(Some(Self { records, keys, species, foreign, columns }))
+        Ok(Some(Self { records, keys, species, averages, foreign, columns }))
     }
 
     /// For a sweep that has no groups, a column of that name is the user's own.
@@ -151,16 +179,23 @@ impl CsvReader {
         }
     }
 
+    /// The same for one that is not measured.
+    pub fn disown_averages(&mut self) {
+        if let Some(first) = std::mem::take(&mut self.averages).first() {
+            self.foreign.get_or_insert(input::shown(first));
+        }
+        self.columns.averages.clear();
+    }
+
+    /// As [`CsvReader::arrange`].
+    pub fn arrange_averages(&mut self, names: &[String]) -> Option<()> {
+        self.columns.averages = arranged(names, &self.averages, &self.columns.averages)?;
+        self.averages = names.into();
+        Some(())
+    }
+
     /// Takes its columns in the order of these names, if it has just those.
     pub fn arrange(&mut self, keys: &[String], species: &[String]) -> Option<()> {
-        let arranged = |wanted: &[String], names: &[String], columns: &[usize]| {
-            let place = |name: &String| {
-                let is_alike = |own: &String| own.to_lowercase() == name.trim_end().to_lowercase();
-                names.iter().position(|own| own == name).or_else(|| names.iter().position(is_alike))
-            };
-            let columns = wanted.iter().map(|name| Some(columns[place(name)?]));
-            columns.collect::<Option<Vec<_>>>().filter(|_| wanted.len() == names.len())
-        };
         let key_columns = arranged(keys, &self.keys, &self.columns.keys)?;
         self.columns.counts = arranged(species, &self.species, &self.columns.counts)?;
         (self.columns.keys, self.keys, self.species) = (key_columns, keys.into(), species.into());
@@ -181,6 +216,26 @@ impl CsvReader {
             }
         })
     }
+}
+
+/// The `columns` that have these `names`, in the order of the `wanted` ones, if those are the same.
+fn arranged(wanted: &[String], names: &[String], columns: &[usize]) -> Option<Vec<usize>> {
+    let place = |name: &String| {
+        let is_alike = |own: &String| own.to_lowercase() == name.trim_end().to_lowercase();
+        names.iter().position(|own| own == name).or_else(|| names.iter().position(is_alike))
+    };
+    let columns = wanted.iter().map(|name| Some(columns[place(name)?]));
+    columns.collect::<Option<Vec<_>>>().filter(|_| wanted.len() == names.len())
+}
+
+/// The name that a sweep of these `species` gives a column of time averages, if the `cell` is one.
+fn average_named(cell: &str, species: &[String]) -> Option<String> {
+    let fields = Field::all().filter(|own| own.is_averaged());
+    let scalars = fields.flat_map(|own| own.scalar_names(species));
+    let names =
+        Vec::from_iter(scalars.flat_map(|name| AVERAGES.map(|prefix| format!("{prefix}{name}"))));
+    let is_alike = |own: &&String| own.to_lowercase() == cell.to_lowercase();
+    names.iter().find(|own| *own == cell).or_else(|| names.iter().find(is_alike)).cloned()
 }
 
 impl<'a> Row<'a> {
@@ -209,7 +264,7 @@ impl<'a> Row<'a> {
             counts: counts.collect::<Result<_, _>>()?,
             first_extinction: optional(first_extinction).transpose()?,
             stop: Some(reason.ok_or_else(|| record.refusal(stop, "is no reason to stop"))?),
-            needs_checkpoint: false,
+            ..RunState::default()
         };
         // Points with fewer species than the header have other names for them.
         let name = record.cells[winner].to_lowercase();
@@ -228,7 +283,14 @@ impl<'a> Row<'a> {
         if !fits {
             return Err(record.refusal(winner, "is not the winner that the counts show"));
         }
-        Ok(Self { record, columns, replica: whole(run)?, end })
+        let average = |&column: &usize| match &record.cells[column] {
+            cell if is_blank(cell) => Ok(f64::NAN),
+            cell => (table::number(cell, columns.separator)
+                .filter(|own| (0.0..1e100).contains(own)))
+            .ok_or_else(|| record.refusal(column, "is no number from 0 up")),
+        };
+        let averages = columns.averages.iter().map(average).collect::<Result<_, _>>()?;
+        Ok(Self { record, columns, replica: whole(run)?, end, averages })
     }
 
     /// The cells of the varied keys, as one text.
@@ -311,7 +373,7 @@ pub fn check_readable(design: &Design, species: &[String]) -> Result<(), String>
         return Err(format!("the values of a point are over the limit of {limit}; shorten them"));
     }
     let reads_back = |species: &[String]| {
-        let (mut text, mut rows) = (header(design, species), 0);
+        let (mut text, mut rows) = (header(design, species, &[]), 0);
         for winner in 0..species.len() {
             let mut end = RunState::before(0, species.len(), None);
             (end.counts[winner], end.stop) = (1, Some(Stop::Winner));
@@ -323,6 +385,7 @@ pub fn check_readable(design: &Design, species: &[String]) -> Result<(), String>
                 &end,
                 species,
                 species.len(),
+                &[],
             )
             .ok()?;
         }

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::csv::{self, CsvReader, Row};
+use super::csv::{self, AVERAGES, CsvReader, Row};
 use super::lookup::PointLookup;
+use crate::measure::Layout;
 use crate::models::GROUP;
 use crate::run::{RunState, Stop};
 use crate::sweep::design::Design;
@@ -25,7 +26,7 @@ pub fn unpack(words: &[u64]) -> RunState {
         step: words[1],
         first_extinction: Some(words[2]).filter(|&step| step > 0),
         counts: words[FIELDS..].to_vec(),
-        needs_checkpoint: false,
+        ..RunState::default()
     }
 }
 
@@ -40,12 +41,36 @@ pub struct PointSummary {
     pub at_once: Vec<u64>,
     /// Whether the ensemble schedule would be much faster, and no point has it.
     pub suits_ensemble: bool,
+    /// If the sweep is measured, each point's layout and steps, and how many means it has in all.
+    pub measures: Vec<(Layout, u64)>,
+    pub means: usize,
 }
 
 impl PointSummary {
     /// The species of the first point that has most.
     pub fn widest(&self) -> &[String] {
         self.species.iter().rev().max_by_key(|names| names.len()).map_or(&[], |names| names)
+    }
+
+    fn widest_layout(&self) -> Option<Layout> {
+        self.measures.first().map(|own| Layout { species: self.widest().len(), ..own.0 })
+    }
+
+    /// The columns of the time averages.
+    pub fn averages(&self) -> Vec<String> {
+        let scalars =
+            self.widest_layout().into_iter().flat_map(|own| own.scalar_names(self.widest()));
+        scalars.flat_map(|name| AVERAGES.map(|prefix| format!("{prefix}{name}"))).collect()
+    }
+
+    /// Which of those a point has.
+    fn averages_of(&self, point: usize) -> Vec<usize> {
+        let Some(widest) = self.widest_layout() else { return Vec::new() };
+        let (own, all) = (self.measures[point].0, widest.scalars());
+        let places = own.places_in(&widest);
+        let columns =
+            own.scalars().into_iter().map(|at| all.partition_point(|&own| own < places[at]));
+        columns.flat_map(|scalar| [2 * scalar, 2 * scalar + 1]).collect()
     }
 }
 
@@ -56,6 +81,8 @@ pub struct Results {
     points: Vec<(String, u64, bool)>,
     /// Whether those of any are.
     has_groups: bool,
+    /// The columns of the time averages, which follow those of the counts.
+    averages: Vec<String>,
     /// So many for each run.
     stride: usize,
     words: Vec<u64>,
@@ -64,14 +91,24 @@ pub struct Results {
 
 impl Results {
     pub fn new(design: &Design, summary: PointSummary) -> Self {
-        let stride = FIELDS + summary.widest().len();
+        let averages = summary.averages();
+        let stride = FIELDS + summary.widest().len() + averages.len();
         let point = |point| {
             (csv::prefix(design, point), design.first_seed(point), design.is_ensemble(point))
         };
         let (points, has_groups) =
             ((0..design.points()).map(point).collect(), design.has_ensembles());
         let words = vec![0; stride * design.total()];
-        Self { design: design.clone(), summary, points, has_groups, stride, words, done: 0 }
+        Self {
+            design: design.clone(),
+            summary,
+            points,
+            has_groups,
+            averages,
+            stride,
+            words,
+            done: 0,
+        }
     }
 
     /// Takes over the rows of an earlier job.
@@ -79,11 +116,16 @@ impl Results {
         if !self.has_groups {
             csv.disown_groups();
         }
+        if self.averages.is_empty() {
+            csv.disown_averages();
+        }
         if let Some(column) = &csv.foreign {
             return Err(format!("its column {column} would be lost; keep that in a copy instead"));
         }
         let design = self.design.clone();
-        (csv.arrange(&design.varied(), self.summary.widest())).ok_or(
+        (csv.arrange(&design.varied(), self.summary.widest())
+            .and(csv.arrange_averages(&self.averages)))
+        .ok_or(
             "its columns are not this sweep's; put their names back, or choose another `output`",
         )?;
         let mut lookup = PointLookup::new(&design);
@@ -109,7 +151,7 @@ impl Results {
             let line = record.line;
             return Err(format!("line {line} lacks a count or contradicts another; delete it"));
         }
-        self.note(run, &words);
+        self.note(run, &words, row.averages.iter().map(|own| own.to_bits()).enumerate());
         Ok(())
     }
 
@@ -122,14 +164,38 @@ impl Results {
         self.words[run * self.stride] != 0
     }
 
-    /// A run's end, as [`pack`] gives it.
-    pub fn note(&mut self, run: usize, words: &[u64]) {
+    /// A run's end as [`pack`] gives it, and the bits of its `averages` by their columns.
+    fn note(&mut self, run: usize, end: &[u64], averages: impl Iterator<Item = (usize, u64)>) {
         self.done += usize::from(!self.has(run));
-        self.words[run * self.stride..][..words.len()].copy_from_slice(words);
+        let words = &mut self.words[run * self.stride..][..self.stride];
+        let (words, of_averages) = words.split_at_mut(self.stride - self.averages.len());
+        words[..end.len()].copy_from_slice(end);
+        of_averages.fill(f64::NAN.to_bits());
+        averages.for_each(|(column, bits)| of_averages[column] = bits);
+    }
+
+    /// Takes the `ends` of a task's report, whose runs begin with the `first`. Returns how many they
+    /// are, and the rows that are new.
+    pub fn add(&mut self, first: usize, ends: &[u64]) -> (u64, String) {
+        let (point, mut rows) = (self.design.locate(first).0, String::new());
+        let (length, columns) =
+            (FIELDS + self.summary.species[point].len(), self.summary.averages_of(point));
+        let runs = ends.chunks(length + columns.len());
+        for (run, words) in (first..).zip(runs.clone()) {
+            if !self.has(run) {
+                self.note(
+                    run,
+                    &words[..length],
+                    columns.iter().copied().zip(words[length..].iter().copied()),
+                );
+                rows += &self.row(run);
+            }
+        }
+        (runs.len() as u64, rows)
     }
 
     pub fn header(&self) -> String {
-        csv::header(&self.design, self.summary.widest())
+        csv::header(&self.design, self.summary.widest(), &self.averages)
     }
 
     /// Empty if the run has not ended.
@@ -144,10 +210,19 @@ impl Results {
             unpack(&self.words[run * self.stride..][..FIELDS + species.len()]),
             first_seed + replica,
         );
-        let (mut line, columns) = (prefix.clone(), self.stride - FIELDS);
+        let (mut line, columns) = (prefix.clone(), self.summary.widest().len());
         let group = self.has_groups.then_some(is_ensemble.then_some(seed / GROUP));
-        csv::write_row(&mut line, [replica, seed], group, &end, species, columns)
-            .expect("a string takes any text");
+        let averages = &self.words[run * self.stride..][FIELDS + columns..self.stride];
+        csv::write_row(
+            &mut line,
+            [replica, seed],
+            group,
+            &end,
+            species,
+            columns,
+            bytemuck::cast_slice(averages),
+        )
+        .expect("a string takes any text");
         line
     }
 

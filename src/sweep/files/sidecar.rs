@@ -14,8 +14,8 @@ use crate::store::RunPaths;
 use crate::sweep::design::{Axis, Design};
 use crate::text;
 
-/// Of the CSV and this file together.
-pub const FORMAT_VERSION: u64 = 1;
+/// Of all of a sweep's files together. One that neither measures nor keeps last states is still of version 1.
+pub const FORMAT_VERSION: u64 = 2;
 
 pub struct Sidecar {
     pub design: Design,
@@ -31,8 +31,12 @@ pub fn path(paths: &RunPaths) -> PathBuf {
 impl Sidecar {
     pub fn new(design: Design) -> Self {
         Self {
+            format_version: if design.keeps_last || design.fixed.has("measure") {
+                FORMAT_VERSION
+            } else {
+                1
+            },
             design,
-            format_version: FORMAT_VERSION,
             program_version: env!("CARGO_PKG_VERSION").into(),
         }
     }
@@ -41,6 +45,7 @@ impl Sidecar {
         let name = path(paths).to_string_lossy().into_owned();
         let mut config = Config::read(&name, &Comm::single())?;
         let vary = config.take("vary").as_ref().map(config::variations).unwrap_or_default();
+        let keeps_last = config.take("keep-last").is_some_and(|own| own.value == true.into());
         let mut text = |key: &str| match config.take(key) {
             Some(entry) => Ok(values::to_text(&entry.value)),
             None => refuse!("{name} has no {key}, so it is not what a sweep wrote"),
@@ -66,7 +71,8 @@ impl Sidecar {
         })?;
         settings.set("stream-version", stream_version as i64);
         let design = Design::new(kind, &settings, &vary, runs.max(1), seed);
-        let design = design.map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        let mut design = design.map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        design.keeps_last = keeps_last;
         Ok(Self { design, format_version, program_version })
     }
 
@@ -82,6 +88,7 @@ impl Sidecar {
             ("runs", (*runs as i64).into()),
             ("vary", Vec::from_iter(axes.iter().map(Axis::text)).into()),
         ];
+        entries.extend(self.design.keeps_last.then_some(("keep-last", true.into())));
         let stored = |value| values::from_text(&values::to_text(value));
         let settings =
             fixed.iter().filter(|(key, _)| !["kernel", "stream-version"].contains(&key.as_str()));

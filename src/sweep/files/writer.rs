@@ -6,13 +6,18 @@ use std::{fs, io};
 
 use super::checkpoints::Checkpoints;
 use super::csv::{self, CsvReader};
+use super::last_states::LastStates;
+use super::means::Means;
 use super::output::{OutputFiles, failure, unwritable};
-use super::results::{FIELDS, PointSummary, Results};
+use super::results::{PointSummary, Results};
 use super::sidecar::{self, Sidecar};
 use crate::error::{Error, Result, refuse};
-use crate::store::{Lock, LockError, RunPaths};
+use crate::store::means_file::{self, MeansFile};
+use crate::store::{Lock, LockError, RunPaths, remove_if_present};
 use crate::sweep::design::Design;
+use crate::sweep::task::Report;
 use crate::text;
+use crate::view::terminal::notice;
 
 /// A written row outlasts a kill at once, and a crash of the node after this long.
 const SYNC_INTERVAL: Duration = Duration::from_secs(10);
@@ -26,6 +31,7 @@ pub struct ResultsWriter {
     pub results: Results,
     files: OutputFiles,
     checkpoints: Checkpoints,
+    means: Option<Means>,
     /// After the first, nothing more is added to the file.
     write_error: Option<io::Error>,
     /// What was first seen to have happened to the files.
@@ -57,6 +63,7 @@ impl ResultsWriter {
             return Err(unwritable(name, &io::Error::other("the file is read-only")));
         }
         let earlier = if replace { None } else { earlier(paths, design)? };
+        let mut means = Means::new(design, &summary);
         let (is_new, mut results) = (earlier.is_none(), Results::new(design, summary));
         let sidecar = match earlier {
             Some(earlier) => Sidecar { design: design.clone(), ..earlier },
@@ -67,13 +74,34 @@ impl ResultsWriter {
             read_rows(&paths.file, &mut results)
                 .map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
         }
+        let of_means = means_file::paths(paths);
+        let has_means = (is_new || means.is_some()) && MeansFile::open(&of_means.file).is_some();
+        if means.is_some() && is_new && !replace && !has_means && of_means.file.exists() {
+            refuse!(
+                "{} is in the way of this sweep's means; move it, or add `force`",
+                of_means.name
+            );
+        }
         let files = OutputFiles::create(paths, &sidecar, &results, is_new)?;
+        if is_new && has_means {
+            remove_if_present(&of_means.file).map_err(|error| failure(&of_means.name, &error))?;
+        }
+        if means.as_mut().is_some_and(|own| own.restore(paths, design).is_none())
+            && results.done > 0
+        {
+            notice(&format!(
+                "note: {} is missing or spoilt, so the runs are played again for it",
+                of_means.name
+            ));
+        }
         lock.record_holder();
         let checkpoints = Checkpoints::of(paths);
         if replace {
             checkpoints.clear();
+            LastStates::of(paths).clear();
         }
         Ok(Self {
+            means,
             paths: paths.clone(),
             sidecar,
             results,
@@ -87,24 +115,42 @@ impl ResultsWriter {
         })
     }
 
-    /// Saves the ends of runs from the `first` on, each as [`super::results::pack`] gives it.
-    pub fn add(&mut self, first: usize, ends: &[u64]) {
-        let point = self.sidecar.design.locate(first).0;
-        let (summary, mut rows) = (&self.results.summary, String::new());
-        let (each, is_ensemble) =
-            (FIELDS + summary.species[point].len(), summary.at_once[point] > 1);
-        for (run, end) in (first..).zip(ends.chunks(each)) {
-            if !self.results.has(run) {
-                self.results.note(run, end);
-                rows += &self.results.row(run);
-            }
-        }
+    /// Whether a run is both in the CSV and in the means.
+    pub fn has(&self, run: usize) -> bool {
+        self.results.has(run) && (self.means.is_none() || self.known(run) & 1 == 1)
+    }
+
+    /// The runs of a group from this one on that are in the means, a bit for each.
+    pub fn known(&self, run: usize) -> u64 {
+        self.means.as_ref().map_or(0, |own| own.known(self.sidecar.design.locate(run)))
+    }
+
+    /// Saves what the runs from the `first` on have come to.
+    pub fn add(&mut self, first: usize, report: &Report) {
+        let ((runs, rows), place) =
+            (self.results.add(first, &report.ends), self.sidecar.design.locate(first));
+        self.means.iter_mut().for_each(|own| own.add(place, runs, &report.sums));
         if self.write_error.is_none() {
             self.write_error = self.files.append(&rows).err();
         }
-        let seed = self.results.seed(first);
-        if is_ensemble && !self.has_failed() && self.checkpoints.has(seed) {
-            self.write_error = self.files.sync().inspect(|()| self.checkpoints.remove(seed)).err();
+        let (seed, is_ensemble) =
+            (self.results.seed(first), self.results.summary.at_once[place.0] > 1);
+        if is_ensemble && self.checkpoints.has(seed) {
+            self.save_means();
+            if !self.has_failed() {
+                self.write_error =
+                    self.files.sync().inspect(|()| self.checkpoints.remove(seed)).err();
+            }
+        }
+    }
+
+    /// Not beside files that are no longer this sweep's.
+    fn save_means(&mut self) {
+        if self.means.is_some() {
+            self.check_files();
+        }
+        if let (false, Some(means)) = (self.has_failed(), &mut self.means) {
+            self.write_error = means.save(&self.paths, &self.sidecar).err();
         }
     }
 
@@ -116,6 +162,9 @@ impl ResultsWriter {
         if self.checked.elapsed() >= CHECK_INTERVAL {
             self.check_files();
             self.checked = Instant::now();
+        }
+        if self.means.as_ref().is_some_and(Means::is_due) {
+            self.save_means();
         }
     }
 
@@ -135,7 +184,8 @@ impl ResultsWriter {
             self.write_error = self.files.rewrite(&self.results).err();
             self.check_files();
         }
-        if !self.has_failed() && self.results.done == self.sidecar.design.total() {
+        self.save_means();
+        if !self.has_failed() && (0..self.sidecar.design.total()).all(|run| self.has(run)) {
             self.checkpoints.clear();
         }
         let Some(cause) = &self.disturbance else {
@@ -143,7 +193,12 @@ impl ResultsWriter {
             return error.map_or(Ok(()), |error| Err(failure(&self.paths.name, error)));
         };
         let runs = text::counted(self.results.done as u64, "run");
-        Err(Error::Failed(match self.files.rescue(&self.sidecar, &self.results) {
+        let rescued = self.files.rescue(&self.sidecar, &self.results);
+        if let (Ok(path), Some(means)) = (&rescued, &mut self.means) {
+            // Without them, the runs are played again.
+            let _ = means.save(&RunPaths::of(&path.to_string_lossy()), &self.sidecar);
+        }
+        Err(Error::Failed(match rescued {
             Ok(path) => format!(
                 "{cause}; {path} now holds its {runs}, so carry it on with `output` {path}",
                 path = shell_words::quote(&path.to_string_lossy())

@@ -1,5 +1,7 @@
 //! The runs of one group, or of an eighth of one.
 
+use std::ops::Range;
+
 use ndarray::ArrayView2;
 
 use super::batch::Batch;
@@ -15,6 +17,7 @@ use crate::models::ecology::picks::Picker;
 use crate::models::ecology::tiled::planes;
 use crate::models::{Ensemble, GROUP, Kernel};
 use crate::simd::Isa;
+use crate::world::PlaneWords;
 
 #[derive(Clone)]
 pub struct Group<W> {
@@ -126,6 +129,19 @@ impl<W: Word> Ensemble for Group<W> {
     fn counts(&self) -> Vec<Vec<u64>> {
         let by_state = self.storage.counts(self.tables.by_class[0].states);
         (0..W::RUNS).map(|run| by_state[1..].iter().map(|own| own[run]).collect()).collect()
+    }
+
+    fn read_planes(&self, first: usize, planes: &mut PlaneWords, places: Range<usize>) {
+        match self.storage.planes {
+            1 => self.storage.read_planes::<1>(first, planes, places),
+            2 => self.storage.read_planes::<2>(first, planes, places),
+            3 => self.storage.read_planes::<3>(first, planes, places),
+            _ => self.storage.read_planes::<4>(first, planes, places),
+        }
+    }
+
+    fn read_run(&self, run: usize, first: usize, cells: &mut [u8]) {
+        (first..).zip(cells).for_each(|(site, cell)| *cell = self.storage.get(site, run));
     }
 
     fn keep(&mut self, runs: u64) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use crate::simd::{MAX_LANES, Vector};
+use crate::world::PlaneWords;
 
 /// It has a bit for each of so many runs: a whole group, or an eighth of one.
 pub trait Word: Pod + Into<u64> + Send {
@@ -48,6 +49,22 @@ impl<W: Word> Storage<W> {
     pub fn set(&mut self, site: usize, run: usize, state: u8) {
         for (n, word) in self.words[site * self.planes..][..self.planes].iter_mut().enumerate() {
             *word = W::truncated((*word).into() & !(1 << run) | u64::from(state >> n & 1) << run);
+        }
+    }
+
+    /// As [`Ensemble::read_planes`](crate::models::Ensemble::read_planes), if it has `N` planes.
+    pub fn read_planes<const N: usize>(
+        &self,
+        first: usize,
+        planes: &mut PlaneWords,
+        places: Range<usize>,
+    ) {
+        let cells = &self.words.as_chunks::<N>().0[first..];
+        for (n, plane) in planes[..N].iter_mut().enumerate() {
+            plane[places.clone()]
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(word, cell)| *word = cell[n].into());
         }
     }
 

@@ -1,14 +1,15 @@
 //! The `plot` command.
 
+mod in_time;
+mod points;
+mod sweeps;
+
 use std::io::Write;
 
-use super::chart::MOST_CURVES;
 use super::output::{Failure, Output, OutputFlags};
 use super::selection::{self, Steps};
 use crate::error::{Error, Result, refuse};
-use crate::input::Reference;
-use crate::render::chart::Measure;
-use crate::render::{Raster, Scene, Series, Subject, encode, layouts, svg, world};
+use crate::render::{Log, Raster, Scene, Series, Subject, encode, layouts, svg, world};
 use crate::settings::values;
 use crate::store::StoredRun;
 use crate::sweep::Outcomes;
@@ -20,29 +21,62 @@ const MOST_SNAPSHOTS: usize = 24;
 /// The limit for a PNG, which takes 7 bytes a pixel while it is made.
 const MOST_PIXELS: u64 = 50_000_000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, clap::ValueEnum)]
+const PANELS: &str = "What to draw
+
+Of a run:
+  sheet           the next three together
+  curves          the populations against time
+  triangle        the path of the species' shares
+  snapshots       the world at a few steps, or a single row against time
+  bare            the world at one step and nothing else, a pixel to a cell if that fits, as PNG
+  unlike, ...     a measure against time, or the correlation against distance
+Of a sweep:
+  sheet           the panels that suit it
+  one-species     the share of runs that ended with one species
+  any-extinction  the share of runs that lost any species
+  length          the median length; mean_steps is the mean
+  wins            each species' share of the wins
+  survival        the share of runs that are still going, against time
+  mean_X, sd_X    a column of time averages; density gives all species'
+  unlike, ...     with --across step, a measure against time";
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd)]
 enum Panel {
-    /// The next three together, or a sweep's panels
     Sheet,
-    /// The populations against time
     Curves,
-    /// The path of the species' shares
     Triangle,
-    /// The world at a few steps, or a single row against time
-    #[value(alias = "snapshot")]
     Snapshots,
-    /// The world at one step and nothing else, a pixel to a cell if that fits, as PNG
     Bare,
-    /// Of a sweep: the share of runs that ended with one species
     OneSpecies,
-    /// Of a sweep: the share of runs that lost any species
     AnyExtinction,
-    /// Of a sweep: the median length
     Length,
-    /// Of a sweep: each species' share of the wins
+    MeanLength,
     Wins,
-    /// Of a sweep: the share of runs that are still going, against time
     Survival,
+    /// Its name may have a species' in it, and so is checked against the file.
+    Measured(String),
+}
+
+impl Panel {
+    const NAMED: [(&str, Self); 12] = [
+        ("sheet", Self::Sheet),
+        ("curves", Self::Curves),
+        ("triangle", Self::Triangle),
+        ("snapshots", Self::Snapshots),
+        ("snapshot", Self::Snapshots),
+        ("bare", Self::Bare),
+        ("one-species", Self::OneSpecies),
+        ("any-extinction", Self::AnyExtinction),
+        ("length", Self::Length),
+        ("mean-steps", Self::MeanLength),
+        ("wins", Self::Wins),
+        ("survival", Self::Survival),
+    ];
+
+    fn parse(text: &str) -> Result<Self> {
+        let named = Self::NAMED.into_iter().find(|own| own.0 == crate::settings::plain_key(text));
+        Ok(named.map_or_else(|| Self::Measured(text.to_owned()), |own| own.1))
+    }
 }
 
 #[derive(clap::Args)]
@@ -52,7 +86,7 @@ pub struct PlotFlags {
     files: Vec<String>,
 
     /// What to draw
-    #[arg(long, default_value = "sheet", ignore_case = true)]
+    #[arg(long, default_value = "sheet", value_parser = Panel::parse, long_help = PANELS)]
     panel: Panel,
 
     /// Snapshots such as 0,500,last, or a range FROM:TO[:EVERY] for the curves too [default: all]
@@ -63,9 +97,13 @@ pub struct PlotFlags {
     #[arg(long, value_name = "X,Y,W,H", value_parser = selection::crop, allow_hyphen_values = true)]
     crop: Option<Rectangle>,
 
-    /// Of a sweep: the flag along the bottom [default: the numeric one with the most values]
-    #[arg(long, value_name = "FLAG")]
+    /// Of a sweep: the flag along the bottom, or step for time, or two flags for a heat map [default: the numeric one with the most values]
+    #[arg(long, value_name = "FLAG[,FLAG]")]
     across: Option<String>,
+
+    /// The axes of a chart that are logarithmic [default: those whose values suit that]
+    #[arg(long, value_name = "AXES", value_parser = ["x", "y", "xy", "none"], ignore_case = true)]
+    log: Option<String>,
 
     /// Of a sweep: a CSV of shares to draw as rings, with the flag's values in its first column
     #[arg(long, value_name = "FILE")]
@@ -77,6 +115,17 @@ pub struct PlotFlags {
 
     #[command(flatten)]
     output: OutputFlags,
+}
+
+impl PlotFlags {
+    fn log(&self) -> Log {
+        let axes = self.log.as_deref().unwrap_or_default().to_lowercase();
+        ['x', 'y'].map(|axis| (axes == "none" || axes.contains(axis)).then_some(axes != "none"))
+    }
+
+    fn pixels(&self) -> usize {
+        self.width.unwrap_or(1800) as usize
+    }
 }
 
 pub fn plot(flags: &PlotFlags) -> Result<()> {
@@ -92,11 +141,16 @@ pub fn plot(flags: &PlotFlags) -> Result<()> {
     if let Some(sweeps) = sweeps.into_iter().collect::<Option<Vec<_>>>() {
         return plot_sweeps(&sweeps, flags);
     }
-    if *panel > Panel::Bare || flags.across.is_some() || flags.reference.is_some() {
+    let is_measure = matches!(panel, Panel::Measured(_));
+    let has_flag = flags.across.as_ref().is_some_and(|own| !is_measure || own != "step");
+    if (*panel > Panel::Bare && !is_measure) || has_flag || flags.reference.is_some() {
         super::open(file)?;
         refuse!("{file} is a single run; that --panel, --across and --reference are for sweeps");
     }
-    if files.len() > 1 {
+    if flags.log.is_some() && *panel != Panel::Curves && !is_measure {
+        refuse!("--log is for a chart; add --panel curves, or name a measure");
+    }
+    if files.len() > 1 || is_measure || flags.log.is_some() {
         return plot_runs(flags);
     }
     let formats = if *panel == Panel::Bare { &["png"][..] } else { &["png", "svg"] };
@@ -113,12 +167,12 @@ pub fn plot(flags: &PlotFlags) -> Result<()> {
     let snapshots = if is_against_time {
         steps.snapshots(&stored)?
     } else {
-        chosen_snapshots(*panel, steps, &stored)?
+        chosen_snapshots(panel, steps, &stored)?
     };
     let has_series = !matches!(panel, Panel::Snapshots | Panel::Bare);
     let rows = if has_series { super::some_rows(&stored, steps)? } else { 0..0 };
     let subject = Subject { is_against_time, ..super::subject(&stored, view) };
-    let width = flags.width.unwrap_or(1800) as usize;
+    let width = flags.pixels();
 
     output.save(|out| {
         super::show_progress(&stored, rows.len(), snapshots.len(), view, flags.output.quiet);
@@ -136,7 +190,9 @@ pub fn plot(flags: &PlotFlags) -> Result<()> {
 
 fn plot_runs(flags: &PlotFlags) -> Result<()> {
     let PlotFlags { files, panel, steps, .. } = flags;
-    if *panel > Panel::Curves || flags.crop.is_some() || matches!(steps, Steps::Listed(_)) {
+    let has_more =
+        *panel > Panel::Curves || flags.crop.is_some() || matches!(steps, Steps::Listed(_));
+    if has_more && !matches!(panel, Panel::Measured(_)) {
         refuse!("of several runs only the curves are drawn; plot each alone for the other panels");
     }
     if files.len() > MOST_SNAPSHOTS {
@@ -148,13 +204,21 @@ fn plot_runs(flags: &PlotFlags) -> Result<()> {
         refuse!("{} has other species than {}; plot it alone", other.paths.name, files[0]);
     }
     output.save(|out| {
+        if let Panel::Measured(name) = panel {
+            return write(&in_time::of_runs(&stored, name, flags)?, &output, out);
+        }
         let mut runs = Vec::new();
         for own in &stored {
             let subject = super::subject(own, Rectangle::whole(own.world.extent()));
             let subject = Subject { title: crate::text::printable(&own.paths.name), ..subject };
             runs.push((subject, Series::decimated(own, super::some_rows(own, steps)?)?));
         }
-        write(&layouts::runs(&runs, flags.width.unwrap_or(1800) as usize), &output, out)
+        let scene = if flags.log.is_some() {
+            in_time::of_counts(&runs, flags)?
+        } else {
+            layouts::runs(&runs, flags.pixels())
+        };
+        write(&scene, &output, out)
     })
 }
 
@@ -165,52 +229,7 @@ fn plot_sweeps(sweeps: &[Outcomes], flags: &PlotFlags) -> Result<()> {
             "{file} is a sweep, which keeps only the ends of its runs; leave --steps and --crop out"
         );
     }
-    let reference = flags.reference.as_ref().map(|name| Reference::read(name, values::canonical));
-    let chart = super::chart::chart(sweeps, flags.across.as_deref(), reference.transpose()?)?;
-    let width = flags.width.unwrap_or(1800) as usize;
-    if flags.panel == Panel::Survival && flags.reference.is_none() {
-        if chart.tallies().count() > MOST_CURVES {
-            refuse!(
-                "this would draw over {MOST_CURVES} curves, one for each point; plot a copy with fewer rows"
-            );
-        }
-        if chart.tallies().all(|own| own.longest() == 0) {
-            refuse!("no run of {file} played a step, so there is no curve; use another --panel");
-        }
-        return output.save(|out| write(&chart.survival(width), &output, out));
-    }
-    let has_one_legend = sweeps.iter().all(|own| chart.species.starts_with(&own.species));
-    let wins = (0..chart.curves.len())
-        .map(Measure::Wins)
-        .filter(|_| has_one_legend && chart.species.len() > 1);
-    let measures = match flags.panel {
-        // Under --stop extinction, no run of three species gets as far as a winner.
-        Panel::Sheet if sweeps.iter().all(Outcomes::has_only_extinctions) => {
-            vec![Measure::AnyExtinction, Measure::Length]
-        }
-        Panel::Sheet => {
-            let extinctions = sweeps.iter().any(Outcomes::has_telling_extinctions);
-            let shares = [Measure::OneSpecies, Measure::AnyExtinction].into_iter();
-            shares.take(1 + usize::from(extinctions)).chain([Measure::Length]).chain(wins).collect()
-        }
-        Panel::Curves | Panel::OneSpecies => vec![Measure::OneSpecies],
-        Panel::AnyExtinction => vec![Measure::AnyExtinction],
-        Panel::Length | Panel::Wins | Panel::Survival if flags.reference.is_some() => {
-            refuse!("--reference holds shares of runs; use --panel one-species or any-extinction")
-        }
-        Panel::Wins if !has_one_legend => {
-            refuse!("these sweeps have different species; plot each alone")
-        }
-        Panel::Wins if chart.species.len() == 1 => {
-            refuse!("{file} has one species, and so no wins; use --panel one-species")
-        }
-        Panel::Length => vec![Measure::Length],
-        Panel::Wins => wins.collect(),
-        _ => refuse!(
-            "{file} is a sweep; use --panel one-species, any-extinction, length, survival or wins"
-        ),
-    };
-    let scene = chart.scene(&measures, width);
+    let scene = sweeps::scene(sweeps, flags)?;
     output.save(|out| write(&scene, &output, out))
 }
 
@@ -226,7 +245,7 @@ fn write(scene: &Scene, output: &Output, out: &mut dyn Write) -> Result<(), Fail
     Ok(encode::png(&Raster::of(scene), out)?)
 }
 
-fn chosen_snapshots(panel: Panel, steps: &Steps, stored: &StoredRun) -> Result<Vec<usize>> {
+fn chosen_snapshots(panel: &Panel, steps: &Steps, stored: &StoredRun) -> Result<Vec<usize>> {
     let all = match panel {
         Panel::Curves | Panel::Triangle if matches!(steps, Steps::Listed(_)) => {
             refuse!("this panel shows no snapshots; give --steps a range, such as 200:800")
@@ -235,10 +254,10 @@ fn chosen_snapshots(panel: Panel, steps: &Steps, stored: &StoredRun) -> Result<V
         Panel::Sheet => steps.snapshots(stored)?,
         _ => steps.some_snapshots(stored)?,
     };
-    let (most, count) = (if panel == Panel::Bare { 1 } else { MOST_SNAPSHOTS }, all.len());
+    let (most, count) = (if *panel == Panel::Bare { 1 } else { MOST_SNAPSHOTS }, all.len());
     let spread = |n| all[(n * (count - 1) + 1) / (DEFAULT_SNAPSHOTS - 1)];
     match steps {
-        Steps::Between { every: 1, .. } if panel == Panel::Bare => Ok(vec![all[count - 1]]),
+        Steps::Between { every: 1, .. } if *panel == Panel::Bare => Ok(vec![all[count - 1]]),
         Steps::Between { every: 1, .. } if count > DEFAULT_SNAPSHOTS => {
             Ok((0..DEFAULT_SNAPSHOTS).map(spread).collect())
         }

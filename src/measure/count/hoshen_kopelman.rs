@@ -1,0 +1,101 @@
+//! Clusters by the algorithm of Hoshen and Kopelman (Phys. Rev. B 14, 3438), which holds only a few rows.
+//!
+//! Each stretch of like cells in a row gets a label, which is joined to those above it. A cluster that
+//! the newest row does not touch is complete, unless it can still be reached across a torus.
+
+use crate::world::{Bonds, Boundary, EMPTY};
+
+/// A stretch of like cells: the column at which it ends, and its label.
+type Stretch = (usize, usize);
+
+#[derive(Clone, Copy)]
+struct Label {
+    parent: usize,
+    /// Of a root, those of its cluster.
+    cells: u64,
+    state: u8,
+}
+
+#[derive(Default)]
+struct Forest(Vec<Label>);
+
+impl Forest {
+    fn root(&mut self, mut label: usize) -> usize {
+        while self.0[label].parent != label {
+            self.0[label].parent = self.0[self.0[label].parent].parent;
+            label = self.0[label].parent;
+        }
+        label
+    }
+
+    fn join_if_alike(&mut self, a: usize, b: usize) {
+        if self.0[a].state == self.0[b].state && self.0[a].state != EMPTY {
+            let (a, b) = (self.root(a), self.root(b));
+            if a != b {
+                self.0[a].cells += self.0[b].cells;
+                self.0[b].parent = a;
+            }
+        }
+    }
+
+    fn join_rows(&mut self, mut upper: &[Stretch], mut lower: &[Stretch]) {
+        while let (Some(&(a_end, a)), Some(&(b_end, b))) = (upper.first(), lower.first()) {
+            self.join_if_alike(a, b);
+            (upper, lower) = (&upper[(a_end <= b_end).into()..], &lower[(b_end <= a_end).into()..]);
+        }
+    }
+
+    /// Keeps the clusters that the `open` stretches are in, and adds the others to what was `found`.
+    fn close<'a>(&mut self, open: impl Iterator<Item = &'a mut Stretch>, found: &mut [[u64; 2]]) {
+        let (mut kept, mut moved) = (Vec::new(), vec![None; self.0.len()]);
+        for (_, label) in open {
+            let root = self.root(*label);
+            *label = *moved[root].get_or_insert_with(|| {
+                kept.push(Label { parent: kept.len(), ..self.0[root] });
+                kept.len() - 1
+            });
+        }
+        for (index, own) in self.0.iter().enumerate() {
+            if own.parent == index && moved[index].is_none() && own.state != EMPTY {
+                let [clusters, largest] = &mut found[usize::from(own.state) - 1];
+                (*clusters, *largest) = (*clusters + 1, own.cells.max(*largest));
+            }
+        }
+        self.0 = kept;
+    }
+}
+
+/// For each species, its clusters and the cells of the largest. `read` fills a row.
+pub fn clusters(bonds: Bonds, species: usize, read: impl Fn(usize, &mut [u8])) -> Vec<[u64; 2]> {
+    let (size, is_torus) = (bonds.lattice.size, bonds.lattice.boundary == Boundary::Periodic);
+    let (mut forest, mut found, mut row) =
+        (Forest::default(), vec![[0; 2]; species], vec![0; size.width]);
+    let (mut top, mut above): (Vec<Stretch>, Vec<Stretch>) = Default::default();
+    for y in 0..size.height {
+        read(y, &mut row);
+        let (mut stretches, mut end) = (Vec::with_capacity(above.len()), 0);
+        for alike in row.chunk_by(|a, b| a == b) {
+            end += alike.len();
+            stretches.push((end, forest.0.len()));
+            forest.0.push(Label {
+                parent: forest.0.len(),
+                cells: alike.len() as u64,
+                state: alike[0],
+            });
+        }
+        if is_torus {
+            forest.join_if_alike(stretches[0].1, stretches[stretches.len() - 1].1);
+        }
+        if bonds.has_columns {
+            forest.join_rows(&above, &stretches);
+            if is_torus && y == 0 {
+                top.clone_from(&stretches);
+            }
+            above = stretches;
+        }
+        forest.close(top.iter_mut().chain(&mut above), &mut found);
+    }
+    forest.join_rows(&above, &top);
+    forest.close(std::iter::empty(), &mut found);
+    found
+}

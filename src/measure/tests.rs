@@ -1,0 +1,126 @@
+//! Every way of counting gives what plain loops give.
+
+use ndarray::{Array2, s};
+
+use super::*;
+use crate::lattice::{Decomposition, DenseLattice, Tile, Window};
+use crate::models::Kernel;
+use crate::parallel::Comm;
+use crate::settings::{EcologyParameters, Parameters};
+use crate::testing::{GHOST_COST, assert_passes_on_ranks, random_cells};
+use crate::world::{Bonds, Boundary, Cells, Lattice, Size, Snapshot};
+
+fn plain_counts(cells: &Array2<u8>, bonds: Bonds, species: usize, reach: usize) -> Counts {
+    let (Size { width, height }, states) = (bonds.lattice.size, species + 1);
+    let of_species = |own| cells.iter().filter(|&&cell| usize::from(cell) == own).count() as u64;
+    let (mut pairs, mut unlike) = (vec![0; states * states], vec![UnlikePairs::default(); reach]);
+    for ((y, x), &a) in cells.indexed_iter() {
+        for (distance, axis) in
+            (1..=reach).flat_map(|own| bonds.axes().map(move |axis| (own, axis)))
+        {
+            let (x, y) = if axis == 0 { (x + distance, y) } else { (x, y + distance) };
+            if bonds.lattice.boundary == Boundary::Periodic || (x < width && y < height) {
+                let b = cells[[y % height, x % width]];
+                pairs[usize::from(a.min(b)) * states + usize::from(a.max(b))] +=
+                    u64::from(distance == 1);
+                unlike[distance - 1].occupied += u64::from(a > 0 && b > 0);
+                unlike[distance - 1].unlike += u64::from(a > 0 && b > 0 && a != b);
+            }
+        }
+    }
+    Counts {
+        places: cells.len() as u64,
+        species: (1..states).map(of_species).collect(),
+        pairs,
+        unlike,
+        clusters: Vec::new(),
+    }
+}
+
+#[test]
+fn tiles_count_the_pairs_of_the_whole_lattice() {
+    assert_passes_on_ranks(&[1, 6], |world| {
+        let walls =
+            [(771, 131, 3, 3), (401, 197, 7, 70), (9, 5, 1, 12)].map(|own| (own, Boundary::Walls));
+        let tori = [(772, 132, 15, 2), (260, 192, 3, 140), (4, 8, 2, 9)]
+            .map(|own| (own, Boundary::Periodic));
+        for ((width, height, species, reach), boundary) in walls.into_iter().chain(tori) {
+            let lattice = Lattice { size: Size::new(width, height), boundary };
+            let decomposition = Decomposition::new(lattice, world.size(), GHOST_COST);
+            let Some(comm) = world.first_ranks(decomposition.tiles()) else { continue };
+            let (cells, owned) = (
+                random_cells(lattice.size, 3, &vec![1; species + 1]),
+                decomposition.region(comm.rank()),
+            );
+            let (own, planes) = (
+                cells.slice(s![owned.y..owned.bottom(), owned.x..owned.right()]),
+                species.ilog2() as usize + 1,
+            );
+            let (mut four, mut two) = (
+                Tile::empty(Window::new(lattice, owned), planes),
+                Tile::empty(Window::of_words(lattice, owned), planes),
+            );
+            // Ghosts must not count.
+            four.planes.iter_mut().chain(&mut two.planes).for_each(|plane| plane.fill(!0));
+            four.write(owned.x, owned.y, own);
+            two.write(owned.x, owned.y, own);
+            let bonds = Bonds { lattice, has_columns: species != 15 };
+            let expected = plain_counts(&cells, bonds, species, reach);
+            for (tile, pairs) in [(&four as &dyn Cells, true), (&two, true), (&two, false)] {
+                let (needs, snapshot) =
+                    (Needs { pairs, reach, clusters: false }, Snapshot::Lattice(tile));
+                let mut counter =
+                    TileCounter::new(needs, Some(bonds), expected.places, snapshot, &comm);
+                let found = counter.count(snapshot, &expected.species);
+                assert_eq!(found.unlike, expected.unlike, "{lattice:?}");
+                assert!(!pairs || found.pairs == expected.pairs, "{lattice:?}");
+            }
+        }
+    });
+}
+
+#[test]
+fn an_ensemble_counts_each_of_its_runs() {
+    for (settings, species) in [
+        ("size = '37x11'", 3),
+        ("size = 13\nboundary = 'walls'\nspecies = 9", 9),
+        ("size = '50x3'\nneighbours = 2", 3),
+    ] {
+        let parameters: EcologyParameters =
+            toml::from_str(&format!("schedule = 'ensemble'\n{settings}")).unwrap();
+        let scenario = Parameters::from(parameters)
+            .resolve(Kernel::named("auto").unwrap(), Default::default())
+            .unwrap()
+            .scenario;
+        let (together, bonds) = (scenario.together().unwrap(), scenario.bonds().unwrap());
+        for runs in [8, 64] {
+            let mut ensemble = together.empty_runs(0, runs);
+            let cells = Vec::from_iter(
+                (0..runs).map(|run| random_cells(bonds.lattice.size, run, &vec![1; species + 1])),
+            );
+            cells.iter().enumerate().for_each(|(run, own)| ensemble.place(run, 0, 0, own.view()));
+            let needs = Needs { pairs: true, reach: 15, clusters: true };
+            let mut counter = EnsembleCounter::new(needs, bonds, species);
+            // The second count must not add to the first.
+            (0..2).for_each(|_| counter.count(&*ensemble));
+            for (run, own) in cells.into_iter().enumerate() {
+                let (plain, dense) = (plain_counts(&own, bonds, species, 15), DenseLattice(own));
+                let snapshot = Snapshot::Lattice(&dense);
+                let mut alone =
+                    TileCounter::new(needs, Some(bonds), plain.places, snapshot, &Comm::single());
+                let alone = alone.count(snapshot, &plain.species);
+                assert_eq!(counter.of_run(&*ensemble, run), alone);
+                assert_eq!(*alone, Counts { clusters: alone.clusters.clone(), ..plain });
+            }
+        }
+    }
+}
+
+#[test]
+fn log_steps_are_ten_to_a_decade() {
+    let steps = Vec::from_iter(Every::Log.through(45));
+    assert_eq!(steps, [0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 45]);
+    assert!((0..45).all(|step| Every::Log.has(step) == steps.contains(&step)));
+    assert_eq!(Vec::from_iter(Every::Steps(0).through(7)), [0, 7]);
+    assert_eq!(Vec::from_iter(Every::Steps(3).through(0)), [0]);
+}

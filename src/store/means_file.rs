@@ -1,0 +1,174 @@
+//! `RUNS.csv.h5`: a sweep's measures against time, as means over its runs. `docs/measures.md` defines it.
+//!
+//! Only numbers are read back, since HDF5 can crash on a damaged text.
+
+use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::{fs, io};
+
+use hdf5::{File, Group, H5Type, Result};
+use ndarray::{Array1, Array3, ArrayD, ArrayView, Dimension, s};
+
+use super::fault::cause;
+use super::files::RunPaths;
+use super::header::FORMAT_VERSION;
+use super::run_file::measures::{STEP, add_scales};
+use super::run_file::{Filters, attributes, dimension_scales, schema, shapes};
+use crate::measure::{Field, MeanTable};
+
+/// What a job needs to carry on is in this group, out of the way of those who read the means.
+const SUMS: &str = "sums";
+const IDENTITY: &str = "sweep_checksum";
+const CHUNK_VALUES: usize = 1 << 17;
+
+pub struct Contents<'a> {
+    pub table: &'a MeanTable,
+    pub species: &'a [String],
+    /// Each varied key, with its value at each point.
+    pub varied: Vec<(String, Vec<&'a str>)>,
+    pub format_version: u64,
+    pub config: String,
+    /// Tells this sweep from any other.
+    pub identity: u64,
+    pub sums: &'a [u64],
+}
+
+pub fn paths(sweep: &RunPaths) -> RunPaths {
+    RunPaths::of(&sweep.beside("h5").to_string_lossy())
+}
+
+/// Replaces the file whole, or not at all.
+pub fn write(paths: &RunPaths, contents: &Contents) -> io::Result<()> {
+    let temp_file = paths.temp_file()?;
+    let write = || {
+        let mut options = schema::options();
+        options.fcpl().obj_track_times(false);
+        // HDF5 cannot close a file that it has failed to write.
+        let file = ManuallyDrop::new(options.create(&temp_file.path)?);
+        fill(&file, contents).and_then(|()| file.flush())?;
+        ManuallyDrop::into_inner(file).close()
+    };
+    write().map_err(|error| io::Error::other(cause(&error)))?;
+    temp_file.file.sync_all()?;
+    temp_file.rename_to(&paths.file).inspect(|()| paths.sync_folder())
+}
+
+fn filters() -> Filters {
+    Filters::of_format(FORMAT_VERSION)
+}
+
+fn add<T: H5Type + Clone, D: Dimension>(
+    group: &Group,
+    name: &str,
+    values: ArrayView<T, D>,
+) -> Result<()> {
+    let mut chunk = values.shape().to_vec();
+    for axis in 0..chunk.len() {
+        chunk[axis] =
+            chunk[axis].min(CHUNK_VALUES / chunk[axis + 1..].iter().product::<usize>()).max(1);
+    }
+    let values = values.as_standard_layout();
+    let builder =
+        group.new_dataset_builder().with_data(values.view()).chunk(chunk).obj_track_times(false);
+    builder.set_filters(&filters().compressed()).create(name).map(drop)
+}
+
+fn fill(file: &File, contents: &Contents) -> Result<()> {
+    let Contents { table, species, varied, sums, .. } = contents;
+    attributes::set(file, "format_version", &contents.format_version)?;
+    attributes::set(file, IDENTITY, &contents.identity)?;
+    attributes::set_text(file, "config", &contents.config)?;
+    add(file, "point", Array1::from_iter(0..table.runs.len() as i64).view())?;
+    add(file, STEP, ArrayView::from(&table.steps))?;
+    add(file, "going", table.going.view())?;
+    let mut labelled = vec![("going".to_owned(), vec!["point", STEP])];
+    for (name, counts) in [("runs", &table.runs), ("groups", &table.groups)] {
+        add(file, name, ArrayView::from(counts))?;
+        labelled.push((name.to_owned(), vec!["point"]));
+    }
+    let mut coordinates = Vec::new();
+    for (key, values) in varied {
+        let name =
+            format!("vary_{key}").replace(|own: char| own == '/' || own.is_whitespace(), "_");
+        match values.iter().map(|own| own.parse().ok()).collect::<Option<Array1<f64>>>() {
+            Some(numbers) => add(file, &name, numbers.view())?,
+            None => schema::labels(file, &name, values)?,
+        }
+        coordinates.push(name.clone());
+        labelled.push((name, vec!["point"]));
+    }
+    if !coordinates.is_empty() {
+        attributes::set_text(file, "coordinates", &coordinates.join(" "))?;
+    }
+    for (field, places) in table.layout.fields() {
+        add_scales(file, &table.layout, field, filters())?;
+        let axes = Vec::from_iter(
+            ["point", STEP].into_iter().chain(field.axes.iter().map(|own| own.name())),
+        );
+        if axes.contains(&"species") && !file.link_exists("species") {
+            schema::labels(file, "species", &Vec::from_iter(species.iter().map(String::as_str)))?;
+        }
+        for (name, all) in
+            [(field.name.to_owned(), &table.means), (error_name(field), &table.errors)]
+        {
+            let shape = [table.going.shape(), &table.layout.shape(field)].concat();
+            add(file, &name, all.slice(s![.., .., places.clone()]).to_shape(shape)?.view())?;
+            labelled.push((name, axes.clone()));
+        }
+    }
+    dimension_scales::attach(
+        file,
+        &Vec::from_iter(labelled.iter().map(|(name, axes)| (&**name, axes.clone()))),
+    )?;
+    let group = file.create_group_builder().obj_track_times(false).create(SUMS)?;
+    add(&group, "words", ArrayView::from(sums))
+}
+
+fn error_name(field: &Field) -> String {
+    format!("{}_error", field.name)
+}
+
+pub struct MeansFile {
+    file: File,
+    pub identity: u64,
+}
+
+/// A field's means and their errors, by point, measured step and value.
+pub struct Curves {
+    pub steps: Vec<u64>,
+    /// Of each point, how many independent samples its errors rest on.
+    pub groups: Vec<u64>,
+    pub means: Array3<f64>,
+    pub errors: Array3<f64>,
+}
+
+impl MeansFile {
+    /// `None` if there is no such file at the `path`.
+    pub fn open(path: &Path) -> Option<Self> {
+        // Opening a pipe would wait for ever.
+        fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        let file = schema::options().open(path).ok()?;
+        Some(Self { identity: attributes::number(&file, IDENTITY)?, file })
+    }
+
+    pub fn sums(&self) -> Option<Vec<u64>> {
+        shapes::checked(&self.file, &format!("{SUMS}/words"), 1, 0)
+            .and_then(|own| own.read_raw())
+            .ok()
+    }
+
+    /// `None` if they cannot be read.
+    pub fn curves(&self, field: &Field) -> Option<Curves> {
+        let list =
+            |name| shapes::checked(&self.file, name, 1, 0).and_then(|own| own.read_raw()).ok();
+        let (steps, groups): (Vec<u64>, Vec<u64>) = (list(STEP)?, list("groups")?);
+        let read = |name: &str| {
+            let all: ArrayD<f64> =
+                shapes::checked(&self.file, name, 2 + field.axes.len(), 0).ok()?.read_dyn().ok()?;
+            let shape = (groups.len(), steps.len(), all.shape()[2..].iter().product());
+            all.into_shape_with_order(shape).ok()
+        };
+        let (means, errors) = (read(field.name)?, read(&error_name(field))?);
+        (means.dim() == errors.dim()).then_some(Curves { steps, groups, means, errors })
+    }
+}

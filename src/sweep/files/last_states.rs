@@ -1,0 +1,92 @@
+//! `RUNS.csv.last/`: a run file for each run, with its first and its last state.
+
+use std::fs;
+use std::path::PathBuf;
+
+use ndarray::ArrayView2;
+
+use crate::error::{Error, Result};
+use crate::input::Files;
+use crate::models::Description;
+use crate::parallel::Comm;
+use crate::run::{Interrupt, Observer, Recorder, RunState};
+use crate::store::{self, Header, RunPaths};
+use crate::sweep::points::Point;
+use crate::text::system_words;
+use crate::world::Piece;
+
+pub struct LastStates(PathBuf);
+
+impl LastStates {
+    pub fn of(sweep: &RunPaths) -> Self {
+        Self(sweep.beside("last"))
+    }
+
+    /// Removes the files that are named as ours are, and the folder if that empties it.
+    pub fn clear(&self) {
+        for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.split_once(".h5").is_some_and(|own| {
+                own.0.parse::<u64>().is_ok() && ["", ".checkpoint"].contains(&own.1)
+            }) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+        let _ = fs::remove_dir(&self.0);
+    }
+
+    /// For the run of a `point` that has this `seed`.
+    ///
+    /// # Collective
+    pub fn recorder<'a>(
+        &self,
+        (point, seed): (&Point, u64),
+        files: &Files,
+        description: &'a Description,
+        interrupt: &Interrupt,
+        comm: &'a Comm,
+    ) -> Result<Recorder<'a>> {
+        let settings = point.play.unrecorded(seed);
+        let create = || {
+            // Not the folders above it: if those are gone, the sweep is about to stop.
+            let made = fs::create_dir(&self.0)
+                .or_else(|error| if self.0.is_dir() { Ok(()) } else { Err(error) });
+            made.map_err(|error| {
+                let (folder, cause) = (self.0.display(), system_words(&error));
+                Error::Failed(format!("cannot make {folder}: {cause}; `keep-last` needs a folder that all ranks can write in"))
+            })?;
+            let header = Header::new(description.name, seed, &settings.config(&point.config));
+            let paths = RunPaths::of(&self.0.join(format!("{seed}.h5")).to_string_lossy());
+            store::create(
+                &paths,
+                true,
+                &header,
+                description,
+                files.habitat.as_ref().map(|own| own as _),
+                &|_| {},
+            )
+        };
+        Recorder::new(create, description, settings, interrupt.clone(), comm)
+    }
+
+    /// The same for a run of an ensemble, which has come to this `end` with these `cells`.
+    pub fn keep(
+        &self,
+        (point, seed): (&Point, u64),
+        files: &Files,
+        end: &RunState,
+        cells: ArrayView2<u8>,
+    ) -> Result<()> {
+        let (comm, description) = (Comm::single(), point.scenario.describe());
+        let mut model = files.start(&*point.scenario, seed, &comm)?;
+        let mut recorder =
+            self.recorder((point, seed), files, &description, &Interrupt::default(), &comm)?;
+        if end.step > 0 {
+            let mut start = RunState::before(0, point.species, None);
+            model.count(&mut start.counts);
+            recorder.observe(&start, &*model)?;
+        }
+        model.place(Piece::Cells { x: 0, y: 0, cells });
+        recorder.observe(end, &*model)
+    }
+}

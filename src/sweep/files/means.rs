@@ -1,0 +1,89 @@
+//! The root's sums of a sweep's measures, and their saving in `RUNS.csv.h5`.
+//!
+//! The sums know their own runs. So a run that a kill has left in the CSV alone is played again for them.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::results::PointSummary;
+use super::sidecar::Sidecar;
+use crate::measure::{MeanTable, Moments, PointSums};
+use crate::store::RunPaths;
+use crate::store::means_file::{self, Contents, MeansFile};
+use crate::sweep::design::Design;
+
+/// Saving takes at most this share of the time, and comes at most once a second.
+const SHARE_OF_TIME: f64 = 0.03;
+
+pub struct Means {
+    points: Vec<PointSums>,
+    species: Vec<String>,
+    /// When to save next, and whether there is anything new.
+    due: Instant,
+    has_changed: bool,
+}
+
+fn checksum(words: &[u64], design: &Design) -> u64 {
+    xxh3_64_with_seed(bytemuck::cast_slice(words), design.identity())
+}
+
+impl Means {
+    /// `None` if nothing is measured.
+    pub fn new(design: &Design, summary: &PointSummary) -> Option<Self> {
+        let point = |(number, &(layout, limit))| {
+            PointSums::new(layout, limit, design.runs, design.is_ensemble(number))
+        };
+        let points = Vec::from_iter(summary.measures.iter().enumerate().map(point));
+        let (species, due) = (summary.widest().to_vec(), Instant::now() + Duration::from_secs(1));
+        (!points.is_empty()).then_some(Self { points, species, due, has_changed: true })
+    }
+
+    /// Takes over the sums of an earlier job, if they are there and whole.
+    pub fn restore(&mut self, sweep: &RunPaths, design: &Design) -> Option<()> {
+        let words = MeansFile::open(&means_file::paths(sweep).file)?.sums()?;
+        let (_, mut words) =
+            words.split_last().filter(|(own, rest)| **own == checksum(rest, design))?;
+        self.points = self
+            .points
+            .iter()
+            .map(|own| own.restored(&mut words, design.runs))
+            .collect::<Option<_>>()?;
+        Some(())
+    }
+
+    pub fn known(&self, (point, first): (usize, u64)) -> u64 {
+        self.points[point].known(first)
+    }
+
+    pub fn add(&mut self, (point, first): (usize, u64), runs: u64, sums: &[Moments]) {
+        self.points[point].add(first, runs, sums);
+        self.has_changed = true;
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.has_changed && Instant::now() >= self.due
+    }
+
+    pub fn save(&mut self, sweep: &RunPaths, sidecar: &Sidecar) -> io::Result<()> {
+        let (began, design, mut sums) = (Instant::now(), &sidecar.design, Vec::new());
+        self.points.iter().for_each(|own| own.save(&mut sums));
+        sums.push(checksum(&sums, design));
+        let values =
+            |axis: usize| (0..design.points()).map(|point| design.values(point)[axis].1).collect();
+        let contents = Contents {
+            table: &MeanTable::new(&self.points),
+            species: &self.species,
+            varied: design.varied().into_iter().zip((0..design.axes.len()).map(values)).collect(),
+            format_version: sidecar.format_version,
+            config: sidecar.text(),
+            identity: design.identity(),
+            sums: &sums,
+        };
+        means_file::write(&means_file::paths(sweep), &contents)?;
+        self.due = began + began.elapsed().div_f64(SHARE_OF_TIME).max(Duration::from_secs(1));
+        self.has_changed = false;
+        Ok(())
+    }
+}
