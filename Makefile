@@ -131,6 +131,11 @@ pictures: build
 	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
 	scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/threshold.toml --quiet --force -o $(TARGET)/threshold.csv
 	$(BINARY) plot $(TARGET)/threshold.csv --panel survival --width 1000 --force -o docs/threshold.png
+	for study in weakest phases coarsening; do \
+	    scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/$$study.toml --quiet --force -o $(TARGET)/$$study.csv || exit; done
+	$(BINARY) plot $(TARGET)/weakest.csv --panel density --width 1000 --force -o docs/weakest.png
+	$(BINARY) plot $(TARGET)/phases.csv --panel density --width 1400 --force -o docs/phases.png
+	$(BINARY) plot $(TARGET)/coarsening.csv --panel unlike --across step --log xy --width 1000 --force -o docs/coarsening.png
 
 # The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 64".
 # That is played afresh, and leaves the manual's picture alone.
