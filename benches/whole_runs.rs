@@ -13,6 +13,7 @@ const PASSES: usize = 5;
 
 const MILLION_BOTS: &str = "bots --size 5774 --counts 333334";
 const MANY_BOTS: &str = "bots --size 18257 --counts 3333334";
+const MEASURES: &str = "--measure density,unlike,pairs --measure-every 10";
 
 struct Row {
     ranks: usize,
@@ -76,13 +77,18 @@ fn rows() -> Vec<Row> {
             });
         }
     }
+    for plain in ["grid --size 4096 --steps", "--schedule ensemble"] {
+        let plain = rows.iter().find(|row| row.command.contains(plain)).expect("a row to measure");
+        let command = format!("{} {MEASURES}", plain.command);
+        rows.push(Row { command, yardstick: Some(plain.command.clone()), ..*plain });
+    }
     rows
 }
 
 impl Row {
     fn rate(&self) -> f64 {
-        let clocks = &["compute", "exchange", "output"]
-            [..2 + usize::from(self.command.contains("snapshot"))];
+        let has_output = self.command.contains("snapshot") || self.command.contains(MEASURES);
+        let clocks = &["compute", "exchange", "output"][..2 + usize::from(has_output)];
         let seconds = match self.command.starts_with("sweep") {
             true => {
                 job::run(self.ranks, &[], &self.command).and_then(|own| own["seconds"].as_f64())

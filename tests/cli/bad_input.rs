@@ -133,11 +133,12 @@ fn on_three_ranks() {
 
 #[test]
 fn a_memory_limit_on_one_rank_is_found_before_any_work() {
+    // The figures include the program, whose size varies, so both lie midway between two roundings.
     let script =
-        "[ $OMPI_COMM_WORLD_RANK = 0 ] || ulimit -v 1000000; exec \"$0\" grid --size 81000";
+        "[ $OMPI_COMM_WORLD_RANK = 0 ] || ulimit -v 1000000; exec \"$0\" grid --size 83000";
     Folder::new()
         .run_script(2, script)
-        .failed(2, &["needs 2.7 GB", "1.3 GB of it on one rank", "ulimit"]);
+        .failed(2, &["needs 2.8 GB", "1.4 GB of it on one rank", "ulimit"]);
 }
 
 #[test]

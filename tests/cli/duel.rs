@@ -107,16 +107,17 @@ fn build_tracer(folder: &Folder) {
 }
 
 #[test]
-fn the_turns_of_a_mode_use_its_own_mpi_calls_and_no_others() {
+fn the_turns_of_a_mode_use_its_own_mpi_calls_and_the_trace_shows_them() {
     // These ask the local library about a communicator, and send nothing.
     const QUERIES: [&str; 4] = ["Comm_rank", "Comm_size", "Comm_test_inter", "Comm_get_parent"];
     for (mode, turn_by_rank) in [(0, ["Recv Send ", "Send Recv "]), (1, ["Gather Bcast "; 2])] {
         let folder = Folder::new();
         build_tracer(&folder);
         let script = format!(
-            "TRACE_FILE=calls.$OMPI_COMM_WORLD_RANK LD_PRELOAD=./trace.so exec \"$0\" duel --mode {mode} --seed 7"
+            "TRACE_FILE=calls.$OMPI_COMM_WORLD_RANK LD_PRELOAD=./trace.so exec \"$0\" duel --mode {mode} --seed 7 --trace"
         );
-        let turns = replay(&folder.run_script(2, &script), false, mode, 5);
+        let job = folder.run_script(2, &script);
+        let turns = replay(&job, false, mode, 5);
         for (rank, turn) in turn_by_rank.into_iter().enumerate() {
             let log = fs::read_to_string(folder.path(&format!("calls.{rank}"))).unwrap();
             let from_start = log.lines().skip_while(|call| *call != "Init_thread").skip(1);
@@ -130,6 +131,13 @@ fn the_turns_of_a_mode_use_its_own_mpi_calls_and_no_others() {
                 format!("Bcast Bcast {}Finalize ", turn.repeat(turns)),
                 "rank {rank}"
             );
+            let own = format!("rank {rank}, turn ");
+            let shown = job.stderr.lines().filter_map(|line| line.strip_prefix(&own));
+            let shown: Vec<&str> = shown.filter_map(|line| line.split("MPI_").nth(1)).collect();
+            let names = shown.iter().flat_map(|call| [call.split(' ').next().unwrap(), " "]);
+            assert_eq!(names.collect::<String>(), turn.repeat(turns));
+            let peer = format!("rank {}: score 5 - 3", if mode == 0 { 1 - rank } else { 0 });
+            assert!(shown[shown.len() - 1].contains(&peer), "{shown:?}");
         }
     }
 }

@@ -53,7 +53,8 @@ def contents():
 def stored(path):
     """All the datasets of a run file, and its attributes."""
     with h5py.File(path, locking=False) as file:
-        datasets = {name: file[name][()] for name in file if name != "param"}
+        items = file.items()
+        datasets = {name: x[()] for name, x in items if isinstance(x, h5py.Dataset)}
         return datasets | dict(file.attrs)
 
 

@@ -66,3 +66,24 @@ def test_a_sweep_opens_and_is_carried_on():
     again = "sweep --config sweep.csv.toml -o sweep.csv --runs 4"
     assert summary(0, again)["played"] == 3
     assert set(rows) < set(Path("sweep.csv").read_text().splitlines(keepends=True))
+
+
+def test_a_measured_run_resumes_to_the_file_of_an_unbroken_one():
+    copy_fixtures(2)
+    assert list(stored("measured.h5")["measure_step"]) == [0, 3, 6]
+    run(0, "resume measured.h5")
+    run(0, "rules --config measured.h5 -o unbroken.h5")
+    found, expected = stored("measured.h5"), stored("unbroken.h5")
+    for name in ["measure_step", "density", "pairs", "correlation", "clusters"]:
+        assert np.array_equal(found[name], expected[name], equal_nan=True)
+
+
+def test_a_measured_sweep_opens_and_is_carried_on():
+    copy_fixtures(2)
+    run(0, "plot sweep.csv --panel unlike --across step")
+    again = "sweep --config sweep.csv.toml --runs 70 -o"
+    assert summary(0, f"{again} sweep.csv")["played"] == 134
+    run(0, f"{again} unbroken.csv")
+    assert Path("sweep.csv").read_text() == Path("unbroken.csv").read_text()
+    found, expected = (stored(f"{name}.csv.h5") for name in ["sweep", "unbroken"])
+    assert np.array_equal(found["unlike"], expected["unlike"])
