@@ -2,10 +2,11 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 BINARY := $(TARGET)/release/rps-hpc
 VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
+COMMAND_PYTEST := $(PYTEST) --ignore tests/python/package
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology rules ensemble mpich) check-install test-neon
 
-.PHONY: $(VALIDATE) build install run play duel test test-slurm test-generator lint validate bench projection pictures paper-figure clean test-tools build-mpich
+.PHONY: $(VALIDATE) build install wheel run play duel test test-slurm test-generator lint validate bench projection pictures paper-figure clean test-tools test-package build-mpich
 
 build:
 	@scripts/install-packages.sh build
@@ -15,6 +16,10 @@ build:
 install:
 	@scripts/install-packages.sh build
 	cargo install --locked --path . $(if $(PREFIX),--root $(PREFIX))
+
+# The Python package, into target/wheels. It needs neither MPI nor HDF5.
+wheel:
+	python3 -m pip wheel --no-deps --wheel-dir $(TARGET)/wheels ./python
 
 # The default grid on all cores, and its sheet. More flags go in ARGS: make run ARGS="--size 4096"
 run: build
@@ -29,31 +34,33 @@ duel: build
 	scripts/launch.sh 2 $(BINARY) duel $(if $(MODE),--mode $(MODE)) $(ARGS)
 
 # The Python tests often wait for a job, so four workers pay even on two cores.
-test: lint
+test: lint test-package
 	cargo test --locked
-	cargo run --locked --no-default-features --profile unoptimised --example coexistence > /dev/null
+	cargo run --locked --example coexistence > /dev/null
+	$(VENV)/bin/python -B -m mypy.stubtest --mypy-config-file python/pyproject.toml rps_hpc
 	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -n 4 -m "not slow and not slurm"
 
 # Every script in jobs/, on a one-node SLURM that is started and stopped for it.
 test-slurm: test-tools
 	@scripts/install-packages.sh slurm
 	cargo test --locked --no-run
-	RPS_HPC=$(TARGET)/debug/rps-hpc tests/slurm.sh $(PYTEST) -n 3 -m slurm
+	RPS_HPC=$(TARGET)/debug/rps-hpc tests/slurm.sh $(COMMAND_PYTEST) -n 3 -m slurm
 
 lint: test-tools
-	cargo fmt --check
+	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --all-targets --no-default-features -- -D warnings
+	cargo clippy --locked --all-targets --package rps-hpc-python -- -D warnings
 	shellcheck .ci/run jobs/* scripts/*.sh tests/*.sh
-	$(VENV)/bin/ruff check --no-cache tests examples
-	$(VENV)/bin/ruff format --no-cache --check tests examples
-	$(VENV)/bin/mypy --strict --cache-dir $(TARGET)/mypy examples
+	$(VENV)/bin/ruff check --no-cache benches examples python tests
+	$(VENV)/bin/ruff format --no-cache --check benches examples python tests
+	$(VENV)/bin/mypy --config-file python/pyproject.toml benches examples python
 
 # The slow checks, in parts that can be run alone. docs/architecture.md says what each does.
 validate: $(VALIDATE)
 
 SLOW_RUST := cargo test --release --locked
-RELEASE_PYTEST := RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(PYTEST) -n 3
+RELEASE_PYTEST := RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(COMMAND_PYTEST) -n 3
 DAMAGE := test_kills.py or test_checkpoints or test_disk or test_damage or test_checksums
 
 validate-statistics: build
@@ -89,10 +96,11 @@ validate-files: test-tools build
 	$(VENV)/bin/pip install -q "vtk>=9.3"
 	$(RELEASE_PYTEST) -rP -m slow -k "not ($(DAMAGE) or test_sweep or test_ensemble or test_launchers)"
 
-# Both ways to install what is committed, against a serial and a parallel HDF5.
+# Every way to install what is committed: the command against a serial and a parallel HDF5, and the Python package.
 check-install:
 	@scripts/install-packages.sh parallel
 	tests/install.sh $(abspath $(TARGET))/install
+	tests/install-python.sh $(abspath $(TARGET))/install
 	for feature in hdf5 mpi; do cargo check --locked --no-default-features --features $$feature || exit; done
 
 # The NEON kernels, on an emulated Arm processor.
@@ -145,6 +153,10 @@ paper-figure: build
 
 clean:
 	cargo clean
+
+# The Python package, with overflow checks, in the tests' environment.
+test-package: test-tools
+	VIRTUAL_ENV=$(abspath $(VENV)) $(VENV)/bin/maturin develop --quiet --manifest-path python/Cargo.toml
 
 test-tools:
 	@scripts/install-packages.sh test

@@ -35,13 +35,15 @@ mod analysis;
 #[cfg(feature = "cli")]
 mod cli;
 mod error;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "python"))]
 mod input;
 mod lattice;
 mod measure;
 mod models;
 mod parallel;
 mod particles;
+#[cfg(feature = "python")]
+mod python;
 mod random;
 #[cfg(feature = "cli")]
 mod render;
@@ -51,7 +53,7 @@ mod simd;
 mod simulation;
 #[cfg(feature = "hdf5")]
 mod store;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "python"))]
 mod sweep;
 #[cfg(test)]
 mod testing;
@@ -67,6 +69,10 @@ pub use self::cli::main as cli_main;
 pub use self::error::Error;
 pub use self::models::bots::Encounter;
 pub use self::models::{Neighbours, Schedule};
+/// For the crate in `python/` alone, and no part of the library's interface.
+#[cfg(feature = "python")]
+#[doc(hidden)]
+pub use self::python::fill_module as fill_python_module;
 pub use self::settings::{
     BotsParameters, Density, EcologyParameters, GridParameters, Parameters, RulesParameters,
 };

@@ -92,6 +92,7 @@ impl<'a> Job<'a> {
         let triggers = Triggers {
             interrupt: process.interrupt.clone(),
             stop_request,
+            poll: None,
             deadline: process.deadline(options.time_limit),
             checkpoints: Some(options.checkpoint_every),
         };

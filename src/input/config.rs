@@ -11,7 +11,7 @@ use crate::error::{Error, Result, refuse};
 use crate::input;
 use crate::models::Kind;
 use crate::parallel::Comm;
-use crate::settings::{CONFLICTS, Schema, Settings, nearest, to_text, values};
+use crate::settings::{Schema, Settings, to_text, values};
 use crate::store::{HDF5_SIGNATURE, StoredRun};
 
 /// What a sweep's own file says of the release that wrote it.
@@ -80,7 +80,8 @@ impl Config {
         let (mut settings, mut seen) = (Settings::default(), Vec::<(&str, &Entry)>::new());
         for entry in &self.entries {
             let refusal = |cause: &str| self.refusal(entry, cause);
-            let unknown = || refusal(&unknown(entry, kind, schema));
+            let unknown =
+                || refusal(&schema.unknown(&entry.key, kind, "goes below a line [param]"));
             let key = schema.key_named(&entry.key).ok_or_else(unknown)?;
             if let Some((_, first)) = seen.iter().find(|(own, _)| *own == key) {
                 return Err(Error::Input(format!("{}: {}", self.name, repeated(entry, first))));
@@ -93,7 +94,7 @@ impl Config {
                 settings.set(key, value);
             }
         }
-        match CONFLICTS.iter().find(|pair| pair.iter().all(|key| settings.has(key))) {
+        match settings.conflict() {
             Some([a, b]) => refuse!("{}: {a} cannot be used with {b}; keep one", self.name),
             None => Ok(settings),
         }
@@ -110,21 +111,6 @@ impl Config {
                 (&*file.to_string_lossy()).into()
             }
             _ => entry.value.clone(),
-        }
-    }
-}
-
-fn unknown(Entry { key, .. }: &Entry, kind: Kind, schema: &Schema) -> String {
-    let nearest = nearest(key, schema.keys());
-    match Kind::ALL.into_iter().find(|&own| Schema::of(own).key_named(key).is_some()) {
-        Some(owner) => format!("{key} is a key of {}, not of {}", owner.name(), kind.name()),
-        None => {
-            let hint = if kind == Kind::Rules {
-                ", and a parameter goes below a line [param]"
-            } else {
-                ""
-            };
-            format!("{} is no known key; the nearest is {nearest}{hint}", input::shown(key))
         }
     }
 }
@@ -169,14 +155,7 @@ fn axes(Entry { spelling: key, value, members, .. }: &Entry) -> Vec<String> {
         Value::Table(_) => {
             members.iter().flat_map(axes).map(|rest| format!("{key}.{rest}")).collect()
         }
-        Value::Array(values) => {
-            let values = Vec::from_iter(values.iter().map(to_text));
-            match values.iter().any(|value| value.contains(',')) {
-                true => vec![format!("{key}={}/", values.join("/"))],
-                false => vec![format!("{key}={}", values.join(","))],
-            }
-        }
-        _ => vec![format!("{key}={}", to_text(value))],
+        _ => vec![values::axis(key, value)],
     }
 }
 

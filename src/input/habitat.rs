@@ -1,14 +1,15 @@
 //! The class of each cell: from a user's file in any form that a start may have, or from a run file.
 
+use std::sync::Arc;
+
 use super::formats::Legend;
 use super::init::{Init, Source, Want, scatter};
 use crate::error::{Result, refuse};
 use crate::models::Ensemble;
 use crate::parallel::Comm;
 use crate::settings::{HabitatSettings, Settings};
-use crate::store::HabitatRows;
 use crate::text;
-use crate::world::{Model, Region, Size, species};
+use crate::world::{HabitatRows, Model, Region, Size, species};
 
 pub struct Habitat {
     name: String,
@@ -20,9 +21,15 @@ pub struct Habitat {
 
 impl Habitat {
     /// # Collective
-    pub fn read(name: &str, checksum: Option<&str>, comm: &Comm) -> Result<Self> {
+    pub fn read(
+        name: &str,
+        bytes: Option<Arc<[u8]>>,
+        checksum: Option<&str>,
+        comm: &Comm,
+    ) -> Result<Self> {
         let source = Source {
             name: name.to_owned(),
+            bytes,
             want: Want::Habitat,
             legend: Legend::of_classes(),
             step: None,
@@ -51,7 +58,7 @@ impl Habitat {
     pub fn of_run(name: &str, config: &Settings, comm: &Comm) -> Result<Option<Self>> {
         let HabitatSettings { habitat, habitat_checksum } = config.fill()?;
         let Some(original) = habitat else { return Ok(None) };
-        let read = |name| Self::read(name, habitat_checksum.as_deref(), comm);
+        let read = |name| Self::read(name, None, habitat_checksum.as_deref(), comm);
         let Ok(habitat) = read(name).or_else(|_| read(&original)) else {
             let original = text::printable(&original);
             refuse!(

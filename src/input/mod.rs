@@ -1,5 +1,6 @@
 //! Reading users' files: configs, starts, habitats, matrices and tables, as common programs save them.
 
+#[cfg(feature = "cli")]
 pub mod config;
 mod dominance;
 mod formats;
@@ -17,10 +18,14 @@ use std::fmt;
 use std::fs::File;
 use std::io::Read;
 
+#[cfg(feature = "python")]
+pub use self::formats::bots::BotRow;
 pub use self::habitat::Habitat;
 pub use self::keys::{MOST_CONFIG_BYTES, entries};
 pub use self::lines::NOT_TEXT;
 pub use self::reference::Reference;
+#[cfg(feature = "python")]
+pub use self::resolve::InMemory;
 pub use self::resolve::{Files, resolve_stored};
 
 /// A position in a text file. Both count from 1.

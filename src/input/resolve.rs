@@ -1,7 +1,9 @@
 //! From settings to a scenario, by way of the files that they name. The root reads each file once,
 //! for all ranks and all points of a sweep.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use toml::Value;
 
@@ -13,14 +15,17 @@ use crate::error::{Result, refuse};
 use crate::models::{Ensemble, Kernel, Kind, Scenario, Together, Transitions};
 use crate::parallel::Comm;
 use crate::settings::{
-    FromFiles, HABITAT_KEYS, HabitatSettings, INIT_KEYS, InitSettings, Parameters, PlaySettings,
-    RecordSettings, Resolved, RunSettings, Schema, Settings, values,
+    FromFiles, HABITAT_KEYS, HabitatSettings, Header, INIT_KEYS, InitSettings, Parameters,
+    PlaySettings, RecordSettings, Resolved, RunSettings, Schema, Settings, values,
 };
-use crate::store::Header;
 use crate::world::{Model, Piece, Region, Size, Species, World};
+
+/// What stands in for the files of some settings, by their keys.
+pub type InMemory = BTreeMap<String, Arc<[u8]>>;
 
 pub struct Files {
     comm: Comm,
+    in_memory: InMemory,
     dominance: Option<Dominance>,
     pub init: Option<Init>,
     pub habitat: Option<Habitat>,
@@ -30,7 +35,12 @@ pub struct Files {
 
 impl Files {
     pub fn new(comm: &Comm) -> Self {
-        Self { comm: comm.clone(), dominance: None, init: None, habitat: None, widest: None }
+        Self::with(InMemory::new(), comm)
+    }
+
+    pub fn with(in_memory: InMemory, comm: &Comm) -> Self {
+        let comm = comm.clone();
+        Self { comm, in_memory, dominance: None, init: None, habitat: None, widest: None }
     }
 
     /// The `entries` are parts of the `settings` that get other values.
@@ -129,7 +139,8 @@ impl Files {
             None => return Ok(()),
             Some(name) => name,
         };
-        let read = || Habitat::read(&name, habitat_checksum.as_deref(), &self.comm);
+        let bytes = self.in_memory.get("habitat").cloned();
+        let read = || Habitat::read(&name, bytes, habitat_checksum.as_deref(), &self.comm);
         let habitat = self.habitat.take().map_or_else(read, Ok)?;
         let (size, found) = (rules.size, self.habitat.insert(habitat).size);
         match given.text("init") {
@@ -165,7 +176,9 @@ impl Files {
             Parameters::Bots(bots) => Want::Bots(bots.size),
             _ => Want::Cells,
         };
-        let source = || Source { name: name.clone(), want, legend: Legend::new(species), step };
+        let bytes = self.in_memory.get("init").cloned();
+        let source =
+            || Source { name: name.clone(), bytes, want, legend: Legend::new(species), step };
         let read = || Init::read_contents(source(), &self.comm);
         let init = self.init.take().map_or_else(read, Ok)?;
         self.init.insert(init).check_checksum("init", init_checksum.as_deref())

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ndarray::Array1;
 use serde::Serialize;
 
 use super::{ALL, Axis, Counts, Every, Field, Measure, Needs};
@@ -67,6 +68,12 @@ impl Layout {
             Axis::State | Axis::NeighbourState => self.species + 1,
             Axis::Distance => self.plan.correlation_range.unwrap_or(0),
         }
+    }
+
+    /// The numbers that label an axis, unless the species' names do.
+    pub fn axis_numbers(&self, axis: Axis) -> Option<Array1<i64>> {
+        let first = i64::from(axis == Axis::Distance);
+        (axis != Axis::Species).then(|| (first..).take(self.length(axis)).collect())
     }
 
     pub fn shape(&self, field: &Field) -> Vec<usize> {

@@ -57,6 +57,11 @@ pub fn check(comm: &Comm, bytes: u64, settings: &str) -> Result<()> {
     comm.agree(verdict())
 }
 
+/// The same for a process that plays alone. Asking the system takes longer than filling a few bytes.
+pub fn check_alone(bytes: u64, settings: &str) -> Result<()> {
+    if bytes < 4_000_000 { Ok(()) } else { check(&Comm::single(), bytes, settings) }
+}
+
 /// The least of what the node has free and what its control groups, such as SLURM's, have left.
 fn free_on_node() -> Option<u64> {
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();

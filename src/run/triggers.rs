@@ -12,6 +12,8 @@ pub struct Triggers<'a> {
     pub interrupt: Interrupt,
     /// Sent by idle ranks that get a signal.
     pub stop_request: Option<&'a StopRequest<'a>>,
+    /// Asked after each step whether the caller wants to stop.
+    pub poll: Option<&'a dyn Fn() -> bool>,
     pub deadline: Option<Instant>,
     pub checkpoints: Option<Cadence>,
 }
@@ -22,8 +24,9 @@ pub type Fired = [u64; 3];
 impl Triggers<'_> {
     /// A job always plays a step before its time is up, or a short limit would requeue it for ever.
     pub(super) fn check(&self, step: u64, has_played: bool, checkpointed: Instant) -> Fired {
-        let signalled =
-            self.interrupt.is_raised() || self.stop_request.is_some_and(StopRequest::has_arrived);
+        let signalled = self.interrupt.is_raised()
+            || self.stop_request.is_some_and(StopRequest::has_arrived)
+            || self.poll.is_some_and(|poll| poll());
         let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         let wants_checkpoint = self.checkpoints.is_some_and(|cadence| match cadence {
             Cadence::Steps(steps) => step.is_multiple_of(steps),

@@ -27,14 +27,19 @@ struct Field {
 }
 
 impl Schema {
-    /// All that decides how a run of a model ends and what is measured of it, but for its seed.
-    pub fn of(kind: Kind) -> Self {
-        let schema = match kind {
+    pub fn of_parameters(kind: Kind) -> Self {
+        match kind {
             Kind::Grid => Self::default().with::<GridParameters>(),
             Kind::Bots => Self::default().with::<BotsParameters>(),
             Kind::Ecology => Self::default().with::<EcologyParameters>(),
-            Kind::Rules => Self::default().with::<RulesParameters>().with::<HabitatSettings>(),
-        };
+            Kind::Rules => Self::default().with::<RulesParameters>(),
+        }
+    }
+
+    /// All that decides how a run of a model ends and what is measured of it, but for its seed.
+    pub fn of(kind: Kind) -> Self {
+        let schema = Self::of_parameters(kind);
+        let schema = if kind == Kind::Rules { schema.with::<HabitatSettings>() } else { schema };
         let mut schema =
             schema.with::<InitSettings>().with::<PlaySettings>().with::<MeasureSettings>();
         for field in schema.fields.iter_mut().filter(|field| field.key == "stop") {
@@ -61,6 +66,12 @@ impl Schema {
         self
     }
 
+    #[cfg(feature = "python")]
+    pub fn without(mut self, keys: &[&str]) -> Self {
+        self.fields.retain(|own| !keys.contains(&&*own.key));
+        self
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.fields.iter().map(|field| &*field.key)
     }
@@ -70,6 +81,19 @@ impl Schema {
         let name = plain_key(name);
         let name = self.aliases.iter().find(|own| own.0 == name).map_or(&*name, |own| own.1);
         self.keys().find(|&key| key == name)
+    }
+
+    /// What to say of a `name` that is no key of this `kind` of model. A parameter of rules `goes` elsewhere.
+    pub fn unknown(&self, name: &str, kind: Kind, goes: &str) -> String {
+        if let Some(owner) =
+            Kind::ALL.into_iter().find(|&own| Self::of(own).key_named(name).is_some())
+        {
+            return format!("{name} is a key of {}, not of {}", owner.name(), kind.name());
+        }
+        let hint = (kind == Kind::Rules).then(|| format!(", and a parameter {goes}"));
+        let (shown, nearest) =
+            (String::from_iter(name.chars().take(40)), nearest(name, self.keys()));
+        format!("{shown:?} is no known key; the nearest is {nearest}{}", hint.unwrap_or_default())
     }
 
     /// Whether a sweep would take it for a flag.

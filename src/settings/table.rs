@@ -79,6 +79,11 @@ impl Settings {
         self.insert(key.to_owned(), value.into());
     }
 
+    /// Two of them that one source may not give together.
+    pub fn conflict(&self) -> Option<[&'static str; 2]> {
+        CONFLICTS.into_iter().find(|pair| pair.iter().all(|key| self.has(key)))
+    }
+
     /// Whether any of them [`displaces`] the `key`.
     pub fn displace(&self, key: &str) -> bool {
         self.keys().any(|own| displaces(own, key))

@@ -8,7 +8,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use crate::error::{Error, refuse};
 use crate::models::{Description, Kernel, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::{FromFiles, Parameters, RulesParameters};
+use crate::settings::{FromFiles, Parameters, Resolved, RulesParameters, Settings};
 use crate::simd::Isa;
 use crate::world::{Bot, BotState, Model, Particles, Piece, Size, Snapshot, World, species};
 
@@ -19,20 +19,38 @@ use crate::world::{Bot, BotState, Model, Particles, Piece, Size, Snapshot, World
 #[derive(Clone)]
 pub struct Simulation {
     parameters: Parameters,
-    seed: u64,
-    step: u64,
+    /// The parameters as a run file stores them.
+    #[cfg_attr(not(feature = "python"), allow(dead_code))]
+    pub(crate) config: Settings,
+    pub(crate) setup: Setup,
+    pub(crate) step: u64,
     species: Vec<String>,
-    world: World,
-    scenario: Arc<dyn Scenario>,
-    habitat: Option<Arc<[u8]>>,
-    model: Box<dyn Model>,
+    pub(crate) world: World,
+    pub(crate) scenario: Arc<dyn Scenario>,
+    pub(crate) model: Box<dyn Model>,
+}
+
+/// What a simulation has beside its parameters.
+#[derive(Clone)]
+pub(crate) struct Setup {
+    pub seed: u64,
+    pub kernel: Kernel,
+    /// Whether it began from a file.
+    pub has_start: bool,
+    pub habitat: Option<Arc<[u8]>>,
+}
+
+impl Setup {
+    fn of(seed: u64) -> Self {
+        Self { seed, kernel: Kernel::Vector(Isa::widest()), has_start: false, habitat: None }
+    }
 }
 
 impl Simulation {
     /// The world at step 0. It fails if a parameter is out of range, if they do not fit together,
     /// or if the world does not fit in memory.
     pub fn new(parameters: impl Into<Parameters>, seed: u64) -> Result<Self, Error> {
-        Self::start(parameters.into(), None, seed)
+        Self::start(parameters.into(), Setup::of(seed))
     }
 
     /// The same for rules whose parameters have a value for each class of a `habitat`. That gives
@@ -50,24 +68,49 @@ impl Simulation {
                 species::MOST
             );
         }
-        Self::start(parameters.into(), Some(habitat.into()), seed)
+        Self::start(parameters.into(), Setup { habitat: Some(habitat.into()), ..Setup::of(seed) })
     }
 
-    fn start(parameters: Parameters, habitat: Option<Arc<[u8]>>, seed: u64) -> Result<Self, Error> {
-        let scenario = scenario(&parameters, habitat.as_deref())?;
-        let Description { species, world, .. } = scenario.describe();
-        let species = species.into_iter().map(|own| own.name).collect();
-        let model = scenario.start(seed, &Comm::single());
-        let mut new = Self { parameters, seed, step: 0, species, world, scenario, habitat, model };
-        new.place_habitat();
-        Ok(new)
+    fn start(parameters: Parameters, setup: Setup) -> Result<Self, Error> {
+        let seed = setup.seed;
+        Self::with_model(parameters, setup, |scenario| Ok(scenario.start(seed, &Comm::single())))
     }
 
-    fn place_habitat(&mut self) {
-        if let Some((size, classes)) = self.lattice_size().zip(self.habitat.as_ref()) {
+    /// With nobody in it.
+    #[cfg(feature = "python")]
+    pub(crate) fn empty(parameters: Parameters, setup: Setup) -> Result<Self, Error> {
+        let seed = setup.seed;
+        Self::with_model(parameters, setup, |scenario| Ok(scenario.empty(seed, &Comm::single())))
+    }
+
+    pub(crate) fn with_model(
+        parameters: Parameters,
+        setup: Setup,
+        model: impl FnOnce(&dyn Scenario) -> Result<Box<dyn Model>, Error>,
+    ) -> Result<Self, Error> {
+        let classes =
+            setup.habitat.as_ref().and_then(|own| own.iter().max()).map(|&own| own.into());
+        let files = FromFiles { classes, has_start: setup.has_start };
+        let Resolved { scenario, config } = parameters.checked()?.resolve(setup.kernel, files)?;
+        let Description { species, world, memory_settings, .. } = scenario.describe();
+        memory::check_alone(scenario.memory(0, 1), memory_settings)?;
+        let mut model = model(&*scenario)?;
+        if let (World::Lattice { size, .. }, Some(classes)) = (world, &setup.habitat) {
+            check_length(size, classes)?;
             let classes = ArrayView2::from_shape((size.height, size.width), classes);
-            self.model.place_habitat(0, 0, classes.expect("it has that size"));
+            model.place_habitat(0, 0, classes.expect("it has that size"));
         }
+        let species = species.into_iter().map(|own| own.name).collect();
+        Ok(Self {
+            parameters,
+            config,
+            setup,
+            step: 0,
+            species,
+            world,
+            scenario: scenario.into(),
+            model,
+        })
     }
 
     /// Plays so many `steps`, even after a species has died out.
@@ -150,27 +193,38 @@ impl Simulation {
     /// but the model, its size and its number of species. Those of the start must still be valid,
     /// and have no effect. A failure changes nothing.
     pub fn set_parameters(&mut self, parameters: impl Into<Parameters>) -> Result<(), Error> {
-        let parameters = parameters.into();
-        let scenario = scenario(&parameters, self.habitat.as_deref())?;
-        let description = scenario.describe();
-        if parameters.kind() != self.parameters.kind()
-            || description.world.extent() != self.world.extent()
-            || description.species.len() != self.species.len()
-        {
-            refuse!(
-                "the model, its `size` and its number of species cannot change; start a new simulation"
-            );
-        }
-        let (cells, bots) = (self.cells(), self.unordered_bots());
-        self.model = scenario.empty(self.seed, &Comm::single());
-        (self.parameters, self.scenario) = (parameters, scenario);
-        self.place_habitat();
-        self.species = description.species.into_iter().map(|own| own.name).collect();
-        bots.iter().for_each(|bots| self.model.place(Piece::Bots(bots)));
-        cells.map_or(Ok(()), |cells| self.set_cells(&cells))
+        self.change(parameters.into(), self.setup.clone())
     }
 
-    fn lattice_size(&self) -> Option<Size> {
+    pub(crate) fn change(&mut self, parameters: Parameters, setup: Setup) -> Result<(), Error> {
+        let (seed, is_same_model) = (setup.seed, parameters.kind() == self.parameters.kind());
+        let mut new = Self::with_model(parameters, setup, |scenario| {
+            let Description { world, species, .. } = scenario.describe();
+            if !is_same_model
+                || world.extent() != self.world.extent()
+                || species.len() != self.species.len()
+            {
+                refuse!(
+                    "the model, its `size` and its number of species cannot change; start a new simulation"
+                );
+            }
+            Ok(scenario.empty(seed, &Comm::single()))
+        })?;
+        (new.step, new.world) = (self.step, self.world);
+        self.unordered_bots().iter().for_each(|bots| new.model.place(Piece::Bots(bots)));
+        self.cells().map_or(Ok(()), |cells| new.set_cells(&cells))?;
+        *self = new;
+        Ok(())
+    }
+
+    /// Replaces all the bots by some that lie in the world.
+    #[cfg(feature = "python")]
+    pub(crate) fn set_bots(&mut self, bots: &[Bot]) {
+        self.model = self.scenario.empty(self.setup.seed, &Comm::single());
+        self.model.place(Piece::Bots(bots));
+    }
+
+    pub(crate) fn lattice_size(&self) -> Option<Size> {
         if let World::Lattice { size, .. } = self.world { Some(size) } else { None }
     }
 
@@ -183,7 +237,7 @@ impl Simulation {
 impl fmt::Debug for Simulation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         (formatter.debug_struct("Simulation").field("parameters", &self.parameters))
-            .field("seed", &self.seed)
+            .field("seed", &self.setup.seed)
             .field("step", &self.step)
             .finish_non_exhaustive()
     }
@@ -195,17 +249,4 @@ fn check_length(size: Size, cells: &[u8]) -> Result<(), Error> {
         refuse!("a {size} lattice has {wanted} cells, not {given}; give them all");
     }
     Ok(())
-}
-
-fn scenario(parameters: &Parameters, habitat: Option<&[u8]>) -> Result<Arc<dyn Scenario>, Error> {
-    let classes = habitat.and_then(|classes| classes.iter().max()).map(|&own| own.into());
-    let scenario = parameters
-        .checked()?
-        .resolve(Kernel::Vector(Isa::widest()), FromFiles { classes, has_start: false })?
-        .scenario;
-    // Asking the system takes longer than starting a small world.
-    if let bytes @ 1_000_000.. = scenario.memory(0, 1) {
-        memory::check(&Comm::single(), bytes, scenario.describe().memory_settings)?;
-    }
-    Ok(scenario.into())
 }

@@ -7,7 +7,6 @@ mod checkpoint;
 mod chunks;
 mod fault;
 mod files;
-mod header;
 pub mod means_file;
 mod recovery;
 mod rows;
@@ -19,11 +18,12 @@ pub use self::fault::{Fault, GARBLED};
 pub use self::files::{
     Lock, LockError, RunPaths, is_being_written, is_same_file, remove_if_present,
 };
-pub use self::header::Header;
 pub use self::recovery::{Recovery, Restored, Source};
-pub use self::run_file::{HDF5_SIGNATURE, HabitatRows, Metadata, StoredRun, read_habitat};
+pub use self::run_file::{Metadata, StoredRun, read_habitat};
 pub use self::writer::Writer;
 pub use self::writer::create::create;
+use crate::settings::header;
+pub use crate::settings::header::{HDF5_SIGNATURE, Header};
 
 /// Call it before MPI starts. Otherwise a parallel HDF5 closes all files when MPI ends, and so
 /// writes to those that were meant to be left as they were last flushed.

@@ -3,16 +3,28 @@
 
 mod design;
 mod files;
+#[cfg(feature = "cli")]
 mod outcomes;
 mod points;
+#[cfg(feature = "cli")]
 mod scheduler;
 mod task;
+#[cfg(feature = "python")]
+pub mod threads;
+#[cfg(feature = "cli")]
 mod worker;
 
 pub use self::design::{Design, listed};
+#[cfg(feature = "python")]
+pub use self::files::csv::CsvReader;
+#[cfg(feature = "cli")]
 pub use self::files::sidecar::{self, Sidecar};
+#[cfg(feature = "cli")]
 pub use self::files::writer::ResultsWriter;
+#[cfg(feature = "cli")]
 pub use self::outcomes::Outcomes;
 pub use self::points::Points;
+#[cfg(feature = "cli")]
 pub use self::scheduler::Scheduler;
+#[cfg(feature = "cli")]
 pub use self::worker::{TaskFiles, TaskSource, Worker, play};

@@ -86,8 +86,12 @@ impl Points {
     ///
     /// # Collective
     pub fn new(design: Design, world: &Comm) -> Result<Self> {
-        let mut points =
-            Self { design, files: Files::new(world), group_bytes: u64::MAX, kept: HashMap::new() };
+        Self::with_files(design, Files::new(world), world)
+    }
+
+    /// # Collective
+    pub fn with_files(design: Design, files: Files, world: &Comm) -> Result<Self> {
+        let mut points = Self { design, files, group_bytes: u64::MAX, kept: HashMap::new() };
         let first = world.agree(points.get(0))?;
         let Design { fixed, axes, .. } = &mut points.design;
         let is_fixed = |key: &str| axes.iter().all(|axis| axis.key != key);
@@ -194,6 +198,7 @@ impl Points {
             };
             summary.means = self.design.points() * steps.len() * (layout.width() + 1);
         }
+        summary.bytes = largest.0;
         Ok(largest.1)
     }
 

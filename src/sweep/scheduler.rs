@@ -174,7 +174,7 @@ impl TaskSource for Scheduler<'_> {
         if report.ends.is_empty() {
             return self.halt(Stop::Signal);
         }
-        self.writer.add(run, &report);
+        self.writer.add(run, &report.ends, &report.sums);
         self.halt_if_failed();
     }
 }

@@ -15,7 +15,7 @@ use crate::models::Description;
 use crate::parallel::Comm;
 use crate::run::{Interrupt, Observer, RunState};
 use crate::text;
-use crate::world::{Canvas, EMPTY, Model, Particles, Size, Snapshot, Species, World};
+use crate::world::{Canvas, EMPTY, Model, Size, Snapshot, Species, World};
 
 const RESET: &str = "\x1b[0m";
 const EMPTY_COLOUR: [u8; 3] = [0, 0, 0];
@@ -124,14 +124,7 @@ impl<'a> Watch<'a> {
 
     /// # Collective
     fn paint(&self, canvas: Canvas, snapshot: Snapshot) -> Array2<u8> {
-        let mut votes = canvas.no_votes(self.description.species.len());
-        match snapshot {
-            Snapshot::Lattice(own) => {
-                canvas.sample_cells(own.region(), |x, y| own.cell(x, y), &mut votes)
-            }
-            Snapshot::Bots(patches) => (patches.iter().flat_map(Particles::bots))
-                .for_each(|bot| canvas.sample_bot([bot.x, bot.y], bot.species, &mut votes)),
-        }
+        let mut votes = canvas.votes(snapshot, self.description.species.len());
         let mut sums = Vec::from_iter(votes.0.iter().copied().map(u64::from));
         self.comm.all_reduce(&mut sums);
         votes.0.iter_mut().zip(sums).for_each(|(own, sum)| *own = sum as u32);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, Array3};
 
-use super::{EMPTY, Rectangle, Region, Size, World};
+use super::{EMPTY, Particles, Rectangle, Region, Size, Snapshot, World};
 
 /// A pixel looks at no more than this many cells a side, so a picture's cost follows its pixels.
 const SAMPLE_SIDE: usize = 4;
@@ -47,6 +47,19 @@ impl Canvas {
 
     pub fn no_votes(self, species: usize) -> Votes {
         Votes(Array3::zeros((self.pixels.height, self.pixels.width, species)))
+    }
+
+    /// Of a rank's share of a world of so many `species`.
+    pub fn votes(self, snapshot: Snapshot, species: usize) -> Votes {
+        let mut votes = self.no_votes(species);
+        match snapshot {
+            Snapshot::Lattice(own) => {
+                self.sample_cells(own.region(), |x, y| own.cell(x, y), &mut votes)
+            }
+            Snapshot::Bots(patches) => (patches.iter().flat_map(Particles::bots))
+                .for_each(|bot| self.sample_bot([bot.x, bot.y], bot.species, &mut votes)),
+        }
+        votes
     }
 
     /// Samples the middle of each pixel, as far as that lies in `part`.

@@ -249,7 +249,7 @@ def test_another_sweep_or_a_spoilt_file_is_left_alone(table):
     Path("runs.csv").write_bytes(saved([[*row, "note"] for row in table]))
     refused(0, STUDY, '"note" would be lost')
     settings = Path("runs.csv.toml")
-    settings.write_text(settings.read_text().replace("t_version = 1", "t_version = 2"))
+    settings.write_text(settings.read_text().replace("t_version = 1", "t_version = 3"))
     refused(0, STUDY, "newer format")
     settings.unlink()
     refused(0, STUDY, "already exists", "--force")

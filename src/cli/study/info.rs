@@ -5,6 +5,7 @@ use serde_json::{Map, json};
 use crate::cli::tallies;
 use crate::error::Result;
 use crate::run::Stop;
+use crate::settings::header::SAVED;
 use crate::store::StoredRun;
 use crate::sweep::{Outcomes, Sidecar};
 use crate::world::World;
@@ -133,6 +134,7 @@ impl Info {
             (State::Stopped, "bad-rate") => "stopped before a rate that is negative or not finite",
             (State::Finished, _) => "finished, at its limit",
             (State::Stopped, "time-limit") => "stopped at its time limit; resume carries it on",
+            (State::Stopped, SAVED) => "saved from Python; resume carries it on",
             (State::Stopped, _) => "stopped by a signal; resume carries it on",
             (State::Running, _) => "running",
             (State::Killed, _) => "killed: no job is writing it; resume carries it on",

@@ -136,7 +136,7 @@ fn play(
                 interrupt: interrupt.clone(),
                 stop_request: Some(&stop_request),
                 deadline: process.deadline(options.time_limit),
-                checkpoints: None,
+                ..Triggers::default()
             };
             let (workers, progress) =
                 ((1..groups).map(|n| n * size), (!options.quiet).then(ProgressBar::new));

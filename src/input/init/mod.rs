@@ -4,6 +4,8 @@
 //! A small one is kept from the first reading.
 
 mod contents;
+#[cfg(feature = "hdf5")]
+mod run_file;
 pub mod scatter;
 mod source;
 

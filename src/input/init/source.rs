@@ -1,16 +1,17 @@
 //! Telling a starting file's format by its first bytes, and reading it.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::{BufRead, BufReader, Cursor, ErrorKind, Seek};
+use std::sync::Arc;
 
 use crate::error::{Error, Result, refuse};
+use crate::input;
 use crate::input::NOT_TEXT;
 use crate::input::formats::bots::BotRow;
 use crate::input::formats::{Legend, Visit, bots, npy, png, text};
+use crate::settings::header::HDF5_SIGNATURE;
 use crate::settings::values;
-use crate::store::StoredRun;
-use crate::world::{Extent, Pattern, Rectangle, Species, World, species};
-use crate::{input, store};
+use crate::world::{Extent, Pattern};
 
 #[derive(Clone, Copy)]
 pub enum Want {
@@ -23,6 +24,8 @@ pub enum Want {
 
 pub struct Source {
     pub name: String,
+    /// If they are in memory, and the name is only for messages.
+    pub bytes: Option<Arc<[u8]>>,
     pub want: Want,
     pub legend: Legend,
     /// Of a run file. By default, its last.
@@ -39,25 +42,21 @@ pub struct Found {
 impl Source {
     /// Visits a lattice's rows, or the bots' records.
     pub fn read(&self, visit: Visit) -> Result<Found> {
+        match &self.bytes {
+            Some(bytes) => self.read_from(Cursor::new(&**bytes), visit),
+            None => self.read_from(self.open()?, visit),
+        }
+    }
+
+    fn read_from(&self, mut file: impl BufRead + Seek, visit: Visit) -> Result<Found> {
         let (name, legend) = (&self.name, &self.legend);
         let refusal = |cause: String| Error::Input(format!("{name}: {cause}"));
-        let mut file = self.open()?;
         let beginning = file.fill_buf().map_err(|error| refusal(input::unreadable(&error)))?;
         let [is_run, is_png, is_npy, is_zip] =
-            [store::HDF5_SIGNATURE, png::SIGNATURE, npy::SIGNATURE, b"PK\x03\x04"]
+            [HDF5_SIGNATURE, png::SIGNATURE, npy::SIGNATURE, b"PK\x03\x04"]
                 .map(|signature| beginning.starts_with(signature));
         if is_run {
-            if matches!(self.want, Want::Habitat) && store::read_habitat(name, visit)? {
-                return Ok(Found::default());
-            }
-            let mut found = self.read_snapshot(visit)?;
-            if matches!(self.want, Want::Habitat) {
-                found.notes = vec![
-                    "it has no habitat, so the species of its last snapshot are the classes"
-                        .to_owned(),
-                ];
-            }
-            return Ok(found);
+            return self.read_run_file(visit);
         }
         let notes = match self.want {
             _ if self.step.is_some() => Err("it is no run file, so leave `init-step` out".into()),
@@ -99,62 +98,12 @@ impl Source {
         }
     }
 
-    fn read_snapshot(&self, visit: Visit) -> Result<Found> {
-        let (name, stored) = (&self.name, StoredRun::open(&self.name)?);
-        let snapshot = stored.snapshot_at(self.step)?;
-        let step = Some(stored.snapshot_steps[snapshot]);
-        let mut found = Found { step, ..Found::default() };
-        let numbers = self.renumbering(&stored.species, &mut found.notes)?;
-        let mut cells = Vec::new();
-        match (self.want, stored.world) {
-            (Want::Cells | Want::Habitat, World::Lattice { .. }) => {
-                stored.read_lines(snapshot, |row| {
-                    cells.clear();
-                    cells.extend(row.iter().map(|&cell| numbers[usize::from(cell)]));
-                    visit(&cells);
-                    Ok::<(), Error>(())
-                })?
-            }
-            (Want::Bots(_), World::Bots { extent, .. }) => {
-                found.extent = Some(extent);
-                stored.read_bots(snapshot, |bot| {
-                    if !Rectangle::whole(extent).contains(bot.position) {
-                        refuse!("{name} has a bot outside its {extent} world");
-                    }
-                    let species = numbers[usize::from(bot.species)];
-                    let row = BotRow::new(bot.position, Some(bot.heading), species);
-                    visit(row.bytes().as_flattened());
-                    Ok(())
-                })?
-            }
-            (Want::Cells | Want::Habitat, _) => {
-                refuse!("{name} is a run of bots, which cannot start a lattice")
-            }
-            (Want::Bots(_), _) => refuse!("{name} is a run on a lattice, which cannot start bots"),
-        }
-        Ok(found)
-    }
-
-    /// This run's value for each of a run file's: by name if it has them all, or else the same.
-    fn renumbering(&self, theirs: &[Species], notes: &mut Vec<String>) -> Result<Vec<u8>> {
-        let (ours, count) = (&self.legend.species, theirs.len());
-        if count > ours.len() {
-            refuse!(
-                "{} has {count} species, and this run has {}; play the ecology with `species` \
-                 {count} or its `dominance`, or rules with as many `names`",
-                self.name,
-                ours.len()
-            );
-        }
-        let namesake = |their: &Species| {
-            ours.iter().position(|own| species::is_same_name(&own.name, &their.name))
-        };
-        let places = theirs.iter().map(namesake).collect::<Option<Vec<_>>>().unwrap_or_else(|| {
-            let note = "its species have other names than this run's, and are taken in order";
-            notes.push(note.to_owned());
-            (0..count).collect()
-        });
-        Ok([0].into_iter().chain(places.into_iter().map(|place| place as u8 + 1)).collect())
+    #[cfg(not(feature = "hdf5"))]
+    fn read_run_file(&self, _: Visit) -> Result<Found> {
+        refuse!(
+            "{0} is an HDF5 file; give an array of it instead, such as rps_hpc.open({0:?}).cells[-1]",
+            self.name
+        )
     }
 
     pub fn species_in<'a>(&self, row: &'a [u8]) -> &'a [u8] {

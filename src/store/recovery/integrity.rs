@@ -115,14 +115,19 @@ impl IntegrityCheck {
     ) -> Self {
         let Datasets { step, snapshot_step, frames, .. } = &reader.datasets;
         let mut integrity = Self { is_torn: metadata.status.is_none(), ..Self::default() };
-        integrity.last_row = integrity.follow(reader, Series::Counts, Every::Steps(every));
+        // A saved world's series begin at its step. Without checksums, that could be damage.
+        let may_begin_late = metadata.header.format_version >= 2;
+        integrity.last_row =
+            integrity.follow(reader, Series::Counts, Every::Steps(every), may_begin_late);
         let next = |last: Option<&(u64, _)>, every: Every| last.map_or(0, |own| every.after(own.0));
         let mut next_row = next(integrity.last_row.as_ref(), Every::Steps(every));
         let mut lists = vec![(integrity.rows[0], step.size())];
         if let Some(measures) = &reader.datasets.measures {
             let every = measures.layout.plan.measure_every;
-            next_row = next_row
-                .min(next(integrity.follow(reader, Series::Measures, every).as_ref(), every));
+            next_row = next_row.min(next(
+                integrity.follow(reader, Series::Measures, every, may_begin_late).as_ref(),
+                every,
+            ));
             lists.push((integrity.rows[1], measures.step.size()));
         }
         let lacks_rows = lists.iter().any(|(good, all)| good < all);
@@ -194,6 +199,7 @@ impl IntegrityCheck {
         reader: &ChunkReader,
         series: Series,
         every: Every,
+        may_begin_late: bool,
     ) -> Option<(u64, Vec<u64>)> {
         let mut last_row: Option<(u64, Vec<u64>)> = None;
         for block in blocks(reader.datasets.steps(series)?.size()) {
@@ -201,7 +207,10 @@ impl IntegrityCheck {
             let each = rows.counts.chunks(rows.counts.len() / rows.steps.len());
             for (&step, counts) in rows.steps.iter().zip(each) {
                 let follows = |last: u64| last < step && step <= every.after(last);
-                if !last_row.as_ref().map_or(step == 0, |(last, _)| follows(*last)) {
+                if !last_row
+                    .as_ref()
+                    .map_or(step == 0 || may_begin_late, |(last, _)| follows(*last))
+                {
                     return last_row;
                 }
                 self.rows[series as usize] += 1;

@@ -9,6 +9,7 @@ use crate::store::checkpoint::Checkpoint;
 use crate::store::chunks::Encode;
 use crate::store::fault::cause;
 use crate::store::files::{RunPaths, keep_backup, remove_if_present};
+use crate::store::header::SAVED;
 use crate::store::rows::{Rows, Series};
 use crate::store::run_file::{ChunkEncoder, ChunkReader, HabitatRows, Metadata, RunFile};
 use crate::store::writer::failure;
@@ -157,6 +158,12 @@ impl Repair<'_> {
             file.end_snapshot(step)?;
         }
         file.sync()?;
+        // The new file has all that a saved world's had.
+        if integrity.is_sound() && self.metadata.status.as_deref() == Some(SAVED) {
+            temp_file.rename_to(&paths.file).map_err(|error| system_words(&error))?;
+            paths.sync_folder();
+            return Ok(file);
+        }
         let suffix = if integrity.is_sound() { "repacked" } else { "damaged" };
         let backup = keep_backup(&paths.file, suffix).map_err(|error| system_words(&error))?;
         temp_file.rename_to(&paths.file).map_err(|error| system_words(&error))?;

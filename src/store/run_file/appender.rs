@@ -10,8 +10,8 @@ use ndarray::{ArrayView2, s};
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::io::Errno;
 
+use super::HabitatRows;
 use super::filters::Filters;
-use super::habitat::HabitatRows;
 use super::schema::{Datasets, RUNNING};
 use super::{attributes, raw, schema, series};
 use crate::models::Description;

@@ -8,11 +8,6 @@ use super::raw;
 use crate::store::header::Header;
 use crate::world::World;
 
-/// Settings that are no attribute of their own. A dataset, a group or another attribute has all but the
-/// matrix, and netCDF allows no attribute of two dimensions.
-const NO_PARAMETERS: [&str; 6] =
-    ["param", "counts", "names", "seed", "stream-version", "dominance"];
-
 /// Reads a scalar, or a list of one as netCDF stores it.
 pub fn number<T: H5Type>(file: &File, name: &str) -> Option<T> {
     file.attr(name).ok().filter(|own| own.size() == 1)?.read_raw().ok()?.pop()
@@ -48,26 +43,11 @@ pub fn as_stored(text: &str) -> Result<VarLenUnicode> {
     text.parse().map_err(|error| format!("cannot store the text {text:?}: {error}").into())
 }
 
-/// The settings that a file also has as attributes, for readers that parse no TOML.
-pub fn parameters(header: &Header) -> impl Iterator<Item = (String, Value)> {
-    let settings = header.settings().into_iter().filter(|_| header.format_version >= 2);
-    settings.filter(|(key, _)| !NO_PARAMETERS.contains(&&**key)).map(|(key, value)| {
-        match value.as_array().filter(|_| key == "rule") {
-            Some(rules) => {
-                (key, Vec::from_iter(rules.iter().filter_map(Value::as_str)).join("\n").into())
-            }
-            // The dataset has that name.
-            None if key == "habitat" => ("habitat_file".to_owned(), value),
-            None => (key.replace('-', "_"), value),
-        }
-    })
-}
-
-/// Writes `config`, its checksum and the [`parameters`].
+/// Writes `config`, its checksum and [`Header::parameters`].
 pub fn set_settings(file: &File, header: &Header) -> Result<()> {
     set_text(file, "config", &header.config)?;
     set(file, "config_checksum", &header.checksum())?;
-    parameters(header).try_for_each(|(name, value)| match value {
+    header.parameters().try_for_each(|(name, value)| match value {
         Value::String(text) => set_text(file, &name, &text),
         Value::Integer(number) => set(file, &name, &number),
         Value::Float(number) => set(file, &name, &number),

@@ -8,7 +8,7 @@ use hdf5::{Dataset, File, H5Type, Hyperslab, Result, SliceOrIndex};
 use ndarray::ArrayD;
 
 use super::filters::Filters;
-use super::measures::{MeasureDatasets, axis_numbers};
+use super::measures::MeasureDatasets;
 use super::metadata::Metadata;
 use super::schema::{AXIS_CHUNK, Datasets};
 use super::{filters, index_keys, raw, schema, shapes};
@@ -133,7 +133,7 @@ impl ChunkReader {
         let of_measures =
             self.datasets.measures.iter().flat_map(|MeasureDatasets { layout, .. }| {
                 layout.fields().flat_map(|(field, _)| field.axes).filter_map(|&axis| {
-                    let expected = axis_numbers(layout, axis)?;
+                    let expected = layout.axis_numbers(axis)?;
                     Some(
                         self.file
                             .dataset(axis.name())

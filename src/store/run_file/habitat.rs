@@ -5,17 +5,10 @@ use ndarray::{ArrayView2, s};
 
 use super::filters::Filters;
 use super::shapes::checked;
-use crate::error::Result;
 use crate::store::rows::pieces;
-use crate::world::{Size, species};
+use crate::world::{HabitatRows, Size, species};
 
 pub const NAME: &str = "habitat";
-
-/// The classes of a lattice's cells, wherever they are kept.
-pub trait HabitatRows {
-    /// Visits each row, from the top. Only the root calls it.
-    fn read_rows(&self, visit: &mut dyn FnMut(&[u8])) -> Result<()>;
-}
 
 pub fn write(
     file: &File,

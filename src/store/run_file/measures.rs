@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use hdf5::{Dataset, File, Hyperslab, Result, SliceOrIndex};
-use ndarray::{Array1, Array2, ArrayD, ArrayView2, s};
+use ndarray::{Array2, ArrayD, ArrayView2, s};
 
 use super::filters::Filters;
-use super::{schema, series, shapes};
-use crate::measure::{Axis, Field, Layout};
+use super::{series, shapes};
+use crate::measure::{Field, Layout};
 use crate::store::rows::Rows;
 
 pub const STEP: &str = "measure_step";
@@ -20,16 +20,10 @@ pub struct MeasureDatasets {
     pub fields: Vec<Dataset>,
 }
 
-/// The numbers that label an axis, unless the species' names do.
-pub fn axis_numbers(layout: &Layout, axis: Axis) -> Option<Array1<i64>> {
-    let first = i64::from(axis == Axis::Distance);
-    (axis != Axis::Species).then(|| (first..).take(layout.length(axis)).collect())
-}
-
 /// Adds the datasets that label a `field`'s own axes, if the file lacks them.
 pub fn add_scales(file: &File, layout: &Layout, field: &Field, filters: Filters) -> Result<()> {
     for &axis in field.axes.iter().filter(|own| !file.link_exists(own.name())) {
-        if let Some(numbers) = axis_numbers(layout, axis) {
+        if let Some(numbers) = layout.axis_numbers(axis) {
             let builder = file.new_dataset_builder().with_data(&numbers).chunk(numbers.len());
             builder
                 .obj_track_times(false)
@@ -47,12 +41,12 @@ impl MeasureDatasets {
         layout: Layout,
         filters: Filters,
     ) -> Result<Vec<(&'static str, Vec<&'static str>)>> {
-        schema::series::<u64>(file, STEP, &[], filters)?;
+        series::create::<u64>(file, STEP, &[], filters)?;
         let add = |(field, _): (&Field, _)| {
             add_scales(file, &layout, field, filters)?;
             match field.fraction_bits {
-                0 => schema::series::<i64>(file, field.name, &layout.shape(field), filters)?,
-                _ => schema::series::<f64>(file, field.name, &layout.shape(field), filters)?,
+                0 => series::create::<i64>(file, field.name, &layout.shape(field), filters)?,
+                _ => series::create::<f64>(file, field.name, &layout.shape(field), filters)?,
             }
             Ok((
                 field.name,

@@ -16,9 +16,8 @@ use super::schema::RUNNING;
 use super::{attributes, dimension_scales, schema};
 use crate::store::checkpoint;
 use crate::store::fault::{CUT_SHORT, Fault, GARBLED};
+use crate::store::header::HDF5_SIGNATURE;
 use crate::store::header::{Header, species_checksum};
-
-pub const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 /// A run file's attributes and texts.
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,7 +83,7 @@ impl Metadata {
         let axis_labels = read_axis_labels(&file);
         let species = file.dataset("species").ok().and_then(|names| texts(&names));
         // A resume reads these too, to mend them. If that is to crash, it must do so here.
-        attributes::parameters(&header).for_each(|(name, _)| drop(text(&name)));
+        header.parameters().for_each(|(name, _)| drop(text(&name)));
         let fails =
             |name, checksum: u32| number(&file, name).is_some_and(|own: u32| own != checksum);
         Ok(Self {

@@ -4,18 +4,18 @@ use std::ops::Range;
 use std::path::Path;
 
 use hdf5::plist::FileCreate;
-use hdf5::{Dataset, Extent, File, FileBuilder, H5Type, Result};
+use hdf5::{Dataset, File, FileBuilder, H5Type, Result};
 use ndarray::Array1;
 
+use super::HabitatRows;
 use super::attributes::as_stored;
 use super::filters::Filters;
-use super::habitat::HabitatRows;
 use super::measures::MeasureDatasets;
-use super::{attributes, dimension_scales, habitat, raw};
+use super::{attributes, dimension_scales, habitat, raw, series};
 use crate::models::Description;
 use crate::store::chunks::{self, Axis, Element, Frame};
 use crate::store::header::{Header, species_checksum};
-use crate::store::rows::{CHUNK_ROWS, Rows, Series};
+use crate::store::rows::{Rows, Series};
 use crate::world::World;
 
 /// The `status` of a run that has not said why it stopped.
@@ -96,16 +96,16 @@ pub fn lay_out(
     let filters = Filters::of_format(header.format_version);
     let names = Vec::from_iter(description.species.iter().map(|species| &*species.name));
     labels(file, "species", &names)?;
-    series::<u64>(file, "step", &[], filters)?;
+    series::create::<u64>(file, "step", &[], filters)?;
     if header.format_version >= 2 {
         attributes::set_sides(file, description.world)?;
         attributes::set(file, "species_checksum", &species_checksum(&names))?;
         // Signed, so that a reader's differences do not wrap around.
-        series::<i64>(file, "counts", &[names.len()], filters)?;
+        series::create::<i64>(file, "counts", &[names.len()], filters)?;
     } else {
-        series::<u64>(file, "counts", &[names.len()], filters)?;
+        series::create::<u64>(file, "counts", &[names.len()], filters)?;
     }
-    series::<u64>(file, "snapshot_step", &[], filters)?;
+    series::create::<u64>(file, "snapshot_step", &[], filters)?;
     let frames = chunks::frames(description.world);
     let mut labelled = vec![("counts", vec!["step", "species"])];
     for frame in &frames {
@@ -129,23 +129,14 @@ pub fn lay_out(
 }
 
 fn snapshots<T: H5Type>(file: &File, frame: &Frame, filters: Filters) -> Result<()> {
-    let builder = file.new_dataset::<T>().shape(growing(&frame.shape()));
+    let builder = file.new_dataset::<T>().shape(series::growing(&frame.shape()));
     let builder = builder.chunk(frame.stored_chunk()).set_filters(&filters.compressed());
     builder.create(frame.name).map(drop)
-}
-
-fn growing(fixed: &[usize]) -> Vec<Extent> {
-    [Extent::resizable(0)].into_iter().chain(fixed.iter().copied().map(Extent::fixed)).collect()
 }
 
 pub fn labels(file: &File, name: &str, labels: &[&str]) -> Result<()> {
     let labels = labels.iter().map(|label| as_stored(label)).collect::<Result<Vec<_>>>()?;
     file.new_dataset_builder().with_data(&labels).obj_track_times(false).create(name).map(drop)
-}
-
-pub fn series<T: H5Type>(file: &File, name: &str, row: &[usize], filters: Filters) -> Result<()> {
-    let builder = file.new_dataset::<T>().shape(growing(row)).chunk([&[CHUNK_ROWS], row].concat());
-    builder.set_filters(&filters.series()).create(name).map(drop)
 }
 
 /// The dataset that labels an axis, written a bounded amount at a time. Frames may share it.

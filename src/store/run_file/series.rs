@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hdf5::{Dataset, Result};
+use hdf5::{Dataset, Extent, File, H5Type, Result};
 use ndarray::s;
 
 use super::filters::Filters;
@@ -34,4 +34,13 @@ pub fn check_index(series: &Dataset, rows: &Range<usize>) -> Result<()> {
     let is_ours = series.chunk().is_some_and(|chunk| chunk[0] == CHUNK_ROWS)
         && (1..=FORMAT_VERSION).any(has_filters);
     if is_ours { chunk_index::check(series, rows.clone(), 0..1) } else { Ok(()) }
+}
+
+pub fn growing(fixed: &[usize]) -> Vec<Extent> {
+    [Extent::resizable(0)].into_iter().chain(fixed.iter().copied().map(Extent::fixed)).collect()
+}
+
+pub fn create<T: H5Type>(file: &File, name: &str, row: &[usize], filters: Filters) -> Result<()> {
+    let builder = file.new_dataset::<T>().shape(growing(row)).chunk([&[CHUNK_ROWS], row].concat());
+    builder.set_filters(&filters.series()).create(name).map(drop)
 }

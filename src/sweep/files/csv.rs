@@ -78,7 +78,7 @@ pub fn write_row(
 }
 
 pub struct CsvReader {
-    records: Records<Box<dyn Read>>,
+    pub(super) records: Records<Box<dyn Read>>,
     pub keys: Vec<String>,
     pub species: Vec<String>,
     /// The names of the columns of time averages.
@@ -157,8 +157,6 @@ impl CsvReader {
                 .concat()
                 .contains(&column)
         };
-        let is_index =
-            |cell: &str| cell.is_empty() || cell.starts_with("Unnamed: ") || cell == "index";
         let mut cells = header.cells.iter().enumerate();
         let foreign = cells.find(|&(column, cell)| !is_ours(column) && !is_index(cell));
         let foreign = foreign.map(|(_, cell)| input::shown(cell));
@@ -216,6 +214,11 @@ impl CsvReader {
             }
         })
     }
+}
+
+/// Whether a column of this name is one that pandas or R adds.
+pub fn is_index(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ") || name == "index"
 }
 
 /// The `columns` that have these `names`, in the order of the `wanted` ones, if those are the same.

@@ -44,6 +44,8 @@ pub struct PointSummary {
     /// If the sweep is measured, each point's layout and steps, and how many means it has in all.
     pub measures: Vec<(Layout, u64)>,
     pub means: usize,
+    /// What the first rank of a group needs for the largest point.
+    pub bytes: u64,
 }
 
 impl PointSummary {

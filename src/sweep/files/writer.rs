@@ -12,10 +12,10 @@ use super::output::{OutputFiles, failure, unwritable};
 use super::results::{PointSummary, Results};
 use super::sidecar::{self, Sidecar};
 use crate::error::{Error, Result, refuse};
+use crate::measure::Moments;
 use crate::store::means_file::{self, MeansFile};
 use crate::store::{Lock, LockError, RunPaths, remove_if_present};
 use crate::sweep::design::Design;
-use crate::sweep::task::Report;
 use crate::text;
 use crate::view::terminal::notice;
 
@@ -126,10 +126,10 @@ impl ResultsWriter {
     }
 
     /// Saves what the runs from the `first` on have come to.
-    pub fn add(&mut self, first: usize, report: &Report) {
+    pub fn add(&mut self, first: usize, ends: &[u64], sums: &[Moments]) {
         let ((runs, rows), place) =
-            (self.results.add(first, &report.ends), self.sidecar.design.locate(first));
-        self.means.iter_mut().for_each(|own| own.add(place, runs, &report.sums));
+            (self.results.add(first, ends), self.sidecar.design.locate(first));
+        self.means.iter_mut().for_each(|own| own.add(place, runs, sums));
         if self.write_error.is_none() {
             self.write_error = self.files.append(&rows).err();
         }

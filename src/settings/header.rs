@@ -1,14 +1,25 @@
 //! The header that a run file and its checkpoint share: model, seed, settings and versions.
 
 use serde::{Deserialize, Serialize};
+use toml::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::{MeasureSettings, Settings};
 use crate::measure::Layout;
 use crate::random::STREAM_VERSION;
-use crate::settings::{MeasureSettings, Settings};
 
 /// One version covers the run file and the checkpoint.
 pub const FORMAT_VERSION: u32 = 2;
+
+pub const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
+
+/// The `status` of a file that the Python package has made of a world.
+pub const SAVED: &str = "saved";
+
+/// Settings that are no attribute of their own. A dataset, a group or another attribute has all but the
+/// matrix, and netCDF allows no attribute of two dimensions.
+const NO_PARAMETERS: [&str; 6] =
+    ["param", "counts", "names", "seed", "stream-version", "dominance"];
 
 /// A checksum of the species' names, since HDF5's own does not cover strings.
 pub fn species_checksum(names: &[impl AsRef<str>]) -> u32 {
@@ -28,7 +39,7 @@ pub struct Header {
 
 impl Header {
     pub fn new(model: &str, seed: u64, config: &toml::Table) -> Self {
-        let stream_version = config.get("stream-version").and_then(toml::Value::as_integer);
+        let stream_version = config.get("stream-version").and_then(Value::as_integer);
         let program_version = env!("CARGO_PKG_VERSION").to_owned();
         Self {
             model: model.to_owned(),
@@ -50,6 +61,21 @@ impl Header {
         let mut settings: toml::Table = self.config.parse().unwrap_or_default();
         settings.entry("stream-version").or_insert(self.stream_version.into());
         settings
+    }
+
+    /// The settings that a file also has as attributes, for readers that parse no TOML.
+    pub fn parameters(&self) -> impl Iterator<Item = (String, Value)> {
+        let settings = self.settings().into_iter().filter(|_| self.format_version >= 2);
+        settings.filter(|(key, _)| !NO_PARAMETERS.contains(&&**key)).map(|(key, value)| {
+            match value.as_array().filter(|_| key == "rule") {
+                Some(rules) => {
+                    (key, Vec::from_iter(rules.iter().filter_map(Value::as_str)).join("\n").into())
+                }
+                // The dataset has that name.
+                None if key == "habitat" => ("habitat_file".to_owned(), value),
+                None => (key.replace('-', "_"), value),
+            }
+        })
     }
 
     pub fn step_limit(&self) -> Option<u64> {

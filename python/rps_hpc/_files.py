@@ -1,0 +1,110 @@
+"""Run files and sweeps as xarray and pandas hold them.
+
+Those take a second to import, so that waits until one is needed.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _engine
+
+if TYPE_CHECKING:
+    import pandas
+    import xarray
+
+SERIES = ["step", "snapshot_step", "measure_step"]
+
+
+def dataset(
+    datasets: dict[str, tuple[list[str], Any]], attributes: list[tuple[str, Any]]
+) -> xarray.Dataset:
+    import xarray
+
+    run = xarray.Dataset(datasets, attrs=dict(attributes))
+    unlabelled = [axis for axis in run.dims if axis not in run.coords]
+    return run.assign_coords({axis: np.arange(run.sizes[axis]) for axis in unlabelled})
+
+
+def table(csv: str) -> pandas.DataFrame:
+    import pandas
+
+    def read(**options: Any) -> Any:
+        # A species may be called None.
+        blanks: Any = {"keep_default_na": False, "na_values": [""]}
+        return pandas.read_csv(io.StringIO(csv), low_memory=False, **blanks, **options)
+
+    # The parser of some releases of pandas misses a number's last digit.
+    rows: pandas.DataFrame = read()
+    if reals := list(rows.select_dtypes("float")):
+        rows[reals] = read(usecols=reals, dtype=object).astype(float)
+    return rows
+
+
+def save(run: xarray.Dataset, path: str | os.PathLike[str], force: bool) -> None:
+    """The file appears whole, or not at all."""
+    path = Path(path)
+    if path.exists() and not force:
+        raise FileExistsError(f"{path} exists; choose another name, or add force=True")
+    if (checkpoint := Path(f"{path}.checkpoint")).exists():
+        raise FileExistsError(
+            f"resume would prefer {checkpoint}; choose another name, or remove that"
+        )
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"{path.parent} is no folder; make it first")
+    checked = {"zlib": True, "complevel": 1, "fletcher32": True, "_FillValue": None}
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
+        unfinished = Path(folder, "run.h5")
+        encoding = dict.fromkeys(run.data_vars, checked)
+        run.to_netcdf(unfinished, engine="h5netcdf", encoding=encoding)
+        with unfinished.open("rb+") as file:
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+
+
+def open(path: str | os.PathLike[str]) -> Any:
+    """Read a file that the command has written.
+
+    A run file, or a sweep's RUNS.csv.h5, gives an xarray.Dataset that reads its arrays
+    when they are used; close it, or use `with`. Of a run that is going on or was
+    killed, it has the steps that are whole. A sweep's CSV gives a pandas.DataFrame.
+    """
+    import h5py
+
+    path = Path(path)
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is a folder, a pipe or a device; name a file")
+    with path.open("rb") as file:
+        is_hdf5 = file.read(4) == b"\x89HDF"
+    if is_hdf5:
+        try:
+            with h5py.File(path) as file:
+                return open_hdf5(path, file)
+        except (OSError, KeyError, RuntimeError) as error:
+            raise ValueError(
+                f"{path} is damaged ({error}); rps-hpc resume may rebuild it"
+            ) from error
+    if (csv := _engine.read_sweep(path)) is None:
+        raise ValueError(f"{path} is neither a run file nor a sweep's CSV")
+    return table(csv)
+
+
+def open_hdf5(path: Path, file: Any) -> xarray.Dataset:
+    import xarray
+
+    if "format_version" not in file.attrs or "config" not in file.attrs:
+        raise ValueError(f"{path} is another program's HDF5 file")
+    if (version := np.max(file.attrs["format_version"])) > _engine.FORMAT_VERSION:
+        raise ValueError(f"{path} has format version {version}; use a newer rps-hpc")
+    # A step is listed after its data has been written, so the lists are read first.
+    whole = {name: slice(len(file[name])) for name in SERIES if name in file}
+    run = xarray.open_dataset(path, engine="h5netcdf")
+    listed = run.isel(whole)
+    listed.set_close(run.close)
+    return listed

@@ -1,0 +1,125 @@
+"""From Python's values to those that the engine reads. It checks what they mean."""
+
+import io
+import os
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A matrix, or a dict of lists.
+DEEPEST = 2
+# More than a sweep has points, and few enough that a mistake is refused at once.
+LONGEST = 1_000_000
+
+
+def plain(name: str, value: object, depth: int = 0) -> Any:
+    """As the numbers, texts, lists and dicts of a config file."""
+    if isinstance(value, (np.floating, float)):
+        # A float32 stands for its shortest decimal, as a float does.
+        return float(str(value))
+    if isinstance(value, (np.bool_, bool)):
+        return bool(value)
+    if isinstance(value, (np.integer, int)) and not isinstance(value, np.timedelta64):
+        if abs(int(value)) >= 2**63:
+            raise ValueError(f"{name} has a number beyond 2**63 - 1; lower it")
+        return int(value)
+    if isinstance(value, Fraction):
+        return str(value) if name == "density" else float(value)
+    if isinstance(value, (str, Decimal, os.PathLike)):
+        return text(name, os.fspath(value) if isinstance(value, os.PathLike) else value)
+    if hasattr(value, "__array__") and not isinstance(value, (np.generic, type)):
+        value = np.asarray(value)
+        if value.ndim == 0 and value.dtype != object:
+            return plain(name, value[()], depth)
+        value = value if value.ndim else None
+    if not isinstance(value, (Mapping, list, tuple, range, np.ndarray)):
+        raise TypeError(
+            f"{name} cannot take {type(value).__name__}; give numbers or texts"
+        )
+    if depth == DEEPEST or (isinstance(value, range) and value[LONGEST:]):
+        raise ValueError(f"{name} is too deep or too long; give a value or a list")
+    if len(value) > LONGEST:
+        raise ValueError(f"{name} is over the limit of {LONGEST:,} values")
+    if isinstance(value, Mapping):
+        return {text(name, k): plain(name, v, depth + 1) for k, v in value.items()}
+    return [plain(name, item, depth + 1) for item in value]
+
+
+def text(name: str, value: object) -> str:
+    try:
+        return str(value).encode().decode()
+    except UnicodeError:
+        raise ValueError(f"{name!a} has a text that is not Unicode") from None
+
+
+def keywords(settings: Mapping[str, object]) -> list[tuple[str, Any]]:
+    """None stands for the default."""
+    given = {text(key, key): own for key, own in settings.items() if own is not None}
+    return [(name, plain(name, value)) for name, value in given.items()]
+
+
+def numbers(name: str, value: object) -> NDArray[Any]:
+    if np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked entries; fill them in")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} is no array: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} takes an array of numbers, not of {array.dtype}")
+    return array
+
+
+def states(name: str, value: object) -> NDArray[np.uint8]:
+    """An array of any type and order as a byte for each entry."""
+    array = numbers(name, value)
+    with np.errstate(invalid="ignore"):
+        small = np.asarray(array, np.uint8, order="C")
+    if array.dtype != np.uint8 and not np.array_equal(small, array):
+        place = tuple(map(int, np.argwhere(small != array)[0]))
+        raise ValueError(f"{name} has {array[place]} at {place}, which is no state")
+    return small
+
+
+def lattice(name: str, value: object) -> NDArray[np.uint8]:
+    """A ring may be given as a single row."""
+    cells = states(name, value)
+    if cells.ndim not in (1, 2):
+        raise ValueError(f"{name} has the shape {cells.shape}; give rows and columns")
+    return np.atleast_2d(cells)
+
+
+def bots_table(value: Any) -> bytes:
+    if hasattr(value, "to_csv"):
+        return str(value.to_csv(index=False)).encode()
+    rows = numbers("init", value)
+    if rows.ndim != 2 or rows.shape[1] not in (3, 4):
+        raise ValueError(
+            f"init has the shape {rows.shape}; give each bot a row of x, y, species "
+            "and, if you like, a heading"
+        )
+    header = ",".join(["x", "y", "species", "heading"][: rows.shape[1]])
+    table = io.BytesIO()
+    np.savetxt(table, rows, "%.17g", ",", header=header, comments="")
+    return table.getvalue()
+
+
+def with_arrays(
+    model: str, settings: Mapping[str, object]
+) -> tuple[list[tuple[str, Any]], dict[str, bytes]]:
+    """The keywords, with arrays as the contents of files that are named after them."""
+    settings, files = dict(settings), {}
+    for key in ["init", "habitat"]:
+        value = settings.get(key)
+        if value is None or isinstance(value, (str, os.PathLike)):
+            continue
+        if model == "bots" and key == "init":
+            settings[key], files[key] = "init.csv", bots_table(value)
+        else:
+            np.save(file := io.BytesIO(), lattice(key, value))
+            settings[key], files[key] = f"{key}.npy", file.getvalue()
+    return keywords(settings), files

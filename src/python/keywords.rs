@@ -1,0 +1,107 @@
+//! From Python's keywords to settings.
+
+use std::collections::BTreeMap;
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use toml::Value;
+
+use super::errors::exception;
+use crate::error::Error;
+use crate::input::InMemory;
+use crate::models::Kind;
+use crate::settings::{Schema, Settings};
+
+/// A value that the package has made plain, and found not too deep.
+#[derive(FromPyObject, IntoPyObject)]
+pub(super) enum Plain {
+    Switch(bool),
+    Whole(i64),
+    Real(f64),
+    Text(String),
+    List(Vec<Plain>),
+    Table(BTreeMap<String, Plain>),
+}
+
+pub(super) type Keywords = Vec<(String, Plain)>;
+
+/// The contents of the files that some keys name.
+pub type Arrays = BTreeMap<String, PyBackedBytes>;
+
+impl From<Plain> for Value {
+    fn from(plain: Plain) -> Self {
+        match plain {
+            Plain::Switch(own) => own.into(),
+            Plain::Whole(own) => own.into(),
+            Plain::Real(own) => own.into(),
+            Plain::Text(own) => own.into(),
+            Plain::List(own) => own.into(),
+            Plain::Table(own) => own.into(),
+        }
+    }
+}
+
+impl From<Value> for Plain {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Boolean(own) => Self::Switch(own),
+            Value::Integer(own) => Self::Whole(own),
+            Value::Float(own) => Self::Real(own),
+            Value::String(own) => Self::Text(own),
+            Value::Datetime(own) => Self::Text(own.to_string()),
+            Value::Array(own) => Self::List(own.into_iter().map(Self::from).collect()),
+            Value::Table(own) => {
+                Self::Table(own.into_iter().map(|(key, own)| (key, own.into())).collect())
+            }
+        }
+    }
+}
+
+pub fn kind(model: &str) -> PyResult<Kind> {
+    Kind::named(model).ok_or_else(|| {
+        let names = Kind::ALL.map(Kind::name).join(", ");
+        exception(Error::Input(format!("there is no `model` {model:?}; write one of {names}")))
+    })
+}
+
+pub fn in_memory(arrays: Arrays) -> InMemory {
+    arrays.into_iter().map(|(key, bytes)| (key, (*bytes).into())).collect()
+}
+
+/// All must be in the `schema` of this `call`, but for `model`, which a config has too.
+pub(super) fn settings(
+    kind: Kind,
+    schema: &Schema,
+    call: &str,
+    keywords: Keywords,
+) -> PyResult<Settings> {
+    let mut settings = Settings::default();
+    let refusal = |message: String| exception(Error::Input(message));
+    for (name, value) in keywords {
+        let value = Value::from(value);
+        if name == "model" && value.as_str().and_then(Kind::named) == Some(kind) {
+            continue;
+        }
+        let Some(key) = schema.key_named(&name) else {
+            let is_known = name == "model" || Schema::of(kind).is_flag(&name);
+            return Err(PyTypeError::new_err(match is_known {
+                true => format!("{call} does not take this {name}; leave it out"),
+                false => {
+                    let words = schema.unknown(&name, kind, "goes in the dict param");
+                    let (cause, advice) = words.split_once("; the nearest").unwrap_or((&words, ""));
+                    let nearest = if advice.is_empty() { "" } else { "; the nearest" };
+                    format!("{cause}{nearest}{}", advice.replace('-', "_"))
+                }
+            }));
+        };
+        schema.check_as(&format!("`{key}`"), key, &value).map_err(refusal)?;
+        if settings.insert(key.to_owned(), value).is_some() {
+            return Err(refusal(format!("{name} sets `{key}` a second time; keep one")));
+        }
+    }
+    match settings.conflict() {
+        Some([a, b]) => Err(refusal(format!("`{a}` cannot be used with `{b}`; keep one"))),
+        None => Ok(settings),
+    }
+}

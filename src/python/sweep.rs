@@ -1,0 +1,61 @@
+//! Playing a sweep and reading one, both as the text of its CSV.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::errors::{exception, warn};
+use super::keywords::{self, Arrays, Keywords};
+use super::progress::Progress;
+use crate::error::Error;
+use crate::random;
+use crate::settings::{Schema, fields, values};
+use crate::sweep::threads::Sweep;
+use crate::sweep::{CsvReader, Design};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SweepKeywords {
+    #[serde(deserialize_with = "fields::positive")]
+    runs: u64,
+    #[serde(deserialize_with = "fields::whole")]
+    seed: Option<u64>,
+    #[serde(deserialize_with = "fields::between::<_, _, 1, 4096>")]
+    threads: Option<u64>,
+}
+
+/// Returns the CSV and the seed.
+#[pyfunction]
+pub(super) fn sweep(
+    py: Python,
+    model: &str,
+    keywords: Keywords,
+    arrays: Arrays,
+    vary: Keywords,
+    show: Py<PyAny>,
+) -> PyResult<(Vec<u8>, u64)> {
+    let kind = keywords::kind(model)?;
+    let given =
+        keywords::settings(kind, &Schema::of(kind).with::<SweepKeywords>(), "sweep", keywords)?;
+    let SweepKeywords { runs, seed, threads } = given.fill().map_err(exception)?;
+    let vary = Vec::from_iter(vary.into_iter().map(|(key, own)| values::axis(&key, &own.into())));
+    let (seed, in_memory) = (seed.unwrap_or_else(random::fresh_seed), keywords::in_memory(arrays));
+    let design = Design::new(kind, &given, &vary, runs, seed).map_err(exception)?;
+    let sweep = py.detach(|| Sweep::new(&design, in_memory)).map_err(exception)?;
+    warn(py, &sweep.notes)?;
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = threads.map_or_else(cores, |own| own as usize);
+    py.detach(|| {
+        let progress = Progress::new(&show, design.total() as u64);
+        let csv = sweep.play(threads, |done| !progress.must_stop(done));
+        progress.finish().and(csv.map(|csv| (csv, seed)).map_err(exception))
+    })
+}
+
+/// `None` if the file is no sweep's.
+#[pyfunction]
+pub fn read_sweep(py: Python, path: PathBuf) -> PyResult<Option<String>> {
+    let text = py.detach(|| CsvReader::open(&path)?.map(|mut own| own.plain_text()).transpose());
+    text.map_err(|cause| exception(Error::Input(format!("{}: {cause}", path.display()))))
+}

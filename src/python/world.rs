@@ -1,0 +1,296 @@
+//! The class that the package's worlds wrap.
+
+use std::cell::OnceCell;
+use std::sync::{Mutex, TryLockError};
+
+use ndarray::{Array1, Array2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::errors::{exception, warn};
+use super::keywords::{self, Arrays, Keywords, Plain};
+use super::picture;
+use super::progress::Progress;
+use super::recording::{self, Filling, Recording};
+use super::state::{self, State};
+use crate::error::{Error, Result};
+use crate::parallel::memory;
+use crate::settings::{
+    MeasureSettings, PlaySettings, RecordSettings, RunSettings, Schema, Settings, StopRule,
+    entries, invalid, to_text, values,
+};
+use crate::world::BotState;
+
+type Bots<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<u8>>);
+
+/// Datasets and attributes.
+type Run<'py> = (Bound<'py, PyDict>, Vec<(String, Plain)>);
+
+/// The settings and the habitat.
+type Parts = (String, Option<Vec<u8>>);
+
+#[pyclass(frozen, module = "rps_hpc._engine")]
+pub(super) struct World(Mutex<State>);
+
+impl World {
+    /// Waiting for the lock could be for ever, since a signal's handler may have interrupted its holder.
+    fn with<T>(&self, work: impl FnOnce(&mut State) -> PyResult<T>) -> PyResult<T> {
+        match self.0.try_lock() {
+            Ok(mut state) => work(&mut state),
+            Err(TryLockError::WouldBlock) => Err(PyRuntimeError::new_err(
+                "this world is at work in another call; wait for that, or give each thread a copy",
+            )),
+            Err(TryLockError::Poisoned(_)) => Err(PyRuntimeError::new_err(
+                "an earlier call has failed in this world; make a new one",
+            )),
+        }
+    }
+
+    /// The same, while other Python threads run.
+    fn detached<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut State) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.with(|state| py.detach(|| work(state)).map_err(exception))
+    }
+}
+
+/// The step that so many more `steps` lead to.
+fn after(state: &State, steps: u64) -> Result<u64> {
+    values::whole((state.simulation.step + steps).to_string())
+        .map_err(|_| Error::Input("`steps` leads past step 2^63 - 1; lower it".to_owned()))
+}
+
+/// Plays under the `settings`, and gives the result the attributes of those that are `stored`.
+fn record<'py>(
+    py: Python<'py>,
+    state: &mut State,
+    [settings, stored]: [RunSettings; 2],
+    show: &Py<PyAny>,
+) -> PyResult<Run<'py>> {
+    let scenario = &*state.simulation.scenario;
+    settings.measures.iter().try_for_each(|own| own.check(scenario, 1)).map_err(exception)?;
+    let mut recording = Recording::new(state, settings).map_err(exception)?;
+    let end = py.detach(|| {
+        let (progress, lack) =
+            (Progress::new(show, settings.steps - state.simulation.step), OnceCell::new());
+        let filling = Box::new(Filling(&mut recording, &lack));
+        let end = state.play(&settings, Some(filling), |done| {
+            lack.get().is_some() || progress.must_stop(done)
+        });
+        progress.finish().and(lack.into_inner().map_or(end, Err).map_err(exception))
+    })?;
+    Ok((recording.datasets(py, state)?, recording::attributes(state, &stored, &end)))
+}
+
+#[pymethods]
+impl World {
+    #[new]
+    fn new(py: Python, model: &str, keywords: Keywords, arrays: Arrays) -> PyResult<Self> {
+        let (kind, in_memory) = (keywords::kind(model)?, keywords::in_memory(arrays));
+        let given = keywords::settings(kind, &state::schema(kind), "a world", keywords)?;
+        let (state, notes) = py.detach(|| State::new(kind, given, in_memory)).map_err(exception)?;
+        warn(py, &notes).map(|()| Self(state.into()))
+    }
+
+    /// With nobody in it, at step 0.
+    #[staticmethod]
+    fn from_parts(model: &str, parts: Parts) -> PyResult<Self> {
+        let settings =
+            parts.0.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
+        let state = State::empty(keywords::kind(model)?, Settings(settings), parts.1.as_deref());
+        Ok(Self(state.map_err(exception)?.into()))
+    }
+
+    fn parts(&self) -> PyResult<Parts> {
+        self.with(|state| {
+            Ok((
+                state.settings().to_string(),
+                state.simulation.setup.habitat.as_deref().map(<[u8]>::to_vec),
+            ))
+        })
+    }
+
+    fn first_extinction(&self) -> PyResult<Option<u64>> {
+        self.with(|state| Ok(state.first_extinction))
+    }
+
+    fn set_history(&self, step: u64, first_extinction: Option<u64>) -> PyResult<()> {
+        self.with(|state| {
+            (state.simulation.step, state.first_extinction) = (step, first_extinction);
+            Ok(())
+        })
+    }
+
+    fn copy(&self, py: Python) -> PyResult<Self> {
+        self.detached(py, |state| {
+            let scenario = &state.simulation.scenario;
+            memory::check_alone(scenario.memory(0, 1), scenario.describe().memory_settings)?;
+            Ok(Self(state.clone().into()))
+        })
+    }
+
+    fn step(&self) -> PyResult<u64> {
+        self.with(|state| Ok(state.simulation.step))
+    }
+
+    fn seed(&self) -> PyResult<u64> {
+        self.with(|state| Ok(state.simulation.setup.seed))
+    }
+
+    fn size(&self) -> PyResult<String> {
+        self.with(|state| Ok(state.simulation.world.extent().to_string()))
+    }
+
+    fn counts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.with(|State { simulation, .. }| {
+            let counts = PyDict::new(py);
+            let mut each = simulation.species().iter().zip(simulation.counts());
+            each.try_for_each(|(name, count)| counts.set_item(name, count)).map(|()| counts)
+        })
+    }
+
+    fn digest(&self, py: Python) -> PyResult<String> {
+        self.detached(py, |state| Ok(format!("{:016x}", state.simulation.digest())))
+    }
+
+    fn config(&self) -> PyResult<String> {
+        self.with(|state| {
+            let config = state.config(&state.stored_settings().map_err(exception)?);
+            Ok(format!("model = \"{}\"\n{config}", state.kind().name()))
+        })
+    }
+
+    fn cells<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<u8>>> {
+        let cells = self.detached(py, |state| {
+            state.check_room_for_state()?;
+            let size = state.simulation.lattice_size().expect("only lattices are asked");
+            let cells = state.simulation.cells().unwrap_or_default();
+            Ok(Array2::from_shape_vec((size.height, size.width), cells).expect("it has that size"))
+        })?;
+        Ok(cells.into_pyarray(py))
+    }
+
+    /// It keeps the GIL, so that no other thread changes the array after it was checked.
+    fn set_cells(&self, cells: PyReadonlyArray2<u8>) -> PyResult<()> {
+        self.with(|state| {
+            let size = state.simulation.lattice_size().expect("only lattices are asked");
+            let (wanted, given) = ((size.height, size.width), cells.as_array().dim());
+            if wanted != given {
+                return Err(PyValueError::new_err(format!(
+                    "cells has the shape {wanted:?}, not {given:?}"
+                )));
+            }
+            let as_keyword = |error| PyValueError::new_err(format!("cells: {error}"));
+            state.set_cells(cells.as_slice()?).map_err(as_keyword)
+        })
+    }
+
+    fn bots<'py>(&self, py: Python<'py>) -> PyResult<Bots<'py>> {
+        let bots = self.detached(py, |state| {
+            state.check_room_for_state().map(|()| state.simulation.bots().unwrap_or_default())
+        })?;
+        Ok((
+            Array2::from_shape_fn((bots.len(), 2), |(bot, axis)| bots[bot].position[axis])
+                .into_pyarray(py),
+            Array1::from_iter(bots.iter().map(|own| own.heading)).into_pyarray(py),
+            Array1::from_iter(bots.iter().map(|own| own.species)).into_pyarray(py),
+        ))
+    }
+
+    /// The arrays have the shapes that `bots` gives.
+    fn set_bots(
+        &self,
+        position: PyReadonlyArray2<f64>,
+        heading: PyReadonlyArray1<f64>,
+        species: PyReadonlyArray1<u8>,
+    ) -> PyResult<()> {
+        let each = position
+            .as_slice()?
+            .as_chunks()
+            .0
+            .iter()
+            .zip(heading.as_slice()?)
+            .zip(species.as_slice()?);
+        let bots =
+            each.map(|((&position, &heading), &species)| BotState { position, heading, species });
+        self.with(|state| state.set_bots(bots).map_err(exception))
+    }
+
+    fn set(&self, py: Python, keywords: Keywords) -> PyResult<()> {
+        let kind = self.with(|state| Ok(state.kind()))?;
+        let (mut whole, mut parts) = (Keywords::new(), Vec::new());
+        for (name, value) in keywords {
+            let Some(key) = entries::key_named(kind, &name) else {
+                whole.push((name, value));
+                continue;
+            };
+            let value = toml::Value::from(value);
+            entries::check(kind, &key, &to_text(&value))
+                .map_err(|advice| PyValueError::new_err(invalid(&key, &value, &advice)))?;
+            parts.push((key, value));
+        }
+        let changes = keywords::settings(kind, &state::schema(kind), "set", whole)?;
+        self.detached(py, |state| state.set(changes, &parts))
+    }
+
+    fn advance(&self, py: Python, steps: Plain, show: Py<PyAny>) -> PyResult<()> {
+        let steps = toml::Value::from(steps);
+        let steps = values::whole(steps.clone())
+            .map_err(|advice| PyValueError::new_err(invalid("steps", &steps, &advice)))?;
+        self.with(|state| {
+            let end = after(state, steps).map_err(exception)?;
+            let play = PlaySettings { steps: end, stop: StopRule::Never, kernel: String::new() };
+            let settings = play.unrecorded(state.simulation.setup.seed);
+            py.detach(|| {
+                let progress = Progress::new(&show, steps);
+                let end = state.play(&settings, None, |done| progress.must_stop(done));
+                progress.finish().and(end.map(drop).map_err(exception))
+            })
+        })
+    }
+
+    fn run<'py>(&self, py: Python<'py>, keywords: Keywords, show: Py<PyAny>) -> PyResult<Run<'py>> {
+        self.with(|state| {
+            let schema = Schema::default().with::<PlaySettings>().with::<RecordSettings>();
+            let schema = schema.with::<MeasureSettings>().without(&["seed", "kernel"]);
+            let mut changes = keywords::settings(state.kind(), &schema, "run", keywords)?;
+            if !changes.has("steps") {
+                let left =
+                    state.stored_settings().map_err(exception)?.steps - state.simulation.step;
+                changes.set("steps", left as i64);
+            }
+            // The cadences that were not given follow the length of this run.
+            let mut settings = state.run_settings(&changes).map_err(exception)?;
+            let steps = settings.steps;
+            settings.steps = after(state, steps).map_err(exception)?;
+            if let Some(plan) = settings.measures.as_mut().filter(|_| !changes.has("average-from"))
+            {
+                plan.average_from = settings.steps - steps.div_ceil(2);
+            }
+            record(py, state, [settings; 2], &show)
+        })
+    }
+
+    /// This step alone, as a run that the command can carry on.
+    fn moment<'py>(&self, py: Python<'py>, show: Py<PyAny>) -> PyResult<Run<'py>> {
+        self.with(|state| {
+            let stored = state.stored_settings().map_err(exception)?;
+            record(
+                py,
+                state,
+                [RunSettings { steps: state.simulation.step, ..stored }, stored],
+                &show,
+            )
+        })
+    }
+
+    fn picture(&self, py: Python) -> PyResult<Vec<u8>> {
+        self.detached(py, |state| {
+            picture::png(&state.simulation).map_err(|error| Error::Failed(error.to_string()))
+        })
+    }
+}

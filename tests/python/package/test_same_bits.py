@@ -1,0 +1,182 @@
+"""The Python package against the command."""
+
+import pickle
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import rps_hpc as rps
+import xarray as xr
+from conftest import ROOT, run, stored, summary
+
+CONTACT = {"rule": ["A -> 0 @ 1", "A 0 -> A A @ birth"], "param": {"birth": 3}}
+WORLDS = [
+    *(("grid", {"size": (40, 24), "schedule": own}) for own in ["parallel", "exact"]),
+    ("bots", {"size": 60, "counts": 90}),
+    *(
+        (model, {"size": 24, "schedule": schedule} | own)
+        for model, own in [("ecology", {"exchange": 1}), ("rules", CONTACT)]
+        for schedule in ["parallel", "exact", "ensemble"]
+    ),
+]
+MODELS = [WORLDS[index] for index in [0, 2, 3, 8]]
+MEASURES = "density,unlike,pairs,correlation,clusters"
+
+
+def make(model, **settings):
+    return getattr(rps, model.title())(**settings)
+
+
+def read_csv(path):
+    averages = pd.read_csv(path).filter(regex="^(mean|sd)_")
+    return pd.read_csv(path, converters=dict.fromkeys(averages, float))
+
+
+def flags(settings):
+    words = []
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            value = [f"{name}={own}" for name, own in value.items()]
+        if isinstance(value, tuple):
+            value = "x".join(map(str, value))
+        for own in value if isinstance(value, list) else [value]:
+            words += [f"--{key.replace('_', '-')}", str(own)]
+    return shlex.join(words)
+
+
+@pytest.mark.parametrize("model, settings", WORLDS)
+def test_a_world_its_config_and_its_saved_file_give_the_commands_bits(model, settings):
+    world = make(model, seed=5, **settings)
+    Path("world.toml").write_text(world.config)
+    world.advance(7)
+    world.save("saved.h5")
+    assert summary(0, "info saved.h5")["status"] == "saved"
+    twin = pickle.loads(pickle.dumps(world))
+    for own in [world, twin]:
+        own.advance(13)
+    for words in [
+        f"{model} {flags(settings)} --seed 5 --no-output",
+        f"{model} --config world.toml --no-output",
+        "resume saved.h5",
+    ]:
+        end = summary(0, f"{words} --steps 20 --stop never")
+        assert end["digest"] == world.digest == twin.digest
+        assert end["counts"] == world.counts
+    assert list(stored("saved.h5")["step"]) == list(range(7, 21))
+    assert sorted(path.name for path in Path().iterdir()) == ["saved.h5", "world.toml"]
+
+
+@pytest.mark.parametrize("model, settings", MODELS)
+def test_a_run_is_laid_out_like_the_run_file(model, settings):
+    recording = {"steps": 20, "snapshot_every": 6, "count_every": 3, "measure_every": 4}
+    recording["measure"] = "density" if model == "bots" else MEASURES
+    run(0, f"{model} {flags(settings | recording)} --seed 5 -o run.h5")
+    found = make(model, seed=5, **settings).run(**recording)
+    with rps.open("run.h5") as expected:
+        xr.testing.assert_identical(found, expected)
+        for name, own in expected.variables.items():
+            assert own.dtype.kind in "OU" or found[name].dtype == own.dtype
+
+
+@pytest.mark.parametrize("model, settings", WORLDS)
+def test_a_sweep_gives_the_rows_of_the_csv(model, settings):
+    settings = settings | {"steps": 12, "seed": 3, "runs": 70, "measure": "density"}
+    settings["vary"] = {"counts": [[9, 9, 9], [20, 5, 5]]}
+    vary = "--vary counts=9,9,9/20,5,5"
+    settings.pop("counts", None)
+    if model == "rules":
+        settings["vary"] = {"birth": np.array([1.5, 2]), "size": "8:12:2"}
+        vary = "--vary birth=1.5,2 --vary size=8:12:2"
+        del settings["size"]
+    fixed = {key: own for key, own in settings.items() if key != "vary"}
+    run(0, f"sweep {model} {flags(fixed)} {vary} -o runs.csv")
+    expected = read_csv("runs.csv")
+    assert len(expected) >= 140
+    for found in [rps.sweep(model, threads=3, **settings), rps.open("runs.csv")]:
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
+
+
+@pytest.mark.parametrize("schedule", ["parallel", "ensemble"])
+def test_arrays_count_as_the_files_that_hold_them(schedule):
+    draw = np.random.default_rng(1).integers
+    init, habitat = draw(0, 2, (12, 20)), draw(1, 3, (12, 20))
+    np.save("init.npy", init)
+    np.save("habitat.npy", habitat)
+    settings = CONTACT | {"param": {"birth": "1,4"}, "schedule": schedule, "seed": 2}
+    words = f"rules {flags(settings)} --init init.npy --habitat habitat.npy --steps 9"
+    expected = summary(0, f"{words} --no-output")["digest"]
+    for form in [
+        lambda own: own.tolist(),
+        lambda own: np.asfortranarray(own, ">f4"),
+        lambda own: own.astype("f2").repeat(2, 1)[:, ::2],
+        lambda own: xr.DataArray(own.astype("u8")),
+    ]:
+        world = rps.Rules(init=form(init), habitat=form(habitat), **settings)
+        world.cells = form(init)
+        world.advance(4)
+        world = pickle.loads(pickle.dumps(world))
+        world.save("saved.h5", force=True)
+        world.advance(5)
+        assert world.digest == expected
+    world = rps.Rules(init=Path("init.npy"), habitat="habitat.npy", **settings)
+    assert world.run(9).habitat.values.tolist() == habitat.tolist()
+    assert world.digest == expected
+    run(0, f"sweep {words} --runs 5 -o runs.csv")
+    rows = rps.sweep("rules", init=init, habitat=habitat, steps=9, runs=5, **settings)
+    pd.testing.assert_frame_equal(rows, pd.read_csv("runs.csv"))
+    Path("habitat.npy").unlink()
+    assert summary(0, "resume saved.h5 --steps 9")["digest"] == expected
+
+
+def test_a_matrix_and_bots_may_be_arrays():
+    matrix = np.roll(np.eye(5, dtype="f4"), -1, 1)
+    world = rps.Ecology(size=16, dominance=np.asfortranarray(matrix), seed=1)
+    assert world.config == rps.Ecology(size=16, species=5, seed=1).config
+    bots = rps.Bots(size=50, counts=30, seed=1)
+    rows = np.column_stack([bots.position, bots.bot_species, bots.heading])
+    for init in [rows, pd.DataFrame(rows, columns=["x", "y", "species", "heading"])]:
+        assert rps.Bots(size=50, init=init, seed=1).digest == bots.digest
+
+
+def test_a_changed_world_goes_on_in_the_command_on_any_ranks_and_is_measured():
+    world = rps.Ecology(size=256, exchange=1, seed=1, steps=30, measure="unlike")
+    world.advance(11)
+    world.cells = np.where(world.cells == 1, 0, world.cells)
+    world.set(selection=0.5, mutation=0.01, seed=2)
+    world.save("saved.h5")
+    run(0, "plot saved.h5")
+    record = world.run()
+    assert summary(2, "resume saved.h5")["digest"] == world.digest
+    assert summary(0, "resume saved.h5 --steps 31")["steps"] == 31
+    with rps.open("saved.h5") as file:
+        xr.testing.assert_equal(file.unlike[:-1], record.unlike)
+        assert file.measure_step[0] == 11
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted((ROOT / "tests/fixtures").glob("*/*.h5")),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
+def test_every_released_file_opens_lazily(path):
+    expected = stored(path)
+    with rps.open(path) as file:
+        assert not any(own.variable._in_memory for own in file.data_vars.values())
+        assert file.data_vars
+        for name, own in file.data_vars.items():
+            np.testing.assert_array_equal(own.astype(expected[name].dtype), expected[name])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_sweep_opens_however_it_was_saved(version):
+    path = ROOT / f"tests/fixtures/format-{version}/sweep.csv"
+    expected = read_csv(path)
+    pd.testing.assert_frame_equal(rps.open(path), expected, check_exact=True)
+    for options in [
+        {"sep": ";", "decimal": ",", "encoding": "utf-8-sig"},
+        {"sep": "\t", "encoding": "utf-16", "na_rep": "NA", "lineterminator": "\r\n"},
+    ]:
+        expected.to_csv("saved.csv", **options)
+        pd.testing.assert_frame_equal(rps.open("saved.csv"), expected, check_exact=True)

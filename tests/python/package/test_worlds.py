@@ -1,0 +1,194 @@
+"""What only the Python package does: changes, copies, threads and signals."""
+
+import copy
+import io
+import multiprocessing
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import h5py
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+import rps_hpc as rps
+from conftest import ROOT, run, wait_for
+from PIL import Image
+
+CONTACT = {"rule": ["A -> 0 @ 1", "A 0 -> A A @ birth"], "size": 16, "seed": 1}
+
+
+def test_copies_are_independent_and_damage_spreads_from_one_cell():
+    world = rps.Ecology(size=64, exchange=1, seed=1)
+    world.advance(5)
+    for twin in [world.copy(), copy.copy(world), copy.deepcopy(world)]:
+        cells = twin.cells
+        cells[32, 32] = cells[32, 32] % 3 + 1
+        assert twin.digest == world.digest and type(twin) is rps.Ecology
+        twin.cells = cells
+        assert twin.digest != world.digest and twin.step == 5
+    world.advance(1)
+    twin.advance(1)
+    assert np.abs(np.argwhere(world.cells != twin.cells) - 32).max(initial=0) < 12
+
+
+def test_set_gives_the_bits_of_a_world_that_began_so():
+    for make, before, change, after in [
+        (rps.Rules, {"param": {"birth": 1}}, {"birth": 3}, {"param": {"birth": 3}}),
+        (rps.Rules, {"param": {"birth": 1}}, *[{"param": {"birth": 3}}] * 2),
+        (rps.Ecology, {"exchange": 2}, *[{"mobility": 1e-3}] * 2),
+        (rps.Ecology, {}, {"selection.paper": 2}, {"selection": [1, 2, 1]}),
+        (rps.Ecology, {"species": 5}, {"beats": [1, 3]}, {"species": 5, "beats": "1,3"}),
+        (rps.Bots, {"counts": 9}, {"speed": 2}, {"counts": 9, "speed": 2}),
+    ]:
+        common = CONTACT if make is rps.Rules else {"size": 16, "seed": 1}
+        world, expected = make(**common, **before), make(**common, **after)
+        world.set(**change)
+        assert world.config == expected.config
+        world.advance(5)
+        expected.advance(5)
+        assert world.digest == expected.digest
+
+
+def test_run_obeys_stop_and_advance_does_not():
+    world = rps.Rules(param={"birth": 0.1}, **CONTACT)
+    record = world.run(500)
+    assert record.status == "absorbed" and record.step[-1] == world.step < 100
+    end = world.step
+    world.advance(3)
+    assert world.run(4, stop="never").step.values.tolist() == [*range(end + 3, end + 8)]
+    world.cells = np.ones((16, 16))
+    assert world.run(1, stop="extinction").status == "steps"
+
+
+def test_a_bad_rate_leaves_the_world_before_its_step():
+    world = rps.Rules(rule="A -> 0 @ 3 - t", size=8)
+    with pytest.raises(ValueError, match="3 - t"):
+        world.advance(10)
+    assert world.step == 4
+
+
+def test_bots_can_be_moved_and_converted():
+    world = rps.Bots(size=20, counts=2, seed=1)
+    world.position = np.arange(12).reshape(6, 2)
+    world.heading = np.full(6, -np.pi)
+    world.bot_species = [2] * 6
+    assert world.counts == {"rock": 0, "paper": 6, "scissors": 0}
+    assert world.position[5].tolist() == [10, 11] and world.heading[0] == np.pi
+
+
+def test_a_world_goes_to_another_process():
+    world = rps.Grid(size=32, seed=1)
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context) as pool:
+        record = pool.submit(rps.Grid.run, world, 5).result(60)
+    world.advance(5)
+    assert np.array_equal(record.cells[-1], world.cells)
+
+
+def is_at_work(world):
+    try:
+        return world.step < 0
+    except RuntimeError as error:
+        return "at work" in str(error)
+
+
+def test_two_threads_advance_two_worlds_at_once():
+    # The rate ends each of them, and a call that kept the GIL would be over before it was seen.
+    rule = ["A -> B @ 1", "B -> A @ min(1, 4000 - t)"]
+    worlds = [rps.Rules(rule=rule, size=256, seed=1) for _ in range(2)]
+
+    def play(world):
+        with pytest.raises(ValueError, match="4000"):
+            world.advance(10**9)
+
+    threads = [threading.Thread(target=play, args=[own]) for own in worlds]
+    for thread in threads:
+        thread.start()
+    wait_for(lambda: all(map(is_at_work, worlds)), 10)
+    for thread in threads:
+        thread.join()
+    assert worlds[0].digest == worlds[1].digest
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "world.advance(10**12)",
+        "world.run(10**12, stop='extinction')",
+        "rps.sweep('grid', runs=9, steps=10**12, stop='never')",
+        "rps.sweep('ecology', runs=9, size=9, steps=1e12, stop='never', schedule='ensemble')",
+    ],
+)
+def test_ctrl_c_ends_a_long_call_at_a_whole_step(call):
+    script = f"""
+import os, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import rps_hpc as rps
+world = rps.Ecology(size=256, seed=1)
+twin = world.copy()
+threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    {call}
+except KeyboardInterrupt:
+    twin.advance(world.step)
+    print(twin.digest == world.digest, world.step > 0)
+"""
+    out = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60)
+    assert out == f"True {call.startswith('world')}\n"
+
+
+def test_playing_loads_no_mpi_or_hdf5_and_handles_no_signal():
+    script = """
+import re
+def handled():
+    # Those from 32 up are the C library's own.
+    return int(re.search(r"SigCgt:\\s*(\\w+)", open("/proc/self/status").read())[1], 16) % 2**31
+before = handled()
+import rps_hpc as rps
+rps.Grid(size=9).advance(3)
+print(handled() == before, re.findall("libmpi|libhdf5", open("/proc/self/maps").read()))
+"""
+    out = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60)
+    assert out == "True []\n"
+
+
+def test_a_world_shows_itself():
+    world = rps.Grid(init=[[0, 1], [2, 3]], seed=4)
+    assert repr(world).startswith("<Grid 2x2, seed 4, step 0: {'rock': 1")
+    picture = np.asarray(Image.open(io.BytesIO(world._repr_png_())))
+    assert picture.shape == (512, 512)
+    assert picture[::256, ::256].tolist() == world.cells.tolist()
+
+
+def test_an_unfinished_file_opens_with_its_whole_steps():
+    run(0, "grid --size 8 --steps 4 --stop never --snapshot-every 2 -o run.h5")
+    with h5py.File("run.h5", "a") as file:
+        file["step"].resize([3])
+        file["snapshot_step"].resize([2])
+    with rps.open("run.h5") as file:
+        assert file.counts.step.values.tolist() == [0, 1, 2]
+        assert file.cells.shape == (2, 8, 8)
+
+
+def test_the_public_names_are_few_and_documented():
+    names = [name for name in dir(rps) if not name.startswith("_")]
+    assert names == ["Bots", "Ecology", "Grid", "Rules", "World", "open", "sweep"]
+    for own in (getattr(rps, name) for name in names):
+        members = [getattr(own, name) for name in dir(own) if not name.startswith("_")]
+        assert all(member.__doc__ for member in [own, *members])
+
+
+def test_the_notebook_runs_and_its_last_command_carries_the_study_on():
+    notebook = nbformat.read(ROOT / "examples/tour.ipynb", 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert not any(cell.outputs for cell in code)
+    assert code[0].source in (ROOT / "README.md").read_text()
+    nbclient.NotebookClient(notebook, timeout=120).execute()
+    assert "image/png" in code[0].outputs[-1].data
+    words = re.search(r"rps-hpc (resume .*) --steps", notebook.cells[-1].source)[1]
+    assert run(0, f"{words} --steps 1500").stdout and Path("study.h5").exists()
