@@ -4,9 +4,9 @@ VENV := $(TARGET)/venv
 PYTEST := $(VENV)/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 COMMAND_PYTEST := $(PYTEST) --ignore tests/python/package
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
-VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology rules ensemble mpich) check-install test-neon
+VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology rules ensemble mpich) check-install test-neon test-cluster
 
-.PHONY: $(VALIDATE) build install wheel run play duel test test-slurm test-generator lint validate bench projection pictures paper-figure clean test-tools test-package build-mpich
+.PHONY: $(VALIDATE) build install wheel run play duel test test-slurm test-cluster test-generator lint validate bench projection pictures paper-figure clean test-tools test-package build-mpich
 
 build:
 	@scripts/install-packages.sh build
@@ -38,13 +38,19 @@ test: lint test-package
 	cargo test --locked
 	cargo run --locked --example coexistence > /dev/null
 	$(VENV)/bin/python -B -m mypy.stubtest --mypy-config-file python/pyproject.toml rps_hpc
-	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -n 4 -m "not slow and not slurm"
+	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -n 4 -m "not slow and not slurm and not cluster"
 
 # Every script in jobs/, on a one-node SLURM that is started and stopped for it.
 test-slurm: test-tools
 	@scripts/install-packages.sh slurm
 	cargo test --locked --no-run
 	RPS_HPC=$(TARGET)/debug/rps-hpc tests/slurm.sh $(COMMAND_PYTEST) -n 3 -m slurm
+
+# Jobs on a SLURM of three hosts, which are network namespaces. It needs root.
+test-cluster: test-tools
+	@scripts/install-packages.sh slurm
+	cargo build --locked
+	RPS_HPC=$(TARGET)/debug/rps-hpc RPS_TEST_HOSTS=3 tests/slurm.sh $(COMMAND_PYTEST) -m cluster
 
 lint: test-tools
 	cargo fmt --all --check
@@ -61,7 +67,7 @@ validate: $(VALIDATE)
 
 SLOW_RUST := cargo test --release --locked
 RELEASE_PYTEST := RPS_HPC=$(BINARY) RPS_TEST_TIMEOUT=900 $(COMMAND_PYTEST) -n 3
-DAMAGE := test_kills.py or test_checkpoints or test_disk or test_damage or test_checksums
+DAMAGE := test_kills.py or test_checkpoints or test_disk or test_damage or test_checksums or test_parts
 
 validate-statistics: build
 	$(SLOW_RUST) --test library -- --ignored --show-output --skip ecology --skip rules
@@ -89,7 +95,7 @@ validate-mpich: test-tools build build-mpich
 
 validate-sends: test-tools build
 	RPS_TEST_SYNCHRONOUS_SENDS=1 cargo test --locked --lib --test cli
-	RPS_TEST_SYNCHRONOUS_SENDS=1 $(RELEASE_PYTEST) -m "not slow and not slurm"
+	RPS_TEST_SYNCHRONOUS_SENDS=1 $(RELEASE_PYTEST) -m "not slow and not slurm and not cluster"
 
 # Every slow test that no other part has.
 validate-files: test-tools build

@@ -1,21 +1,37 @@
-/* Counts a rank's point-to-point messages through MPI's profiling interface. At the end it adds a
- * line with the rank, the messages and their bytes to $COUNT_FILE. */
+/* Counts a rank's point-to-point messages through MPI's profiling interface. At the end it adds a line
+ * to $COUNT_FILE: the rank, the messages sent, their bytes, the bytes of the shortest and the longest of a
+ * halo, the bytes received, the bytes written to files, and the peak of its own memory.
+ * With $DELAY_US, whatever it writes to a TCP socket leaves so much later. */
+#define _GNU_SOURCE
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
-static long messages, bytes;
+static long messages, bytes, shortest, longest, received, written;
 
-static void count(int items, MPI_Datatype type) {
+static long size_of(int items, MPI_Datatype type) {
     int size;
     PMPI_Type_size(type, &size);
+    return (long)items * size;
+}
+
+static void count(int items, MPI_Datatype type) {
     messages++;
-    bytes += (long)items * size;
+    bytes += size_of(items, type);
 }
 
 int MPI_Send(const void *data, int items, MPI_Datatype type, int to, int tag, MPI_Comm team) {
     count(items, type);
     return PMPI_Send(data, items, type, to, tag, team);
+}
+
+int MPI_Ssend(const void *data, int items, MPI_Datatype type, int to, int tag, MPI_Comm team) {
+    count(items, type);
+    return PMPI_Ssend(data, items, type, to, tag, team);
 }
 
 int MPI_Isend(const void *data, int items, MPI_Datatype type, int to, int tag, MPI_Comm team,
@@ -27,17 +43,47 @@ int MPI_Isend(const void *data, int items, MPI_Datatype type, int to, int tag, M
 int MPI_Sendrecv(const void *data, int items, MPI_Datatype type, int to, int tag, void *room,
                  int most, MPI_Datatype room_type, int from, int from_tag, MPI_Comm team,
                  MPI_Status *status) {
+    long size = size_of(items, type);
     count(items, type);
+    received += size_of(most, room_type);
+    if (!shortest || size < shortest) shortest = size;
+    if (size > longest) longest = size;
     return PMPI_Sendrecv(data, items, type, to, tag, room, most, room_type, from, from_tag, team,
                          status);
 }
 
+int MPI_Mrecv(void *room, int items, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
+    received += size_of(items, type);
+    return PMPI_Mrecv(room, items, type, message, status);
+}
+
+/* HDF5 and the checkpoints write with one of these two. */
+ssize_t pwrite(int file, const void *data, size_t length, off_t offset) {
+    written += length;
+    return syscall(SYS_pwrite64, file, data, length, offset);
+}
+
+ssize_t pwrite64(int file, const void *data, size_t length, off64_t offset) {
+    return pwrite(file, data, length, offset);
+}
+
+/* Open MPI's TCP transport sends with this. Sleeping would be too coarse. */
+ssize_t writev(int file, const struct iovec *pieces, int number) {
+    const char *delay = getenv("DELAY_US");
+    if (delay)
+        for (double end = PMPI_Wtime() + 1e-6 * atof(delay); PMPI_Wtime() < end;) {}
+    return syscall(SYS_writev, file, pieces, number);
+}
+
 int MPI_Finalize(void) {
     int rank;
+    struct rusage usage;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    getrusage(RUSAGE_SELF, &usage);
     FILE *file = fopen(getenv("COUNT_FILE"), "a");
     if (!file) abort();
-    fprintf(file, "%d %ld %ld\n", rank, messages, bytes);
+    fprintf(file, "%d %ld %ld %ld %ld %ld %ld %ld\n", rank, messages, bytes, shortest, longest, received,
+            written, 1024 * usage.ru_maxrss);
     fclose(file);
     return PMPI_Finalize();
 }

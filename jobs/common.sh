@@ -15,10 +15,17 @@ export SLURM_WAIT=60
 # Plays the run in the array MODEL into FILE, or resumes it there. FLAGS displace either. If it stops
 # early, the job goes back in the queue. The script needs --requeue, and --signal=B:USR1@SECONDS.
 play_to_the_end() {
-    local words=("${MODEL[@]}" --output="$1" -- "${@:2}") file status=0
+    local words=("${MODEL[@]}" --output="$1" -- "${@:2}") file status=0 before
     file=$(output_of "${words[@]}") || return
+    before=$(checkpoint_step "$file")
     launch_and_wait batch "${words[@]}" || status=$?
-    if was_stopped "$status" && [[ $file && ($status = 75 || -e $file.checkpoint) ]]; then requeue; fi
+    if was_stopped "$status" && [[ $file && ($status = 75 || -e $file.checkpoint) ]]; then
+        if [[ $before && $(checkpoint_step "$file") = "$before" ]]; then
+            echo "error: this job has played no step, so it is not requeued; give it more --time" >&2
+        else
+            requeue
+        fi
+    fi
     return "$status"
 }
 
@@ -51,6 +58,12 @@ has_flag() {
 # 75 means stopped early. After passing on a signal, MPICH's launcher may say 0.
 was_stopped() {
     (($1 == 75 || ($1 == 0 && WARNINGS > 0)))
+}
+
+checkpoint_step() {
+    if [[ -e $1.checkpoint ]]; then
+        "$RPS_HPC" info --json -- "$1" 2>/dev/null | grep -o '"checkpoint_step":[0-9]\+' || true
+    fi
 }
 
 checksum_of_rows() {

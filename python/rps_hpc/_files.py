@@ -6,6 +6,7 @@ Those take a second to import, so that waits until one is needed.
 from __future__ import annotations
 
 import io
+import json
 import os
 import tempfile
 from pathlib import Path
@@ -42,7 +43,7 @@ def table(csv: str) -> pandas.DataFrame:
 
     # The parser of some releases of pandas misses a number's last digit.
     rows: pandas.DataFrame = read()
-    if reals := list(rows.select_dtypes("float")):
+    if reals := list(rows.select_dtypes("float").columns):
         rows[reals] = read(usecols=reals, dtype=object).astype(float)
     return rows
 
@@ -104,7 +105,34 @@ def open_hdf5(path: Path, file: Any) -> xarray.Dataset:
         raise ValueError(f"{path} has format version {version}; use a newer rps-hpc")
     # A step is listed after its data has been written, so the lists are read first.
     whole = {name: slice(len(file[name])) for name in SERIES if name in file}
+    if "parts" in file:
+        check_parts(path, file, whole["snapshot_step"].stop)
     run = xarray.open_dataset(path, engine="h5netcdf")
     listed = run.isel(whole)
     listed.set_close(run.close)
     return listed
+
+
+def check_parts(path: Path, file: Any, snapshots: int) -> None:
+    """HDF5 would read a missing part as the fill value, without a word."""
+    import h5py
+
+    name = "cells" if "cells" in file else "position"
+    if not file[name].is_virtual:
+        return
+    for span in json.loads(file["parts/catalogue"][()].tobytes())["spans"]:
+        count = snapshots if span["count"] is None else span["count"]
+        snapshots -= count
+        for number, relative in enumerate(span["files"] if count > 0 else []):
+            part_path = path.resolve().parent / relative
+            try:
+                with h5py.File(part_path) as part:
+                    identity = part.attrs["set_id"], part.attrs["part"]
+                    is_whole = len(part[name]) >= span["first"] + count
+            except (OSError, KeyError):
+                identity, is_whole = (None, None), False
+            if identity != (span["id"], number) or not is_whole:
+                raise ValueError(
+                    f"{path}: its part {part_path} is missing, short or of another "
+                    "run; put the right one back"
+                )

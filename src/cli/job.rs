@@ -11,8 +11,8 @@ use crate::measure::{Averages, Layout};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
 use crate::run::{Observer, OnState, Recorder, RunState, Triggers};
-use crate::settings::RunSettings;
-use crate::store::{StoredRun, Writer};
+use crate::settings::{RunSettings, Writers};
+use crate::store::{Cut, RunPaths, StoredRun, Writer};
 use crate::view::terminal::{Channel, notice, warn};
 use crate::view::{Progress, Watch};
 use crate::world::Model;
@@ -68,13 +68,14 @@ impl<'a> Job<'a> {
         world.agree(result).map(|status| world.broadcast(status))
     }
 
-    /// Records the run with the writer that the root gets from `open`.
+    /// Records the run with the writer that the root gets from `open`. A `model` with its writers puts it in parts.
     ///
     /// # Collective
     pub fn recorder<'comm>(
         &'comm self,
         comm: &'comm Comm,
-        open: impl FnOnce() -> Result<Writer>,
+        in_parts: Option<(&dyn Model, Writers)>,
+        open: impl FnOnce(Option<&Cut>) -> Result<Writer>,
     ) -> Result<Recorder<'comm>> {
         let check = |writer: &Writer| {
             if !writer.keeps_other_jobs_out() {
@@ -82,7 +83,18 @@ impl<'a> Job<'a> {
             }
         };
         let interrupt = self.process.interrupt.clone();
-        Recorder::new(|| open().inspect(check), self.description, self.settings, interrupt, comm)
+        let cut = in_parts.map(|(model, writers)| {
+            Cut::new(writers, self.description.world, model.snapshot(), comm)
+        });
+        let cut = cut.zip(self.output.map(RunPaths::of));
+        Recorder::new(
+            |cut| open(cut).inspect(check),
+            cut,
+            self.description,
+            self.settings,
+            interrupt,
+            comm,
+        )
     }
 
     /// # Collective

@@ -117,7 +117,9 @@ fn dispatch(matches: &ArgMatches) -> Result<u8, clap::Error> {
     let (name, flags) = matches.subcommand().expect("a command is required");
     if let Some(kind) = Kind::named(name) {
         let settings = |world: &Comm| spatial::with_config(kind, flags::given(flags), world);
-        return Ok(as_job(|process, world| spatial::play(kind, &settings(world)?, process, world)));
+        return Ok(as_job(|process, world| {
+            spatial::play(kind, &settings(world)?, false, process, world)
+        }));
     }
     if name == "sweep" {
         let request = sweep::Request::new(flags)?;

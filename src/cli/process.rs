@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 use signal_hook::{flag, low_level};
 
 use super::messages::{report, status};
@@ -92,11 +92,23 @@ pub fn abort(message: &str) -> ! {
 /// A signal only raises the flag.
 pub fn interrupt_on_signals() -> Interrupt {
     let interrupt = Interrupt::default();
-    for signal in [SIGINT, SIGTERM, SIGUSR1] {
+    let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+    for signal in [SIGINT, SIGTERM, SIGUSR1].into_iter().chain(hangup) {
         flag::register(signal, interrupt.flag()).expect("the signal can be caught");
     }
     die_of_a_second_ctrl_c();
     interrupt
+}
+
+/// As SIGHUP is under `nohup`.
+#[allow(unsafe_code)]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: the struct is plain numbers, and without a new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// A way out of a long set-up or step. Signals that come close together count as one, since

@@ -16,7 +16,7 @@ use crate::models::{Description, Kernel, LOOK_AHEAD};
 use crate::parallel::Comm;
 use crate::run::{RunState, Stop};
 use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
-use crate::store::{Recovery, Restored, RunPaths, Source};
+use crate::store::{self, Recovery, Restored, RunPaths, Source};
 use crate::text;
 use crate::view::terminal::{Channel, notice, warn};
 
@@ -64,6 +64,14 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
     let stop = if given.has("stop") { play.stop } else { stored.stop };
     let (scenario, settings) = (&*scenario, RunSettings { steps, stop, ..stored });
     let description = &scenario.describe();
+    let writers =
+        recovery.writers().map(|own| options.writers.unwrap_or(own)).or(options.several_writers());
+    if writers.is_some() && header.format_version < 2 {
+        refuse!("{name} has format version 1, which has no parts; leave `writers` out");
+    }
+    if writers.is_some() || world.has_several_nodes() {
+        store::check_shared(&RunPaths::of(name), world)?;
+    }
     recovery.check_integrity(description, settings.count_every, world)?;
 
     let mut nothing_to_do = None;
@@ -104,8 +112,8 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
             scenario.check_steps(restored.step + 1..=steps, LOOK_AHEAD)?;
             let (config, habitat) =
                 (settings.config(&config).to_string(), habitat.as_ref().map(|own| own as _));
-            let recorder = job.recorder(comm, || {
-                recovery.reopen(&restored, config, description, habitat, &warn)
+            let recorder = job.recorder(comm, Some(&*restored.model).zip(writers), |cut| {
+                recovery.reopen(&restored, config, description, habitat, cut, &warn)
             })?;
             job.announce(comm, &origin(&restored, description));
             Some(recorder)

@@ -94,10 +94,16 @@ pub fn check_sources(given: &Settings, output: &str) -> Result<()> {
     Ok(())
 }
 
-/// Plays a model from its start, and returns the exit status.
+/// Plays a model from its start, and returns the exit status. A job that `may_be_requeued` counts on a resume.
 ///
 /// # Collective
-pub fn play(kind: Kind, given: &Settings, process: &Process, world: &Comm) -> Result<u8> {
+pub fn play(
+    kind: Kind,
+    given: &Settings,
+    may_be_requeued: bool,
+    process: &Process,
+    world: &Comm,
+) -> Result<u8> {
     let began = Instant::now();
     let (options, OutputSettings { output, no_output, force }) =
         (&given.fill::<JobSettings>()?, given.fill()?);
@@ -111,16 +117,32 @@ pub fn play(kind: Kind, given: &Settings, process: &Process, world: &Comm) -> Re
     let output = output.unwrap_or_else(|| format!("{}-{}.h5", description.name, settings.seed));
     let output = (!no_output).then_some(&*output);
     world.on_root(|| output.map_or(Ok(()), |output| check_sources(given, output)))?;
+    let writers = options.several_writers().filter(|_| output.is_some());
+    if let Some(name) = output.filter(|_| writers.is_some() || world.has_several_nodes()) {
+        // One writer can do without, but a resume on the same nodes cannot.
+        match store::check_shared(&RunPaths::of(name), world) {
+            Err(refusal) if writers.is_some() || may_be_requeued => return Err(refusal),
+            Err(cause) if world.is_root() => {
+                warn(&format!("{cause}, or it cannot be resumed on these"))
+            }
+            _ => {}
+        }
+    }
     let job = Job { scenario, description, settings, output, options, process, began, world };
     job.run(|job, comm| {
         // A start that can still fail comes before the run file, so that a refusal leaves nothing.
         let start = || files.start(scenario, settings.seed, comm);
-        let loaded = (files.init.is_some() || files.habitat.is_some()).then(start).transpose()?;
+        // So does one whose tiles decide the parts.
+        let is_first = files.init.is_some() || files.habitat.is_some() || writers.is_some();
+        let loaded = is_first.then(start).transpose()?;
         let header = Header::new(description.name, settings.seed, &settings.config(&config));
         let habitat = files.habitat.as_ref().map(|own| own as _);
-        let create =
-            |name| store::create(&RunPaths::of(name), force, &header, description, habitat, &warn);
-        let recorder = output.map(|name| job.recorder(comm, || create(name))).transpose()?;
+        let record = |name| {
+            job.recorder(comm, loaded.as_deref().zip(writers), |cut| {
+                store::create(&RunPaths::of(name), force, &header, description, habitat, cut, &warn)
+            })
+        };
+        let recorder = output.map(record).transpose()?;
         job.announce(comm, &files.init.as_ref().map_or_else(String::new, |init| init.origin()));
         if comm.is_root() {
             files.notes().for_each(|note| notice(&note));

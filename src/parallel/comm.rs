@@ -82,6 +82,10 @@ impl Comm {
         self.transport().map_or_else(Comm::single, |own| Comm::new(own.split_shared()))
     }
 
+    pub fn has_several_nodes(&self) -> bool {
+        self.split_by_node().size < self.size
+    }
+
     /// Replaces each value by its sum over the ranks, which must not overflow.
     pub fn all_reduce(&self, values: &mut [u64]) {
         self.timed(|transport| transport.all_reduce_sum(values));

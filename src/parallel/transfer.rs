@@ -74,6 +74,11 @@ impl Comm {
         all
     }
 
+    /// The world rank of the root of a `part` of this communicator.
+    pub fn root_of(&self, part: &Comm) -> usize {
+        part.broadcast(self.rank())
+    }
+
     /// To a rank that waits in [`Comm::receive_from_root`]. An empty message is the last.
     pub fn send_from_root(&self, rank: usize, bytes: &[u8]) {
         let transport = self.transport().expect("there is another rank");

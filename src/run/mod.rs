@@ -59,10 +59,15 @@ pub fn run(
         let places = scenario.describe().world.places() as u64;
         (plan, TileCounter::new(plan.needs(), scenario.bonds(), places, model.snapshot(), comm))
     });
+    let mut is_signalled = || {
+        let mut ranks = [triggers.is_signalled().into()];
+        comm.all_reduce(&mut ranks);
+        ranks[0] > 0
+    };
     loop {
         let (began, exchanged) = (Instant::now(), comm.exchange_time());
-        if step > first {
-            model.advance(step);
+        if step > first && !model.advance_unless(step, &mut is_signalled) {
+            (step, state.is_repeated) = (step - 1, true);
         }
         model.count(&mut sums[..species]);
         sums[species] = observed.is_err().into();

@@ -8,7 +8,7 @@ use crate::measure::Every;
 use crate::models::Description;
 use crate::parallel::Comm;
 use crate::settings::RunSettings;
-use crate::store::Writer;
+use crate::store::{Band, Cut, RunPaths, Writer};
 use crate::world::Model;
 
 /// A flush costs more than a small world's step, so rows of counts are buffered for this long.
@@ -20,6 +20,8 @@ pub struct Recorder<'a> {
     settings: RunSettings,
     /// The root's alone, until it is closed or has failed.
     writer: Option<Writer>,
+    /// On all ranks, if there are several writers.
+    band: Option<Band>,
     /// The steps of the last row, snapshot and measures that a resumed file came with.
     inherited: [Option<u64>; 3],
     flushed: Instant,
@@ -29,28 +31,35 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    /// Takes the root's `writer`, or tells all ranks why it has none.
+    /// Takes the root's `writer`, or tells all ranks why it has none. With a `cut`, the run at those paths is in parts.
     ///
     /// # Collective
     pub fn new(
-        writer: impl FnOnce() -> Result<Writer>,
+        writer: impl FnOnce(Option<&Cut>) -> Result<Writer>,
+        cut: Option<(Cut, RunPaths)>,
         description: &'a Description,
         settings: RunSettings,
         interrupt: Interrupt,
         comm: &'a Comm,
     ) -> Result<Self> {
         let opened = comm.is_root().then(|| {
-            let mut writer = writer()?;
-            Ok(((writer.last_steps()?, writer.has_stale_checkpoint), writer))
+            let mut writer = writer(cut.as_ref().map(|own| &own.0))?;
+            Ok(((writer.last_steps()?, writer.has_stale_checkpoint, writer.parts.clone()), writer))
         });
         let (inherited, writer) = comm.agree(opened.transpose())?.unzip();
-        let (inherited, has_stale_checkpoint) = comm.broadcast(inherited.unwrap_or_default());
+        let (inherited, has_stale_checkpoint, parts) =
+            comm.broadcast(inherited.unwrap_or_default());
+        let band = cut
+            .zip(parts)
+            .map(|((cut, paths), parts)| Band::open(cut, &paths, parts, description, comm));
+        let band = band.transpose()?;
         let flushed = Instant::now();
         Ok(Self {
             comm,
             description,
             settings,
             writer,
+            band,
             inherited,
             flushed,
             has_stale_checkpoint,
@@ -59,8 +68,11 @@ impl<'a> Recorder<'a> {
     }
 
     /// Does something with the writer, if this rank has it, and lets go of one that fails.
-    fn write(&mut self, write: impl FnOnce(Option<&mut Writer>) -> Result<()>) -> Result<()> {
-        write(self.writer.as_mut()).inspect_err(|_| self.writer = None)
+    fn write(
+        &mut self,
+        write: impl FnOnce(Option<&mut Writer>, Option<&mut Band>) -> Result<()>,
+    ) -> Result<()> {
+        write(self.writer.as_mut(), self.band.as_mut()).inspect_err(|_| self.writer = None)
     }
 
     fn note_rows(&mut self, state: &RunState) -> Result<()> {
@@ -68,7 +80,7 @@ impl<'a> Recorder<'a> {
         let is_new = self.inherited[0] != Some(state.step);
         let is_wanted = self.settings.measures.is_some() && self.inherited[2] != Some(state.step);
         let measured = state.measured.as_ref().filter(|_| is_wanted);
-        self.write(|writer| {
+        self.write(|writer, _| {
             let Some(writer) = writer else { return Ok(()) };
             measured.iter().for_each(|values| writer.push_measures(state.step, values));
             if is_due && is_new {
@@ -85,12 +97,16 @@ impl<'a> Recorder<'a> {
 
     fn close_or_flush(&mut self, state: &RunState) -> Result<()> {
         if let Some(stop) = state.stop {
+            self.band
+                .take()
+                .map_or(Ok(()), |own| own.close(self.comm))
+                .inspect_err(|_| self.writer = None)?;
             let winner = state.winner().map(|index| &*self.description.species[index].name);
             let close = |writer: Writer| writer.close(stop.name(), winner, !stop.is_interruption());
             return self.writer.take().map_or(Ok(()), close);
         }
         if self.writer.is_some() && self.flushed.elapsed() >= FLUSH_INTERVAL {
-            self.write(|writer| writer.map_or(Ok(()), Writer::flush))?;
+            self.write(|writer, _| writer.map_or(Ok(()), Writer::flush))?;
             self.flushed = Instant::now();
         }
         if self.writer.as_ref().is_some_and(Writer::must_stop) {
@@ -105,15 +121,15 @@ impl Observer for Recorder<'_> {
         let (description, comm, step) = (self.description, self.comm, state.step);
         let mut result = self.note_rows(state);
         if state.is_due(self.settings.snapshot_every) && self.inherited[1] != Some(step) {
-            result = result.and(self.write(|writer| {
-                Writer::store_snapshot(writer, step, model.snapshot(), description, comm)
+            result = result.and(self.write(|writer, band| {
+                Writer::store_snapshot(writer, band, step, model.snapshot(), description, comm)
             }));
             self.flushed = Instant::now();
         }
         if state.needs_checkpoint | std::mem::take(&mut self.has_stale_checkpoint) {
             let moment = (step, state.first_extinction);
-            result = result.and(self.write(|writer| {
-                Writer::store_checkpoint(writer, moment, model.snapshot(), description, comm)
+            result = result.and(self.write(|writer, band| {
+                Writer::store_checkpoint(writer, band, moment, model.snapshot(), description, comm)
             }));
         }
         result.and(self.close_or_flush(state))

@@ -48,6 +48,8 @@ pub struct RunState {
     /// Set after the last step only.
     pub stop: Option<Stop>,
     pub needs_checkpoint: bool,
+    /// Whether observers have seen this step before: the next was begun, and undone for a signal.
+    pub is_repeated: bool,
     /// A row of the measures, if they were due at this step.
     pub measured: Option<Vec<f64>>,
 }
@@ -101,7 +103,7 @@ impl RunState {
 
     /// Whether something kept `every` so many steps, and at both ends of the run, is due.
     pub fn is_due(&self, every: Every) -> bool {
-        every.has(self.step) || self.is_finished()
+        !self.is_repeated && (every.has(self.step) || self.is_finished())
     }
 
     /// Whether it has ended by its own settings.

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serializer};
 use toml::Value;
 
-use super::{Cadence, Density, measures, named_values, times, values};
+use super::{Cadence, Density, Writers, measures, named_values, times, values, writers};
 use crate::measure::{Every, Measures};
 use crate::models::Neighbours;
 use crate::models::rules::Values;
@@ -64,6 +64,7 @@ fields! {
     times::seconds -> Duration;
     times::duration -> Duration;
     times::cadence -> Cadence;
+    writers::writers -> Writers;
 }
 
 pub fn between<'de, D: Deserializer<'de>, T: Field<u64>, const LEAST: u64, const MOST: u64>(

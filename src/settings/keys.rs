@@ -7,7 +7,7 @@ pub const INIT_KEYS: [&str; 3] = ["init", "init-step", "init-checksum"];
 pub const HABITAT_KEYS: [&str; 2] = ["habitat", "habitat-checksum"];
 
 /// The keys of a run or a sweep that are no model's.
-pub const JOB_KEYS: [&str; 17] = [
+pub const JOB_KEYS: [&str; 18] = [
     "seed",
     "runs",
     "vary",
@@ -20,6 +20,7 @@ pub const JOB_KEYS: [&str; 17] = [
     "snapshot-every",
     "count-every",
     "checkpoint-every",
+    "writers",
     "time-limit",
     "watch",
     "delay",

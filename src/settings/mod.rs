@@ -22,6 +22,7 @@ mod schema;
 mod table;
 pub mod times;
 pub mod values;
+mod writers;
 
 pub use self::any_model::{Parameters, Resolved};
 pub use self::bots::BotsParameters;
@@ -40,3 +41,4 @@ pub use self::schema::{Schema, nearest, plain_key};
 pub use self::table::{CONFLICTS, Settings, displaces, invalid};
 pub use self::times::Cadence;
 pub use self::values::to_text;
+pub use self::writers::Writers;

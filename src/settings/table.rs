@@ -12,7 +12,7 @@ use crate::models::Kind;
 use crate::text::{printable, shortened};
 
 /// Keys that one source may not give together.
-pub const CONFLICTS: [[&str; 2]; 7] = [
+pub const CONFLICTS: [[&str; 2]; 8] = [
     ["counts", "density"],
     ["density", "init"],
     ["start", "init"],
@@ -20,6 +20,7 @@ pub const CONFLICTS: [[&str; 2]; 7] = [
     ["beats", "dominance"],
     ["no-output", "output"],
     ["no-output", "checkpoint-every"],
+    ["no-output", "writers"],
 ];
 
 /// Further keys that set the same thing, but that may stand together if they agree.

@@ -71,3 +71,10 @@ pub fn cause(error: &hdf5::Error) -> String {
     });
     from_system.map_or_else(|| error.to_string(), str::to_owned)
 }
+
+pub fn failure(name: &str, cause: &str) -> Error {
+    Error::Failed(format!(
+        "cannot write {name}: {cause}; once the disk has room and can be written, \
+         resume carries the run on"
+    ))
+}

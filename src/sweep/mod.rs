@@ -1,4 +1,4 @@
-//! Many runs as one job: a task farm. The root's `scheduler` hands one run at a time to each
+//! Many runs as one job: a task farm. The root's `scheduler` hands batches of runs to each
 //! `worker`, and saves the rows that come back. `docs/sweeps.md` defines the files.
 
 mod design;

@@ -1,7 +1,9 @@
-//! The sweep's scheduler, on the root: it sends each worker a run's number, or the first of an ensemble's, and the next when the
-//! result comes back. It polls for results between the steps of runs of its own.
+//! The sweep's scheduler, on the root: it sends each worker a batch of tasks, and the next when their
+//! results have come back. It polls for results between the steps of runs of its own.
+//!
+//! A worker waits for the root once a batch. So batches grow until that is a small part of their time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use super::files::writer::ResultsWriter;
@@ -17,6 +19,18 @@ use crate::view::ProgressBar;
 const POLL_INTERVAL: Duration = Duration::from_micros(4);
 const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
+/// A batch should last this long, and so many times as long as its worker may then have to wait.
+const BATCH_TIME: Duration = Duration::from_millis(50);
+const BATCH_IN_WAITS: u32 = 50;
+const LARGEST_BATCH: usize = 4096;
+
+/// What a worker was last sent.
+struct Batch {
+    tasks: usize,
+    unreported: usize,
+    sent: Instant,
+}
+
 pub struct Scheduler<'a> {
     writer: &'a mut ResultsWriter,
     mailbox: Mailbox<'a>,
@@ -28,7 +42,10 @@ pub struct Scheduler<'a> {
     /// The first ranks of the other groups that have not been told to stop.
     workers: BTreeSet<usize>,
     stop_messages: Vec<PendingSend>,
-    awaited: usize,
+    /// Of the workers that have yet to report all of theirs.
+    awaited: HashMap<usize, Batch>,
+    /// The longest of the latest times between two polls.
+    longest_gap: Duration,
     polled: Instant,
     checked: Instant,
     stop: Option<Stop>,
@@ -51,23 +68,20 @@ impl<'a> Scheduler<'a> {
             turn: 0,
             workers: workers.collect(),
             stop_messages: Vec::new(),
-            awaited: 0,
+            awaited: HashMap::new(),
+            longest_gap: Duration::ZERO,
             polled: Instant::now(),
             checked: Instant::now(),
             stop: None,
         };
-        scheduler.workers.clone().into_iter().for_each(|worker| scheduler.assign(worker));
+        scheduler.workers.clone().into_iter().for_each(|worker| scheduler.assign(worker, 1));
         scheduler
     }
 
     /// Waits for the other groups' last runs. Returns why the sweep is unfinished, if it is.
     pub fn close(mut self) -> Result<Option<Stop>> {
-        while self.awaited > 0 {
-            let awaited = self.awaited;
-            Mailbox::wait_for(|| {
-                self.poll();
-                (self.awaited < awaited).then_some(())
-            });
+        while !self.awaited.is_empty() {
+            Mailbox::wait_for(|| self.take_reports().then_some(()));
         }
         self.stop_messages.into_iter().for_each(|wait| wait());
         self.writer.close()?;
@@ -77,14 +91,53 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The `worker` is waiting for a task, so a blocking send is safe.
-    fn assign(&mut self, worker: usize) {
-        match self.next() {
-            Some((run, known)) => {
-                self.awaited += 1;
-                self.mailbox.send(worker, &[run as u64, known]);
+    fn assign(&mut self, worker: usize, tasks: usize) {
+        let batch = std::iter::from_fn(|| self.next()).take(tasks);
+        let words = Vec::from_iter(batch.flat_map(|(run, known)| [run as u64, known]));
+        let tasks @ 1.. = words.len() / 2 else { return self.send_stop(worker) };
+        self.awaited.insert(worker, Batch { tasks, unreported: tasks, sent: Instant::now() });
+        self.mailbox.send(worker, &words);
+    }
+
+    /// Towards the end batches shrink, so that the workers finish together.
+    fn tasks_after(&self, last: &Batch) -> usize {
+        let wanted = BATCH_TIME.max(self.longest_gap * BATCH_IN_WAITS);
+        let growth = wanted.div_duration_f64(last.sent.elapsed()).min(2.0);
+        let results = &self.writer.results;
+        let at_once = results.summary.at_once[self.turn % results.summary.at_once.len()] as usize;
+        let unsent = self.writer.sidecar.design.total() - self.turn.max(results.done);
+        let share = unsent / at_once / (4 * (self.workers.len() + 1));
+        ((last.tasks as f64 * growth) as usize).min(share).clamp(1, LARGEST_BATCH)
+    }
+
+    /// Returns whether there were any.
+    fn take_reports(&mut self) -> bool {
+        let now = Instant::now();
+        self.longest_gap = (now - self.polled).max(self.longest_gap.mul_f64(0.99));
+        // Only so many, or the root's own run might never get a step.
+        let (most, mut taken) = (64 * self.awaited.len(), 0);
+        while taken < most
+            && let Some((worker, words)) = self.mailbox.try_receive()
+        {
+            taken += 1;
+            let (ends, sums) = words[2..].split_at(words[1] as usize);
+            let mut batch = self.awaited.remove(&worker).expect("it was sent a batch");
+            batch.unreported -= 1;
+            match batch.unreported {
+                // It was cut short, and drops the rest.
+                _ if ends.is_empty() => {}
+                0 => self.assign(worker, self.tasks_after(&batch)),
+                _ => drop(self.awaited.insert(worker, batch)),
             }
-            None => self.send_stop(worker),
+            let report = Report { ends: ends.to_vec(), sums: bytemuck::cast_slice(sums).to_vec() };
+            self.report(words[0] as usize, report);
         }
+        if now - self.checked >= CHECK_INTERVAL {
+            self.checked = now;
+            self.check_and_show_progress();
+        }
+        self.polled = Instant::now();
+        taken > 0
     }
 
     /// Without blocking, since the `worker` may itself be blocked in sending its report.
@@ -146,27 +199,8 @@ impl TaskSource for Scheduler<'_> {
     }
 
     fn poll(&mut self) {
-        let now = Instant::now();
-        if now - self.polled < POLL_INTERVAL {
-            return;
-        }
-        self.polled = now;
-        // No more than one from each, or the root's own run might never get a step.
-        for _ in 0..self.awaited {
-            let Some((worker, words)) = self.mailbox.try_receive() else { break };
-            self.awaited -= 1;
-            let (ends, sums) = words[2..].split_at(words[1] as usize);
-            if !ends.is_empty() {
-                self.assign(worker);
-            }
-            self.report(
-                words[0] as usize,
-                Report { ends: ends.to_vec(), sums: bytemuck::cast_slice(sums).to_vec() },
-            );
-        }
-        if now - self.checked >= CHECK_INTERVAL {
-            self.checked = now;
-            self.check_and_show_progress();
+        if self.polled.elapsed() >= POLL_INTERVAL {
+            self.take_reports();
         }
     }
 

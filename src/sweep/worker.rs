@@ -1,6 +1,6 @@
 //! A sweep's worker: a group of ranks that plays the runs that the scheduler assigns to it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use ndarray::ArrayView2;
@@ -150,24 +150,35 @@ pub fn play(
 /// How often a worker polls whether the sweep has been stopped.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// It answers each run that it is sent with one report. An empty message tells it to stop.
+/// It answers each task that it is sent with one report, up to one that is cut short. An empty message tells it to stop.
 pub struct Worker<'a> {
     mailbox: Mailbox<'a>,
     interrupt: &'a Interrupt,
     polled: Instant,
     is_stopped: bool,
+    batch: VecDeque<(usize, u64)>,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(world: &'a Comm, interrupt: &'a Interrupt) -> Self {
-        Self { mailbox: Mailbox(world), interrupt, polled: Instant::now(), is_stopped: false }
+        Self {
+            mailbox: Mailbox(world),
+            interrupt,
+            polled: Instant::now(),
+            is_stopped: false,
+            batch: VecDeque::new(),
+        }
     }
 }
 
 impl TaskSource for Worker<'_> {
     fn next(&mut self) -> Option<(usize, u64)> {
-        let task = (!self.is_stopped).then(|| Mailbox::wait_for(|| self.mailbox.try_receive()))?;
-        task.1.first_chunk().map(|&[run, known]| (run as usize, known))
+        if self.batch.is_empty() && !self.is_stopped {
+            let (_, words) = Mailbox::wait_for(|| self.mailbox.try_receive());
+            self.batch
+                .extend(words.as_chunks().0.iter().map(|&[run, known]| (run as usize, known)));
+        }
+        self.batch.pop_front()
     }
 
     fn poll(&mut self) {
@@ -181,6 +192,9 @@ impl TaskSource for Worker<'_> {
     }
 
     fn report(&mut self, run: usize, Report { ends, sums }: Report) {
+        if ends.is_empty() {
+            self.batch.clear();
+        }
         let head = [run as u64, ends.len() as u64];
         self.mailbox.send(0, &[&head[..], &ends, bytemuck::cast_slice(&sums)].concat());
     }

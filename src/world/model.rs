@@ -13,6 +13,15 @@ pub(crate) trait Model: DynClone + Send {
     /// # Collective
     fn advance(&mut self, step: u64);
 
+    /// The same, but a long step asks `must_stop` now and then, at the same points on all ranks. If that
+    /// says so, the step is undone and this returns false.
+    ///
+    /// # Collective
+    fn advance_unless(&mut self, step: u64, _must_stop: &mut dyn FnMut() -> bool) -> bool {
+        self.advance(step);
+        true
+    }
+
     /// Writes how many of each species this rank owns.
     fn count(&self, counts: &mut [u64]);
 

@@ -17,7 +17,7 @@ const LATTICES: [&str; 2] = ["--size 770x450", "--size 701x449 --boundary walls"
 fn the_note_on_long_generations_spells_its_flag() {
     let command = "ecology --size 8 --exchange 1e9 --generations 0 --no-output";
     let job = Folder::new().run(NO_LAUNCHER, command).succeeded();
-    assert!(job.stderr.contains("a signal or --time-limit waits"), "{}", job.stderr);
+    assert!(job.stderr.contains("--time-limit waits"), "{}", job.stderr);
 }
 
 /// Compares the launches that `wanted` accepts, by the indices of their world, ranks and kernel,

@@ -75,6 +75,25 @@ def test_a_full_disk_ends_the_job_and_resume_finishes_it(ranks, size, victim, di
     assert_same(stored(disk.copy()), alone)
 
 
+@pytest.mark.parametrize("stride", [40, pytest.param(3, marks=pytest.mark.slow)])
+def test_no_size_of_disk_loses_a_snapshot_in_parts(stride, disk):
+    game = "grid --size 256x512 --seed 1 --steps 12 --snapshot-every 1"
+    summary(0, f"{game} -o alone.h5")
+    causes = set()
+    for pages in range(40, 150, stride):
+        disk.remount(f"size={4 * pages}k")
+        words = f"{game} --writers 2 --checkpoint-every 2 -o disk/run.h5"
+        assert_fails(job := disk.run(2, words, 1), "No space left")
+        causes.add(job.stderr.split("cannot write disk/")[1][:14])
+        disk.remount("size=16m")
+        assert "warning" not in disk.run(0, "resume disk/run.h5").stderr
+        disk.run(0, "export disk/run.h5 --force -o copy.h5")
+        assert_same(stored("copy.h5"), stored("alone.h5"))
+        shutil.rmtree(disk.outside / "run.h5.parts")
+        (disk.outside / "run.h5").unlink()
+    assert any("parts" in own for own in causes)
+
+
 @pytest.mark.parametrize("stride", [9, pytest.param(1, marks=pytest.mark.slow)])
 def test_no_size_of_disk_loses_a_snapshot(stride, disk):
     # Here the index takes more room than the snapshots, so it is often the one to find none.

@@ -1,5 +1,6 @@
 """Large worlds: the memory of each rank, and counts beyond 32 bits."""
 
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import run, summary
+from conftest import ROOT, run, summary
 
 NOTE_PEAK_MEMORY = """
 import os, subprocess, sys
@@ -52,7 +53,9 @@ def on_two_ranks(arguments):
     return result, max(peaks)
 
 
-@pytest.mark.parametrize("size", ["18257", "3e8x1 --boundary periodic"])
+@pytest.mark.parametrize(
+    "size", ["18257", pytest.param("3e8x1 --boundary periodic", marks=pytest.mark.slow)]
+)
 def test_two_ranks_play_ten_million_bots_in_little_memory(size):
     flags = f"--size {size} --counts 3333334 --steps 2 --snapshot-every 0 -o run.h5"
     _, peak = on_two_ranks(f"bots {flags}")
@@ -84,3 +87,43 @@ def test_two_ranks_play_a_large_grid_in_little_memory(side):
                 found += [np.count_nonzero(rows == species) for species in (1, 2, 3)]
             assert found.tolist() == expected.tolist()
     Path("grid-1.h5").unlink()
+
+
+def counted(ranks, arguments):
+    """For each rank, the columns of benches/count_mpi.c."""
+    source = ROOT / "benches/count_mpi.c"
+    subprocess.check_call(["mpicc", "-shared", "-fPIC", source, "-o", "count.so"])
+    Path("counts").write_text("")
+    wrapper = ["env", f"LD_PRELOAD={Path('count.so').resolve()}", "COUNT_FILE=counts"]
+    summary(ranks, arguments, wrapper)
+    table = np.array(sorted(np.loadtxt("counts", int).tolist()))
+    names = "rank messages sent shortest longest received written memory"
+    return dict(zip(names.split(), table.T, strict=True))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["grid", "ecology --exchange 1", "bots"])
+def test_no_rank_takes_more_when_the_ranks_grow_with_the_world(model):
+    most = []
+    for ranks, side in [(4, 4096), (16, 8192), (64, 16384)]:
+        flags = f"--size {side} --boundary periodic --steps 2 --snapshot-every 1"
+        flags += f" --counts {side * side // 100}" * (model == "bots")
+        flags += f" --checkpoint-every 1 --writers {ranks // 4} --force -o run.h5"
+        counts = counted(ranks, f"{model} {flags}")
+        assert not counts["written"][counts["rank"] % 4 > 0].any()
+        names = ["sent", "received", "written", "memory"]
+        most.append(np.array([counts[name].max() for name in names]))
+        print(model, ranks, dict(zip(names, (most[-1] / 1e6).round(1), strict=True)))
+    # A bot reaches the rank that encodes it in one hop on 4 ranks, and in up to two on 64. A lattice's
+    # tiles on 4 ranks have only two neighbours. One writer would take 16 times as much.
+    assert (most[2] <= most[0] * [2.5, 2.5, 1.1, 1.5]).all()
+    assert (most[2] <= most[1] * 1.4).all()
+
+
+@pytest.mark.slow
+def test_the_workers_of_a_sweep_seldom_wait_for_the_root():
+    counts = counted(64, "sweep --runs 100000 --seed 1 -o runs.csv grid --size 15")
+    # A worker waits once for each message of the root.
+    waits, runs = counts["messages"][0], counts["messages"][1:].sum()
+    print(f"{waits} batches for the workers' {runs} runs")
+    assert runs > 80_000 and waits < runs / 20

@@ -10,50 +10,16 @@ from pathlib import Path
 
 import pytest
 from conftest import BINARY, ROOT, assert_same, stored, summary, wait_for
+from sbatch import LAUNCHERS, field, finish, log, set_site, slurm, submit
 
 pytestmark = pytest.mark.slurm
 
 ONE_NODE = "--nodes=1 --ntasks-per-node=3"
-LAUNCHERS = ["srun --mpi=pmix", "mpirun"]
 
 
 @pytest.fixture(autouse=True)
 def site(monkeypatch):
-    assert os.environ.get("RPS_TEST_CLUSTER"), "never submit to a real cluster"
-    for name, value in {
-        "RPS_HPC": str(BINARY),
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_oob_tcp_if_include": "lo",
-        "OMPI_MCA_pml": "ob1",
-        "OMPI_MCA_btl": "self,vader",
-        "OMPI_MCA_mpi_yield_when_idle": "1",
-        "OMPI_MCA_hwloc_base_binding_policy": "none",
-    }.items():
-        monkeypatch.setenv(name, value)
-
-
-def slurm(*words):
-    return subprocess.check_output(words, text=True, timeout=60).strip()
-
-
-def submit(script, options="", flags="", jobs=ROOT / "jobs"):
-    words = [*options.split(), jobs / f"{script}.sbatch", *flags.split()]
-    return slurm(jobs / "submit", "--parsable", *words)
-
-
-def field(job, name):
-    return re.findall(rf"\b{name}=(\S+)", slurm("scontrol", "show", "job", job))
-
-
-def log():
-    return "".join(path.read_text() for path in sorted(Path().glob("slurm-*.out")))
-
-
-def finish(job, state="COMPLETED"):
-    active = {"PENDING", "RUNNING", "COMPLETING", "REQUEUED"}
-    wait_for(lambda: not active & set(field(job, "JobState")), seconds=180)
-    assert set(field(job, "JobState")) == {state}, log()
+    set_site(monkeypatch, "lo", "self,vader")
 
 
 def test_every_script_is_run_by_a_test():
@@ -118,6 +84,15 @@ def test_a_config_displaces_the_script_and_force_holds_until_the_job_is_requeued
     assert field(job, "Restarts") == ["1"] and "from the checkpoint" in log()
     summary(0, "ecology --config c.toml --snapshot-every 100 -o alone.h5")
     assert_same(stored("mine.h5"), stored("alone.h5"))
+
+
+def test_a_job_that_cannot_finish_one_step_is_requeued_only_once():
+    job = submit("spirals", ONE_NODE, "--size 512 --exchange 1e9")
+    for begun in [1, 2]:
+        wait_for(lambda begun=begun: log().count(" with seed ") == begun, seconds=120)
+        slurm("scancel", "--batch", "--signal=USR1", job)
+    finish(job, "FAILED")
+    assert field(job, "Restarts") == ["1"] and "has played no step" in log()
 
 
 def test_a_run_without_a_file_is_not_requeued():

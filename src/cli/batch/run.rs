@@ -48,7 +48,7 @@ impl Run {
         let mut all = given.over(defaults.clone(), self.kind);
         let replaces = all.has("force") && !is_requeued();
         let Some(name) = output_of(&all)?.filter(|name| !replaces && exists(name, world)) else {
-            return spatial::play(self.kind, &for_new_run(), process, world);
+            return spatial::play(self.kind, &for_new_run(), true, process, world);
         };
         let difference = existing::difference(self.kind, &name, &given, for_new_run, world);
         // The script has named the file for this job, whose config may have been edited since.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::declare::{file, flag, section, switch};
 use crate::models::Kind;
-use crate::settings::{Cadence, RecordSettings, Schema, fields};
+use crate::settings::{Cadence, RecordSettings, Schema, Writers, fields};
 
 /// Of a job that begins a run or resumes one.
 #[derive(Serialize, Deserialize)]
@@ -15,6 +15,8 @@ use crate::settings::{Cadence, RecordSettings, Schema, fields};
 pub struct JobSettings {
     #[serde(deserialize_with = "fields::cadence")]
     pub checkpoint_every: Cadence,
+    #[serde(deserialize_with = "fields::writers")]
+    pub writers: Option<Writers>,
     #[serde(deserialize_with = "fields::duration")]
     pub time_limit: Option<Duration>,
     #[serde(deserialize_with = "fields::switch")]
@@ -27,10 +29,18 @@ pub struct JobSettings {
     pub json: bool,
 }
 
+impl JobSettings {
+    /// If they ask for a run in parts.
+    pub fn several_writers(&self) -> Option<Writers> {
+        self.writers.filter(|&own| own != Writers::Count(1))
+    }
+}
+
 impl Default for JobSettings {
     fn default() -> Self {
         Self {
             checkpoint_every: Cadence::Time(Duration::from_secs(600)),
+            writers: None,
             time_limit: None,
             watch: false,
             delay: Duration::from_millis(100),
@@ -115,6 +125,7 @@ pub fn of_job() -> Vec<Arg> {
         flag("time-limit", "TIME", "Stop with a checkpoint after this long, such as 1h30m or 01:30:00"),
     ]);
     let output = section("Output", [
+        flag("writers", "N|node", "Let so many ranks, or one on each node, write the snapshots and checkpoints, in parts under FILE.parts [default: 1, and one file; on a resume, as before]"),
         switch("watch", "Draw every step in the terminal"),
         flag("delay", "SECONDS", "The pause after each step that --watch draws [default: 0.1]"),
         switch("quiet", "Show no progress").short('q'),

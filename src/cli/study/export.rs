@@ -1,12 +1,16 @@
-//! The `export` command: CSV for spreadsheets and scripts, and XDMF for ParaView.
+//! The `export` command: CSV for spreadsheets and scripts, XDMF for ParaView, and one run file out of parts.
 
 use std::io::Write;
+use std::path::Path;
 
 use super::output::{Failure, OutputFlags};
 use super::selection::Steps;
 use crate::error::{Error, Result, refuse};
-use crate::settings::values;
-use crate::store::{RunPaths, StoredRun};
+use crate::input::{Habitat, resolve_stored};
+use crate::models::Kernel;
+use crate::parallel::Comm;
+use crate::settings::{Resolved, values};
+use crate::store::{self, RunPaths, StoredRun};
 use crate::text::{self, csv_field};
 use crate::world::{Rectangle, Size, World};
 
@@ -25,15 +29,22 @@ pub struct ExportFlags {
 }
 
 pub fn export(ExportFlags { file, step, output: flags }: &ExportFlags) -> Result<()> {
-    let (output, stored) = (flags.resolve(file, &["csv", "xdmf", "xmf"])?, super::open(file)?);
+    let (output, stored) =
+        (flags.resolve(file, &["csv", "xdmf", "xmf", "h5"])?, super::open(file)?);
     let snapshot = step.as_ref().map(|step| step.snapshots(&stored)).transpose()?;
-    let (rows, snapshots) = if snapshot.is_some() { (0, 1) } else { (stored.rows, 0) };
+    let (rows, snapshots) = match (output.extension, &snapshot) {
+        (_, Some(_)) => (0, 1),
+        ("h5", None) => (0, stored.snapshot_steps.len()),
+        (_, None) => (stored.rows, 0),
+    };
     let whole = Rectangle::whole(stored.world.extent());
     super::show_progress(&stored, rows, snapshots, whole, flags.quiet);
     match (output.extension, snapshot, stored.world) {
         ("csv", None, _) => output.save(|out| series(&stored, out)),
         ("csv", Some(one), World::Lattice { .. }) => output.save(|out| cells(&stored, one[0], out)),
         ("csv", Some(one), World::Bots { .. }) => output.save(|out| bots(&stored, one[0], out)),
+        ("h5", None, _) => output.save_at(|path| join(&stored, path, &output.name)),
+        ("h5", Some(_), _) => refuse!("a joined run file has all the snapshots; leave --step out"),
         (_, None, World::Lattice { size, .. }) => {
             stored.snapshot_at(None)?;
             output.save(|out| xdmf(&stored, size, &reference(&stored, &output.name)?, out))
@@ -42,6 +53,13 @@ pub fn export(ExportFlags { file, step, output: flags }: &ExportFlags) -> Result
             "XDMF describes all the snapshots of a lattice; for bots or one --step, end --output in .csv"
         ),
     }
+}
+
+fn join(stored: &StoredRun, path: &Path, name: &str) -> Result<()> {
+    let (Resolved { scenario, config }, _) =
+        resolve_stored(&stored.metadata.header, Kernel::Reference)?;
+    let habitat = Habitat::of_run(&stored.paths.name, &config, &Comm::single())?;
+    store::join(stored, &scenario.describe(), habitat.as_ref().map(|own| own as _), (path, name))
 }
 
 /// Lets a visitor of a [`StoredRun`] write output, and keeps its I/O errors apart from read errors.

@@ -1,5 +1,7 @@
 //! The `info` command.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, json};
 
 use crate::cli::tallies;
@@ -86,6 +88,12 @@ fn indented(settings: &str) -> String {
 }
 
 impl Info {
+    /// How many files its snapshots lie in, if it has parts.
+    fn parts(&self) -> Option<usize> {
+        let spans = self.stored.metadata.parts.as_ref()?.spans.iter();
+        Some(HashSet::<&String>::from_iter(spans.flat_map(|own| &own.set.files)).len())
+    }
+
     fn counts(&self) -> impl Iterator<Item = (&str, u64)> {
         self.stored.species.iter().map(|species| &*species.name).zip(self.counts.iter().copied())
     }
@@ -169,6 +177,7 @@ impl Info {
                 self.stored.measures().map(|_| text::counted(self.stored.measured as u64, "row")),
             ),
             ("snapshots", Some(snapshots)),
+            ("parts", self.parts().map(|own| text::counted(own as u64, "file"))),
             ("checkpoint", self.checkpoint.map(at)),
             ("file", Some(file)),
             ("settings", Some(indented(&header.config))),

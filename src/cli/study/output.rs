@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::builder::NonEmptyStringValueParser;
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result, refuse};
 use crate::store::{self, RunPaths};
@@ -91,6 +92,13 @@ impl Output {
     }
 
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<()> {
+        self.put_in_place(|draft| {
+            let mut out = BufWriter::with_capacity(1 << 16, draft.as_file());
+            fill(&mut out).and_then(|()| Ok(out.flush()?))
+        })
+    }
+
+    fn put_in_place(&self, fill: impl FnOnce(&NamedTempFile) -> Result<(), Failure>) -> Result<()> {
         self.check()?;
         let (name, target) = (&self.name, RunPaths::of(&self.name).file);
         let unwritable = |error: io::Error| match error.kind() {
@@ -103,10 +111,9 @@ impl Output {
         builder.prefix(".rps-hpc-").permissions(Permissions::from_mode(0o666));
         let draft = builder.tempfile_in(target.parent().unwrap_or(Path::new(".")));
         let draft = draft.map_err(|error| Error::Input(unwritable(error)))?;
-        let mut out = BufWriter::with_capacity(1 << 16, draft.as_file());
-        let filled = fill(&mut out).and_then(|()| Ok(out.flush()?));
-        drop(out);
-        match filled.and_then(|()| Ok(draft.persist(&target).map(drop).map_err(|own| own.error)?)) {
+        match fill(&draft)
+            .and_then(|()| Ok(draft.persist(&target).map(drop).map_err(|own| own.error)?))
+        {
             Ok(()) => Ok(()),
             Err(Failure::Writing(error)) => Err(Error::Failed(unwritable(error))),
             Err(Failure::Other(error)) => Err(error),
@@ -115,7 +122,15 @@ impl Output {
 
     /// Writes the file, and prints its name.
     pub fn save(&self, fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<()> {
-        self.write(fill)?;
+        self.write(fill).and_then(|()| self.announce())
+    }
+
+    /// The same through a library that wants a path.
+    pub fn save_at(&self, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        self.put_in_place(|draft| Ok(fill(draft.path())?)).and_then(|()| self.announce())
+    }
+
+    fn announce(&self) -> Result<()> {
         super::print(&format!("Wrote {}\n", self.name))
     }
 }

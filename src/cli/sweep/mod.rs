@@ -15,7 +15,7 @@ use crate::error::{Error, Result, refuse};
 use crate::parallel::{Comm, StopRequest};
 use crate::run::{Stop, Triggers};
 use crate::settings::Settings;
-use crate::store::RunPaths;
+use crate::store::{self, RunPaths};
 use crate::sweep::{
     Design, Outcomes, Points, ResultsWriter, Scheduler, Sidecar, TaskFiles, TaskSource, Worker,
     sidecar,
@@ -66,6 +66,10 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
     design.keeps_last = options.keep_last;
     let mut points = Points::new(design, world)?;
     let summary = points.check(group_size, world)?;
+    // Workers write those files themselves.
+    if (options.keep_last || points.design.has_ensembles()) && world.has_several_nodes() {
+        store::check_shared(&paths, world)?;
+    }
     let writer = world.is_root().then(|| {
         super::spatial::check_sources(&given, output)?;
         check_sidecar(&given, &paths)?;

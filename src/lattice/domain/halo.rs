@@ -42,8 +42,10 @@ impl Halo {
     pub fn exchange(&mut self, tile: &mut Tile, reach: usize, comm: &Comm) {
         let interior = tile.window.interior();
         let across = Span { start: interior.x / PERIOD, length: interior.size.width / PERIOD };
-        for transfer in across.transfers(self.left, self.right, DEPTH) {
-            self.transfer_columns(tile, comm, transfer);
+        if !tile.window.joins_row_ends() {
+            for transfer in across.transfers(self.left, self.right, DEPTH) {
+                self.transfer_columns(tile, comm, transfer);
+            }
         }
         self.exchange_rows(tile, reach, comm);
     }

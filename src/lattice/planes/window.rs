@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::plane::{Layout, PERIOD, WORD_SPAN};
-use crate::world::{Lattice, Region, Size};
+use crate::world::{Boundary, Lattice, Region, Size};
 
 /// The depth, in cells, to which ghosts are refreshed.
 pub const HALO: usize = 32;
@@ -30,6 +30,15 @@ impl Window {
         let (right, bottom) = (ghosts((1, 0), HALO), ghosts((0, 1), HALO));
         let size = Size::new(left + owned.size.width + right, top + owned.size.height + bottom);
         Self { lattice, owned, left, top, size }
+    }
+
+    /// For a tile that spans a torus, and a kernel that joins the ends of its rows.
+    pub fn without_ghost_columns(self) -> Self {
+        Self { left: 0, size: Size::new(self.owned.size.width, self.size.height), ..self }
+    }
+
+    pub fn joins_row_ends(&self) -> bool {
+        self.lattice.boundary == Boundary::Periodic && self.left == 0
     }
 
     /// The lattice's column that the window's column `x` shows.

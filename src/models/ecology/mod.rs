@@ -4,6 +4,7 @@
 mod ensemble;
 mod events;
 mod exact;
+mod long_steps;
 mod multispin;
 mod pass;
 mod picks;
@@ -167,8 +168,7 @@ impl Ecology {
             ),
             (
                 self.attempts() * cells.max(4096) as f64 > MANY_ATTEMPTS,
-                "\nnote: at these rates a generation is long, and a signal or `time-limit` waits \
-                 for its end"
+                "\nnote: at these rates a generation is long, and `time-limit` waits for its end"
                     .to_owned(),
             ),
         ];

@@ -131,7 +131,13 @@ pub trait Scheme: Clone + Send + 'static {
     /// Called before the passes of a `generation`.
     fn begin(&mut self, _generation: u64) {}
 
-    fn for_each_pass(&self, seed: u64, generation: u64, play: &mut dyn FnMut(Pass<Self::Action>));
+    /// Until `play` returns false.
+    fn for_each_pass(
+        &self,
+        seed: u64,
+        generation: u64,
+        play: &mut dyn FnMut(Pass<Self::Action>) -> bool,
+    );
 
     /// What the random bits of a [`word_number`] are drawn from.
     fn address(word_number: u64) -> u64;

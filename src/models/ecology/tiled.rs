@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView2;
 
+use super::long_steps::LongSteps;
 use super::multispin::MultispinKernel;
 use super::pass::{Pass, Scheme};
 use super::stale_halo::StaleHaloDepth;
@@ -15,6 +16,10 @@ use crate::world::{Model, Piece, Snapshot};
 /// Ghost columns take a whole word, but the kernel wraps a whole row without any. Ghost rows are
 /// played until they are stale, which on average is half of them.
 const GHOST_COST: GhostCost = GhostCost { columns: PAIR_SPAN, wrapped_columns: 0, rows: HALO / 2 };
+
+/// Roughly, the cells that a core takes through a pass in a second, and those that a pass costs at least.
+const CELLS_A_SECOND: f64 = 3e10;
+const FEWEST_CELLS: f64 = 4096.0;
 
 #[derive(Clone)]
 pub struct TiledEcology<S: Scheme> {
@@ -33,6 +38,9 @@ pub struct TiledEcology<S: Scheme> {
     batch: Vec<(Pass<S::Action>, usize)>,
     /// Without it, the reference plays.
     multispin: Option<MultispinKernel>,
+    long_steps: LongSteps,
+    /// About a twentieth of a second's.
+    passes_between_polls: u64,
 }
 
 /// For the values from 0 to the `highest`.
@@ -62,7 +70,12 @@ impl Ecology {
 impl<S: Scheme> TiledEcology<S> {
     pub fn new(ecology: &Ecology, scheme: S, seed: u64, comm: &Comm) -> Self {
         let (window, halo, planes) = ecology.tile(comm.rank(), comm.size());
+        let cells = (ecology.lattice.size.cells() as f64 / comm.size() as f64).max(FEWEST_CELLS);
+        let (pass, passes) =
+            (cells / CELLS_A_SECOND, 20.0 * ecology.accuracy as f64 + ecology.attempts());
         Self {
+            long_steps: LongSteps::new(passes * pass),
+            passes_between_polls: (0.05 / pass).ceil() as u64,
             seed,
             comm: comm.clone(),
             tile: Tile::empty(window, planes[0]),
@@ -78,21 +91,9 @@ impl<S: Scheme> TiledEcology<S> {
             scheme,
         }
     }
-}
 
-pub fn bytes(ecology: &Ecology, rank: usize, ranks: usize) -> u64 {
-    let (window, halo, [own, of_habitat]) = ecology.tile(rank, ranks);
-    let kernel = match ecology.kernel {
-        Kernel::Reference => reference::bytes(&window),
-        Kernel::Vector(_) => MultispinKernel::bytes(&window, own + of_habitat),
-    };
-    (own + of_habitat) as u64 * window.layout().plane_bytes()
-        + kernel
-        + halo.bytes(&window, own.max(of_habitat))
-}
-
-impl<S: Scheme> Model for TiledEcology<S> {
-    fn advance(&mut self, generation: u64) {
+    /// Returns false if it was left half played, since `goes_on` said no after so many passes.
+    fn play(&mut self, generation: u64, goes_on: &mut dyn FnMut(u64) -> bool) -> bool {
         if let Some(habitat) = self.habitat.as_mut().filter(|_| self.is_habitat_new) {
             self.halo.exchange_words(habitat, &self.comm);
             self.is_habitat_new = false;
@@ -110,6 +111,7 @@ impl<S: Scheme> Model for TiledEcology<S> {
             }
             batch.clear();
         };
+        let (mut passes, mut is_whole) = (0, true);
         scheme.for_each_pass(self.seed, generation, &mut |pass| {
             let mut after = self.stale.after(pass.pairing, &tile.window);
             if after.is_none() || batch.len() == longest {
@@ -122,8 +124,43 @@ impl<S: Scheme> Model for TiledEcology<S> {
             }
             batch.push((pass, self.stale.rows));
             self.stale = after.expect("fresh ghosts last a pass");
+            passes += 1;
+            is_whole = goes_on(passes);
+            is_whole
         });
         play(tile, batch);
+        is_whole
+    }
+}
+
+pub fn bytes(ecology: &Ecology, rank: usize, ranks: usize) -> u64 {
+    let (window, halo, [own, of_habitat]) = ecology.tile(rank, ranks);
+    let kernel = match ecology.kernel {
+        Kernel::Reference => reference::bytes(&window),
+        Kernel::Vector(_) => MultispinKernel::bytes(&window, own + of_habitat),
+    };
+    (own + of_habitat) as u64 * window.layout().plane_bytes()
+        + kernel
+        + halo.bytes(&window, own.max(of_habitat))
+}
+
+impl<S: Scheme> Model for TiledEcology<S> {
+    fn advance(&mut self, generation: u64) {
+        self.play(generation, &mut |_| true);
+    }
+
+    fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        let bytes = self.tile.planes.len() as u64 * self.tile.layout.plane_bytes();
+        let Some(before) = self.long_steps.wants_copy(bytes, &self.comm).then(|| self.tile.clone())
+        else {
+            return self.play(generation, &mut |_| true);
+        };
+        let interval = self.passes_between_polls;
+        let is_whole = self.play(generation, &mut |passes| passes % interval > 0 || !must_stop());
+        if !is_whole {
+            (self.tile, self.stale) = (before, StaleHaloDepth::TOTAL);
+        }
+        is_whole
     }
 
     fn count(&self, counts: &mut [u64]) {

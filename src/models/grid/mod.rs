@@ -89,7 +89,7 @@ impl Scenario for Grid {
     }
 
     fn ranks_used(&self, ranks: usize) -> Result<usize> {
-        self.lattice.ranks_used(self.schedule, ranks, tiled::GHOST_COST)
+        self.lattice.ranks_used(self.schedule, ranks, tiled::ghost_cost(self.lattice))
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {

@@ -9,7 +9,9 @@ use crate::world::{Boundary, EMPTY, Lattice};
 /// Plays on the whole window. `arrived` marks the cells that a gesture has moved into.
 pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
     let (window, size) = (tile.window, tile.window.size);
-    let walled = Lattice { size, boundary: Boundary::Walls };
+    // Joining the outermost ghost rows too does no harm.
+    let boundary = if window.joins_row_ends() { Boundary::Periodic } else { Boundary::Walls };
+    let table = Lattice { size, boundary };
     for phase in plan.phases {
         let mut turns = ReferenceTurns::new(phase.source);
         for top in (0..size.height).step_by(PERIOD) {
@@ -25,7 +27,7 @@ pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
                     continue;
                 }
                 let pick = |count| phase.dither.pick(random, count);
-                if let Some((x, y)) = play_turn(tile, walled, (x, y), pick) {
+                if let Some((x, y)) = play_turn(tile, table, (x, y), pick) {
                     arrived.set(x, y, 1);
                 }
             }

@@ -1,6 +1,6 @@
 //! The parallel schedule on one rank's tile: exchange the halo, then play a part of a round.
 
-use super::multispin::MultispinKernel;
+use super::multispin::{MultispinKernel, WIDEST_JOINED};
 use super::plan::Plan;
 use super::{Grid, reference};
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Tile, WORD_SPAN, Window};
@@ -11,9 +11,22 @@ use crate::world::{Lattice, Model, Piece, Snapshot};
 
 const SPECIES_PLANES: usize = 2;
 
-/// Ghost columns take a whole word. Of the ghost rows, a round plays about half.
-pub const GHOST_COST: GhostCost =
-    GhostCost { columns: WORD_SPAN, wrapped_columns: WORD_SPAN, rows: HALO / 2 };
+/// Ghost columns take a whole word, but a narrow torus needs none. Of the ghost rows, a round plays about half.
+pub fn ghost_cost(lattice: Lattice) -> GhostCost {
+    let wrapped_columns = if lattice.size.width > WIDEST_JOINED { WORD_SPAN } else { 0 };
+    GhostCost { columns: WORD_SPAN, wrapped_columns, rows: HALO / 2 }
+}
+
+fn window_and_halo(lattice: Lattice, rank: usize, ranks: usize) -> (Window, Halo) {
+    let decomposition = Decomposition::new(lattice, ranks, ghost_cost(lattice));
+    let window = Window::new(lattice, decomposition.region(rank));
+    let is_joined =
+        window.owned.size.width == lattice.size.width && lattice.size.width <= WIDEST_JOINED;
+    (
+        if is_joined { window.without_ghost_columns() } else { window },
+        Halo::new(&decomposition, rank),
+    )
+}
 
 #[derive(Clone)]
 pub struct TiledGrid {
@@ -34,15 +47,14 @@ impl TiledGrid {
     pub fn new(grid: &Grid, seed: u64, comm: &Comm) -> Self {
         let (Grid { lattice, accuracy, kernel, .. }, stream_version) =
             (*grid, grid.version_played());
-        let decomposition = Decomposition::new(lattice, comm.size(), GHOST_COST);
-        let window = Window::new(lattice, decomposition.region(comm.rank()));
+        let (window, halo) = window_and_halo(lattice, comm.rank(), comm.size());
         Self {
             seed,
             parts: if stream_version == 1 { 1 } else { accuracy },
             stream_version,
             comm: comm.clone(),
             tile: Tile::empty(window, SPECIES_PLANES),
-            halo: Halo::new(&decomposition, comm.rank()),
+            halo,
             arrived: Tile::empty(window, 1),
             multispin: match kernel {
                 Kernel::Reference => None,
@@ -52,11 +64,10 @@ impl TiledGrid {
     }
 
     pub fn bytes(lattice: Lattice, rank: usize, ranks: usize) -> u64 {
-        let decomposition = &Decomposition::new(lattice, ranks, GHOST_COST);
-        let window = Window::new(lattice, decomposition.region(rank));
+        let (window, halo) = window_and_halo(lattice, rank, ranks);
         (SPECIES_PLANES as u64 + 1) * window.layout().plane_bytes()
             + MultispinKernel::bytes(&window)
-            + Halo::new(decomposition, rank).bytes(&window, SPECIES_PLANES)
+            + halo.bytes(&window, SPECIES_PLANES)
     }
 }
 

@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::models::Description;
 use crate::store::chunks::{self, Address, Element, Encode, Frame};
 use crate::store::header::Header;
+use crate::store::parts::PartSet;
 use crate::store::rows::Series;
 
 pub const CHECKSUM_BYTES: usize = 8;
@@ -37,6 +38,21 @@ impl Encoder {
     pub fn new(description: &Description, step: u64) -> Self {
         let species_bits = if description.species.len() <= 3 { 2 } else { 4 };
         Self { frames: chunks::frames(description.world), species_bits, step }
+    }
+
+    /// For the records in a `set` of parts, whose checksums then fit no other set.
+    pub fn of_parts(description: &Description, set: &PartSet) -> Self {
+        Self::new(description, set.id)
+    }
+
+    /// A record's offset in a part, whose chunks have this `index` there. Each has the records of all frames.
+    pub fn place_in_part(&self, address: Address, index: usize) -> u64 {
+        let bytes_of = |frames: usize| (0..frames).map(|own| self.record_bytes(own)).sum::<usize>();
+        (index * bytes_of(self.frames.len()) + bytes_of(address.frame)) as u64
+    }
+
+    pub fn chunk_at(&self, address: Address) -> [usize; 2] {
+        self.frames[0].chunk_at(address.offset)
     }
 
     /// How many bits are kept of each plain byte.
@@ -139,7 +155,7 @@ impl Layout {
         self.state_start + self.state.place(address)
     }
 
-    pub fn end(&self) -> u64 {
-        self.state_start + self.state.bytes_of(self.state.frames.len())
+    pub fn end(&self, has_state: bool) -> u64 {
+        self.state_start + self.state.bytes_of(if has_state { self.state.frames.len() } else { 0 })
     }
 }

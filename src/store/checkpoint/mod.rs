@@ -16,6 +16,7 @@ pub use self::read::{Checkpoint, is_checkpoint};
 pub use self::write::{NewCheckpoint, WrittenCheckpoint};
 use super::files::RunPaths;
 use super::header::Header;
+use super::parts::PartSet;
 
 const SIGNATURE: &[u8; 16] = b"rps-hpc restart\n";
 
@@ -31,6 +32,9 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "is_zero")]
     pub measured: usize,
     pub snapshot_steps: Vec<u64>,
+    /// If the state lies in those, and not in the segment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parts: Option<PartSet>,
 }
 
 fn is_zero(rows: &usize) -> bool {
@@ -52,5 +56,8 @@ impl Manifest {
 /// The step of the checkpoint beside a run file, if it is that run's.
 pub fn step_of(paths: &RunPaths, header: &Header) -> Option<u64> {
     let manifest = Checkpoint::open(&paths.checkpoint()).ok()?.manifest;
-    manifest.belongs_to(header).then_some(manifest.step)
+    let has_all =
+        |set: &PartSet| (0..set.files.len()).all(|part| set.path(part, &paths.file).is_file());
+    (manifest.belongs_to(header) && manifest.parts.as_ref().is_none_or(has_all))
+        .then_some(manifest.step)
 }

@@ -3,22 +3,24 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::layout::{CHECKSUM_BYTES, Layout, verified};
+use super::layout::{CHECKSUM_BYTES, Encoder, Layout, verified};
 use super::{Manifest, SIGNATURE};
 use crate::error::{Error, Result, refuse};
 use crate::models::Description;
 use crate::parallel::Comm;
 use crate::store::chunks;
 use crate::store::fault::{CUT_SHORT, Fault};
+use crate::store::parts::PartSet;
 use crate::store::rows::{Rows, Series};
-use crate::text::system_words;
+use crate::text::{printable, system_words};
 use crate::world::Model;
 
 const BAD_CHECKSUM: &str = "its checksum fails";
 
 pub struct Checkpoint {
+    path: PathBuf,
     file: File,
     /// The last segment's manifest, with the rows and snapshots of all segments.
     pub manifest: Manifest,
@@ -82,6 +84,16 @@ fn is_unfinished(mut file: &File, offset: u64) -> std::io::Result<bool> {
             && memchr::memmem::find(&rest[1..], SIGNATURE).is_none()))
 }
 
+/// A damaged record is an [`Error::Input`], and one that cannot be read an [`Error::Failed`].
+fn record(file: &File, offset: u64, length: usize) -> Result<Vec<u8>> {
+    let mut record = vec![0; length];
+    match file.read_exact_at(&mut record, offset) {
+        Ok(()) => Ok(record),
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => refuse!("{CUT_SHORT}"),
+        Err(error) => Err(Error::Failed(system_words(&error))),
+    }
+}
+
 impl Checkpoint {
     /// Reads and checks the manifests alone. A last segment that a kill cut off does not count.
     pub fn open(path: &Path) -> Result<Self, Fault> {
@@ -102,18 +114,9 @@ impl Checkpoint {
             manifest.rows += added.rows;
             manifest.measured += added.measured;
             (manifest.step, manifest.first_extinction) = (added.step, added.first_extinction);
+            manifest.parts = added.parts;
         }
-        Ok(Self { file, manifest, segments })
-    }
-
-    /// A damaged record is an [`Error::Input`], and one that cannot be read an [`Error::Failed`].
-    fn record(&self, offset: u64, length: usize) -> Result<Vec<u8>> {
-        let mut record = vec![0; length];
-        match self.file.read_exact_at(&mut record, offset) {
-            Ok(()) => Ok(record),
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => refuse!("{CUT_SHORT}"),
-            Err(error) => Err(Error::Failed(system_words(&error))),
-        }
+        Ok(Self { path: path.into(), file, manifest, segments })
     }
 
     /// A series up to the checkpoint's step, in blocks.
@@ -127,7 +130,8 @@ impl Checkpoint {
             series.blocks(0..segment.rows[series as usize]).enumerate().map(
                 move |(number, rows)| {
                     let (offset, salt) = layout.block(series, number);
-                    let record = self.record(
+                    let record = record(
+                        &self.file,
                         offset,
                         rows.len() * layout.row_bytes[series as usize] + CHECKSUM_BYTES,
                     )?;
@@ -140,7 +144,7 @@ impl Checkpoint {
         })
     }
 
-    /// Fills an empty `model`, and checks all that is in use. Fails as [`Checkpoint::record`] does.
+    /// Fills an empty `model`, and checks all that is in use. Fails as [`record`] does.
     ///
     /// # Collective
     pub fn load(
@@ -152,7 +156,7 @@ impl Checkpoint {
         let last = self.segments[self.segments.len() - 1];
         let layout = last.layout(&self.manifest, description);
         let check_series = || {
-            if last.end.is_none() && self.record(layout.end(), 1).is_ok() {
+            if last.end.is_none() && record(&self.file, layout.end(true), 1).is_ok() {
                 refuse!("it is longer than it should be");
             }
             Series::ALL
@@ -161,13 +165,60 @@ impl Checkpoint {
                 .try_for_each(|rows| rows.map(drop))
         };
         comm.agree(if comm.is_root() { check_series() } else { Ok(()) })?;
+        if let Some(set) = &self.manifest.parts {
+            return self.load_parts(set, description, model, comm);
+        }
         chunks::load(description, model, comm, &mut |address, plain| {
-            let record =
-                self.record(layout.chunk(address), layout.state.record_bytes(address.frame))?;
+            let record = record(
+                &self.file,
+                layout.chunk(address),
+                layout.state.record_bytes(address.frame),
+            )?;
             if !layout.state.decode(address, &record, plain) {
                 refuse!("{BAD_CHECKSUM}");
             }
             Ok(())
+        })
+    }
+
+    /// # Collective
+    fn load_parts(
+        &self,
+        set: &PartSet,
+        description: &Description,
+        model: &mut dyn Model,
+        comm: &Comm,
+    ) -> Result<()> {
+        let (encoder, mut latest) = (Encoder::of_parts(description, set), None);
+        chunks::load(description, model, comm, &mut |address, plain| {
+            let Some((part, index)) = set.locate(encoder.chunk_at(address)) else {
+                refuse!("its list of parts has a gap")
+            };
+            let path = set.path(part, &self.path);
+            let name = || printable(&path.to_string_lossy());
+            let file = match latest
+                .take()
+                .filter(|own: &(usize, File)| own.0 == part)
+                .map_or_else(|| File::open(&path), |own| Ok(own.1))
+            {
+                Ok(file) => &latest.insert((part, file)).1,
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    refuse!("its part {} is missing", name())
+                }
+                Err(error) => {
+                    return Err(Error::Failed(format!("{}: {}", name(), system_words(&error))));
+                }
+            };
+            match record(
+                file,
+                encoder.place_in_part(address, index),
+                encoder.record_bytes(address.frame),
+            ) {
+                Ok(record) if encoder.decode(address, &record, plain) => Ok(()),
+                Ok(_) => refuse!("its part {} is spoilt, or of another checkpoint", name()),
+                Err(Error::Input(_)) => refuse!("its part {} is cut short", name()),
+                Err(cause) => Err(Error::Failed(format!("{}: {cause}", name()))),
+            }
         })
     }
 }

@@ -49,6 +49,7 @@ pub struct NewCheckpoint {
     head: Vec<u8>,
     added: [usize; 3],
     layout: Layout,
+    end: u64,
 }
 
 impl NewCheckpoint {
@@ -64,7 +65,7 @@ impl NewCheckpoint {
         };
         let mut json = serde_json::to_value(manifest)?;
         if manifest.header.format_version >= 2 {
-            json["bytes"] = layout_at(0).end().into();
+            json["bytes"] = layout_at(0).end(manifest.parts.is_none()).into();
         }
         let json = json.to_string();
         let mut head =
@@ -83,7 +84,14 @@ impl NewCheckpoint {
         };
         let layout = layout_at(earlier.length + head.len() as u64);
         let added = [manifest.rows, manifest.measured, manifest.snapshot_steps.len()];
-        Ok(Self { earlier, temp_file, head, added, layout })
+        Ok(Self {
+            earlier,
+            temp_file,
+            head,
+            added,
+            end: layout.end(manifest.parts.is_none()),
+            layout,
+        })
     }
 
     pub fn store_rows(&mut self, series: Series, block: usize, rows: &Rows) -> Result<()> {
@@ -101,7 +109,7 @@ impl NewCheckpoint {
     }
 
     pub fn commit(self, paths: &RunPaths) -> Result<WrittenCheckpoint> {
-        let Self { earlier, temp_file, head, added: [rows, measured, snapshots], layout } = self;
+        let Self { earlier, temp_file, head, added: [rows, measured, snapshots], end, .. } = self;
         let file = earlier.file;
         if temp_file.is_none() {
             file.sync_data()?;
@@ -114,6 +122,6 @@ impl NewCheckpoint {
         }
         let (rows, snapshots) =
             ([earlier.rows[0] + rows, earlier.rows[1] + measured], earlier.snapshots + snapshots);
-        Ok(WrittenCheckpoint { file, length: layout.end(), rows, snapshots })
+        Ok(WrittenCheckpoint { file, length: end, rows, snapshots })
     }
 }

@@ -3,6 +3,8 @@
 //! A chunk's bots are scattered over all ranks. So the chunks are made in rounds: in each, every
 //! rank is sent the bots of one chunk, and encodes it.
 
+use std::ops::Range;
+
 use super::batch::ChunkBatch;
 use super::layout::{Address, Axis, Element, Encode, Fetch, Frame};
 use crate::error::{Result, refuse};
@@ -47,35 +49,47 @@ impl Chunks {
     }
 }
 
+/// The chunks that a `rank` encodes.
+pub fn share(count: usize, rank: usize, ranks: usize) -> Range<usize> {
+    let edge = |rank: usize| (count.div_ceil(CHUNK) * rank).div_ceil(ranks);
+    edge(rank)..edge(rank + 1)
+}
+
 /// # Collective
 pub fn send(
     patches: &[Particles],
     count: usize,
-    comm: &Comm,
+    [comm, group]: [&Comm; 2],
     encoder: &mut dyn Encode,
     mut receive: impl FnMut(&[u8]),
 ) {
-    let chunks = count.div_ceil(CHUNK);
+    // For each chunk, the round in which it is made, and the rank.
+    let of_rank = |rank: usize| {
+        (0..share(count, rank, comm.size()).len() as u32).map(move |round| (round, rank as u32))
+    };
+    let makers = Vec::from_iter((0..comm.size()).flat_map(of_rank));
+    let rounds = makers.len().div_ceil(comm.size());
     // Each bot as the number of its patch and its index there.
     let bots = (0..).zip(patches).flat_map(|(number, particles)| {
         (0..particles.len() as u32).map(move |index| [number, index])
     });
     let mut order = vec![[0u32; 2]; patches.iter().map(Particles::len).sum()];
-    let chunk_of =
-        |[patch, index]: [u32; 2]| patches[patch as usize].id[index as usize] as usize / CHUNK;
-    let mut by_chunk = CountingSort::default();
-    by_chunk.sort(bots, chunks, chunk_of, |bot, place| order[place] = bot);
-    let record = |&[patch, index]: &[u32; 2]| patches[patch as usize].get(index as usize).record();
+    let maker_of = |[patch, index]: [u32; 2]| {
+        makers[patches[patch as usize].id[index as usize] as usize / CHUNK]
+    };
+    let mut by_round = CountingSort::default();
+    by_round.sort(bots, rounds, |bot| maker_of(bot).0 as usize, |bot, place| order[place] = bot);
+    let record = |[patch, index]: [u32; 2]| patches[patch as usize].get(index as usize).record();
 
-    let mut batch = ChunkBatch::new(encoder);
-    for first in (0..chunks).step_by(comm.size()) {
-        let bots = &order[by_chunk.places(first..chunks.min(first + comm.size()))];
+    let (mut batch, mut own) = (ChunkBatch::new(encoder), share(count, comm.rank(), comm.size()));
+    for round in 0..rounds {
+        let bots = order[by_round.places(round..round + 1)].iter();
         let records =
-            comm.all_to_all(bots.iter().map(|bot| (chunk_of(*bot) - first, record(bot))).collect());
-        if first + comm.rank() < chunks {
-            pack(&records, (first + comm.rank()) * CHUNK, count, &mut batch);
+            comm.all_to_all(bots.map(|&bot| (maker_of(bot).1 as usize, record(bot))).collect());
+        if let Some(chunk) = own.next() {
+            pack(&records, chunk * CHUNK, count, &mut batch);
         }
-        comm.stream_to_root(batch.take().into_iter(), &mut receive);
+        group.stream_to_root(batch.take().into_iter(), &mut receive);
     }
 }
 

@@ -64,6 +64,16 @@ impl Frame {
         self.axes.iter().map(Axis::chunks).product()
     }
 
+    /// How many chunks it has along its first two axes.
+    pub fn chunk_grid(&self) -> [usize; 2] {
+        [0, 1].map(|axis| self.axes.get(axis).map_or(1, Axis::chunks))
+    }
+
+    /// The place there of the chunk that has this `offset` in it. It is the same in all frames of a world.
+    pub fn chunk_at(&self, offset: [usize; 2]) -> [usize; 2] {
+        [0, 1].map(|axis| self.axes.get(axis).map_or(0, |own| offset[axis] / own.chunk))
+    }
+
     /// Chunks are numbered row by row.
     pub fn number_of(&self, offset: [usize; 2]) -> usize {
         let axes = self.axes.iter().zip(offset);

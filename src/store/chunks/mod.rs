@@ -5,6 +5,8 @@ mod bots;
 mod lattice;
 mod layout;
 
+use std::ops::Range;
+
 use self::layout::Fetch;
 pub use self::layout::{Address, Axis, Element, Encode, Frame};
 use crate::error::Result;
@@ -20,22 +22,36 @@ pub fn frames(world: World) -> Vec<Frame> {
     }
 }
 
-/// Brings a snapshot to the root in batches of encoded chunks, a bounded amount at a time.
+/// The rows and the columns of the chunks that this rank encodes.
+pub fn share(world: World, snapshot: Snapshot, comm: &Comm) -> [Range<usize>; 2] {
+    match world {
+        World::Lattice { chunk, .. } => {
+            let own = snapshot.cells().region();
+            [
+                own.y / chunk.height..own.bottom().div_ceil(chunk.height),
+                own.x / chunk.width..own.right().div_ceil(chunk.width),
+            ]
+        }
+        World::Bots { count, .. } => [bots::share(count, comm.rank(), comm.size()), 0..1],
+    }
+}
+
+/// Brings each rank's [`share`] of a snapshot to the root of its `group`, in batches of encoded chunks, a bounded amount at a time.
 ///
 /// # Collective
 pub fn send(
     world: World,
     snapshot: Snapshot,
-    comm: &Comm,
+    [comm, group]: [&Comm; 2],
     encoder: &mut dyn Encode,
     receive: impl FnMut(&[u8]),
 ) {
     match (world, snapshot) {
         (World::Lattice { size, chunk }, Snapshot::Lattice(cells)) => {
-            lattice::send(cells, size, chunk, comm, encoder, receive)
+            lattice::send(cells, size, chunk, group, encoder, receive)
         }
         (World::Bots { count, .. }, Snapshot::Bots(patches)) => {
-            bots::send(patches, count, comm, encoder, receive)
+            bots::send(patches, count, [comm, group], encoder, receive)
         }
         _ => unreachable!("a model's snapshots are of its own world"),
     }

@@ -35,6 +35,8 @@ pub struct IntegrityCheck {
     /// Whether an index needs writing afresh, although it leads to all its chunks.
     pub has_bad_index: bool,
     pub is_repacked: bool,
+    /// If it is in parts and a job can add to the last of them, how many snapshots it has.
+    pub parts_end_at: Option<usize>,
     /// The index of the first snapshot that a torn write destroyed, if that is all the damage.
     torn_from: Option<usize>,
 }
@@ -65,6 +67,7 @@ impl IntegrityCheck {
                 if !reader.is_repacked {
                     integrity.check_layout(reader, path, metadata, description);
                 }
+                integrity.check_parts(reader);
                 integrity
             }
             Err(cause) => Self::of_unreadable(&format!("its datasets cannot be opened ({cause})")),
@@ -80,9 +83,19 @@ impl IntegrityCheck {
         let is_bad = |place: usize| failures.get(place).is_none_or(|&failures| failures > 0);
         if let Some(&(place, step)) = integrity.snapshots.iter().find(|(place, _)| is_bad(*place)) {
             // When the index splits a node for a new snapshot, it moves entries of older ones.
-            let died_in_flush = metadata.is_unclosed() && integrity.frames > integrity.with_rows;
+            let died_in_flush = metadata.is_unclosed()
+                && (integrity.frames > integrity.with_rows
+                    || (reader.parts.is_some() && integrity.parts_end_at.is_none()));
             integrity.torn_from = (died_in_flush && integrity.damage.is_none()).then_some(place);
-            integrity.note_damage(&format!("the snapshot of step {step} cannot be read"));
+            let in_part = reader.parts.as_ref().map(|_| {
+                comm.on_root(|| {
+                    reader.copy(place, |_, _| Ok(())).err().map(|own| format!(": {own}"))
+                })
+            });
+            integrity.note_damage(&format!(
+                "the snapshot of step {step} cannot be read{}",
+                in_part.flatten().unwrap_or_default()
+            ));
         }
         integrity.snapshots.retain(|(place, _)| !is_bad(*place));
         integrity.is_torn |= (0..integrity.frames).any(is_bad);
@@ -156,7 +169,7 @@ impl IntegrityCheck {
             steps = known_snapshots.to_vec();
         }
 
-        integrity.frames = frames.iter().map(length).max().unwrap_or(0).min(listed + 1);
+        integrity.frames = frames.iter().map(length).max().unwrap_or(listed).min(listed + 1);
         integrity.snapshots = steps.into_iter().enumerate().collect();
         if integrity.snapshots.len() > integrity.frames {
             integrity.note_damage("it lists snapshots that it does not hold");
@@ -191,6 +204,15 @@ impl IntegrityCheck {
             || measures.iter().any(|own| {
                 !own.all().all(|series| has_exact_index(&series) && length(series) == self.rows[1])
             });
+    }
+
+    fn check_parts(&mut self, reader: &ChunkReader) {
+        let (Some(parts), listed) = (&reader.parts, self.snapshots.len()) else { return };
+        if let Err(fault) = parts.check(listed) {
+            self.damage = Some(fault.to_string());
+        }
+        self.has_bad_index |= parts.has_bad_index(listed);
+        self.parts_end_at = parts.ends_at(listed).then_some(listed);
     }
 
     /// Goes along a series for as long as it can be read and leaves no step out. Returns its last good row.

@@ -15,14 +15,16 @@ use self::repair::Repair;
 pub use self::restored::{Restored, Source};
 use super::checkpoint::{Checkpoint, Manifest};
 use super::chunks;
-use super::fault::{Fault, GARBLED, cause};
+use super::fault::{Fault, GARBLED, cause, failure};
 use super::files::{Lock, LockError, RunPaths, remove_if_present};
 use super::header::Header;
+use super::parts::{Cut, PartsFolder};
 use super::run_file::{ChunkReader, HabitatRows, Metadata};
 use super::writer::Writer;
 use crate::error::{Error, Result, refuse};
 use crate::models::{Description, Scenario};
 use crate::parallel::Comm;
+use crate::settings::Writers;
 use crate::text::system_words;
 
 /// What the root read from the run file and the checkpoint.
@@ -62,6 +64,14 @@ impl Recovery {
 
     pub fn header(&self) -> &Header {
         &self.found.metadata.header
+    }
+
+    /// Those of its last job, if the run is in parts.
+    pub fn writers(&self) -> Option<Writers> {
+        let StoredFiles { metadata, manifest, .. } = &self.found;
+        let of_checkpoint =
+            || Some(Writers::Count(manifest.as_ref()?.parts.as_ref()?.files.len() as u64));
+        metadata.parts.as_ref().map(|own| own.writers).or_else(of_checkpoint)
     }
 
     /// Checks all of the run file.
@@ -111,6 +121,7 @@ impl Recovery {
             self.paths.remove_temp_file();
             if self.found.rejection.is_none() {
                 let _ = remove_if_present(&self.paths.checkpoint());
+                PartsFolder::of(&self.paths).remove_checkpoints(None);
             }
         }
     }
@@ -169,20 +180,23 @@ impl Recovery {
         config: String,
         description: &Description,
         habitat: Option<&dyn HabitatRows>,
+        cut: Option<&Cut>,
         report: &dyn Fn(&str),
     ) -> Result<Writer> {
         let Self { paths, found, integrity, lock } = self;
         let mut lock = lock
             .expect("the root has tried")
-            .map_err(|error| super::writer::failure(&paths.name, &system_words(&error)))?;
+            .map_err(|error| failure(&paths.name, &system_words(&error)))?;
         lock.record_holder();
         let (paths, mut metadata) = (&paths, found.metadata);
         metadata.header.config = config;
-        let repair = Repair {
+        let mut repair = Repair {
             paths,
             metadata: &metadata,
             description,
             habitat,
+            cut,
+            parts: None,
             integrity,
             restored,
             report,
@@ -190,6 +204,7 @@ impl Recovery {
         let (file, has_lost_snapshots) = repair.run(found.rejection.as_deref())?;
         let mut writer = Writer::new(paths, &metadata.header, file, lock);
         writer.has_stale_checkpoint = has_lost_snapshots;
+        writer.parts = repair.parts;
         Ok(writer)
     }
 }

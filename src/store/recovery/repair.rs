@@ -6,13 +6,12 @@ use super::restored::{Restored, Source};
 use crate::error::Result;
 use crate::models::Description;
 use crate::store::checkpoint::Checkpoint;
-use crate::store::chunks::Encode;
-use crate::store::fault::cause;
+use crate::store::fault::{cause, failure};
 use crate::store::files::{RunPaths, keep_backup, remove_if_present};
 use crate::store::header::SAVED;
+use crate::store::parts::{Block, Catalogue, Cut, PartSet, PartsFolder, Span};
 use crate::store::rows::{Rows, Series};
-use crate::store::run_file::{ChunkEncoder, ChunkReader, HabitatRows, Metadata, RunFile};
-use crate::store::writer::failure;
+use crate::store::run_file::{ChunkReader, HabitatRows, Metadata, PartFile, RunFile};
 use crate::text::{self, system_words};
 
 pub struct Repair<'a> {
@@ -21,6 +20,9 @@ pub struct Repair<'a> {
     pub metadata: &'a Metadata,
     pub description: &'a Description,
     pub habitat: Option<&'a dyn HabitatRows>,
+    /// If the run goes on in parts. A repair then chooses their files, and says whether they are kept.
+    pub cut: Option<&'a Cut>,
+    pub parts: Option<(PartSet, bool)>,
     pub integrity: IntegrityCheck,
     pub restored: &'a Restored,
     pub report: &'a dyn Fn(&str),
@@ -29,7 +31,7 @@ pub struct Repair<'a> {
 impl Repair<'_> {
     /// `rejection` says why a checkpoint that is there was passed over. Also returns whether
     /// snapshots that the checkpoint lists are lost.
-    pub fn run(mut self, rejection: Option<&str>) -> Result<(RunFile, bool)> {
+    pub fn run(&mut self, rejection: Option<&str>) -> Result<(RunFile, bool)> {
         let name = &self.paths.name;
         let repaired = self.discard_other_checkpoints(rejection).and_then(|()| self.make_file());
         repaired.map_err(|error| failure(name, &cause(&error)))
@@ -87,7 +89,11 @@ impl Repair<'_> {
         if has_lost_snapshots {
             self.integrity.note_damage("it is older than its checkpoint");
         }
-        let mut file = if self.integrity.is_sound() && !self.integrity.is_repacked {
+        self.parts = self.kept_parts().map(|own| (own, true));
+        let mut file = if self.integrity.is_sound()
+            && !self.integrity.is_repacked
+            && self.parts.is_some() == self.cut.is_some()
+        {
             // HDF5 will not write to a file that it has open for reading.
             drop(old);
             let mut file =
@@ -95,11 +101,56 @@ impl Repair<'_> {
             file.rewind(&self.metadata.header, [rows[0], self.integrity.snapshots.len(), rows[1]])?;
             file
         } else {
-            self.rebuild(old, checkpoint, rows)?
+            let catalogue = self.cut.map(|cut| self.catalogue(cut, old.as_ref())).transpose()?;
+            self.parts =
+                catalogue.as_ref().and_then(|own| Some((own.spans.last()?.set.clone(), false)));
+            self.rebuild(old, checkpoint, rows, catalogue.as_ref())?
         };
         file.note_first_extinction(first_extinction)?;
         file.flush()?;
         Ok((file, has_lost_snapshots))
+    }
+
+    /// The last job's parts, if this one cuts the world alike and goes on from where they end.
+    fn kept_parts(&self) -> Option<PartSet> {
+        let (cut, catalogue) = self.cut.zip(self.metadata.parts.as_ref())?;
+        let set = &catalogue.spans.last()?.set;
+        let is_kept = (cut.writers, &cut.bands) == (catalogue.writers, &set.bands)
+            && self.integrity.parts_end_at == Some(self.integrity.snapshots.len())
+            && PartsFolder::of(self.paths).holds(set);
+        is_kept.then(|| set.clone())
+    }
+
+    /// Of the snapshots that stay, and of a new set of parts. Earlier parts are never changed, and only
+    /// snapshots that are in none, or behind a bad index, are copied.
+    fn catalogue(&self, cut: &Cut, old: Option<&ChunkReader>) -> hdf5::Result<Catalogue> {
+        let (folder, snapshots) = (PartsFolder::of(self.paths), &self.integrity.snapshots);
+        folder.make().map_err(|error| system_words(&error))?;
+        // A part that is missing for now keeps its name.
+        let named =
+            self.metadata.parts.iter().flat_map(|own| &own.spans).flat_map(|own| &own.set.files);
+        let job = || folder.next_job(named.clone());
+        let mut spans = match (&self.metadata.parts, old) {
+            (Some(parts), _) if !self.integrity.has_bad_index => {
+                parts.select(snapshots.iter().map(|own| own.0))
+            }
+            (_, Some(old)) if !snapshots.is_empty() => {
+                let set = folder.for_snapshots(job(), &[vec![Block::whole(&old.frames[0])]]);
+                let mut part =
+                    PartFile::open(&set.path(0, &self.paths.file), (&set, 0), &old.frames, false)?;
+                for &(place, _) in snapshots {
+                    part.begin_snapshot()?;
+                    old.copy(place, |address, bytes| part.store_chunk(address, bytes))?;
+                    part.end_snapshot()?;
+                }
+                part.disk.sync().and_then(|()| part.close())?;
+                folder.sync();
+                vec![Span { set, first: 0, count: Some(snapshots.len()) }]
+            }
+            _ => Vec::new(),
+        };
+        spans.push(Span { set: folder.for_snapshots(job(), &cut.bands), first: 0, count: None });
+        Ok(Catalogue { writers: cut.writers, spans })
     }
 
     /// The snapshots that the checkpoint knows of and the file lacks. One of the restored step is
@@ -126,13 +177,19 @@ impl Repair<'_> {
         old: Option<ChunkReader>,
         checkpoint: Option<Checkpoint>,
         rows: [usize; 2],
+        parts: Option<&Catalogue>,
     ) -> hdf5::Result<RunFile> {
         let Self { paths, description, integrity, .. } = self;
         let temp_file = paths.temp_file().map_err(|error| system_words(&error))?;
         let _ =
             paths.file.metadata().and_then(|run| temp_file.file.set_permissions(run.permissions()));
-        let mut file =
-            RunFile::create(&temp_file.path, &self.metadata.header, description, self.habitat)?;
+        let mut file = RunFile::create(
+            &temp_file.path,
+            &self.metadata.header,
+            description,
+            self.habitat,
+            parts,
+        )?;
         file.note_first_extinction(self.restored.first_extinction)?;
         for (series, rows) in Series::ALL.into_iter().zip(rows) {
             if let Some(checkpoint) = &checkpoint {
@@ -145,21 +202,18 @@ impl Repair<'_> {
                 }
             }
         }
-        let (mut encoder, mut plain, mut encoded) = (ChunkEncoder::new(), Vec::new(), Vec::new());
         for (old, &(place, step)) in old.iter().cycle().zip(&integrity.snapshots) {
-            file.begin_snapshot()?;
-            for address in old.addresses() {
-                plain.resize(old.frames[address.frame].chunk_bytes(), 0);
-                old.chunk(place, address, &mut plain)?;
-                encoded.clear();
-                encoder.encode(address, &plain, &mut encoded);
-                file.store_chunk(address, &encoded)?;
+            if parts.is_none() {
+                file.begin_snapshot()?;
+                old.copy(place, |address, bytes| file.store_chunk(address, bytes))?;
             }
             file.end_snapshot(step)?;
         }
-        file.sync()?;
-        // The new file has all that a saved world's had.
-        if integrity.is_sound() && self.metadata.status.as_deref() == Some(SAVED) {
+        file.disk.sync()?;
+        // A saved world's file, or one that only gets other parts, is replaced by its equal.
+        if integrity.is_sound()
+            && (!integrity.is_repacked || self.metadata.status.as_deref() == Some(SAVED))
+        {
             temp_file.rename_to(&paths.file).map_err(|error| system_words(&error))?;
             paths.sync_folder();
             return Ok(file);

@@ -1,34 +1,30 @@
 //! Appending to a run file. What is on disk is consistent after each [`RunFile::flush`].
 
+use std::fs;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::path::Path;
-use std::{fs, io};
 
 use hdf5::{Dataset, File, Result};
 use ndarray::{ArrayView2, s};
-use rustix::fs::{FallocateFlags, fallocate};
-use rustix::io::Errno;
 
 use super::HabitatRows;
+use super::disk::Disk;
 use super::filters::Filters;
 use super::schema::{Datasets, RUNNING};
+use super::series::{grow, set_length};
 use super::{attributes, raw, schema, series};
 use crate::models::Description;
 use crate::store::chunks::Address;
-use crate::store::files::has_name;
 use crate::store::header::Header;
+use crate::store::parts::Catalogue;
 use crate::store::rows::{Rows, Series};
-use crate::text::system_words;
 
 /// Unless it is closed, it is left as it was last flushed. Closing it after a failed write would
 /// store an index that points at data which never arrived.
 pub struct RunFile {
     open: ManuallyDrop<Open>,
-    /// The same file, for what HDF5 has no call for.
-    plain: fs::File,
-    /// How much of it is known to have room on the disk.
-    reserved: u64,
+    pub disk: Disk,
     /// The rows that the next flush adds.
     pending: Rows,
     pending_measures: Rows,
@@ -46,9 +42,10 @@ impl RunFile {
         header: &Header,
         description: &Description,
         habitat: Option<&dyn HabitatRows>,
+        parts: Option<&Catalogue>,
     ) -> Result<Self> {
         let file = schema::create(path)?;
-        let datasets = schema::lay_out(&file, header, description, habitat)?;
+        let datasets = schema::lay_out(&file, header, description, habitat, parts)?;
         file.flush()?;
         Self::new(path, header, Open { datasets, file })
     }
@@ -60,13 +57,11 @@ impl RunFile {
     }
 
     fn new(path: &Path, header: &Header, open: Open) -> Result<Self> {
-        let plain = fs::File::options().read(true).write(true).open(path);
-        let (plain, reserved) = (plain.map_err(|error| system_words(&error))?, open.file.size());
+        let disk = Disk::under(&open.file, path)?;
         let (pending, filters) = (Rows::default(), Filters::of_format(header.format_version));
         Ok(Self {
             open: ManuallyDrop::new(open),
-            plain,
-            reserved,
+            disk,
             pending,
             pending_measures: Rows::default(),
             filters,
@@ -86,11 +81,11 @@ impl RunFile {
         attributes::set_settings(file, header)?;
         self.flush_texts()?;
         let _ = file.delete_attr("winner");
-        self.reserved = self.commit()?;
+        self.disk.commit(&self.open.file)?;
         set_length(&datasets.step, rows)?;
         set_length(&datasets.snapshot_step, snapshots)?;
         datasets.measures.iter().try_for_each(|own| set_length(&own.step, measured))?;
-        self.reserved = self.commit()?;
+        self.disk.commit(&self.open.file)?;
         set_length(&datasets.counts, rows)?;
         datasets
             .measures
@@ -98,7 +93,7 @@ impl RunFile {
             .flat_map(|own| &own.fields)
             .try_for_each(|own| set_length(own, measured))?;
         datasets.frames.iter().try_for_each(|frames| set_length(frames, snapshots))?;
-        self.reserved = self.commit()?;
+        self.disk.commit(&self.open.file)?;
         Ok(())
     }
 
@@ -182,14 +177,14 @@ impl RunFile {
         }
         attributes::set_text(&self.open.file, "status", status)?;
         self.flush_texts()?;
-        self.reserved = self.commit()?;
+        self.disk.commit(&self.open.file)?;
         Ok(())
     }
 
     /// Texts live in a heap, which a flush would write after the attributes that point into it.
     /// Flushing any dataset writes that heap alone.
     fn flush_texts(&self) -> Result<()> {
-        self.reserve()?;
+        self.disk.reserve(&self.open.file)?;
         self.open.datasets.step.flush()
     }
 
@@ -216,69 +211,20 @@ impl RunFile {
                 .try_for_each(|field| set_length(field, first + measured.steps.len()))?;
             own.write_values(first, &measured)?;
         }
-        self.reserved = self.commit()?;
+        self.disk.commit(&self.open.file)?;
         measures.iter().try_for_each(|own| append(&own.step, &measured.steps))?;
         append(&datasets.step, &steps)?;
         append(&datasets.snapshot_step, snapshot_steps)?;
-        self.reserved = self.commit()?;
+        self.disk.commit(&self.open.file)?;
         Ok(())
-    }
-
-    /// Has HDF5 write all that it holds, and returns the file's size.
-    fn commit(&self) -> Result<u64> {
-        self.reserve()?;
-        self.open.file.flush()?;
-        Ok(self.open.file.size())
-    }
-
-    /// A disk that fills up in the middle of a flush would tear the index of the earlier snapshots.
-    /// So the space is preallocated, where the file system allows that.
-    fn reserve(&self) -> Result<()> {
-        let more = self.open.file.size().saturating_sub(self.reserved);
-        // On macOS the call asks for as much again as the file has, and would fail too early.
-        if more == 0 || cfg!(target_vendor = "apple") {
-            return Ok(());
-        }
-        match fallocate(&self.plain, FallocateFlags::empty(), self.reserved, more) {
-            Err(lack @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => {
-                Err(system_words(&io::Error::from(lack)).into())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Forces what has been flushed onto the disk, so that it survives a crash of the node.
-    pub fn sync(&self) -> Result<()> {
-        self.plain.sync_all().map_err(|error| system_words(&error).into())
-    }
-
-    pub fn has_name(&self, path: &Path) -> bool {
-        has_name(&self.plain, path)
-    }
-
-    /// Whether another program has made it shorter than it was at the last flush.
-    pub fn is_truncated(&self) -> bool {
-        self.plain.metadata().is_ok_and(|file| file.len() < self.reserved)
     }
 
     /// Returns the finished bytes, which can be read even if the file has no name any more.
     pub fn close(self) -> Result<fs::File> {
         let Open { datasets, file } = ManuallyDrop::into_inner(self.open);
         drop(datasets);
-        file.close().map(|()| self.plain)
+        file.close().map(|()| self.disk.plain)
     }
-}
-
-fn set_length(dataset: &Dataset, length: usize) -> Result<()> {
-    let mut shape = dataset.shape();
-    shape[0] = length;
-    dataset.resize(shape)
-}
-
-/// Lengthens the first axis, and returns the first new index.
-fn grow(dataset: &Dataset, rows: usize) -> Result<usize> {
-    let first = dataset.shape()[0];
-    set_length(dataset, first + rows).map(|()| first)
 }
 
 fn append(dataset: &Dataset, values: &[u64]) -> Result<()> {

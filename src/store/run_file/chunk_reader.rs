@@ -7,13 +7,14 @@ use hdf5::filters::Filter;
 use hdf5::{Dataset, File, H5Type, Hyperslab, Result, SliceOrIndex};
 use ndarray::ArrayD;
 
-use super::filters::Filters;
+use super::filters::{ChunkEncoder, Filters};
 use super::measures::MeasureDatasets;
 use super::metadata::Metadata;
+use super::parts_reader::PartsReader;
 use super::schema::{AXIS_CHUNK, Datasets};
 use super::{filters, index_keys, raw, schema, shapes};
 use crate::models::Description;
-use crate::store::chunks::{self, Address, Element, Frame};
+use crate::store::chunks::{self, Address, Element, Encode, Frame};
 use crate::store::rows::{CHUNK_ROWS, pieces};
 
 /// A repacked file may have chunks that are far larger than the pieces in which it is read.
@@ -23,6 +24,7 @@ pub struct ChunkReader {
     file: File,
     pub datasets: Datasets,
     pub frames: Vec<Frame>,
+    pub parts: Option<PartsReader>,
     filters: Filters,
     /// Whether another program has changed how the values are stored. Then only HDF5 can read its
     /// chunks, and a run cannot add to it.
@@ -62,7 +64,11 @@ impl ChunkReader {
                 Element::Real => is_stored_as::<f64>(dataset, &chunk, &filters),
             };
         }
-        Ok(Self { file, datasets, frames, filters, is_repacked: !is_ours })
+        let parts = metadata
+            .parts
+            .as_ref()
+            .map(|own| PartsReader::new(path, own, chunks::frames(description.world)));
+        Ok(Self { file, datasets, frames, parts, filters, is_repacked: !is_ours })
     }
 
     /// Tells apart the files of different runs, and of one run at different times.
@@ -73,6 +79,11 @@ impl ChunkReader {
 
     /// Fills `plain`, which has [`Frame::chunk_bytes`], with a chunk as a run would cut it.
     pub fn chunk(&self, snapshot: usize, address: Address, plain: &mut [u8]) -> Result<()> {
+        if let Some(parts) = &self.parts {
+            let place = parts.locate(snapshot, address.offset)?;
+            let read = self.decode(&place.frames[address.frame], place.snapshot, address, plain);
+            return read.map_err(|_| format!("a chunk cannot be read{}", place.named()).into());
+        }
         let (frame, dataset) = (&self.frames[address.frame], &self.datasets.frames[address.frame]);
         if self.is_repacked {
             let place = (snapshot, address.offset);
@@ -81,9 +92,36 @@ impl ChunkReader {
                 Element::Real => read_repacked(dataset, frame, place, plain, f64::to_ne_bytes),
             };
         }
+        self.decode(dataset, snapshot, address, plain)
+    }
+
+    fn decode(
+        &self,
+        dataset: &Dataset,
+        snapshot: usize,
+        address: Address,
+        plain: &mut [u8],
+    ) -> Result<()> {
         let stored = raw::read_chunk(dataset, snapshot, address.offset, 2 * plain.len() + 1024)?;
         let is_good = self.filters.decode(&stored, plain);
         if is_good { Ok(()) } else { Err("a chunk's checksum fails".into()) }
+    }
+
+    /// Gives `store` each chunk of a snapshot, encoded afresh.
+    pub fn copy(
+        &self,
+        snapshot: usize,
+        mut store: impl FnMut(Address, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let (mut encoder, mut plain, mut encoded) =
+            (ChunkEncoder::new(&self.frames), Vec::new(), Vec::new());
+        self.addresses().try_for_each(|address| {
+            plain.resize(self.frames[address.frame].chunk_bytes(), 0);
+            self.chunk(snapshot, address, &mut plain)?;
+            encoded.clear();
+            encoder.encode(address, &plain, &mut encoded);
+            store(address, &encoded)
+        })
     }
 
     /// Where all the chunks of a snapshot are.

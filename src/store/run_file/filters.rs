@@ -5,7 +5,7 @@ use hdf5::filters::Filter;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 
 use super::huffman;
-use crate::store::chunks::{Address, Encode};
+use crate::store::chunks::{Address, Element, Encode, Frame};
 
 /// The fastest level. Snapshots are mostly noise, so higher ones gain little.
 const LEVEL: u8 = 1;
@@ -63,20 +63,29 @@ pub fn are_those_of(dataset: &Dataset, filters: &[Filter]) -> bool {
 }
 
 /// Compresses a snapshot's chunks, and adds their checksums.
-pub struct ChunkEncoder(Compressor);
+pub struct ChunkEncoder {
+    /// For each frame. Deflate would take most of the time of the bots' snapshot, to save a twelfth of it.
+    is_stored_plain: Vec<bool>,
+    compressing: Compressor,
+    framing: Compressor,
+}
 
 impl ChunkEncoder {
-    pub fn new() -> Self {
-        Self(Compressor::new(CompressionLvl::new(LEVEL.into()).expect("a valid level")))
+    pub fn new(frames: &[Frame]) -> Self {
+        let at =
+            |level: u8| Compressor::new(CompressionLvl::new(level.into()).expect("a valid level"));
+        let is_stored_plain = frames.iter().map(|own| own.element == Element::Real).collect();
+        Self { is_stored_plain, compressing: at(LEVEL), framing: at(0) }
     }
 }
 
 impl Encode for ChunkEncoder {
-    fn encode(&mut self, _: Address, plain: &[u8], stored: &mut Vec<u8>) {
-        let start = stored.len();
-        if !huffman::encode(plain, stored) {
-            stored.resize(start + self.0.zlib_compress_bound(plain.len()), 0);
-            let length = self.0.zlib_compress(plain, &mut stored[start..]).expect("room enough");
+    fn encode(&mut self, address: Address, plain: &[u8], stored: &mut Vec<u8>) {
+        let (start, is_plain) = (stored.len(), self.is_stored_plain[address.frame]);
+        if is_plain || !huffman::encode(plain, stored) {
+            let zlib = if is_plain { &mut self.framing } else { &mut self.compressing };
+            stored.resize(start + zlib.zlib_compress_bound(plain.len()), 0);
+            let length = zlib.zlib_compress(plain, &mut stored[start..]).expect("room enough");
             stored.truncate(start + length);
         }
         stored.extend(fletcher32(&stored[start..]).to_le_bytes());

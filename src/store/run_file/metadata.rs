@@ -13,11 +13,13 @@ use serde::{Deserialize, Serialize};
 use super::attributes::number;
 use super::repacking::Repacking;
 use super::schema::RUNNING;
+use super::virtual_frames;
 use super::{attributes, dimension_scales, schema};
 use crate::store::checkpoint;
 use crate::store::fault::{CUT_SHORT, Fault, GARBLED};
 use crate::store::header::HDF5_SIGNATURE;
 use crate::store::header::{Header, species_checksum};
+use crate::store::parts::Catalogue;
 
 /// A run file's attributes and texts.
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,9 +30,12 @@ pub struct Metadata {
     /// The same for the names of the species.
     pub has_altered_species: bool,
     pub repacking: Repacking,
+    /// If its snapshots lie in parts.
+    pub parts: Option<Catalogue>,
     pub species: Option<Vec<String>>,
     /// Unknown if a kill tore its writing.
     pub status: Option<String>,
+    pub winner: Option<String>,
     pub first_extinction: Option<u64>,
     /// The labels of each axis that has texts for labels, unless a link to an axis is broken.
     pub axis_labels: Option<BTreeMap<String, Vec<String>>>,
@@ -84,6 +89,9 @@ impl Metadata {
         let species = file.dataset("species").ok().and_then(|names| texts(&names));
         // A resume reads these too, to mend them. If that is to crash, it must do so here.
         header.parameters().for_each(|(name, _)| drop(text(&name)));
+        let unlisted = || Fault::Damaged("its catalogue of parts cannot be read".to_owned());
+        let parts = virtual_frames::are_in(&file)
+            .then(|| virtual_frames::read_catalogue(&file).ok_or_else(unlisted));
         let fails =
             |name, checksum: u32| number(&file, name).is_some_and(|own: u32| own != checksum);
         Ok(Self {
@@ -91,9 +99,11 @@ impl Metadata {
             has_altered_species: (species.as_ref())
                 .is_some_and(|names| fails("species_checksum", species_checksum(names))),
             repacking: Repacking::of(&file, superblock_version),
+            parts: parts.transpose()?,
             header,
             species,
             status: text("status").filter(|status| !status.is_empty()),
+            winner: text("winner"),
             first_extinction: number(&file, "first_extinction"),
             axis_labels,
         })
@@ -106,8 +116,10 @@ impl Metadata {
             is_altered: false,
             has_altered_species: false,
             repacking: Repacking::default(),
+            parts: None,
             species: None,
             status: None,
+            winner: None,
             first_extinction: None,
             axis_labels: None,
         }

@@ -2,17 +2,21 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_int};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use hdf5::plist::{FileAccess, FileCreate};
+use hdf5::plist::{DatasetCreate, FileAccess, FileCreate};
 use hdf5::types::TypeDescriptor::{FixedAscii, FixedUnicode};
-use hdf5::{Attribute, Dataset, Dataspace, File, ObjectReference1, h5check};
+use hdf5::{Attribute, Dataset, Dataspace, Datatype, Extent, File, ObjectReference1, h5check};
 use hdf5_sys::h5a::{H5Aclose, H5Acreate2, H5Aread, H5Awrite};
-use hdf5_sys::h5d::{H5Dread_chunk1, H5Dwrite_chunk};
+use hdf5_sys::h5d::{H5Dclose, H5Dcreate2, H5Dread_chunk1, H5Dwrite_chunk};
 use hdf5_sys::h5f::{H5F_ACC_TRUNC, H5Fcreate};
 use hdf5_sys::h5i::hid_t;
-use hdf5_sys::h5p::{H5P_DEFAULT, H5Pset_est_link_info};
+use hdf5_sys::h5p::{
+    H5P_DEFAULT, H5Pset_est_link_info, H5Pset_fill_value, H5Pset_obj_track_times, H5Pset_virtual,
+};
+use hdf5_sys::h5s::{H5S_SELECT_SET, H5S_UNLIMITED, H5Sselect_hyperslab};
 use hdf5_sys::h5t::{H5Tclose, H5Tcopy, H5Tset_size};
 
 // In HDF5 since 1.10.2, but not in the crate's bindings.
@@ -124,5 +128,83 @@ pub fn write_c_string(dataset: &Dataset, name: &CStr, text: &str) -> hdf5::Resul
         h5check(H5Awrite(attribute, string, bytes.as_ptr().cast()))?;
         h5check(H5Aclose(attribute))?;
         h5check(H5Tclose(string)).map(drop)
+    })
+}
+
+/// A part of a virtual dataset, which lies in the dataset of the same name and shape in another file.
+pub struct Mapping {
+    pub file: String,
+    /// Along the first axis: where it begins there and here, and its length, unless it grows.
+    pub firsts: [usize; 2],
+    pub count: Option<usize>,
+    /// Along the others, in both.
+    pub ranges: Vec<Range<usize>>,
+}
+
+/// Creates a virtual dataset whose first axis grows, and whose others have the `fixed` lengths. The
+/// crate wants chunks for any dataset that grows.
+pub fn create_virtual(
+    file: &File,
+    name: &str,
+    element: &Datatype,
+    fixed: &[usize],
+    fill: f64,
+    mappings: &[Mapping],
+) -> hdf5::Result<()> {
+    let text = |own: &str| CString::new(own).map_err(|error| error.to_string());
+    let length =
+        mappings.iter().map(|own| own.firsts[1] + own.count.unwrap_or(0)).max().unwrap_or(0);
+    let space = |length: usize| {
+        let fixed = fixed.iter().copied().map(Extent::fixed);
+        Dataspace::try_new(Vec::from_iter([Extent::resizable(length)].into_iter().chain(fixed)))
+    };
+    let (name, whole, properties) = (text(name)?, space(length)?, DatasetCreate::try_new()?);
+    // SAFETY: every handle is open until its last use, the texts are terminated, each list of a
+    // selection has an entry for each axis, `fill` has the type named, and `sync` holds the library's lock.
+    hdf5::sync::sync(|| unsafe {
+        for Mapping { file, firsts, count, ranges } in mappings {
+            assert_eq!(ranges.len(), fixed.len());
+            let list = |first: u64, each: fn(&Range<usize>) -> usize| {
+                Vec::from_iter([first].into_iter().chain(ranges.iter().map(|own| each(own) as u64)))
+            };
+            let counts = list(count.map_or(H5S_UNLIMITED, |own| own as u64), |_| 1);
+            let block = list(1, Range::len);
+            let select = |space: Dataspace, first: usize| {
+                let start = list(first as u64, |own| own.start);
+                let (start, stride) = (start.as_ptr(), std::ptr::null());
+                h5check(H5Sselect_hyperslab(
+                    space.id(),
+                    H5S_SELECT_SET,
+                    start,
+                    stride,
+                    counts.as_ptr(),
+                    block.as_ptr(),
+                ))
+                .map(|_| space)
+            };
+            let source = select(space(firsts[0] + count.unwrap_or(0))?, firsts[0])?;
+            let (target, file) = (select(space(length)?, firsts[1])?, text(file)?);
+            h5check(H5Pset_virtual(
+                properties.id(),
+                target.id(),
+                file.as_ptr(),
+                name.as_ptr(),
+                source.id(),
+            ))?;
+        }
+        let double = *hdf5::globals::H5T_NATIVE_DOUBLE;
+        h5check(H5Pset_fill_value(properties.id(), double, (&raw const fill).cast()))?;
+        h5check(H5Pset_obj_track_times(properties.id(), 0))?;
+        let (place, element, default) = (file.id(), element.id(), H5P_DEFAULT);
+        let dataset = H5Dcreate2(
+            place,
+            name.as_ptr(),
+            element,
+            whole.id(),
+            default,
+            properties.id(),
+            default,
+        );
+        h5check(H5Dclose(h5check(dataset)?)).map(drop)
     })
 }

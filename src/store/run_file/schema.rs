@@ -4,17 +4,18 @@ use std::ops::Range;
 use std::path::Path;
 
 use hdf5::plist::FileCreate;
-use hdf5::{Dataset, File, FileBuilder, H5Type, Result};
+use hdf5::{Dataset, File, FileBuilder, Result};
 use ndarray::Array1;
 
 use super::HabitatRows;
 use super::attributes::as_stored;
 use super::filters::Filters;
 use super::measures::MeasureDatasets;
-use super::{attributes, dimension_scales, habitat, raw, series};
+use super::{attributes, dimension_scales, habitat, raw, series, virtual_frames};
 use crate::models::Description;
-use crate::store::chunks::{self, Axis, Element, Frame};
+use crate::store::chunks::{self, Axis};
 use crate::store::header::{Header, species_checksum};
+use crate::store::parts::Catalogue;
 use crate::store::rows::{Rows, Series};
 use crate::world::World;
 
@@ -45,6 +46,7 @@ pub struct Datasets {
     pub step: Dataset,
     pub counts: Dataset,
     pub snapshot_step: Dataset,
+    /// None if they lie in parts.
     pub frames: Vec<Dataset>,
     pub measures: Option<MeasureDatasets>,
 }
@@ -58,7 +60,11 @@ impl Datasets {
             step: file.dataset("step")?,
             counts: file.dataset("counts")?,
             snapshot_step: file.dataset("snapshot_step")?,
-            frames: frames.iter().map(|frame| file.dataset(frame.name)).collect::<Result<_>>()?,
+            frames: frames
+                .iter()
+                .filter(|_| !virtual_frames::are_in(file))
+                .map(|frame| file.dataset(frame.name))
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -83,6 +89,7 @@ pub fn lay_out(
     header: &Header,
     description: &Description,
     classes: Option<&dyn HabitatRows>,
+    parts: Option<&Catalogue>,
 ) -> Result<Datasets> {
     attributes::set(file, "format_version", &header.format_version)?;
     attributes::set(file, "stream_version", &header.stream_version)?;
@@ -110,9 +117,9 @@ pub fn lay_out(
     let mut labelled = vec![("counts", vec!["step", "species"])];
     for frame in &frames {
         frame.axes.iter().try_for_each(|axis| scale(file, axis, filters))?;
-        match frame.element {
-            Element::Species => snapshots::<u8>(file, frame, filters)?,
-            Element::Real => snapshots::<f64>(file, frame, filters)?,
+        match parts {
+            Some(parts) => virtual_frames::create(file, frame, parts)?,
+            None => drop(series::create_frames(file, frame, filters)?),
         }
         let axes = frame.axes.iter().map(|axis| axis.name);
         labelled.push((frame.name, ["snapshot_step"].into_iter().chain(axes).collect()));
@@ -124,14 +131,9 @@ pub fn lay_out(
     if let Some(layout) = header.measures(names.len()) {
         labelled.extend(MeasureDatasets::lay_out(file, layout, filters)?);
     }
+    parts.iter().try_for_each(|own| virtual_frames::write_catalogue(file, own, filters))?;
     dimension_scales::attach(file, &labelled)?;
     Datasets::open(file, header, description)
-}
-
-fn snapshots<T: H5Type>(file: &File, frame: &Frame, filters: Filters) -> Result<()> {
-    let builder = file.new_dataset::<T>().shape(series::growing(&frame.shape()));
-    let builder = builder.chunk(frame.stored_chunk()).set_filters(&filters.compressed());
-    builder.create(frame.name).map(drop)
 }
 
 pub fn labels(file: &File, name: &str, labels: &[&str]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use hdf5::{Dataset, File};
 
+use crate::lattice::chunk_size;
 use crate::world::{Extent, Size, World};
 
 /// Deflate can shrink nothing by more than this.
@@ -47,4 +48,25 @@ pub fn checked(file: &File, name: &str, axes: usize, listed: usize) -> hdf5::Res
     } else {
         Err(format!("its dataset {name} claims the shape {shape:?}, which it cannot have").into())
     }
+}
+
+/// The same for a file whose snapshots lie in parts, by the datasets that label its axes.
+pub fn world_of_parts(file: &File, extent: Option<Extent>) -> hdf5::Result<World> {
+    let length = |name| -> hdf5::Result<usize> {
+        Some(checked(file, name, 1, 0)?.size())
+            .filter(|&own| own > 0)
+            .ok_or("an axis is empty".into())
+    };
+    if !file.link_exists("cells") {
+        return Ok(World::Bots {
+            extent: extent.ok_or("its settings give no size")?,
+            count: length("bot")?,
+        });
+    }
+    let size = Size::new(length("x")?, length("y")?);
+    let chunk = chunk_size(size);
+    Ok(World::Lattice {
+        size,
+        chunk: Size::new(chunk.width.min(size.width), chunk.height.min(size.height)),
+    })
 }

@@ -11,11 +11,13 @@ use ndarray::{Array2, ArrayView2, s};
 use super::filters::Filters;
 use super::measures::MeasureDatasets;
 use super::metadata::Metadata;
-use super::shapes::{checked, world_of};
+use super::parts_reader::{PartsReader, Place};
+use super::shapes::{checked, world_of, world_of_parts};
 use super::{chunk_index, filters, habitat, raw, schema, series};
 use crate::error::{Error, Result, refuse};
 use crate::measure::Layout;
 use crate::settings::values;
+use crate::store::chunks;
 use crate::store::fault::{Fault, cause};
 use crate::store::files::RunPaths;
 use crate::store::rows::{Rows, Series, pieces};
@@ -43,6 +45,8 @@ pub struct StoredRun {
     counts: Dataset,
     /// `cells`, or `position`, `heading` and `bot_species`.
     frames: Vec<Dataset>,
+    /// In their stead.
+    parts: Option<PartsReader>,
     measures: Option<MeasureDatasets>,
     /// The rows of those.
     pub measured: usize,
@@ -83,7 +87,10 @@ impl StoredRun {
         let (step, listed) =
             (checked(&file, "step", 1, 0)?, checked(&file, "snapshot_step", 1, 0)?);
         let counts = checked(&file, "counts", 2, 0)?;
-        let (world, frames) = world_of(&file, listed.size(), extent)?;
+        let (world, frames) = match metadata.parts {
+            Some(_) => (world_of_parts(&file, extent)?, Vec::new()),
+            None => world_of(&file, listed.size(), extent)?,
+        };
         let length = |dataset: &Dataset| dataset.shape()[0];
         if counts.shape()[1] != names.len() || frames.iter().any(|own| length(own) < listed.size())
         {
@@ -102,6 +109,11 @@ impl StoredRun {
         {
             return Err("its lists of steps are out of order".into());
         }
+        let parts = metadata
+            .parts
+            .as_ref()
+            .map(|own| PartsReader::new(&paths.file, own, chunks::frames(world)));
+        let in_parts = parts.as_ref().map_or(Ok(0), |own| own.check(snapshots))?;
         let layout = metadata.header.measures(names.len());
         let measures = layout.map(|own| MeasureDatasets::open(&file, own)).transpose()?;
         let mut measured =
@@ -118,7 +130,8 @@ impl StoredRun {
             world,
             rows,
             snapshot_steps,
-            bytes: file.size(),
+            bytes: file.size() + in_parts,
+            parts,
             step,
             counts,
             frames,
@@ -130,14 +143,26 @@ impl StoredRun {
         *self.on_progress.borrow_mut() = Box::new(on_progress);
     }
 
-    fn attempt<T>(&self, items: usize, read: impl FnOnce() -> hdf5::Result<T>) -> Result<T> {
+    pub(in crate::store) fn attempt<T>(
+        &self,
+        items: usize,
+        read: impl FnOnce() -> hdf5::Result<T>,
+    ) -> Result<T> {
         self.on_progress.borrow_mut()(items as u64)?;
         read().map_err(|error| damage(&self.paths, &self.metadata, &error))
     }
 
     /// The first axis of the snapshots' datasets, which may be longer than their list.
     pub fn frames_held(&self) -> usize {
-        self.frames[0].shape()[0]
+        self.frames.first().map_or(self.snapshot_steps.len(), |own| own.shape()[0])
+    }
+
+    /// Of the chunk of a `snapshot` that has this `offset` in it.
+    fn locate(&self, snapshot: usize, offset: [usize; 2]) -> hdf5::Result<Place> {
+        match &self.parts {
+            Some(parts) => parts.locate(snapshot, offset),
+            None => Ok(Place { frames: self.frames.clone(), snapshot, path: None }),
+        }
     }
 
     /// The index of the snapshot of a `step`, or else of the last.
@@ -213,13 +238,15 @@ impl StoredRun {
         region: Region,
         mut visit: impl FnMut(Region, ArrayView2<u8>),
     ) -> Result<()> {
-        let (World::Lattice { chunk, .. }, cells) = (self.world, &self.frames[0]) else {
+        let World::Lattice { chunk, .. } = self.world else {
             unreachable!("only a lattice has cells")
         };
         // Our own inflating is three times as fast as HDF5's, and notices a missing chunk.
-        let is_ours = self.has_our_filters(cells)
-            && cells.chunk() == Some(vec![1, chunk.height, chunk.width])
-            && cells.dtype().is_ok_and(|own| own.is::<u8>());
+        let is_ours = self.frames.first().is_none_or(|cells| {
+            self.has_our_filters(cells)
+                && cells.chunk() == Some(vec![1, chunk.height, chunk.width])
+                && cells.dtype().is_ok_and(|own| own.is::<u8>())
+        });
         let (x, y) = (region.x - region.x % chunk.width, region.y - region.y % chunk.height);
         let covering = Region { x, y, size: Size::new(region.right() - x, region.bottom() - y) };
         let mut plain = Array2::zeros((chunk.height, chunk.width));
@@ -231,8 +258,10 @@ impl StoredRun {
             self.attempt(size.cells(), || {
                 let bytes = plain.as_slice_mut().expect("a fresh array is contiguous");
                 let most = 2 * bytes.len() + 1024;
+                let place = self.locate(snapshot, [piece.y, piece.x])?;
+                let cells = &place.frames[0];
                 let is_good = if is_ours {
-                    let stored = raw::read_chunk(cells, snapshot, [piece.y, piece.x], most);
+                    let stored = raw::read_chunk(cells, place.snapshot, [piece.y, piece.x], most);
                     stored.is_ok_and(|stored| self.filters().decode(&stored, bytes))
                 } else {
                     let (rows, columns) = (part.y..part.bottom(), part.x..part.right());
@@ -240,7 +269,7 @@ impl StoredRun {
                     read.map(|read| plain.slice_mut(wanted).assign(&read)).is_ok()
                 };
                 let highest = plain.slice(wanted).fold(0, |highest, &cell| cell.max(highest));
-                self.check(is_good && usize::from(highest) <= self.species.len(), snapshot)
+                self.check(is_good && usize::from(highest) <= self.species.len(), snapshot, &place)
             })?;
             visit(part, plain.slice(wanted));
         }
@@ -273,34 +302,39 @@ impl StoredRun {
         snapshot: usize,
         mut visit: impl FnMut(BotState) -> Result<()>,
     ) -> Result<()> {
-        let (World::Bots { count, .. }, [position, heading, species]) =
-            (self.world, &self.frames[..])
-        else {
+        let World::Bots { count, .. } = self.world else {
             unreachable!("only their world has bots")
         };
-        for ids in pieces(0..count, BOTS_AT_A_TIME) {
-            let read = || -> hdf5::Result<Vec<BotState>> {
-                for dataset in self.frames.iter().filter(|own| self.has_our_filters(own)) {
-                    chunk_index::check(dataset, snapshot..snapshot + 1, ids.clone())?;
-                }
-                let position: Array2<f64> =
-                    position.read_slice_2d(s![snapshot, ids.clone(), ..])?;
-                let heading = heading.read_slice_1d(s![snapshot, ids.clone()])?;
-                let species = species.read_slice_1d(s![snapshot, ids.clone()])?;
-                let bot = |n| BotState {
-                    position: [position[[n, 0]], position[[n, 1]]],
-                    heading: heading[n],
-                    species: species[n],
+        let of_part = self.parts.as_ref().map(|_| chunks::frames(self.world)[0].axes[0].chunk);
+        for ids in pieces(0..count, of_part.unwrap_or(BOTS_AT_A_TIME)) {
+            let read =
+                |&Place { ref frames, snapshot, .. }: &Place| -> hdf5::Result<Vec<BotState>> {
+                    let [position, heading, species] = &frames[..] else {
+                        unreachable!("bots have three")
+                    };
+                    for dataset in frames.iter().filter(|own| self.has_our_filters(own)) {
+                        chunk_index::check(dataset, snapshot..snapshot + 1, ids.clone())?;
+                    }
+                    let position: Array2<f64> =
+                        position.read_slice_2d(s![snapshot, ids.clone(), ..])?;
+                    let heading = heading.read_slice_1d(s![snapshot, ids.clone()])?;
+                    let species = species.read_slice_1d(s![snapshot, ids.clone()])?;
+                    let bot = |n| BotState {
+                        position: [position[[n, 0]], position[[n, 1]]],
+                        heading: heading[n],
+                        species: species[n],
+                    };
+                    Ok((0..ids.len()).map(bot).collect())
                 };
-                Ok((0..ids.len()).map(bot).collect())
-            };
             let is_good = |bot: &BotState| {
                 (1..=self.species.len()).contains(&bot.species.into())
                     && bot.position.iter().all(|own| own.is_finite())
             };
             let bots = self.attempt(ids.len(), || {
-                let bots = read().unwrap_or_default();
-                self.check(!bots.is_empty() && bots.iter().all(is_good), snapshot).map(|()| bots)
+                let place = self.locate(snapshot, [ids.start, 0])?;
+                let bots = read(&place).unwrap_or_default();
+                self.check(!bots.is_empty() && bots.iter().all(is_good), snapshot, &place)
+                    .map(|()| bots)
             })?;
             bots.into_iter().try_for_each(&mut visit)?;
         }
@@ -315,12 +349,12 @@ impl StoredRun {
         filters::are_those_of(frames, &self.filters().compressed())
     }
 
-    fn check(&self, is_good: bool, snapshot: usize) -> hdf5::Result<()> {
+    fn check(&self, is_good: bool, snapshot: usize, place: &Place) -> hdf5::Result<()> {
         let step = self.snapshot_steps[snapshot];
         if is_good {
             Ok(())
         } else {
-            Err(format!("the snapshot of step {step} cannot be read").into())
+            Err(format!("the snapshot of step {step} cannot be read{}", place.named()).into())
         }
     }
 }
@@ -361,6 +395,11 @@ fn damage(paths: &RunPaths, metadata: &Metadata, error: &hdf5::Error) -> Error {
     let (name, cause) = (&paths.name, cause(error));
     if let Err(refusal) = metadata.repacking.check_readable(name) {
         return refusal;
+    }
+    if cause.ends_with("is missing") {
+        return Error::Input(format!(
+            "{name}: {cause}; put it back, or copy the run together with its folder of parts"
+        ));
     }
     match metadata.is_unclosed() || paths.checkpoint().exists() {
         true => Error::Input(format!(

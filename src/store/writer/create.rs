@@ -9,6 +9,7 @@ use crate::models::Description;
 use crate::store::fault::cause;
 use crate::store::files::{Lock, LockError, RunPaths, keep_backup, remove_if_present};
 use crate::store::header::Header;
+use crate::store::parts::{Catalogue, Cut, PartsFolder, Span};
 use crate::store::run_file::{HabitatRows, RunFile};
 use crate::text::system_words;
 
@@ -20,6 +21,7 @@ pub fn create(
     header: &Header,
     description: &Description,
     habitat: Option<&dyn HabitatRows>,
+    cut: Option<&Cut>,
     warn: &dyn Fn(&str),
 ) -> Result<Writer> {
     let name = &paths.name;
@@ -54,21 +56,40 @@ pub fn create(
         }
         _ => {}
     }
+    let folder = PartsFolder::of(paths);
+    if cut.is_some() && !replace && folder.has_snapshots() {
+        refuse!(
+            "{} holds the parts of an earlier run; add `force` to replace them, or choose another `output`",
+            folder.0.display()
+        );
+    }
+    // Parts without a run file of this name may serve one that was renamed.
+    let has_old_parts = (cut.is_some() || existing.is_some()) && folder.0.is_dir();
+    let set = cut.map(|own| folder.for_snapshots(1, &own.bands));
+    let catalogue = cut.zip(set.clone()).map(|(cut, set)| Catalogue {
+        writers: cut.writers,
+        spans: vec![Span { set, first: 0, count: None }],
+    });
 
     let temp_file = paths.temp_file().map_err(failure)?;
     if let Some(permissions) = existing {
         // Some file systems have no permissions to carry over.
         let _ = temp_file.file.set_permissions(permissions);
     }
-    let file = RunFile::create(&temp_file.path, header, description, habitat);
+    let file = RunFile::create(&temp_file.path, header, description, habitat, catalogue.as_ref());
     let file = file.map_err(|error| unwritable(cause(&error)))?;
+    let make_folder = || cut.map_or(Ok(()), |_| folder.make());
+    make_folder().map_err(failure)?;
     let checkpoint = paths.checkpoint();
     if !replace && checkpoint.exists() {
         let backup = keep_backup(&checkpoint, "unused").map_err(failure)?;
         warn(&format!("an earlier run's checkpoint is kept as {}", backup.display()));
     }
-    let has_changed = remove_if_present(&checkpoint).map_err(failure)?;
-    temp_file.rename_to(&paths.file).map_err(|error| failure(error).after_change(has_changed))?;
+    let has_changed = remove_if_present(&checkpoint).map_err(failure)? || has_old_parts;
+    let cleared = if has_old_parts { folder.clear().and_then(|()| make_folder()) } else { Ok(()) };
+    cleared
+        .and_then(|()| temp_file.rename_to(&paths.file))
+        .map_err(|error| failure(error).after_change(has_changed))?;
     lock.record_holder();
-    Ok(Writer::new(paths, header, file, lock))
+    Ok(Writer { parts: set.map(|own| (own, false)), ..Writer::new(paths, header, file, lock) })
 }

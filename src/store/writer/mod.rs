@@ -1,15 +1,18 @@
 //! The writer on the root, which owns a run's open file, its checkpoint and its lock.
 
+mod band;
 pub mod create;
 mod rescue;
 
 use std::io::{self, ErrorKind};
 
+pub use self::band::Band;
 use super::checkpoint::{Manifest, NewCheckpoint, WrittenCheckpoint};
 use super::chunks::batch;
-use super::fault::cause;
+use super::fault::{cause, failure};
 use super::files::{Lock, RunPaths, remove_if_present};
 use super::header::Header;
+use super::parts::{PartSet, PartsFolder};
 use super::rows::Series;
 use super::run_file::{ChunkEncoder, RunFile};
 use super::{checkpoint, chunks};
@@ -32,6 +35,8 @@ pub struct Writer {
     is_relocated: bool,
     /// Whether the checkpoint lists snapshots that are lost, and should be replaced at once.
     pub has_stale_checkpoint: bool,
+    /// If there are several writers: their files, and whether those are kept from an earlier job.
+    pub parts: Option<(PartSet, bool)>,
 }
 
 impl Writer {
@@ -45,6 +50,7 @@ impl Writer {
             removed: None,
             is_relocated: false,
             has_stale_checkpoint: false,
+            parts: None,
         }
     }
 
@@ -88,13 +94,13 @@ impl Writer {
             self.attempt(|file| file.note_end(status, winner))?;
         }
         if is_finished && self.paths.checkpoint().exists() {
-            self.attempt(|file| file.sync())?;
+            self.attempt(|file| file.disk.sync())?;
         }
         let has_name = self.check_name();
         if !has_name {
             self.relocate()?;
         }
-        let Self { paths, file, removed, .. } = self;
+        let Self { paths, file, removed, parts, .. } = self;
         let bytes = file.close().map_err(|error| failure(&paths.name, &cause(&error)))?;
         if let Some(name) = removed.as_ref().filter(|_| !has_name) {
             rescue::copy(&bytes, &paths).map_err(|error| not_rescued(name, &paths, &error))?;
@@ -102,6 +108,7 @@ impl Writer {
         if is_finished {
             // One that stays does no harm, and a resume removes it.
             let _ = remove_if_present(&paths.checkpoint());
+            parts.iter().for_each(|_| PartsFolder::of(&paths).remove_checkpoints(None));
         }
         let Some(name) = removed else { return Ok(()) };
         let next = if is_finished { "it is finished" } else { "resume carries it on" };
@@ -113,7 +120,7 @@ impl Writer {
 
     /// Whether the run file is still where the user will look for it.
     fn check_name(&mut self) -> bool {
-        let has_name = self.file.has_name(&self.paths.file);
+        let has_name = self.file.disk.has_name(&self.paths.file);
         if !has_name && !self.is_relocated {
             self.removed = Some(self.paths.name.clone());
         }
@@ -141,6 +148,7 @@ impl Writer {
     /// # Collective
     pub fn store_snapshot(
         mut writer: Option<&mut Self>,
+        band: Option<&mut Band>,
         step: u64,
         snapshot: Snapshot,
         description: &Description,
@@ -149,15 +157,27 @@ impl Writer {
         let mut attempt = |write: &dyn Fn(&mut RunFile) -> hdf5::Result<()>| {
             writer.as_mut().map_or(Ok(()), |writer| writer.attempt(write))
         };
-        let mut stored = attempt(&RunFile::begin_snapshot);
-        // After a failure the root still takes the other ranks' batches, or they would hang.
-        chunks::send(description.world, snapshot, comm, &mut ChunkEncoder::new(), |batch| {
-            if stored.is_ok() {
-                stored = attempt(&|file| {
-                    batch::unpack(batch).try_for_each(|(at, bytes)| file.store_chunk(at, bytes))
-                });
-            }
-        });
+        let stored = if let Some(band) = band {
+            band.store_snapshot(snapshot, description, comm)
+        } else {
+            let (mut stored, world) = (attempt(&RunFile::begin_snapshot), description.world);
+            // After a failure the root still takes the other ranks' batches, or they would hang.
+            chunks::send(
+                world,
+                snapshot,
+                [comm; 2],
+                &mut ChunkEncoder::new(&chunks::frames(world)),
+                |batch| {
+                    if stored.is_ok() {
+                        stored = attempt(&|file| {
+                            batch::unpack(batch)
+                                .try_for_each(|(at, bytes)| file.store_chunk(at, bytes))
+                        });
+                    }
+                },
+            );
+            stored
+        };
         stored.and_then(|()| attempt(&|file| file.end_snapshot(step)))?;
         writer.map(Self::check_name);
         Ok(())
@@ -168,26 +188,38 @@ impl Writer {
     /// # Collective
     pub fn store_checkpoint(
         mut writer: Option<&mut Self>,
+        band: Option<&mut Band>,
         (step, first_extinction): (u64, Option<u64>),
         snapshot: Snapshot,
         description: &Description,
         comm: &Comm,
     ) -> Result<()> {
-        let begun =
-            writer.as_mut().map(|own| own.begin_checkpoint(step, first_extinction, description));
+        let parts = band.as_ref().map(|own| own.next_checkpoint(comm));
+        let begun = writer
+            .as_mut()
+            .map(|own| own.begin_checkpoint(step, first_extinction, parts.clone(), description));
         let mut begun = begun.transpose();
-        let mut encoder = checkpoint::Encoder::new(description, step);
-        chunks::send(description.world, snapshot, comm, &mut encoder, |batch| {
-            if let Ok(Some(Ok(checkpoint))) = &mut begun
-                && let Err(error) = checkpoint.store_batch(batch)
-            {
-                begun = Ok(Some(Err(error)));
-            }
-        });
+        if let Some((band, set)) = band.zip(parts.as_ref()) {
+            band.store_state(set, snapshot, description, comm)?;
+        } else {
+            let mut encoder = checkpoint::Encoder::new(description, step);
+            chunks::send(description.world, snapshot, [comm; 2], &mut encoder, |batch| {
+                if let Ok(Some(Ok(checkpoint))) = &mut begun
+                    && let Err(error) = checkpoint.store_batch(batch)
+                {
+                    begun = Ok(Some(Err(error)));
+                }
+            });
+        }
         let Some((writer, checkpoint)) = writer.zip(begun?) else { return Ok(()) };
         let name = writer.paths.checkpoint().to_string_lossy().into_owned();
         match checkpoint.and_then(|own| own.commit(&writer.paths)) {
-            Ok(written) => writer.checkpoint = Some(written),
+            Ok(written) => {
+                writer.checkpoint = Some(written);
+                parts.iter().for_each(|own| {
+                    PartsFolder::of(&writer.paths).remove_checkpoints(Some(own.id))
+                });
+            }
             // Its folder is being deleted, and the run file is about to follow.
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 writer.removed.get_or_insert(name);
@@ -203,6 +235,7 @@ impl Writer {
         &mut self,
         step: u64,
         first_extinction: Option<u64>,
+        parts: Option<PartSet>,
         description: &Description,
     ) -> Result<io::Result<NewCheckpoint>> {
         if !self.check_name() {
@@ -215,13 +248,14 @@ impl Writer {
             earlier.as_ref().map_or(([0; 2], 0), |own| (own.rows, own.snapshots));
         let snapshot_steps = self.attempt(|file| {
             file.flush()?;
-            file.sync()?;
+            file.disk.sync()?;
             file.snapshot_steps(first_snapshot)
         })?;
         let added = Series::ALL.map(|own| first_rows[own as usize]..self.file.row_count(own));
         let (header, [rows, measured]) =
             (self.header.clone(), added.each_ref().map(|own| own.len()));
-        let manifest = Manifest { header, step, first_extinction, rows, measured, snapshot_steps };
+        let manifest =
+            Manifest { header, step, first_extinction, rows, measured, snapshot_steps, parts };
         let mut checkpoint = NewCheckpoint::begin(&self.paths, earlier, &manifest, description);
         for (series, rows) in Series::ALL.into_iter().zip(added) {
             for (number, block) in series.blocks(rows).enumerate() {
@@ -235,7 +269,7 @@ impl Writer {
 
     fn attempt<T>(&mut self, write: impl FnOnce(&mut RunFile) -> hdf5::Result<T>) -> Result<T> {
         let name = &self.paths.name;
-        if self.file.is_truncated() {
+        if self.file.disk.is_truncated() {
             return Err(Error::Failed(format!(
                 "another program has cut {name} short during the run; resume rebuilds it if it has \
                  a checkpoint, and otherwise start the run again"
@@ -254,11 +288,4 @@ fn not_rescued(name: &str, paths: &RunPaths, error: &io::Error) -> Error {
         false => "start the run again".to_owned(),
     };
     Error::Failed(format!("{name} {REMOVED}, and cannot be copied to {copy}: {cause}; {next}"))
-}
-
-pub(super) fn failure(name: &str, cause: &str) -> Error {
-    Error::Failed(format!(
-        "cannot write {name}: {cause}; once the disk has room and can be written, \
-         resume carries the run on"
-    ))
 }

@@ -10,7 +10,7 @@ use crate::input::Files;
 use crate::models::Description;
 use crate::parallel::Comm;
 use crate::run::{Interrupt, Observer, Recorder, RunState};
-use crate::store::{self, Header, RunPaths};
+use crate::store::{self, Cut, Header, RunPaths};
 use crate::sweep::points::Point;
 use crate::text::system_words;
 use crate::world::Piece;
@@ -47,7 +47,7 @@ impl LastStates {
         comm: &'a Comm,
     ) -> Result<Recorder<'a>> {
         let settings = point.play.unrecorded(seed);
-        let create = || {
+        let create = |_: Option<&Cut>| {
             // Not the folders above it: if those are gone, the sweep is about to stop.
             let made = fs::create_dir(&self.0)
                 .or_else(|error| if self.0.is_dir() { Ok(()) } else { Err(error) });
@@ -63,10 +63,11 @@ impl LastStates {
                 &header,
                 description,
                 files.habitat.as_ref().map(|own| own as _),
+                None,
                 &|_| {},
             )
         };
-        Recorder::new(create, description, settings, interrupt.clone(), comm)
+        Recorder::new(create, None, description, settings, interrupt.clone(), comm)
     }
 
     /// The same for a run of an ensemble, which has come to this `end` with these `cells`.

@@ -47,7 +47,11 @@ def bots():
         (lambda: grid().set(density=1), ValueError, "density is for a world's start"),
         (lambda: setattr(grid(), "cells", [[1]]), ValueError, r"cells.*\(4, 4\)"),
         (lambda: setattr(grid(), "cells", np.eye(4) * 4), ValueError, "cells.* 4;"),
-        (lambda: setattr(grid(), "cells", np.eye(4) * 257), ValueError, "cells has 257"),
+        (
+            lambda: setattr(grid(), "cells", np.eye(4) * 257),
+            ValueError,
+            "cells has 257",
+        ),
         (lambda: setattr(bots(), "position", [[1, 99]] * 3), ValueError, "outside"),
         (lambda: setattr(bots(), "heading", [np.nan] * 3), ValueError, "heading"),
         (lambda: setattr(bots(), "bot_species", [0] * 3), ValueError, "bot_species"),
@@ -89,7 +93,21 @@ NUMBERS = st.integers(-2, 9) | st.sampled_from(
     [0.5, -0.0, 1e-300, 1e300, np.nan, np.inf, 2**63 - 1, 2**64, True, 1j]
 )
 WORDS = st.text(st.characters(exclude_categories=["N"]), max_size=6) | st.sampled_from(
-    "exact ensemble walls all log never pairs clusters 1/3 4x2 A->0@b \ud800 \0".split()
+    [
+        "exact",
+        "ensemble",
+        "walls",
+        "all",
+        "log",
+        "never",
+        "pairs",
+        "clusters",
+        "1/3",
+        "4x2",
+        "A->0@b",
+        "�",
+        "\x00",
+    ]
 )
 ARRAYS = arrays.arrays(
     st.sampled_from(["u1", "i8", ">f4", "?"]),
@@ -145,7 +163,9 @@ def test_any_input_is_taken_or_refused(model, keywords, value):
         world.set(**keywords)
     with refusing(world):
         world.run(1, **keywords)
-    for name in ["position", "heading", "bot_species"] if model == "bots" else ["cells"]:
+    for name in (
+        ["position", "heading", "bot_species"] if model == "bots" else ["cells"]
+    ):
         with refusing(world):
             setattr(world, name, value)
     world.advance(1)

@@ -155,6 +155,20 @@ def test_a_changed_world_goes_on_in_the_command_on_any_ranks_and_is_measured():
         assert file.measure_step[0] == 11
 
 
+@pytest.mark.parametrize("model, settings", MODELS[:2])
+def test_a_saved_world_goes_on_in_parts_and_none_may_be_missing(model, settings):
+    world = make(model, seed=1, snapshot_every=2, stop="never", **settings)
+    world.advance(2)
+    world.save("run.h5")
+    run(2, "resume run.h5 --steps 6 --writers 2")
+    expected = world.run(4)
+    with rps.open("run.h5") as file:
+        xr.testing.assert_equal(file, expected)
+    Path("run.h5.parts/job2-writer0.h5").unlink()
+    with pytest.raises(ValueError, match="job2-writer0.h5 is missing"):
+        rps.open("run.h5")
+
+
 @pytest.mark.parametrize(
     "path",
     sorted((ROOT / "tests/fixtures").glob("*/*.h5")),
@@ -166,7 +180,9 @@ def test_every_released_file_opens_lazily(path):
         assert not any(own.variable._in_memory for own in file.data_vars.values())
         assert file.data_vars
         for name, own in file.data_vars.items():
-            np.testing.assert_array_equal(own.astype(expected[name].dtype), expected[name])
+            np.testing.assert_array_equal(
+                own.astype(expected[name].dtype), expected[name]
+            )
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -42,7 +42,12 @@ def test_set_gives_the_bits_of_a_world_that_began_so():
         (rps.Rules, {"param": {"birth": 1}}, *[{"param": {"birth": 3}}] * 2),
         (rps.Ecology, {"exchange": 2}, *[{"mobility": 1e-3}] * 2),
         (rps.Ecology, {}, {"selection.paper": 2}, {"selection": [1, 2, 1]}),
-        (rps.Ecology, {"species": 5}, {"beats": [1, 3]}, {"species": 5, "beats": "1,3"}),
+        (
+            rps.Ecology,
+            {"species": 5},
+            {"beats": [1, 3]},
+            {"species": 5, "beats": "1,3"},
+        ),
         (rps.Bots, {"counts": 9}, {"speed": 2}, {"counts": 9, "speed": 2}),
     ]:
         common = CONTACT if make is rps.Rules else {"size": 16, "seed": 1}

@@ -9,10 +9,16 @@ use self::attempts::Attempts;
 use self::outcomes::{Outcomes, WALL};
 use super::Ecology;
 use super::events::Tables;
+use super::long_steps::LongSteps;
 use crate::lattice::DenseLattice;
+use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::simd::Isa;
 use crate::world::{Model, Piece, Snapshot};
+
+/// Roughly.
+const ATTEMPTS_A_SECOND: f64 = 1e8;
+const BATCHES_BETWEEN_POLLS: u64 = 10_000;
 
 #[derive(Clone)]
 pub struct ExactEcology {
@@ -24,6 +30,7 @@ pub struct ExactEcology {
     cells: DenseLattice,
     /// The classes, from 0. It is empty unless a rate depends on them.
     habitat: Array2<u8>,
+    long_steps: LongSteps,
 }
 
 impl ExactEcology {
@@ -33,7 +40,8 @@ impl ExactEcology {
         let habitat = Array2::zeros(if classes > 1 { cells.0.dim() } else { (0, 0) });
         let attempts = Box::new(Attempts::new(ecology.picker(), Isa::widest()));
         let outcomes = Outcomes::new(&tables, exchange);
-        Self { attempts, seed, exchange, tables, outcomes, cells, habitat }
+        let long_steps = LongSteps::new(cells.0.len() as f64 * outcomes.rate / ATTEMPTS_A_SECOND);
+        Self { attempts, seed, exchange, tables, outcomes, cells, habitat, long_steps }
     }
 }
 
@@ -60,6 +68,12 @@ fn play(
 
 impl Model for ExactEcology {
     fn advance(&mut self, generation: u64) {
+        self.advance_unless(generation, &mut || false);
+    }
+
+    fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        let is_long = self.long_steps.wants_copy(self.cells.0.len() as u64, &Comm::single());
+        let mut before = is_long.then(|| self.cells.clone());
         if self.tables.update(generation) {
             self.outcomes = Outcomes::new(&self.tables, self.exchange);
         }
@@ -70,7 +84,16 @@ impl Model for ExactEcology {
         // Rounded at random, so that the clock is right on average and nothing is carried over.
         let mut left = (cells.len() as f64 * self.outcomes.rate + draws.fraction()) as u64;
         let mut position = draws.position();
-        while left > 0 {
+        for batch in 1.. {
+            if left == 0 {
+                break;
+            }
+            if let Some(before) =
+                before.take_if(|_| batch % BATCHES_BETWEEN_POLLS == 0 && must_stop())
+            {
+                self.cells = before;
+                return false;
+            }
             let count = self.attempts.draw(stream, &mut position, left, cells);
             match habitat {
                 [] => play(&self.attempts, count, &self.outcomes, |_| 0, cells),
@@ -78,6 +101,7 @@ impl Model for ExactEcology {
             }
             left -= count as u64;
         }
+        true
     }
 
     fn count(&self, counts: &mut [u64]) {

@@ -81,7 +81,12 @@ impl RandomPairings {
 impl Scheme for RandomPairings {
     type Action = Action;
 
-    fn for_each_pass(&self, seed: u64, generation: u64, play: &mut dyn FnMut(Pass<Action>)) {
+    fn for_each_pass(
+        &self,
+        seed: u64,
+        generation: u64,
+        play: &mut dyn FnMut(Pass<Action>) -> bool,
+    ) {
         let mut draws = Stream::new(seed, Purpose::EcologyPlan, generation).draws();
         let exchanges = self.exchanges + u64::from(self.remainder != Probability::ZERO);
         let mut exchanged = 0;
@@ -95,7 +100,9 @@ impl Scheme for RandomPairings {
             let (word, salt) = (draws.word(), draws.word());
             let number = word as usize % self.neighbours;
             let action = Action { exchange, key: (word >> 32) as u32, salt };
-            play(Pass { pairing: Pairing::new(number / 2, number % 2), action });
+            if !play(Pass { pairing: Pairing::new(number / 2, number % 2), action }) {
+                return;
+            }
         }
     }
 

@@ -126,13 +126,18 @@ impl Scheme for Splitting {
         }
     }
 
-    fn for_each_pass(&self, seed: u64, generation: u64, play: &mut dyn FnMut(Pass<Action>)) {
+    fn for_each_pass(
+        &self,
+        seed: u64,
+        generation: u64,
+        play: &mut dyn FnMut(Pass<Action>) -> bool,
+    ) {
         let mut draws = Stream::new(seed, Purpose::EcologySalts, generation).draws();
         self.order.for_each(generation, &mut |Slot { pairing, swap, ticks }| {
             play(Pass {
                 pairing,
                 action: Action { swap, ticks, salts: [draws.word(), draws.word()] },
-            });
+            })
         });
     }
 

@@ -121,7 +121,7 @@ impl Order {
     }
 
     /// Rows and columns change roles with every `generation`, so that no bias towards one builds up.
-    pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Slot)) {
+    pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Slot) -> bool) {
         let is_rotated = generation.is_multiple_of(2) && self.neighbours > 2;
         let mut slots = Slots::new(self.may_round, self.hops, is_rotated, play);
         match self.exchange {
@@ -134,6 +134,9 @@ impl Order {
     fn joint(&self, last_ticks: u64, slots: &mut Slots) {
         let mut done = 0;
         for cycle in 0..self.cycles {
+            if !slots.goes_on {
+                return;
+            }
             let ticks = if cycle + 2 < self.cycles { 2 } else { last_ticks };
             done += ticks;
             let hops = self.hops * (done as f64 / self.ticks() as f64);
@@ -148,13 +151,17 @@ impl Order {
         let ending = (between / 2.0).min(2.0 * stride);
         let (most, mut reacted) = (self.hops - ending, 0);
         let mut react_until = |hops: f64, slots: &mut Slots| {
-            while reacted < self.cycles && (reacted as f64 + 0.5) * between < hops {
+            while slots.goes_on && reacted < self.cycles && (reacted as f64 + 0.5) * between < hops
+            {
                 self.cycle(reacted, 2, 0.0, slots);
                 reacted += 1;
             }
         };
         let strides = (most / stride).ceil() as u64;
         for number in 0..strides + u64::from(self.neighbours < 8) {
+            if !slots.goes_on {
+                return;
+            }
             let reached = ((number + 1) as f64 * stride).min(most);
             if self.neighbours == 8 {
                 react_until((number as f64 * stride + reached) / 2.0, slots);

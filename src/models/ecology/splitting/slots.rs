@@ -23,7 +23,9 @@ pub const MOST_TICKS: usize = 4;
 type Class = (usize, usize);
 
 pub struct Slots<'a> {
-    play: &'a mut dyn FnMut(Slot),
+    play: &'a mut dyn FnMut(Slot) -> bool,
+    /// Until `play` says no.
+    pub goes_on: bool,
     may_round: bool,
     is_rotated: bool,
     /// Of the whole generation.
@@ -39,10 +41,10 @@ impl<'a> Slots<'a> {
         may_round: bool,
         hops: f64,
         is_rotated: bool,
-        play: &'a mut dyn FnMut(Slot),
+        play: &'a mut dyn FnMut(Slot) -> bool,
     ) -> Self {
         let (added, pending) = Default::default();
-        Self { play, may_round, is_rotated, hops, added, pending }
+        Self { play, goes_on: true, may_round, is_rotated, hops, added, pending }
     }
 
     /// Lets a `class` react for some `ticks`, and swap until it has added its half of so many `hops`.
@@ -65,9 +67,9 @@ impl<'a> Slots<'a> {
             chance = ((chance * 64.0).ceil() / 64.0).min((self.hops / 2.0 - added[parity]) / gain);
         }
         added[parity] += chance * gain;
-        if ticks > 0 || chance > 0.0 {
+        if self.goes_on && (ticks > 0 || chance > 0.0) {
             let pairing = Pairing::new(direction ^ usize::from(self.is_rotated), parity);
-            (self.play)(Slot { pairing, swap: Probability::new(chance), ticks });
+            self.goes_on = (self.play)(Slot { pairing, swap: Probability::new(chance), ticks });
         }
     }
 }

@@ -42,6 +42,7 @@ fn second_moments(order: &Order) -> [f64; 3] {
                 cases[x ^ dx][y ^ dy.unsigned_abs()][index] += chance * moved;
             }
         }
+        true
     };
     (1..=2).for_each(|generation| order.for_each(generation, &mut play));
     moments
@@ -76,6 +77,7 @@ proptest! {
         order.for_each(1, &mut |Slot { pairing: Pairing { parity, dx, dy }, ticks, .. }| {
             assert!(ticks <= MOST_TICKS);
             *times.entry((parity, dx, dy)).or_insert(0) += ticks as u64;
+            true
         });
         prop_assert_eq!(Vec::from_iter(times.into_values()), vec![order.ticks(); neighbours]);
     }
@@ -141,6 +143,7 @@ fn the_draws_pass_a_standard_battery() {
                     }
                 }
             }
+            true
         });
         if input.write_all(bytemuck::cast_slice(&words)).is_err() {
             break;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::pick::Offsets;
 use super::random_bits::RandomPlanes;
+use super::seam::Seam;
 use super::turn::{OpenSides, Turn, unrolled};
 use super::walls::Mask;
 use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
@@ -81,14 +82,15 @@ impl<'a> Band<'a> {
         &mut self,
         random: &RandomPlanes,
         open: OpenSides<&Mask>,
+        seam: Option<&Seam>,
         deferred: &mut Deferred,
     ) {
         if self.phase.corner.x == 0 {
-            self.decide::<V, 0, -1>(random, open, deferred);
-            self.deliver::<V, 0, -1>(deferred);
+            self.decide::<V, 0, -1>(random, open, seam, deferred);
+            self.deliver::<V, 0, -1>(seam, deferred);
         } else {
-            self.decide::<V, 3, 1>(random, open, deferred);
-            self.deliver::<V, 3, 1>(deferred);
+            self.decide::<V, 3, 1>(random, open, seam, deferred);
+            self.deliver::<V, 3, 1>(seam, deferred);
         }
     }
 
@@ -98,6 +100,7 @@ impl<'a> Band<'a> {
         &mut self,
         random: &RandomPlanes,
         open: OpenSides<&Mask>,
+        seam: Option<&Seam>,
         deferred: &mut Deferred,
     ) {
         let (offsets, words) = (Offsets::new(self.phase.dither), self.words.min(BAND));
@@ -110,6 +113,13 @@ impl<'a> Band<'a> {
                     regions[1][y][x] = shifted(&self.planes[1][y][x][..], PAD + at, shift);
                 });
             });
+            if let Some(seam) = seam {
+                unrolled!(y in [0, 1, 2, 3] {
+                    unrolled!(n in [0, 1] {
+                        regions[n][y][EDGE] = seam.join(regions[n][y][EDGE], &self.planes[n][y][EDGE][..], [PAD, at], SHIFT);
+                    });
+                });
+            }
             unrolled!(y in [0, 1] {
                 unrolled!(x in [0, 1] {
                     arrived[y][x] = V::load(&self.planes[2][y + 1][x + 1][PAD + at..]);
@@ -152,23 +162,50 @@ impl<'a> Band<'a> {
     }
 
     #[inline(always)]
-    fn deliver<V: Vector, const EDGE: usize, const SHIFT: isize>(&mut self, deferred: &Deferred) {
-        let [low, high, arrived] = &mut self.planes;
-        // The shifted bits spill into one more vector, before the band or after it.
-        let first = if SHIFT < 0 { PAD - V::LANES } else { PAD };
-        for at in (0..self.words.min(BAND) / V::LANES + 1).map(|vector| first + vector * V::LANES) {
-            let new_low = shifted(&deferred.result[0], PAD + at, -SHIFT);
-            let new_high = shifted(&deferred.result[1], PAD + at, -SHIFT);
+    fn deliver<V: Vector, const EDGE: usize, const SHIFT: isize>(
+        &mut self,
+        seam: Option<&Seam>,
+        deferred: &Deferred,
+    ) {
+        let (vectors, Deferred { picked, result }) = (self.words.min(BAND) / V::LANES, deferred);
+        let Some(seam) = seam else {
+            // The shifted bits spill into one more vector, before the band or after it.
+            let first = if SHIFT < 0 { PAD - V::LANES } else { PAD };
+            for at in (0..vectors + 1).map(|vector| first + vector * V::LANES) {
+                let new =
+                    [shifted(&result[0], PAD + at, -SHIFT), shifted(&result[1], PAD + at, -SHIFT)];
+                unrolled!(y in [0, 1, 2, 3] {
+                    self.write::<V>([y, EDGE, at], shifted(&picked[y], PAD + at, -SHIFT), new);
+                });
+            }
+            return;
+        };
+        for at in (0..vectors).map(|vector| vector * V::LANES) {
+            let new = [around(seam, &result[0], at, -SHIFT), around(seam, &result[1], at, -SHIFT)];
             unrolled!(y in [0, 1, 2, 3] {
-                let picked: V = shifted(&deferred.picked[y], PAD + at, -SHIFT);
-                let (low, high) = (&mut low[y][EDGE][at..], &mut high[y][EDGE][at..]);
-                let (old_low, old_high, arrived) = (V::load(low), V::load(high), &mut arrived[y][EDGE][at..]);
-                picked.select(new_low, old_low).store(low);
-                picked.select(new_high, old_high).store(high);
-                (V::load(arrived) | (picked & !(old_low | old_high))).store(arrived);
+                let picked = V::load(&seam.blocks[at..]) & around(seam, &picked[y], at, -SHIFT);
+                self.write::<V>([y, EDGE, PAD + at], picked, new);
             });
         }
     }
+
+    /// Gives the `picked` cells of one row and column of the region their `new` low and high bits.
+    #[inline(always)]
+    fn write<V: Vector>(&mut self, [y, x, at]: [usize; 3], picked: V, new: [V; 2]) {
+        let [low, high, arrived] = &mut self.planes;
+        let (low, high, arrived) =
+            (&mut low[y][x][at..], &mut high[y][x][at..], &mut arrived[y][x][at..]);
+        let (old_low, old_high) = (V::load(low), V::load(high));
+        picked.select(new[0], old_low).store(low);
+        picked.select(new[1], old_high).store(high);
+        (V::load(arrived) | (picked & !(old_low | old_high))).store(arrived);
+    }
+}
+
+/// The band's vector `at` of some [`Deferred`] words, shifted around the ends of its rows.
+#[inline(always)]
+fn around<V: Vector>(seam: &Seam, words: &[u64], at: usize, shift: isize) -> V {
+    seam.join(shifted(words, 2 * PAD + at, shift), words, [2 * PAD, at], shift)
 }
 
 /// From the order of the sublattices to that of a region, which begins just before its `corner`.

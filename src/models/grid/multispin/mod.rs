@@ -8,11 +8,12 @@
 //!
 //! [`wavefront`] orders the work so that it stays in cache, and [`band`] plays one piece of it. [`turn`]
 //! is the rule as a circuit, with [`pick`] choosing each gesture's neighbour and [`walls`] masking
-//! those outside the window. The smallest tables are played by [`single_word`] instead.
+//! those outside the window, or [`seam`] joining the ends of its rows. The smallest tables are played by [`single_word`] instead.
 
 mod band;
 mod pick;
 mod random_bits;
+mod seam;
 mod single_word;
 mod turn;
 mod walls;
@@ -20,11 +21,14 @@ mod wavefront;
 
 use self::band::{Band, Deferred};
 use self::random_bits::{RandomBits, RandomPlanes};
+use self::seam::Seam;
+pub use self::seam::WIDEST as WIDEST_JOINED;
 use self::single_word::SingleWordKernel;
 use self::walls::Walls;
 use self::wavefront::Wavefront;
 use super::plan::Plan;
 use crate::lattice::{BAND, PERIOD, Sublattice, Tile, Window};
+use crate::simd::chacha::BATCH;
 use crate::simd::{Isa, Vector, Vectorized};
 
 #[derive(Clone)]
@@ -33,6 +37,7 @@ pub struct MultispinKernel {
     single_word: Option<SingleWordKernel>,
     random_bits: RandomBits,
     walls: Walls,
+    seam: Option<Box<Seam>>,
     random: Box<RandomPlanes>,
     deferred: Box<Deferred>,
 }
@@ -43,7 +48,8 @@ impl MultispinKernel {
             isa,
             single_word: SingleWordKernel::new(&window, stream_version),
             random_bits: RandomBits::new(window, stream_version),
-            walls: Walls::new(window.size),
+            walls: Walls::new(&window),
+            seam: Seam::of(&window).map(Box::new),
             random: Box::new(RandomPlanes([[0; _]; _])),
             deferred: Box::new(Deferred::new()),
         }
@@ -71,21 +77,24 @@ impl Vectorized for Phases<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Self { kernel, tile, arrived, plan } = self;
-        let MultispinKernel { single_word, random_bits, walls, random, deferred, .. } = kernel;
+        let MultispinKernel { single_word, random_bits, walls, seam, random, deferred, .. } =
+            kernel;
         let [low, high] = &mut tile.planes[..] else { unreachable!("three species, two planes") };
         let arrived = &mut arrived.planes[0];
         if let Some(single_word) = single_word {
             return single_word.play::<V>([low, high, arrived], &tile.layout, plan, random);
         }
-        let wavefront = Wavefront::new(&tile.window, plan);
+        let wavefront =
+            Wavefront::new(&tile.window, plan, seam.as_ref().map_or(BATCH, |own| own.unit));
         for tick in wavefront.ticks() {
             for (number, &phase) in plan.phases.iter().enumerate() {
                 // A large tile is read in more streams than a processor follows by itself, so each
                 // phase asks for one sublattice's share of what the next tick touches first.
                 let ahead =
                     tile.layout.words(Sublattice::of(number, number / PERIOD), 0..tile.layout.rows);
-                let ahead =
-                    (ahead.start + (tick + 1) * BAND + tile.layout.pitch..ahead.end).step_by(8);
+                let ahead = (ahead.start + (tick + 1) * wavefront.band + tile.layout.pitch
+                    ..ahead.end)
+                    .step_by(8);
                 for word in ahead.take(BAND / 8) {
                     for plane in [&*low, &*high, &*arrived] {
                         V::prefetch(&bytemuck::bytes_of(&plane[word])[0]);
@@ -97,8 +106,12 @@ impl Vectorized for Phases<'_> {
                 }
                 random_bits.fill::<V>(phase.source, words.clone(), random);
                 let open = walls.open_sides(phase.corner, words.start);
-                Band::new([low, high, arrived], &tile.layout, phase, words)
-                    .play::<V>(random, open, deferred);
+                Band::new([low, high, arrived], &tile.layout, phase, words).play::<V>(
+                    random,
+                    open,
+                    seam.as_deref(),
+                    deferred,
+                );
             }
         }
     }

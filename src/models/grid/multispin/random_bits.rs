@@ -45,7 +45,7 @@ impl RandomBits {
         };
         Self {
             pitch,
-            addresses: (0..rows * pitch + BATCH).map(word).collect(),
+            addresses: (0..rows * pitch + BAND).map(word).collect(),
             patches: seam_patches(&window).into_iter().map(with_addresses).collect(),
             patch_bits: Box::new(RandomPlanes([[0; BAND]; BITS])),
         }
@@ -81,7 +81,7 @@ impl RandomBits {
 
 fn seam_patches(window: &Window) -> Vec<Patch> {
     let mut patches: Vec<Patch> = Vec::new();
-    if window.lattice.boundary == Boundary::Walls {
+    if window.lattice.boundary == Boundary::Walls || window.joins_row_ends() {
         return patches;
     }
     let interior = window.interior();

@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use crate::lattice::{BAND, PERIOD, Window};
 use crate::models::grid::plan::{PHASES, Plan};
-use crate::simd::chacha::BATCH;
 
 pub struct Wavefront {
+    /// The words in a band.
+    pub band: usize,
     /// For each phase, the words of a sublattice whose blocks can still affect an owned cell.
     words: [Range<usize>; PHASES],
     /// For each phase, how many bands it runs behind the first.
@@ -17,7 +18,9 @@ pub struct Wavefront {
 }
 
 impl Wavefront {
-    pub fn new(window: &Window, plan: &Plan) -> Self {
+    /// Words are played in multiples of a `unit`, which is whole batches.
+    pub fn new(window: &Window, plan: &Plan, unit: usize) -> Self {
+        let band = BAND / unit * unit;
         let (layout, interior, reaches) = (window.layout(), window.interior(), plan.reaches());
         let words = std::array::from_fn(|phase| {
             // The rows of blocks whose quadrant has a row within reach.
@@ -27,7 +30,7 @@ impl Wavefront {
                 .saturating_sub(corner.y)
                 .div_ceil(PERIOD)
                 .min(layout.rows);
-            first * layout.pitch / BATCH * BATCH..(end * layout.pitch).next_multiple_of(BATCH)
+            first * layout.pitch / unit * unit..(end * layout.pitch).next_multiple_of(unit)
         });
         let mut lags = [0; PHASES];
         for later in 1..PHASES {
@@ -35,14 +38,14 @@ impl Wavefront {
             // Whether a region overlaps one of the earlier phase's in the next row or the next word.
             let ahead =
                 usize::from(own.y > before.y) * layout.pitch + usize::from(own.x > before.x);
-            lags[later] = lags[later - 1] + ahead.div_ceil(BAND);
+            lags[later] = lags[later - 1] + ahead.div_ceil(band);
         }
-        Self { words, lags }
+        Self { band, words, lags }
     }
 
     pub fn ticks(&self) -> Range<usize> {
         let ends = self.words.iter().zip(self.lags);
-        0..ends.map(|(words, lag)| words.end.div_ceil(BAND) + lag).max().unwrap_or(0)
+        0..ends.map(|(words, lag)| words.end.div_ceil(self.band) + lag).max().unwrap_or(0)
     }
 
     /// The words that a phase plays at `tick`: whole batches, at most a band, perhaps none.
@@ -50,6 +53,6 @@ impl Wavefront {
     pub fn words(&self, phase: usize, tick: usize) -> Range<usize> {
         let Some(band) = tick.checked_sub(self.lags[phase]) else { return 0..0 };
         let words = &self.words[phase];
-        words.start.max(band * BAND)..words.end.min((band + 1) * BAND)
+        words.start.max(band * self.band)..words.end.min((band + 1) * self.band)
     }
 }

@@ -83,6 +83,9 @@ proptest! {
 #[test]
 fn across_many_bands() {
     let sizes = [(32_512, 12), (32_768, 12), (33_028, 16), (70_000, 8), (8, 2100), (700, 800)];
+    // On a torus, each number of words whose ends are joined, and the first that has ghosts.
+    let sizes =
+        sizes.into_iter().chain([1024, 1100, 1536, 1540, 2048, 2052].map(|width| (width, 100)));
     for (width, height) in sizes {
         for boundary in [Boundary::Walls, Boundary::Periodic] {
             let size = Size::new(width, height);

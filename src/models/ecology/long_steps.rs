@@ -1,0 +1,26 @@
+//! Generations that take so long that a signal should not wait for their end.
+//!
+//! A checkpoint is of a whole step. So a long one begins with a copy of the cells, to go back to.
+
+use crate::parallel::{Comm, memory};
+
+#[derive(Clone)]
+pub struct LongSteps {
+    is_long: bool,
+    /// Whether the copy fits in memory. Without it, a run still plays.
+    has_room: Option<bool>,
+}
+
+impl LongSteps {
+    /// For a generation that takes one rank about so many `seconds`. All ranks give the same.
+    pub fn new(seconds: f64) -> Self {
+        Self { is_long: seconds > 0.5, has_room: None }
+    }
+
+    /// Whether to make a copy of so many `bytes` before the next generation.
+    ///
+    /// # Collective
+    pub fn wants_copy(&mut self, bytes: u64, comm: &Comm) -> bool {
+        self.is_long && *self.has_room.get_or_insert_with(|| memory::check(comm, bytes, "").is_ok())
+    }
+}

@@ -1,0 +1,24 @@
+//! The setting `writers`: how many ranks write a run's snapshots and checkpoints.
+
+use serde::{Deserialize, Serialize};
+use toml::Value;
+
+use super::values;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Writers {
+    /// One on each node.
+    Node,
+    /// At most.
+    #[serde(untagged)]
+    Count(u64),
+}
+
+pub fn writers(value: Value) -> Result<Writers, String> {
+    if value.as_str().is_some_and(|own| own.trim().eq_ignore_ascii_case("node")) {
+        return Ok(Writers::Node);
+    }
+    let advice = "write a whole number from 1, or node for one writer on each node";
+    values::positive(value).map(Writers::Count).map_err(|_| advice.to_owned())
+}

@@ -1,0 +1,48 @@
+//! Copying a run into one ordinary run file, with the snapshots that lay in parts.
+
+use std::path::Path;
+
+use super::fault::cause;
+use super::rows::Series;
+use super::run_file::{ChunkReader, HabitatRows, RunFile, StoredRun};
+use crate::error::{Error, Result};
+use crate::models::Description;
+
+/// Writes all that is whole of a `stored` run to `path`, which the user knows by another `name`.
+pub fn join(
+    stored: &StoredRun,
+    description: &Description,
+    habitat: Option<&dyn HabitatRows>,
+    (path, name): (&Path, &str),
+) -> Result<()> {
+    let failure =
+        |error: hdf5::Error| Error::Failed(format!("cannot write {name}: {}", cause(&error)));
+    let metadata = &stored.metadata;
+    let old = stored.attempt(0, || ChunkReader::open(&stored.paths.file, metadata, description))?;
+    let mut file =
+        RunFile::create(path, &metadata.header, description, habitat, None).map_err(failure)?;
+    for (series, rows) in Series::ALL.into_iter().zip([stored.rows, stored.measured]) {
+        for block in series.blocks(0..rows) {
+            let rows = stored.attempt(0, || old.datasets.rows(series, block))?;
+            file.append_rows(series, &rows).map_err(failure)?;
+        }
+    }
+    for (snapshot, &step) in stored.snapshot_steps.iter().enumerate() {
+        // A failure to write is kept apart from one to read.
+        let mut written = file.begin_snapshot();
+        stored.attempt(stored.world.places(), || {
+            old.copy(snapshot, |address, bytes| {
+                if written.is_ok() {
+                    written = file.store_chunk(address, bytes);
+                }
+                Ok(())
+            })
+        })?;
+        written.and_then(|()| file.end_snapshot(step)).map_err(failure)?;
+    }
+    file.note_first_extinction(metadata.first_extinction).map_err(failure)?;
+    if let Some(status) = &metadata.status {
+        file.note_end(status, metadata.winner.as_deref()).map_err(failure)?;
+    }
+    file.flush().and_then(|()| file.close()).map(drop).map_err(failure)
+}

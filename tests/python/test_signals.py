@@ -1,0 +1,40 @@
+"""A hangup, and signals in the middle of a long step."""
+
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from conftest import Job, assert_same, run, stored, summary, wait_for
+
+
+def test_a_hangup_makes_a_checkpoint_unless_it_is_ignored():
+    game = (
+        "grid --size 256 --steps 1e12 --stop never --count-every 1000 --force -o run.h5"
+    )
+    with Job(2, game) as job:
+        wait_for(Path("run.h5").exists)
+        job.signal(1, signal.SIGHUP)
+        assert job.finish() == 75
+    assert stored("run.h5")["status"] == "signal" and Path("run.h5.checkpoint").exists()
+    with Job(0, f"{game} --time-limit 2s", ["nohup"]) as job:
+        wait_for(lambda: not Path("run.h5.checkpoint").exists())
+        job.signal(0, signal.SIGHUP)
+        assert job.finish() == 75
+    assert stored("run.h5")["status"] == "time-limit"
+
+
+@pytest.mark.parametrize("ranks, schedule", [(2, "parallel"), (0, "exact")])
+def test_a_signal_undoes_a_step_that_would_take_hours(ranks, schedule):
+    world = f"ecology --size 512 --exchange 1e9 --schedule {schedule} --seed 1"
+    world += " --measure density --snapshot-every 1"
+    with Job(ranks, f"{world} --steps 1 -o run.h5") as job:
+        wait_for(Path("run.h5").exists)
+        time.sleep(1)
+        job.signal(max(ranks - 1, 0), signal.SIGTERM)
+        assert job.finish() == 75
+    start = summary(0, f"{world} --steps 0 --measure-every 1 -o start.h5")
+    job = run(0, "resume run.h5 --steps 0 --json")
+    assert "from the checkpoint of generation 0" in job.stderr
+    assert start["digest"] in job.stdout
+    assert_same(stored("run.h5"), stored("start.h5"))
