@@ -26,7 +26,7 @@ began = time.perf_counter()
 for seed in range(int(runs)):
     draws = np.random.default_rng(seed)
     sites = draws.integers(0, 4, (int(size),) * 2).astype("u1")
-    viridicle.LatticeGeography(sites, rules, generator=draws).run(generations)
+    viridicle.LatticeGeography(sites, rules, draws, num_states=4).run(generations)
 print(time.perf_counter() - began, (sites == 0).mean())
 """
 

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serializer};
 use toml::Value;
 
-use super::{Cadence, Density, Writers, measures, named_values, times, values, writers};
+use super::{Cadence, Density, Writers, named_values, times, values, writers};
 use crate::measure::{Every, Measures};
 use crate::models::Neighbours;
 use crate::models::rules::Values;
@@ -59,8 +59,8 @@ fields! {
     values::kernel -> String;
     values::switch -> bool;
     values::density -> Density;
-    measures::measures -> Measures;
-    measures::every -> Every;
+    values::measures -> Measures;
+    values::every -> Every;
     times::seconds -> Duration;
     times::duration -> Duration;
     times::cadence -> Cadence;

@@ -1,11 +1,10 @@
 //! The settings of what is measured during a run.
 
 use serde::{Deserialize, Serialize};
-use toml::Value;
 
-use super::{fields, values};
+use super::fields;
 use crate::error::{Result, refuse};
-use crate::measure::{self, Every, Measures, Needs, Plan};
+use crate::measure::{Every, Measures, Needs, Plan};
 use crate::models::Scenario;
 
 pub const MEASURE_KEYS: [&str; 4] =
@@ -74,23 +73,4 @@ impl Plan {
         }
         Ok(())
     }
-}
-
-pub fn measures(value: Value) -> Result<Measures, String> {
-    let names = Vec::from_iter(
-        values::items(value).iter().map(|own| values::to_text(own).trim().to_lowercase()),
-    );
-    let mut names = names.iter().filter(|_| names != ["none"]);
-    names.try_fold(Measures::default(), |own, name| own.with(name)).ok_or_else(|| {
-        let known = measure::ALL.map(|own| own.name()).join(", ");
-        format!("write some of {known}, with commas between them; or none")
-    })
-}
-
-pub fn every(value: Value) -> Result<Every, String> {
-    if value.as_str().is_some_and(|own| own.trim().eq_ignore_ascii_case("log")) {
-        return Ok(Every::Log);
-    }
-    let advice = "write a whole number from 0 to 2^63 - 1, such as 500 or 1e6, or log";
-    values::whole(value).map(Every::Steps).map_err(|_| advice.to_owned())
 }

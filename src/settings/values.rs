@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use toml::Value;
 
 use super::density::Density;
+use crate::measure::{self, Every, Measures};
 use crate::models::ecology::HIGHEST_RATE;
 use crate::models::rules::MOST_RULES;
 use crate::models::{Kernel, Neighbours};
@@ -243,6 +244,23 @@ pub fn names(value: Value) -> Result<Vec<String>, String> {
     let plain = || items(value).iter().map(|name| to_text(name).trim().to_owned()).collect();
     let names = listed.unwrap_or_else(plain);
     species::check_names(&names).map(|()| names)
+}
+
+pub fn measures(value: Value) -> Result<Measures, String> {
+    let names = Vec::from_iter(items(value).iter().map(|own| to_text(own).trim().to_lowercase()));
+    let mut names = names.iter().filter(|_| names != ["none"]);
+    names.try_fold(Measures::default(), |own, name| own.with(name)).ok_or_else(|| {
+        let known = measure::ALL.map(|own| own.name()).join(", ");
+        format!("write some of {known}, with commas between them; or none")
+    })
+}
+
+pub fn every(value: Value) -> Result<Every, String> {
+    if value.as_str().is_some_and(|own| own.trim().eq_ignore_ascii_case("log")) {
+        return Ok(Every::Log);
+    }
+    let advice = "write a whole number from 0 to 2^63 - 1, such as 500 or 1e6, or log";
+    whole(value).map(Every::Steps).map_err(|_| advice.to_owned())
 }
 
 pub fn text(value: Value) -> Result<String, String> {

@@ -5,6 +5,7 @@ mod design;
 mod files;
 #[cfg(feature = "cli")]
 mod outcomes;
+mod point_summary;
 mod points;
 #[cfg(feature = "cli")]
 mod scheduler;

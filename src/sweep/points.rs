@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::design::{Design, listed};
-use super::files::results::{FIELDS, PointSummary};
+use super::point_summary::{FIELDS, PointSummary};
 use crate::error::{Error, Result, refuse};
 use crate::input::Files;
 use crate::measure::{Layout, MeanTable, Moments, Sums};

@@ -155,7 +155,7 @@ def test_a_job_outlives_a_host(victim, writers, moment):
     game = "--size 4096 --steps 300 --snapshot-every 20 --count-every 1 --seed 2"
     every = 7 if moment == "checkpoint" else 50
     flags = f"{game} --checkpoint-every {every} --writers {writers} -o run.h5"
-    job = submit("grid", "--nodes=2-3 --ntasks-per-node=2", flags)
+    job = submit("grid", ALL_HOSTS, flags)
     wait_for(Path("run.h5.checkpoint").exists)
     ranks = ranks_on(victim)
     assert field(job, "NumNodes") == ["3"] and len(ranks) == 2
@@ -163,6 +163,9 @@ def test_a_job_outlives_a_host(victim, writers, moment):
         wait_for(lambda: is_in_checkpoint() and stop_in_checkpoint(ranks))
     host("kill", victim)
     wait_for(lambda: field(job, "Restarts") == ["1"], seconds=120)
+    # No other host can take its place.
+    wait_for(lambda: field(job, "JobState") == ["PENDING"], seconds=120)
+    slurm("scontrol", "update", "job", job, "NumNodes=2-2", "NumTasks=4", "NumCPUs=4")
     finish(job)
     assert "on 6 ranks" in log() and "on 4 ranks, from the checkpoint" in log()
     assert victim == "host1" or "NODE FAILURE" in log()

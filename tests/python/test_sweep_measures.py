@@ -21,7 +21,7 @@ EVERYTHING = f"{SMALL} density,unlike,pairs,correlation,clusters --correlation-r
 
 @pytest.mark.parametrize("schedule", ["parallel", "exact", "ensemble"])
 def test_a_sweep_has_the_means_of_its_replayed_runs(schedule):
-    count = 70 if schedule == "ensemble" else 12
+    count = 130 if schedule == "ensemble" else 12
     flags = f"--runs {count} --seed 3 --keep-last -o a.csv {EVERYTHING} --schedule {schedule}"
     (point,) = summary(2, f"sweep {flags}")["points"]
     rows, steps, replays = pd.read_csv("a.csv"), [0, 20, 40, 60, 80, 90], []

@@ -14,6 +14,7 @@ use crate::models::{GROUP, Kind};
 use crate::run::{RunState, Stop};
 use crate::settings::{Schema, plain_key, values};
 use crate::sweep::design::{Axis, Design};
+use crate::sweep::point_summary::AVERAGES;
 use crate::text::csv_field;
 use crate::world::species;
 use crate::{input, text};
@@ -22,9 +23,6 @@ const COLUMNS: [&str; 6] = ["run", "seed", "steps", "stop", "winner", "first_ext
 
 /// Under the ensemble schedule.
 const GROUP_COLUMN: &str = "group";
-
-/// What the columns of a scalar's time average begin with.
-pub const AVERAGES: [&str; 2] = ["mean_", "sd_"];
 
 /// In bytes. It leaves room for the other cells in the longest line that is read.
 const LONGEST_VALUES: usize = 60_000;

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::results::PointSummary;
 use super::sidecar::Sidecar;
 use crate::measure::{MeanTable, Moments, PointSums};
 use crate::store::RunPaths;
 use crate::store::means_file::{self, Contents, MeansFile};
 use crate::sweep::design::Design;
+use crate::sweep::point_summary::PointSummary;
 
 /// Saving takes at most this share of the time, and comes at most once a second.
 const SHARE_OF_TIME: f64 = 0.03;

@@ -9,13 +9,14 @@ use super::csv::{self, CsvReader};
 use super::last_states::LastStates;
 use super::means::Means;
 use super::output::{OutputFiles, failure, unwritable};
-use super::results::{PointSummary, Results};
+use super::results::Results;
 use super::sidecar::{self, Sidecar};
 use crate::error::{Error, Result, refuse};
 use crate::measure::Moments;
 use crate::store::means_file::{self, MeansFile};
 use crate::store::{Lock, LockError, RunPaths, remove_if_present};
 use crate::sweep::design::Design;
+use crate::sweep::point_summary::PointSummary;
 use crate::text;
 use crate::view::terminal::notice;
 

@@ -85,13 +85,25 @@ impl<'a> Band<'a> {
         seam: Option<&Seam>,
         deferred: &mut Deferred,
     ) {
-        if self.phase.corner.x == 0 {
-            self.decide::<V, 0, -1>(random, open, seam, deferred);
-            self.deliver::<V, 0, -1>(seam, deferred);
-        } else {
-            self.decide::<V, 3, 1>(random, open, seam, deferred);
-            self.deliver::<V, 3, 1>(seam, deferred);
+        // Each arm has its own copy of the loops, which then have no branch.
+        match (self.phase.corner.x, seam) {
+            (0, None) => self.play_at::<V, 0, -1>(random, open, None, deferred),
+            (_, None) => self.play_at::<V, 3, 1>(random, open, None, deferred),
+            (0, Some(seam)) => self.play_at::<V, 0, -1>(random, open, Some(seam), deferred),
+            (_, Some(seam)) => self.play_at::<V, 3, 1>(random, open, Some(seam), deferred),
         }
+    }
+
+    #[inline(always)]
+    fn play_at<V: Vector, const EDGE: usize, const SHIFT: isize>(
+        &mut self,
+        random: &RandomPlanes,
+        open: OpenSides<&Mask>,
+        seam: Option<&Seam>,
+        deferred: &mut Deferred,
+    ) {
+        self.decide::<V, EDGE, SHIFT>(random, open, seam, deferred);
+        self.deliver::<V, EDGE, SHIFT>(seam, deferred);
     }
 
     /// Plays the turns, and writes all columns but `EDGE`, which lies `SHIFT` bits along.
@@ -129,8 +141,11 @@ impl<'a> Band<'a> {
             for (bit, plane) in bits.iter_mut().zip(&random.0) {
                 *bit = V::load(&plane[at..]);
             }
-            let (left, right) = (load_both(open.left, at), load_both(open.right, at));
+            let (mut left, mut right) = ([V::splat(!0); 2], [V::splat(!0); 2]);
             let (above, below) = (load_both(open.above, at), load_both(open.below, at));
+            if seam.is_none() {
+                (left, right) = (load_both(open.left, at), load_both(open.right, at));
+            }
             let turn = Turn::new(
                 &regions,
                 arrived,

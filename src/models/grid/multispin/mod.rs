@@ -48,7 +48,7 @@ impl MultispinKernel {
             isa,
             single_word: SingleWordKernel::new(&window, stream_version),
             random_bits: RandomBits::new(window, stream_version),
-            walls: Walls::new(&window),
+            walls: Walls::new(window.size),
             seam: Seam::of(&window).map(Box::new),
             random: Box::new(RandomPlanes([[0; _]; _])),
             deferred: Box::new(Deferred::new()),

@@ -4,7 +4,8 @@
 //! row from touching the start of the next.
 
 use super::turn::OpenSides;
-use crate::lattice::{BAND, Layout, PERIOD, Sublattice, Window};
+use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
+use crate::world::Size;
 
 pub type Mask = [u64; BAND];
 
@@ -30,11 +31,11 @@ pub struct Walls {
 }
 
 impl Walls {
-    pub fn new(window: &Window) -> Self {
-        let (size, layout) = (window.size, window.layout());
+    pub fn new(size: Size) -> Self {
+        let layout = Layout::new(size);
         let all_but = |x: usize| {
             let mut row = vec![!0; layout.pitch];
-            row[x / PERIOD / 64] = !(u64::from(!window.joins_row_ends()) << (x / PERIOD % 64));
+            row[x / PERIOD / 64] = !(1 << (x / PERIOD % 64));
             row.into_iter().cycle().take(layout.pitch + BAND).collect()
         };
         let last = Sublattice::of(size.width - 1, size.height - 1);

@@ -1,0 +1,56 @@
+//! What a sweep's points have in common, and so the shape of its results.
+
+use crate::measure::Layout;
+
+/// The words of a run before its counts: why it stopped, or 0 if it has yet to; its steps; and
+/// its first extinction, or 0.
+pub const FIELDS: usize = 3;
+
+/// What the columns of a scalar's time average begin with.
+pub const AVERAGES: [&str; 2] = ["mean_", "sd_"];
+
+/// What the root learns by checking every point.
+#[derive(Default)]
+pub struct PointSummary {
+    /// The names of each point's species.
+    pub species: Vec<Vec<String>>,
+    /// The fewest ranks of a group that a point has work for.
+    pub fewest_ranks: usize,
+    /// For each point, how many of its runs are played at a time.
+    pub at_once: Vec<u64>,
+    /// Whether the ensemble schedule would be much faster, and no point has it.
+    pub suits_ensemble: bool,
+    /// If the sweep is measured, each point's layout and steps, and how many means it has in all.
+    pub measures: Vec<(Layout, u64)>,
+    pub means: usize,
+    /// What the first rank of a group needs for the largest point.
+    pub bytes: u64,
+}
+
+impl PointSummary {
+    /// The species of the first point that has most.
+    pub fn widest(&self) -> &[String] {
+        self.species.iter().rev().max_by_key(|names| names.len()).map_or(&[], |names| names)
+    }
+
+    fn widest_layout(&self) -> Option<Layout> {
+        self.measures.first().map(|own| Layout { species: self.widest().len(), ..own.0 })
+    }
+
+    /// The columns of the time averages.
+    pub fn averages(&self) -> Vec<String> {
+        let scalars =
+            self.widest_layout().into_iter().flat_map(|own| own.scalar_names(self.widest()));
+        scalars.flat_map(|name| AVERAGES.map(|prefix| format!("{prefix}{name}"))).collect()
+    }
+
+    /// Which of those a point has.
+    pub fn averages_of(&self, point: usize) -> Vec<usize> {
+        let Some(widest) = self.widest_layout() else { return Vec::new() };
+        let (own, all) = (self.measures[point].0, widest.scalars());
+        let places = own.places_in(&widest);
+        let columns =
+            own.scalars().into_iter().map(|at| all.partition_point(|&own| own < places[at]));
+        columns.flat_map(|scalar| [2 * scalar, 2 * scalar + 1]).collect()
+    }
+}
