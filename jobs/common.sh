@@ -11,6 +11,12 @@ set -euo pipefail
 # If one rank dies, srun would let the others wait for it until the time limit.
 export SLURM_WAIT=60
 
+# A job that is requeued on fewer nodes still has the number of tasks that it was submitted with.
+if [[ ${SLURM_NTASKS_PER_NODE:-} ]] && ((${SLURM_NTASKS:-0} > SLURM_JOB_NUM_NODES * SLURM_NTASKS_PER_NODE)); then
+    export SLURM_NTASKS=$((SLURM_JOB_NUM_NODES * SLURM_NTASKS_PER_NODE))
+    export SLURM_NPROCS=$SLURM_NTASKS
+fi
+
 # play_to_the_end FILE [FLAGS]
 # Plays the run in the array MODEL into FILE, or resumes it there. FLAGS displace either. If it stops
 # early, the job goes back in the queue. The script needs --requeue, and --signal=B:USR1@SECONDS.

@@ -2,8 +2,8 @@
 
 use ndarray::{ArrayView2, s};
 
-use super::points::{MOST_CURVES, Points};
-use super::{Panel, PlotFlags, sweeps};
+use super::points::{MOST_CURVES, Points, step_noun, widest};
+use super::{Panel, PlotFlags};
 use crate::analysis::{Share, Tally, student};
 use crate::cli::study::selection::Steps;
 use crate::error::{Error, Result, refuse};
@@ -178,7 +178,7 @@ pub fn of_sweeps(
             "this would draw over {MOST_CURVES} curves, one for each point; plot a copy with fewer rows"
         )
     };
-    let (noun, species) = (sweeps::step_noun(sweeps), &sweeps::widest(sweeps).species);
+    let (noun, species) = (step_noun(sweeps), &widest(sweeps).species);
     let name = match &flags.panel {
         Panel::Survival => {
             return survival(

@@ -166,3 +166,13 @@ fn distinguished(sweeps: &[Outcomes]) -> Vec<(Settings, &Tally)> {
     }
     points
 }
+
+/// The first with most species.
+pub fn widest(sweeps: &[Outcomes]) -> &Outcomes {
+    sweeps.iter().rev().max_by_key(|sweep| sweep.species.len()).unwrap_or(&sweeps[0])
+}
+
+pub fn step_noun(sweeps: &[Outcomes]) -> &'static str {
+    let first = sweeps[0].step_noun();
+    if sweeps.iter().all(|own| own.step_noun() == first) { first } else { "step" }
+}

@@ -1,6 +1,6 @@
 //! `plot` for sweeps: what a panel shows, and whether as a chart, a heat map or curves in time.
 
-use super::points::{MOST_CURVES, Points};
+use super::points::{MOST_CURVES, Points, step_noun, widest};
 use super::{Panel, PlotFlags, in_time};
 use crate::cli::tallies;
 use crate::error::{Result, refuse};
@@ -129,16 +129,6 @@ fn check_log(flag: &Flag, is_log: Option<bool>) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// The first with most species.
-pub fn widest(sweeps: &[Outcomes]) -> &Outcomes {
-    sweeps.iter().rev().max_by_key(|sweep| sweep.species.len()).unwrap_or(&sweeps[0])
-}
-
-pub fn step_noun(sweeps: &[Outcomes]) -> &'static str {
-    let first = sweeps[0].step_noun();
-    if sweeps.iter().all(|own| own.step_noun() == first) { first } else { "step" }
 }
 
 fn plotted(sweeps: &[Outcomes], panel: &Panel) -> Result<Vec<Plotted>> {
