@@ -11,6 +11,7 @@ import os
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     import xarray
 
 SERIES = ["step", "snapshot_step", "measure_step"]
+
+# The stores that Datasets still read from, and their files.
+OPEN: WeakKeyDictionary[Any, Path] = WeakKeyDictionary()
 
 
 def dataset(
@@ -50,13 +54,16 @@ def table(csv: str) -> pandas.DataFrame:
 
 def save(run: xarray.Dataset, path: str | os.PathLike[str], force: bool) -> None:
     """The file appears whole, or not at all."""
-    path = Path(path)
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; name a file")
     if path.exists() and not force:
         raise FileExistsError(f"{path} exists; choose another name, or add force=True")
-    if (checkpoint := Path(f"{path}.checkpoint")).exists():
-        raise FileExistsError(
-            f"resume would prefer {checkpoint}; choose another name, or remove that"
-        )
+    for other in (Path(f"{path}.{suffix}") for suffix in ["lock", "checkpoint"]):
+        if other.exists():
+            raise FileExistsError(
+                f"{other} is of a run that is going on or unfinished; choose another name"
+            )
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path.parent} is no folder; make it first")
     checked = {"zlib": True, "complevel": 1, "fletcher32": True, "_FillValue": None}
@@ -78,12 +85,16 @@ def open(path: str | os.PathLike[str]) -> Any:
     """
     import h5py
 
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.exists() and not path.is_file():
         raise ValueError(f"{path} is a folder, a pipe or a device; name a file")
     with path.open("rb") as file:
         is_hdf5 = file.read(4) == b"\x89HDF"
     if is_hdf5:
+        # While a file is open, HDF5 shows it as it was then. These reopen when they are read.
+        for store, of_file in list(OPEN.items()):
+            if of_file == path.resolve():
+                store.close()
         try:
             with h5py.File(path) as file:
                 return open_hdf5(path, file)
@@ -107,10 +118,15 @@ def open_hdf5(path: Path, file: Any) -> xarray.Dataset:
     whole = {name: slice(len(file[name])) for name in SERIES if name in file}
     if "parts" in file:
         check_parts(path, file, whole["snapshot_step"].stop)
-    run = xarray.open_dataset(path, engine="h5netcdf")
-    listed = run.isel(whole)
-    listed.set_close(run.close)
-    return listed
+
+    class Store(xarray.backends.H5NetCDFStore):
+        """Unlike its base, it can be referred to weakly."""
+
+    store: Any = Store.open(str(path.resolve()))
+    OPEN[store] = path.resolve()
+    run = xarray.open_dataset(store).isel(whole)
+    run.set_close(store.close)
+    return run
 
 
 def check_parts(path: Path, file: Any, snapshots: int) -> None:

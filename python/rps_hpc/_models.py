@@ -10,6 +10,8 @@ from ._world import World
 
 
 class _Lattice(World):
+    __slots__ = ()
+
     @property
     def cells(self) -> NDArray[np.uint8]:
         """A copy of the cells, by row and column: 0 if empty, or a species from 1.
@@ -30,6 +32,7 @@ class Grid(_Lattice):
     boundary, schedule and seed. `init` takes an array of cells, or a file.
     """
 
+    __slots__ = ()
     _model = "grid"
 
 
@@ -41,6 +44,7 @@ class Ecology(_Lattice):
     seed. `init` and `dominance` take arrays, or files.
     """
 
+    __slots__ = ()
     _model = "ecology"
 
 
@@ -52,6 +56,7 @@ class Rules(_Lattice):
     `habitat` take arrays, or files.
     """
 
+    __slots__ = ()
     _model = "rules"
 
 
@@ -64,6 +69,7 @@ class Bots(World):
     one, assign it whole.
     """
 
+    __slots__ = ()
     _model = "bots"
 
     @property

@@ -32,6 +32,8 @@ def sweep(
     It uses all cores, or so many `threads`, and the rows do not depend on that. The
     result's attrs["seed"] repeats it.
     """
+    if runs is None:
+        raise TypeError("runs is the number of runs of each point")
     if not isinstance(model, str):
         raise TypeError('model is a name such as "ecology"')
     if not isinstance(vary := {} if vary is None else vary, Mapping):

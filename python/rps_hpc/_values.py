@@ -31,6 +31,13 @@ def plain(name: str, value: object, depth: int = 0) -> Any:
         return str(value) if name == "density" else float(value)
     if isinstance(value, (str, Decimal, os.PathLike)):
         return text(name, os.fspath(value) if isinstance(value, os.PathLike) else value)
+    axes = value.axes if hasattr(value, "iloc") and hasattr(value, "axes") else []
+    labels = [label for axis in axes for label in axis[:1]]
+    if any(isinstance(label, str) for label in labels):
+        raise TypeError(
+            f"{name} would lose its labels; give its values in the order of the "
+            "species, with to_numpy()"
+        )
     if hasattr(value, "__array__") and not isinstance(value, (np.generic, type)):
         value = np.asarray(value)
         if value.ndim == 0 and value.dtype != object:

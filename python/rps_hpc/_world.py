@@ -22,6 +22,8 @@ class World:
     threads run meanwhile.
     """
 
+    # So that world.selection = 2 is an error, and does not pass for set().
+    __slots__ = ("__weakref__", "_engine")
     _model: ClassVar[str]
 
     def __init__(self, /, **settings: Any) -> None:
@@ -78,12 +80,15 @@ class World:
         Any setting can change but the start, the habitat, the size and the number of
         species. A call that fails changes nothing.
         """
+        for name in (name for name, value in settings.items() if value is None):
+            raise TypeError(f"set needs a value for {name!a}, not None")
         self._engine.set(_values.keywords(settings))
 
     def copy(self) -> Self:
         """An independent world that goes on with the same random numbers."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _engine=self._engine.copy())
+        getattr(twin, "__dict__", {}).update(getattr(self, "__dict__", {}))
+        twin._engine = self._engine.copy()
         return twin
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -102,17 +107,21 @@ class World:
         engine = self._engine.copy()
         state = engine.bots() if self._model == "bots" else engine.cells()
         history = engine.step(), engine.first_extinction()
-        return vars(self) | {"_engine": (engine.parts(), state, history)}
+        return {
+            "engine": (engine.parts(), state, history),
+            "own": getattr(self, "__dict__", {}),
+        }
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        parts, state, history = stored["_engine"]
+        parts, state, history = stored["engine"]
         engine = _engine.World.from_parts(self._model, parts)
         if self._model == "bots":
             engine.set_bots(*state)
         else:
             engine.set_cells(state)
         engine.set_history(*history)
-        vars(self).update(stored, _engine=engine)
+        getattr(self, "__dict__", {}).update(stored["own"])
+        self._engine = engine
 
     def __repr__(self) -> str:
         return (

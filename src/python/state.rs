@@ -127,6 +127,12 @@ impl State {
                 "`{key}` is for a world's start; make a new world, or assign its cells or its bots"
             );
         }
+        if changes
+            .text("species")
+            .is_some_and(|own| own != self.simulation.species().len().to_string())
+        {
+            refuse!("the number of `species` cannot change; make a new world");
+        }
         if changes.has("beats") {
             changes.entry("species").or_insert((self.simulation.species().len() as i64).into());
         }

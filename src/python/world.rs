@@ -265,10 +265,11 @@ impl World {
             }
             // The cadences that were not given follow the length of this run.
             let mut settings = state.run_settings(&changes).map_err(exception)?;
+            let has_start_of_averages =
+                changes.has("average-from") || state.settings().has("average-from");
             let steps = settings.steps;
             settings.steps = after(state, steps).map_err(exception)?;
-            if let Some(plan) = settings.measures.as_mut().filter(|_| !changes.has("average-from"))
-            {
+            if let Some(plan) = settings.measures.as_mut().filter(|_| !has_start_of_averages) {
                 plan.average_from = settings.steps - steps.div_ceil(2);
             }
             record(py, state, [settings; 2], &show)

@@ -44,7 +44,7 @@ pub struct Scheduler<'a> {
     stop_messages: Vec<PendingSend>,
     /// Of the workers that have yet to report all of theirs.
     awaited: HashMap<usize, Batch>,
-    /// The longest of the latest times between two polls.
+    /// The longest time between two polls, which fades over a few batches.
     longest_gap: Duration,
     polled: Instant,
     checked: Instant,
@@ -113,7 +113,8 @@ impl<'a> Scheduler<'a> {
     /// Returns whether there were any.
     fn take_reports(&mut self) -> bool {
         let now = Instant::now();
-        self.longest_gap = (now - self.polled).max(self.longest_gap.mul_f64(0.99));
+        let gap = now - std::mem::replace(&mut self.polled, now);
+        self.longest_gap = gap.max(self.longest_gap.saturating_sub(gap / BATCH_IN_WAITS / 4));
         // Only so many, or the root's own run might never get a step.
         let (most, mut taken) = (64 * self.awaited.len(), 0);
         while taken < most
@@ -136,7 +137,6 @@ impl<'a> Scheduler<'a> {
             self.checked = now;
             self.check_and_show_progress();
         }
-        self.polled = Instant::now();
         taken > 0
     }
 

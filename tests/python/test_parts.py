@@ -130,8 +130,12 @@ def test_a_bad_part_is_named_by_every_command_and_never_read():
         if how == "missing":
             assert (stored("run.h5")["cells"][:, -1] == 255).all()
         part.write_bytes(good)
+    refused(0, f"export run.h5 --force -o {part}", "a part of the run")
     Path("run.h5").rename("renamed.h5")
     refused(2, f"{GRID} --writers 2 -o run.h5", "parts of an earlier run")
+    for writers in [1, 1, 2, 2]:
+        run(0, f"{GRID} --writers {writers} --force -o run.h5")
+    assert len(parts()) == 3
     run(0, "resume renamed.h5 --steps 15")
     assert part.read_bytes() == good and len(stored("renamed.h5")["cells"]) == 6
 

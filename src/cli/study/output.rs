@@ -73,11 +73,18 @@ impl Output {
         Self { name, source: self.source.clone(), ..*self }
     }
 
+    fn parts(&self) -> PathBuf {
+        RunPaths::of(&self.source.to_string_lossy()).beside("parts")
+    }
+
     pub fn check(&self) -> Result<()> {
         let name = &self.name;
         match fs::metadata(name) {
             Ok(_) if store::is_same_file(name, &self.source) => {
                 refuse!("{name} is the run file itself; choose another --output")
+            }
+            Ok(_) if store::is_same_file(Path::new(name).with_file_name("."), self.parts()) => {
+                refuse!("{name} is a part of the run itself; choose another --output")
             }
             Ok(file) if !file.is_file() => {
                 refuse!("{name} is a folder or a device; give --output a file's name")

@@ -73,10 +73,14 @@ impl PartsFolder {
         stale.for_each(|(path, _)| drop(fs::remove_file(path)));
     }
 
-    /// Also removes the folder, unless the user has put something in it.
-    pub fn clear(&self) -> io::Result<()> {
+    /// Removes some `sets` that it holds, and any checkpoint's parts. The folder goes too if that empties it.
+    pub fn remove(&self, sets: &[&PartSet]) -> io::Result<()> {
         self.remove_checkpoints(None);
-        self.files(SNAPSHOTS).into_iter().try_for_each(|(path, _)| fs::remove_file(path))?;
+        let is_named = |path: &PathBuf| {
+            sets.iter().any(|set| (0..set.files.len()).any(|part| set.path(part, &self.0) == *path))
+        };
+        let mut named = self.files(SNAPSHOTS).into_iter().map(|own| own.0).filter(is_named);
+        named.try_for_each(fs::remove_file)?;
         let _ = fs::remove_dir(&self.0);
         Ok(())
     }

@@ -13,6 +13,8 @@ use crate::store::header::FORMAT_VERSION;
 use crate::store::parts::{Block, Catalogue};
 use crate::text;
 
+pub const MISSING: &str = "is missing (a folder of parts must keep its name)";
+
 /// Well within the usual limit of a process.
 const MOST_OPEN: usize = 256;
 
@@ -56,7 +58,7 @@ impl PartsReader {
             return Ok(datasets.clone());
         }
         if !path.is_file() {
-            return Err(self.fault(part, "is missing"));
+            return Err(self.fault(part, MISSING));
         }
         let file = schema::options()
             .open(&path)

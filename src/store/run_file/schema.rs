@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use hdf5::filters::Filter;
 use hdf5::plist::FileCreate;
 use hdf5::{Dataset, File, FileBuilder, Result};
 use ndarray::Array1;
@@ -116,7 +117,7 @@ pub fn lay_out(
     let frames = chunks::frames(description.world);
     let mut labelled = vec![("counts", vec!["step", "species"])];
     for frame in &frames {
-        frame.axes.iter().try_for_each(|axis| scale(file, axis, filters))?;
+        frame.axes.iter().try_for_each(|axis| scale(file, axis, filters, parts.is_some()))?;
         match parts {
             Some(parts) => virtual_frames::create(file, frame, parts)?,
             None => drop(series::create_frames(file, frame, filters)?),
@@ -142,7 +143,8 @@ pub fn labels(file: &File, name: &str, labels: &[&str]) -> Result<()> {
 }
 
 /// The dataset that labels an axis, written a bounded amount at a time. Frames may share it.
-fn scale(file: &File, axis: &Axis, filters: Filters) -> Result<()> {
+/// Shuffling makes it tiny, so that the root of a run in parts writes little but its own band.
+fn scale(file: &File, axis: &Axis, filters: Filters, is_shuffled: bool) -> Result<()> {
     let Axis { name, length, labels: names, .. } = *axis;
     if file.link_exists(name) {
         return Ok(());
@@ -152,7 +154,10 @@ fn scale(file: &File, axis: &Axis, filters: Filters) -> Result<()> {
     }
     let piece = length.min(AXIS_CHUNK);
     let builder = file.new_dataset::<i64>().shape(length).chunk(piece);
-    let dataset = builder.set_filters(&filters.compressed()).create(name)?;
+    let filters = Vec::from_iter(
+        is_shuffled.then_some(Filter::Shuffle).into_iter().chain(filters.compressed()),
+    );
+    let dataset = builder.set_filters(&filters).create(name)?;
     (0..length).step_by(piece).try_for_each(|start| {
         let end = length.min(start + piece);
         dataset.write_slice(&Array1::from_iter(start as i64..end as i64), start..end)

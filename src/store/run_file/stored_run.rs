@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2, s};
 use super::filters::Filters;
 use super::measures::MeasureDatasets;
 use super::metadata::Metadata;
-use super::parts_reader::{PartsReader, Place};
+use super::parts_reader::{MISSING, PartsReader, Place};
 use super::shapes::{checked, world_of, world_of_parts};
 use super::{chunk_index, filters, habitat, raw, schema, series};
 use crate::error::{Error, Result, refuse};
@@ -396,7 +396,7 @@ fn damage(paths: &RunPaths, metadata: &Metadata, error: &hdf5::Error) -> Error {
     if let Err(refusal) = metadata.repacking.check_readable(name) {
         return refusal;
     }
-    if cause.ends_with("is missing") {
+    if cause.ends_with(MISSING) {
         return Error::Input(format!(
             "{name}: {cause}; put it back, or copy the run together with its folder of parts"
         ));

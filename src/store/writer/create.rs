@@ -10,7 +10,7 @@ use crate::store::fault::cause;
 use crate::store::files::{Lock, LockError, RunPaths, keep_backup, remove_if_present};
 use crate::store::header::Header;
 use crate::store::parts::{Catalogue, Cut, PartsFolder, Span};
-use crate::store::run_file::{HabitatRows, RunFile};
+use crate::store::run_file::{HabitatRows, Metadata, RunFile};
 use crate::text::system_words;
 
 /// The file is made under another name first. So if anything fails, nothing is left behind and an
@@ -59,13 +59,16 @@ pub fn create(
     let folder = PartsFolder::of(paths);
     if cut.is_some() && !replace && folder.has_snapshots() {
         refuse!(
-            "{} holds the parts of an earlier run; add `force` to replace them, or choose another `output`",
+            "{} holds the parts of an earlier run; remove it, add `force` to write beside them, or choose another `output`",
             folder.0.display()
         );
     }
-    // Parts without a run file of this name may serve one that was renamed.
-    let has_old_parts = (cut.is_some() || existing.is_some()) && folder.0.is_dir();
-    let set = cut.map(|own| folder.for_snapshots(1, &own.bands));
+    // Parts that the replaced file does not name may serve one that was renamed.
+    let old = folder.0.is_dir().then(|| Metadata::read_guarded(&paths.file).ok()?.parts).flatten();
+    let old = Vec::from_iter(
+        old.iter().flat_map(|own| &own.spans).map(|own| &own.set).filter(|own| folder.holds(own)),
+    );
+    let set = cut.map(|own| folder.for_snapshots(folder.next_job([].iter()), &own.bands));
     let catalogue = cut.zip(set.clone()).map(|(cut, set)| Catalogue {
         writers: cut.writers,
         spans: vec![Span { set, first: 0, count: None }],
@@ -85,8 +88,9 @@ pub fn create(
         let backup = keep_backup(&checkpoint, "unused").map_err(failure)?;
         warn(&format!("an earlier run's checkpoint is kept as {}", backup.display()));
     }
-    let has_changed = remove_if_present(&checkpoint).map_err(failure)? || has_old_parts;
-    let cleared = if has_old_parts { folder.clear().and_then(|()| make_folder()) } else { Ok(()) };
+    let has_changed = remove_if_present(&checkpoint).map_err(failure)? || !old.is_empty();
+    let cleared =
+        if old.is_empty() { Ok(()) } else { folder.remove(&old).and_then(|()| make_folder()) };
     cleared
         .and_then(|()| temp_file.rename_to(&paths.file))
         .map_err(|error| failure(error).after_change(has_changed))?;

@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import hypothesis
 import numpy as np
+import pandas as pd
 import pytest
 import rps_hpc as rps
 from conftest import ROOT
@@ -39,6 +40,14 @@ def bots():
         (lambda: rps.Grid(init=[[1], [1, 2]]), ValueError, "init is no array"),
         (lambda: rps.Grid(size=10**7), MemoryError, "TB of memory.*lower size$"),
         (lambda: rps.Bots(counts=10**12), MemoryError, "lower counts$"),
+        (lambda: rps.Grid(counts=pd.Series({"paper": 2})), TypeError, "counts.*labels"),
+        (lambda: setattr(grid(), "boundary", "walls"), AttributeError, "boundary"),
+        (lambda: grid().set(boundary=None), TypeError, "boundary"),
+        (
+            lambda: rps.Ecology(size=4).set(species=4),
+            ValueError,
+            "species cannot change",
+        ),
         (lambda: rps.World(), TypeError, "make a Grid"),
         (lambda: grid().advance(-1), ValueError, "'-1' for steps"),
         (lambda: grid().run(1e15, stop="never"), MemoryError, "count_every"),
@@ -76,6 +85,9 @@ def test_files_are_neither_lost_nor_misread():
     before = Path("a.h5").read_bytes()
     with pytest.raises(FileExistsError, match="force=True"):
         grid().save("a.h5")
+    Path("a.h5.lock").touch()
+    with pytest.raises(FileExistsError, match="going on"):
+        grid().save("a.h5", force=True)
     with pytest.raises(ValueError, match=r"rps_hpc.open"):
         rps.Grid(init="a.h5")
     assert Path("a.h5").read_bytes() == before

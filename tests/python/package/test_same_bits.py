@@ -87,8 +87,8 @@ def test_a_sweep_gives_the_rows_of_the_csv(model, settings):
     vary = "--vary counts=9,9,9/20,5,5"
     settings.pop("counts", None)
     if model == "rules":
-        settings["vary"] = {"birth": np.array([1.5, 2]), "size": "8:12:2"}
-        vary = "--vary birth=1.5,2 --vary size=8:12:2"
+        settings["vary"] = {"birth": np.array([1.0, 2]), "size": [8, (12, 6)]}
+        vary = "--vary birth=1:2:2 --vary size=8,12x6"
         del settings["size"]
     fixed = {key: own for key, own in settings.items() if key != "vary"}
     run(0, f"sweep {model} {flags(fixed)} {vary} -o runs.csv")

@@ -180,6 +180,16 @@ def test_an_unfinished_file_opens_with_its_whole_steps():
         assert file.cells.shape == (2, 8, 8)
 
 
+def test_opening_again_shows_what_a_resume_has_added():
+    run(0, "grid --size 8 --steps 4 --stop never -o run.h5")
+    earlier = rps.open("run.h5").cells
+    assert earlier[0].values.any()
+    run(0, "resume run.h5 --steps 9")
+    with rps.open("run.h5") as file:
+        assert file.step[-1] == 9 and file.cells[-1].values.any()
+        assert np.array_equal(earlier, file.cells[:5])
+
+
 def test_the_public_names_are_few_and_documented():
     names = [name for name in dir(rps) if not name.startswith("_")]
     assert names == ["Bots", "Ecology", "Grid", "Rules", "World", "open", "sweep"]

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, refuse};
 use crate::measure::{Axis, Every, Field};
 use crate::render::lines::{Curve, Lines};
 use crate::render::{Scene, Series, Subject, curve_colour};
-use crate::settings::nearest;
+use crate::settings::{nearest, values};
 use crate::store::means_file::{self, Curves, MeansFile};
 use crate::store::{RunPaths, StoredRun};
 use crate::sweep::Outcomes;
@@ -50,6 +50,18 @@ struct Measured<'a> {
     steps: &'a [u64],
     means: ArrayView2<'a, f64>,
     errors: Option<(ArrayView2<'a, f64>, f64)>,
+    /// The greatest distance that is drawn.
+    farthest: usize,
+}
+
+/// On a torus, C(r) repeats itself beyond half a side.
+fn farthest(settings: &toml::Table) -> usize {
+    let text = |key: &str| settings.get(key).map(values::to_text).unwrap_or_default();
+    let size = values::size(text("size")).ok().filter(|_| text("boundary") == "periodic");
+    size.map_or(
+        usize::MAX,
+        |own| if text("neighbours") == "2" { own.width } else { own.width.min(own.height) } / 2,
+    )
 }
 
 impl Measured<'_> {
@@ -71,7 +83,8 @@ impl Measured<'_> {
             (0..self.steps.len()).rfind(|&row| self.means.row(row).iter().any(|own| !own.is_nan()));
         last.iter()
             .flat_map(|&row| {
-                (0..self.means.ncols()).map(move |at| self.point(at as f64 + 1.0, [row, at]))
+                (0..self.means.ncols().min(self.farthest.max(1)))
+                    .map(move |at| self.point(at as f64 + 1.0, [row, at]))
             })
             .collect()
     }
@@ -201,14 +214,18 @@ pub fn of_sweeps(
     let numbered = sweeps
         .iter()
         .zip(&stored)
-        .flat_map(|(own, stored)| own.numbers.iter().map(move |&number| (stored, number)));
-    let all = Vec::from_iter(numbered.zip(points).map(|((own, point), (label, _))| {
+        .flat_map(|(own, stored)| own.numbers.iter().map(move |&number| (own, stored, number)));
+    let all = Vec::from_iter(numbered.zip(points).map(|((sweep, own, point), (label, _))| {
         let errors = (own.errors.slice(s![point, .., ..]), student(own.groups[point] as f64 - 1.0));
         Measured {
             label,
             steps: &own.steps,
             means: own.means.slice(s![point, .., ..]),
             errors: Some(errors),
+            farthest: sweep
+                .sidecar
+                .as_ref()
+                .map_or(usize::MAX, |own| farthest(&own.design.settings(point))),
         }
     }));
     let is_log = |own: &Outcomes| {
@@ -320,6 +337,7 @@ pub fn of_runs(runs: &[StoredRun], name: &str, flags: &PlotFlags) -> Result<Scen
             steps,
             means: ArrayView2::from_shape((steps.len(), *width), values).expect("it has that size"),
             errors: None,
+            farthest: farthest(&run.metadata.header.settings()),
         }
     }));
     let is_in_time = wanted.0.axes != [Axis::Distance] || flags.across.is_some();

@@ -221,7 +221,8 @@ fn average(sweeps: &[Outcomes], name: &str) -> Result<Plotted> {
     } else {
         format!(", {}", species[one.unwrap_or(0)])
     };
-    let label = format!("{}{}{of}", if is_sd { "sd in time of " } else { "" }, field.label);
+    let label =
+        format!("{}{}{of}", if is_sd { "sd in time of " } else { "time average of " }, field.label);
     Ok(Plotted {
         label,
         quantities: columns.into_iter().map(Quantity::Average).collect(),
