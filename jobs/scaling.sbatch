@@ -16,6 +16,7 @@ if [[ ! $weak_side =~ ^[1-9][0-9]*$ ]]; then
     exit 2
 fi
 # Not every SLURM sets SLURM_NTASKS without --ntasks. This list is like 32(x3),16.
+# shellcheck disable=SC2153 # SLURM has both names
 tasks=${SLURM_TASKS_PER_NODE//x/*}
 tasks=${tasks//[()]/}
 tasks=${SLURM_NTASKS:-$((${tasks//,/+}))}
