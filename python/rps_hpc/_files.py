@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 SERIES = ["step", "snapshot_step", "measure_step"]
 
-# The stores that Datasets still read from, and their files.
+# What Datasets still read through, and the file of each.
 OPEN: WeakKeyDictionary[Any, Path] = WeakKeyDictionary()
 
 
@@ -92,9 +92,9 @@ def open(path: str | os.PathLike[str]) -> Any:
         is_hdf5 = file.read(4) == b"\x89HDF"
     if is_hdf5:
         # While a file is open, HDF5 shows it as it was then. These reopen when they are read.
-        for store, of_file in list(OPEN.items()):
+        for manager, of_file in list(OPEN.items()):
             if of_file == path.resolve():
-                store.close()
+                manager.close()
         try:
             with h5py.File(path) as file:
                 return open_hdf5(path, file)
@@ -108,6 +108,7 @@ def open(path: str | os.PathLike[str]) -> Any:
 
 
 def open_hdf5(path: Path, file: Any) -> xarray.Dataset:
+    import h5netcdf
     import xarray
 
     if "format_version" not in file.attrs or "config" not in file.attrs:
@@ -118,14 +119,14 @@ def open_hdf5(path: Path, file: Any) -> xarray.Dataset:
     whole = {name: slice(len(file[name])) for name in SERIES if name in file}
     if "parts" in file:
         check_parts(path, file, whole["snapshot_step"].stop)
-
-    class Store(xarray.backends.H5NetCDFStore):
-        """Unlike its base, it can be referred to weakly."""
-
-    store: Any = Store.open(str(path.resolve()))
-    OPEN[store] = path.resolve()
-    run = xarray.open_dataset(store).isel(whole)
-    run.set_close(store.close)
+    options = {"decode_vlen_strings": True, "phony_dims": "access"}
+    backends: Any = xarray.backends
+    manager = backends.CachingFileManager(
+        h5netcdf.File, str(path.resolve()), mode="r", kwargs=options
+    )
+    OPEN[manager] = path.resolve()
+    run = xarray.open_dataset(backends.H5NetCDFStore(manager, mode="r")).isel(whole)
+    run.set_close(manager.close)
     return run
 
 

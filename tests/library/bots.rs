@@ -51,27 +51,28 @@ fn period(history: &[[f64; 3]]) -> f64 {
 }
 
 /// Each figure is a speed, its period in outside runs, and the tolerance.
-fn assert_periods(count: u64, figures: [(f64, f64, f64); 3]) {
+fn assert_periods(count: u64, figures: &[(f64, f64, f64)]) {
     // Below speed 1 the period a little more than doubles, in the outside figures too.
-    let [_, slow, fast] = figures.map(|(speed, expected, tolerance)| {
+    let samples = Vec::from_iter(figures.iter().map(|&(speed, expected, tolerance)| {
         let sample = Sample::of(histories(speed, count).iter().map(|own| period(own)));
         sample.assert_near(&format!("period at speed {speed}"), expected, tolerance);
         sample
-    });
+    }));
+    let [slow, fast] = samples.last_chunk().expect("speeds 1 and 2 come last");
     let (mean, error) = (slow.mean / fast.mean, slow.error.hypot(2.0 * fast.error) / fast.mean);
     Sample { mean, error }.assert_near("period at speed 1 over that at speed 2", 2.0, 0.13);
 }
 
 #[test]
 fn the_period_is_right_and_halves_when_the_speed_doubles() {
-    assert_periods(48, [(0.5, 329.1, 33.0), (1.0, 144.0, 7.2), (2.0, 69.8, 2.8)]);
+    assert_periods(48, &[(1.0, 144.0, 7.2), (2.0, 69.8, 2.8)]);
 }
 
 /// The outside figures have the standard errors 5.9, 1.2 and 0.4.
 #[test]
 #[ignore = "slow: make validate"]
 fn the_period_is_right_closely() {
-    assert_periods(200, [(0.5, 329.1, 18.0), (1.0, 144.0, 4.0), (2.0, 69.8, 1.3)]);
+    assert_periods(200, &[(0.5, 329.1, 18.0), (1.0, 144.0, 4.0), (2.0, 69.8, 1.3)]);
 }
 
 #[test]

@@ -178,7 +178,7 @@ def test_every_released_file_opens_lazily(path):
     expected = stored(path)
     with rps.open(path) as file:
         assert not any(own.variable._in_memory for own in file.data_vars.values())
-        assert file.data_vars
+        assert file.data_vars and pickle.loads(pickle.dumps(file)).identical(file)
         for name, own in file.data_vars.items():
             np.testing.assert_array_equal(
                 own.astype(expected[name].dtype), expected[name]
