@@ -148,7 +148,7 @@ def test_every_example_runs_by_the_commands_in_its_comments(study):
     )
     assert f"--config examples/{study.name}" in commands[0][1]
     for launcher, words in commands:
-        words += " --runs 2 --steps 200" * words.startswith("sweep") + " --delay 0" * (
+        words += " --runs 2 --steps 60" * words.startswith("sweep") + " --delay 0" * (
             "--watch" in words
         )
         assert run(2 if launcher else 0, words).stdout

@@ -209,16 +209,16 @@ def test_charts_of_measures_name_their_axes():
         0, f"sweep --runs 8 --seed 1 --vary selection=0.1:1:3:log -o a.csv {EVERYTHING}"
     )
     for flags, expected in [
-        ("--panel density", {"density", "selection", "scissors"}),
+        ("--panel density", {"time average of density", "selection", "scissors"}),
         ("--panel sd_density_rock", {"sd in time of density, rock"}),
-        ("--panel mean_unlike --log xy", {"share of unlike pairs"}),
+        ("--panel mean_unlike --log xy", {"time average of share of unlike pairs"}),
         ("--panel mean_steps", {"mean generations (hollow: cut off)"}),
         ("--panel unlike --across step --log y", {"generation", "selection=0.32"}),
         ("--panel density --across step", {"selection=0.1", "paper"}),
         ("--panel pairs --across step", {"rock, paper"}),
         ("--panel correlation", {"distance r (cells)"}),
         ("--panel survival --log none", {"share of runs still going", "selection=1"}),
-        ("", {"largest cluster (cells)", "share of the wins"}),
+        ("", {"time average of largest cluster (cells)", "share of the wins"}),
     ]:
         assert expected <= set(texts(f"a.csv {flags}")), flags
     run(0, f"{EVERYTHING} --seed 1 -o run.h5")
