@@ -80,7 +80,7 @@ def test_no_size_of_disk_loses_a_snapshot_in_parts(stride, disk):
     game = "grid --size 256x512 --seed 1 --steps 12 --snapshot-every 1"
     summary(0, f"{game} -o alone.h5")
     causes = set()
-    for pages in range(40, 150, stride):
+    for pages in range(40, os.stat("alone.h5").st_size // 4096, stride):
         disk.remount(f"size={4 * pages}k")
         words = f"{game} --writers 2 --checkpoint-every 2 -o disk/run.h5"
         assert_fails(job := disk.run(2, words, 1), "No space left")

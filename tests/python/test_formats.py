@@ -87,3 +87,12 @@ def test_a_measured_sweep_opens_and_is_carried_on():
     assert Path("sweep.csv").read_text() == Path("unbroken.csv").read_text()
     found, expected = (stored(f"{name}.csv.h5") for name in ["sweep", "unbroken"])
     assert np.array_equal(found["unlike"], expected["unlike"])
+
+
+def test_a_run_in_parts_opens_and_resumes():
+    copy_fixtures(2)
+    assert summary(0, "info parts.h5")["snapshot_steps"] == [0, 5]
+    job = run(0, "resume parts.h5")
+    assert "from the checkpoint" in job.stderr and "warning" not in job.stderr
+    run(0, "grid --config parts.h5 -o unbroken.h5")
+    assert np.array_equal(stored("parts.h5")["cells"], stored("unbroken.h5")["cells"])
