@@ -93,12 +93,12 @@ impl PointSums {
         Some(Self { added, totals, closed, open: open.collect::<Option<_>>()?, ..*self })
     }
 
-    fn error(&self, place: usize) -> f64 {
+    fn error(&self, place: usize, all_groups: u64) -> f64 {
         let Some(mut groups) = self.closed.get(place).copied() else {
             return self.totals[place].error();
         };
         self.open.values().for_each(|own| groups.add(own[place]));
-        groups.error(self.totals[place])
+        groups.error(self.totals[place], all_groups)
     }
 }
 
@@ -139,6 +139,13 @@ impl MeanTable {
         let mut means = Array3::from_elem((points.len(), steps.len(), layout.width()), f64::NAN);
         let (mut errors, mut going) =
             (means.clone(), Array2::from_elem((points.len(), steps.len()), -1));
+        let count = |own: &PointSums, of: fn(&u64) -> u64| own.added.iter().map(of).sum();
+        let runs = |own: &PointSums| count(own, |own| own.count_ones().into());
+        let groups = |own: &PointSums| {
+            if own.closed.is_empty() { runs(own) } else { count(own, |&own| own.min(1)) }
+        };
+        let (runs, groups): (_, Vec<u64>) =
+            (points.iter().map(runs).collect(), points.iter().map(groups).collect());
         for (point, own) in points.iter().enumerate() {
             let (places, scales) = (own.layout.places_in(&layout), Sums::scales(own.layout));
             for (row, step) in own.layout.plan.measure_every.through(own.limit).enumerate() {
@@ -147,17 +154,10 @@ impl MeanTable {
                 going[[point, step]] = own.totals[start].runs as i64;
                 for (at, (&place, scale)) in (start + 1..).zip(places.iter().zip(&scales)) {
                     means[[point, step, place]] = own.totals[at].mean() / scale;
-                    errors[[point, step, place]] = own.error(at) / scale;
+                    errors[[point, step, place]] = own.error(at, groups[point]) / scale;
                 }
             }
         }
-        let count = |own: &PointSums, of: fn(&u64) -> u64| own.added.iter().map(of).sum();
-        let runs = |own: &PointSums| count(own, |own| own.count_ones().into());
-        let groups = |own: &PointSums| {
-            if own.closed.is_empty() { runs(own) } else { count(own, |&own| own.min(1)) }
-        };
-        let (runs, groups) =
-            (points.iter().map(runs).collect(), points.iter().map(groups).collect());
         Self { layout, steps, runs, groups, going, means, errors }
     }
 }

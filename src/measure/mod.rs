@@ -12,6 +12,7 @@ mod every;
 mod layout;
 mod means;
 mod pairs;
+mod quantiles;
 mod sums;
 mod unlike;
 
@@ -23,6 +24,7 @@ pub use self::count::{EnsembleCounter, TileCounter, UnlikePairs};
 pub use self::every::Every;
 pub use self::layout::{Layout, Measures, Plan};
 pub use self::means::{MeanTable, PointSums};
+pub use self::quantiles::{QUANTILE, student};
 pub use self::sums::{GroupSums, Moments, Sums};
 
 /// A number, or why the data cannot support one.

@@ -4,6 +4,7 @@ use std::ops::AddAssign;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::quantiles::student;
 use super::{Average, Layout};
 
 /// Of one value at one step. NaN is left out.
@@ -71,8 +72,9 @@ impl GroupSums {
     }
 
     /// The cluster-robust standard error of the mean of `all` their runs, which for equal groups is that
-    /// of the groups' means. It is never below that of independent runs, and NaN if one group has nearly all runs.
-    pub fn error(self, all: Moments) -> f64 {
+    /// of the groups' means. It is NaN if one group has nearly all runs, and is raised where its interval, by the
+    /// quantile for so many `all_groups`, would be narrower than that of independent runs.
+    pub fn error(self, all: Moments, all_groups: u64) -> f64 {
         let (runs, squared) = (all.runs as f64, self.runs_squared as f64);
         // As many equal groups would tell as much.
         let groups = runs * runs / squared;
@@ -82,7 +84,8 @@ impl GroupSums {
             self.sum_squared.wrapping_sub(whole.wrapping_mul(self.sum_by_runs + products));
         let shift = rest as f64 / runs;
         let squares = about_whole as f64 - shift * (2.0 * products as f64 - shift * squared);
-        ((squares.max(0.0) * groups / (groups - 1.0)).sqrt() / runs).max(all.error())
+        let least = all.error() * student(runs - 1.0) / student(all_groups as f64 - 1.0);
+        ((squares.max(0.0) * groups / (groups - 1.0)).sqrt() / runs).max(least)
     }
 }
 

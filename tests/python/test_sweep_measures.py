@@ -60,8 +60,11 @@ def test_a_sweep_has_the_means_of_its_replayed_runs(schedule):
                 groups = [(values - mean)[n : n + 64].sum(0) for n in (0, 64, 128)]
                 equal = 130**2 / (2 * 64**2 + 4)
                 robust = np.sqrt(np.square(groups).sum(0) * equal / (equal - 1)) / 130
-                expected = np.maximum(robust, error)
-                np.testing.assert_allclose(file.density_error[0], expected, atol=1e-11)
+                least = error * stats.t.ppf(0.975, 129) / stats.t.ppf(0.975, 2)
+                expected = np.maximum(robust, least)
+                # The program has that quantile to five digits.
+                rtol = np.where(least > robust, 2e-5, 1e-7)
+                assert np.allclose(file.density_error[0], expected, rtol, 1e-11)
     column = rows.mean_unlike
     assert point["mean_unlike"]["mean"] == pytest.approx(column.mean())
     half = stats.t.ppf(0.975, count - 1) * column.sem()
