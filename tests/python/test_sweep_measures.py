@@ -189,17 +189,39 @@ def test_sweep_of_the_voter_model_to_generation_1000():
     assert_voter_values("--runs 1024 --size 256", 1000)
 
 
+def voter_unlike_on_a_torus(side, generations):
+    """After each generation, exactly. Intervals this narrow can tell a finite world."""
+    sites, found = side**2, []
+    # The chance that two sites differ, by their distance. The start has exact counts.
+    unlike = np.full((side, side), sites / (sites - 1) / 2)
+    unlike[0, 0] = 0
+    for attempt in range(1, generations * sites + 1):
+        around = sum(np.roll(unlike, by, axis) for by in (1, -1) for axis in (0, 1))
+        unlike += 2 / sites * (around / 4 - unlike)
+        unlike[0, 0] = 0
+        found += [unlike[0, 1]] * (attempt % sites == 0)
+    return np.array(found)
+
+
 @pytest.mark.slow
 def test_sweep_intervals_cover_the_voter_models_values():
     flags = "--runs 512 --size 64 --schedule ensemble"
     files = [voter(f"{flags} --seed {seed}", 100) for seed in range(400)]
     file = xr.concat(files, "point")
-    truth = xr.DataArray(
-        [VOTER_UNLIKE[own] for own in (1, 10, 100)], dims="measure_step"
-    )
+    exact = voter_unlike_on_a_torus(64, 100)[[0, 9, 99]]
+    assert np.allclose(exact, [VOTER_UNLIKE[own] for own in (1, 10, 100)], 0, 1e-4)
+    truth = xr.DataArray(exact, dims="measure_step")
     covered = abs(file.unlike - truth) < stats.t.ppf(0.975, 7) * file.unlike_error
     print(covered.mean("point").values)
     assert ((covered.mean("point") >= 0.93) & (covered.mean("point") <= 0.985)).all()
+
+
+def test_the_interval_of_a_share_ends_at_1():
+    flags = "--size 4 --steps 300 --stop never --measure density"
+    (point,) = summary(0, f"sweep --runs 3 --seed 2 -o a.csv {VOTER} {flags}")["points"]
+    shares = [point[f"mean_density_{name}"] for name in "AB"]
+    assert all(0 < own["mean"] < 1 for own in shares)
+    assert all((own["low"], own["high"]) == (0, 1) for own in shares)
 
 
 def texts(arguments):
