@@ -1,5 +1,5 @@
 /* Counts a rank's point-to-point messages through MPI's profiling interface. At the end it adds a line
- * to $COUNT_FILE: the rank, the messages sent, their bytes, the bytes of the shortest and the longest of a
+ * to $COUNT_FILE: the rank, the messages sent, their bytes, the bytes of the first and the second of a
  * halo, the bytes received, the bytes written to files, and the peak of its own memory.
  * With $DELAY_US, whatever it writes to a TCP socket leaves so much later. */
 #define _GNU_SOURCE
@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-static long messages, bytes, shortest, longest, received, written;
+static long messages, bytes, first, second, received, written;
 
 static long size_of(int items, MPI_Datatype type) {
     int size;
@@ -46,8 +46,8 @@ int MPI_Sendrecv(const void *data, int items, MPI_Datatype type, int to, int tag
     long size = size_of(items, type);
     count(items, type);
     received += size_of(most, room_type);
-    if (!shortest || size < shortest) shortest = size;
-    if (size > longest) longest = size;
+    if (first && !second) second = size;
+    if (!first) first = size;
     return PMPI_Sendrecv(data, items, type, to, tag, room, most, room_type, from, from_tag, team,
                          status);
 }
@@ -82,7 +82,7 @@ int MPI_Finalize(void) {
     getrusage(RUSAGE_SELF, &usage);
     FILE *file = fopen(getenv("COUNT_FILE"), "a");
     if (!file) abort();
-    fprintf(file, "%d %ld %ld %ld %ld %ld %ld %ld\n", rank, messages, bytes, shortest, longest, received,
+    fprintf(file, "%d %ld %ld %ld %ld %ld %ld %ld\n", rank, messages, bytes, first, second, received,
             written, 1024 * usage.ru_maxrss);
     fclose(file);
     return PMPI_Finalize();

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use self::tiles::{BOTS_AN_AREA, MODELS, Model, Tile};
+use self::tiles::{BOTS_AN_AREA, CELLS_A_BYTE, Halo, MODELS, Model, Tile, Traffic};
 
 /// The network: 100 Gb/s for a node of 64 ranks, with no message staying on its node.
 const LATENCY: f64 = 2e-6;
@@ -23,13 +23,6 @@ const GATHERED_BYTES_A_BOT: f64 = 3.5 * 40.0;
 /// What the check over TCP adds to each write to a socket.
 const DELAY: f64 = 500e-6;
 
-/// What the busiest rank sends in a step.
-#[derive(Clone, Copy)]
-struct Traffic {
-    messages: f64,
-    bytes: f64,
-}
-
 /// The variables that load `count_mpi.c`.
 fn counting(counter: &Path) -> [String; 3] {
     let file = counter.with_extension("txt");
@@ -41,8 +34,8 @@ fn counting(counter: &Path) -> [String; 3] {
 }
 
 impl Model {
-    /// Also returns the product of the bytes of a halo's two kinds of message.
-    fn count(&self, ranks: u32, counter: &Path) -> (Traffic, f64) {
+    /// Also returns the cells of a halo's first two messages: its ghost columns, and the ghost rows of one side.
+    fn count(&self, ranks: u32, counter: &Path) -> (Traffic, [f64; 2]) {
         let ((side, steps), file) = (self.counted, counter.with_extension("txt"));
         let sent = |steps: u32| {
             fs::write(&file, "").expect("a scratch file");
@@ -57,12 +50,12 @@ impl Model {
             lines.sort();
             lines
         };
-        let (start, end) = (sent(0), sent(steps));
+        let (start, end) = (sent(1), sent(1 + steps));
         let [messages, bytes] = [1, 2].map(|field| {
             let most = start.iter().zip(&end).map(|(start, end)| end[field] - start[field]).max();
             most.unwrap_or(0) as f64 / f64::from(steps)
         });
-        (Traffic { messages, bytes }, (end[0][3] * end[0][4]) as f64)
+        (Traffic { messages, bytes }, [3, 4].map(|field| CELLS_A_BYTE * end[0][field] as f64))
     }
 
     /// The best of three, for each unit of area played and of area stored.
@@ -107,15 +100,8 @@ fn main() {
     let (mut checks, mut projections) = (String::new(), String::new());
     for model in &MODELS {
         let ([playing, storing], side) = (model.costs(), model.counted.0);
-        // Only the exchanges in a step are taken from a count, at 4 ranks, and for bots the bytes for a length of edge.
         let (yardstick, (counted, _)) = (model.tile(side, 4), model.count(4, &counter));
-        let exchanges = counted.messages / yardstick.messages;
-        let bytes_an_area =
-            if model.is_lattice() { exchanges / 4.0 } else { counted.bytes / yardstick.rim };
-        let traffic = |tile: &Tile| Traffic {
-            messages: exchanges * tile.messages,
-            bytes: bytes_an_area * tile.rim,
-        };
+        let traffic = |tile: &Tile| model.traffic(tile, (&yardstick, counted));
         // The reduction after each step takes a message for each doubling of the ranks.
         let step = |tile: &Tile, ranks: u32, latency: f64| {
             let Traffic { messages, bytes } = traffic(tile);
@@ -124,12 +110,11 @@ fn main() {
                 + bytes / BYTES_A_SECOND
         };
 
-        let (tile, (measured, product)) = (model.tile(side, 64), model.count(64, &counter));
-        // One message is as long as the window is wide, and the other as a ghost column is high.
-        let spanned = 16.0 * product / (model.rim[0] * model.rim[1]);
-        let height = tile.height;
-        let held = spanned / model.column(height) * (height + 2.0 * model.replayed[1]);
-        let ghosts = |held: f64| (held - tile.owned) / 1e3;
+        let (tile, (measured, [columns, rows])) = (model.tile(side, 64), model.count(64, &counter));
+        let ghosts = model.halo.map(|Halo { overlap, depth, .. }| {
+            let predicted = overlap * tile.height + 2.0 * depth * tile.window;
+            format!("{:.1}, {:.1}", predicted / 1e3, (columns + 2.0 * rows) / 1e3)
+        });
         checks += &format!(
             "| {} {side} | {:.3} ns | {:.1}, {:.1} | {:.1}, {:.1} | {} | {:.2}, {:.2} |\n",
             model.name,
@@ -138,11 +123,7 @@ fn main() {
             measured.messages,
             traffic(&tile).bytes / 1e3,
             measured.bytes / 1e3,
-            if model.is_lattice() {
-                format!("{:.1}, {:.1}", ghosts(tile.held), ghosts(held))
-            } else {
-                String::new()
-            },
+            ghosts.unwrap_or_default(),
             1e3 * step(&model.tile(side, 2), 2, DELAY),
             1e3 * model.delayed_step(&counter),
         );
@@ -160,13 +141,16 @@ fn main() {
             };
             let step = |ranks: u32| step(&tile(ranks), ranks, LATENCY);
             let efficiency = |ranks| {
-                format!("{:.0}%", 100.0 * step(1) / tile(1).owned * tile(ranks).owned / step(ranks))
+                format!(
+                    "{:.0}%",
+                    100.0 * step(1) / tile(1).owned() * tile(ranks).owned() / step(ranks)
+                )
             };
             let gathered =
-                if model.is_lattice() { 0.0 } else { GATHERED_BYTES_A_BOT * BOTS_AN_AREA };
+                if model.halo.is_some() { 0.0 } else { GATHERED_BYTES_A_BOT * BOTS_AN_AREA };
             let snapshot = |ranks_a_writer: f64| {
                 let written = ranks_a_writer * model.stored_bytes / WRITTEN_A_SECOND;
-                tile(4096).owned * (storing + gathered / BYTES_A_SECOND + written) / step(4096)
+                tile(4096).owned() * (storing + gathered / BYTES_A_SECOND + written) / step(4096)
             };
             projections += &format!(
                 "| {}, {} | {} | {:.2} ms | {:.0} | {:.0} |\n",

@@ -1,6 +1,7 @@
 //! The worlds of the projection, and the tiles that the program would cut them into.
 
 pub const BOTS_AN_AREA: f64 = 0.03;
+pub const CELLS_A_BYTE: f64 = 4.0;
 
 /// The worlds are square tori. Lengths are cells, or the bots' units.
 pub struct Model {
@@ -12,12 +13,24 @@ pub struct Model {
     /// Of the worlds whose messages are counted, and whose cost is measured, with their steps.
     pub counted: (f64, u32),
     pub timed: (f64, u32),
-    /// The columns and rows that a tile plays beyond its own. Bots' ghosts are in their cost.
-    pub replayed: [f64; 2],
-    /// How deep, across and down, the rim that a tile sends is.
-    pub rim: [f64; 2],
+    /// Bots' ghosts are in their cost.
+    pub halo: Option<Halo>,
     /// Of a snapshot, for each unit of area.
     pub stored_bytes: f64,
+}
+
+/// A lattice's ghosts, in cells.
+#[derive(Clone, Copy)]
+pub struct Halo {
+    /// The columns that a word spans, and those of it that are ghosts.
+    word: f64,
+    pub overlap: f64,
+    /// The ghost rows on each side.
+    pub depth: f64,
+    /// Whether the columns that are sent span the ghost rows.
+    has_corners: bool,
+    /// The columns, and the rows on each side, that the program counts for the ghosts when it cuts the world.
+    cost: [f64; 2],
 }
 
 pub const MODELS: [Model; 3] = [
@@ -28,8 +41,13 @@ pub const MODELS: [Model; 3] = [
         strong_side: 65536.0,
         counted: (2048.0, 100),
         timed: (4096.0, 200),
-        replayed: [512.0, 32.0],
-        rim: [32.0, 32.0],
+        halo: Some(Halo {
+            word: 256.0,
+            overlap: 64.0,
+            depth: 32.0,
+            has_corners: false,
+            cost: [320.0, 48.0],
+        }),
         stored_bytes: 0.28,
     },
     Model {
@@ -39,8 +57,13 @@ pub const MODELS: [Model; 3] = [
         strong_side: 16384.0,
         counted: (2048.0, 20),
         timed: (2048.0, 40),
-        replayed: [256.0, 32.0],
-        rim: [128.0, 32.0],
+        halo: Some(Halo {
+            word: 128.0,
+            overlap: 128.0,
+            depth: 16.0,
+            has_corners: true,
+            cost: [160.0, 24.0],
+        }),
         stored_bytes: 0.27,
     },
     Model {
@@ -50,61 +73,85 @@ pub const MODELS: [Model; 3] = [
         strong_side: 50000.0,
         counted: (5000.0, 8),
         timed: (5000.0, 60),
-        replayed: [0.0, 0.0],
-        rim: [1.0, 1.0],
+        halo: None,
         stored_bytes: 25.0 * BOTS_AN_AREA,
     },
 ];
 
 /// A rank's part of a world.
 pub struct Tile {
+    /// How many tiles there are across and down.
+    cut: [f64; 2],
+    pub width: f64,
     pub height: f64,
-    /// The area that it owns, that it holds with its ghosts, and that it plays.
-    pub owned: f64,
-    pub held: f64,
+    /// The width with any word of ghosts.
+    pub window: f64,
+    /// The area that it plays.
     pub work: f64,
-    /// The area that it sends to other ranks in an exchange, and in how many messages.
-    pub rim: f64,
+}
+
+/// What the busiest rank sends in a step.
+#[derive(Clone, Copy)]
+pub struct Traffic {
     pub messages: f64,
+    pub bytes: f64,
+}
+
+impl Tile {
+    pub fn owned(&self) -> f64 {
+        self.width * self.height
+    }
 }
 
 impl Model {
-    pub fn is_lattice(&self) -> bool {
-        self.replayed[0] > 0.0
-    }
-
-    /// As the program cuts the world: for the least work on a lattice, and else the shortest edges.
+    /// As the program cuts the world: for the least cost on a lattice, and else the shortest edges.
     pub fn tile(&self, side: f64, ranks: u32) -> Tile {
         let cuts = (0..=ranks.ilog2()).map(|power| [1 << power, ranks >> power].map(f64::from));
         // A tile is whole chunks of the run file.
         let chunks = if side > 16384.0 { [128.0; 2] } else { [side / 256.0, side / 64.0] };
-        let cuts =
-            cuts.filter(|cut| !self.is_lattice() || (cut[0] <= chunks[0] && cut[1] <= chunks[1]));
-        let tiles = cuts.map(|[columns, rows]| {
-            let (width, height, cut) =
-                (side / columns, side / rows, [columns, rows].map(|n| f64::from(n > 1.0)));
-            // An uncut row's ends are joined without ghosts, unless it is a wide grid's.
-            let has_ghosts = columns > 1.0 || (self.name == "grid" && side > 2048.0);
-            let window = width + self.replayed[0] * f64::from(has_ghosts);
-            let messages = match self.is_lattice() {
-                true => 2.0 * (cut[0] + cut[1]),
-                false => columns.min(3.0) * rows.min(3.0) - 1.0,
+        let fits = |cut: &[f64; 2]| cut[0] <= chunks[0] && cut[1] <= chunks[1];
+        let tiles = cuts.filter(|cut| self.halo.is_none() || fits(cut)).map(|cut| {
+            let [width, height] = cut.map(|parts| side / parts);
+            let plain = Tile { cut, width, height, window: width, work: width * height };
+            let Some(Halo { word, depth, cost, .. }) = self.halo else {
+                return (width + height, plain);
             };
-            let rim =
-                2.0 * (cut[0] * self.rim[0] * self.column(height) + cut[1] * self.rim[1] * window);
-            let (held, work) =
-                (window * (height + 2.0 * self.replayed[1]), window * (height + self.replayed[1]));
+            // An uncut row's ends are joined without ghosts, unless it is a wide grid's.
+            let words = f64::from(cut[0] > 1.0 || (self.name == "grid" && side > 2048.0));
+            // Half of the ghost rows are played. A tile that spans the torus has 32 on each side.
+            let (window, rows) = (width + words * word, if cut[1] > 1.0 { depth } else { 32.0 });
             (
-                if self.is_lattice() { work } else { width + height },
-                Tile { height, owned: width * height, held, work, rim, messages },
+                (width + words * cost[0]) * (height + 2.0 * cost[1]),
+                Tile { window, work: window * (height + rows), ..plain },
             )
         });
         tiles.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a cut").1
     }
 
-    /// The rows of the ghost columns of a tile of this `height`. The ecology's span its ghost rows.
-    pub fn column(&self, height: f64) -> f64 {
-        height + if self.name == "ecology" { 2.0 * self.rim[1] } else { 0.0 }
+    /// From what was `counted` of a `yardstick`, whose rows alone are cut if it is a lattice's. That gives
+    /// only how often rows are exchanged, or the bots' bytes for a length of edge.
+    pub fn traffic(&self, tile: &Tile, (yardstick, counted): (&Tile, Traffic)) -> Traffic {
+        let is_cut = |tile: &Tile| tile.cut.map(|parts| f64::from(parts > 1.0));
+        let Some(Halo { overlap, depth, .. }) = self.halo else {
+            let neighbours = |tile: &Tile| tile.cut[0].min(3.0) * tile.cut[1].min(3.0) - 1.0;
+            let edge = |tile: &Tile| is_cut(tile)[0] * tile.height + is_cut(tile)[1] * tile.width;
+            return Traffic {
+                messages: counted.messages * neighbours(tile) / neighbours(yardstick),
+                bytes: counted.bytes * edge(tile) / edge(yardstick),
+            };
+        };
+        // As many columns go stale in a step as rows. They are sent in multiples of 16.
+        let ([across, down], stale) = (is_cut(tile), counted.messages / 2.0 * depth);
+        let columns = across * (stale / 16.0).ceil() * 16.0 * self.column(tile);
+        Traffic {
+            messages: 2.0 * (across * (2.0 * stale / overlap).ceil() + down * stale / depth),
+            bytes: 2.0 * (columns + down * stale * tile.window) / CELLS_A_BYTE,
+        }
+    }
+
+    /// The rows of the columns that a tile sends.
+    fn column(&self, tile: &Tile) -> f64 {
+        tile.height + self.halo.filter(|own| own.has_corners).map_or(0.0, |own| 2.0 * own.depth)
     }
 
     pub fn command(&self, side: f64, steps: u32) -> String {

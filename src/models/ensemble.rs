@@ -14,8 +14,8 @@ pub const PART_OF_GROUP: u64 = 8;
 
 /// Runs of one group on one rank, numbered from 0. A set of them is a bit for each.
 pub trait Ensemble {
-    /// As [`Model::advance`](crate::world::Model::advance), for each run.
-    fn advance(&mut self, step: u64);
+    /// As [`Model::advance_unless`](crate::world::Model::advance_unless), for each run.
+    fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool;
 
     /// For each state, from the empty one on: the runs that have a site in it, and those that have two.
     fn census(&self) -> [[u64; 2]; 16];

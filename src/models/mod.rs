@@ -7,6 +7,7 @@ pub mod ecology;
 mod ensemble;
 pub mod grid;
 mod kernel;
+mod long_steps;
 mod neighbours;
 pub mod rules;
 mod scenario;

@@ -26,9 +26,11 @@ impl Runs {
         Self { ensemble, step, states, census: None, measuring: None }
     }
 
-    pub fn advance(&mut self) {
-        self.step += 1;
-        self.ensemble.advance(self.step);
+    /// Returns false if it has undone a long step, since `must_stop` said so.
+    pub fn advance_unless(&mut self, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        let is_whole = self.ensemble.advance_unless(self.step + 1, must_stop);
+        self.step += u64::from(is_whole);
+        is_whole
     }
 
     /// Stops those whose time has come, on a lattice of so many `sites`. Returns those that go on, and

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use self::ensemble::{Measuring, Runs};
 pub use self::interrupt::Interrupt;
-pub use self::observer::{Observer, OnState};
+pub use self::observer::{Observer, OnState, Polling};
 #[cfg(feature = "hdf5")]
 pub use self::recorder::Recorder;
 pub use self::state::{RunState, Stop};
@@ -59,13 +59,14 @@ pub fn run(
         let places = scenario.describe().world.places() as u64;
         (plan, TileCounter::new(plan.needs(), scenario.bonds(), places, model.snapshot(), comm))
     });
-    let mut is_signalled = || {
-        let mut ranks = [triggers.is_signalled().into()];
-        comm.all_reduce(&mut ranks);
-        ranks[0] > 0
-    };
     loop {
         let (began, exchanged) = (Instant::now(), comm.exchange_time());
+        let mut is_signalled = || {
+            observers.iter_mut().for_each(|own| own.poll());
+            let mut ranks = [triggers.is_signalled().into()];
+            comm.all_reduce(&mut ranks);
+            ranks[0] > 0
+        };
         if step > first && !model.advance_unless(step, &mut is_signalled) {
             (step, state.is_repeated) = (step - 1, true);
         }

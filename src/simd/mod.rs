@@ -132,7 +132,7 @@ pub trait Vector:
 
     fn shift_right(self, bits: i32) -> Self;
 
-    /// Shifts each word by its own number of bits, below 64.
+    /// Shifts each word by its own number of bits, up to 64, which leaves none.
     fn shift_each_left(self, bits: Self) -> Self;
 
     fn shift_each_right(self, bits: Self) -> Self;
@@ -269,8 +269,8 @@ mod tests {
                 let shifts = [
                     a.shift_left(7),
                     a.shift_right(57),
-                    a.shift_each_left(bits),
-                    a.shift_each_right(bits),
+                    a.shift_each_left(bits) ^ b.shift_each_left(V::splat(64)),
+                    a.shift_each_right(bits) ^ b.shift_each_right(V::splat(64)),
                 ];
                 let others = [
                     a.multiply_low(b) ^ c.multiply_by(0x8765_4321),

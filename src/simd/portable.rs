@@ -46,12 +46,12 @@ impl Vector for u64 {
 
     #[inline(always)]
     fn shift_each_left(self, bits: Self) -> Self {
-        self << bits
+        self.unbounded_shl(bits as u32)
     }
 
     #[inline(always)]
     fn shift_each_right(self, bits: Self) -> Self {
-        self >> bits
+        self.unbounded_shr(bits as u32)
     }
 
     #[inline(always)]

@@ -37,8 +37,11 @@ pub trait GroupObserver {
         None
     }
 
-    /// Between steps. Returns whether to go on.
-    fn goes_on(&mut self, runs: &mut Runs) -> bool;
+    /// Asked between steps, and during long ones.
+    fn must_stop(&mut self) -> bool;
+
+    /// Between steps, and for the last time if the group `is_stopped`.
+    fn save(&mut self, _runs: &mut Runs, _is_stopped: bool) {}
 
     fn keeps_last(&self) -> bool {
         false
@@ -169,11 +172,16 @@ impl Task<'_> {
             if going == 0 {
                 return Ok(Report::of(&runs.states, runs.measuring.map(|own| own.sums)));
             }
-            if !observer.goes_on(&mut runs) {
-                return Ok(Report::default());
+            if observer.must_stop() {
+                break;
             }
+            observer.save(&mut runs, false);
             scenario.check_steps(runs.step + 1..=runs.step + 1, 0)?;
-            runs.advance();
+            if !runs.advance_unless(&mut || observer.must_stop()) {
+                break;
+            }
         }
+        observer.save(&mut runs, true);
+        Ok(Report::default())
     }
 }

@@ -12,7 +12,7 @@ use super::task::{GroupObserver, Report, Task};
 use crate::error::{Error, Result};
 use crate::input::{Files, InMemory};
 use crate::parallel::{Comm, memory};
-use crate::run::{Interrupt, Runs};
+use crate::run::Interrupt;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -27,8 +27,8 @@ pub struct Sweep {
 }
 
 impl GroupObserver for Interrupt {
-    fn goes_on(&mut self, _: &mut Runs) -> bool {
-        !self.is_raised()
+    fn must_stop(&mut self) -> bool {
+        self.is_raised()
     }
 }
 

@@ -11,7 +11,7 @@ use super::points::Points;
 use super::task::{GroupObserver, Report, Task};
 use crate::error::Result;
 use crate::parallel::{Comm, Mailbox, StopRequest};
-use crate::run::{Interrupt, Observer, OnState, RunState, Runs};
+use crate::run::{Interrupt, Observer, Polling, RunState, Runs};
 use crate::store::RunPaths;
 
 /// So a kill costs well under a minute.
@@ -23,7 +23,7 @@ pub trait TaskSource {
     /// The number of the group's next run if there is one, and its [`Task::known`].
     fn next(&mut self) -> Option<(usize, u64)>;
 
-    /// Called between steps. It may raise the interrupt.
+    /// Called between steps, and during long ones. It may raise the interrupt.
     fn poll(&mut self);
 
     fn report(&mut self, run: usize, report: Report);
@@ -63,15 +63,17 @@ impl GroupObserver for InFlight<'_> {
         restored
     }
 
-    fn goes_on(&mut self, runs: &mut Runs) -> bool {
+    fn must_stop(&mut self) -> bool {
         self.tasks.poll();
-        let is_stopped = self.interrupt.is_raised();
+        self.interrupt.is_raised()
+    }
+
+    fn save(&mut self, runs: &mut Runs, is_stopped: bool) {
         if runs.step > self.saved.0 && (is_stopped || self.saved.1.elapsed() >= CHECKPOINT_INTERVAL)
         {
             self.files.checkpoints.save_or_warn(self.task.seeds().start, &self.task.name(), runs);
             self.saved = (runs.step, Instant::now());
         }
-        !is_stopped
     }
 
     fn keeps_last(&self) -> bool {
@@ -114,8 +116,7 @@ pub fn play(
             }),
             None => {
                 comms.entry(used).or_insert_with(|| group.first_ranks(used)).as_ref().map(|comm| {
-                    let polling =
-                        OnState(|_: &RunState| tasks.iter_mut().for_each(|own| own.poll()));
+                    let polling = Polling(|| tasks.iter_mut().for_each(|own| own.poll()));
                     let kept =
                         files.last_states.as_ref().map(|own| (own, point.scenario.describe()));
                     let mut observers: Vec<Box<dyn Observer>> = vec![Box::new(polling)];

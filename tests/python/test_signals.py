@@ -1,5 +1,6 @@
 """A hangup, and signals in the middle of a long step."""
 
+import re
 import signal
 import time
 from pathlib import Path
@@ -24,10 +25,20 @@ def test_a_hangup_makes_a_checkpoint_unless_it_is_ignored():
     assert stored("run.h5")["status"] == "time-limit"
 
 
-@pytest.mark.parametrize("ranks, schedule", [(2, "parallel"), (0, "exact")])
-def test_a_signal_undoes_a_step_that_would_take_hours(ranks, schedule):
-    world = f"ecology --size 512 --exchange 1e9 --schedule {schedule} --seed 1"
-    world += " --measure density --snapshot-every 1"
+HOURS = "ecology --size 512 --exchange 1e9 --schedule"
+
+
+@pytest.mark.parametrize(
+    "ranks, world",
+    [
+        (2, f"{HOURS} parallel"),
+        (0, f"{HOURS} exact"),
+        (0, f"{HOURS} ensemble"),
+        (2, "grid --size 16384x512 --accuracy 256 --kernel reference"),
+    ],
+)
+def test_a_signal_undoes_a_step_that_would_take_minutes(ranks, world):
+    world += " --seed 1 --measure density --snapshot-every 1"
     with Job(ranks, f"{world} --steps 1 -o run.h5") as job:
         wait_for(Path("run.h5").exists)
         time.sleep(1)
@@ -35,6 +46,16 @@ def test_a_signal_undoes_a_step_that_would_take_hours(ranks, schedule):
         assert job.finish() == 75
     start = summary(0, f"{world} --steps 0 --measure-every 1 -o start.h5")
     job = run(0, "resume run.h5 --steps 0 --json")
-    assert "from the checkpoint of generation 0" in job.stderr
+    assert re.search("from the checkpoint of (generation|round) 0", job.stderr)
     assert start["digest"] in job.stdout
     assert_same(stored("run.h5"), stored("start.h5"))
+
+
+@pytest.mark.parametrize("rank, schedule", [(0, "ensemble"), (1, "exact")])
+def test_a_signal_to_one_rank_stops_a_sweep_in_its_long_steps(rank, schedule):
+    with Job(2, f"sweep --runs 128 -o runs.csv {HOURS} {schedule}") as job:
+        wait_for(Path("runs.csv").exists)
+        time.sleep(1)
+        job.signal(rank, signal.SIGUSR1)
+        assert job.finish() == 75
+    assert len(Path("runs.csv").read_text().splitlines()) == 1

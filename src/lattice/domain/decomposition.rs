@@ -52,19 +52,20 @@ impl Cut {
         edge(index)..edge(index + 1)
     }
 
-    /// The cells along the longest part, with `ghosts` more on each side that has a neighbour.
-    fn longest(self, boundary: Boundary, ghosts: usize) -> usize {
-        let sides = if boundary == Boundary::Periodic { 2 } else { (self.parts - 1).min(2) };
-        self.chunks().div_ceil(self.parts) * self.chunk + sides * ghosts
+    /// The cells along the longest part.
+    fn longest(self) -> usize {
+        self.chunks().div_ceil(self.parts) * self.chunk
     }
 }
 
-/// What a model's ghost cells cost on one side of a tile, as so many more cells to update.
+/// What playing and sending a model's ghosts costs, as so many more cells to update.
 #[derive(Debug, Clone, Copy)]
 pub struct GhostCost {
+    /// For a tile that has any.
     pub columns: usize,
     /// The same where one tile spans a torus, and is its own neighbour.
     pub wrapped_columns: usize,
+    /// For each side.
     pub rows: usize,
 }
 
@@ -87,8 +88,13 @@ impl Decomposition {
             down: Cut::new(size.height, chunk.height, ranks / columns),
         });
         let work = |cut: &Self| {
-            let columns = if cut.across.parts > 1 { cost.columns } else { cost.wrapped_columns };
-            cut.across.longest(boundary, columns) * cut.down.longest(boundary, cost.rows)
+            let (columns, sides) = match (boundary, cut.across.parts) {
+                (Boundary::Periodic, 1) => (cost.wrapped_columns, 2),
+                (Boundary::Periodic, _) => (cost.columns, 2),
+                (Boundary::Walls, 1) => (0, 2.min(cut.down.parts - 1)),
+                (Boundary::Walls, _) => (cost.columns, 2.min(cut.down.parts - 1)),
+            };
+            (cut.across.longest() + columns) * (cut.down.longest() + sides * cost.rows)
         };
         candidates
             .min_by_key(|cut| (work(cut), Reverse(cut.tiles())))
@@ -119,7 +125,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::lattice::HALO;
+    use crate::lattice::{HALO, Window};
     use crate::testing::{GHOST_COST, seeded};
 
     fn cut(width: usize, height: usize, ranks: usize) -> Decomposition {
@@ -140,10 +146,10 @@ mod tests {
     fn a_torus_is_not_cut_across_if_only_that_would_give_it_ghost_columns() {
         let torus = Lattice { size: Size::new(1024, 128), boundary: Boundary::Periodic };
         let columns = |wrapped_columns| {
-            let cost = GhostCost { columns: 256, wrapped_columns, rows: 64 };
+            let cost = GhostCost { columns: 512, wrapped_columns, rows: 64 };
             Decomposition::new(torus, 2, cost).across.parts
         };
-        assert_eq!([256, 0].map(columns), [2, 1]);
+        assert_eq!([512, 0].map(columns), [2, 1]);
     }
 
     proptest! {
@@ -167,7 +173,7 @@ mod tests {
                 prop_assert_eq!(*region, again.region(tile));
                 prop_assert!(region.right() <= width && region.bottom() <= height);
                 prop_assert!(region.x % chunk.width == 0 && region.y % chunk.height == 0);
-                prop_assert!(region.size.width >= HALO.min(width));
+                prop_assert!(region.size.width >= Window::<2>::OVERLAP.min(width));
                 prop_assert!(region.size.height >= HALO.min(height));
                 prop_assert!(regions[..tile].iter().all(|other| !other.overlaps(*region)));
             }

@@ -1,16 +1,12 @@
-//! The halo exchange: refreshing a tile's ghost cells from the ranks that own them.
+//! The halo exchange: refreshing the edges of a tile's window from the ranks that have them right.
 //!
-//! Columns go first and then whole rows, ghost columns included, so corners need no message.
+//! Rows are sent whole, ghost columns included, so corners need no message.
 
 use std::ops::Range;
 
 use super::decomposition::Decomposition;
-use crate::lattice::{HALO, PAIR_SPAN, PERIOD, Sublattice, Tile, Window};
+use crate::lattice::{Tile, Window};
 use crate::parallel::Comm;
-
-/// The halo's depth in cells of one sublattice. Across, that is one byte.
-const DEPTH: usize = HALO / PERIOD;
-const _: () = assert!(DEPTH == u8::BITS as usize);
 
 #[derive(Clone)]
 pub struct Halo {
@@ -22,118 +18,109 @@ pub struct Halo {
     incoming: Vec<u64>,
 }
 
+/// One side of a transfer: the other rank, if there is one, and the first row or column of the window.
+type Edge = (Option<usize>, usize);
+
 impl Halo {
-    pub fn new(decomposition: &Decomposition, tile: usize) -> Self {
-        let [left, right, above, below] =
-            [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|side| decomposition.neighbour(tile, side));
+    pub fn new<const P: usize>(cut: &Decomposition, tile: usize, window: &Window<P>) -> Self {
+        let [left, right] = [-1, 1].map(|dx| cut.neighbour(tile, (dx, 0)));
+        let [left, right] = if window.joins_row_ends() { [None; 2] } else { [left, right] };
+        let [above, below] = [-1, 1].map(|dy| cut.neighbour(tile, (0, dy)));
         Self { left, right, above, below, outgoing: Vec::new(), incoming: Vec::new() }
     }
 
     /// The most that the buffers for this window take.
     pub fn bytes<const P: usize>(&self, window: &Window<P>, planes: usize) -> u64 {
-        let (layout, column_bytes) = (window.layout(), if P == PERIOD { 1 } else { 16 });
-        let columns = self.left.or(self.right).map_or(0, |_| column_bytes * layout.rows);
+        let (layout, a_row) = (window.layout(), Window::<P>::OVERLAP / P / 8);
+        let columns = self.left.or(self.right).map_or(0, |_| a_row * layout.rows);
         (2 * planes * P * P * (columns + 8 * window.depth() / P * layout.pitch)) as u64
     }
 
-    /// Of the ghost rows, refreshes only those within `reach`.
+    /// Fills the ghost columns beside the owned rows, before a tile is first played.
     ///
     /// # Collective
-    pub fn exchange(&mut self, tile: &mut Tile, reach: usize, comm: &Comm) {
-        let interior = tile.window.interior();
-        let across = Span { start: interior.x / PERIOD, length: interior.size.width / PERIOD };
-        if !tile.window.joins_row_ends() {
-            for transfer in across.transfers(self.left, self.right, DEPTH) {
-                self.transfer_columns(tile, comm, transfer);
-            }
-        }
-        self.exchange_rows(tile, reach, comm);
+    pub fn fill_columns<const P: usize>(&mut self, tile: &mut Tile<P>, comm: &Comm) {
+        let size = [Window::<P>::OVERLAP, 0];
+        let ghosts = tile.window.size.width.saturating_sub(size[0]);
+        self.transfer_columns(tile, comm, (self.left, 0), (self.right, ghosts), size);
     }
 
-    /// The same for a window [`Window::of_words`].
+    /// Refreshes so many `stale` columns at each end of the window, up to half of its ghost columns,
+    /// in the owned rows and those within `reach` of them.
     ///
     /// # Collective
-    pub fn exchange_words(&mut self, tile: &mut Tile<2>, comm: &Comm) {
-        let Window { lattice, owned, left, .. } = tile.window;
-        if owned.size.width < lattice.size.width {
-            let (first, end) = (left / PAIR_SPAN, (left + owned.size.width).div_ceil(PAIR_SPAN));
-            let wanted = Window::words_before(lattice, owned.right());
-            let last = end.saturating_sub(wanted)..end;
-            self.transfer_words(tile, comm, (self.right, last), (self.left, 0..first));
-            let (sent, ghosts) = (first..first + 1, end..end + 1);
-            self.transfer_words(tile, comm, (self.left, sent), (self.right, ghosts));
-        }
-        if tile.window.depth() > 0 {
-            self.exchange_rows(tile, HALO, comm);
-        }
-    }
-
-    fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, reach: usize, comm: &Comm) {
-        let depth = reach.min(tile.window.depth()).div_ceil(P);
-        let interior = tile.window.interior();
-        let down = Span { start: interior.y / P, length: interior.size.height / P };
-        for transfer in down.transfers(self.above, self.below, depth) {
-            self.transfer_rows(tile, comm, transfer);
-        }
-    }
-
-    /// Sends and receives the given words of every row.
-    fn transfer_words(
+    pub fn exchange_columns<const P: usize>(
         &mut self,
-        tile: &mut Tile<2>,
+        tile: &mut Tile<P>,
+        [stale, reach]: [usize; 2],
         comm: &Comm,
-        (to, sent): (Option<usize>, Range<usize>),
-        (from, ghosts): (Option<usize>, Range<usize>),
     ) {
-        let (Self { outgoing, incoming, .. }, layout) = (self, tile.layout);
-        let words = |columns: Range<usize>| {
-            let words_of = move |sublattice| layout.words(sublattice, 0..layout.rows);
-            let rows =
-                layout.sublattices().flat_map(move |own| words_of(own).step_by(layout.pitch));
-            rows.flat_map(move |row| row + columns.start..row + columns.end)
-        };
-        outgoing.clear();
-        for plane in tile.planes.iter().filter(|_| to.is_some()) {
-            words(sent.clone()).for_each(|word| outgoing.push(plane[word]));
-        }
-        let a_plane = 4 * layout.rows * ghosts.len();
-        incoming.resize(from.map_or(0, |_| tile.planes.len() * a_plane), 0);
-        comm.send_receive((to, outgoing), (from, incoming));
-        for (plane, received) in tile.planes.iter_mut().zip(incoming.chunks(a_plane.max(1))) {
-            words(ghosts.clone()).zip(received).for_each(|(word, &bits)| plane[word] = bits);
-        }
+        let (width, overlap) = (stale.next_multiple_of(8 * P), Window::<P>::OVERLAP);
+        let (ghosts, last) = (tile.window.size.width.saturating_sub(overlap), overlap - width);
+        let Self { left, right, .. } = *self;
+        self.transfer_columns(tile, comm, (right, ghosts), (left, 0), [width, reach]);
+        self.transfer_columns(tile, comm, (left, last), (right, ghosts + last), [width, reach]);
     }
 
-    fn transfer_columns(&mut self, tile: &mut Tile, comm: &Comm, transfer: Transfer) {
+    /// Refreshes the ghost rows within `reach`.
+    ///
+    /// # Collective
+    pub fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, reach: usize, comm: &Comm) {
+        let depth = reach.min(tile.window.depth()).next_multiple_of(P);
+        if depth == 0 {
+            return;
+        }
+        let (owned, &mut Self { above, below, .. }) = (tile.window.interior(), &mut *self);
+        let last = owned.y + depth.next_multiple_of(owned.size.height) - depth;
+        self.transfer_rows(
+            tile,
+            comm,
+            (below, last),
+            (above, owned.y.saturating_sub(depth)),
+            depth,
+        );
+        self.transfer_rows(tile, comm, (above, owned.y), (below, owned.bottom()), depth);
+    }
+
+    /// Each row of each sublattice sends a byte for every `8 P` of the `width`.
+    fn transfer_columns<const P: usize>(
+        &mut self,
+        tile: &mut Tile<P>,
+        comm: &Comm,
+        (to, sent): Edge,
+        (from, stale): Edge,
+        [width, reach]: [usize; 2],
+    ) {
+        if to.or(from).is_none() || width == 0 {
+            return;
+        }
         let Self { outgoing, incoming, .. } = self;
-        let (layout, interior) = (tile.layout, tile.window.interior());
-        let rows = interior.y / PERIOD..interior.bottom().div_ceil(PERIOD);
-        let sublattices =
-            Sublattice::all().map(|sublattice| layout.words(sublattice, rows.clone()));
-        // A byte for each row of each sublattice.
-        let length = tile.planes.len() * Sublattice::COUNT * rows.len() / 8;
-        outgoing.resize(transfer.to.map_or(0, |_| length), 0);
-        if transfer.to.is_some() {
-            let mut sent = bytemuck::cast_slice_mut::<_, u8>(outgoing).iter_mut();
-            for plane in &tile.planes {
-                for words in sublattices.clone() {
-                    for (row, byte) in plane[words].chunks_exact(layout.pitch).zip(&mut sent) {
-                        *byte = read_byte(row, &transfer.sent[..DEPTH]);
-                    }
+        let (layout, owned) = (tile.layout, tile.window.interior());
+        let rows = owned.y.saturating_sub(reach) / P
+            ..(owned.bottom() + reach).div_ceil(P).min(layout.rows);
+        let strips = |first: usize| {
+            let (rows, bits) = (rows.clone(), (first / P..(first + width) / P).step_by(8));
+            let words = layout.sublattices().map(move |own| layout.words(own, rows.clone()));
+            words.flat_map(move |words| bits.clone().map(move |bit| (words.clone(), bit)))
+        };
+        let a_plane = P * width / 8 * rows.len();
+        let length = (tile.planes.len() * a_plane).div_ceil(8);
+        outgoing.resize(to.map_or(0, |_| length), 0);
+        let packed = bytemuck::cast_slice_mut::<_, u8>(outgoing).chunks_exact_mut(a_plane);
+        for (plane, bytes) in tile.planes.iter().zip(packed) {
+            for ((words, bit), bytes) in strips(sent).zip(bytes.chunks_exact_mut(rows.len())) {
+                for (row, byte) in plane[words].chunks_exact(layout.pitch).zip(bytes) {
+                    *byte = read_byte(row, bit);
                 }
             }
         }
-        incoming.resize(transfer.from.map_or(0, |_| length), 0);
-        comm.send_receive((transfer.to, outgoing), (transfer.from, incoming));
-        if transfer.from.is_some() {
-            let mut received = bytemuck::cast_slice::<_, u8>(incoming).iter();
-            for plane in &mut tile.planes {
-                for words in sublattices.clone() {
-                    for (row, &byte) in
-                        plane[words].chunks_exact_mut(layout.pitch).zip(&mut received)
-                    {
-                        write_byte(row, transfer.ghosts, byte);
-                    }
+        incoming.resize(from.map_or(0, |_| length), 0);
+        comm.send_receive((to, outgoing), (from, incoming));
+        let packed = bytemuck::cast_slice::<_, u8>(incoming).chunks_exact(a_plane);
+        for (plane, bytes) in tile.planes.iter_mut().zip(packed) {
+            for ((words, bit), bytes) in strips(stale).zip(bytes.chunks_exact(rows.len())) {
+                for (row, &byte) in plane[words].chunks_exact_mut(layout.pitch).zip(bytes) {
+                    write_byte(row, bit, byte);
                 }
             }
         }
@@ -143,88 +130,57 @@ impl Halo {
         &mut self,
         tile: &mut Tile<P>,
         comm: &Comm,
-        transfer: Transfer,
+        (to, sent): Edge,
+        (from, ghosts): Edge,
+        depth: usize,
     ) {
         let Self { outgoing, incoming, .. } = self;
-        let (layout, depth) = (tile.layout, transfer.depth);
+        let (layout, owned) = (tile.layout, tile.window.interior());
         outgoing.clear();
-        if transfer.to.is_some() {
-            for plane in &tile.planes {
-                for sublattice in layout.sublattices() {
-                    for &row in &transfer.sent[..depth] {
-                        outgoing.extend_from_slice(&plane[layout.words(sublattice, row..row + 1)]);
-                    }
+        for plane in tile.planes.iter().filter(|_| to.is_some()) {
+            for sublattice in layout.sublattices() {
+                for rows in around(owned.y / P..owned.bottom() / P, sent / P, depth / P) {
+                    outgoing.extend_from_slice(&plane[layout.words(sublattice, rows)]);
                 }
             }
         }
-        let strip = (depth * layout.pitch).max(1);
-        incoming.resize(transfer.from.map_or(0, |_| tile.planes.len() * P * P * strip), 0);
-        comm.send_receive((transfer.to, outgoing), (transfer.from, incoming));
+        let strip = depth / P * layout.pitch;
+        incoming.resize(from.map_or(0, |_| tile.planes.len() * P * P * strip), 0);
+        comm.send_receive((to, outgoing), (from, incoming));
         for (plane, strips) in tile.planes.iter_mut().zip(incoming.chunks(P * P * strip)) {
             for (sublattice, strip) in layout.sublattices().zip(strips.chunks(strip)) {
-                let ghosts = layout.words(sublattice, transfer.ghosts..transfer.ghosts + depth);
-                plane[ghosts].copy_from_slice(strip);
+                let rows = ghosts / P..(ghosts + depth) / P;
+                plane[layout.words(sublattice, rows)].copy_from_slice(strip);
             }
         }
     }
 }
 
-/// The owned cells of a sublattice along one axis of the window.
-#[derive(Clone, Copy)]
-struct Span {
-    start: usize,
-    length: usize,
-}
-
-/// One message out and one in, both travelling the same way.
-#[derive(Clone, Copy)]
-struct Transfer {
-    to: Option<usize>,
-    depth: usize,
-    /// Only the first `depth` count.
-    sent: [usize; HALO / 2],
-    from: Option<usize>,
-    /// The first of the ghosts that are received.
-    ghosts: usize,
-}
-
-impl Span {
-    fn transfers(
-        self,
-        before: Option<usize>,
-        after: Option<usize>,
-        depth: usize,
-    ) -> impl Iterator<Item = Transfer> {
-        // A torus thinner than the halo is its own neighbour, and repeats in it.
-        let edge = move |first: isize| {
-            let length = self.length.max(1);
-            let mut cells =
-                (first.rem_euclid(length as isize) as usize..length).chain((0..length).cycle());
-            std::array::from_fn(|_| self.start + cells.next().unwrap_or(0))
-        };
-        let (first_ghost, end) = (self.start.saturating_sub(depth), self.start + self.length);
-        let transfer =
-            move |to, first, from, ghosts| Transfer { to, depth, sent: edge(first), from, ghosts };
-        let forth = move || transfer(after, -(depth as isize), before, first_ghost);
-        before.or(after).map(|_| [forth(), transfer(before, 0, after, end)]).into_iter().flatten()
-    }
+/// So many rows from the `first` on. A torus thinner than the halo repeats its `owned` ones in it.
+fn around(
+    owned: Range<usize>,
+    mut first: usize,
+    mut count: usize,
+) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let rows = first..owned.end.min(first + count);
+        (first, count) = (owned.start, count - rows.len());
+        (!rows.is_empty()).then_some(rows)
+    })
 }
 
 #[inline]
-fn read_byte(row: &[u64], bits: &[usize]) -> u8 {
-    let (first, last) = (bits[0], bits[DEPTH - 1]);
-    if last == first + DEPTH - 1 {
-        let pair = u128::from(row[last / 64]) << 64 | u128::from(row[first / 64]);
-        return (pair >> (first % 64)) as u8;
-    }
-    bits.iter().rev().fold(0, |byte, bit| byte << 1 | (row[bit / 64] >> (bit % 64) & 1) as u8)
+fn read_byte(row: &[u64], first: usize) -> u8 {
+    let (word, bit) = (first / 64, first % 64);
+    let carried = if bit > 56 { row[word + 1] << (64 - bit) } else { 0 };
+    (row[word] >> bit | carried) as u8
 }
 
 #[inline]
 fn write_byte(row: &mut [u64], first: usize, byte: u8) {
     let (word, bit) = (first / 64, first % 64);
     row[word] = row[word] & !(0xff << bit) | u64::from(byte) << bit;
-    if bit + DEPTH > 64 {
+    if bit > 56 {
         row[word + 1] = row[word + 1] & !(0xff >> (64 - bit)) | u64::from(byte) >> (64 - bit);
     }
 }
@@ -234,6 +190,7 @@ mod tests {
     use ndarray::s;
 
     use super::*;
+    use crate::lattice::HALO;
     use crate::testing::{GHOST_COST, assert_passes_on_ranks, random_cells};
     use crate::world::{Boundary, Lattice, Size};
 
@@ -249,17 +206,26 @@ mod tests {
                     Decomposition::new(Lattice { size, boundary }, world.size(), GHOST_COST);
                 let Some(comm) = world.first_ranks(decomposition.tiles()) else { continue };
                 let window = Window::new(decomposition.lattice, decomposition.region(comm.rank()));
+                let window = if width < 128 { window.without_ghost_columns() } else { window };
                 let (cells, owned) = (random_cells(size, 7, &[1; 4]), window.owned);
                 let mut tile = Tile::empty(window, 2);
                 let own = cells.slice(s![owned.y..owned.bottom(), owned.x..owned.right()]);
                 tile.write(owned.x, owned.y, own);
-                Halo::new(&decomposition, comm.rank()).exchange(&mut tile, HALO, &comm);
-                for y in 0..window.size.height {
-                    for x in window.left.saturating_sub(HALO)..window.size.width {
-                        let expected = cells[[window.global_y(y), window.global_x(x)]];
-                        assert_eq!(tile.get(x, y), expected, "({x}, {y}) of {window:?}");
-                    }
+                let mut halo = Halo::new(&decomposition, comm.rank(), &window);
+                halo.fill_columns(&mut tile, &comm);
+                halo.exchange_rows(&mut tile, HALO, &comm);
+                let Size { width, height } = window.size;
+                let cell = |x, y| cells[[window.global_y(y), window.global_x(x)]];
+                let places = || (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+                assert!(places().all(|(x, y)| tile.get(x, y) == cell(x, y)), "{window:?}");
+
+                let (has_left, has_right) = (halo.left.is_some(), halo.right.is_some());
+                let is_stale = |x| (has_left && x < HALO) || (has_right && x + HALO >= width);
+                for (x, y) in places().filter(|&(x, _)| is_stale(x)) {
+                    tile.set(x, y, cell(x, y) ^ 3);
                 }
+                halo.exchange_columns(&mut tile, [HALO, HALO], &comm);
+                assert!(places().all(|(x, y)| tile.get(x, y) == cell(x, y)), "{window:?}");
             }
         });
     }

@@ -60,7 +60,6 @@ impl<const P: usize, const N: usize> Vectorized for Count<'_, P, N> {
                     add(&mut ghosts, &planes, word, mask);
                 }
             };
-            (0..window.left / span).for_each(|column| count_ghosts(column, !0));
             if interior.right() < window.size.width {
                 let first = interior.right() / span;
                 count_ghosts(first, !0 << (interior.right() / P % 64));

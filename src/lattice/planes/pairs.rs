@@ -20,7 +20,7 @@ impl<const P: usize> BitPlanes for Tile<P> {
                 let bits = ((column + P - 1 - own.x) / P).saturating_sub(64 * word);
                 if bits >= 64 { !0 } else { (1u64 << bits) - 1 }
             };
-            let mask = |word| left_of(interior.right() - dx, word) & !left_of(interior.x, word);
+            let mask = |word| left_of(interior.right() - dx, word);
             let masks =
                 Vec::from_iter((0..layout.pitch + PAIR_WORDS).map(|own| mask(own % layout.pitch)));
             for done in (0..words.len()).step_by(PAIR_WORDS) {

@@ -62,8 +62,8 @@ impl<const P: usize> Tile<P> {
     }
 
     fn to_window(&self, x: usize, y: usize) -> (usize, usize) {
-        let Window { owned, left, top, .. } = self.window;
-        (x - owned.x + left, y - owned.y + top)
+        let Window { owned, top, .. } = self.window;
+        (x - owned.x, y - owned.y + top)
     }
 }
 

@@ -2,48 +2,44 @@
 
 use std::ops::Range;
 
-use super::plane::{Layout, PERIOD, WORD_SPAN};
+use super::plane::{Layout, PERIOD};
 use crate::world::{Boundary, Lattice, Region, Size};
 
-/// The depth, in cells, to which ghosts are refreshed.
+/// The greatest depth, in cells, to which ghost rows are refreshed.
 pub const HALO: usize = 32;
 
-/// Kernels update a whole window, ghosts included, as if it stood between walls. The outermost
-/// ghosts then go wrong, but between two exchanges that error stays within the halo.
+/// Kernels update a whole window, ghosts included, as if it stood between walls. Its outermost cells
+/// then go wrong, but between two exchanges that error stays within what a neighbour has right.
+///
+/// Ghost columns take a whole word, so only the right side has any. A tile's first columns go wrong
+/// instead, and come back from the tile on its left, which has played them as its ghosts.
 #[derive(Debug, Clone, Copy)]
 pub struct Window<const P: usize = PERIOD> {
     pub lattice: Lattice,
     pub owned: Region,
-    /// Columns before the owned ones. They fill whole words, so that the words of all ranks line
-    /// up with the same random bits.
-    pub left: usize,
     /// Rows above the owned ones.
     pub top: usize,
     pub size: Size,
 }
 
 impl Window {
-    /// With [`HALO`] ghosts on every side that has a neighbour, if only across the torus.
+    /// With ghosts wherever the tile has a neighbour, if only across the torus.
     pub fn new(lattice: Lattice, owned: Region) -> Self {
         let ghosts = |side, depth| if has_neighbour(lattice, owned, side) { depth } else { 0 };
-        let (left, top) = (ghosts((-1, 0), WORD_SPAN), ghosts((0, -1), HALO));
-        let (right, bottom) = (ghosts((1, 0), HALO), ghosts((0, 1), HALO));
-        let size = Size::new(left + owned.size.width + right, top + owned.size.height + bottom);
-        Self { lattice, owned, left, top, size }
+        let (top, bottom) = (ghosts((0, -1), HALO), ghosts((0, 1), HALO));
+        let right = ghosts((1, 0), Self::OVERLAP);
+        let size = Size::new(owned.size.width + right, top + owned.size.height + bottom);
+        Self { lattice, owned, top, size }
     }
 
     /// For a tile that spans a torus, and a kernel that joins the ends of its rows.
     pub fn without_ghost_columns(self) -> Self {
-        Self { left: 0, size: Size::new(self.owned.size.width, self.size.height), ..self }
-    }
-
-    pub fn joins_row_ends(&self) -> bool {
-        self.lattice.boundary == Boundary::Periodic && self.left == 0
+        Self { size: Size::new(self.owned.size.width, self.size.height), ..self }
     }
 
     /// The lattice's column that the window's column `x` shows.
     pub fn global_x(&self, x: usize) -> usize {
-        wrapped(self.owned.x + x, self.left, self.lattice.size.width)
+        (self.owned.x + x) % self.lattice.size.width
     }
 }
 
@@ -51,26 +47,25 @@ impl Window {
 pub const PAIR_SPAN: usize = 128;
 
 impl Window<2> {
+    /// The ghost rows between two tiles. More would save messages, but be played for longer.
+    pub const SENT_ROWS: usize = 16;
+
     /// For a kernel that can join any word of a row to the next, and the last to the first. Ghost
-    /// columns are then copies of whole words, even of a row's last one that is partly used, and a
-    /// tile that spans the torus needs none.
+    /// columns are then a copy of a whole word, even after one that is partly used, and a tile that
+    /// spans the torus needs none.
     pub fn of_words(lattice: Lattice, owned: Region) -> Self {
         let neighbour = |side| has_neighbour(lattice, owned, side);
-        let is_cut = owned.size.width < lattice.size.width;
-        let [has_left, has_right] = [-1, 1].map(|dx| is_cut && neighbour((dx, 0)));
-        let left = if has_left { PAIR_SPAN * Self::words_before(lattice, owned.x) } else { 0 };
-        let right = match has_right {
-            true => owned.size.width.next_multiple_of(PAIR_SPAN) + PAIR_SPAN,
+        let width = match owned.size.width < lattice.size.width && neighbour((1, 0)) {
+            true => owned.size.width.next_multiple_of(PAIR_SPAN) + Self::OVERLAP,
             false => owned.size.width,
         };
         // Copying rows within a tile is cheap, so a small torus does that often and has few ghosts.
         let depth = match owned.size.height == lattice.size.height {
             true => (lattice.size.height / 20 * 2).clamp(2, HALO),
-            false => HALO,
+            false => Self::SENT_ROWS,
         };
         let [top, bottom] = [-1, 1].map(|dy| if neighbour((0, dy)) { depth } else { 0 });
-        let size = Size::new(left + right, top + owned.size.height + bottom);
-        Self { lattice, owned, left, top, size }
+        Self { lattice, owned, top, size: Size::new(width, top + owned.size.height + bottom) }
     }
 
     /// For rows that do not affect each other.
@@ -78,24 +73,26 @@ impl Window<2> {
         Self { top: 0, size: Size::new(self.size.width, self.owned.size.height), ..self }
     }
 
-    /// How many words it takes to have [`HALO`] cells to the left of column `x`, around the torus.
-    pub fn words_before(lattice: Lattice, x: usize) -> usize {
-        let is_at_seam = x.is_multiple_of(lattice.size.width);
-        1 + usize::from(is_at_seam && (1..HALO).contains(&(lattice.size.width % PAIR_SPAN)))
-    }
-
     /// The lattice's columns that each word of a row shows.
     pub fn columns(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let Self { lattice: Lattice { size, .. }, owned, left, .. } = *self;
+        let Self { lattice: Lattice { size, .. }, owned, .. } = *self;
         (0..self.layout().pitch).map(move |word| {
             let words = size.width.div_ceil(PAIR_SPAN);
-            let first = wrapped(owned.x / PAIR_SPAN + word, left / PAIR_SPAN, words) * PAIR_SPAN;
+            let first = (owned.x / PAIR_SPAN + word) % words * PAIR_SPAN;
             first..size.width.min(first + PAIR_SPAN)
         })
     }
 }
 
 impl<const P: usize> Window<P> {
+    /// The ghost columns of a window that has any. Half of them may go wrong between two exchanges.
+    pub const OVERLAP: usize = if P == PERIOD { 2 * HALO } else { PAIR_SPAN };
+
+    /// Whether the tile spans a torus without ghost columns.
+    pub fn joins_row_ends(&self) -> bool {
+        self.lattice.boundary == Boundary::Periodic && self.size.width == self.owned.size.width
+    }
+
     /// The ghost rows on a side that has any.
     pub fn depth(&self) -> usize {
         self.top.max(self.size.height - self.interior().bottom())
@@ -107,12 +104,13 @@ impl<const P: usize> Window<P> {
 
     /// The owned region, in the window's coordinates.
     pub fn interior(&self) -> Region {
-        Region { x: self.left, y: self.top, size: self.owned.size }
+        Region { x: 0, y: self.top, size: self.owned.size }
     }
 
     /// The lattice's row that the window's row `y` shows.
     pub fn global_y(&self, y: usize) -> usize {
-        wrapped(self.owned.y + y, self.top, self.lattice.size.height)
+        let y = (self.owned.y + y) as isize - self.top as isize;
+        y.rem_euclid(self.lattice.size.height as isize) as usize
     }
 }
 
@@ -120,8 +118,4 @@ fn has_neighbour(lattice: Lattice, owned: Region, (dx, dy): (isize, isize)) -> b
     let x = if dx < 0 { owned.x } else { owned.right() - 1 };
     let y = if dy < 0 { owned.y } else { owned.bottom() - 1 };
     lattice.neighbour(x, y, (dx, dy)).is_some()
-}
-
-fn wrapped(position: usize, back: usize, side: usize) -> usize {
-    (position as isize - back as isize).rem_euclid(side as isize) as usize
 }

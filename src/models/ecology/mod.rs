@@ -4,7 +4,6 @@
 mod ensemble;
 mod events;
 mod exact;
-mod long_steps;
 mod multispin;
 mod pass;
 mod picks;

@@ -2,12 +2,12 @@
 
 use ndarray::ArrayView2;
 
-use super::long_steps::LongSteps;
 use super::multispin::MultispinKernel;
 use super::pass::{Pass, Scheme};
 use super::stale_halo::StaleHaloDepth;
 use super::{Ecology, reference};
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Tile, Window};
+use crate::models::long_steps::LongSteps;
 use crate::models::{Kernel, Neighbours};
 use crate::parallel::Comm;
 use crate::simd::Isa;
@@ -15,7 +15,14 @@ use crate::world::{Model, Piece, Snapshot};
 
 /// Ghost columns take a whole word, but the kernel wraps a whole row without any. Ghost rows are
 /// played until they are stale, which on average is half of them.
-const GHOST_COST: GhostCost = GhostCost { columns: PAIR_SPAN, wrapped_columns: 0, rows: HALO / 2 };
+const GHOST_COST: GhostCost = GhostCost {
+    columns: PAIR_SPAN + 2 * SENDING,
+    wrapped_columns: 0,
+    rows: Window::SENT_ROWS / 2 + SENDING,
+};
+
+/// On a network, sending an edge costs about as much as playing so many more rows or columns.
+const SENDING: usize = 16;
 
 /// Roughly, the cells that a core takes through a pass in a second, and those that a pass costs at least.
 const CELLS_A_SECOND: f64 = 3e10;
@@ -29,11 +36,9 @@ pub struct TiledEcology<S: Scheme> {
     tile: Tile<2>,
     /// The classes, from 0, if any rate depends on them.
     habitat: Option<Tile<2>>,
-    /// Its ghosts are filled once.
-    is_habitat_new: bool,
     halo: Halo,
-    /// It decides when ranks talk, and no result.
-    stale: StaleHaloDepth,
+    /// It decides when ranks talk, and no result. There is none until the ghosts are filled.
+    stale: Option<StaleHaloDepth>,
     /// Passes that are played together, each with the ghost rows that are stale before it.
     batch: Vec<(Pass<S::Action>, usize)>,
     /// Without it, the reference plays.
@@ -63,7 +68,11 @@ impl Ecology {
         let window = Window::of_words(self.lattice, decomposition.region(rank));
         let window =
             if self.neighbours == Neighbours::Two { window.without_ghost_rows() } else { window };
-        (window, Halo::new(&decomposition, rank), [self.names.len(), self.classes - 1].map(planes))
+        (
+            window,
+            Halo::new(&decomposition, rank, &window),
+            [self.names.len(), self.classes - 1].map(planes),
+        )
     }
 }
 
@@ -80,9 +89,8 @@ impl<S: Scheme> TiledEcology<S> {
             comm: comm.clone(),
             tile: Tile::empty(window, planes[0]),
             habitat: (planes[1] > 0).then(|| Tile::empty(window, planes[1])),
-            is_habitat_new: true,
             halo,
-            stale: StaleHaloDepth::TOTAL,
+            stale: None,
             batch: Vec::new(),
             multispin: match ecology.kernel {
                 Kernel::Reference => None,
@@ -94,12 +102,15 @@ impl<S: Scheme> TiledEcology<S> {
 
     /// Returns false if it was left half played, since `goes_on` said no after so many passes.
     fn play(&mut self, generation: u64, goes_on: &mut dyn FnMut(u64) -> bool) -> bool {
-        if let Some(habitat) = self.habitat.as_mut().filter(|_| self.is_habitat_new) {
-            self.halo.exchange_words(habitat, &self.comm);
-            self.is_habitat_new = false;
-        }
         self.scheme.begin(generation);
-        let Self { tile, habitat, batch, scheme, multispin, .. } = self;
+        let Self { tile, habitat, batch, scheme, multispin, halo, comm, stale, .. } = self;
+        let stale = stale.get_or_insert_with(|| {
+            for tile in [Some(&mut *tile), habitat.as_mut()].into_iter().flatten() {
+                halo.fill_columns(tile, comm);
+                halo.exchange_rows(tile, HALO, comm);
+            }
+            StaleHaloDepth::default()
+        });
         let habitat = habitat.as_ref();
         let longest = MultispinKernel::longest_batch(&tile.layout);
         let mut play = |tile: &mut Tile<2>, batch: &mut Vec<(Pass<S::Action>, usize)>| {
@@ -113,22 +124,28 @@ impl<S: Scheme> TiledEcology<S> {
         };
         let (mut passes, mut is_whole) = (0, true);
         scheme.for_each_pass(self.seed, generation, &mut |pass| {
-            let mut after = self.stale.after(pass.pairing, &tile.window);
-            if after.is_none() || batch.len() == longest {
+            let after = stale.after(pass.pairing, &tile.window);
+            let needs_columns = after.columns > Window::<2>::OVERLAP / 2;
+            let needs_rows = after.rows > tile.window.depth();
+            if needs_columns || needs_rows || batch.len() == longest {
                 play(tile, batch);
             }
-            if after.is_none() {
-                self.halo.exchange_words(tile, &self.comm);
-                self.stale = StaleHaloDepth::default();
-                after = self.stale.after(pass.pairing, &tile.window);
+            if needs_columns {
+                halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
             }
-            batch.push((pass, self.stale.rows));
-            self.stale = after.expect("fresh ghosts last a pass");
+            if needs_rows {
+                halo.exchange_rows(tile, HALO, comm);
+                stale.rows = 0;
+            }
+            batch.push((pass, stale.rows));
+            *stale = stale.after(pass.pairing, &tile.window);
             passes += 1;
             is_whole = goes_on(passes);
             is_whole
         });
         play(tile, batch);
+        // Some of the stale columns are the tile's own.
+        halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
         is_whole
     }
 }
@@ -158,7 +175,7 @@ impl<S: Scheme> Model for TiledEcology<S> {
         let interval = self.passes_between_polls;
         let is_whole = self.play(generation, &mut |passes| passes % interval > 0 || !must_stop());
         if !is_whole {
-            (self.tile, self.stale) = (before, StaleHaloDepth::TOTAL);
+            (self.tile, self.stale) = (before, None);
         }
         is_whole
     }
@@ -174,7 +191,7 @@ impl<S: Scheme> Model for TiledEcology<S> {
     fn place(&mut self, piece: Piece) {
         let (x, y, cells) = piece.cells();
         self.tile.write(x, y, cells);
-        self.stale = StaleHaloDepth::TOTAL;
+        self.stale = None;
     }
 
     fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {

@@ -1,20 +1,26 @@
-//! The parallel schedule on one rank's tile: exchange the halo, then play a part of a round.
+//! The parallel schedule on one rank's tile: exchange rows, play a part of a round, and exchange columns.
 
 use super::multispin::{MultispinKernel, WIDEST_JOINED};
 use super::plan::Plan;
 use super::{Grid, reference};
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Tile, WORD_SPAN, Window};
 use crate::models::Kernel;
+use crate::models::long_steps::LongSteps;
 use crate::parallel::Comm;
 use crate::simd::Isa;
 use crate::world::{Lattice, Model, Piece, Snapshot};
 
 const SPECIES_PLANES: usize = 2;
 
-/// Ghost columns take a whole word, but a narrow torus needs none. Of the ghost rows, a round plays about half.
+/// Roughly, the cells that a core takes through a part of a round in a second.
+const CELLS_A_SECOND: f64 = 2e9;
+
+/// Ghost columns take a whole word, but a narrow torus needs none. Of the ghost rows, a round plays about
+/// half. Sending a cell counts as much as playing it.
 pub fn ghost_cost(lattice: Lattice) -> GhostCost {
-    let wrapped_columns = if lattice.size.width > WIDEST_JOINED { WORD_SPAN } else { 0 };
-    GhostCost { columns: WORD_SPAN, wrapped_columns, rows: HALO / 2 }
+    let columns = WORD_SPAN + 2 * HALO;
+    let wrapped_columns = if lattice.size.width > WIDEST_JOINED { columns } else { 0 };
+    GhostCost { columns, wrapped_columns, rows: HALO / 2 + HALO }
 }
 
 fn window_and_halo(lattice: Lattice, rank: usize, ranks: usize) -> (Window, Halo) {
@@ -22,10 +28,8 @@ fn window_and_halo(lattice: Lattice, rank: usize, ranks: usize) -> (Window, Halo
     let window = Window::new(lattice, decomposition.region(rank));
     let is_joined =
         window.owned.size.width == lattice.size.width && lattice.size.width <= WIDEST_JOINED;
-    (
-        if is_joined { window.without_ghost_columns() } else { window },
-        Halo::new(&decomposition, rank),
-    )
+    let window = if is_joined { window.without_ghost_columns() } else { window };
+    (window, Halo::new(&decomposition, rank, &window))
 }
 
 #[derive(Clone)]
@@ -37,10 +41,12 @@ pub struct TiledGrid {
     comm: Comm,
     tile: Tile,
     halo: Halo,
+    has_ghost_columns: bool,
     /// Marks the cells that a gesture has moved into in this round.
     arrived: Tile,
     /// Without it, the reference plays.
     multispin: Option<MultispinKernel>,
+    long_steps: LongSteps,
 }
 
 impl TiledGrid {
@@ -48,13 +54,18 @@ impl TiledGrid {
         let (Grid { lattice, accuracy, kernel, .. }, stream_version) =
             (*grid, grid.version_played());
         let (window, halo) = window_and_halo(lattice, comm.rank(), comm.size());
+        let parts = if stream_version == 1 { 1 } else { accuracy };
+        // A round can be left only between its parts.
+        let cells = (parts - 1) as f64 * lattice.size.cells() as f64 / comm.size() as f64;
         Self {
+            long_steps: LongSteps::new(cells / CELLS_A_SECOND),
             seed,
-            parts: if stream_version == 1 { 1 } else { accuracy },
+            parts,
             stream_version,
             comm: comm.clone(),
             tile: Tile::empty(window, SPECIES_PLANES),
             halo,
+            has_ghost_columns: false,
             arrived: Tile::empty(window, 1),
             multispin: match kernel {
                 Kernel::Reference => None,
@@ -73,25 +84,41 @@ impl TiledGrid {
 
 impl Model for TiledGrid {
     fn advance(&mut self, round: u64) {
+        self.advance_unless(round, &mut || false);
+    }
+
+    fn advance_unless(&mut self, round: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        if !std::mem::replace(&mut self.has_ghost_columns, true) {
+            self.halo.fill_columns(&mut self.tile, &self.comm);
+        }
         let layout = self.arrived.layout;
         for sublattice in layout.sublattices() {
             self.arrived.planes[0][layout.words(sublattice, 0..layout.rows)].fill(0);
         }
+        let bytes = SPECIES_PLANES as u64 * layout.plane_bytes();
+        let mut before = self.long_steps.wants_copy(bytes, &self.comm).then(|| self.tile.clone());
         for part in 0..self.parts {
+            if let Some(before) = before.take_if(|_| must_stop()) {
+                self.tile = before;
+                return false;
+            }
             let plan = match self.stream_version {
                 1 => Plan::of_version_1(self.seed, round),
                 _ => Plan::new(self.seed, round, part, self.parts),
             };
             let [above, below] = plan.reaches()[0];
-            self.halo.exchange(&mut self.tile, above.max(below), &self.comm);
+            self.halo.exchange_rows(&mut self.tile, above.max(below), &self.comm);
             if part > 0 {
-                self.halo.exchange(&mut self.arrived, above.max(below), &self.comm);
+                self.halo.exchange_columns(&mut self.arrived, [HALO, 0], &self.comm);
+                self.halo.exchange_rows(&mut self.arrived, above.max(below), &self.comm);
             }
             match &mut self.multispin {
                 Some(kernel) => kernel.play(&mut self.tile, &mut self.arrived, &plan),
                 None => reference::play(&mut self.tile, &mut self.arrived, &plan),
             }
+            self.halo.exchange_columns(&mut self.tile, [HALO, 0], &self.comm);
         }
+        true
     }
 
     fn count(&self, counts: &mut [u64]) {
@@ -106,5 +133,6 @@ impl Model for TiledGrid {
     fn place(&mut self, piece: Piece) {
         let (x, y, cells) = piece.cells();
         self.tile.write(x, y, cells);
+        self.has_ghost_columns = false;
     }
 }

@@ -15,9 +15,15 @@ use crate::models::ecology::Ecology;
 use crate::models::ecology::events::{Tables, fewest_attempts};
 use crate::models::ecology::picks::Picker;
 use crate::models::ecology::tiled::planes;
+use crate::models::long_steps::LongSteps;
 use crate::models::{Ensemble, GROUP, Kernel};
+use crate::parallel::Comm;
 use crate::simd::Isa;
 use crate::world::PlaneWords;
+
+/// Roughly.
+const ATTEMPTS_A_SECOND: f64 = 1e8;
+const BATCHES_BETWEEN_POLLS: u64 = 10_000;
 
 #[derive(Clone)]
 pub struct Group<W> {
@@ -37,6 +43,7 @@ pub struct Group<W> {
     /// The classes, from 0. It is empty unless a rate depends on them.
     habitat: Vec<u8>,
     batch: Box<Batch>,
+    long_steps: LongSteps,
 }
 
 /// So many `runs` from a `seed` on, which is a multiple of that number.
@@ -69,12 +76,16 @@ impl<W: Word> Group<W> {
             storage: Storage::empty(cells, planes(ecology.names.len())),
             habitat: vec![0; if ecology.classes > 1 { cells } else { 0 }],
             batch: Box::new(Batch::new()),
+            long_steps: LongSteps::new(cells as f64 * ecology.attempts() / ATTEMPTS_A_SECOND),
         }
     }
 }
 
 impl<W: Word> Ensemble for Group<W> {
-    fn advance(&mut self, generation: u64) {
+    fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        let bytes = size_of_val(&self.storage.words[..]) as u64;
+        let before =
+            self.long_steps.wants_copy(bytes, &Comm::single()).then(|| self.storage.clone());
         let has_changed = self.tables.update(generation);
         let (attempts, block) = self.clock.filter(|_| !has_changed).unwrap_or_else(|| {
             let attempts = fewest_attempts(&self.tables.by_class) + self.exchange;
@@ -87,6 +98,12 @@ impl<W: Word> Ensemble for Group<W> {
         let Self { seed, picker, exchange, wanted, ref circuit, ref habitat, .. } = *self;
         let batches =
             clock::batches(seed / GROUP, generation, self.storage.sites as f64 * attempts, block);
+        let (mut begun, mut is_whole) = (0, true);
+        let batches = batches.take_while(|_| {
+            begun += 1;
+            is_whole = before.is_none() || begun % BATCHES_BETWEEN_POLLS > 0 || !must_stop();
+            is_whole
+        });
         let (storage, first_bit) = (&mut self.storage, (seed % GROUP) as usize);
         match self.kernel {
             Kernel::Vector(isa) => {
@@ -117,6 +134,10 @@ impl<W: Word> Ensemble for Group<W> {
                 }
             }
         }
+        if let Some(before) = before.filter(|_| !is_whole) {
+            self.storage = before;
+        }
+        is_whole
     }
 
     fn census(&self) -> [[u64; 2]; 16] {

@@ -40,7 +40,7 @@ proptest! {
             let (first, mut whole) = (seed - run as u64, group(&with(kernel), seed - run as u64, 64));
             whole.place_habitat(0, 0, habitat(&ecology).view());
             [0, run / 2, 63, run].into_iter().for_each(|own| whole.place(own, 0, 0, start(first + own as u64).view()));
-            (1..=2).for_each(|generation| whole.advance(generation));
+            (1..=2).for_each(|generation| assert!(whole.advance_unless(generation, &mut || false)));
             prop_assert_eq!(&whole.counts()[run], &Vec::from_iter((1..states).map(count)));
             for (state, runs) in whole.census()[..states].iter().enumerate() {
                 prop_assert_eq!((runs[0] >> run & 1) + (runs[1] >> run & 1), count(state).min(2));

@@ -120,18 +120,16 @@ impl<'a> Band<'a> {
             let (mut regions, mut arrived) = ([[[V::splat(0); 4]; 4]; 2], [[V::splat(0); 2]; 2]);
             unrolled!(y in [0, 1, 2, 3] {
                 unrolled!(x in [0, 1, 2, 3] {
-                    let shift = if x == EDGE { SHIFT } else { 0 };
-                    regions[0][y][x] = shifted(&self.planes[0][y][x][..], PAD + at, shift);
-                    regions[1][y][x] = shifted(&self.planes[1][y][x][..], PAD + at, shift);
-                });
-            });
-            if let Some(seam) = seam {
-                unrolled!(y in [0, 1, 2, 3] {
                     unrolled!(n in [0, 1] {
-                        regions[n][y][EDGE] = seam.join(regions[n][y][EDGE], &self.planes[n][y][EDGE][..], [PAD, at], SHIFT);
+                        let words = &self.planes[n][y][x][..];
+                        regions[n][y][x] = match seam {
+                            _ if x != EDGE => V::load(&words[PAD + at..]),
+                            Some(seam) => seam.shifted(words, [PAD, at], SHIFT),
+                            None => shifted(words, PAD + at, SHIFT),
+                        };
                     });
                 });
-            }
+            });
             unrolled!(y in [0, 1] {
                 unrolled!(x in [0, 1] {
                     arrived[y][x] = V::load(&self.planes[2][y + 1][x + 1][PAD + at..]);
@@ -168,7 +166,11 @@ impl<'a> Band<'a> {
                 });
             });
             unrolled!(n in [0, 1] {
-                turn.result[n].store(&mut deferred.result[n][2 * PAD + at..]);
+                let result = match seam {
+                    Some(seam) => turn.result[n] & V::load(&seam.blocks[at..]),
+                    None => turn.result[n],
+                };
+                result.store(&mut deferred.result[n][2 * PAD + at..]);
             });
         }
         for picked in &mut deferred.picked {
@@ -196,9 +198,11 @@ impl<'a> Band<'a> {
             return;
         };
         for at in (0..vectors).map(|vector| vector * V::LANES) {
-            let new = [around(seam, &result[0], at, -SHIFT), around(seam, &result[1], at, -SHIFT)];
+            let place = [2 * PAD, at];
+            let new =
+                [seam.shifted(&result[0], place, -SHIFT), seam.shifted(&result[1], place, -SHIFT)];
             unrolled!(y in [0, 1, 2, 3] {
-                let picked = V::load(&seam.blocks[at..]) & around(seam, &picked[y], at, -SHIFT);
+                let picked = V::load(&seam.blocks[at..]) & seam.shifted(&picked[y], place, -SHIFT);
                 self.write::<V>([y, EDGE, PAD + at], picked, new);
             });
         }
@@ -217,12 +221,6 @@ impl<'a> Band<'a> {
     }
 }
 
-/// The band's vector `at` of some [`Deferred`] words, shifted around the ends of its rows.
-#[inline(always)]
-fn around<V: Vector>(seam: &Seam, words: &[u64], at: usize, shift: isize) -> V {
-    seam.join(shifted(words, 2 * PAD + at, shift), words, [2 * PAD, at], shift)
-}
-
 /// From the order of the sublattices to that of a region, which begins just before its `corner`.
 #[inline(always)]
 fn rotated<T>([a, b, c, d]: [T; PERIOD], corner: usize) -> [T; PERIOD] {
@@ -234,12 +232,11 @@ fn load_both<V: Vector>([first, second]: [&Mask; 2], at: usize) -> [V; 2] {
     [V::load(&first[at..]), V::load(&second[at..])]
 }
 
-/// The vector at word `at`, each bit replaced by the one `shift` (-1, 0 or 1) places after it.
+/// The vector at word `at`, each bit replaced by the one `shift` (-1 or 1) places after it.
 #[inline(always)]
 fn shifted<V: Vector>(words: &[u64], at: usize, shift: isize) -> V {
     let here = V::load(&words[at..]);
     match shift {
-        0 => here,
         1 => here.shift_right(1) | V::load(&words[at + 1..]).shift_left(63),
         _ => here.shift_left(1) | V::load(&words[at - 1..]).shift_right(63),
     }

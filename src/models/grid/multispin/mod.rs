@@ -60,7 +60,7 @@ impl MultispinKernel {
         3 * 8 * window.layout().pitch as u64 + RandomBits::bytes(window)
     }
 
-    /// Leaves the owned cells right and the ghosts in need of refreshing.
+    /// Leaves the edges of the window in need of refreshing.
     pub fn play(&mut self, tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
         self.isa.run(Phases { kernel: self, tile, arrived, plan });
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lattice::{BAND, HALO, Layout, PERIOD, Plane, WORD_SPAN, Window};
+use crate::lattice::{BAND, Layout, PERIOD, Plane, WORD_SPAN, Window};
 use crate::models::grid::draws::{BITS, Source, address};
 use crate::simd::Vector;
 use crate::simd::chacha::BATCH;
@@ -84,9 +84,7 @@ fn seam_patches(window: &Window) -> Vec<Patch> {
     if window.lattice.boundary == Boundary::Walls || window.joins_row_ends() {
         return patches;
     }
-    let interior = window.interior();
-    let ghosts = (interior.x - HALO..interior.x).chain(interior.right()..window.size.width);
-    for x in ghosts.step_by(PERIOD) {
+    for x in (window.owned.size.width..window.size.width).step_by(PERIOD) {
         let (column, bit, global) = (x / WORD_SPAN, x / PERIOD % 64, window.global_x(x));
         let source = global / WORD_SPAN * WORD_SPAN;
         let rotation = ((bit + 64 - global / PERIOD % 64) % 64) as u32;

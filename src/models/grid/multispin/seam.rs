@@ -1,6 +1,6 @@
 //! Joining the ends of each row, on a torus that a narrow tile spans.
 //!
-//! Ghost columns would take two more words in each row. Instead, a shift fetches the bit that it carries
+//! Ghost columns would take one more word in each row. Instead, a shift fetches the bit that it carries
 //! from the row's other end. For that, a band is whole rows.
 
 use super::walls::Mask;
@@ -8,58 +8,58 @@ use crate::lattice::{BAND, PERIOD, WORD_SPAN, Window};
 use crate::simd::chacha::BATCH;
 use crate::simd::{MAX_LANES, Vector};
 
-/// The other end of a row must lie within the padding of a band. Beyond this, ghosts cost under a fifth.
+/// The other end of a row must lie within the padding of a band. Beyond this, ghosts cost under an eighth.
 pub const WIDEST: usize = MAX_LANES * WORD_SPAN;
 
 #[derive(Clone)]
 pub struct Seam {
     /// The fewest words that are whole rows and whole batches.
     pub unit: usize,
-    /// From a row's first word to its last, and the last block's bit in that.
+    /// From a row's first word to its last.
     last_word: usize,
-    last_bit: i32,
-    /// The first and the last block of each row of a band, and all its blocks.
-    firsts: Mask,
-    lasts: Mask,
+    /// For each word of a band, how far the bit that it takes in must move: from the adjacent word,
+    /// and from the row's other end. One of the two is 64, which drops it.
+    from_before: [Mask; 2],
+    from_after: [Mask; 2],
+    /// The bits that are blocks.
     pub blocks: Mask,
 }
 
 impl Seam {
     pub fn of(window: &Window) -> Option<Self> {
         let (pitch, last_bit) = (window.layout().pitch, (window.size.width - 1) / PERIOD % 64);
-        let mask = |at: usize, bits: u64, others: u64| {
-            std::array::from_fn(|word| if word % pitch == at { bits } else { others })
+        let table = |at: usize, own: u64, others: u64| {
+            std::array::from_fn(|word| if word % pitch == at { own } else { others })
         };
+        let carries = |end: usize| [table(end, 64, 63), table(end, last_bit as u64, 64)];
         window.joins_row_ends().then(|| Self {
             unit: (BATCH..=BAND)
                 .step_by(BATCH)
                 .find(|own| own % pitch == 0)
                 .expect("rows are short"),
             last_word: pitch - 1,
-            last_bit: last_bit as i32,
-            firsts: mask(0, 1, 0),
-            lasts: mask(pitch - 1, 1 << last_bit, 0),
-            blocks: mask(pitch - 1, !0 >> (63 - last_bit), !0),
+            from_before: carries(0),
+            from_after: carries(pitch - 1),
+            blocks: table(pitch - 1, !0 >> (63 - last_bit), !0),
         })
     }
 
-    /// Mends a vector that was `shifted` by -1 or 1. It is the band's word `at`, and that of `words` after `pad`.
+    /// The band's vector `at`, which `words` has after `pad`, with each block's bit replaced by the one
+    /// `shift` (-1 or 1) places after it. Bits that are no blocks must be 0, and come out as any.
     #[inline(always)]
-    pub fn join<V: Vector>(
-        &self,
-        shifted: V,
-        words: &[u64],
-        [pad, at]: [usize; 2],
-        shift: isize,
-    ) -> V {
+    pub fn shifted<V: Vector>(&self, words: &[u64], [pad, at]: [usize; 2], shift: isize) -> V {
         // The remainder spares the bounds checks.
-        let across = self.last_word % MAX_LANES;
+        let (here, across) = (pad + at, self.last_word % MAX_LANES);
         if shift < 0 {
-            let last = V::load(&words[pad + at + across..]).shift_right(self.last_bit);
-            V::load(&self.firsts[at..]).select(last, shifted)
+            let [near, far] = &self.from_before;
+            V::load(&words[here..]).shift_left(1)
+                | V::load(&words[here - 1..]).shift_each_right(V::load(&near[at..]))
+                | V::load(&words[here + across..]).shift_each_right(V::load(&far[at..]))
         } else {
-            let first = V::load(&words[pad + at - across..]).shift_left(self.last_bit);
-            V::load(&self.lasts[at..]).select(first, shifted)
+            let [near, far] = &self.from_after;
+            V::load(&words[here..]).shift_right(1)
+                | V::load(&words[here + 1..]).shift_each_left(V::load(&near[at..]))
+                | V::load(&words[here - across..]).shift_each_left(V::load(&far[at..]))
         }
     }
 }

@@ -27,9 +27,10 @@ pub struct SingleWordKernel {
 }
 
 impl SingleWordKernel {
-    /// There is none for a window with ghosts, whose cells would not be at their own addresses.
+    /// There is none for a part of a table, or one with ghosts, whose cells would not be at their own addresses.
     pub fn new(window: &Window, stream_version: u64) -> Option<Self> {
-        let table = Some(window.size).filter(|&size| size == window.owned.size)?;
+        let table = Some(window.size)
+            .filter(|&size| [window.owned.size, window.lattice.size] == [size; 2])?;
         let size =
             Some(table.in_units_of(Size::new(PERIOD, PERIOD))).filter(|own| own.cells() <= 64)?;
         let inside = |side: usize, block: &dyn Fn(usize) -> usize| {

@@ -105,7 +105,9 @@ fn tiles_play_like_the_whole() {
         let sizes = [1, 4, 7, 8, 12, 16, 20, 64, 384]
             .into_iter()
             .flat_map(|width| heights.map(|height| Size::new(width, height)))
-            .chain([1, 4, 8].map(|height| Size::new(1280, height)));
+            .chain([1, 4, 8].map(|height| Size::new(1280, height)))
+            // Rows that are cut, with each kind of seam.
+            .chain([2304, 2308, 2500, 2556, 2560, 2688].map(|width| Size::new(width, 40)));
         for (size, (accuracy, stream_version)) in sizes.zip(VARIANTS.into_iter().cycle()) {
             let can_wrap = size.width % PERIOD == 0 && size.height % PERIOD == 0;
             let boundaries = [Boundary::Walls, Boundary::Periodic];

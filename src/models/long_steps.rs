@@ -1,4 +1,4 @@
-//! Generations that take so long that a signal should not wait for their end.
+//! Steps that take so long that a signal should not wait for their end.
 //!
 //! A checkpoint is of a whole step. So a long one begins with a copy of the cells, to go back to.
 
@@ -12,12 +12,12 @@ pub struct LongSteps {
 }
 
 impl LongSteps {
-    /// For a generation that takes one rank about so many `seconds`. All ranks give the same.
+    /// For a step that takes one rank about so many `seconds`. All ranks give the same.
     pub fn new(seconds: f64) -> Self {
         Self { is_long: seconds > 0.5, has_room: None }
     }
 
-    /// Whether to make a copy of so many `bytes` before the next generation.
+    /// Whether to make a copy of so many `bytes` before the next step.
     ///
     /// # Collective
     pub fn wants_copy(&mut self, bytes: u64, comm: &Comm) -> bool {
