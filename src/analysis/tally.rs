@@ -104,6 +104,10 @@ impl Mean {
     pub fn within(mean: f64, half: Option<f64>) -> Self {
         Self { mean, low: half.map(|own| (mean - own).max(0.0)), high: half.map(|own| mean + own) }
     }
+
+    pub fn at_most(self, ceiling: f64) -> Self {
+        Self { high: self.high.map(|own| own.min(ceiling)), ..self }
+    }
 }
 
 impl Share {
@@ -144,11 +148,13 @@ impl Tally {
         });
     }
 
-    /// Call it after the last run has been added.
-    pub fn finish(&mut self) {
+    /// Call it after the last run has been added, with the most that each time average can be.
+    pub fn finish(&mut self, ceilings: &[f64]) {
         self.lengths.sort_unstable();
         let (columns, groups) = (std::mem::take(&mut self.columns), self.places.len());
-        self.averages = columns.into_iter().map(|own| Mean::of(own, groups)).collect();
+        self.averages = (columns.into_iter().zip(ceilings))
+            .map(|(own, &ceiling)| Some(Mean::of(own, groups)?.at_most(ceiling)))
+            .collect();
     }
 
     /// The mean over the runs of a column of time averages, unless that is blank.

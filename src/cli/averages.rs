@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::tallies;
 use crate::analysis::Mean;
-use crate::measure::Averages;
+use crate::measure::{Averages, Field};
 use crate::text;
 use crate::world::Species;
 
@@ -14,12 +14,16 @@ fn names(averages: &Averages, species: &[Species]) -> Vec<String> {
     averages.layout.scalar_names(&Vec::from_iter(species.iter().map(|own| &own.name)))
 }
 
+fn interval(name: &str, mean: f64, half: Option<f64>) -> Mean {
+    Mean::within(mean, half).at_most(Field::ceiling(name))
+}
+
 /// Adds `mean_X` and `sd_X` for each scalar.
 pub fn add_to_json(averages: &Averages, species: &[Species], object: &mut Value) {
     object["average_from"] = averages.layout.plan.average_from.into();
     for (name, ([mean, sd], half)) in names(averages, species).iter().zip(averages.results()) {
         object[format!("mean_{name}")] =
-            json!((!mean.is_nan()).then(|| Mean::within(mean, half.ok())));
+            json!((!mean.is_nan()).then(|| interval(name, mean, half.ok())));
         object[format!("sd_{name}")] = sd.into();
     }
 }
@@ -31,7 +35,7 @@ pub fn text(averages: &Averages, species: &[Species], step_noun: &str) -> String
     for (name, ([mean, sd], half)) in names(averages, species).into_iter().zip(averages.results()) {
         let cells = match mean.is_nan() {
             true => ["-", "-"].map(str::to_owned),
-            false => [tallies::mean(Mean::within(mean, half.ok())), text::significant(sd, 2)],
+            false => [tallies::mean(interval(&name, mean, half.ok())), text::significant(sd, 2)],
         };
         gaps.extend(half.err().filter(|_| !mean.is_nan()));
         rows.push([name].into_iter().chain(cells).collect());

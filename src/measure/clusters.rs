@@ -13,8 +13,20 @@ impl Measure for Clusters {
         const AXES: &[Axis] = &[Axis::Species];
         const LARGEST: &str = "largest cluster (cells)";
         &[
-            Field { name: "clusters", label: "number of clusters", axes: AXES, fraction_bits: 0 },
-            Field { name: "largest_cluster", label: LARGEST, axes: AXES, fraction_bits: 0 },
+            Field {
+                name: "clusters",
+                label: "number of clusters",
+                axes: AXES,
+                is_share: false,
+                fraction_bits: 0,
+            },
+            Field {
+                name: "largest_cluster",
+                label: LARGEST,
+                axes: AXES,
+                is_share: false,
+                fraction_bits: 0,
+            },
         ]
     }
 

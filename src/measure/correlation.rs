@@ -18,8 +18,20 @@ impl Measure for Correlation {
         const LENGTH: &str = "correlation length (cells)";
         const AXES: &[Axis] = &[Axis::Distance];
         &[
-            Field { name: "correlation", label: "correlation C(r)", axes: AXES, fraction_bits: 40 },
-            Field { name: "correlation_length", label: LENGTH, axes: &[], fraction_bits: 36 },
+            Field {
+                name: "correlation",
+                label: "correlation C(r)",
+                axes: AXES,
+                is_share: false,
+                fraction_bits: 40,
+            },
+            Field {
+                name: "correlation_length",
+                label: LENGTH,
+                axes: &[],
+                is_share: false,
+                fraction_bits: 36,
+            },
         ]
     }
 

@@ -10,7 +10,13 @@ impl Measure for Density {
     }
 
     fn fields(&self) -> &'static [Field] {
-        &[Field { name: "density", label: "density", axes: &[Axis::Species], fraction_bits: 48 }]
+        &[Field {
+            name: "density",
+            label: "density",
+            axes: &[Axis::Species],
+            is_share: true,
+            fraction_bits: 48,
+        }]
     }
 
     fn evaluate(&self, counts: &Counts, values: &mut Vec<f64>) {

@@ -58,6 +58,8 @@ pub struct Field {
     /// For a chart's axis, with its unit.
     pub label: &'static str,
     pub axes: &'static [Axis],
+    /// Whether its values lie from 0 to 1.
+    pub is_share: bool,
     /// The binary digits after the point that sums over runs keep. With none, it holds whole numbers.
     pub fraction_bits: i32,
 }
@@ -91,6 +93,12 @@ impl Field {
 
     pub fn all() -> impl Iterator<Item = &'static Self> {
         ALL.into_iter().flat_map(Measure::fields)
+    }
+
+    /// The most that a scalar with this `name`, as [`Field::scalar_names`] gives it, can be.
+    pub fn ceiling(name: &str) -> f64 {
+        let is_share = Self::all().any(|own| own.is_share && name.starts_with(own.name));
+        if is_share { 1.0 } else { f64::INFINITY }
     }
 
     /// The name of the measure that it belongs to.

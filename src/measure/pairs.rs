@@ -12,7 +12,13 @@ impl Measure for Pairs {
 
     fn fields(&self) -> &'static [Field] {
         const AXES: &[Axis] = &[Axis::State, Axis::NeighbourState];
-        &[Field { name: "pairs", label: "share of pairs", axes: AXES, fraction_bits: 48 }]
+        &[Field {
+            name: "pairs",
+            label: "share of pairs",
+            axes: AXES,
+            is_share: true,
+            fraction_bits: 48,
+        }]
     }
 
     fn require(&self, needs: &mut Needs, _: usize) {

@@ -10,7 +10,13 @@ impl Measure for Unlike {
     }
 
     fn fields(&self) -> &'static [Field] {
-        &[Field { name: "unlike", label: "share of unlike pairs", axes: &[], fraction_bits: 48 }]
+        &[Field {
+            name: "unlike",
+            label: "share of unlike pairs",
+            axes: &[],
+            is_share: true,
+            fraction_bits: 48,
+        }]
     }
 
     fn require(&self, needs: &mut Needs, _: usize) {

@@ -8,6 +8,7 @@ use super::files::sidecar::{self, Sidecar};
 use crate::analysis::Tally;
 use crate::error::{Error, Result};
 use crate::input::NOT_TEXT;
+use crate::measure::Field;
 use crate::models::GROUP;
 use crate::store::RunPaths;
 use crate::view::terminal::notice;
@@ -87,7 +88,9 @@ impl Outcomes {
             ));
         }
         let (numbers, mut points): (_, Vec<_>) = points.into_iter().unzip();
-        points.iter_mut().for_each(|(_, tally)| tally.finish());
+        let scalars = csv.averages.iter().map(|own| own.split_once('_').map_or("", |own| own.1));
+        let ceilings = Vec::from_iter(scalars.map(Field::ceiling));
+        points.iter_mut().for_each(|(_, tally)| tally.finish(&ceilings));
         Ok(Some(Self {
             name: name.to_owned(),
             sidecar,

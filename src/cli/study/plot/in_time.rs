@@ -127,43 +127,48 @@ fn lines(
             .collect()
     };
     let mut labels = [noun.to_owned(), field.label.to_owned()];
-    let panels = match (field.axes, one.or((species.len() == 1).then_some(0))) {
-        ([], _) => by_point(&|own| own.in_time(0)),
-        ([Axis::Species], Some(one)) => {
-            labels[1] += &format!(", {}", species[one]);
-            by_point(&|own| own.in_time(one))
-        }
-        ([Axis::Species], None) => by_value(
-            species
-                .iter()
-                .zip(0..)
-                .map(|(name, n)| (name.clone(), species::colour(n), n))
-                .collect(),
-        ),
-        ([Axis::Distance], _) if !is_in_time => {
-            labels = ["distance r (cells)".to_owned(), format!("{} at the end", field.label)];
-            by_point(&|own| own.in_space())
-        }
-        ([Axis::Distance], _) => {
-            let distances =
-                (0..).map(|power| 1 << power).take_while(|&own| own <= all[0].means.ncols());
-            by_value(coloured(distances.map(|own| (format!("r={own}"), own - 1)).collect()))
-        }
-        _ if species.len() > 3 => refuse!(
-            "{} species make too many kinds of pair to draw; read them in Python",
-            species.len()
-        ),
-        _ => {
-            let names =
-                Vec::from_iter(["empty"].into_iter().chain(species.iter().map(String::as_str)));
-            let pairs = (0..names.len()).flat_map(|a| (a..names.len()).map(move |b| (a, b)));
-            by_value(coloured(
-                pairs
-                    .map(|(a, b)| (format!("{}, {}", names[a], names[b]), a * names.len() + b))
+    let mut panels: Vec<(String, Vec<Curve>)> =
+        match (field.axes, one.or((species.len() == 1).then_some(0))) {
+            ([], _) => by_point(&|own| own.in_time(0)),
+            ([Axis::Species], Some(one)) => {
+                labels[1] += &format!(", {}", species[one]);
+                by_point(&|own| own.in_time(one))
+            }
+            ([Axis::Species], None) => by_value(
+                species
+                    .iter()
+                    .zip(0..)
+                    .map(|(name, n)| (name.clone(), species::colour(n), n))
                     .collect(),
-            ))
-        }
-    };
+            ),
+            ([Axis::Distance], _) if !is_in_time => {
+                labels = ["distance r (cells)".to_owned(), format!("{} at the end", field.label)];
+                by_point(&|own| own.in_space())
+            }
+            ([Axis::Distance], _) => {
+                let distances =
+                    (0..).map(|power| 1 << power).take_while(|&own| own <= all[0].means.ncols());
+                by_value(coloured(distances.map(|own| (format!("r={own}"), own - 1)).collect()))
+            }
+            _ if species.len() > 3 => refuse!(
+                "{} species make too many kinds of pair to draw; read them in Python",
+                species.len()
+            ),
+            _ => {
+                let names =
+                    Vec::from_iter(["empty"].into_iter().chain(species.iter().map(String::as_str)));
+                let pairs = (0..names.len()).flat_map(|a| (a..names.len()).map(move |b| (a, b)));
+                // Pairs have no order, which shades would suggest.
+                let curve = |(n, (a, b)): (usize, (usize, usize))| {
+                    (format!("{}, {}", names[a], names[b]), species::colour(n), a * names.len() + b)
+                };
+                by_value(pairs.enumerate().map(curve).collect())
+            }
+        };
+    let curves = panels.iter_mut().flat_map(|own| &mut own.1).filter(|_| field.is_share);
+    for [_, _, low, high] in curves.flat_map(|own| &mut own.points) {
+        (*low, *high) = (low.clamp(0.0, 1.0), high.clamp(0.0, 1.0));
+    }
     Ok(Lines { panels, labels, is_log: [false; 2] })
 }
 
