@@ -129,7 +129,7 @@ build-mpich:
 	    cargo build --locked --target-dir $(TARGET)/mpich
 
 # Every benchmark, or one of the tables, or some of the parts: ARGS=baselines, ARGS=kernel/bots.
-BENCH_TABLES := whole_runs baselines compression
+BENCH_TABLES := whole_runs two_ranks baselines compression
 bench: build
 ifeq ($(filter $(BENCH_TABLES),$(ARGS)),)
 	cargo bench --locked --bench parts -- $(ARGS)
