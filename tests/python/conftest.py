@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 import time
@@ -69,6 +70,26 @@ def assert_same(found, expected):
     for name, value in expected.items():
         has_nan = np.asarray(value).dtype.kind == "f"
         assert np.array_equal(found[name], value, equal_nan=has_nan), name
+
+
+def clear():
+    shutil.rmtree("run.h5.parts", ignore_errors=True)
+    for path in Path().glob("run.h5*"):
+        path.unlink()
+
+
+def finish_and_compare(ranks, alone, digest):
+    """Resumes run.h5, and says whether it had to be rebuilt and lost snapshots."""
+    job = run(ranks, "resume run.h5 --json")
+    assert json.loads(job.stdout)["digest"] == digest
+    found, aside = stored("run.h5"), list(Path().glob("run.h5.damaged*"))
+    lost = list(set(alone["snapshot_step"]) - set(found["snapshot_step"]))
+    assert aside or not lost
+    assert_same(found, without_snapshots(alone, lost))
+    left = {name for name in contents() if not name.startswith("alone")}
+    assert left == {"run.h5", *(path.name for path in aside)}
+    assert not any(Path().glob("run.h5.parts/checkpoint*"))
+    return "lost snapshots" if lost else "rebuilt whole" if aside else "in place"
 
 
 def made_up(layout=None, **datasets):

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import os
 import random
 import signal
@@ -14,36 +13,18 @@ from pathlib import Path
 import pytest
 from conftest import (
     Job,
-    assert_same,
+    clear,
     command,
     contents,
-    run,
+    finish_and_compare,
     stored,
     summary,
     wait_for,
-    without_snapshots,
 )
 
 # Nearly all their time goes into snapshots and checkpoints.
 BUSY = "--seed 3 --stop never --snapshot-every 2 --checkpoint-every 5"
 WORLDS = ["grid --size 1001x703 --steps 40", "bots --counts 7000 --steps 40"]
-
-
-def clear():
-    for path in Path().glob("run.h5*"):
-        path.unlink()
-
-
-def finish_and_compare(ranks, alone, digest):
-    """Resumes run.h5, and says whether it had to be rebuilt and lost snapshots."""
-    job = run(ranks, "resume run.h5 --json")
-    assert json.loads(job.stdout)["digest"] == digest
-    found, aside = stored("run.h5"), list(Path().glob("run.h5.damaged*"))
-    lost = list(set(alone["snapshot_step"]) - set(found["snapshot_step"]))
-    assert aside or not lost
-    assert_same(found, without_snapshots(alone, lost))
-    assert contents().keys() == {"run.h5", *(path.name for path in aside)}
-    return "lost snapshots" if lost else "rebuilt whole" if aside else "in place"
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.slow)])

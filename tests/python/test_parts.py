@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import os
 import random
 import shutil
@@ -20,7 +19,9 @@ from conftest import (
     ROOT,
     Job,
     assert_same,
+    clear,
     command,
+    finish_and_compare,
     refused,
     run,
     stored,
@@ -175,23 +176,6 @@ def test_a_rank_in_another_folder_is_found_before_any_work():
     assert "or node" in run(0, f"{GRID} --writers 0", 2).stderr
 
 
-def clear():
-    shutil.rmtree("run.h5.parts", ignore_errors=True)
-    for path in Path().glob("run.h5*"):
-        path.unlink()
-
-
-def finish_and_compare(ranks, digest, expected):
-    job = run(ranks, "resume run.h5 --json")
-    assert json.loads(job.stdout)["digest"] == digest
-    found, is_rebuilt = stored("run.h5"), any(Path().glob("run.h5.damaged*"))
-    lost = list(set(expected["snapshot_step"]) - set(found["snapshot_step"]))
-    assert is_rebuilt or not lost
-    assert_same(found, without_snapshots(expected, lost))
-    assert not any(name.startswith("checkpoint") for name in parts())
-    return "lost snapshots" if lost else "rebuilt whole" if is_rebuilt else "quietly"
-
-
 @pytest.mark.parametrize("kills", [2, pytest.param(40, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("world", [GRID, BOTS], ids=["grid", "bots"])
 def test_kills_at_random_moments(world, kills):
@@ -207,7 +191,7 @@ def test_kills_at_random_moments(world, kills):
             with contextlib.suppress(ProcessLookupError):
                 job.signal(draws.randrange(3), signal.SIGKILL)
             was_killed = job.finish() != 0
-        outcomes[finish_and_compare(draws.choice([0, 3]), digest, expected)] += (
+        outcomes[finish_and_compare(draws.choice([0, 3]), expected, digest)] += (
             was_killed
         )
     print(dict(outcomes))
@@ -226,7 +210,7 @@ def test_a_kill_before_each_write(every, stride, sabotage):
         if subprocess.run(words, check=False, capture_output=True).returncode == 0:
             break
         if Path("run.h5").exists():
-            outcomes[finish_and_compare(0, digest, expected)] += 1
+            outcomes[finish_and_compare(0, expected, digest)] += 1
     print(dict(outcomes))
     assert outcomes.total() * stride > 100
 
