@@ -21,8 +21,8 @@ impl Mailbox<'_> {
     }
 
     /// Returns at once, whatever rank `to` is doing.
-    pub fn start_empty_send(&self, to: usize) -> PendingSend {
-        self.transport().start_empty_send(to, Tag::Mailbox)
+    pub fn start_send(&self, to: usize, words: &'static [u64]) -> PendingSend {
+        self.transport().start_send(to, Tag::Mailbox, words)
     }
 
     /// A sender and its message, if one has come.

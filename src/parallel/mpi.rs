@@ -126,9 +126,8 @@ impl Transport for Mpi {
         });
     }
 
-    fn start_empty_send(&self, to: usize, tag: Tag) -> PendingSend {
-        let nothing: &[u64] = &[];
-        let send = self.process(to).immediate_send_with_tag(StaticScope, nothing, tag as i32);
+    fn start_send(&self, to: usize, tag: Tag, words: &'static [u64]) -> PendingSend {
+        let send = self.process(to).immediate_send_with_tag(StaticScope, words, tag as i32);
         Box::new(|| send.wait_without_status())
     }
 

@@ -22,7 +22,7 @@ impl<'a> StopRequest<'a> {
             && is_signalled
             && !self.world.is_root()
         {
-            self.send.get_or_init(|| transport.start_empty_send(0, Tag::StopRequest));
+            self.send.get_or_init(|| transport.start_send(0, Tag::StopRequest, &[]));
         }
     }
 

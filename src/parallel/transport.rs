@@ -40,7 +40,7 @@ pub trait Transport: Send + Sync {
     fn send_receive(&self, sent: Outgoing, received: Incoming);
     /// Nonblocking sends to some ranks, which are waited for after `meanwhile`.
     fn send_while(&self, messages: &[(usize, &[u64])], tag: Tag, meanwhile: &mut dyn FnMut());
-    fn start_empty_send(&self, to: usize, tag: Tag) -> PendingSend;
+    fn start_send(&self, to: usize, tag: Tag, words: &'static [u64]) -> PendingSend;
     /// The sender of a message that has arrived, without blocking.
     fn probe(&self, tag: Tag) -> Option<usize>;
 

@@ -1,5 +1,5 @@
 //! The sweep's scheduler, on the root: it sends each worker a batch of tasks, and the next when their
-//! results have come back. It polls for results between the steps of runs of its own.
+//! results have come back. It polls for results while it plays runs of its own.
 //!
 //! A worker waits for the root once a batch. So batches grow until that is a small part of their time.
 
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::files::writer::ResultsWriter;
 use super::task::Report;
-use super::worker::TaskSource;
+use super::worker::{STOP, STOP_AFTER_STEP, TaskSource};
 use crate::error::Result;
 use crate::parallel::{Comm, Mailbox, PendingSend, StopRequest};
 use crate::run::{Stop, Triggers};
@@ -143,13 +143,15 @@ impl<'a> Scheduler<'a> {
     /// Without blocking, since the `worker` may itself be blocked in sending its report.
     fn send_stop(&mut self, worker: usize) {
         if self.workers.remove(&worker) {
-            self.stop_messages.push(self.mailbox.start_empty_send(worker));
+            let words = if self.stop == Some(Stop::TimeLimit) { STOP_AFTER_STEP } else { STOP };
+            self.stop_messages.push(self.mailbox.start_send(worker, words));
         }
     }
 
     fn halt(&mut self, stop: Stop) {
-        self.stop.get_or_insert(stop);
-        self.triggers.interrupt.raise();
+        if *self.stop.get_or_insert(stop) == Stop::Signal {
+            self.triggers.interrupt.raise();
+        }
         self.workers.clone().into_iter().for_each(|worker| self.send_stop(worker));
     }
 
@@ -198,10 +200,11 @@ impl TaskSource for Scheduler<'_> {
         None
     }
 
-    fn poll(&mut self) {
+    fn poll(&mut self) -> bool {
         if self.polled.elapsed() >= POLL_INTERVAL {
             self.take_reports();
         }
+        self.stop.is_some()
     }
 
     fn report(&mut self, run: usize, report: Report) {

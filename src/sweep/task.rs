@@ -38,7 +38,7 @@ pub trait GroupObserver {
     }
 
     /// Asked between steps, and during long ones.
-    fn must_stop(&mut self) -> bool;
+    fn must_stop(&mut self, is_in_step: bool) -> bool;
 
     /// Between steps, and for the last time if the group `is_stopped`.
     fn save(&mut self, _runs: &mut Runs, _is_stopped: bool) {}
@@ -172,12 +172,12 @@ impl Task<'_> {
             if going == 0 {
                 return Ok(Report::of(&runs.states, runs.measuring.map(|own| own.sums)));
             }
-            if observer.must_stop() {
+            if observer.must_stop(false) {
                 break;
             }
             observer.save(&mut runs, false);
             scenario.check_steps(runs.step + 1..=runs.step + 1, 0)?;
-            if !runs.advance_unless(&mut || observer.must_stop()) {
+            if !runs.advance_unless(&mut || observer.must_stop(true)) {
                 break;
             }
         }

@@ -27,7 +27,7 @@ pub struct Sweep {
 }
 
 impl GroupObserver for Interrupt {
-    fn must_stop(&mut self) -> bool {
+    fn must_stop(&mut self, _: bool) -> bool {
         self.is_raised()
     }
 }

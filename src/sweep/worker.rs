@@ -23,8 +23,9 @@ pub trait TaskSource {
     /// The number of the group's next run if there is one, and its [`Task::known`].
     fn next(&mut self) -> Option<(usize, u64)>;
 
-    /// Called between steps, and during long ones. It may raise the interrupt.
-    fn poll(&mut self);
+    /// Called between steps, and during long ones. Returns whether the sweep has been stopped, and
+    /// raises the interrupt unless that was by its time limit.
+    fn poll(&mut self) -> bool;
 
     fn report(&mut self, run: usize, report: Report);
 }
@@ -63,9 +64,9 @@ impl GroupObserver for InFlight<'_> {
         restored
     }
 
-    fn must_stop(&mut self) -> bool {
-        self.tasks.poll();
-        self.interrupt.is_raised()
+    fn must_stop(&mut self, is_in_step: bool) -> bool {
+        // A time limit waits for the step, or a job that is shorter than one would never save any.
+        (self.tasks.poll() && !is_in_step) || self.interrupt.is_raised()
     }
 
     fn save(&mut self, runs: &mut Runs, is_stopped: bool) {
@@ -116,7 +117,11 @@ pub fn play(
             }),
             None => {
                 comms.entry(used).or_insert_with(|| group.first_ranks(used)).as_ref().map(|comm| {
-                    let polling = Polling(|| tasks.iter_mut().for_each(|own| own.poll()));
+                    let polling = Polling(|| {
+                        if tasks.as_mut().is_some_and(|own| own.poll()) {
+                            interrupt.raise();
+                        }
+                    });
                     let kept =
                         files.last_states.as_ref().map(|own| (own, point.scenario.describe()));
                     let mut observers: Vec<Box<dyn Observer>> = vec![Box::new(polling)];
@@ -151,7 +156,11 @@ pub fn play(
 /// How often a worker polls whether the sweep has been stopped.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// It answers each task that it is sent with one report, up to one that is cut short. An empty message tells it to stop.
+/// The messages that stop a worker. Neither holds a task, which takes two words.
+pub const STOP: &[u64] = &[];
+pub const STOP_AFTER_STEP: &[u64] = &[0];
+
+/// It answers each task that it is sent with one report, up to one that is cut short.
 pub struct Worker<'a> {
     mailbox: Mailbox<'a>,
     interrupt: &'a Interrupt,
@@ -182,14 +191,17 @@ impl TaskSource for Worker<'_> {
         self.batch.pop_front()
     }
 
-    fn poll(&mut self) {
+    fn poll(&mut self) -> bool {
         if self.polled.elapsed() >= POLL_INTERVAL {
             self.polled = Instant::now();
-            if self.mailbox.try_receive().is_some() {
+            if let Some((_, words)) = self.mailbox.try_receive() {
                 self.is_stopped = true;
-                self.interrupt.raise();
+                if words == STOP {
+                    self.interrupt.raise();
+                }
             }
         }
+        self.is_stopped
     }
 
     fn report(&mut self, run: usize, Report { ends, sums }: Report) {

@@ -59,3 +59,9 @@ def test_a_signal_to_one_rank_stops_a_sweep_in_its_long_steps(rank, schedule):
         job.signal(rank, signal.SIGUSR1)
         assert job.finish() == 75
     assert len(Path("runs.csv").read_text().splitlines()) == 1
+
+
+def test_a_time_limit_lets_each_group_end_its_long_step():
+    sweep = "sweep --runs 128 --time-limit 300ms -o runs.csv ecology --size 64"
+    run(2, f"{sweep} --exchange 13000 --schedule ensemble --steps 2 --stop never", 75)
+    assert len(list(Path("runs.csv.checkpoint").iterdir())) == 2
