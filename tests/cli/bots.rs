@@ -55,8 +55,11 @@ fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
 }
 
 #[test]
-fn every_world_on_every_number_of_ranks_with_the_kernels_in_turn() {
-    assert_same_bits(|world, ranks, kernel| (world + ranks) % kernels().len() == kernel);
+fn every_world_with_the_kernels_in_turn() {
+    assert_same_bits(|world, ranks, kernel| {
+        // Starting 64 ranks takes seconds.
+        (RANKS[ranks] < 64 || world % 2 == 1) && (world + ranks) % kernels().len() == kernel
+    });
 }
 
 #[test]

@@ -21,8 +21,8 @@ fn the_note_on_long_generations_spells_its_flag() {
 }
 
 /// Compares the launches that `wanted` accepts, by the indices of their world, ranks and kernel,
-/// with the reference on no launcher. Each is stopped after a generation, and resumed elsewhere.
-fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
+/// with the `yardstick` kernel on no launcher. Each is stopped after a generation, and resumed elsewhere.
+fn assert_same_bits(yardstick: &str, wanted: impl Fn(usize, usize, usize) -> bool) {
     for world in 0..12 {
         let (species, lattice, neighbours) =
             (SPECIES[world % 3], LATTICES[world / 6], 4 << (world % 2));
@@ -32,7 +32,7 @@ fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
              --generations 4 --snapshot-every 3 --json"
         );
         let reference = folder
-            .run(NO_LAUNCHER, &format!("{command} --kernel reference -o reference.h5"))
+            .run(NO_LAUNCHER, &format!("{command} --kernel {yardstick} -o reference.h5"))
             .json();
         let datasets = folder.datasets("reference.h5");
         datasets.assert_counts_match_cells();
@@ -55,7 +55,7 @@ fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
 
 #[test]
 fn every_world_with_the_ranks_and_kernels_in_turn() {
-    assert_same_bits(|world, ranks, kernel| {
+    assert_same_bits("portable", |world, ranks, kernel| {
         ranks == (world + world / 6) % 6 && kernel == 1 + world % (kernels().len() - 1)
     });
 }
@@ -63,7 +63,9 @@ fn every_world_with_the_ranks_and_kernels_in_turn() {
 #[test]
 #[ignore = "slow: make validate"]
 fn every_world_on_every_number_of_ranks() {
-    assert_same_bits(|world, ranks, kernel| (world + ranks) % kernels().len() == kernel);
+    assert_same_bits("reference", |world, ranks, kernel| {
+        (world + ranks) % kernels().len() == kernel
+    });
 }
 
 /// A change to any of these must raise the stream version.
