@@ -4,14 +4,13 @@ use ndarray::Array2;
 
 use super::rule::{Table, play_turn};
 use crate::lattice::DenseLattice;
-use crate::models::long_steps::LongSteps;
-use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::world::{EMPTY, Lattice, Model, Piece, Size, Snapshot};
 
-/// Roughly.
-const CELLS_A_SECOND: f64 = 2.5e7;
 const TURNS_BETWEEN_POLLS: usize = 1 << 20;
+
+/// A side has at most 1e9 cells, which leaves two bits of a `u32` free.
+const COLUMN_BITS: u32 = 30;
 
 #[derive(Clone)]
 pub struct ExactGrid {
@@ -19,15 +18,14 @@ pub struct ExactGrid {
     seed: u64,
     cells: DenseLattice,
     /// Column and row of each gesture. Listed afresh each round, so that it carries no state.
+    /// Its species then stands above the column's bits, so that a round can be undone without a copy.
     order: Vec<[u32; 2]>,
-    long_steps: LongSteps,
 }
 
 impl ExactGrid {
     pub fn new(lattice: Lattice, seed: u64) -> Self {
         let cells = DenseLattice::empty(lattice.size);
-        let long_steps = LongSteps::new(lattice.size.cells() as f64 / CELLS_A_SECOND);
-        Self { lattice, seed, cells, order: Vec::new(), long_steps }
+        Self { lattice, seed, cells, order: Vec::new() }
     }
 
     pub fn bytes(size: Size, gestures: u64) -> u64 {
@@ -40,13 +38,25 @@ impl ExactGrid {
         self.order.resize(gestures + 1, [0; 2]);
         let mut listed = 0;
         for (y, row) in (0..).zip(self.cells.0.rows()) {
-            for (x, &cell) in (0..).zip(row) {
-                self.order[listed] = [x, y];
+            for (x, &cell) in (0u32..).zip(row) {
+                self.order[listed] = [x | u32::from(cell) << COLUMN_BITS, y];
                 listed += usize::from(cell != EMPTY);
             }
         }
         self.order.truncate(gestures);
     }
+
+    fn undo_round(&mut self) {
+        self.cells.0.fill(EMPTY);
+        for &gesture in &self.order {
+            let (x, y) = place_of(gesture);
+            self.cells.0[[y, x]] = (gesture[0] >> COLUMN_BITS) as u8;
+        }
+    }
+}
+
+fn place_of([x, y]: [u32; 2]) -> (usize, usize) {
+    (x as usize % (1 << COLUMN_BITS), y as usize)
 }
 
 impl Model for ExactGrid {
@@ -55,19 +65,16 @@ impl Model for ExactGrid {
     }
 
     fn advance_unless(&mut self, round: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
-        let is_long = self.long_steps.wants_copy(self.cells.0.len() as u64, &Comm::single());
-        let mut before = is_long.then(|| self.cells.clone());
         self.list_gestures();
         let mut draws = Stream::new(self.seed, Purpose::GridExact, round).draws();
         draws.shuffle(&mut self.order);
-        for turns in self.order.chunks(TURNS_BETWEEN_POLLS) {
-            if let Some(before) = before.take_if(|_| must_stop()) {
-                self.cells = before;
+        for (number, turns) in self.order.chunks(TURNS_BETWEEN_POLLS).enumerate() {
+            if number > 0 && must_stop() {
+                self.undo_round();
                 return false;
             }
             // A gesture moves only on its own turn, so each is still where it was listed.
-            for &[x, y] in turns {
-                let here = (x as usize, y as usize);
+            for here in turns.iter().copied().map(place_of) {
                 play_turn(&mut self.cells.0, self.lattice, here, |count| draws.below(count));
             }
         }
