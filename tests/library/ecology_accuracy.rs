@@ -111,7 +111,7 @@ fn at_exchange_60() {
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60_in_the_steady_state() {
-    assert_agreement("exchange=60", "accuracy=2", 768, STEADY, 180, 0.015);
+    assert_agreement("exchange=60", "accuracy=2", 768, STEADY, 320, 0.015);
 }
 
 #[test]
