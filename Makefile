@@ -6,7 +6,7 @@ COMMAND_PYTEST := $(PYTEST) --ignore tests/python/package
 RANKS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 VALIDATE := $(addprefix validate-,damage files sweeps sends ranks statistics ecology rules ensemble mpich) check-install test-neon test-cluster
 
-.PHONY: $(VALIDATE) build install wheel run play duel test test-slurm test-cluster test-generator lint validate bench projection pictures paper-figure clean test-tools test-package build-mpich
+.PHONY: $(VALIDATE) build install wheel run play duel test test-slurm test-cluster test-generator lint validate bench projection pictures paper-figure clean test-tools test-package check-stubs build-mpich
 
 build:
 	@scripts/install-packages.sh build
@@ -33,11 +33,14 @@ MODE ?= collective
 duel: build
 	scripts/launch.sh 2 $(BINARY) duel $(if $(MODE),--mode $(MODE)) $(ARGS)
 
-# The Python tests often wait for a job, so four workers pay even on two cores.
-test: lint test-package
-	cargo test --locked
+# The statistics run beside the checks that use one core. The Python tests often wait for a job, so four
+# workers pay even on two cores.
+test: test-tools
+	cargo test --locked --no-run
+	nice cargo test --locked --test library & $(MAKE) lint check-stubs; status=$$?; wait $$! && exit $$status
+	cargo test --locked --lib --test cli
+	cargo test --locked --doc
 	cargo run --locked --example coexistence > /dev/null
-	$(VENV)/bin/python -B -m mypy.stubtest --mypy-config-file python/pyproject.toml rps_hpc
 	RPS_HPC=$(TARGET)/debug/rps-hpc $(PYTEST) -n 4 -m "not slow and not slurm and not cluster"
 
 # Every script in jobs/, on a one-node SLURM that is started and stopped for it.
@@ -163,6 +166,9 @@ clean:
 # The Python package, with overflow checks, in the tests' environment.
 test-package: test-tools
 	VIRTUAL_ENV=$(abspath $(VENV)) $(VENV)/bin/maturin develop --quiet --manifest-path python/Cargo.toml
+
+check-stubs: test-package
+	$(VENV)/bin/python -B -m mypy.stubtest --mypy-config-file python/pyproject.toml rps_hpc
 
 test-tools:
 	@scripts/install-packages.sh test

@@ -62,6 +62,7 @@ fn assert_extinctions(size: u64, schedule: &str, count: u64, tolerance: f64, poi
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn mobility_ends_coexistence_as_published() {
     assert_extinctions(40, SCHEDULES[0], 400, 0.11, &[0, 3]);
     assert_extinctions(40, SCHEDULES[1], 100, 0.11, &[3]);

@@ -129,6 +129,7 @@ fn the_means_agree() {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn noise_is_local_as_it_was_not_in_stream_version_1() {
     for settings in ["exchange=0", "exchange=1", "exchange=8"] {
         let measure = |more, side, count| {

@@ -64,6 +64,7 @@ fn assert_agreement(settings: &str, count: u64, exact: &Figures) {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn a_snapshot_has_no_pattern_as_it_had_in_stream_version_1() {
     let exact = measure("size=512 schedule=exact", 10);
     assert_agreement("size=1024", 6, &exact);

@@ -121,6 +121,7 @@ fn one_of_kerrs_strains_is_left_in_a_flask() {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn a_well_mixed_species_is_as_common_as_its_prey_is_quick() {
     let rules = r#"rule=["A+B->A+A@0.5","B+C->B+B@0.2","C+A->C+C@0.3"]"#;
     for schedule in &ALL_SCHEDULES[1..] {
