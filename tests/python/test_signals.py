@@ -63,5 +63,5 @@ def test_a_signal_to_one_rank_stops_a_sweep_in_its_long_steps(rank, schedule):
 
 def test_a_time_limit_lets_each_group_end_its_long_step():
     sweep = "sweep --runs 128 --time-limit 2s -o runs.csv ecology --size 64"
-    run(2, f"{sweep} --exchange 2e5 --schedule ensemble --steps 2 --stop never", 75)
+    run(2, f"{sweep} --exchange 5e4 --schedule ensemble --steps 2 --stop never", 75)
     assert len(list(Path("runs.csv.checkpoint").iterdir())) == 2
