@@ -69,6 +69,8 @@ impl OutputFiles {
             }
             return Err(unwritable(&path.to_string_lossy(), &error));
         }
+        // So no temporary file is left once the CSV is there.
+        drop(old);
         csv.rename_to(&paths.file).map_err(|error| failure(&paths.name, &error))?;
         paths.sync_folder();
         let settings = fs::metadata(&path).ok().as_ref().map(stamp);
