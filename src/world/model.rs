@@ -11,16 +11,15 @@ pub(crate) trait Model: DynClone + Send {
     /// seed, `step` and what [`Model::snapshot`] shows.
     ///
     /// # Collective
-    fn advance(&mut self, step: u64);
+    fn advance(&mut self, step: u64) {
+        self.advance_unless(step, &mut || false);
+    }
 
     /// The same, but a long step asks `must_stop` now and then, at the same points on all ranks. If that
     /// says so, the step is undone and this returns false.
     ///
     /// # Collective
-    fn advance_unless(&mut self, step: u64, _must_stop: &mut dyn FnMut() -> bool) -> bool {
-        self.advance(step);
-        true
-    }
+    fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool;
 
     /// Writes how many of each species this rank owns.
     fn count(&self, counts: &mut [u64]);

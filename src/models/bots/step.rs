@@ -126,7 +126,7 @@ impl Vectorized for FastStep<'_> {
 }
 
 impl Model for BotsModel {
-    fn advance(&mut self, step: u64) {
+    fn advance_unless(&mut self, step: u64, _must_stop: &mut dyn FnMut() -> bool) -> bool {
         let motion = Motion::new(&self.rule, self.seed, step);
         match self.kernel {
             Kernel::Vector(isa) => isa.run(FastStep { model: self, motion }),
@@ -135,6 +135,7 @@ impl Model for BotsModel {
                 self.convert();
             }
         }
+        true
     }
 
     fn count(&self, counts: &mut [u64]) {

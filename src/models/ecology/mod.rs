@@ -41,6 +41,10 @@ use crate::lattice::{chunk_size, start};
 use crate::parallel::Comm;
 use crate::world::{Bonds, EMPTY, Lattice, Model, Pattern, Region, Size, Start, World, species};
 
+/// Roughly, on the exact and the ensemble schedule.
+const ATTEMPTS_A_SECOND: f64 = 1e8;
+const BATCHES_BETWEEN_POLLS: u64 = 10_000;
+
 /// Each list has an entry for each species.
 #[derive(Debug, Clone)]
 pub struct Ecology {

@@ -60,10 +60,6 @@ fn place_of([x, y]: [u32; 2]) -> (usize, usize) {
 }
 
 impl Model for ExactGrid {
-    fn advance(&mut self, round: u64) {
-        self.advance_unless(round, &mut || false);
-    }
-
     fn advance_unless(&mut self, round: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         self.list_gestures();
         let mut draws = Stream::new(self.seed, Purpose::GridExact, round).draws();

@@ -83,10 +83,6 @@ impl TiledGrid {
 }
 
 impl Model for TiledGrid {
-    fn advance(&mut self, round: u64) {
-        self.advance_unless(round, &mut || false);
-    }
-
     fn advance_unless(&mut self, round: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         if !std::mem::replace(&mut self.has_ghost_columns, true) {
             self.halo.fill_columns(&mut self.tile, &self.comm);

@@ -11,19 +11,15 @@ use super::clock;
 use super::kernel::{Census, Generation};
 use super::reference::Reference;
 use super::storage::{Storage, Word};
-use crate::models::ecology::Ecology;
 use crate::models::ecology::events::{Tables, fewest_attempts};
 use crate::models::ecology::picks::Picker;
 use crate::models::ecology::tiled::planes;
+use crate::models::ecology::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, Ecology};
 use crate::models::long_steps::LongSteps;
 use crate::models::{Ensemble, GROUP, Kernel};
 use crate::parallel::Comm;
 use crate::simd::Isa;
 use crate::world::PlaneWords;
-
-/// Roughly.
-const ATTEMPTS_A_SECOND: f64 = 1e8;
-const BATCHES_BETWEEN_POLLS: u64 = 10_000;
 
 #[derive(Clone)]
 pub struct Group<W> {

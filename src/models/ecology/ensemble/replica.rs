@@ -40,10 +40,6 @@ impl Cells for Replica {
 }
 
 impl Model for Replica {
-    fn advance(&mut self, generation: u64) {
-        self.advance_unless(generation, &mut || false);
-    }
-
     fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         self.group.advance_unless(generation, must_stop)
     }

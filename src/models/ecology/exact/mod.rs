@@ -7,18 +7,14 @@ use ndarray::{Array2, ArrayView2, s};
 
 use self::attempts::Attempts;
 use self::outcomes::{Outcomes, WALL};
-use super::Ecology;
 use super::events::Tables;
+use super::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, Ecology};
 use crate::lattice::DenseLattice;
 use crate::models::long_steps::LongSteps;
 use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::simd::Isa;
 use crate::world::{Model, Piece, Snapshot};
-
-/// Roughly.
-const ATTEMPTS_A_SECOND: f64 = 1e8;
-const BATCHES_BETWEEN_POLLS: u64 = 10_000;
 
 #[derive(Clone)]
 pub struct ExactEcology {
@@ -67,10 +63,6 @@ fn play(
 }
 
 impl Model for ExactEcology {
-    fn advance(&mut self, generation: u64) {
-        self.advance_unless(generation, &mut || false);
-    }
-
     fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         let is_long = self.long_steps.wants_copy(self.cells.0.len() as u64, &Comm::single());
         let mut before = is_long.then(|| self.cells.clone());
