@@ -49,9 +49,8 @@ fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
 #[test]
 fn every_table_with_the_kernels_in_turn() {
     assert_same_bits(|table, ranks, kernel| {
-        // Starting 64 ranks takes seconds, and the small tables leave nearly all of them idle.
-        let is_worth_it = RANKS[ranks] < 64 || table % 4 == 3 || table == 6;
-        is_worth_it && (table + ranks) % kernels().len() == kernel
+        // Starting 64 ranks takes seconds. The default grid's test has them between walls.
+        (RANKS[ranks] < 64 || table == 7) && (table + ranks) % kernels().len() == kernel
     });
 }
 

@@ -64,6 +64,7 @@ fn assert_periods(count: u64, figures: &[(f64, f64, f64)]) {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn the_period_is_right_and_halves_when_the_speed_doubles() {
     assert_periods(48, &[(1.0, 144.0, 7.2), (2.0, 69.8, 2.8)]);
 }

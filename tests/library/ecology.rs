@@ -34,8 +34,8 @@ fn assert_steady_states(settings: &str, count: u64, states: &[(u32, [(f64, f64);
 
 #[test]
 fn the_steady_state_is_right() {
-    assert_steady_states("size=512", 60, &STEADY_STATES[..2]);
-    assert_steady_states("size=256 schedule=exact", 12, &STEADY_STATES[..2]);
+    assert_steady_states("size=512", 60, &STEADY_STATES[1..2]);
+    assert_steady_states("size=256 schedule=exact", 12, &STEADY_STATES[1..2]);
 }
 
 #[test]

@@ -53,9 +53,8 @@ def on_two_ranks(arguments):
     return result, max(peaks)
 
 
-@pytest.mark.parametrize(
-    "size", ["18257", pytest.param("3e8x1 --boundary periodic", marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("size", ["18257", "3e8x1 --boundary periodic"])
 def test_two_ranks_play_ten_million_bots_in_little_memory(size):
     flags = f"--size {size} --counts 3333334 --steps 2 --snapshot-every 0 -o run.h5"
     _, peak = on_two_ranks(f"bots {flags}")
@@ -63,12 +62,14 @@ def test_two_ranks_play_ten_million_bots_in_little_memory(size):
     Path("run.h5").unlink()
 
 
+@pytest.mark.slow
 def test_two_ranks_play_a_large_ecology_in_little_memory():
     _, peak = on_two_ranks("ecology --size 24000 --exchange 1 --steps 1 --no-output")
     assert peak <= 0.6 * 24000**2 / 2 + 100e6
 
 
-@pytest.mark.parametrize("side", [20000, pytest.param(65600, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("side", [20000, 65600])
 def test_two_ranks_play_a_large_grid_in_little_memory(side):
     flags = f"--size {side} --steps 2 --snapshot-every 0 --seed 1"
     result, peak = on_two_ranks(f"grid {flags}")

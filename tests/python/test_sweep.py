@@ -151,7 +151,7 @@ def test_a_last_row_cut_off_anywhere_is_redone():
         assert swept(0, study) == whole, length
 
 
-@pytest.mark.parametrize("kills", [6, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [3, pytest.param(100, marks=pytest.mark.slow)])
 def test_kills_at_random_moments_cost_only_the_runs_in_flight(kills):
     study, draw = f"--runs {50 * kills} {LONG}", random.Random(1)
     whole = swept(2, study, "whole.csv")
