@@ -2,7 +2,11 @@
 //!
 //! A checkpoint is of a whole step. So a long one begins with a copy of the cells, to go back to.
 
+use std::time::Duration;
+
 use crate::parallel::{Comm, memory};
+
+pub const LONG_STEP: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct LongSteps {
@@ -14,7 +18,7 @@ pub struct LongSteps {
 impl LongSteps {
     /// For a step that takes one rank about so many `seconds`. All ranks give the same.
     pub fn new(seconds: f64) -> Self {
-        Self { is_long: seconds > 0.5, has_room: None }
+        Self { is_long: seconds > LONG_STEP.as_secs_f64(), has_room: None }
     }
 
     /// Whether to make a copy of so many `bytes` before the next step.

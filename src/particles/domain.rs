@@ -15,6 +15,8 @@ const SLACK: f64 = 1.01;
 const PATCH_BOTS: f64 = 12_000.0;
 /// The least side of a patch, in speeds plus ranges, so that few of its bots are near an edge.
 const PATCH_SIDE: f64 = 40.0;
+/// The bots to a square of one range a side, from which a search may be slow.
+const CROWD: f64 = 1.0;
 /// The most ranges around a torus that is better searched whole than through ghosts.
 const THIN_TORUS: f64 = 8.0;
 
@@ -220,6 +222,14 @@ impl Domain {
     /// The size of the rectangle that a patch sees.
     pub fn view(&self) -> [f64; 2] {
         self.axes.map(Axis::view)
+    }
+
+    /// Whether a patch that owns so many `bots`, of the world's `total`, may be slow to search. With
+    /// several times its share, it may have them all on one spot.
+    pub fn is_crowded(&self, bots: usize, total: u64) -> bool {
+        let [across, down] = self.axes.map(|axis| (axis.reach / axis.patch_length()).min(1.0));
+        let share = total as f64 / (self.axes[0].patches() * self.axes[1].patches()) as f64;
+        bots as f64 * across * down > CROWD || bots as f64 > 4.0 * share
     }
 
     /// If bots are spread evenly, the share of them all that a patch holds, ghosts included, and

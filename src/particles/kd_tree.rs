@@ -10,6 +10,9 @@ use crate::world::Particles;
 /// The most bots of a node that is not halved.
 const LEAF: usize = 16;
 
+/// The most bots of a node that is built without asking whether to stop.
+const UNPOLLED: usize = 1 << 10;
+
 /// A squared distance and an id. Of two bots, the lesser is the closer.
 pub type Closeness = (f64, u32);
 
@@ -35,14 +38,19 @@ pub struct KdTree {
 impl KdTree {
     pub const BYTES_PER_BOT: usize = size_of::<Point>() + 4 * size_of::<Node>() / LEAF;
 
-    pub fn new(particles: &Particles, species: u8) -> Self {
+    /// Gives none if it `must_stop` first.
+    pub fn new(
+        particles: &Particles,
+        species: u8,
+        must_stop: &mut dyn FnMut() -> bool,
+    ) -> Option<Self> {
         let members = || (0..particles.len()).filter(|&bot| particles.species[bot] == species);
         let mut points = Vec::with_capacity(members().count());
         let point = |bot| Point { position: particles.position(bot), id: particles.id[bot] };
         points.extend(members().map(point));
         let mut nodes = vec![Node::default(); 2 * points.len().div_ceil(LEAF).next_power_of_two()];
-        build(&mut nodes, 0, &mut points);
-        Self { points, nodes }
+        build(&mut nodes, 0, &mut points, must_stop)?;
+        Some(Self { points, nodes })
     }
 
     /// The closest bot of those closer than `limit`.
@@ -57,7 +65,15 @@ impl KdTree {
     }
 }
 
-fn build(nodes: &mut [Node], node: usize, points: &mut [Point]) {
+fn build(
+    nodes: &mut [Node],
+    node: usize,
+    points: &mut [Point],
+    must_stop: &mut dyn FnMut() -> bool,
+) -> Option<()> {
+    if points.len() > UNPOLLED && must_stop() {
+        return None;
+    }
     let own = &mut nodes[node];
     *own = Node { bounds: [[f64::INFINITY, f64::NEG_INFINITY]; 2], lowest_id: u32::MAX };
     for point in &*points {
@@ -73,9 +89,10 @@ fn build(nodes: &mut [Node], node: usize, points: &mut [Point]) {
         // No coordinate is negative, so their bits are in their order.
         points.select_nth_unstable_by_key(half, |point| point.position[axis].to_bits());
         let (first, second) = points.split_at_mut(half);
-        build(nodes, 2 * node + 1, first);
-        build(nodes, 2 * node + 2, second);
+        build(nodes, 2 * node + 1, first, must_stop)?;
+        build(nodes, 2 * node + 2, second, must_stop)?;
     }
+    Some(())
 }
 
 struct Query<'a, const ANY_WILL_DO: bool> {

@@ -35,18 +35,29 @@ HOURS = "ecology --size 512 --exchange 1e9 --schedule"
         (0, f"{HOURS} exact"),
         (0, f"{HOURS} ensemble"),
         (2, "grid --size 16384x512 --accuracy 256 --kernel reference"),
+        (2, "bots --size 3000 --counts 2e5 --kernel reference"),
     ],
 )
 def test_a_signal_undoes_a_step_that_would_take_minutes(ranks, world):
+    assert_first_step_is_undone(ranks, world, seconds=1)
+
+
+@pytest.mark.slow
+def test_a_signal_undoes_a_step_of_crowded_bots():
+    crowd = "bots --size 3000 --counts 5e6 --range 200 --encounter closest"
+    assert_first_step_is_undone(2, crowd, seconds=10)
+
+
+def assert_first_step_is_undone(ranks, world, seconds):
     world += " --seed 1 --measure density --snapshot-every 1"
     with Job(ranks, f"{world} --steps 1 -o run.h5") as job:
         wait_for(Path("run.h5").exists)
-        time.sleep(1)
+        time.sleep(seconds)
         job.signal(max(ranks - 1, 0), signal.SIGTERM)
         assert job.finish() == 75
     start = summary(0, f"{world} --steps 0 --measure-every 1 -o start.h5")
     job = run(0, "resume run.h5 --steps 0 --json")
-    assert re.search("from the checkpoint of (generation|round) 0", job.stderr)
+    assert re.search("from the checkpoint of (generation|round|step) 0", job.stderr)
     assert start["digest"] in job.stdout
     assert_same(stored("run.h5"), stored("start.h5"))
 

@@ -3,6 +3,7 @@
 //! Positions are `f64`, touched only by the operations that IEEE 754 rounds exactly, and headings
 //! are integers. So the bits are the same on every processor, and survive a snapshot.
 
+mod long_steps;
 mod motion;
 mod reference;
 mod rule;

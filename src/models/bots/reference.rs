@@ -3,10 +3,19 @@
 use super::rule::{Encounter, Rule};
 use crate::world::{Particles, predator_of};
 
-/// Converts the first `owned` bots of `particles`, all at once. The others are ghosts.
-pub fn convert(rule: &Rule, particles: &mut Particles, owned: usize) {
+/// About what a pair of bots takes.
+pub const SECONDS_A_PAIR: f64 = 3e-9;
+
+/// Converts the first `owned` bots of `particles`, all at once. The others are ghosts. If it
+/// `must_stop`, their species mean nothing.
+pub fn convert(
+    rule: &Rule,
+    particles: &mut Particles,
+    owned: usize,
+    must_stop: &mut dyn FnMut() -> bool,
+) {
     let (metric, before) = (rule.metric(), particles.species.clone());
-    for (bot, &own) in before[..owned].iter().enumerate() {
+    for (bot, &own) in before[..owned].iter().enumerate().take_while(|_| !must_stop()) {
         let mut rivals_in_range = (0..particles.len())
             .filter(|&other| before[other] != own)
             .map(|other| {

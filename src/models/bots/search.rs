@@ -24,8 +24,37 @@ const BATCH: usize = 256;
 const LINKS_A_SEARCH: isize = 32;
 const LINKS_A_BUILD: isize = 8;
 
+/// The links that are followed without asking whether to stop.
+const LINKS_A_POLL: isize = 1 << 16;
+
 /// A bot's index plus one. A chain ends in 0.
 type Link = u32;
+
+/// The links that the lists may still cost. The loops draw a budget of a few at a time, so that the one
+/// test of it also tells them when to poll.
+struct Reserve<'a> {
+    links: isize,
+    must_stop: &'a mut dyn FnMut() -> bool,
+}
+
+impl Reserve<'_> {
+    /// Tops up a `budget` that is overdrawn. Returns false if the lists must be left.
+    #[inline(always)]
+    fn covers(&mut self, budget: &mut isize) -> bool {
+        if *budget < 0 {
+            *budget = self.draw(*budget);
+        }
+        *budget >= 0
+    }
+
+    #[cold]
+    fn draw(&mut self, budget: isize) -> isize {
+        let left = if (self.must_stop)() { -1 } else { self.links + budget };
+        let drawn = left.min(LINKS_A_POLL);
+        self.links = left - drawn;
+        drawn
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Search {
@@ -45,8 +74,11 @@ impl Search {
     /// The most that the search takes for each bot of the largest patch.
     pub const BYTES_PER_BOT: usize = 13 + CellList::MOST_BYTES_PER_BOT + KdTree::BYTES_PER_BOT;
 
+    /// About the most that a bot takes in a crowd.
+    pub const SECONDS_A_BOT: f64 = 3e-6;
+
     /// Converts the first `owned` bots of `particles`, all at once. The others are ghosts, which
-    /// the patch sees at the `images`.
+    /// the patch sees at the `images`. If it `must_stop`, which then stays so, their species mean nothing.
     #[inline(always)]
     pub fn convert(
         &mut self,
@@ -55,22 +87,26 @@ impl Search {
         particles: &mut Particles,
         owned: usize,
         images: impl Iterator<Item = [f64; 2]>,
+        must_stop: &mut dyn FnMut() -> bool,
     ) {
         let (cell_list, metric) = (CellList::new(domain, particles.len()), rule.metric());
         self.locate(cell_list, particles, owned, images);
         self.chain(cell_list);
         self.converts.clear();
         self.converts.resize(owned, 0);
-        let mut budget = LINKS_A_BUILD * particles.len() as isize;
+        let reserve = &mut Reserve { links: LINKS_A_BUILD * particles.len() as isize, must_stop };
+        let mut budget = 0;
         for start in (0..owned).step_by(BATCH) {
             let batch = start..owned.min(start + BATCH);
-            budget += LINKS_A_SEARCH * batch.len() as isize;
-            budget = self.find_predators(cell_list, metric, particles, batch.clone(), budget);
+            reserve.links += LINKS_A_SEARCH * batch.len() as isize;
+            budget =
+                self.find_predators(cell_list, metric, particles, batch.clone(), budget, reserve);
             if rule.encounter == Encounter::Closest {
-                budget = self.keep_if_prey_is_closer(cell_list, metric, particles, batch, budget);
+                budget = self
+                    .keep_if_prey_is_closer(cell_list, metric, particles, batch, budget, reserve);
             }
-            if budget < 0 {
-                self.search_trees(rule, particles, start);
+            if !reserve.covers(&mut budget) {
+                self.search_trees(rule, particles, start, reserve.must_stop);
                 break;
             }
         }
@@ -115,7 +151,7 @@ impl Search {
     }
 
     /// Finds the `bots` that have a predator in range. Returns what is left of a `budget` of links,
-    /// and has not finished if that is negative.
+    /// and has not finished if the `reserve` cannot cover that.
     #[inline(always)]
     fn find_predators(
         &mut self,
@@ -124,6 +160,7 @@ impl Search {
         particles: &Particles,
         bots: Range<usize>,
         mut budget: isize,
+        reserve: &mut Reserve,
     ) -> isize {
         let (heads, corners) = (&self.heads[..], &self.corners[bots.clone()]);
         let (mut candidates, mut count) = ([0u8; BATCH], 0);
@@ -143,7 +180,7 @@ impl Search {
         }
         let (converts, next) = (&mut self.converts[bots.clone()], &self.next[..]);
         let (xs, ys) = (&particles.x[..next.len()], &particles.y[..next.len()]);
-        while count > 0 && budget >= 0 {
+        while count > 0 && reserve.covers(&mut budget) {
             budget -= count as isize;
             for pair in 0..std::mem::take(&mut count).min(4 * BATCH) {
                 let (bot, link) = pairs[pair];
@@ -168,13 +205,14 @@ impl Search {
         particles: &Particles,
         bots: Range<usize>,
         mut budget: isize,
+        reserve: &mut Reserve,
     ) -> isize {
         let (heads, next) = (&self.heads[..], &self.next[..]);
         let (xs, ys) = (&particles.x[..next.len()], &particles.y[..next.len()]);
         for (bot, converts) in
             bots.clone().zip(&mut self.converts[bots]).filter(|(_, own)| **own == 1)
         {
-            if budget < 0 {
+            if !reserve.covers(&mut budget) {
                 break;
             }
             let (own, position) = (particles.species[bot], particles.position(bot));
@@ -200,11 +238,22 @@ impl Search {
 
     /// Decides afresh for the bots from the `first` on.
     #[inline(never)]
-    fn search_trees(&mut self, rule: &Rule, particles: &Particles, first: usize) {
-        let (metric, trees) = (rule.metric(), [1, 2, 3].map(|own| KdTree::new(particles, own)));
+    fn search_trees(
+        &mut self,
+        rule: &Rule,
+        particles: &Particles,
+        first: usize,
+        must_stop: &mut dyn FnMut() -> bool,
+    ) {
+        let trees = (1..=3).map(|species| KdTree::new(particles, species, must_stop));
+        let Some(trees) = trees.collect::<Option<Vec<_>>>() else { return };
+        let metric = rule.metric();
         // No bot has this id, so one exactly at the range is closer.
         let range = (metric.range_squared, u32::MAX);
         for (bot, converts) in self.converts.iter_mut().enumerate().skip(first) {
+            if bot.is_multiple_of(BATCH) && must_stop() {
+                return;
+            }
             let (own, from) = (particles.species[bot], particles.position(bot));
             let [predators, prey] =
                 [predator_of(own), prey_of(own)].map(|species| &trees[usize::from(species) - 1]);

@@ -1,10 +1,14 @@
 //! One rank's step: move the bots, send those near a patch's edges to the neighbours, and convert.
 
+use std::time::{Duration, Instant};
+
+use super::long_steps::{LongSearches, Polls};
 use super::motion::Motion;
 use super::reference;
 use super::rule::Rule;
 use super::search::Search;
 use crate::models::Kernel;
+use crate::models::long_steps::LONG_STEP;
 use crate::parallel::Comm;
 use crate::particles::domain::{Address, Domain};
 use crate::particles::migration::{Migration, MigrationRecord};
@@ -17,6 +21,8 @@ const BATCH: usize = 256;
 #[derive(Clone)]
 pub struct BotsModel {
     rule: Rule,
+    /// The bots of all ranks.
+    total: u64,
     seed: u64,
     kernel: Kernel,
     comm: Comm,
@@ -25,20 +31,22 @@ pub struct BotsModel {
     patches: Vec<Particles>,
     migration: Migration,
     search: Search,
+    long_searches: LongSearches,
 }
 
 impl BotsModel {
     /// In a patch's arrays with their room to grow.
     pub const BYTES_PER_BOT: u64 = 42;
 
-    /// An empty world, laid out for so many `bots`.
-    pub fn new(rule: Rule, bots: u64, seed: u64, kernel: Kernel, comm: &Comm) -> Self {
+    /// An empty world, laid out for a `total` of bots.
+    pub fn new(rule: Rule, total: u64, seed: u64, kernel: Kernel, comm: &Comm) -> Self {
         // The reference keeps to one patch a rank, so that it is a check on the patches too.
-        let bots = if kernel == Kernel::Reference { 0 } else { bots };
+        let bots = if kernel == Kernel::Reference { 0 } else { total };
         let domain = Domain::new(rule.geometry(), bots, comm.rank(), comm.size());
         let patches = (0..domain.patches()).map(|_| Particles::default()).collect();
         let (migration, search) = (Migration::new(&domain), Search::default());
-        Self { rule, seed, kernel, comm: comm.clone(), domain, patches, migration, search }
+        let (comm, long_searches) = (comm.clone(), LongSearches::default());
+        Self { rule, total, seed, kernel, comm, domain, patches, migration, search, long_searches }
     }
 
     /// What a rank needs while `bots` are spread evenly over the world.
@@ -47,6 +55,58 @@ impl BotsModel {
         let a_patch = held * Self::BYTES_PER_BOT as f64 + sent * Migration::BYTES_PER_RECORD as f64;
         let searching = held * Search::BYTES_PER_BOT as f64;
         (bots as f64 * (domain.patches() as f64 * a_patch + searching)) as u64
+    }
+
+    /// # Collective
+    fn wants_copy(&mut self) -> bool {
+        let outlook = || {
+            let sizes = || self.patches.iter().map(Particles::len);
+            let seconds = sizes().map(|bots| match self.kernel {
+                Kernel::Reference => (bots as f64).powi(2) * reference::SECONDS_A_PAIR,
+                _ if self.domain.is_crowded(bots, self.total) => {
+                    bots as f64 * Search::SECONDS_A_BOT
+                }
+                _ => 0.0,
+            });
+            // The copy stands for the bots in these sums. The rest may not be allocated yet.
+            let uneven = sizes().sum::<usize>() as u64 * Self::BYTES_PER_BOT
+                + (sizes().max().unwrap_or(0) * Search::BYTES_PER_BOT) as u64;
+            (seconds.sum(), Self::bytes(&self.domain, self.total).max(uneven))
+        };
+        self.long_searches.wants_copy(outlook, &self.comm)
+    }
+
+    /// Plays a step from a copy of the bots, and asks `must_stop` after each `interval` of its search.
+    ///
+    /// # Collective
+    pub fn play_or_undo(
+        &mut self,
+        step: u64,
+        interval: Duration,
+        must_stop: &mut dyn FnMut() -> bool,
+    ) -> bool {
+        let (before, comm) = (self.patches.clone(), self.comm.clone());
+        let mut polls = Polls::new(must_stop, interval, &comm);
+        self.play(step, &mut || polls.must_stop());
+        let is_whole = polls.finish();
+        if !is_whole {
+            (self.patches, self.long_searches) = (before, LongSearches::default());
+        }
+        is_whole
+    }
+
+    /// If it `must_stop`, the bots mean nothing.
+    ///
+    /// # Collective
+    fn play(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) {
+        let motion = Motion::new(&self.rule, self.seed, step);
+        match self.kernel {
+            Kernel::Vector(isa) => isa.run(FastStep { model: self, motion, must_stop }),
+            Kernel::Reference => {
+                self.move_bots_reference(motion);
+                self.convert(must_stop);
+            }
+        }
     }
 
     #[inline(always)]
@@ -91,29 +151,35 @@ impl BotsModel {
 
     /// # Collective
     #[inline(always)]
-    fn convert(&mut self) {
+    fn convert(&mut self, must_stop: &mut dyn FnMut() -> bool) {
         self.migration.exchange(self.patches.len(), &self.comm);
+        let began = Instant::now();
         for (patch, particles) in self.patches.iter_mut().enumerate() {
+            if must_stop() {
+                return;
+            }
             self.migration.records(patch, false).for_each(|record| particles.push(record.bot));
             let owned = particles.len();
             let ghosts = || self.migration.records(patch, true);
             ghosts().for_each(|record| particles.push(record.bot));
             if self.kernel == Kernel::Reference {
-                reference::convert(&self.rule, particles, owned);
+                reference::convert(&self.rule, particles, owned, must_stop);
             } else {
                 let images = ghosts().map(|MigrationRecord { bot, image_flags, .. }| {
                     self.domain.image([bot.x, bot.y], image_flags)
                 });
-                self.search.convert(&self.rule, &self.domain, particles, owned, images);
+                self.search.convert(&self.rule, &self.domain, particles, owned, images, must_stop);
             }
             particles.truncate(owned);
         }
+        self.long_searches.record(began.elapsed(), self.patches.iter().map(Particles::len).sum());
     }
 }
 
 struct FastStep<'a> {
     model: &'a mut BotsModel,
     motion: Motion,
+    must_stop: &'a mut dyn FnMut() -> bool,
 }
 
 impl Vectorized for FastStep<'_> {
@@ -121,20 +187,20 @@ impl Vectorized for FastStep<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         self.model.move_bots(self.motion);
-        self.model.convert();
+        self.model.convert(self.must_stop);
     }
 }
 
 impl Model for BotsModel {
-    fn advance_unless(&mut self, step: u64, _must_stop: &mut dyn FnMut() -> bool) -> bool {
-        let motion = Motion::new(&self.rule, self.seed, step);
-        match self.kernel {
-            Kernel::Vector(isa) => isa.run(FastStep { model: self, motion }),
-            Kernel::Reference => {
-                self.move_bots_reference(motion);
-                self.convert();
-            }
+    fn advance(&mut self, step: u64) {
+        self.play(step, &mut || false);
+    }
+
+    fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        if self.wants_copy() {
+            return self.play_or_undo(step, LONG_STEP, must_stop);
         }
+        self.advance(step);
         true
     }
 
@@ -153,6 +219,7 @@ impl Model for BotsModel {
 
     fn place(&mut self, piece: Piece) {
         let Piece::Bots(bots) = piece else { unreachable!("this world takes bots") };
+        self.long_searches = LongSearches::default();
         let addressed = bots.iter().map(|&bot| {
             let Address { rank, patch } = self.domain.owner([bot.x, bot.y]);
             (rank, MigrationRecord { bot, patch, is_ghost: false, image_flags: [0, 0] }.words())

@@ -1,5 +1,6 @@
 mod growth;
 mod kernels;
+mod long_steps;
 mod rule;
 
 use super::*;
