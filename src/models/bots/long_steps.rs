@@ -1,7 +1,7 @@
 //! Searches that take so long that a signal should not wait for their end.
 //!
 //! A move cannot be reversed bit for bit, so a step that may be undone begins with a copy of the
-//! bots. That would slow an ordinary step by half, and is made only for a crowd that is slow to search.
+//! bots. That would slow an ordinary step, and is made only for a crowd that is slow to search.
 
 use std::time::{Duration, Instant};
 
@@ -14,8 +14,8 @@ const SLOW_BOT: Duration = Duration::from_nanos(100);
 /// Decides which steps begin with a copy.
 #[derive(Clone, Default)]
 pub struct LongSearches {
-    /// Bots only spread out, so the ranks need not ask each other again once none has a crowd.
-    has_dispersed: bool,
+    /// Whether any rank has one. Bots spread out, so once none has, the ranks do not ask again.
+    has_crowd: Option<bool>,
     /// Of this rank's last search, if there has been one.
     was_quick: bool,
     /// Whether the copy fits in memory. Without it, a run still plays.
@@ -28,15 +28,20 @@ impl LongSearches {
     ///
     /// # Collective
     pub fn wants_copy(&mut self, outlook: impl FnOnce() -> (f64, u64), comm: &Comm) -> bool {
-        if self.has_dispersed {
+        if self.has_crowd == Some(false) {
             return false;
         }
         let (seconds, bytes) = outlook();
         let is_crowded = seconds > LONG_STEP.as_secs_f64();
         let mut ranks = [is_crowded, is_crowded && !self.was_quick].map(u64::from);
         comm.all_reduce(&mut ranks);
-        self.has_dispersed = ranks[0] == 0;
+        self.has_crowd = Some(ranks[0] > 0);
         ranks[1] > 0 && *self.has_room.get_or_insert_with(|| memory::check(comm, bytes, "").is_ok())
+    }
+
+    /// Only a crowd's search is timed, since a tiny world would feel the clock.
+    pub fn is_timed(&self) -> bool {
+        self.has_crowd == Some(true)
     }
 
     /// Notes the `time` of a whole search for so many `bots`.

@@ -186,10 +186,11 @@ impl Search {
                 let (bot, link) = pairs[pair];
                 let (own, other) = (bots.start + bot as usize, link as usize - 1);
                 let distance = metric.distance_squared([xs[own], ys[own]], [xs[other], ys[other]]);
-                let is_converted = &mut converts[bot as usize];
-                *is_converted |= u8::from(distance <= metric.range_squared);
+                let is_converted =
+                    converts[bot as usize] | u8::from(distance <= metric.range_squared);
+                converts[bot as usize] = is_converted;
                 pairs[count % (4 * BATCH)] = (bot, next[other]);
-                count += usize::from((next[other] != 0) & (*is_converted == 0));
+                count += usize::from((next[other] != 0) & (is_converted == 0));
             }
         }
         budget

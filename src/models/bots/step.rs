@@ -153,7 +153,7 @@ impl BotsModel {
     #[inline(always)]
     fn convert(&mut self, must_stop: &mut dyn FnMut() -> bool) {
         self.migration.exchange(self.patches.len(), &self.comm);
-        let began = Instant::now();
+        let began = self.long_searches.is_timed().then(Instant::now);
         for (patch, particles) in self.patches.iter_mut().enumerate() {
             if must_stop() {
                 return;
@@ -172,7 +172,10 @@ impl BotsModel {
             }
             particles.truncate(owned);
         }
-        self.long_searches.record(began.elapsed(), self.patches.iter().map(Particles::len).sum());
+        if let Some(began) = began {
+            let bots = self.patches.iter().map(Particles::len).sum();
+            self.long_searches.record(began.elapsed(), bots);
+        }
     }
 }
 

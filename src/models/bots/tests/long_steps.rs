@@ -48,7 +48,8 @@ fn bots_are_copied_only_while_some_rank_has_a_slow_crowd() {
             searches.record(Duration::from_secs_f64(seconds), bots as usize);
             assert_eq!(searches.wants_copy(crowd, comm), is_slow);
         }
-        assert!(!searches.wants_copy(|| (0.0, 0), comm));
+        assert!(searches.is_timed());
+        assert!(!searches.wants_copy(|| (0.0, 0), comm) && !searches.is_timed());
         assert!(!LongSearches::default().wants_copy(|| (60.0, u64::MAX / 8), comm));
     });
 }
