@@ -53,6 +53,8 @@ struct InFlight<'a> {
     interrupt: &'a Interrupt,
     /// The step and the time at which it was begun or last saved.
     saved: (u64, Instant),
+    /// Whether this job has begun a step of any ensemble.
+    has_begun: &'a mut bool,
 }
 
 impl GroupObserver for InFlight<'_> {
@@ -65,8 +67,9 @@ impl GroupObserver for InFlight<'_> {
     }
 
     fn must_stop(&mut self, is_in_step: bool) -> bool {
-        // A time limit waits for the step, or a job that is shorter than one would never save any.
-        (self.tasks.poll() && !is_in_step) || self.interrupt.is_raised()
+        // A time limit waits for the step, and for a job's first, or a short job would never save any.
+        let is_between_steps = !is_in_step && std::mem::replace(self.has_begun, true);
+        (self.tasks.poll() && is_between_steps) || self.interrupt.is_raised()
     }
 
     fn save(&mut self, runs: &mut Runs, is_stopped: bool) {
@@ -101,7 +104,7 @@ pub fn play(
     interrupt: &Interrupt,
     stop_request: &StopRequest,
 ) -> Result<()> {
-    let (mut comms, mut verdict) = (HashMap::new(), Ok(()));
+    let (mut comms, mut verdict, mut has_begun) = (HashMap::new(), Ok(()), false);
     while let Some((run, known)) = group.broadcast(tasks.as_mut().and_then(|tasks| tasks.next())) {
         let (number, replica) = points.design.locate(run);
         let point = points.get(number).expect("the root has checked it");
@@ -109,10 +112,17 @@ pub fn play(
             (Task { points, point: &point, replica, known }, point.ranks_used(group.size()));
         let played = match point.scenario.together() {
             Some(together) => tasks.as_mut().map(|tasks| {
-                let saved = (0, Instant::now());
+                let (saved, has_begun) = ((0, Instant::now()), &mut has_begun);
                 task.play_group(
                     together,
-                    &mut InFlight { task: &task, tasks: *tasks, files, interrupt, saved },
+                    &mut InFlight {
+                        task: &task,
+                        tasks: *tasks,
+                        files,
+                        interrupt,
+                        saved,
+                        has_begun,
+                    },
                 )
             }),
             None => {

@@ -77,6 +77,14 @@ def test_a_stop_keeps_the_runs_in_flight():
     assert not Path("runs.csv.checkpoint").exists()
 
 
+def test_a_job_whose_time_is_up_before_its_group_is_set_up_still_plays():
+    sweep = f"sweep --seed 1 --runs 64 {CONTACT} --size 256 --schedule ensemble"
+    for job in [1, 2]:
+        run(0, f"{sweep} --param birth=1.8 -o runs.csv --time-limit 1ms", 75)
+        [saved] = Path("runs.csv.checkpoint").iterdir()
+        assert np.fromfile(saved, "u8", 1, offset=19)[0] >= job
+
+
 @pytest.mark.slow
 def test_a_kill_costs_under_a_minute():
     sweep = f"{LONG} --param birth=3 --runs 64 --steps 3e6"
