@@ -1,23 +1,90 @@
-//! The two ways in which work can fail.
+//! Failures, and messages that name settings.
+//!
+//! A setting is `--ranks-per-run` to the command and `ranks_per_run` to Python, and the code that
+//! finds a fault knows neither spelling. So a [`Message`] carries the keys of the settings that it
+//! names apart from its text, and each front end spells them in its own way.
 
-/// A failure, worded for the user: the cause, then the fix. The message names settings in
-/// backticks, by their keys in a config file.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub enum Error {
-    /// The request cannot be met. Nothing has been changed.
-    #[error("{0}")]
-    Input(String),
-    /// The work began and could not be finished.
-    #[error("{0}")]
-    Failed(String),
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Words for the user, some of which are the keys of settings.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Message(Vec<Part>);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+enum Part {
+    Text(String),
+    /// A setting's key, as a config file has it.
+    Key(String),
 }
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+impl Message {
+    /// The text, with each key written as `spell` gives it.
+    pub fn spelled(&self, spell: impl Fn(&str) -> String) -> String {
+        let write = |part: &Part| match part {
+            Part::Text(text) => text.clone(),
+            Part::Key(key) => spell(key),
+        };
+        self.0.iter().map(write).collect()
+    }
+}
+
+/// A message is written with its keys in backticks: "lower `size`".
+impl<T: AsRef<str>> From<T> for Message {
+    fn from(written: T) -> Self {
+        let is_key = |word: &str| {
+            !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+        };
+        let (mut parts, mut rest) = (Vec::new(), written.as_ref());
+        while let Some((text, quoted)) = rest.split_once('`') {
+            let (part, next) = match quoted.split_once('`') {
+                Some((key, next)) if is_key(key) => (Part::Key(key.to_owned()), next),
+                _ => (Part::Text("`".to_owned()), quoted),
+            };
+            parts.extend([Part::Text(text.to_owned()), part]);
+            rest = next;
+        }
+        parts.push(Part::Text(rest.to_owned()));
+        Self(parts)
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.spelled(|key| format!("`{key}`")))
+    }
+}
+
+/// A failure, worded for the user: the cause, then the fix.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub(crate) enum Error {
+    /// The request cannot be met. Nothing has been changed.
+    #[error("{0}")]
+    Input(Message),
+    /// The work began and could not be finished.
+    #[error("{0}")]
+    Failed(Message),
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    pub fn input(message: impl Into<Message>) -> Self {
+        Self::Input(message.into())
+    }
+
+    pub fn failed(message: impl Into<Message>) -> Self {
+        Self::Failed(message.into())
+    }
+
+    pub fn message(&self) -> &Message {
+        let (Self::Input(message) | Self::Failed(message)) = self;
+        message
+    }
+
     /// A refusal promises that nothing has been changed, so after a change it is a failure.
-    pub(crate) fn after_change(self, has_changed: bool) -> Self {
+    pub fn after_change(self, has_changed: bool) -> Self {
         match self {
             Self::Input(message) if has_changed => Self::Failed(message),
             unchanged => unchanged,
@@ -28,7 +95,44 @@ impl Error {
 /// Returns from the enclosing function with a formatted [`Error::Input`].
 macro_rules! refuse {
     ($($message:tt)*) => {
-        return Err($crate::error::Error::Input(format!($($message)*)))
+        return Err($crate::error::Error::input(format!($($message)*)))
     };
 }
 pub(crate) use refuse;
+
+/// The library's spelling of errors.
+pub mod library {
+    use serde::{Deserialize, Serialize};
+
+    /// A failure, worded for the user: the cause, then the fix. The message names settings in
+    /// backticks, by their keys in a config file.
+    #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+    #[non_exhaustive]
+    pub enum Error {
+        /// The request cannot be met. Nothing has been changed.
+        #[error("{0}")]
+        Input(String),
+        /// The work began and could not be finished.
+        #[error("{0}")]
+        Failed(String),
+    }
+
+    impl From<super::Error> for Error {
+        fn from(error: super::Error) -> Self {
+            match error {
+                super::Error::Input(message) => Self::Input(message.to_string()),
+                super::Error::Failed(message) => Self::Failed(message.to_string()),
+            }
+        }
+    }
+
+    /// Python calls the library's methods too.
+    impl From<Error> for super::Error {
+        fn from(error: Error) -> Self {
+            match error {
+                Error::Input(message) => Self::input(message),
+                Error::Failed(message) => Self::failed(message),
+            }
+        }
+    }
+}

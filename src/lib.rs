@@ -35,8 +35,10 @@ mod analysis;
 #[cfg(feature = "cli")]
 mod cli;
 mod error;
+mod geometry;
 #[cfg(any(feature = "cli", feature = "python"))]
 mod input;
+mod kinetics;
 mod lattice;
 mod measure;
 mod models;
@@ -47,10 +49,11 @@ mod python;
 mod random;
 #[cfg(feature = "cli")]
 mod render;
-mod run;
+mod schema;
 mod settings;
 mod simd;
 mod simulation;
+mod statistics;
 #[cfg(feature = "hdf5")]
 mod store;
 #[cfg(any(feature = "cli", feature = "python"))]
@@ -66,9 +69,10 @@ mod world;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use self::cli::main as cli_main;
-pub use self::error::Error;
+pub use self::error::library::Error;
+pub use self::geometry::{Boundary, Extent, Neighbours, Size};
+pub use self::kinetics::Schedule;
 pub use self::models::bots::Encounter;
-pub use self::models::{Neighbours, Schedule};
 /// For the crate in `python/` alone, and no part of the library's interface.
 #[cfg(feature = "python")]
 #[doc(hidden)]
@@ -77,4 +81,4 @@ pub use self::settings::{
     BotsParameters, Density, EcologyParameters, GridParameters, Parameters, REST, RulesParameters,
 };
 pub use self::simulation::Simulation;
-pub use self::world::{BotState, Boundary, Extent, Pattern, Size};
+pub use self::world::{BotState, Pattern};

@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 
 use crate::error::Result;
 use crate::input::resolve_stored;
+use crate::kinetics::Stillness;
 use crate::measure::{Averages, Layout, Reading, correlation};
-use crate::models::{Kernel, Stillness};
-use crate::run::Stop;
 use crate::settings::header::FORMAT_VERSION;
+use crate::simd::Kernel;
+use crate::simulation::Stop;
 use crate::store::{Series, StoredRun};
 
 /// Over some `steps`, or else as the run's own settings say. `None` if it was not measured.

@@ -2,8 +2,9 @@
 
 use super::Estimate;
 use super::pattern::species_counts;
+use crate::geometry::Extent;
 use crate::measure::unlike_by_chance;
-use crate::world::{BotState, Extent};
+use crate::world::BotState;
 
 /// The share of bots whose nearest neighbour is unlike them, and how far that is below chance: 0 in
 /// a random mix, and 1 if the species keep wholly apart. On a whole `torus`, neighbours may lie across its seam.

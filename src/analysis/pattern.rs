@@ -3,11 +3,12 @@
 use ndarray::{ArrayView, ArrayView2, Axis};
 
 use crate::error::{Error, Result};
+use crate::geometry::{Boundary, Geometry, Lattice, Region, Size};
 use crate::lattice::{Tile, Window};
 use crate::measure::{Estimate, Length, Needs, TileCounter, correlation};
 use crate::parallel::Comm;
 use crate::store::StoredRun;
-use crate::world::{Bonds, Boundary, Lattice, Region, Size, Snapshot};
+use crate::world::Snapshot;
 
 /// The population of each species, without the empty cells.
 pub fn species_counts(cells: impl Iterator<Item = u8>) -> [u64; 15] {
@@ -18,7 +19,7 @@ pub fn species_counts(cells: impl Iterator<Item = u8>) -> [u64; 15] {
 
 /// A whole lattice on bit planes.
 pub struct Pattern {
-    bonds: Bonds,
+    bonds: Geometry,
     tile: Tile<2>,
     counts: [u64; 15],
 }
@@ -30,12 +31,12 @@ pub struct Correlations {
 }
 
 impl Pattern {
-    fn empty(bonds: Bonds, species: usize) -> Self {
+    fn empty(bonds: Geometry, species: usize) -> Self {
         let window = Window::of_words(bonds.lattice, Region::whole(bonds.lattice.size));
         Self { bonds, tile: Tile::empty(window, species.ilog2() as usize + 1), counts: [0; 15] }
     }
 
-    pub fn of_snapshot(stored: &StoredRun, snapshot: usize, bonds: Bonds) -> Result<Self> {
+    pub fn of_snapshot(stored: &StoredRun, snapshot: usize, bonds: Geometry) -> Result<Self> {
         let (mut pattern, mut y) = (Self::empty(bonds, stored.species.len()), 0);
         stored.read_lines(snapshot, |row| {
             pattern.place(y, ArrayView::from(row).insert_axis(Axis(0)));
@@ -49,7 +50,17 @@ impl Pattern {
     pub fn of_sample(cells: ArrayView2<u8>, has_columns: bool, species: usize) -> Self {
         let size = Size::new(cells.ncols(), cells.nrows());
         let lattice = Lattice { size, boundary: Boundary::Walls };
-        let mut pattern = Self::empty(Bonds { lattice, has_columns }, species);
+        let mut pattern = Self::empty(
+            Geometry {
+                lattice,
+                neighbours: if has_columns {
+                    crate::geometry::Neighbours::Four
+                } else {
+                    crate::geometry::Neighbours::Two
+                },
+            },
+            species,
+        );
         pattern.place(0, cells);
         pattern
     }

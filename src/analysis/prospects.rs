@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::models::{Scenario, Stillness, Transitions};
-use crate::run::{RunState, Stop};
+use crate::kinetics::{Stillness, Transitions};
+use crate::models::Scenario;
+use crate::simulation::{RunState, Stop};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Prospects {

@@ -5,9 +5,10 @@ use ndarray::{Array2, ArrayView2};
 use super::pattern::{Correlations, Pattern};
 use super::{Estimate, gathering, wavelength};
 use crate::error::Result;
+use crate::geometry::{Boundary, Extent, Geometry, Lattice, Rectangle, Region, Size};
 use crate::measure::{Length, NeighbourCounter, TOO_FINE};
 use crate::store::StoredRun;
-use crate::world::{Bonds, Boundary, Extent, Lattice, Rectangle, Region, Size, World};
+use crate::world::World;
 
 /// A lattice of up to so many cells is held whole, in 16 to 32 MB. A larger one is sampled.
 const MOST_CELLS: usize = 1 << 26;
@@ -35,7 +36,14 @@ impl SnapshotStats {
             World::Lattice { size, .. } => {
                 let boundary = if is_torus { Boundary::Periodic } else { Boundary::Walls };
                 let has_columns = settings.get("neighbours") != Some(&2.into());
-                let bonds = Bonds { lattice: Lattice { size, boundary }, has_columns };
+                let bonds = Geometry {
+                    lattice: Lattice { size, boundary },
+                    neighbours: if has_columns {
+                        crate::geometry::Neighbours::Four
+                    } else {
+                        crate::geometry::Neighbours::Two
+                    },
+                };
                 of_lattice(stored, snapshot, bonds, range)
             }
             World::Bots { extent, count } => of_bots(stored, snapshot, extent, count, is_torus),
@@ -91,10 +99,11 @@ impl Sample {
 fn of_lattice(
     stored: &StoredRun,
     snapshot: usize,
-    bonds: Bonds,
+    bonds: Geometry,
     range: usize,
 ) -> Result<SnapshotStats> {
-    let (Bonds { lattice: Lattice { size, boundary }, has_columns }, species) =
+    let has_columns = bonds.has_columns();
+    let (Geometry { lattice: Lattice { size, boundary }, .. }, species) =
         (bonds, stored.species.len());
     let widest = size.width.max(size.height).div_ceil(SIDE);
     let strides =

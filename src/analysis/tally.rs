@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::groups::{self, ENOUGH_GROUPS, QUANTILE};
 use super::{Mean, Prospects, Share};
+use crate::kinetics::Stillness;
 use crate::measure::{Field, LOWER_BOUND};
-use crate::models::Stillness;
-use crate::run::{RunState, Stop};
+use crate::simulation::{RunState, Stop};
 
 #[derive(Default)]
 pub struct Tally {

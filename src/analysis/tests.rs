@@ -6,10 +6,10 @@ use ndarray::Array2;
 
 use super::oscillation::Oscillation;
 use super::{pattern, wavelength};
+use crate::geometry::Size;
 use crate::measure::{Batches, Estimate};
 use crate::random::{Purpose, Stream};
 use crate::testing::{Sample, random_cells};
-use crate::world::Size;
 
 /// AR(1) noise with the coefficient `memory`. Its variance is 1/12 at a memory of 0.
 fn noise(seed: u64, length: usize, memory: f64) -> Vec<f64> {

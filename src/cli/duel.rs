@@ -89,7 +89,7 @@ fn ask_for_mode() -> Result<Mode> {
         _ if answer.is_empty() => "no mode was given".to_owned(),
         _ => format!("{answer:?} is not a mode"),
     };
-    Err(Error::Input(format!("{cause}; answer {MODES}, or pass --mode")))
+    Err(Error::input(format!("{cause}; answer {MODES}, or pass --mode")))
 }
 
 fn mode_named(text: &str) -> Option<Mode> {

@@ -10,13 +10,13 @@ use crate::error::Result;
 use crate::measure::{Averages, Layout};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
-use crate::run::{Observer, OnState, Recorder, RunState, Triggers};
 use crate::settings::{RunSettings, Writers};
+use crate::simulation::{Observer, OnState, Recorder, RunState, Triggers};
 use crate::store::{Cut, RunPaths, StoredRun, Writer};
 use crate::view::terminal::{Channel, notice, warn};
 use crate::view::{Progress, Watch};
 use crate::world::Model;
-use crate::{analysis, run, text};
+use crate::{analysis, simulation, text};
 
 /// A run as it was asked for.
 pub struct Job<'a> {
@@ -127,8 +127,15 @@ impl<'a> Job<'a> {
         } else if comm.is_root() && !options.quiet {
             observers.push(Box::new(Progress::new(description, state.step..settings.steps)));
         }
-        let outcome =
-            run::run(self.scenario, &mut *model, state, settings, comm, &triggers, &mut observers)?;
+        let outcome = simulation::run(
+            self.scenario,
+            &mut *model,
+            state,
+            settings,
+            comm,
+            &triggers,
+            &mut observers,
+        )?;
         drop(observers);
 
         let is_interrupted = outcome.stop.is_interruption();

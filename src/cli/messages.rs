@@ -1,7 +1,7 @@
 //! Errors as the command reports them: with flags for the names of settings, and an exit status.
 
 use super::flags;
-use crate::error::Error;
+use crate::error::{Error, Message};
 use crate::view::terminal::Channel;
 
 /// The exit statuses that users' scripts rely on.
@@ -23,15 +23,20 @@ pub mod status {
 
 /// Prints it, and returns its exit status.
 pub fn report(error: &Error) -> u8 {
-    let _ = Channel::Error.write(&format!("error: {}\n", with_flags(&error.to_string())));
+    let _ = Channel::Error.write(&format!("error: {}\n", spelled_as_flags(error.message())));
     status::of(error)
 }
 
-/// Spells each setting that a message names in backticks as its flag.
-pub fn with_flags(message: &str) -> String {
-    let spell =
-        |message: String, key: String| message.replace(&format!("`{key}`"), &format!("--{key}"));
-    flags::all_keys().fold(message.to_owned(), spell)
+/// Spells each setting that a note names in backticks as its flag.
+pub fn with_flags(note: &str) -> String {
+    spelled_as_flags(&note.into())
+}
+
+fn spelled_as_flags(message: &Message) -> String {
+    message.spelled(|key| match flags::all_keys().any(|flag| flag == key) {
+        true => format!("--{key}"),
+        false => format!("`{key}`"),
+    })
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use signal_hook::{flag, low_level};
 use super::messages::{report, status};
 use crate::error::{Error, Result};
 use crate::parallel::{Comm, launch, mpi};
-use crate::run::Interrupt;
+use crate::simulation::Interrupt;
 use crate::store;
 
 /// What the process has had since before MPI started, which can take long.
@@ -62,7 +62,7 @@ pub fn on_all_ranks(command: impl FnOnce(&Comm) -> Result<u8>) -> u8 {
 /// Each process takes itself for the root, so the launcher's numbering decides which one speaks.
 fn refuse_launcher(message: String) -> u8 {
     if launch::is_first_process() {
-        report(&Error::Input(message));
+        report(&Error::input(message));
     } else {
         // They cannot wait for each other, and the first to exit may get the rest killed.
         std::thread::sleep(Duration::from_secs(3));
@@ -85,7 +85,7 @@ fn abort_on_panic(rank: usize) {
 
 /// Ends the whole job from inside [`on_all_ranks`], for a failure that no other rank can learn of.
 pub fn abort(message: &str) -> ! {
-    let status = report(&Error::Failed(message.to_owned()));
+    let status = report(&Error::failed(message.to_owned()));
     if launch::has_launcher() { mpi::abort(status) } else { std::process::exit(status.into()) }
 }
 

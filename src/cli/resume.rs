@@ -12,10 +12,11 @@ use super::messages::status;
 use super::process::Process;
 use crate::error::{Error, Result, refuse};
 use crate::input::{Habitat, resolve_stored};
-use crate::models::{Description, Kernel, LOOK_AHEAD};
+use crate::models::{Description, LOOK_AHEAD};
 use crate::parallel::Comm;
-use crate::run::{RunState, Stop};
 use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
+use crate::simd::Kernel;
+use crate::simulation::{RunState, Stop};
 use crate::store::{self, Recovery, Restored, RunPaths, Source};
 use crate::text;
 use crate::view::terminal::{Channel, notice, warn};
@@ -55,7 +56,7 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
     let (Resolved { scenario, config }, stored) =
         resolve_stored(&header, kernel).map_err(|cause| {
             let release = header.program_version.escape_debug();
-            Error::Input(format!(
+            Error::input(format!(
                 "this release cannot use the settings in {name} ({cause}); use the one that wrote \
              them, rps-hpc {release}"
             ))

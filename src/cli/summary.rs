@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde_json::{Map, json};
 
 use super::averages;
+use crate::kinetics::Transitions;
 use crate::measure::Averages;
-use crate::models::{Description, Kind, Transitions};
-use crate::run::{Outcome, Stop};
+use crate::models::{Description, Kind};
 use crate::settings::StopRule;
+use crate::simulation::{Outcome, Stop};
 use crate::text;
 
 pub struct Summary<'a> {

@@ -10,10 +10,11 @@ use super::keys::{Entry, MOST_CONFIG_BYTES};
 use super::resolve::resolve_stored;
 use crate::error::{Error, Result, refuse};
 use crate::input;
-use crate::models::{Kernel, Kind};
+use crate::models::Kind;
 use crate::parallel::Comm;
 use crate::settings::header::SLURM_JOB_ID;
 use crate::settings::{Header, Schema, Settings, StopRule, Variation, to_text, values};
+use crate::simd::Kernel;
 use crate::store::{HDF5_SIGNATURE, StoredRun};
 
 /// What a sweep's own file says of the release that wrote it.
@@ -32,7 +33,7 @@ pub struct Config {
 impl Config {
     /// # Collective
     pub fn read(name: &str, comm: &Comm) -> Result<Self> {
-        let refusal = |cause| Error::Input(format!("{name}: {cause}"));
+        let refusal = |cause| Error::input(format!("{name}: {cause}"));
         let (text, is_run_file) = comm.on_root(|| match is_hdf5(name) {
             true => stored_settings(name).map(|text| (text, true)),
             false => Ok((input::read_text(name, MOST_CONFIG_BYTES).map_err(refusal)?, false)),
@@ -68,7 +69,7 @@ impl Config {
 
     pub fn refusal(&self, entry: &Entry, cause: &str) -> Error {
         let place = if self.is_run_file { String::new() } else { format!("{}: ", entry.at) };
-        Error::Input(format!("{}: {place}{cause}", self.name))
+        Error::input(format!("{}: {place}{cause}", self.name))
     }
 
     /// Refuses a file that is for another model.
@@ -95,7 +96,7 @@ impl Config {
                 || refusal(&schema.unknown(&entry.key, kind, "goes below a line [param]"));
             let key = schema.key_named(&entry.key).ok_or_else(unknown)?;
             if let Some((_, first)) = seen.iter().find(|(own, _)| *own == key) {
-                return Err(Error::Input(format!("{}: {}", self.name, repeated(entry, first))));
+                return Err(Error::input(format!("{}: {}", self.name, repeated(entry, first))));
             }
             seen.push((key, entry));
             let value = self.value(key, entry);

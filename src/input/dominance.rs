@@ -26,7 +26,7 @@ impl Dominance {
             (source, super::read_text(source, table::MOST_BYTES))
         };
         let read = text.and_then(|text| Self::parse(&text));
-        read.map_err(|cause| Error::Input(format!("{what}: {cause}")))
+        read.map_err(|cause| Error::input(format!("{what}: {cause}")))
     }
 
     /// The weights for species of these `names`. A matrix that has the same labels is put in their

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::formats::Legend;
 use super::init::{Init, Source, Want, scatter};
 use crate::error::{Result, refuse};
-use crate::models::Ensemble;
+use crate::geometry::{Region, Size};
+use crate::kinetics::Ensemble;
 use crate::parallel::Comm;
 use crate::settings::{HabitatSettings, Settings};
 use crate::text;
-use crate::world::{HabitatRows, Model, Region, Size, species};
+use crate::world::{HabitatRows, Model, species};
 
 pub struct Habitat {
     name: String,

@@ -15,7 +15,7 @@ impl Reference {
     pub fn read(name: &str, spell: fn(&str) -> String) -> Result<Self> {
         let read = super::read_text(name, table::MOST_BYTES)
             .and_then(|text| Self::parse(&Table::parse(&text), spell));
-        read.map_err(|cause| Error::Input(format!("{name}: {cause}")))
+        read.map_err(|cause| Error::input(format!("{name}: {cause}")))
     }
 
     fn parse(table: &Table, spell: fn(&str) -> String) -> Result<Self, String> {

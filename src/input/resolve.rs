@@ -12,13 +12,16 @@ use super::formats::Legend;
 use super::habitat::Habitat;
 use super::init::{Init, Source, Want, scatter};
 use crate::error::{Result, refuse};
-use crate::models::{Ensemble, Kernel, Kind, Scenario, Together, Transitions};
+use crate::geometry::{Region, Size};
+use crate::kinetics::{Ensemble, Transitions};
+use crate::models::{Kind, ReplicaGroups, Scenario};
 use crate::parallel::Comm;
 use crate::settings::{
     FromFiles, HABITAT_KEYS, HabitatSettings, Header, INIT_KEYS, InitSettings, Parameters,
     PlaySettings, RecordSettings, Resolved, RunSettings, Schema, Settings, values,
 };
-use crate::world::{Model, Piece, Region, Size, Species, World};
+use crate::simd::Kernel;
+use crate::world::{Model, Piece, Species, World};
 
 /// What stands in for the files of some settings, by their keys.
 pub type InMemory = BTreeMap<String, Arc<[u8]>>;
@@ -120,7 +123,7 @@ impl Files {
     /// The same for the runs of an `ensemble` that have these `seeds`, on a lattice of this `size`.
     pub fn start_runs(
         &self,
-        scenario: &dyn Together,
+        scenario: &dyn ReplicaGroups,
         ensemble: &mut dyn Ensemble,
         seeds: Range<u64>,
         size: Size,

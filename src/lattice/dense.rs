@@ -2,7 +2,8 @@
 
 use ndarray::{Array2, ArrayViewMut2, s};
 
-use crate::world::{Cells, Piece, Region, Size};
+use crate::geometry::{Region, Size};
+use crate::world::{Cells, Piece};
 
 #[derive(Clone)]
 pub struct DenseLattice(pub Array2<u8>);

@@ -6,8 +6,9 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::geometry::{Region, Size};
 use crate::random::{Purpose, Stream};
-use crate::world::{BLOCK, EMPTY, Model, Pattern, Piece, Region, Size, Start};
+use crate::world::{BLOCK, EMPTY, Model, Pattern, Piece, Start};
 
 /// Fills this rank's part of an empty `model`, whose lattice of `size` holds `counts` of each
 /// species. A pattern keeps their places, and gives them its own species.

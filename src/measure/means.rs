@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use ndarray::{Array2, Array3};
 
 use super::{GroupSums, Layout, Moments, Sums};
-use crate::models::GROUP;
+use crate::kinetics::GROUP;
 
 /// Of all the runs of one point so far.
 pub struct PointSums {

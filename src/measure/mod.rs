@@ -34,7 +34,7 @@ pub use self::plan::{Measures, Plan};
 pub use self::quantiles::{QUANTILE, student};
 pub use self::sampler::{Reading, Sampler};
 pub use self::sums::{GroupSums, Moments, Sums};
-use crate::models::Stillness;
+use crate::kinetics::Stillness;
 
 /// A number, or why the data cannot support one.
 pub type Estimate = Result<f64, &'static str>;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{ALL, Counts, Every, Field, Measure, Needs};
-use crate::models::{GROUP, Stillness};
+use crate::kinetics::{GROUP, Stillness};
 use crate::random::{Purpose, Stream};
 
 /// A bit for each of [`ALL`].

@@ -3,7 +3,7 @@
 //! A running job, a sweep and `analyze` all go through here, and so get the same bits.
 
 use super::{Every, Layout};
-use crate::models::Stillness;
+use crate::kinetics::Stillness;
 
 /// What is known of a run at one step.
 #[derive(Clone, Copy)]

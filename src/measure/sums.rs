@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::quantiles::student;
 use super::{Average, Layout, Reading, Sampler};
-use crate::models::Stillness;
+use crate::kinetics::Stillness;
 
 /// Of one value at one step. NaN is left out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]

@@ -3,14 +3,15 @@
 use ndarray::{Array2, s};
 
 use super::*;
+use crate::geometry::{Boundary, Geometry, Lattice, Region, Size};
 use crate::lattice::{Decomposition, DenseLattice, Tile, Window};
-use crate::models::Kernel;
 use crate::parallel::Comm;
 use crate::settings::{EcologyParameters, Parameters};
+use crate::simd::Kernel;
 use crate::testing::{GHOST_COST, assert_frequencies, assert_passes_on_ranks, random_cells};
-use crate::world::{Bonds, Boundary, Cells, Lattice, Region, Size, Snapshot};
+use crate::world::{Cells, Snapshot};
 
-fn plain_counts(cells: &Array2<u8>, bonds: Bonds, species: usize, reach: usize) -> Counts {
+fn plain_counts(cells: &Array2<u8>, bonds: Geometry, species: usize, reach: usize) -> Counts {
     let (Size { width, height }, states) = (bonds.lattice.size, species + 1);
     let of_species = |own| cells.iter().filter(|&&cell| usize::from(cell) == own).count() as u64;
     let (mut pairs, mut unlike) = (vec![0; states * states], vec![UnlikePairs::default(); reach]);
@@ -64,7 +65,14 @@ fn tiles_count_the_pairs_of_the_whole_lattice() {
             four.planes.iter_mut().chain(&mut two.planes).for_each(|plane| plane.fill(!0));
             four.write(owned.x, owned.y, own);
             two.write(owned.x, owned.y, own);
-            let bonds = Bonds { lattice, has_columns: species != 15 };
+            let bonds = Geometry {
+                lattice,
+                neighbours: if species != 15 {
+                    crate::geometry::Neighbours::Four
+                } else {
+                    crate::geometry::Neighbours::Two
+                },
+            };
             let expected = plain_counts(&cells, bonds, species, reach);
             for (tile, pairs) in [(&four as &dyn Cells, true), (&two, true), (&two, false)] {
                 let (needs, snapshot) =
@@ -92,7 +100,7 @@ fn an_ensemble_counts_each_of_its_runs() {
             .resolve(Kernel::named("auto").unwrap(), Default::default())
             .unwrap()
             .scenario;
-        let (together, bonds) = (scenario.together().unwrap(), scenario.bonds().unwrap());
+        let (together, bonds) = (scenario.together().unwrap(), scenario.geometry().unwrap());
         for runs in [8, 64] {
             let mut ensemble = together.empty_runs(0, runs);
             let cells = Vec::from_iter(
@@ -128,7 +136,14 @@ fn neighbours_are_counted_alike_in_pieces() {
         (1, 23, Boundary::Periodic, true),
     ] {
         let size = Size::new(width, height);
-        let bonds = Bonds { lattice: Lattice { size, boundary }, has_columns };
+        let bonds = Geometry {
+            lattice: Lattice { size, boundary },
+            neighbours: if has_columns {
+                crate::geometry::Neighbours::Four
+            } else {
+                crate::geometry::Neighbours::Two
+            },
+        };
         let (cells, mut counter) = (random_cells(size, 1, &[1; 4]), NeighbourCounter::new(bonds));
         for part in Region::whole(size).pieces(Size::new(9, 11)) {
             counter.add(part, cells.slice(s![part.y..part.bottom(), part.x..part.right()]));

@@ -2,13 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::ensemble::Ensemble;
-use super::kernel::Kernel;
-use super::transitions::Transitions;
 use crate::error::Result;
+use crate::geometry::Geometry;
+use crate::kinetics::{Ensemble, Transitions};
 use crate::parallel::Comm;
+use crate::simd::Kernel;
 use crate::text;
-use crate::world::{Bonds, Model, Species, Start, World};
+use crate::world::{Model, Species, Start, World};
 
 /// The spatial models.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,7 +107,7 @@ pub trait Scenario: Send + Sync {
     }
 
     /// Of a lattice.
-    fn bonds(&self) -> Option<Bonds> {
+    fn geometry(&self) -> Option<Geometry> {
         None
     }
 
@@ -133,13 +133,13 @@ pub trait Scenario: Send + Sync {
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
     /// Under the ensemble schedule.
-    fn together(&self) -> Option<&dyn Together> {
+    fn together(&self) -> Option<&dyn ReplicaGroups> {
         None
     }
 }
 
 /// The same for so many `runs` at once: a group, or a part of one.
-pub trait Together {
+pub trait ReplicaGroups {
     fn bytes(&self, runs: u64) -> u64;
 
     /// With seeds from a multiple of `runs` on.

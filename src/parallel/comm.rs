@@ -169,7 +169,7 @@ mod tests {
     #[cfg(feature = "mpi")]
     fn the_first_failure_reaches_every_rank() {
         assert_passes_on_ranks(&[3], |comm| {
-            let failure = |rank| Err(Error::Failed(format!("rank {rank}")));
+            let failure = |rank| Err(Error::failed(format!("rank {rank}")));
             let own = if comm.is_root() { Ok(()) } else { failure(comm.rank()) };
             assert_eq!(comm.agree(own), failure(1));
             assert_eq!(comm.agree::<_, Error>(Ok(comm.rank())), Ok(comm.rank()));

@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::world::{Boundary, Extent};
+use crate::geometry::{Boundary, Extent};
 
 /// Distances that decide who is told of a bot are stretched by this, to outweigh any rounding.
 const SLACK: f64 = 1.01;

@@ -1,6 +1,6 @@
 //! Distances between particles, by the minimum-image convention on a torus.
 
-use crate::world::{Boundary, Extent};
+use crate::geometry::{Boundary, Extent};
 
 /// Distances are taken from the true positions, never from shifted images, so that they round alike
 /// on every rank.

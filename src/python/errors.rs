@@ -5,10 +5,10 @@ use std::ffi::CString;
 use pyo3::exceptions::{PyMemoryError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 
-use crate::error::Error;
+use crate::error::{Error, Message};
 
-pub fn exception(error: Error) -> PyErr {
-    match with_keywords(&error.to_string()) {
+pub fn exception(error: impl Into<Error>) -> PyErr {
+    match spelled_as_keywords(error.into().message()) {
         // The rest of the advice is for a cluster.
         message if message.contains("B of memory") => {
             let advice = [", raise ranks_per_run", ", or use more nodes", ", or use more ranks"];
@@ -25,18 +25,11 @@ pub fn warn(py: Python, notes: &[String]) -> PyResult<()> {
     })
 }
 
-/// Spells each setting that a message names in backticks as its keyword.
-pub fn with_keywords(message: &str) -> String {
-    let is_key =
-        |own: &str| !own.is_empty() && own.bytes().all(|c| c.is_ascii_lowercase() || c == b'-');
-    let (mut spelt, mut rest) = (String::new(), message);
-    while let Some((before, after)) = rest.split_once('`') {
-        let (word, next) = match after.split_once('`') {
-            Some((key, next)) if is_key(key) => (key.replace('-', "_"), next),
-            _ => ("`".to_owned(), after),
-        };
-        spelt.extend([before, &word]);
-        rest = next;
-    }
-    spelt + rest
+/// Spells each setting that a note names in backticks as its keyword.
+pub fn with_keywords(note: &str) -> String {
+    spelled_as_keywords(&note.into())
+}
+
+fn spelled_as_keywords(message: &Message) -> String {
+    message.spelled(|key| key.replace('-', "_"))
 }

@@ -62,7 +62,7 @@ impl From<Value> for Plain {
 pub fn kind(model: &str) -> PyResult<Kind> {
     Kind::named(model).ok_or_else(|| {
         let names = Kind::ALL.map(Kind::name).join(", ");
-        exception(Error::Input(format!("there is no `model` {model:?}; write one of {names}")))
+        exception(Error::input(format!("there is no `model` {model:?}; write one of {names}")))
     })
 }
 
@@ -85,7 +85,7 @@ pub(super) fn settings(
     keywords: Keywords,
 ) -> PyResult<Settings> {
     let mut settings = Settings::default();
-    let refusal = |message: String| exception(Error::Input(message));
+    let refusal = |message: String| exception(Error::input(message));
     for (name, value) in keywords {
         let value = Value::from(value);
         if name == "model" && value.as_str().and_then(Kind::named) == Some(kind) {

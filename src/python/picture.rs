@@ -1,7 +1,8 @@
 //! A world as a PNG, for a notebook.
 
+use crate::geometry::Size;
 use crate::simulation::Simulation;
-use crate::world::{Canvas, Size, World};
+use crate::world::{Canvas, World};
 
 const LONGEST_SIDE: usize = 512;
 

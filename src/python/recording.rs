@@ -12,9 +12,9 @@ use super::state::State;
 use crate::error::{Error, Result};
 use crate::measure::{Every, Layout, SeriesNames};
 use crate::parallel::memory;
-use crate::run::{Observer, RunState};
 use crate::settings::header::species_checksum;
 use crate::settings::{Header, RunSettings, StopRule};
+use crate::simulation::{Observer, RunState};
 use crate::world::{Model, Particles, Snapshot, World};
 
 const TO_LOWER: &str = "`steps`, or raise `snapshot-every` and `count-every`";

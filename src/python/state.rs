@@ -4,17 +4,18 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::error::{Error, Result, refuse};
+use crate::geometry::Rectangle;
 use crate::input::{BotRow, Files, InMemory};
-use crate::models::{Kernel, Kind};
+use crate::models::Kind;
 use crate::parallel::{Comm, memory};
 use crate::random;
-use crate::run::{self, Observer, OnState, RunState, Triggers};
 use crate::settings::{
     HABITAT_KEYS, INIT_KEYS, Parameters, PlaySettings, RecordSettings, Resolved, RunSettings,
     Schema, Settings, entries, to_text,
 };
-use crate::simulation::{Setup, Simulation};
-use crate::world::{Bot, BotState, HabitatRows, Rectangle, World};
+use crate::simd::Kernel;
+use crate::simulation::{self, Observer, OnState, RunState, Setup, Simulation, Triggers};
+use crate::world::{Bot, BotState, HabitatRows, World};
 
 /// Beside those of files, the keys that decide only the world at step 0.
 const START_KEYS: [&str; 3] = ["counts", "density", "start"];
@@ -146,7 +147,7 @@ impl State {
             Vec::from_iter(entries.iter().zip(&texts).map(|(own, text)| (&*own.0, &**text)));
         let habitat = self.simulation.setup.habitat.clone();
         let classes = habitat.as_ref().and_then(|own| own.iter().max()).map(|&own| own.into());
-        let as_set = |error: Error| Error::Input(error.to_string().replace("`vary` ", ""));
+        let as_set = |error: Error| Error::input(error.to_string().replace("`vary` ", ""));
         parameters.set_entries(&entries, classes).map_err(as_set)?;
         let others = others(kind, all);
         RunSettings::new(kind, &others, &*self.simulation.scenario, &self.simulation.config, || 0)?;
@@ -171,7 +172,7 @@ impl State {
 
     /// A species may have been brought back, so no extinction is remembered.
     pub fn set_cells(&mut self, cells: &[u8]) -> Result<()> {
-        self.simulation.set_cells(cells).map(|()| self.first_extinction = None)
+        Ok(self.simulation.set_cells(cells).map(|()| self.first_extinction = None)?)
     }
 
     /// The same for as many bots as it has. A failure changes nothing.
@@ -219,7 +220,7 @@ impl State {
         let poll = || must_stop(reached.get().0 - first);
         let triggers = Triggers { poll: Some(&poll), ..Triggers::default() };
         let state = RunState::before(first, species, self.first_extinction);
-        let outcome = run::run(
+        let outcome = simulation::run(
             &**scenario,
             &mut **model,
             state,

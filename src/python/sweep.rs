@@ -78,5 +78,5 @@ fn check_measures(design: &Design) -> Result<(), Error> {
 #[pyfunction]
 pub fn read_sweep(py: Python, path: PathBuf) -> PyResult<Option<String>> {
     let text = py.detach(|| CsvReader::open(&path)?.map(|mut own| own.plain_text()).transpose());
-    text.map_err(|cause| exception(Error::Input(format!("{}: {cause}", path.display()))))
+    text.map_err(|cause| exception(Error::input(format!("{}: {cause}", path.display()))))
 }

@@ -61,7 +61,7 @@ impl World {
 /// The step that so many more `steps` lead to.
 fn after(state: &State, steps: u64) -> Result<u64> {
     values::whole((state.simulation.step + steps).to_string())
-        .map_err(|_| Error::Input("`steps` leads past step 2^63 - 1; lower it".to_owned()))
+        .map_err(|_| Error::input("`steps` leads past step 2^63 - 1; lower it".to_owned()))
 }
 
 /// Plays under the `settings`, and gives the result the attributes of those that are `stored`.
@@ -289,7 +289,7 @@ impl World {
 
     fn picture(&self, py: Python) -> PyResult<Vec<u8>> {
         self.detached(py, |state| {
-            picture::png(&state.simulation).map_err(|error| Error::Failed(error.to_string()))
+            picture::png(&state.simulation).map_err(|error| Error::failed(error.to_string()))
         })
     }
 }

@@ -22,8 +22,9 @@ pub use self::raster::Raster;
 pub use self::scene::{Scene, curve_colour};
 
 use self::scene::{Colour, WHITE};
+use crate::geometry::Rectangle;
 use crate::store::StoredRun;
-use crate::world::{Rectangle, World};
+use crate::world::World;
 
 /// The margin to the left of a panel's frame, for the labels of its y axis.
 const MARGIN: f64 = 78.0;

@@ -6,8 +6,9 @@ use super::Subject;
 use super::axes::{Axes, Axis, Scale};
 use super::scene::{Anchor, Area, Scene, Shape};
 use crate::error::Result;
+use crate::geometry::{Extent, Rectangle, Size};
 use crate::text;
-use crate::world::{Canvas, Extent, Rectangle, Size, World};
+use crate::world::{Canvas, World};
 
 /// Beyond so many in view, bots are smaller than pixels.
 const MOST_DOTS: usize = 40_000;

@@ -4,7 +4,8 @@ use super::{
     BotsParameters, EcologyParameters, FromFiles, GridParameters, RulesParameters, Schema, Settings,
 };
 use crate::error::{Result, refuse};
-use crate::models::{Kernel, Kind, Scenario};
+use crate::models::{Kind, Scenario};
+use crate::simd::Kernel;
 use crate::world::{Species, species};
 
 /// The parameters of one of the models. Their fields have the names and the defaults of the
@@ -72,9 +73,7 @@ impl Parameters {
             }
         };
         let mut config = self.settings()?;
-        let is_exact = config.get("schedule").is_some_and(|own| *own != "parallel".into());
-        let has_no_accuracy =
-            is_exact || matches!(&self, Self::Grid(own) if own.stream_version == 1);
+        let has_no_accuracy = config.get("schedule").is_some_and(|own| *own != "parallel".into());
         config.retain(|key, value| match key {
             "density" | "mobility" => false,
             "accuracy" => !has_no_accuracy,

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{REST, fields};
 use crate::error::{Result, refuse};
-use crate::models::Kernel;
+use crate::geometry::{Boundary, Extent};
 use crate::models::bots::{Bots, Encounter, Rule};
 use crate::random::STREAM_VERSION;
-use crate::world::{Boundary, Extent, Pattern};
+use crate::simd::Kernel;
+use crate::world::Pattern;
 
 /// Bots that wander in continuous space, and convert the prey that they meet.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

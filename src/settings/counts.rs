@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use crate::error::{Result, refuse};
-use crate::world::Size;
+use crate::geometry::Size;
 
 /// In a lattice's `counts`, all the cells that the other species leave. It is the first number that
 /// no count can be.

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::world::{Pattern, Size};
+use crate::geometry::Size;
+use crate::world::Pattern;
 
 /// A share of the cells, held as a fraction, so that 57/100 of 100 cells is 57 and never 56.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,16 +19,10 @@ impl Density {
     }
 
     /// Equal counts of so many `species`, rounded down. They may differ by one where the total
-    /// matters more: for a pattern, and from stream version 2 on for a full world.
-    pub(super) fn counts(
-        self,
-        size: Size,
-        species: usize,
-        pattern: Pattern,
-        stream_version: u64,
-    ) -> Vec<u64> {
+    /// matters more: for a pattern, and for a full world.
+    pub(super) fn counts(self, size: Size, species: usize, pattern: Pattern) -> Vec<u64> {
         let total = (self.numerator * size.cells() as u128 / self.denominator) as u64;
-        let is_full = self.numerator == self.denominator && stream_version > 1;
+        let is_full = self.numerator == self.denominator;
         let keeps_total = is_full || pattern != Pattern::Random;
         let share = |n| (total + if keeps_total { n } else { 0 }) / species as u64;
         (0..species as u64).map(share).collect()

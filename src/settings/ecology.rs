@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Density, FromFiles, counts, fields};
 use crate::error::{Result, refuse};
+use crate::geometry::{Boundary, Lattice, Neighbours, Size};
+use crate::kinetics::Schedule;
 use crate::models::ecology::{Ecology, HIGHEST_RATE, Rates};
-use crate::models::{Kernel, Neighbours, Schedule};
 use crate::random::STREAM_VERSION;
-use crate::world::{Boundary, Lattice, Pattern, Size, species};
+use crate::simd::Kernel;
+use crate::world::{Pattern, species};
 
 /// The May-Leonard and Lotka-Volterra lattices, in continuous time. A step is a generation, and a
 /// rate is a site's attempts in one. Each list has an entry for each species, or one for all.
@@ -115,8 +117,7 @@ impl EcologyParameters {
         let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
         let (dominance, names) = (self.matrix()?, self.species_names()?);
         let (species, stream_version) = (names.len(), self.stream_version);
-        let counts =
-            self.counts.get_or_insert_with(|| density.counts(size, species, start, stream_version));
+        let counts = self.counts.get_or_insert_with(|| density.counts(size, species, start));
         counts::fill_rest(counts, size)?;
         let counts = for_each(species, counts, "counts")?;
         start.check(&counts)?;

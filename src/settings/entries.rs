@@ -108,19 +108,11 @@ impl Parameters {
     fn counts_of(&mut self, species: usize) -> Result<&mut Vec<u64>> {
         let counts = match self {
             Self::Bots(own) => &mut own.counts,
-            Self::Grid(GridParameters { counts, density, size, start, stream_version, .. })
-            | Self::Ecology(EcologyParameters {
-                counts,
-                density,
-                size,
-                start,
-                stream_version,
-                ..
-            })
-            | Self::Rules(RulesParameters {
-                counts, density, size, start, stream_version, ..
-            }) => counts
-                .get_or_insert_with(|| density.counts(*size, species, *start, *stream_version)),
+            Self::Grid(GridParameters { counts, density, size, start, .. })
+            | Self::Ecology(EcologyParameters { counts, density, size, start, .. })
+            | Self::Rules(RulesParameters { counts, density, size, start, .. }) => {
+                counts.get_or_insert_with(|| density.counts(*size, species, *start))
+            }
         };
         for_each(species, counts, "counts")?;
         Ok(counts)

@@ -8,10 +8,9 @@ use serde::{Deserialize, Deserializer, Serializer};
 use toml::Value;
 
 use super::{Cadence, Density, Writers, named_values, times, values, writers};
+use crate::geometry::{Extent, Neighbours, Size};
 use crate::measure::{Every, Measures};
-use crate::models::Neighbours;
 use crate::models::rules::Values;
-use crate::world::{Extent, Size};
 
 /// A field that holds a `V`, or an `Option` of one.
 pub trait Field<V>: From<V> {

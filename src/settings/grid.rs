@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Density, counts, fields};
 use crate::error::Result;
-use crate::models::grid::Grid;
-use crate::models::{Kernel, Schedule};
+use crate::geometry::{Boundary, Lattice, Size};
+use crate::kinetics::Schedule;
+use crate::models::war_game::Grid;
 use crate::random::STREAM_VERSION;
-use crate::world::{Boundary, Lattice, Pattern, Size};
+use crate::simd::Kernel;
+use crate::world::Pattern;
 
 /// The war game: gestures move into empty cells and challenge their neighbours. A step is a round.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -61,8 +63,7 @@ impl GridParameters {
     /// Also fills in the counts.
     pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<Grid> {
         let Self { size, density, boundary, schedule, accuracy, start, stream_version, .. } = *self;
-        let mut given =
-            self.counts.take().unwrap_or_else(|| density.counts(size, 3, start, stream_version));
+        let mut given = self.counts.take().unwrap_or_else(|| density.counts(size, 3, start));
         counts::fill_rest(&mut given, size)?;
         let counts = [0, 1, 2].map(|species| given[species % given.len()]);
         start.check(&counts)?;

@@ -62,7 +62,7 @@ impl MeasureSettings {
 impl Plan {
     /// Whether a `scenario` can be measured so, on the `ranks` that own a part of it.
     pub fn check(&self, scenario: &dyn Scenario, ranks: usize) -> Result<()> {
-        if scenario.bonds().is_none() && self.needs() != Needs::default() {
+        if scenario.geometry().is_none() && self.needs() != Needs::default() {
             refuse!("bots have no cells to pair or join; of them, `measure` takes only density");
         }
         if self.needs().clusters && ranks > 1 {

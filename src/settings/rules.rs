@@ -8,11 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::ecology::{exchange_rate, for_each, schedule_among};
 use super::{Density, FromFiles, counts, fields, named_values};
 use crate::error::{Result, refuse};
+use crate::geometry::{Boundary, Lattice, Neighbours, Size};
+use crate::kinetics::Schedule;
 use crate::models::ecology::Ecology;
 use crate::models::rules::Rules;
-use crate::models::{Kernel, Neighbours, Schedule};
 use crate::random::STREAM_VERSION;
-use crate::world::{Boundary, Lattice, Pattern, Size};
+use crate::simd::Kernel;
+use crate::world::Pattern;
 
 /// A lattice in continuous time whose rules are given as text. A step is a generation, and a rate
 /// is a site's attempts in one.
@@ -96,9 +98,7 @@ impl RulesParameters {
         let rules = rules.with_values(&self.param, files.classes)?;
         let (names, exchange) =
             (rules.names.clone(), exchange_rate(size, self.mobility, self.exchange)?);
-        let counts = self
-            .counts
-            .get_or_insert_with(|| density.counts(size, names.len(), start, stream_version));
+        let counts = self.counts.get_or_insert_with(|| density.counts(size, names.len(), start));
         counts::fill_rest(counts, size)?;
         let counts = for_each(names.len(), counts, "counts")?;
         start.check(&counts)?;

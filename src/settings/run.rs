@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{MeasureSettings, Settings, fields};
 use crate::error::Result;
+use crate::kinetics::{Stillness, Transitions};
 use crate::measure::{Every, Layout, Plan};
-use crate::models::{Kind, Scenario, Stillness, Transitions};
+use crate::models::{Kind, Scenario};
 
 /// A file with the class of each cell.
 #[derive(Default, Serialize, Deserialize)]

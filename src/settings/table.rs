@@ -57,7 +57,7 @@ impl Settings {
             let mut fields = as_json(fields).into_iter().filter(|(_, value)| !value.is_null());
             let (key, _) =
                 fields.find(|(_, value)| is_too_large(value.clone())).unwrap_or_default();
-            Error::Input(format!("`{key}` has a number above 2^63 - 1; lower it"))
+            Error::input(format!("`{key}` has a number above 2^63 - 1; lower it"))
         })
     }
 
@@ -69,7 +69,7 @@ impl Settings {
         table.try_into().map_err(|error: toml::de::Error| {
             let failure = own().find(|(key, value)| read_field::<T>(key, value).is_err());
             let (key, value) = failure.expect("a field fails on its own");
-            Error::Input(invalid(&format!("`{key}`"), value, error.message()))
+            Error::input(invalid(&format!("`{key}`"), value, error.message()))
         })
     }
 

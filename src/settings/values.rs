@@ -8,12 +8,13 @@ use toml::Value;
 
 use super::counts::{REST, REST_WORD};
 use super::density::Density;
+use crate::geometry::{Extent, Neighbours, Size};
 use crate::measure::{self, Every, Measures};
 use crate::models::ecology::HIGHEST_RATE;
 use crate::models::rules::MOST_RULES;
-use crate::models::{Kernel, Neighbours};
 use crate::random::STREAM_VERSION;
-use crate::world::{Extent, Size, species};
+use crate::simd::Kernel;
+use crate::world::species;
 
 /// Keeps a cell's address within the 32 bits a side that the random streams give it.
 const LONGEST_SIDE: u64 = 1_000_000_000;
@@ -353,7 +354,7 @@ mod tests {
     use crate::world::Pattern;
 
     fn occupied(density: Density, cells: usize) -> u64 {
-        density.counts(Size::new(cells, 1), 1, Pattern::Random, 2)[0]
+        density.counts(Size::new(cells, 1), 1, Pattern::Random)[0]
     }
 
     #[test]

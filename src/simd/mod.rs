@@ -8,6 +8,8 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
+pub use self::kernel::Kernel;
+
 /// Defines `detect`, and `Detected::run`, which compiles work for a vector type with its `features`.
 macro_rules! instruction_set {
     ($vector:ident, $is_detected:ident, features: $($feature:tt),+) => {
@@ -102,6 +104,7 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 pub mod chacha;
+mod kernel;
 pub mod mix;
 #[cfg(target_arch = "aarch64")]
 mod neon;

@@ -1,16 +1,40 @@
 //! The library's interface: a world on one rank, to advance, read and change.
 
+mod ensemble;
+mod interrupt;
+mod observer;
+#[cfg(feature = "hdf5")]
+mod recorder;
+mod run_loop;
+mod state;
+mod triggers;
+
+pub use self::ensemble::{Measuring, Runs};
+pub use self::interrupt::Interrupt;
+pub use self::observer::{Observer, OnState, Polling};
+#[cfg(feature = "hdf5")]
+pub use self::recorder::Recorder;
+pub use self::run_loop::{Outcome, run};
+pub use self::state::{RunState, Stop};
+pub use self::triggers::Triggers;
+
 use std::fmt;
 use std::sync::Arc;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use crate::error::{Error, refuse};
-use crate::models::{Description, Kernel, Scenario};
+use crate::error::library::Error;
+
+use crate::geometry::Size;
+use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, memory};
 use crate::settings::{FromFiles, Parameters, Resolved, RulesParameters, Settings};
-use crate::simd::Isa;
-use crate::world::{Bot, BotState, Model, Particles, Piece, Size, Snapshot, World, species};
+use crate::simd::{Isa, Kernel};
+use crate::world::{Bot, BotState, Model, Particles, Piece, Snapshot, World, species};
+
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err(Error::Input(format!($($message)*))) };
+}
 
 /// A running model, on the fastest kernel that this processor has.
 ///
@@ -86,7 +110,7 @@ impl Simulation {
     pub(crate) fn with_model(
         parameters: Parameters,
         setup: Setup,
-        model: impl FnOnce(&dyn Scenario) -> Result<Box<dyn Model>, Error>,
+        model: impl FnOnce(&dyn Scenario) -> crate::error::Result<Box<dyn Model>>,
     ) -> Result<Self, Error> {
         let classes =
             setup.habitat.as_ref().and_then(|own| own.iter().max()).map(|&own| own.into());
@@ -204,7 +228,7 @@ impl Simulation {
                 || world.extent() != self.world.extent()
                 || species.len() != self.species.len()
             {
-                refuse!(
+                crate::error::refuse!(
                     "the model, its `size` and its number of species cannot change; start a new simulation"
                 );
             }

@@ -46,7 +46,7 @@ impl Fault {
     }
 
     pub fn refusal(&self, name: &str) -> Error {
-        Error::Input(match self {
+        Error::input(match self {
             Self::Missing => format!("{name} does not exist; check the name and the folder"),
             Self::Unreadable(failure) => return failure.refusal(name),
             Self::Foreign(what) | Self::Unrecognised(what) => format!(
@@ -74,7 +74,7 @@ pub fn cause(error: &hdf5::Error) -> String {
 }
 
 pub fn failure(name: &str, cause: &str) -> Error {
-    Error::Failed(format!(
+    Error::failed(format!(
         "cannot write {name}: {cause}; once the disk has room and can be written, \
          resume carries the run on"
     ))

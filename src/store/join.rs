@@ -16,7 +16,7 @@ pub fn join(
     (path, name): (&Path, &str),
 ) -> Result<()> {
     let failure =
-        |error: hdf5::Error| Error::Failed(format!("cannot write {name}: {}", cause(&error)));
+        |error: hdf5::Error| Error::failed(format!("cannot write {name}: {}", cause(&error)));
     let metadata = &stored.metadata;
     let old = stored.attempt(0, || ChunkReader::open(&stored.paths.file, metadata, description))?;
     let mut file =

@@ -48,7 +48,7 @@ pub struct SystemFailure {
 impl SystemFailure {
     /// `name` is the file that was being read, perhaps through others.
     pub fn refusal(&self, name: &str) -> Error {
-        Error::Input(format!(
+        Error::input(format!(
             "cannot read {}: {}; that is no fault of its contents, so try again once it is mended",
             printable(self.path.as_deref().unwrap_or(name)),
             self.cause

@@ -9,9 +9,10 @@ use super::files::sidecar::{self, Sidecar};
 use crate::analysis::{Judge, Prospects, Tally};
 use crate::error::{Error, Result};
 use crate::input::{NOT_TEXT, resolve_without_files};
+use crate::kinetics::GROUP;
 use crate::measure::{Field, LOWER_BOUND};
-use crate::models::{GROUP, Kernel};
-use crate::run::{RunState, Stop};
+use crate::simd::Kernel;
+use crate::simulation::{RunState, Stop};
 use crate::store::RunPaths;
 use crate::view::terminal::notice;
 
@@ -64,7 +65,7 @@ impl Outcomes {
     /// `None` if the file is not a sweep's.
     pub fn read(name: &str) -> Result<Option<Self>> {
         let paths = RunPaths::of(name);
-        let refusal = |cause| Error::Input(format!("{name}: {cause}"));
+        let refusal = |cause| Error::input(format!("{name}: {cause}"));
         let mut csv = match paths.file.is_file().then(|| CsvReader::open(&paths.file)) {
             Some(Ok(Some(csv))) => csv,
             Some(Err(cause)) if name.to_lowercase().ends_with(".csv") && cause != NOT_TEXT => {

@@ -7,8 +7,9 @@ use super::design::{Design, listed};
 use super::point_summary::{FIELDS, PointSummary};
 use crate::error::{Error, Result, refuse};
 use crate::input::Files;
+use crate::kinetics::{GROUP, PART_OF_GROUP};
 use crate::measure::{Layout, MeanTable, Moments, Sums};
-use crate::models::{GROUP, Kind, LOOK_AHEAD, PART_OF_GROUP, Scenario};
+use crate::models::{Kind, LOOK_AHEAD, Scenario};
 use crate::parallel::{Comm, memory};
 use crate::settings::{MeasureSettings, PlaySettings, Resolved, Settings, StopRule, values};
 use crate::text;
@@ -139,7 +140,7 @@ impl Points {
     pub(super) fn at(&self, number: usize, cause: Error) -> Error {
         match listed(&self.design.values(number)) {
             values if values.is_empty() => cause,
-            values => Error::Input(format!("at {values}: {cause}"))
+            values => Error::input(format!("at {values}: {cause}"))
                 .after_change(matches!(cause, Error::Failed(_))),
         }
     }
@@ -194,7 +195,7 @@ impl Points {
         let mut common_default = Some(self.get(0)?.stop);
         for number in 0..self.design.points() {
             if (number + 1).is_multiple_of(POINTS_BETWEEN_POLLS) && must_stop() {
-                return Err(Error::Failed("stopped while the points were checked".to_owned()));
+                return Err(Error::failed("stopped while the points were checked".to_owned()));
             }
             let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
             let checked = point.scenario.check_steps(1..=point.steps, effort);

@@ -11,7 +11,7 @@ use super::task::Report;
 use super::worker::{STOP, STOP_AFTER_STEP, TaskSource};
 use crate::error::Result;
 use crate::parallel::{Comm, Mailbox, PendingSend, StopRequest};
-use crate::run::{Stop, Triggers};
+use crate::simulation::{Stop, Triggers};
 use crate::text;
 use crate::view::ProgressBar;
 

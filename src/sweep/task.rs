@@ -8,10 +8,10 @@ use super::files::results;
 use super::points::{Point, Points};
 use crate::error::Result;
 use crate::measure::{EnsembleCounter, Layout, Moments, Sums};
-use crate::models::Together;
+use crate::models::ReplicaGroups;
 use crate::parallel::Comm;
-use crate::run::{self, Interrupt, Measuring, Observer, OnState, RunState, Runs, Triggers};
 use crate::settings::RunSettings;
+use crate::simulation::{self, Interrupt, Measuring, Observer, OnState, RunState, Runs, Triggers};
 
 pub struct Task<'a> {
     pub points: &'a Points,
@@ -113,8 +113,15 @@ impl Task<'_> {
         let mut model = self.points.files.start(scenario, settings.seed, comm)?;
         let state = RunState::before(0, self.point.species, None);
         let triggers = Triggers { interrupt: interrupt.clone(), ..Triggers::default() };
-        let outcome =
-            run::run(scenario, &mut *model, state, &settings, comm, &triggers, &mut observers)?;
+        let outcome = simulation::run(
+            scenario,
+            &mut *model,
+            state,
+            &settings,
+            comm,
+            &triggers,
+            &mut observers,
+        )?;
         drop(observers);
         Ok(if outcome.stop.is_interruption() {
             Report::default()
@@ -125,12 +132,12 @@ impl Task<'_> {
 
     pub fn play_group(
         &self,
-        together: &dyn Together,
+        together: &dyn ReplicaGroups,
         observer: &mut dyn GroupObserver,
     ) -> Result<Report> {
         let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
         let (bonds, files) =
-            (scenario.bonds().expect("an ensemble is of lattices"), &self.points.files);
+            (scenario.geometry().expect("an ensemble is of lattices"), &self.points.files);
         let (size, transitions) = (bonds.lattice.size, scenario.transitions());
         let empty = || {
             let states = seeds.clone().map(|_| RunState::before(0, self.point.species, None));

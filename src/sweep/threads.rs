@@ -12,7 +12,7 @@ use super::task::{GroupObserver, Report, Task};
 use crate::error::{Error, Result};
 use crate::input::{Files, InMemory};
 use crate::parallel::{Comm, memory};
-use crate::run::Interrupt;
+use crate::simulation::Interrupt;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -86,7 +86,7 @@ impl Sweep {
                 thread::Builder::new().spawn_scoped(scope, move || drop(sender.send(work())))
             };
             if (0..threads).map_while(|_| spawn(sender.clone()).ok()).count() == 0 {
-                verdict = Err(Error::Failed("the system allows no further thread".to_owned()));
+                verdict = Err(Error::failed("the system allows no further thread".to_owned()));
             }
             drop(sender);
             loop {

@@ -11,7 +11,7 @@ use super::points::Points;
 use super::task::{GroupObserver, Report, Task};
 use crate::error::Result;
 use crate::parallel::{Comm, Mailbox, StopRequest};
-use crate::run::{Interrupt, Observer, Polling, RunState, Runs};
+use crate::simulation::{Interrupt, Observer, Polling, RunState, Runs};
 use crate::store::RunPaths;
 
 /// So a kill costs well under a minute.

@@ -10,11 +10,12 @@ use proptest::test_runner::{Config, RngSeed};
 #[cfg(feature = "mpi")]
 pub use self::launch::{assert_passes_on_ranks, launch_this_test};
 pub use self::statistics::{Sample, assert_frequencies};
+use crate::geometry::{Region, Size};
 use crate::lattice::GhostCost;
 use crate::measure::Every;
 use crate::random::{Purpose, Stream};
 use crate::settings::{RunSettings, StopRule};
-use crate::world::{Model, Region, Size};
+use crate::world::Model;
 
 pub const GHOST_COST: GhostCost = GhostCost { columns: 256, wrapped_columns: 256, rows: 8 };
 

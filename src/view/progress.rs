@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::terminal::{Channel, notice};
 use crate::error::Result;
 use crate::models::Description;
-use crate::run::{Observer, RunState};
+use crate::simulation::{Observer, RunState};
 use crate::text;
 use crate::world::Model;
 

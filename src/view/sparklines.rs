@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::run::RunState;
+use crate::simulation::RunState;
 
 /// Steps to a bar. A usual window then spans a cycle or two.
 const STRIDE: u64 = 4;

@@ -7,8 +7,8 @@ use std::io::{self, Write};
 use rustix::termios::tcgetwinsize;
 
 use crate::error::{Error, Result};
+use crate::geometry::Size;
 use crate::parallel::launch;
-use crate::world::Size;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Channel {
@@ -32,7 +32,7 @@ impl Channel {
         match written {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-            Err(error) => Err(Error::Failed(format!("cannot write to standard {name}: {error}"))),
+            Err(error) => Err(Error::failed(format!("cannot write to standard {name}: {error}"))),
         }
     }
 

@@ -11,11 +11,12 @@ use ndarray::{Array2, Axis};
 use super::sparklines::Sparklines;
 use super::terminal::{self, Channel};
 use crate::error::Result;
+use crate::geometry::Size;
 use crate::models::Description;
 use crate::parallel::Comm;
-use crate::run::{Interrupt, Observer, RunState};
+use crate::simulation::{Interrupt, Observer, RunState};
 use crate::text;
-use crate::world::{Canvas, EMPTY, Model, Size, Snapshot, Species, World};
+use crate::world::{Canvas, EMPTY, Model, Snapshot, Species, World};
 
 const RESET: &str = "\x1b[0m";
 const EMPTY_COLOUR: [u8; 3] = [0, 0, 0];

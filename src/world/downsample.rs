@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ndarray::{Array2, Array3};
 
-use super::{EMPTY, Particles, Rectangle, Region, Size, Snapshot, World};
+use super::{EMPTY, Particles, Snapshot, World};
+use crate::geometry::{Rectangle, Region, Size};
 
 /// A pixel looks at no more than this many cells a side, so a picture's cost follows its pixels.
 const SAMPLE_SIDE: usize = 4;

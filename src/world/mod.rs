@@ -3,7 +3,6 @@
 mod bit_pairs;
 mod bots;
 mod downsample;
-mod geometry;
 mod habitat;
 mod model;
 mod pattern;
@@ -13,7 +12,6 @@ pub mod species;
 pub use self::bit_pairs::{BitPairs, BitPlanes, PAIR_WORDS, PlaneWords};
 pub use self::bots::{Bot, BotRecord, BotState, HEADING_UNIT, Particles};
 pub use self::downsample::Canvas;
-pub use self::geometry::{Bonds, Boundary, Extent, Lattice, Rectangle, Region, Size};
 pub use self::habitat::HabitatRows;
 pub(crate) use self::model::Model;
 pub use self::pattern::{Pattern, Start};

@@ -3,7 +3,8 @@
 use ndarray::{ArrayView2, ArrayViewMut2};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{BitPlanes, Bot, Extent, Particles, Region, Size};
+use super::{BitPlanes, Bot, Particles};
+use crate::geometry::{Extent, Region, Size};
 
 /// The unit in which a lattice is filled and hashed. Every tile begins at a multiple of it.
 pub const BLOCK: Size = Size::new(256, 64);
@@ -66,6 +67,11 @@ pub enum Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
+    /// The `states` of a `region` that this rank owns, in the order of its sites.
+    pub fn of_sites(region: Region, states: &'a [u8]) -> Self {
+        Self::Cells { x: region.x, y: region.y, cells: region.size.view(states) }
+    }
+
     /// For a model that is a lattice.
     pub fn cells(self) -> (usize, usize, ArrayView2<'a, u8>) {
         let Self::Cells { x, y, cells } = self else { unreachable!("a lattice takes cells") };
@@ -81,6 +87,12 @@ pub trait Cells {
 
     /// Fills `cells` from column `x`, a multiple of the block's width, and row `y` on.
     fn read(&self, x: usize, y: usize, cells: ArrayViewMut2<u8>);
+
+    /// Fills `states` with those of a `region`, in the order of its sites. The region begins at a
+    /// multiple of the block's width.
+    fn read_sites(&self, region: Region, states: &mut [u8]) {
+        self.read(region.x, region.y, region.size.view_mut(states));
+    }
 
     fn planes(&self) -> Option<&dyn BitPlanes> {
         None
@@ -108,11 +120,10 @@ impl<'a> Snapshot<'a> {
 
 fn hash_cells(cells: &dyn Cells) -> u64 {
     let mut buffer = vec![0; BLOCK.cells().min(cells.region().size.cells())];
-    let hashes = cells.region().pieces(BLOCK).map(|Region { x, y, size }| {
-        let bytes = &mut buffer[..size.cells()];
-        let view = ArrayViewMut2::from_shape((size.height, size.width), &mut *bytes);
-        cells.read(x, y, view.expect("the slice has the block's size"));
-        xxh3_64_with_seed(bytes, (y as u64) << 32 | x as u64)
+    let hashes = cells.region().pieces(BLOCK).map(|block| {
+        let bytes = &mut buffer[..block.size.cells()];
+        cells.read_sites(block, bytes);
+        xxh3_64_with_seed(bytes, (block.y as u64) << 32 | block.x as u64)
     });
     hashes.fold(0, u64::wrapping_add)
 }

@@ -49,7 +49,7 @@ pub fn plain(command: Command) -> Command {
 pub fn refusal(error: clap::Error) -> Error {
     let message = error.to_string();
     let cause = message.lines().map(str::trim).take_while(|line| !line.is_empty());
-    Error::Input(Vec::from_iter(cause).join(" ").trim_start_matches("error: ").to_owned())
+    Error::input(Vec::from_iter(cause).join(" ").trim_start_matches("error: ").to_owned())
 }
 
 #[cfg(test)]

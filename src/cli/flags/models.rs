@@ -3,7 +3,8 @@
 use clap::{Arg, ArgAction};
 
 use super::declare::{choice, file, flag, section};
-use crate::models::{Kernel, Kind};
+use crate::models::Kind;
+use crate::simd::Kernel;
 
 /// One for each key of `Schema::of`.
 pub fn of(kind: Kind) -> Vec<Arg> {

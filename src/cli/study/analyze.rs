@@ -6,13 +6,13 @@ use super::selection::Steps;
 use crate::analysis::{self, SeriesStats, SnapshotStats};
 use crate::cli::{averages, tallies};
 use crate::error::{Result, refuse};
+use crate::geometry::Rectangle;
 use crate::measure::{Averages, Estimate};
 use crate::settings::measures::{DEFAULT_RANGE, LONGEST_RANGE};
 use crate::settings::values;
 use crate::store::StoredRun;
 use crate::sweep::Outcomes;
 use crate::text;
-use crate::world::Rectangle;
 
 #[derive(clap::Args)]
 pub struct AnalyzeFlags {

@@ -6,13 +6,14 @@ use std::path::Path;
 use super::output::{Failure, OutputFlags};
 use super::selection::Steps;
 use crate::error::{Error, Result, refuse};
+use crate::geometry::{Rectangle, Size};
 use crate::input::{Habitat, resolve_stored};
-use crate::models::Kernel;
 use crate::parallel::Comm;
 use crate::settings::{Resolved, values};
+use crate::simd::Kernel;
 use crate::store::{self, RunPaths, StoredRun};
 use crate::text::{self, csv_field};
-use crate::world::{Rectangle, Size, World};
+use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct ExportFlags {
@@ -69,7 +70,7 @@ fn writing(
     let mut failure = None;
     let done = work(&mut |written| {
         failure = written.err();
-        if failure.is_some() { Err(Error::Failed(String::new())) } else { Ok(()) }
+        if failure.is_some() { Err(Error::failed(String::new())) } else { Ok(()) }
     });
     failure.map_or_else(|| Ok(done?), |error| Err(error.into()))
 }
@@ -121,7 +122,7 @@ fn reference(stored: &StoredRun, output: &str) -> Result<String, Failure> {
     let name = format!("./{}", way.display());
     if name.contains(':') || text::printable(&name) != name {
         let advice = "XDMF cannot point to a name with a colon or a control character; rename it";
-        return Err(Error::Input(format!("{name}: {advice}")).into());
+        return Err(Error::input(format!("{name}: {advice}")).into());
     }
     Ok(text::xml_escaped(&name))
 }

@@ -6,8 +6,8 @@ use serde_json::{Map, json};
 
 use crate::cli::tallies;
 use crate::error::Result;
-use crate::run::Stop;
 use crate::settings::header::SAVED;
+use crate::simulation::Stop;
 use crate::store::{Series, StoredRun};
 use crate::sweep::{Outcomes, Sidecar};
 use crate::world::World;

@@ -12,13 +12,14 @@ use std::ops::Range;
 
 use self::selection::Steps;
 use crate::error::{Error, Result, refuse};
+use crate::geometry::Rectangle;
 use crate::models::Kind;
 use crate::render::Subject;
 use crate::store::StoredRun;
 use crate::text;
 use crate::view::ProgressBar;
 use crate::view::terminal::Channel;
-use crate::world::{Rectangle, World};
+use crate::world::World;
 
 fn open(name: &str) -> Result<StoredRun> {
     super::sweep::refuse_sweep(name, "a sweep keeps no snapshots, so replay one of its rows")?;
@@ -82,7 +83,7 @@ fn show_progress(stored: &StoredRun, rows: usize, snapshots: usize, view: Rectan
         }
         progress.take_if(|_| done as f64 >= total);
         match interrupt.is_raised() {
-            true => Err(Error::Failed("stopped by a signal".to_owned())),
+            true => Err(Error::failed("stopped by a signal".to_owned())),
             false => Ok(()),
         }
     });

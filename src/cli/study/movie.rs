@@ -3,11 +3,11 @@
 use super::output::OutputFlags;
 use super::selection::{self, Steps};
 use crate::error::{Result, refuse};
+use crate::geometry::Rectangle;
 use crate::render::encode::MovieEncoder;
 use crate::render::layouts::MovieLayout;
 use crate::render::{Raster, Series, encode};
 use crate::settings::values;
-use crate::world::Rectangle;
 
 #[derive(clap::Args)]
 pub struct MovieFlags {

@@ -118,10 +118,10 @@ impl Output {
         let mut builder = tempfile::Builder::new();
         builder.prefix(".rps-hpc-").permissions(Permissions::from_mode(0o666));
         let draft = builder.tempfile_in(target.file.parent().unwrap_or(Path::new(".")));
-        let draft = draft.map_err(|error| Error::Input(unwritable(error)))?;
+        let draft = draft.map_err(|error| Error::input(unwritable(error)))?;
         match fill(&draft).and_then(|()| Ok(commit(draft, &target)?)) {
             Ok(()) => Ok(()),
-            Err(Failure::Writing(error)) => Err(Error::Failed(unwritable(error))),
+            Err(Failure::Writing(error)) => Err(Error::failed(unwritable(error))),
             Err(Failure::Other(error)) => Err(error),
         }
     }

@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use crate::error::{Result, refuse};
+use crate::geometry::{Extent, Rectangle};
 use crate::settings::values::{self, step};
 use crate::store::StoredRun;
-use crate::world::{Extent, Rectangle, World};
+use crate::world::World;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Steps {

@@ -13,8 +13,8 @@ use super::process::Process;
 use super::run_as_start;
 use crate::error::{Error, Result, refuse};
 use crate::parallel::{Comm, StopRequest};
-use crate::run::{Stop, Triggers};
 use crate::settings::Settings;
+use crate::simulation::{Stop, Triggers};
 use crate::store::{self, RunPaths, means_file};
 use crate::sweep::{
     Design, Outcomes, PointSummary, Points, ResultsWriter, Scheduler, Sidecar, TaskFiles,

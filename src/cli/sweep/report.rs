@@ -7,9 +7,9 @@ use serde_json::json;
 use crate::cli::flags::options::SweepSettings;
 use crate::cli::tallies;
 use crate::error::{Error, Result};
-use crate::models::PART_OF_GROUP;
+use crate::kinetics::PART_OF_GROUP;
 use crate::parallel::Comm;
-use crate::run::Stop;
+use crate::simulation::Stop;
 use crate::sweep::{Design, Outcomes, ResultsWriter};
 use crate::text;
 use crate::view::terminal::{Channel, notice, warn};
@@ -86,7 +86,7 @@ pub struct Job {
 pub fn summarise(name: &str, design: &Design, job: Job, options: &SweepSettings) -> Result<()> {
     let gone = "was changed or removed just as the sweep ended; put it back, or start again";
     let outcomes = Outcomes::read(name)?.filter(|own| own.rows() == job.done as u64);
-    let outcomes = outcomes.ok_or_else(|| Error::Failed(format!("{name} {gone}")))?;
+    let outcomes = outcomes.ok_or_else(|| Error::failed(format!("{name} {gone}")))?;
     let (seconds, Job { stop, played, ranks, .. }) = (job.time.as_secs_f64(), job);
     if stop.is_some() && played == 0 && !(0..design.points()).all(|point| design.is_ensemble(point))
     {

@@ -7,9 +7,10 @@ use std::io::Read;
 
 use super::frames::{Frames, second_frame};
 use super::{Legend, Notes, Visit};
+use crate::geometry::Extent;
 use crate::input::records::{Record, Records};
 use crate::input::table;
-use crate::world::{Extent, HEADING_UNIT};
+use crate::world::HEADING_UNIT;
 
 /// A bot before it has an id, and perhaps a heading.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -8,13 +8,14 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::source::{Found, Source, Want};
 use crate::error::{Result, refuse};
+use crate::geometry::{Extent, Size};
 use crate::input::formats::{NO_DATA, Visit};
-use crate::models::Transitions;
+use crate::kinetics::Transitions;
 use crate::parallel::Comm;
 use crate::settings::{
     EcologyParameters, GridParameters, Parameters, RulesParameters, Settings, counts,
 };
-use crate::world::{EMPTY, Extent, Size, Species};
+use crate::world::{EMPTY, Species};
 
 const MOST_KEPT_BYTES: usize = 1 << 20;
 

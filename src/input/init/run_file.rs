@@ -2,10 +2,11 @@
 
 use super::source::{Found, Source, Want};
 use crate::error::{Error, Result, refuse};
+use crate::geometry::Rectangle;
 use crate::input::formats::Visit;
 use crate::input::formats::bots::BotRow;
 use crate::store::{self, StoredRun};
-use crate::world::{Rectangle, Species, World, species};
+use crate::world::{Species, World, species};
 
 impl Source {
     pub(super) fn read_run_file(&self, visit: Visit) -> Result<Found> {

@@ -4,10 +4,11 @@ use ndarray::ArrayView2;
 
 use super::contents::Init;
 use crate::error::Result;
+use crate::geometry::{Region, Size};
 use crate::input::formats::bots::BotRow;
 use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
-use crate::world::{Bot, Model, Piece, Region, Size};
+use crate::world::{Bot, Model, Piece};
 
 /// What the root holds at a time, unless one row has more.
 const BAND_CELLS: usize = 1 << 22;

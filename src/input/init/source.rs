@@ -5,13 +5,14 @@ use std::io::{BufRead, BufReader, Cursor, ErrorKind, Seek};
 use std::sync::Arc;
 
 use crate::error::{Error, Result, refuse};
+use crate::geometry::Extent;
 use crate::input;
 use crate::input::NOT_TEXT;
 use crate::input::formats::bots::BotRow;
 use crate::input::formats::{Legend, Visit, bots, foreign, npy, png, text};
 use crate::settings::header::HDF5_SIGNATURE;
 use crate::settings::values;
-use crate::world::{Extent, Pattern};
+use crate::world::Pattern;
 
 #[derive(Clone, Copy)]
 pub enum Want {
@@ -50,7 +51,7 @@ impl Source {
 
     fn read_from(&self, mut file: impl BufRead + Seek, visit: Visit) -> Result<Found> {
         let (name, legend) = (&self.name, &self.legend);
-        let refusal = |cause: String| Error::Input(format!("{name}: {cause}"));
+        let refusal = |cause: String| Error::input(format!("{name}: {cause}"));
         let beginning = file.fill_buf().map_err(|error| self.unreadable(&error))?;
         if let Some(cause) = foreign::refusal(beginning) {
             return Err(refusal(cause.to_owned()));
@@ -101,7 +102,7 @@ impl Source {
     fn unreadable(&self, error: &std::io::Error) -> Error {
         #[cfg(feature = "hdf5")]
         crate::store::system_failure::note(self.name.as_ref(), error);
-        Error::Input(format!("{}: {}", self.name, input::unreadable(error)))
+        Error::input(format!("{}: {}", self.name, input::unreadable(error)))
     }
 
     #[cfg(not(feature = "hdf5"))]

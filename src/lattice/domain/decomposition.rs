@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::world::{BLOCK, Boundary, Lattice, Region, Size};
+use crate::geometry::{Boundary, Lattice, Region, Size};
+use crate::world::BLOCK;
 
 /// The unit of which tiles are made and in which snapshots are stored. It depends on the size
 /// alone, so a run file is the same from any number of ranks.

@@ -190,9 +190,9 @@ mod tests {
     use ndarray::s;
 
     use super::*;
+    use crate::geometry::{Boundary, Lattice, Size};
     use crate::lattice::HALO;
     use crate::testing::{GHOST_COST, assert_passes_on_ranks, random_cells};
-    use crate::world::{Boundary, Lattice, Size};
 
     #[test]
     fn every_ghost_shows_the_cell_it_stands_for() {

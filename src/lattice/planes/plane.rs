@@ -9,8 +9,8 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
+use crate::geometry::Size;
 use crate::simd::MAX_LANES;
-use crate::world::Size;
 
 /// The distance between cells of one sublattice, unless a type says otherwise.
 pub const PERIOD: usize = 4;

@@ -4,7 +4,8 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::plane::{Layout, PERIOD, Plane, WORD_SPAN};
 use super::window::Window;
-use crate::world::{BitPlanes, Cells, Region};
+use crate::geometry::Region;
+use crate::world::{BitPlanes, Cells};
 
 /// The lowest bit of each of four bytes.
 const BYTE_BITS: u32 = 0x0101_0101;
@@ -133,10 +134,10 @@ mod tests {
     use ndarray::Array2;
 
     use super::*;
+    use crate::geometry::{Boundary, Lattice, Size};
     use crate::lattice::dense::DenseLattice;
     use crate::simd::Isa;
     use crate::testing::random_cells;
-    use crate::world::{Boundary, Lattice, Size};
 
     fn assert_survives<const P: usize>(window: Window<P>, planes: usize) {
         let cells = random_cells(window.lattice.size, 1, &vec![1; 1 << planes]);

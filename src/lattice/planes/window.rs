@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::plane::{Layout, PERIOD};
-use crate::world::{Boundary, Lattice, Region, Size};
+use crate::geometry::{Boundary, Lattice, Region, Size};
 
 /// The greatest depth, in cells, to which ghost rows are refreshed.
 pub const HALO: usize = 32;

@@ -8,8 +8,9 @@ use std::ops::Range;
 use ndarray::{Array2, s};
 
 use super::UnlikePairs;
+use crate::geometry::{Boundary, Geometry};
 use crate::parallel::Comm;
-use crate::world::{BLOCK, Bonds, Boundary, Cells};
+use crate::world::{BLOCK, Cells};
 
 /// A piece travels in bands of about so many cells.
 const CELLS_AT_A_TIME: usize = 1 << 22;
@@ -29,7 +30,13 @@ impl TileLine {
     /// Along an `axis`, for tiles that are numbered row by row in so many `columns`.
     ///
     /// # Collective
-    pub fn new(bonds: Bonds, axis: usize, cells: &dyn Cells, columns: usize, comm: &Comm) -> Self {
+    pub fn new(
+        bonds: Geometry,
+        axis: usize,
+        cells: &dyn Cells,
+        columns: usize,
+        comm: &Comm,
+    ) -> Self {
         let position = [comm.rank() % columns, comm.rank() / columns];
         let mut edges = vec![0; [columns, comm.size() / columns][axis]];
         if position[1 - axis] == 0 {

@@ -5,14 +5,15 @@ use std::ops::Range;
 
 use super::bits::{AddCells, AddPairs, PositionalCounter, Scratch};
 use super::{UnlikePairs, hoshen_kopelman, length};
+use crate::geometry::{Boundary, Geometry, Size};
+use crate::kinetics::Ensemble;
 use crate::measure::{Counts, Needs};
-use crate::models::Ensemble;
 use crate::simd::{Isa, Vector, Vectorized};
-use crate::world::{BitPairs, Bonds, Boundary, PAIR_WORDS, Size};
+use crate::world::{BitPairs, PAIR_WORDS};
 
 pub struct EnsembleCounter {
     needs: Needs,
-    bonds: Bonds,
+    bonds: Geometry,
     /// One for each species, and then those of the pairs, distance after distance.
     counters: Vec<PositionalCounter>,
     /// What each has counted, by run.
@@ -25,7 +26,7 @@ pub struct EnsembleCounter {
 }
 
 impl EnsembleCounter {
-    pub fn new(needs: Needs, bonds: Bonds, species: usize) -> Self {
+    pub fn new(needs: Needs, bonds: Geometry, species: usize) -> Self {
         let of_pairs: usize = needs.distances().map(|own| needs.numbers(own, species + 1)).sum();
         let cells = bonds.lattice.size.cells();
         Self {
@@ -100,7 +101,7 @@ impl EnsembleCounter {
 /// The occupied and the unlike pairs of each run at one `distance`, for the correlation length.
 fn count_at(
     ensemble: &dyn Ensemble,
-    bonds: Bonds,
+    bonds: Geometry,
     distance: usize,
     pairs: &mut BitPairs,
     scratch: &mut Scratch,
@@ -140,7 +141,7 @@ type Span = (Range<usize>, Option<usize>);
 
 /// All the pairs that are a `distance` apart along these `axes`.
 fn spans(
-    bonds: Bonds,
+    bonds: Geometry,
     axes: impl Iterator<Item = usize>,
     distance: usize,
 ) -> impl Iterator<Item = Span> {

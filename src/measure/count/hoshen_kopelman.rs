@@ -3,7 +3,8 @@
 //! Each stretch of like cells in a row gets a label, which is joined to those above it. A cluster that
 //! the newest row does not touch is complete, unless it can still be reached across a torus.
 
-use crate::world::{Bonds, Boundary, EMPTY};
+use crate::geometry::{Boundary, Geometry};
+use crate::world::EMPTY;
 
 /// A stretch of like cells: the column at which it ends, and its label.
 type Stretch = (usize, usize);
@@ -66,7 +67,7 @@ impl Forest {
 }
 
 /// For each species, its clusters and the cells of the largest. `read` fills a row.
-pub fn clusters(bonds: Bonds, species: usize, read: impl Fn(usize, &mut [u8])) -> Vec<[u64; 2]> {
+pub fn clusters(bonds: Geometry, species: usize, read: impl Fn(usize, &mut [u8])) -> Vec<[u64; 2]> {
     let (size, is_torus) = (bonds.lattice.size, bonds.lattice.boundary == Boundary::Periodic);
     let (mut forest, mut found, mut row) =
         (Forest::default(), vec![[0; 2]; species], vec![0; size.width]);
@@ -86,7 +87,7 @@ pub fn clusters(bonds: Bonds, species: usize, read: impl Fn(usize, &mut [u8])) -
         if is_torus {
             forest.join_if_alike(stretches[0].1, stretches[stretches.len() - 1].1);
         }
-        if bonds.has_columns {
+        if bonds.has_columns() {
             forest.join_rows(&above, &stretches);
             if is_torus && y == 0 {
                 top.clone_from(&stretches);

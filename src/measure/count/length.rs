@@ -3,8 +3,8 @@
 use std::f64::consts::E;
 
 use super::UnlikePairs;
+use crate::geometry::Geometry;
 use crate::measure::{Counts, Estimate};
-use crate::world::Bonds;
 
 pub const TOO_FINE: &str = "even close neighbours are hardly more alike than by chance";
 
@@ -27,14 +27,14 @@ pub struct Length {
 /// Where C(r) falls to 1/e, at any distance up to half the longer side.
 ///
 /// `counts` has the pairs at the short distances, and `count_at` gives those at any other, along
-/// [`Bonds::axes_at`]. Each of those costs a pass over the world, so beyond the short distances the
+/// [`Geometry::axes_at`]. Each of those costs a pass over the world, so beyond the short distances the
 /// search takes growing strides, and then halves the one in which C has fallen.
 ///
 /// Species that mix within a domain, as allies do, keep C(1) below 1/e however large the domains are.
 /// Then it is where C falls to C(1) / e, if C(1) is well above the noise and that is beyond 3 cells.
 pub fn search(
     counts: &Counts,
-    bonds: Bonds,
+    bonds: Geometry,
     mut count_at: impl FnMut(usize) -> UnlikePairs,
 ) -> Result<Length, &'static str> {
     const FEWEST_PAIRS: u64 = 100;

@@ -3,11 +3,11 @@
 use ndarray::{ArrayView2, s};
 
 use super::UnlikePairs;
-use crate::world::{Bonds, Boundary, Region};
+use crate::geometry::{Boundary, Geometry, Region};
 
 /// The rectangles must come row by row, and from left to right.
 pub struct NeighbourCounter {
-    bonds: Bonds,
+    bonds: Geometry,
     pub pairs: UnlikePairs,
     /// The lattice's top row, and the row above the present rectangles.
     top: Vec<u8>,
@@ -18,7 +18,7 @@ pub struct NeighbourCounter {
 }
 
 impl NeighbourCounter {
-    pub fn new(bonds: Bonds) -> Self {
+    pub fn new(bonds: Geometry) -> Self {
         let [top, above, left, beside] = Default::default();
         Self { bonds, pairs: UnlikePairs::default(), top, above, left, beside }
     }

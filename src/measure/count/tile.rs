@@ -5,11 +5,12 @@ use ndarray::Array2;
 use super::bits::{AddPairs, Scratch};
 use super::distant::TileLine;
 use super::{UnlikePairs, bytes, hoshen_kopelman, length};
+use crate::geometry::{Geometry, Lattice, Region, Size};
 use crate::lattice::HALO;
 use crate::measure::{Counts, Needs};
 use crate::parallel::Comm;
 use crate::simd::Isa;
-use crate::world::{Bonds, Cells, Lattice, PAIR_WORDS, Region, Size, Snapshot};
+use crate::world::{Cells, PAIR_WORDS, Snapshot};
 
 /// Up to so many cells, a tile's words are too empty to be worth counting on.
 const SMALL_TILE: usize = 8192;
@@ -17,7 +18,7 @@ const SMALL_TILE: usize = 8192;
 pub struct TileCounter {
     needs: Needs,
     /// Bots have none.
-    bonds: Option<Bonds>,
+    bonds: Option<Geometry>,
     comm: Comm,
     /// For rows and then columns, the ranks before this one and after it.
     neighbours: [[Option<usize>; 2]; 2],
@@ -33,13 +34,13 @@ impl TileCounter {
     /// # Collective
     pub fn new(
         needs: Needs,
-        bonds: Option<Bonds>,
+        bonds: Option<Geometry>,
         places: u64,
         snapshot: Snapshot,
         comm: &Comm,
     ) -> Self {
         let (mut neighbours, mut lines) = ([[None; 2]; 2], Vec::new());
-        if let Some(bonds @ Bonds { lattice, .. }) = bonds {
+        if let Some(bonds @ Geometry { lattice, .. }) = bonds {
             let mut columns = [u64::from(snapshot.cells().region().y == 0)];
             comm.all_reduce(&mut columns);
             let (columns, rank) = (columns[0] as usize, comm.rank());
@@ -94,7 +95,7 @@ impl TileCounter {
     fn count_at(
         &mut self,
         cells: &dyn Cells,
-        bonds: Bonds,
+        bonds: Geometry,
         distance: usize,
         plain: &mut Option<Array2<u8>>,
     ) -> UnlikePairs {

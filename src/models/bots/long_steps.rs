@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::models::long_steps::LONG_STEP;
+use crate::kinetics::long_steps::LONG_STEP;
 use crate::parallel::{Comm, memory};
 
 /// What a bot must cost in a search before its copy hardly counts.

@@ -16,11 +16,13 @@ mod tests;
 pub use self::rule::{Encounter, Rule};
 
 use self::step::BotsModel;
-use super::{Description, Kernel, Kind, Scenario, Transitions};
 use crate::error::{Result, refuse};
+use crate::kinetics::Transitions;
+use crate::models::{Description, Kind, Scenario};
 use crate::parallel::Comm;
 use crate::particles::domain::Domain;
 use crate::random::{Purpose, Stream};
+use crate::simd::Kernel;
 use crate::text;
 use crate::world::{Bot, INDEX_BYTES_PER_BOT, Model, Pattern, Piece, Start, World, species};
 

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::rule::Rule;
+use crate::geometry::{Boundary, Extent};
 use crate::particles::cell_list::ROUNDER;
 use crate::random::{Purpose, Stream, philox};
-use crate::world::{Bot, Boundary, Extent, HEADING_UNIT, Particles};
+use crate::world::{Bot, HEADING_UNIT, Particles};
 
 const HALF_TURN: u32 = 1 << 31;
 

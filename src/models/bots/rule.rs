@@ -1,8 +1,8 @@
 //! The rule of the bots: who converts whom.
 
+use crate::geometry::{Boundary, Extent};
 use crate::particles::domain::Geometry;
 use crate::particles::metric::Metric;
-use crate::world::{Boundary, Extent};
 
 /// Which of the rivals in a bot's range count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -7,12 +7,11 @@ use super::motion::Motion;
 use super::reference;
 use super::rule::Rule;
 use super::search::Search;
-use crate::models::Kernel;
-use crate::models::long_steps::LONG_STEP;
+use crate::kinetics::long_steps::LONG_STEP;
 use crate::parallel::Comm;
 use crate::particles::domain::{Address, Domain};
 use crate::particles::migration::{Migration, MigrationRecord};
-use crate::simd::{Vector, Vectorized};
+use crate::simd::{Kernel, Vector, Vectorized};
 use crate::world::{Model, Particles, Piece, Snapshot};
 
 /// Bots that are moved and checked while they are in the L1 cache.

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::pass::Pair;
 use crate::error::Result;
-use crate::models::{Kind, Transition};
+use crate::kinetics::Transition;
+use crate::models::Kind;
 
 /// A site attempts it at this rate. For a pair, it then picks one of its neighbours.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -32,14 +32,14 @@ use self::picks::{MOST_CELLS, Picker};
 use self::random_pairings::RandomPairings;
 use self::splitting::Splitting;
 use self::tiled::TiledEcology;
-use super::{
-    Description, Ensemble, Kernel, Kind, Neighbours, PART_OF_GROUP, Scenario, Schedule, Together,
-    Transition, Transitions,
-};
 use crate::error::{Error, Result, refuse};
+use crate::geometry::{Geometry, Lattice, Neighbours, Region, Size};
+use crate::kinetics::{Ensemble, PART_OF_GROUP, Schedule, Transition, Transitions};
 use crate::lattice::{chunk_size, start};
+use crate::models::{Description, Kind, ReplicaGroups, Scenario};
 use crate::parallel::Comm;
-use crate::world::{Bonds, Lattice, Model, Pattern, Region, Size, Start, World, species};
+use crate::simd::Kernel;
+use crate::world::{Model, Pattern, Start, World, species};
 
 /// Roughly, on the exact and the ensemble schedule.
 const ATTEMPTS_A_SECOND: f64 = 1e8;
@@ -105,7 +105,7 @@ impl Ecology {
             Neighbours::All => Ok(()),
             Neighbours::Two => self.lattice.check_rings(self.schedule),
             _ => self.lattice.check_torus(self.schedule, 2).map_err(|error| match height {
-                1 => Error::Input(format!("{error}; for a ring, use `neighbours` 2")),
+                1 => Error::input(format!("{error}; for a ring, use `neighbours` 2")),
                 _ => error,
             }),
         }
@@ -174,8 +174,8 @@ impl Ecology {
 }
 
 impl Scenario for Ecology {
-    fn bonds(&self) -> Option<Bonds> {
-        Some(Bonds { lattice: self.lattice, has_columns: self.neighbours != Neighbours::Two })
+    fn geometry(&self) -> Option<Geometry> {
+        Some(Geometry { lattice: self.lattice, neighbours: self.neighbours })
     }
 
     fn describe(&self) -> Description {
@@ -255,12 +255,12 @@ impl Scenario for Ecology {
         model
     }
 
-    fn together(&self) -> Option<&dyn Together> {
+    fn together(&self) -> Option<&dyn ReplicaGroups> {
         (self.schedule == Schedule::Ensemble).then_some(self)
     }
 }
 
-impl Together for Ecology {
+impl ReplicaGroups for Ecology {
     fn bytes(&self, runs: u64) -> u64 {
         ensemble::bytes(self, runs as usize)
     }

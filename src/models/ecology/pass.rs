@@ -1,8 +1,8 @@
 //! A pass of the parallel schedule: every cell is paired with one neighbour, and all pairs act at once.
 
+use crate::geometry::Lattice;
 use crate::lattice::PAIR_SPAN;
 use crate::simd::Vector;
-use crate::world::Lattice;
 
 /// The states of two neighbours: 0 for empty, or a species from 1.
 pub type Pair = [u8; 2];

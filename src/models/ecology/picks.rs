@@ -1,8 +1,8 @@
 //! From random bits to the sites of attempts: one that acts, and the neighbour that it picks.
 //! Sites are numbered row by row.
 
+use crate::geometry::{Boundary, Lattice};
 use crate::simd::Vector;
-use crate::world::{Boundary, Lattice};
 
 /// A lattice has fewer cells, if vectors are to pick its sites.
 pub const MOST_CELLS: usize = 1 << 31;

@@ -2,7 +2,8 @@
 
 use super::events::{Event, EventTable, Reactions};
 use crate::error::{Result, refuse};
-use crate::models::{Kind, Transition};
+use crate::kinetics::Transition;
+use crate::models::Kind;
 use crate::world::EMPTY;
 
 /// Of any rate, weighted or not. A generation at that rate has billions of passes.

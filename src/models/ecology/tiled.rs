@@ -6,11 +6,11 @@ use super::multispin::MultispinKernel;
 use super::pass::{Pass, Scheme};
 use super::stale_halo::StaleHaloDepth;
 use super::{Ecology, reference};
+use crate::geometry::Neighbours;
+use crate::kinetics::long_steps::LongSteps;
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Tile, Window};
-use crate::models::long_steps::LongSteps;
-use crate::models::{Kernel, Neighbours};
 use crate::parallel::Comm;
-use crate::simd::Isa;
+use crate::simd::{Isa, Kernel};
 use crate::world::{Model, Piece, Snapshot};
 
 /// Ghost columns take a whole word, but the kernel wraps a whole row without any. Ghost rows are

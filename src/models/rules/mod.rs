@@ -12,8 +12,9 @@ use std::ops::RangeInclusive;
 use self::expression::Expression;
 use self::syntax::{LONGEST, Mistake, State};
 use super::ecology::{Event, EventTable, HIGHEST_RATE, Reactions};
-use super::{Kind, Transition};
 use crate::error::{Error, Result, refuse};
+use crate::kinetics::Transition;
+use crate::models::Kind;
 use crate::text;
 use crate::world::{EMPTY, species};
 
@@ -58,7 +59,7 @@ fn title(number: usize, rule: &str) -> String {
 
 fn refusal(number: usize, rule: &str, mistake: Mistake) -> Error {
     let column = mistake.column_in(rule);
-    Error::Input(format!("{}, column {column}: {}", title(number, rule), mistake.advice))
+    Error::input(format!("{}, column {column}: {}", title(number, rule), mistake.advice))
 }
 
 /// The value of an expression that has no parameter and no `t` in it, such as `1/3`.

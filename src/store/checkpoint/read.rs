@@ -90,7 +90,7 @@ fn record(file: &File, offset: u64, length: usize) -> Result<Vec<u8>> {
     match file.read_exact_at(&mut record, offset) {
         Ok(()) => Ok(record),
         Err(error) if error.kind() == ErrorKind::UnexpectedEof => refuse!("{CUT_SHORT}"),
-        Err(error) => Err(Error::Failed(system_words(&error))),
+        Err(error) => Err(Error::failed(system_words(&error))),
     }
 }
 
@@ -207,7 +207,7 @@ impl Checkpoint {
                     refuse!("its part {} is missing", name())
                 }
                 Err(error) => {
-                    return Err(Error::Failed(format!("{}: {}", name(), system_words(&error))));
+                    return Err(Error::failed(format!("{}: {}", name(), system_words(&error))));
                 }
             };
             match record(
@@ -218,7 +218,7 @@ impl Checkpoint {
                 Ok(record) if encoder.decode(address, &record, plain) => Ok(()),
                 Ok(_) => refuse!("its part {} is spoilt, or of another checkpoint", name()),
                 Err(Error::Input(_)) => refuse!("its part {} is cut short", name()),
-                Err(cause) => Err(Error::Failed(format!("{}: {cause}", name()))),
+                Err(cause) => Err(Error::failed(format!("{}: {cause}", name()))),
             }
         })
     }

@@ -8,9 +8,10 @@ use std::ops::Range;
 use super::batch::ChunkBatch;
 use super::layout::{Address, Axis, Element, Encode, Fetch, Frame};
 use crate::error::{Result, refuse};
+use crate::geometry::Extent;
 use crate::parallel::Comm;
 use crate::particles::counting_sort::CountingSort;
-use crate::world::{Bot, BotRecord, Extent, HEADING_UNIT, Model, Particles, Piece};
+use crate::world::{Bot, BotRecord, HEADING_UNIT, Model, Particles, Piece};
 
 /// Bots in a chunk, if there are that many.
 const CHUNK: usize = 1 << 14;

@@ -5,8 +5,9 @@ use ndarray::{Array2, s};
 use super::batch::ChunkBatch;
 use super::layout::{Address, Axis, Element, Encode, Fetch, Frame};
 use crate::error::{Result, refuse};
+use crate::geometry::{Region, Size};
 use crate::parallel::Comm;
-use crate::world::{Cells, Model, Piece, Region, Size};
+use crate::world::{Cells, Model, Piece};
 
 /// Cells in a batch, unless one chunk has more.
 const BATCH_CELLS: usize = 1 << 20;

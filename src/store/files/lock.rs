@@ -135,7 +135,7 @@ pub fn is_being_written(paths: &RunPaths) -> bool {
 fn held(paths: &RunPaths) -> Error {
     let holder = fs::read_to_string(paths.lock()).unwrap_or_default();
     let holder = holder.lines().next().map(|line| format!(" ({})", line.escape_debug()));
-    Error::Input(format!(
+    Error::input(format!(
         "another job{} is writing {}; wait for it to end, or stop it first",
         holder.unwrap_or_default(),
         paths.name
@@ -147,7 +147,7 @@ fn is_gone(error: &io::Error) -> bool {
 }
 
 fn unlockable(paths: &RunPaths, cause: &str, fix: &str) -> LockError {
-    LockError::Refused(Error::Input(format!(
+    LockError::Refused(Error::input(format!(
         "cannot lock {}: {cause}; {fix}",
         paths.lock().display()
     )))

@@ -17,7 +17,7 @@ pub fn check_shared(paths: &RunPaths, comm: &Comm) -> Result<()> {
     let Some(probe) = comm.on_root(make).map(named) else { return Ok(()) };
     let seen = probe.exists().then_some(()).ok_or_else(|| {
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        Error::Input(format!(
+        Error::input(format!(
             "rank {} on {host} does not see the folder of {} that rank 0 sees; keep the run in a \
              folder that all nodes share",
             comm.rank(),

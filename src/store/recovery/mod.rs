@@ -154,7 +154,9 @@ impl Recovery {
             let (mut model, source) = (scenario.empty(seed, comm), Source::Checkpoint);
             match checkpoint.load(&description, &mut *model, comm) {
                 Ok(()) => return Ok(Restored { model, source, step, first_extinction }),
-                Err(Error::Input(damage)) => self.found.reject(&path, &damaged(&damage)),
+                Err(Error::Input(damage)) => {
+                    self.found.reject(&path, &damaged(&damage.to_string()))
+                }
                 Err(Error::Failed(cause)) => refuse!("cannot read {}: {cause}", path.display()),
             }
         }
@@ -172,7 +174,7 @@ impl Recovery {
             let model = scenario.start(seed, comm);
             return Ok(Restored { model, source: Source::Seed, step: 0, first_extinction: None });
         };
-        let unreadable = |error: hdf5::Error| Error::Input(cause(&error));
+        let unreadable = |error: hdf5::Error| Error::input(cause(&error));
         let mut model = scenario.empty(seed, comm);
         let reader = ChunkReader::open(&self.paths.file, &self.found.metadata, &description);
         let loaded = comm.agree(reader.map_err(unreadable)).and_then(|reader| {
@@ -315,7 +317,7 @@ fn beyond_repair(paths: &RunPaths, damage: &str, rejection: Option<&str>) -> Err
 }
 
 fn unshared(path: &Path) -> Error {
-    Error::Input(format!(
+    Error::input(format!(
         "not every rank sees the same {}; keep the run in a folder that all nodes share",
         path.display()
     ))

@@ -100,7 +100,7 @@ impl Repair<'_> {
                 for block in checkpoint.rows(series, self.description) {
                     // It was found sound when the state was loaded.
                     let block = block.map_err(|cause| {
-                        Error::Input(format!("cannot read {}: {cause}", path.display()))
+                        Error::input(format!("cannot read {}: {cause}", path.display()))
                     })?;
                     let range = end..end + block.steps.len();
                     end = range.end;

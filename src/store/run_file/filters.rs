@@ -120,9 +120,9 @@ mod tests {
 
     use super::huffman::{VALUES, encode};
     use super::*;
+    use crate::geometry::Size;
     use crate::store::run_file::raw;
     use crate::testing::{random_cells, seeded};
-    use crate::world::Size;
 
     #[test]
     fn the_checksum_is_that_of_hdf5() {

@@ -5,8 +5,9 @@ use ndarray::{ArrayView2, s};
 
 use super::filters::Filters;
 use super::shapes::checked;
+use crate::geometry::Size;
 use crate::store::rows::pieces;
-use crate::world::{HabitatRows, Size, species};
+use crate::world::{HabitatRows, species};
 
 pub const NAME: &str = "habitat";
 

@@ -2,8 +2,9 @@
 
 use hdf5::{Dataset, File};
 
+use crate::geometry::{Extent, Size};
 use crate::lattice::chunk_size;
-use crate::world::{Extent, Size, World};
+use crate::world::World;
 
 /// Deflate can shrink nothing by more than this.
 const BEST_RATIO: f64 = 1100.0;

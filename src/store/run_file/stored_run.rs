@@ -15,13 +15,14 @@ use super::parts_reader::{MISSING, PartsReader, Place};
 use super::shapes::{checked, world_of, world_of_parts};
 use super::{chunk_index, filters, habitat, raw, schema, series};
 use crate::error::{Error, Result, refuse};
+use crate::geometry::{Extent, Region, Size};
 use crate::measure::Layout;
 use crate::settings::values;
 use crate::store::fault::{Fault, cause};
 use crate::store::files::RunPaths;
 use crate::store::rows::{Rows, Series, pieces};
 use crate::store::{chunks, system_failure};
-use crate::world::{BotState, Extent, Region, Size, Species, World, species};
+use crate::world::{BotState, Species, World, species};
 
 const CELLS_AT_A_TIME: usize = 1 << 26;
 const BOTS_AT_A_TIME: usize = 1 << 16;
@@ -392,7 +393,7 @@ pub fn read_habitat(name: &str, visit: &mut dyn FnMut(&[u8])) -> Result<bool> {
         .and_then(|file| habitat::read(&file, visit));
     system_failure::check().map_err(|failure| failure.refusal(name))?;
     read.map_err(|error| {
-        Error::Input(format!("{name}: its habitat cannot be read ({}); use a copy", cause(&error)))
+        Error::input(format!("{name}: its habitat cannot be read ({}); use a copy", cause(&error)))
     })
 }
 
@@ -426,12 +427,12 @@ fn damage(paths: &RunPaths, metadata: &Metadata, error: &hdf5::Error) -> Error {
         return refusal;
     }
     if cause.ends_with(MISSING) {
-        return Error::Input(format!(
+        return Error::input(format!(
             "{name}: {cause}; put it back, or copy the run together with its folder of parts"
         ));
     }
     match metadata.is_unclosed() || paths.checkpoint().exists() {
-        true => Error::Input(format!(
+        true => Error::input(format!(
             "{name} is unfinished, and {cause}; if a job is writing it, try again, and otherwise \
              let resume mend it"
         )),

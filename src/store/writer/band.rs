@@ -71,7 +71,7 @@ impl Band {
         let is_harmed =
             |own: &mut PartFile| !own.disk.has_name(&self.path) || own.disk.is_truncated();
         self.file.take_if(is_harmed).map_or(Ok(()), |_| {
-            Err(Error::Failed(format!(
+            Err(Error::failed(format!(
                 "{} was deleted, moved or cut short during the run; put it back, or let resume carry \
                  the run on from its checkpoint without those snapshots",
                 self.path.display()

@@ -28,7 +28,7 @@ pub fn create(
 ) -> Result<Writer> {
     let name = &paths.name;
     let unwritable = |cause: String| {
-        Error::Input(format!(
+        Error::input(format!(
             "cannot write {name}: {cause}; choose another `output`, or `no-output`"
         ))
     };

@@ -107,7 +107,7 @@ impl Writer {
         }
         let Some(name) = removed else { return Ok(()) };
         let next = if is_finished { "it is finished" } else { "resume carries it on" };
-        Err(Error::Failed(format!(
+        Err(Error::failed(format!(
             "{name} {REMOVED}; the whole run is kept as {}, and {next}",
             paths.name
         )))
@@ -130,7 +130,7 @@ impl Writer {
         self.lock = None;
         let Some((paths, lock)) = rescue::find_place(&self.paths) else {
             let name = self.removed.as_deref().unwrap_or_default();
-            return Err(Error::Failed(format!(
+            return Err(Error::failed(format!(
                 "{name} {REMOVED}, and no folder could take a copy; start the run again"
             )));
         };
@@ -273,7 +273,7 @@ impl Writer {
     fn attempt<T>(&mut self, write: impl FnOnce(&mut RunFile) -> hdf5::Result<T>) -> Result<T> {
         let name = &self.paths.name;
         if self.file.disk.is_truncated() {
-            return Err(Error::Failed(format!(
+            return Err(Error::failed(format!(
                 "another program has cut {name} short during the run; resume rebuilds it if it has \
                  a checkpoint, and otherwise start the run again"
             )));
@@ -290,5 +290,5 @@ fn not_rescued(name: &str, paths: &RunPaths, error: &io::Error) -> Error {
         true => format!("make an empty {copy}, and resume rebuilds it without its snapshots"),
         false => "start the run again".to_owned(),
     };
-    Error::Failed(format!("{name} {REMOVED}, and cannot be copied to {copy}: {cause}; {next}"))
+    Error::failed(format!("{name} {REMOVED}, and cannot be copied to {copy}: {cause}; {next}"))
 }

@@ -142,7 +142,7 @@ impl<'a> AxisSpec<'a> {
 fn refusal(variation: &Variation, cause: String) -> Error {
     let (Variation::Text(text) | Variation::List { name: text, .. }) = variation;
     let shown = text::printable(&String::from_iter(text.chars().take(60)));
-    Error::Input(format!("`vary` {shown}: {cause}"))
+    Error::input(format!("`vary` {shown}: {cause}"))
 }
 
 impl Axis {

@@ -10,7 +10,8 @@ use self::axis::AxisSpec;
 pub use self::axis::{Axis, UNVARIABLE};
 use self::range::MOST_POINTS;
 use crate::error::{Result, refuse};
-use crate::models::{GROUP, Kind};
+use crate::kinetics::GROUP;
+use crate::models::Kind;
 use crate::random::{Purpose, Stream};
 use crate::settings::{
     MEASURE_KEYS, MeasureSettings, RulesParameters, Schema, Settings, StopRule, Variation,

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::results::{pack, unpack};
-use crate::run::Runs;
+use crate::simulation::Runs;
 use crate::store::{RunPaths, folders};
 use crate::text;
 use crate::view::terminal::warn;

@@ -9,10 +9,11 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::input::records::{Record, Records, unguarded};
 use crate::input::table;
+use crate::kinetics::GROUP;
 use crate::measure::Field;
-use crate::models::{GROUP, Kind};
-use crate::run::{RunState, Stop};
+use crate::models::Kind;
 use crate::settings::{Schema, plain_key, values};
+use crate::simulation::{RunState, Stop};
 use crate::sweep::design::{Axis, Design};
 use crate::text::csv_field;
 use crate::world::species;

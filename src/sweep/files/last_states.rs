@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::input::Files;
 use crate::models::Description;
 use crate::parallel::Comm;
-use crate::run::{Interrupt, Observer, Recorder, RunState};
 use crate::settings::RunSettings;
+use crate::simulation::{Interrupt, Observer, Recorder, RunState};
 use crate::store::{self, Cut, Header, RunPaths};
 use crate::sweep::points::Point;
 use crate::text::system_words;
@@ -54,7 +54,7 @@ impl LastStates {
                 .or_else(|error| if self.0.is_dir() { Ok(()) } else { Err(error) });
             made.map_err(|error| {
                 let (folder, cause) = (self.0.display(), system_words(&error));
-                Error::Failed(format!("cannot make {folder}: {cause}; `keep-last` needs a folder that all ranks can write in"))
+                Error::failed(format!("cannot make {folder}: {cause}; `keep-last` needs a folder that all ranks can write in"))
             })?;
             let header = Header::new(description.name, seed, &settings.config(&point.config));
             let paths = RunPaths::of(&self.0.join(format!("{seed}.h5")).to_string_lossy());

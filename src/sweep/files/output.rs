@@ -227,12 +227,12 @@ pub fn unwritable(name: &str, error: &io::Error) -> Error {
         ErrorKind::NotFound => "its folder does not exist".to_owned(),
         _ => system_words(error),
     };
-    Error::Input(format!("cannot write {name}: {cause}; choose another `output`"))
+    Error::input(format!("cannot write {name}: {cause}; choose another `output`"))
 }
 
 /// After something has.
 pub fn failure(name: &str, error: &io::Error) -> Error {
-    Error::Failed(format!(
+    Error::failed(format!(
         "cannot write {name}: {}; once the disk has room and can be written, the same command \
          without any `force` carries the sweep on",
         system_words(error)

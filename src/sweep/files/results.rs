@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::csv::{self, CsvReader, Row};
 use super::lookup::PointLookup;
-use crate::models::GROUP;
-use crate::run::{RunState, Stop};
+use crate::kinetics::GROUP;
+use crate::simulation::{RunState, Stop};
 use crate::sweep::design::Design;
 use crate::sweep::point_summary::{FIELDS, PointSummary};
 use crate::text;

@@ -113,7 +113,7 @@ impl Sidecar {
             None => refuse!("{name} has no {key}, so it is not what a sweep wrote"),
         };
         let whole =
-            |text: String| values::whole(text).map_err(|e| Error::Input(format!("{name}: {e}")));
+            |text: String| values::whole(text).map_err(|e| Error::input(format!("{name}: {e}")));
         let format_version = whole(text(VERSION_KEYS[0])?)?;
         if format_version > FORMAT_VERSION {
             refuse!(
@@ -129,11 +129,11 @@ impl Sidecar {
         };
         let mut settings = config.settings(kind, &Schema::of(kind))?;
         let stream_version = values::stream_version(stream_version.into()).map_err(|advice| {
-            Error::Input(format!("{name} has an unknown stream_version: {advice}"))
+            Error::input(format!("{name} has an unknown stream_version: {advice}"))
         })?;
         settings.set("stream-version", stream_version as i64);
         let design = Design::new(kind, &settings, &vary, runs.max(1), seed);
-        let mut design = design.map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        let mut design = design.map_err(|cause| Error::input(format!("{name}: {cause}")))?;
         (design.keeps_last, design.has_default_stop) = (keeps_last, has_default_stop);
         Ok(Self { design, format_version, program_version, slurm_job_id })
     }

@@ -54,7 +54,7 @@ impl ResultsWriter {
         replace: bool,
     ) -> Result<Self> {
         let name = &paths.name;
-        csv::check_readable(design, summary.widest()).map_err(Error::Input)?;
+        csv::check_readable(design, summary.widest()).map_err(Error::input)?;
         if name.ends_with('/') || fs::metadata(&paths.file).is_ok_and(|file| !file.is_file()) {
             refuse!("{name} is a folder or a device; give `output` a file's name");
         }
@@ -75,7 +75,7 @@ impl ResultsWriter {
         sidecar.check_readable()?;
         if !is_new {
             read_rows(&paths.file, &mut results)
-                .map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+                .map_err(|cause| Error::input(format!("{name}: {cause}")))?;
         }
         let of_means = means_file::paths(paths);
         let has_means = (is_new || means.is_some()) && MeansFile::open(&of_means.file).is_some();
@@ -204,7 +204,7 @@ impl ResultsWriter {
             // Without them, the runs are played again.
             let _ = means.save(&RunPaths::of(&path.to_string_lossy()), &self.sidecar);
         }
-        Err(Error::Failed(match rescued {
+        Err(Error::failed(match rescued {
             Ok(path) => format!(
                 "{cause}; {path} now holds its {runs}, so carry it on with `output` {path}",
                 path = shell_words::quote(&path.to_string_lossy())

@@ -181,7 +181,7 @@ fn draw(lines: Lines, usual: [bool; 2], flags: &PlotFlags) -> Result<Scene> {
         "no value to show; use another --panel"
     };
     (Lines { is_log, ..lines }.scene(flags.pixels()))
-        .ok_or_else(|| Error::Input(format!("{} has {cause}", flags.files[0])))
+        .ok_or_else(|| Error::input(format!("{} has {cause}", flags.files[0])))
 }
 
 /// With `is_in_time`, the user has asked for time along the bottom.
@@ -277,7 +277,7 @@ fn stored_curves(sweep: &Outcomes, field: &Field) -> Result<Curves> {
         file.and_then(|own| own.curves(field)).filter(|own| own.groups.len() == design.points());
     system_failure::check().map_err(|failure| failure.refusal(&paths.name))?;
     curves.ok_or_else(|| {
-        Error::Input(format!(
+        Error::input(format!(
             "{} is missing, spoilt or of another sweep; the sweep's own command makes it again",
             paths.name
         ))

@@ -9,11 +9,12 @@ use std::io::Write;
 use super::output::{Failure, Output, OutputFlags};
 use super::selection::{self, Steps};
 use crate::error::{Error, Result, refuse};
+use crate::geometry::Rectangle;
 use crate::render::{Log, Raster, Scene, Series, Subject, encode, layouts, svg, world};
 use crate::settings::values;
 use crate::store::StoredRun;
 use crate::sweep::Outcomes;
-use crate::world::{Rectangle, World};
+use crate::world::World;
 
 /// How many snapshots a range of steps shows, and the most that may be listed.
 const DEFAULT_SNAPSHOTS: usize = 4;
@@ -242,7 +243,7 @@ fn write(scene: &Scene, output: &Output, out: &mut dyn Write) -> Result<(), Fail
     let [across, down] = scene.pixels();
     if u64::from(across) * u64::from(down) > MOST_PIXELS {
         let advice = "is over the limit of 50 million pixels; lower --width";
-        return Err(Error::Input(format!("a picture of {across}x{down} {advice}")).into());
+        return Err(Error::input(format!("a picture of {across}x{down} {advice}")).into());
     }
     Ok(encode::png(&Raster::of(scene), out)?)
 }

@@ -6,9 +6,10 @@ use ndarray::Array2;
 use proptest::prelude::*;
 
 use super::*;
+use crate::geometry::{Extent, Size};
 use crate::render::encode;
 use crate::testing::{random_cells, seeded};
-use crate::world::{Extent, Size, species};
+use crate::world::species;
 
 fn legend(count: usize) -> Legend {
     Legend::new(species::named(species::default_names(count)))

@@ -4,7 +4,8 @@ mod long_steps;
 mod rule;
 
 use super::*;
-use crate::world::{Boundary, Extent, Particles, Snapshot};
+use crate::geometry::{Boundary, Extent};
+use crate::world::{Particles, Snapshot};
 
 const BOUNDARIES: [Boundary; 2] = [Boundary::Walls, Boundary::Periodic];
 const ENCOUNTERS: [Encounter; 2] = [Encounter::Any, Encounter::Closest];

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::models::Transition;
+use crate::kinetics::Transition;
 use crate::models::ecology::events::EventTable;
 
 pub const OWN_DIGITS: usize = 6;

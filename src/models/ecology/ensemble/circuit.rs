@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::chances::{NUMBERS, SHARED_DIGITS, of_events, of_exchange};
-use crate::models::Transition;
+use crate::kinetics::Transition;
 use crate::models::ecology::events::EventTable;
 use crate::models::ecology::multispin::change::{Change, Source, sources};
 use crate::models::ecology::multispin::units::Threshold;

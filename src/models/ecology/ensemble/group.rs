@@ -11,14 +11,14 @@ use super::clock;
 use super::kernel::{Census, Generation};
 use super::reference::Reference;
 use super::storage::{Storage, Word};
+use crate::kinetics::long_steps::LongSteps;
+use crate::kinetics::{Ensemble, GROUP};
 use crate::models::ecology::events::{Tables, fewest_attempts};
 use crate::models::ecology::picks::Picker;
 use crate::models::ecology::tiled::planes;
 use crate::models::ecology::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, Ecology};
-use crate::models::long_steps::LongSteps;
-use crate::models::{Ensemble, GROUP, Kernel};
 use crate::parallel::Comm;
-use crate::simd::Isa;
+use crate::simd::{Isa, Kernel};
 use crate::world::PlaneWords;
 
 #[derive(Clone)]

@@ -7,10 +7,10 @@ use super::batch::Batch;
 use super::circuit::{ANY, Circuit, Term};
 use super::clock::BATCH;
 use super::storage::{Storage, Word, gather, scatter};
+use crate::geometry::Boundary;
 use crate::models::ecology::multispin::decode;
 use crate::models::ecology::picks::Picker;
 use crate::simd::{MAX_LANES, Vector, Vectorized};
-use crate::world::Boundary;
 
 /// Calls a method with the number of planes, and that of the states that they can hold.
 macro_rules! with_planes {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::chances::{OWN_DIGITS, SHARED_DIGITS};
 use super::clock::{ADDRESSES, AMONG_OTHERS, CHOICE, DIGITS, EVENT, PLACE};
 use super::storage::{Storage, Word};
-use crate::models::Transition;
+use crate::kinetics::Transition;
 use crate::models::ecology::picks::{Picker, scaled};
 use crate::simd::mix::Draws;
 

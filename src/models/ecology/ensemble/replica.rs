@@ -4,9 +4,10 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::group::Group;
 use super::storage::Word;
-use crate::models::Ensemble;
+use crate::geometry::Region;
+use crate::kinetics::Ensemble;
 use crate::models::ecology::Ecology;
-use crate::world::{Cells, Model, Piece, Region, Snapshot};
+use crate::world::{Cells, Model, Piece, Snapshot};
 
 #[derive(Clone)]
 pub struct Replica {

@@ -52,7 +52,7 @@ impl<W: Word> Storage<W> {
         }
     }
 
-    /// As [`Ensemble::read_planes`](crate::models::Ensemble::read_planes), if it has `N` planes.
+    /// As [`Ensemble::read_planes`](crate::kinetics::Ensemble::read_planes), if it has `N` planes.
     pub fn read_planes<const N: usize>(
         &self,
         first: usize,

@@ -3,9 +3,10 @@
 use proptest::prelude::*;
 
 use super::group;
+use crate::kinetics::GROUP;
 use crate::models::ecology::Ecology;
 use crate::models::ecology::tests::{habitat, played, random_tables, with_tables};
-use crate::models::{GROUP, Kernel};
+use crate::simd::Kernel;
 use crate::testing::{random_cells, seeded};
 
 proptest! {

@@ -140,8 +140,8 @@ impl AtOnce<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::{Boundary, Lattice, Size};
     use crate::random::Purpose;
-    use crate::world::{Boundary, Lattice, Size};
 
     /// On the longer sides, some batches have a half word that is drawn again.
     #[test]

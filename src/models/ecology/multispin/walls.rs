@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::geometry::Boundary;
 use crate::lattice::{PAIR_SPAN, Tile, Window};
 use crate::models::ecology::pass::{Pass, Scheme, Site};
-use crate::world::Boundary;
 
 #[derive(Clone)]
 pub struct Walls {

@@ -62,7 +62,7 @@ impl<'a> Bond<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::models::Transition;
+    use crate::kinetics::Transition;
     use crate::models::ecology::events::Event;
 
     #[test]

@@ -5,7 +5,7 @@
 //! `tests/library/ecology_accuracy.rs`.
 
 use super::slots::{Slot, Slots};
-use crate::models::Transition;
+use crate::kinetics::Transition;
 use crate::models::ecology::events::{Event, EventTable, highest_sums};
 use crate::models::ecology::pass::mirrored;
 

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::draws::{ORIENTATION, OUTCOME_DIGITS};
 use super::*;
-use crate::models::Transition;
+use crate::kinetics::Transition;
 use crate::models::ecology::events::{Event, Reactions};
 use crate::models::ecology::pass::{Pairing, word_number};
 use crate::models::ecology::tests::random_tables;

@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::geometry::Boundary;
 use crate::testing::{assert_passes_on_ranks, cells_of, random_cells, seeded};
-use crate::world::Boundary;
 
 fn lattice() -> impl Strategy<Value = Lattice> {
     let sides = prop_oneof![

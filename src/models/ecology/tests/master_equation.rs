@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::*;
-use crate::models::GROUP;
+use crate::kinetics::GROUP;
 use crate::testing::{assert_frequencies, random_cells, seeded};
 
 /// The probability of each state of the world.

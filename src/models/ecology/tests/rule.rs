@@ -1,7 +1,7 @@
 //! Each event and its clock, against what can be derived.
 
 use super::*;
-use crate::models::GROUP;
+use crate::kinetics::GROUP;
 use crate::testing::{Sample, assert_frequencies};
 
 /// Runs of one group are not independent, so each has its own.

@@ -11,8 +11,8 @@ use super::seam::Seam;
 use super::turn::{OpenSides, Turn, unrolled};
 use super::walls::Mask;
 use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
-use crate::models::grid::draws::BITS;
-use crate::models::grid::plan::Phase;
+use crate::models::war_game::draws::BITS;
+use crate::models::war_game::plan::Phase;
 use crate::simd::{MAX_LANES, Vector};
 
 /// Words on either side of a band, for the bits that a shift carries over its ends.

@@ -1,7 +1,9 @@
 //! Sizes, boundaries and rectangles. Row 0 is at the top.
 
 use std::fmt;
+use std::ops::Range;
 
+use ndarray::{ArrayView2, ArrayViewMut2};
 use serde::{Deserialize, Serialize};
 
 /// The sides of a lattice, in cells.
@@ -21,6 +23,38 @@ impl Size {
 
     pub(crate) fn cells(self) -> usize {
         self.width * self.height
+    }
+
+    /// The side along each axis, the slowest first, as HDF5 and NumPy list them. Sites are numbered
+    /// in that order.
+    pub(crate) fn shape(self) -> Vec<usize> {
+        vec![self.height, self.width]
+    }
+
+    /// The size with this [`Size::shape`], unless no lattice has that many axes.
+    pub(crate) fn from_shape(shape: &[usize]) -> Option<Self> {
+        let &[height, width] = shape else { return None };
+        Some(Self::new(width, height))
+    }
+
+    /// The names of the axes of [`Size::shape`].
+    pub(crate) fn axis_names(self) -> &'static [&'static str] {
+        &["y", "x"]
+    }
+
+    /// The shorter of the two sides along each axis.
+    pub(crate) fn clamped_to(self, limit: Size) -> Size {
+        Size::new(self.width.min(limit.width), self.height.min(limit.height))
+    }
+
+    /// Arranges the `states` of all sites in rows and columns.
+    pub(crate) fn view(self, states: &[u8]) -> ArrayView2<'_, u8> {
+        ArrayView2::from_shape((self.height, self.width), states).expect("each site has a state")
+    }
+
+    /// Like [`Size::view`], for writing.
+    pub(crate) fn view_mut(self, states: &mut [u8]) -> ArrayViewMut2<'_, u8> {
+        ArrayViewMut2::from_shape((self.height, self.width), states).expect("each site has a state")
     }
 
     /// How many pieces of size `piece` it takes, across and down, to cover this one.
@@ -103,6 +137,17 @@ impl Region {
         Self { x: 0, y: 0, size }
     }
 
+    /// The coordinates that it covers along each axis of [`Size::shape`].
+    pub fn ranges(self) -> Vec<Range<usize>> {
+        vec![self.y..self.bottom(), self.x..self.right()]
+    }
+
+    /// Its sites as ranges of consecutive numbers, in a lattice of the size `whole`.
+    pub fn site_ranges(self, whole: Size) -> impl Iterator<Item = Range<usize>> {
+        (self.y..self.bottom())
+            .map(move |y| y * whole.width + self.x..y * whole.width + self.right())
+    }
+
     pub fn right(self) -> usize {
         self.x + self.size.width
     }
@@ -126,57 +171,5 @@ impl Region {
                 Region { x, y, size: Size::new(width, piece.height.min(self.bottom() - y)) }
             })
         })
-    }
-}
-
-/// The shape of a whole lattice.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Lattice {
-    pub size: Size,
-    pub boundary: Boundary,
-}
-
-impl Lattice {
-    /// The cell one step of (`dx`, `dy`) from (`x`, `y`), unless that is behind a wall.
-    #[inline]
-    pub fn neighbour(self, x: usize, y: usize, (dx, dy): (isize, isize)) -> Option<(usize, usize)> {
-        let step = |at: usize, by: isize, side: usize| match at.wrapping_add_signed(by) {
-            inside if inside < side => Some(inside),
-            _ if self.boundary == Boundary::Walls => None,
-            _ => Some(if by < 0 { side - 1 } else { 0 }),
-        };
-        Some((step(x, dx, self.size.width)?, step(y, dy, self.size.height)?))
-    }
-}
-
-/// The pairs of cells that are measured: those side by side, and unless each row is a world of its
-/// own, those one above the other.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Bonds {
-    pub lattice: Lattice,
-    pub has_columns: bool,
-}
-
-impl Bonds {
-    /// 0 for the rows and 1 for the columns. No cell of a thin torus is paired with itself.
-    pub fn axes(self) -> impl Iterator<Item = usize> {
-        let Size { width, height } = self.lattice.size;
-        (0..2).filter(move |&axis| [width > 1, height > 1 && self.has_columns][axis])
-    }
-
-    /// The axes along which two cells can be a `distance` apart. Beyond half the side of a torus,
-    /// they would be nearer the other way round.
-    pub fn axes_at(self, distance: usize) -> impl Iterator<Item = usize> {
-        let has_walls = self.lattice.boundary == Boundary::Walls;
-        self.axes().filter(move |&axis| has_walls || 2 * distance <= self.side(axis))
-    }
-
-    /// Half the longer side that has pairs.
-    pub fn farthest(self) -> usize {
-        self.axes().map(|axis| self.side(axis) / 2).max().unwrap_or(0)
-    }
-
-    pub fn side(self, axis: usize) -> usize {
-        [self.lattice.size.width, self.lattice.size.height][axis]
     }
 }

@@ -1,24 +1,9 @@
 //! The one run loop: step, count, agree on stopping, measure, tell the observers.
 
-mod ensemble;
-mod interrupt;
-mod observer;
-#[cfg(feature = "hdf5")]
-mod recorder;
-mod state;
-mod triggers;
-
 use std::time::{Duration, Instant};
 
-pub use self::ensemble::{Measuring, Runs};
-pub use self::interrupt::Interrupt;
-pub use self::observer::{Observer, OnState, Polling};
-#[cfg(feature = "hdf5")]
-pub use self::recorder::Recorder;
-pub use self::state::{RunState, Stop};
-pub use self::triggers::Triggers;
-
-use self::triggers::Fired;
+use super::triggers::Fired;
+use super::{Observer, RunState, Stop, Triggers};
 use crate::error::Result;
 use crate::measure::TileCounter;
 use crate::models::Scenario;
@@ -58,7 +43,7 @@ pub fn run(
     let mut measuring = settings.measures.map(|plan| {
         let places = scenario.describe().world.places() as u64;
         let counter =
-            TileCounter::new(plan.needs(), scenario.bonds(), places, model.snapshot(), comm);
+            TileCounter::new(plan.needs(), scenario.geometry(), places, model.snapshot(), comm);
         (plan, plan.samples(), counter)
     });
     loop {
@@ -127,17 +112,18 @@ pub fn run(
 mod tests {
     use super::*;
     use crate::error::Error;
-    use crate::models::Kernel;
+    use crate::geometry::Size;
     use crate::settings::{GridParameters, Parameters, StopRule};
+    use crate::simd::Kernel;
+    use crate::simulation::Interrupt;
     use crate::testing::{assert_passes_on_ranks, settings};
-    use crate::world::Size;
 
     struct FailsAt(Option<u64>);
 
     impl Observer for FailsAt {
         fn observe(&mut self, state: &RunState, _: &dyn Model) -> Result<()> {
             match Some(state.step) == self.0 {
-                true => Err(Error::Failed(format!("at step {}", state.step))),
+                true => Err(Error::failed(format!("at step {}", state.step))),
                 false => Ok(()),
             }
         }
@@ -159,7 +145,7 @@ mod tests {
             };
             for step in [0, 5, 9] {
                 let error = play(Some(step), &Interrupt::default()).err();
-                assert_eq!(error, Some(Error::Failed(format!("at step {step}"))));
+                assert_eq!(error, Some(Error::failed(format!("at step {step}"))));
             }
             let interrupt = Interrupt::default();
             if comm.rank() == 1 {

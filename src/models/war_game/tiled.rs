@@ -3,12 +3,12 @@
 use super::multispin::{MultispinKernel, WIDEST_JOINED};
 use super::plan::Plan;
 use super::{Grid, reference};
+use crate::geometry::Lattice;
+use crate::kinetics::long_steps::LongSteps;
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Tile, WORD_SPAN, Window};
-use crate::models::Kernel;
-use crate::models::long_steps::LongSteps;
 use crate::parallel::Comm;
-use crate::simd::Isa;
-use crate::world::{Lattice, Model, Piece, Snapshot};
+use crate::simd::{Isa, Kernel};
+use crate::world::{Model, Piece, Snapshot};
 
 const SPECIES_PLANES: usize = 2;
 

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use crate::geometry::Boundary;
 use crate::lattice::{BAND, Layout, PERIOD, Plane, WORD_SPAN, Window};
-use crate::models::grid::draws::{BITS, Source, address};
+use crate::models::war_game::draws::{BITS, Source, address};
 use crate::simd::Vector;
 use crate::simd::chacha::BATCH;
-use crate::world::Boundary;
 
 /// Plane `n` holds bit `n` of each block in a band.
 #[derive(Clone)]

@@ -1,10 +1,10 @@
 //! A lattice model's schedules, and what each demands of the lattice.
 
-use super::kernel::Kernel;
 use crate::error::{Result, refuse};
+use crate::geometry::{Boundary, Lattice, Size};
 use crate::lattice::{Decomposition, GhostCost};
+use crate::simd::Kernel;
 use crate::text;
-use crate::world::{Boundary, Lattice, Size};
 
 /// The order in which the cells of a lattice are updated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -21,8 +21,18 @@ pub enum Schedule {
 }
 
 impl Schedule {
+    /// Whether it approximates the process with a time step, which `accuracy` shortens.
+    pub(crate) fn has_time_step(self) -> bool {
+        self == Self::Parallel
+    }
+
+    /// Whether a sweep simulates its runs in groups that share their order of sites.
+    pub(crate) fn simulates_groups(self) -> bool {
+        self == Self::Ensemble
+    }
+
     /// The exact schedule has no vector kernels.
-    pub(super) fn kernel(self, wanted: Kernel) -> Kernel {
+    pub(crate) fn kernel(self, wanted: Kernel) -> Kernel {
         if self == Self::Exact { Kernel::Reference } else { wanted }
     }
 }

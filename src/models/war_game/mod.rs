@@ -13,11 +13,14 @@ mod tests;
 
 use self::exact::ExactGrid;
 use self::tiled::TiledGrid;
-use super::{Description, Kernel, Kind, Scenario, Schedule, Transitions};
 use crate::error::{Result, refuse};
+use crate::geometry::{Geometry, Lattice};
+use crate::kinetics::{Schedule, Transitions};
 use crate::lattice::{PERIOD, chunk_size, start};
+use crate::models::{Description, Kind, Scenario};
 use crate::parallel::Comm;
-use crate::world::{Bonds, Lattice, Model, Pattern, Start, World, species};
+use crate::simd::Kernel;
+use crate::world::{Model, Pattern, Start, World, species};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Grid {
@@ -62,8 +65,8 @@ impl Grid {
 }
 
 impl Scenario for Grid {
-    fn bonds(&self) -> Option<Bonds> {
-        Some(Bonds { lattice: self.lattice, has_columns: true })
+    fn geometry(&self) -> Option<Geometry> {
+        Some(Geometry { lattice: self.lattice, neighbours: crate::geometry::Neighbours::Eight })
     }
 
     fn transitions(&self) -> Transitions {

@@ -4,8 +4,8 @@
 //! row from touching the start of the next.
 
 use super::turn::OpenSides;
+use crate::geometry::Size;
 use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
-use crate::world::Size;
 
 pub type Mask = [u64; BAND];
 

@@ -3,9 +3,10 @@
 use ndarray::Array2;
 
 use super::rule::{Table, play_turn};
+use crate::geometry::{Lattice, Size};
 use crate::lattice::DenseLattice;
 use crate::random::{Purpose, Stream};
-use crate::world::{EMPTY, Lattice, Model, Piece, Size, Snapshot};
+use crate::world::{EMPTY, Model, Piece, Snapshot};
 
 const TURNS_BETWEEN_POLLS: usize = 1 << 20;
 

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::lattice::{BAND, PERIOD, Window};
-use crate::models::grid::plan::{PHASES, Plan};
+use crate::models::war_game::plan::{PHASES, Plan};
 
 pub struct Wavefront {
     /// The words in a band.

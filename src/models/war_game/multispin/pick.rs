@@ -3,7 +3,7 @@
 //!
 //! A number is an array of vectors, one for each of its bits, the lowest first.
 
-use crate::models::grid::plan::Dither;
+use crate::models::war_game::plan::Dither;
 use crate::simd::Vector;
 
 /// [`Dither::offset`] for the counts that do not divide 256. For the others it changes nothing.
@@ -124,8 +124,8 @@ fn scale<V: Vector>(random: &[V; 8], count: [V; 3], eight: V, offsets: &Offsets)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::models::grid::plan::DITHERS;
-    use crate::models::grid::rule::DIRECTIONS;
+    use crate::models::war_game::plan::DITHERS;
+    use crate::models::war_game::rule::DIRECTIONS;
 
     #[test]
     fn the_circuit_picks_as_the_plain_rule_does_and_exactly_uniformly() {

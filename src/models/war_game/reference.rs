@@ -3,8 +3,9 @@
 use super::draws::ReferenceTurns;
 use super::plan::Plan;
 use super::rule::{Table, play_turn};
+use crate::geometry::{Boundary, Lattice};
 use crate::lattice::{PERIOD, Tile};
-use crate::world::{Boundary, EMPTY, Lattice};
+use crate::world::EMPTY;
 
 /// Plays on the whole window. `arrived` marks the cells that a gesture has moved into.
 pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {

@@ -44,7 +44,10 @@ impl<'a> Recorder<'a> {
     ) -> Result<Self> {
         let opened = comm.is_root().then(|| {
             let mut writer = writer(cut.as_ref().map(|own| &own.0))?;
-            Ok(((writer.last_steps()?, writer.has_stale_checkpoint, writer.parts.clone()), writer))
+            Result::<_>::Ok((
+                (writer.last_steps()?, writer.has_stale_checkpoint, writer.parts.clone()),
+                writer,
+            ))
         });
         let (inherited, writer) = comm.agree(opened.transpose())?.unzip();
         let (inherited, has_stale_checkpoint, parts) =

@@ -1,8 +1,8 @@
 //! The run loop's steps for runs that are played together. Each stops by the same rules as one alone.
 
 use super::RunState;
+use crate::kinetics::{Ensemble, Transitions};
 use crate::measure::{EnsembleCounter, Reading, Sums};
-use crate::models::{Ensemble, Transitions};
 use crate::settings::RunSettings;
 
 pub struct Runs {

@@ -4,8 +4,9 @@ mod rule;
 use ndarray::Array2;
 
 use super::*;
+use crate::geometry::{Boundary, Size};
 use crate::testing::cells_of;
-use crate::world::{Boundary, Piece, Size};
+use crate::world::Piece;
 
 /// The table that `grid` leaves after some rounds from `start`.
 fn played(grid: Grid, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> {

@@ -1,7 +1,7 @@
 //! The choice between a model's reference implementation and its vector kernels.
 
+use super::Isa;
 use crate::error::{Result, refuse};
-use crate::simd::Isa;
 
 /// The code that plays the steps. All kernels give the same bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

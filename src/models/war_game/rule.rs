@@ -1,6 +1,7 @@
 //! One gesture's turn, in plain code. The exact schedule and the reference both play by it.
 
-use crate::world::{EMPTY, Lattice, predator_of};
+use crate::geometry::Lattice;
+use crate::world::{EMPTY, predator_of};
 
 /// The neighbours, in the order in which the available ones are numbered.
 pub const DIRECTIONS: [(isize, isize); 8] =

@@ -3,8 +3,8 @@
 //! A species is two bits: rock is low, paper is high, scissors is both.
 
 use super::pick::{Choice, Offsets};
-use crate::models::grid::draws::{BITS, IS_LOWER, IS_RIGHT, PLAYS};
-use crate::models::grid::rule::DIRECTIONS;
+use crate::models::war_game::draws::{BITS, IS_LOWER, IS_RIGHT, PLAYS};
+use crate::models::war_game::rule::DIRECTIONS;
 use crate::simd::Vector;
 
 /// A loop that is sure to be unrolled, so that its arrays of vectors live in registers.

@@ -4,9 +4,9 @@ use ndarray::s;
 use proptest::prelude::*;
 
 use super::*;
-use crate::models::grid::draws::ReferenceTurns;
-use crate::models::grid::plan::Plan;
-use crate::models::grid::rule::play_turn;
+use crate::models::war_game::draws::ReferenceTurns;
+use crate::models::war_game::plan::Plan;
+use crate::models::war_game::rule::play_turn;
 use crate::testing::{assert_passes_on_ranks, random_cells, seeded};
 
 /// An accuracy and a stream version.

@@ -1,7 +1,7 @@
 //! Where a run stands after a step, and whether it is over.
 
+use crate::kinetics::{Stillness, Transitions};
 use crate::measure::{Every, Reading};
-use crate::models::{Stillness, Transitions};
 use crate::settings::{RunSettings, StopRule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -139,7 +139,7 @@ impl RunState {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::models::Transition;
+    use crate::kinetics::Transition;
     use crate::testing::settings;
 
     /// The step and the reason at which a run with this history stops, and its first extinction.

@@ -5,12 +5,12 @@
 use super::pick::Offsets;
 use super::random_bits::RandomPlanes;
 use super::turn::{OpenSides, Turn, unrolled};
+use crate::geometry::Size;
 use crate::lattice::{Layout, PERIOD, Sublattice, Window};
-use crate::models::grid::draws::{BITS, address};
-use crate::models::grid::plan::Plan;
+use crate::models::war_game::draws::{BITS, address};
+use crate::models::war_game::plan::Plan;
 use crate::simd::Vector;
 use crate::simd::chacha::BATCH;
-use crate::world::Size;
 
 /// By plane, and by the row and the column of the sublattice.
 type Words = [[[u64; PERIOD]; PERIOD]; 3];

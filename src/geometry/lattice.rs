@@ -1,0 +1,64 @@
+//! A lattice: its sites, and which of them are neighbours.
+
+use super::neighbours::Neighbours;
+use super::shapes::{Boundary, Size};
+
+/// The shape of a whole lattice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lattice {
+    pub size: Size,
+    pub boundary: Boundary,
+}
+
+impl Lattice {
+    /// The cell one step of (`dx`, `dy`) from (`x`, `y`), unless that is behind a wall.
+    #[inline]
+    pub fn neighbour(self, x: usize, y: usize, (dx, dy): (isize, isize)) -> Option<(usize, usize)> {
+        let step = |at: usize, by: isize, side: usize| match at.wrapping_add_signed(by) {
+            inside if inside < side => Some(inside),
+            _ if self.boundary == Boundary::Walls => None,
+            _ => Some(if by < 0 { side - 1 } else { 0 }),
+        };
+        Some((step(x, dx, self.size.width)?, step(y, dy, self.size.height)?))
+    }
+}
+
+/// Where a process happens: the sites, and the neighbours of each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Geometry {
+    pub lattice: Lattice,
+    pub neighbours: Neighbours,
+}
+
+impl Geometry {
+    pub fn sites(self) -> usize {
+        self.lattice.size.cells()
+    }
+
+    /// Whether sites above each other are neighbours. If not, each row is a world of its own.
+    pub fn has_columns(self) -> bool {
+        self.neighbours != Neighbours::Two
+    }
+
+    /// 0 for the rows and 1 for the columns. No cell of a thin torus is paired with itself.
+    pub fn axes(self) -> impl Iterator<Item = usize> {
+        let Size { width, height } = self.lattice.size;
+        (0..2).filter(move |&axis| [width > 1, height > 1 && self.has_columns()][axis])
+    }
+
+    /// The axes along which two cells can be a `distance` apart. Beyond half the side of a torus,
+    /// they would be nearer the other way round.
+    pub fn axes_at(self, distance: usize) -> impl Iterator<Item = usize> {
+        let has_walls = self.lattice.boundary == Boundary::Walls;
+        self.axes().filter(move |&axis| has_walls || 2 * distance <= self.side(axis))
+    }
+
+    /// Half the longer side that has pairs.
+    pub fn farthest(self) -> usize {
+        self.axes().map(|axis| self.side(axis) / 2).max().unwrap_or(0)
+    }
+
+    pub fn side(self, axis: usize) -> usize {
+        [self.lattice.size.width, self.lattice.size.height][axis]
+    }
+}

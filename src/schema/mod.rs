@@ -1,0 +1,1 @@
+//! The datasets and attributes of a run file.
