@@ -7,9 +7,11 @@ root=$(cd "$(dirname "$0")/.." && pwd) build=$1 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# Only what finds Rust itself.
+# Only what finds Rust itself. What is checked here is the packaging and the linking, so the time for
+# optimising is saved.
 bare() {
-    env -i HOME="$HOME" PATH="$PATH" ${CARGO_HOME:+CARGO_HOME="$CARGO_HOME"} \
+    env -i CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off \
+        HOME="$HOME" PATH="$PATH" ${CARGO_HOME:+CARGO_HOME="$CARGO_HOME"} \
         ${RUSTUP_HOME:+RUSTUP_HOME="$RUSTUP_HOME"} "$@"
 }
 

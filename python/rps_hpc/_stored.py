@@ -101,7 +101,7 @@ def fingerprint(file: Any, lengths: Lengths) -> tuple[Any, ...]:
         return status.st_ino, status.st_size, status.st_mtime_ns
     # A resume may move the end, and adds the stream version to a file of the first release.
     config = re.sub(
-        r"(?m)^(steps|stop|stream-version) = .*\n", "", str(file.attrs["config"])
+        r"(?m)^(steps|stop|stream-version\S*) = .*\n", "", str(file.attrs["config"])
     )
     ends = [file[name][max(length - 1, 0) : length] for name, length in lengths]
     rows = dict(lengths)["step"]

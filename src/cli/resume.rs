@@ -1,4 +1,4 @@
-//! The `resume` command: carrying a stopped run on, or extending a finished one.
+//! The `resume` command: continuing a stopped run, or extending a finished one.
 
 use std::time::Instant;
 
@@ -14,6 +14,7 @@ use crate::error::{Error, Result, refuse};
 use crate::input::{Habitat, resolve_stored};
 use crate::models::{Description, LOOK_AHEAD};
 use crate::parallel::Comm;
+use crate::random::STREAM_VERSION;
 use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
@@ -25,7 +26,7 @@ pub fn command() -> Command {
     let file = Arg::new("file").value_name("RUN.h5").required(true);
     let file = file.help("The run file. Its checkpoint is found beside it");
     let command = Command::new("resume")
-        .about("Carry a stopped run on, or extend a finished one, on any number of ranks")
+        .about("Continue a stopped run, or extend a finished one, on any number of ranks")
         .after_help(
             "Examples:\n  \
              mpirun -n 4 rps-hpc resume war.h5\n  \
@@ -33,16 +34,17 @@ pub fn command() -> Command {
         )
         .arg(file.value_parser(NonEmptyStringValueParser::new()));
     let steps = flag("steps", "TOTAL", "A new limit, counted from step 0 [default: the run's own]");
-    let own = vec![
+    let ending = vec![
         steps.visible_aliases(["rounds", "generations"]),
         models::stop("A new rule for stopping before that [default: the run's own]"),
         models::kernel(),
     ];
     let schema = Schema::default().with::<PlaySettings>().with::<JobSettings>();
-    flags::with_flags(command, schema, [own, options::of_job()].concat())
+    flags::with_flags(command, schema, [ending, options::of_job()].concat())
 }
 
-/// Carries on the run file `name`. Only the keys of this command count among those `given`.
+/// Resumes the run in the file `name`, and returns the exit status. Of the `given` settings, it uses
+/// only those that this command has flags for.
 ///
 /// # Collective
 pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> Result<u8> {
@@ -53,8 +55,8 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
     world.on_root(|| super::sweep::refuse_sweep(name, advice))?;
     let mut recovery = Recovery::begin(&RunPaths::of(name), world)?;
     let header = recovery.header().clone();
-    let (Resolved { scenario, config }, stored) =
-        resolve_stored(&header, kernel).map_err(|cause| {
+    let (Resolved { scenario, config, provenance }, stored) = resolve_stored(&header, kernel)
+        .map_err(|cause| {
             let release = header.program_version.escape_debug();
             Error::input(format!(
                 "this release cannot use the settings in {name} ({cause}); use the one that wrote \
@@ -65,8 +67,10 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
     let stop = play.stop.unwrap_or(stored.stop);
     let (scenario, settings) = (&*scenario, RunSettings { steps, stop, ..stored });
     let description = &scenario.describe();
-    let writers =
-        recovery.writers().map(|own| options.writers.unwrap_or(own)).or(options.several_writers());
+    let writers = recovery
+        .writers()
+        .map(|stored| options.writers.unwrap_or(stored))
+        .or(options.several_writers());
     if writers.is_some() && header.format_version < 2 {
         refuse!("{name} has format version 1, which has no parts; leave `writers` out");
     }
@@ -94,14 +98,14 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
     }
 
     let habitat = Habitat::of_run(name, &config, world)?;
-    if habitat.as_ref().is_some_and(|own| !own.is_from(name)) {
+    if habitat.as_ref().is_some_and(|habitat| !habitat.is_from(name)) {
         recovery.note_damage("its habitat cannot be read");
     }
     let output = Some(name);
     let job = Job { scenario, description, settings, output, options, process, began, world };
     job.run(|job, comm| {
         let mut restored = recovery.restore(scenario, comm)?;
-        habitat.iter().try_for_each(|own| own.scatter(&mut *restored.model, comm))?;
+        habitat.iter().try_for_each(|habitat| habitat.scatter(&mut *restored.model, comm))?;
         check_limit(name, restored.step, steps, description.step_noun)?;
         let recorder = if let Some(message) = &nothing_to_do {
             if comm.is_root() {
@@ -111,12 +115,22 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
             None
         } else {
             scenario.check_steps(restored.step + 1..=steps, LOOK_AHEAD)?;
-            let (config, habitat) =
-                (settings.config(&config).to_string(), habitat.as_ref().map(|own| own as _));
+            let config = header.resumed_config(restored.step, steps, stop, provenance);
+            let habitat = habitat.as_ref().map(|habitat| habitat as _);
             let recorder = job.recorder(comm, Some(&*restored.model).zip(writers), |cut| {
                 recovery.reopen(&restored, config, description, habitat, cut, &warn)
             })?;
             job.announce(comm, &origin(&restored, description));
+            let outdated = header.outdated_version(restored.step, provenance);
+            if let Some(version) = outdated.filter(|_| comm.is_root()) {
+                warn(&format!(
+                    "{name} was simulated in stream version {version} up to {} {}, and goes on in \
+                     version {STREAM_VERSION}, so it will differ from an unbroken run; the file \
+                     records that step",
+                    description.step_noun,
+                    text::grouped(restored.step)
+                ));
+            }
             Some(recorder)
         };
         let Restored { model, step, first_extinction, .. } = restored;
@@ -125,6 +139,7 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
     })
 }
 
+/// Refuses a `limit` that lies before the `step` that the run has reached.
 fn check_limit(name: &str, step: u64, limit: u64, step_noun: &str) -> Result<()> {
     if limit < step {
         refuse!(
@@ -136,7 +151,7 @@ fn check_limit(name: &str, step: u64, limit: u64, step_noun: &str) -> Result<()>
     Ok(())
 }
 
-/// What to say if the settings leave nothing to play.
+/// The message for a run that its settings have already ended, or None if it can go on.
 fn finished(name: &str, state: &RunState, limit: u64, step_noun: &str) -> Option<String> {
     let (how, rule) = match (state.stop?, state.winner()) {
         (Stop::Steps, _) => ("it has reached its limit", None),
@@ -153,6 +168,7 @@ fn finished(name: &str, state: &RunState, limit: u64, step_noun: &str) -> Option
     ))
 }
 
+/// The end of the opening line, which says where the state came from.
 fn origin(restored: &Restored, description: &Description) -> String {
     let step = format!("{} {}", description.step_noun, text::grouped(restored.step));
     match restored.source {

@@ -1,4 +1,4 @@
-//! What `--init RUN.h5` does not do, although a user who means to carry that run on expects it.
+//! Warnings for a user who gives `--init RUN.h5` but means to resume that run.
 
 use toml::Value;
 
@@ -9,18 +9,18 @@ use crate::store::StoredRun;
 use crate::text;
 use crate::view::terminal::warn;
 
-/// The snapshot replaces the start, and other names get a note of their own. No new run wants an old
-/// stream version unasked.
+/// The settings that may differ without a warning. The snapshot replaces the start, a change of names
+/// has a separate note, and every new run has the current stream version.
 const NOT_MISSED: [&str; 6] =
     ["size", "counts", "start", "names", "stream-version", "habitat-checksum"];
 
-/// Warns a run whose resolved parameters are `ours`, of which the user has `given` some.
-/// A sweep has no one `seed`.
+/// Warns if the new run repeats the stored run's seed, or silently drops its settings. `ours` are the
+/// new run's resolved parameters, of which the user has `given` some. A sweep has no single `seed`.
 pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, files: &Files) {
     let Some(step) = files.init.as_ref().and_then(|init| init.contents.step) else { return };
     let name = ours["init"].as_str().unwrap_or_default();
     let header = StoredRun::open(name).ok().map(|stored| stored.metadata.header);
-    let Some(header) = header.filter(|own| own.model == kind.name()) else { return };
+    let Some(header) = header.filter(|header| header.model == kind.name()) else { return };
     // From step 0 the same seed just repeats the run.
     if seed == Some(header.seed) && step > 0 {
         warn(&format!(
@@ -30,7 +30,7 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
         ));
     }
     let theirs = header.settings();
-    // A run stores these only where it has them.
+    // A run does not store these settings while they have their defaults.
     let mut ours = ours.clone();
     for (key, default) in [("death", "0"), ("mutation", "0"), ("habitat", "none")] {
         ours.entry(key).or_insert(default.into());
@@ -65,10 +65,10 @@ fn is_dropped(key: &str, there: &Value, here: &Value, given: &Settings) -> bool 
         && !given.keys().any(sets_it)
 }
 
-/// One rate stands for all the species.
+/// A value as text, with a list of equal rates written as one rate.
 fn shortest(value: &Value) -> String {
     match value.as_array().map(Vec::as_slice) {
-        Some([first, others @ ..]) if others.iter().all(|own| own == first) => to_text(first),
+        Some([first, others @ ..]) if others.iter().all(|other| other == first) => to_text(first),
         _ => to_text(value),
     }
 }

@@ -117,10 +117,10 @@ pub fn play(
     let (options, OutputSettings { output, no_output, force }) =
         (&given.fill::<JobSettings>()?, given.fill()?);
     let mut files = Files::new(world);
-    let Resolved { scenario, config } = world.agree(files.resolve(kind, given, &[]))?;
+    let Resolved { scenario, config, provenance } = world.agree(files.resolve(kind, given, &[]))?;
     let (scenario, description) = (&*scenario, &scenario.describe());
     let draw_seed = || world.broadcast(random::fresh_seed());
-    let settings = RunSettings::new(kind, given, scenario, &config, draw_seed)?;
+    let settings = RunSettings::new(kind, given, scenario, draw_seed)?;
     settings.measures.iter().try_for_each(|own| own.check_steps(settings.steps))?;
     scenario.check_steps(1..=settings.steps, LOOK_AHEAD)?;
     let output = output.unwrap_or_else(|| format!("{}-{}.h5", description.name, settings.seed));
@@ -156,7 +156,7 @@ pub fn play(
         job.announce(comm, &files.init.as_ref().map_or_else(String::new, |init| init.origin()));
         if comm.is_root() {
             files.notes().for_each(|note| notice(&note));
-            description.flaw.into_iter().for_each(|flaw| warn(&with_flags(flaw)));
+            provenance.warning().iter().for_each(|warning| warn(&with_flags(warning)));
             name_invader(scenario, options.quiet);
             run_as_start::check(kind, &config, given, Some(settings.seed), &files);
         }

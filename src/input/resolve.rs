@@ -251,7 +251,7 @@ pub fn resolve_stored(header: &Header, kernel: Kernel) -> Result<(Resolved, RunS
     let mut resolved = resolve_without_files(kind, &settings, &[], kernel)?;
     let is_of_file = |key: &str| INIT_KEYS.contains(&key) || HABITAT_KEYS.contains(&key);
     resolved.config.extend(settings.0.clone().into_iter().filter(|(key, _)| is_of_file(key)));
-    let mut run = RunSettings::new(kind, &settings, &*resolved.scenario, &resolved.config, || 0)?;
+    let mut run = RunSettings::new(kind, &settings, &*resolved.scenario, || 0)?;
     run.measures = run.measures.map(|plan| plan.in_format(header.format_version));
     Ok((resolved, run))
 }

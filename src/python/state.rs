@@ -58,8 +58,8 @@ impl State {
         given.entry("seed").or_insert_with(|| (random::fresh_seed() as i64).into());
         let (comm, mut classes) = (&Comm::single(), Vec::new());
         let mut files = Files::with(in_memory, comm);
-        let Resolved { scenario, config } = files.resolve(kind, &given, &[])?;
-        RunSettings::new(kind, &given, &*scenario, &config, || 0)?;
+        let Resolved { scenario, config, .. } = files.resolve(kind, &given, &[])?;
+        RunSettings::new(kind, &given, &*scenario, || 0)?;
         if let Some(habitat) = &files.habitat {
             habitat.read_rows(&mut |row| classes.extend_from_slice(row))?;
         }
@@ -98,7 +98,7 @@ impl State {
     pub fn run_settings(&self, changes: &Settings) -> Result<RunSettings> {
         let given = changes.over(self.others.clone(), self.kind());
         let Simulation { scenario, config, .. } = &self.simulation;
-        RunSettings::new(self.kind(), &given, &**scenario, config, || 0)
+        RunSettings::new(self.kind(), &given, &**scenario, || 0)
     }
 
     /// All that a run file stores of a run under these `settings`.
@@ -150,7 +150,7 @@ impl State {
         let as_set = |error: Error| Error::input(error.to_string().replace("`vary` ", ""));
         parameters.set_entries(&entries, classes).map_err(as_set)?;
         let others = others(kind, all);
-        RunSettings::new(kind, &others, &*self.simulation.scenario, &self.simulation.config, || 0)?;
+        RunSettings::new(kind, &others, &*self.simulation.scenario, || 0)?;
         self.check_room_for_state()?;
         self.simulation.change(parameters, setup(&others, habitat)?)?;
         self.others = others;

@@ -1,10 +1,12 @@
-//! The parameters of any model, and their way to a scenario that is ready to play.
+//! The parameters of any model, and how they are resolved into a scenario that is ready to run.
 
 use super::{
-    BotsParameters, EcologyParameters, FromFiles, GridParameters, RulesParameters, Schema, Settings,
+    BotsParameters, EcologyParameters, FromFiles, GridParameters, Provenance, RulesParameters,
+    Schema, Settings,
 };
 use crate::error::{Result, refuse};
 use crate::models::{Kind, Scenario};
+use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::{Species, species};
 
@@ -24,10 +26,12 @@ pub enum Parameters {
     Rules(RulesParameters),
 }
 
+/// A model whose parameters have been checked together.
 pub struct Resolved {
     pub scenario: Box<dyn Scenario>,
-    /// The parameters as a run file stores them: with all that was worked out from the others.
+    /// The parameters as a run file stores them, including those that were derived from others.
     pub config: Settings,
+    pub provenance: Provenance,
 }
 
 impl Parameters {
@@ -40,7 +44,7 @@ impl Parameters {
         })
     }
 
-    /// Fields that were set directly have yet to pass the checks that filling them makes.
+    /// Checks each field. A caller of the library sets them directly, past the checks of reading them.
     pub(crate) fn checked(&self) -> Result<Self> {
         Self::from_settings(self.kind(), &self.settings()?)
     }
@@ -58,41 +62,56 @@ impl Parameters {
         match self {
             Self::Grid(_) | Self::Bots(_) => Ok(species::rock_paper_scissors()),
             Self::Ecology(ecology) => ecology.species_names().map(species::named),
-            Self::Rules(rules) => rules.parsed().map(|own| species::named(own.names)),
+            Self::Rules(rules) => rules.parsed().map(|parsed| species::named(parsed.names)),
         }
     }
 
-    pub(crate) fn resolve(mut self, kernel: Kernel, files: FromFiles) -> Result<Resolved> {
-        let scenario: Box<dyn Scenario> = match &mut self {
-            Self::Grid(own) => Box::new(own.resolve(kernel)?),
-            Self::Bots(own) => Box::new(own.resolve(kernel)?),
-            Self::Ecology(own) => Box::new(own.resolve(kernel, files)?),
-            Self::Rules(own) => {
-                check_names(own)?;
-                Box::new(own.resolve(kernel, files)?)
+    /// Checks the parameters together, and builds the model's scenario.
+    pub(crate) fn resolve(self, kernel: Kernel, files: FromFiles) -> Result<Resolved> {
+        let mut resolved = self.clone();
+        let scenario: Box<dyn Scenario> = match &mut resolved {
+            Self::Grid(grid) => Box::new(grid.resolve(kernel)?),
+            Self::Bots(bots) => Box::new(bots.resolve(kernel)?),
+            Self::Ecology(ecology) => Box::new(ecology.resolve(kernel, files)?),
+            Self::Rules(rules) => {
+                check_names(rules)?;
+                Box::new(rules.resolve(kernel, files)?)
             }
         };
+        let provenance = Provenance::of(&self, &resolved, scenario.describe().species.len());
+        Ok(Resolved { scenario, config: resolved.stored_config()?, provenance })
+    }
+
+    /// The resolved parameters, without those that another implies or that have no effect.
+    fn stored_config(&self) -> Result<Settings> {
+        let has_accuracy = match self {
+            Self::Bots(_) => false,
+            Self::Grid(GridParameters { schedule, .. })
+            | Self::Ecology(EcologyParameters { schedule, .. })
+            | Self::Rules(RulesParameters { schedule, .. }) => schedule.has_time_step(),
+        };
         let mut config = self.settings()?;
-        let has_no_accuracy = config.get("schedule").is_some_and(|own| *own != "parallel".into());
         config.retain(|key, value| match key {
             "density" | "mobility" => false,
-            "accuracy" => !has_no_accuracy,
+            "accuracy" => has_accuracy,
             "start" => *value != "random".into(),
             "death" | "mutation" => {
-                value.as_array().is_some_and(|own| own.iter().any(|rate| *rate != 0.0.into()))
+                value.as_array().is_some_and(|rates| rates.iter().any(|rate| *rate != 0.0.into()))
             }
-            "param" => value.as_table().is_some_and(|own| !own.is_empty()),
+            "param" => value.as_table().is_some_and(|named| !named.is_empty()),
             _ => true,
         });
-        Ok(Resolved { scenario, config })
+        // Whichever version the seed was recorded for, the run is one of this release.
+        config.set("stream-version", STREAM_VERSION);
+        Ok(config)
     }
 
     fn settings(&self) -> Result<Settings> {
         match self {
-            Self::Grid(own) => Settings::of(own),
-            Self::Bots(own) => Settings::of(own),
-            Self::Ecology(own) => Settings::of(own),
-            Self::Rules(own) => Settings::of(own),
+            Self::Grid(grid) => Settings::of(grid),
+            Self::Bots(bots) => Settings::of(bots),
+            Self::Ecology(ecology) => Settings::of(ecology),
+            Self::Rules(rules) => Settings::of(rules),
         }
     }
 }

@@ -20,6 +20,7 @@ pub mod named_values;
 mod rules;
 mod run;
 mod schema;
+mod stream_version;
 mod table;
 pub mod times;
 pub mod values;
@@ -41,6 +42,7 @@ pub use self::run::{
     HabitatSettings, InitSettings, PlaySettings, RecordSettings, RunSettings, StopRule,
 };
 pub use self::schema::{Schema, nearest, plain_key};
+pub use self::stream_version::Provenance;
 pub use self::table::{CONFLICTS, Settings, displaces, invalid};
 pub use self::times::Cadence;
 pub use self::values::to_text;

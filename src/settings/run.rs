@@ -24,13 +24,14 @@ pub struct HabitatSettings {
 pub struct InitSettings {
     #[serde(deserialize_with = "fields::file")]
     pub init: Option<String>,
-    /// Of a run file. By default, its last.
+    /// The step of the snapshot to take from a run file. By default it is the last.
     #[serde(deserialize_with = "fields::step")]
     pub init_step: Option<u64>,
     #[serde(deserialize_with = "fields::text")]
     pub init_checksum: Option<String>,
 }
 
+/// When a run stops before its limit of steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum StopRule {
@@ -41,13 +42,13 @@ pub enum StopRule {
     Never,
 }
 
-/// How long a run is played, and on which kernel.
+/// How long a run lasts, and which kernel it uses.
 #[derive(Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct PlaySettings {
     #[serde(deserialize_with = "fields::whole")]
     pub steps: u64,
-    /// Its default depends on the model and on the measures.
+    /// The default depends on the model and on the measures: see [`StopRule::default_of`].
     #[serde(deserialize_with = "fields::some_choice")]
     pub stop: Option<StopRule>,
     #[serde(deserialize_with = "fields::kernel")]
@@ -60,7 +61,7 @@ impl Default for PlaySettings {
     }
 }
 
-/// What a single run has, and the runs of a sweep have not.
+/// The settings of a single run that a sweep's runs lack.
 #[derive(Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct RecordSettings {
@@ -78,7 +79,7 @@ impl Default for RecordSettings {
     }
 }
 
-/// With a model's parameters, all that decides a run file's datasets.
+/// The resolved settings of a run. With the model's parameters, they decide all of its data.
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct RunSettings {
@@ -92,7 +93,7 @@ pub struct RunSettings {
 }
 
 impl StopRule {
-    /// The earliest stop at which all that the run is for has been settled.
+    /// The rule that stops a run as soon as neither its outcome nor its `measures` can change.
     pub fn default_of(kind: Kind, transitions: &Transitions, measures: Option<&Plan>) -> Self {
         let needed = measures.map(Plan::stillness_needed);
         match (kind, needed) {
@@ -105,7 +106,7 @@ impl StopRule {
         }
     }
 
-    /// Whether it can stop a run while one of the measures in its `layout` can still change.
+    /// Whether this rule can stop a run while one of the measures in `layout` can still change.
     pub fn may_cut_short(self, transitions: &Transitions, layout: Layout) -> bool {
         let needs_frozen = layout.plan.stillness_needed() == Stillness::Frozen;
         let reacts_alone = |species: usize| {
@@ -124,12 +125,11 @@ impl StopRule {
 }
 
 impl RunSettings {
-    /// Of a single run, from those that were `given` and its model's resolved `parameters`.
+    /// The settings of a single run: those that were `given`, and defaults that suit the `scenario`.
     pub fn new(
         kind: Kind,
         given: &Settings,
         scenario: &dyn Scenario,
-        parameters: &Settings,
         draw_seed: impl FnOnce() -> u64,
     ) -> Result<Self> {
         let (play, record) = (given.fill::<PlaySettings>()?, given.fill::<RecordSettings>()?);
@@ -139,8 +139,9 @@ impl RunSettings {
             .stop
             .unwrap_or_else(|| StopRule::default_of(kind, &scenario.transitions(), plan.as_ref()));
         // A single ring is drawn against time, with a line for each snapshot.
-        let is_ring = parameters.get("neighbours") == Some(&2.into())
-            && parameters.text("size").is_some_and(|size| size.ends_with("x1"));
+        let is_ring = scenario
+            .geometry()
+            .is_some_and(|geometry| !geometry.has_columns() && geometry.side(1) == 1);
         let snapshots = if is_ring { 500 } else { 10 };
         let is_ensemble = scenario.together().is_some();
         Ok(Self {
@@ -153,7 +154,7 @@ impl RunSettings {
         })
     }
 
-    /// For a run of which only the end is kept.
+    /// The settings of a run that writes no file and measures nothing.
     pub fn unrecorded(steps: u64, stop: StopRule, seed: u64) -> Self {
         Self {
             steps,
@@ -167,7 +168,7 @@ impl RunSettings {
 
     /// These settings and the `model`'s, as a run file stores them.
     pub fn config(&self, model: &toml::Table) -> toml::Table {
-        let own = toml::Table::try_from(self).expect("validated settings fit TOML");
-        model.clone().into_iter().chain(own).collect()
+        let run = toml::Table::try_from(self).expect("validated settings fit TOML");
+        model.clone().into_iter().chain(run).collect()
     }
 }

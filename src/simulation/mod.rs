@@ -115,7 +115,8 @@ impl Simulation {
         let classes =
             setup.habitat.as_ref().and_then(|own| own.iter().max()).map(|&own| own.into());
         let files = FromFiles { classes, has_start: setup.has_start };
-        let Resolved { scenario, config } = parameters.checked()?.resolve(setup.kernel, files)?;
+        let Resolved { scenario, config, .. } =
+            parameters.checked()?.resolve(setup.kernel, files)?;
         let Description { species, world, memory_settings, .. } = scenario.describe();
         memory::check_alone(scenario.memory(0, 1), memory_settings)?;
         let mut model = model(&*scenario)?;

@@ -123,7 +123,7 @@ impl Points {
 
     fn resolve(&mut self, number: usize) -> Result<Point> {
         let settings = self.design.settings(number);
-        let Resolved { scenario, config } =
+        let Resolved { scenario, config, .. } =
             self.files.resolve(self.design.kind, &settings, &self.design.entries(number))?;
         let (species, first_seed) =
             (scenario.describe().species.len(), self.design.first_seed(number));

@@ -77,8 +77,6 @@ fn digests_are_pinned() {
         ("--exchange 20.5", "1f0b72a0628e8744"),
         (MANY, "92d0eb35bcd7f692"),
         (&format!("{MANY} --exchange 50"), "d8d80defd3e45aca"),
-        ("--stream-version 1", "2c203167b6782e8b"),
-        (&format!("{MANY} --stream-version 1"), "4fd5112cbe303488"),
         ("--schedule exact", "2ab62bbf7198df44"),
         ("--death 0.2 --mutation 0.01 --boundary walls", "3310ff34e22ed8a2"),
         ("--neighbours 2 --exchange 9", "f09587b972e8b6c3"),

@@ -77,8 +77,6 @@ fn digests_are_pinned() {
         ("--size 600x200 --steps 0", "1313d4d05c066377"),
         ("--size 600x200 --steps 50", "2bb77caacb90e8e8"),
         ("--size 600x200 --steps 50 --boundary periodic --accuracy 3", "add0b34ced6af78b"),
-        ("--size 600x200 --steps 50 --stream-version 1", "71e7374927aaef4d"),
-        ("--size 600x200 --steps 50 --boundary periodic --stream-version 1", "91db2c1f98c8b3e2"),
         ("--size 600x200 --steps 50 --schedule exact", "cc664103fbe93b86"),
     ] {
         let command = format!("grid {flags} --seed 7 --no-output --json");

@@ -152,7 +152,6 @@ def test_a_ring_is_drawn_against_time():
         ("--param birth=2 --names B", ["rule 1", "column 1", "not in --names"]),
         ("--param birth=2 --rule 'A -> 0 @ 1 - t/50'", ["rule 3", "t = 51"]),
         ("--param birth=2 --rule 'A empty -> A A @ 1'", ["column 3", "write 0"]),
-        ("--param birth=2 --stream-version 1", ["--stream-version 2"]),
         ("--param birth=2 --size 100x1", ["for a ring, use --neighbours 2"]),
         ("--param birth=2 --size 101x1 --neighbours 2", ["--size 102x1"]),
         ("--param birth=2 --neighbours all", ["one rank, not 2"]),

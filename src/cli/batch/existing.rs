@@ -11,11 +11,13 @@ use crate::settings::{INIT_KEYS, Resolved, RunSettings, Settings, to_text};
 use crate::store::{Recovery, RunPaths};
 use crate::text;
 
-/// A resume may move the end, and a start or a habitat is known by its checksum.
-const NOT_COMPARED: [&str; 5] = ["steps", "stop", "init", "init-step", "habitat"];
+/// A resume may move the end or change the stream version, and a start or a habitat is compared by
+/// its checksum rather than its name.
+const NOT_COMPARED: [&str; 6] = ["steps", "stop", "stream-version", "init", "init-step", "habitat"];
 
-/// The first way in which the given settings contradict those in the run file `name`. What the
-/// user has left open may be anything. If this job `has_begun` that run, it has read the run's files.
+/// The first way in which the given settings contradict those in the run file `name`. A setting
+/// that the user has not given may have any value there. If this job `has_begun` that run, it has
+/// already read the start and the habitat, so their files need no longer exist.
 ///
 /// # Collective
 pub fn difference(
@@ -45,38 +47,39 @@ pub fn difference(
     // The run file has its habitat, and the file that it came from may have gone.
     if let Some(source) = keys.text("habitat") {
         keys.set("habitat", name);
-        given.retain(|key, own| key != "habitat" || !has_begun || to_text(own) != source);
+        given.retain(|key, value| key != "habitat" || !has_begun || to_text(value) != source);
     }
-    let version =
-        Settings(keys.0.clone().into_iter().filter(|(key, _)| key == "stream-version").collect());
     let compare = |settings: Settings| -> Result<Option<String>> {
         Ok(first_difference(&stored, &resolve(kind, &settings, header.seed, world)?, &given))
     };
     match compare(given.over(keys, kind)) {
         Ok(None) => Ok(None),
-        // The stored settings are resolved, so they may not go with a flag, as counts may not
-        // with a smaller size. The run may still be the one that this job would begin.
-        with_stored => match compare(for_new_run().over(version, kind)) {
+        // A stored setting that was derived may clash with a flag, as the counts do with a smaller
+        // size. The run may still be the one that this job would begin from its script's defaults.
+        with_stored => match compare(for_new_run()) {
             Ok(None) => Ok(None),
             with_defaults => with_stored.or(with_defaults),
         },
     }
 }
 
-/// As a run file would store them.
+/// The `settings` as a run file would store them.
 ///
 /// # Collective
 fn resolve(kind: Kind, settings: &Settings, seed: u64, world: &Comm) -> Result<Table> {
-    let Resolved { scenario, config } =
+    let Resolved { scenario, config, .. } =
         world.agree(Files::new(world).resolve(kind, settings, &[]))?;
-    Ok(RunSettings::new(kind, settings, &*scenario, &config, || seed)?.config(&config))
+    Ok(RunSettings::new(kind, settings, &*scenario, || seed)?.config(&config))
 }
 
-/// One that was `given` comes first, since others may follow from it.
+/// Describes a setting that differs. It prefers one that was `given`, since others may follow from that.
 fn first_difference(stored: &Table, asked: &Table, given: &Settings) -> Option<String> {
     let keys = stored.keys().chain(asked.keys()).filter(|key| !NOT_COMPARED.contains(&&***key));
+    // A war game of stream version 1 stored no accuracy, and had the default.
+    let lacks_default =
+        |key: &str| key == "accuracy" && !stored.contains_key(key) && !given.has(key);
     let key = keys
-        .filter(|key| stored.get(*key) != asked.get(*key))
+        .filter(|key| stored.get(*key) != asked.get(*key) && !lacks_default(key))
         .min_by_key(|key| (!given.has(key), !given.displace(key)))?;
     let [there, here] = [stored, asked].map(|table| table.get(key).map(to_text));
     Some(contrast(key, there.as_deref(), here.as_deref()))

@@ -1,4 +1,5 @@
-//! The `batch` command: a job script's command, under the flags of whoever submits the job.
+//! The `batch` command: it runs a job script's model or sweep, and lets the flags of whoever
+//! submits the job override the script's.
 
 mod existing;
 mod run;
@@ -6,7 +7,7 @@ mod run;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Command};
 
-use self::run::Run;
+use self::run::BatchRun;
 use super::process::{as_job, on_first_process};
 use super::{flags, sweep};
 use crate::error::Result;
@@ -20,28 +21,28 @@ pub struct BatchFlags {
     #[arg(long)]
     print_output: bool,
 
-    /// A model or sweep, and the script's defaults for it; then --, and the flags that come first
+    /// A model or sweep, with the script's default flags; then --, and the flags that override them
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, num_args = 1..)]
     words: Vec<String>,
 }
 
-enum Request {
-    Run(Run),
+enum BatchJob {
+    Run(BatchRun),
     Sweep(sweep::Request),
 }
 
 /// Returns the exit status.
 pub fn batch(flags: &BatchFlags) -> Result<u8, clap::Error> {
-    let request = Request::new(&flags.words)?;
+    let request = BatchJob::new(&flags.words)?;
     let print = |name: String| Channel::Output.write(&format!("{name}\n"));
     Ok(match &request {
         _ if flags.print_output => on_first_process(|| request.output()?.map_or(Ok(()), print)),
-        Request::Run(run) => as_job(|process, world| run.play(process, world)),
-        Request::Sweep(own) => as_job(|process, world| sweep::sweep(own, process, world)),
+        BatchJob::Run(run) => as_job(|process, world| run.play(process, world)),
+        BatchJob::Sweep(request) => as_job(|process, world| sweep::sweep(request, process, world)),
     })
 }
 
-impl Request {
+impl BatchJob {
     fn new(words: &[String]) -> Result<Self, clap::Error> {
         let (name, words) = words.split_first().expect("a command is required");
         let mut parts = words.splitn(2, |word| word == "--");
@@ -50,8 +51,9 @@ impl Request {
             flags::plain(command).try_get_matches_from(parts.next().unwrap_or_default())
         };
         if let Some(kind) = Kind::named(name) {
-            let mut given = || parse(super::spatial::command(kind)).map(|own| flags::given(&own));
-            return Ok(Self::Run(Run { kind, defaults: given()?, flags: given()? }));
+            let mut given =
+                || parse(super::spatial::command(kind)).map(|matches| flags::given(&matches));
+            return Ok(Self::Run(BatchRun { kind, defaults: given()?, flags: given()? }));
         }
         if name != "sweep" {
             let cause = format!("batch runs a spatial model or sweep, not {name:?}\n");

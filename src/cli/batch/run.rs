@@ -12,15 +12,16 @@ use crate::settings::Settings;
 use crate::store::{self, RunPaths, StoredRun};
 use crate::view::terminal::warn;
 
-pub struct Run {
+pub struct BatchRun {
     pub kind: Kind,
-    /// The script's command line, and the user's.
+    /// The script's command line.
     pub defaults: Settings,
+    /// The command line of the user who submits the job.
     pub flags: Settings,
 }
 
-impl Run {
-    /// Each of the two command lines over the keys of its config file.
+impl BatchRun {
+    /// The script's settings and the user's, each with the keys of the config file that it names.
     ///
     /// # Collective
     fn with_configs(&self, world: &Comm) -> Result<[Settings; 2]> {
@@ -28,9 +29,9 @@ impl Run {
         let defaults = read(&self.defaults)?;
         // A requeued job that finds its own file can do without a config file that has gone.
         let name = defaults.text("output").filter(|_| !self.flags.has("output"));
-        let has_own_file = name.map_or(Ok(false), |name| has_begun_before(&name, world))?;
+        let has_its_file = name.map_or(Ok(false), |name| has_begun_before(&name, world))?;
         let given = read(&self.flags)
-            .or_else(|error| has_own_file.then(|| self.flags.clone()).ok_or(error))?;
+            .or_else(|error| has_its_file.then(|| self.flags.clone()).ok_or(error))?;
         Ok([defaults, given])
     }
 
@@ -39,6 +40,8 @@ impl Run {
         output_of(&given.over(defaults, self.kind))
     }
 
+    /// Begins or resumes the run, and returns the exit status.
+    ///
     /// # Collective
     pub fn play(&self, process: &Process, world: &Comm) -> Result<u8> {
         let [defaults, given] = self.with_configs(world)?;
@@ -53,8 +56,8 @@ impl Run {
         let difference =
             existing::difference(self.kind, &name, &given, for_new_run, has_begun, world);
         // The script has named the file for this job, whose config may have been edited since.
-        let is_own_file = has_begun && !given.has("output");
-        if is_own_file {
+        let is_named_by_script = has_begun && !given.has("output");
+        if is_named_by_script {
             if let (Ok(Some(cause)), true) = (difference, world.is_root()) {
                 warn(&format!("{name} keeps the settings that it began with: {cause}"));
             }
@@ -66,14 +69,17 @@ impl Run {
             );
         }
         // Only what the user has given moves the run's end.
-        let own = if is_own_file { &self.flags } else { &given };
-        all.retain(|key, _| key != "watch" && (own.has(key) || !["steps", "stop"].contains(&key)));
+        let from_user = if is_named_by_script { &self.flags } else { &given };
+        all.retain(|key, _| {
+            key != "watch" && (from_user.has(key) || !["steps", "stop"].contains(&key))
+        });
         resume::resume(&name, &all, process, world)
     }
 
     /// # Collective
     fn for_new_run(&self, mut defaults: Settings, given: &Settings, world: &Comm) -> Settings {
-        // A run file tells its size even to the bots, and a default cannot be left out by the user.
+        // A run file as the start sets the size, for bots too. The user has no way to unset the
+        // script's size, so it is dropped here.
         let is_run = |name: &str| Path::new(name).is_file() && StoredRun::open(name).is_ok();
         if given.text("init").is_some_and(|name| world.on_root(|| is_run(&name))) {
             defaults.remove("size");
@@ -90,12 +96,14 @@ fn exists(name: &str, world: &Comm) -> bool {
     })
 }
 
+/// Whether this SLURM job began the run in the file `name` before it was requeued.
+///
 /// # Collective
 fn has_begun_before(name: &str, world: &Comm) -> Result<bool> {
     world.on_root(|| launch::has_begun_before(|| store::slurm_job_of(&RunPaths::of(name))))
 }
 
-/// A name made from a fresh seed would not be found again.
+/// The run's file. The default name has a fresh seed in it, so a requeued job would not find it.
 fn output_of(settings: &Settings) -> Result<Option<String>> {
     if !settings.has("output") && !settings.has("no-output") {
         refuse!("batch must know the run's file to carry it on; add --output FILE, or --no-output");

@@ -57,7 +57,7 @@ pub fn export(ExportFlags { file, step, output: flags }: &ExportFlags) -> Result
 }
 
 fn join(stored: &StoredRun, path: &Path, name: &str) -> Result<()> {
-    let (Resolved { scenario, config }, _) =
+    let (Resolved { scenario, config, .. }, _) =
         resolve_stored(&stored.metadata.header, Kernel::Reference)?;
     let habitat = Habitat::of_run(&stored.paths.name, &config, &Comm::single())?;
     store::join(stored, &scenario.describe(), habitat.as_ref().map(|own| own as _), (path, name))

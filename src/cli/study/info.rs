@@ -1,4 +1,4 @@
-//! The `info` command.
+//! The `info` command: what a run file or a sweep holds, and whether its job is still running.
 
 use std::collections::HashSet;
 
@@ -25,7 +25,7 @@ pub struct InfoFlags {
 
 #[derive(Clone, Copy, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-enum State {
+enum Liveness {
     Finished,
     Stopped,
     Running,
@@ -34,26 +34,26 @@ enum State {
 
 struct Info {
     stored: StoredRun,
-    state: State,
+    state: Liveness,
     step: Option<u64>,
     counts: Vec<u64>,
     checkpoint: Option<u64>,
 }
 
 pub fn info(flags: &InfoFlags) -> Result<()> {
-    // Asked first, or a job that ends meanwhile would look killed.
+    // The lock is checked before the file is read, or a job that ends in between would look killed.
     let is_being_written = store::is_being_written(&store::RunPaths::of(&flags.file));
     if let Some(sweep) = Outcomes::read(&flags.file)? {
-        return super::print(&of_sweep(&sweep, is_being_written, flags.json));
+        return super::print(&describe_sweep(&sweep, is_being_written, flags.json));
     }
     let stored = super::open(&flags.file)?;
     let metadata = &stored.metadata;
     let is_status = |stop: &Stop| Some(stop.name()) == metadata.status.as_deref();
     let state = match metadata.is_unclosed() {
-        true if is_being_written => State::Running,
-        true => State::Killed,
-        false if Stop::FINAL.iter().any(is_status) => State::Finished,
-        false => State::Stopped,
+        true if is_being_written => Liveness::Running,
+        true => Liveness::Killed,
+        false if Stop::FINAL.iter().any(is_status) => Liveness::Finished,
+        false => Liveness::Stopped,
     };
     let (step, counts) = stored.last_row()?.unzip();
     let checkpoint = store::checkpoint_step(&stored.paths, &metadata.header);
@@ -61,21 +61,21 @@ pub fn info(flags: &InfoFlags) -> Result<()> {
     super::print(&if flags.json { info.json() } else { info.text() })
 }
 
-fn of_sweep(sweep: &Outcomes, is_being_written: bool, as_json: bool) -> String {
-    let total = sweep.sidecar.as_ref().map(|own| own.design.total() as u64);
+fn describe_sweep(sweep: &Outcomes, is_being_written: bool, as_json: bool) -> String {
+    let total = sweep.sidecar.as_ref().map(|sidecar| sidecar.design.total() as u64);
     let (state, words) = match total {
-        _ if is_being_written => (Some(State::Running), "running"),
-        Some(total) if sweep.rows() >= total => (Some(State::Finished), "finished"),
-        Some(_) => (Some(State::Stopped), "stopped; its own command carries it on"),
+        _ if is_being_written => (Some(Liveness::Running), "running"),
+        Some(total) if sweep.rows() >= total => (Some(Liveness::Finished), "finished"),
+        Some(_) => (Some(Liveness::Stopped), "stopped; its own command carries it on"),
         None => (None, "unknown, since the .toml file of its settings is not beside it"),
     };
     if as_json {
         let entries = sweep.sidecar.iter().flat_map(Sidecar::entries);
         let mut object = tallies::json(sweep);
-        object.as_object_mut().map(|own| own.shift_remove("points"));
+        object.as_object_mut().map(|fields| fields.shift_remove("points"));
         object["state"] = json!(state);
         object["config"] =
-            Map::from_iter(entries.map(|(key, own)| (key.into(), json!(own)))).into();
+            Map::from_iter(entries.map(|(key, value)| (key.into(), json!(value)))).into();
         return format!("{object}\n");
     }
     let settings = indented(&sweep.sidecar.as_ref().map_or("unknown".to_owned(), Sidecar::text));
@@ -91,7 +91,7 @@ impl Info {
     /// How many files its snapshots lie in, if it has parts.
     fn parts(&self) -> Option<usize> {
         let spans = self.stored.metadata.parts.as_ref()?.spans.iter();
-        Some(HashSet::<&String>::from_iter(spans.flat_map(|own| &own.set.files)).len())
+        Some(HashSet::<&String>::from_iter(spans.flat_map(|span| &span.set.files)).len())
     }
 
     fn counts(&self) -> impl Iterator<Item = (&str, u64)> {
@@ -136,17 +136,19 @@ impl Info {
         let limit = header.step_limit().map(|limit| format!(" of {}", text::grouped(limit)));
         let progress = self.step.map(|step| at(step) + &limit.unwrap_or_default());
         let state = match (self.state, metadata.status.as_deref().unwrap_or_default()) {
-            (State::Finished, "winner") => "finished, with a winner",
-            (State::Finished, "extinction") => "finished, at the first extinction",
-            (State::Finished, "absorbed") => "finished, since no count can change any more",
-            (State::Finished, "frozen") => "finished, since no cell can change any more",
-            (State::Stopped, "bad-rate") => "stopped before a rate that is negative or not finite",
-            (State::Finished, _) => "finished, at its limit",
-            (State::Stopped, "time-limit") => "stopped at its time limit; resume carries it on",
-            (State::Stopped, SAVED) => "saved from Python; resume carries it on",
-            (State::Stopped, _) => "stopped by a signal; resume carries it on",
-            (State::Running, _) => "running",
-            (State::Killed, _) => "killed: no job is writing it; resume carries it on",
+            (Liveness::Finished, "winner") => "finished, with a winner",
+            (Liveness::Finished, "extinction") => "finished, at the first extinction",
+            (Liveness::Finished, "absorbed") => "finished, since no count can change any more",
+            (Liveness::Finished, "frozen") => "finished, since no cell can change any more",
+            (Liveness::Stopped, "bad-rate") => {
+                "stopped before a rate that is negative or not finite"
+            }
+            (Liveness::Finished, _) => "finished, at its limit",
+            (Liveness::Stopped, "time-limit") => "stopped at its time limit; resume carries it on",
+            (Liveness::Stopped, SAVED) => "saved from Python; resume carries it on",
+            (Liveness::Stopped, _) => "stopped by a signal; resume carries it on",
+            (Liveness::Running, _) => "running",
+            (Liveness::Killed, _) => "killed: no job is writing it; resume carries it on",
         };
         let each = match self.stored.world {
             World::Lattice { size, .. } => format!("{size} cells"),
@@ -180,7 +182,7 @@ impl Info {
                     .map(|_| text::counted(self.stored.row_count(Series::Measures) as u64, "row")),
             ),
             ("snapshots", Some(snapshots)),
-            ("parts", self.parts().map(|own| text::counted(own as u64, "file"))),
+            ("parts", self.parts().map(|files| text::counted(files as u64, "file"))),
             ("checkpoint", self.checkpoint.map(at)),
             ("file", Some(file)),
             ("settings", Some(indented(&header.config))),

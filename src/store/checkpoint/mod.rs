@@ -51,7 +51,7 @@ impl Manifest {
 
     /// Whether it is of the run whose file has this `header`.
     pub fn belongs_to(&self, header: &Header) -> bool {
-        self.header.is_same_run_as(header) && Some(self.step) <= header.step_limit()
+        self.header.is_same_run_until(self.step, header) && Some(self.step) <= header.step_limit()
     }
 }
 

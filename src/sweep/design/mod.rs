@@ -10,7 +10,7 @@ use self::axis::AxisSpec;
 pub use self::axis::{Axis, UNVARIABLE};
 use self::range::MOST_POINTS;
 use crate::error::{Result, refuse};
-use crate::kinetics::GROUP;
+use crate::kinetics::{GROUP, Schedule};
 use crate::models::Kind;
 use crate::random::{Purpose, Stream};
 use crate::settings::{
@@ -20,28 +20,27 @@ use crate::settings::{
 use crate::text;
 
 const MOST_RUNS: u64 = 10_000_000;
-const ENSEMBLE: &str = "ensemble";
 
 /// Runs are numbered point by point, and points with the last axis changing fastest.
 #[derive(Clone)]
 pub struct Design {
     pub kind: Kind,
-    /// All of the model's other settings, defaults included.
+    /// The settings that are not varied, defaults included.
     pub fixed: Settings,
     pub axes: Vec<Axis>,
-    /// The keys of the axes that are parts of settings.
+    /// The keys of the axes that vary a part of a setting, such as `counts.rock` or a parameter of rules.
     entries: Vec<String>,
     pub seed: u64,
-    /// Of each point.
+    /// The number of runs at each point.
     pub runs: u64,
     /// Whether each run leaves a file with its last state.
     pub keeps_last: bool,
-    /// Whether its `stop` is the default of every point. That is known once they have been checked.
+    /// Whether `stop` was not given, and all points have the same default. Checking the points sets it.
     pub has_default_stop: bool,
 }
 
 impl Design {
-    /// Any `keys` that are not the model's are passed over.
+    /// Ignores any of the `keys` that the model does not have.
     pub fn new(
         kind: Kind,
         keys: &Settings,
@@ -53,7 +52,7 @@ impl Design {
         let mut axes: Vec<AxisSpec> = Vec::new();
         for variation in vary {
             let axis = AxisSpec::parse(variation, kind, keys.has("habitat"))?;
-            // As of any setting that is repeated, the last counts.
+            // If a key is varied twice, the last counts, as with any repeated setting.
             axes.retain(|earlier| earlier.key != axis.key);
             axes.push(axis);
         }
@@ -69,7 +68,7 @@ impl Design {
             }
             let is_of_start = entries::split(key).0 == "counts" && fixed.has("init");
             if let Some(other) =
-                fixed.keys().find(|own| clashes(own) || (is_of_start && *own == "init"))
+                fixed.keys().find(|other| clashes(other) || (is_of_start && *other == "init"))
             {
                 refuse!("`vary` {key} and `{other}` set the same thing; keep one");
             }
@@ -106,7 +105,7 @@ impl Design {
             all.remove("size");
         }
         design.axes.iter().for_each(|axis| drop(all.remove(&axis.key)));
-        // Names, of files too, stay as they were typed.
+        // Values are stored in one spelling, except for the names of species and files.
         let is_name = |key: &str| key != "stream-version" && UNVARIABLE.contains(&key);
         for (key, value) in all.iter_mut().filter(|(key, _)| !is_name(key)) {
             *value = values::from_text(&schema.canonical(key, value));
@@ -122,7 +121,7 @@ impl Design {
         Ok(design)
     }
 
-    /// Stores the default `stop` that all points have and use, so that the sweep keeps it.
+    /// Stores the default `stop` that all points share, so that a later release resumes with the same.
     pub fn note_default_stop(&mut self, stop: StopRule) {
         if self.axes.iter().all(|axis| axis.key != "stop") {
             self.fixed.set("stop", toml::Value::try_from(stop).expect("it is a word"));
@@ -158,39 +157,42 @@ impl Design {
         self.axes.iter().map(|axis| axis.key.clone()).collect()
     }
 
+    /// The fixed settings, and the varied ones that are whole settings, at a point.
     pub fn settings(&self, point: usize) -> Settings {
         let mut settings = self.fixed.clone();
         let whole = self
             .values(point)
             .into_iter()
-            .filter(|(key, _)| !self.entries.iter().any(|own| own == key));
+            .filter(|(key, _)| !self.entries.iter().any(|entry| entry == key));
         whole.for_each(|(key, value)| settings.set(key, value));
         settings
     }
 
-    /// What a point has beside its [`Design::settings`].
+    /// The varied parts of settings at a point, which its [`Design::settings`] lack.
     pub fn entries(&self, point: usize) -> Vec<(&str, &str)> {
         self.values(point)
             .into_iter()
-            .filter(|(key, _)| self.entries.iter().any(|own| own == key))
+            .filter(|(key, _)| self.entries.iter().any(|entry| entry == key))
             .collect()
     }
 
+    /// Whether the runs of a point are simulated in groups.
     pub fn is_ensemble(&self, point: usize) -> bool {
         match self.axes.iter().position(|axis| axis.key == "schedule") {
-            Some(axis) => self.values(point)[axis].1 == ENSEMBLE,
-            None => self.fixed.get("schedule").and_then(|own| own.as_str()) == Some(ENSEMBLE),
+            Some(axis) => simulates_groups(self.values(point)[axis].1),
+            None => self.fixed.text("schedule").is_some_and(|name| simulates_groups(&name)),
         }
     }
 
     pub fn has_ensembles(&self) -> bool {
-        let has_it =
-            |axis: &Axis| axis.key == "schedule" && axis.values.iter().any(|own| own == ENSEMBLE);
-        self.is_ensemble(0) || self.axes.iter().any(has_it)
+        let mut varied =
+            self.axes.iter().filter(|axis| axis.key == "schedule").flat_map(|axis| &axis.values);
+        self.is_ensemble(0) || varied.any(|name| simulates_groups(name))
     }
 
-    /// That of replica 0, which under the ensemble schedule begins a group. The others count up from it, so that a point's seeds cannot collide, and
-    /// those of two points only if they begin close together. All are exact as doubles.
+    /// The seed of a point's replica 0. Under the ensemble schedule it is the first of a group. The
+    /// other replicas count up from it, so seeds can collide only between two points whose first
+    /// seeds are close. Every seed is exact as a double, so it survives a spreadsheet.
     pub fn first_seed(&self, point: usize) -> u64 {
         let mut values = self.values(point);
         values.sort_unstable();
@@ -210,7 +212,8 @@ impl Design {
         Ok(())
     }
 
-    /// All that decides its runs, but for their number. A start or a habitat is known by its checksum.
+    /// Everything that decides the runs, except their number. A start or a habitat is represented by
+    /// its checksum.
     fn facts(&self) -> Settings {
         let mut facts = self.fixed.clone();
         facts.retain(|key, _| !["kernel", "init", "habitat"].contains(&key));
@@ -229,14 +232,14 @@ impl Design {
         facts
     }
 
-    /// The same for sweeps that have no [`Design::difference`].
+    /// A hash that is equal for sweeps that have no [`Design::difference`].
     pub fn identity(&self) -> u64 {
         let facts = self.facts();
         let lines = facts.iter().map(|(key, value)| format!("{key}={}\n", values::to_text(value)));
         xxh3_64(String::from_iter(lines).as_bytes())
     }
 
-    /// The first way in which an `earlier` sweep's runs are not this one's.
+    /// Describes the first setting that gives an `earlier` sweep other runs than this one has.
     pub fn difference(&self, earlier: &Self) -> Option<String> {
         let (now, then) = (self.facts(), earlier.facts());
         let others = then.keys().chain(now.keys()).map(String::as_str).filter(|&key| key != "seed");
@@ -251,7 +254,11 @@ impl Design {
     }
 }
 
-/// `size=20, speed=2`
+fn simulates_groups(schedule: &str) -> bool {
+    toml::Value::from(schedule).try_into().is_ok_and(Schedule::simulates_groups)
+}
+
+/// A point's values as text: `size=20, speed=2`.
 pub fn listed(values: &[(impl AsRef<str>, impl AsRef<str>)]) -> String {
     let pairs = values.iter().map(|(key, value)| format!("{}={}", key.as_ref(), value.as_ref()));
     Vec::from_iter(pairs).join(", ")

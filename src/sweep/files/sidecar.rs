@@ -19,15 +19,15 @@ use crate::sweep::design::{Axis, Design};
 use crate::sweep::point_summary::PointSummary;
 use crate::text;
 
-/// Of all of a sweep's files together.
+/// One version covers all of a sweep's files.
 pub const FORMAT_VERSION: u64 = 3;
 
 pub struct Sidecar {
     pub design: Design,
     pub format_version: u64,
-    /// That of the release that began the sweep.
+    /// The release that began the sweep.
     pub program_version: String,
-    /// That of the job that began the sweep, by which it knows its own files when it is requeued.
+    /// The SLURM job that began the sweep. A requeued job recognises its files by this.
     pub slurm_job_id: Option<u64>,
 }
 
@@ -35,8 +35,8 @@ pub fn path(paths: &RunPaths) -> PathBuf {
     paths.beside("toml")
 }
 
-/// Whether the sweep at `paths` has settings. It fails if the system withholds them, since they may
-/// be good, and if reading them could wait for ever.
+/// Whether the sweep at `paths` has settings. It fails if the system does not let them be
+/// read, since they may still be good, and if the path is a pipe or the like, where reading could hang.
 pub fn is_present(paths: &RunPaths) -> Result<bool> {
     let path = path(paths);
     let refusal = |error| SystemFailure::from(&error).refusal(&path.to_string_lossy());
@@ -105,7 +105,7 @@ impl Sidecar {
         let name = path(paths).to_string_lossy().into_owned();
         let mut config = Config::read(&name, &Comm::single())?;
         let vary = config.take("vary").as_ref().map(config::variations).unwrap_or_default();
-        let keeps_last = config.take("keep-last").is_some_and(|own| own.value == true.into());
+        let keeps_last = config.take("keep-last").is_some_and(|entry| entry.value == true.into());
         let has_default_stop = config.take(DEFAULT_STOP).is_some();
         let slurm_job_id = config.take(SLURM_JOB_ID).and_then(|job| values::whole(job.value).ok());
         let mut text = |key: &str| match config.take(key) {
@@ -151,7 +151,7 @@ impl Sidecar {
         species.unwrap_or_default().into_iter().map(|species| species.name).collect()
     }
 
-    /// In the order in which they are written.
+    /// The file's keys and values, in the order in which they are written.
     pub fn entries(&self) -> Vec<(&str, Value)> {
         let Design { kind, fixed, axes, seed, runs, .. } = &self.design;
         let mut entries = vec![
@@ -175,6 +175,7 @@ impl Sidecar {
         entries
     }
 
+    /// Refuses settings that are too long to be read back.
     pub fn check_readable(&self) -> Result<()> {
         if self.text().len() as u64 > MOST_CONFIG_BYTES {
             let limit = text::bytes(MOST_CONFIG_BYTES);
