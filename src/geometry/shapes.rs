@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::{ArrayView2, ArrayViewMut2, Ix2, SliceInfo, SliceInfoElem, s};
 use serde::{Deserialize, Serialize};
 
 /// The sides of a lattice, in cells.
@@ -23,6 +23,24 @@ impl Size {
 
     pub(crate) fn cells(self) -> usize {
         self.width * self.height
+    }
+
+    /// The size of an array of cells, which has a row of the lattice in each of its rows.
+    pub(crate) fn of_array(cells: ArrayView2<u8>) -> Self {
+        Self::new(cells.ncols(), cells.nrows())
+    }
+
+    /// The size as lengths, where a cell has sides of 1.
+    pub(crate) fn extent(self) -> Extent {
+        Extent { width: self.width as f64, height: self.height as f64 }
+    }
+
+    pub(crate) fn shorter_side(self) -> usize {
+        self.width.min(self.height)
+    }
+
+    pub(crate) fn longer_side(self) -> usize {
+        self.width.max(self.height)
     }
 
     /// The side along each axis, the slowest first, as HDF5 and NumPy list them. Sites are numbered
@@ -76,6 +94,13 @@ pub struct Extent {
     pub width: f64,
     /// Along y.
     pub height: f64,
+}
+
+impl Extent {
+    /// The sides along x and y, in the order of a position's coordinates.
+    pub(crate) fn sides(self) -> [f64; 2] {
+        [self.width, self.height]
+    }
 }
 
 impl fmt::Display for Extent {
@@ -146,6 +171,11 @@ impl Region {
     pub fn site_ranges(self, whole: Size) -> impl Iterator<Item = Range<usize>> {
         (self.y..self.bottom())
             .map(move |y| y * whole.width + self.x..y * whole.width + self.right())
+    }
+
+    /// The region's part of a whole lattice's array of cells.
+    pub fn slice(self) -> SliceInfo<[SliceInfoElem; 2], Ix2, Ix2> {
+        s![self.y..self.bottom(), self.x..self.right()]
     }
 
     pub fn right(self) -> usize {

@@ -1,6 +1,6 @@
 //! A whole lattice on one rank, a byte to a cell, for the exact schedules.
 
-use ndarray::{Array2, ArrayViewMut2, s};
+use ndarray::{Array2, ArrayViewMut2};
 
 use crate::geometry::{Region, Size};
 use crate::world::{Cells, Piece};
@@ -26,13 +26,13 @@ impl DenseLattice {
 
     pub fn place(&mut self, piece: Piece) {
         let (x, y, cells) = piece.cells();
-        self.0.slice_mut(s![y..y + cells.nrows(), x..x + cells.ncols()]).assign(&cells);
+        self.0.slice_mut(Region { x, y, size: Size::of_array(cells) }.slice()).assign(&cells);
     }
 }
 
 impl Cells for DenseLattice {
     fn region(&self) -> Region {
-        Region::whole(Size::new(self.0.ncols(), self.0.nrows()))
+        Region::whole(Size::of_array(self.0.view()))
     }
 
     fn cell(&self, x: usize, y: usize) -> u8 {
@@ -40,7 +40,7 @@ impl Cells for DenseLattice {
     }
 
     fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
-        let (rows, columns) = cells.dim();
-        cells.assign(&self.0.slice(s![y..y + rows, x..x + columns]));
+        let region = Region { x, y, size: Size::of_array(cells.view()) };
+        cells.assign(&self.0.slice(region.slice()));
     }
 }

@@ -74,8 +74,7 @@ fn scatter(
         }
         cells.resize(part.size.cells(), EMPTY);
         Stream::new(seed, Purpose::StartBlock, number).draws().shuffle(&mut cells);
-        let block = ArrayView2::from_shape((part.size.height, part.size.width), &cells);
-        store(part.x, part.y, block.expect("the cells fill the block"));
+        store(part.x, part.y, part.size.view(&cells));
     }
 }
 
@@ -109,7 +108,6 @@ fn share(stream: Stream, counts: &[u64], total: usize, taken: usize) -> Vec<u64>
 
 #[cfg(test)]
 mod tests {
-    use ndarray::s;
     use proptest::prelude::*;
 
     use super::*;
@@ -118,7 +116,7 @@ mod tests {
     fn start(seed: u64, size: Size, counts: &[u64], wanted: Region) -> Array2<u8> {
         let mut cells = Array2::zeros((size.height, size.width));
         scatter(seed, size, counts, wanted, |x, y, block| {
-            cells.slice_mut(s![y..y + block.nrows(), x..x + block.ncols()]).assign(&block);
+            cells.slice_mut(Region { x, y, size: Size::of_array(block) }.slice()).assign(&block);
         });
         cells
     }
@@ -138,9 +136,8 @@ mod tests {
             prop_assert_eq!(found, counts);
 
             let last = Region::whole(size).pieces(BLOCK).last().unwrap();
-            let corner = s![last.y.., last.x..];
             let alone = start(seed, size, &counts, last);
-            prop_assert_eq!(alone.slice(corner), cells.slice(corner));
+            prop_assert_eq!(alone.slice(last.slice()), cells.slice(last.slice()));
         }
     }
 

@@ -149,7 +149,7 @@ impl Domain {
     /// Of the ways to factor `ranks`, takes the one with the shortest edges. Patches are sized for
     /// so many `bots`, evenly spread.
     pub fn new(geometry: Geometry, bots: u64, rank: usize, ranks: usize) -> Self {
-        let (width, height) = (geometry.extent.width, geometry.extent.height);
+        let [width, height] = geometry.extent.sides();
         let edges = |columns: usize| width / columns as f64 + height / (ranks / columns) as f64;
         let columns = (1..=ranks)
             .filter(|&columns| ranks.is_multiple_of(columns))

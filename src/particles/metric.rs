@@ -13,7 +13,7 @@ pub struct Metric {
 impl Metric {
     pub fn new(extent: Extent, boundary: Boundary, range: f64) -> Self {
         let period = |side| if boundary == Boundary::Periodic { side } else { f64::INFINITY };
-        Self { periods: [extent.width, extent.height].map(period), range_squared: range * range }
+        Self { periods: extent.sides().map(period), range_squared: range * range }
     }
 
     #[inline(always)]

@@ -16,10 +16,10 @@ pub enum Purpose {
     StartSplit = 1,
     /// Where they stand within a block.
     StartBlock = 2,
-    /// In stream version 1, the order of the classes in a round of the grid's parallel schedule.
-    GridPlan = 3,
-    /// Each cell's pick in such a round.
-    GridPick = 4,
+    /// The order of the cells and their dithers, in a round of a parallel war game of one block.
+    GridBlockOrder = 3,
+    /// Each cell's pick in a round of a parallel war game of one block.
+    GridBlockPick = 4,
     /// The order and the picks in a round of the grid's exact schedule.
     GridExact = 5,
     /// One player's moves in a duel.

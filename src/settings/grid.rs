@@ -6,7 +6,7 @@ use super::{Density, counts, fields};
 use crate::error::Result;
 use crate::geometry::{Boundary, Lattice, Size};
 use crate::kinetics::Schedule;
-use crate::models::war_game::Grid;
+use crate::models::war_game::WarGame;
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::Pattern;
@@ -61,22 +61,13 @@ impl Default for GridParameters {
 
 impl GridParameters {
     /// Also fills in the counts.
-    pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<Grid> {
-        let Self { size, density, boundary, schedule, accuracy, start, stream_version, .. } = *self;
+    pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<WarGame> {
+        let Self { size, density, boundary, schedule, accuracy, start, .. } = *self;
         let mut given = self.counts.take().unwrap_or_else(|| density.counts(size, 3, start));
         counts::fill_rest(&mut given, size)?;
         let counts = [0, 1, 2].map(|species| given[species % given.len()]);
         start.check(&counts)?;
         self.counts = Some(counts.into());
-        Grid {
-            lattice: Lattice { size, boundary },
-            counts,
-            schedule,
-            accuracy,
-            stream_version,
-            kernel,
-            pattern: start,
-        }
-        .checked()
+        WarGame::new(Lattice { size, boundary }, counts, start, schedule, accuracy, kernel)
     }
 }

@@ -6,11 +6,8 @@
 use super::{MAX_LANES, Vector};
 use crate::random::Stream;
 
-/// The number of addresses must be a multiple of this.
-pub const BATCH: usize = 2 * MAX_LANES;
-
 /// The most blocks that a [`Sequence`] reads at a time.
-const MOST_BLOCKS: usize = 4 * BATCH;
+const MOST_BLOCKS: usize = 8 * MAX_LANES;
 
 /// Room for reading a stream in its own order.
 #[derive(Clone)]
@@ -30,12 +27,7 @@ impl Sequence {
         let (first, skipped) = (position / 16, position as usize % 16);
         let count = (skipped + length).div_ceil(16);
         let addresses: [u64; MOST_BLOCKS] = std::array::from_fn(|n| first + n as u64);
-        blocks::<V, MOST_BLOCKS>(
-            stream,
-            &addresses[..count.next_multiple_of(2 * V::LANES)],
-            0,
-            &mut self.planes,
-        );
+        blocks::<V>(stream, &addresses[..count.next_multiple_of(2 * V::LANES)], &mut self.planes);
         for (number, block) in self.blocks[..count].iter_mut().enumerate() {
             for (halves, plane) in block.iter_mut().zip(&self.planes) {
                 *halves = [plane[number] as u32, (plane[number] >> 32) as u32];
@@ -47,12 +39,7 @@ impl Sequence {
 
 /// Sets `planes[w][i]` to word `w` of the block at `addresses[i] | offset`.
 #[inline(always)]
-pub fn blocks<V: Vector, const N: usize>(
-    stream: Stream,
-    addresses: &[u64],
-    offset: u64,
-    planes: &mut [[u64; N]; 8],
-) {
+fn blocks<V: Vector>(stream: Stream, addresses: &[u64], planes: &mut [[u64; MOST_BLOCKS]; 8]) {
     let constants = [u64::from_le_bytes(*b"expand 3"), u64::from_le_bytes(*b"2-byte k")];
     let [a, b, c, d] = stream.key();
     let mut input = [V::splat(0); 16];
@@ -62,12 +49,10 @@ pub fn blocks<V: Vector, const N: usize>(
         (input[2 * i], input[2 * i + 1]) = V::unzip(V::splat(word), V::splat(word));
     }
 
-    for pair in 0..addresses.len().min(N) / (2 * V::LANES) {
+    for pair in 0..addresses.len().min(MOST_BLOCKS) / (2 * V::LANES) {
         let (first, second) = (2 * pair * V::LANES, (2 * pair + 1) * V::LANES);
-        (input[12], input[13]) = V::unzip(
-            V::load(&addresses[first..]) | V::splat(offset),
-            V::load(&addresses[second..]) | V::splat(offset),
-        );
+        (input[12], input[13]) =
+            V::unzip(V::load(&addresses[first..]), V::load(&addresses[second..]));
         let mut state = input;
         for _ in 0..4 {
             double_round(&mut state);
@@ -118,19 +103,19 @@ mod tests {
 
     impl Vectorized for CompareWithLibrary {
         fn run<V: Vector>(self) {
-            let addresses: [u64; 2 * BATCH] =
+            let addresses: [u64; MOST_BLOCKS] =
                 std::array::from_fn(|i| (i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-            let mut planes = [[0; 2 * BATCH]; 8];
-            blocks::<V, _>(self.0, &addresses, 2, &mut planes);
+            let mut planes = [[0; MOST_BLOCKS]; 8];
+            blocks::<V>(self.0, &addresses, &mut planes);
             for (i, &address) in addresses.iter().enumerate() {
-                assert_eq!(planes.map(|plane| plane[i]), self.0.block(address | 2));
+                assert_eq!(planes.map(|plane| plane[i]), self.0.block(address));
             }
         }
     }
 
     #[test]
     fn every_width_gives_the_blocks_of_rand_chacha() {
-        let stream = Stream::new(0x0123_4567_89ab_cdef, Purpose::GridPick, 5 << 32 | 77);
+        let stream = Stream::new(0x0123_4567_89ab_cdef, Purpose::GridExact, 5 << 32 | 77);
         Isa::available().for_each(|isa| isa.run(CompareWithLibrary(stream)));
     }
 }

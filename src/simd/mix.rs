@@ -34,9 +34,12 @@ pub fn place(number: u64) -> u64 {
 
 /// The random words of one vector of places in one pass.
 #[derive(Clone, Copy)]
-pub struct Draws<V>(pub V);
+pub struct PlaceDraws<V>(pub V);
 
-impl<V: Vector> Draws<V> {
+// SHIM: rename `mix::Draws` to `mix::PlaceDraws` in its users, and delete this line.
+pub use self::PlaceDraws as Draws;
+
+impl<V: Vector> PlaceDraws<V> {
     #[inline(always)]
     pub fn new(places: V, salt: u64) -> Self {
         let words = round(places ^ V::splat(salt), MULTIPLIER).swap_halves();

@@ -42,9 +42,7 @@ impl World {
     /// In cells, on a lattice.
     pub fn extent(self) -> Extent {
         match self {
-            Self::Lattice { size, .. } => {
-                Extent { width: size.width as f64, height: size.height as f64 }
-            }
+            Self::Lattice { size, .. } => size.extent(),
             Self::Bots { extent, .. } => extent,
         }
     }

@@ -187,8 +187,6 @@ fn write_byte(row: &mut [u64], first: usize, byte: u8) {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::s;
-
     use super::*;
     use crate::geometry::{Boundary, Lattice, Size};
     use crate::lattice::HALO;
@@ -209,8 +207,7 @@ mod tests {
                 let window = if width < 128 { window.without_ghost_columns() } else { window };
                 let (cells, owned) = (random_cells(size, 7, &[1; 4]), window.owned);
                 let mut tile = Tile::empty(window, 2);
-                let own = cells.slice(s![owned.y..owned.bottom(), owned.x..owned.right()]);
-                tile.write(owned.x, owned.y, own);
+                tile.write(owned.x, owned.y, cells.slice(owned.slice()));
                 let mut halo = Halo::new(&decomposition, comm.rank(), &window);
                 halo.fill_columns(&mut tile, &comm);
                 halo.exchange_rows(&mut tile, HALO, &comm);

@@ -59,7 +59,8 @@ impl Bots {
             );
         }
         let Rule { extent, speed, range, .. } = rule;
-        let (shorter, longer) = (extent.width.min(extent.height), extent.width.max(extent.height));
+        let [width, height] = extent.sides();
+        let (shorter, longer) = (width.min(height), width.max(height));
         for (name, length) in [("`range`", range), ("`speed`", speed)] {
             if length > 0.0 && longer > length * LARGEST_RATIO {
                 refuse!(

@@ -1,52 +1,66 @@
-//! What each block of 4x4 cells draws in a phase, whichever rank asks.
+//! The random bits that each block of 4x4 cells draws in a phase, whichever rank asks for them.
 //!
-//! A random word has a bit for each of 64 blocks in a row.
+//! A block draws [`BITS`] bits. They come as that many random words for each run of 64 blocks in a
+//! row of the table, and bit `b` of each word belongs to block `b` of the run.
 
-use crate::lattice::{Sublattice, WORD_SPAN};
-use crate::random::Stream;
-use crate::simd::mix::{self, Draws};
-use crate::simd::{Vector, chacha};
+use crate::lattice::{PERIOD, WORD_SPAN};
+use crate::simd::Vector;
+use crate::simd::mix::{self, PlaceDraws};
 
-/// A block's bits: eight for the pick, from the lowest on, and then these.
+/// A block's first eight bits pick the neighbour, the lowest first. This bit says whether the cell
+/// that plays is in the right column of the quadrant.
 pub const IS_RIGHT: usize = 8;
+/// The bit that says whether the cell that plays is in the lower row of the quadrant.
 pub const IS_LOWER: usize = 9;
+/// The bit that says whether that cell has its turn in this part of the round.
 pub const PLAYS: usize = 10;
 pub const BITS: usize = 11;
 
-/// The first of the draws that choose a part of the round. Those before it are the pick's.
-const PART_DRAWS: usize = 8;
+/// The number of the first draw that chooses a part of the round. The draws before it are the pick's.
+const FIRST_PART_DRAW: usize = 8;
 
+/// All that decides the blocks' random bits in one phase, apart from their places.
 #[derive(Debug, Clone, Copy)]
-pub enum Source {
-    /// A cell plays in this part of the round if its random byte is in the `share`, or if there is none.
-    Blocks { salt: u64, order_salt: u64, quarter: usize, share: Option<[u32; 2]> },
-    /// Stream version 1: all blocks play the same `cell`, and a ChaCha block holds a word's picks.
-    Sublattice { cell: Sublattice, stream: Stream },
+pub struct PhaseDraws {
+    /// The salt of the pick and of the part, which is new in each phase.
+    pub salt: u64,
+    /// The salt of the order of a quadrant's four cells. The quadrant's four phases share it.
+    pub order_salt: u64,
+    /// The quarter of the round, from 0 to 3, and so the position in that order.
+    pub quarter: usize,
+    /// A cell plays in this part of the round if its random byte is at least the first bound and
+    /// below the second. `None` if the round has only one part.
+    pub share: Option<[u32; 2]>,
 }
 
-/// What the bits of the word that holds the lattice's block at (`x`, `y`) are drawn from.
-pub fn address(stream_version: u64, x: usize, y: usize) -> u64 {
-    let number = (y as u64) << 32 | (x / WORD_SPAN * 4) as u64;
-    if stream_version == 1 { number } else { mix::place(number) }
+/// The hashed place of the run of 64 blocks that holds the table's block at (`x`, `y`).
+pub fn address(x: usize, y: usize) -> u64 {
+    mix::place((y as u64) << 32 | (x / WORD_SPAN * PERIOD) as u64)
 }
 
-impl Source {
-    /// The definition that [`Source::fill`] is tested against.
-    pub fn words(self, address: u64) -> [u64; BITS] {
-        match self {
-            Self::Blocks { salt, order_salt, quarter, share } => {
-                of_blocks(address, salt, order_salt, quarter, share)
-            }
-            Self::Sublattice { cell, stream } => {
-                let (picks, rest) = (stream.block(address | offset(cell)), of_cell(cell));
-                std::array::from_fn(
-                    |bit| if bit < IS_RIGHT { picks[bit] } else { rest[bit - IS_RIGHT] },
-                )
-            }
+impl PhaseDraws {
+    /// The random words of the runs at a vector of addresses.
+    #[inline(always)]
+    fn words<V: Vector>(self, address: V) -> [V; BITS] {
+        let draws = PlaceDraws::new(address, self.salt);
+        let [a, b, c, d, e, f, g, h] = draws.words(0);
+        // Each block takes one of eight orders: from any corner, first across or first down.
+        let [starts_right, starts_lower, goes_down] =
+            PlaceDraws::new(address, self.order_salt).words(0);
+        let [odd, late] =
+            [self.quarter & 1, self.quarter >> 1].map(|bit| (bit as u64).wrapping_neg());
+        let is_right = starts_right ^ goes_down.select(V::splat(late), V::splat(odd));
+        let is_lower = starts_lower ^ goes_down.select(V::splat(odd), V::splat(late));
+        let mut plays = V::splat(!0);
+        if let Some([start, end]) = self.share {
+            let byte = draws.words(FIRST_PART_DRAW);
+            plays = is_below(&byte, end) & !is_below(&byte, start);
         }
+        [a, b, c, d, e, f, g, h, is_right, is_lower, plays]
     }
 
-    /// Sets `planes[bit][i]` for the first `count` addresses, and for up to a [`chacha::BATCH`] more.
+    /// Sets `planes[bit][i]` to the word `bit` of the run at `addresses[i]`, for each `i` below
+    /// `count`. It rounds `count` up to whole vectors, so `addresses` must be that long.
     #[inline(always)]
     pub fn fill<V: Vector, const N: usize>(
         self,
@@ -54,52 +68,16 @@ impl Source {
         count: usize,
         planes: &mut [[u64; N]; BITS],
     ) {
-        match self {
-            Self::Blocks { salt, order_salt, quarter, share } => {
-                for at in (0..count.min(N).div_ceil(V::LANES)).map(|vector| vector * V::LANES) {
-                    let words =
-                        of_blocks(V::load(&addresses[at..]), salt, order_salt, quarter, share);
-                    for bit in 0..BITS {
-                        words[bit].store(&mut planes[bit][at..]);
-                    }
-                }
-            }
-            Self::Sublattice { cell, stream } => {
-                let count = count.next_multiple_of(chacha::BATCH);
-                let (picks, rest) = planes.split_first_chunk_mut().expect("the picks come first");
-                chacha::blocks::<V, N>(stream, &addresses[..count], offset(cell), picks);
-                rest.iter_mut()
-                    .zip(of_cell(cell))
-                    .for_each(|(plane, word)| plane[..count].fill(word));
+        for at in (0..count.min(N).div_ceil(V::LANES)).map(|vector| vector * V::LANES) {
+            let words = self.words(V::load(&addresses[at..]));
+            for bit in 0..BITS {
+                words[bit].store(&mut planes[bit][at..]);
             }
         }
     }
 }
 
-#[inline(always)]
-fn of_blocks<V: Vector>(
-    address: V,
-    salt: u64,
-    order_salt: u64,
-    quarter: usize,
-    share: Option<[u32; 2]>,
-) -> [V; BITS] {
-    let draws = Draws::new(address, salt);
-    let [a, b, c, d, e, f, g, h] = draws.words(0);
-    // One of eight orders: from any corner, across and then down or the other way round.
-    let [starts_right, starts_lower, goes_down] = Draws::new(address, order_salt).words(0);
-    let [odd, late] = [quarter & 1, quarter >> 1].map(|bit| (bit as u64).wrapping_neg());
-    let is_right = starts_right ^ goes_down.select(V::splat(late), V::splat(odd));
-    let is_lower = starts_lower ^ goes_down.select(V::splat(odd), V::splat(late));
-    let mut plays = V::splat(!0);
-    if let Some([start, end]) = share {
-        let byte = draws.words(PART_DRAWS);
-        plays = is_below(&byte, end) & !is_below(&byte, start);
-    }
-    [a, b, c, d, e, f, g, h, is_right, is_lower, plays]
-}
-
-/// For a `limit` up to 256.
+/// Marks the blocks whose `byte`, given from its lowest bit, is below a `limit` of at most 256.
 #[inline(always)]
 fn is_below<V: Vector>(byte: &[V; 8], limit: u32) -> V {
     let mut below = V::splat(0);
@@ -109,36 +87,25 @@ fn is_below<V: Vector>(byte: &[V; 8], limit: u32) -> V {
     below | V::splat(u64::from(limit >> 8).wrapping_neg())
 }
 
-/// From a block's address to that of one of its cells.
-fn offset(cell: Sublattice) -> u64 {
-    (cell.y as u64) << 32 | cell.x as u64
-}
-
-/// The bits from [`IS_RIGHT`] on.
-fn of_cell(cell: Sublattice) -> [u64; 3] {
-    [cell.x % 2, cell.y % 2, 1].map(|bit| (bit as u64).wrapping_neg())
-}
-
-/// A phase's turns, one block at a time.
+/// Reads a phase's random bits one block at a time, for the reference implementation.
 pub struct ReferenceTurns {
-    source: Source,
-    /// The first column and the row of the latest word, and its bits.
+    draws: PhaseDraws,
+    /// The first column and the row of the run of blocks that was read last, and its words.
     latest: Option<((usize, usize), [u64; BITS])>,
 }
 
 impl ReferenceTurns {
-    pub fn new(source: Source) -> Self {
-        Self { source, latest: None }
+    pub fn new(draws: PhaseDraws) -> Self {
+        Self { draws, latest: None }
     }
 
-    /// If the lattice's block at (`x`, `y`) plays, which cell of the quadrant, and its bits for the pick.
+    /// The turn of the table's block at (`x`, `y`): the cell within the quadrant, and the random
+    /// byte for its pick. `None` if that cell plays in another part of the round.
     pub fn at(&mut self, x: usize, y: usize) -> Option<((usize, usize), u8)> {
-        let word = (x / WORD_SPAN * WORD_SPAN, y);
-        let version = if matches!(self.source, Source::Sublattice { .. }) { 1 } else { 2 };
-        self.latest.take_if(|(latest, _)| *latest != word);
-        let (_, words) =
-            self.latest.get_or_insert_with(|| (word, self.source.words(address(version, x, y))));
-        let bit = |bit: usize| (words[bit] >> (x / 4 % 64) & 1) as usize;
+        let run = (x / WORD_SPAN * WORD_SPAN, y);
+        self.latest.take_if(|(latest, _)| *latest != run);
+        let (_, words) = self.latest.get_or_insert_with(|| (run, self.draws.words(address(x, y))));
+        let bit = |bit: usize| (words[bit] >> (x / PERIOD % 64) & 1) as usize;
         let pick = (0..IS_RIGHT).map(|place| (bit(place) as u8) << place).sum();
         (bit(PLAYS) == 1).then(|| ((bit(IS_RIGHT), bit(IS_LOWER)), pick))
     }

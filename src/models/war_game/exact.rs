@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::one_block;
 use super::rule::{Table, play_turn};
 use crate::geometry::{Lattice, Size};
 use crate::lattice::DenseLattice;
@@ -17,6 +18,8 @@ const COLUMN_BITS: u32 = 30;
 pub struct ExactGrid {
     lattice: Lattice,
     seed: u64,
+    /// Whether a round is played by [`one_block`], which has the same law and other random bits.
+    is_one_block: bool,
     cells: DenseLattice,
     /// Column and row of each gesture. Listed afresh each round, so that it carries no state.
     /// Its species then stands above the column's bits, so that a round can be undone without a copy.
@@ -24,9 +27,9 @@ pub struct ExactGrid {
 }
 
 impl ExactGrid {
-    pub fn new(lattice: Lattice, seed: u64) -> Self {
+    pub fn new(lattice: Lattice, seed: u64, is_one_block: bool) -> Self {
         let cells = DenseLattice::empty(lattice.size);
-        Self { lattice, seed, cells, order: Vec::new() }
+        Self { lattice, seed, is_one_block, cells, order: Vec::new() }
     }
 
     pub fn bytes(size: Size, gestures: u64) -> u64 {
@@ -62,6 +65,10 @@ fn place_of([x, y]: [u32; 2]) -> (usize, usize) {
 
 impl Model for ExactGrid {
     fn advance_unless(&mut self, round: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        if self.is_one_block {
+            one_block::play_round(&mut self.cells.0, self.lattice, self.seed, round);
+            return true;
+        }
         self.list_gestures();
         let mut draws = Stream::new(self.seed, Purpose::GridExact, round).draws();
         draws.shuffle(&mut self.order);

@@ -1,8 +1,13 @@
 //! The war game: gestures move into empty cells and challenge their neighbours.
+//!
+//! [`rule`] is one gesture's turn. In a round every gesture has one turn, and the [`Method`]
+//! decides their order. The sublattice update has a plain implementation, [`mod@reference`], and a
+//! fast one with the same bits, [`multispin`].
 
 mod draws;
 mod exact;
 mod multispin;
+mod one_block;
 mod plan;
 mod reference;
 mod rule;
@@ -14,7 +19,7 @@ mod tests;
 use self::exact::ExactGrid;
 use self::tiled::TiledGrid;
 use crate::error::{Result, refuse};
-use crate::geometry::{Geometry, Lattice};
+use crate::geometry::{Geometry, Lattice, Neighbours, Size};
 use crate::kinetics::{Schedule, Transitions};
 use crate::lattice::{PERIOD, chunk_size, start};
 use crate::models::{Description, Kind, Scenario};
@@ -22,41 +27,57 @@ use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::world::{Model, Pattern, Start, World, species};
 
+/// The method that plays a round.
 #[derive(Debug, Clone, Copy)]
-pub struct Grid {
-    pub lattice: Lattice,
-    pub counts: [u64; 3],
-    pub schedule: Schedule,
-    /// The parts of a round under the parallel schedule.
-    pub accuracy: u64,
-    pub stream_version: u64,
-    pub kernel: Kernel,
-    pub pattern: Pattern,
+enum Method {
+    /// Every gesture in turn, in a shuffled order: see [`exact`].
+    Sequential,
+    /// A shuffle of the cells of a table that is one block: see [`one_block`].
+    OneBlock,
+    /// Sublattice updates on tiles, with a round cut into `parts`: see [`plan`] and [`tiled`].
+    Sublattices { parts: u64 },
 }
 
-impl Grid {
-    pub fn checked(self) -> Result<Self> {
-        if self.schedule == Schedule::Ensemble {
-            refuse!("`schedule` ensemble is for the ecology and for rules; use parallel or exact");
-        }
-        self.lattice.check_counts(&self.counts, "gesture")?;
-        self.lattice.check_torus(self.schedule, PERIOD)?;
-        if self.schedule == Schedule::Parallel && self.stream_version == 1 && self.accuracy > 1 {
-            refuse!(
-                "`stream-version` 1 has no `accuracy` for the grid; leave `accuracy` out, or use `stream-version` 2"
-            );
-        }
-        Ok(Self { kernel: self.schedule.kernel(self.kernel), ..self })
+impl Method {
+    /// This is the only place where the war game tells schedules apart.
+    fn new(schedule: Schedule, size: Size, accuracy: u64) -> Result<Self> {
+        Ok(match schedule {
+            Schedule::Exact => Self::Sequential,
+            Schedule::Parallel if size.longer_side() <= PERIOD => Self::OneBlock,
+            Schedule::Parallel => Self::Sublattices { parts: accuracy },
+            Schedule::Ensemble => refuse!(
+                "`schedule` ensemble is for the ecology and for rules; use parallel or exact"
+            ),
+        })
     }
+}
 
-    /// The stream version that it is played in. On a table of one block, the order of version 1 is
-    /// a plain shuffle of the cells, and so exact.
-    fn version_played(&self) -> u64 {
-        if self.is_one_block() { 1 } else { self.stream_version }
-    }
+/// The checked parameters of a war game.
+#[derive(Debug, Clone, Copy)]
+pub struct WarGame {
+    lattice: Lattice,
+    /// The numbers of rock, paper and scissors at the start.
+    counts: [u64; 3],
+    schedule: Schedule,
+    method: Method,
+    kernel: Kernel,
+    pattern: Pattern,
+}
 
-    fn is_one_block(&self) -> bool {
-        self.lattice.size.width.max(self.lattice.size.height) <= PERIOD
+impl WarGame {
+    /// Refuses counts that do not fit on the table, and a schedule that cannot play it.
+    pub fn new(
+        lattice: Lattice,
+        counts: [u64; 3],
+        pattern: Pattern,
+        schedule: Schedule,
+        accuracy: u64,
+        kernel: Kernel,
+    ) -> Result<Self> {
+        let method = Method::new(schedule, lattice.size, accuracy)?;
+        lattice.check_counts(&counts, "gesture")?;
+        lattice.check_torus(schedule, PERIOD)?;
+        Ok(Self { lattice, counts, schedule, method, kernel: schedule.kernel(kernel), pattern })
     }
 
     fn gestures(&self) -> u64 {
@@ -64,9 +85,9 @@ impl Grid {
     }
 }
 
-impl Scenario for Grid {
+impl Scenario for WarGame {
     fn geometry(&self) -> Option<Geometry> {
-        Some(Geometry { lattice: self.lattice, neighbours: crate::geometry::Neighbours::Eight })
+        Some(Geometry { lattice: self.lattice, neighbours: Neighbours::Eight })
     }
 
     fn transitions(&self) -> Transitions {
@@ -89,13 +110,10 @@ impl Scenario for Grid {
             kernel: self.kernel,
             memory_settings: "`size`",
             remark: None,
-            stalemate: (size.width.min(size.height) >= 40 && self.gestures() >= 1000).then_some(
+            stalemate: (size.shorter_side() >= 40 && self.gestures() >= 1000).then_some(
                 "from about 40x40 up, the species chase each other for longer than anyone waits",
             ),
-            flaw: (self.schedule == Schedule::Parallel && self.stream_version == 1 && !self.is_one_block()).then_some(
-                "under `stream-version` 1 the means are right, but every snapshot has a false pattern \
-                 of 4x4 cells; for new work use `stream-version` 2",
-            ),
+            flaw: None,
         }
     }
 
@@ -104,18 +122,20 @@ impl Scenario for Grid {
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
-        match self.schedule {
-            Schedule::Exact | Schedule::Ensemble => {
-                ExactGrid::bytes(self.lattice.size, self.gestures())
-            }
-            Schedule::Parallel => TiledGrid::bytes(self.lattice, rank, ranks),
+        match self.method {
+            Method::Sublattices { .. } => TiledGrid::bytes(self.lattice, rank, ranks),
+            _ => ExactGrid::bytes(self.lattice.size, self.gestures()),
         }
     }
 
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
-        match self.schedule {
-            Schedule::Exact | Schedule::Ensemble => Box::new(ExactGrid::new(self.lattice, seed)),
-            Schedule::Parallel => Box::new(TiledGrid::new(self, seed, comm)),
+        let Self { lattice, kernel, .. } = *self;
+        match self.method {
+            Method::Sequential => Box::new(ExactGrid::new(lattice, seed, false)),
+            Method::OneBlock => Box::new(ExactGrid::new(lattice, seed, true)),
+            Method::Sublattices { parts } => {
+                Box::new(TiledGrid::new(lattice, parts, kernel, seed, comm))
+            }
         }
     }
 

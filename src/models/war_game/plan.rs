@@ -5,7 +5,7 @@
 //! disjoint and they can play at once. Each quadrant has a phase in each quarter of the round, and
 //! every block draws an order of its own for the four cells, so no cell is early more often than late.
 
-use super::draws::Source;
+use super::draws::PhaseDraws;
 use crate::lattice::{HALO, PERIOD, Sublattice};
 use crate::random::{Purpose, Stream};
 
@@ -26,7 +26,7 @@ pub struct Phase {
     /// The top left cell of the quadrant.
     pub corner: Sublattice,
     pub dither: Dither,
-    pub source: Source,
+    pub draws: PhaseDraws,
 }
 
 /// Uniform in `0..DITHERS`.
@@ -64,7 +64,7 @@ impl Plan {
             let quadrant = QUADRANTS[number];
             Phase {
                 corner: Sublattice::of(2 * (quadrant % 2), 2 * (quadrant / 2)),
-                source: Source::Blocks {
+                draws: PhaseDraws {
                     salt: draws.word(),
                     order_salt: order_salts[quadrant],
                     quarter: number / 4,
@@ -74,21 +74,6 @@ impl Plan {
             }
         };
         Self { phases: std::array::from_fn(phase) }
-    }
-
-    /// In stream version 1, all blocks play their cells in the same order, which leaves its pattern
-    /// in the table.
-    pub fn of_version_1(seed: u64, round: u64) -> Self {
-        let mut draws = Stream::new(seed, Purpose::GridPlan, round).draws();
-        let mut cells = Sublattice::all();
-        draws.shuffle(&mut cells);
-        let stream = Stream::new(seed, Purpose::GridPick, round);
-        let phase = |cell: Sublattice| Phase {
-            corner: Sublattice::of(cell.x / 2 * 2, cell.y / 2 * 2),
-            dither: Dither(draws.below(DITHERS)),
-            source: Source::Sublattice { cell, stream },
-        };
-        Self { phases: cells.map(phase) }
     }
 
     /// For each phase, how many rows above a tile and below it matter to the tile from then on.

@@ -14,7 +14,7 @@ pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
     let boundary = if window.joins_row_ends() { Boundary::Periodic } else { Boundary::Walls };
     let table = Lattice { size, boundary };
     for phase in plan.phases {
-        let mut turns = ReferenceTurns::new(phase.source);
+        let mut turns = ReferenceTurns::new(phase.draws);
         for top in (0..size.height).step_by(PERIOD) {
             for left in (0..size.width).step_by(PERIOD) {
                 let turn = turns.at(window.global_x(left), window.global_y(top));

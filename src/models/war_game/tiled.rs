@@ -2,7 +2,7 @@
 
 use super::multispin::{MultispinKernel, WIDEST_JOINED};
 use super::plan::Plan;
-use super::{Grid, reference};
+use super::reference;
 use crate::geometry::Lattice;
 use crate::kinetics::long_steps::LongSteps;
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Tile, WORD_SPAN, Window};
@@ -37,7 +37,6 @@ pub struct TiledGrid {
     seed: u64,
     /// Of a round.
     parts: u64,
-    stream_version: u64,
     comm: Comm,
     tile: Tile,
     halo: Halo,
@@ -50,18 +49,14 @@ pub struct TiledGrid {
 }
 
 impl TiledGrid {
-    pub fn new(grid: &Grid, seed: u64, comm: &Comm) -> Self {
-        let (Grid { lattice, accuracy, kernel, .. }, stream_version) =
-            (*grid, grid.version_played());
+    pub fn new(lattice: Lattice, parts: u64, kernel: Kernel, seed: u64, comm: &Comm) -> Self {
         let (window, halo) = window_and_halo(lattice, comm.rank(), comm.size());
-        let parts = if stream_version == 1 { 1 } else { accuracy };
         // A round can be left only between its parts.
         let cells = (parts - 1) as f64 * lattice.size.cells() as f64 / comm.size() as f64;
         Self {
             long_steps: LongSteps::new(cells / CELLS_A_SECOND),
             seed,
             parts,
-            stream_version,
             comm: comm.clone(),
             tile: Tile::empty(window, SPECIES_PLANES),
             halo,
@@ -69,7 +64,7 @@ impl TiledGrid {
             arrived: Tile::empty(window, 1),
             multispin: match kernel {
                 Kernel::Reference => None,
-                Kernel::Vector(isa) => Some(MultispinKernel::new(window, stream_version, isa)),
+                Kernel::Vector(isa) => Some(MultispinKernel::new(window, isa)),
             },
         }
     }
@@ -98,10 +93,7 @@ impl Model for TiledGrid {
                 self.tile = before;
                 return false;
             }
-            let plan = match self.stream_version {
-                1 => Plan::of_version_1(self.seed, round),
-                _ => Plan::new(self.seed, round, part, self.parts),
-            };
+            let plan = Plan::new(self.seed, round, part, self.parts);
             let [above, below] = plan.reaches()[0];
             self.halo.exchange_rows(&mut self.tile, above.max(below), &self.comm);
             if part > 0 {

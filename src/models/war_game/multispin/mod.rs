@@ -20,7 +20,7 @@ mod walls;
 mod wavefront;
 
 use self::band::{Band, Deferred};
-use self::random_bits::{RandomBits, RandomPlanes};
+use self::random_bits::{RandomBits, RandomPlanes, WORD_UNIT};
 use self::seam::Seam;
 pub use self::seam::WIDEST as WIDEST_JOINED;
 use self::single_word::SingleWordKernel;
@@ -28,7 +28,6 @@ use self::walls::Walls;
 use self::wavefront::Wavefront;
 use super::plan::Plan;
 use crate::lattice::{BAND, PERIOD, Sublattice, Tile, Window};
-use crate::simd::chacha::BATCH;
 use crate::simd::{Isa, Vector, Vectorized};
 
 #[derive(Clone)]
@@ -43,11 +42,11 @@ pub struct MultispinKernel {
 }
 
 impl MultispinKernel {
-    pub fn new(window: Window, stream_version: u64, isa: Isa) -> Self {
+    pub fn new(window: Window, isa: Isa) -> Self {
         Self {
             isa,
-            single_word: SingleWordKernel::new(&window, stream_version),
-            random_bits: RandomBits::new(window, stream_version),
+            single_word: SingleWordKernel::new(&window),
+            random_bits: RandomBits::new(window),
             walls: Walls::new(window.size),
             seam: Seam::of(&window).map(Box::new),
             random: Box::new(RandomPlanes([[0; _]; _])),
@@ -85,7 +84,7 @@ impl Vectorized for Phases<'_> {
             return single_word.play::<V>([low, high, arrived], &tile.layout, plan, random);
         }
         let wavefront =
-            Wavefront::new(&tile.window, plan, seam.as_ref().map_or(BATCH, |own| own.unit));
+            Wavefront::new(&tile.window, plan, seam.as_ref().map_or(WORD_UNIT, |seam| seam.unit));
         for tick in wavefront.ticks() {
             for (number, &phase) in plan.phases.iter().enumerate() {
                 // A large tile is read in more streams than a processor follows by itself, so each
@@ -104,7 +103,7 @@ impl Vectorized for Phases<'_> {
                 if words.is_empty() {
                     continue;
                 }
-                random_bits.fill::<V>(phase.source, words.clone(), random);
+                random_bits.fill::<V>(phase.draws, words.clone(), random);
                 let open = walls.open_sides(phase.corner, words.start);
                 Band::new([low, high, arrived], &tile.layout, phase, words).play::<V>(
                     random,

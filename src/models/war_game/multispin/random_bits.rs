@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use crate::geometry::Boundary;
 use crate::lattice::{BAND, Layout, PERIOD, Plane, WORD_SPAN, Window};
-use crate::models::war_game::draws::{BITS, Source, address};
-use crate::simd::Vector;
-use crate::simd::chacha::BATCH;
+use crate::models::war_game::draws::{BITS, PhaseDraws, address};
+use crate::simd::{MAX_LANES, Vector};
+
+/// Words are drawn and played in multiples of this number, so that vectors of any width are full.
+pub const WORD_UNIT: usize = 2 * MAX_LANES;
 
 /// Plane `n` holds bit `n` of each block in a band.
 #[derive(Clone)]
@@ -35,12 +37,12 @@ pub struct RandomBits {
 }
 
 impl RandomBits {
-    pub fn new(window: Window, stream_version: u64) -> Self {
+    pub fn new(window: Window) -> Self {
         let Layout { pitch, rows, .. } = window.layout();
-        let at = |x, row| address(stream_version, x, window.global_y(row * PERIOD));
+        let at = |x, row| address(x, window.global_y(row * PERIOD));
         let word = |word| at(window.global_x(word % pitch * WORD_SPAN), word / pitch);
         let with_addresses = |patch: Patch| {
-            let addresses = (0..rows + 2 * BATCH).map(|row| at(patch.source, row)).collect();
+            let addresses = (0..rows + 2 * WORD_UNIT).map(|row| at(patch.source, row)).collect();
             (patch, addresses)
         };
         Self {
@@ -60,15 +62,15 @@ impl RandomBits {
     #[inline(always)]
     pub fn fill<V: Vector>(
         &mut self,
-        source: Source,
+        draws: PhaseDraws,
         words: Range<usize>,
         planes: &mut RandomPlanes,
     ) {
-        source.fill::<V, BAND>(&self.addresses[words.start..], words.len(), &mut planes.0);
+        draws.fill::<V, BAND>(&self.addresses[words.start..], words.len(), &mut planes.0);
         for (Patch { column, mask, rotation, .. }, addresses) in &self.patches {
             let [first, end] =
                 [words.start, words.end].map(|word| (word + self.pitch - 1 - column) / self.pitch);
-            source.fill::<V, BAND>(&addresses[first..], end - first, &mut self.patch_bits.0);
+            draws.fill::<V, BAND>(&addresses[first..], end - first, &mut self.patch_bits.0);
             for (plane, bits) in planes.0.iter_mut().zip(&self.patch_bits.0) {
                 for (row, bits) in (first..end).zip(bits) {
                     let word = &mut plane[row * self.pitch + column - words.start];

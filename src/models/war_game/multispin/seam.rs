@@ -3,9 +3,9 @@
 //! Ghost columns would take one more word in each row. Instead, a shift fetches the bit that it carries
 //! from the row's other end. For that, a band is whole rows.
 
+use super::random_bits::WORD_UNIT;
 use super::walls::Mask;
 use crate::lattice::{BAND, PERIOD, WORD_SPAN, Window};
-use crate::simd::chacha::BATCH;
 use crate::simd::{MAX_LANES, Vector};
 
 /// The other end of a row must lie within the padding of a band. Beyond this, ghosts cost under an eighth.
@@ -33,8 +33,8 @@ impl Seam {
         };
         let carries = |end: usize| [table(end, 64, 63), table(end, last_bit as u64, 64)];
         window.joins_row_ends().then(|| Self {
-            unit: (BATCH..=BAND)
-                .step_by(BATCH)
+            unit: (WORD_UNIT..=BAND)
+                .step_by(WORD_UNIT)
                 .find(|own| own % pitch == 0)
                 .expect("rows are short"),
             last_word: pitch - 1,

@@ -3,14 +3,13 @@
 //! Vectors would be nearly empty there, so it is played on 16 plain words for each plane.
 
 use super::pick::Offsets;
-use super::random_bits::RandomPlanes;
+use super::random_bits::{RandomPlanes, WORD_UNIT};
 use super::turn::{OpenSides, Turn, unrolled};
 use crate::geometry::Size;
 use crate::lattice::{Layout, PERIOD, Sublattice, Window};
 use crate::models::war_game::draws::{BITS, address};
 use crate::models::war_game::plan::Plan;
 use crate::simd::Vector;
-use crate::simd::chacha::BATCH;
 
 /// By plane, and by the row and the column of the sublattice.
 type Words = [[[u64; PERIOD]; PERIOD]; 3];
@@ -28,7 +27,7 @@ pub struct SingleWordKernel {
 
 impl SingleWordKernel {
     /// There is none for a part of a table, or one with ghosts, whose cells would not be at their own addresses.
-    pub fn new(window: &Window, stream_version: u64) -> Option<Self> {
+    pub fn new(window: &Window) -> Option<Self> {
         let table = Some(window.size)
             .filter(|&size| [window.owned.size, window.lattice.size] == [size; 2])?;
         let size =
@@ -39,12 +38,12 @@ impl SingleWordKernel {
                 (0..size.cells()).filter(is_inside).map(|bit| 1 << bit).sum()
             })
         };
-        let rows = 0..size.height.next_multiple_of(BATCH);
+        let rows = 0..size.height.next_multiple_of(WORD_UNIT);
         Some(Self {
             size,
             has_column: inside(table.width, &|bit| bit % size.width),
             has_row: inside(table.height, &|bit| bit / size.width),
-            addresses: rows.map(|row| address(stream_version, 0, PERIOD * row)).collect(),
+            addresses: rows.map(|row| address(0, PERIOD * row)).collect(),
         })
     }
 
@@ -63,7 +62,7 @@ impl SingleWordKernel {
             }
         }
         for phase in &plan.phases {
-            phase.source.fill::<V, _>(&self.addresses, height, &mut random.0);
+            phase.draws.fill::<V, _>(&self.addresses, height, &mut random.0);
             let mut bits = [0; BITS];
             for (bits, rows) in bits.iter_mut().zip(&random.0) {
                 *bits = self.packed(rows);

@@ -1,6 +1,5 @@
 //! Every kernel gives the same bits as a plain round on the whole world, which has no ghosts.
 
-use ndarray::s;
 use proptest::prelude::*;
 
 use super::*;
@@ -9,46 +8,44 @@ use crate::models::war_game::plan::Plan;
 use crate::models::war_game::rule::play_turn;
 use crate::testing::{assert_passes_on_ranks, random_cells, seeded};
 
-/// An accuracy and a stream version.
-const VARIANTS: [(u64, u64); 4] = [(1, 2), (1, 2), (3, 2), (1, 1)];
+/// The accuracies that the tests take in turn.
+const ACCURACIES: [u64; 4] = [1, 1, 3, 2];
 
-fn play_whole_world(cells: &mut Array2<u8>, grid: Grid, seed: u64, round: u64) {
+fn play_whole_world(cells: &mut Array2<u8>, game: WarGame, seed: u64, round: u64) {
+    let Method::Sublattices { parts } = game.method else { panic!("{game:?} has no kernels") };
     let mut waiting = cells.mapv(|cell| cell != 0);
-    let plans = match grid.version_played() {
-        1 => vec![Plan::of_version_1(seed, round)],
-        _ => (0..grid.accuracy).map(|part| Plan::new(seed, round, part, grid.accuracy)).collect(),
-    };
-    for phase in plans.iter().flat_map(|plan| plan.phases) {
-        let mut turns = ReferenceTurns::new(phase.source);
+    for phase in (0..parts).flat_map(|part| Plan::new(seed, round, part, parts).phases) {
+        let mut turns = ReferenceTurns::new(phase.draws);
         for top in (0..cells.nrows()).step_by(PERIOD) {
             for left in (0..cells.ncols()).step_by(PERIOD) {
                 let Some(((dx, dy), random)) = turns.at(left, top) else { continue };
                 let (x, y) = (left + phase.corner.x + dx, top + phase.corner.y + dy);
                 if waiting.get_mut([y, x]).is_some_and(std::mem::take) {
-                    play_turn(cells, grid.lattice, (x, y), |count| {
+                    play_turn(cells, game.lattice, (x, y), |count| {
                         phase.dither.pick(random, count)
                     });
                 }
             }
         }
     }
-    assert!(!waiting.iter().any(|&own| own), "every gesture has its turn");
+    assert!(waiting.iter().all(|&is_waiting| !is_waiting), "every gesture has its turn");
 }
 
-/// The seed also chooses one of the variants.
+/// The seed also chooses the accuracy.
 fn assert_kernels_agree(lattice: Lattice, seed: u64, weights: &[usize], rounds: u64) {
-    let (accuracy, stream_version) = VARIANTS[seed as usize % VARIANTS.len()];
+    let parts = ACCURACIES[seed as usize % ACCURACIES.len()];
     let start = random_cells(lattice.size, seed, weights);
-    let grids = every_kernel(&start, lattice.boundary);
-    let grids = Vec::from_iter(grids.map(|grid| Grid { accuracy, stream_version, ..grid }));
+    let mut games = every_kernel(&start, lattice.boundary, parts);
+    // The kernels must play any shape, even a table of one block, which a run never gives them.
+    games.iter_mut().for_each(|game| game.method = Method::Sublattices { parts });
     let mut expected = start.clone();
-    (1..=rounds).for_each(|round| play_whole_world(&mut expected, grids[0], seed, round));
-    for grid in grids {
-        assert!(played(grid, seed, &start, rounds) == expected, "{grid:?} with seed {seed}");
+    (1..=rounds).for_each(|round| play_whole_world(&mut expected, games[0], seed, round));
+    for game in games {
+        assert!(played(game, seed, &start, rounds) == expected, "{game:?} with seed {seed}");
     }
 }
 
-/// Thin sides, and those around the ends of words.
+/// The widths to try: thin tables, and tables that end near the end of a word.
 fn width() -> impl Strategy<Value = usize> {
     prop_oneof![1..40usize, 220..296usize, 508..517usize, 1..1100usize]
 }
@@ -64,7 +61,7 @@ proptest! {
 
     #[test]
     fn in_a_single_word(seed: u64, columns in 1..=64usize, short: [u8; 3], empty in 0..12usize) {
-        let [dx, dy, turned] = short.map(|own| usize::from(own) % PERIOD);
+        let [dx, dy, turned] = short.map(|byte| usize::from(byte) % PERIOD);
         let mut sides = [columns * PERIOD - dx, 64 / columns * PERIOD - dy];
         sides.rotate_left(turned % 2);
         let lattice = Lattice { size: Size::new(sides[0], sides[1]), boundary: Boundary::Walls };
@@ -108,25 +105,24 @@ fn tiles_play_like_the_whole() {
             .chain([1, 4, 8].map(|height| Size::new(1280, height)))
             // Rows that are cut, with each kind of seam.
             .chain([2304, 2308, 2500, 2556, 2560, 2688].map(|width| Size::new(width, 40)));
-        for (size, (accuracy, stream_version)) in sizes.zip(VARIANTS.into_iter().cycle()) {
+        for (size, accuracy) in sizes.zip(ACCURACIES.into_iter().cycle()) {
             let can_wrap = size.width % PERIOD == 0 && size.height % PERIOD == 0;
             let boundaries = [Boundary::Walls, Boundary::Periodic];
             for &boundary in &boundaries[..1 + usize::from(can_wrap)] {
-                for grid in every_kernel(&random_cells(size, 1, &[1; 4]), boundary) {
-                    let grid = Grid { accuracy, stream_version, ..grid };
-                    let Some(comm) = world.first_ranks(grid.ranks_used(world.size()).unwrap())
+                for game in every_kernel(&random_cells(size, 1, &[1; 4]), boundary, accuracy) {
+                    let Some(comm) = world.first_ranks(game.ranks_used(world.size()).unwrap())
                     else {
                         continue;
                     };
                     let [whole, part] = [&single, &comm].map(|comm| {
-                        let mut game = grid.start(1, comm);
-                        (1..=2).for_each(|round| game.advance(round));
-                        game
+                        let mut model = game.start(1, comm);
+                        (1..=2).for_each(|round| model.advance(round));
+                        model
                     });
-                    let (own, whole) = (part.snapshot().cells().region(), cells_of(&*whole));
-                    let expected = whole.slice(s![own.y..own.bottom(), own.x..own.right()]);
-                    assert!(cells_of(&*part) == expected, "{grid:?}");
-                    cuts += usize::from(own.size != size);
+                    let (owned, whole) = (part.snapshot().cells().region(), cells_of(&*whole));
+                    let expected = whole.slice(owned.slice());
+                    assert!(cells_of(&*part) == expected, "{game:?}");
+                    cuts += usize::from(owned.size != size);
                 }
             }
         }

@@ -9,7 +9,7 @@ use crate::testing::assert_frequencies;
 
 const SYMBOLS: &str = ".RPS";
 
-/// Rows are separated by `/`.
+/// Reads a table from its symbols, with rows separated by `/`.
 fn table(text: &str) -> Array2<u8> {
     let cells: Vec<u8> = text.chars().filter_map(|c| SYMBOLS.find(c).map(|n| n as u8)).collect();
     let rows = text.split('/').count();
@@ -24,21 +24,21 @@ fn assert_law(start: &Array2<u8>, boundary: Boundary, law: &[(Array2<u8>, f64)])
 
 #[track_caller]
 fn assert_law_at(accuracy: u64, start: &Array2<u8>, boundary: Boundary, law: &[(Array2<u8>, f64)]) {
-    let parallel =
-        Vec::from_iter(every_kernel(start, boundary).map(|grid| Grid { accuracy, ..grid }));
-    let exact = Grid { schedule: Schedule::Exact, ..parallel[0] };
+    let parallel = every_kernel(start, boundary, accuracy);
+    let exact = game_like(start, boundary, Schedule::Exact, accuracy);
     let weights: Vec<f64> = law.iter().map(|(_, weight)| *weight).collect();
-    for grid in parallel.into_iter().chain([exact]) {
+    for game in parallel.into_iter().chain([exact]) {
         let mut seen = vec![0; law.len()];
         for seed in 0..(300 * law.len() as u64).clamp(600, 6000) {
-            let end = played(grid, seed, start, 1);
+            let end = played(game, seed, start, 1);
             let outcome = law.iter().position(|(table, _)| *table == end);
-            seen[outcome.unwrap_or_else(|| panic!("{grid:?} made\n{end}\nof\n{start}"))] += 1;
+            seen[outcome.unwrap_or_else(|| panic!("{game:?} made\n{end}\nof\n{start}"))] += 1;
         }
         assert_frequencies(&seen, &weights);
     }
 }
 
+/// The `law` of a round between walls, with each table as text.
 #[track_caller]
 fn assert_round(start: &str, law: &[(&str, f64)]) {
     let law: Vec<_> = law.iter().map(|&(text, weight)| (table(text), weight)).collect();
