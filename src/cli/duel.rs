@@ -1,4 +1,5 @@
-//! The `duel` command: agreeing on the mode and the seed. The game is in `models/duel`.
+//! The `duel` command, which makes the two ranks agree on the mode and the seed. The game itself is
+//! in `models/duel`.
 
 use std::io::{self, BufRead, Read};
 
@@ -15,7 +16,7 @@ use crate::view::terminal::{Channel, notice};
 
 const MODES: &str = "0 or p2p for point-to-point, 1 or collective for collective";
 
-/// No more of an answer is read, so that endless input cannot fill the memory.
+/// The most bytes of an answer that are read, so that endless input cannot fill the memory.
 const LONGEST_ANSWER: u64 = 1024;
 
 #[derive(clap::Args)]
@@ -37,6 +38,8 @@ pub struct DuelFlags {
     trace: bool,
 }
 
+/// Plays one duel, and returns the exit status.
+///
 /// # Collective
 pub fn play(flags: &DuelFlags, world: &Comm) -> Result<u8> {
     if world.size() != 2 {
@@ -63,7 +66,8 @@ pub fn play(flags: &DuelFlags, world: &Comm) -> Result<u8> {
     Ok(status::DONE)
 }
 
-/// The root's part before the first turn. Launchers connect standard input to it alone.
+/// Prints the opening lines, and settles the mode and the seed. Only the root calls it, since
+/// launchers connect standard input to the root alone.
 fn open(flags: &DuelFlags) -> Result<(Mode, u64)> {
     say("The game starts");
     let mode = flags.mode.map_or_else(ask_for_mode, Ok)?;
@@ -100,8 +104,8 @@ fn mode_named(text: &str) -> Option<Mode> {
     }
 }
 
-/// Prints a line of the transcript. The other rank is waiting for the game to go on, and no
-/// message of a turn could tell it of a failure, so that aborts the job.
+/// Prints a line of the transcript. A failure aborts the job, because the other rank is waiting for
+/// the game to go on, and no message of a turn could tell it to stop.
 fn say(line: &str) {
     match Channel::Output.try_write(&format!("{line}\n")) {
         Ok(true) => {}

@@ -3,7 +3,7 @@
 use super::neighbours::Neighbours;
 use super::shapes::{Boundary, Size};
 
-/// The shape of a whole lattice.
+/// The size and the boundary of a whole lattice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Lattice {
     pub size: Size,
@@ -31,6 +31,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// The number of sites.
     pub fn sites(self) -> usize {
         self.lattice.size.cells()
     }
@@ -40,24 +41,27 @@ impl Geometry {
         self.neighbours != Neighbours::Two
     }
 
-    /// 0 for the rows and 1 for the columns. No cell of a thin torus is paired with itself.
+    /// The axes along which sites have neighbours: 0 along the rows, and 1 along the columns. An
+    /// axis of length 1 is left out, so that no site of a thin torus is paired with itself.
     pub fn axes(self) -> impl Iterator<Item = usize> {
         let Size { width, height } = self.lattice.size;
         (0..2).filter(move |&axis| [width > 1, height > 1 && self.has_columns()][axis])
     }
 
-    /// The axes along which two cells can be a `distance` apart. Beyond half the side of a torus,
+    /// The axes along which two sites can be a `distance` apart. Beyond half the side of a torus,
     /// they would be nearer the other way round.
     pub fn axes_at(self, distance: usize) -> impl Iterator<Item = usize> {
         let has_walls = self.lattice.boundary == Boundary::Walls;
         self.axes().filter(move |&axis| has_walls || 2 * distance <= self.side(axis))
     }
 
-    /// Half the longer side that has pairs.
+    /// The greatest distance at which pairs are measured: half the longest side among
+    /// [`Geometry::axes`].
     pub fn farthest(self) -> usize {
         self.axes().map(|axis| self.side(axis) / 2).max().unwrap_or(0)
     }
 
+    /// The number of sites along an `axis` of [`Geometry::axes`].
     pub fn side(self, axis: usize) -> usize {
         [self.lattice.size.width, self.lattice.size.height][axis]
     }

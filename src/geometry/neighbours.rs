@@ -1,23 +1,23 @@
-//! The sites that a site of a lattice picks from.
+//! The neighbourhoods that a lattice can have.
 
 use serde::{Serialize, Serializer};
 
-/// The sites that a site picks from, each with the same chance.
+/// The neighbours of a site, among which it picks with equal chances.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Neighbours {
-    /// Left and right, so each row is a world of its own.
+    /// The sites to the left and to the right, so each row is a world of its own.
     Two,
-    /// The nearest.
+    /// The four nearest sites: the von Neumann neighbourhood.
     Four,
-    /// The diagonal ones too.
+    /// The nearest and the diagonal sites: the Moore neighbourhood.
     Eight,
     /// All other sites: a well-mixed world, for which the parallel schedule is the exact one.
     All,
 }
 
 impl Neighbours {
-    /// A well-mixed world has no fixed number.
+    /// The number of neighbours, or `None` in a well-mixed world, where it depends on the size.
     pub(crate) fn count(self) -> Option<usize> {
         match self {
             Self::Two => Some(2),

@@ -16,7 +16,7 @@ pub struct Size {
 }
 
 impl Size {
-    /// So many columns and rows.
+    /// A size of `width` columns and `height` rows.
     pub const fn new(width: usize, height: usize) -> Self {
         Self { width, height }
     }
@@ -60,7 +60,7 @@ impl Size {
         &["y", "x"]
     }
 
-    /// The shorter of the two sides along each axis.
+    /// Shortens each side to at most the same side of `limit`.
     pub(crate) fn clamped_to(self, limit: Size) -> Size {
         Size::new(self.width.min(limit.width), self.height.min(limit.height))
     }
@@ -75,7 +75,7 @@ impl Size {
         ArrayViewMut2::from_shape((self.height, self.width), states).expect("each site has a state")
     }
 
-    /// How many pieces of size `piece` it takes, across and down, to cover this one.
+    /// How many pieces of size `piece` it takes, across and down, to cover this size.
     pub(crate) fn in_units_of(self, piece: Size) -> Size {
         Size::new(self.width.div_ceil(piece.width), self.height.div_ceil(piece.height))
     }
@@ -90,9 +90,9 @@ impl fmt::Display for Size {
 /// The sides of a continuous world.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Extent {
-    /// Along x.
+    /// The length along x.
     pub width: f64,
-    /// Along y.
+    /// The length along y.
     pub height: f64,
 }
 
@@ -105,13 +105,13 @@ impl Extent {
 
 impl fmt::Display for Extent {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        // `Debug` is exact too, and takes to exponents for extreme numbers.
+        // `Debug` is as exact as `Display`, and switches to exponents for extreme numbers.
         let side = |side: f64| format!("{side:?}").trim_end_matches(".0").to_owned();
         write!(formatter, "{}x{}", side(self.width), side(self.height))
     }
 }
 
-/// A part of a world, in its own lengths.
+/// A rectangle in a world, by its top left corner and its sides, in the world's units of length.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rectangle {
     pub x: f64,
@@ -124,13 +124,13 @@ impl Rectangle {
         Self { x: 0.0, y: 0.0, extent }
     }
 
-    /// Its edges included.
+    /// Whether a position lies in the rectangle or on its edges.
     pub fn contains(self, [x, y]: [f64; 2]) -> bool {
         (self.x..=self.x + self.extent.width).contains(&x)
             && (self.y..=self.y + self.extent.height).contains(&y)
     }
 
-    /// On a lattice.
+    /// The rectangle as a region of a lattice's cells.
     pub fn cells(self) -> Region {
         let size = Size::new(self.extent.width as usize, self.extent.height as usize);
         Region { x: self.x as usize, y: self.y as usize, size }
@@ -162,12 +162,12 @@ impl Region {
         Self { x: 0, y: 0, size }
     }
 
-    /// The coordinates that it covers along each axis of [`Size::shape`].
+    /// The coordinates that the region covers along each axis of [`Size::shape`].
     pub fn ranges(self) -> Vec<Range<usize>> {
         vec![self.y..self.bottom(), self.x..self.right()]
     }
 
-    /// Its sites as ranges of consecutive numbers, in a lattice of the size `whole`.
+    /// The region's sites as ranges of consecutive numbers, in a lattice of the size `whole`.
     pub fn site_ranges(self, whole: Size) -> impl Iterator<Item = Range<usize>> {
         (self.y..self.bottom())
             .map(move |y| y * whole.width + self.x..y * whole.width + self.right())
@@ -178,10 +178,12 @@ impl Region {
         s![self.y..self.bottom(), self.x..self.right()]
     }
 
+    /// The first column after the region.
     pub fn right(self) -> usize {
         self.x + self.size.width
     }
 
+    /// The first row below the region.
     pub fn bottom(self) -> usize {
         self.y + self.size.height
     }
@@ -193,7 +195,8 @@ impl Region {
             && other.y < self.bottom()
     }
 
-    /// Cuts the region into pieces of size `piece`, row by row. The far ones may be smaller.
+    /// Cuts the region into pieces of size `piece`, row by row. The pieces at the right and at the
+    /// bottom may be smaller.
     pub fn pieces(self, piece: Size) -> impl Iterator<Item = Region> {
         (self.y..self.bottom()).step_by(piece.height).flat_map(move |y| {
             (self.x..self.right()).step_by(piece.width).map(move |x| {

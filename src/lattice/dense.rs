@@ -1,4 +1,5 @@
-//! A whole lattice on one rank, a byte to a cell, for the exact schedules.
+//! A whole lattice on one rank, with a byte for each cell, for the schedules that update one cell
+//! at a time.
 
 use ndarray::{Array2, ArrayViewMut2};
 
@@ -13,14 +14,15 @@ impl DenseLattice {
         Self(Array2::zeros((size.height, size.width)))
     }
 
+    /// Writes the number of cells of each species, from species 1 on.
     pub fn count(&self, counts: &mut [u64]) {
         let cells = self.0.as_slice().expect("it is contiguous");
         for (species, count) in (1..).zip(counts) {
-            // Sums of bytes make the most of a vector.
-            let few = |cells: &[u8]| {
+            // A chunk's count fits in a byte, and sums of bytes make the most of a vector.
+            let count_in = |cells: &[u8]| {
                 cells.iter().fold(0, |sum: u8, &cell| sum.wrapping_add((cell == species).into()))
             };
-            *count = cells.chunks(224).map(|own| u64::from(few(own))).sum();
+            *count = cells.chunks(224).map(|chunk| u64::from(count_in(chunk))).sum();
         }
     }
 

@@ -1,4 +1,5 @@
-//! What all lattice models share: bit planes, domain decomposition, and the random start.
+//! What all lattice models share: the storage of cells as bytes or as bit planes, the domain
+//! decomposition with its halo exchange, and the random start.
 
 mod dense;
 mod domain;
@@ -8,6 +9,8 @@ pub mod start;
 pub use self::dense::DenseLattice;
 pub use self::domain::decomposition::{Decomposition, GhostCost, chunk_size};
 pub use self::domain::halo::Halo;
-pub use self::planes::plane::{BAND, Layout, PERIOD, Plane, Sublattice, WORD_SPAN};
+pub use self::planes::plane::{BAND, PERIOD, Plane, PlaneLayout, Sublattice, WORD_SPAN};
+// SHIM: rename `lattice::Layout` to `PlaneLayout` in its users, and delete this line.
+pub use self::planes::plane::PlaneLayout as Layout;
 pub use self::planes::tile::Tile;
 pub use self::planes::window::{HALO, PAIR_SPAN, Window};

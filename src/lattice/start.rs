@@ -1,8 +1,9 @@
-//! The random start: exact counts, every arrangement equally likely, no rank seeing the whole.
+//! The random start, by recursive hypergeometric splitting. The counts are exact, every arrangement
+//! is equally likely, and no rank sees the whole lattice.
 //!
-//! The lattice is halved again and again down to blocks. Each halving shares the counts by a
-//! hypergeometric draw, and each block shuffles what it is given. A rank follows only the
-//! branches that reach its own region.
+//! The lattice is halved again and again, down to blocks. Each halving divides the counts between
+//! the halves by a hypergeometric draw, and each block shuffles the cells that it is given. A rank
+//! follows only the branches that reach its own region.
 
 use ndarray::{Array2, ArrayView2};
 
@@ -11,7 +12,7 @@ use crate::random::{Purpose, Stream};
 use crate::world::{BLOCK, EMPTY, Model, Pattern, Piece, Start};
 
 /// Fills this rank's part of an empty `model`, whose lattice of `size` holds `counts` of each
-/// species. A pattern keeps their places, and gives them its own species.
+/// species. A pattern keeps the occupied cells of the random start, and chooses their species.
 pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64], start: Start) {
     let owned = model.snapshot().cells().region();
     blocks(owned, seed, size, counts, start, |x, y, cells| {
@@ -19,7 +20,8 @@ pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64], start:
     });
 }
 
-/// The same for any `owned` region. `place` gets the column, row and cells of each block.
+/// Makes the start of the `owned` region without a model. It calls `place` with the first column,
+/// the first row and the cells of each block.
 pub fn blocks(
     owned: Region,
     seed: u64,
@@ -40,13 +42,13 @@ pub fn blocks(
         let paint = |(row, column)| painted(x + column, y + row, cells[[row, column]]);
         let pattern =
             (start.pattern != Pattern::Random).then(|| Array2::from_shape_fn(cells.dim(), paint));
-        let cells = pattern.as_ref().map_or(cells.view(), |own| own.view());
+        let cells = pattern.as_ref().map_or(cells.view(), |painted| painted.view());
         place(x, y, cells);
     });
 }
 
-/// Gives `store` the column, row and cells of each block in `wanted`, for a lattice of `size`
-/// that holds `counts` of each species.
+/// Calls `store` with the first column, the first row and the random cells of each block that
+/// overlaps `wanted`. The whole lattice of `size` holds `counts` of each species.
 fn scatter(
     seed: u64,
     size: Size,
@@ -55,7 +57,7 @@ fn scatter(
     mut store: impl FnMut(usize, usize, ArrayView2<u8>),
 ) {
     let mut cells = Vec::new();
-    // Parts are numbered as in a binary heap, and draw from the stream of that number.
+    // Parts are numbered as in a binary heap, and each draws from the stream of its number.
     let mut parts = vec![(1, Region::whole(size), counts.to_vec())];
     while let Some((number, part, counts)) = parts.pop() {
         if !part.overlaps(wanted) {
@@ -78,7 +80,8 @@ fn scatter(
     }
 }
 
-/// Cuts between blocks, across the side that has more of them.
+/// Cuts a part in two between blocks, across the side that has more of them. Returns `None` for a
+/// single block.
 fn halves(part: Region) -> Option<(Region, Region)> {
     let blocks = part.size.in_units_of(BLOCK);
     let (mut first, mut second) = (part, part);
@@ -94,7 +97,7 @@ fn halves(part: Region) -> Option<(Region, Region)> {
     (blocks.cells() > 1).then_some((first, second))
 }
 
-/// How many of each species fall into `taken` of `total` cells.
+/// Draws how many of each species fall into `taken` of the `total` cells.
 fn share(stream: Stream, counts: &[u64], total: usize, taken: usize) -> Vec<u64> {
     let (mut draws, mut total, mut taken) = (stream.draws(), total as u64, taken as u64);
     let shares = counts.iter().map(|&count| {

@@ -1,4 +1,4 @@
-//! A counting sort that keeps its index.
+//! A counting sort that remembers where each bucket lies in the result.
 
 use std::ops::Range;
 
@@ -9,11 +9,12 @@ pub struct CountingSort {
 }
 
 impl CountingSort {
-    /// Calls `put` with each of the `items` and its place in the order of `bucket_of`.
+    /// Calls `put` with each of the `elements` and its place in the sorted order. `bucket_of` gives an
+    /// element's bucket, which is below `buckets`.
     #[inline(always)]
     pub fn sort<T: Copy>(
         &mut self,
-        items: impl Iterator<Item = T> + Clone,
+        elements: impl Iterator<Item = T> + Clone,
         buckets: usize,
         bucket_of: impl Fn(T) -> usize,
         mut put: impl FnMut(T, usize),
@@ -21,22 +22,23 @@ impl CountingSort {
         self.bounds.clear();
         self.bounds.resize(buckets + 2, 0);
         let bounds = &mut self.bounds[..];
-        for item in items.clone() {
-            bounds[bucket_of(item) + 2] += 1;
+        for element in elements.clone() {
+            bounds[bucket_of(element) + 2] += 1;
         }
         let mut sum = 0;
         for bound in &mut *bounds {
             sum += *bound;
             *bound = sum;
         }
-        // Each bucket's start is now one entry late, and filling it turns that into its end.
-        for item in items {
-            let next = &mut bounds[bucket_of(item) + 1];
-            put(item, *next as usize);
+        // Bucket n now has its start in entry n + 1. Filling the bucket advances that to its end.
+        for element in elements {
+            let next = &mut bounds[bucket_of(element) + 1];
+            put(element, *next as usize);
             *next += 1;
         }
     }
 
+    /// The places that a range of `buckets` took in the last sort.
     #[inline(always)]
     pub fn places(&self, buckets: Range<usize>) -> Range<usize> {
         self.bounds[buckets.start] as usize..self.bounds[buckets.end] as usize

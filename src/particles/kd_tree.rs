@@ -1,19 +1,19 @@
-//! A k-d tree of the bots of one species, for patches too crowded for the bins.
+//! A k-d tree of the bots of one species, for patches that are too crowded for cell lists.
 //!
-//! Each node halves its bots across the longer side of their bounding box. Node n has the children
-//! 2n + 1 and 2n + 2, and its bots are a run of one array. A search passes over every node whose
+//! Each node splits its bots in half across the longer side of their bounding box. Node n has the
+//! children 2n + 1 and 2n + 2, and its bots are a run of one array. A search skips every node whose
 //! box is further away than the closest bot so far.
 
 use crate::particles::metric::Metric;
 use crate::world::Particles;
 
-/// The most bots of a node that is not halved.
+/// The most bots in a leaf.
 const LEAF: usize = 16;
 
-/// The most bots of a node that is built without asking whether to stop.
+/// The most bots in a node that is built without calling `must_stop`.
 const UNPOLLED: usize = 1 << 10;
 
-/// A squared distance and an id. Of two bots, the lesser is the closer.
+/// A squared distance and an id. The bot with the lesser pair counts as the closer.
 pub type Closeness = (f64, u32);
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ struct Point {
 struct Node {
     /// The least and the greatest coordinate on each axis.
     bounds: [[f64; 2]; 2],
-    /// So that bots on one spot need not all be compared.
+    /// The lowest id in the node, so that a search need not compare all the bots on one spot.
     lowest_id: u32,
 }
 
@@ -38,7 +38,7 @@ pub struct KdTree {
 impl KdTree {
     pub const BYTES_PER_BOT: usize = size_of::<Point>() + 4 * size_of::<Node>() / LEAF;
 
-    /// Gives none if it `must_stop` first.
+    /// Builds the tree of one `species`. Returns `None` if `must_stop` returns true meanwhile.
     pub fn new(
         particles: &Particles,
         species: u8,
@@ -53,18 +53,20 @@ impl KdTree {
         Some(Self { points, nodes })
     }
 
-    /// The closest bot of those closer than `limit`.
+    /// The closest bot, if any is closer than `limit`.
     pub fn closest(&self, metric: Metric, from: [f64; 2], limit: Closeness) -> Option<Closeness> {
         let mut query = Query::<false> { nodes: &self.nodes, metric, from, best: limit };
         query.visit(0, &self.points);
         Some(query.best).filter(|&best| best < limit)
     }
 
+    /// Whether any bot is closer than `limit`.
     pub fn has_closer(&self, metric: Metric, from: [f64; 2], limit: Closeness) -> bool {
         Query::<true> { nodes: &self.nodes, metric, from, best: limit }.visit(0, &self.points)
     }
 }
 
+/// Fills in `node` and its descendants, and orders their `points` to match.
 fn build(
     nodes: &mut [Node],
     node: usize,
@@ -74,19 +76,19 @@ fn build(
     if points.len() > UNPOLLED && must_stop() {
         return None;
     }
-    let own = &mut nodes[node];
-    *own = Node { bounds: [[f64::INFINITY, f64::NEG_INFINITY]; 2], lowest_id: u32::MAX };
+    let current = &mut nodes[node];
+    *current = Node { bounds: [[f64::INFINITY, f64::NEG_INFINITY]; 2], lowest_id: u32::MAX };
     for point in &*points {
-        for ([low, high], coordinate) in own.bounds.iter_mut().zip(point.position) {
+        for ([low, high], coordinate) in current.bounds.iter_mut().zip(point.position) {
             *low = if coordinate < *low { coordinate } else { *low };
             *high = if coordinate > *high { coordinate } else { *high };
         }
-        own.lowest_id = own.lowest_id.min(point.id);
+        current.lowest_id = current.lowest_id.min(point.id);
     }
     if points.len() > LEAF {
-        let [width, height] = own.bounds.map(|[low, high]| high - low);
+        let [width, height] = current.bounds.map(|[low, high]| high - low);
         let (axis, half) = (usize::from(height > width), points.len() / 2);
-        // No coordinate is negative, so their bits are in their order.
+        // No coordinate is negative, so their bit patterns sort as they do.
         points.select_nth_unstable_by_key(half, |point| point.position[axis].to_bits());
         let (first, second) = points.split_at_mut(half);
         build(nodes, 2 * node + 1, first, must_stop)?;
@@ -95,6 +97,7 @@ fn build(
     Some(())
 }
 
+/// A search for the closest bot, or with `ANY_WILL_DO` for any bot closer than `best`.
 struct Query<'a, const ANY_WILL_DO: bool> {
     nodes: &'a [Node],
     metric: Metric,

@@ -2,10 +2,13 @@
 
 use crate::geometry::{Boundary, Extent};
 
+/// The distance between two bots, and the range that it is compared with.
+///
 /// Distances are taken from the true positions, never from shifted images, so that they round alike
 /// on every rank.
 #[derive(Clone, Copy)]
 pub struct Metric {
+    /// The sides of a torus. They are infinite between walls.
     periods: [f64; 2],
     pub range_squared: f64,
 }
@@ -21,8 +24,9 @@ impl Metric {
         length_squared(gap(a[0], b[0], self.periods[0]), gap(a[1], b[1], self.periods[1]))
     }
 
-    /// No more than that to any point within the `bounds` of each axis. This holds after rounding
-    /// too, since it takes the same operations, and rounding keeps their order.
+    /// A lower bound on the squared distance to any point within the `bounds` of each axis. It
+    /// holds after rounding too, since it takes the same operations as the distance, and rounding
+    /// is monotonic.
     #[inline(always)]
     pub fn least_distance_squared(self, from: [f64; 2], bounds: [[f64; 2]; 2]) -> f64 {
         let gap = |axis: usize| {
@@ -39,7 +43,7 @@ impl Metric {
 
 #[cfg(test)]
 thread_local! {
-    /// Those that this thread has computed.
+    /// The number of distances that this thread has computed.
     pub static DISTANCES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 

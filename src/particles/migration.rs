@@ -3,20 +3,23 @@
 //! Migrating bots and ghosts travel in the same messages, so a step takes one exchange.
 
 use super::counting_sort::CountingSort;
-use super::domain::{Address, Domain};
+use super::domain::{Domain, PatchAddress};
 use crate::parallel::Comm;
 use crate::world::{Bot, BotRecord};
 
+/// A bot on its way to a patch.
 #[derive(Clone, Copy)]
 pub struct MigrationRecord {
     pub bot: Bot,
     pub patch: usize,
-    /// Whether the patch only sees the bot, and in which periodic image.
+    /// Whether the patch gets only a ghost copy, rather than the bot itself.
     pub is_ghost: bool,
+    /// The periodic image in which the patch sees a ghost.
     pub image_flags: [i8; 2],
 }
 
 impl MigrationRecord {
+    /// Packs the record into the spare bytes of its bot's words.
     pub fn words(self) -> BotRecord {
         let [across, down] = self.image_flags.map(|flag| flag as u8);
         let mut words = self.bot.record();
@@ -32,19 +35,22 @@ impl MigrationRecord {
     }
 }
 
+/// The buffers of one rank's exchange.
 #[derive(Clone, Default)]
 pub struct Migration {
+    /// The ranks that this one exchanges bots with, itself included, in ascending order.
     peers: Vec<usize>,
-    /// The records for each peer, and those from all of them.
+    /// The records for each peer.
     outgoing: Vec<Vec<u64>>,
+    /// The records from all peers.
     incoming: Vec<u64>,
-    /// The numbers of the incoming records, by patch, with each patch's ghosts last.
+    /// The indices of the incoming records, sorted by patch, with each patch's ghosts last.
     order: Vec<u32>,
     buckets: CountingSort,
 }
 
 impl Migration {
-    /// What a record takes, in all the buffers together.
+    /// The memory that a record takes in all the buffers together.
     pub const BYTES_PER_RECORD: usize = 2 * size_of::<BotRecord>() + size_of::<u32>();
 
     pub fn new(domain: &Domain) -> Self {
@@ -52,8 +58,9 @@ impl Migration {
         Self { outgoing: vec![Vec::new(); peers.len()], peers, ..Self::default() }
     }
 
-    /// Sends a bot that has moved from `origin` to all who now see it. Returns whether it has left.
-    pub fn send(&mut self, domain: &Domain, origin: Address, bot: Bot) -> bool {
+    /// Queues a bot of the patch `origin`, after its move, for every patch that now has it in
+    /// range. Returns whether the bot has left `origin`.
+    pub fn send(&mut self, domain: &Domain, origin: PatchAddress, bot: Bot) -> bool {
         let owner = domain.owner([bot.x, bot.y]);
         domain.viewers([bot.x, bot.y]).for_each(|(viewer, image_flags)| {
             let is_ghost = viewer != owner || image_flags != [0, 0];
@@ -67,6 +74,8 @@ impl Migration {
         owner != origin
     }
 
+    /// Sends the queued records, and sorts the received ones by patch.
+    ///
     /// # Collective
     pub fn exchange(&mut self, patches: usize, comm: &Comm) {
         comm.exchange_with_neighbours(&self.peers, &self.outgoing, &mut self.incoming);
@@ -82,7 +91,8 @@ impl Migration {
         );
     }
 
-    /// What the last exchange brought a patch: its ghosts, or else the bots that it now owns.
+    /// The records that the last exchange brought a `patch`: its `ghosts`, or else the bots that
+    /// have moved into it.
     pub fn records(&self, patch: usize, ghosts: bool) -> impl Iterator<Item = MigrationRecord> {
         let bucket = 2 * patch + usize::from(ghosts);
         let numbers = self.order[self.buckets.places(bucket..bucket + 1)].iter();

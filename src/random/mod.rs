@@ -6,15 +6,18 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// The newest. It goes up whenever a release changes which random bits go where.
+/// The stream version of this release. It goes up whenever a release changes which random bits go
+/// where.
 pub const STREAM_VERSION: u32 = 2;
 
-/// Everything that randomness is drawn for. Each purpose has a ChaCha key of its own.
+/// Everything that randomness is drawn for. Each purpose has a ChaCha key of its own, which holds
+/// its number. So a number must never change, and one that has fallen out of use is not given
+/// again.
 #[derive(Debug, Clone, Copy)]
 pub enum Purpose {
     /// How a part of the lattice shares its starting counts between its halves.
     StartSplit = 1,
-    /// Where they stand within a block.
+    /// The arrangement of the starting cells within a block.
     StartBlock = 2,
     /// The order of the cells and their dithers, in a round of a parallel war game of one block.
     GridBlockOrder = 3,
@@ -46,14 +49,16 @@ pub enum Purpose {
     SampleSteps = 16,
 }
 
-/// A seed or a unique name, short enough to retype and exact as a JSON number. Each comes straight
-/// from the operating system, since a fork would copy the state of a generator in this process.
+/// Draws a seed or a unique name, short enough to retype and exact as a JSON number. It comes
+/// straight from the operating system, since a fork would copy the state of a generator in this
+/// process.
 pub fn fresh_seed() -> u64 {
     let word = rand::TryRng::try_next_u64(&mut rand::rngs::SysRng);
     word.expect("the operating system has random numbers") % 1_000_000_000_000
 }
 
-/// One sequence of random words. `number` is a step, a place or a player, as the purpose has it.
+/// The address of one sequence of random words. `number` is a step, a place or a player, depending
+/// on the purpose.
 #[derive(Debug, Clone, Copy)]
 pub struct Stream {
     pub seed: u64,
@@ -66,6 +71,7 @@ impl Stream {
         Self { seed, purpose, number }
     }
 
+    /// The stream's ChaCha key.
     pub fn key(self) -> [u64; 4] {
         [self.seed, self.purpose as u64, 0, 0]
     }
@@ -79,7 +85,7 @@ impl Stream {
         Draws(generator)
     }
 
-    /// Reads it from a [`Draws::position`] on.
+    /// Reads the stream from a [`Draws::position`] on.
     pub fn draws_from(self, position: u64) -> Draws {
         let mut draws = self.draws();
         draws.0.set_word_pos(position.into());
@@ -112,6 +118,7 @@ pub const fn philox([mut left, mut right]: [u32; 2], mut key: u32) -> [u32; 2] {
     [left, right]
 }
 
+/// A reader of one [`Stream`].
 pub struct Draws(ChaCha8Rng);
 
 impl Draws {
@@ -150,6 +157,7 @@ impl Draws {
         }
     }
 
+    /// Shuffles `items` by the Fisher-Yates method.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
@@ -161,9 +169,10 @@ impl Draws {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// How many of `marked` items are among `taken` drawn from `total` without replacement.
+    /// Draws how many of the `marked` items are among `taken` items, chosen from `total` without
+    /// replacement.
     ///
-    /// Inverts the distribution, walking outwards from its mode. It needs only the four
+    /// It inverts the distribution, walking outwards from its mode. That needs only the four
     /// arithmetic operations, which give the same bits on every processor.
     pub fn hypergeometric(&mut self, total: u64, marked: u64, taken: u64) -> u64 {
         const NEGLIGIBLE: f64 = 1e-20;

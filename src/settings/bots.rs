@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{REST, fields};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Extent};
-use crate::models::bots::{Bots, Encounter, Rule};
+use crate::models::bots::{BotRule, Bots, Encounter};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::Pattern;
@@ -15,13 +15,14 @@ use crate::world::Pattern;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct BotsParameters {
-    /// 1000x1000 by default.
+    /// The sides of the world. 1000x1000 by default.
     #[serde(deserialize_with = "fields::extent", serialize_with = "fields::display")]
     pub size: Extent,
-    /// The numbers of rock, paper and scissors at the start, or one for each. 10000 by default.
+    /// The numbers of rock, paper and scissors at the start, or a single number for all three.
+    /// 10000 of each by default.
     #[serde(deserialize_with = "fields::three_counts")]
     pub counts: Vec<u64>,
-    /// Walls by default.
+    /// What lies beyond the world's edges. Walls by default.
     #[serde(deserialize_with = "fields::choice")]
     pub boundary: Boundary,
     /// How far a bot moves in a step. 1 by default.
@@ -33,13 +34,14 @@ pub struct BotsParameters {
     /// The widest turn in a step, to either side, in degrees. 30 by default.
     #[serde(deserialize_with = "fields::degrees")]
     pub turn: f64,
-    /// Any by default.
+    /// Which of the rivals in range count. Any by default.
     #[serde(deserialize_with = "fields::choice")]
     pub encounter: Encounter,
-    /// Random by default.
+    /// Where the species stand at the start. Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
-    /// 2 by default, or 1. The bots have the same bits in both.
+    /// The stream version for which the seed was recorded. The current one by default. The bots
+    /// have the same bits in versions 1 and 2.
     #[serde(deserialize_with = "fields::stream_version")]
     pub stream_version: u64,
 }
@@ -61,7 +63,7 @@ impl Default for BotsParameters {
 }
 
 impl BotsParameters {
-    /// Also gives each species its own count.
+    /// Checks the parameters, and fills in a count for each species.
     pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<Bots> {
         let Self { size: extent, boundary, speed, range, turn, encounter, start, .. } = *self;
         if self.counts.contains(&REST) {
@@ -70,7 +72,7 @@ impl BotsParameters {
         let counts = [0, 1, 2].map(|species| self.counts[species % self.counts.len()]);
         start.check(&counts)?;
         self.counts = counts.into();
-        let rule = Rule { extent, boundary, speed, range, turn, encounter };
+        let rule = BotRule { extent, boundary, speed, range, turn, encounter };
         Bots::new(rule, counts, start, kernel)
     }
 }

@@ -16,30 +16,31 @@ use crate::world::Pattern;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct GridParameters {
-    /// 1024x1024 by default.
+    /// The columns and the rows of the table. 1024x1024 by default.
     #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
     pub size: Size,
-    /// The numbers of rock, paper and scissors at the start, or one number for each. One of the
-    /// three may be [`REST`](crate::REST).
+    /// The numbers of rock, paper and scissors at the start, or a single number for all three. One
+    /// of the three may be [`REST`](crate::REST).
     #[serde(deserialize_with = "fields::three_counts", serialize_with = "counts::serialize")]
     pub counts: Option<Vec<u64>>,
     /// Without `counts`, the occupied share of the cells at the start. 2/3 by default.
     #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
     pub density: Density,
-    /// Walls by default.
+    /// What lies beyond the table's edges. Walls by default.
     #[serde(deserialize_with = "fields::choice")]
     pub boundary: Boundary,
-    /// Parallel by default.
+    /// The order of the turns in a round. Parallel by default.
     #[serde(deserialize_with = "fields::choice")]
     pub schedule: Schedule,
-    /// Cuts the parallel schedule's round into so many parts, from 1, the default, to 256.
+    /// The number of parts into which the parallel schedule cuts a round, from 1, the default, to
+    /// 256. More parts bring it closer to the exact schedule.
     #[serde(deserialize_with = "fields::between::<_, _, 1, 256>")]
     pub accuracy: u64,
-    /// Random by default.
+    /// Where the species stand at the start. Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
-    /// Which random bits go where. 2 by default; 1 replays the first release, whose parallel
-    /// schedules have wrong fluctuations.
+    /// The stream version for which the seed was recorded. The current one by default. A release
+    /// always draws the random bits of its own version.
     #[serde(deserialize_with = "fields::stream_version")]
     pub stream_version: u64,
 }
@@ -60,7 +61,7 @@ impl Default for GridParameters {
 }
 
 impl GridParameters {
-    /// Also fills in the counts.
+    /// Checks the parameters, and fills in a count for each species.
     pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<WarGame> {
         let Self { size, density, boundary, schedule, accuracy, start, .. } = *self;
         let mut given = self.counts.take().unwrap_or_else(|| density.counts(size, 3, start));

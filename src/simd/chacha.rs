@@ -1,7 +1,17 @@
-//! ChaCha8, vectorised: [`Stream::block`] at many addresses, one block in each 32-bit lane.
+//! The ChaCha8 generator, vectorised. It gives the same bits as [`Stream::draws`], with the vector
+//! instructions of the kernel that reads them.
 //!
-//! A library generator pays for every seek and transposes its lanes into a byte stream. Multi-spin
-//! kernels want scattered blocks, and want them untransposed.
+//! # The plain algorithm
+//!
+//! A block's input is 16 words of 32 bits: four constants, the key, the block's address and the
+//! stream's number. Four double rounds of additions, XORs and rotations scramble a copy of it, and
+//! the block is that copy plus the input.
+//!
+//! # The layout of the data
+//!
+//! The state is 16 vectors, and each 32-bit half of a lane belongs to another block. So a vector
+//! computes `2 * LANES` blocks at once. They come out as 8 planes, where plane `w` has the 64-bit
+//! word `w` of every block, and are then transposed into the order of the stream.
 
 use super::{MAX_LANES, Vector};
 use crate::random::Stream;
@@ -9,7 +19,7 @@ use crate::random::Stream;
 /// The most blocks that a [`Sequence`] reads at a time.
 const MOST_BLOCKS: usize = 8 * MAX_LANES;
 
-/// Room for reading a stream in its own order.
+/// The buffers for reading a stream in order, many blocks at a time.
 #[derive(Clone)]
 pub struct Sequence {
     planes: [[u64; MOST_BLOCKS]; 8],
@@ -21,7 +31,7 @@ impl Sequence {
         Self { planes: [[0; MOST_BLOCKS]; 8], blocks: [[[0; 2]; 8]; MOST_BLOCKS] }
     }
 
-    /// So many half words, up to 1009, from a `position` on.
+    /// Returns `length` half words of the `stream`, at most 1009, from a `position` on.
     #[inline(always)]
     pub fn read<V: Vector>(&mut self, stream: Stream, position: u64, length: usize) -> &[u32] {
         let (first, skipped) = (position / 16, position as usize % 16);
@@ -37,7 +47,8 @@ impl Sequence {
     }
 }
 
-/// Sets `planes[w][i]` to word `w` of the block at `addresses[i] | offset`.
+/// Sets `planes[w][i]` to word `w` of the block at `addresses[i]`. The number of addresses must be
+/// a multiple of `2 * V::LANES`.
 #[inline(always)]
 fn blocks<V: Vector>(stream: Stream, addresses: &[u64], planes: &mut [[u64; MOST_BLOCKS]; 8]) {
     let constants = [u64::from_le_bytes(*b"expand 3"), u64::from_le_bytes(*b"2-byte k")];

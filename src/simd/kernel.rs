@@ -3,7 +3,7 @@
 use super::Isa;
 use crate::error::{Result, refuse};
 
-/// The code that plays the steps. All kernels give the same bits.
+/// The code that computes the steps. All kernels give the same bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kernel {
     Reference,
@@ -11,10 +11,10 @@ pub enum Kernel {
 }
 
 impl Kernel {
-    /// What the setting `kernel` accepts, on one processor or another.
+    /// The values that the setting `kernel` accepts. No one processor can run them all.
     pub const NAMES: [&str; 6] = ["auto", "reference", "portable", "avx2", "avx512", "neon"];
 
-    /// The slowest first.
+    /// The kernels that this processor can run, the slowest first.
     pub fn available() -> impl Iterator<Item = Kernel> {
         [Self::Reference].into_iter().chain(Isa::available().map(Self::Vector))
     }
@@ -23,7 +23,9 @@ impl Kernel {
         if name.eq_ignore_ascii_case("auto") {
             return Ok(Self::Vector(Isa::widest()));
         }
-        let Some(kernel) = Self::available().find(|k| k.name().eq_ignore_ascii_case(name)) else {
+        let Some(kernel) =
+            Self::available().find(|kernel| kernel.name().eq_ignore_ascii_case(name))
+        else {
             let names: Vec<&str> = Self::available().map(Self::name).collect();
             refuse!(
                 "this processor cannot run `kernel` {name}; use auto or one of {}, which all give \

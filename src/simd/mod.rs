@@ -46,8 +46,8 @@ macro_rules! intrinsics {
     )*};
 }
 
-/// Defines `multiply` as one `vpmuludq`. Out of an intrinsic, the compiler moves a factor's widening
-/// before the loop, forgets that its high half is 0, and multiplies twice.
+/// Defines `multiply` as one `vpmuludq`. With an intrinsic, the compiler hoists the widening of a
+/// factor out of the loop, forgets that its high half is 0, and multiplies twice.
 #[cfg(target_arch = "x86_64")]
 macro_rules! multiplication {
     ($type:ty, $register:ident, $feature:literal) => {
@@ -111,10 +111,10 @@ mod neon;
 pub mod philox;
 mod portable;
 
-/// The lanes of the widest vector.
+/// The number of lanes in the widest vector.
 pub const MAX_LANES: usize = 8;
 
-/// A few 64-bit words, handled at once.
+/// A few 64-bit words, called lanes, on which an operation acts at once.
 pub trait Vector:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
 {
@@ -135,29 +135,32 @@ pub trait Vector:
 
     fn shift_right(self, bits: i32) -> Self;
 
-    /// Shifts each word by its own number of bits, up to 64, which leaves none.
+    /// Shifts each word by its own number of bits. That may be up to 64, which leaves 0.
     fn shift_each_left(self, bits: Self) -> Self;
 
     fn shift_each_right(self, bits: Self) -> Self;
 
-    /// All ones in each word that is higher than that of `other`. Both are below 2^63.
+    /// All ones in each lane where `self` is greater than `other`, and 0 elsewhere. Both must be
+    /// below 2^63.
     fn exceeds(self, other: Self) -> Self;
 
     /// Whether any bit is 1.
     fn any(self) -> bool;
 
-    /// Bit `n` says whether word `n` has any.
+    /// A mask whose bit `n` says whether lane `n` is not 0.
     fn nonzero_lanes(self) -> u64;
 
-    /// The full product of each word's low half with that of `other`.
+    /// In each lane, the 64-bit product of the low halves of `self` and `other`.
     fn multiply_low(self, other: Self) -> Self;
 
-    /// The same with one `factor` that is not a constant.
+    /// Like [`Vector::multiply_low`], with one `factor` for all lanes that is not a compile-time
+    /// constant.
     #[inline(always)]
     fn multiply_by(self, factor: u32) -> Self {
         self.multiply_low(Self::splat(factor.into()))
     }
 
+    /// Exchanges the two 32-bit halves of each word.
     fn swap_halves(self) -> Self;
 
     /// Adds each 32-bit half on its own, wrapping.
@@ -166,8 +169,8 @@ pub trait Vector:
     /// Rotates each 32-bit half to the left.
     fn rotate_halves(self, bits: i32) -> Self;
 
-    /// The low halves of all the words of `a` and `b`, then their high halves, in any order that
-    /// [`Vector::zip`] undoes.
+    /// Separates the low halves of all the words of `a` and `b` from their high halves, in any
+    /// order that [`Vector::zip`] undoes.
     fn unzip(a: Self, b: Self) -> (Self, Self);
 
     fn zip(low: Self, high: Self) -> (Self, Self);
@@ -196,10 +199,10 @@ pub trait Vectorized {
 
 /// A set of vector instructions that this processor has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Isa(Kind);
+pub struct Isa(InstructionSet);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum InstructionSet {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Detected),
@@ -210,45 +213,46 @@ enum Kind {
 }
 
 impl Isa {
-    /// From the narrowest to the widest.
+    /// The instruction sets of this processor, from the narrowest to the widest.
     pub fn available() -> impl Iterator<Item = Isa> {
-        let kinds = [
-            Some(Kind::Portable),
+        let sets = [
+            Some(InstructionSet::Portable),
             #[cfg(target_arch = "x86_64")]
-            avx2::detect().map(Kind::Avx2),
+            avx2::detect().map(InstructionSet::Avx2),
             #[cfg(target_arch = "x86_64")]
-            avx512::detect().map(Kind::Avx512),
+            avx512::detect().map(InstructionSet::Avx512),
             #[cfg(target_arch = "aarch64")]
-            neon::detect().map(Kind::Neon),
+            neon::detect().map(InstructionSet::Neon),
         ];
-        kinds.into_iter().flatten().map(Isa)
+        sets.into_iter().flatten().map(Isa)
     }
 
     pub fn widest() -> Isa {
-        Self::available().last().unwrap_or(Isa(Kind::Portable))
+        Self::available().last().unwrap_or(Isa(InstructionSet::Portable))
     }
 
     pub fn name(self) -> &'static str {
         match self.0 {
-            Kind::Portable => "portable",
+            InstructionSet::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2(_) => "avx2",
+            InstructionSet::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512(_) => "avx512",
+            InstructionSet::Avx512(_) => "avx512",
             #[cfg(target_arch = "aarch64")]
-            Kind::Neon(_) => "neon",
+            InstructionSet::Neon(_) => "neon",
         }
     }
 
+    /// Runs the version of `work` that was compiled for these instructions.
     pub fn run(self, work: impl Vectorized) {
         match self.0 {
-            Kind::Portable => portable::run(work),
+            InstructionSet::Portable => portable::run(work),
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2(detected) => detected.run(work),
+            InstructionSet::Avx2(detected) => detected.run(work),
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512(detected) => detected.run(work),
+            InstructionSet::Avx512(detected) => detected.run(work),
             #[cfg(target_arch = "aarch64")]
-            Kind::Neon(detected) => detected.run(work),
+            InstructionSet::Neon(detected) => detected.run(work),
         }
     }
 }
@@ -257,7 +261,7 @@ impl Isa {
 mod tests {
     use super::*;
 
-    /// Collects what each operation makes of the same words.
+    /// Collects the result of each operation on the same words.
     struct Operations<'a>(&'a mut Vec<u64>);
 
     impl Vectorized for Operations<'_> {

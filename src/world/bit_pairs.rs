@@ -1,17 +1,19 @@
 //! Pairs of cells as bit planes, the form in which they are counted fastest.
 
+/// The number of words in one batch of pairs.
 pub const PAIR_WORDS: usize = 128;
 
-/// Word `n` of each of a cell's planes, from the lowest bit of its state.
+/// A batch of cells as up to four bit planes. Plane `n` holds bit `n` of each cell's state.
 pub type PlaneWords = [[u64; PAIR_WORDS]; 4];
 
-/// Each bit of the `mask` stands for a pair: the cells at that place of `first` and of `second`.
+/// A batch of pairs. Each set bit of `mask` stands for the pair of the cells at that bit of `first`
+/// and of `second`.
 #[repr(align(64))]
 pub struct BitPairs {
     pub first: PlaneWords,
     pub second: PlaneWords,
     pub mask: [u64; PAIR_WORDS],
-    /// How many are in use.
+    /// The number of planes in use.
     pub planes: usize,
 }
 
@@ -24,7 +26,7 @@ impl BitPairs {
 
 /// A rectangle of cells that is stored as bit planes.
 pub trait BitPlanes {
-    /// Visits all its pairs whose second cell lies so far to the right of the first, and so far below it.
-    /// That is less than its size.
+    /// Visits all pairs in the rectangle whose second cell lies `offset[0]` columns to the right of
+    /// the first, and `offset[1]` rows below it. The offset must be less than the rectangle's size.
     fn pairs(&self, offset: [usize; 2], visit: &mut dyn FnMut(&BitPairs));
 }

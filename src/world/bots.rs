@@ -1,31 +1,33 @@
 //! Bots, singly and as arrays.
 
-/// The radians in one unit of a heading.
+/// The angle of one unit of a heading, in radians.
 pub const HEADING_UNIT: f64 = std::f64::consts::TAU / (1u64 << 32) as f64;
 
 /// A bot, as a run file stores it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct BotState {
-    /// x and y, from the top left corner.
+    /// The bot's x and y, from the top left corner.
     pub position: [f64; 2],
-    /// In radians, from +x towards +y.
+    /// The direction in radians, from +x towards +y.
     pub heading: f64,
     /// 1 for rock, 2 for paper and 3 for scissors.
     pub species: u8,
 }
 
+/// A bot, as the model holds it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Bot {
     pub id: u32,
     pub x: f64,
     pub y: f64,
-    /// In [`HEADING_UNIT`]s, from +x towards +y.
+    /// The direction in [`HEADING_UNIT`]s, from +x towards +y.
     pub heading: u32,
     pub species: u8,
 }
 
-/// A bot as words, to be sent or hashed. All but the lowest byte of the last word is free.
+/// A bot as words, to be sent or hashed: x, y, the id with the heading, and the species. The
+/// species takes only the lowest byte of its word, and the other bytes are free.
 pub type BotRecord = [u64; 4];
 
 impl Bot {
@@ -35,13 +37,19 @@ impl Bot {
     }
 
     pub fn record(self) -> BotRecord {
-        let both = u64::from(self.id) << 32 | u64::from(self.heading);
-        [self.x.to_bits(), self.y.to_bits(), both, self.species.into()]
+        let id_and_heading = u64::from(self.id) << 32 | u64::from(self.heading);
+        [self.x.to_bits(), self.y.to_bits(), id_and_heading, self.species.into()]
     }
 
-    pub fn from_record([x, y, both, species]: BotRecord) -> Self {
+    pub fn from_record([x, y, id_and_heading, species]: BotRecord) -> Self {
         let (x, y) = (f64::from_bits(x), f64::from_bits(y));
-        Self { id: (both >> 32) as u32, x, y, heading: both as u32, species: species as u8 }
+        Self {
+            id: (id_and_heading >> 32) as u32,
+            x,
+            y,
+            heading: id_and_heading as u32,
+            species: species as u8,
+        }
     }
 }
 

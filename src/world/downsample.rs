@@ -1,4 +1,5 @@
-//! A world reduced to as many pixels as a screen or a figure has.
+//! Reduces a world to the pixels of a screen or a figure. Each sampled cell or bot casts a vote for
+//! its species in its pixel.
 
 use std::ops::Range;
 
@@ -15,15 +16,16 @@ const SAMPLE_SIDE: usize = 4;
 pub struct Canvas {
     view: Rectangle,
     pub pixels: Size,
-    /// The cells, or the length, across and down a pixel.
+    /// The width and the height of a pixel, in cells or in the world's lengths.
     scale: [f64; 2],
 }
 
-/// How often each species has been seen in each pixel.
+/// How often each species has been seen in each pixel, indexed by row, column and species.
 pub struct Votes(pub Array3<u32>);
 
 impl Canvas {
-    /// The largest picture of a whole world that fits, with square pixels that split no cell.
+    /// The largest picture of the whole `world` that fits in `room`, with square pixels that split
+    /// no cell.
     pub fn fit(world: World, room: Size) -> Self {
         let (view, extent) = (Rectangle::whole(world.extent()), world.extent());
         let exact = (extent.width / room.width as f64).max(extent.height / room.height as f64);
@@ -35,13 +37,15 @@ impl Canvas {
         Self { view, pixels: Size::new(side(extent.width), side(extent.height)), scale: [scale; 2] }
     }
 
-    /// On a lattice, there must be no more `pixels` than cells.
+    /// A picture of `view` with exactly these `pixels`. On a lattice, there must be no more pixels
+    /// than cells.
     pub fn over(view: Rectangle, pixels: Size) -> Self {
         let scale =
             [view.extent.width / pixels.width as f64, view.extent.height / pixels.height as f64];
         Self { view, pixels, scale }
     }
 
+    /// The width of a pixel.
     pub fn scale(self) -> f64 {
         self.scale[0]
     }
@@ -50,12 +54,12 @@ impl Canvas {
         Votes(Array3::zeros((self.pixels.height, self.pixels.width, species)))
     }
 
-    /// Of a rank's share of a world of so many `species`.
+    /// The votes of one rank's `snapshot`, in a world with this number of `species`.
     pub fn votes(self, snapshot: Snapshot, species: usize) -> Votes {
         let mut votes = self.no_votes(species);
         match snapshot {
-            Snapshot::Lattice(own) => {
-                self.sample_cells(own.region(), |x, y| own.cell(x, y), &mut votes)
+            Snapshot::Lattice(cells) => {
+                self.sample_cells(cells.region(), |x, y| cells.cell(x, y), &mut votes)
             }
             Snapshot::Bots(patches) => (patches.iter().flat_map(Particles::bots))
                 .for_each(|bot| self.sample_bot([bot.x, bot.y], bot.species, &mut votes)),
@@ -63,7 +67,7 @@ impl Canvas {
         votes
     }
 
-    /// Samples the middle of each pixel, as far as that lies in `part`.
+    /// Adds a vote for each cell in the middle of a pixel, as far as those cells lie in `part`.
     pub fn sample_cells(self, part: Region, cell: impl Fn(usize, usize) -> u8, votes: &mut Votes) {
         let columns: Vec<_> = self.samples(0, part.x..part.right()).collect();
         for (row, y) in self.samples(1, part.y..part.bottom()) {
@@ -75,7 +79,7 @@ impl Canvas {
         }
     }
 
-    /// Along one axis, each of some `cells` that a pixel looks at, with that pixel.
+    /// Lists the `cells` along one axis that are sampled, each as a pair of its pixel and the cell.
     fn samples(self, axis: usize, cells: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
         let Region { x, y, size } = self.view.cells();
         let (first, length) = [(x, size.width), (y, size.height)][axis];

@@ -1,8 +1,8 @@
-//! A habitat on its way into a file.
+//! The interface through which a run file reads a habitat.
 
 use crate::error::Result;
 
-/// The classes of a lattice's cells, wherever they are kept.
+/// The habitat class of each cell of a lattice, wherever the classes are stored.
 pub trait HabitatRows {
     /// Visits each row, from the top. Only the root calls it.
     fn read_rows(&self, visit: &mut dyn FnMut(&[u8])) -> Result<()>;

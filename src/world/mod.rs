@@ -1,4 +1,5 @@
-//! The vocabulary that all models share.
+//! The vocabulary that all models share: species, bots, snapshots, starting patterns, and the
+//! `Model` trait.
 
 mod bit_pairs;
 mod bots;

@@ -7,7 +7,7 @@ use super::snapshot::{Piece, Snapshot};
 
 /// One rank's share of a running model. It owns its communicator.
 pub(crate) trait Model: DynClone + Send {
-    /// Plays step number `step`, counted from 1. The result depends only on the settings, the
+    /// Computes step number `step`, counted from 1. The result depends only on the settings, the
     /// seed, `step` and what [`Model::snapshot`] shows.
     ///
     /// # Collective
@@ -15,8 +15,8 @@ pub(crate) trait Model: DynClone + Send {
         self.advance_unless(step, &mut || false);
     }
 
-    /// The same, but a long step asks `must_stop` now and then, at the same points on all ranks. If that
-    /// says so, the step is undone and this returns false.
+    /// Like [`Model::advance`], but a long step calls `must_stop` now and then, at the same points
+    /// on all ranks. If that returns true, the step is undone and this returns false.
     ///
     /// # Collective
     fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool;
@@ -24,17 +24,18 @@ pub(crate) trait Model: DynClone + Send {
     /// Writes how many of each species this rank owns.
     fn count(&self, counts: &mut [u64]);
 
+    /// The cells or the bots that this rank owns.
     fn snapshot(&self) -> Snapshot<'_>;
 
-    /// Overwrites cells, or adds bots, before the first step or between two.
+    /// Overwrites cells, or adds bots, before the first step or between two steps.
     ///
     /// # Collective
-    /// Bots go to the ranks that own their places. Cells are written with no message, but if one
-    /// rank does that between two steps, all must.
+    /// Bots are sent to the ranks that own their places. Cells are written with no message, but if
+    /// one rank places cells between two steps, all ranks must.
     fn place(&mut self, piece: Piece);
 
-    /// Gives cells that this rank owns their `classes` of habitat, from 1, before the first step.
-    /// They begin at column `x`, a multiple of the block's width, and at row `y`.
+    /// Gives cells that this rank owns their habitat `classes`, numbered from 1, before the first
+    /// step. The cells begin at column `x`, a multiple of the block's width, and at row `y`.
     fn place_habitat(&mut self, _x: usize, _y: usize, _classes: ArrayView2<u8>) {}
 }
 

@@ -1,4 +1,5 @@
-//! The built-in starts. A pattern gives the species of whoever stands at a place.
+//! The built-in starts. A pattern gives the species of an individual from the place where it
+//! stands.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,25 +13,28 @@ pub enum Pattern {
     /// All the species, mixed.
     #[default]
     Random,
-    /// An upright stripe of each, from left to right.
+    /// An upright stripe of each species, from left to right.
     Stripes,
-    /// A sector of each, all meeting in the middle.
+    /// A sector of each species, all meeting in the middle.
     Sectors,
     /// One predator in the middle of a sea of its prey.
     Invader,
 }
 
-/// A pattern for the species of one model.
+/// A pattern, with what it needs to know of one model's species.
 #[derive(Debug, Clone, Copy)]
 pub struct Start {
     pub pattern: Pattern,
+    /// The number of species.
     pub species: usize,
+    /// The species of the single individual in [`Pattern::Invader`].
     pub invader: u8,
+    /// The species that surrounds the invader.
     pub prey: u8,
 }
 
 impl Pattern {
-    /// A pattern takes only the total of its `counts`.
+    /// Refuses unequal `counts`, unless the start is random. Other patterns use only their total.
     pub(crate) fn check(self, counts: &[u64]) -> Result<()> {
         let (least, most) = (counts.iter().min().unwrap_or(&0), counts.iter().max().unwrap_or(&0));
         if self != Self::Random && most - least > 1 {
@@ -39,15 +43,15 @@ impl Pattern {
         Ok(())
     }
 
-    /// For rock, paper and scissors, of which paper invades rock.
+    /// The pattern for rock, paper and scissors, where paper invades rock.
     pub(crate) fn of_gestures(self) -> Start {
         Start { pattern: self, species: 3, invader: 2, prey: 1 }
     }
 }
 
 impl Start {
-    /// `None` if the start is random. The place is given as shares of the world's sides. The
-    /// invader is not among these.
+    /// The species at a place, which is given as fractions of the world's sides. `None` if the
+    /// start is random. The lone invader is left to the caller.
     pub fn species_at(self, [x, y]: [f64; 2]) -> Option<u8> {
         let share = match self.pattern {
             Pattern::Random => return None,
@@ -58,13 +62,15 @@ impl Start {
         Some(1 + ((share * self.species as f64) as usize).min(self.species - 1) as u8)
     }
 
+    /// The species of the one individual in the middle, if the pattern has one.
     pub fn lone_invader(self) -> Option<u8> {
         (self.pattern == Pattern::Invader).then_some(self.invader)
     }
 }
 
-/// From 0 to 1, clockwise from the top. It is measured along the world's perimeter, so that equal
-/// sectors have equal areas, and no `atan2` decides a bit.
+/// The direction of (`x`, `y`) from the centre, from 0 to 1 clockwise from the top. It is measured
+/// along the world's perimeter, so that equal sectors have equal areas, and no `atan2` decides a
+/// bit.
 fn perimeter_fraction(x: f64, y: f64) -> f64 {
     let eighths = match (x.abs() > y.abs(), x > 0.0, y > 0.0) {
         _ if x == 0.0 && y == 0.0 => 0.0,

@@ -9,12 +9,13 @@ use crate::geometry::{Extent, Region, Size};
 /// The unit in which a lattice is filled and hashed. Every tile begins at a multiple of it.
 pub const BLOCK: Size = Size::new(256, 64);
 
+/// The memory for each bot in the index that puts a snapshot in the order of the ids.
 pub const INDEX_BYTES_PER_BOT: u64 = 8;
 
 /// The shape of a model's whole state, known before the run starts.
 #[derive(Debug, Clone, Copy)]
 pub enum World {
-    /// No `chunk` is ever split between ranks.
+    /// A lattice, which is stored in chunks. No `chunk` is ever split between ranks.
     Lattice {
         size: Size,
         chunk: Size,
@@ -26,12 +27,13 @@ pub enum World {
 }
 
 impl World {
-    /// What writing a snapshot takes on all ranks together: bots are put in order through an index.
+    /// The memory that writing a snapshot takes on all ranks together. Only bots need any, for
+    /// their index.
     pub fn snapshot_bytes(self) -> u64 {
         if let Self::Bots { count, .. } = self { count as u64 * INDEX_BYTES_PER_BOT } else { 0 }
     }
 
-    /// What a density is a share of: the cells, or the bots.
+    /// The number that a count is divided by to give a density: that of the cells, or of the bots.
     pub fn places(self) -> usize {
         match self {
             Self::Lattice { size, .. } => size.cells(),
@@ -39,7 +41,7 @@ impl World {
         }
     }
 
-    /// In cells, on a lattice.
+    /// The sides of the world. On a lattice they are counted in cells.
     pub fn extent(self) -> Extent {
         match self {
             Self::Lattice { size, .. } => size.extent(),
@@ -48,6 +50,7 @@ impl World {
     }
 }
 
+/// A view of the state that one rank owns.
 #[derive(Clone, Copy)]
 pub enum Snapshot<'a> {
     Lattice(&'a dyn Cells),
@@ -55,7 +58,7 @@ pub enum Snapshot<'a> {
     Bots(&'a [Particles]),
 }
 
-/// A part of a state, on its way into a model.
+/// A part of a state, to be placed in a model.
 #[derive(Clone, Copy)]
 pub enum Piece<'a> {
     /// Cells that this rank owns, from column `x`, a multiple of the block's width, and row `y` on.
@@ -70,7 +73,7 @@ impl<'a> Piece<'a> {
         Self::Cells { x: region.x, y: region.y, cells: region.size.view(states) }
     }
 
-    /// For a model that is a lattice.
+    /// The first column, the first row and the cells. It panics if the piece holds bots.
     pub fn cells(self) -> (usize, usize, ArrayView2<'a, u8>) {
         let Self::Cells { x, y, cells } = self else { unreachable!("a lattice takes cells") };
         (x, y, cells)
@@ -81,31 +84,33 @@ impl<'a> Piece<'a> {
 pub trait Cells {
     fn region(&self) -> Region;
 
+    /// The state of the cell at (`x`, `y`) in the lattice's coordinates.
     fn cell(&self, x: usize, y: usize) -> u8;
 
     /// Fills `cells` from column `x`, a multiple of the block's width, and row `y` on.
     fn read(&self, x: usize, y: usize, cells: ArrayViewMut2<u8>);
 
-    /// Fills `states` with those of a `region`, in the order of its sites. The region begins at a
-    /// multiple of the block's width.
+    /// Fills `states` with the states of a `region`, in the order of its sites. The region begins
+    /// at a multiple of the block's width.
     fn read_sites(&self, region: Region, states: &mut [u8]) {
         self.read(region.x, region.y, region.size.view_mut(states));
     }
 
+    /// The cells as bit planes, if they are stored that way.
     fn planes(&self) -> Option<&dyn BitPlanes> {
         None
     }
 }
 
 impl<'a> Snapshot<'a> {
-    /// For a model that is known to be a lattice.
+    /// The cells of a lattice. It panics if the snapshot holds bots.
     pub fn cells(self) -> &'a dyn Cells {
         let Self::Lattice(cells) = self else { unreachable!("the model is not a lattice") };
         cells
     }
 
-    /// This rank's term of the digest. The terms add up, wrapping, to a sum that does not depend
-    /// on how the world is cut.
+    /// This rank's term of the digest. The wrapping sum of all ranks' terms does not depend on how
+    /// the world is cut.
     pub fn digest_term(self) -> u64 {
         match self {
             Self::Lattice(cells) => hash_cells(cells),

@@ -1,10 +1,10 @@
-//! Names and colours. In a cell, 0 is empty and the species count from 1.
+//! The names and the colours of species. In a cell, 0 is empty and the species count from 1.
 
 use crate::text;
 
 pub const EMPTY: u8 = 0;
 
-/// A cell has four bits.
+/// The most species that a model can have, since a cell has four bits.
 pub const MOST: usize = 15;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -15,7 +15,8 @@ pub struct Species {
     pub colour: [u8; 3],
 }
 
-/// Okabe and Ito's seven colour-blind-safe colours come first. A grey and Paul Tol's follow.
+/// Each species' emoji and colour. Okabe and Ito's seven colour-blind-safe colours come first. A
+/// grey and Paul Tol's colours follow.
 const LOOKS: [(&str, [u8; 3]); MOST] = [
     ("🟧", [213, 94, 0]),
     ("🟦", [86, 180, 233]),
@@ -36,11 +37,12 @@ const LOOKS: [(&str, [u8; 3]); MOST] = [
 
 const GESTURES: [(&str, &str); 3] = [("rock", "🪨"), ("paper", "📄"), ("scissors", "✂️")];
 
-/// Of the species with this index, from 0.
+/// The colour of the species with this `index`, counted from 0.
 pub fn colour(index: usize) -> [u8; 3] {
     LOOKS[index].1
 }
 
+/// The coloured emoji of the species with this `index`, counted from 0.
 pub fn square(index: usize) -> &'static str {
     LOOKS[index].0
 }
@@ -49,7 +51,7 @@ pub fn rock_paper_scissors() -> Vec<Species> {
     named(default_names(3))
 }
 
-/// Three are rock, paper and scissors. Any other number are numbered.
+/// Three species are named rock, paper and scissors. Any other `count` of species is numbered.
 pub fn default_names(count: usize) -> Vec<String> {
     match count {
         3 => GESTURES.map(|(name, _)| name.to_owned()).into(),
@@ -57,6 +59,7 @@ pub fn default_names(count: usize) -> Vec<String> {
     }
 }
 
+/// Refuses a name that is empty, too long or unprintable, and two that differ only in letter case.
 pub fn check_names(names: &[String]) -> Result<(), String> {
     for (index, name) in names.iter().enumerate() {
         if !(1..=40).contains(&name.chars().count()) || name.contains(char::is_control) {
@@ -70,15 +73,16 @@ pub fn check_names(names: &[String]) -> Result<(), String> {
     Ok(())
 }
 
-/// In any letter case and Unicode form, and `scissor` for `scissors`.
+/// Whether two names are equal, ignoring letter case and Unicode form, and reading `scissor` as
+/// `scissors`.
 pub fn is_same_name(a: &str, b: &str) -> bool {
     let plain = |name| Some(text::normalised(name).to_lowercase()).filter(|name| name != "scissor");
     let [a, b] = [a, b].map(|name| plain(name).unwrap_or_else(|| "scissors".to_owned()));
     a == b
 }
 
-/// For each of the `names`, its index among the `labels` if it is there. No label serves twice, and
-/// the very same spelling comes first.
+/// For each of the `names`, the index of the label that matches it, if one does. No label is used
+/// twice, and an identical spelling is preferred.
 pub fn places_among(names: &[String], labels: &[String]) -> Vec<Option<usize>> {
     let exactly = |name| labels.iter().position(|label| label == name);
     let mut places = Vec::from_iter(names.iter().map(exactly));
@@ -90,13 +94,14 @@ pub fn places_among(names: &[String], labels: &[String]) -> Vec<Option<usize>> {
     places
 }
 
-/// The first of the `names` that the `labels` have too, but in another place.
+/// The first of the `names` that is among the `labels` too, but at another index.
 pub fn first_moved<'a>(names: &'a [String], labels: &[String]) -> Option<&'a str> {
     let mut places = places_among(names, labels).into_iter().enumerate();
     let (index, _) = places.find(|&(index, place)| place.is_some_and(|place| place != index))?;
     Some(&names[index])
 }
 
+/// Gives each of the `names` a colour and an emoji.
 pub fn named(names: Vec<String>) -> Vec<Species> {
     let species = names.into_iter().zip(LOOKS).map(|(name, (square, colour))| {
         let gesture = GESTURES.iter().find(|(gesture, _)| gesture.eq_ignore_ascii_case(&name));
@@ -105,13 +110,13 @@ pub fn named(names: Vec<String>) -> Vec<Species> {
     species.collect()
 }
 
-/// The one of rock (1), paper (2) and scissors (3) that beats `species`.
+/// The species that beats `species`, among rock (1), paper (2) and scissors (3).
 #[inline(always)]
 pub fn predator_of(species: u8) -> u8 {
     if species == 3 { 1 } else { species + 1 }
 }
 
-/// The one that `species` beats.
+/// The species that `species` beats.
 pub fn prey_of(species: u8) -> u8 {
     predator_of(predator_of(species))
 }

@@ -1,4 +1,4 @@
-//! Cutting a lattice into one rectangular tile for each rank.
+//! Cuts a lattice into one rectangular tile for each rank.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -6,8 +6,8 @@ use std::ops::Range;
 use crate::geometry::{Boundary, Lattice, Region, Size};
 use crate::world::BLOCK;
 
-/// The unit of which tiles are made and in which snapshots are stored. It depends on the size
-/// alone, so a run file is the same from any number of ranks.
+/// The size of a chunk: the unit of which tiles are made, and in which snapshots are stored. It
+/// depends on the lattice's size alone, so a run file is the same from any number of ranks.
 pub fn chunk_size(size: Size) -> Size {
     // More chunks would outgrow HDF5's cache of their index; larger ones are slow to read from.
     const MOST_CHUNKS: usize = 16384;
@@ -28,23 +28,25 @@ pub fn chunk_size(size: Size) -> Size {
 
 /// One side of the lattice, cut between chunks into `parts` nearly equal parts.
 #[derive(Debug, Clone, Copy)]
-struct Cut {
+struct AxisCut {
     length: usize,
     chunk: usize,
     parts: usize,
 }
 
-impl Cut {
+impl AxisCut {
     fn new(length: usize, chunk: usize, most_parts: usize) -> Self {
         let whole = Self { length, chunk, parts: 1 };
         Self { parts: most_parts.min(whole.chunks()), ..whole }
     }
 
-    /// A remainder of under half a chunk joins its neighbour, so no tile is thinner than a halo.
+    /// The number of chunks along the side. A remainder of under half a chunk joins its neighbour,
+    /// so no tile is thinner than a halo.
     fn chunks(self) -> usize {
         ((self.length + self.chunk / 2) / self.chunk).max(1)
     }
 
+    /// The cells of the part with this `index`.
     fn part(self, index: usize) -> Range<usize> {
         let edge = |index| match index == self.parts {
             true => self.length,
@@ -53,20 +55,21 @@ impl Cut {
         edge(index)..edge(index + 1)
     }
 
-    /// The cells along the longest part.
+    /// The length of the longest part, with its last chunk counted as whole.
     fn longest(self) -> usize {
         self.chunks().div_ceil(self.parts) * self.chunk
     }
 }
 
-/// What playing and sending a model's ghosts costs, as so many more cells to update.
+/// The cost of updating and sending a model's ghost cells, as the number of columns and rows that
+/// would add as much work to a tile.
 #[derive(Debug, Clone, Copy)]
 pub struct GhostCost {
-    /// For a tile that has any.
+    /// The cost of the ghost columns of a tile that has another tile beside it.
     pub columns: usize,
-    /// The same where one tile spans a torus, and is its own neighbour.
+    /// The cost of the ghost columns of a tile that spans a torus, and so is its own neighbour.
     pub wrapped_columns: usize,
-    /// For each side.
+    /// The cost of the ghost rows on one side of a tile.
     pub rows: usize,
 }
 
@@ -74,20 +77,22 @@ pub struct GhostCost {
 #[derive(Debug, Clone, Copy)]
 pub struct Decomposition {
     pub lattice: Lattice,
-    across: Cut,
-    down: Cut,
+    across: AxisCut,
+    down: AxisCut,
 }
 
 impl Decomposition {
-    /// The cut into at most `ranks` tiles whose largest tile is the least work, ghosts included.
+    /// Of all cuts into at most `ranks` tiles, takes the one whose largest tile is the least work,
+    /// ghost cells included. A tie goes to the cut with more tiles.
     pub fn new(lattice: Lattice, ranks: usize, cost: GhostCost) -> Self {
         let Lattice { size, boundary } = lattice;
         let chunk = chunk_size(size);
-        let candidates = (1..=Cut::new(size.width, chunk.width, ranks).parts).map(|columns| Self {
-            lattice,
-            across: Cut::new(size.width, chunk.width, columns),
-            down: Cut::new(size.height, chunk.height, ranks / columns),
-        });
+        let candidates =
+            (1..=AxisCut::new(size.width, chunk.width, ranks).parts).map(|columns| Self {
+                lattice,
+                across: AxisCut::new(size.width, chunk.width, columns),
+                down: AxisCut::new(size.height, chunk.height, ranks / columns),
+            });
         let work = |cut: &Self| {
             let (columns, sides) = match (boundary, cut.across.parts) {
                 (Boundary::Periodic, 1) => (cost.wrapped_columns, 2),
@@ -102,10 +107,12 @@ impl Decomposition {
             .expect("one column of tiles is always possible")
     }
 
+    /// The number of tiles, which may be less than the number of ranks.
     pub fn tiles(&self) -> usize {
         self.across.parts * self.down.parts
     }
 
+    /// The cells that a `tile` owns.
     pub fn region(&self, tile: usize) -> Region {
         let columns = self.across.part(tile % self.across.parts);
         let rows = self.down.part(tile / self.across.parts);

@@ -1,6 +1,23 @@
-//! The halo exchange: refreshing the edges of a tile's window from the ranks that have them right.
+//! The halo exchange: refreshes the edges of a tile's window from the ranks that have them up to
+//! date.
 //!
-//! Rows are sent whole, ghost columns included, so corners need no message.
+//! # The algorithm
+//!
+//! Each transfer is one send and receive, in which every rank sends a strip of its window in one
+//! direction and receives a strip from the opposite one.
+//!
+//! - **Rows.** A tile sends its last owned rows down and its first owned rows up, into its
+//!   neighbours' ghost rows. Rows are sent whole, ghost columns included, so corners need no
+//!   message.
+//! - **Columns.** A window has ghost columns on its right only, which overlap the first columns of
+//!   the next tile. After an update, the left tile has the left half of that overlap up to date,
+//!   and the right tile the right half. Each sends its half to the other.
+//!
+//! # The layout of a message
+//!
+//! Cells travel as bits, by plane and then by sublattice. A strip of rows is whole words, copied as
+//! they are stored. A strip of columns is narrower than a word, so it is packed as a byte for each
+//! 8 cells of a sublattice's row, one column of bytes after the other.
 
 use std::ops::Range;
 
@@ -8,6 +25,7 @@ use super::decomposition::Decomposition;
 use crate::lattice::{Tile, Window};
 use crate::parallel::Comm;
 
+/// The ranks next to one tile, where there are any, and the buffers of its messages.
 #[derive(Clone)]
 pub struct Halo {
     left: Option<usize>,
@@ -18,7 +36,8 @@ pub struct Halo {
     incoming: Vec<u64>,
 }
 
-/// One side of a transfer: the other rank, if there is one, and the first row or column of the window.
+/// One end of a transfer: the other rank, if there is one, and the strip's first row or column in
+/// the window.
 type Edge = (Option<usize>, usize);
 
 impl Halo {
@@ -29,14 +48,14 @@ impl Halo {
         Self { left, right, above, below, outgoing: Vec::new(), incoming: Vec::new() }
     }
 
-    /// The most that the buffers for this window take.
+    /// The most memory that the buffers take, for this window with this number of `planes`.
     pub fn bytes<const P: usize>(&self, window: &Window<P>, planes: usize) -> u64 {
-        let (layout, a_row) = (window.layout(), Window::<P>::OVERLAP / P / 8);
-        let columns = self.left.or(self.right).map_or(0, |_| a_row * layout.rows);
+        let (layout, bytes_per_row) = (window.layout(), Window::<P>::OVERLAP / P / 8);
+        let columns = self.left.or(self.right).map_or(0, |_| bytes_per_row * layout.rows);
         (2 * planes * P * P * (columns + 8 * window.depth() / P * layout.pitch)) as u64
     }
 
-    /// Fills the ghost columns beside the owned rows, before a tile is first played.
+    /// Fills the ghost columns beside the owned rows, before a tile is first updated.
     ///
     /// # Collective
     pub fn fill_columns<const P: usize>(&mut self, tile: &mut Tile<P>, comm: &Comm) {
@@ -45,8 +64,8 @@ impl Halo {
         self.transfer_columns(tile, comm, (self.left, 0), (self.right, ghosts), size);
     }
 
-    /// Refreshes so many `stale` columns at each end of the window, up to half of its ghost columns,
-    /// in the owned rows and those within `reach` of them.
+    /// Refreshes `stale` columns at each end of the window, which may be up to half of its ghost
+    /// columns. It covers the owned rows, and the ghost rows within `reach` of them.
     ///
     /// # Collective
     pub fn exchange_columns<const P: usize>(
@@ -62,7 +81,7 @@ impl Halo {
         self.transfer_columns(tile, comm, (left, last), (right, ghosts + last), [width, reach]);
     }
 
-    /// Refreshes the ghost rows within `reach`.
+    /// Refreshes the ghost rows within `reach` of the owned rows.
     ///
     /// # Collective
     pub fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, reach: usize, comm: &Comm) {
@@ -82,7 +101,10 @@ impl Halo {
         self.transfer_rows(tile, comm, (above, owned.y), (below, owned.bottom()), depth);
     }
 
-    /// Each row of each sublattice sends a byte for every `8 P` of the `width`.
+    /// Sends `width` columns from column `sent` on, and overwrites as many from column `stale` on.
+    /// Each row of each sublattice takes a byte for every `8 P` columns.
+    ///
+    /// # Collective
     fn transfer_columns<const P: usize>(
         &mut self,
         tile: &mut Tile<P>,
@@ -100,13 +122,14 @@ impl Halo {
             ..(owned.bottom() + reach).div_ceil(P).min(layout.rows);
         let strips = |first: usize| {
             let (rows, bits) = (rows.clone(), (first / P..(first + width) / P).step_by(8));
-            let words = layout.sublattices().map(move |own| layout.words(own, rows.clone()));
+            let words =
+                layout.sublattices().map(move |sublattice| layout.words(sublattice, rows.clone()));
             words.flat_map(move |words| bits.clone().map(move |bit| (words.clone(), bit)))
         };
-        let a_plane = P * width / 8 * rows.len();
-        let length = (tile.planes.len() * a_plane).div_ceil(8);
+        let bytes_per_plane = P * width / 8 * rows.len();
+        let length = (tile.planes.len() * bytes_per_plane).div_ceil(8);
         outgoing.resize(to.map_or(0, |_| length), 0);
-        let packed = bytemuck::cast_slice_mut::<_, u8>(outgoing).chunks_exact_mut(a_plane);
+        let packed = bytemuck::cast_slice_mut::<_, u8>(outgoing).chunks_exact_mut(bytes_per_plane);
         for (plane, bytes) in tile.planes.iter().zip(packed) {
             for ((words, bit), bytes) in strips(sent).zip(bytes.chunks_exact_mut(rows.len())) {
                 for (row, byte) in plane[words].chunks_exact(layout.pitch).zip(bytes) {
@@ -116,7 +139,7 @@ impl Halo {
         }
         incoming.resize(from.map_or(0, |_| length), 0);
         comm.send_receive((to, outgoing), (from, incoming));
-        let packed = bytemuck::cast_slice::<_, u8>(incoming).chunks_exact(a_plane);
+        let packed = bytemuck::cast_slice::<_, u8>(incoming).chunks_exact(bytes_per_plane);
         for (plane, bytes) in tile.planes.iter_mut().zip(packed) {
             for ((words, bit), bytes) in strips(stale).zip(bytes.chunks_exact(rows.len())) {
                 for (row, &byte) in plane[words].chunks_exact_mut(layout.pitch).zip(bytes) {
@@ -126,6 +149,9 @@ impl Halo {
         }
     }
 
+    /// Sends `depth` rows from row `sent` on, and overwrites as many from row `ghosts` on.
+    ///
+    /// # Collective
     fn transfer_rows<const P: usize>(
         &mut self,
         tile: &mut Tile<P>,
@@ -139,7 +165,7 @@ impl Halo {
         outgoing.clear();
         for plane in tile.planes.iter().filter(|_| to.is_some()) {
             for sublattice in layout.sublattices() {
-                for rows in around(owned.y / P..owned.bottom() / P, sent / P, depth / P) {
+                for rows in wrapped_rows(owned.y / P..owned.bottom() / P, sent / P, depth / P) {
                     outgoing.extend_from_slice(&plane[layout.words(sublattice, rows)]);
                 }
             }
@@ -156,8 +182,9 @@ impl Halo {
     }
 }
 
-/// So many rows from the `first` on. A torus thinner than the halo repeats its `owned` ones in it.
-fn around(
+/// Lists `count` rows from the `first` on, as ranges. After the last of the `owned` rows it starts
+/// again at their beginning, since a torus thinner than the halo repeats within the halo.
+fn wrapped_rows(
     owned: Range<usize>,
     mut first: usize,
     mut count: usize,
@@ -169,6 +196,7 @@ fn around(
     })
 }
 
+/// The 8 bits of a `row` from bit `first` on, which may span two words.
 #[inline]
 fn read_byte(row: &[u64], first: usize) -> u8 {
     let (word, bit) = (first / 64, first % 64);

@@ -1,19 +1,22 @@
-//! Counting the species of a tile.
+//! Counts the species of a tile from its bit planes.
+//!
+//! For each set of planes, a population count of their AND gives the number of cells that have at
+//! least those bits. Inclusion and exclusion then gives the number of cells in each state.
 
 use super::tile::Tile;
 use crate::simd::{Isa, Vector, Vectorized};
 
 impl<const P: usize> Tile<P> {
-    /// Writes how many owned cells hold 1, 2 and so on.
+    /// Writes how many owned cells are in state 1, state 2 and so on.
     pub fn count(&self, isa: Isa, counts: &mut [u64]) {
         let mut sets = [0; 16];
         match self.planes.len() {
-            1 => isa.run(Count::<P, 1> { tile: self, sets: &mut sets }),
-            2 => isa.run(Count::<P, 2> { tile: self, sets: &mut sets }),
-            3 => isa.run(Count::<P, 3> { tile: self, sets: &mut sets }),
-            _ => isa.run(Count::<P, 4> { tile: self, sets: &mut sets }),
+            1 => isa.run(CountSets::<P, 1> { tile: self, sets: &mut sets }),
+            2 => isa.run(CountSets::<P, 2> { tile: self, sets: &mut sets }),
+            3 => isa.run(CountSets::<P, 3> { tile: self, sets: &mut sets }),
+            _ => isa.run(CountSets::<P, 4> { tile: self, sets: &mut sets }),
         }
-        // From the cells that have at least these bits to those that have just these.
+        // Subtract the cells that have further bits, to leave those with exactly the set's bits.
         for bit in [1, 2, 4, 8] {
             for set in (1..16).filter(|set| set & bit == 0) {
                 sets[set] -= sets[set | bit];
@@ -24,13 +27,14 @@ impl<const P: usize> Tile<P> {
 }
 
 /// For each set of the `N` planes, counts the cells whose bits are 1 in all of them.
-struct Count<'a, const P: usize, const N: usize> {
+struct CountSets<'a, const P: usize, const N: usize> {
     tile: &'a Tile<P>,
     sets: &'a mut [u64; 16],
 }
 
+/// Adds the cells of one `word` that lie under the `mask` to the count of each set of planes.
 #[inline(always)]
-fn add<const N: usize>(sets: &mut [u64; 16], planes: &[&[u64]; N], word: usize, mask: u64) {
+fn add_word<const N: usize>(sets: &mut [u64; 16], planes: &[&[u64]; N], word: usize, mask: u64) {
     let mut common = [mask; 16];
     for (n, plane) in planes.iter().enumerate() {
         for set in 0..1 << n {
@@ -40,8 +44,9 @@ fn add<const N: usize>(sets: &mut [u64; 16], planes: &[&[u64]; N], word: usize, 
     }
 }
 
-impl<const P: usize, const N: usize> Vectorized for Count<'_, P, N> {
-    /// Counts whole rows in one long loop, which the compiler vectorises, less their ghosts.
+impl<const P: usize, const N: usize> Vectorized for CountSets<'_, P, N> {
+    /// Counts whole rows in one long loop, which the compiler vectorises, and then subtracts their
+    /// ghost cells.
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Tile { window, layout, planes } = self.tile;
@@ -53,11 +58,11 @@ impl<const P: usize, const N: usize> Vectorized for Count<'_, P, N> {
             let length = words.len();
             let planes: [&[u64]; N] = std::array::from_fn(|n| &planes[n][words.start..][..length]);
             for word in 0..length {
-                add(&mut all, &planes, word, !0);
+                add_word(&mut all, &planes, word, !0);
             }
             let mut count_ghosts = |column: usize, mask: u64| {
                 for word in (column..length).step_by(layout.pitch) {
-                    add(&mut ghosts, &planes, word, mask);
+                    add_word(&mut ghosts, &planes, word, mask);
                 }
             };
             if interior.right() < window.size.width {

@@ -1,28 +1,36 @@
 //! A bit plane: one bit for each cell of a window, laid out for multi-spin coding.
 //!
 //! The cells with the same (x mod P, y mod P) form a sublattice, and each sublattice is stored
-//! apart, row after row with no gap. The period P is 4 for the war game, and 2 for the ecology.
+//! apart, row after row with no gap. The period P is 4 for the war game, and 2 for the ecology and
+//! rules. The cell (x, y) of a window is at
 //!
-//! Bit `b` of word `w` in a row of a sublattice is that row's cell number `64 w + b`. The
-//! neighbours of a run of words are then a run of words in another sublattice, shifted by at most
-//! one bit. A vector may span rows, so it is full whatever the width of the window.
+//! ```text
+//! word = margin + (y % P * P + x % P) * stride + y / P * pitch + x / (64 P)
+//! bit  = x / P % 64
+//! ```
+//!
+//! The neighbours of a run of words are then a run of words in another sublattice, shifted by at
+//! most one bit. A vector may span rows, so it is full whatever the width of the window.
 
 use std::ops::{Deref, DerefMut, Range};
 
 use crate::geometry::Size;
 use crate::simd::MAX_LANES;
 
-/// The distance between cells of one sublattice, unless a type says otherwise.
+/// The distance between two cells of one sublattice, in the war game. It is the default of every
+/// parameter `P`.
 pub const PERIOD: usize = 4;
 
-/// The columns that one word of a sublattice spans.
+/// The number of columns that one word of a sublattice spans, at that period.
 pub const WORD_SPAN: usize = 64 * PERIOD;
 
-/// The words of a sublattice that a kernel takes at a time, so that its scratch space fits L1.
+/// The number of words of a sublattice that a kernel takes at a time, so that its scratch space
+/// fits the L1 cache.
 pub const BAND: usize = 128;
 
 const CACHE_LINE_WORDS: usize = 8;
 
+/// A sublattice, named by its first cell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Sublattice {
     pub x: usize,
@@ -32,27 +40,32 @@ pub struct Sublattice {
 impl Sublattice {
     pub const COUNT: usize = PERIOD * PERIOD;
 
+    /// The sublattice that holds the cell (`x`, `y`), at the default period.
     pub fn of(x: usize, y: usize) -> Self {
         Self { x: x % PERIOD, y: y % PERIOD }
     }
 
+    /// All sublattices at the default period, row by row.
     pub fn all() -> [Sublattice; Self::COUNT] {
         std::array::from_fn(|index| Self::of(index, index / PERIOD))
     }
 }
 
+/// Where the sublattices of a window lie in a plane.
 #[derive(Debug, Clone, Copy)]
-pub struct Layout<const P: usize = PERIOD> {
-    /// Words in a row of a sublattice.
+pub struct PlaneLayout<const P: usize = PERIOD> {
+    /// The number of words in a row of a sublattice.
     pub pitch: usize,
-    /// Rows in a sublattice.
+    /// The number of rows in a sublattice.
     pub rows: usize,
-    /// Zero words around each sublattice, so that a band and its neighbours can always be read.
+    /// The least number of zero words around each sublattice, so that a band and its neighbours can
+    /// always be read.
     margin: usize,
+    /// The number of words from the start of one sublattice to the start of the next.
     stride: usize,
 }
 
-impl<const P: usize> Layout<P> {
+impl<const P: usize> PlaneLayout<P> {
     pub fn new(size: Size) -> Self {
         let Size { width: pitch, height: rows } = size.in_units_of(Size::new(64 * P, P));
         let margin = (pitch + BAND + 2 * MAX_LANES).next_multiple_of(CACHE_LINE_WORDS);
@@ -65,7 +78,7 @@ impl<const P: usize> Layout<P> {
         (0..P * P).map(|index| Sublattice { x: index % P, y: index / P })
     }
 
-    /// Which of a sublattice's rows lie among the window's `rows`.
+    /// The rows of a `sublattice` that lie among the given `rows` of the window.
     #[inline(always)]
     pub fn rows_within(&self, sublattice: Sublattice, rows: Range<usize>) -> Range<usize> {
         let before = |y: usize| (y + P - 1 - sublattice.y) / P;
@@ -104,18 +117,19 @@ impl<const P: usize> Layout<P> {
 /// The words of one plane, beginning on a cache line.
 pub struct Plane {
     storage: Vec<u64>,
+    /// The words at the start of `storage` that lie before the first cache line.
     skipped: usize,
 }
 
 impl Plane {
-    pub fn new<const P: usize>(layout: &Layout<P>) -> Self {
+    pub fn new<const P: usize>(layout: &PlaneLayout<P>) -> Self {
         Self::zeros(layout.plane_words())
     }
 
     pub fn zeros(words: usize) -> Self {
         let mut storage = vec![0; words + CACHE_LINE_WORDS];
         let skipped = (storage.as_ptr().addr() / 8).wrapping_neg() % CACHE_LINE_WORDS;
-        // So that all planes of a layout are as long, wherever they lie.
+        // All planes of a layout then have the same length, wherever they were allocated.
         storage.truncate(skipped + words);
         Self { storage, skipped }
     }

@@ -1,8 +1,8 @@
-//! The cells of a window as bit planes, and their conversion from and to one byte a cell.
+//! The cells of a window as bit planes, and their conversion from and to a byte for each cell.
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use super::plane::{Layout, PERIOD, Plane, WORD_SPAN};
+use super::plane::{PERIOD, Plane, PlaneLayout, WORD_SPAN};
 use super::window::Window;
 use crate::geometry::Region;
 use crate::world::{BitPlanes, Cells};
@@ -10,10 +10,11 @@ use crate::world::{BitPlanes, Cells};
 /// The lowest bit of each of four bytes.
 const BYTE_BITS: u32 = 0x0101_0101;
 
+/// The cells that one rank holds, ghost cells included.
 #[derive(Clone)]
 pub struct Tile<const P: usize = PERIOD> {
     pub window: Window<P>,
-    pub layout: Layout<P>,
+    pub layout: PlaneLayout<P>,
     /// Plane `n` holds bit `n` of each cell.
     pub planes: Vec<Plane>,
 }
@@ -24,7 +25,7 @@ impl<const P: usize> Tile<P> {
         Self { window, layout, planes: (0..planes).map(|_| Plane::new(&layout)).collect() }
     }
 
-    /// The cell at the window's coordinates.
+    /// The state of the cell at (`x`, `y`) in the window's coordinates.
     pub fn get(&self, x: usize, y: usize) -> u8 {
         let (word, bit) = self.layout.locate(x, y);
         self.planes.iter().rev().fold(0, |cell, plane| cell << 1 | (plane[word] >> bit & 1) as u8)
@@ -37,8 +38,8 @@ impl<const P: usize> Tile<P> {
         }
     }
 
-    /// Stores `cells` from the lattice's column `x`, which begins a word, and row `y` on.
-    /// The rest of a row's last word is emptied.
+    /// Stores `cells` from column `x` and row `y` of the lattice on. Column `x` must begin a word.
+    /// The rest of each row's last word is emptied.
     pub fn write(&mut self, x: usize, y: usize, cells: ArrayView2<u8>) {
         for (row, line) in cells.rows().into_iter().enumerate() {
             let line = line.to_slice().expect("rows are contiguous");
@@ -55,13 +56,15 @@ impl<const P: usize> Tile<P> {
         }
     }
 
-    /// The word of each column sublattice that begins at the lattice's (`x`, `y`).
+    /// The words that begin at the lattice's cell (`x`, `y`): one for each of the `P` sublattices
+    /// in that row.
     fn words_at(&self, x: usize, y: usize) -> [usize; P] {
         let (x, y) = self.to_window(x, y);
         assert_eq!(x % (64 * P), 0);
         std::array::from_fn(|sublattice| self.layout.locate(x + sublattice, y).0)
     }
 
+    /// Converts the lattice's coordinates of an owned cell to the window's.
     fn to_window(&self, x: usize, y: usize) -> (usize, usize) {
         let Window { owned, top, .. } = self.window;
         (x - owned.x, y - owned.y + top)
@@ -99,8 +102,8 @@ impl<const P: usize> Cells for Tile<P> {
     }
 }
 
-/// Bit `n` of `64 P` cells, as one word for each column sublattice. Adjacent cells, one of each
-/// sublattice, are handled together as the bytes of a `u32`.
+/// Collects bit `n` of `64 P` cells in a row, as one word for each of the row's sublattices. `P`
+/// adjacent cells, one of each sublattice, are handled together as the bytes of a `u32`, a *quad*.
 fn gather_bit<const P: usize>(cells: &[u8; WORD_SPAN], n: usize) -> [u64; P] {
     let mut words = [[0; 8]; P];
     for (byte, quads) in cells.as_chunks::<P>().0[..64].chunks_exact(8).enumerate() {
@@ -119,7 +122,7 @@ fn as_quad<const P: usize>(bytes: [u8; P]) -> u32 {
     u32::from_le_bytes(std::array::from_fn(|i| if i < P { bytes[i] } else { 0 }))
 }
 
-/// The inverse of [`gather_bit`].
+/// The inverse of [`gather_bit`]: sets bit `n` of each cell in `quads`.
 fn scatter_bit<const P: usize>(words: [u64; P], n: usize, quads: &mut [u32; 64]) {
     for (byte, quads) in quads.chunks_exact_mut(8).enumerate() {
         let bits = as_quad(words.map(|word| word.to_le_bytes()[byte]));

@@ -2,28 +2,33 @@
 
 use std::ops::Range;
 
-use super::plane::{Layout, PERIOD};
+use super::plane::{PERIOD, PlaneLayout};
 use crate::geometry::{Boundary, Lattice, Region, Size};
 
 /// The greatest depth, in cells, to which ghost rows are refreshed.
 pub const HALO: usize = 32;
 
-/// Kernels update a whole window, ghosts included, as if it stood between walls. Its outermost cells
-/// then go wrong, but between two exchanges that error stays within what a neighbour has right.
+/// The rectangle of cells that a rank holds and updates.
+///
+/// A kernel updates the whole window, ghost cells included, as if it stood between walls. The
+/// outermost cells then go wrong, and the error spreads inwards. Between two halo exchanges it
+/// reaches only cells that a neighbour has right.
 ///
 /// Ghost columns take a whole word, so only the right side has any. A tile's first columns go wrong
-/// instead, and come back from the tile on its left, which has played them as its ghosts.
+/// instead, and come back from the tile on its left, which has updated them as its ghost columns.
 #[derive(Debug, Clone, Copy)]
 pub struct Window<const P: usize = PERIOD> {
     pub lattice: Lattice,
     pub owned: Region,
-    /// Rows above the owned ones.
+    /// The number of ghost rows above the owned rows.
     pub top: usize,
+    /// The size of the window, ghost cells included.
     pub size: Size,
 }
 
 impl Window {
-    /// With ghosts wherever the tile has a neighbour, if only across the torus.
+    /// A window with ghost cells wherever the tile has a neighbour. On a torus, that neighbour may
+    /// be the tile itself.
     pub fn new(lattice: Lattice, owned: Region) -> Self {
         let ghosts = |side, depth| if has_neighbour(lattice, owned, side) { depth } else { 0 };
         let (top, bottom) = (ghosts((0, -1), HALO), ghosts((0, 1), HALO));
@@ -32,7 +37,8 @@ impl Window {
         Self { lattice, owned, top, size }
     }
 
-    /// For a tile that spans a torus, and a kernel that joins the ends of its rows.
+    /// Drops the ghost columns, for a tile that spans a torus and a kernel that joins the ends of
+    /// its rows.
     pub fn without_ghost_columns(self) -> Self {
         Self { size: Size::new(self.owned.size.width, self.size.height), ..self }
     }
@@ -43,16 +49,17 @@ impl Window {
     }
 }
 
-/// The columns that one word spans, at a period of 2.
+/// The number of columns that one word spans at a period of 2.
 pub const PAIR_SPAN: usize = 128;
 
 impl Window<2> {
-    /// The ghost rows between two tiles. More would save messages, but be played for longer.
+    /// The number of ghost rows that a tile holds of another tile. More would save messages, but
+    /// take longer to update.
     pub const SENT_ROWS: usize = 16;
 
-    /// For a kernel that can join any word of a row to the next, and the last to the first. Ghost
-    /// columns are then a copy of a whole word, even after one that is partly used, and a tile that
-    /// spans the torus needs none.
+    /// A window for a kernel that can join any word of a row to the next, and the last word to the
+    /// first. Its ghost columns are a copy of a whole word, even after a word that is only partly
+    /// used. A tile that spans the torus needs none.
     pub fn of_words(lattice: Lattice, owned: Region) -> Self {
         let neighbour = |side| has_neighbour(lattice, owned, side);
         let width = match owned.size.width < lattice.size.width && neighbour((1, 0)) {
@@ -68,7 +75,7 @@ impl Window<2> {
         Self { lattice, owned, top, size: Size::new(width, top + owned.size.height + bottom) }
     }
 
-    /// For rows that do not affect each other.
+    /// Drops the ghost rows, for a lattice whose rows do not affect each other.
     pub fn without_ghost_rows(self) -> Self {
         Self { top: 0, size: Size::new(self.size.width, self.owned.size.height), ..self }
     }
@@ -85,7 +92,8 @@ impl Window<2> {
 }
 
 impl<const P: usize> Window<P> {
-    /// The ghost columns of a window that has any. Half of them may go wrong between two exchanges.
+    /// The number of ghost columns in a window that has any. Half of them may go wrong between two
+    /// exchanges.
     pub const OVERLAP: usize = if P == PERIOD { 2 * HALO } else { PAIR_SPAN };
 
     /// Whether the tile spans a torus without ghost columns.
@@ -93,13 +101,13 @@ impl<const P: usize> Window<P> {
         self.lattice.boundary == Boundary::Periodic && self.size.width == self.owned.size.width
     }
 
-    /// The ghost rows on a side that has any.
+    /// The number of ghost rows on a side that has any.
     pub fn depth(&self) -> usize {
         self.top.max(self.size.height - self.interior().bottom())
     }
 
-    pub fn layout(&self) -> Layout<P> {
-        Layout::new(self.size)
+    pub fn layout(&self) -> PlaneLayout<P> {
+        PlaneLayout::new(self.size)
     }
 
     /// The owned region, in the window's coordinates.
@@ -114,6 +122,7 @@ impl<const P: usize> Window<P> {
     }
 }
 
+/// Whether any cell lies beyond the `owned` region in the direction (`dx`, `dy`).
 fn has_neighbour(lattice: Lattice, owned: Region, (dx, dy): (isize, isize)) -> bool {
     let x = if dx < 0 { owned.x } else { owned.right() - 1 };
     let y = if dy < 0 { owned.y } else { owned.bottom() - 1 };

@@ -8,23 +8,24 @@ use std::time::{Duration, Instant};
 use crate::kinetics::long_steps::LONG_STEP;
 use crate::parallel::{Comm, memory};
 
-/// What a bot must cost in a search before its copy hardly counts.
+/// The search time for each bot above which a copy of the bots costs little in comparison.
 const SLOW_BOT: Duration = Duration::from_nanos(100);
 
 /// Decides which steps begin with a copy.
 #[derive(Clone, Default)]
 pub struct LongSearches {
-    /// Whether any rank has one. Bots spread out, so once none has, the ranks do not ask again.
+    /// Whether any rank has a crowd, or `None` before the first step. Bots spread out, so once no
+    /// rank has a crowd, the ranks do not ask again.
     has_crowd: Option<bool>,
-    /// Of this rank's last search, if there has been one.
+    /// Whether this rank's last search was quick. It is false before the first search.
     was_quick: bool,
-    /// Whether the copy fits in memory. Without it, a run still plays.
+    /// Whether the copy fits in memory. If not, the run goes on, but its steps cannot be undone.
     has_room: Option<bool>,
 }
 
 impl LongSearches {
-    /// Whether to make a copy before the next step. `outlook` gives the longest that this rank's
-    /// crowds may take to search, and the bytes that the step would add with a copy.
+    /// Whether to make a copy before the next step. `outlook` returns the most seconds that this
+    /// rank's crowds may take to search, and the bytes that a step with a copy would add.
     ///
     /// # Collective
     pub fn wants_copy(&mut self, outlook: impl FnOnce() -> (f64, u64), comm: &Comm) -> bool {
@@ -39,24 +40,25 @@ impl LongSearches {
         ranks[1] > 0 && *self.has_room.get_or_insert_with(|| memory::check(comm, bytes, "").is_ok())
     }
 
-    /// Only a crowd's search is timed, since a tiny world would feel the clock.
+    /// Whether to time the search. Only crowds are timed, since reading the clock would slow a tiny
+    /// world.
     pub fn is_timed(&self) -> bool {
         self.has_crowd == Some(true)
     }
 
-    /// Notes the `time` of a whole search for so many `bots`.
+    /// Records the `time` that a whole search of this number of `bots` took.
     pub fn record(&mut self, time: Duration, bots: usize) {
         self.was_quick = time < LONG_STEP.max(SLOW_BOT * bots as u32);
     }
 }
 
-/// Asks a collective `must_stop` during a search. The ranks' work is unequal, so they meet by the
-/// clock, and those that have finished go on meeting until all have.
+/// Calls a collective `must_stop` during a search. The ranks have unequal work, so they meet at
+/// intervals of time. Ranks that have finished keep coming to the meetings until all have finished.
 pub struct Polls<'a> {
     must_stop: &'a mut dyn FnMut() -> bool,
     comm: &'a Comm,
     interval: Duration,
-    /// The last meeting, or the start of the search.
+    /// The time of the last meeting, or of the start of the search.
     met: Option<Instant>,
     is_stopped: bool,
 }
@@ -66,7 +68,8 @@ impl<'a> Polls<'a> {
         Self { must_stop, comm, interval, met: None, is_stopped: false }
     }
 
-    /// A rank may call it as often as it likes. Once true, it stays so.
+    /// Whether to abandon the search. A rank may call this as often as it likes. Once it has
+    /// returned true, it always does.
     pub fn must_stop(&mut self) -> bool {
         if !self.is_stopped && self.met.get_or_insert_with(Instant::now).elapsed() >= self.interval
         {
@@ -75,7 +78,7 @@ impl<'a> Polls<'a> {
         self.is_stopped
     }
 
-    /// Returns whether all ranks have finished their search.
+    /// Waits for the other ranks, and returns whether all have searched to the end.
     ///
     /// # Collective
     pub fn finish(mut self) -> bool {
@@ -84,6 +87,8 @@ impl<'a> Polls<'a> {
     }
 
     /// Returns whether any rank is still searching.
+    ///
+    /// # Collective
     fn meet(&mut self, is_searching: bool) -> bool {
         let mut searching = [is_searching.into()];
         self.comm.all_reduce(&mut searching);

@@ -1,5 +1,8 @@
 //! Bots: rock, paper and scissors wandering in continuous space.
 //!
+//! [`step`] plays a step: it moves the bots with [`motion`], and converts them with [`search`],
+//! whose plain twin is [`mod@reference`].
+//!
 //! Positions are `f64`, touched only by the operations that IEEE 754 rounds exactly, and headings
 //! are integers. So the bits are the same on every processor, and survive a snapshot.
 
@@ -13,7 +16,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-pub use self::rule::{Encounter, Rule};
+pub use self::rule::{BotRule, Encounter};
 
 use self::step::BotsModel;
 use crate::error::{Result, refuse};
@@ -26,16 +29,18 @@ use crate::simd::Kernel;
 use crate::text;
 use crate::world::{Bot, INDEX_BYTES_PER_BOT, Model, Pattern, Piece, Start, World, species};
 
-/// How many times a side may exceed the speed or the range. Positions then still resolve a
-/// 4000th of either.
+/// How many times a side may exceed the speed or the range. Positions then still resolve a 4000th
+/// of the speed and of the range.
 const LARGEST_RATIO: f64 = 1e12;
 
-/// The bots whose starts come from one random stream.
+/// The number of bots whose starts are drawn from one random stream.
 const START_BATCH: u64 = 1 << 14;
 
+/// The checked parameters of a game of bots.
 #[derive(Debug, Clone, Copy)]
 pub struct Bots {
-    rule: Rule,
+    rule: BotRule,
+    /// The numbers of rock, paper and scissors at the start.
     counts: [u64; 3],
     kernel: Kernel,
     pattern: Pattern,
@@ -43,7 +48,7 @@ pub struct Bots {
 
 impl Bots {
     /// Each number of the `rule` must be finite, and in the range that its setting allows.
-    pub fn new(rule: Rule, counts: [u64; 3], pattern: Pattern, kernel: Kernel) -> Result<Self> {
+    pub fn new(rule: BotRule, counts: [u64; 3], pattern: Pattern, kernel: Kernel) -> Result<Self> {
         let bots: u128 = counts.map(u128::from).iter().sum();
         if bots == 0 {
             refuse!("there are no bots; ask for at least one with `counts`");
@@ -58,7 +63,7 @@ impl Bots {
                  {most}; lower `counts`"
             );
         }
-        let Rule { extent, speed, range, .. } = rule;
+        let BotRule { extent, speed, range, .. } = rule;
         let [width, height] = extent.sides();
         let (shorter, longer) = (width.min(height), width.max(height));
         for (name, length) in [("`range`", range), ("`speed`", speed)] {
@@ -82,8 +87,8 @@ impl Bots {
         self.counts.iter().sum()
     }
 
-    /// The bots of one batch of ids at step 0. In a random start, the rocks have the lowest ids and
-    /// the scissors the highest.
+    /// Draws the bots of one `batch` of ids at step 0. In a random start, the rocks have the lowest
+    /// ids and the scissors the highest.
     fn scatter(&self, seed: u64, batch: u64) -> impl Iterator<Item = Bot> {
         let mut draws = Stream::new(seed, Purpose::BotStart, batch).draws();
         let ([rock, paper, _], start) = (self.counts, self.start_pattern());
@@ -102,7 +107,7 @@ impl Bots {
 
 impl Scenario for Bots {
     fn transitions(&self) -> Transitions {
-        // There is always room to move.
+        // Unlike a table, a continuous world always has room for a move.
         Transitions::of_gestures(u64::MAX, self.rule.speed > 0.0)
     }
 
@@ -131,7 +136,7 @@ impl Scenario for Bots {
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
-        let domain = Domain::new(self.rule.geometry(), self.total(), rank, ranks);
+        let domain = Domain::new(self.rule.space(), self.total(), rank, ranks);
         BotsModel::bytes(&domain, self.total())
     }
 
@@ -141,7 +146,7 @@ impl Scenario for Bots {
 
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
         let mut model = self.empty(seed, comm);
-        // Each rank makes a share of the ids, a batch at a time, and sends them to their owners.
+        // Each rank draws a share of the bots, a batch at a time, and sends them to their owners.
         for first in (0..self.total().div_ceil(START_BATCH)).step_by(comm.size()) {
             let bots: Vec<Bot> = self.scatter(seed, first + comm.rank() as u64).collect();
             model.place(Piece::Bots(&bots));

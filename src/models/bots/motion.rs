@@ -1,8 +1,18 @@
-//! A bot's turn and move, free of branches so that a loop over it becomes vector code.
+//! A bot's turn and move: a persistent random walk, written without branches so that the compiler
+//! vectorises a loop over it.
+//!
+//! ```text
+//! heading += a uniform angle in [-turn, turn]
+//! (x, y)  += speed * (cos heading, sin heading)
+//! ```
+//!
+//! A bot that has left the world is then reflected at the walls, or wrapped around the torus. A
+//! heading is a `u32`, in units of 2^-32 of a full turn. The random angle is a Philox hash of the
+//! bot's id under the step's key, so it does not depend on where the bot is stored.
 
 use std::ops::Range;
 
-use super::rule::Rule;
+use super::rule::BotRule;
 use crate::geometry::{Boundary, Extent};
 use crate::particles::cell_list::ROUNDER;
 use crate::random::{Purpose, Stream, philox};
@@ -18,18 +28,19 @@ pub struct Motion {
     speed: f64,
     /// The widest turn, in the units of a heading.
     amplitude: u64,
+    /// The step's random key, under which the ids are hashed.
     key: u64,
 }
 
 impl Motion {
-    pub fn new(rule: &Rule, seed: u64, step: u64) -> Self {
-        let Rule { extent, boundary, speed, turn, .. } = *rule;
+    pub fn new(rule: &BotRule, seed: u64, step: u64) -> Self {
+        let BotRule { extent, boundary, speed, turn, .. } = *rule;
         let amplitude = (turn / 360.0 * (1u64 << 32) as f64) as u64;
         let [key, ..] = Stream::new(seed, Purpose::BotTurn, step).block(0);
         Self { extent, boundary, speed, amplitude, key }
     }
 
-    /// One bot's step.
+    /// Moves one bot.
     pub fn moved(&self, bot: Bot) -> Bot {
         let heading = self.turned(bot.id, bot.heading);
         let (x, y) = self.ahead(bot.x, bot.y, heading);
@@ -37,8 +48,9 @@ impl Motion {
         Bot { x, y, heading, ..bot }
     }
 
-    /// The same for a few hundred. Each part has a loop of its own, since a processor overlaps
-    /// short chains of dependent instructions far better than one long one.
+    /// Moves a few hundred `bots` as [`Motion::moved`] does. Turning, moving and confining each
+    /// have a loop of their own, since a processor overlaps short chains of dependent instructions
+    /// far better than one long chain.
     #[inline(always)]
     pub fn apply(self, particles: &mut Particles, bots: Range<usize>) {
         let (ids, headings) = (&particles.id[bots.clone()], &mut particles.heading[bots.clone()]);
@@ -72,14 +84,14 @@ impl Motion {
         (x + self.speed * cos, y + self.speed * sin)
     }
 
-    /// Brings a bot back into the world, from however far out. One that is inside is left as it is.
+    /// Brings a bot back into the world, from however far outside. A bot inside is left as it is.
     #[inline(always)]
     fn confined(&self, x: f64, y: f64, heading: u32) -> (f64, f64, u32) {
         let Extent { width, height } = self.extent;
         if self.boundary == Boundary::Periodic {
             return (wrapped(x, width), wrapped(y, height), heading);
         }
-        // Between walls, a path repeats every two sides, and is mirrored in every other one.
+        // Between walls, a path repeats after twice the side, and is mirrored in every second side.
         let (x, y) = (centred(x, 2.0 * width), centred(y, 2.0 * height));
         let heading = if x < 0.0 { HALF_TURN.wrapping_sub(heading) } else { heading };
         let heading = if y < 0.0 { heading.wrapping_neg() } else { heading };
@@ -87,12 +99,13 @@ impl Motion {
     }
 }
 
-/// `position` less the nearest multiple of `period`.
+/// Subtracts the nearest multiple of `period` from `position`.
 #[inline(always)]
 fn centred(position: f64, period: f64) -> f64 {
     position - (position / period + ROUNDER - ROUNDER) * period
 }
 
+/// Wraps `position` into `0..side`.
 #[inline(always)]
 fn wrapped(position: f64, side: f64) -> f64 {
     let position = centred(position, side);
@@ -115,7 +128,8 @@ fn direction(heading: u32) -> (f64, f64) {
     if quarter & 2 == 0 { (cos, sin) } else { (-cos, -sin) }
 }
 
-/// The sum of (-square)^n / (2n + first)! for n up to 6, in pairs that can be worked out at once.
+/// The sum of (-square)^n / (2n + first)! for n up to 6. The terms are grouped in pairs that the
+/// processor can evaluate side by side (Estrin's scheme).
 #[inline(always)]
 fn series(square: f64, first: usize) -> f64 {
     const INVERSE_FACTORIALS: [f64; 14] = {

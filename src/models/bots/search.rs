@@ -1,44 +1,61 @@
-//! The neighbour search, by cell lists.
+//! The neighbour search, by linked cell lists, with k-d trees for crowds.
 //!
-//! In plain form (`reference.rs`), every bot looks at every other. Here the bots of each species in
-//! each bin form a linked list. Two loads tell whether a bot has any predator in the 2x2 bins
-//! around it, and only then are distances computed. No branch depends on the positions: every list
-//! is filled by always writing, and counting only what is kept.
+//! # The plain algorithm
 //!
-//! A crowded bin makes a long list. Once the lists have cost more than k-d trees would, those take
-//! over the rest of the patch. Both find the same bots.
+//! A bot converts if a predator is at a distance of `range` or less. Under the encounter `closest`,
+//! that predator must also be closer than all of the bot's prey. `reference.rs` finds out by
+//! comparing every bot with every other. Here a patch takes these steps:
+//!
+//! 1. Put each bot in the linked list, or *chain*, of its species and its bin.
+//! 2. For each bot, read the heads of its predators' chains in the square of 2x2 bins around it.
+//!    Two loads tell whether there is any predator.
+//! 3. Follow those chains, and compute the distances.
+//!
+//! No branch in these steps depends on the positions: each list of candidates is filled by always
+//! writing the next entry, and counting only the entries that are kept.
+//!
+//! A crowded bin makes a long chain. Once the chains have cost more than k-d trees would, trees
+//! take over the rest of the patch. Both methods find the same bots.
+//!
+//! # The layout of the data
+//!
+//! `heads` has a table for each species, with a slot for each bin (`particles/cell_list.rs`). A
+//! slot holds the [`Link`] to the first bot of its chain, and `next` holds each bot's link to the
+//! following one.
 
 use std::ops::Range;
 
-use super::rule::{Encounter, Rule};
+use super::rule::{BotRule, Encounter};
 use crate::particles::cell_list::{CellIndex, CellList};
 use crate::particles::domain::Domain;
 use crate::particles::kd_tree::KdTree;
 use crate::particles::metric::Metric;
 use crate::world::{Particles, predator_of, prey_of};
 
-/// Bots whose lists stay in the L1 cache.
+/// The number of bots that are searched at a time, so that their candidates stay in the L1 cache.
 const BATCH: usize = 256;
 
-/// The links that cost as much as a bot's search in the trees, and as its part in building them.
+/// The number of links that cost as much to follow as one bot's search in the trees.
 const LINKS_A_SEARCH: isize = 32;
+/// The number of links that cost as much to follow as adding one bot to a tree.
 const LINKS_A_BUILD: isize = 8;
 
-/// The links that are followed without asking whether to stop.
+/// The number of links that are followed between two calls of `must_stop`.
 const LINKS_A_POLL: isize = 1 << 16;
 
 /// A bot's index plus one. A chain ends in 0.
 type Link = u32;
 
-/// The links that the lists may still cost. The loops draw a budget of a few at a time, so that the one
-/// test of it also tells them when to poll.
-struct Reserve<'a> {
+/// The number of links that may still be followed before the trees take over. The loops draw a
+/// small budget from it at a time, so one test of that budget also tells them when to call
+/// `must_stop`.
+struct LinkReserve<'a> {
     links: isize,
     must_stop: &'a mut dyn FnMut() -> bool,
 }
 
-impl Reserve<'_> {
-    /// Tops up a `budget` that is overdrawn. Returns false if the lists must be left.
+impl LinkReserve<'_> {
+    /// Tops up a `budget` that is overdrawn. Returns false if the chains must be abandoned.
     #[inline(always)]
     fn covers(&mut self, budget: &mut isize) -> bool {
         if *budget < 0 {
@@ -56,33 +73,39 @@ impl Reserve<'_> {
     }
 }
 
+/// The buffers of the search, which all patches of a rank share.
 #[derive(Clone, Default)]
 pub struct Search {
-    /// For each bot, where in `heads` it is chained, and where its predators' square begins.
+    /// For each bot, the slot of `heads` whose chain it is in.
     slots: Vec<u32>,
+    /// For each owned bot, the first slot of the square of bins in which it looks for predators.
     corners: Vec<u32>,
     /// A table of slots for each species.
     heads: Vec<Link>,
+    /// For each bot, the next link of its chain.
     next: Vec<Link>,
-    /// 1 for a bot that converts.
+    /// For each owned bot, 1 if it converts and 0 if not.
     converts: Vec<u8>,
-    /// Bots of a batch, each with the next link of one of its chains.
+    /// The candidate pairs of a batch: a bot's index in the batch, and the next link of one of its
+    /// chains.
     pairs: Vec<(u32, Link)>,
 }
 
 impl Search {
-    /// The most that the search takes for each bot of the largest patch.
+    /// The most memory that the search takes for each bot of the largest patch.
     pub const BYTES_PER_BOT: usize = 13 + CellList::MOST_BYTES_PER_BOT + KdTree::BYTES_PER_BOT;
 
-    /// About the most that a bot takes in a crowd.
+    /// Roughly the most time that a bot takes in a crowd.
     pub const SECONDS_A_BOT: f64 = 3e-6;
 
-    /// Converts the first `owned` bots of `particles`, all at once. The others are ghosts, which
-    /// the patch sees at the `images`. If it `must_stop`, which then stays so, their species mean nothing.
+    /// Converts the first `owned` bots of `particles`, all at once. The other bots are ghosts,
+    /// which the patch sees at the positions `images`.
+    ///
+    /// If `must_stop` returns true, it must keep doing so, and the species are left undefined.
     #[inline(always)]
     pub fn convert(
         &mut self,
-        rule: &Rule,
+        rule: &BotRule,
         domain: &Domain,
         particles: &mut Particles,
         owned: usize,
@@ -94,7 +117,8 @@ impl Search {
         self.chain(cell_list);
         self.converts.clear();
         self.converts.resize(owned, 0);
-        let reserve = &mut Reserve { links: LINKS_A_BUILD * particles.len() as isize, must_stop };
+        let reserve =
+            &mut LinkReserve { links: LINKS_A_BUILD * particles.len() as isize, must_stop };
         let mut budget = 0;
         for start in (0..owned).step_by(BATCH) {
             let batch = start..owned.min(start + BATCH);
@@ -115,6 +139,7 @@ impl Search {
         }
     }
 
+    /// Fills `slots` and `corners`.
     #[inline(always)]
     fn locate(
         &mut self,
@@ -129,15 +154,16 @@ impl Search {
         for ((slot, corner), ((&x, &y), &species)) in
             self.slots.iter_mut().zip(&mut self.corners).zip(places)
         {
-            let CellIndex { own, first } = cell_list.index_of([x, y]);
+            let CellIndex { bin, first } = cell_list.index_of([x, y]);
             (*slot, *corner) =
-                (cell_list.table(species) + own, cell_list.table(predator_of(species)) + first);
+                (cell_list.table(species) + bin, cell_list.table(predator_of(species)) + first);
         }
         let ghosts = images.zip(&particles.species[owned..]);
-        let slot = |(image, &species)| cell_list.table(species) + cell_list.index_of(image).own;
+        let slot = |(image, &species)| cell_list.table(species) + cell_list.index_of(image).bin;
         self.slots.extend(ghosts.map(slot));
     }
 
+    /// Builds the chains in `heads` and `next`.
     #[inline(always)]
     fn chain(&mut self, cell_list: CellList) {
         self.heads.clear();
@@ -150,8 +176,8 @@ impl Search {
         cell_list.wrap_tables(heads);
     }
 
-    /// Finds the `bots` that have a predator in range. Returns what is left of a `budget` of links,
-    /// and has not finished if the `reserve` cannot cover that.
+    /// Marks each of the `bots` that has a predator in range. Returns what is left of the `budget`
+    /// of links. If the `reserve` cannot cover that, the marks are incomplete.
     #[inline(always)]
     fn find_predators(
         &mut self,
@@ -160,7 +186,7 @@ impl Search {
         particles: &Particles,
         bots: Range<usize>,
         mut budget: isize,
-        reserve: &mut Reserve,
+        reserve: &mut LinkReserve,
     ) -> isize {
         let (heads, corners) = (&self.heads[..], &self.corners[bots.clone()]);
         let (mut candidates, mut count) = ([0u8; BATCH], 0);
@@ -184,8 +210,9 @@ impl Search {
             budget -= count as isize;
             for pair in 0..std::mem::take(&mut count).min(4 * BATCH) {
                 let (bot, link) = pairs[pair];
-                let (own, other) = (bots.start + bot as usize, link as usize - 1);
-                let distance = metric.distance_squared([xs[own], ys[own]], [xs[other], ys[other]]);
+                let (index, other) = (bots.start + bot as usize, link as usize - 1);
+                let distance =
+                    metric.distance_squared([xs[index], ys[index]], [xs[other], ys[other]]);
                 let is_converted =
                     converts[bot as usize] | u8::from(distance <= metric.range_squared);
                 converts[bot as usize] = is_converted;
@@ -196,8 +223,8 @@ impl Search {
         budget
     }
 
-    /// Spares those of the caught `bots` that have prey closer than any predator. The `budget` is
-    /// as in `find_predators`.
+    /// Unmarks each of the `bots` that has prey closer than any predator. It uses the `budget` as
+    /// `find_predators` does.
     #[inline(always)]
     fn keep_if_prey_is_closer(
         &mut self,
@@ -206,18 +233,18 @@ impl Search {
         particles: &Particles,
         bots: Range<usize>,
         mut budget: isize,
-        reserve: &mut Reserve,
+        reserve: &mut LinkReserve,
     ) -> isize {
         let (heads, next) = (&self.heads[..], &self.next[..]);
         let (xs, ys) = (&particles.x[..next.len()], &particles.y[..next.len()]);
         for (bot, converts) in
-            bots.clone().zip(&mut self.converts[bots]).filter(|(_, own)| **own == 1)
+            bots.clone().zip(&mut self.converts[bots]).filter(|(_, mark)| **mark == 1)
         {
             if !reserve.covers(&mut budget) {
                 break;
             }
-            let (own, position) = (particles.species[bot], particles.position(bot));
-            let first = self.corners[bot] - cell_list.table(predator_of(own));
+            let (species, position) = (particles.species[bot], particles.position(bot));
+            let first = self.corners[bot] - cell_list.table(predator_of(species));
             let mut closest = |species| {
                 let mut best = (f64::INFINITY, u32::MAX);
                 for mut link in cell_list.square(heads, cell_list.table(species) + first) {
@@ -232,16 +259,16 @@ impl Search {
                 }
                 best
             };
-            *converts = u8::from(closest(predator_of(own)) < closest(prey_of(own)));
+            *converts = u8::from(closest(predator_of(species)) < closest(prey_of(species)));
         }
         budget
     }
 
-    /// Decides afresh for the bots from the `first` on.
+    /// Searches with k-d trees for the bots from the `first` on, and overwrites their marks.
     #[inline(never)]
     fn search_trees(
         &mut self,
-        rule: &Rule,
+        rule: &BotRule,
         particles: &Particles,
         first: usize,
         must_stop: &mut dyn FnMut() -> bool,
@@ -249,15 +276,15 @@ impl Search {
         let trees = (1..=3).map(|species| KdTree::new(particles, species, must_stop));
         let Some(trees) = trees.collect::<Option<Vec<_>>>() else { return };
         let metric = rule.metric();
-        // No bot has this id, so one exactly at the range is closer.
+        // No bot has this id, so a bot exactly at the range compares as closer than this limit.
         let range = (metric.range_squared, u32::MAX);
         for (bot, converts) in self.converts.iter_mut().enumerate().skip(first) {
             if bot.is_multiple_of(BATCH) && must_stop() {
                 return;
             }
-            let (own, from) = (particles.species[bot], particles.position(bot));
-            let [predators, prey] =
-                [predator_of(own), prey_of(own)].map(|species| &trees[usize::from(species) - 1]);
+            let (species, from) = (particles.species[bot], particles.position(bot));
+            let [predators, prey] = [predator_of(species), prey_of(species)]
+                .map(|species| &trees[usize::from(species) - 1]);
             *converts = u8::from(match rule.encounter {
                 Encounter::Any => predators.has_closer(metric, from, range),
                 Encounter::Closest => (predators.closest(metric, from, range))

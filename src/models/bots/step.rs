@@ -1,32 +1,46 @@
-//! One rank's step: move the bots, send those near a patch's edges to the neighbours, and convert.
+//! One rank's step of the bots, by spatial decomposition with ghost particles.
+//!
+//! # The algorithm
+//!
+//! 1. Move every bot (`motion.rs`).
+//! 2. Send each bot that has left its patch to its new owner, and a ghost copy of each bot to every
+//!    other patch that has it in range. One exchange of messages carries both.
+//! 3. In each patch, convert the owned bots that have met a predator (`search.rs`), and then drop
+//!    the ghosts.
+//!
+//! # The layout of the data
+//!
+//! A rank's rectangle is cut into patches that fit in cache (`particles/domain.rs`). Each patch
+//! stores its bots as a structure of arrays, [`Particles`], in no particular order.
 
 use std::time::{Duration, Instant};
 
 use super::long_steps::{LongSearches, Polls};
 use super::motion::Motion;
 use super::reference;
-use super::rule::Rule;
+use super::rule::BotRule;
 use super::search::Search;
 use crate::kinetics::long_steps::LONG_STEP;
 use crate::parallel::Comm;
-use crate::particles::domain::{Address, Domain};
+use crate::particles::domain::{Domain, PatchAddress};
 use crate::particles::migration::{Migration, MigrationRecord};
 use crate::simd::{Kernel, Vector, Vectorized};
 use crate::world::{Model, Particles, Piece, Snapshot};
 
-/// Bots that are moved and checked while they are in the L1 cache.
+/// The number of bots that are moved and checked at a time, so that they stay in the L1 cache.
 const BATCH: usize = 256;
 
+/// One rank's share of the bots.
 #[derive(Clone)]
 pub struct BotsModel {
-    rule: Rule,
-    /// The bots of all ranks.
+    rule: BotRule,
+    /// The number of bots on all ranks together.
     total: u64,
     seed: u64,
     kernel: Kernel,
     comm: Comm,
     domain: Domain,
-    /// The bots that each patch owns. Only while it is searched do its ghosts follow them.
+    /// The bots that each patch owns. While a patch is searched, its ghosts are appended to them.
     patches: Vec<Particles>,
     migration: Migration,
     search: Search,
@@ -34,28 +48,31 @@ pub struct BotsModel {
 }
 
 impl BotsModel {
-    /// In a patch's arrays with their room to grow.
+    /// The memory of a bot in a patch's arrays, with their room to grow.
     pub const BYTES_PER_BOT: u64 = 42;
 
     /// An empty world, laid out for a `total` of bots.
-    pub fn new(rule: Rule, total: u64, seed: u64, kernel: Kernel, comm: &Comm) -> Self {
-        // The reference keeps to one patch a rank, so that it is a check on the patches too.
+    pub fn new(rule: BotRule, total: u64, seed: u64, kernel: Kernel, comm: &Comm) -> Self {
+        // The reference keeps one patch on each rank, so that it also checks the cut into patches.
         let bots = if kernel == Kernel::Reference { 0 } else { total };
-        let domain = Domain::new(rule.geometry(), bots, comm.rank(), comm.size());
+        let domain = Domain::new(rule.space(), bots, comm.rank(), comm.size());
         let patches = (0..domain.patches()).map(|_| Particles::default()).collect();
         let (migration, search) = (Migration::new(&domain), Search::default());
         let (comm, long_searches) = (comm.clone(), LongSearches::default());
         Self { rule, total, seed, kernel, comm, domain, patches, migration, search, long_searches }
     }
 
-    /// What a rank needs while `bots` are spread evenly over the world.
+    /// The memory that a rank needs while the `bots` are spread evenly over the world.
     pub fn bytes(domain: &Domain, bots: u64) -> u64 {
         let (held, sent) = domain.shares();
-        let a_patch = held * Self::BYTES_PER_BOT as f64 + sent * Migration::BYTES_PER_RECORD as f64;
+        let per_patch =
+            held * Self::BYTES_PER_BOT as f64 + sent * Migration::BYTES_PER_RECORD as f64;
         let searching = held * Search::BYTES_PER_BOT as f64;
-        (bots as f64 * (domain.patches() as f64 * a_patch + searching)) as u64
+        (bots as f64 * (domain.patches() as f64 * per_patch + searching)) as u64
     }
 
+    /// Whether the next step may take so long that it should begin with a copy of the bots.
+    ///
     /// # Collective
     fn wants_copy(&mut self) -> bool {
         let outlook = || {
@@ -67,7 +84,8 @@ impl BotsModel {
                 }
                 _ => 0.0,
             });
-            // The copy stands for the bots in these sums. The rest may not be allocated yet.
+            // These sums count each bot once, which here stands for its copy. They also count the
+            // buffers, which may not be allocated yet.
             let uneven = sizes().sum::<usize>() as u64 * Self::BYTES_PER_BOT
                 + (sizes().max().unwrap_or(0) * Search::BYTES_PER_BOT) as u64;
             (seconds.sum(), Self::bytes(&self.domain, self.total).max(uneven))
@@ -75,7 +93,8 @@ impl BotsModel {
         self.long_searches.wants_copy(outlook, &self.comm)
     }
 
-    /// Plays a step from a copy of the bots, and asks `must_stop` after each `interval` of its search.
+    /// Copies the bots and plays a step, asking `must_stop` after each `interval` of its search. If
+    /// that returns true, this restores the copy and returns false.
     ///
     /// # Collective
     pub fn play_or_undo(
@@ -94,7 +113,7 @@ impl BotsModel {
         is_whole
     }
 
-    /// If it `must_stop`, the bots mean nothing.
+    /// Plays a step. If `must_stop` returns true, the bots are left in an undefined state.
     ///
     /// # Collective
     fn play(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) {
@@ -108,10 +127,11 @@ impl BotsModel {
         }
     }
 
+    /// Moves all bots, and queues each bot that is near the edge of its patch for the exchange.
     #[inline(always)]
     fn move_bots(&mut self, motion: Motion) {
         for (patch, particles) in self.patches.iter_mut().enumerate() {
-            let origin = Address { rank: self.comm.rank(), patch };
+            let origin = PatchAddress { rank: self.comm.rank(), patch };
             let [[left, right], [top, bottom]] = self.domain.interior(patch);
             let mut leavers = Vec::new();
             for start in (0..particles.len()).step_by(BATCH) {
@@ -123,7 +143,7 @@ impl BotsModel {
                 {
                     *near_edge = u8::from((x <= left) | (x >= right) | (y <= top) | (y >= bottom));
                 }
-                // Few are, so the flags are looked at eight at a time.
+                // Few bots are near an edge, so their flags are tested eight at a time.
                 for (first, &flags) in (start..).step_by(8).zip(near_edge.as_chunks().0) {
                     let mut flags = u64::from_le_bytes(flags);
                     while flags != 0 {
@@ -140,7 +160,7 @@ impl BotsModel {
     }
 
     fn move_bots_reference(&mut self, motion: Motion) {
-        let origin = Address { rank: self.comm.rank(), patch: 0 };
+        let origin = PatchAddress { rank: self.comm.rank(), patch: 0 };
         for bot in std::mem::take(&mut self.patches[0]).bots().map(|bot| motion.moved(bot)) {
             if !self.migration.send(&self.domain, origin, bot) {
                 self.patches[0].push(bot);
@@ -148,6 +168,8 @@ impl BotsModel {
         }
     }
 
+    /// Exchanges the migrating bots and the ghosts, and then searches each patch.
+    ///
     /// # Collective
     #[inline(always)]
     fn convert(&mut self, must_stop: &mut dyn FnMut() -> bool) {
@@ -178,6 +200,7 @@ impl BotsModel {
     }
 }
 
+/// One step, as work that is compiled for each instruction set.
 struct FastStep<'a> {
     model: &'a mut BotsModel,
     motion: Motion,
@@ -208,8 +231,9 @@ impl Model for BotsModel {
 
     fn count(&self, counts: &mut [u64]) {
         for (species, count) in (1..).zip(counts) {
-            // Sums of bytes fit many to a vector.
-            let sum = |block: &[u8]| block.iter().map(|&own| u8::from(own == species)).sum::<u8>();
+            // A block's count fits in a byte, and sums of bytes make the most of a vector.
+            let sum =
+                |block: &[u8]| block.iter().map(|&held| u8::from(held == species)).sum::<u8>();
             let blocks = self.patches.iter().flat_map(|particles| particles.species.chunks(128));
             *count = blocks.map(|block| u64::from(sum(block))).sum();
         }
@@ -223,7 +247,7 @@ impl Model for BotsModel {
         let Piece::Bots(bots) = piece else { unreachable!("this world takes bots") };
         self.long_searches = LongSearches::default();
         let addressed = bots.iter().map(|&bot| {
-            let Address { rank, patch } = self.domain.owner([bot.x, bot.y]);
+            let PatchAddress { rank, patch } = self.domain.owner([bot.x, bot.y]);
             (rank, MigrationRecord { bot, patch, is_ghost: false, image_flags: [0, 0] }.words())
         });
         for words in self.comm.all_to_all(addressed.collect()) {

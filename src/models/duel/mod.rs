@@ -24,17 +24,20 @@ type Move = u8;
 /// The points of rank 0 and of rank 1. MPI carries them as two `MPI_UINT64_T`.
 type Score = [u64; 2];
 
+/// Prints one line of the game's transcript.
 type Say<'a> = &'a mut dyn FnMut(&str);
+/// Prints one line about an MPI call, if the user has asked for a trace.
 type Trace<'a> = Option<&'a dyn Fn(&str)>;
 
+/// The MPI calls that carry the moves and the score. The transcript shows the mode's number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Mode {
     PointToPoint = 0,
     Collective = 1,
 }
 
-/// Plays until a rank has `points`. Only the referee calls `say`, once for each line. Both ranks
-/// tell any `trace` of each MPI call, as it returns.
+/// Plays until a rank has `points`. Only the referee calls `say`, once for each line. If there is a
+/// `trace`, both ranks call it as each MPI call returns.
 ///
 /// # Collective
 /// `world` has two ranks. Both call this, with the same mode, seed and points.
@@ -48,7 +51,7 @@ pub fn play(
 ) {
     // MPI_Comm_rank: the one thing that tells the two processes apart.
     let rank = world.rank();
-    // With the seed alone, both would make the same moves and draw for ever.
+    // The stream depends on the rank. Otherwise both would make the same moves, and tie for ever.
     let mut draws = Stream::new(seed, Purpose::DuelMove, rank as u64).draws();
     // Each process has a board of its own. Only messages keep their scores alike.
     let mut board = Scoreboard { score: [0, 0], turns: 0, say };
@@ -57,11 +60,11 @@ pub fn play(
     // Each turn ends with the same score on both ranks, so they leave the loop together.
     // A rank that stayed behind would wait for a message that never comes.
     while !board.score.contains(&points) {
-        let own_move = 1 + draws.below(3) as Move;
+        let my_move = 1 + draws.below(3) as Move;
         log.turn += 1;
         match mode {
-            Mode::PointToPoint => point_to_point_turn(world, rank, own_move, &mut board, &log),
-            Mode::Collective => collective_turn(world, rank, own_move, &mut board, &log),
+            Mode::PointToPoint => point_to_point_turn(world, rank, my_move, &mut board, &log),
+            Mode::Collective => collective_turn(world, rank, my_move, &mut board, &log),
         }
     }
     if rank == REFEREE {
@@ -74,10 +77,12 @@ pub fn play(
 ///
 /// The two branches mirror each other. If both began by receiving, both would wait for ever: a
 /// deadlock. Beginning by sending would be no safer, since `MPI_Send` may wait for its receive.
+///
+/// # Collective
 fn point_to_point_turn(
     world: &SimpleCommunicator,
     rank: Rank,
-    own_move: Move,
+    my_move: Move,
     board: &mut Scoreboard,
     log: &CallLog,
 ) {
@@ -86,13 +91,13 @@ fn point_to_point_turn(
         let mut guest_move: Move = 0;
         guest.receive_into(&mut guest_move);
         log.moves("MPI_Recv from", GUEST, &[guest_move]);
-        board.judge([own_move, guest_move]);
+        board.judge([my_move, guest_move]);
         guest.send(&board.score[..]);
         log.score("MPI_Send to", GUEST, board.score);
     } else {
         let referee = world.process_at_rank(REFEREE);
-        referee.send(&own_move);
-        log.moves("MPI_Send to", REFEREE, &[own_move]);
+        referee.send(&my_move);
+        log.moves("MPI_Send to", REFEREE, &[my_move]);
         referee.receive_into(&mut board.score[..]);
         log.score("MPI_Recv from", REFEREE, board.score);
     }
@@ -100,10 +105,12 @@ fn point_to_point_turn(
 
 /// Every rank makes the same calls in the same order, and names only the root: the rank that the
 /// data goes to or comes from. With a thousand players these would still be two calls.
+///
+/// # Collective
 fn collective_turn(
     world: &SimpleCommunicator,
     rank: Rank,
-    own_move: Move,
+    my_move: Move,
     board: &mut Scoreboard,
     log: &CallLog,
 ) {
@@ -111,19 +118,19 @@ fn collective_turn(
     if rank == REFEREE {
         // The root sends a move like any other rank, and alone has room for them all, by rank.
         let mut moves: [Move; 2] = [0, 0];
-        root.gather_into_root(&own_move, &mut moves[..]);
+        root.gather_into_root(&my_move, &mut moves[..]);
         log.moves("MPI_Gather to root", REFEREE, &moves);
         board.judge(moves);
     } else {
-        root.gather_into(&own_move);
-        log.moves("MPI_Gather to root", REFEREE, &[own_move]);
+        root.gather_into(&my_move);
+        log.moves("MPI_Gather to root", REFEREE, &[my_move]);
     }
     // One call for both sides: it reads the root's score and overwrites everyone else's.
     root.broadcast_into(&mut board.score[..]);
     log.score("MPI_Bcast from root", REFEREE, board.score);
 }
 
-/// Words each call for the trace, with its peer and what it carried.
+/// Writes a line of the trace for each MPI call, with its peer and what it carried.
 struct CallLog<'a> {
     rank: Rank,
     turn: u64,
@@ -148,12 +155,12 @@ impl CallLog<'_> {
     }
 }
 
-fn name_of(made: Move) -> &'static str {
-    ["ROCK", "PAPER", "SCISSORS"][usize::from(made) - 1]
+fn name_of(gesture: Move) -> &'static str {
+    ["ROCK", "PAPER", "SCISSORS"][usize::from(gesture) - 1]
 }
 
-/// Scores the turns and tells the story, with no MPI. Only the referee calls its methods, since
-/// lines that different ranks print reach the screen in no set order.
+/// Scores the turns and writes the transcript, with no MPI. Only the referee calls its methods,
+/// since lines that different ranks print reach the screen in no set order.
 struct Scoreboard<'a> {
     score: Score,
     turns: u64,

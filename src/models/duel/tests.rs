@@ -3,7 +3,8 @@
 use super::*;
 use crate::testing::{Sample, assert_frequencies, assert_passes_on_ranks};
 
-/// A game's turns, as the index of each among the nine pairs of moves, and its winner.
+/// Reads a transcript. Returns each turn as its index among the nine pairs of moves, and the
+/// winner.
 fn read(lines: &[String]) -> (Vec<usize>, usize) {
     let index = |word: &str| "RPS".find(&word[..1]).unwrap();
     let turns = lines.iter().filter(|line| line.starts_with("Turn")).map(|line| {
@@ -52,7 +53,8 @@ fn many_games_have_the_figures_of_fair_and_independent_players() {
         let lengths = games.iter().map(|game| game.len() as f64);
         Sample::of(lengths).assert_near("turns", 11.31, 0.095);
 
-        // Neither player follows the other, the turn before, or the game of the seed before.
+        // No move depends on the other player, on the turn before, or on the game with the seed
+        // before.
         let first_turns = games.iter().map(|game| 9 * game[0] + game[1]);
         assert_frequencies(&tally::<81>(first_turns), &[1.0; 81]);
         let openings = games.chunks(2).map(|pair| 9 * pair[0][0] + pair[1][0]);

@@ -1,19 +1,25 @@
-//! The exact schedule: every gesture in turn, in a freshly shuffled order, on one rank.
+//! The exact schedule: random sequential updating, on one rank.
+//!
+//! A round lists all gestures, shuffles the list, and plays their turns in that order. The table is
+//! an array with a byte for each cell.
 
 use ndarray::Array2;
 
 use super::one_block;
-use super::rule::{Table, play_turn};
+use super::rule::{GameTable, play_turn};
 use crate::geometry::{Lattice, Size};
 use crate::lattice::DenseLattice;
 use crate::random::{Purpose, Stream};
 use crate::world::{EMPTY, Model, Piece, Snapshot};
 
+/// The turns that are played between two calls of `must_stop`.
 const TURNS_BETWEEN_POLLS: usize = 1 << 20;
 
-/// A side has at most 1e9 cells, which leaves two bits of a `u32` free.
+/// The bits of a listed column. A side has at most 1e9 cells, which leaves two bits of a `u32`
+/// free.
 const COLUMN_BITS: u32 = 30;
 
+/// A whole table on one rank, played one gesture at a time.
 #[derive(Clone)]
 pub struct ExactGrid {
     lattice: Lattice,
@@ -21,8 +27,9 @@ pub struct ExactGrid {
     /// Whether a round is played by [`one_block`], which has the same law and other random bits.
     is_one_block: bool,
     cells: DenseLattice,
-    /// Column and row of each gesture. Listed afresh each round, so that it carries no state.
-    /// Its species then stands above the column's bits, so that a round can be undone without a copy.
+    /// The column and the row of each gesture. It is listed afresh each round, so it carries no
+    /// state. The two bits above the column hold the gesture's species at the start of the round,
+    /// so that the round can be undone without a copy of the table.
     order: Vec<[u32; 2]>,
 }
 
@@ -32,6 +39,7 @@ impl ExactGrid {
         Self { lattice, seed, is_one_block, cells, order: Vec::new() }
     }
 
+    /// The memory of a table with this number of `gestures`.
     pub fn bytes(size: Size, gestures: u64) -> u64 {
         size.cells() as u64 + gestures * size_of::<[u32; 2]>() as u64
     }
@@ -59,6 +67,7 @@ impl ExactGrid {
     }
 }
 
+/// The column and the row of a listed gesture.
 fn place_of([x, y]: [u32; 2]) -> (usize, usize) {
     (x as usize % (1 << COLUMN_BITS), y as usize)
 }
@@ -98,7 +107,7 @@ impl Model for ExactGrid {
     }
 }
 
-impl Table for Array2<u8> {
+impl GameTable for Array2<u8> {
     #[inline]
     fn get(&self, x: usize, y: usize) -> u8 {
         self[[y, x]]

@@ -1,16 +1,18 @@
-//! The reference implementation of a plan: one gesture at a time, on the kernel's random bits.
+//! The reference implementation of the sublattice update: one gesture at a time, with the same
+//! random bits as the multi-spin kernel.
 
 use super::draws::ReferenceTurns;
-use super::plan::Plan;
-use super::rule::{Table, play_turn};
+use super::plan::PhasePlan;
+use super::rule::{GameTable, play_turn};
 use crate::geometry::{Boundary, Lattice};
 use crate::lattice::{PERIOD, Tile};
 use crate::world::EMPTY;
 
-/// Plays on the whole window. `arrived` marks the cells that a gesture has moved into.
-pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
+/// Plays the phases of `plan` on the whole window, ghost cells included. `arrived` marks the cells
+/// that a gesture has moved into in this round, and so has had its turn.
+pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &PhasePlan) {
     let (window, size) = (tile.window, tile.window.size);
-    // Joining the outermost ghost rows too does no harm.
+    // A periodic boundary also joins the outermost ghost rows, which go out of date anyway.
     let boundary = if window.joins_row_ends() { Boundary::Periodic } else { Boundary::Walls };
     let table = Lattice { size, boundary };
     for phase in plan.phases {
@@ -36,7 +38,7 @@ pub fn play(tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
     }
 }
 
-impl Table for Tile {
+impl GameTable for Tile {
     fn get(&self, x: usize, y: usize) -> u8 {
         Tile::get(self, x, y)
     }

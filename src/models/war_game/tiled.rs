@@ -1,7 +1,10 @@
-//! The parallel schedule on one rank's tile: exchange rows, play a part of a round, and exchange columns.
+//! The sublattice update on one rank's tile, with its halo exchange.
+//!
+//! For each part of a round, a rank refreshes its ghost rows, plays the 16 phases on its whole
+//! window, and then refreshes the columns at the window's two ends.
 
 use super::multispin::{MultispinKernel, WIDEST_JOINED};
-use super::plan::Plan;
+use super::plan::PhasePlan;
 use super::reference;
 use crate::geometry::Lattice;
 use crate::kinetics::long_steps::LongSteps;
@@ -10,13 +13,16 @@ use crate::parallel::Comm;
 use crate::simd::{Isa, Kernel};
 use crate::world::{Model, Piece, Snapshot};
 
+/// A cell is empty or holds one of three species, which takes two bits.
 const SPECIES_PLANES: usize = 2;
 
-/// Roughly, the cells that a core takes through a part of a round in a second.
+/// Roughly how many cells a core takes through one part of a round in a second.
 const CELLS_A_SECOND: f64 = 2e9;
 
-/// Ghost columns take a whole word, but a narrow torus needs none. Of the ghost rows, a round plays about
-/// half. Sending a cell counts as much as playing it.
+/// The extra work that ghost cells cause, by which the decomposition chooses its cut.
+///
+/// Ghost columns take a whole word, but a narrow torus needs none. A round plays about half of the
+/// ghost rows. Sending a cell is counted as equal to playing it.
 pub fn ghost_cost(lattice: Lattice) -> GhostCost {
     let columns = WORD_SPAN + 2 * HALO;
     let wrapped_columns = if lattice.size.width > WIDEST_JOINED { columns } else { 0 };
@@ -32,18 +38,20 @@ fn window_and_halo(lattice: Lattice, rank: usize, ranks: usize) -> (Window, Halo
     (window, Halo::new(&decomposition, rank, &window))
 }
 
+/// One rank's tile of a table, stored as bit planes.
 #[derive(Clone)]
 pub struct TiledGrid {
     seed: u64,
-    /// Of a round.
+    /// The number of parts in a round.
     parts: u64,
     comm: Comm,
     tile: Tile,
     halo: Halo,
+    /// Whether the ghost columns have been filled since cells were last placed.
     has_ghost_columns: bool,
     /// Marks the cells that a gesture has moved into in this round.
     arrived: Tile,
-    /// Without it, the reference plays.
+    /// The vector kernel, or `None` if the reference implementation plays.
     multispin: Option<MultispinKernel>,
     long_steps: LongSteps,
 }
@@ -51,7 +59,7 @@ pub struct TiledGrid {
 impl TiledGrid {
     pub fn new(lattice: Lattice, parts: u64, kernel: Kernel, seed: u64, comm: &Comm) -> Self {
         let (window, halo) = window_and_halo(lattice, comm.rank(), comm.size());
-        // A round can be left only between its parts.
+        // A round can be interrupted only between its parts.
         let cells = (parts - 1) as f64 * lattice.size.cells() as f64 / comm.size() as f64;
         Self {
             long_steps: LongSteps::new(cells / CELLS_A_SECOND),
@@ -69,6 +77,7 @@ impl TiledGrid {
         }
     }
 
+    /// The memory that `rank` of `ranks` needs.
     pub fn bytes(lattice: Lattice, rank: usize, ranks: usize) -> u64 {
         let (window, halo) = window_and_halo(lattice, rank, ranks);
         (SPECIES_PLANES as u64 + 1) * window.layout().plane_bytes()
@@ -93,7 +102,7 @@ impl Model for TiledGrid {
                 self.tile = before;
                 return false;
             }
-            let plan = Plan::new(self.seed, round, part, self.parts);
+            let plan = PhasePlan::new(self.seed, round, part, self.parts);
             let [above, below] = plan.reaches()[0];
             self.halo.exchange_rows(&mut self.tile, above.max(below), &self.comm);
             if part > 0 {

@@ -4,7 +4,7 @@ use super::*;
 use crate::particles::metric::DISTANCES;
 use crate::testing::assert_passes_on_ranks;
 
-/// Changes a bot of a random start in a world 1000 a side.
+/// Changes one bot of a random start in a world with sides of 1000.
 type Arrangement = fn(Bot) -> Bot;
 
 const ARRANGEMENTS: [(&str, Arrangement); 6] = [
@@ -19,20 +19,21 @@ const ARRANGEMENTS: [(&str, Arrangement); 6] = [
     ("three spots", |bot| Bot { x: 75.0 * f64::from(bot.species), y: 5.0, ..bot }),
 ];
 
-fn start(rule: Rule, each: u64, arrange: Arrangement) -> Vec<Bot> {
+fn start(rule: BotRule, each: u64, arrange: Arrangement) -> Vec<Bot> {
     let scenario = Bots::new(rule, [each; 3], Pattern::Random, Kernel::Reference).unwrap();
     let batches = 0..scenario.total().div_ceil(START_BATCH);
     batches.flat_map(|batch| scenario.scatter(1, batch)).map(arrange).collect()
 }
 
-fn cases() -> impl Iterator<Item = (Rule, (&'static str, Arrangement))> {
-    let variants =
-        ENCOUNTERS.into_iter().flat_map(|own| BOUNDARIES.map(|boundary| (own, boundary)));
+fn cases() -> impl Iterator<Item = (BotRule, (&'static str, Arrangement))> {
+    let variants = ENCOUNTERS
+        .into_iter()
+        .flat_map(|encounter| BOUNDARIES.map(|boundary| (encounter, boundary)));
     let rules = variants.flat_map(|(encounter, boundary)| {
-        let still = Rule { encounter, boundary, speed: 0.0, ..square(1000.0) };
-        [100.0, 400.0].map(|range| Rule { range, ..still })
+        let still = BotRule { encounter, boundary, speed: 0.0, ..square(1000.0) };
+        [100.0, 400.0].map(|range| BotRule { range, ..still })
     });
-    rules.flat_map(|rule| ARRANGEMENTS.map(|own| (rule, own)))
+    rules.flat_map(|rule| ARRANGEMENTS.map(|arrangement| (rule, arrangement)))
 }
 
 #[test]
@@ -42,7 +43,7 @@ fn a_crowd_costs_each_bot_a_bounded_number_of_distances() {
             let start = start(rule, 4000, arrange);
             DISTANCES.set(0);
             played(rule, Kernel::named("auto").unwrap(), 12_000, &start, 1, comm);
-            // Bins alone take up to 8,000.
+            // The cell lists alone would take up to 8,000 distances for each bot.
             let each = DISTANCES.get() / start.len();
             assert!(each < 250, "{name}: {each} for each bot with {rule:?}");
         }
@@ -54,7 +55,7 @@ fn a_crowd_converts_as_in_the_reference() {
     assert_passes_on_ranks(&[1, 3], |comm| {
         for (rule, (name, arrange)) in cases() {
             // On whole coordinates, many bots tie and many are exactly at the range.
-            let round = |own: f64| (own / 20.0).round() * 20.0;
+            let round = |coordinate: f64| (coordinate / 20.0).round() * 20.0;
             let exact = start(rule, 400, arrange);
             let tied = exact.iter().map(|&bot| Bot { x: round(bot.x), y: round(bot.y), ..bot });
             for start in [tied.collect(), exact] {

@@ -5,17 +5,17 @@ use proptest::prelude::*;
 use super::*;
 use crate::testing::seeded;
 
-/// Spread evenly in the logarithm.
+/// Numbers from `least` to `most`, spread evenly in their logarithm.
 fn between(least: f64, most: f64) -> impl Strategy<Value = f64> {
     (least.ln()..most.ln()).prop_map(f64::exp)
 }
 
-fn rule() -> impl Strategy<Value = Rule> {
+fn rule() -> impl Strategy<Value = BotRule> {
     let side = || prop_oneof![4 => between(0.5, 600.0), 1 => between(1e3, 1e11)];
     let speed = prop_oneof![1 => Just(0.0), 6 => between(0.1, 3.0), 2 => between(3.0, 2000.0)];
     let range = prop_oneof![4 => between(0.2, 4.0), 1 => between(4.0, 2000.0)];
     (side(), side(), speed, range, 0.0..360.0, 0..2usize, 0..2usize).prop_map(
-        |(width, height, speed, range, turn, boundary, encounter)| Rule {
+        |(width, height, speed, range, turn, boundary, encounter)| BotRule {
             extent: Extent { width, height },
             boundary: BOUNDARIES[boundary],
             encounter: ENCOUNTERS[encounter],

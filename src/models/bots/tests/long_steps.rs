@@ -1,4 +1,4 @@
-//! Steps that are left in the middle of their search.
+//! Steps that are interrupted in the middle of their search.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ fn a_step_that_is_left_at_any_poll_is_undone_on_all_ranks() {
     assert_passes_on_ranks(&[1, 3], |comm| {
         for (kernel, each) in [("auto", 1500), ("reference", 100)] {
             let kernel = Kernel::named(kernel).unwrap();
-            let rule = Rule { encounter: Encounter::Closest, range: 200.0, ..square(1000.0) };
+            let rule = BotRule { encounter: Encounter::Closest, range: 200.0, ..square(1000.0) };
             let scenario = Bots::new(rule, [each; 3], Pattern::Random, kernel).unwrap();
             // Of three ranks, one has most of the bots and one has none.
             let start: Vec<Bot> =
@@ -56,12 +56,12 @@ fn bots_are_copied_only_while_some_rank_has_a_slow_crowd() {
 
 #[test]
 fn a_patch_is_crowded_by_a_long_range_or_by_more_than_its_share() {
-    let domain = |rule: Rule| Domain::new(rule.geometry(), 1_000_000, 0, 1);
-    let is_crowded = |rule: Rule, shares: usize| {
+    let domain = |rule: BotRule| Domain::new(rule.space(), 1_000_000, 0, 1);
+    let is_crowded = |rule: BotRule, shares: usize| {
         domain(rule).is_crowded(shares * 1_000_000 / domain(rule).patches(), 1_000_000)
     };
     assert!(!is_crowded(square(5774.0), 1));
-    assert!(!is_crowded(Rule { speed: 1000.0, ..square(5774.0) }, 1));
-    assert!(is_crowded(Rule { range: 20.0, ..square(5774.0) }, 1));
+    assert!(!is_crowded(BotRule { speed: 1000.0, ..square(5774.0) }, 1));
+    assert!(is_crowded(BotRule { range: 20.0, ..square(5774.0) }, 1));
     assert!(is_crowded(square(1e6), 10));
 }

@@ -11,19 +11,20 @@ const BOUNDARIES: [Boundary; 2] = [Boundary::Walls, Boundary::Periodic];
 const ENCOUNTERS: [Encounter; 2] = [Encounter::Any, Encounter::Closest];
 
 /// The default rule on a square.
-fn square(side: f64) -> Rule {
+fn square(side: f64) -> BotRule {
     let extent = Extent { width: side, height: side };
     let (boundary, encounter) = (Boundary::Walls, Encounter::Any);
-    Rule { extent, boundary, speed: 1.0, range: 2.0, turn: 30.0, encounter }
+    BotRule { extent, boundary, speed: 1.0, range: 2.0, turn: 30.0, encounter }
 }
 
-/// All the ranks' bots by id, on every rank.
+/// The bots of all ranks in the order of their ids, on every rank.
 ///
 /// # Collective
 fn bots_of(model: &dyn Model, comm: &Comm) -> Vec<Bot> {
     let Snapshot::Bots(patches) = model.snapshot() else { panic!("not bots") };
-    let own: Vec<_> = patches.iter().flat_map(Particles::bots).map(Bot::record).collect();
-    let for_all = (0..comm.size()).flat_map(|rank| own.iter().map(move |&own| (rank, own)));
+    let records: Vec<_> = patches.iter().flat_map(Particles::bots).map(Bot::record).collect();
+    let for_all =
+        (0..comm.size()).flat_map(|rank| records.iter().map(move |&record| (rank, record)));
     let all = comm.all_to_all(for_all.collect());
     let mut bots: Vec<Bot> = all.into_iter().map(Bot::from_record).collect();
     bots.sort_by_key(|bot| bot.id);
@@ -35,7 +36,7 @@ fn bots_of(model: &dyn Model, comm: &Comm) -> Vec<Bot> {
 ///
 /// # Collective
 fn played(
-    rule: Rule,
+    rule: BotRule,
     kernel: Kernel,
     planned: u64,
     start: &[Bot],

@@ -7,11 +7,11 @@ const ROCK: u8 = 1;
 const PAPER: u8 = 2;
 const SCISSORS: u8 = 3;
 
-/// Ranks meet at whole numbers on 2, 3, 4, 7 and 64 ranks.
+/// The side of the world. On 2, 3, 4, 7 and 64 ranks, their rectangles meet at whole numbers.
 const SIDE: f64 = 840.0;
 
-/// A bot's place and species, and what it becomes with a range of 5: between walls and on a torus
-/// under `any`, then the same under `closest`.
+/// A bot's x, y and species, and the species that it becomes with a range of 5 in four variants:
+/// `any` between walls, `any` on a torus, `closest` between walls, and `closest` on a torus.
 type Case = (f64, f64, u8, [u8; 4]);
 
 #[rustfmt::skip]
@@ -49,10 +49,10 @@ fn encounters_on_edges_corners_and_walls_are_the_same_on_any_ranks() {
         let variants =
             ENCOUNTERS.into_iter().flat_map(|e| BOUNDARIES.map(|boundary| (e, boundary)));
         for (variant, (encounter, boundary)) in variants.enumerate() {
-            let still = Rule { boundary, encounter, speed: 0.0, range: 5.0, ..square(SIDE) };
+            let still = BotRule { boundary, encounter, speed: 0.0, range: 5.0, ..square(SIDE) };
             let expected: Vec<u8> = SCENE.iter().map(|case| case.3[variant]).collect();
             // With no turn, bots run along the edges and land exactly on others.
-            let moving = Rule { speed: 35.0, turn: 0.0, ..still };
+            let moving = BotRule { speed: 35.0, turn: 0.0, ..still };
             let alone = played(moving, Kernel::Reference, 0, &start, 9, &Comm::single());
             for kernel in Kernel::available() {
                 let end = played(still, kernel, 1 << 20, &start, 1, comm);
@@ -82,7 +82,7 @@ fn walls_reflect_and_a_torus_wraps_however_long_the_stride() {
     ] {
         let bot = |(x, y, heading)| [Bot { id: 0, x, y, heading, species: ROCK }];
         for (boundary, end) in BOUNDARIES.into_iter().zip([between_walls, on_a_torus]) {
-            let rule = Rule { boundary, speed, turn: 0.0, ..square(10.0) };
+            let rule = BotRule { boundary, speed, turn: 0.0, ..square(10.0) };
             for kernel in Kernel::available() {
                 let moved = played(rule, kernel, 1, &bot(start), 1, &Comm::single());
                 assert_eq!(moved, bot(end), "{rule:?}");
@@ -93,7 +93,7 @@ fn walls_reflect_and_a_torus_wraps_however_long_the_stride() {
 
 #[test]
 fn starts_are_uniform_and_turns_are_uniform_and_independent() {
-    let (rule, comm) = (Rule { speed: 0.0, ..square(1e4) }, Comm::single());
+    let (rule, comm) = (BotRule { speed: 0.0, ..square(1e4) }, Comm::single());
     let (counts, kernel) = ([9000, 20_000, 11_000], Kernel::named("auto").unwrap());
     let mut model = Bots::new(rule, counts, Pattern::Random, kernel).unwrap().start(1, &comm);
     let [start, first, second] = [0, 1, 2].map(|step| {

@@ -1,7 +1,9 @@
-//! One phase on one band of blocks.
+//! Plays one phase on one band of blocks: loads the regions, applies `turn.rs`, and stores them.
 //!
-//! The 4x4 cells around a quadrant lie in 16 different sublattices. One of their four columns belongs
-//! to the next block or the one before, and so to the adjacent bit. That column is written last.
+//! The 4x4 cells of a region lie in 16 different sublattices. Three of its columns belong to the
+//! playing block. The fourth, the *edge column*, belongs to the next block or the one before, and
+//! so lies one bit along. Its changes can cross into another vector, so they are deferred, and
+//! written in a second loop over the band.
 
 use std::ops::Range;
 
@@ -10,21 +12,21 @@ use super::random_bits::RandomPlanes;
 use super::seam::Seam;
 use super::turn::{OpenSides, Turn, unrolled};
 use super::walls::Mask;
-use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
+use crate::lattice::{BAND, PERIOD, PlaneLayout, Sublattice};
 use crate::models::war_game::draws::BITS;
 use crate::models::war_game::plan::Phase;
 use crate::simd::{MAX_LANES, Vector};
 
-/// Words on either side of a band, for the bits that a shift carries over its ends.
+/// The words on either side of a band, for the bits that a shift carries over its ends.
 const PAD: usize = MAX_LANES;
 
-/// What a band's gestures do to the shifted column. Outside the band, `picked` is zero.
+/// The changes that a band's turns make to the edge column. Outside the band, `picked` is zero.
 #[derive(Clone)]
 #[repr(align(64))]
 pub struct Deferred {
-    /// For each row, the gestures that picked its cell.
+    /// For each row of the region, the gestures that picked the edge column's cell in that row.
     picked: [[u64; BAND + 4 * PAD]; 4],
-    /// What that becomes: its low and its high bit.
+    /// The new low and high bit of each gesture's picked cell.
     result: [[u64; BAND + 4 * PAD]; 2],
 }
 
@@ -34,30 +36,33 @@ impl Deferred {
     }
 }
 
-/// One plane's words for each cell of the region, from `PAD` words before the band's.
-type Runs<'a> = [[&'a mut [u64; PAD + BAND + PAD]; 4]; 4];
+/// One plane's words for each row and column of the region, from `PAD` words before the band on.
+type RegionWords<'a> = [[&'a mut [u64; PAD + BAND + PAD]; 4]; 4];
 
 pub struct Band<'a> {
     /// The low bits, the high bits, and the marks of arrival.
-    planes: [Runs<'a>; 3],
+    planes: [RegionWords<'a>; 3],
     phase: Phase,
+    /// The number of words in the band.
     words: usize,
 }
 
 impl<'a> Band<'a> {
-    /// The `words` count from the start of a sublattice.
+    /// Borrows the band's words from the `planes`. The `words` count from the start of a
+    /// sublattice.
     #[inline(always)]
     pub fn new(
         planes: [&'a mut [u64]; 3],
-        layout: &Layout,
+        layout: &PlaneLayout,
         phase: Phase,
         words: Range<usize>,
     ) -> Self {
         let Sublattice { x: left, y: top } = phase.corner;
         let runs = |plane: &'a mut [u64]| {
             let (mut rest, mut passed) = (plane, 0);
-            let runs: Runs = std::array::from_fn(|y| {
-                // The region's first row is of the block above, or its last of the block below.
+            let runs: RegionWords = std::array::from_fn(|y| {
+                // The region's first row belongs to the block above, or its last row to the block
+                // below.
                 let first = words.start + usize::from(top == 2 && y == 0) * layout.pitch;
                 let back = PAD + usize::from(top == 0 && y == 3) * layout.pitch;
                 std::array::from_fn(|x| {
@@ -106,7 +111,8 @@ impl<'a> Band<'a> {
         self.deliver::<V, EDGE, SHIFT>(seam, deferred);
     }
 
-    /// Plays the turns, and writes all columns but `EDGE`, which lies `SHIFT` bits along.
+    /// Plays the turns, and writes all columns of the region but the `EDGE` column, which lies
+    /// `SHIFT` bits along. The changes to that column go to `deferred`.
     #[inline(always)]
     fn decide<V: Vector, const EDGE: usize, const SHIFT: isize>(
         &mut self,
@@ -178,6 +184,7 @@ impl<'a> Band<'a> {
         }
     }
 
+    /// Writes the `deferred` changes to the `EDGE` column.
     #[inline(always)]
     fn deliver<V: Vector, const EDGE: usize, const SHIFT: isize>(
         &mut self,
@@ -208,7 +215,8 @@ impl<'a> Band<'a> {
         }
     }
 
-    /// Gives the `picked` cells of one row and column of the region their `new` low and high bits.
+    /// Gives the `picked` cells of one row and column of the region their `new` low and high bits,
+    /// and marks the ones that were empty as arrived.
     #[inline(always)]
     fn write<V: Vector>(&mut self, [y, x, at]: [usize; 3], picked: V, new: [V; 2]) {
         let [low, high, arrived] = &mut self.planes;
@@ -221,7 +229,8 @@ impl<'a> Band<'a> {
     }
 }
 
-/// From the order of the sublattices to that of a region, which begins just before its `corner`.
+/// Reorders four rows or columns from the order of the sublattices to that of a region, which
+/// begins one cell before the quadrant's `corner`.
 #[inline(always)]
 fn rotated<T>([a, b, c, d]: [T; PERIOD], corner: usize) -> [T; PERIOD] {
     if corner == 0 { [d, a, b, c] } else { [b, c, d, a] }
@@ -232,7 +241,8 @@ fn load_both<V: Vector>([first, second]: [&Mask; 2], at: usize) -> [V; 2] {
     [V::load(&first[at..]), V::load(&second[at..])]
 }
 
-/// The vector at word `at`, each bit replaced by the one `shift` (-1 or 1) places after it.
+/// Loads the vector at word `at`, with each bit replaced by the bit `shift` (-1 or 1) places after
+/// it.
 #[inline(always)]
 fn shifted<V: Vector>(words: &[u64], at: usize, shift: isize) -> V {
     let here = V::load(&words[at..]);

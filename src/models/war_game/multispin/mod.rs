@@ -1,14 +1,33 @@
 //! The war game's kernel, by multi-spin coding: one vector operation plays up to 512 gestures.
 //!
-//! In plain form (`reference.rs`), a phase is: each block draws a cell of the phase's quadrant, and a
-//! gesture there that has not yet moved picks a neighbour and plays `rule::play_turn`.
+//! # The plain algorithm
 //!
-//! Layout: a cell is one bit in each of two planes, and a third marks the cells that were moved
-//! into. A plane stores its sublattices (x mod 4, y mod 4) apart, so a bit stands for a block.
+//! `reference.rs` has it in full. In each of the 16 phases, every block of 4x4 cells does this:
 //!
-//! [`wavefront`] orders the work so that it stays in cache, and [`band`] plays one piece of it. [`turn`]
-//! is the rule as a circuit, with [`pick`] choosing each gesture's neighbour and [`walls`] masking
-//! those outside the window, or [`seam`] joining the ends of its rows. The smallest tables are played by [`single_word`] instead.
+//! 1. Draw one cell of the phase's quadrant. Stop if it is empty, or if its gesture has moved there
+//!    in this round.
+//! 2. Count the `n` neighbours that are empty or hold another species, and take the one with the
+//!    index `floor((n r + d) / 256)`. Here `r` is a random byte, and `d` the dither in `0..n`.
+//! 3. Move into that cell if it is empty. Otherwise give both cells the winner's species.
+//!
+//! The kernel writes these steps as a Boolean circuit, and evaluates it on a bit of each of many
+//! blocks at once.
+//!
+//! # The layout of the data
+//!
+//! A cell has a bit in each of three planes: `low` and `high` for its species, and `arrived`, which
+//! marks a cell that a gesture has moved into. A plane stores its 16 sublattices (x mod 4, y mod 4)
+//! apart, so a word holds the same cell of 64 blocks in a row. A *band* is a run of at most
+//! [`BAND`] words of each sublattice, and a *region* is the 4x4 cells in and around a quadrant.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`wavefront`] | orders the bands and phases so that the work stays in cache |
+//! | [`band`] | loads the regions of one band for one phase, and stores the results |
+//! | [`turn`], [`pick`] | the rule as a circuit, and its choice of a neighbour |
+//! | [`random_bits`] | draws the blocks' random bits for a band |
+//! | [`walls`], [`seam`] | hide the cells beyond the window, or join the ends of its rows |
+//! | [`single_word`] | plays a table of at most 64 blocks without vectors |
 
 mod band;
 mod pick;
@@ -26,10 +45,11 @@ pub use self::seam::WIDEST as WIDEST_JOINED;
 use self::single_word::SingleWordKernel;
 use self::walls::Walls;
 use self::wavefront::Wavefront;
-use super::plan::Plan;
+use super::plan::PhasePlan;
 use crate::lattice::{BAND, PERIOD, Sublattice, Tile, Window};
 use crate::simd::{Isa, Vector, Vectorized};
 
+/// The kernel for one window, with its masks and its scratch space.
 #[derive(Clone)]
 pub struct MultispinKernel {
     pub isa: Isa,
@@ -54,22 +74,25 @@ impl MultispinKernel {
         }
     }
 
-    /// The walls' masks, which are as long as a row, and the addresses of the random bits.
+    /// The memory that grows with the window: the walls' masks, which are as long as a row, and the
+    /// addresses of the random bits.
     pub fn bytes(window: &Window) -> u64 {
         3 * 8 * window.layout().pitch as u64 + RandomBits::bytes(window)
     }
 
-    /// Leaves the edges of the window in need of refreshing.
-    pub fn play(&mut self, tile: &mut Tile, arrived: &mut Tile, plan: &Plan) {
+    /// Plays the phases of `plan`. The cells near the window's edges are then out of date, until a
+    /// halo exchange refreshes them.
+    pub fn play(&mut self, tile: &mut Tile, arrived: &mut Tile, plan: &PhasePlan) {
         self.isa.run(Phases { kernel: self, tile, arrived, plan });
     }
 }
 
+/// The arguments of [`MultispinKernel::play`], as work for any vector type.
 struct Phases<'a> {
     kernel: &'a mut MultispinKernel,
     tile: &'a mut Tile,
     arrived: &'a mut Tile,
-    plan: &'a Plan,
+    plan: &'a PhasePlan,
 }
 
 impl Vectorized for Phases<'_> {
@@ -87,8 +110,9 @@ impl Vectorized for Phases<'_> {
             Wavefront::new(&tile.window, plan, seam.as_ref().map_or(WORD_UNIT, |seam| seam.unit));
         for tick in wavefront.ticks() {
             for (number, &phase) in plan.phases.iter().enumerate() {
-                // A large tile is read in more streams than a processor follows by itself, so each
-                // phase asks for one sublattice's share of what the next tick touches first.
+                // A large tile is read in more streams than a processor prefetches by itself. So
+                // each phase prefetches one sublattice's share of the words that the next tick
+                // touches first.
                 let ahead =
                     tile.layout.words(Sublattice::of(number, number / PERIOD), 0..tile.layout.rows);
                 let ahead = (ahead.start + (tick + 1) * wavefront.band + tile.layout.pitch

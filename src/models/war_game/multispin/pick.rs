@@ -1,12 +1,14 @@
-//! [`Dither::pick`] as a circuit: count the available neighbours, scale the random bits by that
-//! count, and find the neighbour of that number.
+//! [`Dither::pick`] as a circuit. It counts the available neighbours, computes
+//! `index = (random * count + offset) / 256`, and finds the available neighbour with that index.
 //!
-//! A number is an array of vectors, one for each of its bits, the lowest first.
+//! Numbers are bit-sliced: a number is an array of vectors, one for each of its bits, the lowest
+//! first.
 
 use crate::models::war_game::plan::Dither;
 use crate::simd::Vector;
 
-/// [`Dither::offset`] for the counts that do not divide 256. For the others it changes nothing.
+/// [`Dither::offset`] for each count that does not divide 256, with each bit spread over a word.
+/// For the other counts, the offset cannot change the pick.
 pub struct Offsets {
     three: [u64; 3],
     five: [u64; 3],
@@ -22,6 +24,7 @@ impl Offsets {
         Self { three: bits(3), five: bits(5), six: bits(6), seven: bits(7) }
     }
 
+    /// One `bit` of each gesture's offset, given the low three bits of its count.
     #[inline(always)]
     fn bit<V: Vector>(&self, bit: usize, [ones, twos, fours]: [V; 3]) -> V {
         let six_or_seven = ones.select(V::splat(self.seven[bit]), V::splat(self.six[bit]));
@@ -30,17 +33,18 @@ impl Offsets {
     }
 }
 
-/// One of eight directions for each gesture, as a path through halves, pairs and single ones.
+/// The direction that each gesture has chosen, as three binary decisions: which half of the eight
+/// directions, which pair of that half, and which direction of that pair.
 #[derive(Clone, Copy)]
-pub struct Choice<V> {
-    /// The gestures with any neighbour available. For the others, the path means nothing.
+pub struct NeighbourChoice<V> {
+    /// The gestures that have an available neighbour. For the others, the decisions mean nothing.
     pub possible: V,
     first_half: V,
     first_pair: V,
     first_of_pair: V,
 }
 
-impl<V: Vector> Choice<V> {
+impl<V: Vector> NeighbourChoice<V> {
     #[inline(always)]
     pub fn new(available: &[V; 8], random: &[V; 8], offsets: &Offsets) -> Self {
         let [a, b, c, d, e, f, g, h] = *available;
@@ -51,7 +55,8 @@ impl<V: Vector> Choice<V> {
         let eight = front[2] & back[2];
         let index = scale(random, count, eight, offsets);
 
-        // At each fork the index is either below the count of the first branch, or loses it.
+        // At each decision, the first branch is taken if the index is below its count of available
+        // neighbours. Otherwise that count is subtracted from the index.
         let (twos, borrow) = V::full_add(!index[1], front[1], !index[0] & front[0]);
         let (_, first_half) = V::full_add(!index[2], front[2], borrow);
         let index = [index[0] ^ (front[0] & !first_half), first_half.select(index[1], !twos)];
@@ -68,7 +73,8 @@ impl<V: Vector> Choice<V> {
         Self { possible, first_half, first_pair, first_of_pair: first & !index }
     }
 
-    /// The gestures that move, and the low and high bit of what the chosen cell becomes.
+    /// Returns the gestures that move, and the new low and high bit of the cell that each has
+    /// chosen. `lows` and `highs` are the bits of the eight neighbours.
     #[inline(always)]
     pub fn outcome(&self, [low, high]: [V; 2], lows: &[V; 8], highs: &[V; 8]) -> (V, [V; 2]) {
         let (other_low, other_high) = (self.of(lows), self.of(highs));
@@ -78,7 +84,8 @@ impl<V: Vector> Choice<V> {
         (moved, [lost.select(other_low, low), lost.select(other_high, high)])
     }
 
-    /// For each gesture, its bit of the chosen one of `values`.
+    /// For each gesture, its bit in the one of the eight `values` that lies in its chosen
+    /// direction.
     #[inline(always)]
     fn of(&self, values: &[V; 8]) -> V {
         let ([a, b, c, d, e, f, g, h], one) = (*values, self.first_of_pair);
@@ -87,8 +94,8 @@ impl<V: Vector> Choice<V> {
         self.first_half.select(front, back)
     }
 
-    /// The gestures that chose a cell in each of the three rows around them, and in each column.
-    /// Those that can choose none are in no row.
+    /// For each of the three rows around a gesture, and each of the three columns, the gestures
+    /// whose chosen cell lies in it. A gesture with no available neighbour is in no row.
     #[inline(always)]
     pub fn rows_and_columns(&self) -> [[V; 3]; 2] {
         let Self { possible, first_half: half, first_pair: pair, first_of_pair: one } = *self;
@@ -102,14 +109,15 @@ impl<V: Vector> Choice<V> {
     }
 }
 
-/// The sum of two numbers of at most 2.
+/// Adds two numbers that are each at most 2.
 #[inline(always)]
 fn add_pairs<V: Vector>(a: [V; 2], b: [V; 2]) -> [V; 3] {
     [a[0] ^ b[0], (a[1] ^ b[1]) | (a[0] & b[0]), a[1] & b[1]]
 }
 
-/// `(random * count + offset) / 256`. Halving after each partial product keeps the sum below
-/// `count`, and so within three bits. A count of `eight` has those bits clear and is a mere shift.
+/// Computes `(random * count + offset) / 256` by shift and add. Halving after each partial product
+/// keeps the sum below `count`, and so within three bits. Where the count is `eight`, its three low
+/// bits are 0, and the result is the top three random bits.
 #[inline(always)]
 fn scale<V: Vector>(random: &[V; 8], count: [V; 3], eight: V, offsets: &Offsets) -> [V; 3] {
     let mut sum = [offsets.bit(0, count), offsets.bit(1, count), offsets.bit(2, count)];
@@ -136,11 +144,11 @@ mod tests {
             for dither in (0..DITHERS).map(Dither) {
                 let offsets = Offsets::new(dither);
                 for random in 0..=u8::MAX {
-                    let choice = Choice::new(&spread(mask), &spread(random), &offsets);
+                    let choice = NeighbourChoice::new(&spread(mask), &spread(random), &offsets);
                     let index = dither.pick(random, directions.len());
                     let (dx, dy) = DIRECTIONS[directions[index]];
-                    let only = |at: isize| [-1, 0, 1].map(|own| u64::from(own == at));
-                    let chosen = choice.rows_and_columns().map(|own| own.map(|bits| bits & 1));
+                    let only = |at: isize| [-1, 0, 1].map(|step| u64::from(step == at));
+                    let chosen = choice.rows_and_columns().map(|lines| lines.map(|bits| bits & 1));
                     assert_eq!(chosen, [only(dy), only(dx)]);
                     picks[index] += 1;
                 }

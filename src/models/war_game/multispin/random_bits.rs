@@ -1,9 +1,13 @@
-//! The blocks' random bits for a band of a window, whose ghosts may lie beyond a torus's seam.
+//! Draws the random bits of a band of blocks.
+//!
+//! The bits are addressed by a block's place in the whole table, so a ghost block gets the same
+//! bits as on the rank that owns it. One address serves a whole word, unless the word has ghost
+//! blocks from beyond the seam of a torus. Those blocks are patched afterwards.
 
 use std::ops::Range;
 
 use crate::geometry::Boundary;
-use crate::lattice::{BAND, Layout, PERIOD, Plane, WORD_SPAN, Window};
+use crate::lattice::{BAND, PERIOD, Plane, PlaneLayout, WORD_SPAN, Window};
 use crate::models::war_game::draws::{BITS, PhaseDraws, address};
 use crate::simd::{MAX_LANES, Vector};
 
@@ -15,33 +19,36 @@ pub const WORD_UNIT: usize = 2 * MAX_LANES;
 #[repr(align(64))]
 pub struct RandomPlanes(pub [[u64; BAND]; BITS]);
 
-/// Ghost cells beyond a torus's seam whose bits lie elsewhere than their word's position says.
+/// A run of ghost blocks from beyond the seam of a torus. Their random bits are in another word, or
+/// at other bits, than their position in the window implies.
 #[derive(Clone)]
-struct Patch {
-    /// The word in a row of the window, and its bits.
+struct SeamPatch {
+    /// The index of the blocks' word in a row of the window.
     column: usize,
+    /// The blocks' bits in that word.
     mask: u64,
-    /// A column of the lattice that the right word serves, and how far its bits must rotate.
+    /// The table's first column of the word that has their random bits.
     source: usize,
+    /// How far that word must be rotated to the left.
     rotation: u32,
 }
 
 #[derive(Clone)]
 pub struct RandomBits {
     pitch: usize,
-    /// One for each word of a sublattice.
+    /// The address of each word of a sublattice.
     addresses: Plane,
-    /// Each with an address for each row.
-    patches: Vec<(Patch, Vec<u64>)>,
+    /// The patches, each with the address of its source word in each row.
+    patches: Vec<(SeamPatch, Vec<u64>)>,
     patch_bits: Box<RandomPlanes>,
 }
 
 impl RandomBits {
     pub fn new(window: Window) -> Self {
-        let Layout { pitch, rows, .. } = window.layout();
+        let PlaneLayout { pitch, rows, .. } = window.layout();
         let at = |x, row| address(x, window.global_y(row * PERIOD));
         let word = |word| at(window.global_x(word % pitch * WORD_SPAN), word / pitch);
-        let with_addresses = |patch: Patch| {
+        let with_addresses = |patch: SeamPatch| {
             let addresses = (0..rows + 2 * WORD_UNIT).map(|row| at(patch.source, row)).collect();
             (patch, addresses)
         };
@@ -54,11 +61,12 @@ impl RandomBits {
     }
 
     pub fn bytes(window: &Window) -> u64 {
-        let Layout { pitch, rows, .. } = window.layout();
+        let PlaneLayout { pitch, rows, .. } = window.layout();
         (8 * rows * (pitch + seam_patches(window).len())) as u64
     }
 
-    /// Fills `planes` for the given `words` of a sublattice: whole batches, and at most a band.
+    /// Fills `planes` for the given `words` of a sublattice, which are whole units and at most a
+    /// band.
     #[inline(always)]
     pub fn fill<V: Vector>(
         &mut self,
@@ -67,7 +75,7 @@ impl RandomBits {
         planes: &mut RandomPlanes,
     ) {
         draws.fill::<V, BAND>(&self.addresses[words.start..], words.len(), &mut planes.0);
-        for (Patch { column, mask, rotation, .. }, addresses) in &self.patches {
+        for (SeamPatch { column, mask, rotation, .. }, addresses) in &self.patches {
             let [first, end] =
                 [words.start, words.end].map(|word| (word + self.pitch - 1 - column) / self.pitch);
             draws.fill::<V, BAND>(&addresses[first..], end - first, &mut self.patch_bits.0);
@@ -81,8 +89,8 @@ impl RandomBits {
     }
 }
 
-fn seam_patches(window: &Window) -> Vec<Patch> {
-    let mut patches: Vec<Patch> = Vec::new();
+fn seam_patches(window: &Window) -> Vec<SeamPatch> {
+    let mut patches: Vec<SeamPatch> = Vec::new();
     if window.lattice.boundary == Boundary::Walls || window.joins_row_ends() {
         return patches;
     }
@@ -99,7 +107,7 @@ fn seam_patches(window: &Window) -> Vec<Patch> {
             {
                 last.mask |= 1 << bit;
             }
-            _ => patches.push(Patch { column, mask: 1 << bit, source, rotation }),
+            _ => patches.push(SeamPatch { column, mask: 1 << bit, source, rotation }),
         }
     }
     patches

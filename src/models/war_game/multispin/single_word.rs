@@ -1,37 +1,41 @@
-//! A table so small that a whole sublattice of its cells fits one word, as the classic one does.
+//! The kernel for a table of at most 64 blocks, such as the classic 15x15.
 //!
-//! Vectors would be nearly empty there, so it is played on 16 plain words for each plane.
+//! Vectors would be nearly empty there. So all rows of a sublattice are packed into one plain word,
+//! with block (`column`, `row`) at bit `row * width + column`, and the circuit of `turn.rs` plays
+//! on 16 such words for each plane. A neighbouring block is then a rotation of the word.
 
 use super::pick::Offsets;
 use super::random_bits::{RandomPlanes, WORD_UNIT};
 use super::turn::{OpenSides, Turn, unrolled};
 use crate::geometry::Size;
-use crate::lattice::{Layout, PERIOD, Sublattice, Window};
+use crate::lattice::{PERIOD, PlaneLayout, Sublattice, Window};
 use crate::models::war_game::draws::{BITS, address};
-use crate::models::war_game::plan::Plan;
+use crate::models::war_game::plan::PhasePlan;
 use crate::simd::Vector;
 
-/// By plane, and by the row and the column of the sublattice.
-type Words = [[[u64; PERIOD]; PERIOD]; 3];
+/// The packed words, indexed by plane, and then by the sublattice's y and x.
+type PackedPlanes = [[[u64; PERIOD]; PERIOD]; 3];
 
 #[derive(Clone)]
 pub struct SingleWordKernel {
-    /// Of a sublattice. Its rows follow each other in the word.
+    /// The size of the table in blocks, which is the size of a sublattice.
     size: Size,
-    /// The blocks for which the table has a cell so many columns along, or rows down, from -1 to 4.
+    /// For each column from -1 to 4 of a block, the blocks in which that column is on the table.
     has_column: [u64; PERIOD + 2],
+    /// For each row from -1 to 4 of a block, the blocks in which that row is on the table.
     has_row: [u64; PERIOD + 2],
-    /// One for each row of blocks.
+    /// The address of the random bits of each row of blocks.
     addresses: Vec<u64>,
 }
 
 impl SingleWordKernel {
-    /// There is none for a part of a table, or one with ghosts, whose cells would not be at their own addresses.
+    /// Returns `None` if the table is too large. It does so too if the window is only a part of the
+    /// table or has ghost cells, since its cells would then not be at their own addresses.
     pub fn new(window: &Window) -> Option<Self> {
         let table = Some(window.size)
             .filter(|&size| [window.owned.size, window.lattice.size] == [size; 2])?;
-        let size =
-            Some(table.in_units_of(Size::new(PERIOD, PERIOD))).filter(|own| own.cells() <= 64)?;
+        let size = Some(table.in_units_of(Size::new(PERIOD, PERIOD)))
+            .filter(|blocks| blocks.cells() <= 64)?;
         let inside = |side: usize, block: &dyn Fn(usize) -> usize| {
             std::array::from_fn(|offset| {
                 let is_inside = |&bit: &usize| (1..=side).contains(&(PERIOD * block(bit) + offset));
@@ -47,18 +51,19 @@ impl SingleWordKernel {
         })
     }
 
+    /// Packs the `planes`, plays all phases, and unpacks them again.
     #[inline(always)]
     pub fn play<V: Vector>(
         &self,
         planes: [&mut [u64]; 3],
-        layout: &Layout,
-        plan: &Plan,
+        layout: &PlaneLayout,
+        plan: &PhasePlan,
         random: &mut RandomPlanes,
     ) {
-        let (mut words, Size { width, height }) = (Words::default(), self.size);
+        let (mut words, Size { width, height }) = (PackedPlanes::default(), self.size);
         for (words, plane) in words.iter_mut().zip(&planes) {
-            for own in Sublattice::all() {
-                words[own.y][own.x] = self.packed(&plane[layout.start(own)..]);
+            for sublattice in Sublattice::all() {
+                words[sublattice.y][sublattice.x] = self.packed(&plane[layout.start(sublattice)..]);
             }
         }
         for phase in &plan.phases {
@@ -76,15 +81,17 @@ impl SingleWordKernel {
             }
         }
         for (words, plane) in words.iter().zip(planes) {
-            for own in Sublattice::all() {
-                for (row, bits) in plane[layout.start(own)..][..height].iter_mut().enumerate() {
-                    *bits = words[own.y][own.x] >> (row * width) & !0 >> (64 - width);
+            for sublattice in Sublattice::all() {
+                for (row, bits) in
+                    plane[layout.start(sublattice)..][..height].iter_mut().enumerate()
+                {
+                    *bits = words[sublattice.y][sublattice.x] >> (row * width) & !0 >> (64 - width);
                 }
             }
         }
     }
 
-    /// A sublattice's word, from a word for each of its rows.
+    /// Packs a sublattice into one word, given a word for each of its `rows`.
     #[inline(always)]
     fn packed(&self, rows: &[u64]) -> u64 {
         let (Size { width, height }, mut word) = (self.size, 0u64);
@@ -94,20 +101,21 @@ impl SingleWordKernel {
         word
     }
 
-    /// For the quadrant whose corner is so far from the block's.
+    /// Plays one phase, whose quadrant begins at (`LEFT`, `TOP`) within the block.
     fn play_phase<const LEFT: usize, const TOP: usize>(
         &self,
         bits: &[u64; BITS],
         offsets: &Offsets,
-        words: &mut Words,
+        words: &mut PackedPlanes,
     ) {
-        // A cell of the region: its sublattice, and how far its bit lies to the left of the block's.
+        // For a cell of the region: its sublattice, and the rotation to the right that brings its
+        // bit to the place of the playing block's bit.
         let locate = |row: usize, column: usize| {
             let (x, y) = (LEFT + column + PERIOD - 1, TOP + row + PERIOD - 1);
             let shift = (x / PERIOD + y / PERIOD * self.size.width + 127 - self.size.width) % 64;
             (x % PERIOD, y % PERIOD, shift as u32)
         };
-        let mut regions = Words::default();
+        let mut regions = PackedPlanes::default();
         unrolled!(row in [0, 1, 2, 3] {
             unrolled!(column in [0, 1, 2, 3] {
                 let (x, y, shift) = locate(row, column);

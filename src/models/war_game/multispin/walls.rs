@@ -5,11 +5,13 @@
 
 use super::turn::OpenSides;
 use crate::geometry::Size;
-use crate::lattice::{BAND, Layout, PERIOD, Sublattice};
+use crate::lattice::{BAND, PERIOD, PlaneLayout, Sublattice};
 
+/// A word for each word of a band.
 pub type Mask = [u64; BAND];
 
-/// A band's worth of closed words, one of open words, and a closed one again.
+/// A band of zero words, a band of all-ones words, and a band of zero words again. A slice of it
+/// masks the first or the last row of blocks, wherever that row begins in a band.
 static STEPS: [u64; 3 * BAND] = {
     let mut steps = [0; 3 * BAND];
     let mut word = BAND;
@@ -22,17 +24,19 @@ static STEPS: [u64; 3 * BAND] = {
 
 #[derive(Clone)]
 pub struct Walls {
-    layout: Layout,
+    layout: PlaneLayout,
     /// The sublattice of the bottom right cell.
     last: Sublattice,
-    /// The masks of one row, repeated so that a band can start at any of its words.
+    /// The masks of the blocks that are not at the left wall, for one row. The row is repeated, so
+    /// that a band can start at any of its words.
     left: Vec<u64>,
+    /// The masks for the right wall, laid out like `left`.
     right: Vec<u64>,
 }
 
 impl Walls {
     pub fn new(size: Size) -> Self {
-        let layout = Layout::new(size);
+        let layout = PlaneLayout::new(size);
         let all_but = |x: usize| {
             let mut row = vec![!0; layout.pitch];
             row[x / PERIOD / 64] = !(1 << (x / PERIOD % 64));
@@ -45,7 +49,7 @@ impl Walls {
     /// The masks for the band that begins at word `start`, for the quadrant at this `corner`.
     #[inline(always)]
     pub fn open_sides(&self, corner: Sublattice, start: usize) -> OpenSides<&Mask> {
-        let Layout { pitch, rows, .. } = self.layout;
+        let PlaneLayout { pitch, rows, .. } = self.layout;
         let words_before = |row: usize| (row * pitch).saturating_sub(start).min(BAND);
         let side = |at_wall: bool, masks, from: usize| -> &Mask {
             let masks: &[u64] = masks;

@@ -1,15 +1,16 @@
-//! The order in which bands are played.
+//! Wavefront cache blocking: the order in which the bands and the phases are played.
 //!
 //! Instead of sweeping the window 16 times, all phases move down it together, each just far enough
-//! behind those that it must follow. A band is then fetched from memory once for them all.
+//! behind the phases that it must follow. A band is then fetched from memory once for all of them.
+//! In one *tick*, each phase plays one band.
 
 use std::ops::Range;
 
 use crate::lattice::{BAND, PERIOD, Window};
-use crate::models::war_game::plan::{PHASES, Plan};
+use crate::models::war_game::plan::{PHASES, PhasePlan};
 
 pub struct Wavefront {
-    /// The words in a band.
+    /// The number of words in a band.
     pub band: usize,
     /// For each phase, the words of a sublattice whose blocks can still affect an owned cell.
     words: [Range<usize>; PHASES],
@@ -18,8 +19,8 @@ pub struct Wavefront {
 }
 
 impl Wavefront {
-    /// Words are played in multiples of a `unit`, which is whole batches.
-    pub fn new(window: &Window, plan: &Plan, unit: usize) -> Self {
+    /// Words are played in multiples of `unit`, which is a multiple of `WORD_UNIT`.
+    pub fn new(window: &Window, plan: &PhasePlan, unit: usize) -> Self {
         let band = BAND / unit * unit;
         let (layout, interior, reaches) = (window.layout(), window.interior(), plan.reaches());
         let words = std::array::from_fn(|phase| {
@@ -34,10 +35,11 @@ impl Wavefront {
         });
         let mut lags = [0; PHASES];
         for later in 1..PHASES {
-            let (own, before) = (plan.phases[later].corner, plan.phases[later - 1].corner);
-            // Whether a region overlaps one of the earlier phase's in the next row or the next word.
+            let (corner, before) = (plan.phases[later].corner, plan.phases[later - 1].corner);
+            // A phase must lag if its regions overlap those that the phase before it has in the
+            // next row of blocks, or in the next word.
             let ahead =
-                usize::from(own.y > before.y) * layout.pitch + usize::from(own.x > before.x);
+                usize::from(corner.y > before.y) * layout.pitch + usize::from(corner.x > before.x);
             lags[later] = lags[later - 1] + ahead.div_ceil(band);
         }
         Self { band, words, lags }
@@ -48,7 +50,7 @@ impl Wavefront {
         0..ends.map(|(words, lag)| words.end.div_ceil(self.band) + lag).max().unwrap_or(0)
     }
 
-    /// The words that a phase plays at `tick`: whole batches, at most a band, perhaps none.
+    /// The words that `phase` plays at `tick`: whole units, at most a band, and perhaps none.
     #[inline(always)]
     pub fn words(&self, phase: usize, tick: usize) -> Range<usize> {
         let Some(band) = tick.checked_sub(self.lags[phase]) else { return 0..0 };

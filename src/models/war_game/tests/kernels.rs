@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::models::war_game::draws::ReferenceTurns;
-use crate::models::war_game::plan::Plan;
+use crate::models::war_game::plan::PhasePlan;
 use crate::models::war_game::rule::play_turn;
 use crate::testing::{assert_passes_on_ranks, random_cells, seeded};
 
@@ -14,7 +14,7 @@ const ACCURACIES: [u64; 4] = [1, 1, 3, 2];
 fn play_whole_world(cells: &mut Array2<u8>, game: WarGame, seed: u64, round: u64) {
     let Method::Sublattices { parts } = game.method else { panic!("{game:?} has no kernels") };
     let mut waiting = cells.mapv(|cell| cell != 0);
-    for phase in (0..parts).flat_map(|part| Plan::new(seed, round, part, parts).phases) {
+    for phase in (0..parts).flat_map(|part| PhasePlan::new(seed, round, part, parts).phases) {
         let mut turns = ReferenceTurns::new(phase.draws);
         for top in (0..cells.nrows()).step_by(PERIOD) {
             for left in (0..cells.ncols()).step_by(PERIOD) {
