@@ -28,7 +28,8 @@ fn fewer_are_converted_as_time_goes_on() {
     }
 }
 
-/// The counts from step 200 to step 3200 in a world of 300 with 900 of each.
+/// For each of `count` runs, the counts from step 200 to step 3200, in a world of size 300 with 900
+/// of each species.
 fn histories(speed: f64, count: u64) -> Vec<Vec<[f64; 3]>> {
     runs::<BotsParameters, _>(&format!("size=300 counts=900 speed={speed}"), count, |mut world| {
         let after = |_| {
@@ -40,8 +41,9 @@ fn histories(speed: f64, count: u64) -> Vec<Vec<[f64; 3]>> {
     })
 }
 
-/// From the turns that rock + w paper + w^2 scissors makes around the origin, w being a third of a
-/// turn. It is positive if the lead passes from rock to paper to scissors.
+/// The steps in one cycle, from the turns that rock + w paper + w^2 scissors makes around the
+/// origin, where w = exp(2 pi i / 3). It is positive if the lead passes from rock to paper to
+/// scissors.
 fn period(history: &[[f64; 3]]) -> f64 {
     let phase = |[rock, paper, scissors]: [f64; 3]| {
         f64::atan2((paper - scissors) * 0.75f64.sqrt(), rock - (paper + scissors) / 2.0) / TAU
@@ -50,30 +52,20 @@ fn period(history: &[[f64; 3]]) -> f64 {
     3000.0 / turns.map(|turn| turn - turn.round()).sum::<f64>()
 }
 
-/// Each figure is a speed, its period in outside runs, and the tolerance.
-fn assert_periods(count: u64, figures: &[(f64, f64, f64)]) {
-    // Below speed 1 the period a little more than doubles, in the outside figures too.
-    let samples = Vec::from_iter(figures.iter().map(|&(speed, expected, tolerance)| {
-        let sample = Sample::of(histories(speed, count).iter().map(|own| period(own)));
-        sample.assert_near(&format!("period at speed {speed}"), expected, tolerance);
-        sample
-    }));
-    let [slow, fast] = samples.last_chunk().expect("speeds 1 and 2 come last");
-    let (mean, error) = (slow.mean / fast.mean, slow.error.hypot(2.0 * fast.error) / fast.mean);
-    Sample { mean, error }.assert_near("period at speed 1 over that at speed 2", 2.0, 0.13);
-}
-
 #[test]
 #[ignore = "slow: make validate"]
 fn the_period_is_right_and_halves_when_the_speed_doubles() {
-    assert_periods(48, &[(1.0, 144.0, 7.2), (2.0, 69.8, 2.8)]);
-}
-
-/// The outside figures have the standard errors 5.9, 1.2 and 0.4.
-#[test]
-#[ignore = "slow: make validate"]
-fn the_period_is_right_closely() {
-    assert_periods(200, &[(0.5, 329.1, 18.0), (1.0, 144.0, 4.0), (2.0, 69.8, 1.3)]);
+    // A speed, its period in outside runs, and the tolerance. Those periods have the standard
+    // errors 5.9, 1.2 and 0.4.
+    let figures = [(0.5, 329.1, 18.0), (1.0, 144.0, 4.0), (2.0, 69.8, 1.3)];
+    // From speed 1 to 0.5 the period a little more than doubles, in the outside figures too.
+    let [_, slow, fast] = figures.map(|(speed, expected, tolerance)| {
+        let sample = Sample::of(histories(speed, 200).iter().map(|history| period(history)));
+        sample.assert_near(&format!("period at speed {speed}"), expected, tolerance);
+        sample
+    });
+    let (mean, error) = (slow.mean / fast.mean, slow.error.hypot(2.0 * fast.error) / fast.mean);
+    Sample { mean, error }.assert_near("period at speed 1 over that at speed 2", 2.0, 0.13);
 }
 
 #[test]
@@ -92,7 +84,8 @@ fn paper_follows_rock_and_scissors_follow_paper_by_a_third_of_a_cycle() {
 
 #[test]
 fn like_bots_gather_from_a_mixed_start() {
-    // Of the pairs that are near, but too far apart to have just converted each other.
+    // The share of like pairs among bots that are near, but too far apart to have just converted
+    // each other.
     let alike = |world: &Simulation| {
         let bots = world.bots().unwrap();
         let pairs = (0..bots.len()).flat_map(|a| (0..a).map(move |b| (a, b)));

@@ -7,7 +7,7 @@ use rps_hpc::GridParameters;
 use crate::statistics::Sample;
 use crate::support::{SCHEDULES, runs, share, to_winner, unlike};
 
-/// Each one's rounds and winner.
+/// The rounds and the winner of each of `count` games, which stop after `limit` rounds.
 fn games(settings: &str, count: u64, limit: u64) -> Vec<(u64, Option<usize>)> {
     runs::<GridParameters, _>(settings, count, |world| to_winner(world, limit))
 }
@@ -16,7 +16,7 @@ fn rounds(games: &[(u64, Option<usize>)]) -> Sample {
     Sample::of(games.iter().map(|game| game.0 as f64))
 }
 
-/// What was measured on the original game.
+/// The figures that were measured on the original game. `rounds` is a mean and its standard error.
 struct Original {
     size: (usize, usize),
     counts: [u64; 3],
@@ -104,8 +104,9 @@ fn games_grow_endless_from_about_30x30() {
     for schedule in SCHEDULES {
         let square = |side: usize| format!("size={side} counts={} {schedule}", side * side * 2 / 9);
         rounds(&games(&square(20), 8000, 100_000)).assert_near(&square(20), 580.0, 0.05 * 580.0);
-        let at_30 = rounds(&games(&square(30), 60, 400_000));
-        println!("{}, rounds up to 400,000: {at_30:?}", square(30));
+        // The limit shortens the mean, so the true mean is higher still.
+        let at_30 = rounds(&games(&square(30), 20, 200_000));
+        println!("{}, rounds up to 200,000: {at_30:?}", square(30));
         assert!(at_30.mean > 100_000.0 && at_30.error < 20_000.0);
         assert!(games(&square(40), 6, 200_000).iter().all(|game| game.1.is_none()));
     }
