@@ -31,7 +31,7 @@ pub enum Purpose {
     BotStart = 7,
     /// The key from which the bots' turns in a step are hashed.
     BotTurn = 8,
-    /// In stream version 1, the pairing and the key of each of the ecology's passes.
+    // SHIM: once `random_pairings/` is gone, replace this variant with `// 9 is out of use.`
     EcologyPlan = 9,
     /// The attempts in a generation of the ecology's exact schedule.
     EcologyExact = 10,

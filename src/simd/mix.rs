@@ -56,7 +56,7 @@ pub fn place(number: u64) -> u64 {
 pub struct PlaceDraws<V>(pub V);
 
 // SHIM: rename `mix::Draws` to `mix::PlaceDraws` in its users, and delete this line.
-pub use self::PlaceDraws as Draws;
+pub use PlaceDraws as Draws;
 
 impl<V: Vector> PlaceDraws<V> {
     #[inline(always)]

@@ -38,15 +38,13 @@ pub struct Sublattice {
 }
 
 impl Sublattice {
-    pub const COUNT: usize = PERIOD * PERIOD;
-
     /// The sublattice that holds the cell (`x`, `y`), at the default period.
     pub fn of(x: usize, y: usize) -> Self {
         Self { x: x % PERIOD, y: y % PERIOD }
     }
 
     /// All sublattices at the default period, row by row.
-    pub fn all() -> [Sublattice; Self::COUNT] {
+    pub fn all() -> [Sublattice; PERIOD * PERIOD] {
         std::array::from_fn(|index| Self::of(index, index / PERIOD))
     }
 }
