@@ -1,6 +1,7 @@
-//! A whole lattice on one rank, a byte to a cell, for the exact schedules.
+//! A whole lattice on one rank, with a byte for each cell, for the schedules that update one cell
+//! at a time.
 
-use ndarray::{Array2, ArrayViewMut2, s};
+use ndarray::{Array2, ArrayViewMut2};
 
 use crate::geometry::{Region, Size};
 use crate::world::{Cells, Piece};
@@ -13,26 +14,27 @@ impl DenseLattice {
         Self(Array2::zeros((size.height, size.width)))
     }
 
+    /// Writes the number of cells of each species, from species 1 on.
     pub fn count(&self, counts: &mut [u64]) {
         let cells = self.0.as_slice().expect("it is contiguous");
         for (species, count) in (1..).zip(counts) {
-            // Sums of bytes make the most of a vector.
-            let few = |cells: &[u8]| {
+            // A chunk's count fits in a byte, and sums of bytes make the most of a vector.
+            let count_in = |cells: &[u8]| {
                 cells.iter().fold(0, |sum: u8, &cell| sum.wrapping_add((cell == species).into()))
             };
-            *count = cells.chunks(224).map(|own| u64::from(few(own))).sum();
+            *count = cells.chunks(224).map(|chunk| u64::from(count_in(chunk))).sum();
         }
     }
 
     pub fn place(&mut self, piece: Piece) {
         let (x, y, cells) = piece.cells();
-        self.0.slice_mut(s![y..y + cells.nrows(), x..x + cells.ncols()]).assign(&cells);
+        self.0.slice_mut(Region { x, y, size: Size::of_array(cells) }.slice()).assign(&cells);
     }
 }
 
 impl Cells for DenseLattice {
     fn region(&self) -> Region {
-        Region::whole(Size::new(self.0.ncols(), self.0.nrows()))
+        Region::whole(Size::of_array(self.0.view()))
     }
 
     fn cell(&self, x: usize, y: usize) -> u8 {
@@ -40,7 +42,7 @@ impl Cells for DenseLattice {
     }
 
     fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
-        let (rows, columns) = cells.dim();
-        cells.assign(&self.0.slice(s![y..y + rows, x..x + columns]));
+        let region = Region { x, y, size: Size::of_array(cells.view()) };
+        cells.assign(&self.0.slice(region.slice()));
     }
 }

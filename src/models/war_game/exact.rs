@@ -1,34 +1,45 @@
-//! The exact schedule: every gesture in turn, in a freshly shuffled order, on one rank.
+//! The exact schedule: random sequential updating, on one rank.
+//!
+//! A round lists all gestures, shuffles the list, and plays their turns in that order. The table is
+//! an array with a byte for each cell.
 
 use ndarray::Array2;
 
-use super::rule::{Table, play_turn};
+use super::one_block;
+use super::rule::{GameTable, play_turn};
 use crate::geometry::{Lattice, Size};
 use crate::lattice::DenseLattice;
 use crate::random::{Purpose, Stream};
 use crate::world::{EMPTY, Model, Piece, Snapshot};
 
+/// The turns that are played between two calls of `must_stop`.
 const TURNS_BETWEEN_POLLS: usize = 1 << 20;
 
-/// A side has at most 1e9 cells, which leaves two bits of a `u32` free.
+/// The bits of a listed column. A side has at most 1e9 cells, which leaves two bits of a `u32`
+/// free.
 const COLUMN_BITS: u32 = 30;
 
+/// A whole table on one rank, played one gesture at a time.
 #[derive(Clone)]
 pub struct ExactGrid {
     lattice: Lattice,
     seed: u64,
+    /// Whether a round is played by [`one_block`], which has the same law and other random bits.
+    is_one_block: bool,
     cells: DenseLattice,
-    /// Column and row of each gesture. Listed afresh each round, so that it carries no state.
-    /// Its species then stands above the column's bits, so that a round can be undone without a copy.
+    /// The column and the row of each gesture. It is listed afresh each round, so it carries no
+    /// state. The two bits above the column hold the gesture's species at the start of the round,
+    /// so that the round can be undone without a copy of the table.
     order: Vec<[u32; 2]>,
 }
 
 impl ExactGrid {
-    pub fn new(lattice: Lattice, seed: u64) -> Self {
+    pub fn new(lattice: Lattice, seed: u64, is_one_block: bool) -> Self {
         let cells = DenseLattice::empty(lattice.size);
-        Self { lattice, seed, cells, order: Vec::new() }
+        Self { lattice, seed, is_one_block, cells, order: Vec::new() }
     }
 
+    /// The memory of a table with this number of `gestures`.
     pub fn bytes(size: Size, gestures: u64) -> u64 {
         size.cells() as u64 + gestures * size_of::<[u32; 2]>() as u64
     }
@@ -56,12 +67,17 @@ impl ExactGrid {
     }
 }
 
+/// The column and the row of a listed gesture.
 fn place_of([x, y]: [u32; 2]) -> (usize, usize) {
     (x as usize % (1 << COLUMN_BITS), y as usize)
 }
 
 impl Model for ExactGrid {
     fn advance_unless(&mut self, round: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        if self.is_one_block {
+            one_block::play_round(&mut self.cells.0, self.lattice, self.seed, round);
+            return true;
+        }
         self.list_gestures();
         let mut draws = Stream::new(self.seed, Purpose::GridExact, round).draws();
         draws.shuffle(&mut self.order);
@@ -91,7 +107,7 @@ impl Model for ExactGrid {
     }
 }
 
-impl Table for Array2<u8> {
+impl GameTable for Array2<u8> {
     #[inline]
     fn get(&self, x: usize, y: usize) -> u8 {
         self[[y, x]]
