@@ -25,6 +25,7 @@ use clap::{ArgMatches, Args, FromArgMatches, Parser, Subcommand};
 
 use self::batch::BatchFlags;
 use self::duel::DuelFlags;
+use self::flags::study::{ExportFlags, MovieFlags, PlotFlags};
 use self::messages::status;
 use self::process::{as_job, on_all_ranks, on_first_process};
 use self::study::{analyze, export, info, movie, plot};
@@ -58,7 +59,7 @@ enum Command {
             rps-hpc plot war.h5\n  \
             rps-hpc plot war.h5 --panel snapshots --steps 0,last --crop 0,0,200,200 -o corner.svg"
     )]
-    Plot(plot::PlotFlags),
+    Plot(PlotFlags),
 
     /// Make a movie of a run's snapshots: a GIF, an animated PNG, or numbered frames
     #[command(
@@ -67,7 +68,7 @@ enum Command {
             rps-hpc movie war.h5 -o war.gif\n  \
             rps-hpc movie war.h5 --steps 200:800 -o frame-%04d.png"
     )]
-    Movie(movie::MovieFlags),
+    Movie(MovieFlags),
 
     /// Measure a run's densities, its oscillation and the patterns in its snapshots, or tabulate a sweep
     #[command(args_override_self = true)]
@@ -81,7 +82,7 @@ enum Command {
             rps-hpc export war.h5 --step last -o cells.csv\n  \
             rps-hpc export war.h5 -o war.xdmf"
     )]
-    Export(export::ExportFlags),
+    Export(ExportFlags),
 
     /// Play two ranks against each other: a lesson in point-to-point and collective MPI
     #[command(
@@ -135,7 +136,7 @@ fn dispatch(matches: &ArgMatches) -> Result<u8, clap::Error> {
         Command::Batch(flags) => batch::batch(&flags)?,
         Command::Duel(flags) => on_all_ranks(|world| duel::play(&flags, world)),
         Command::Info(flags) => on_first_process(|| info::info(&flags)),
-        Command::Plot(flags) => on_first_process(|| plot::plot(&flags)),
+        Command::Plot(flags) => on_first_process(|| plot::plot(flags)),
         Command::Movie(flags) => on_first_process(|| movie::movie(&flags)),
         Command::Analyze(flags) => on_first_process(|| analyze::analyze(&flags)),
         Command::Export(flags) => on_first_process(|| export::export(&flags)),

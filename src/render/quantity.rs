@@ -1,76 +1,71 @@
-//! What a sweep's charts and heat maps can show of a point.
+//! The quantities that a chart or a heat map can show of each point of a sweep.
+//!
+//! Their values and intervals all come from the point's [`Tally`].
 
 use crate::analysis::{Mean, Median, Share, Tally, Wins};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quantity {
+    /// The share of the runs that ended with one species.
     OneSpecies,
+    /// The share of the runs that lost any species.
     AnyExtinction,
-    /// The share of the runs that reached the limit.
-    Going,
+    /// The share of the runs that were still going at the step limit.
+    Survival,
     MedianLength,
     MeanLength,
+    /// The mean length in continuous time.
     MeanTime,
-    /// Of a species.
+    /// The share of the runs that the species with this index won.
     Wins(usize),
-    /// Of a column of time averages.
+    /// The mean over the runs of the column of time averages with this index.
     Average(usize),
 }
 
-/// What lies along one y axis or colour bar: a quantity, or one for each species.
-pub struct Plotted {
-    pub label: String,
-    pub quantities: Vec<Quantity>,
-    pub is_by_species: bool,
-}
-
-pub struct Value {
+/// A quantity's value at one point of a sweep.
+pub struct PointValue {
     pub value: f64,
-    /// For 95%.
+    /// The ends of the 95% interval.
     pub interval: [f64; 2],
     pub is_lower_bound: bool,
-    /// Whether the interval goes on beyond its top.
+    /// Whether the interval continues beyond its upper end.
     pub is_open: bool,
 }
 
 impl Quantity {
     pub fn is_share(self) -> bool {
-        matches!(self, Self::OneSpecies | Self::AnyExtinction | Self::Going | Self::Wins(_))
+        matches!(self, Self::OneSpecies | Self::AnyExtinction | Self::Survival | Self::Wins(_))
     }
 
     pub fn is_length(self) -> bool {
         matches!(self, Self::MedianLength | Self::MeanLength | Self::MeanTime)
     }
 
-    pub fn of(self, tally: &Tally) -> Option<Value> {
-        let of_share = |Share { share, low, high, .. }| {
-            Some(Value {
-                value: share?,
-                interval: [low, high],
-                is_lower_bound: false,
-                is_open: false,
-            })
+    /// Returns `None` if the runs of the point give no value.
+    pub fn of(self, tally: &Tally) -> Option<PointValue> {
+        let of_share = |Share { share, low, high, .. }, is_lower_bound| {
+            share.map(|value| (value, [low, high], is_lower_bound, false))
         };
         let of_mean = |Mean { mean, low, high, is_lower_bound, .. }| {
-            let is_lower_bound = is_lower_bound == Some(true);
-            let interval = [low, high].map(|own| own.unwrap_or(mean));
-            Some(Value { value: mean, interval, is_lower_bound, is_open: is_lower_bound })
+            let is_bound = is_lower_bound == Some(true);
+            (mean, [low, high].map(|end| end.unwrap_or(mean)), is_bound, is_bound)
         };
-        match self {
-            Self::OneSpecies => of_share(tally.one_species()),
-            Self::AnyExtinction => of_share(tally.any_extinction()),
-            Self::Going => of_share(tally.survival(tally.longest())),
+        let (value, interval, is_lower_bound, is_open) = match self {
+            Self::OneSpecies => of_share(tally.one_species(), false)?,
+            Self::AnyExtinction => of_share(tally.any_extinction(), false)?,
+            Self::Survival => of_share(tally.survival(tally.longest()), false)?,
             Self::Wins(species) => {
                 let Wins { share, is_unsettled, .. } = tally.wins_of(species)?;
-                Some(Value { is_lower_bound: is_unsettled, ..of_share(share)? })
+                of_share(share, is_unsettled)?
             }
             Self::MeanLength => of_mean(tally.mean_steps()),
             Self::MeanTime => of_mean(tally.mean_time()),
             Self::Average(column) => of_mean(tally.average(column)?),
             Self::MedianLength => {
                 let Median { steps, is_cut_off, interval, is_open } = tally.median();
-                Some(Value { value: steps, interval, is_lower_bound: is_cut_off, is_open })
+                (steps, interval, is_cut_off, is_open)
             }
-        }
+        };
+        Some(PointValue { value, interval, is_lower_bound, is_open })
     }
 }

@@ -4,11 +4,13 @@
 mod declare;
 pub mod models;
 pub mod options;
+pub mod study;
 
 use clap::parser::ValueSource;
-use clap::{ArgMatches, ColorChoice, Command};
+use clap::{ArgMatches, Args, ColorChoice, Command};
 
 pub use self::declare::{flag, with_flags};
+use self::study::{ExportFlags, MovieFlags, PlotFlags};
 use crate::error::Error;
 use crate::models::Kind;
 use crate::parallel::launch;
@@ -29,14 +31,13 @@ pub fn given(matches: &ArgMatches) -> Settings {
     settings
 }
 
-/// Of every command that takes settings.
+/// The names of the flags that a message may spell: those of runs, sweeps, figures, movies and exports.
 pub fn all_keys() -> impl Iterator<Item = String> {
-    let flags = Kind::ALL
-        .into_iter()
-        .flat_map(models::of)
-        .chain(options::of_run())
-        .chain(options::of_sweep());
-    flags.map(|flag| flag.get_id().to_string())
+    let studies = [PlotFlags::augment_args, MovieFlags::augment_args, ExportFlags::augment_args];
+    let studies = studies.map(|add| Vec::from_iter(add(Command::new("")).get_arguments().cloned()));
+    let jobs =
+        Kind::ALL.map(models::of).into_iter().chain([options::of_run(), options::of_sweep()]);
+    jobs.chain(studies).flatten().filter_map(|flag| flag.get_long().map(str::to_owned))
 }
 
 /// Open MPI makes standard output look like a terminal even when it goes to a file.
@@ -57,6 +58,13 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+
+    #[test]
+    fn messages_may_name_the_flags_of_figures_but_not_their_arguments() {
+        let is_key = |name| all_keys().any(|key| key == name);
+        assert!(["size", "runs", "panel", "across", "fps", "step"].into_iter().all(is_key));
+        assert!(!is_key("file") && !is_key("files"));
+    }
 
     #[test]
     fn every_setting_has_a_flag_and_takes_its_listed_choices() {

@@ -6,78 +6,49 @@ use std::os::fd::IntoRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use clap::builder::NonEmptyStringValueParser;
 use tempfile::NamedTempFile;
 
+use crate::cli::flags::study::OutputFlags;
 use crate::error::{Error, Result, refuse};
+use crate::render::WriteError;
 use crate::store::{self, RunPaths};
 use crate::text::system_words;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Output")]
-pub struct OutputFlags {
-    /// The file to write; its extension gives the format [default: named after the run file]
-    #[arg(short, long, value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
-    output: Option<String>,
-
-    /// Replace the file if it exists
-    #[arg(long)]
-    force: bool,
-
-    /// Show no progress
-    #[arg(short, long)]
-    pub quiet: bool,
-}
+type Written = Result<(), WriteError>;
 
 pub struct Output {
     pub name: String,
     pub extension: &'static str,
     force: bool,
+    /// The file that the command reads, which it must never replace.
     source: PathBuf,
 }
 
-/// An I/O error on the output, or an error in producing its contents.
-pub enum Failure {
-    Writing(io::Error),
-    Other(Error),
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Writing(error)
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
-}
-
-impl OutputFlags {
-    /// The first of the `extensions` is the default.
-    pub fn resolve(&self, source: &str, extensions: &[&'static str]) -> Result<Output> {
+impl Output {
+    /// The output of a command that reads the file `source`. The first of the `extensions` is the default.
+    pub fn new(flags: &OutputFlags, source: &str, extensions: &[&'static str]) -> Result<Self> {
         let default = Path::new(source).with_extension(extensions[0]);
-        let name = self.output.clone().unwrap_or_else(|| default.to_string_lossy().into_owned());
+        let name = flags.output.clone().unwrap_or_else(|| default.to_string_lossy().into_owned());
         let given = Path::new(&name).extension().unwrap_or_default();
-        let Some(&extension) = extensions.iter().find(|own| given.eq_ignore_ascii_case(own)) else {
+        let Some(&extension) = extensions.iter().find(|known| given.eq_ignore_ascii_case(known))
+        else {
             let known = extensions.join(" or .");
             refuse!("cannot tell the format of {name}; end --output in .{known}");
         };
-        Ok(Output { name, extension, force: self.force, source: source.into() })
+        Ok(Self { name, extension, force: flags.force, source: source.into() })
     }
-}
 
-impl Output {
-    /// The same options for another file.
+    /// An output with another `name`, and otherwise like this one.
     pub fn renamed(&self, name: String) -> Self {
         Self { name, source: self.source.clone(), ..*self }
     }
 
+    /// The folder of the source's parts, which a run with several writers has.
     fn parts(&self) -> PathBuf {
         RunPaths::of(&self.source.to_string_lossy()).beside("parts")
     }
 
+    /// Refuses a name that must not be written to.
     pub fn check(&self) -> Result<()> {
         let name = &self.name;
         match fs::metadata(name) {
@@ -99,14 +70,16 @@ impl Output {
         }
     }
 
-    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<()> {
+    /// Writes the file, and prints nothing.
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Written) -> Result<()> {
         self.put_in_place(|draft| {
             let mut out = BufWriter::with_capacity(1 << 16, draft.as_file());
             fill(&mut out).and_then(|()| Ok(out.flush()?))
         })
     }
 
-    fn put_in_place(&self, fill: impl FnOnce(&NamedTempFile) -> Result<(), Failure>) -> Result<()> {
+    /// Has `fill` write a temporary file in the target's folder, and then renames that file.
+    fn put_in_place(&self, fill: impl FnOnce(&NamedTempFile) -> Written) -> Result<()> {
         self.check()?;
         let (name, target) = (&self.name, RunPaths::of(&self.name));
         let unwritable = |error: io::Error| match error.kind() {
@@ -121,17 +94,17 @@ impl Output {
         let draft = draft.map_err(|error| Error::input(unwritable(error)))?;
         match fill(&draft).and_then(|()| Ok(commit(draft, &target)?)) {
             Ok(()) => Ok(()),
-            Err(Failure::Writing(error)) => Err(Error::failed(unwritable(error))),
-            Err(Failure::Other(error)) => Err(error),
+            Err(WriteError::Io(error)) => Err(Error::failed(unwritable(error))),
+            Err(WriteError::Contents(error)) => Err(error),
         }
     }
 
     /// Writes the file, and prints its name.
-    pub fn save(&self, fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<()> {
+    pub fn save(&self, fill: impl FnOnce(&mut dyn Write) -> Written) -> Result<()> {
         self.write(fill).and_then(|()| self.announce())
     }
 
-    /// The same through a library that wants a path.
+    /// Like [`Output::save`], for a library that writes to a path.
     pub fn save_at(&self, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         self.put_in_place(|draft| Ok(fill(draft.path())?)).and_then(|()| self.announce())
     }
@@ -151,7 +124,7 @@ fn commit(draft: NamedTempFile, target: &RunPaths) -> io::Result<()> {
     target.sync_folder()
 }
 
-/// Dropping a file would ignore an error.
+/// Closes a file and reports any error, which dropping the file would ignore.
 #[allow(unsafe_code)]
 fn close(file: File) -> io::Result<()> {
     // SAFETY: the descriptor is open, and the file has given it up.

@@ -1,9 +1,10 @@
-//! Writing a scene as SVG. Text stays text, and snapshots are embedded as PNG.
+//! Writing a scene as SVG. Text stays text, and snapshots and heat maps are embedded as PNG.
 
 use std::io::{Result, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use ndarray::Array2;
 
 use super::encode;
 use super::scene::{Anchor, Area, Colour, INK, Scene, Shape};
@@ -54,12 +55,10 @@ fn write_shape(shape: &Shape, out: &mut dyn Write) -> Result<()> {
             )
         }
         Shape::Image { pixels, palette, area: Area { left, top, width, height } } => {
-            // Many viewers smooth an image whatever they are told, so its pixels are enlarged.
-            let enlargement = (800 / pixels.nrows().max(pixels.ncols())).max(1);
-            let shape = (pixels.nrows() * enlargement, pixels.ncols() * enlargement);
-            let enlarged = ndarray::Array2::from_shape_fn(shape, |(y, x)| {
-                pixels[[y / enlargement, x / enlargement]]
-            });
+            // Many viewers smooth an image whatever they are told, so a small image is enlarged first.
+            let zoom = (800 / pixels.nrows().max(pixels.ncols())).max(1);
+            let shape = (pixels.nrows() * zoom, pixels.ncols() * zoom);
+            let enlarged = Array2::from_shape_fn(shape, |(y, x)| pixels[[y / zoom, x / zoom]]);
             let mut png = Vec::new();
             encode::indexed_png(&enlarged, palette, &mut png)?;
             writeln!(

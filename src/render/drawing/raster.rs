@@ -1,25 +1,26 @@
-//! Rasterising a scene.
+//! Rasterising a scene, with anti-aliasing, by the crate `tiny-skia`.
 
 use tiny_skia::{Color, FillRule, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::font;
+use super::font::{outline, text_width};
 use super::scene::{Anchor, Area, Colour, INK, Scene, Shape};
 
 #[derive(Clone)]
 pub struct Raster(Pixmap);
 
 impl Raster {
+    /// Draws a scene on a white background.
     pub fn of(scene: &Scene) -> Self {
         let [width, height] = scene.pixels();
-        let mut raster = Self(Pixmap::new(width, height).expect("its size has been limited"));
-        raster.0.fill(Color::WHITE);
-        raster.add(scene);
-        raster
+        let mut paper = Pixmap::new(width, height).expect("its size has been limited");
+        paper.fill(Color::WHITE);
+        Self(paper).with(scene)
     }
 
-    /// Draws a scene of the same size over it.
-    pub fn add(&mut self, scene: &Scene) {
+    /// Draws a scene of the same size over these pixels.
+    pub fn with(mut self, scene: &Scene) -> Self {
         scene.shapes.iter().for_each(|shape| self.draw(shape, scene.scale));
+        self
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -37,7 +38,8 @@ impl Raster {
             Shape::Line { points, colour, width } => {
                 let width = *width as f32;
                 let stroke = Stroke { width, line_join: LineJoin::Round, ..Stroke::default() };
-                // One long, tangled outline would take quadratic time to fill.
+                // A long line is drawn in overlapping pieces, since one long, tangled outline would take
+                // quadratic time to fill.
                 for first in (0..points.len()).step_by(64) {
                     let mut path = PathBuilder::new();
                     for &[x, y] in points[first.saturating_sub(2)..].iter().take(66) {
@@ -60,16 +62,16 @@ impl Raster {
                 }
             }
             Shape::Text { text, at: [x, y], anchor, size } => {
-                let (before, angle) = match anchor {
+                let (share_before, angle) = match anchor {
                     Anchor::Start => (0.0, 0.0),
                     Anchor::Middle => (0.5, 0.0),
                     Anchor::End => (1.0, 0.0),
                     Anchor::Upright => (0.5, -90.0),
                 };
                 let transform = (transform.pre_translate(*x as f32, *y as f32).pre_rotate(angle))
-                    .pre_translate((-before * font::width(text, *size)) as f32, 0.0)
+                    .pre_translate((-share_before * text_width(text, *size)) as f32, 0.0)
                     .pre_scale(*size as f32, *size as f32);
-                if let Some(path) = font::outline(text) {
+                if let Some(path) = outline(text) {
                     self.0.fill_path(&path, &paint(INK), FillRule::Winding, transform, None);
                 }
             }
@@ -77,10 +79,12 @@ impl Raster {
         }
     }
 
+    /// Stretches an image over an `area`, by nearest-neighbour sampling.
     fn blit(&mut self, pixels: &ndarray::Array2<u8>, palette: &[Colour], area: Area, scale: f64) {
         let [left, top, right, bottom] = [area.left, area.top, area.right(), area.bottom()]
             .map(|edge| (edge * scale).round() as usize);
-        let source = |at: usize, length: usize, own: usize| (2 * at + 1) * own / (2 * length);
+        let source =
+            |at: usize, length: usize, sources: usize| (2 * at + 1) * sources / (2 * length);
         let columns =
             Vec::from_iter((0..right - left).map(|x| source(x, right - left, pixels.ncols())));
         let width = self.0.width() as usize;

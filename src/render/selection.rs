@@ -1,27 +1,26 @@
-//! Which steps and which part of the world a command looks at.
+//! Which steps of a stored run a command reads.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::error::{Result, refuse};
-use crate::geometry::{Extent, Rectangle};
 use crate::settings::values::{self, step};
 use crate::store::StoredRun;
-use crate::world::World;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Steps {
-    /// Snapshots that must be there. `None` is the last.
+    /// The whole series, and these snapshots, which must be stored. `None` is the last snapshot.
     Listed(Vec<Option<u64>>),
-    /// Whatever lies in a range, and of its snapshots those whose step is a multiple of `every`.
+    /// The rows in a range of steps, and the snapshots in it whose step is a multiple of `every`.
     Between { range: RangeInclusive<u64>, every: u64 },
 }
 
 impl Steps {
     pub const ALL: Self = Self::Between { range: 0..=u64::MAX, every: 1 };
 
+    /// Reads a list such as `0,500,last`, or a range `FROM:TO:EVERY`.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let bound = |text: &str, open: u64| match text.trim() {
-            "" => Some(open),
+        let bound = |text: &str, default: u64| match text.trim() {
+            "" => Some(default),
             _ => step(text).ok().map(|step| step.unwrap_or(u64::MAX)),
         };
         let between = |from, to, every: &str| {
@@ -36,14 +35,16 @@ impl Steps {
             [from, to, every] => between(from, to, every),
             _ => None,
         };
-        steps.ok_or_else(|| {
-            "write steps as 0,500,last, or a rising range as FROM:TO or FROM:TO:EVERY, any part of \
-             which may be left out"
-                .to_owned()
-        })
+        let advice = "write steps as 0,500,last, or a rising range as FROM:TO or FROM:TO:EVERY, \
+                      any part of which may be left out";
+        steps.ok_or_else(|| advice.to_owned())
     }
 
-    /// The steps of the series that are selected.
+    pub fn is_list(&self) -> bool {
+        matches!(self, Self::Listed(_))
+    }
+
+    /// The selected steps of the series.
     pub fn range(&self) -> RangeInclusive<u64> {
         match self {
             Self::Listed(_) => 0..=u64::MAX,
@@ -58,49 +59,32 @@ impl Steps {
             Self::Listed(steps) => steps.iter().map(|&step| run.snapshot_at(step)).collect(),
             Self::Between { range, every } => {
                 let is_chosen = |step: u64| range.contains(&step) && step.is_multiple_of(*every);
-                Ok((0..stored.len()).filter(|&place| is_chosen(stored[place])).collect())
+                Ok((0..stored.len()).filter(|&index| is_chosen(stored[index])).collect())
             }
         }
     }
 
-    /// Like [`Steps::snapshots`], but fails if there are none.
+    /// Like [`Steps::snapshots`], but fails if none is selected.
     pub fn some_snapshots(&self, run: &StoredRun) -> Result<Vec<usize>> {
         let chosen = self.snapshots(run)?;
         if chosen.is_empty() {
             let (name, nearest) = (&run.paths.name, run.nearest_snapshot(*self.range().start())?);
-            refuse!("{name} has no snapshot among those --steps; the nearest is of step {nearest}");
+            refuse!("{name} has no snapshot among those `steps`; the nearest is of step {nearest}");
         }
         Ok(chosen)
     }
 }
 
-pub fn crop(text: &str) -> Result<Rectangle, String> {
-    let numbers: Result<Vec<f64>, _> = text.split(',').map(values::length_or_zero).collect();
-    match numbers.as_deref() {
-        Ok(&[x, y, width, height]) if width > 1e-9 * x + 1e-100 && height > 1e-9 * y + 1e-100 => {
-            Ok(Rectangle { x, y, extent: Extent { width, height } })
+/// The rows of the series that `steps` selects. Fails if it selects none.
+pub fn some_rows(stored: &StoredRun, steps: &Steps) -> Result<Range<usize>> {
+    let (rows, name) = (stored.rows_of(&steps.range())?, &stored.paths.name);
+    match stored.last_row()? {
+        None => refuse!("{name} has no step in it yet; wait for its job, or resume it"),
+        Some((last, _)) if rows.is_empty() => {
+            refuse!("{name} has no row among those `steps`; its series goes from 0 to {last}")
         }
-        _ => Err("write the top left corner and the size as X,Y,WIDTH,HEIGHT, such as 0,0,200,100"
-            .to_owned()),
+        Some(_) => Ok(rows),
     }
-}
-
-/// The part of `world` to show.
-pub fn view(crop: Option<Rectangle>, world: World) -> Result<Rectangle> {
-    let whole = Rectangle::whole(world.extent());
-    let view @ Rectangle { x, y, extent: Extent { width, height } } = crop.unwrap_or(whole);
-    if !whole.contains([x + width, y + height]) {
-        refuse!(
-            "--crop {x},{y},{width},{height} reaches beyond the {} world; keep X + WIDTH and \
-             Y + HEIGHT within it",
-            whole.extent
-        );
-    }
-    let is_whole = [x, y, width, height].iter().all(|n| n.fract() == 0.0);
-    if matches!(world, World::Lattice { .. }) && !is_whole {
-        refuse!("--crop {x},{y},{width},{height} splits cells; write whole numbers");
-    }
-    Ok(view)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Text as outlines, in a built-in DejaVu Sans, since a cluster may have no fonts.
+//! Text as outlines. The font is DejaVu Sans, which is built in because a cluster may have no fonts.
 
 use std::sync::LazyLock;
 
@@ -8,21 +8,23 @@ use ttf_parser::{Face, GlyphId, OutlineBuilder};
 static FACE: LazyLock<Face> =
     LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the built-in font is sound"));
 
-/// Each glyph with its width, for text of size 1.
+/// Each glyph of a `text` with its width, at a font size of 1.
 fn glyphs(text: &str) -> impl Iterator<Item = (GlyphId, f32)> {
     let glyphs = text.chars().map(|character| FACE.glyph_index(character).unwrap_or_default());
     glyphs.map(|glyph| (glyph, f32::from(FACE.glyph_hor_advance(glyph).unwrap_or(0)) * unit()))
 }
 
+/// The font's unit of length, at a font size of 1.
 fn unit() -> f32 {
     1.0 / f32::from(FACE.units_per_em())
 }
 
-pub fn width(text: &str, size: f64) -> f64 {
+pub fn text_width(text: &str, size: f64) -> f64 {
     f64::from(glyphs(text).map(|(_, width)| width).sum::<f32>()) * size
 }
 
-/// Text of size 1, whose baseline begins at the origin.
+/// The outline of a `text` at a font size of 1, with its baseline beginning at the origin.
+/// Returns `None` if the text has nothing visible.
 pub fn outline(text: &str) -> Option<Path> {
     let mut pen = Pen { path: PathBuilder::new(), left: 0.0 };
     for (glyph, width) in glyphs(text) {
@@ -32,8 +34,10 @@ pub fn outline(text: &str) -> Option<Path> {
     pen.path.finish()
 }
 
+/// Collects glyphs into one path. It flips them, because a font's y runs up and a scene's runs down.
 struct Pen {
     path: PathBuilder,
+    /// Where the current glyph begins.
     left: f32,
 }
 

@@ -8,6 +8,7 @@ use ndarray::Array2;
 use super::raster::Raster;
 use super::scene::{Colour, INK, WHITE};
 
+/// Writes a PNG in which each of the `pixels` is an index into the `palette`.
 pub fn indexed_png(pixels: &Array2<u8>, palette: &[Colour], out: &mut dyn Write) -> Result<()> {
     let mut encoder = png::Encoder::new(out, pixels.ncols() as u32, pixels.nrows() as u32);
     encoder.set_color(png::ColorType::Indexed);
@@ -31,10 +32,10 @@ fn png_encoder(size: [u32; 2], out: &mut dyn Write) -> png::Encoder<'static, &mu
     encoder
 }
 
-/// A movie that is being written. It loops.
+/// Writes a movie frame by frame. The movie plays in an endless loop.
 pub enum MovieEncoder<'a> {
     Png(png::Writer<&'a mut dyn Write>),
-    Gif { encoder: gif::Encoder<&'a mut dyn Write>, palette: Palette, fps: f64, frames: u32 },
+    Gif { encoder: gif::Encoder<&'a mut dyn Write>, palette: GifPalette, fps: f64, frames: u32 },
 }
 
 impl<'a> MovieEncoder<'a> {
@@ -46,19 +47,19 @@ impl<'a> MovieEncoder<'a> {
     ) -> Result<Self> {
         let mut encoder = png_encoder(size, out);
         encoder.set_animated(frames as u32, 0)?;
-        // A fraction of a second. At the highest rate its denominator still fits.
+        // The delay is a fraction of a second. Its denominator fits 16 bits even at the highest rate.
         encoder.set_frame_delay(1000, (1000.0 * fps).round() as u16)?;
         Ok(Self::Png(encoder.write_header()?))
     }
 
-    /// The palette holds the `colours` exactly.
+    /// Begins a GIF whose palette holds these `colours` exactly.
     pub fn gif(
         [width, height]: [u32; 2],
         colours: &[Colour],
         fps: f64,
         out: &'a mut dyn Write,
     ) -> Result<Self> {
-        let palette = Palette::around(colours);
+        let palette = GifPalette::around(colours);
         let encoder =
             gif::Encoder::new(out, width as u16, height as u16, palette.colours.as_flattened());
         let mut encoder = encoder.map_err(from_gif)?;
@@ -100,34 +101,37 @@ fn from_gif(error: gif::EncodingError) -> Error {
 }
 
 /// A GIF's palette. It is the same for every frame, so that nothing flickers.
-pub struct Palette {
+pub struct GifPalette {
     colours: Vec<Colour>,
+    /// The index of the nearest entry, for each colour that has been looked up.
     nearest: HashMap<Colour, u8>,
 }
 
-impl Palette {
-    /// The `colours` and the ink, each in the shades that anti-aliasing against white gives it.
+impl GifPalette {
+    /// A palette of white, and of the `colours` and the ink, each in the shades that anti-aliasing
+    /// against white gives it.
     fn around(colours: &[Colour]) -> Self {
         let shades = 255 / (colours.len() + 1);
         let shades_of = |&colour: &Colour| {
             let mix =
-                move |shade: usize, own: u8| (255 - usize::from(255 - own) * shade / shades) as u8;
-            (1..=shades).map(move |shade| colour.map(|own| mix(shade, own)))
+                move |shade, level: u8| (255 - usize::from(255 - level) * shade / shades) as u8;
+            (1..=shades).map(move |shade: usize| colour.map(|level| mix(shade, level)))
         };
         let colours = [WHITE].into_iter().chain(colours.iter().chain(&[INK]).flat_map(shades_of));
         Self { colours: colours.collect(), nearest: HashMap::new() }
     }
 
+    /// The nearest entry for each pixel. Most pixels have the colour of the one before them.
     fn indices(&mut self, raster: &Raster) -> Vec<u8> {
         let mut latest = (WHITE, 0);
         let index = |colour: Colour| {
             if colour != latest.0 {
-                let distance = |own: &Colour| -> u32 {
-                    (0..3).map(|n| u32::from(own[n].abs_diff(colour[n])).pow(2)).sum()
+                let distance = |entry: &Colour| -> u32 {
+                    (0..3).map(|rgb| u32::from(entry[rgb].abs_diff(colour[rgb])).pow(2)).sum()
                 };
                 let search = || {
                     let entries = (0..=255).zip(&self.colours);
-                    entries.min_by_key(|(_, own)| distance(own)).map_or(0, |(index, _)| index)
+                    entries.min_by_key(|(_, entry)| distance(entry)).map_or(0, |(index, _)| index)
                 };
                 latest = (colour, *self.nearest.entry(colour).or_insert_with(search));
             }

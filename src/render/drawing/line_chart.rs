@@ -1,0 +1,98 @@
+//! Charts of curves against time or distance, with error bars on some of their points.
+
+use super::axes::{Axes, PlotAxis, Scale};
+use super::scene::{Area, BOTTOM, Colour, LEFT, NARROW, RIGHT, Scene, WIDE, curve_colour};
+
+/// Error bars are at least one part in this many of a panel's width apart. More would hide the curve.
+const MOST_BARS: usize = 12;
+
+/// A point's x and y, and then the lower and the upper end of its interval, which are NaN if it has none.
+pub type CurvePoint = [f64; 4];
+
+pub struct Curve {
+    pub label: String,
+    pub colour: Colour,
+    pub points: Vec<CurvePoint>,
+}
+
+impl Curve {
+    /// Makes curves from labels and points, and gives them the colours of [`curve_colour`] in turn.
+    pub fn in_turn(curves: Vec<(String, Vec<CurvePoint>)>) -> Vec<Self> {
+        let colours = Vec::from_iter((0..curves.len()).map(|nth| curve_colour(nth, curves.len())));
+        let curve = |((label, points), colour)| Self { label, colour, points };
+        curves.into_iter().zip(colours).map(curve).collect()
+    }
+
+    /// The points that axes with these scales can show.
+    fn visible(&self, is_log: [bool; 2]) -> impl Iterator<Item = CurvePoint> {
+        let fits =
+            move |value: f64, axis: usize| value.is_finite() && (value > 0.0 || !is_log[axis]);
+        self.points.iter().copied().filter(move |&[x, y, ..]| fits(x, 0) && fits(y, 1))
+    }
+}
+
+/// Panels that share their axes and their legend.
+pub struct LineChart {
+    /// Each panel's heading and curves.
+    pub panels: Vec<(String, Vec<Curve>)>,
+    /// The labels of the x and the y axis.
+    pub labels: [String; 2],
+}
+
+impl LineChart {
+    /// Returns `None` if axes with these scales can show no point.
+    pub fn scene(&self, is_log: [bool; 2], pixels: usize) -> Option<Scene> {
+        let curves = || self.panels.iter().flat_map(|(_, curves)| curves);
+        let points = || curves().flat_map(|curve| curve.visible(is_log));
+        points().next()?;
+        let scale = |axis: usize, linear| if is_log[axis] { Scale::Log } else { linear };
+        // An interval that nearly reaches 0 must not squeeze the rest of a logarithmic axis.
+        let heights = points().flat_map(|[_, y, low, high]| {
+            [y, high, if is_log[1] { low.max(y / 4.0) } else { low }]
+        });
+        let x =
+            PlotAxis::around(&self.labels[0], scale(0, Scale::Whole), points().map(|[x, ..]| x));
+        let y = PlotAxis::around(&self.labels[1], scale(1, Scale::Real), heights).upright();
+
+        let columns = self.panels.len().min(2);
+        let (page_width, height) = if columns == 1 { (NARROW, 340.0) } else { (WIDE, 250.0) };
+        let (mut scene, room) =
+            (Scene::new(page_width, pixels), (page_width - RIGHT) / columns as f64);
+        let labelled = self.panels[0].1.iter().filter(|curve| !curve.label.is_empty());
+        scene.legend(labelled.map(|curve| (&*curve.label, curve.colour, false)));
+        for row in self.panels.chunks(columns) {
+            let top = scene.height + if row[0].0.is_empty() { 6.0 } else { 26.0 };
+            for (column, (heading, curves)) in row.iter().enumerate() {
+                let area =
+                    Area { left: column as f64 * room + LEFT, top, width: room - LEFT, height };
+                draw_panel(&mut scene, curves, &Axes { area, x, y }, is_log);
+                scene.heading(heading, area);
+            }
+            scene.height = top + height + BOTTOM;
+        }
+        if points().any(|[.., low, high]| low < high) {
+            scene.note("Bars are 95% intervals.");
+        }
+        Some(scene)
+    }
+}
+
+fn draw_panel(scene: &mut Scene, curves: &[Curve], axes: &Axes, is_log: [bool; 2]) {
+    for curve in curves {
+        let (mut path, mut next_bar) = (Vec::new(), f64::MIN);
+        for [x, y, low, high] in curve.visible(is_log) {
+            let place = axes.place([x, y]);
+            if low < high && place[0] >= next_bar {
+                let ends = [low, high].map(|end| axes.place([x, axes.y.clamp(end)]));
+                scene.error_bar(ends, false, curve.colour);
+                next_bar = place[0] + axes.area.width / MOST_BARS as f64;
+            }
+            path.push(place);
+        }
+        if path.len() <= 40 {
+            scene.dots(path.clone(), curve.colour, 1.8);
+        }
+        scene.line(path, curve.colour, 1.4);
+    }
+    axes.draw(scene, true);
+}

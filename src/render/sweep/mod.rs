@@ -1,0 +1,127 @@
+//! Figures of sweeps: a chart against one varied setting, heat maps against two, or curves against time.
+
+mod against_time;
+mod chart;
+mod heat_map;
+mod panels;
+mod points;
+mod varied_axis;
+
+use self::chart::SweepChart;
+use self::heat_map::HeatMaps;
+use self::points::{MOST_CURVES, SweepPoints};
+use super::drawing::Scene;
+use super::quantity::Quantity::{AnyExtinction, OneSpecies, Survival};
+use super::request::{Panel, PlotRequest};
+use super::selection::Steps;
+use crate::error::{Result, refuse};
+use crate::input::Reference;
+use crate::settings::{plain_key, values};
+use crate::sweep::Outcomes;
+use crate::text;
+
+/// The words that a sweep's figure shares with its printed table, as the front end spells them.
+pub struct SweepCaptions {
+    pub title: fn(&Outcomes) -> String,
+    /// The note for runs that stopped while a measure could still change.
+    pub cut_short: &'static str,
+    /// The note for a sweep that has the defaults of an earlier release.
+    pub earlier_defaults: &'static str,
+}
+
+pub fn scene(
+    sweeps: &[Outcomes],
+    request: &PlotRequest,
+    captions: &SweepCaptions,
+) -> Result<Scene> {
+    if request.steps != Steps::ALL || request.crop.is_some() {
+        let advice = "which keeps only the ends of its runs; leave `steps` and `crop` out";
+        refuse!("{} is a sweep, {advice}", sweeps[0].name);
+    }
+    let title = match sweeps {
+        [sweep] => (captions.title)(sweep),
+        _ => Vec::from_iter(sweeps.iter().map(|sweep| &*sweep.name)).join(", "),
+    };
+    let points = SweepPoints::of(sweeps)?;
+    let mut scene = draw(&points, request, text::printable(&title))?;
+    if points.tallies().any(|tally| tally.has_too_few_groups()) {
+        scene.note("Too few groups of runs to tell how alike they are, so the intervals are wide.");
+    }
+    let has_averages = matches!(request.panel, Panel::Sheet | Panel::Measure(_));
+    if has_averages && sweeps.iter().any(Outcomes::has_runs_cut_short) {
+        scene.note(captions.cut_short);
+    }
+    if sweeps.iter().any(Outcomes::may_need_redoing) {
+        scene.note(captions.earlier_defaults);
+    }
+    Ok(scene)
+}
+
+/// Chooses what lies along the axes, and with that the kind of figure.
+fn draw(points: &SweepPoints, request: &PlotRequest, title: String) -> Result<Scene> {
+    let (PlotRequest { panel, log, .. }, species) = (request, points.species());
+    let read = |name: &String| Reference::read(name, values::canonical);
+    let reference = request.reference.as_ref().map(read).transpose()?;
+    let has_shares =
+        matches!(panel, Panel::Sheet | Panel::Curves | Panel::Outcome(OneSpecies | AnyExtinction));
+    if reference.is_some() && !has_shares {
+        refuse!("`reference` holds shares of runs; use `panel` one-species or any-extinction");
+    }
+    let across = match &reference {
+        Some(reference) if request.across.is_empty() => vec![reference.flag.clone()],
+        _ => request.across.clone(),
+    };
+    // A parameter of rules may be called `time`, and a varied one wins.
+    let is_time = |name: &str| {
+        ["step", "time", "generation", "round"].contains(&&*plain_key(name))
+            && points.key_named(name).is_err()
+    };
+    let (keys, is_survival) = (points.keys(), *panel == Panel::Outcome(Survival));
+    match (&across[..], panel) {
+        ([name], _) if is_time(name) => return against_time::scene(points, request, true),
+        ([] | [_], _) if is_survival && (points.layers([]).is_some() || keys.len() < 2) => {
+            return against_time::scene(points, request, false);
+        }
+        ([], Panel::Measure(name)) if name == "correlation" => {
+            return against_time::scene(points, request, false);
+        }
+        _ => {}
+    }
+    let mut axes = across.iter().map(|name| points.key_named(name)).collect::<Result<Vec<_>>>()?;
+    let references = reference.map_or_else(Vec::new, |reference| reference.columns);
+    if axes.len() < 2 {
+        let key = axes.first().or(keys.first()).map_or("", String::as_str);
+        let more_values = references.iter().flat_map(|(_, shares)| shares).map(|(value, _)| value);
+        let x = points.axis(key, more_values, log[0]);
+        if let Some(curves) = points.layers([&x]).filter(|_| !is_survival) {
+            x.check_scale()?;
+            let chart = SweepChart { title, x, curves, references, species, log_y: log[1] };
+            return Ok(chart.scene(&panels::plotted(points, panel)?, request.pixels()));
+        }
+        // One chart cannot show these points, so heat maps do, unless the user has chosen the axis.
+        if axes.is_empty() && references.is_empty() {
+            axes.extend(keys.into_iter().take(2));
+        }
+    }
+    let axes = match &axes[..] {
+        [] | [_] => refuse!(
+            "this would draw over {MOST_CURVES} curves; choose another flag with `across`, or two \
+             for a heat map, or plot a copy with fewer rows"
+        ),
+        _ if !references.is_empty() => {
+            refuse!(
+                "`reference` draws rings beside curves, not on a heat map; give `across` one flag"
+            )
+        }
+        [x, y] if x != y => [points.axis(x, [], log[0]), points.axis(y, [], log[1])],
+        _ => refuse!("`across` takes one flag, or two different ones for a heat map"),
+    };
+    axes.iter().try_for_each(|axis| axis.check_scale())?;
+    let Some(layers) = points.layers(axes.each_ref()) else {
+        refuse!(
+            "this would draw over {MOST_CURVES} heat maps of each kind; choose other flags with \
+             `across`, or plot a copy with fewer rows"
+        )
+    };
+    Ok(HeatMaps { axes, layers, species }.scene(&panels::plotted(points, panel)?, request.pixels()))
+}
