@@ -31,6 +31,9 @@ pub fn csv(
     snapshot: Option<usize>,
     out: &mut dyn Write,
 ) -> Result<(), WriteError> {
+    if let (Some(snapshot), World::Lattice { .. }) = (snapshot, stored.world) {
+        return cells(stored, snapshot, out);
+    }
     // The crate would leave a semicolon unquoted and a formula unguarded, so `csv_field` quotes.
     let names = Vec::from_iter(stored.species.iter().map(|species| csv_field(&species.name)));
     let mut writer = WriterBuilder::new().quote_style(QuoteStyle::Never).from_writer(out);
@@ -40,14 +43,11 @@ pub fn csv(
         failure = written.err();
         if failure.is_some() { Err(Error::failed("")) } else { Ok(()) }
     };
-    let read = match (snapshot, stored.world) {
-        (None, _) => check(writer.serialize(("step", &names))).and_then(|()| {
+    let read = match snapshot {
+        None => check(writer.serialize(("step", &names))).and_then(|()| {
             stored.read_rows(0..stored.rows, |step, row| check(writer.serialize((step, row))))
         }),
-        (Some(snapshot), World::Lattice { .. }) => {
-            stored.read_lines(snapshot, |cells| check(writer.serialize(cells)))
-        }
-        (Some(snapshot), World::Bots { .. }) => {
+        Some(snapshot) => {
             check(writer.write_record(["x", "y", "species", "heading"]))?;
             stored.read_bots(snapshot, |bot| {
                 let ([x, y], name) = (bot.position, &names[usize::from(bot.species) - 1]);
@@ -58,6 +58,22 @@ pub fn csv(
     };
     failure.map_or_else(|| Ok(read?), |error| Err(WriteError::Io(error.into())))?;
     Ok(writer.flush()?)
+}
+
+/// Writes each row of a lattice as a line of states from 0 to 15. Digits need no quoting, and
+/// passing each cell to a CSV writer would take several times as long as reading it.
+fn cells(stored: &StoredRun, snapshot: usize, out: &mut dyn Write) -> Result<(), WriteError> {
+    let mut line = Vec::new();
+    stored.read_lines(snapshot, |row| {
+        line.clear();
+        for &state in row {
+            line.extend((state > 9).then_some(b'1'));
+            line.extend([b'0' + state % 10, b',']);
+        }
+        line.pop();
+        line.push(b'\n');
+        Ok(out.write_all(&line)?)
+    })
 }
 
 /// The run file's path relative to the folder of the XDMF file, so that the two can be moved

@@ -88,7 +88,9 @@ impl NamedField {
         let Some(&(_, found)) = found else {
             let names = known.iter().map(|(name, _)| &**name);
             let nearest = nearest(bare, names.chain(Panel::NAMED.map(|(name, _)| name)));
-            refuse!("there is no `panel` {name:?}, and the nearest is {nearest}; see plot's help")
+            refuse!(
+                "there is no `panel` {name:?}, and the nearest is {nearest}; see the help of plot"
+            )
         };
         Ok(found)
     }

@@ -32,7 +32,10 @@ impl<'a> SweepPoints<'a> {
         let mut points: Vec<(Vec<Setting>, _)> = Vec::new();
         for (sweep, fixed) in sweeps.iter().zip(distinguishing_settings(sweeps)) {
             if sweep.points.is_empty() {
-                refuse!("{} has no run in it yet; wait for its job, or resume it", sweep.name);
+                refuse!(
+                    "{} has no run in it yet; wait for its job, or run its command again",
+                    sweep.name
+                );
             }
             for (values, tally) in &sweep.points {
                 let varied = sweep.keys.iter().cloned().zip(values.iter().cloned());
