@@ -1,4 +1,4 @@
-//! The commands: wiring, messages and exit statuses.
+//! The command-line front end: it parses flags, calls the engine, prints, and sets the exit status.
 
 mod averages;
 mod batch;
@@ -33,7 +33,7 @@ use crate::error::Result;
 use crate::models::Kind;
 use crate::parallel::{Comm, launch, mpi};
 
-/// Rock-paper-scissors at scale. Run it on its own, or on any number of ranks with mpirun or srun.
+/// Rock-paper-scissors at scale. Run it as one process, or on any number of ranks with mpirun or srun.
 #[derive(Parser)]
 struct Cli {
     #[command(subcommand)]
@@ -42,7 +42,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// For job scripts: play a model or a sweep with defaults, or carry its file on if that exists
+    /// For job scripts: start a run or a sweep with the script's defaults, or resume it if its file exists
     #[command(
         override_usage = "rps-hpc batch [--print-output] COMMAND [DEFAULTS]... [-- FLAGS...]",
         after_help = "Example:\n  srun rps-hpc batch grid --size 65536 -o \"job$SLURM_JOB_ID.h5\" -- \"$@\""
@@ -70,17 +70,18 @@ enum Command {
     )]
     Movie(MovieFlags),
 
-    /// Measure a run's densities, its oscillation and the patterns in its snapshots, or tabulate a sweep
+    /// Measure a run's densities, oscillation and spatial patterns, or print a sweep's results as a table
     #[command(args_override_self = true)]
     Analyze(analyze::AnalyzeFlags),
 
-    /// Write a run's series or a snapshot as CSV, or an XDMF file for ParaView
+    /// Export a run's populations or a snapshot as CSV, its snapshots as XDMF for ParaView, or its parts as one run file
     #[command(
         args_override_self = true,
         after_help = "Examples:\n  \
             rps-hpc export war.h5 -o series.csv\n  \
             rps-hpc export war.h5 --step last -o cells.csv\n  \
-            rps-hpc export war.h5 -o war.xdmf"
+            rps-hpc export war.h5 -o war.xdmf\n  \
+            rps-hpc export war.h5 -o joined.h5"
     )]
     Export(ExportFlags),
 
@@ -95,26 +96,28 @@ enum Command {
     /// Print a script that lets a shell complete commands and flags
     #[command(after_help = "Example:\n  source <(rps-hpc completions bash)")]
     Completions {
+        /// The shell to write the script for
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
 }
 
-/// The exit status is the same on every rank.
+/// Runs the command on the command line. The exit status is the same on every rank.
 pub fn main() -> ExitCode {
     probe::install();
     launch::prepare_environment();
-    let status = flags::plain(program()).try_get_matches().and_then(|own| dispatch(&own));
+    let status = flags::plain(program()).try_get_matches().and_then(|matches| dispatch(&matches));
     status.unwrap_or_else(|usage| print_usage(&usage)).into()
 }
 
-/// All the commands, the models' first.
+/// The parser of all the commands, with the models' commands listed first.
 fn program() -> clap::Command {
     let models =
         Kind::ALL.map(spatial::command).into_iter().chain([sweep::command(), resume::command()]);
     Cli::augment_args(clap::Command::new("rps-hpc").subcommands(models)).version(version::text())
 }
 
+/// Runs the chosen command, and returns its exit status.
 fn dispatch(matches: &ArgMatches) -> Result<u8, clap::Error> {
     let (name, flags) = matches.subcommand().expect("a command is required");
     if let Some(kind) = Kind::named(name) {
@@ -146,6 +149,8 @@ fn dispatch(matches: &ArgMatches) -> Result<u8, clap::Error> {
 
 /// Prints help, the version or a usage error, once. Without a launcher it does not start MPI,
 /// which a login node may refuse.
+///
+/// # Collective
 fn print_usage(message: &clap::Error) -> u8 {
     let print = |comm: &Comm| {
         if comm.is_root() {

@@ -1,7 +1,7 @@
-//! Reading a run file's texts in a process of their own.
+//! Reading a run file's texts in a child process.
 //!
-//! HDF5 keeps texts in a heap that has no checksum. Where that is damaged, the library can crash
-//! or loop for ever.
+//! HDF5 keeps texts in a heap that has no checksum. If that heap is damaged, the library can crash
+//! or loop for ever. So the program starts itself again to read the texts, and gets them back as JSON.
 
 use std::env;
 use std::os::unix::process::ExitStatusExt;
@@ -13,15 +13,17 @@ use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGXCPU};
 
 use crate::store::{Fault, GARBLED, Metadata};
 
-/// Names the file that a process of this program is to read, instead of running a command.
+/// The environment variable that makes this program read the file that it names, and run no command.
 const REQUEST: &str = "RPS_HPC_INTERNAL_PROBE";
 
-/// Of processor time, so that a slow disk does not count. The reading takes about 10 ms.
+/// The child's limit. It is on processor time, so that a slow disk does not count. Reading takes about 10 ms.
 const MOST_SECONDS: u64 = 2;
 
-/// A signal that is meant for the job says nothing about the file.
+/// The signals that show a crash or an endless loop. Any other may be meant for the job, and says
+/// nothing about the file.
 const CRASHES: [i32; 5] = [SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGXCPU];
 
+/// Reads in a child process. If the child cannot start or gives no answer, this process does the reading.
 fn read_metadata(path: &Path) -> Result<Metadata, Fault> {
     let probe = env::current_exe()
         .and_then(|program| Command::new(program).env(REQUEST, path).stdin(Stdio::null()).output());
@@ -34,7 +36,8 @@ fn read_metadata(path: &Path) -> Result<Metadata, Fault> {
     }
 }
 
-/// Has the store read through a child process. In that child, it does the reading and exits.
+/// Makes the store read metadata through a child process. In that child, this function does the reading
+/// and exits.
 pub fn install() {
     let Some(path) = env::var_os(REQUEST) else { return Metadata::guard_with(read_metadata) };
     for (resource, most) in [(Resource::Cpu, MOST_SECONDS), (Resource::Core, 0)] {

@@ -6,9 +6,9 @@ use crate::store;
 
 pub fn text() -> String {
     let available = Vec::from_iter(Isa::available().map(Isa::name)).join(", ");
-    let (own, mpi, hdf5) = (env!("CARGO_PKG_VERSION"), mpi::library(), store::library());
+    let (version, mpi, hdf5) = (env!("CARGO_PKG_VERSION"), mpi::library(), store::library());
     let widest = Isa::widest().name();
     format!(
-        "{own}\nMPI      {mpi}\nHDF5     {hdf5}\nvectors  {widest} (this processor has {available})"
+        "{version}\nMPI      {mpi}\nHDF5     {hdf5}\nvectors  {widest} (this processor has {available})"
     )
 }

@@ -1,4 +1,4 @@
-"""plot, movie and export, decoded by other programs."""
+"""The files that plot, movie and export write, as other programs decode them."""
 
 import base64
 import csv
@@ -91,7 +91,7 @@ def test_a_movie_has_a_frame_for_each_snapshot(name):
     if "%" in name:
         frames = [Image.open(path) for path in sorted(Path().glob("frame-00?.png"))]
     else:
-        frames = [own.copy() for own in ImageSequence.Iterator(Image.open(name))]
+        frames = ImageSequence.all_frames(Image.open(name))
         assert [frame.info["duration"] for frame in frames] == [250, 250]
     cells = stored("run.h5")["cells"][[3, 6], 4:, :30]
     for frame, expected in zip(frames, cells, strict=True):
@@ -116,9 +116,10 @@ def test_bots_are_drawn_where_they_are():
     run(0, "plot run.h5 --panel bare --crop 50,0,100,80 --width 1000")
     pixels, file = decoded(Image.open("run.png")), stored("run.h5")
     bots = zip(file["position"][-1], file["bot_species"][-1], strict=True)
-    in_view = [(x - 50, y, own) for (x, y), own in bots if 50 < x < 150]
+    in_view = [(x - 50, y, species) for (x, y), species in bots if 50 < x < 150]
     assert len(in_view) > 8 and (pixels == 0).mean() > 0.98
-    assert all(pixels[int(10 * y), int(10 * x)] == own for x, y, own in in_view)
+    for x, y, species in in_view:
+        assert pixels[int(10 * y), int(10 * x)] == species
 
 
 def test_a_long_series_is_thinned_but_keeps_its_extremes():
@@ -256,7 +257,7 @@ def test_a_repacked_file_gives_the_same_picture():
     ("flags", "sheet"),
     [("--seed 3", "grid-3.png"), ("-o my.h5", "my.png"), ("--config c.toml", "c.png")],
 )
-def test_make_runs_script_ends_by_naming_the_sheet(flags, sheet):
+def test_the_script_of_make_run_ends_by_naming_the_sheet(flags, sheet):
     Path("c.toml").write_text('output = "c.h5"')
     words = ["timeout", "120", ROOT / "scripts/run.sh", "2", BINARY, "--size", "200"]
     printed = subprocess.check_output([*words, *flags.split()], text=True)

@@ -18,7 +18,7 @@ def finished_run(in_scratch_folder):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_files_that_are_no_good_run(command):
+def test_missing_damaged_and_foreign_files(command):
     for name in ["cut", "newer", "long", "vast"]:
         shutil.copy("run.h5", f"{name}.h5")
     os.truncate("cut.h5", 30_000)
@@ -53,7 +53,9 @@ def test_requests_that_cannot_be_met():
         ("movie run.h5 --steps 41:44", "nearest is of step 40"),
         ("export run.h5 --step 1e6", "nearest is of step 100"),
         ("analyze run.h5 --steps 3", "nearest is of step 0"),
-        ("analyze run.h5 --steps 500:", "from 0 to 100"),
+        ("analyze run.h5 --steps 500:", "those --steps", "from 0 to 100"),
+        ("plot run.h5 --panel wins", "--panel, --across and --reference are for"),
+        ("plot run.h5 --log y", "--log is for a chart", "--panel curves"),
         ("plot run.h5 --steps 50 --panel curves", "a range"),
         ("plot run.h5 -o x.pdf", "x.pdf", ".png or .svg"),
         ("movie run.h5 -o x.mp4", ".gif"),
@@ -66,7 +68,7 @@ def test_requests_that_cannot_be_met():
         ("plot run.h5 -o same.png --force", "the run file itself"),
         ("plot run.h5 -o nowhere/x.png", "folder does not exist"),
         ("plot run.h5 --crop 200,0,101,5", "beyond the 300x70 world"),
-        ("movie run.h5 --crop 0.5,0,5,5", "whole numbers"),
+        ("movie run.h5 --crop 0.5,0,5,5", "--crop 0.5,0,5,5", "whole numbers"),
         ("plot run.h5 --panel bare --steps 0,10", "holds 1"),
         ("plot run.h5 --panel bare --crop 0,0,1,70 --width 8000", "lower --width"),
     ]:

@@ -1,4 +1,4 @@
-//! The kinds of flag, and joining flags to the schema of their settings.
+//! The kinds of flag, and how a flag gets its default, its aliases and its check from its setting.
 
 use std::sync::Arc;
 
@@ -7,12 +7,14 @@ use clap::{Arg, ArgAction, Command};
 
 use crate::settings::{CONFLICTS, Schema, values};
 
-/// Its value may begin with a hyphen, so that a negative number gets its setting's own message.
+/// A flag with a value. The value may begin with a hyphen, so that a negative number reaches the
+/// setting's check, and gets that check's message.
 pub fn flag(key: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(key).long(key).value_name(value).help(help).allow_hyphen_values(true)
 }
 
-/// For any text. A missing one must not make it swallow the next flag.
+/// A flag whose value is a file's name or other free text. The value may not begin with a hyphen, so
+/// that the flag does not swallow the next flag if its value is missing.
 pub fn file(key: &'static str, value: &'static str, help: &'static str) -> Arg {
     flag(key, value, help).allow_hyphen_values(false).value_parser(NonEmptyStringValueParser::new())
 }
@@ -21,7 +23,7 @@ pub fn switch(key: &'static str, help: &'static str) -> Arg {
     Arg::new(key).long(key).help(help).action(ArgAction::SetTrue)
 }
 
-/// A word and its help, which may be empty.
+/// One of the words that a flag takes, and that word's help, which may be empty.
 type Choice = (&'static str, &'static str);
 
 pub fn choice(key: &'static str, help: &'static str, choices: &[Choice]) -> Arg {
@@ -38,25 +40,25 @@ pub fn section(heading: &'static str, flags: impl IntoIterator<Item = Arg>) -> V
     flags.into_iter().map(|flag| flag.help_heading(heading)).collect()
 }
 
-/// Gives each of the `flags` what the `schema` knows of its key.
+/// Adds the `flags` to a `command`. Each gets its conflicts, and the aliases, the default and the check
+/// that the `schema` has for its key.
 pub fn with_flags(command: Command, schema: Schema, flags: Vec<Arg>) -> Command {
     let keys = Vec::from_iter(flags.iter().map(|flag| flag.get_id().to_string()));
     let (defaults, schema) = (schema.defaults(), Arc::new(schema));
     let complete = |(mut flag, key): (Arg, &String)| {
         let others = CONFLICTS.iter().filter(|pair| pair[0] == key).map(|pair| pair[1]);
-        flag = flag.conflicts_with_all(others.filter(|other| keys.iter().any(|own| own == other)));
+        flag = flag.conflicts_with_all(others.filter(|other| keys.iter().any(|key| key == other)));
         for alias in schema.aliases_of(key).map(str::to_owned) {
             flag = if key == "steps" { flag.visible_alias(alias) } else { flag.alias(alias) };
         }
-        let has_own_note =
+        let help_has_default =
             flag.get_help().is_some_and(|help| help.to_string().contains("[default"));
-        let default =
-            defaults.get(key).filter(|own| !(has_own_note || own.is_bool() || own.is_table()));
+        let default = defaults.get(key).filter(|value| !(value.is_bool() || value.is_table()));
         let default = default.map(|value| values::canonical(&values::to_text(value)));
-        if let Some(default) = default.filter(|text| !text.is_empty()) {
+        if let Some(default) = default.filter(|text| !text.is_empty() && !help_has_default) {
             flag = flag.default_value(default);
         }
-        // A sweep checks its axes, and a file is checked when it is read.
+        // The others are checked later: `vary` by the sweep, and a file when it is read.
         if (flag.is_allow_hyphen_values_set() && key != "vary")
             || ["names", "param"].contains(&&**key)
         {

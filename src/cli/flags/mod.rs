@@ -1,5 +1,7 @@
-//! Flags for settings. A flag has only its name and its help: its default, its check and its
-//! conflicts are those of its key.
+//! The commands' flags and their help.
+//!
+//! The flag of a setting declares only its name and its help. Its default, its check and its conflicts
+//! come from the setting's key.
 
 mod declare;
 pub mod models;
@@ -16,7 +18,7 @@ use crate::models::Kind;
 use crate::parallel::launch;
 use crate::settings::Settings;
 
-/// The flags that were on the command line, by their keys.
+/// The settings that were given on the command line, without any defaults.
 pub fn given(matches: &ArgMatches) -> Settings {
     let mut settings = Settings::default();
     let is_given = |id: &&str| matches.value_source(id) == Some(ValueSource::CommandLine);
@@ -40,13 +42,14 @@ pub fn all_keys() -> impl Iterator<Item = String> {
     jobs.chain(studies).flatten().filter_map(|flag| flag.get_long().map(str::to_owned))
 }
 
-/// Open MPI makes standard output look like a terminal even when it goes to a file.
+/// Limits the width of the help, and turns its colours off under a launcher, because Open MPI makes
+/// standard output look like a terminal even when it goes to a file.
 pub fn plain(command: Command) -> Command {
     let colour = if launch::has_launcher() { ColorChoice::Never } else { ColorChoice::Auto };
     command.color(colour).max_term_width(100)
 }
 
-/// The parser's complaint in one line, for flags that can be parsed only after MPI has started.
+/// Turns the parser's complaint into an error of one line, for flags that can be parsed only after MPI has started.
 pub fn refusal(error: clap::Error) -> Error {
     let message = error.to_string();
     let cause = message.lines().map(str::trim).take_while(|line| !line.is_empty());

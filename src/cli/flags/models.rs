@@ -1,4 +1,4 @@
-//! The flags of the models' parameters, and of a run's start and end.
+//! The flags of the models' parameters, and of a run's start, end and measures.
 
 use clap::{Arg, ArgAction};
 
@@ -6,72 +6,55 @@ use super::declare::{choice, file, flag, section};
 use crate::models::Kind;
 use crate::simd::Kernel;
 
-/// One for each key of `Schema::of`.
+/// A flag for each key of the model's `Schema::of`.
+#[rustfmt::skip]
 pub fn of(kind: Kind) -> Vec<Arg> {
-    let own = match kind {
+    let parameters = match kind {
         Kind::Grid => grid(),
         Kind::Bots => bots(),
         Kind::Ecology => ecology(),
         Kind::Rules => rules(),
     };
-    let stream_version = "Which random bits go where. 1 replays a seed of the first release, whose parallel schedules have wrong fluctuations";
-    let end = [
-        flag("steps", "N", "The most steps to play"),
-        stop(
-            "When to stop before that [default: as soon as the outcome and all measures are settled]",
-        ),
-        flag("stream-version", "N", stream_version),
-    ];
-    let measures = [
-        flag(
-            "measure",
-            "NAME,...",
-            "What to measure as it goes: density, unlike, pairs, correlation, clusters",
-        ),
-        flag(
-            "measure-every",
-            "N|log",
-            "Measure at steps 0, N, 2N... and the last, or at ten steps a decade [default: a hundredth of --steps]",
-        ),
-        flag(
-            "sample-every",
-            "N",
-            "Time averages take densities at every step, and other measures at one random step in every N; with 0, all at the measured steps [default: about the root of a tenth of --steps, or 0 with --measure-every]",
-        ),
-        flag(
-            "average-from",
-            "N",
-            "The first step that time averages use [default: half of --steps]",
-        ),
-        flag(
-            "correlation-range",
-            "N",
-            "The longest distance at which the correlation is stored, in cells [default: 32]",
-        ),
-    ];
-    [own, start(), section("The run", end), section("Measures", measures)].concat()
+    let end = section("The run", [
+        flag("steps", "N", "The most steps to run"),
+        stop("When to stop before the step limit [default: as soon as the outcome and all measures are settled]"),
+        flag("stream-version", "N", "The stream version for which the seed was recorded. The run warns if that seed now gives another run"),
+    ]);
+    let measures = section("Measures", [
+        flag("measure", "NAME,...", "What to measure during the run: density, unlike (the interface density), pairs, correlation, clusters"),
+        flag("measure-every", "N|log", "Measure at steps 0, N, 2N... and at the last step. With log, measure at ten steps per decade [default: a hundredth of --steps]"),
+        flag("sample-every", "N", "How time averages are sampled: densities at every step, and other measures at one random step in every N. With 0, all use only the measured steps [default: about the square root of a tenth of --steps, or 0 with --measure-every]"),
+        flag("average-from", "N", "The first step that time averages use [default: half of --steps]"),
+        flag("correlation-range", "N", "The longest distance at which the correlation is stored, in cells [default: 32]"),
+    ]);
+    [parameters, start(), end, measures].concat()
 }
 
+/// The line that describes a model's command in the help.
 pub fn about(kind: Kind) -> &'static str {
     match kind {
-        Kind::Grid => "Play the war game: gestures on a table move, and challenge their neighbours",
-        Kind::Bots => "Let bots wander in continuous space, and convert the prey that they meet",
-        Kind::Ecology => {
-            "Run the ecologists' lattice: species that prey on each other, reproduce and move"
+        Kind::Grid => "Play the war game: gestures move on a table and challenge their neighbours",
+        Kind::Bots => {
+            "Play the bots' game: bots wander in continuous space and convert the prey that they meet"
         }
-        Kind::Rules => "Run a lattice model of your own, with a line for each rule",
+        Kind::Ecology => {
+            "Simulate species on a lattice that prey on each other, reproduce and move"
+        }
+        Kind::Rules => {
+            "Simulate a lattice model that you write yourself, with one line for each rule"
+        }
     }
 }
 
 #[rustfmt::skip]
 fn grid() -> Vec<Arg> {
     section("The game", [
-        flag("size", "L|WxH", "Cells a side, or WIDTHxHEIGHT"),
-        flag("counts", "R,P,S", "Exact numbers of rock, paper and scissors at the start; a single number gives that many of each, and rest, as in 1,rest,0, all other cells"),
+        flag("size", "L|WxH", "The number of cells along each side, or WIDTHxHEIGHT"),
+        flag("counts", "R,P,S", "The exact numbers of rock, paper and scissors at the start. A single number gives that many of each. The word rest, as in 1,rest,0, fills all the other cells"),
         density(),
         boundary(),
         schedule("The order of the turns in a round", &[]),
-        flag("accuracy", "N", "Cuts the parallel schedule's round into this many parts: closer to the exact order, and as many times slower"),
+        flag("accuracy", "N", "Split each round of the parallel schedule into N parts. That comes closer to the exact order, and is N times slower"),
         kernel(),
     ])
 }
@@ -79,15 +62,15 @@ fn grid() -> Vec<Arg> {
 #[rustfmt::skip]
 fn bots() -> Vec<Arg> {
     section("The game", [
-        flag("size", "L|WxH", "The length of a side, or WIDTHxHEIGHT"),
-        flag("counts", "R,P,S", "Numbers of rock, paper and scissors at the start; a single number gives that many of each"),
+        flag("size", "L|WxH", "The length of each side, or WIDTHxHEIGHT"),
+        flag("counts", "R,P,S", "The numbers of rock, paper and scissors at the start. A single number gives that many of each"),
         boundary(),
-        flag("speed", "LENGTH", "How far a bot moves in a step; may be 0"),
-        flag("range", "LENGTH", "How close a predator must be to convert a bot, this distance included"),
-        flag("turn", "DEGREES", "The widest turn in a step, to either side"),
-        choice("encounter", "Which of the rivals in range count", &[
+        flag("speed", "LENGTH", "How far a bot moves in one step. It may be 0"),
+        flag("range", "LENGTH", "A predator converts a bot at this distance or closer"),
+        flag("turn", "DEGREES", "The most that a bot turns in one step, to either side"),
+        choice("encounter", "Which of the rivals in range can convert a bot", &[
             ("any", "Any predator in range converts a bot"),
-            ("closest", "Only the closest rival in range counts; of equally close ones, the lower id"),
+            ("closest", "Only the closest rival in range counts. In a tie, the one with the lower id does"),
         ]),
         kernel(),
     ])
@@ -96,37 +79,41 @@ fn bots() -> Vec<Arg> {
 #[rustfmt::skip]
 fn lattice() -> Vec<Arg> {
     section("The lattice", [
-        flag("size", "L|WxH", "Cells a side, or WIDTHxHEIGHT"),
-        flag("counts", "N,N,...", "Exact numbers of each species at the start; a single number gives that many of each, and rest, as in 1,rest, all other cells"),
+        flag("size", "L|WxH", "The number of cells along each side, or WIDTHxHEIGHT"),
+        flag("counts", "N,N,...", "The exact number of each species at the start. A single number gives that many of each. The word rest, as in 1,rest, fills all the other cells"),
         density(),
         boundary(),
-        choice("neighbours", "The sites that a site picks from", &[
-            ("2", "Left and right: --size 10000x1 is a ring"),
-            ("4", "The nearest"),
-            ("8", "The diagonal ones too"),
-            ("all", "All other sites: well mixed, on one rank, and exact unless the schedule is ensemble"),
+        choice("neighbours", "The neighbours that a site can interact with", &[
+            ("2", "The sites to the left and right, so --size 10000x1 is a ring"),
+            ("4", "The four nearest sites"),
+            ("8", "The four nearest and the four diagonal sites"),
+            ("all", "All other sites: a well-mixed world. It runs on one rank, with the exact schedule unless you choose ensemble"),
         ]),
-        schedule("The order of the events in a generation", &[("ensemble", "The exact process too, and a sweep plays 64 runs at once: the fastest for many small lattices")]),
-        flag("accuracy", "N", "Shortens the parallel schedule's time step: 2 leaves about a quarter of the error, for 2 to 4 times the work"),
+        schedule("The order of the events in a generation", &[("ensemble", "The exact process, with 64 runs of a sweep simulated at once: the fastest for many small lattices")]),
+        flag("accuracy", "N", "A higher N shortens the parallel schedule's time step. 2 leaves about a quarter of the error, and takes 2 to 4 times the work"),
         kernel(),
     ])
 }
 
 fn motion() -> [Arg; 2] {
     [
-        flag("exchange", "RATE", "X Y to Y X, empty cells included"),
-        flag("mobility", "M", "Sets the exchange rate to 2 x M x the number of cells"),
+        flag(
+            "exchange",
+            "RATE",
+            "X Y -> Y X: two neighbours swap places, and either may be an empty cell",
+        ),
+        flag("mobility", "M", "Set the exchange rate to 2 x M x the number of cells"),
     ]
 }
 
 #[rustfmt::skip]
 fn rules() -> Vec<Arg> {
-    let rules = section("The rules, whose rates are attempts of a site in a generation", [
-        file("rule", "RULE", "'A -> B @ RATE' for a site, or 'A B -> C D @ RATE' for a site and the neighbour that it picks. 0 is empty, and * any state. A rate may hold parameters and the time t. Repeat the flag for each rule").action(ArgAction::Append),
-        file("param", "NAME=VALUE", "A parameter in the rates; with --habitat, it may have a value for each class. Repeat the flag for each").action(ArgAction::Append),
-        file("names", "A,B,...", "The species, in their order [default: as they first appear in the rules]"),
-        file("habitat", "FILE", "A class from 1 to 15 for each cell, in any form that --init reads"),
-        file("habitat-checksum", "HEX", "Refuse a habitat that has another checksum, as a run file stores it"),
+    let rules = section("The rules (a rate counts attempts per site and generation)", [
+        file("rule", "RULE", "A rule: 'A -> B @ RATE' for one site, or 'A B -> C D @ RATE' for a site and a random neighbour. 0 is an empty site, and * is any state. A rate may use parameters and the time t. Repeat the flag for each rule").action(ArgAction::Append),
+        file("param", "NAME=VALUE", "The value of a parameter in the rates. With --habitat, it may have one value for each class. Repeat the flag for each parameter").action(ArgAction::Append),
+        file("names", "A,B,...", "The species, in the order that counts and files use [default: the order in which the rules first name them]"),
+        file("habitat", "FILE", "A map that gives each cell a habitat class from 1 to 15, in any format that --init reads"),
+        file("habitat-checksum", "HEX", "Refuse the habitat unless it has this checksum, which a run file records"),
     ].into_iter().chain(motion()));
     [rules, lattice()].concat()
 }
@@ -134,17 +121,17 @@ fn rules() -> Vec<Arg> {
 #[rustfmt::skip]
 fn ecology() -> Vec<Arg> {
     let species = section("The species", [
-        flag("species", "N", "How many species stand in a cycle, from 2 to 15 [default: 3]"),
-        flag("beats", "N,N,...", "Each beats those that stand this many places before it [default: 1]"),
-        file("dominance", "FILE", "A CSV matrix instead: row i, column j weights the attacks of species i on j. Or the matrix itself, as [[0,1],[1,0]]"),
-        file("names", "A,B,...", "What the species are called [default: as in the matrix, or else rock, paper and scissors, or numbered]"),
+        flag("species", "N", "The number of species in the cycle, from 2 to 15 [default: 3]"),
+        flag("beats", "N,N,...", "Each species beats the species that are N places before it in the cycle [default: 1]"),
+        file("dominance", "FILE", "A matrix that replaces the cycle: row i, column j is the weight of the attacks of species i on species j. Give a CSV file, or the matrix itself, as in [[0,1],[1,0]]"),
+        file("names", "A,B,...", "The names of the species [default: the names in the matrix, or else rock, paper and scissors, or numbered names]"),
     ]);
-    let rates = section("Rates, as attempts of a site in a generation", [
-        flag("selection", "RATE", "A B to A 0, where A beats B; one rate, or one for each predator"),
-        flag("replacement", "RATE", "A B to A A, where A beats B; one rate, or one for each predator"),
-        flag("reproduction", "RATE", "A 0 to A A; one rate, or one for each parent"),
-        flag("death", "RATE", "A to 0; one rate, or one for each species"),
-        flag("mutation", "RATE", "A to each other species; one rate, or one for each A"),
+    let rates = section("Rates (attempts per site and generation)", [
+        flag("selection", "RATE", "A B -> A 0: a predator A kills its prey B. Give one rate, or one for each predator"),
+        flag("replacement", "RATE", "A B -> A A: a predator A replaces its prey B. Give one rate, or one for each predator"),
+        flag("reproduction", "RATE", "A 0 -> A A: offspring fills an empty cell. Give one rate, or one for each species"),
+        flag("death", "RATE", "A -> 0: an individual dies. Give one rate, or one for each species"),
+        flag("mutation", "RATE", "A -> B: an individual becomes another species, at this rate for each B. Give one rate, or one for each A"),
     ].into_iter().chain(motion()));
     [lattice(), species, rates].concat()
 }
@@ -152,24 +139,21 @@ fn ecology() -> Vec<Arg> {
 #[rustfmt::skip]
 fn start() -> Vec<Arg> {
     section("The start", [
-        choice("start", "Where the species stand at the start", &[
-            ("random", "All the species, mixed"),
-            ("stripes", "An upright stripe of each, from left to right"),
-            ("sectors", "A sector of each, all meeting in the middle"),
+        choice("start", "How the species are arranged at the start", &[
+            ("random", "All the species, mixed at random"),
+            ("stripes", "A vertical stripe of each species, from left to right"),
+            ("sectors", "A sector of each species, all meeting in the middle"),
             ("invader", "One predator in the middle of a sea of its prey"),
         ]).value_name("PATTERN"),
-        file("init", "FILE", "Start from a run file's snapshot, or from a table, a PNG or a .npy of cells, or a CSV of bots"),
-        flag("init-step", "N", "The step of that snapshot, or first or last [default: last]"),
-        file("init-checksum", "HEX", "Refuse a start that has another checksum, as a run file stores it"),
+        file("init", "FILE", "Start from a file: a run file's snapshot, cells as a table, a PNG or a .npy, or bots as a CSV"),
+        flag("init-step", "N", "The step of the snapshot that --init takes from a run file, or first or last [default: last]"),
+        file("init-checksum", "HEX", "Refuse the start from --init unless it has this checksum, which a run file records"),
     ])
 }
 
 fn density() -> Arg {
-    flag(
-        "density",
-        "D",
-        "Occupied share of the cells instead, split equally and rounded down; 1 fills them all",
-    )
+    let help = "The share of the cells that are occupied at the start, instead of --counts. It is split equally among the species and rounded down, but 1 fills every cell";
+    flag("density", "D", help)
 }
 
 fn boundary() -> Arg {
@@ -178,9 +162,8 @@ fn boundary() -> Arg {
 }
 
 fn schedule(help: &'static str, more: &[(&'static str, &'static str)]) -> Arg {
-    let parallel =
-        "Sublattices of cells that cannot affect each other, in turn: fast, on any number of ranks";
-    let exact = "Random sequential updating, one cell at a time: slow, on one rank";
+    let parallel = "Sublattice updating, in which cells that cannot affect each other change together: fast, and runs on any number of ranks";
+    let exact = "Random sequential updating, one cell at a time: slow, and runs on one rank";
     choice("schedule", help, &[&[("parallel", parallel), ("exact", exact)], more].concat())
 }
 
@@ -188,14 +171,14 @@ pub fn stop(help: &'static str) -> Arg {
     let choices = [
         ("winner", "When one species is left, and no other can come back"),
         ("extinction", "When the first species is lost"),
-        ("absorbed", "When, by the counts, no rule can change a count any more"),
-        ("frozen", "When, by the counts, no cell can change any more"),
+        ("absorbed", "When the counts show that no count can change any more"),
+        ("frozen", "When the counts show that no cell can change any more"),
         ("never", "Only at the step limit"),
     ];
     choice("stop", help, &choices).value_name("WHEN")
 }
 
 pub fn kernel() -> Arg {
-    let help = "The code that plays the steps; all give the same results, and auto is the fastest";
+    let help = "The implementation that computes the steps. All give the same results, and auto picks the fastest";
     choice("kernel", help, &Kernel::NAMES.map(|name| (name, "")))
 }

@@ -9,7 +9,7 @@ use super::declare::{file, flag, section, switch};
 use crate::models::Kind;
 use crate::settings::{Cadence, RecordSettings, Schema, Variation, Writers, fields};
 
-/// Of a job that begins a run or resumes one.
+/// The settings of any job that begins a run or resumes one.
 #[derive(Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct JobSettings {
@@ -30,9 +30,9 @@ pub struct JobSettings {
 }
 
 impl JobSettings {
-    /// If they ask for a run in parts.
+    /// The writers, if the settings ask for a run that is stored in parts.
     pub fn several_writers(&self) -> Option<Writers> {
-        self.writers.filter(|&own| own != Writers::Count(1))
+        self.writers.filter(|&writers| writers != Writers::Count(1))
     }
 }
 
@@ -50,7 +50,7 @@ impl Default for JobSettings {
     }
 }
 
-/// Of a job that begins a run.
+/// Where a job that begins a run writes it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct OutputSettings {
@@ -62,6 +62,7 @@ pub struct OutputSettings {
     pub force: bool,
 }
 
+/// The settings of a sweep that are not its model's.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct SweepSettings {
@@ -87,45 +88,48 @@ pub struct SweepSettings {
 }
 
 impl SweepSettings {
+    /// The number of ranks that share one run.
     pub fn group_size(&self) -> usize {
         self.ranks_per_run.unwrap_or(1) as usize
     }
 }
 
-/// Of a model's own command.
+/// The keys of the command that starts one run of a model.
 pub fn run_schema(kind: Kind) -> Schema {
     Schema::of(kind).with::<RecordSettings>().with::<OutputSettings>().with::<JobSettings>()
 }
 
+/// The keys of `sweep`, with the model's keys once its `kind` is known.
 pub fn sweep_schema(kind: Option<Kind>) -> Schema {
     kind.map(Schema::of).unwrap_or_default().with::<SweepSettings>()
 }
 
-/// What a model's own command has beside the model's flags.
+/// The flags that a single run has beside its model's flags.
 #[rustfmt::skip]
 pub fn of_run() -> Vec<Arg> {
     let run = section("The run", [
-        flag("seed", "N", "The same seed and settings give the same results on any number of ranks [default: drawn afresh]"),
-        flag("snapshot-every", "N|log", "Store the world at steps 0, N, 2N... and the last, or at ten steps a decade; 0 stores only the first and the last [default: a tenth of --steps; for a single ring, a 500th]"),
-        flag("count-every", "N", "Store the populations at steps 0, N, 2N... and the last"),
+        flag("seed", "N", "The seed of the random numbers. The same seed and settings give the same results on any number of ranks [default: a random seed]"),
+        flag("snapshot-every", "N|log", "Store the world at steps 0, N, 2N... and at the last step. With log, store it at ten steps per decade, and with 0, only at the first and the last [default: a tenth of --steps, or a 500th for a single ring]"),
+        flag("count-every", "N", "Store the populations at steps 0, N, 2N... and at the last step"),
         config(),
     ]);
     let output = section("Output", [
         file("output", "FILE", "The HDF5 file to write [default: MODEL-SEED.h5]").short('o'),
-        switch("no-output", "Write no file, and so no checkpoint"),
+        switch("no-output", "Write no run file and no checkpoint"),
         switch("force", "Replace the file if it exists"),
     ]);
     [run, output, of_job()].concat()
 }
 
+/// The flags of [`JobSettings`].
 #[rustfmt::skip]
 pub fn of_job() -> Vec<Arg> {
     let stopping = section("Stopping early", [
-        flag("checkpoint-every", "N|TIME", "Write a checkpoint after so many steps, or so much time; 0 writes one only when stopped [default: 10m]"),
+        flag("checkpoint-every", "N|TIME", "Write a checkpoint every N steps, or at intervals of TIME. With 0, write one only when the run is stopped [default: 10m]"),
         flag("time-limit", "TIME", "Stop with a checkpoint after this long, such as 1h30m or 01:30:00"),
     ]);
     let output = section("Output", [
-        flag("writers", "N|node", "Let so many ranks, or one on each node, write the snapshots and checkpoints, in parts under FILE.parts [default: 1, and one file; on a resume, as before]"),
+        flag("writers", "N|node", "Let N ranks, or one rank on each node, write the snapshots and checkpoints, as parts in the folder FILE.parts [default: 1, which writes one file; a resume keeps the earlier choice]"),
         switch("watch", "Draw every step in the terminal"),
         flag("delay", "SECONDS", "The pause after each step that --watch draws [default: 0.1]"),
         switch("quiet", "Show no progress").short('q'),
@@ -134,17 +138,18 @@ pub fn of_job() -> Vec<Arg> {
     [stopping, output].concat()
 }
 
+/// The flags that a sweep has beside its model's flags.
 #[rustfmt::skip]
 pub fn of_sweep() -> Vec<Arg> {
     section("The sweep", [
-        flag("runs", "N", "The runs of each point, each with a seed of its own"),
-        flag("vary", "FLAG=VALUES", "A flag of the model, an entry such as replacement.rock, or a parameter of its rules, and its values: A,B,C, or A/B/C if they hold commas, or N points as A:B:N or A:B:N:log. Several make a product").action(ArgAction::Append),
-        flag("seed", "N", "The seed that those of the runs come from [default: the file's, or drawn afresh]"),
-        flag("ranks-per-run", "N", "Give each run a group of so many ranks, for large worlds [default: 1]"),
+        flag("runs", "N", "The number of runs at each point, each with a different seed"),
+        flag("vary", "FLAG=VALUES", "What to vary, and its values. FLAG is a flag of the model, one entry such as replacement.rock, or a parameter of the rules. VALUES is a list A,B,C (A/B/C if the values contain commas), or N values from A to B as A:B:N or A:B:N:log. Repeat the flag to run every combination").action(ArgAction::Append),
+        flag("seed", "N", "The seed from which the runs' seeds are derived [default: the seed of the sweep that is resumed, or a random seed]"),
+        flag("ranks-per-run", "N", "Split each run over N ranks, for large worlds [default: 1]"),
         switch("keep-last", "Keep each run's first and last state, as the run file RUNS.csv.last/SEED.h5"),
-        flag("time-limit", "TIME", "Stop after this long, such as 1h30m or 01:30:00. The same command carries on"),
-        file("output", "RUNS.csv", "The CSV file, with a row for each run. If it holds this sweep, that is carried on").short('o'),
-        switch("force", "Begin afresh, and replace the file if it exists"),
+        flag("time-limit", "TIME", "Stop after this long, such as 1h30m or 01:30:00. Running the same command again resumes the sweep"),
+        file("output", "RUNS.csv", "The CSV file to write, with one row for each run. If it already holds this sweep, the sweep is resumed").short('o'),
+        switch("force", "Start the sweep over, and replace the file if it exists"),
         switch("quiet", "Show no progress").short('q'),
         switch("json", "Print the summary as one JSON object"),
         config(),
@@ -152,6 +157,6 @@ pub fn of_sweep() -> Vec<Arg> {
 }
 
 fn config() -> Arg {
-    let help = "A TOML file whose keys are these flags' names, or a run file, for its settings. A flag displaces its key";
+    let help = "Read settings from a TOML file whose keys are the names of these flags, or from a run file. A flag overrides the same key in the file";
     file("config", "FILE", help)
 }

@@ -14,7 +14,7 @@ For a run:
   curves          the populations against time
   triangle        the path of the species' shares
   snapshots       the world at a few steps, or a lattice of one row against time
-  bare            the world at one step with no axes, as PNG, one pixel per cell if that fits
+  bare            the world at one step as a PNG, with no axes or legend
   unlike, ...     a measure against time, or the correlation against distance
 For a sweep:
   sheet           the panels that suit the sweep
