@@ -11,12 +11,13 @@ use crate::measure::{Averages, Layout};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
 use crate::settings::{RunSettings, Writers};
-use crate::simulation::{Observer, OnState, Recorder, RunState, Triggers};
+use crate::simulation::run_loop::{Simulation, Timings};
+use crate::simulation::{Recorder, RunState, Runs, Triggers, When};
 use crate::store::{Cut, RunPaths, StoredRun, Writer};
 use crate::view::terminal::{Channel, notice, warn};
 use crate::view::{Progress, Watch};
 use crate::world::Model;
-use crate::{analysis, simulation, text};
+use crate::{analysis, text};
 
 /// A run as it was asked for.
 pub struct Job<'a> {
@@ -26,7 +27,7 @@ pub struct Job<'a> {
     pub output: Option<&'a str>,
     pub options: &'a JobSettings,
     pub process: &'a Process,
-    /// When its set-up began.
+    /// When the job's set-up began.
     pub began: Instant,
     /// All the ranks that were started, idle ones included.
     pub world: &'a Comm,
@@ -40,7 +41,8 @@ pub struct Ready<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// The ranks that the scenario can use `prepare` the run and play it. Returns the exit status.
+    /// The ranks that the scenario can use `prepare` the run and simulate it, while the others
+    /// wait. Returns the exit status.
     ///
     /// # Collective
     pub fn run(
@@ -49,7 +51,7 @@ impl<'a> Job<'a> {
     ) -> Result<u8> {
         let Self { scenario, description, world, .. } = *self;
         let (stop_request, used) = (StopRequest::new(world), scenario.ranks_used(world.size())?);
-        self.settings.measures.iter().try_for_each(|own| own.check(scenario, used))?;
+        self.settings.measures.iter().try_for_each(|plan| plan.check(scenario, used))?;
         let comm = world.first_ranks(used);
         let result = comm.as_ref().map_or(Ok(status::DONE), |comm| {
             let for_snapshots = description.world.snapshot_bytes() / comm.size() as u64;
@@ -59,7 +61,7 @@ impl<'a> Job<'a> {
             let ready = prepare(self, comm)?;
             // Waiting for the slowest rank's start is set-up too, not a step's exchange.
             comm.all_reduce(&mut [0]);
-            self.play(ready, comm, (comm.size() < world.size()).then_some(&stop_request))
+            self.simulate(ready, comm, (comm.size() < world.size()).then_some(&stop_request))
         });
         world.barrier_with(|| {
             stop_request.send_if(comm.is_none() && self.process.interrupt.is_raised());
@@ -68,7 +70,8 @@ impl<'a> Job<'a> {
         world.agree(result).map(|status| world.broadcast(status))
     }
 
-    /// Records the run with the writer that the root gets from `open`. A `model` with its writers puts it in parts.
+    /// The recorder of the run, with the writer that the root gets from `open`. With `in_parts`,
+    /// several writers share the snapshots, which are cut along the tiles of the given model.
     ///
     /// # Collective
     pub fn recorder<'comm>(
@@ -97,8 +100,15 @@ impl<'a> Job<'a> {
         )
     }
 
+    /// Simulates the run until it stops, and prints its summary. Returns the exit status.
+    ///
     /// # Collective
-    fn play(&self, ready: Ready, comm: &Comm, stop_request: Option<&StopRequest>) -> Result<u8> {
+    fn simulate(
+        &self,
+        ready: Ready,
+        comm: &Comm,
+        stop_request: Option<&StopRequest>,
+    ) -> Result<u8> {
         let (Ready { mut model, state, recorder }, setup) = (ready, self.began.elapsed());
         let Self { description, settings, options, process, output, .. } = self;
         let triggers = Triggers {
@@ -111,38 +121,40 @@ impl<'a> Job<'a> {
         let (species, places) = (description.species.len(), description.world.places() as u64);
         let mut averages = (settings.measures.filter(|_| comm.is_root()))
             .map(|plan| Averages::new(Layout { plan, species }, settings.steps, places));
-        let mut observers: Vec<Box<dyn Observer>> = Vec::new();
+        let (first_step, runs) = (state.step, Runs::single(&mut *model, state));
+        let mut simulation = Simulation::new(self.scenario, runs, settings, triggers, comm);
         if let Some(averages) = &mut averages {
-            observers.push(Box::new(OnState(|state: &RunState| {
-                state.reading().into_iter().for_each(|reading| averages.add(reading));
-            })));
+            simulation.add_callback(When::EveryStep, |runs| {
+                runs.states[0].reading().into_iter().for_each(|reading| averages.add(reading));
+                Ok(())
+            });
         }
-        let is_resumed = state.step > 0;
-        observers.extend(recorder.map(|recorder| Box::new(recorder) as Box<dyn Observer>));
+        recorder.into_iter().for_each(|recorder| simulation.add_observer(recorder));
         if options.watch {
             let channel = if options.json { Channel::Error } else { Channel::Output };
-            let watch =
-                Watch::new(description, comm, channel, options.delay, process.interrupt.clone());
-            observers.push(Box::new(watch));
+            let interrupt = process.interrupt.clone();
+            simulation.add_observer(Watch::new(
+                description,
+                comm,
+                channel,
+                options.delay,
+                interrupt,
+            ));
         } else if comm.is_root() && !options.quiet {
-            observers.push(Box::new(Progress::new(description, state.step..settings.steps)));
+            simulation.add_observer(Progress::new(description, first_step..settings.steps));
         }
-        let outcome = simulation::run(
-            self.scenario,
-            &mut *model,
-            state,
-            settings,
-            comm,
-            &triggers,
-            &mut observers,
-        )?;
-        drop(observers);
+        simulation.timings = Some(Timings::start(comm));
+        simulation.run()?;
+        let (end, timings) = (simulation.runs.states.remove(0), simulation.timings);
+        // This clears the progress bar.
+        drop(simulation);
 
-        let is_interrupted = outcome.stop.is_interruption();
+        let is_interrupted = !end.is_finished();
         let resume = output.filter(|_| is_interrupted).map(|file| self.resume_command(file));
         let digest = comm.all_reduce_wrapping(model.snapshot().digest_term());
-        if let Some(file) = output.filter(|_| is_resumed && averages.is_some()) {
-            let stored = StoredRun::open(file).and_then(|own| analysis::averages(&own, None));
+        // A resumed job has seen only a part of the run, so its averages come from the file.
+        if let Some(file) = output.filter(|_| first_step > 0 && averages.is_some()) {
+            let stored = StoredRun::open(file).and_then(|run| analysis::averages(&run, None));
             averages = stored.map_err(|error| error.after_change(true))?;
         }
         let summary = Summary {
@@ -151,7 +163,10 @@ impl<'a> Job<'a> {
             transitions: &self.scenario.transitions(),
             stop_rule: settings.stop,
             seed: settings.seed,
-            outcome: &outcome,
+            end: &end,
+            stop: end.stop.expect("the run has stopped"),
+            new_steps: end.step - first_step,
+            timings: timings.expect("the steps were timed"),
             digest,
             ranks: self.world.size(),
             ranks_used: comm.size(),
@@ -161,7 +176,7 @@ impl<'a> Job<'a> {
         };
         if comm.is_root() {
             if let Some(command) = summary.resume.filter(|_| options.json) {
-                notice(&format!("note: to carry the run on: {command}"));
+                notice(&format!("note: to resume the run: {command}"));
             }
             Channel::Output.write(&if options.json { summary.json() } else { summary.text() })?;
         }
@@ -190,9 +205,9 @@ impl<'a> Job<'a> {
             let most = self.scenario.ranks_used(i32::MAX as usize).unwrap_or(comm.size());
             let reason = match most > comm.size() {
                 true => {
-                    format!("its blocks divide no better among them, though it can feed {most}")
+                    format!("its blocks divide no better among them, though it can use {most}")
                 }
-                false => "it can feed no more".to_owned(),
+                false => "it is too small to use more".to_owned(),
             };
             notice(&format!(
                 "note: this {size} world uses {used} of {ranks}, and the rest stay idle: {reason}"

@@ -47,14 +47,14 @@ pub fn command(kind: Kind) -> Command {
     )
 }
 
-/// The flags that were `given`, over the keys of their config file.
+/// The settings of the config file that `--config` names, overridden by the flags that were `given`.
 ///
 /// # Collective
 pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings> {
     let Some(name) = given.text("config") else { return Ok(given) };
     let (schema, mut config) = (options::run_schema(kind), Config::read(&name, world)?);
     config.check_model(kind.name())?;
-    // A sweep's settings replay one of its runs, given what differs from run to run.
+    // A sweep's config replays one of its runs, if the flags give the seed and all that it varies.
     let (runs, vary) = (config.take("runs"), config.take("vary"));
     if let Some(entry) = runs.as_ref().or(vary.as_ref()) {
         ["ranks-per-run", "keep-last", "output", "force"]
@@ -86,7 +86,7 @@ pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings
     Ok(given.over(keys, kind))
 }
 
-/// Even `--force` replaces no file that the settings come from.
+/// Refuses an `output` that is one of the run's input files, which even `--force` must not replace.
 pub fn check_sources(given: &Settings, output: &str) -> Result<()> {
     for flag in ["init", "habitat", "dominance", "config"] {
         if given.text(flag).is_some_and(|source| store::is_same_file(source, output)) {
@@ -96,14 +96,15 @@ pub fn check_sources(given: &Settings, output: &str) -> Result<()> {
     Ok(())
 }
 
-/// Says who invades whom. Where it could have been the other way round, it does so even if `quiet`.
+/// Says who invades whom. If the roles could have been the reverse, it says so even if `quiet`.
 pub fn name_invader(scenario: &dyn Scenario, quiet: bool) {
     if let Some((note, _)) = scenario.invasion().filter(|&(_, is_mutual)| is_mutual || !quiet) {
         notice(&with_flags(&note));
     }
 }
 
-/// Plays a model from its start, and returns the exit status. A job that `may_be_requeued` counts on a resume.
+/// Simulates a model from its start, and returns the exit status. A job that `may_be_requeued` is
+/// refused if its run could not be resumed on the same nodes.
 ///
 /// # Collective
 pub fn play(
@@ -121,14 +122,14 @@ pub fn play(
     let (scenario, description) = (&*scenario, &scenario.describe());
     let draw_seed = || world.broadcast(random::fresh_seed());
     let settings = RunSettings::new(kind, given, scenario, &config, draw_seed)?;
-    settings.measures.iter().try_for_each(|own| own.check_steps(settings.steps))?;
+    settings.measures.iter().try_for_each(|plan| plan.check_steps(settings.steps))?;
     scenario.check_steps(1..=settings.steps, LOOK_AHEAD)?;
     let output = output.unwrap_or_else(|| format!("{}-{}.h5", description.name, settings.seed));
     let output = (!no_output).then_some(&*output);
     world.on_root(|| output.map_or(Ok(()), |output| check_sources(given, output)))?;
     let writers = options.several_writers().filter(|_| output.is_some());
     if let Some(name) = output.filter(|_| writers.is_some() || world.has_several_nodes()) {
-        // One writer can do without, but a resume on the same nodes cannot.
+        // One writer needs no folder that all nodes share, but a resume on the same nodes does.
         match store::check_shared(&RunPaths::of(name), world) {
             Err(refusal) if writers.is_some() || may_be_requeued => return Err(refusal),
             Err(cause) if world.is_root() => {
@@ -139,14 +140,14 @@ pub fn play(
     }
     let job = Job { scenario, description, settings, output, options, process, began, world };
     job.run(|job, comm| {
-        // A start that can still fail comes before the run file, so that a refusal leaves nothing.
         let start = || files.start(scenario, settings.seed, comm);
-        // So does one whose tiles decide the parts.
+        // The world is made before the run file if that can still fail, so that a refusal leaves
+        // nothing behind, and also if its tiles decide how the file is cut into parts.
         let is_first = files.init.is_some() || files.habitat.is_some() || writers.is_some();
         let loaded = is_first.then(start).transpose()?;
         let header = Header::new(description.name, settings.seed, &settings.config(&config));
         let header = Header { slurm_job_id: launch::slurm_job_id(), ..header };
-        let habitat = files.habitat.as_ref().map(|own| own as _);
+        let habitat = files.habitat.as_ref().map(|habitat| habitat as _);
         let record = |name| {
             job.recorder(comm, loaded.as_deref().zip(writers), |cut| {
                 store::create(&RunPaths::of(name), force, &header, description, habitat, cut, &warn)

@@ -9,7 +9,8 @@ use crate::kinetics::Transitions;
 use crate::measure::Averages;
 use crate::models::{Description, Kind};
 use crate::settings::StopRule;
-use crate::simulation::{Outcome, Stop};
+use crate::simulation::run_loop::Timings;
+use crate::simulation::{RunState, Stop};
 use crate::text;
 
 pub struct Summary<'a> {
@@ -17,12 +18,17 @@ pub struct Summary<'a> {
     pub transitions: &'a Transitions,
     pub stop_rule: StopRule,
     pub seed: u64,
-    pub outcome: &'a Outcome,
+    /// The run's last state.
+    pub end: &'a RunState,
+    pub stop: Stop,
+    /// The steps that this job has added.
+    pub new_steps: u64,
+    pub timings: Timings,
     pub digest: u64,
     pub ranks: usize,
     pub ranks_used: usize,
     pub output: Option<&'a str>,
-    /// The command that carries the run on, if it stopped early.
+    /// The command that resumes the run, if it stopped early.
     pub resume: Option<&'a str>,
     pub setup: Duration,
     pub averages: Option<&'a Averages>,
@@ -31,21 +37,22 @@ pub struct Summary<'a> {
 impl Summary<'_> {
     fn counts(&self) -> impl Iterator<Item = (&str, u64)> {
         let names = self.description.species.iter().map(|species| &*species.name);
-        names.zip(self.outcome.state.counts.iter().copied())
+        names.zip(self.end.counts.iter().copied())
     }
 
     fn winner(&self) -> Option<&str> {
-        self.outcome.state.winner().map(|index| &*self.description.species[index].name)
+        self.end.winner().map(|index| &*self.description.species[index].name)
     }
 
     pub fn json(&self) -> String {
-        let Outcome { state, stop, compute, exchange, output, .. } = self.outcome;
-        let counts = Map::from_iter(self.counts().map(|(name, n)| (name.to_owned(), n.into())));
+        let Timings { compute, exchange, output, .. } = self.timings;
+        let counts =
+            Map::from_iter(self.counts().map(|(name, count)| (name.to_owned(), count.into())));
         let mut object = json!({
             "model": self.description.name,
             "seed": self.seed,
-            "steps": state.step,
-            "stop": stop.name(),
+            "steps": self.end.step,
+            "stop": self.stop.name(),
             "winner": self.winner(),
             "counts": counts,
             "digest": format!("{:016x}", self.digest),
@@ -60,15 +67,17 @@ impl Summary<'_> {
                 "output": output.as_secs_f64(),
             },
         });
-        self.averages
-            .iter()
-            .for_each(|own| averages::add_to_json(own, &self.description.species, &mut object));
+        if let Some(averages) = self.averages {
+            averages::add_to_json(averages, &self.description.species, &mut object);
+        }
         format!("{object}\n")
     }
 
     pub fn text(&self) -> String {
         let counts: Vec<String> =
             self.counts().map(|(name, count)| format!("{name} {}", text::grouped(count))).collect();
+        let Description { species, step_noun, .. } = self.description;
+        let averages = self.averages.map(|averages| averages::text(averages, species, step_noun));
         format!(
             "{}\n  counts  {}\n  seed    {}\n  speed   {}\n  file    {}\n{}{}",
             self.verdict(),
@@ -77,28 +86,27 @@ impl Summary<'_> {
             self.speed(),
             self.output.unwrap_or("none"),
             self.resume.map(|command| format!("  resume  {command}\n")).unwrap_or_default(),
-            (self.averages.map(|own| format!(
-                "\n{}",
-                averages::text(own, &self.description.species, self.description.step_noun)
-            )))
-            .unwrap_or_default()
+            averages.map(|table| format!("\n{table}")).unwrap_or_default()
         )
     }
 
+    /// The summary's first sentence, which says how the run has ended.
     fn verdict(&self) -> String {
-        let Outcome { state, stop, .. } = self.outcome;
-        let steps = text::counted(state.step, self.description.step_noun);
-        let lost = Vec::from_iter(self.counts().filter(|&(_, n)| n == 0).map(|(name, _)| name));
-        let counts = &state.counts;
+        let Self { end, stop, .. } = self;
+        let steps = text::counted(end.step, self.description.step_noun);
+        let lost =
+            Vec::from_iter(self.counts().filter(|&(_, count)| count == 0).map(|(name, _)| name));
+        let counts = &end.counts;
         // It takes rivals to have a winner, and they must be gone for good.
         let has_rivals = counts.len() > 1 && self.transitions.arrivals(counts).next().is_none();
         let is_contest = self.description.name != Kind::Rules.name();
-        // The war game is played for its winner. The other models often are for their coexistence.
+        // The war game is played for its winner. The other models are often run for coexistence.
         let is_war = self.description.name == Kind::Grid.name();
         let winner = self.winner().filter(|_| *stop == Stop::Winner || has_rivals && is_contest);
         match (winner, stop, self.description.stalemate) {
             (_, Stop::Absorbed | Stop::Frozen, _) => {
-                let left = Vec::from_iter(self.counts().filter(|own| own.1 > 0).map(|own| own.0));
+                let left = self.counts().filter(|&(_, count)| count > 0);
+                let left = Vec::from_iter(left.map(|(name, _)| name));
                 let left = if left.is_empty() { "nobody".to_owned() } else { left.join(" and ") };
                 let (how, what) =
                     if *stop == Stop::Frozen { ("Frozen", "cell") } else { ("Absorbed", "count") };
@@ -107,7 +115,8 @@ impl Summary<'_> {
             (winner, Stop::Signal | Stop::TimeLimit, _) => {
                 let why = if *stop == Stop::Signal { "by a signal" } else { "at the time limit" };
                 let none = if is_contest { " No winner yet." } else { "" };
-                let winner = winner.map_or(none.to_owned(), |own| format!(" The winner is {own}."));
+                let winner =
+                    winner.map_or(none.to_owned(), |name| format!(" The winner is {name}."));
                 format!("Stopped {why} after {steps}.{winner}")
             }
             (Some(last), Stop::Steps, _) if self.transitions.can_decline(counts) => {
@@ -123,7 +132,7 @@ impl Summary<'_> {
                 let opening = if is_contest { "No winner: stopped" } else { "Stopped" };
                 format!("{opening} after {steps}, when {} died out.", lost.join(" and "))
             }
-            // Under that rule, the run is for how the cells go on moving.
+            // With `--stop frozen` the user wants to see the cells move on, and needs no advice.
             (None, ..)
                 if self.stop_rule != StopRule::Frozen && self.transitions.is_absorbed(counts) =>
             {
@@ -147,10 +156,10 @@ impl Summary<'_> {
     }
 
     fn speed(&self) -> String {
-        let Outcome { played, compute, exchange, .. } = self.outcome;
+        let Timings { compute, exchange, .. } = self.timings;
         let Description { work_noun, work_per_step, kernel, .. } = self.description;
-        let seconds = (*compute + *exchange).as_secs_f64().max(1e-9);
-        let rate = text::rate(*played as f64 * work_per_step / seconds);
+        let seconds = (compute + exchange).as_secs_f64().max(1e-9);
+        let rate = text::rate(self.new_steps as f64 * work_per_step / seconds);
         let ranks = text::counted(self.ranks_used as u64, "rank");
         format!("{rate} {work_noun}s/s on {ranks}, {} kernel", kernel.name())
     }

@@ -14,7 +14,8 @@ use crate::models::Kind;
 use crate::parallel::Comm;
 use crate::settings::{Schema, Settings, plain_key};
 
-/// A value that the package has made plain, and found not too deep.
+/// A keyword's value, which the package has reduced to the types of a config file. The package
+/// also limits its depth.
 #[derive(FromPyObject, IntoPyObject)]
 pub(super) enum Plain {
     Switch(bool),
@@ -27,18 +28,18 @@ pub(super) enum Plain {
 
 pub(super) type Keywords = Vec<(String, Plain)>;
 
-/// The contents of the files that some keys name.
+/// The contents of input files that were given as arrays, by the keys of their settings.
 pub type Arrays = BTreeMap<String, PyBackedBytes>;
 
 impl From<Plain> for Value {
     fn from(plain: Plain) -> Self {
         match plain {
-            Plain::Switch(own) => own.into(),
-            Plain::Whole(own) => own.into(),
-            Plain::Real(own) => own.into(),
-            Plain::Text(own) => own.into(),
-            Plain::List(own) => own.into(),
-            Plain::Table(own) => own.into(),
+            Plain::Switch(switch) => switch.into(),
+            Plain::Whole(number) => number.into(),
+            Plain::Real(number) => number.into(),
+            Plain::Text(text) => text.into(),
+            Plain::List(list) => list.into(),
+            Plain::Table(table) => table.into(),
         }
     }
 }
@@ -46,14 +47,14 @@ impl From<Plain> for Value {
 impl From<Value> for Plain {
     fn from(value: Value) -> Self {
         match value {
-            Value::Boolean(own) => Self::Switch(own),
-            Value::Integer(own) => Self::Whole(own),
-            Value::Float(own) => Self::Real(own),
-            Value::String(own) => Self::Text(own),
-            Value::Datetime(own) => Self::Text(own.to_string()),
-            Value::Array(own) => Self::List(own.into_iter().map(Self::from).collect()),
-            Value::Table(own) => {
-                Self::Table(own.into_iter().map(|(key, own)| (key, own.into())).collect())
+            Value::Boolean(switch) => Self::Switch(switch),
+            Value::Integer(number) => Self::Whole(number),
+            Value::Float(number) => Self::Real(number),
+            Value::String(text) => Self::Text(text),
+            Value::Datetime(time) => Self::Text(time.to_string()),
+            Value::Array(list) => Self::List(list.into_iter().map(Self::from).collect()),
+            Value::Table(table) => {
+                Self::Table(table.into_iter().map(|(key, value)| (key, value.into())).collect())
             }
         }
     }
@@ -66,7 +67,7 @@ pub fn kind(model: &str) -> PyResult<Kind> {
     })
 }
 
-/// The names of the species that these keywords come to, or none if they do not tell.
+/// The names of the species that these keywords give, or an empty list if they do not tell.
 #[pyfunction]
 pub(super) fn species_of(model: &str, keywords: Keywords) -> PyResult<Vec<String>> {
     let keys = keywords.into_iter().map(|(name, value)| (plain_key(&name), value.into()));
@@ -77,7 +78,8 @@ pub fn in_memory(arrays: Arrays) -> InMemory {
     arrays.into_iter().map(|(key, bytes)| (key, (*bytes).into())).collect()
 }
 
-/// All must be in the `schema` of this `call`, but for `model`, which a config has too.
+/// Checks the `keywords` of a `call` against its `schema`. The keyword `model` is allowed too if it
+/// names this `kind`, since a config file has that key.
 pub(super) fn settings(
     kind: Kind,
     schema: &Schema,
@@ -109,7 +111,9 @@ pub(super) fn settings(
         }
     }
     match settings.conflict() {
-        Some([a, b]) => Err(refusal(format!("`{a}` cannot be used with `{b}`; keep one"))),
+        Some([key, other]) => {
+            Err(refusal(format!("`{key}` cannot be used with `{other}`; keep one")))
+        }
         None => Ok(settings),
     }
 }

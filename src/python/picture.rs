@@ -6,7 +6,7 @@ use crate::world::{Canvas, World};
 
 const LONGEST_SIDE: usize = 512;
 
-/// So that a ring can be seen.
+/// A thinner picture is stretched to this many pixels, so that a ring can be seen.
 const SHORTEST_SIDE: usize = 16;
 
 pub fn png(simulation: &Simulation) -> Result<Vec<u8>, png::EncodingError> {
@@ -20,14 +20,14 @@ pub fn png(simulation: &Simulation) -> Result<Vec<u8>, png::EncodingError> {
     let pixels = canvas.votes(simulation.model.snapshot(), species.len()).winners();
     let zoom = (LONGEST_SIDE / pixels.nrows().max(pixels.ncols())).max(1);
     let [down, across] =
-        [pixels.nrows(), pixels.ncols()].map(|own| zoom.max(SHORTEST_SIDE.div_ceil(own)));
+        [pixels.nrows(), pixels.ncols()].map(|side| zoom.max(SHORTEST_SIDE.div_ceil(side)));
     let shape = (pixels.nrows() * down, pixels.ncols() * across);
     let zoomed = ndarray::Array2::from_shape_fn(shape, |(y, x)| pixels[[y / down, x / across]]);
 
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, shape.1 as u32, shape.0 as u32);
     encoder.set_color(png::ColorType::Indexed);
-    let colours = [[255; 3]].into_iter().chain(species.iter().map(|own| own.colour));
+    let colours = [[255; 3]].into_iter().chain(species.iter().map(|species| species.colour));
     encoder.set_palette(Vec::from_iter(colours.flatten()));
     let mut writer = encoder.write_header()?;
     writer.write_image_data(zoomed.as_slice().expect("a fresh array is contiguous"))?;

@@ -5,14 +5,16 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
-/// Each call may wait some milliseconds for the GIL.
+/// The time between two calls into Python. Each call may wait some milliseconds for the GIL.
 const INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Progress<'a> {
-    /// It takes the work that is done, and all of it.
+    /// The package's progress bar, which is called with the work that is done and the total.
     show: &'a Py<PyAny>,
     total: u64,
+    /// When Python was last called.
     asked: Cell<Instant>,
+    /// The exception that Python has raised, if any.
     raised: OnceCell<PyErr>,
 }
 
@@ -21,7 +23,8 @@ impl<'a> Progress<'a> {
         Self { show, total, asked: Cell::new(Instant::now()), raised: OnceCell::new() }
     }
 
-    /// Whether Python has raised an exception, as it does on Ctrl-C.
+    /// Shows the work that is `done` if it is time to. Returns whether Python has raised an
+    /// exception, as it does on Ctrl-C.
     pub fn must_stop(&self, done: u64) -> bool {
         if self.raised.get().is_none() && self.asked.get().elapsed() >= INTERVAL {
             let ask = |py: Python| {
@@ -35,6 +38,7 @@ impl<'a> Progress<'a> {
         self.raised.get().is_some()
     }
 
+    /// Passes on the exception that Python has raised, if any.
     pub fn finish(self) -> PyResult<()> {
         self.raised.into_inner().map_or(Ok(()), Err)
     }

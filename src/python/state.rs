@@ -1,6 +1,5 @@
 //! What a Python world holds: a simulation, and the rest of a run's settings.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::error::{Error, Result, refuse};
@@ -14,42 +13,44 @@ use crate::settings::{
     Schema, Settings, entries, to_text,
 };
 use crate::simd::Kernel;
-use crate::simulation::{self, Observer, OnState, RunState, Setup, Simulation, Triggers};
+use crate::simulation::{Observer, Poll, RunState, Runs, Setup, Simulation, Triggers, run_loop};
 use crate::world::{Bot, BotState, HabitatRows, World};
 
-/// Beside those of files, the keys that decide only the world at step 0.
+/// The keys that decide only the world at step 0, apart from the keys of input files.
 const START_KEYS: [&str; 3] = ["counts", "density", "start"];
 
 #[derive(Clone)]
 pub struct State {
     pub simulation: Simulation,
-    /// Those that are not the model's parameters, as they were given.
-    others: Settings,
+    /// The settings that are not the model's parameters, as they were given.
+    run_keys: Settings,
+    /// The step at which a species first died out.
     pub first_extinction: Option<u64>,
 }
 
+/// The keys that a world of this `kind` takes.
 pub fn schema(kind: Kind) -> Schema {
     Schema::of(kind).with::<RecordSettings>()
 }
 
-/// Those of the `settings` that are not the model's parameters.
-fn others(kind: Kind, mut settings: Settings) -> Settings {
+/// The `settings` without the model's parameters.
+fn without_parameters(kind: Kind, mut settings: Settings) -> Settings {
     let parameters = Schema::of_parameters(kind);
     settings.retain(|key, _| parameters.key_named(key).is_none());
     settings
 }
 
-fn setup(others: &Settings, habitat: Option<Arc<[u8]>>) -> Result<Setup> {
+fn setup(run_keys: &Settings, habitat: Option<Arc<[u8]>>) -> Result<Setup> {
     Ok(Setup {
-        seed: others.fill::<RecordSettings>()?.seed.expect("one was drawn"),
-        kernel: Kernel::named(&others.fill::<PlaySettings>()?.kernel)?,
-        has_start: others.has("init"),
+        seed: run_keys.fill::<RecordSettings>()?.seed.expect("a seed was drawn"),
+        kernel: Kernel::named(&run_keys.fill::<PlaySettings>()?.kernel)?,
+        has_start: run_keys.has("init"),
         habitat,
     })
 }
 
 impl State {
-    /// Also returns what the user may not expect.
+    /// The world at step 0, and notes on what the user may not expect.
     pub fn new(
         kind: Kind,
         mut given: Settings,
@@ -65,23 +66,28 @@ impl State {
         }
         let parameters = Parameters::from_settings(kind, &config)?;
         given.extend(config.0);
-        let others = others(kind, given);
-        let setup = setup(&others, files.habitat.is_some().then(|| classes.into()))?;
+        let run_keys = without_parameters(kind, given);
+        let setup = setup(&run_keys, files.habitat.is_some().then(|| classes.into()))?;
         let seed = setup.seed;
-        let simulation =
-            Simulation::with_model(parameters, setup, |own| files.start(own, seed, comm))?;
+        let simulation = Simulation::with_model(parameters, setup, |scenario| {
+            files.start(scenario, seed, comm)
+        })?;
         Ok((
-            Self { simulation, others, first_extinction: None },
+            Self { simulation, run_keys, first_extinction: None },
             files.notes().chain(scenario.warnings()).collect(),
         ))
     }
 
-    /// With nobody in it, from what [`State::settings`] gave.
+    /// An empty world with the `settings` that [`State::settings`] gave, for a pickle to fill.
     pub fn empty(kind: Kind, settings: Settings, habitat: Option<&[u8]>) -> Result<Self> {
         let parameters = Parameters::from_settings(kind, &settings)?;
-        let others = others(kind, settings);
-        let simulation = Simulation::empty(parameters, setup(&others, habitat.map(Into::into))?)?;
-        Ok(Self { simulation, others, first_extinction: None })
+        let run_keys = without_parameters(kind, settings);
+        let setup = setup(&run_keys, habitat.map(Into::into))?;
+        let seed = setup.seed;
+        let simulation = Simulation::with_model(parameters, setup, |scenario| {
+            Ok(scenario.empty(seed, &Comm::single()))
+        })?;
+        Ok(Self { simulation, run_keys, first_extinction: None })
     }
 
     pub fn kind(&self) -> Kind {
@@ -90,13 +96,13 @@ impl State {
 
     pub fn settings(&self) -> Settings {
         let mut all = self.simulation.config.clone();
-        all.extend(self.others.0.clone());
+        all.extend(self.run_keys.0.clone());
         all
     }
 
-    /// With some `changes`, which count for one run alone.
+    /// The settings of one run: the world's, overridden by some `changes`.
     pub fn run_settings(&self, changes: &Settings) -> Result<RunSettings> {
-        let given = changes.over(self.others.clone(), self.kind());
+        let given = changes.over(self.run_keys.clone(), self.kind());
         let Simulation { scenario, config, .. } = &self.simulation;
         RunSettings::new(self.kind(), &given, &**scenario, config, || 0)
     }
@@ -105,32 +111,33 @@ impl State {
     pub fn config(&self, settings: &RunSettings) -> toml::Table {
         let mut config = self.simulation.config.0.clone();
         let is_of_file = |key: &str| INIT_KEYS.contains(&key) || HABITAT_KEYS.contains(&key);
-        config.extend(self.others.0.clone().into_iter().filter(|own| is_of_file(&own.0)));
+        config.extend(self.run_keys.0.clone().into_iter().filter(|(key, _)| is_of_file(key)));
         settings.config(&config)
     }
 
-    /// Its own, with a limit that it has not passed.
+    /// The world's run settings, with the step limit raised to the present step if that lies beyond it.
     pub fn stored_settings(&self) -> Result<RunSettings> {
         let mut changes = Settings::default();
-        let limit = self.others.fill::<PlaySettings>()?.steps.max(self.simulation.step);
+        let limit = self.run_keys.fill::<PlaySettings>()?.steps.max(self.simulation.step);
         changes.set("steps", limit as i64);
         self.run_settings(&changes)
     }
 
-    /// A failure changes nothing. The `entries` are parts of settings, as a sweep varies them.
+    /// Changes settings from the next step on. The `entries` are parts of settings, such as
+    /// `replacement.rock`, as a sweep varies them. A failure changes nothing.
     pub fn set(&mut self, mut changes: Settings, entries: &[(String, toml::Value)]) -> Result<()> {
         let (kind, current) = (self.kind(), self.settings());
-        let names = changes.keys().chain(entries.iter().map(|own| &own.0));
+        let names = changes.keys().chain(entries.iter().map(|(key, _)| key));
         let is_of_start =
             |key: &str| [&START_KEYS[..], &INIT_KEYS, &HABITAT_KEYS].concat().contains(&key);
-        if let Some(key) = names.map(|own| entries::split(own).0).find(|own| is_of_start(own)) {
+        if let Some(key) = names.map(|name| entries::split(name).0).find(|key| is_of_start(key)) {
             refuse!(
                 "`{key}` is for a world's start; make a new world, or assign its cells or its bots"
             );
         }
         if changes
             .text("species")
-            .is_some_and(|own| own != self.simulation.species().len().to_string())
+            .is_some_and(|species| species != self.simulation.species().len().to_string())
         {
             refuse!("the number of `species` cannot change; make a new world");
         }
@@ -142,26 +149,31 @@ impl State {
         }
         let all = changes.over(current, kind);
         let mut parameters = Parameters::from_settings(kind, &all)?;
-        let texts = Vec::from_iter(entries.iter().map(|own| to_text(&own.1)));
+        let texts = Vec::from_iter(entries.iter().map(|(_, value)| to_text(value)));
         let entries =
-            Vec::from_iter(entries.iter().zip(&texts).map(|(own, text)| (&*own.0, &**text)));
-        let habitat = self.simulation.setup.habitat.clone();
-        let classes = habitat.as_ref().and_then(|own| own.iter().max()).map(|&own| own.into());
+            Vec::from_iter(entries.iter().zip(&texts).map(|((key, _), text)| (&**key, &**text)));
         let as_set = |error: Error| Error::input(error.to_string().replace("`vary` ", ""));
-        parameters.set_entries(&entries, classes).map_err(as_set)?;
-        let others = others(kind, all);
-        RunSettings::new(kind, &others, &*self.simulation.scenario, &self.simulation.config, || 0)?;
+        parameters.set_entries(&entries, self.simulation.setup.classes()).map_err(as_set)?;
+        let run_keys = without_parameters(kind, all);
+        RunSettings::new(
+            kind,
+            &run_keys,
+            &*self.simulation.scenario,
+            &self.simulation.config,
+            || 0,
+        )?;
         self.check_room_for_state()?;
-        self.simulation.change(parameters, setup(&others, habitat)?)?;
-        self.others = others;
+        let setup = setup(&run_keys, self.simulation.setup.habitat.clone())?;
+        self.simulation.change(parameters, setup)?;
+        self.run_keys = run_keys;
         Ok(())
     }
 
-    /// Whether a copy of the cells or the bots fits in memory.
+    /// Fails unless a copy of the cells or the bots fits in memory.
     pub fn check_room_for_state(&self) -> Result<()> {
         let world = self.simulation.world;
         let bytes = if matches!(world, World::Lattice { .. }) { 1 } else { 2 * size_of::<Bot>() };
-        // Below this, asking would take as long as copying.
+        // Below 100 MB, asking the system would take as long as copying.
         match (world.places() * bytes) as u64 {
             ..100_000_000 => Ok(()),
             bytes => {
@@ -170,12 +182,12 @@ impl State {
         }
     }
 
-    /// A species may have been brought back, so no extinction is remembered.
+    /// Replaces all cells. That may bring a species back, so the first extinction is forgotten.
     pub fn set_cells(&mut self, cells: &[u8]) -> Result<()> {
-        Ok(self.simulation.set_cells(cells).map(|()| self.first_extinction = None)?)
+        self.simulation.replace_cells(cells).map(|()| self.first_extinction = None)
     }
 
-    /// The same for as many bots as it has. A failure changes nothing.
+    /// Replaces all bots by as many others, and forgets the first extinction. A failure changes nothing.
     pub fn set_bots(&mut self, bots: impl Iterator<Item = BotState>) -> Result<()> {
         let (extent, species) = (self.simulation.world.extent(), self.simulation.species().len());
         let checked = bots.zip(0..).map(|(bot, id)| {
@@ -204,32 +216,26 @@ impl State {
         Ok(())
     }
 
-    /// Plays until the `settings` end the run, or `must_stop` does, which is told the steps played.
-    pub fn play(
+    /// Simulates until the `settings` end the run, or until `must_stop` does, which is told how many
+    /// steps this call has simulated. After a failure too, the world is at a whole step.
+    pub fn simulate(
         &mut self,
         settings: &RunSettings,
-        observer: Option<Box<dyn Observer + '_>>,
+        observer: Option<impl Observer>,
         must_stop: impl Fn(u64) -> bool,
     ) -> Result<RunState> {
-        let (first, species) = (self.simulation.step, self.simulation.species().len());
-        let Simulation { scenario, model, .. } = &mut self.simulation;
-        let reached = Cell::new((first, self.first_extinction));
-        let noting = OnState(|state: &RunState| reached.set((state.step, state.first_extinction)));
-        let mut observers: Vec<Box<dyn Observer>> = vec![Box::new(noting)];
-        observers.extend(observer.map(|own| own as Box<dyn Observer>));
-        let poll = || must_stop(reached.get().0 - first);
+        let (first_step, species) = (self.simulation.step, self.simulation.species().len());
+        let Simulation { scenario, model, step, .. } = &mut self.simulation;
+        let (comm, poll) = (Comm::single(), |moment: Poll| must_stop(moment.step - first_step));
         let triggers = Triggers { poll: Some(&poll), ..Triggers::default() };
-        let state = RunState::before(first, species, self.first_extinction);
-        let outcome = simulation::run(
-            &**scenario,
-            &mut **model,
-            state,
-            settings,
-            &Comm::single(),
-            &triggers,
-            &mut observers,
-        );
-        (self.simulation.step, self.first_extinction) = reached.get();
-        outcome.map(|own| own.state)
+        let start = RunState::before(first_step, species, self.first_extinction);
+        let runs = Runs::single(&mut **model, start);
+        let mut simulation =
+            run_loop::Simulation::new(&**scenario, runs, settings, triggers, &comm);
+        observer.into_iter().for_each(|observer| simulation.add_observer(observer));
+        let result = simulation.run();
+        let end = simulation.runs.states.remove(0);
+        (*step, self.first_extinction) = (end.step, end.first_extinction);
+        result.map(|()| end)
     }
 }

@@ -3,8 +3,11 @@
 use std::cell::OnceCell;
 use std::sync::{Mutex, TryLockError};
 
-use ndarray::{Array1, Array2};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use ndarray::{Array1, Array2, ArrayD};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2,
+    PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -23,24 +26,26 @@ use crate::settings::{
 };
 use crate::world::BotState;
 
+/// The bots' positions, headings and species.
 type Bots<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<u8>>);
 
-/// Datasets and attributes.
+/// A run's datasets and its attributes.
 type Run<'py> = (Bound<'py, PyDict>, Vec<(String, Plain)>);
 
-/// The settings and the habitat.
+/// What a pickle needs to make an empty world: the settings as TOML, and the habitat.
 type Parts = (String, Option<Vec<u8>>);
 
 #[pyclass(frozen, module = "rps_hpc._engine")]
 pub(super) struct World(Mutex<State>);
 
 impl World {
-    /// Waiting for the lock could be for ever, since a signal's handler may have interrupted its holder.
+    /// Does some `work` on the state, or fails if another call has it. Waiting for the lock could
+    /// take for ever, since a signal's handler may have interrupted its holder.
     fn with<T>(&self, work: impl FnOnce(&mut State) -> PyResult<T>) -> PyResult<T> {
         match self.0.try_lock() {
             Ok(mut state) => work(&mut state),
             Err(TryLockError::WouldBlock) => Err(PyRuntimeError::new_err(
-                "this world is at work in another call; wait for that, or give each thread a copy",
+                "this world is busy with another call; wait for that, or give each thread a copy",
             )),
             Err(TryLockError::Poisoned(_)) => Err(PyRuntimeError::new_err(
                 "an earlier call has failed in this world; make a new one",
@@ -48,7 +53,7 @@ impl World {
         }
     }
 
-    /// The same, while other Python threads run.
+    /// Like [`World::with`], but lets other Python threads run meanwhile.
     fn detached<T: Send>(
         &self,
         py: Python,
@@ -58,13 +63,13 @@ impl World {
     }
 }
 
-/// The step that so many more `steps` lead to.
-fn after(state: &State, steps: u64) -> Result<u64> {
+/// The step that the world reaches after this number of further `steps`.
+fn step_after(state: &State, steps: u64) -> Result<u64> {
     values::whole((state.simulation.step + steps).to_string())
-        .map_err(|_| Error::input("`steps` leads past step 2^63 - 1; lower it".to_owned()))
+        .map_err(|_| Error::input("`steps` leads past step 2^63 - 1; lower it"))
 }
 
-/// Plays under the `settings`, and gives the result the attributes of those that are `stored`.
+/// Simulates under the `settings`, and returns the record. Its attributes hold the `stored` settings.
 fn record<'py>(
     py: Python<'py>,
     state: &mut State,
@@ -72,13 +77,13 @@ fn record<'py>(
     show: &Py<PyAny>,
 ) -> PyResult<Run<'py>> {
     let scenario = &*state.simulation.scenario;
-    settings.measures.iter().try_for_each(|own| own.check(scenario, 1)).map_err(exception)?;
+    settings.measures.iter().try_for_each(|plan| plan.check(scenario, 1)).map_err(exception)?;
     let mut recording = Recording::new(state, settings).map_err(exception)?;
     let end = py.detach(|| {
         let (progress, lack) =
             (Progress::new(show, settings.steps - state.simulation.step), OnceCell::new());
-        let filling = Box::new(Filling(&mut recording, &lack));
-        let end = state.play(&settings, Some(filling), |done| {
+        let filling = Filling(&mut recording, &lack);
+        let end = state.simulate(&settings, Some(filling), |done| {
             lack.get().is_some() || progress.must_stop(done)
         });
         progress.finish().and(lack.into_inner().map_or(end, Err).map_err(exception))
@@ -96,7 +101,7 @@ impl World {
         warn(py, &notes).map(|()| Self(state.into()))
     }
 
-    /// With nobody in it, at step 0.
+    /// An empty world at step 0, for a pickle to fill.
     #[staticmethod]
     fn from_parts(model: &str, parts: Parts) -> PyResult<Self> {
         let settings =
@@ -164,25 +169,25 @@ impl World {
         })
     }
 
-    fn cells<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<u8>>> {
+    fn cells<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArrayDyn<u8>>> {
         let cells = self.detached(py, |state| {
             state.check_room_for_state()?;
             let size = state.simulation.lattice_size().expect("only lattices are asked");
             let cells = state.simulation.cells().unwrap_or_default();
-            Ok(Array2::from_shape_vec((size.height, size.width), cells).expect("it has that size"))
+            Ok(ArrayD::from_shape_vec(size.shape(), cells).expect("each site has a state"))
         })?;
         Ok(cells.into_pyarray(py))
     }
 
     /// It keeps the GIL, so that no other thread changes the array after it was checked.
-    fn set_cells(&self, cells: PyReadonlyArray2<u8>) -> PyResult<()> {
+    fn set_cells(&self, cells: PyReadonlyArrayDyn<u8>) -> PyResult<()> {
         self.with(|state| {
             let size = state.simulation.lattice_size().expect("only lattices are asked");
-            let (wanted, given) = ((size.height, size.width), cells.as_array().dim());
-            if wanted != given {
-                return Err(PyValueError::new_err(format!(
-                    "cells has the shape {wanted:?}, not {given:?}"
-                )));
+            if size.shape() != cells.shape() {
+                let [wanted, given] = [&size.shape(), cells.shape()]
+                    .map(|shape| Vec::from_iter(shape.iter().map(usize::to_string)).join(", "));
+                let message = format!("cells has the shape ({wanted}), not ({given})");
+                return Err(PyValueError::new_err(message));
             }
             let as_keyword = |error| PyValueError::new_err(format!("cells: {error}"));
             state.set_cells(cells.as_slice()?).map_err(as_keyword)
@@ -196,8 +201,8 @@ impl World {
         Ok((
             Array2::from_shape_fn((bots.len(), 2), |(bot, axis)| bots[bot].position[axis])
                 .into_pyarray(py),
-            Array1::from_iter(bots.iter().map(|own| own.heading)).into_pyarray(py),
-            Array1::from_iter(bots.iter().map(|own| own.species)).into_pyarray(py),
+            Array1::from_iter(bots.iter().map(|bot| bot.heading)).into_pyarray(py),
+            Array1::from_iter(bots.iter().map(|bot| bot.species)).into_pyarray(py),
         ))
     }
 
@@ -242,12 +247,13 @@ impl World {
         let steps = values::whole(steps.clone())
             .map_err(|advice| PyValueError::new_err(invalid("steps", &steps, &advice)))?;
         self.with(|state| {
-            let end = after(state, steps).map_err(exception)?;
+            let end = step_after(state, steps).map_err(exception)?;
             let settings =
                 RunSettings::unrecorded(end, StopRule::Never, state.simulation.setup.seed);
             py.detach(|| {
                 let progress = Progress::new(&show, steps);
-                let end = state.play(&settings, None, |done| progress.must_stop(done));
+                let end =
+                    state.simulate(&settings, None::<Filling>, |done| progress.must_stop(done));
                 progress.finish().and(end.map(drop).map_err(exception))
             })
         })
@@ -266,7 +272,7 @@ impl World {
             // The cadences that were not given follow the length of this run.
             let mut settings = state.run_settings(&changes).map_err(exception)?;
             let steps = settings.steps;
-            settings.steps = after(state, steps).map_err(exception)?;
+            settings.steps = step_after(state, steps).map_err(exception)?;
             if let Some(plan) = settings.measures.as_mut().filter(|_| settings.steps > steps) {
                 plan.average_from.get_or_insert(settings.steps - steps.div_ceil(2));
             }
@@ -274,7 +280,7 @@ impl World {
         })
     }
 
-    /// This step alone, as a run that the command can carry on.
+    /// The present step alone, as a run that the command can resume.
     fn moment<'py>(&self, py: Python<'py>, show: Py<PyAny>) -> PyResult<Run<'py>> {
         self.with(|state| {
             let stored = state.stored_settings().map_err(exception)?;

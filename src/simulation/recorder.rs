@@ -18,20 +18,22 @@ pub struct Recorder<'a> {
     comm: &'a Comm,
     description: &'a Description,
     settings: RunSettings,
-    /// The root's alone, until it is closed or has failed.
+    /// Only the root has the writer, and only until it is closed or has failed.
     writer: Option<Writer>,
-    /// On all ranks, if there are several writers.
+    /// This rank's share in writing the parts, if there are several writers.
     band: Option<Band>,
-    /// What a resumed file came with.
+    /// The last steps that a resumed file holds already, which must not be written again.
     inherited: LastSteps,
     flushed: Instant,
+    /// Whether the checkpoint beside a resumed file must be replaced at once.
     has_stale_checkpoint: bool,
     /// Raised if the run file is taken away, to have all ranks stop with a checkpoint.
     interrupt: Interrupt,
 }
 
 impl<'a> Recorder<'a> {
-    /// Takes the root's `writer`, or tells all ranks why it has none. With a `cut`, the run at those paths is in parts.
+    /// Opens the root's `writer`, and fails on all ranks if that fails. With a `cut`, the snapshots
+    /// of the run at the given paths are written in parts.
     ///
     /// # Collective
     pub fn new(
@@ -43,7 +45,7 @@ impl<'a> Recorder<'a> {
         comm: &'a Comm,
     ) -> Result<Self> {
         let opened = comm.is_root().then(|| {
-            let mut writer = writer(cut.as_ref().map(|own| &own.0))?;
+            let mut writer = writer(cut.as_ref().map(|(cut, _)| cut))?;
             Result::<_>::Ok((
                 (writer.last_steps()?, writer.has_stale_checkpoint, writer.parts.clone()),
                 writer,
@@ -70,7 +72,7 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// Does something with the writer, if this rank has it, and lets go of one that fails.
+    /// Calls `write` with this rank's writer and band. A writer that fails is dropped.
     fn write(
         &mut self,
         write: impl FnOnce(Option<&mut Writer>, Option<&mut Band>) -> Result<()>,
@@ -110,7 +112,7 @@ impl<'a> Recorder<'a> {
         if let Some(stop) = state.stop {
             self.band
                 .take()
-                .map_or(Ok(()), |own| own.close(self.comm))
+                .map_or(Ok(()), |band| band.close(self.comm))
                 .inspect_err(|_| self.writer = None)?;
             let winner = state.winner().map(|index| &*self.description.species[index].name);
             let close = |writer: Writer| writer.close(stop.name(), winner, !stop.is_interruption());

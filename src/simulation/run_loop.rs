@@ -1,157 +1,295 @@
-//! The one run loop: step, count, agree on stopping, measure, tell the observers.
+//! The one run loop: agree on which runs stop, call the callbacks that are due, and advance.
 
 use std::time::{Duration, Instant};
 
-use super::triggers::Fired;
-use super::{Observer, RunState, Stop, Triggers};
+use super::callback::Callback;
+use super::measuring::Measuring;
+use super::stopping::Stopping;
+use super::{Observer, Runs, Stop, Triggers, When};
 use crate::error::Result;
-use crate::measure::TileCounter;
 use crate::models::Scenario;
 use crate::parallel::Comm;
 use crate::settings::RunSettings;
-use crate::world::Model;
 
-/// How a run ended, and where this rank's time went.
-pub struct Outcome {
-    pub state: RunState,
-    pub stop: Stop,
-    /// The steps that this job added.
-    pub played: u64,
-    pub compute: Duration,
-    pub exchange: Duration,
-    pub output: Duration,
+/// From 1 to 64 replicas of a scenario on a communicator, with what stops them and what is done
+/// between their steps. The models only advance: stopping, measuring and writing are driven from here.
+pub struct Simulation<'a> {
+    scenario: &'a dyn Scenario,
+    comm: &'a Comm,
+    pub runs: Runs<'a>,
+    /// The step beyond which no run goes.
+    limit: u64,
+    /// Without it, nothing is counted between steps and no callback is called.
+    stopping: Option<Stopping<'a>>,
+    /// The callbacks with their schedules, in the order in which they are called.
+    callbacks: Vec<(When, Callback<'a>)>,
+    /// Set this to have the steps timed, which reads the clock twice at each.
+    pub timings: Option<Timings>,
 }
 
-/// Plays a `model` of the `scenario`, which is at the step of `state`, until it stops.
-///
-/// # Collective
-pub fn run(
-    scenario: &dyn Scenario,
-    model: &mut dyn Model,
-    mut state: RunState,
-    settings: &RunSettings,
-    comm: &Comm,
-    triggers: &Triggers,
-    observers: &mut [Box<dyn Observer + '_>],
-) -> Result<Outcome> {
-    let (first, species) = (state.step, state.counts.len());
-    let (mut observed, mut checkpointed) = (Ok(()), Instant::now());
-    let [mut compute, mut exchange, mut output] = [Duration::ZERO; 3];
-    // The counts, how many ranks have had a failure, and their triggers: one reduction carries all.
-    let mut sums = vec![0; species + 1 + Fired::default().len()];
-    let (mut step, transitions) = (first, scenario.transitions());
-    let mut measuring = settings.measures.map(|plan| {
-        let places = scenario.describe().world.places() as u64;
-        let counter =
-            TileCounter::new(plan.needs(), scenario.geometry(), places, model.snapshot(), comm);
-        (plan, plan.samples(), counter)
-    });
-    loop {
-        let (began, exchanged) = (Instant::now(), comm.exchange_time());
-        let mut is_signalled = || {
-            observers.iter_mut().for_each(|own| own.poll());
-            let mut ranks = [triggers.is_signalled().into()];
-            comm.all_reduce(&mut ranks);
-            ranks[0] > 0
-        };
-        if step > first && !model.advance_unless(step, &mut is_signalled) {
-            (step, state.is_repeated) = (step - 1, true);
+impl<'a> Simulation<'a> {
+    /// Simulates the `runs` until their `settings` or the `triggers` stop them. If the settings
+    /// have measures, those are the first callback.
+    ///
+    /// # Collective
+    pub fn new(
+        scenario: &'a dyn Scenario,
+        runs: Runs<'a>,
+        settings: &'a RunSettings,
+        triggers: Triggers<'a>,
+        comm: &'a Comm,
+    ) -> Self {
+        let measuring = settings.measures.map(|plan| Measuring::new(plan, scenario, &runs, comm));
+        let stopping = Some(Stopping::new(scenario, &runs, settings, triggers));
+        let mut simulation =
+            Self { stopping, ..Self::unobserved(scenario, runs, settings.steps, comm) };
+        if let Some(mut measuring) = measuring {
+            simulation.add_callback(When::EveryStep, move |runs| {
+                measuring.measure(runs);
+                Ok(())
+            });
         }
-        model.count(&mut sums[..species]);
-        sums[species] = observed.is_err().into();
-        sums[species + 1..].copy_from_slice(&triggers.check(step, step > first, checkpointed));
-        comm.all_reduce(&mut sums);
-        if sums[species] > 0 {
-            return Err(comm.agree(observed).expect_err("a rank has failed"));
-        }
-        let (interruption, is_due) = Triggers::read(*sums.last_chunk().expect("they come last"));
-        state.update(step, &sums[..species], interruption, settings, &transitions);
-        let next = if state.stop.is_none() {
-            scenario.check_steps(step + 1..=step + 1, 0)
-        } else {
-            Ok(())
-        };
-        state.stop = state.stop.or(next.is_err().then_some(Stop::BadRate));
-        state.needs_checkpoint = state.stop.map_or(is_due, Stop::is_interruption);
-        let (stepped, exchanging) = (Instant::now(), comm.exchange_time() - exchanged);
-        exchange += exchanging;
-        compute += (stepped - began).saturating_sub(exchanging);
+        simulation
+    }
 
-        if let Some((plan, samples, counter)) = &mut measuring {
-            let is_measured = state.is_due(plan.measure_every);
-            let is_sampled =
-                step >= plan.first_sample() && samples.is_some_and(|steps| state.is_due(steps));
-            let mut row = Vec::new();
-            if is_measured || is_sampled {
-                plan.evaluate(counter.count(model.snapshot(), &state.counts), &mut row);
+    /// Only advances the `runs` to the step `limit`, whatever dies out. They need no states.
+    pub fn unobserved(
+        scenario: &'a dyn Scenario,
+        runs: Runs<'a>,
+        limit: u64,
+        comm: &'a Comm,
+    ) -> Self {
+        Self { scenario, comm, runs, limit, stopping: None, callbacks: Vec::new(), timings: None }
+    }
+
+    pub fn add_callback(&mut self, when: When, callback: impl FnMut(&mut Runs) -> Result<()> + 'a) {
+        self.callbacks.push((when, Box::new(callback)));
+    }
+
+    /// For a simulation of a single replica.
+    pub fn add_observer(&mut self, mut observer: impl Observer + 'a) {
+        self.add_callback(When::EveryStep, move |runs| {
+            let (state, model) = runs.state_and_model();
+            observer.observe(state, model)
+        });
+    }
+
+    /// Simulates until all runs have stopped. It fails on all ranks if a callback fails on any, and
+    /// before a step that has a rate that is negative or not finite. The runs are then at a whole step.
+    ///
+    /// # Collective
+    pub fn run(&mut self) -> Result<()> {
+        let Self { scenario, comm, runs, limit, stopping, callbacks, timings } = self;
+        // The first failure of a callback on this rank. The next reduction tells the other ranks.
+        let mut called = Ok(());
+        loop {
+            let step = runs.step;
+            let rates =
+                if step < *limit { scenario.check_steps(step + 1..=step + 1, 0) } else { Ok(()) };
+            if let Some(stopping) = stopping {
+                if stopping.reduce(runs, called.is_err(), comm) {
+                    return comm.agree(called);
+                }
+                stopping.judge(runs, rates.is_err());
+                timings.iter_mut().for_each(|timings| timings.note_step(comm));
+                for (when, callback) in callbacks.iter_mut() {
+                    if when.is_due(runs) {
+                        called = called.and(callback(runs));
+                    }
+                    // A lone rank has nobody to keep in step with. It ends at once, so that no
+                    // checkpoint lists a run as ended whose last state could not be kept.
+                    if called.is_err() && comm.size() == 1 {
+                        return called;
+                    }
+                }
+                if runs.needs_checkpoint && runs.going != 0 {
+                    // The other ranks' clocks must not run while the root is still syncing.
+                    comm.barrier();
+                    stopping.checkpointed = Instant::now();
+                }
+                timings.iter_mut().for_each(|timings| timings.note_callbacks(comm));
+                if runs.going == 0 {
+                    comm.agree(called)?;
+                    let is_cause =
+                        runs.states.iter().any(|state| state.stop == Some(Stop::BadRate));
+                    return if is_cause {
+                        rates.map_err(|error| error.after_change(true))
+                    } else {
+                        Ok(())
+                    };
+                }
+            } else if step >= *limit || rates.is_err() {
+                return rates;
             }
-            state.sampled = is_sampled.then(|| row.clone());
-            state.measured = is_measured.then_some(row);
+            let mut must_stop = || {
+                stopping.as_ref().is_some_and(|stopping| stopping.is_signalled_in_step(step, comm))
+            };
+            let is_whole = runs.replicas.advance_unless(step + 1, &mut must_stop);
+            (runs.step, runs.is_repeated) = (step + u64::from(is_whole), !is_whole);
         }
-        for observer in &mut *observers {
-            observed = observed.and(observer.observe(&state, model));
-        }
-        output += stepped.elapsed();
-        if let Some(stop) = state.stop {
-            let outcome = Outcome { state, stop, played: step - first, compute, exchange, output };
-            return comm
-                .agree(observed)
-                .and(next.map_err(|error| error.after_change(true)))
-                .map(|()| outcome);
-        }
-        if is_due {
-            // The other ranks' clocks must not run while the root is still syncing.
-            comm.barrier();
-            checkpointed = Instant::now();
-        }
-        step += 1;
     }
 }
 
-#[cfg(all(test, feature = "mpi"))]
+/// Where this rank's time has gone.
+#[derive(Clone, Copy)]
+pub struct Timings {
+    /// Advancing and counting, without the exchanges.
+    pub compute: Duration,
+    /// The steps' halo exchanges and reductions, waiting included.
+    pub exchange: Duration,
+    /// The callbacks.
+    pub output: Duration,
+    /// The clock and the communicator's exchange time when they were last read.
+    lap_start: (Instant, Duration),
+}
+
+impl Timings {
+    pub fn start(comm: &Comm) -> Self {
+        let [compute, exchange, output] = [Duration::ZERO; 3];
+        Self { compute, exchange, output, lap_start: (Instant::now(), comm.exchange_time()) }
+    }
+
+    /// The time since the last lap, and the part of it that went to exchanges.
+    fn lap(&mut self, comm: &Comm) -> (Duration, Duration) {
+        let now = (Instant::now(), comm.exchange_time());
+        let before = std::mem::replace(&mut self.lap_start, now);
+        (now.0 - before.0, now.1 - before.1)
+    }
+
+    fn note_step(&mut self, comm: &Comm) {
+        let (whole, exchange) = self.lap(comm);
+        self.compute += whole.saturating_sub(exchange);
+        self.exchange += exchange;
+    }
+
+    fn note_callbacks(&mut self, comm: &Comm) {
+        let (whole, _) = self.lap(comm);
+        self.output += whole;
+    }
+}
+
+#[cfg(test)]
 mod tests {
+    use std::cell::RefCell;
+
     use super::*;
     use crate::error::Error;
     use crate::geometry::Size;
-    use crate::settings::{GridParameters, Parameters, StopRule};
+    use crate::settings::{Cadence, EcologyParameters, GridParameters, Parameters, StopRule};
     use crate::simd::Kernel;
-    use crate::simulation::Interrupt;
+    use crate::simulation::{Interrupt, Poll, Replicas, RunState, members};
     use crate::testing::{assert_passes_on_ranks, settings};
 
-    struct FailsAt(Option<u64>);
+    fn scenario(parameters: impl Into<Parameters>) -> Box<dyn Scenario> {
+        let kernel = Kernel::named("auto").unwrap();
+        parameters.into().resolve(kernel, Default::default()).unwrap().scenario
+    }
 
-    impl Observer for FailsAt {
-        fn observe(&mut self, state: &RunState, _: &dyn Model) -> Result<()> {
-            match Some(state.step) == self.0 {
-                true => Err(Error::failed(format!("at step {}", state.step))),
-                false => Ok(()),
+    /// A lattice so small that its runs end within a few dozen steps, each at a step of its own.
+    fn small_ensemble() -> Box<dyn Scenario> {
+        let (size, schedule) = (Size::new(5, 5), crate::Schedule::Ensemble);
+        scenario(EcologyParameters { size, schedule, ..Default::default() })
+    }
+
+    /// Simulates the 64 runs from seed 0 on as a group.
+    fn run_group(
+        settings: &RunSettings,
+        triggers: Triggers,
+        callbacks: Vec<(When, Callback)>,
+    ) -> (Result<()>, Vec<RunState>) {
+        let (scenario, comm) = (small_ensemble(), Comm::single());
+        let groups = scenario.together().unwrap();
+        let mut ensemble = groups.empty_runs(0, 64);
+        (0..64).for_each(|run| groups.start_run(&mut *ensemble, run, run as u64));
+        let states = vec![RunState::before(0, 3, None); 64];
+        let runs = Runs::new(Replicas::Group(&mut *ensemble), 0, states);
+        let mut simulation = Simulation::new(&*scenario, runs, settings, triggers, &comm);
+        callbacks.into_iter().for_each(|(when, callback)| simulation.add_callback(when, callback));
+        (simulation.run(), simulation.runs.states)
+    }
+
+    #[test]
+    fn a_run_of_a_group_ends_as_it_does_alone() {
+        let (scenario, comm) = (small_ensemble(), Comm::single());
+        let end = |state: &RunState| {
+            (state.step, state.stop, state.first_extinction, state.counts.clone())
+        };
+        for rule in [StopRule::Extinction, StopRule::Winner, StopRule::Absorbed, StopRule::Never] {
+            let (settings, mut announced) = (settings(30, rule), Vec::new());
+            let announce = Box::new(|runs: &mut Runs| {
+                announced.extend(members(runs.ended).map(|run| (run, runs.step)));
+                Ok(())
+            });
+            let (result, states) =
+                run_group(&settings, Triggers::default(), vec![(When::ReplicaEnds, announce)]);
+            result.unwrap();
+            announced.sort_unstable();
+            assert_eq!(
+                announced,
+                Vec::from_iter(states.iter().map(|state| state.step).enumerate())
+            );
+            for (seed, state) in (0..).zip(&states) {
+                let mut model = scenario.start(seed, &comm);
+                let runs = Runs::single(&mut *model, RunState::before(0, 3, None));
+                let mut alone =
+                    Simulation::new(&*scenario, runs, &settings, Triggers::default(), &comm);
+                alone.run().unwrap();
+                assert_eq!(end(&alone.runs.states[0]), end(state), "{rule:?}, seed {seed}");
             }
         }
     }
 
     #[test]
+    fn checkpoints_come_at_their_cadence_and_at_a_signal_but_not_after_a_failure() {
+        for (failing_step, expected) in [(None, &[3, 6, 7][..]), (Some(6), &[3])] {
+            let saved = RefCell::new(Vec::new());
+            let fail = Box::new(|runs: &mut Runs| match Some(runs.step) == failing_step {
+                true => Err(Error::failed("no room")),
+                false => Ok(()),
+            });
+            let save = Box::new(|runs: &mut Runs| {
+                saved.borrow_mut().push(runs.step);
+                Ok(())
+            });
+            let poll = |poll: Poll| poll.step == 7;
+            let checkpoints = Some(Cadence::Steps(3));
+            let triggers = Triggers { poll: Some(&poll), checkpoints, ..Triggers::default() };
+            let callbacks = vec![(When::EveryStep, fail as Callback), (When::Checkpoint, save)];
+            let (result, _) = run_group(&settings(30, StopRule::Never), triggers, callbacks);
+            assert_eq!(result.is_err(), failing_step.is_some());
+            assert_eq!(*saved.borrow(), expected);
+        }
+    }
+
+    #[test]
+    #[cfg(feature = "mpi")]
     fn a_failure_or_a_signal_on_one_rank_stops_them_all() {
         assert_passes_on_ranks(&[3], |comm| {
             let (size, counts) = (Size::new(64, 192), Some(vec![999]));
-            let grid = Parameters::Grid(GridParameters { size, counts, ..Default::default() });
-            let scenario =
-                grid.resolve(Kernel::named("auto").unwrap(), Default::default()).unwrap().scenario;
+            let scenario = scenario(GridParameters { size, counts, ..Default::default() });
             let settings = settings(9, StopRule::Never);
-            let play = |failure: Option<u64>, interrupt: &Interrupt| {
-                let observer = Box::new(FailsAt(failure.filter(|_| comm.rank() == 2)));
+            let simulate = |failing_step: Option<u64>, interrupt: &Interrupt| {
                 let triggers = Triggers { interrupt: interrupt.clone(), ..Triggers::default() };
-                let (mut model, state) = (scenario.start(1, comm), RunState::before(0, 3, None));
-                run(&*scenario, &mut *model, state, &settings, comm, &triggers, &mut [observer])
+                let mut model = scenario.start(1, comm);
+                let runs = Runs::single(&mut *model, RunState::before(0, 3, None));
+                let mut simulation = Simulation::new(&*scenario, runs, &settings, triggers, comm);
+                simulation.add_callback(When::EveryStep, |runs| {
+                    match Some(runs.step) == failing_step && comm.rank() == 2 {
+                        true => Err(Error::failed(format!("at step {}", runs.step))),
+                        false => Ok(()),
+                    }
+                });
+                simulation.run().map(|()| simulation.runs.states[0].stop)
             };
             for step in [0, 5, 9] {
-                let error = play(Some(step), &Interrupt::default()).err();
+                let error = simulate(Some(step), &Interrupt::default()).err();
                 assert_eq!(error, Some(Error::failed(format!("at step {step}"))));
             }
             let interrupt = Interrupt::default();
             if comm.rank() == 1 {
                 interrupt.raise();
             }
-            assert_eq!(play(None, &interrupt).unwrap().stop, Stop::Signal);
+            assert_eq!(simulate(None, &interrupt), Ok(Some(Stop::Signal)));
         });
     }
 }

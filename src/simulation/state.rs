@@ -4,6 +4,7 @@ use crate::kinetics::{Stillness, Transitions};
 use crate::measure::{Every, Reading};
 use crate::settings::{RunSettings, StopRule};
 
+/// Why a run has stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     Winner,
@@ -18,7 +19,8 @@ pub enum Stop {
 }
 
 impl Stop {
-    /// Those that a run's own settings bring about. An ensemble's checkpoint stores their places here.
+    /// The stops that a run's own settings bring about. A group's checkpoint stores a stop as its
+    /// index in this list, so the order is fixed.
     pub const FINAL: [Self; 5] =
         [Self::Winner, Self::Extinction, Self::Absorbed, Self::Steps, Self::Frozen];
 
@@ -41,33 +43,36 @@ impl Stop {
     }
 }
 
-/// The same on every rank.
+/// Where one run stands. It is the same on every rank.
 #[derive(Debug, Clone, Default)]
 pub struct RunState {
     pub step: u64,
     pub counts: Vec<u64>,
-    /// The step that first lost a species. One that is absent from the start is not lost.
+    /// The step at which a species first died out. A species that is absent from the start does
+    /// not count.
     pub first_extinction: Option<u64>,
     /// Set after the last step only.
     pub stop: Option<Stop>,
-    /// If it has ended by its own settings: what could still have changed.
+    /// What could still have changed, if the run has ended by its own settings.
     pub final_stillness: Option<Stillness>,
+    /// Whether a checkpoint is due, or the run has been cut short.
     pub needs_checkpoint: bool,
-    /// Whether observers have seen this step before: the next was begun, and undone for a signal.
+    /// Whether observers have seen this step before: the next step was begun, and undone for a signal.
     pub is_repeated: bool,
     /// A row of the measures, if they were due at this step.
     pub measured: Option<Vec<f64>>,
-    /// The same, if the time averages take a sample at this step.
+    /// A row of the measures, if the time averages take a sample at this step.
     pub sampled: Option<Vec<f64>>,
 }
 
 impl RunState {
-    /// Before the world at `step` has been counted.
+    /// The state of a run at `step`, before its world has been counted.
     pub fn before(step: u64, species: usize, first_extinction: Option<u64>) -> Self {
         Self { step, counts: vec![0; species], first_extinction, ..Self::default() }
     }
 
-    /// A run that ends by its own settings is not cut short by an `interruption`.
+    /// Takes the `counts` of a `step`, and decides whether the run stops there. A run that ends by
+    /// its own settings is not cut short by an `interruption`.
     pub fn update(
         &mut self,
         step: u64,
@@ -112,22 +117,22 @@ impl RunState {
         alive.next().filter(|_| alive.next().is_none())
     }
 
-    /// Whether something kept `every` so many steps, and at both ends of the run, is due.
+    /// Whether an output is due that is taken at the steps of `every`, and at the end of the run.
     pub fn is_due(&self, every: Every) -> bool {
         !self.is_repeated && (every.has(self.step) || self.is_finished())
     }
 
-    /// Whether it has ended by its own settings.
+    /// Whether the run has ended by its own settings.
     pub fn is_finished(&self) -> bool {
         self.stop.is_some_and(|stop| !stop.is_interruption())
     }
 
-    /// Whether it has not stopped of itself. One that has reached the limit would have gone on.
+    /// Whether the run's stop rule has yet to hold. A run at its step limit counts as going.
     pub fn is_going(&self) -> bool {
         !self.is_finished() || self.stop == Some(Stop::Steps)
     }
 
-    /// What this step gives the time averages, unless they have had it.
+    /// What this step adds to the time averages, or None if the step is repeated.
     pub fn reading(&self) -> Option<Reading<'_>> {
         let row = self.measured.as_deref().or(self.sampled.as_deref());
         let reading =
@@ -144,7 +149,7 @@ mod tests {
 
     /// The step and the reason at which a run with this history stops, and its first extinction.
     fn end(history: &[[u64; 3]], stop: StopRule) -> (u64, Option<Stop>, Option<u64>) {
-        let conversion = |own| Transition::Pair { from: [own, own % 3 + 1], to: [own; 2] };
+        let conversion = |actor| Transition::Pair { from: [actor, actor % 3 + 1], to: [actor; 2] };
         end_under(&[1, 2, 3].map(conversion), history, stop)
     }
 

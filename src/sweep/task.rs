@@ -1,69 +1,86 @@
 //! A worker's task: one run, or under the ensemble schedule a group of them.
 
+use std::cell::RefCell;
 use std::ops::Range;
+use std::time::Duration;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 
 use super::files::results;
 use super::points::{Point, Points};
 use crate::error::Result;
-use crate::measure::{EnsembleCounter, Layout, Moments, Sums};
+use crate::measure::{Layout, Moments, Sums};
 use crate::models::ReplicaGroups;
 use crate::parallel::Comm;
-use crate::settings::RunSettings;
-use crate::simulation::{self, Interrupt, Measuring, Observer, OnState, RunState, Runs, Triggers};
+use crate::settings::{Cadence, RunSettings};
+use crate::simulation::run_loop::Simulation;
+use crate::simulation::{
+    Interrupt, Observer, Poll, Replicas, RunState, Runs, Triggers, When, members,
+};
+
+/// How often a group is saved, so that a kill costs well under a minute.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct Task<'a> {
     pub points: &'a Points,
     pub point: &'a Point,
-    /// That of its first run.
+    /// The replica number of the task's first run.
     pub replica: u64,
-    /// Those of its runs that the sweep's sums have already, a bit for each.
+    /// The task's runs that the sweep's sums hold already, a bit for each.
     pub known: u64,
 }
 
-/// What a task came to. It is empty if that was cut short.
+/// The results of a task. They are empty if the task was cut short.
 #[derive(Default)]
 pub struct Report {
     /// For each run, its end as [`results::pack`] gives it, and then the bits of its time averages.
     pub ends: Vec<u64>,
+    /// The sums of the measures over the task's runs, as [`Sums::finish`] gives them.
     pub sums: Vec<Moments>,
 }
 
-/// What is done beside the steps of a group.
+/// What a worker does beside the steps of a group.
 pub trait GroupObserver {
-    /// If it has a saved state: whether that has moved the `runs` on. If not, it may have spoilt them.
+    /// Loads the group's checkpoint into the `runs`. Returns None if there is no checkpoint, and
+    /// false if it is unusable, in which case the runs may have been spoilt.
     fn restore(&mut self, _runs: &mut Runs) -> Option<bool> {
         None
     }
 
-    /// Asked between steps, and during long ones.
+    /// Whether the sweep has been stopped. It is asked between steps, and during long ones.
     fn must_stop(&mut self, is_in_step: bool) -> bool;
 
-    /// Between steps, and for the last time if the group `is_stopped`.
+    /// Writes the group's checkpoint. It is called every [`CHECKPOINT_INTERVAL`], and for the last
+    /// time if the group `is_stopped`.
     fn save(&mut self, _runs: &mut Runs, _is_stopped: bool) {}
 
+    /// Whether [`GroupObserver::keep`] should be called.
     fn keeps_last(&self) -> bool {
         false
     }
 
+    /// Stores the last `cells` of a run that has just come to its `end`.
     fn keep(&mut self, _seed: u64, _end: &RunState, _cells: ArrayView2<u8>) -> Result<()> {
         Ok(())
     }
 }
 
 impl Report {
-    fn of(ends: &[RunState], sums: Option<Sums>) -> Self {
+    fn of(runs: Runs) -> Self {
+        if runs.is_cut_short() {
+            return Self::default();
+        }
         let words = |(run, end)| {
-            let averages = sums.iter().flat_map(move |own| own.averages(run)).map(f64::to_bits);
-            results::pack(end).into_iter().chain(averages)
+            let averages = runs.sums.iter().flat_map(move |sums| sums.averages(run));
+            results::pack(end).into_iter().chain(averages.map(f64::to_bits))
         };
-        let ends = ends.iter().enumerate().flat_map(words).collect();
-        Self { ends, sums: sums.map(Sums::finish).unwrap_or_default() }
+        let ends = runs.states.iter().enumerate().flat_map(words).collect();
+        Self { ends, sums: runs.sums.map(Sums::finish).unwrap_or_default() }
     }
 }
 
 impl Task<'_> {
+    /// How many runs a whole task of this point has.
     fn at_once(&self) -> u64 {
         self.point.at_once(self.points.group_bytes)
     }
@@ -81,13 +98,8 @@ impl Task<'_> {
         RunSettings { measures, ..RunSettings::unrecorded(*steps, *stop, seed) }
     }
 
-    fn sums(&self, settings: &RunSettings) -> Option<Sums> {
-        let layout = Layout { plan: settings.measures?, species: self.point.species };
-        let places = self.point.scenario.describe().world.places() as u64;
-        Some(Sums::new(layout, settings.steps, places, self.seeds().count(), self.known))
-    }
-
-    /// All that decides its report. A file is known by its checksum.
+    /// All that decides the task's report, as text. It ties a checkpoint to its task. An input file
+    /// is identified by its checksum and not by its name.
     pub fn name(&self) -> String {
         let mut config = self.settings().config(&self.point.config);
         config.retain(|key, _| !["init", "habitat"].contains(&key));
@@ -95,6 +107,19 @@ impl Task<'_> {
         format!("{:?} of {} but {known}: {config}", self.seeds(), self.at_once())
     }
 
+    /// The task's runs at step 0, which these `replicas` hold.
+    fn runs<'r>(&self, replicas: Replicas<'r>, settings: &RunSettings) -> Runs<'r> {
+        let (species, count) = (self.point.species, self.seeds().count());
+        let mut runs = Runs::new(replicas, 0, vec![RunState::before(0, species, None); count]);
+        runs.sums = settings.measures.map(|plan| {
+            let places = self.point.scenario.describe().world.places() as u64;
+            Sums::new(Layout { plan, species }, settings.steps, places, count, self.known)
+        });
+        runs
+    }
+
+    /// Simulates a task of one run.
+    ///
     /// # Collective
     pub fn play_run(
         &self,
@@ -103,96 +128,76 @@ impl Task<'_> {
         observers: Vec<Box<dyn Observer + '_>>,
     ) -> Result<Report> {
         let (scenario, settings) = (&*self.point.scenario, self.settings());
-        let mut sums = self.sums(&settings);
-        let mut observers: Vec<Box<dyn Observer>> = observers;
-        observers.push(Box::new(OnState(|state: &RunState| {
-            if let Some((sums, reading)) = sums.as_mut().zip(state.reading()) {
-                sums.add(0, reading, state.is_going());
-            }
-        })) as Box<dyn Observer>);
         let mut model = self.points.files.start(scenario, settings.seed, comm)?;
-        let state = RunState::before(0, self.point.species, None);
-        let triggers = Triggers { interrupt: interrupt.clone(), ..Triggers::default() };
-        let outcome = simulation::run(
-            scenario,
-            &mut *model,
-            state,
-            &settings,
-            comm,
-            &triggers,
-            &mut observers,
-        )?;
-        drop(observers);
-        Ok(if outcome.stop.is_interruption() {
-            Report::default()
-        } else {
-            Report::of(&[outcome.state], sums)
-        })
+        let observers = RefCell::new(observers);
+        let poll = |moment: Poll| {
+            if moment.is_in_step {
+                observers.borrow_mut().iter_mut().for_each(|observer| observer.poll());
+            }
+            false
+        };
+        let triggers =
+            Triggers { interrupt: interrupt.clone(), poll: Some(&poll), ..Triggers::default() };
+        let runs = self.runs(Replicas::Single(&mut *model), &settings);
+        let mut simulation = Simulation::new(scenario, runs, &settings, triggers, comm);
+        simulation.add_callback(When::EveryStep, |runs| {
+            let (state, model) = runs.state_and_model();
+            let mut observers = observers.borrow_mut();
+            observers
+                .iter_mut()
+                .map(|observer| observer.observe(state, model))
+                .fold(Ok(()), Result::and)
+        });
+        simulation.run().map(|()| Report::of(simulation.runs))
     }
 
+    /// Simulates a task of several runs as one group on this rank, from its checkpoint if it has one.
     pub fn play_group(
         &self,
-        together: &dyn ReplicaGroups,
+        groups: &dyn ReplicaGroups,
         observer: &mut dyn GroupObserver,
     ) -> Result<Report> {
         let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
-        let (bonds, files) =
-            (scenario.geometry().expect("an ensemble is of lattices"), &self.points.files);
-        let (size, transitions) = (bonds.lattice.size, scenario.transitions());
-        let empty = || {
-            let states = seeds.clone().map(|_| RunState::before(0, self.point.species, None));
-            let mut runs =
-                Runs::new(together.empty_runs(seeds.start, self.at_once()), 0, states.collect());
-            runs.measuring = self.sums(&settings).map(|sums| Measuring {
-                counter: EnsembleCounter::new(sums.layout.plan.needs(), bonds, self.point.species),
-                sums,
-            });
-            runs
-        };
-        let mut runs = empty();
+        let size = scenario.geometry().expect("a group is of lattices").lattice.size;
+        let (files, comm) = (&self.points.files, Comm::single());
+        let mut ensemble = groups.empty_runs(seeds.start, self.at_once());
+        let mut runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
         let restored = observer.restore(&mut runs);
         if restored == Some(false) {
+            // The spoilt group goes first, since two groups may not fit in memory.
             drop(runs);
-            runs = empty();
-        }
-        match restored {
-            Some(true) => {
-                files.habitat.iter().try_for_each(|own| own.give_to(&mut *runs.ensemble))?
-            }
-            _ => files.start_runs(together, &mut *runs.ensemble, seeds.clone(), size)?,
+            drop(ensemble);
+            ensemble = groups.empty_runs(seeds.start, self.at_once());
+            runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
         }
         // A group is saved after its step has been measured.
-        let measured = restored.filter(|&own| own).map(|_| runs.step);
-        loop {
-            let (going, stopped) = runs.update(&transitions, &settings, size.cells() as u64);
-            if measured != Some(runs.step) {
-                runs.measure(going, stopped);
-            }
-            if stopped != 0 && observer.keeps_last() {
-                let mut cells = Array2::zeros((size.height, size.width));
-                for (run, seed) in seeds.clone().enumerate().filter(|own| stopped >> own.0 & 1 == 1)
-                {
-                    runs.ensemble.read_run(
-                        run,
-                        0,
-                        cells.as_slice_mut().expect("a fresh array is contiguous"),
-                    );
-                    observer.keep(seed, &runs.states[run], cells.view())?;
-                }
-            }
-            if going == 0 {
-                return Ok(Report::of(&runs.states, runs.measuring.map(|own| own.sums)));
-            }
-            if observer.must_stop(false) {
-                break;
-            }
-            observer.save(&mut runs, false);
-            scenario.check_steps(runs.step + 1..=runs.step + 1, 0)?;
-            if !runs.advance_unless(&mut || observer.must_stop(true)) {
-                break;
-            }
+        runs.is_repeated = restored == Some(true);
+        let ensemble = runs.replicas.ensemble();
+        match runs.is_repeated {
+            true => files.habitat.iter().try_for_each(|habitat| habitat.give_to(ensemble))?,
+            false => files.start_runs(groups, ensemble, seeds.clone(), size)?,
         }
-        observer.save(&mut runs, true);
-        Ok(Report::default())
+
+        let observer = RefCell::new(observer);
+        let poll = |moment: Poll| observer.borrow_mut().must_stop(moment.is_in_step);
+        let checkpoints = Some(Cadence::Time(CHECKPOINT_INTERVAL));
+        let triggers = Triggers { checkpoints, poll: Some(&poll), ..Triggers::default() };
+        let mut simulation = Simulation::new(scenario, runs, &settings, triggers, &comm);
+        if observer.borrow().keeps_last() {
+            simulation.add_callback(When::ReplicaEnds, |runs| {
+                let mut cells = vec![0; size.cells()];
+                members(runs.ended).try_for_each(|run| {
+                    runs.replicas.ensemble().read_run(run, 0, &mut cells);
+                    let (seed, end) = (seeds.start + run as u64, &runs.states[run]);
+                    observer.borrow_mut().keep(seed, end, size.view(&cells))
+                })
+            });
+        }
+        simulation.add_callback(When::Checkpoint, |runs| {
+            let is_stopped = runs.is_cut_short();
+            observer.borrow_mut().save(runs, is_stopped);
+            Ok(())
+        });
+        simulation.run().map(|()| Report::of(simulation.runs))
     }
 }

@@ -1,6 +1,9 @@
-//! `RUNS.csv.checkpoint/`: a file for each ensemble that is in flight, from which any rank carries it on.
+//! `RUNS.csv.checkpoint/`: a file for each group of runs that is in flight, from which any rank
+//! can resume the group.
 //!
-//! One that is missing, damaged or of other settings only makes its runs start over.
+//! A file holds the [`SIGNATURE`], the step and each run's state as words, the cells, the sums of
+//! the measures, and a checksum. A file that is missing, damaged or made under other settings only
+//! makes its runs start over.
 
 use std::cell::Cell;
 use std::fs::{self, File};
@@ -10,6 +13,7 @@ use std::path::PathBuf;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::results::{pack, unpack};
+use crate::measure::Sums;
 use crate::simulation::Runs;
 use crate::store::{RunPaths, folders};
 use crate::text;
@@ -22,7 +26,8 @@ pub struct Checkpoints {
     has_warned: Cell<bool>,
 }
 
-/// Of a file's parts, with a `name` for the settings and the seeds of its runs.
+/// The checksum of a file's `words` and `parts`. It is seeded by the `name` of the task, which spells
+/// out the settings and the seeds of its runs.
 fn checksum(name: &str, words: &[u64], parts: &[&mut [u8]]) -> [u8; 8] {
     let mut hash = Xxh3::with_seed(xxh3_64(name.as_bytes()));
     hash.update(bytemuck::cast_slice(words));
@@ -30,16 +35,15 @@ fn checksum(name: &str, words: &[u64], parts: &[&mut [u8]]) -> [u8; 8] {
     hash.digest().to_le_bytes()
 }
 
+/// The step, and then each run's state.
 fn words_of(runs: &Runs) -> Vec<u64> {
     [runs.step].into_iter().chain(runs.states.iter().flat_map(pack)).collect()
 }
 
-/// Their cells, and what has been measured of them.
-fn parts_of(runs: &mut Runs) -> Vec<&mut [u8]> {
-    [runs.ensemble.state()]
-        .into_iter()
-        .chain(runs.measuring.iter_mut().flat_map(|own| own.sums.state()))
-        .collect()
+/// The cells of the `runs`, and the sums of their measures.
+fn parts_of<'r>(runs: &'r mut Runs) -> Vec<&'r mut [u8]> {
+    let cells = runs.replicas.ensemble().state();
+    [cells].into_iter().chain(runs.sums.iter_mut().flat_map(Sums::state)).collect()
 }
 
 impl Checkpoints {
@@ -58,7 +62,8 @@ impl Checkpoints {
         self.path(first_seed).exists()
     }
 
-    /// A rank may be on a node that does not see the folder. Its runs go on all the same.
+    /// A failure only warns, once: a rank may be on a node that does not see the folder, and its
+    /// runs can go on without checkpoints.
     pub fn save_or_warn(&self, first_seed: u64, name: &str, runs: &mut Runs) {
         if let Err(error) = self.save(first_seed, name, runs)
             && !self.has_warned.replace(true)
@@ -72,14 +77,14 @@ impl Checkpoints {
     }
 
     fn save(&self, first_seed: u64, name: &str, runs: &mut Runs) -> io::Result<()> {
-        // Not the folders above it: if those are gone, the sweep is about to stop.
+        // The parent folders are not made: if they are gone, the sweep is about to stop.
         let _ = fs::create_dir(&self.folder);
         let (path, words) = (self.path(first_seed), words_of(runs));
         let (unfinished, parts) = (path.with_extension("unfinished"), parts_of(runs));
         let write = |mut file: File| {
             [SIGNATURE, bytemuck::cast_slice(&words)]
                 .into_iter()
-                .chain(parts.iter().map(|own| &**own))
+                .chain(parts.iter().map(|part| &**part))
                 .chain([&checksum(name, &words, &parts)[..]])
                 .try_for_each(|part| file.write_all(part))
                 .and_then(|()| file.sync_all())
@@ -89,14 +94,15 @@ impl Checkpoints {
         saved.inspect_err(|_| drop(fs::remove_file(&unfinished)))
     }
 
-    /// Returns whether it has moved the `runs` on. If not, they may have been spoilt.
+    /// Loads a checkpoint into the `runs`, and returns whether it was usable. If it was not, the
+    /// runs may have been spoilt.
     pub fn restore(&self, first_seed: u64, name: &str, runs: &mut Runs) -> bool {
         let (mut words, mut signature, mut stored) = (words_of(runs), SIGNATURE.to_vec(), [0; 8]);
         let mut parts = parts_of(runs);
         let read = File::open(self.path(first_seed)).map(BufReader::new).and_then(|mut file| {
             let head = [&mut signature[..], bytemuck::cast_slice_mut(&mut words)];
             head.into_iter()
-                .chain(parts.iter_mut().map(|own| &mut **own))
+                .chain(parts.iter_mut().map(|part| &mut **part))
                 .chain([&mut stored[..]])
                 .try_for_each(|part| file.read_exact(part))
         });
@@ -109,8 +115,8 @@ impl Checkpoints {
         if read.is_err() || signature != SIGNATURE || stored != checksum(name, &words, &parts) {
             return false;
         }
-        let each = (words.len() - 1) / runs.states.len();
-        (runs.step, runs.states) = (words[0], words[1..].chunks(each).map(unpack).collect());
+        let words_a_run = (words.len() - 1) / runs.states.len();
+        (runs.step, runs.states) = (words[0], words[1..].chunks(words_a_run).map(unpack).collect());
         true
     }
 
@@ -118,13 +124,14 @@ impl Checkpoints {
         let _ = fs::remove_file(self.path(first_seed));
     }
 
-    /// Removes the folder, and the files in it that are named as ours are.
+    /// Removes the files that are named like checkpoints, and the folder if that empties it.
     pub fn clear(&self) {
-        for path in fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|own| own.path())
+        for path in
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path())
         {
             let is_seed =
-                path.file_stem().and_then(|own| own.to_str()?.parse::<u64>().ok()).is_some();
-            if is_seed && path.extension().is_none_or(|own| own == "unfinished") {
+                path.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()).is_some();
+            if is_seed && path.extension().is_none_or(|extension| extension == "unfinished") {
                 let _ = fs::remove_file(path);
             }
         }

@@ -23,12 +23,12 @@ impl LastStates {
         Self(sweep.beside("last"))
     }
 
-    /// Removes the files that are named as ours are, and the folder if that empties it.
+    /// Removes the files that are named like run files of this folder, and the folder if that empties it.
     pub fn clear(&self) {
         for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.split_once(".h5").is_some_and(|own| {
-                own.0.parse::<u64>().is_ok() && ["", ".checkpoint"].contains(&own.1)
+            if name.split_once(".h5").is_some_and(|(seed, suffix)| {
+                seed.parse::<u64>().is_ok() && ["", ".checkpoint"].contains(&suffix)
             }) {
                 let _ = fs::remove_file(entry.path());
             }
@@ -36,7 +36,7 @@ impl LastStates {
         let _ = fs::remove_dir(&self.0);
     }
 
-    /// For the run of a `point` that has this `seed`.
+    /// The recorder for the run of a `point` that has this `seed`.
     ///
     /// # Collective
     pub fn recorder<'a>(
@@ -49,7 +49,7 @@ impl LastStates {
     ) -> Result<Recorder<'a>> {
         let settings = RunSettings::unrecorded(point.steps, point.stop, seed);
         let create = |_: Option<&Cut>| {
-            // Not the folders above it: if those are gone, the sweep is about to stop.
+            // The parent folders are not made: if they are gone, the sweep is about to stop.
             let made = fs::create_dir(&self.0)
                 .or_else(|error| if self.0.is_dir() { Ok(()) } else { Err(error) });
             made.map_err(|error| {
@@ -58,20 +58,14 @@ impl LastStates {
             })?;
             let header = Header::new(description.name, seed, &settings.config(&point.config));
             let paths = RunPaths::of(&self.0.join(format!("{seed}.h5")).to_string_lossy());
-            store::create(
-                &paths,
-                true,
-                &header,
-                description,
-                files.habitat.as_ref().map(|own| own as _),
-                None,
-                &|_| {},
-            )
+            let habitat = files.habitat.as_ref().map(|habitat| habitat as _);
+            store::create(&paths, true, &header, description, habitat, None, &|_| {})
         };
         Recorder::new(create, None, description, settings, interrupt.clone(), comm)
     }
 
-    /// The same for a run of an ensemble, which has come to this `end` with these `cells`.
+    /// Writes the file of one run of a group, which has come to this `end` with these `cells`. Its
+    /// first state is made again from the seed.
     pub fn keep(
         &self,
         (point, seed): (&Point, u64),
