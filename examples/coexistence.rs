@@ -11,7 +11,7 @@ fn main() -> Result<(), Error> {
     let mut world = Simulation::new(parameters.clone(), 1)?;
     world.advance(200);
 
-    let cells = world.cells().expect("it is a lattice");
+    let cells = world.cells().expect("an ecology is a lattice");
     for row in cells.chunks(parameters.size.width).step_by(2) {
         println!(
             "{}",

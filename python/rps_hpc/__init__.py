@@ -1,8 +1,8 @@
 """Spatial rock-paper-scissors, and lattice models with rules of your own.
 
-Make a `Grid`, `Bots`, `Ecology` or `Rules` world and advance it, play many runs with
-`sweep`, or `open` a file of the `rps-hpc` command. Keywords are that command's config
-keys, with _ for -, and the same settings and seed give its bits.
+Make a `Grid`, `Bots`, `Ecology` or `Rules` world and advance it, simulate many runs
+with `sweep`, or `open` a file of the `rps-hpc` command. Keywords are that command's
+config keys, with _ for -. The same settings and seed give the same bits as the command.
 """
 
 from ._engine import VERSION as _VERSION

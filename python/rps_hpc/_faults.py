@@ -13,11 +13,11 @@ NOT_OF_THE_SYSTEM = (0, errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.EOVERFL
 
 @contextmanager
 def reading(path: Path, damage: str) -> Iterator[None]:
-    """Raises OSError if the system fails to read `path`, and else ValueError(damage)."""
+    """Raise OSError if the system fails to read `path`, and else ValueError(damage)."""
     try:
         yield
     except (OSError, KeyError, RuntimeError) as error:
-        # It has been put into words already, for a part.
+        # An inner call, for a part, has already made this error.
         if isinstance(error, OSError) and error.filename:
             raise
         found = re.search(r"(?:errno =|Errno) (\d+)", str(error))

@@ -61,7 +61,7 @@ class Rules(_Lattice):
 
 
 class Bots(World):
-    """Bots that wander in continuous space, and convert those that they beat.
+    """Bots that wander in continuous space, and convert the bots that they beat.
 
     The keywords are the keys of `rps-hpc bots`, such as size, counts, speed, range,
     turn and seed. `init` takes rows of x, y, species and maybe heading, as an array, a

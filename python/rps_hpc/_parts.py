@@ -30,17 +30,17 @@ class Part:
     """One writer's file, and what it holds of some consecutive snapshots."""
 
     path: Path
-    # Its attributes set_id and part.
+    # The attributes set_id and part that the file must have.
     identity: tuple[int, int]
     # The run's indices of the snapshots, and the file's own index of the first.
     snapshots: range
     first: int
-    # Each has a range of chunks along the first two axes of a snapshot.
+    # Each block is a range of chunks along the first two axes of a snapshot.
     blocks: list[list[range]]
 
     @contextmanager
     def dataset(self, name: str) -> Iterator[Any]:
-        """It is checked each time, since a new run may have taken the name."""
+        """Open a dataset. The file is checked each time, since a new run may replace it."""
         refusal = (
             f"the part {self.path} is missing, short, spoilt or of another run; put the "
             "right one back, or if the run was replaced, open it again"
@@ -81,7 +81,7 @@ def checked_parts(path: Path, file: Any, listed: int) -> dict[str, list[Part]]:
 
 
 class PartsArray(BackendArray):
-    """One dataset of all the snapshots. It has one part open at a time."""
+    """One dataset of all the snapshots. Only one part is open at a time."""
 
     def __init__(
         self, name: str, shape: tuple[int, ...], dtype: Any, parts: list[Part]
@@ -105,14 +105,14 @@ class PartsArray(BackendArray):
                 with part.dataset(self.name) as dataset:
                     copy(part, dataset, wanted, times, values)
         return values.squeeze(
-            tuple(n for n, entry in enumerate(key) if np.isscalar(entry))
+            tuple(axis for axis, entry in enumerate(key) if np.isscalar(entry))
         )
 
 
 def copy(
     part: Part, dataset: Any, wanted: list[Any], times: slice, values: NDArray[Any]
 ) -> None:
-    """Fills in those `values` at some `times` that lie in the `part`."""
+    """Fill in the `values` that the `part` holds of the snapshots at some `times`."""
     shifts = [part.first - part.snapshots.start, 0, 0]
     for block in part.blocks:
         # A bot's heading and species have only the first axis of a block.

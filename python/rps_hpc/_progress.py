@@ -9,7 +9,7 @@ DELAY = 1.0
 
 
 class Progress:
-    """The engine calls it a few times a second. Logs and pipes get no bar."""
+    """A bar that the engine calls a few times a second. Logs and pipes get none."""
 
     def __init__(self, unit: str, quiet: bool) -> None:
         self.unit = unit

@@ -22,7 +22,7 @@ def sweep(
     quiet: bool = False,
     **settings: Any,
 ) -> pandas.DataFrame:
-    """Play `runs` runs at each point, and return the rows of `rps-hpc sweep`'s CSV.
+    """Simulate `runs` runs at each point, and return the rows of `rps-hpc sweep`.
 
     `model` is "grid", "bots", "ecology" or "rules", and the `settings` are its keywords,
     with seed, steps, stop and measure. `vary` gives settings, entries such as
@@ -30,8 +30,8 @@ def sweep(
     such as "1e-5:1e-3:7:log". Several make a product. The rows have only time
     averages of measures, so "pairs", which has none, is refused.
 
-    It uses all cores, or so many `threads`, and the rows do not depend on that. The
-    result's attrs["seed"] repeats it.
+    It uses all cores, or the given number of `threads`, and the rows do not depend on
+    that number. To repeat the sweep, pass the result's attrs["seed"] as its seed.
     """
     if runs is None:
         raise TypeError("runs is the number of runs of each point")
@@ -40,8 +40,8 @@ def sweep(
     if not isinstance(vary := {} if vary is None else vary, Mapping):
         raise TypeError('vary is a dict such as {"size": [20, 40]}')
     model = _values.text("model", model).lower()
-    own = {"runs": _values.plain("runs", runs), "threads": threads}
-    keywords, arrays = _values.with_arrays(model, settings | own)
+    sweep_settings = {"runs": _values.plain("runs", runs), "threads": threads}
+    keywords, arrays = _values.with_arrays(model, settings | sweep_settings)
     axes = [
         (_values.text("vary", key), _values.plain(f"vary {key!a}", values))
         for key, values in vary.items()

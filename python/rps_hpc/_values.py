@@ -1,4 +1,4 @@
-"""From Python's values to those that the engine reads. It checks what they mean."""
+"""Checks Python's values, and converts them to the types that the engine reads."""
 
 import io
 import os
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from . import _engine
 
-# A matrix, or a dict of lists.
+# The deepest nesting that a setting has: a matrix, or a dict of lists.
 DEEPEST = 2
-# More than a sweep has points, and few enough that a mistake is refused at once.
+# The most values in a list. That is more than a sweep has points, and few enough that a
+# mistake is refused at once.
 LONGEST = 1_000_000
 # The settings that have a value for each species.
 RATES = ["selection", "replacement", "reproduction", "death", "mutation"]
@@ -22,7 +23,7 @@ BY_SPECIES = ["counts", "dominance", *RATES]
 
 
 def plain(name: str, value: object, depth: int = 0) -> Any:
-    """As the numbers, texts, lists and dicts of a config file."""
+    """Convert a value to the numbers, texts, lists and dicts of a config file."""
     if isinstance(value, (np.floating, float)):
         # A float32 stands for its shortest decimal, as a float does. Unlike str, this
         # does not follow NumPy's print options.
@@ -58,8 +59,11 @@ def plain(name: str, value: object, depth: int = 0) -> Any:
     if len(value) > LONGEST:
         raise ValueError(f"{name} is over the limit of {LONGEST:,} values")
     if isinstance(value, Mapping):
-        return {text(name, k): plain(name, v, depth + 1) for k, v in value.items()}
-    return [plain(name, item, depth + 1) for item in value]
+        return {
+            text(name, key): plain(name, entry, depth + 1)
+            for key, entry in value.items()
+        }
+    return [plain(name, entry, depth + 1) for entry in value]
 
 
 def text(name: str, value: object) -> str:
@@ -70,18 +74,20 @@ def text(name: str, value: object) -> str:
 
 
 def keywords(settings: Mapping[str, object]) -> list[tuple[str, Any]]:
-    """None stands for the default."""
-    given = {text(key, key): own for key, own in settings.items() if own is not None}
+    """Convert all `settings`, and leave out any that is None, which means the default."""
+    given = {
+        text(key, key): value for key, value in settings.items() if value is not None
+    }
     return [(name, plain(name, value)) for name, value in given.items()]
 
 
 def check_labels(name: str, value: object, species: Callable[[], list[str]]) -> None:
-    """An array of xarray goes by position, so any labels must be the `species` in order."""
+    """Refuse an xarray whose labels are not the `species` in order: it is read by position."""
     indexes = getattr(value, "indexes", None)
     if name.lower() not in BY_SPECIES or not isinstance(indexes, Mapping):
         return
     for labels in map(list, indexes.values()):
-        # Settings that come to no species are refused later, for their own fault.
+        # Settings that give no species are refused later, with a better message.
         if labels and isinstance(labels[0], str) and species() not in ([], labels):
             raise TypeError(
                 f"{name} would lose its labels {', '.join(labels)}; give those as names, "
@@ -102,7 +108,7 @@ def numbers(name: str, value: object) -> NDArray[Any]:
 
 
 def states(name: str, value: object) -> NDArray[np.uint8]:
-    """An array of any type and order as a byte for each entry."""
+    """Convert an array of any type and memory order to a byte for each entry."""
     array = numbers(name, value)
     with np.errstate(invalid="ignore"):
         small = np.asarray(array, np.uint8, order="C")
@@ -113,7 +119,7 @@ def states(name: str, value: object) -> NDArray[np.uint8]:
 
 
 def lattice(name: str, value: object) -> NDArray[np.uint8]:
-    """A ring may be given as a single row. NaN is an empty cell, as in a file."""
+    """Convert an array of cells. A ring may be a single row, and NaN is an empty cell."""
     array = numbers(name, value)
     if array.dtype.kind == "f" and (is_missing := np.isnan(array)).any():
         if name == "habitat":
@@ -148,7 +154,7 @@ def bots_table(value: Any) -> bytes:
 def with_arrays(
     model: str, settings: Mapping[str, object]
 ) -> tuple[list[tuple[str, Any]], dict[str, bytes]]:
-    """The keywords, with arrays as the contents of files that are named after them."""
+    """Return the keywords, and the contents of the files that stand in for arrays."""
     settings, files = dict(settings), {}
     for key in ["init", "habitat"]:
         value = settings.get(key)

@@ -22,7 +22,7 @@ class World:
     threads run meanwhile.
     """
 
-    # So that world.selection = 2 is an error, and does not pass for set().
+    # Slots make world.selection = 2 an error, so that it is not mistaken for set().
     __slots__ = ("__weakref__", "_engine")
     _model: ClassVar[str]
 
@@ -34,12 +34,12 @@ class World:
 
     @property
     def step(self) -> int:
-        """How many steps have been played."""
+        """How many steps have been simulated."""
         return self._engine.step()
 
     @property
     def counts(self) -> dict[str, int]:
-        """How many there are of each species, by name, in the order of their numbers."""
+        """The count of each species by its name, in the order of the species' numbers."""
         return self._engine.counts()
 
     @property
@@ -53,7 +53,7 @@ class World:
         return self._engine.config()
 
     def advance(self, steps: int = 1, *, quiet: bool = False) -> None:
-        """Play so many steps, even after a species has died out.
+        """Simulate this number of steps, even after a species has died out.
 
         Ctrl-C leaves the world at a whole step. `quiet` hides the progress bar.
         """
@@ -63,11 +63,11 @@ class World:
     def run(
         self, /, steps: int | None = None, *, quiet: bool = False, **settings: Any
     ) -> xarray.Dataset:
-        """Play up to so many more steps, or until `stop` holds, and return the record.
+        """Simulate more steps, or fewer if `stop` holds first, and return the record.
 
-        It is laid out like a run file, and begins at the present step. Without `steps`
-        the run goes on to the world's own limit. The `settings` count for this run
-        alone: stop, snapshot_every, count_every, measure and the measures' other keys.
+        The record is laid out like a run file, and begins at the present step. Without
+        `steps` the run goes on to the world's own limit. The `settings` hold for this
+        run alone: stop, snapshot_every, count_every, measure and the measures' keys.
         """
         keywords = _values.keywords({"steps": steps, **settings})
         with closing(Progress("step", quiet)) as progress:
@@ -93,7 +93,7 @@ class World:
         return twin
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write the present step as a run file, which `rps-hpc resume` carries on.
+        """Write the present step as a run file, which `rps-hpc resume` can resume.
 
         A file that is there already is replaced only with `force`.
         """
@@ -104,7 +104,7 @@ class World:
         return self.copy()
 
     def __getstate__(self) -> dict[str, Any]:
-        # A copy, so that another thread cannot play between the reads.
+        # A copy, so that another thread cannot advance it between the reads.
         engine = self._engine.copy()
         state = engine.bots() if self._model == "bots" else engine.cells()
         history = engine.step(), engine.first_extinction()

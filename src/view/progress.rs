@@ -14,7 +14,7 @@ use crate::text;
 use crate::world::Model;
 
 const REDRAW: Duration = Duration::from_millis(100);
-/// Lines in a log come at growing intervals, from the first of these to the second.
+/// The shortest and the longest interval between two lines in a log. The interval doubles each time.
 const LOG_INTERVALS: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
 
 /// Shows how far any long work has come.
@@ -69,10 +69,10 @@ fn overwrite(line: &str) {
     let _ = Channel::Error.draw(&format!("\r{line}\x1b[K"));
 }
 
-/// A run's progress.
+/// The observer that shows a run's progress.
 pub struct Progress<'a> {
     description: &'a Description,
-    /// From this job's first step to the limit.
+    /// The steps from this job's first to the limit.
     steps: Range<u64>,
     bar: ProgressBar,
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::simulation::RunState;
 
-/// Steps to a bar. A usual window then spans a cycle or two.
+/// The steps from one bar to the next. A usual window then spans a cycle or two of the populations.
 const STRIDE: u64 = 4;
 /// The most bars that are kept.
 const LONGEST: usize = 120;

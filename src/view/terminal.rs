@@ -17,7 +17,7 @@ pub enum Channel {
 }
 
 impl Channel {
-    /// A reader that has gone, as `head` does once it has enough, is no failure of the work.
+    /// Writes `text`. A reader that has gone, as `head` does once it has enough, is no failure of the work.
     pub fn write(self, text: &str) -> Result<()> {
         self.try_write(text).map(drop)
     }
@@ -57,9 +57,10 @@ impl Channel {
         }
     }
 
+    /// The size that the terminal reports, which may be 0x0, or None if this is no terminal.
     fn measure(self) -> Option<Size> {
         // Open MPI's standard output is always a terminal and its standard error never is, but
-        // the former has a size only if the user's own is a terminal.
+        // its standard output has a size only if the user's standard output is a terminal.
         let forwarded = || tcgetwinsize(io::stdout()).ok().filter(|window| window.ws_col > 0);
         let window = match (self, launch::under_open_mpi()) {
             (Self::Output, false) => tcgetwinsize(io::stdout()).ok(),

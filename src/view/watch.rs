@@ -33,7 +33,7 @@ pub struct Watch<'a> {
     lines_drawn: usize,
 }
 
-/// The root's screen. It is asked for every frame, since the user may resize it.
+/// The root's screen. It is measured for every frame, since the user may resize it.
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 struct Screen {
     columns: usize,
@@ -54,6 +54,7 @@ impl<'a> Watch<'a> {
         Self { description, comm, channel, delay, interrupt, sparklines, lines_drawn: 0 }
     }
 
+    /// # Collective
     fn screen(&self) -> Screen {
         let window = self.channel.window();
         let Size { width: columns, height: rows } = window.unwrap_or_else(terminal::assumed_window);
@@ -62,6 +63,8 @@ impl<'a> Watch<'a> {
         self.comm.broadcast(Screen { columns, rows, is_terminal, has_colour })
     }
 
+    /// The lines of one frame: a heading, the counts and the world.
+    ///
     /// # Collective
     fn frame(&self, state: &RunState, model: &dyn Model, screen: Screen) -> Vec<String> {
         let Description { species, world, step_noun, .. } = self.description;
@@ -123,12 +126,14 @@ impl<'a> Watch<'a> {
         lines
     }
 
+    /// The state that each pixel shows, from the votes of all ranks.
+    ///
     /// # Collective
     fn paint(&self, canvas: Canvas, snapshot: Snapshot) -> Array2<u8> {
         let mut votes = canvas.votes(snapshot, self.description.species.len());
         let mut sums = Vec::from_iter(votes.0.iter().copied().map(u64::from));
         self.comm.all_reduce(&mut sums);
-        votes.0.iter_mut().zip(sums).for_each(|(own, sum)| *own = sum as u32);
+        votes.0.iter_mut().zip(sums).for_each(|(vote, sum)| *vote = sum as u32);
         votes.winners()
     }
 
@@ -140,7 +145,7 @@ impl<'a> Watch<'a> {
                 format!("\r{up}\x1b[2K{}\x1b[J\n", lines.join("\n\x1b[2K"))
             }
         };
-        // As SIGPIPE would, but with a checkpoint.
+        // If the reader has gone, the run stops as on SIGPIPE, but with a checkpoint.
         if !self.channel.draw(&text)? {
             self.interrupt.raise();
         }
@@ -167,7 +172,7 @@ impl Observer for Watch<'_> {
 }
 
 /// Terminals disagree on the width of an emoji that needs a variation selector, so the cursor is
-/// put in place after one that starts at `column`.
+/// put in place after such an emoji, which starts at `column`.
 fn two_columns_wide(emoji: &str, column: usize, place_cursor: bool) -> String {
     match place_cursor && emoji.ends_with('\u{fe0f}') {
         true => format!("{emoji}\x1b[{}G", column + 3),
@@ -183,7 +188,8 @@ fn emoji_lines(pixels: &Array2<u8>, species: &[Species], is_terminal: bool) -> V
     pixels.rows().into_iter().map(|row| row.iter().enumerate().map(cell).collect()).collect()
 }
 
-/// Two pixels to a character: the upper is a half block, and the lower its background.
+/// Draws two pixels with each character: the upper one as a half block, and the lower one as its
+/// background.
 fn colour_lines(pixels: &Array2<u8>, species: &[Species]) -> Vec<String> {
     let colours = [EMPTY_COLOUR].into_iter().chain(species.iter().map(|species| species.colour));
     let codes: Vec<String> = colours.map(colour_code).collect();

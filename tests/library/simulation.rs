@@ -18,7 +18,7 @@ fn every_model() -> Vec<Parameters> {
         grid("boundary=periodic"),
         grid("schedule=exact"),
         ecology(|_| {}).into(),
-        ecology(|own| own.schedule = Schedule::Exact).into(),
+        ecology(|parameters| parameters.schedule = Schedule::Exact).into(),
         read::<BotsParameters>("size=90x50 counts=200").into(),
     ]
 }
@@ -42,7 +42,7 @@ fn a_clone_goes_on_alike_on_another_thread() {
 
 /// No ghost or other remnant of the old cells may outlast them.
 #[test]
-fn new_cells_play_as_in_a_world_that_never_had_others() {
+fn new_cells_evolve_as_in_a_world_that_never_had_others() {
     for parameters in every_model() {
         let mut world = Simulation::new(parameters.clone(), 1).unwrap();
         let Some(start) = world.cells() else { continue };
@@ -79,7 +79,9 @@ fn new_rates_hold_from_the_next_step() {
     world.advance(5);
     let (counts, digest) = (world.counts(), world.digest());
     world
-        .set_parameters(ecology(|own| (own.selection, own.reproduction) = (vec![0.0], vec![0.0])))
+        .set_parameters(ecology(|rates| {
+            (rates.selection, rates.reproduction) = (vec![0.0], vec![0.0])
+        }))
         .unwrap();
     assert_eq!(world.digest(), digest);
     world.advance(5);
@@ -92,19 +94,28 @@ fn a_bad_parameter_is_named_and_changes_nothing() {
     let mut world = Simulation::new(ecology(|_| {}), 1).unwrap();
     let digest = world.digest();
     for (parameters, phrase) in [
-        (ecology(|own| own.size = Size::new(0, 4)), "for `size`: a side needs at least 1"),
-        (ecology(|own| own.size = Size::new(usize::MAX, 4)), "for `size`"),
-        (ecology(|own| own.size = Size::new(1_000_000_000, 1_000_000_000)), "lower `size`"),
-        (ecology(|own| own.size = Size::new(64, 64)), "cannot change"),
-        (ecology(|own| own.species = Some(4)), "cannot change"),
-        (ecology(|own| own.density = Density::new(1, 0)), "for `density`"),
-        (ecology(|own| own.counts = Some(vec![])), "for `counts`"),
-        (ecology(|own| own.counts = Some(vec![u64::MAX])), "`counts`"),
-        (ecology(|own| own.selection = vec![f64::NAN]), "for `selection`"),
-        (ecology(|own| own.selection = vec![]), "`selection` has 0 values"),
-        (ecology(|own| own.accuracy = 0), "for `accuracy`"),
-        (ecology(|own| own.dominance = Some(vec![vec![0.0], vec![1.0, 0.0]])), "for `dominance`"),
-        (ecology(|own| own.names = Some(vec![])), "`names` has 0"),
+        (
+            ecology(|parameters| parameters.size = Size::new(0, 4)),
+            "for `size`: a side needs at least 1",
+        ),
+        (ecology(|parameters| parameters.size = Size::new(usize::MAX, 4)), "for `size`"),
+        (
+            ecology(|parameters| parameters.size = Size::new(1_000_000_000, 1_000_000_000)),
+            "lower `size`",
+        ),
+        (ecology(|parameters| parameters.size = Size::new(64, 64)), "cannot change"),
+        (ecology(|parameters| parameters.species = Some(4)), "cannot change"),
+        (ecology(|parameters| parameters.density = Density::new(1, 0)), "for `density`"),
+        (ecology(|parameters| parameters.counts = Some(vec![])), "for `counts`"),
+        (ecology(|parameters| parameters.counts = Some(vec![u64::MAX])), "`counts`"),
+        (ecology(|parameters| parameters.selection = vec![f64::NAN]), "for `selection`"),
+        (ecology(|parameters| parameters.selection = vec![]), "`selection` has 0 values"),
+        (ecology(|parameters| parameters.accuracy = 0), "for `accuracy`"),
+        (
+            ecology(|parameters| parameters.dominance = Some(vec![vec![0.0], vec![1.0, 0.0]])),
+            "for `dominance`",
+        ),
+        (ecology(|parameters| parameters.names = Some(vec![])), "`names` has 0"),
     ] {
         let message = world.set_parameters(parameters).unwrap_err().to_string();
         assert!(message.contains(phrase), "{message}");

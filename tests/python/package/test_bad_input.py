@@ -143,7 +143,9 @@ ARRAYS = arrays.arrays(
 )
 VALUES = st.recursive(
     NUMBERS | WORDS | st.none() | ARRAYS,
-    lambda own: st.lists(own, max_size=4) | st.dictionaries(WORDS, own, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(WORDS, inner, max_size=2)
+    ),
     max_leaves=6,
 )
 KEYS = """size counts density boundary schedule accuracy start stream_version seed stop kernel init

@@ -13,11 +13,14 @@ from conftest import ROOT, run, stored, summary
 
 CONTACT = {"rule": ["A -> 0 @ 1", "A 0 -> A A @ birth"], "param": {"birth": 3}}
 WORLDS = [
-    *(("grid", {"size": (40, 24), "schedule": own}) for own in ["parallel", "exact"]),
+    *(
+        ("grid", {"size": (40, 24), "schedule": schedule})
+        for schedule in ["parallel", "exact"]
+    ),
     ("bots", {"size": 60, "counts": 90}),
     *(
-        (model, {"size": 24, "schedule": schedule} | own)
-        for model, own in [("ecology", {"exchange": 1}), ("rules", CONTACT)]
+        (model, {"size": 24, "schedule": schedule} | parameters)
+        for model, parameters in [("ecology", {"exchange": 1}), ("rules", CONTACT)]
         for schedule in ["parallel", "exact", "ensemble"]
     ),
 ]
@@ -38,11 +41,11 @@ def flags(settings):
     words = []
     for key, value in settings.items():
         if isinstance(value, dict):
-            value = [f"{name}={own}" for name, own in value.items()]
+            value = [f"{name}={number}" for name, number in value.items()]
         if isinstance(value, tuple):
             value = "x".join(map(str, value))
-        for own in value if isinstance(value, list) else [value]:
-            words += [f"--{key.replace('_', '-')}", str(own)]
+        for entry in value if isinstance(value, list) else [value]:
+            words += [f"--{key.replace('_', '-')}", str(entry)]
     return shlex.join(words)
 
 
@@ -54,8 +57,8 @@ def test_a_world_its_config_and_its_saved_file_give_the_commands_bits(model, set
     world.save("saved.h5")
     assert summary(0, "info saved.h5")["status"] == "saved"
     twin = pickle.loads(pickle.dumps(world))
-    for own in [world, twin]:
-        own.advance(13)
+    for simulation in [world, twin]:
+        simulation.advance(13)
     for words in [
         f"{model} {flags(settings)} --seed 5 --no-output",
         f"{model} --config world.toml --no-output",
@@ -76,8 +79,8 @@ def test_a_run_is_laid_out_like_the_run_file(model, settings):
     found = make(model, seed=5, **settings).run(**recording)
     with rps.open("run.h5") as expected:
         xr.testing.assert_identical(found, expected)
-        for name, own in expected.variables.items():
-            assert own.dtype.kind in "OU" or found[name].dtype == own.dtype
+        for name, variable in expected.variables.items():
+            assert variable.dtype.kind in "OU" or found[name].dtype == variable.dtype
 
 
 def test_a_run_has_the_default_stop_and_the_samples_of_the_command():
@@ -120,7 +123,7 @@ def test_a_sweep_gives_the_rows_of_the_csv(model, settings):
         settings["vary"] = {"birth": np.array([1.0, 2]), "size": [8, (12, 6)]}
         vary = "--vary birth=1:2:2 --vary size=8,12x6"
         del settings["size"]
-    fixed = {key: own for key, own in settings.items() if key != "vary"}
+    fixed = {key: value for key, value in settings.items() if key != "vary"}
     run(0, f"sweep {model} {flags(fixed)} {vary} -o runs.csv")
     expected = read_csv("runs.csv")
     assert len(expected) >= 140
@@ -138,10 +141,10 @@ def test_arrays_count_as_the_files_that_hold_them(schedule):
     words = f"rules {flags(settings)} --init init.npy --habitat habitat.npy --steps 9"
     expected = summary(0, f"{words} --no-output")["digest"]
     for form in [
-        lambda own: own.tolist(),
-        lambda own: np.asfortranarray(own, ">f4"),
-        lambda own: own.astype("f2").repeat(2, 1)[:, ::2],
-        lambda own: xr.DataArray(own.astype("u8")),
+        lambda cells: cells.tolist(),
+        lambda cells: np.asfortranarray(cells, ">f4"),
+        lambda cells: cells.astype("f2").repeat(2, 1)[:, ::2],
+        lambda cells: xr.DataArray(cells.astype("u8")),
     ]:
         world = rps.Rules(init=form(init), habitat=form(habitat), **settings)
         world.cells = form(init)
@@ -207,11 +210,11 @@ def test_a_saved_world_goes_on_in_parts_and_none_may_be_missing(model, settings)
 def test_every_released_file_opens_lazily(path):
     expected = stored(path)
     with rps.open(path) as file:
-        assert not any(own.variable._in_memory for own in file.data_vars.values())
+        assert not any(array.variable._in_memory for array in file.data_vars.values())
         assert file.data_vars and pickle.loads(pickle.dumps(file)).identical(file)
-        for name, own in file.data_vars.items():
+        for name, array in file.data_vars.items():
             np.testing.assert_array_equal(
-                own.astype(expected[name].dtype), expected[name]
+                array.astype(expected[name].dtype), expected[name]
             )
 
 

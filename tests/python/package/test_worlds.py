@@ -180,7 +180,7 @@ def test_two_threads_advance_two_worlds_at_once():
         with pytest.raises(ValueError, match="4000"):
             world.advance(10**9)
 
-    threads = [threading.Thread(target=play, args=[own]) for own in worlds]
+    threads = [threading.Thread(target=play, args=[world]) for world in worlds]
     for thread in threads:
         thread.start()
     wait_for(lambda: all(map(is_at_work, worlds)), 10)
@@ -262,9 +262,11 @@ def test_opening_again_shows_what_a_resume_has_added():
 def test_the_public_names_are_few_and_documented():
     names = [name for name in dir(rps) if not name.startswith("_")]
     assert names == ["Bots", "Ecology", "Grid", "Rules", "World", "open", "sweep"]
-    for own in (getattr(rps, name) for name in names):
-        members = [getattr(own, name) for name in dir(own) if not name.startswith("_")]
-        assert all(member.__doc__ for member in [own, *members])
+    for public in (getattr(rps, name) for name in names):
+        members = [
+            getattr(public, name) for name in dir(public) if not name.startswith("_")
+        ]
+        assert all(member.__doc__ for member in [public, *members])
 
 
 def test_the_notebook_runs_and_its_last_command_carries_the_study_on():
