@@ -13,25 +13,29 @@ use crate::parallel::{Comm, launch, mpi};
 use crate::simulation::Interrupt;
 use crate::store;
 
-/// What the process has had since before MPI started, which can take long.
+/// The clock and the signal flag of this process. Both start before MPI does, which can take long.
 pub struct Process {
     began: Instant,
     pub interrupt: Interrupt,
 }
 
 impl Process {
+    /// When a time `limit` that counts from the start of the process runs out.
     pub fn deadline(&self, limit: Option<Duration>) -> Option<Instant> {
         self.began.checked_add(limit?)
     }
 }
 
-/// For a command that a signal stops in good order. Returns the exit status.
+/// Runs a `command` on all ranks, with signals caught so that it can stop in good order. Returns the
+/// exit status.
+///
+/// # Collective
 pub fn as_job(command: impl FnOnce(&Process, &Comm) -> Result<u8>) -> u8 {
     let process = Process { began: Instant::now(), interrupt: interrupt_on_signals() };
     on_all_ranks(|world| command(&process, world))
 }
 
-/// For a command that starts no MPI. Should a launcher have started many, only the first works.
+/// Runs a `command` that needs no MPI. If a launcher started many processes, only the first runs it.
 pub fn on_first_process(command: impl FnOnce() -> Result<()>) -> u8 {
     if !launch::is_first_process() {
         return status::DONE;
@@ -41,6 +45,8 @@ pub fn on_first_process(command: impl FnOnce() -> Result<()>) -> u8 {
 }
 
 /// Runs a `command` that fails on all ranks or on none, and reports its failure once.
+///
+/// # Collective
 pub fn on_all_ranks(command: impl FnOnce(&Comm) -> Result<u8>) -> u8 {
     prepare_files();
     mpi::with_world(|world| {
@@ -59,7 +65,8 @@ pub fn on_all_ranks(command: impl FnOnce(&Comm) -> Result<u8>) -> u8 {
     })
 }
 
-/// Each process takes itself for the root, so the launcher's numbering decides which one speaks.
+/// Refuses a launcher of another MPI. Each process takes itself for the root, so the launcher's
+/// numbering decides which one prints the `message`.
 fn refuse_launcher(message: String) -> u8 {
     if launch::is_first_process() {
         report(&Error::input(message));
@@ -76,7 +83,8 @@ fn prepare_files() {
     let _ = flag::register(SIGXFSZ, Arc::default());
 }
 
-/// Unwinding would finalize MPI on this rank, and leave the others waiting for ever.
+/// Makes a panic abort the job. Unwinding would finalize MPI on this rank, and leave the others
+/// waiting for ever.
 fn abort_on_panic(rank: usize) {
     std::panic::set_hook(Box::new(move |panic| {
         abort(&format!("a bug in rps-hpc stopped rank {rank}: {panic}"));
@@ -89,7 +97,7 @@ pub fn abort(message: &str) -> ! {
     if launch::has_launcher() { mpi::abort(status) } else { std::process::exit(status.into()) }
 }
 
-/// A signal only raises the flag.
+/// Catches the signals that ask for a stop, and returns the flag that they raise.
 pub fn interrupt_on_signals() -> Interrupt {
     let interrupt = Interrupt::default();
     let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
@@ -100,7 +108,7 @@ pub fn interrupt_on_signals() -> Interrupt {
     interrupt
 }
 
-/// As SIGHUP is under `nohup`.
+/// Whether this process ignores a `signal`, as it does SIGHUP under `nohup`.
 #[allow(unsafe_code)]
 fn is_ignored(signal: i32) -> bool {
     // SAFETY: the struct is plain numbers, and without a new action the call only fills it in.
@@ -111,8 +119,8 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-/// A way out of a long set-up or step. Signals that come close together count as one, since
-/// `timeout` and some launchers deliver each twice.
+/// Lets a second Ctrl-C kill the process, as a way out of a long set-up or step. Signals that come
+/// close together count as one, since `timeout` and some launchers deliver each twice.
 #[allow(unsafe_code)]
 fn die_of_a_second_ctrl_c() {
     const TOGETHER_MILLISECONDS: u64 = 300;

@@ -19,7 +19,8 @@ pub fn under_open_mpi() -> bool {
     env::var_os("OMPI_COMM_WORLD_RANK").is_some()
 }
 
-/// It stays the same when the job is requeued, and each task of an array has its own.
+/// The number of the SLURM job. It stays the same when the job is requeued, and each task of an array
+/// has its own.
 pub fn slurm_job_id() -> Option<u64> {
     env::var("SLURM_JOB_ID").ok()?.parse::<u32>().ok().map(u64::from)
 }
@@ -32,7 +33,7 @@ pub fn has_begun_before(begun_by: impl FnOnce() -> Result<Option<u64>>) -> Resul
     slurm_job_id().filter(|_| is_requeued).map_or(Ok(false), |job| Ok(begun_by()? == Some(job)))
 }
 
-/// What to put before a command to start it on `ranks` ranks as this job was.
+/// The words that start a command on `ranks` ranks with this job's launcher, such as `mpirun -n 4 `.
 pub fn launcher_words(ranks: usize) -> String {
     let mpi_type = env::var("SLURM_MPI_TYPE").map(|name| format!(" --mpi={name}"));
     match launcher() {
@@ -42,11 +43,11 @@ pub fn launcher_words(ranks: usize) -> String {
     }
 }
 
-/// The variables in which a launcher gives the number of processes, and each one's own.
+/// The environment variables in which a launcher gives the number of processes and each one's rank.
 type Launcher = (&'static str, &'static str);
 const SRUN: Launcher = ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID");
 
-/// The innermost: `mpirun` may itself run in a step of `srun`.
+/// The innermost launcher, since `mpirun` may itself run in a step of `srun`.
 fn launcher() -> Option<Launcher> {
     let is_set = |name: &str| env::var_os(name).is_some();
     if is_set("OMPI_COMM_WORLD_SIZE") {
@@ -59,32 +60,33 @@ fn launcher() -> Option<Launcher> {
     }
 }
 
-/// A file in `/proc` of the task that SLURM started, unless that is this process itself.
-fn about_parent_task(file: &str) -> Option<String> {
+/// Reads a `file` in `/proc` about the task that SLURM started. `None` if that task is this process.
+fn read_about_parent_task(file: &str) -> Option<String> {
     let task: u32 = env::var("SLURM_TASK_PID").ok()?.parse().ok()?;
     let read = || fs::read_to_string(format!("/proc/{task}/{file}")).unwrap_or_default();
     (task != std::process::id()).then(read)
 }
 
-/// What is typed into the shell of `srun --pty` or `salloc` is no task of that step. The tasks of
-/// an `srun` typed there inherit `SLURM_PTY_PORT` too, but they have no terminal.
+/// Whether this command was typed into the shell of `srun --pty` or `salloc`, and so is no task of
+/// that step. The tasks of an `srun` typed there inherit `SLURM_PTY_PORT` too, but have no terminal.
 fn is_under_interactive_shell() -> bool {
-    // The fifth field after the name. A container may hide the task, and then it is not known.
+    // The terminal is the fifth field after the name. It is unknown if a container hides the task.
     let lacks_terminal = |stat: &str| {
         stat.rsplit_once(')').and_then(|(_, fields)| fields.split_whitespace().nth(4)) == Some("0")
     };
     env::var_os("SLURM_PTY_PORT").is_some()
         && env::var(SRUN.1).is_ok_and(|rank| rank == "0")
-        && about_parent_task("stat").is_some_and(|stat| !lacks_terminal(&stat))
+        && read_about_parent_task("stat").is_some_and(|stat| !lacks_terminal(&stat))
 }
 
-/// A batch job inherits the variables of the step that it was submitted from.
+/// Whether a batch script started this process directly. A batch job inherits the variables of the
+/// step that it was submitted from, and they then mean nothing.
 fn is_under_batch_script() -> bool {
-    about_parent_task("cmdline").is_some_and(|words| words.contains("/slurm_script\0"))
+    read_about_parent_task("cmdline").is_some_and(|words| words.contains("/slurm_script\0"))
 }
 
-/// Whether its PMIx variables are those that `srun --pty` gave to a shell, and only inherited.
-fn has_shells_pmix() -> bool {
+/// Whether this process has only inherited its PMIx variables, from a shell that `srun --pty` started.
+fn has_inherited_pmix() -> bool {
     let text = |name: &str| env::var(name).unwrap_or_default();
     let namespace = text("PMIX_NAMESPACE");
     if text("SLURM_PTY_PORT").is_empty() || !namespace.starts_with("slurm.pmix.") {
@@ -97,12 +99,12 @@ fn has_shells_pmix() -> bool {
     is_typed || is_under_batch_script() || !is_of_this_step
 }
 
-/// Whether it is alone, or the first of those that a launcher started.
+/// Whether this process is alone, or is the first that a launcher started.
 pub fn is_first_process() -> bool {
     launcher().and_then(|(_, rank)| env::var(rank).ok()).is_none_or(|rank| rank == "0")
 }
 
-/// What to say if many processes are each a world of one rank, as under another MPI's launcher.
+/// The error message if many processes are each a world of one rank, as under another MPI's launcher.
 pub fn mismatch(world_size: usize) -> Option<String> {
     let number = |name: &str| env::var(name).ok()?.parse::<usize>().ok();
     let (size, _) = launcher()?;
@@ -123,10 +125,10 @@ pub fn mismatch(world_size: usize) -> Option<String> {
 #[allow(unsafe_code)]
 pub fn prepare_environment() {
     // MPI would wait for the other tasks of the shell's step.
-    if has_shells_pmix() {
-        let is_offer =
+    if has_inherited_pmix() {
+        let is_pmix =
             |name: &OsString| name.to_str().is_some_and(|name| name.starts_with("PMIX_"));
-        for name in Vec::from_iter(env::vars_os().map(|(name, _)| name).filter(is_offer)) {
+        for name in Vec::from_iter(env::vars_os().map(|(name, _)| name).filter(is_pmix)) {
             // SAFETY: there is no other thread yet that could be reading the environment.
             unsafe { env::remove_var(name) };
         }
@@ -135,7 +137,7 @@ pub fn prepare_environment() {
         return;
     }
     // In a step of srun that offers it no PMI, Open MPI would abort with a cryptic message. Taken
-    // for a lone process, one task can play, and several get the remedy from `mismatch`.
+    // for a lone process, one task can run, and several get the remedy from `mismatch`.
     if library().contains("Open MPI") {
         // SAFETY: there is no other thread yet that could be reading the environment.
         unsafe { env::remove_var("SLURM_STEP_ID") };

@@ -9,14 +9,14 @@ use super::Comm;
 use crate::error::{Result, refuse};
 use crate::text;
 
-/// What any rank takes beside its model: messages, and the pieces of a start on their way.
+/// The bytes that any rank needs beside its model: messages, and pieces of a start in transit.
 const BUFFERS: u64 = 16_000_000;
 
-/// What a run file adds: HDF5's cache of its index, rows that wait, and chunks on their way.
+/// The bytes that writing a run file adds: HDF5's index cache, buffered rows, and chunks in transit.
 pub const FILE_BUFFERS: u64 = 32_000_000;
 
 /// Checks that each node can hold its ranks, once each has allocated `bytes` more.
-/// If not, the user is told to lower some `settings`.
+/// If not, the user is told to lower some `settings`. Each rank is counted as a process of its own.
 ///
 /// # Collective
 pub fn check(comm: &Comm, bytes: u64, settings: &str) -> Result<()> {
@@ -30,7 +30,7 @@ pub fn check(comm: &Comm, bytes: u64, settings: &str) -> Result<()> {
         ["VmRSS:", "RssAnon:"].map(|field| kibibyte_field("/proc/self/status", field).unwrap_or(0));
     let (node, peak) = (comm.split_by_node(), bytes.saturating_add(resident + BUFFERS));
     let (in_all, on_node) = (total_over(comm, peak), total_over(&node, peak));
-    // What the ranks hold already is part of their peak, and so it is available to them.
+    // The memory that the ranks already hold is part of their peak, so it counts as available.
     let held = total_over(&node, private);
     let needs = |share: u64, place: &str| match text::bytes(share) {
         share if share == text::bytes(in_all) => format!("this run needs {share} of memory"),
@@ -57,19 +57,20 @@ pub fn check(comm: &Comm, bytes: u64, settings: &str) -> Result<()> {
     comm.agree(verdict())
 }
 
-/// The same for a process that plays alone. Asking the system takes longer than filling a few bytes.
+/// Checks that one process can allocate `bytes` more. Small amounts pass unchecked, because asking
+/// the system would take longer than filling them.
 pub fn check_alone(bytes: u64, settings: &str) -> Result<()> {
     if bytes < 4_000_000 { Ok(()) } else { check(&Comm::single(), bytes, settings) }
 }
 
-/// The least of what the node has free and what its control groups, such as SLURM's, have left.
+/// The bytes that are free on the node, or left in its control groups (such as SLURM's) if that is less.
 fn free_on_node() -> Option<u64> {
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let left = left_in_control_groups(Path::new("/sys/fs/cgroup"), &groups);
     kibibyte_field("/proc/meminfo", "MemAvailable:").into_iter().chain(left).min()
 }
 
-/// What `ulimit` leaves it, with the bytes that it has `resident`.
+/// The bytes that `ulimit` leaves this process, including those that it already has `resident`.
 fn free_to_process(resident: u64) -> Option<u64> {
     let left = |(resource, field)| {
         let used = kibibyte_field("/proc/self/status", field).unwrap_or(0);
@@ -78,6 +79,7 @@ fn free_to_process(resident: u64) -> Option<u64> {
     [(Resource::As, "VmSize:"), (Resource::Data, "VmData:")].into_iter().filter_map(left).min()
 }
 
+/// Reads a field that a file in `/proc` gives in kibibytes, and returns it in bytes.
 fn kibibyte_field(file: &str, field: &str) -> Option<u64> {
     let text = fs::read_to_string(file).ok()?;
     let value = text.lines().find_map(|line| line.strip_prefix(field))?;
@@ -98,15 +100,17 @@ fn left_in_control_groups(root: &Path, groups: &str) -> Option<u64> {
     groups.lines().filter_map(left_in_line).min()
 }
 
-/// Above `memory.high` nothing is killed, but the group is slowed to a crawl.
+/// The bytes left in a group of cgroup v2. `memory.high` counts as a limit: above it nothing is killed,
+/// but the group is slowed to a crawl.
 fn left_in_version_2(group: &Path) -> Option<u64> {
-    let limit = ["memory.max", "memory.high"].iter().filter_map(|own| number(group, own)).min()?;
+    let limit = ["memory.max", "memory.high"].iter().filter_map(|file| number(group, file)).min()?;
     let reclaimable = statistics(group, &["active_file", "inactive_file", "slab_reclaimable"]);
     let used = number(group, "memory.current").unwrap_or(0).saturating_sub(reclaimable);
     Some(limit.saturating_sub(used))
 }
 
-/// It does not say how much of the kernel's memory is caches. Most usually is.
+/// The bytes left in a group of cgroup v1. That version does not say how much of the kernel's memory
+/// is caches. Most of it usually is, so all counts as reclaimable.
 fn left_in_version_1(group: &Path) -> Option<u64> {
     let limit = number(group, "memory.limit_in_bytes")?;
     let reclaimable = statistics(group, &["total_active_file", "total_inactive_file"])
@@ -119,7 +123,7 @@ fn number(group: &Path, file: &str) -> Option<u64> {
     fs::read_to_string(group.join(file)).ok()?.trim().parse().ok()
 }
 
-/// The sum of these entries of `memory.stat`. Those of file pages leave out shared memory and
+/// The sum of these entries of `memory.stat`. The entries for file pages leave out shared memory and
 /// `tmpfs`, which cannot be dropped.
 fn statistics(group: &Path, names: &[&str]) -> u64 {
     let text = fs::read_to_string(group.join("memory.stat")).unwrap_or_default();
@@ -164,7 +168,7 @@ mod tests {
             ("job/memory.high", "max"),
             ("job/memory.current", "3000"),
             ("job/memory.stat", stat),
-            // Its own limit is tighter, but others have used more of its parent's.
+            // The step's limit is tighter, but other steps have used more of the job's.
             ("job/step/memory.max", "3000"),
             ("job/step/memory.current", "100"),
         ];

@@ -1,6 +1,9 @@
-//! Communication between ranks. `mpi.rs` makes all of the MPI calls, but for those of the duel.
+//! Communication between ranks, which are the processes of an MPI job or the threads of one process.
 //!
-//! A standard send may block until it is received, however short it is. So a blocking send goes
+//! The rest of the crate sees only a [`Comm`]. Behind it is one of two transports: `mpi.rs`, which
+//! makes every MPI call except the duel's, or `threads.rs`.
+//!
+//! MPI may block a standard send until it is received, however short it is. So a blocking send goes
 //! only to a rank that will receive it without first waiting for the sender.
 
 mod comm;
@@ -11,6 +14,11 @@ pub mod memory;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 mod stop_request;
+#[cfg(test)]
+mod tests;
+// The command's ranks are always processes.
+#[cfg_attr(not(test), allow(dead_code))]
+pub mod threads;
 mod transfer;
 mod transport;
 

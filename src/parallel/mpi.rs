@@ -23,14 +23,14 @@ pub fn abort(status: u8) -> ! {
     SimpleCommunicator::world().abort(status.into())
 }
 
-/// The MPI library's name and version. It can be asked before MPI starts.
+/// The MPI library's name and version. This may be called before MPI starts.
 pub fn library() -> String {
     let version = mpi::environment::library_version().unwrap_or_default();
     let name = version.split([',', '\n', '\0']).next().unwrap_or_default();
     name.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// MPI is started for one thread, and the wrapper panics if another makes a call.
+/// An MPI communicator. MPI is started for one thread, so the wrapper panics if another makes a call.
 struct Mpi(SendWrapper<SimpleCommunicator>);
 
 impl Mpi {

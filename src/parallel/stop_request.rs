@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use super::comm::Comm;
 use super::transport::{PendingSend, Tag};
 
+/// A message that each rank can send to the root once, and that the root polls for.
 pub struct StopRequest<'a> {
     world: &'a Comm,
     /// This rank's message, which the root receives only in [`StopRequest::complete`].
@@ -16,7 +17,8 @@ impl<'a> StopRequest<'a> {
         Self { world, send: OnceCell::new() }
     }
 
-    /// Only the first time counts. It does not wait for the root, as a blocking send might.
+    /// Sends the request if this rank `is_signalled` and has not sent it yet. The send is
+    /// nonblocking, so it never waits for the root.
     pub fn send_if(&self, is_signalled: bool) {
         if let Some(transport) = self.world.transport()
             && is_signalled
@@ -26,7 +28,7 @@ impl<'a> StopRequest<'a> {
         }
     }
 
-    /// Only ever on the root.
+    /// Whether any rank's request has arrived. On ranks other than the root it is always false.
     pub fn has_arrived(&self) -> bool {
         let transport = self.world.transport().filter(|_| self.world.is_root());
         transport.is_some_and(|transport| transport.probe(Tag::StopRequest).is_some())

@@ -1,14 +1,14 @@
 //! Helpers for the unit tests.
 
-#[cfg(feature = "mpi")]
-mod launch;
+mod ranks;
 mod statistics;
 
 use ndarray::Array2;
 use proptest::test_runner::{Config, RngSeed};
 
 #[cfg(feature = "mpi")]
-pub use self::launch::{assert_passes_on_ranks, launch_this_test};
+pub use self::ranks::{assert_passes_on_mpi, launch_this_test};
+pub use self::ranks::{assert_passes_on_ranks, assert_passes_on_threads};
 pub use self::statistics::{Sample, assert_frequencies};
 use crate::geometry::{Region, Size};
 use crate::lattice::GhostCost;
@@ -19,17 +19,12 @@ use crate::world::Model;
 
 pub const GHOST_COST: GhostCost = GhostCost { columns: 256, wrapped_columns: 256, rows: 8 };
 
-/// Without MPI there is only one rank to try.
-#[cfg(not(feature = "mpi"))]
-pub fn assert_passes_on_ranks(sizes: &[usize], work: impl Fn(&crate::parallel::Comm)) {
-    assert!(sizes.contains(&1), "this test needs the feature mpi");
-    work(&crate::parallel::Comm::single());
-}
-
+/// The configuration of a property test that tries the same `cases` every time.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
+/// The settings of a run with seed 0 that has no measures, and no snapshots between its ends.
 pub fn settings(steps: u64, stop: StopRule) -> RunSettings {
     RunSettings {
         steps,

@@ -33,8 +33,8 @@ impl Sample {
         Self { mean, error: (variance / count).sqrt() }
     }
 
-    /// The `tolerance` is fixed beforehand, and must be at least three standard errors. So a noisy
-    /// sample fails, whatever its mean.
+    /// Asserts that the mean is within `tolerance` of `expected`. The tolerance is fixed beforehand,
+    /// and must be at least three standard errors, so a noisy sample fails whatever its mean.
     #[track_caller]
     pub fn assert_near(self, what: &str, expected: f64, tolerance: f64) {
         let Self { mean, error } = self;
