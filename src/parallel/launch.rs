@@ -126,8 +126,7 @@ pub fn mismatch(world_size: usize) -> Option<String> {
 pub fn prepare_environment() {
     // MPI would wait for the other tasks of the shell's step.
     if has_inherited_pmix() {
-        let is_pmix =
-            |name: &OsString| name.to_str().is_some_and(|name| name.starts_with("PMIX_"));
+        let is_pmix = |name: &OsString| name.to_str().is_some_and(|name| name.starts_with("PMIX_"));
         for name in Vec::from_iter(env::vars_os().map(|(name, _)| name).filter(is_pmix)) {
             // SAFETY: there is no other thread yet that could be reading the environment.
             unsafe { env::remove_var(name) };

@@ -103,7 +103,8 @@ fn left_in_control_groups(root: &Path, groups: &str) -> Option<u64> {
 /// The bytes left in a group of cgroup v2. `memory.high` counts as a limit: above it nothing is killed,
 /// but the group is slowed to a crawl.
 fn left_in_version_2(group: &Path) -> Option<u64> {
-    let limit = ["memory.max", "memory.high"].iter().filter_map(|file| number(group, file)).min()?;
+    let limit =
+        ["memory.max", "memory.high"].iter().filter_map(|file| number(group, file)).min()?;
     let reclaimable = statistics(group, &["active_file", "inactive_file", "slab_reclaimable"]);
     let used = number(group, "memory.current").unwrap_or(0).saturating_sub(reclaimable);
     Some(limit.saturating_sub(used))

@@ -91,7 +91,9 @@ fn recognisable_values_reach_the_right_ranks() {
 
         if comm.is_root() {
             for to in 1..size {
-                [&[to as u8][..], &[7, 7], &[]].map(|bytes| comm.send_from_root(to, bytes));
+                for bytes in [&[to as u8][..], &[7, 7], &[]] {
+                    comm.send_from_root(to, bytes);
+                }
             }
         } else {
             let received = Vec::from_iter(std::iter::from_fn(|| comm.receive_from_root()));

@@ -22,7 +22,8 @@ impl Comm {
         incoming: &mut Vec<u64>,
     ) {
         let messages = peers.iter().copied().zip(outgoing.iter().map(Vec::as_slice));
-        let (to_self, others): (Vec<_>, Vec<_>) = messages.partition(|&(peer, _)| peer == self.rank());
+        let (to_self, others): (Vec<_>, Vec<_>) =
+            messages.partition(|&(peer, _)| peer == self.rank());
         incoming.clear();
         to_self.iter().for_each(|(_, words)| incoming.extend_from_slice(words));
         self.timed(|transport| {

@@ -1,4 +1,4 @@
-//! Playing a sweep and reading one, both as the text of its CSV.
+//! Running a sweep and reading one. Both give Python the text of a CSV.
 
 use std::path::PathBuf;
 
@@ -9,10 +9,12 @@ use super::errors::{exception, warn};
 use super::keywords::{self, Arrays, Keywords};
 use super::progress::Progress;
 use crate::error::{Error, refuse};
+use crate::input::Files;
 use crate::measure::Field;
+use crate::parallel::Comm;
 use crate::random;
-use crate::settings::{Schema, Variation, fields, values};
-use crate::sweep::threads::Sweep;
+use crate::settings::{MeasureSettings, Schema, Variation, fields};
+use crate::sweep::threads::ThreadedSweep;
 use crate::sweep::{CsvReader, Design};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -26,7 +28,7 @@ struct SweepKeywords {
     threads: Option<u64>,
 }
 
-/// Returns the CSV and the seed.
+/// Runs a sweep on threads, and returns its CSV and its seed. `show` is Python's progress bar.
 #[pyfunction]
 pub(super) fn sweep(
     py: Python,
@@ -45,25 +47,27 @@ pub(super) fn sweep(
     let (seed, in_memory) = (seed.unwrap_or_else(random::fresh_seed), keywords::in_memory(arrays));
     let design = Design::new(kind, &given, &vary, runs, seed).map_err(exception)?;
     check_measures(&design).map_err(exception)?;
-    let sweep = py.detach(|| {
+    let input_files = || Files::with(in_memory.clone(), &Comm::single());
+    let (sweep, warnings) = py.detach(|| {
         let progress = Progress::new(&show, design.total() as u64);
-        let sweep = Sweep::new(&design, in_memory, &|| progress.must_stop(0));
+        let sweep = ThreadedSweep::new(&design, &input_files, &|| progress.must_stop(0));
         progress.finish().and(sweep.map_err(exception))
     })?;
-    warn(py, &sweep.notes)?;
+    warn(py, &warnings)?;
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = threads.map_or_else(cores, |own| own as usize);
+    let threads = threads.map_or_else(cores, |threads| threads as usize);
     py.detach(|| {
         let progress = Progress::new(&show, design.total() as u64);
-        let csv = sweep.play(threads, |done| !progress.must_stop(done));
+        let csv = sweep.run(threads, |done| progress.must_stop(done));
         progress.finish().and(csv.map(|csv| (csv, seed)).map_err(exception))
     })
 }
 
-/// The rows have only time averages, so a measure without any would be work that nobody sees.
+/// Refuses a measure that has no time average. The rows hold nothing else, so it would be wasted work.
 fn check_measures(design: &Design) -> Result<(), Error> {
-    let asked = design.fixed.get("measure").cloned().and_then(|names| values::measures(names).ok());
-    let mut measures = asked.unwrap_or_default().iter();
+    // Checking the points reports any fault in these settings.
+    let plan = design.fixed.fill::<MeasureSettings>().and_then(|settings| settings.plan(0));
+    let mut measures = plan.into_iter().flatten().flat_map(|plan| plan.measure.iter());
     match measures.find(|measure| !measure.fields().iter().any(Field::is_averaged)) {
         Some(measure) => refuse!(
             "`measure` {} has no time average, so the rows would hold nothing of it; leave it out, \
@@ -74,9 +78,9 @@ fn check_measures(design: &Design) -> Result<(), Error> {
     }
 }
 
-/// `None` if the file is no sweep's.
+/// The text of a sweep's CSV, in the form that a sweep writes. `None` if the file is not a sweep's.
 #[pyfunction]
 pub fn read_sweep(py: Python, path: PathBuf) -> PyResult<Option<String>> {
-    let text = py.detach(|| CsvReader::open(&path)?.map(|mut own| own.plain_text()).transpose());
+    let text = py.detach(|| CsvReader::open(&path)?.map(|mut csv| csv.plain_text()).transpose());
     text.map_err(|cause| exception(Error::input(format!("{}: {cause}", path.display()))))
 }

@@ -1,33 +1,42 @@
-//! Many runs as one job: a task farm. The root's `scheduler` hands batches of runs to each
-//! `worker`, and saves the rows that come back. `docs/sweeps.md` defines the files.
+//! Many runs as one job. `docs/sweeps.md` defines the files.
+//!
+//! A `design` says which runs there are, and `points` turns its points into models. The `farm`
+//! simulates them on any communicator: the root's `scheduler` hands batches of tasks to each
+//! `worker`, and passes the results to a sink. The command's ranks are MPI processes, and its sink
+//! writes `files`. Python's ranks are `threads`, and its sink is memory.
 
 mod design;
+mod farm;
 mod files;
 #[cfg(feature = "cli")]
 mod outcomes;
 mod point_summary;
 mod points;
-#[cfg(feature = "cli")]
 mod scheduler;
-mod task;
-#[cfg(feature = "python")]
-pub mod threads;
 #[cfg(feature = "cli")]
+mod stored;
+mod task;
+#[cfg(feature = "cli")]
+mod task_files;
+#[cfg(test)]
+mod tests;
+#[cfg(any(feature = "python", test))]
+pub mod threads;
 mod worker;
 
 pub use self::design::{Design, listed};
+pub use self::farm::Farm;
 #[cfg(feature = "python")]
 pub use self::files::csv::CsvReader;
+pub use self::files::results::ResultSink;
 #[cfg(feature = "cli")]
 pub use self::files::sidecar::{self, Sidecar};
 #[cfg(feature = "cli")]
 pub use self::files::writer::ResultsWriter;
 #[cfg(feature = "cli")]
 pub use self::outcomes::Outcomes;
-#[cfg(feature = "cli")]
-pub use self::point_summary::PointSummary;
 pub use self::points::Points;
 #[cfg(feature = "cli")]
-pub use self::scheduler::Scheduler;
+pub use self::stored::StoredSweep;
 #[cfg(feature = "cli")]
-pub use self::worker::{TaskFiles, TaskSource, Worker, play};
+pub use self::task_files::TaskFiles;

@@ -1,4 +1,4 @@
-//! From a design's points to models that are ready to play.
+//! From a design's points to models that are ready to simulate, and the checks before the first run.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -14,22 +14,23 @@ use crate::parallel::{Comm, memory};
 use crate::settings::{MeasureSettings, PlaySettings, Resolved, Settings, StopRule, values};
 use crate::text;
 
-/// Points that a rank keeps ready, since the runs take them in turn.
+/// The most points that a rank keeps resolved. The runs visit the points in turn, again and again.
 const MOST_KEPT: usize = 4096;
 
-/// So many points are checked in well under a second.
+/// How many points are checked between two polls for a stop. That takes well under a second.
 const POINTS_BETWEEN_POLLS: usize = 256;
 
-/// Up to so many cells, a sweep of many runs is fastest under the ensemble schedule.
+/// Up to this number of cells, a sweep of many runs is fastest under the ensemble schedule.
 const SMALL_LATTICE: usize = 200 * 200;
 
-/// Of a measured sweep's points, times their measured steps, times the values of one step.
+/// The limit on a measured sweep's points, times their measured steps, times the values of one step.
 const MOST_MEANS: usize = 10_000_000;
 
-/// What the root takes for each of those, while it saves them.
+/// The memory that the root needs for each mean while it saves them.
 const BYTES_PER_MEAN: usize = 400;
 
-/// If the key on the left is given, the one on the right is stored as it was resolved.
+/// What the stored settings record about input files. If the key on the left is given, the key on the
+/// right is stored with the value that reading the file gave it.
 const RESOLVED: [(&str, &str); 8] = [
     ("dominance", "dominance"),
     ("dominance", "names"),
@@ -41,62 +42,62 @@ const RESOLVED: [(&str, &str); 8] = [
     ("habitat", "habitat-checksum"),
 ];
 
+/// One combination of the varied values, resolved to a model.
 pub struct Point {
     pub scenario: Box<dyn Scenario>,
+    /// The resolved settings, as a run file stores them.
     pub config: Settings,
     pub steps: u64,
     pub stop: StopRule,
     default_stop: StopRule,
+    /// The number of species.
     pub species: usize,
     pub first_seed: u64,
     pub measures: Option<Layout>,
 }
 
 impl Point {
-    /// An exact schedule plays on the first rank of any group.
+    /// How many of a group's `ranks` have work. A model that cannot be split runs on the first alone.
     pub fn ranks_used(&self, ranks: usize) -> usize {
         self.scenario.ranks_used(ranks).unwrap_or(1)
     }
 
-    /// How many runs are played at a time, if a whole group may take so many `bytes`.
+    /// How many runs are simulated at a time, if a whole group of an ensemble may take at most `bytes`.
     pub fn at_once(&self, bytes: u64) -> u64 {
         self.scenario
             .together()
-            .map_or(1, |own| if own.bytes(GROUP) <= bytes { GROUP } else { PART_OF_GROUP })
+            .map_or(1, |groups| if groups.bytes(GROUP) <= bytes { GROUP } else { PART_OF_GROUP })
     }
 
-    /// What the rank at this `place` in a group of `ranks` needs, under the same limit.
+    /// The bytes that the rank at this `place` among a run's `ranks` needs. `bytes` is the limit of
+    /// [`Point::at_once`].
     fn memory(&self, place: usize, ranks: usize, bytes: u64) -> u64 {
-        let sums = self.measures.map_or(0, |own| {
-            3 * size_of::<Moments>() * Sums::length(own, self.steps).min(MOST_MEANS)
+        let sums = self.measures.map_or(0, |layout| {
+            3 * size_of::<Moments>() * Sums::length(layout, self.steps).min(MOST_MEANS)
         });
         sums as u64
             + match (self.scenario.together(), self.ranks_used(ranks)) {
                 (_, used) if place >= used => 0,
-                (Some(own), _) => own.bytes(self.at_once(bytes)),
+                (Some(groups), _) => groups.bytes(self.at_once(bytes)),
                 (None, used) => self.scenario.memory(place, used),
             }
     }
 }
 
+/// The points of a design, each resolved when it is first needed.
 pub struct Points {
     pub design: Design,
     pub files: Files,
-    /// The most that a whole group of an ensemble may take.
+    /// The most bytes that a whole group of an ensemble may take.
     pub group_bytes: u64,
     kept: HashMap<usize, Rc<Point>>,
 }
 
 impl Points {
-    /// Reads the files that the design names, and puts what they held into it.
+    /// Reads the `files` that the design names, and records their sizes, checksums and the like in it.
     ///
     /// # Collective
-    pub fn new(design: Design, world: &Comm) -> Result<Self> {
-        Self::with_files(design, Files::new(world), world)
-    }
-
-    /// # Collective
-    pub fn with_files(design: Design, files: Files, world: &Comm) -> Result<Self> {
+    pub fn new(design: Design, files: Files, world: &Comm) -> Result<Self> {
         let mut points = Self { design, files, group_bytes: u64::MAX, kept: HashMap::new() };
         let first = world.agree(points.get(0))?;
         let Design { fixed, axes, .. } = &mut points.design;
@@ -110,11 +111,12 @@ impl Points {
         Ok(points)
     }
 
+    /// The point with this `number`.
     pub fn get(&mut self, number: usize) -> Result<Rc<Point>> {
         if let Some(point) = self.kept.get(&number) {
             return Ok(Rc::clone(point));
         }
-        let point = Rc::new(self.resolve(number).map_err(|cause| self.at(number, cause))?);
+        let point = Rc::new(self.resolve(number).map_err(|cause| self.error_at(number, cause))?);
         if self.kept.len() < MOST_KEPT {
             self.kept.insert(number, Rc::clone(&point));
         }
@@ -123,13 +125,13 @@ impl Points {
 
     fn resolve(&mut self, number: usize) -> Result<Point> {
         let settings = self.design.settings(number);
-        let Resolved { scenario, config } =
+        let Resolved { scenario, config, .. } =
             self.files.resolve(self.design.kind, &settings, &self.design.entries(number))?;
         let (species, first_seed) =
             (scenario.describe().species.len(), self.design.first_seed(number));
         let PlaySettings { steps, stop, .. } = settings.fill()?;
         let plan = settings.fill::<MeasureSettings>()?.plan(steps)?;
-        plan.iter().try_for_each(|own| own.check_steps(steps))?;
+        plan.iter().try_for_each(|plan| plan.check_steps(steps))?;
         let measures = plan.map(|plan| Layout { plan, species });
         let default_stop =
             StopRule::default_of(self.design.kind, &scenario.transitions(), plan.as_ref());
@@ -137,7 +139,8 @@ impl Points {
         Ok(Point { scenario, config, steps, stop, default_stop, species, first_seed, measures })
     }
 
-    pub(super) fn at(&self, number: usize, cause: Error) -> Error {
+    /// Adds the values of the point with this `number` to an error.
+    pub(super) fn error_at(&self, number: usize, cause: Error) -> Error {
         match listed(&self.design.values(number)) {
             values if values.is_empty() => cause,
             values => Error::input(format!("at {values}: {cause}"))
@@ -145,8 +148,9 @@ impl Points {
         }
     }
 
-    /// Checks every point, and that all workers can play the largest at once. Where whole groups of
-    /// an ensemble do not fit, they are played in parts. It fails if the root finds that it `must_stop`.
+    /// Checks every point, and that all workers have the memory to simulate the largest at once. Where
+    /// whole groups of an ensemble do not fit, it lowers `group_bytes` so that they go in parts. It
+    /// fails if the root finds that it `must_stop`.
     ///
     /// # Collective
     pub fn check(
@@ -161,9 +165,9 @@ impl Points {
             let largest =
                 world.on_root(|| self.summarise(ranks_per_run, &mut summary, must_stop))?;
             let (point, place) = (self.get(largest)?, world.rank() % ranks_per_run);
-            let is_playing = world.rank() - place + ranks_per_run <= world.size();
+            let is_in_group = world.rank() - place + ranks_per_run <= world.size();
             let bytes =
-                if is_playing { point.memory(place, ranks_per_run, self.group_bytes) } else { 0 }
+                if is_in_group { point.memory(place, ranks_per_run, self.group_bytes) } else { 0 }
                     + self.bookkeeping_bytes(&summary, world.is_root());
             let more =
                 if point.scenario.together().is_some() { "" } else { ", raise `ranks-per-run`" };
@@ -173,12 +177,12 @@ impl Points {
                 Err(_) if point.at_once(self.group_bytes) == GROUP => {
                     self.group_bytes = point.memory(0, 1, self.group_bytes) / 2;
                 }
-                Err(cause) => return Err(self.at(largest, cause)),
+                Err(cause) => return Err(self.error_at(largest, cause)),
             }
         }
     }
 
-    /// Returns the point that takes most memory.
+    /// Checks every point and fills in the `summary`. Returns the point that takes most memory.
     fn summarise(
         &mut self,
         ranks_per_run: usize,
@@ -188,10 +192,7 @@ impl Points {
         self.design.check_seeds()?;
         let (mut largest, design) = ((0, 0), &self.design);
         let has_table = matches!(design.kind, Kind::Ecology | Kind::Rules);
-        summary.suits_ensemble = has_table
-            && design.fixed.text("stream-version").as_deref() != Some("1")
-            && design.runs >= GROUP / 4
-            && !design.has_ensembles();
+        summary.suits_ensemble = has_table && design.runs >= GROUP / 4 && !design.has_ensembles();
         let mut common_default = Some(self.get(0)?.stop);
         for number in 0..self.design.points() {
             if (number + 1).is_multiple_of(POINTS_BETWEEN_POLLS) && must_stop() {
@@ -199,12 +200,13 @@ impl Points {
             }
             let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
             let checked = point.scenario.check_steps(1..=point.steps, effort);
-            let fits =
-                |own: Layout| own.plan.check(&*point.scenario, point.ranks_used(ranks_per_run));
-            summary.measures.extend(point.measures.map(|own| (own, point.steps)));
+            let fits = |layout: Layout| {
+                layout.plan.check(&*point.scenario, point.ranks_used(ranks_per_run))
+            };
+            summary.measures.extend(point.measures.map(|layout| (layout, point.steps)));
             checked
                 .and(point.measures.map_or(Ok(()), fits))
-                .map_err(|cause| self.at(number, cause))?;
+                .map_err(|cause| self.error_at(number, cause))?;
             common_default.take_if(|&mut stop| stop != point.stop || stop != point.default_stop);
             summary.may_cut_short |= point.measures.is_some_and(|layout| {
                 point.stop.may_cut_short(&point.scenario.transitions(), layout)
@@ -231,7 +233,8 @@ impl Points {
         Ok(largest.1)
     }
 
-    /// The root has yet to make its results and its closing table, and the others their points.
+    /// The memory that a rank will need beside its model: the root for the results and the closing
+    /// table, and the others for their resolved points.
     fn bookkeeping_bytes(&self, summary: &PointSummary, is_root: bool) -> u64 {
         const TABLE_BYTES_PER_RUN: usize = 96;
         const BYTES_PER_POINT: usize = 6000;

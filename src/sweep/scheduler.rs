@@ -1,50 +1,59 @@
-//! The sweep's scheduler, on the root: it sends each worker a batch of tasks, and the next when their
-//! results have come back. It polls for results while it plays runs of its own.
+//! The sweep's scheduler, on the root. It sends each worker a batch of tasks, and the next batch when
+//! all their reports have come back. It polls for reports between the steps of the root's own tasks.
 //!
-//! A worker waits for the root once a batch. So batches grow until that is a small part of their time.
+//! A worker waits for the root once a batch, so batches grow until that is a small part of their time.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use super::files::writer::ResultsWriter;
+use super::files::results::{ResultSink, Results};
 use super::task::Report;
 use super::worker::{STOP, STOP_AFTER_STEP, TaskSource};
 use crate::error::Result;
-use crate::parallel::{Comm, Mailbox, PendingSend, StopRequest};
-use crate::simulation::{Stop, Triggers};
-use crate::text;
-use crate::view::ProgressBar;
+use crate::parallel::{Comm, Mailbox, PendingSend};
+use crate::simulation::{Interrupt, Stop};
 
-/// The smallest worlds take a step in less time than a poll for messages.
+/// The least time between two polls for reports. The smallest worlds take a step in less time than
+/// a poll takes.
 const POLL_INTERVAL: Duration = Duration::from_micros(4);
+
+/// How often the scheduler checks for a stop, tends the sink and reports its progress.
 const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
-/// A batch should last this long, and so many times as long as its worker may then have to wait.
+/// A batch should last at least this long.
 const BATCH_TIME: Duration = Duration::from_millis(50);
+
+/// A batch should also last this many times as long as its worker may wait for the next.
 const BATCH_IN_WAITS: u32 = 50;
+
+/// The most tasks in a batch.
 const LARGEST_BATCH: usize = 4096;
 
-/// What a worker was last sent.
-struct Batch {
+/// The batch that a worker is busy with.
+struct SentBatch {
     tasks: usize,
     unreported: usize,
     sent: Instant,
 }
 
 pub struct Scheduler<'a> {
-    writer: &'a mut ResultsWriter,
+    sink: &'a mut dyn ResultSink,
     mailbox: Mailbox<'a>,
-    triggers: Triggers<'a>,
-    progress: Option<ProgressBar>,
-    /// Replica 0 of every point is handed out first, so that an unfinished sweep shows them all.
+    interrupt: &'a Interrupt,
+    /// Returns why the sweep must stop, if it must.
+    stop_check: &'a dyn Fn() -> Option<Stop>,
+    /// Takes the number of runs that are done.
+    progress: &'a mut dyn FnMut(usize),
+    /// How many runs have been considered. Replica 0 of every point comes first, then replica 1, and
+    /// so on, so that an unfinished sweep shows all points.
     turn: usize,
-    inherited: usize,
-    /// The first ranks of the other groups that have not been told to stop.
+    /// The ranks of the workers that have not been told to stop.
     workers: BTreeSet<usize>,
     stop_messages: Vec<PendingSend>,
-    /// Of the workers that have yet to report all of theirs.
-    awaited: HashMap<usize, Batch>,
-    /// The longest time between two polls, which fades over a few batches.
+    /// The batch of each worker that still owes reports, by its rank.
+    awaited: HashMap<usize, SentBatch>,
+    /// The longest recent time between two polls, which a worker may have to wait. It fades over a
+    /// few batches.
     longest_gap: Duration,
     polled: Instant,
     checked: Instant,
@@ -52,18 +61,20 @@ pub struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
+    /// Sends each of the `workers` its first task.
     pub fn new(
-        writer: &'a mut ResultsWriter,
+        sink: &'a mut dyn ResultSink,
         world: &'a Comm,
         workers: impl Iterator<Item = usize>,
-        triggers: Triggers<'a>,
-        progress: Option<ProgressBar>,
+        interrupt: &'a Interrupt,
+        stop_check: &'a dyn Fn() -> Option<Stop>,
+        progress: &'a mut dyn FnMut(usize),
     ) -> Self {
         let mut scheduler = Self {
-            inherited: writer.results.done,
-            writer,
+            sink,
             mailbox: Mailbox(world),
-            triggers,
+            interrupt,
+            stop_check,
             progress,
             turn: 0,
             workers: workers.collect(),
@@ -78,44 +89,45 @@ impl<'a> Scheduler<'a> {
         scheduler
     }
 
-    /// Waits for the other groups' last runs. Returns why the sweep is unfinished, if it is.
+    /// Waits for the workers' last reports, and closes the sink. Returns why the sweep is
+    /// unfinished, if it is.
     pub fn close(mut self) -> Result<Option<Stop>> {
         while !self.awaited.is_empty() {
             Mailbox::wait_for(|| self.take_reports().then_some(()));
         }
         self.stop_messages.into_iter().for_each(|wait| wait());
-        self.writer.close()?;
-        Ok(self
-            .stop
-            .filter(|_| (0..self.writer.sidecar.design.total()).any(|run| !self.writer.has(run))))
+        self.sink.close()?;
+        Ok(self.stop.filter(|_| !self.sink.is_complete()))
     }
 
-    /// The `worker` is waiting for a task, so a blocking send is safe.
+    /// Sends a `worker` up to this many `tasks`, or a stop if none is left. The worker is waiting for
+    /// a task, so a blocking send is safe.
     fn assign(&mut self, worker: usize, tasks: usize) {
         let batch = std::iter::from_fn(|| self.next()).take(tasks);
         let words = Vec::from_iter(batch.flat_map(|(run, known)| [run as u64, known]));
         let tasks @ 1.. = words.len() / 2 else { return self.send_stop(worker) };
-        self.awaited.insert(worker, Batch { tasks, unreported: tasks, sent: Instant::now() });
+        self.awaited.insert(worker, SentBatch { tasks, unreported: tasks, sent: Instant::now() });
         self.mailbox.send(worker, &words);
     }
 
-    /// Towards the end batches shrink, so that the workers finish together.
-    fn tasks_after(&self, last: &Batch) -> usize {
+    /// The size of the batch that follows the `last`. It at most doubles. It also stays under a
+    /// quarter of a group's share of the remaining tasks, so that the workers finish together.
+    fn next_batch_size(&self, last: &SentBatch) -> usize {
         let wanted = BATCH_TIME.max(self.longest_gap * BATCH_IN_WAITS);
         let growth = wanted.div_duration_f64(last.sent.elapsed()).min(2.0);
-        let results = &self.writer.results;
-        let at_once = results.summary.at_once[self.turn % results.summary.at_once.len()] as usize;
-        let unsent = self.writer.sidecar.design.total() - self.turn.max(results.done);
+        let Results { design, summary, done, .. } = self.sink.results();
+        let at_once = summary.at_once[self.turn % summary.at_once.len()] as usize;
+        let unsent = design.total() - self.turn.max(*done);
         let share = unsent / at_once / (4 * (self.workers.len() + 1));
         ((last.tasks as f64 * growth) as usize).min(share).clamp(1, LARGEST_BATCH)
     }
 
-    /// Returns whether there were any.
+    /// Takes the reports that have arrived, and returns whether there were any.
     fn take_reports(&mut self) -> bool {
         let now = Instant::now();
         let gap = now - std::mem::replace(&mut self.polled, now);
         self.longest_gap = gap.max(self.longest_gap.saturating_sub(gap / BATCH_IN_WAITS / 4));
-        // Only so many, or the root's own run might never get a step.
+        // Without a limit, the root's own run might never get a step.
         let (most, mut taken) = (64 * self.awaited.len(), 0);
         while taken < most
             && let Some((worker, words)) = self.mailbox.try_receive()
@@ -125,9 +137,9 @@ impl<'a> Scheduler<'a> {
             let mut batch = self.awaited.remove(&worker).expect("it was sent a batch");
             batch.unreported -= 1;
             match batch.unreported {
-                // It was cut short, and drops the rest.
+                // The task was cut short, and the worker drops the rest of its batch.
                 _ if ends.is_empty() => {}
-                0 => self.assign(worker, self.tasks_after(&batch)),
+                0 => self.assign(worker, self.next_batch_size(&batch)),
                 _ => drop(self.awaited.insert(worker, batch)),
             }
             let report = Report { ends: ends.to_vec(), sums: bytemuck::cast_slice(sums).to_vec() };
@@ -135,12 +147,18 @@ impl<'a> Scheduler<'a> {
         }
         if now - self.checked >= CHECK_INTERVAL {
             self.checked = now;
-            self.check_and_show_progress();
+            if let Some(stop) = (self.stop_check)() {
+                self.halt(stop);
+            }
+            self.sink.tend();
+            self.halt_if_failed();
+            (self.progress)(self.sink.results().done);
         }
         taken > 0
     }
 
-    /// Without blocking, since the `worker` may itself be blocked in sending its report.
+    /// Tells a `worker` to stop, unless it has been told. The send is nonblocking, because the worker
+    /// may itself be blocked in sending a report.
     fn send_stop(&mut self, worker: usize) {
         if self.workers.remove(&worker) {
             let words = if self.stop == Some(Stop::TimeLimit) { STOP_AFTER_STEP } else { STOP };
@@ -148,53 +166,32 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    /// Stops the sweep. Only the first reason counts.
     fn halt(&mut self, stop: Stop) {
         if *self.stop.get_or_insert(stop) == Stop::Signal {
-            self.triggers.interrupt.raise();
+            self.interrupt.raise();
         }
         self.workers.clone().into_iter().for_each(|worker| self.send_stop(worker));
     }
 
     fn halt_if_failed(&mut self) {
-        if self.writer.has_failed() {
+        if self.sink.has_failed() {
             self.halt(Stop::Signal);
         }
-    }
-
-    fn check_and_show_progress(&mut self) {
-        let Triggers { interrupt, stop_request, deadline, .. } = &self.triggers;
-        if interrupt.is_raised() || stop_request.is_some_and(StopRequest::has_arrived) {
-            self.halt(Stop::Signal);
-        } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            self.halt(Stop::TimeLimit);
-        }
-        self.writer.sync_and_check_if_due();
-        self.halt_if_failed();
-        let (done, total) = (self.writer.results.done, self.writer.sidecar.design.total());
-        let Some(progress) = &mut self.progress else { return };
-        progress.show(done as f64 / total as f64, |elapsed| {
-            let pace = (done - self.inherited) as f64 / elapsed.as_secs_f64().max(1e-9);
-            let left = text::duration((total - done) as f64 / pace);
-            let outlook = format!(", {} runs/s, {left} left", text::rate(pace));
-            let (done, total) = (text::grouped(done as u64), text::counted(total as u64, "run"));
-            format!("{done} of {total}{}", if pace > 0.0 { &outlook } else { "" })
-        });
     }
 }
 
 impl TaskSource for Scheduler<'_> {
     fn next(&mut self) -> Option<(usize, u64)> {
-        let design = &self.writer.sidecar.design;
+        let Results { design, summary, .. } = self.sink.results();
         let (points, runs) = (design.points(), design.runs as usize);
         while self.stop.is_none() && self.turn < points * runs {
-            let (point, replica, results) =
-                (self.turn % points, self.turn / points, &self.writer.results);
+            let (point, replica) = (self.turn % points, self.turn / points);
             self.turn += 1;
-            let (run, at_once) = (point * runs + replica, results.summary.at_once[point] as usize);
-            if replica % at_once == 0
-                && !(run..run + at_once.min(runs - replica)).all(|own| self.writer.has(own))
-            {
-                return Some((run, self.writer.known(run)));
+            let (first, at_once) = (point * runs + replica, summary.at_once[point] as usize);
+            let mut task = first..first + at_once.min(runs - replica);
+            if replica % at_once == 0 && !task.all(|run| self.sink.has(run)) {
+                return Some((first, self.sink.known(first)));
             }
         }
         None
@@ -211,7 +208,7 @@ impl TaskSource for Scheduler<'_> {
         if report.ends.is_empty() {
             return self.halt(Stop::Signal);
         }
-        self.writer.add(run, &report.ends, &report.sums);
+        self.sink.add(run, &report.ends, &report.sums);
         self.halt_if_failed();
     }
 }

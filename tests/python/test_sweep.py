@@ -141,7 +141,7 @@ def test_a_time_limit_stops_a_sweep_whose_sends_ucx_does_not_buffer():
     ucx = ["env", "OMPI_MCA_pml=ucx", "UCX_TLS=self,sm", "UCX_RNDV_THRESH=0"]
     ucx += ["OMPI_MCA_pml_ucx_tls=any", "OMPI_MCA_pml_ucx_devices=any"]
     flags = "--runs 1e6 --time-limit 2s --force -o runs.csv grid --size 10"
-    assert "without --force carries on" in run(3, f"sweep {flags}", 75, ucx).stdout
+    assert "without --force resumes it" in run(3, f"sweep {flags}", 75, ucx).stdout
 
 
 def test_a_last_row_cut_off_anywhere_is_redone():

@@ -1,5 +1,6 @@
-//! What a sweep says at its beginning and its end.
+//! What a sweep prints: its announcement, its progress and its summary.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use serde_json::json;
@@ -12,8 +13,10 @@ use crate::parallel::Comm;
 use crate::simulation::Stop;
 use crate::sweep::{Design, Outcomes, ResultsWriter};
 use crate::text;
+use crate::view::ProgressBar;
 use crate::view::terminal::{Channel, notice, warn};
 
+/// Says what the job is about to do, and notes anything that makes it slower or less safe.
 pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
     let (design, size) = (&writer.sidecar.design, options.group_size());
     let ranks = |count: usize| text::counted(count as u64, "rank");
@@ -37,21 +40,21 @@ pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
     }
     if summary.at_once.contains(&PART_OF_GROUP) {
         notice(&format!(
-            "note: to fit in memory, the largest worlds are played {PART_OF_GROUP} at a time, which is slower"
+            "note: to fit in memory, the largest worlds are simulated {PART_OF_GROUP} at a time, which is slower"
         ));
     }
-    let tasks: u64 = summary.at_once.iter().map(|&own| design.runs.div_ceil(own)).sum();
-    if design.has_ensembles() && tasks < (world.size() / size) as u64 {
+    let tasks = writer.results.tasks();
+    if design.has_ensembles() && tasks < world.size() / size {
         notice(&format!(
-            "note: a rank plays a whole group of runs, so there is work for only {}",
-            ranks(tasks as usize)
+            "note: a rank simulates a whole group of runs, so there is work for only {}",
+            ranks(tasks)
         ));
     }
     if let left @ 1.. = world.size() % size {
         notice(&format!("note: groups of {size} leave {} idle", ranks(left)));
     }
-    if writer.results.summary.fewest_ranks < size {
-        let used = ranks(writer.results.summary.fewest_ranks);
+    if summary.fewest_ranks < size {
+        let used = ranks(summary.fewest_ranks);
         notice(&format!("note: some runs have work for only {used} of their {size}"));
     }
     if !writer.lock.is_enforced {
@@ -59,7 +62,23 @@ pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
     }
 }
 
-/// For a signal that came while the points were checked.
+/// Returns a function that takes the number of runs that are done, and shows it if the progress
+/// `is_shown`. This job is to take that number from the start of `runs` to its end.
+pub fn progress(runs: Range<usize>, is_shown: bool) -> impl FnMut(usize) {
+    let mut bar = is_shown.then(ProgressBar::new);
+    move |done| {
+        let Some(bar) = &mut bar else { return };
+        bar.show(done as f64 / runs.end as f64, |elapsed| {
+            let pace = (done - runs.start) as f64 / elapsed.as_secs_f64().max(1e-9);
+            let left = text::duration((runs.end - done) as f64 / pace);
+            let outlook = format!(", {} runs/s, {left} left", text::rate(pace));
+            let (done, total) = (text::grouped(done as u64), text::counted(runs.end as u64, "run"));
+            format!("{done} of {total}{}", if pace > 0.0 { &outlook } else { "" })
+        });
+    }
+}
+
+/// Reports a signal that came while the points were checked.
 pub fn stopped_before_runs(name: &str, options: &SweepSettings, ranks: usize) -> Result<()> {
     let line = match options.json {
         true => json!({"stop": Stop::Signal.name(), "played": 0, "ranks": ranks, "output": name})
@@ -73,46 +92,57 @@ pub fn stopped_before_runs(name: &str, options: &SweepSettings, ranks: usize) ->
 
 /// What this job did.
 #[derive(Clone, Copy)]
-pub struct Job {
+pub struct JobSummary {
+    /// Why the sweep is unfinished, if it is.
     pub stop: Option<Stop>,
-    pub played: usize,
-    /// With those of earlier jobs.
+    /// The number of rows that this job has added.
+    pub added: usize,
+    /// The number of rows in all, with those of earlier jobs.
     pub done: usize,
     pub ranks: usize,
     pub time: Duration,
 }
 
-/// From the file, so that it is what `analyze` shows.
-pub fn summarise(name: &str, design: &Design, job: Job, options: &SweepSettings) -> Result<()> {
+/// Prints the closing table or its JSON. It is read from the file, so that it is what `analyze` shows.
+pub fn summarise(
+    name: &str,
+    design: &Design,
+    job: JobSummary,
+    options: &SweepSettings,
+) -> Result<()> {
     let gone = "was changed or removed just as the sweep ended; put it back, or start again";
-    let outcomes = Outcomes::read(name)?.filter(|own| own.rows() == job.done as u64);
+    let outcomes = Outcomes::read(name)?.filter(|outcomes| outcomes.rows() == job.done as u64);
     let outcomes = outcomes.ok_or_else(|| Error::failed(format!("{name} {gone}")))?;
-    let (seconds, Job { stop, played, ranks, .. }) = (job.time.as_secs_f64(), job);
-    if stop.is_some() && played == 0 && !(0..design.points()).all(|point| design.is_ensemble(point))
+    let (seconds, JobSummary { stop, added, ranks, .. }) = (job.time.as_secs_f64(), job);
+    if stop.is_some() && added == 0 && !(0..design.points()).all(|point| design.is_ensemble(point))
     {
         warn("no run has ended in this job, and those in flight start over; allow more time");
     }
     if options.json {
         let mut object = tallies::json(&outcomes);
-        let of_job = json!({"stop": stop.map_or("done", Stop::name), "played": played, "ranks": ranks, "output": name, "seconds": seconds});
-        of_job.as_object().into_iter().flatten().for_each(|(key, own)| object[key] = own.clone());
+        let job_fields = json!({"stop": stop.map_or("done", Stop::name), "played": added, "ranks": ranks, "output": name, "seconds": seconds});
+        job_fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| object[key] = value.clone());
         return Channel::Output.write(&format!("{object}\n"));
     }
     let total = text::counted(design.total() as u64, "run");
     let verdict = match stop {
         Some(stop) => format!(
-            "Stopped {} with {} of {total} saved{}. The same command{} carries on.",
+            "Stopped {} with {} of {total} saved{}. The same command{} resumes it.",
             if stop == Stop::Signal { "by a signal" } else { "at the time limit" },
             text::grouped(outcomes.rows()),
             if design.has_ensembles() { ", and the groups in flight" } else { "" },
             if options.force { " without --force" } else { "" }
         ),
-        None if played == 0 => format!("The file already held its {total}."),
+        None if added == 0 => format!("The file already held its {total}."),
         None => format!(
-            "Played {} in {}, {} a second on {}.",
-            text::counted(played as u64, "run"),
+            "Finished {} in {}, {} a second on {}.",
+            text::counted(added as u64, "run"),
             text::duration(seconds),
-            text::rate(played as f64 / seconds.max(1e-9)),
+            text::rate(added as f64 / seconds.max(1e-9)),
             text::counted(ranks as u64, "rank")
         ),
     };

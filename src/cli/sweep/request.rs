@@ -13,7 +13,8 @@ use crate::settings::{Schema, Settings, Variation, displaces, entries, values};
 use crate::store::RunPaths;
 use crate::sweep::sidecar;
 
-const ABOUT: &str = "Play many runs of a model, spread over the ranks, into one CSV file";
+const ABOUT: &str =
+    "Do many runs of a model, spread over the ranks, and save a row of CSV for each";
 const USAGE: &str =
     "rps-hpc sweep --runs N [--vary FLAG=VALUES]... --output RUNS.csv MODEL [MODEL'S FLAGS]";
 const EXAMPLES: &str = "Examples:\n  \
@@ -21,22 +22,22 @@ const EXAMPLES: &str = "Examples:\n  \
     mpirun -n 4 rps-hpc sweep --runs 500 --vary mobility=7e-5:6e-4:7:log -o runs.csv \\\n    \
     ecology --size 40 --generations 1600";
 
-/// With the flags of a `kind` of model, if that is known.
+/// The command with the sweep's flags, and with those of a `kind` of model if that is known.
 fn with_flags(name: &'static str, kind: Option<Kind>) -> Command {
     let command = Command::new(name).about(ABOUT).override_usage(USAGE).after_help(EXAMPLES);
     let all = [kind.map(models::of).unwrap_or_default(), options::of_sweep()].concat();
     flags::with_flags(command, options::sweep_schema(kind), all)
 }
 
-/// The model's flags are not known before the model is, which a config file may name. So they
-/// are parsed later, together with any of the sweep's own that follow.
+/// The command as it is first parsed. A config file may name the model, so the model's flags are not
+/// known yet. They are parsed later, together with any flags of the sweep that follow them.
 pub fn command() -> Command {
     let help = format!("{}, then its flags: see sweep MODEL --help", model_names());
     let rest = Arg::new("rest").value_name("MODEL").num_args(1..).help(help);
     with_flags("sweep", None).arg(rest.trailing_var_arg(true).allow_hyphen_values(true))
 }
 
-/// The same as a shell can follow it.
+/// The command for shell completion, with each model as a subcommand.
 pub fn command_to_complete() -> Command {
     let model = |kind: Kind| with_flags(kind.name(), Some(kind)).about(models::about(kind));
     with_flags("sweep", None).subcommands(Kind::ALL.map(model))
@@ -49,10 +50,11 @@ fn model_names() -> String {
 /// A command line of `sweep`.
 pub struct Request {
     kind: Option<Kind>,
-    /// The flags before the model's name, and the words after it.
+    /// The flags before the model's name.
     leading: Settings,
+    /// The words that are parsed once the model is known.
     rest: Vec<String>,
-    /// A job script's own command line.
+    /// The command line in a job script, which the user's command line overrides.
     defaults: Option<Box<Request>>,
 }
 
@@ -73,27 +75,32 @@ impl Request {
         Self { defaults: Some(Box::new(defaults)), ..self }
     }
 
+    /// The model, all the given settings, and the sweep's options among them. Flags override a config
+    /// file, and both override a job script's defaults.
+    ///
     /// # Collective
     pub fn settings(&self, world: &Comm) -> Result<(Kind, Settings, SweepSettings)> {
-        let defaults = self.defaults.as_ref().map(|own| own.read_config(world)).transpose()?;
+        let defaults =
+            self.defaults.as_ref().map(|script| script.read_config(world)).transpose()?;
         let (named, config) = self.read_config(world)?;
         let Some(kind) = named.or_else(|| defaults.as_ref()?.0) else {
             refuse!("name the model to sweep, which is one of {}; see sweep --help", model_names());
         };
         let mut given = self.over_config(kind, config, world)?;
-        if let Some((request, (own_kind, config))) = self.defaults.as_ref().zip(defaults) {
-            let own_kind = own_kind.unwrap_or(kind);
-            let mut defaults = request.over_config(own_kind, config, world)?;
-            if own_kind != kind {
+        if let Some((request, (script_kind, config))) = self.defaults.as_ref().zip(defaults) {
+            let script_kind = script_kind.unwrap_or(kind);
+            let mut defaults = request.over_config(script_kind, config, world)?;
+            if script_kind != kind {
                 let sweep = options::sweep_schema(None);
                 defaults.retain(|key, _| key != "vary" && sweep.key_named(key).is_some());
             }
-            // Unlike a config file's, a script's axes stay beside those of other keys.
-            let defaults = undisplaced(&given, defaults, kind);
+            // A script's axes are kept beside the user's axes of other keys. A config file's are not.
+            let defaults = not_overridden(&given, defaults, kind);
             let axes = [axes(&defaults), axes(&given)].concat();
             given = given.over(defaults, kind);
             given.set("vary", axes);
         }
+        // A requeued job repeats its `--force`, and must not discard its own work.
         if let Some(name) = given.text("output").filter(|_| given.has("force")) {
             let begun_by = || sidecar::slurm_job_of(&RunPaths::of(&name));
             if world.on_root(|| launch::has_begun_before(begun_by))? {
@@ -103,7 +110,7 @@ impl Request {
         given.fill().map(|sweep| (kind, given, sweep))
     }
 
-    /// All of its flags.
+    /// Parses all the flags, before and after the model's name.
     fn parse(&self, kind: Kind) -> Result<Settings, clap::Error> {
         let command = flags::plain(with_flags("rps-hpc sweep", Some(kind))).no_binary_name(true);
         let rest = flags::given(&command.try_get_matches_from(&self.rest)?);
@@ -113,7 +120,7 @@ impl Request {
         Ok(all)
     }
 
-    /// The model that it or its config file names, and that file.
+    /// Reads any config file. Returns the model that the command line or that file names, and the file.
     ///
     /// # Collective
     fn read_config(&self, world: &Comm) -> Result<(Option<Kind>, Option<Config>)> {
@@ -123,18 +130,20 @@ impl Request {
         Ok((self.kind.or_else(|| config.as_mut().and_then(named)), config))
     }
 
+    /// The flags, laid over the settings of a `config` file.
+    ///
     /// # Collective
     fn over_config(&self, kind: Kind, config: Option<Config>, world: &Comm) -> Result<Settings> {
         let given = self.parse(kind).map_err(flags::refusal)?;
         let Some(mut config) = config else { return Ok(given) };
         config.check_model(kind.name())?;
-        // So that a run file's settings can be swept.
+        // These keys are dropped so that a run file's settings can be swept.
         ["snapshot-every", "count-every"].iter().for_each(|key| drop(config.take(key)));
         let keys = config.settings(kind, &options::sweep_schema(Some(kind)))?;
         given.check_order(&keys, &self.config_name().unwrap_or_default(), || {
             Files::species_of(kind, &keys, world)
         })?;
-        Ok(given.over(undisplaced(&given, keys, kind), kind))
+        Ok(given.over(not_overridden(&given, keys, kind), kind))
     }
 
     fn config_name(&self) -> Option<String> {
@@ -159,9 +168,9 @@ fn axes(settings: &Settings) -> Vec<Variation> {
     settings.get("vary").and_then(|axes| axes.clone().try_into().ok()).unwrap_or_default()
 }
 
-/// What stays of the `lower` settings: an axis displaces a key as a fixed value does, and a fixed
-/// value displaces an axis.
-fn undisplaced(given: &Settings, mut lower: Settings, kind: Kind) -> Settings {
+/// The `lower` settings that the `given` ones do not override. An axis overrides a key as a fixed value
+/// does, and a fixed value overrides an axis.
+fn not_overridden(given: &Settings, mut lower: Settings, kind: Kind) -> Settings {
     let schema = Schema::of(kind);
     let key_of = |axis: &Variation| {
         let name = axis.name();

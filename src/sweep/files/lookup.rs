@@ -2,23 +2,25 @@
 
 use std::collections::HashMap;
 
-use super::csv::{Row, is_blank, rounding_error};
+use super::row::{CsvRow, is_blank, rounding_error};
 use crate::models::Kind;
 use crate::settings::{Schema, entries, named_values, values};
 use crate::sweep::design::{Axis, Design, UNVARIABLE};
 
 const UNKNOWN: &str = "is no value of this sweep; mend that line, or delete it";
 
+/// Finds the points of rows among the points of a design.
 pub struct PointLookup<'a> {
     axes: Vec<AxisIndex<'a>>,
     first_seeds: Vec<u64>,
-    /// By the cells of the varied keys.
-    known: HashMap<String, Match>,
+    /// The matches found so far, by the cells of the varied keys.
+    known: HashMap<String, PointMatch>,
 }
 
+/// The values of one axis, ready for look-up. A value's place is its position in the axis.
 struct AxisIndex<'a> {
     axis: &'a Axis,
-    /// How many points lie between two of its values.
+    /// By how much the number of a point grows from one value of the axis to the next.
     stride: usize,
     places: HashMap<&'a str, usize>,
     /// The values that are numbers, in order, each with its place.
@@ -26,7 +28,7 @@ struct AxisIndex<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Match {
+struct PointMatch {
     point: usize,
     /// An axis whose cell has too few digits to be trusted without the row's seed.
     coarse_axis: Option<usize>,
@@ -38,7 +40,8 @@ impl<'a> PointLookup<'a> {
         let index = |axis: &'a Axis| {
             stride /= axis.values.len();
             let places = || axis.values.iter().map(String::as_str).zip(0..);
-            let numbers = places().filter_map(|(own, place)| Some((values::fraction(own)?, place)));
+            let numbers =
+                places().filter_map(|(value, place)| Some((values::fraction(value)?, place)));
             let mut numbers: Vec<(f64, usize)> = numbers.collect();
             numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
             AxisIndex { axis, stride, places: places().collect(), numbers }
@@ -48,11 +51,11 @@ impl<'a> PointLookup<'a> {
         Self { axes, first_seeds, known: HashMap::new() }
     }
 
-    /// For a row whose columns are in the order of the axes. Its seed need not be this sweep's,
-    /// since files may have been joined.
-    pub fn point_of(&mut self, row: &Row) -> Result<usize, String> {
+    /// The number of the point of a `row` whose columns are in the order of the axes. Its seed need
+    /// not be this sweep's, since files may have been joined.
+    pub fn point_of(&mut self, row: &CsvRow) -> Result<usize, String> {
         let cells = row.cells();
-        let Match { point, coarse_axis } = match self.known.get(&cells) {
+        let PointMatch { point, coarse_axis } = match self.known.get(&cells) {
             Some(&known) => known,
             None => {
                 let found = self.by_values(row)?;
@@ -77,8 +80,8 @@ impl<'a> PointLookup<'a> {
         coarse_axis.map_or(Ok(point), |number| Err(row.refusal(number, UNKNOWN)))
     }
 
-    fn by_values(&self, row: &Row) -> Result<Match, String> {
-        let mut found = Match { point: 0, coarse_axis: None };
+    fn by_values(&self, row: &CsvRow) -> Result<PointMatch, String> {
+        let mut found = PointMatch { point: 0, coarse_axis: None };
         for (number, index) in self.axes.iter().enumerate() {
             let place = match (index.place(row, number), index.rounding_to(row, number)) {
                 (Some(place), _) => place,
@@ -96,32 +99,35 @@ impl<'a> PointLookup<'a> {
 }
 
 impl AxisIndex<'_> {
-    /// That of the cell's value, or of the only one that agrees with it to five digits.
-    fn place(&self, row: &Row, number: usize) -> Option<usize> {
+    /// The place of the value in the row's cell for axis `number`, or else of the only value that
+    /// agrees with that cell to five digits.
+    fn place(&self, row: &CsvRow, number: usize) -> Option<usize> {
         // A comma may be a list's or a decimal one.
         let (listed, plain) =
             (values::canonical(row.cell(number)), row.value(number, &self.axis.key));
         let exact = self.places.get(&*listed).or_else(|| self.places.get(&*plain));
         exact.copied().or_else(|| {
-            let own = values::fraction(&plain)?;
-            let &[(_, place)] = self.within(own, 1e-5 * own) else { return None };
+            let value = values::fraction(&plain)?;
+            let &[(_, place)] = self.within(value, 1e-5 * value) else { return None };
             Some(place)
         })
     }
 
     /// The values that give the cell when they are rounded to its digits.
-    fn rounding_to(&self, row: &Row, number: usize) -> &[(f64, usize)] {
+    fn rounding_to(&self, row: &CsvRow, number: usize) -> &[(f64, usize)] {
         let text = Some(row.value(number, &self.axis.key)).filter(|text| !text.contains('/'));
-        let own = text.and_then(|text| values::fraction(&text));
-        own.map_or(&[], |own| self.within(own, rounding_error(row.cell(number))))
+        let value = text.and_then(|text| values::fraction(&text));
+        value.map_or(&[], |value| self.within(value, rounding_error(row.cell(number))))
     }
 
     fn within(&self, centre: f64, distance: f64) -> &[(f64, usize)] {
-        let rest = &self.numbers[self.numbers.partition_point(|own| own.0 < centre - distance)..];
-        &rest[..rest.partition_point(|own| own.0 <= centre + distance)]
+        let rest =
+            &self.numbers[self.numbers.partition_point(|&(value, _)| value < centre - distance)..];
+        &rest[..rest.partition_point(|&(value, _)| value <= centre + distance)]
     }
 
-    fn ambiguity(&self, row: &Row, number: usize, places: [usize; 2]) -> String {
+    /// The refusal of a cell that could stand for the value at either of two `places`.
+    fn ambiguity(&self, row: &CsvRow, number: usize, places: [usize; 2]) -> String {
         let [a, b] = places.map(|place| &self.axis.values[place]);
         let cause = format!(
             "has been rounded, and could stand for {a} or {b}; use the original file, or save \
@@ -141,11 +147,12 @@ pub struct UnlistedPoints<'a> {
     contents: Vec<ColumnContents>,
 }
 
-/// A parameter of rules has only numbers, and a column that the user has added may have labels.
+/// What the cells of a column have held. A parameter of rules has only numbers, and a column that the
+/// user has added may have only labels. A mixture is refused.
 #[derive(Clone, Default)]
 struct ColumnContents {
     has_number: bool,
-    /// What to say of its first cell that is no number.
+    /// The refusal of the column's first cell that is not a number.
     refusal: Option<String>,
 }
 
@@ -156,11 +163,11 @@ impl<'a> UnlistedPoints<'a> {
         Self { keys, schemas, by_cells: HashMap::new(), by_values: HashMap::new(), contents }
     }
 
-    pub fn values(&self, row: &Row) -> Vec<String> {
+    pub fn values(&self, row: &CsvRow) -> Vec<String> {
         self.keys.iter().enumerate().map(|(axis, key)| row.value(axis, key)).collect()
     }
 
-    pub fn point_of(&mut self, row: &Row) -> Result<usize, String> {
+    pub fn point_of(&mut self, row: &CsvRow) -> Result<usize, String> {
         let cells = row.cells();
         if let Some(&point) = self.by_cells.get(&cells) {
             return Ok(point);
@@ -177,7 +184,7 @@ impl<'a> UnlistedPoints<'a> {
     }
 
     /// Refuses a `value` that no sweep can have written for the key of this `axis`.
-    fn check(&mut self, row: &Row, axis: usize, value: &str) -> Result<(), String> {
+    fn check(&mut self, row: &CsvRow, axis: usize, value: &str) -> Result<(), String> {
         let key = &self.keys[axis];
         let is_number = named_values::numbers(&row.cell(axis).into()).is_ok();
         let refusal =
@@ -187,7 +194,7 @@ impl<'a> UnlistedPoints<'a> {
         }));
         if verdicts.is_empty() {
             let column = &mut self.contents[axis];
-            // An entry such as `replacement.rock` is no column of the user's own.
+            // An entry such as `replacement.rock` is never a column that the user has added.
             column.has_number |= is_number || entries::key_named(Kind::Ecology, key).is_some();
             if !is_number && column.refusal.is_none() {
                 column.refusal =

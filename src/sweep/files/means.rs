@@ -1,6 +1,7 @@
 //! The root's sums of a sweep's measures, and their saving in `RUNS.csv.h5`.
 //!
-//! The sums know their own runs. So a run that a kill has left in the CSV alone is played again for them.
+//! The sums record which runs they hold. If a kill has left a run in the CSV but not in the sums, the
+//! next job repeats that run.
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -20,11 +21,13 @@ const SHARE_OF_TIME: f64 = 0.03;
 pub struct Means {
     points: Vec<PointSums>,
     species: Vec<String>,
-    /// When to save next, and whether there is anything new.
+    /// The earliest time for the next save.
     due: Instant,
+    /// Whether there is anything new to save.
     has_changed: bool,
 }
 
+/// Ties the saved `words` to their sweep, and detects damage.
 fn checksum(words: &[u64], design: &Design) -> u64 {
     xxh3_64_with_seed(bytemuck::cast_slice(words), design.identity())
 }
@@ -44,19 +47,21 @@ impl Means {
     pub fn restore(&mut self, sweep: &RunPaths, design: &Design) -> Option<()> {
         let words = MeansFile::open(&means_file::paths(sweep).file)?.sums()?;
         let (_, mut words) =
-            words.split_last().filter(|(own, rest)| **own == checksum(rest, design))?;
+            words.split_last().filter(|(stored, rest)| **stored == checksum(rest, design))?;
         self.points = self
             .points
             .iter()
-            .map(|own| own.restored(&mut words, design.runs))
+            .map(|point| point.restored(&mut words, design.runs))
             .collect::<Option<_>>()?;
         Some(())
     }
 
+    /// A bit for each replica of a `point`, from the `first` on, that is in the sums.
     pub fn known(&self, (point, first): (usize, u64)) -> u64 {
         self.points[point].known(first)
     }
 
+    /// Adds the `sums` of a task, which has this many `runs` from the replica `first` on.
     pub fn add(&mut self, (point, first): (usize, u64), runs: u64, sums: &[Moments]) {
         self.points[point].add(first, runs, sums);
         self.has_changed = true;
@@ -68,7 +73,7 @@ impl Means {
 
     pub fn save(&mut self, sweep: &RunPaths, sidecar: &Sidecar) -> io::Result<()> {
         let (began, design, mut sums) = (Instant::now(), &sidecar.design, Vec::new());
-        self.points.iter().for_each(|own| own.save(&mut sums));
+        self.points.iter().for_each(|point| point.save(&mut sums));
         sums.push(checksum(&sums, design));
         let values =
             |axis: usize| (0..design.points()).map(|point| design.values(point)[axis].1).collect();

@@ -13,6 +13,7 @@ mod output;
 #[cfg(feature = "python")]
 mod plain;
 pub mod results;
+mod row;
 #[cfg(feature = "cli")]
 pub mod sidecar;
 #[cfg(feature = "cli")]

@@ -15,22 +15,23 @@ use crate::text::system_words;
 
 pub struct OutputFiles {
     paths: RunPaths,
-    /// Open at its end.
+    /// The CSV, open for appending.
     csv: File,
-    /// What this job has written to it, in bytes.
+    /// The number of bytes that this job has written to the CSV.
     length: u64,
-    /// The settings file as it was when it was last known to hold this sweep's.
+    /// The stamp that the settings file had when it was last known to hold this sweep's settings.
     settings: Option<Stamp>,
 }
 
 /// What has become of a file.
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum FileState {
     Intact,
     Missing,
     Changed,
 }
 
+/// A file's inode, length and time of modification.
 type Stamp = (u64, u64, Option<SystemTime>);
 
 fn stamp(file: &Metadata) -> Stamp {
@@ -38,8 +39,8 @@ fn stamp(file: &Metadata) -> Stamp {
 }
 
 impl OutputFiles {
-    /// Both are written in full before either replaces a file. If the sweep `is_new`, a CSV that is
-    /// there is another sweep's. A refusal has changed nothing.
+    /// Writes the CSV and its settings, both in full before either replaces a file. If the sweep
+    /// `is_new`, any CSV that is there belongs to another sweep. A refusal has changed nothing.
     pub fn create(
         paths: &RunPaths,
         sidecar: &Sidecar,
@@ -69,7 +70,7 @@ impl OutputFiles {
             }
             return Err(unwritable(&path.to_string_lossy(), &error));
         }
-        // So no temporary file is left once the CSV is there.
+        // The old rows are removed here, so that no temporary file is left once the CSV is there.
         drop(old);
         let renamed = csv.rename_to(&paths.file).and_then(|()| paths.sync_folder());
         renamed.map_err(|error| failure(&paths.name, &error))?;
@@ -77,7 +78,7 @@ impl OutputFiles {
         Ok(Self { paths: paths.clone(), csv: file, length, settings })
     }
 
-    /// Writes nothing if another program has written to the file, as [`Self::disturbance`] tells.
+    /// Appends to the CSV, unless another program has written to it. [`Self::disturbance`] reports that.
     pub fn append(&mut self, row: &str) -> io::Result<()> {
         let mut rest = row.as_bytes();
         if self.csv.metadata()?.len() != self.length {
@@ -103,7 +104,7 @@ impl OutputFiles {
     pub fn rewrite(&mut self, results: &Results) -> io::Result<()> {
         let temp_file = self.paths.temp_file()?;
         let length = fill(&temp_file.file, &self.paths.file, |out| results.write(out))?;
-        if self.csv_state() == State::Intact {
+        if self.csv_state() == FileState::Intact {
             let file = temp_file.file.try_clone()?;
             temp_file.rename_to(&self.paths.file)?;
             (self.csv, self.length) = (file, length);
@@ -112,34 +113,34 @@ impl OutputFiles {
         Ok(())
     }
 
-    /// What has happened to the files behind this job's back, if anything.
+    /// Describes what another program has done to the files, if anything.
     pub fn disturbance(&mut self, sidecar: &Sidecar) -> Option<String> {
         let is_same_link = RunPaths::of(&self.paths.name).file == self.paths.file;
-        let link = if is_same_link { State::Intact } else { State::Changed };
+        let link = if is_same_link { FileState::Intact } else { FileState::Changed };
         let states = [
             (self.csv_state(), self.paths.name.clone()),
             (link, self.paths.name.clone()),
             (self.settings_state(sidecar), sidecar::path(&self.paths).display().to_string()),
         ];
         states.into_iter().find_map(|(state, name)| match state {
-            State::Intact => None,
-            State::Missing => Some(format!("{name} was deleted or moved during the sweep")),
-            State::Changed => Some(format!("{name} was replaced or changed during the sweep")),
+            FileState::Intact => None,
+            FileState::Missing => Some(format!("{name} was deleted or moved during the sweep")),
+            FileState::Changed => Some(format!("{name} was replaced or changed during the sweep")),
         })
     }
 
-    fn csv_state(&self) -> State {
+    fn csv_state(&self) -> FileState {
         let identity = |file: &Metadata| (file.dev(), file.ino());
-        let own = self.csv.metadata().ok().filter(|own| own.len() == self.length);
-        state(&self.paths.file, |found| own.is_some_and(|own| identity(&own) == identity(found)))
+        let open = self.csv.metadata().ok().filter(|open| open.len() == self.length);
+        state(&self.paths.file, |found| open.is_some_and(|open| identity(&open) == identity(found)))
     }
 
-    /// They may have been saved again, or given a comment.
-    fn settings_state(&mut self, own: &Sidecar) -> State {
+    /// The settings count as intact if they have only been saved again, or given a comment.
+    fn settings_state(&mut self, expected: &Sidecar) -> FileState {
         state(&sidecar::path(&self.paths), |found| {
             let is_same = self.settings == Some(stamp(found))
                 || (found.is_file()
-                    && Sidecar::read(&self.paths).is_ok_and(|read| read.text() == own.text()));
+                    && Sidecar::read(&self.paths).is_ok_and(|read| read.text() == expected.text()));
             self.settings = is_same.then(|| stamp(found));
             is_same
         })
@@ -158,7 +159,8 @@ impl OutputFiles {
             let names = [format!("{stem}.rescued.csv")].into_iter().chain(numbered);
             let mut candidates = names.map(|name| RunPaths { file: folder.join(&name), name });
             let is_absent = |path: &Path| path.symlink_metadata().is_err();
-            let is_free = |own: &RunPaths| is_absent(&own.file) && is_absent(&sidecar::path(own));
+            let is_free =
+                |paths: &RunPaths| is_absent(&paths.file) && is_absent(&sidecar::path(paths));
             let paths = candidates.find(is_free).expect("one name is free");
             create_new(&sidecar::path(&paths), |out| out.write_all(sidecar.text().as_bytes()))?;
             create_new(&paths.file, |out| results.write(out))
@@ -170,30 +172,31 @@ impl OutputFiles {
             .or_else(|_| save_in(&std::env::temp_dir()))
     }
 
+    /// Saves the sweep in its old place. It fails if another file has taken the place of either.
     fn restore(&mut self, sidecar: &Sidecar, results: &Results) -> io::Result<()> {
         let (csv, settings) = (self.csv_state(), self.settings_state(sidecar));
-        if csv == State::Changed || settings == State::Changed {
+        if csv == FileState::Changed || settings == FileState::Changed {
             return Err(ErrorKind::AlreadyExists.into());
         }
-        if settings == State::Missing {
+        if settings == FileState::Missing {
             let text = sidecar.text();
             create_new(&sidecar::path(&self.paths), |out| out.write_all(text.as_bytes()))?;
         }
-        if csv == State::Missing {
+        if csv == FileState::Missing {
             return create_new(&self.paths.file, |out| results.write(out))
                 .and_then(|()| self.paths.sync_folder());
         }
         self.rewrite(results)?;
-        let is_intact = self.csv_state() == State::Intact;
+        let is_intact = self.csv_state() == FileState::Intact;
         if is_intact { Ok(()) } else { Err(ErrorKind::AlreadyExists.into()) }
     }
 }
 
-fn state(path: &Path, is_own: impl FnOnce(&Metadata) -> bool) -> State {
-    match fs::metadata(path).map(|found| is_own(&found)) {
-        Ok(true) => State::Intact,
-        Ok(false) => State::Changed,
-        Err(_) => State::Missing,
+fn state(path: &Path, is_intact: impl FnOnce(&Metadata) -> bool) -> FileState {
+    match fs::metadata(path).map(|found| is_intact(&found)) {
+        Ok(true) => FileState::Intact,
+        Ok(false) => FileState::Changed,
+        Err(_) => FileState::Missing,
     }
 }
 
@@ -215,13 +218,13 @@ fn fill(
     Ok(file.metadata()?.len())
 }
 
-/// It replaces no file, and a failure leaves none.
+/// Writes a new file. It replaces none, and a failure leaves none behind.
 fn create_new(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let file = File::create_new(path)?;
     fill(&file, path, write).map(drop).inspect_err(|_| drop(remove_if_present(path)))
 }
 
-/// Before anything has changed.
+/// The refusal for a file that cannot be written, while nothing has been changed yet.
 pub fn unwritable(name: &str, error: &io::Error) -> Error {
     let cause = match error.kind() {
         ErrorKind::NotFound => "its folder does not exist".to_owned(),
@@ -230,11 +233,11 @@ pub fn unwritable(name: &str, error: &io::Error) -> Error {
     Error::input(format!("cannot write {name}: {cause}; choose another `output`"))
 }
 
-/// After something has.
+/// The failure for a file that cannot be written, once something has been changed.
 pub fn failure(name: &str, error: &io::Error) -> Error {
     Error::failed(format!(
         "cannot write {name}: {}; once the disk has room and can be written, the same command \
-         without any `force` carries the sweep on",
+         without any `force` resumes the sweep",
         system_words(error)
     ))
 }

@@ -1,12 +1,14 @@
 //! A sweep's CSV in the form that a sweep writes, however it has been saved since.
 
-use super::csv::{CsvReader, is_blank, is_index};
+use super::csv::{CsvReader, is_index};
+use super::row::{LIST_KEYS, is_blank};
 use crate::input::records::unguarded;
 use crate::input::table;
 use crate::text::csv_field;
 
 impl CsvReader {
-    /// Every row is checked. Columns of the user's own are kept.
+    /// The table with commas, decimal points and no index. Every row is checked, and columns that the
+    /// user has added are kept.
     pub fn plain_text(&mut self) -> Result<String, String> {
         let (header, separator) = (self.records.header.clone(), self.records.separator);
         let columns =
@@ -17,12 +19,11 @@ impl CsvReader {
         let mut text = line(&|at| csv_field(unguarded(&header.cells[at])));
         let (keys, winner) = (self.keys.clone(), header.column_named(&["winner"]));
         let is_list = |at: usize| {
-            let key = header.cells[at].to_lowercase();
-            keys.iter()
-                .any(|own| key == format!("vary_{own}") && ["counts", "beats"].contains(&&**own))
+            let name = header.cells[at].to_lowercase();
+            keys.iter().any(|key| name == format!("vary_{key}") && LIST_KEYS.contains(&&**key))
         };
         self.each(|row| {
-            text += &line(&|at| match row.record.cells.get(at).map_or("", |own| own) {
+            text += &line(&|at| match row.record.cells.get(at).map_or("", |cell| cell) {
                 _ if Some(at) == winner && row.end.winner().is_none() => String::new(),
                 cell if Some(at) == winner || is_list(at) => csv_field(unguarded(cell)),
                 cell if is_blank(cell) => String::new(),

@@ -1,21 +1,63 @@
-//! The ends of a sweep's runs in the root's memory, and their rows of CSV.
+//! The final states of a sweep's runs in the root's memory, and their rows of CSV.
+//!
+//! Every run has the same number of words: those of [`pack`], zeros for any species that its point
+//! lacks, and the bits of its time averages. A first word of 0 means that the run has not ended.
 
 use std::io::{self, Write};
 
-use super::csv::{self, CsvReader, Row};
+use super::csv::{self, CsvReader};
 use super::lookup::PointLookup;
+use super::row::CsvRow;
+use crate::error::Result;
 use crate::kinetics::GROUP;
+use crate::measure::Moments;
 use crate::simulation::{RunState, Stop};
 use crate::sweep::design::Design;
 use crate::sweep::point_summary::{FIELDS, PointSummary};
 use crate::text;
 
+/// Where the scheduler puts the results of tasks. The defaults suit a sink that keeps only rows.
+pub trait ResultSink {
+    fn results(&self) -> &Results;
+
+    /// Takes the `ends` and `sums` of the report of a task that begins with the run `first`.
+    fn add(&mut self, first: usize, ends: &[u64], sums: &[Moments]);
+
+    /// Whether the sink has all that it needs of this run.
+    fn has(&self, run: usize) -> bool {
+        self.results().has(run)
+    }
+
+    fn is_complete(&self) -> bool {
+        (0..self.results().design.total()).all(|run| self.has(run))
+    }
+
+    /// A bit for each run of a group, from the `first` on, whose measures are already in the sums.
+    fn known(&self, _first: usize) -> u64 {
+        0
+    }
+
+    /// Does any periodic work that is due. It is called every few milliseconds.
+    fn tend(&mut self) {}
+
+    /// Whether the sweep must stop. [`ResultSink::close`] then says why.
+    fn has_failed(&self) -> bool {
+        false
+    }
+
+    /// Called once, after the last report.
+    fn close(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A run's state as words: why it stopped, its step, its first extinction, and its counts.
 pub fn pack(end: &RunState) -> Vec<u64> {
     let stop = Stop::FINAL.iter().position(|&stop| Some(stop) == end.stop).map_or(0, |n| n + 1);
     [&[stop as u64, end.step, end.first_extinction.unwrap_or(0)], &end.counts[..]].concat()
 }
 
-/// The way back, also for a run that has not stopped.
+/// The inverse of [`pack`]. The run need not have stopped.
 pub fn unpack(words: &[u64]) -> RunState {
     RunState {
         stop: (words[0] as usize).checked_sub(1).map(|index| Stop::FINAL[index]),
@@ -27,17 +69,18 @@ pub fn unpack(words: &[u64]) -> RunState {
 }
 
 pub struct Results {
-    design: Design,
+    pub design: Design,
     pub summary: PointSummary,
-    /// Each point's cells and first seed, and whether its runs are in groups.
+    /// For each point: the cells that its rows begin with, its first seed, and whether it has groups.
     points: Vec<(String, u64, bool)>,
-    /// Whether those of any are.
+    /// Whether any point has groups, so that the CSV has a column for them.
     has_groups: bool,
-    /// The columns of the time averages, which follow those of the counts.
+    /// The names of the columns of time averages, which follow the counts.
     averages: Vec<String>,
-    /// So many for each run.
+    /// The number of words for each run.
     stride: usize,
     words: Vec<u64>,
+    /// The number of runs that have ended, in this job or an earlier one.
     pub done: usize,
 }
 
@@ -63,7 +106,13 @@ impl Results {
         }
     }
 
-    /// Takes over the rows of an earlier job.
+    /// The number of tasks in the whole sweep. A task is one run, or one group of an ensemble.
+    pub fn tasks(&self) -> usize {
+        let tasks_of_point = |&at_once: &u64| self.design.runs.div_ceil(at_once) as usize;
+        self.summary.at_once.iter().map(tasks_of_point).sum()
+    }
+
+    /// Takes over the rows of an earlier job. A last row with no line end may be torn, and is left out.
     pub fn read(&mut self, mut csv: CsvReader) -> Result<(), String> {
         if !self.has_groups {
             csv.disown_groups();
@@ -87,8 +136,8 @@ impl Results {
         })
     }
 
-    fn take(&mut self, point: usize, row: &Row) -> Result<(), String> {
-        let (Row { replica, end, record, .. }, runs) = (row, self.design.runs);
+    fn take(&mut self, point: usize, row: &CsvRow) -> Result<(), String> {
+        let (CsvRow { replica, end, record, .. }, runs) = (row, self.design.runs);
         row.check_seed(self.points[point].1.saturating_add(*replica))?;
         if *replica >= runs {
             let runs = text::counted(runs, "run");
@@ -103,7 +152,7 @@ impl Results {
             let line = record.line;
             return Err(format!("line {line} lacks a count or contradicts another; delete it"));
         }
-        self.note(run, &words, row.averages.iter().map(|own| own.to_bits()).enumerate());
+        self.store(run, &words, row.averages.iter().map(|average| average.to_bits()).enumerate());
         Ok(())
     }
 
@@ -112,30 +161,31 @@ impl Results {
         self.points[point].1 + replica
     }
 
+    /// Whether this run has ended.
     pub fn has(&self, run: usize) -> bool {
         self.words[run * self.stride] != 0
     }
 
-    /// A run's end as [`pack`] gives it, and the bits of its `averages` by their columns.
-    fn note(&mut self, run: usize, end: &[u64], averages: impl Iterator<Item = (usize, u64)>) {
+    /// Stores a run's `end` as [`pack`] gives it, and the bits of its `averages` with their columns.
+    fn store(&mut self, run: usize, end: &[u64], averages: impl Iterator<Item = (usize, u64)>) {
         self.done += usize::from(!self.has(run));
         let words = &mut self.words[run * self.stride..][..self.stride];
-        let (words, of_averages) = words.split_at_mut(self.stride - self.averages.len());
+        let (words, average_words) = words.split_at_mut(self.stride - self.averages.len());
         words[..end.len()].copy_from_slice(end);
-        of_averages.fill(f64::NAN.to_bits());
-        averages.for_each(|(column, bits)| of_averages[column] = bits);
+        average_words.fill(f64::NAN.to_bits());
+        averages.for_each(|(column, bits)| average_words[column] = bits);
     }
 
-    /// Takes the `ends` of a task's report, whose runs begin with the `first`. Returns how many they
-    /// are, and the rows that are new.
-    pub fn add(&mut self, first: usize, ends: &[u64]) -> (u64, String) {
+    /// Stores the `ends` of a task that begins with the run `first`. Returns the number of its runs,
+    /// and the rows of those that are new.
+    pub fn add_ends(&mut self, first: usize, ends: &[u64]) -> (u64, String) {
         let (point, mut rows) = (self.design.locate(first).0, String::new());
         let (length, columns) =
             (FIELDS + self.summary.species[point].len(), self.summary.averages_of(point));
         let runs = ends.chunks(length + columns.len());
         for (run, words) in (first..).zip(runs.clone()) {
             if !self.has(run) {
-                self.note(
+                self.store(
                     run,
                     &words[..length],
                     columns.iter().copied().zip(words[length..].iter().copied()),
@@ -150,7 +200,7 @@ impl Results {
         csv::header(&self.design, self.summary.widest(), &self.averages)
     }
 
-    /// Empty if the run has not ended.
+    /// The run's line of CSV, or nothing if the run has not ended.
     pub fn row(&self, run: usize) -> String {
         let (point, replica) = self.design.locate(run);
         if !self.has(run) {
@@ -178,9 +228,19 @@ impl Results {
         line
     }
 
-    /// The whole CSV, in order.
+    /// Writes the whole CSV, in the order of the runs.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(self.header().as_bytes())?;
         (0..self.design.total()).try_for_each(|run| out.write_all(self.row(run).as_bytes()))
+    }
+}
+
+impl ResultSink for Results {
+    fn results(&self) -> &Results {
+        self
+    }
+
+    fn add(&mut self, first: usize, ends: &[u64], _: &[Moments]) {
+        self.add_ends(first, ends);
     }
 }

@@ -9,7 +9,7 @@ use super::csv::{self, CsvReader};
 use super::last_states::LastStates;
 use super::means::Means;
 use super::output::{OutputFiles, failure, unwritable};
-use super::results::Results;
+use super::results::{ResultSink, Results};
 use super::sidecar::{self, Sidecar};
 use crate::error::{Error, Result, refuse};
 use crate::measure::Moments;
@@ -22,10 +22,10 @@ use crate::sweep::point_summary::PointSummary;
 use crate::text;
 use crate::view::terminal::notice;
 
-/// A written row outlasts a kill at once, and a crash of the node after this long.
+/// How often the CSV is synced. A written row survives a kill at once, and a crash of the node after this.
 const SYNC_INTERVAL: Duration = Duration::from_secs(10);
 
-/// Of the looks whether the files are still in place, each of which may go to a file server.
+/// How often the writer checks that its files are still in place. Each check may go to a file server.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct ResultsWriter {
@@ -34,10 +34,11 @@ pub struct ResultsWriter {
     pub results: Results,
     files: OutputFiles,
     checkpoints: Checkpoints,
+    /// `None` if nothing is measured.
     means: Option<Means>,
-    /// After the first, nothing more is added to the file.
+    /// The first write that failed. After it, nothing more is added to the file.
     write_error: Option<io::Error>,
-    /// What was first seen to have happened to the files.
+    /// The first change that another program was seen to have made to the files.
     disturbance: Option<String>,
     synced: Instant,
     checked: Instant,
@@ -45,8 +46,8 @@ pub struct ResultsWriter {
 }
 
 impl ResultsWriter {
-    /// Carries on the sweep at `paths` if it is this one, and otherwise begins it, unless that
-    /// would lose something and it is not told to `replace` it.
+    /// Resumes the sweep at `paths` if that has this `design`, and otherwise begins a new one. It
+    /// refuses to overwrite anything, unless it is told to `replace` what is there.
     pub fn open(
         paths: &RunPaths,
         design: &Design,
@@ -65,7 +66,7 @@ impl ResultsWriter {
         if fs::metadata(&paths.file).is_ok_and(|file| file.permissions().readonly()) {
             return Err(unwritable(name, &io::Error::other("the file is read-only")));
         }
-        let earlier = if replace { None } else { earlier(paths, design)? };
+        let earlier = if replace { None } else { earlier_sidecar(paths, design)? };
         let mut means = Means::new(design, &summary);
         let (is_new, mut results) = (earlier.is_none(), Results::new(design, summary));
         let sidecar = match earlier {
@@ -77,27 +78,28 @@ impl ResultsWriter {
             read_rows(&paths.file, &mut results)
                 .map_err(|cause| Error::input(format!("{name}: {cause}")))?;
         }
-        let of_means = means_file::paths(paths);
-        let has_means = (is_new || means.is_some()) && MeansFile::open(&of_means.file).is_some();
+        let means_paths = means_file::paths(paths);
+        let has_means = (is_new || means.is_some()) && MeansFile::open(&means_paths.file).is_some();
         let is_restored =
             !is_new && means.as_mut().is_none_or(|means| means.restore(paths, design).is_some());
         if !replace {
-            system_failure::check().map_err(|failure| failure.refusal(&of_means.name))?;
+            system_failure::check().map_err(|failure| failure.refusal(&means_paths.name))?;
         }
-        if means.is_some() && is_new && !replace && !has_means && of_means.file.exists() {
+        if means.is_some() && is_new && !replace && !has_means && means_paths.file.exists() {
             refuse!(
                 "{} is in the way of this sweep's means; move it, or add `force`",
-                of_means.name
+                means_paths.name
             );
         }
         let files = OutputFiles::create(paths, &sidecar, &results, is_new)?;
         if is_new && has_means {
-            remove_if_present(&of_means.file).map_err(|error| failure(&of_means.name, &error))?;
+            remove_if_present(&means_paths.file)
+                .map_err(|error| failure(&means_paths.name, &error))?;
         }
         if !is_restored && results.done > 0 {
             notice(&format!(
-                "note: {} is missing or spoilt, so the runs are played again for it",
-                of_means.name
+                "note: {} is missing or damaged, so the runs are played again for it",
+                means_paths.name
             ));
         }
         lock.record_holder();
@@ -121,21 +123,41 @@ impl ResultsWriter {
         })
     }
 
+    /// Saves the means, unless the files beside them are no longer this sweep's.
+    fn save_means(&mut self) {
+        if self.means.is_some() {
+            self.check_files();
+        }
+        if let (false, Some(means)) = (self.has_failed(), &mut self.means) {
+            self.write_error = means.save(&self.paths, &self.sidecar).err();
+        }
+    }
+
+    fn check_files(&mut self) {
+        self.disturbance =
+            self.disturbance.take().or_else(|| self.files.disturbance(&self.sidecar));
+    }
+}
+
+impl ResultSink for ResultsWriter {
+    fn results(&self) -> &Results {
+        &self.results
+    }
+
     /// Whether a run is both in the CSV and in the means.
-    pub fn has(&self, run: usize) -> bool {
+    fn has(&self, run: usize) -> bool {
         self.results.has(run) && (self.means.is_none() || self.known(run) & 1 == 1)
     }
 
-    /// The runs of a group from this one on that are in the means, a bit for each.
-    pub fn known(&self, run: usize) -> u64 {
-        self.means.as_ref().map_or(0, |own| own.known(self.sidecar.design.locate(run)))
+    fn known(&self, first: usize) -> u64 {
+        self.means.as_ref().map_or(0, |means| means.known(self.sidecar.design.locate(first)))
     }
 
-    /// Saves what the runs from the `first` on have come to.
-    pub fn add(&mut self, first: usize, ends: &[u64], sums: &[Moments]) {
+    /// Appends the new rows. A group's checkpoint is removed only once its results are on the disk.
+    fn add(&mut self, first: usize, ends: &[u64], sums: &[Moments]) {
         let ((runs, rows), place) =
-            (self.results.add(first, ends), self.sidecar.design.locate(first));
-        self.means.iter_mut().for_each(|own| own.add(place, runs, sums));
+            (self.results.add_ends(first, ends), self.sidecar.design.locate(first));
+        self.means.iter_mut().for_each(|means| means.add(place, runs, sums));
         if self.write_error.is_none() {
             self.write_error = self.files.append(&rows).err();
         }
@@ -150,17 +172,8 @@ impl ResultsWriter {
         }
     }
 
-    /// Not beside files that are no longer this sweep's.
-    fn save_means(&mut self) {
-        if self.means.is_some() {
-            self.check_files();
-        }
-        if let (false, Some(means)) = (self.has_failed(), &mut self.means) {
-            self.write_error = means.save(&self.paths, &self.sidecar).err();
-        }
-    }
-
-    pub fn sync_and_check_if_due(&mut self) {
+    /// Syncs the CSV, checks the files and saves the means, each when it is due.
+    fn tend(&mut self) {
         if self.write_error.is_none() && self.synced.elapsed() >= SYNC_INTERVAL {
             self.write_error = self.files.sync().err();
             self.synced = Instant::now();
@@ -174,24 +187,19 @@ impl ResultsWriter {
         }
     }
 
-    fn check_files(&mut self) {
-        self.disturbance =
-            self.disturbance.take().or_else(|| self.files.disturbance(&self.sidecar));
-    }
-
-    /// The sweep must then stop, and [`ResultsWriter::close`] says why.
-    pub fn has_failed(&self) -> bool {
+    fn has_failed(&self) -> bool {
         self.write_error.is_some() || self.disturbance.is_some()
     }
 
-    pub fn close(&mut self) -> Result<()> {
+    /// Puts the rows in order and saves the means. If the files were disturbed, it rescues the sweep.
+    fn close(&mut self) -> Result<()> {
         self.check_files();
         if !self.has_failed() {
             self.write_error = self.files.rewrite(&self.results).err();
             self.check_files();
         }
         self.save_means();
-        if !self.has_failed() && (0..self.sidecar.design.total()).all(|run| self.has(run)) {
+        if !self.has_failed() && self.is_complete() {
             self.checkpoints.clear();
         }
         let Some(cause) = &self.disturbance else {
@@ -201,12 +209,12 @@ impl ResultsWriter {
         let runs = text::counted(self.results.done as u64, "run");
         let rescued = self.files.rescue(&self.sidecar, &self.results);
         if let (Ok(path), Some(means)) = (&rescued, &mut self.means) {
-            // Without them, the runs are played again.
+            // If the means cannot be saved, a later job repeats the runs for them.
             let _ = means.save(&RunPaths::of(&path.to_string_lossy()), &self.sidecar);
         }
         Err(Error::failed(match rescued {
             Ok(path) => format!(
-                "{cause}; {path} now holds its {runs}, so carry it on with `output` {path}",
+                "{cause}; {path} now holds its {runs}, so resume it with `output` {path}",
                 path = shell_words::quote(&path.to_string_lossy())
             ),
             Err(error) => format!(
@@ -217,6 +225,7 @@ impl ResultsWriter {
     }
 }
 
+/// Reads the rows of an earlier job. A file that was cut off within its header has none.
 fn read_rows(path: &Path, results: &mut Results) -> Result<(), String> {
     match (CsvReader::open(path)?, fs::metadata(path).is_ok_and(|file| file.len() > 4096)) {
         (Some(csv), _) => results.read(csv),
@@ -225,8 +234,8 @@ fn read_rows(path: &Path, results: &mut Results) -> Result<(), String> {
     }
 }
 
-/// The settings of the sweep that is there, which must be the `design`'s.
-fn earlier(paths: &RunPaths, design: &Design) -> Result<Option<Sidecar>> {
+/// The settings of the sweep that is already at `paths`, if any. It refuses a sweep of another `design`.
+fn earlier_sidecar(paths: &RunPaths, design: &Design) -> Result<Option<Sidecar>> {
     let (name, beside) = (&paths.name, sidecar::path(paths));
     let found = metadata_if_present(&paths.file).map_err(|error| unwritable(name, &error))?;
     let has_rows = found.is_some_and(|file| file.len() > 0);
