@@ -1,4 +1,4 @@
-"""A sweep's rows: the same from any ranks and across any stop, and each a run of its own."""
+"""A sweep's rows: the same on any ranks and across any stop, and each replayable alone."""
 
 import csv
 import os
@@ -174,7 +174,7 @@ def test_kills_at_random_moments_cost_only_the_runs_in_flight(kills):
             assert was_killed(job.finish())
         played, now = begun(), {row["seed"] for row in rows("runs.csv")}
         assert now > saved and now - saved <= played and not played & saved
-        # Beside one a rank, a few runs may have ended whose rows were on their way.
+        # Each rank loses its run in flight, and a few rows may have been in transit.
         assert len(played - now) <= max(ranks, 1) + 64 * (ranks > 0)
         saved, lost = now, lost + len(played - now)
     print(f"{kills} kills cost {lost} runs, and {len(saved)} were saved")
@@ -201,30 +201,35 @@ def test_a_signal_stops_the_check_of_many_points_and_changes_nothing():
     assert "while the points were checked" in job.stdout and not os.listdir()
 
 
-def paper_figure(*flags):
-    script = ROOT / "scripts/paper-figure.sh"
-    words = [script, "2", BINARY, "runs", "figure.svg", *flags]
-    subprocess.run(words, check=True, env=os.environ | {"MPIEXEC_TIMEOUT": "6000"})
-
-
 def test_the_papers_figure_is_drawn():
-    paper_figure("--runs", "1", "--generations", "20")
+    words = [ROOT / "scripts/paper-figure.sh", "2", BINARY, "runs", "figure.svg"]
+    subprocess.run(
+        [*words, "--runs", "1", "--generations", "20"],
+        check=True,
+        env=os.environ | {"MPIEXEC_TIMEOUT": "6000"},
+    )
     for text in ["published, size 100", "size=40", "size=200", "mobility"]:
         assert text in Path("figure.svg").read_text()
 
 
+# A point costs 60 to 200 times as much at size 100 as at size 40. The two that are taken
+# there show the shift of the curve with size, and have the runs of `make paper-figure`.
 @pytest.mark.slow
-def test_the_published_curve_is_met_at_every_point():
-    paper_figure()
+@pytest.mark.parametrize(
+    ("size", "mobilities"),
+    [(40, "7.07e-5,1e-4,1.41e-4,2e-4,2.83e-4,4e-4,5.66e-4"), (100, "7.07e-5,2e-4")],
+)
+def test_the_published_curve_is_met(size, mobilities):
     text = (ROOT / "examples/extinction-published.csv").read_text().splitlines()
-    published = list(csv.DictReader(line for line in text if line[0] != "#"))
-    for size in [40, 100]:
-        points = summary(0, f"analyze runs/size-{size}.csv")["points"]
-        for point, row in zip(points, published, strict=True):
-            share = point["one_species"]["share"]
-            expected = float(row[f"published, size {size}"])
-            print(f"size {size}, {point['values']}: {share}, published {expected}")
-            assert point["runs"] == 2000
-            assert point["values"] == {"mobility": float(row["mobility"])}
-            assert point["one_species"]["high"] - point["one_species"]["low"] < 0.07
-            assert abs(share - expected) <= 0.11
+    table = csv.DictReader(line for line in text if line[0] != "#")
+    published = {row["mobility"]: row[f"published, size {size}"] for row in table}
+    shutil.copy(ROOT / "examples/extinction.toml", ".")
+    flags = f"--size {size} --generations {size**2} --vary mobility={mobilities}"
+    points = summary(2, f"sweep --config extinction.toml {flags}")["points"]
+    for point, mobility in zip(points, mobilities.split(","), strict=True):
+        share, expected = point["one_species"]["share"], float(published[mobility])
+        print(f"size {size}, {point['values']}: {share}, published {expected}")
+        assert point["runs"] == 2000
+        assert point["values"] == {"mobility": float(mobility)}
+        assert point["one_species"]["high"] - point["one_species"]["low"] < 0.07
+        assert abs(share - expected) <= 0.11

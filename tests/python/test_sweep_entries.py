@@ -83,7 +83,7 @@ def test_a_slash_that_may_divide_or_part_lists_is_refused_with_both_spellings():
     ]:
         run(0, f"{sweep} {flags} --force")
         assert [row["vary_b"] for row in rows()] == values
-    # A sweep's own file has no fractions, and has always parted its lists so.
+    # The settings that a sweep writes have no fractions, so there a slash parts lists.
     assert '"b=0,1/3,1"' in Path("runs.csv.toml").read_text()
     assert (
         summary(0, "sweep --config runs.csv.toml --runs 2 -o runs.csv")["played"] == 2

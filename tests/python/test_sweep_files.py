@@ -124,7 +124,7 @@ def test_values_that_a_spreadsheet_rounded_read_the_same(form, columns):
     ("values", "form", "phrase"),
     [
         ("1.431e-4,1.432e-4", ".2E", 'line 2, column 1: "1.43E-04"'),
-        # The second has become the first, which only its seed shows.
+        # Rounding has turned the second value into the first, which only its seed shows.
         ("0.5,0.54", ".1f", 'line 4, column 1: "0.5"'),
     ],
 )
@@ -144,10 +144,10 @@ def test_another_sweeps_value_is_not_taken_for_a_rounded_one():
     refused(0, "analyze runs.csv", '"0.7" is no value of this sweep')
 
 
-def test_a_spoilt_value_is_no_point_of_a_file_that_stands_alone(table):
+def test_a_damaged_value_is_no_point_of_a_file_that_stands_alone(table):
     for cell in ["#DIV/0!", "inf", "about 0.5", "０.５", "50"]:
-        spoilt = [*table[:3], [cell, *table[3][1:]], *table[4:]]
-        Path("alone.csv").write_bytes(saved(spoilt))
+        damaged = [*table[:3], [cell, *table[3][1:]], *table[4:]]
+        Path("alone.csv").write_bytes(saved(damaged))
         refused(0, "analyze alone.csv", "line 4, column 1", "no value of --density")
     labelled = [
         [*row, "cluster a" if n else "vary_site"] for n, row in enumerate(table)
@@ -169,9 +169,9 @@ def test_text_is_no_value_of_a_parameter_in_a_file_that_stands_alone(key, flags,
     run(0, f"sweep --runs 1 --vary {key}=0,1,2 -o runs.csv {flags} --size 8 --steps 1")
     lines = Path("runs.csv").read_text().splitlines(keepends=True)
     for line in [2, 4]:
-        spoilt = lines.copy()
-        spoilt[line - 1] = cell + spoilt[line - 1][1:]
-        Path("alone.csv").write_text("".join(spoilt))
+        damaged = lines.copy()
+        damaged[line - 1] = cell + damaged[line - 1][1:]
+        Path("alone.csv").write_text("".join(damaged))
         refused(0, "analyze alone.csv", f'line {line}, column 1: "{cell}" is no')
 
 
@@ -196,7 +196,7 @@ def test_a_thousand_with_a_separator_is_not_taken_for_one():
 
 def won_by_each(names):
     """A sweep in which each species starts alone at one point."""
-    alone = [",".join("01"[own == name] for own in names) for name in names]
+    alone = [",".join("01"[other == name] for other in names) for name in names]
     flags = f"--species {len(names)} --names {shlex.quote(json.dumps(names, ensure_ascii=False))}"
     return f"sweep --runs 1 -o runs.csv --vary counts={'/'.join(alone)} ecology --size 4 {flags}"
 
@@ -243,7 +243,7 @@ def test_a_name_that_would_not_read_back_is_refused_before_any_run(name):
     refused(0, won_by_each(["a", name, "b"]), f'"{name}" would not read back')
 
 
-def test_another_sweep_or_a_spoilt_file_is_left_alone(table):
+def test_another_sweep_or_a_damaged_file_is_left_alone(table):
     for flags, phrase in [
         ("--seed 2", "seed is 1 there, and 2 here"),
         ("--steps 41", "steps is 33 there, and 41 here"),
@@ -260,9 +260,9 @@ def test_another_sweep_or_a_spoilt_file_is_left_alone(table):
         (5, "lizard", "line 4, column 6"),
         (9, "1,2", "line 4, column 11"),
     ]:
-        spoilt = [*table[:3], table[3].copy(), *table[4:]]
-        spoilt[3][column] = cell
-        Path("runs.csv").write_text("".join(",".join(row) + "\n" for row in spoilt))
+        damaged = [*table[:3], table[3].copy(), *table[4:]]
+        damaged[3][column] = cell
+        Path("runs.csv").write_text("".join(",".join(row) + "\n" for row in damaged))
         refused(0, STUDY, phrase)
     refused(0, "analyze runs.csv", "line 4, column 11")
     Path("runs.csv").write_bytes(saved([[*row, "note"] for row in table]))

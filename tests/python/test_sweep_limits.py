@@ -1,4 +1,4 @@
-"""A sweep's stated limits: what is at one is written and read back, and what is past it is refused."""
+"""A sweep's stated limits: a sweep at a limit is written and read back, and one past it is refused."""
 
 import os
 from pathlib import Path
@@ -44,7 +44,7 @@ def test_the_most_points_even_after_a_spreadsheet_has_rounded_them():
 
 @pytest.mark.slow
 def test_the_most_runs():
-    # Playing them all would take long. They end alike, so all but the last are written here.
+    # Simulating them all would take long. They end alike, so all but the last are written here.
     study = "sweep -o s.csv grid --size 2 --counts 1,0,0"
     run(0, f"{study} --runs 1")
     _, seed, rest = Path("s.csv").read_text().splitlines()[1].split(",", 2)
@@ -59,15 +59,16 @@ def test_the_most_runs():
 @pytest.mark.slow
 def test_the_largest_settings():
     def study(points):
-        # Each value takes 100 bytes once it is written out.
-        values = "/".join(f"{100_000 + n}" + ",1e-4" * 14 for n in range(points))
+        # A point takes 245 bytes here, and 259 once it is written out in decimals.
+        rates = ",1.23456789012e-4" * 14
+        values = "/".join(f"{100_000 + n}{rates}" for n in range(points))
         Path("study.toml").write_text(f'vary = "reproduction={values}"')
         return "sweep --config study.toml --runs 1 -o s.csv ecology --species 15 --size 6 --steps 0"
 
-    refused(0, study(100_000), "limit of 10.0 MB", "split the sweep")
-    run(0, study(95_000))
+    refused(0, study(39_000), "limit of 10.0 MB", "split the sweep")
+    run(0, study(38_450))
     assert os.stat("s.csv.toml").st_size > 9_950_000
-    assert_every_command_reads(95_000)
+    assert_every_command_reads(38_450)
 
 
 def test_the_longest_row_and_the_largest_matrix():

@@ -47,10 +47,10 @@ def test_a_sweep_has_the_means_of_its_replayed_runs(schedule):
 
     with xr.open_dataset("a.csv.h5") as file:
         assert list(file.measure_step) == steps
-        going = [((rows.steps > own) | (rows.stop == "steps")).sum() for own in steps]
+        going = [((rows.steps > step) | (rows.stop == "steps")).sum() for step in steps]
         assert list(file.going[0]) == going
         for name in replays[0]:
-            values = np.ma.masked_invalid([own[name] for own in replays])
+            values = np.ma.masked_invalid([replay[name] for replay in replays])
             mean = values.mean(0).filled(np.nan)
             np.testing.assert_allclose(file[name][0], mean, atol=1e-11, err_msg=name)
             error = (values.std(0, ddof=1) / np.sqrt(values.count(0))).filled(np.nan)
@@ -139,7 +139,7 @@ def test_the_files_depend_on_neither_ranks_nor_losses(schedule):
         (signal.SIGTERM, "--runs 64 --size 64 --steps 9000 --schedule ensemble"),
     ],
 )
-def test_a_stopped_sweep_carries_on_to_the_same_files(number, flags):
+def test_a_stopped_sweep_resumes_to_the_same_files(number, flags):
     sweep = (
         f"sweep --seed 1 -o a.csv ecology --exchange 1 --measure density,unlike {flags}"
     )
@@ -170,16 +170,16 @@ def voter(flags, steps):
     run(0, f"sweep {flags} --force -q -o a.csv {VOTER} --steps {steps} {cadence}")
     with xr.open_dataset("a.csv.h5") as file:
         return file.sel(
-            measure_step=[own for own in VOTER_UNLIKE if own <= steps]
+            measure_step=[step for step in VOTER_UNLIKE if step <= steps]
         ).load()
 
 
 def assert_voter_values(flags, steps):
     file = voter(f"--seed 1 {flags} --schedule ensemble", steps).isel(point=0)
     for step in file.measure_step.values:
-        own = file.sel(measure_step=step)
-        assert own.unlike_error < 0.002
-        assert abs(own.unlike - VOTER_UNLIKE[step]) < 3 * own.unlike_error
+        found = file.sel(measure_step=step)
+        assert found.unlike_error < 0.002
+        assert abs(found.unlike - VOTER_UNLIKE[step]) < 3 * found.unlike_error
 
 
 def test_the_voter_model_coarsens_as_derived():
@@ -192,17 +192,23 @@ def test_sweep_of_the_voter_model_to_generation_1000():
 
 
 def voter_unlike_on_a_torus(side, generations):
-    """After each generation, exactly. Intervals this narrow can tell a finite world."""
-    sites, found = side**2, []
+    """The exact interface density after each of these numbers of generations.
+
+    The intervals under test are narrow enough to tell a torus from an infinite lattice.
+    """
+    sites, after_hops = side**2, []
     # The chance that two sites differ, by their distance. The start has exact counts.
     unlike = np.full((side, side), sites / (sites - 1) / 2)
     unlike[0, 0] = 0
-    for attempt in range(1, generations * sites + 1):
-        around = sum(np.roll(unlike, by, axis) for by in (1, -1) for axis in (0, 1))
-        unlike += 2 / sites * (around / 4 - unlike)
+    # With the chance 2 / sites, an attempt makes one of the two copy a neighbour, and
+    # their distance hops by one site. So the number of hops is binomial.
+    hops = np.arange(4 * max(generations) + 50)
+    for _ in hops:
+        after_hops.append(unlike[0, 1])
+        unlike = sum(np.roll(unlike, by, axis) for by in (1, -1) for axis in (0, 1)) / 4
         unlike[0, 0] = 0
-        found += [unlike[0, 1]] * (attempt % sites == 0)
-    return np.array(found)
+    attempts = sites * np.array(generations)[:, np.newaxis]
+    return stats.binom.pmf(hops, attempts, 2 / sites) @ after_hops
 
 
 @pytest.mark.slow
@@ -210,8 +216,8 @@ def test_sweep_intervals_cover_the_voter_models_values():
     flags = "--runs 512 --size 64 --schedule ensemble"
     files = [voter(f"{flags} --seed {seed}", 100) for seed in range(400)]
     file = xr.concat(files, "point")
-    exact = voter_unlike_on_a_torus(64, 100)[[0, 9, 99]]
-    assert np.allclose(exact, [VOTER_UNLIKE[own] for own in (1, 10, 100)], 0, 1e-4)
+    exact = voter_unlike_on_a_torus(64, [1, 10, 100])
+    assert np.allclose(exact, [VOTER_UNLIKE[step] for step in (1, 10, 100)], 0, 1e-4)
     truth = xr.DataArray(exact, dims="measure_step")
     covered = abs(file.unlike - truth) < stats.t.ppf(0.975, 7) * file.unlike_error
     print(covered.mean("point").values)
@@ -222,8 +228,8 @@ def test_the_interval_of_a_share_ends_at_1():
     flags = "--size 4 --steps 300 --stop never --measure density"
     (point,) = summary(0, f"sweep --runs 3 --seed 2 -o a.csv {VOTER} {flags}")["points"]
     shares = [point[f"mean_density_{name}"] for name in "AB"]
-    assert all(0 < own["mean"] < 1 for own in shares)
-    assert all((own["low"], own["high"]) == (0, 1) for own in shares)
+    assert all(0 < share["mean"] < 1 for share in shares)
+    assert all((share["low"], share["high"]) == (0, 1) for share in shares)
 
 
 def texts(arguments):
@@ -281,7 +287,7 @@ def test_many_curves_become_a_heat_map_that_has_each_point_in_its_place():
         places = [
             (700 + n * rises[1], 850 + n * rises[0]) for n in range(-500, 501, 100)
         ]
-        assert (np.diff([light[own] for own in places]) > 0).all()
+        assert (np.diff([light[place] for place in places]) > 0).all()
         assert light[700, 850] == light[700 + 400 * rises[0], 850 + 400 * rises[1]]
 
 
