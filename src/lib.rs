@@ -80,5 +80,5 @@ pub use self::python::fill_module as fill_python_module;
 pub use self::settings::{
     BotsParameters, Density, EcologyParameters, GridParameters, Parameters, REST, RulesParameters,
 };
-pub use self::simulation::Simulation;
+pub use self::simulation::OwnedSimulation as Simulation;
 pub use self::world::{BotState, Pattern};

@@ -11,7 +11,7 @@ use crate::measure::{Averages, Layout};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
 use crate::settings::{RunSettings, Writers};
-use crate::simulation::run_loop::{Simulation, Timings};
+use crate::simulation::{Simulation, Timings};
 use crate::simulation::{Recorder, RunState, Runs, Triggers, When};
 use crate::store::{Cut, RunPaths, StoredRun, Writer};
 use crate::view::terminal::{Channel, notice, warn};

@@ -9,7 +9,7 @@ use crate::kinetics::Transitions;
 use crate::measure::Averages;
 use crate::models::{Description, Kind};
 use crate::settings::StopRule;
-use crate::simulation::run_loop::Timings;
+use crate::simulation::Timings;
 use crate::simulation::{RunState, Stop};
 use crate::text;
 

@@ -1,7 +1,7 @@
 //! A world as a PNG, for a notebook.
 
 use crate::geometry::Size;
-use crate::simulation::Simulation;
+use crate::simulation::OwnedSimulation;
 use crate::world::{Canvas, World};
 
 const LONGEST_SIDE: usize = 512;
@@ -9,7 +9,7 @@ const LONGEST_SIDE: usize = 512;
 /// A thinner picture is stretched to this many pixels, so that a ring can be seen.
 const SHORTEST_SIDE: usize = 16;
 
-pub fn png(simulation: &Simulation) -> Result<Vec<u8>, png::EncodingError> {
+pub fn png(simulation: &OwnedSimulation) -> Result<Vec<u8>, png::EncodingError> {
     let species = simulation.scenario.describe().species;
     let room = match simulation.world {
         World::Lattice { .. } => LONGEST_SIDE,

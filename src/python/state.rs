@@ -13,7 +13,7 @@ use crate::settings::{
     Schema, Settings, entries, to_text,
 };
 use crate::simd::Kernel;
-use crate::simulation::{Observer, Poll, RunState, Runs, Setup, Simulation, Triggers, run_loop};
+use crate::simulation::{Observer, Poll, RunState, Runs, Setup, OwnedSimulation, Triggers, Simulation};
 use crate::world::{Bot, BotState, HabitatRows, World};
 
 /// The keys that decide only the world at step 0, apart from the keys of input files.
@@ -21,7 +21,7 @@ const START_KEYS: [&str; 3] = ["counts", "density", "start"];
 
 #[derive(Clone)]
 pub struct State {
-    pub simulation: Simulation,
+    pub simulation: OwnedSimulation,
     /// The settings that are not the model's parameters, as they were given.
     run_keys: Settings,
     /// The step at which a species first died out.
@@ -59,7 +59,7 @@ impl State {
         given.entry("seed").or_insert_with(|| (random::fresh_seed() as i64).into());
         let (comm, mut classes) = (&Comm::single(), Vec::new());
         let mut files = Files::with(in_memory, comm);
-        let Resolved { scenario, config, .. } = files.resolve(kind, &given, &[])?;
+        let Resolved { scenario, config, provenance } = files.resolve(kind, &given, &[])?;
         RunSettings::new(kind, &given, &*scenario, || 0)?;
         if let Some(habitat) = &files.habitat {
             habitat.read_rows(&mut |row| classes.extend_from_slice(row))?;
@@ -69,12 +69,12 @@ impl State {
         let run_keys = without_parameters(kind, given);
         let setup = setup(&run_keys, files.habitat.is_some().then(|| classes.into()))?;
         let seed = setup.seed;
-        let simulation = Simulation::with_model(parameters, setup, |scenario| {
+        let simulation = OwnedSimulation::with_model(parameters, setup, |scenario| {
             files.start(scenario, seed, comm)
         })?;
         Ok((
             Self { simulation, run_keys, first_extinction: None },
-            files.notes().chain(scenario.warnings()).collect(),
+            files.notes().chain(scenario.warnings()).chain(provenance.warning()).collect(),
         ))
     }
 
@@ -84,7 +84,7 @@ impl State {
         let run_keys = without_parameters(kind, settings);
         let setup = setup(&run_keys, habitat.map(Into::into))?;
         let seed = setup.seed;
-        let simulation = Simulation::with_model(parameters, setup, |scenario| {
+        let simulation = OwnedSimulation::with_model(parameters, setup, |scenario| {
             Ok(scenario.empty(seed, &Comm::single()))
         })?;
         Ok(Self { simulation, run_keys, first_extinction: None })
@@ -103,7 +103,7 @@ impl State {
     /// The settings of one run: the world's, overridden by some `changes`.
     pub fn run_settings(&self, changes: &Settings) -> Result<RunSettings> {
         let given = changes.over(self.run_keys.clone(), self.kind());
-        let Simulation { scenario, config, .. } = &self.simulation;
+        let OwnedSimulation { scenario, config, .. } = &self.simulation;
         RunSettings::new(self.kind(), &given, &**scenario, || 0)
     }
 
@@ -225,13 +225,13 @@ impl State {
         must_stop: impl Fn(u64) -> bool,
     ) -> Result<RunState> {
         let (first_step, species) = (self.simulation.step, self.simulation.species().len());
-        let Simulation { scenario, model, step, .. } = &mut self.simulation;
+        let OwnedSimulation { scenario, model, step, .. } = &mut self.simulation;
         let (comm, poll) = (Comm::single(), |moment: Poll| must_stop(moment.step - first_step));
         let triggers = Triggers { poll: Some(&poll), ..Triggers::default() };
         let start = RunState::before(first_step, species, self.first_extinction);
         let runs = Runs::single(&mut **model, start);
         let mut simulation =
-            run_loop::Simulation::new(&**scenario, runs, settings, triggers, &comm);
+            Simulation::new(&**scenario, runs, settings, triggers, &comm);
         observer.into_iter().for_each(|observer| simulation.add_observer(observer));
         let result = simulation.run();
         let end = simulation.runs.states.remove(0);

@@ -33,23 +33,4 @@ impl When {
 /// A [`Callback`] that looks at every step of a single replica: a file, a progress bar or a live view.
 pub trait Observer {
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()>;
-
-    // SHIM: delete with `Polling`.
-    /// Called now and then during a long step.
-    fn poll(&mut self) {}
-}
-
-// SHIM: let a sweep's worker give `Task::play_run` a closure for `Triggers::poll`, then delete this.
-/// Calls a function between steps, and now and then during long ones.
-pub struct Polling<F>(pub F);
-
-impl<F: FnMut()> Observer for Polling<F> {
-    fn observe(&mut self, _: &RunState, _: &dyn Model) -> Result<()> {
-        self.poll();
-        Ok(())
-    }
-
-    fn poll(&mut self) {
-        self.0();
-    }
 }

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Replicas, Runs, run_loop};
+use super::{Replicas, Runs, Simulation};
 use crate::error::library::Error;
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
@@ -21,7 +21,7 @@ use crate::world::{Bot, BotState, Model, Particles, Piece, Snapshot, World, spec
 /// It can be sent to another thread. A step's random numbers depend only on the seed and the step's
 /// number, so a clone goes on with the same ones.
 #[derive(Clone)]
-pub struct Simulation {
+pub struct OwnedSimulation {
     parameters: Parameters,
     /// The parameters as a run file stores them.
     #[cfg_attr(not(feature = "python"), allow(dead_code))]
@@ -56,7 +56,7 @@ impl Setup {
     }
 }
 
-impl Simulation {
+impl OwnedSimulation {
     /// The world at step 0. It fails if a parameter is out of range, if they do not fit together,
     /// or if the world does not fit in memory.
     pub fn new(parameters: impl Into<Parameters>, seed: u64) -> Result<Self, Error> {
@@ -64,7 +64,7 @@ impl Simulation {
     }
 
     /// The world at step 0, for rules whose parameters have a value for each class of a `habitat`.
-    /// The habitat gives each cell a class from 1 to 15, laid out as [`Simulation::cells`] gives them.
+    /// The habitat gives each cell a class from 1 to 15, laid out as [`Self::cells`] gives them.
     pub fn with_habitat(
         parameters: RulesParameters,
         habitat: &[u8],
@@ -111,17 +111,17 @@ impl Simulation {
     /// Simulates this number of `steps`, even after a species has died out.
     ///
     /// # Panics
-    /// Where [`Simulation::try_advance`] fails, which only rules that depend on `t` can make it.
+    /// Where [`Self::try_advance`] fails, which only rules that depend on `t` can make it.
     pub fn advance(&mut self, steps: u64) {
         self.try_advance(steps).unwrap_or_else(|error| panic!("{error}"));
     }
 
-    /// Like [`Simulation::advance`], but it stops with an error before a step in which a rate is
+    /// Like [`Self::advance`], but it stops with an error before a step in which a rate is
     /// negative or not finite.
     pub fn try_advance(&mut self, steps: u64) -> Result<(), Error> {
         let (comm, limit) = (Comm::single(), self.step.saturating_add(steps));
         let runs = Runs::new(Replicas::Single(&mut *self.model), self.step, Vec::new());
-        let mut simulation = run_loop::Simulation::unobserved(&*self.scenario, runs, limit, &comm);
+        let mut simulation = Simulation::unobserved(&*self.scenario, runs, limit, &comm);
         let result = simulation.run();
         self.step = simulation.runs.step;
         Ok(result?)
@@ -170,13 +170,13 @@ impl Simulation {
         Some(bots.into_iter().map(Bot::state).collect())
     }
 
-    /// Replaces all the cells of a lattice, which are laid out as [`Simulation::cells`] gives them.
+    /// Replaces all the cells of a lattice, which are laid out as [`Self::cells`] gives them.
     /// A failure changes nothing.
     pub fn set_cells(&mut self, cells: &[u8]) -> Result<(), Error> {
         Ok(self.replace_cells(cells)?)
     }
 
-    /// [`Simulation::set_cells`], with the error that the crate uses inside.
+    /// [`Self::set_cells`], with the error that the crate uses inside.
     pub(crate) fn replace_cells(&mut self, cells: &[u8]) -> Result<()> {
         let Some(size) = self.lattice_size() else { refuse!("bots have no cells to set") };
         check_length(size, cells)?;
@@ -234,7 +234,7 @@ impl Simulation {
     }
 }
 
-impl fmt::Debug for Simulation {
+impl fmt::Debug for OwnedSimulation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         (formatter.debug_struct("Simulation").field("parameters", &self.parameters))
             .field("seed", &self.setup.seed)

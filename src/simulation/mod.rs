@@ -1,7 +1,7 @@
 //! The one run loop, and what is scheduled around its steps.
 //!
 //! The command, sweeps, the library and Python all advance their models through
-//! [`run_loop::Simulation`], which takes 1 to 64 replicas on any communicator.
+//! [`Simulation`], which takes 1 to 64 replicas on any communicator.
 //!
 //! | File | Job |
 //! |---|---|
@@ -9,7 +9,7 @@
 //! | `runs.rs`, `state.rs` | the replicas that it advances, and where each of them stands |
 //! | `stopping.rs`, `triggers.rs`, `interrupt.rs` | the one reduction of a step, which decides what stops |
 //! | `callback.rs`, `measuring.rs`, `recorder.rs` | the callbacks' schedules, the measures, and the run file |
-//! | `library.rs` | the public handle, which owns one replica and its parameters |
+//! | `library.rs` | the library's interface: a handle that owns one replica and its parameters |
 
 mod callback;
 mod interrupt;
@@ -17,17 +17,18 @@ mod library;
 mod measuring;
 #[cfg(feature = "hdf5")]
 mod recorder;
-pub mod run_loop;
+mod run_loop;
 mod runs;
 mod state;
 mod stopping;
 mod triggers;
 
-pub use self::callback::{Observer, Polling, When};
+pub use self::callback::{Observer, When};
 pub use self::interrupt::Interrupt;
 #[cfg(feature = "python")]
 pub(crate) use self::library::Setup;
-pub use self::library::Simulation;
+pub use self::library::OwnedSimulation;
+pub use self::run_loop::{Simulation, Timings};
 #[cfg(feature = "hdf5")]
 pub use self::recorder::Recorder;
 pub use self::runs::{Replicas, Runs, members};

@@ -4,42 +4,37 @@
 //! task at a time. Its first rank gets the tasks from the scheduler, and broadcasts each to the
 //! group. The scheduler runs on the root, between the steps of the first group's own tasks.
 
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::Instant;
 
 use super::files::results::ResultSink;
 use super::points::Points;
 use super::scheduler::Scheduler;
-use super::task::{GroupObserver, Report, Task};
+use super::task::{Report, Task};
 use super::worker::{TaskSource, Worker};
 use crate::error::Result;
 use crate::models::ReplicaGroups;
 use crate::parallel::{Comm, StopRequest};
-use crate::simulation::{Interrupt, Observer, Polling, Stop};
+use crate::simulation::{Interrupt, Poll, Stop, Triggers};
 
 /// Simulates a task, and may write files beside it. By default it writes none.
 pub trait TaskRunner {
-    /// Simulates a task of one run. The observer `polling` must be among its observers.
+    /// Simulates a task of one run.
     ///
     /// # Collective
-    fn simulate_run(
-        &self,
-        task: &Task,
-        comm: &Comm,
-        interrupt: &Interrupt,
-        polling: Box<dyn Observer + '_>,
-    ) -> Result<Report> {
-        task.play_run(comm, interrupt, vec![polling])
+    fn simulate_run(&self, task: &Task, comm: &Comm, triggers: Triggers) -> Result<Report> {
+        task.simulate_run(comm, triggers, None)
     }
 
-    /// Simulates a task of an ensemble, on one rank, until `polling` says that it must stop.
-    fn simulate_ensemble(
+    /// Simulates a task of an ensemble, on one rank.
+    fn simulate_group(
         &self,
         task: &Task,
         groups: &dyn ReplicaGroups,
-        polling: &mut dyn GroupObserver,
+        triggers: Triggers,
     ) -> Result<Report> {
-        task.play_group(groups, polling)
+        task.simulate_group(groups, triggers, None)
     }
 }
 
@@ -106,7 +101,7 @@ impl Farm<'_> {
         let Self { interrupt, runner, .. } = *self;
         // A point may have work for only the first ranks of a group. These are their communicators.
         let mut comms_by_size = HashMap::new();
-        let (mut verdict, mut has_stepped) = (Ok(()), false);
+        let (mut verdict, mut has_stepped) = (Ok(()), Cell::new(false));
         while let Some((run, known)) =
             group.broadcast(source.as_mut().and_then(|source| source.next()))
         {
@@ -114,21 +109,27 @@ impl Farm<'_> {
             let point = points.get(number).expect("the root has checked it");
             let task = Task { points, point: &point, replica, known };
             let used = point.ranks_used(group.size());
-            let simulated = if let Some(groups) = point.scenario.together() {
-                source.as_deref_mut().map(|source| {
-                    let mut polling =
-                        EnsemblePolling { source, interrupt, has_stepped: &mut has_stepped };
-                    runner.simulate_ensemble(&task, groups, &mut polling)
-                })
-            } else {
-                let polling = Polling(|| {
-                    if source.as_mut().is_some_and(|source| source.poll()) {
-                        interrupt.raise();
-                    }
-                });
-                let comm = comms_by_size.entry(used).or_insert_with(|| group.first_ranks(used));
-                comm.as_ref()
-                    .map(|comm| runner.simulate_run(&task, comm, interrupt, Box::new(polling)))
+            let polled = RefCell::new(source.as_deref_mut());
+            let is_stopped = || polled.borrow_mut().as_mut().is_some_and(|source| source.poll());
+            let triggers = |poll| Triggers {
+                interrupt: interrupt.clone(),
+                poll: Some(poll),
+                ..Triggers::default()
+            };
+            // A group has a checkpoint, so a time limit waits for the end of a step, and lets a job
+            // take its first. Otherwise a short job would never save any progress.
+            let poll_group = |moment: Poll| {
+                let is_between_steps = !moment.is_in_step && has_stepped.replace(true);
+                (is_stopped() && is_between_steps) || interrupt.is_raised()
+            };
+            let poll_run = |_: Poll| is_stopped();
+            let simulated = match point.scenario.together() {
+                Some(groups) => (group.is_root())
+                    .then(|| runner.simulate_group(&task, groups, triggers(&poll_group))),
+                None => {
+                    let comm = comms_by_size.entry(used).or_insert_with(|| group.first_ranks(used));
+                    comm.as_ref().map(|comm| runner.simulate_run(&task, comm, triggers(&poll_run)))
+                }
             };
             let report = simulated.transpose().unwrap_or_else(|failure| {
                 verdict = Err(points.error_at(number, failure));
@@ -142,22 +143,5 @@ impl Farm<'_> {
             }
         }
         verdict
-    }
-}
-
-/// Polls the source of tasks while an ensemble is simulated, and says when that must stop.
-struct EnsemblePolling<'a> {
-    source: &'a mut dyn TaskSource,
-    interrupt: &'a Interrupt,
-    /// Whether this rank has begun a step of any ensemble in this job.
-    has_stepped: &'a mut bool,
-}
-
-impl GroupObserver for EnsemblePolling<'_> {
-    fn must_stop(&mut self, is_in_step: bool) -> bool {
-        // A time limit waits for the end of a step, and lets a job take its first. Otherwise a short
-        // job would never save any progress.
-        let is_between_steps = !is_in_step && std::mem::replace(self.has_stepped, true);
-        (self.source.poll() && is_between_steps) || self.interrupt.is_raised()
     }
 }

@@ -11,7 +11,7 @@ use crate::kinetics::{GROUP, PART_OF_GROUP};
 use crate::measure::{Layout, MeanTable, Moments, Sums};
 use crate::models::{Kind, LOOK_AHEAD, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::{MeasureSettings, PlaySettings, Resolved, Settings, StopRule, values};
+use crate::settings::{MeasureSettings, PlaySettings, Provenance, Resolved, Settings, StopRule, values};
 use crate::text;
 
 /// The most points that a rank keeps resolved. The runs visit the points in turn, again and again.
@@ -47,6 +47,7 @@ pub struct Point {
     pub scenario: Box<dyn Scenario>,
     /// The resolved settings, as a run file stores them.
     pub config: Settings,
+    provenance: Provenance,
     pub steps: u64,
     pub stop: StopRule,
     default_stop: StopRule,
@@ -125,7 +126,7 @@ impl Points {
 
     fn resolve(&mut self, number: usize) -> Result<Point> {
         let settings = self.design.settings(number);
-        let Resolved { scenario, config, .. } =
+        let Resolved { scenario, config, provenance } =
             self.files.resolve(self.design.kind, &settings, &self.design.entries(number))?;
         let (species, first_seed) =
             (scenario.describe().species.len(), self.design.first_seed(number));
@@ -136,7 +137,7 @@ impl Points {
         let default_stop =
             StopRule::default_of(self.design.kind, &scenario.transitions(), plan.as_ref());
         let stop = stop.unwrap_or(default_stop);
-        Ok(Point { scenario, config, steps, stop, default_stop, species, first_seed, measures })
+        Ok(Point { scenario, config, provenance, steps, stop, default_stop, species, first_seed, measures })
     }
 
     /// Adds the values of the point with this `number` to an error.
@@ -211,6 +212,7 @@ impl Points {
             summary.may_cut_short |= point.measures.is_some_and(|layout| {
                 point.stop.may_cut_short(&point.scenario.transitions(), layout)
             });
+            summary.outdated_seed = summary.outdated_seed.take().or(point.provenance.warning());
             let description = point.scenario.describe();
             summary.add_species(description.species.into_iter().map(|kind| kind.name).collect());
             summary.fewest_ranks = summary.fewest_ranks.min(point.ranks_used(ranks_per_run));

@@ -1,10 +1,7 @@
 //! A worker's task: one run, or under the ensemble schedule a group of them.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::time::Duration;
-
-use ndarray::ArrayView2;
 
 use super::files::results;
 use super::points::{Point, Points};
@@ -13,9 +10,8 @@ use crate::measure::{Layout, Moments, Sums};
 use crate::models::ReplicaGroups;
 use crate::parallel::Comm;
 use crate::settings::{Cadence, RunSettings};
-use crate::simulation::run_loop::Simulation;
 use crate::simulation::{
-    Interrupt, Observer, Poll, Replicas, RunState, Runs, Triggers, When, members,
+    Observer, Replicas, RunState, Runs, Simulation, Triggers, When
 };
 
 /// How often a group is saved, so that a kill costs well under a minute.
@@ -39,30 +35,17 @@ pub struct Report {
     pub sums: Vec<Moments>,
 }
 
-/// What a worker does beside the steps of a group.
-pub trait GroupObserver {
+/// The files that a worker keeps for a group.
+pub trait GroupFiles {
     /// Loads the group's checkpoint into the `runs`. Returns None if there is no checkpoint, and
     /// false if it is unusable, in which case the runs may have been spoilt.
-    fn restore(&mut self, _runs: &mut Runs) -> Option<bool> {
-        None
-    }
+    fn restore(&self, task: &Task, runs: &mut Runs) -> Option<bool>;
 
-    /// Whether the sweep has been stopped. It is asked between steps, and during long ones.
-    fn must_stop(&mut self, is_in_step: bool) -> bool;
+    /// Writes the group's checkpoint.
+    fn save(&self, task: &Task, runs: &mut Runs);
 
-    /// Writes the group's checkpoint. It is called every [`CHECKPOINT_INTERVAL`], and for the last
-    /// time if the group `is_stopped`.
-    fn save(&mut self, _runs: &mut Runs, _is_stopped: bool) {}
-
-    /// Whether [`GroupObserver::keep`] should be called.
-    fn keeps_last(&self) -> bool {
-        false
-    }
-
-    /// Stores the last `cells` of a run that has just come to its `end`.
-    fn keep(&mut self, _seed: u64, _end: &RunState, _cells: ArrayView2<u8>) -> Result<()> {
-        Ok(())
-    }
+    /// Stores the last states of the runs that have just ended, if the sweep keeps those.
+    fn keep_ended(&self, task: &Task, runs: &mut Runs) -> Result<()>;
 }
 
 impl Report {
@@ -118,51 +101,41 @@ impl Task<'_> {
         runs
     }
 
-    /// Simulates a task of one run.
+    /// Simulates a task of one run, which a `recorder` may write to a file.
     ///
     /// # Collective
-    pub fn play_run(
+    pub fn simulate_run(
         &self,
         comm: &Comm,
-        interrupt: &Interrupt,
-        observers: Vec<Box<dyn Observer + '_>>,
+        triggers: Triggers,
+        recorder: Option<&mut dyn Observer>,
     ) -> Result<Report> {
         let (scenario, settings) = (&*self.point.scenario, self.settings());
         let mut model = self.points.files.start(scenario, settings.seed, comm)?;
-        let observers = RefCell::new(observers);
-        let poll = |moment: Poll| {
-            if moment.is_in_step {
-                observers.borrow_mut().iter_mut().for_each(|observer| observer.poll());
-            }
-            false
-        };
-        let triggers =
-            Triggers { interrupt: interrupt.clone(), poll: Some(&poll), ..Triggers::default() };
         let runs = self.runs(Replicas::Single(&mut *model), &settings);
         let mut simulation = Simulation::new(scenario, runs, &settings, triggers, comm);
-        simulation.add_callback(When::EveryStep, |runs| {
-            let (state, model) = runs.state_and_model();
-            let mut observers = observers.borrow_mut();
-            observers
-                .iter_mut()
-                .map(|observer| observer.observe(state, model))
-                .fold(Ok(()), Result::and)
-        });
+        if let Some(recorder) = recorder {
+            simulation.add_callback(When::EveryStep, |runs| {
+                let (state, model) = runs.state_and_model();
+                recorder.observe(state, model)
+            });
+        }
         simulation.run().map(|()| Report::of(simulation.runs))
     }
 
     /// Simulates a task of several runs as one group on this rank, from its checkpoint if it has one.
-    pub fn play_group(
+    pub fn simulate_group(
         &self,
         groups: &dyn ReplicaGroups,
-        observer: &mut dyn GroupObserver,
+        triggers: Triggers,
+        group_files: Option<&dyn GroupFiles>,
     ) -> Result<Report> {
         let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
         let size = scenario.geometry().expect("a group is of lattices").lattice.size;
         let (files, comm) = (&self.points.files, Comm::single());
         let mut ensemble = groups.empty_runs(seeds.start, self.at_once());
         let mut runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
-        let restored = observer.restore(&mut runs);
+        let restored = group_files.and_then(|group_files| group_files.restore(self, &mut runs));
         if restored == Some(false) {
             // The spoilt group goes first, since two groups may not fit in memory.
             drop(runs);
@@ -178,26 +151,19 @@ impl Task<'_> {
             false => files.start_runs(groups, ensemble, seeds.clone(), size)?,
         }
 
-        let observer = RefCell::new(observer);
-        let poll = |moment: Poll| observer.borrow_mut().must_stop(moment.is_in_step);
-        let checkpoints = Some(Cadence::Time(CHECKPOINT_INTERVAL));
-        let triggers = Triggers { checkpoints, poll: Some(&poll), ..Triggers::default() };
+        let first_step = runs.step;
+        let triggers =
+            Triggers { checkpoints: Some(Cadence::Time(CHECKPOINT_INTERVAL)), ..triggers };
         let mut simulation = Simulation::new(scenario, runs, &settings, triggers, &comm);
-        if observer.borrow().keeps_last() {
-            simulation.add_callback(When::ReplicaEnds, |runs| {
-                let mut cells = vec![0; size.cells()];
-                members(runs.ended).try_for_each(|run| {
-                    runs.replicas.ensemble().read_run(run, 0, &mut cells);
-                    let (seed, end) = (seeds.start + run as u64, &runs.states[run]);
-                    observer.borrow_mut().keep(seed, end, size.view(&cells))
-                })
+        if let Some(group_files) = group_files {
+            simulation.add_callback(When::ReplicaEnds, |runs| group_files.keep_ended(self, runs));
+            simulation.add_callback(When::Checkpoint, move |runs| {
+                if runs.step > first_step {
+                    group_files.save(self, runs);
+                }
+                Ok(())
             });
         }
-        simulation.add_callback(When::Checkpoint, |runs| {
-            let is_stopped = runs.is_cut_short();
-            observer.borrow_mut().save(runs, is_stopped);
-            Ok(())
-        });
         simulation.run().map(|()| Report::of(simulation.runs))
     }
 }

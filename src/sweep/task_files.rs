@@ -1,21 +1,14 @@
 //! The files that each worker writes itself: the checkpoints of ensembles, and the runs' last states.
 
-use std::time::{Duration, Instant};
-
-use ndarray::ArrayView2;
-
 use super::farm::TaskRunner;
 use super::files::checkpoints::Checkpoints;
 use super::files::last_states::LastStates;
-use super::task::{GroupObserver, Report, Task};
+use super::task::{GroupFiles, Report, Task};
 use crate::error::Result;
 use crate::models::ReplicaGroups;
 use crate::parallel::Comm;
-use crate::simulation::{Interrupt, Observer, RunState, Runs};
+use crate::simulation::{Runs, Triggers, members};
 use crate::store::RunPaths;
-
-/// How often an ensemble is saved, so that a kill costs well under a minute.
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct TaskFiles {
     checkpoints: Checkpoints,
@@ -33,69 +26,45 @@ impl TaskFiles {
 }
 
 impl TaskRunner for TaskFiles {
-    fn simulate_run(
-        &self,
-        task: &Task,
-        comm: &Comm,
-        interrupt: &Interrupt,
-        polling: Box<dyn Observer + '_>,
-    ) -> Result<Report> {
+    fn simulate_run(&self, task: &Task, comm: &Comm, triggers: Triggers) -> Result<Report> {
         let Some(last_states) = &self.last_states else {
-            return task.play_run(comm, interrupt, vec![polling]);
+            return task.simulate_run(comm, triggers, None);
         };
         let (run, description) = ((task.point, task.seeds().start), task.point.scenario.describe());
-        let recorder =
-            last_states.recorder(run, &task.points.files, &description, interrupt, comm)?;
-        task.play_run(comm, interrupt, vec![polling, Box::new(recorder)])
+        let files = &task.points.files;
+        let mut recorder =
+            last_states.recorder(run, files, &description, &triggers.interrupt, comm)?;
+        task.simulate_run(comm, triggers, Some(&mut recorder))
     }
 
-    fn simulate_ensemble(
+    fn simulate_group(
         &self,
         task: &Task,
         groups: &dyn ReplicaGroups,
-        polling: &mut dyn GroupObserver,
+        triggers: Triggers,
     ) -> Result<Report> {
-        let mut saver = EnsembleSaver { files: self, task, polling, saved: (0, Instant::now()) };
-        task.play_group(groups, &mut saver)
+        task.simulate_group(groups, triggers, Some(self))
     }
 }
 
-/// Restores an ensemble from its checkpoint, and saves it between its steps.
-struct EnsembleSaver<'a> {
-    files: &'a TaskFiles,
-    task: &'a Task<'a>,
-    polling: &'a mut dyn GroupObserver,
-    /// The step and the time at which the ensemble was begun or last saved.
-    saved: (u64, Instant),
-}
-
-impl GroupObserver for EnsembleSaver<'_> {
-    fn restore(&mut self, runs: &mut Runs) -> Option<bool> {
-        let (checkpoints, seed) = (&self.files.checkpoints, self.task.seeds().start);
-        let restored =
-            checkpoints.has(seed).then(|| checkpoints.restore(seed, &self.task.name(), runs));
-        self.saved = (runs.step, Instant::now());
-        restored
+impl GroupFiles for TaskFiles {
+    fn restore(&self, task: &Task, runs: &mut Runs) -> Option<bool> {
+        let seed = task.seeds().start;
+        self.checkpoints.has(seed).then(|| self.checkpoints.restore(seed, &task.name(), runs))
     }
 
-    fn must_stop(&mut self, is_in_step: bool) -> bool {
-        self.polling.must_stop(is_in_step)
+    fn save(&self, task: &Task, runs: &mut Runs) {
+        self.checkpoints.save_or_warn(task.seeds().start, &task.name(), runs);
     }
 
-    fn save(&mut self, runs: &mut Runs, is_stopped: bool) {
-        let (step, time) = self.saved;
-        if runs.step > step && (is_stopped || time.elapsed() >= CHECKPOINT_INTERVAL) {
-            self.files.checkpoints.save_or_warn(self.task.seeds().start, &self.task.name(), runs);
-            self.saved = (runs.step, Instant::now());
-        }
-    }
-
-    fn keeps_last(&self) -> bool {
-        self.files.last_states.is_some()
-    }
-
-    fn keep(&mut self, seed: u64, end: &RunState, cells: ArrayView2<u8>) -> Result<()> {
-        let Some(last_states) = &self.files.last_states else { return Ok(()) };
-        last_states.keep((self.task.point, seed), &self.task.points.files, end, cells)
+    fn keep_ended(&self, task: &Task, runs: &mut Runs) -> Result<()> {
+        let Some(last_states) = &self.last_states else { return Ok(()) };
+        let size = task.point.scenario.geometry().expect("a group is of lattices").lattice.size;
+        let mut cells = vec![0; size.cells()];
+        members(runs.ended).try_for_each(|run| {
+            runs.replicas.ensemble().read_run(run, 0, &mut cells);
+            let (seed, end) = (task.seeds().start + run as u64, &runs.states[run]);
+            last_states.keep((task.point, seed), &task.points.files, end, size.view(&cells))
+        })
     }
 }

@@ -13,8 +13,6 @@ const INSIDE_JOB: &str = "RPS_TEST_RANK";
 pub fn assert_passes_on_ranks(sizes: &[usize], work: impl Fn(&Comm) + Sync) {
     #[cfg(feature = "mpi")]
     if env::var("RPS_TEST_SYNCHRONOUS_SENDS").is_ok_and(|value| value != "0")
-        // SHIM: call `assert_passes_on_mpi` in models/duel/tests.rs, and delete this condition.
-        || std::thread::current().name().is_some_and(|test| test.contains("duel::"))
     {
         return assert_passes_on_mpi(sizes, work);
     }

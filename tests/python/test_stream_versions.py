@@ -109,7 +109,7 @@ def test_an_old_sweep_gets_no_rows_that_would_differ():
     before = contents()
     assert "already held its 6 runs" in run(2, f"{OLD_SWEEP} --runs 3").stdout
     assert contents() == before
-    refused(2, f"{OLD_SWEEP} --runs 4", "stream version 1", "--force")
+    refused(2, f"{OLD_SWEEP} --runs 4", "earlier stream version", "--force")
 
     anew = f"{OLD_SWEEP} --seed 1 --stream-version 1"
     assert run(0, f"{anew} --runs 3 --force").stderr.count("warning") == 1

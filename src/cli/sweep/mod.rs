@@ -7,20 +7,20 @@ use std::time::{Duration, Instant};
 
 use self::report::{JobSummary, announce, summarise};
 pub use self::request::{Request, command, command_to_complete};
-use super::messages::status;
+use super::messages::{status, with_flags};
 use super::process::Process;
 use super::run_as_start;
 use crate::error::{Error, Result, refuse};
 use crate::input::Files;
 use crate::parallel::Comm;
-use crate::random;
+use crate::random::{self, STREAM_VERSION};
 use crate::settings::Settings;
 use crate::store::{self, RunPaths};
 use crate::sweep::{
     Design, Farm, Outcomes, Points, ResultSink, ResultsWriter, Sidecar, StoredSweep, TaskFiles,
     sidecar,
 };
-use crate::view::terminal::notice;
+use crate::view::terminal::{notice, warn};
 
 /// Refuses a sweep's CSV, for a command that needs a run file.
 pub fn refuse_sweep(name: &str, advice: &str) -> Result<()> {
@@ -79,6 +79,10 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
     if is_closed {
         return Ok(status::DONE);
     }
+    // Whichever stream version its seed was recorded for, a new sweep is of the current one.
+    if world.on_root(|| stored.is_none()) {
+        points.design.fixed.set("stream-version", STREAM_VERSION);
+    }
     // Workers write last states and checkpoints themselves, so all nodes must see the folder.
     if (options.keep_last || points.design.has_ensembles()) && world.has_several_nodes() {
         store::check_shared(&paths, world)?;
@@ -89,6 +93,7 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
         let first = points.get(0)?;
         let writer = ResultsWriter::open(&paths, &points.design, summary, options.force)?;
         points.files.notes().for_each(|note| notice(&note));
+        writer.results.summary.outdated_seed.iter().for_each(|warning| warn(&with_flags(warning)));
         super::spatial::name_invader(&*first.scenario, options.quiet);
         let mut set = given.clone();
         points.design.values(0).into_iter().for_each(|(key, value)| set.set(key, value));

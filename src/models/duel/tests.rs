@@ -1,7 +1,7 @@
 //! The players are fair and independent: many real games against the figures that theory gives.
 
 use super::*;
-use crate::testing::{Sample, assert_frequencies, assert_passes_on_ranks};
+use crate::testing::{Sample, assert_frequencies, assert_passes_on_mpi};
 
 /// Reads a transcript. Returns each turn as its index among the nine pairs of moves, and the
 /// winner.
@@ -22,7 +22,7 @@ fn tally<const N: usize>(outcomes: impl Iterator<Item = usize>) -> [u64; N] {
 
 #[test]
 fn many_games_have_the_figures_of_fair_and_independent_players() {
-    assert_passes_on_ranks(&[2], |comm| {
+    assert_passes_on_mpi(&[2], |comm| {
         let transcript = |seed: u64| {
             let (mode, mut lines) =
                 ([Mode::PointToPoint, Mode::Collective][seed as usize % 2], Vec::new());

@@ -74,9 +74,11 @@ impl Sidecar {
         self.format_version < 3
     }
 
-    /// Adds to the `given` settings those that the sweep keeps when it is carried on, unless they say otherwise.
+    /// Adds to the `given` settings those that the sweep keeps when it is resumed: the stream version
+    /// of its rows, and any defaults of an earlier release that the `given` settings do not override.
     pub fn add_kept_settings(&self, given: &mut Settings) {
-        let mut kept = vec!["stream-version"];
+        given.set("stream-version", self.design.fixed["stream-version"].clone());
+        let mut kept = Vec::new();
         if self.has_earlier_defaults() {
             kept.push("stop");
             kept.extend(given.has("measure").then_some("sample-every"));
@@ -90,6 +92,9 @@ impl Sidecar {
 
     /// Why this release would give the sweep other rows than the one that began it, if it would.
     pub fn incompatibility(&self, summary: &PointSummary) -> Option<&'static str> {
+        if summary.outdated_seed.is_some() {
+            return Some("its seeds are of an earlier stream version, and give other runs now");
+        }
         match summary.measures.first().filter(|_| self.has_earlier_defaults())? {
             _ if summary.may_cut_short => Some(
                 "its runs can stop while their measures still change, and it averaged their last states over the remaining steps",
