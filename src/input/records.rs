@@ -38,9 +38,9 @@ impl<R: Read> Records<R> {
         let (mut lines, mut title, mut comment) = (Lines::new(source, LONGEST_LINE), None, None);
         while let Some(line) = lines.next()?.filter(|line| line.number <= MOST_LINES_BEFORE) {
             let record = |text: &str, separator: char| {
-                let cells =
-                    table::cells(text, separator).into_iter().map(|cell| cell.into_owned().into());
-                Record { line: line.number, cells: cells.collect(), is_ended: line.is_ended }
+                let cells = table::cells(text, separator);
+                let cells = cells.iter().map(|cell| cell.to_owned().into()).collect();
+                Record { line: line.number, cells, is_ended: line.is_ended }
             };
             let text = table::without_comment(&line.text);
             let mut cuts = SEPARATORS.into_iter().chain([' ']).map(|own| (record(text, own), own));
@@ -74,7 +74,8 @@ impl<R: Read> Records<R> {
     ) -> Result<(), E> {
         let mut has_index = None;
         while let Some(line) = self.lines.next()? {
-            let mut cells = table::cells(table::without_comment(&line.text), self.separator);
+            let cells = table::cells(table::without_comment(&line.text), self.separator);
+            let mut cells = Vec::from_iter(cells.iter().map(Cow::from));
             if cells.iter().all(|cell| cell.is_empty()) {
                 other(line.number, &line.text);
                 continue;

@@ -1,6 +1,11 @@
 //! Splitting CSV and similar text into cells, and recognising numbers, comments and step counts.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io::{Cursor, SeekFrom};
+
+use csv::{Position, Reader, ReaderBuilder, StringRecord};
 
 /// The limit for a file that is read whole.
 pub const MOST_BYTES: u64 = 1_000_000;
@@ -57,7 +62,7 @@ impl Table {
         let texts = || lines.iter().map(|(_, line)| *line);
         let last = texts().rfind(|line| line.contains(|own: char| own.is_ascii_digit()));
         let separator = separator_of(last.or(texts().next_back()).unwrap_or_default());
-        let owned = |text| cells(text, separator).into_iter().map(Cow::into_owned).collect();
+        let owned = |text| cells(text, separator).iter().map(str::to_owned).collect();
         let rows = lines.into_iter().map(|(line, text)| Row { line, cells: owned(text) });
         let (blank_rows, rows) = rows.partition(|row| row.cells.iter().all(String::is_empty));
         Self { rows, blank_rows, separator }
@@ -119,8 +124,9 @@ pub fn refuse_step_count(line: usize, text: &str) -> String {
 }
 
 /// The number of cells up to the last that is not blank.
-pub fn used_width(cells: &[Cow<str>]) -> usize {
-    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+pub fn used_width(cells: impl IntoIterator<Item = impl AsRef<str>>) -> usize {
+    let written = (1..).zip(cells).filter(|(_, cell)| !cell.as_ref().is_empty());
+    written.last().map_or(0, |(column, _)| column)
 }
 
 /// Whether the cells are 0, 1, 2... or 1, 2, 3...
@@ -147,34 +153,63 @@ pub fn without_comment(line: &str) -> &str {
     }
 }
 
-pub fn cells(line: &str, separator: char) -> Vec<Cow<'_, str>> {
-    let mut cells: Vec<Cow<str>> = Vec::new();
-    let mut rest = Some(line);
-    while let Some(text) = rest {
-        let (cell, after) = match text.trim_start_matches(' ').strip_prefix('"') {
-            Some(inside) => quoted(inside),
-            None => (Cow::from(""), text),
-        };
-        let (tail, next) = after.split_once(separator).unzip();
-        let tail = tail.unwrap_or(after).trim();
-        let cell = if cell.is_empty() { tail.into() } else { cell + tail };
-        let is_gap = separator == ' ' && cell.is_empty() && after.len() == text.len();
-        cells.extend((!is_gap).then_some(cell));
-        rest = next;
+/// Splits one line into cells, without their quotes and the whitespace around them.
+///
+/// Each line is a record of its own, so that a stray quote in a title cannot swallow the rows below.
+pub fn cells(line: &str, separator: char) -> StringRecord {
+    thread_local! {
+        /// A reader for each separator. Building one takes far longer than splitting a line.
+        static READERS: RefCell<HashMap<char, Reader<Cursor<String>>>> = RefCell::default();
     }
-    cells
+    READERS.with_borrow_mut(|readers| {
+        let reader = readers.entry(separator).or_insert_with(|| {
+            let mut builder = ReaderBuilder::new();
+            builder.delimiter(separator as u8).has_headers(false).flexible(true);
+            builder.from_reader(Cursor::default())
+        });
+        reader.seek_raw(SeekFrom::Start(0), Position::new()).expect("it reads from memory");
+        *reader.get_mut() = Cursor::new(without_padding(line, separator));
+        let mut cells = StringRecord::with_capacity(line.len(), 16);
+        reader.read_record(&mut cells).expect("it reads UTF-8 from memory");
+        cells.trim();
+        cells
+    })
 }
 
-/// The text up to the closing quote, and what follows that.
-fn quoted(inside: &str) -> (Cow<'_, str>, &str) {
-    let mut end = 0;
-    while let Some(quote) = inside[end..].find('"').map(|place| end + place) {
-        if !inside[quote + 1..].starts_with('"') {
-            let text = inside[..quote].trim();
-            let text = if end == 0 { text.into() } else { text.replace("\"\"", "\"").into() };
-            return (text, &inside[quote + 1..]);
+/// Removes the spaces before each cell, like Python's `skipinitialspace`, which `csv` lacks. The
+/// quotes in `1, "a, b"` then count, and a run of spaces is one separator.
+fn without_padding(line: &str, separator: char) -> String {
+    let mut text = if separator == ' ' { line.trim_end() } else { line }.to_owned();
+    let (mut previous, mut is_quoted) = (separator, false);
+    text.retain(|symbol| {
+        let starts_cell = previous == separator && !is_quoted;
+        if starts_cell && (symbol == ' ' || (separator == ' ' && symbol.is_whitespace())) {
+            return false;
         }
-        end = quote + 2;
+        is_quoted ^= symbol == '"' && (is_quoted || starts_cell || previous == '"');
+        previous = symbol;
+        true
+    });
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_split_outside_quotes() {
+        for (line, separator, expected) in [
+            (r#"1, "a, b" ,,"say ""hi"", then" "#, ',', &["1", "a, b", "", r#"say "hi", then"#][..]),
+            (r#"  "a  b"   ""  3 "#, ' ', &["a  b", "", "3"]),
+            (r#"a 5"  map"#, ' ', &["a", "5\"", "map"]),
+            ("1 \t 2 \t", ' ', &["1", "2"]),
+            ("\t1\t \t", '\t', &["", "1", "", ""]),
+            // An unclosed quote ends with its line, and does not reach the next call.
+            (r#"1;"a;b"#, ';', &["1", "a;b"]),
+            ("2;3", ';', &["2", "3"]),
+        ] {
+            assert_eq!(cells(line, separator), *expected, "{line}");
+        }
     }
-    (inside.trim().into(), "")
 }

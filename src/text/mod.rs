@@ -1,5 +1,6 @@
 //! Numbers, tables and failures as people like to read them, and users' words kept harmless.
 
+use csv::{QuoteStyle, WriterBuilder};
 use unicode_normalization::UnicodeNormalization;
 
 /// `1234567` as `1,234,567`.
@@ -108,10 +109,14 @@ pub fn xml_escaped(text: &str) -> String {
 /// Quoted where needed, and after an apostrophe if a spreadsheet would take it for a formula.
 pub fn csv_field(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    match text.contains([',', ';', '"', '#']) {
-        true => format!("\"{guard}{}\"", text.replace('"', "\"\"")),
-        false => format!("{guard}{text}"),
+    let field = format!("{guard}{text}");
+    if !text.contains([',', ';', '"', '#']) {
+        return field;
     }
+    let mut writer = WriterBuilder::new().quote_style(QuoteStyle::Always).from_writer(Vec::new());
+    writer.write_record([field]).expect("it writes to memory");
+    let line = writer.into_inner().expect("it writes to memory");
+    String::from_utf8_lossy(line.trim_ascii_end()).into_owned()
 }
 
 /// The system's words for a failure, without their number.
@@ -131,5 +136,11 @@ mod tests {
         assert_eq!([0.25, 12.34, 1234.5, 6.123e9].map(rate), ["0.250", "12.3", "1,235", "6.12e9"]);
         assert_eq!([0, 1_640_000_000, u64::MAX].map(bytes), ["0.0 kB", "1.6 GB", "18.4 EB"]);
         assert_eq!([59.4, 65.0, 3900.0, 9e4].map(duration), ["59s", "1m 05s", "1h 05m", "1d 01h"]);
+    }
+
+    #[test]
+    fn a_csv_field_stays_one_cell_of_text() {
+        let fields = ["", "a b", "a;b", "#1 ", "say \"hi\"", "=A1", "-1,2"].map(csv_field);
+        assert_eq!(fields, ["", "a b", "\"a;b\"", "\"#1 \"", "\"say \"\"hi\"\"\"", "'=A1", "\"'-1,2\""]);
     }
 }

@@ -1,7 +1,8 @@
 //! Detecting a text table's delimiter, and splitting its lines into cells.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
+
+use csv::StringRecord;
 
 use super::Legend;
 use crate::input::table;
@@ -18,13 +19,13 @@ pub enum Delimiter {
 pub struct Line<'a> {
     pub number: usize,
     pub text: &'a str,
-    pub cells: Vec<Cow<'a, str>>,
+    pub cells: StringRecord,
 }
 
 impl Line<'_> {
     /// The cells that are not blank.
     pub fn written(&self) -> impl Iterator<Item = &str> + Clone {
-        self.cells.iter().map(|cell| &**cell).filter(|cell| !cell.is_empty())
+        self.cells.iter().filter(|cell| !cell.is_empty())
     }
 
     pub fn is_blank(&self) -> bool {
@@ -37,10 +38,10 @@ impl Delimiter {
         if let Self::At(separator) = self { separator } else { ',' }
     }
 
-    pub fn cells(self, line: &str) -> Vec<Cow<'_, str>> {
+    pub fn cells(self, line: &str) -> StringRecord {
         let Self::At(separator) = self else {
             let is_cell = |own: char| !own.is_whitespace() && !matches!(own, '\u{fe0f}' | '"');
-            return line.matches(is_cell).map(Cow::from).collect();
+            return line.matches(is_cell).collect();
         };
         table::cells(line, separator)
     }
@@ -49,9 +50,10 @@ impl Delimiter {
     pub fn of(lines: &[&str], legend: &Legend) -> Self {
         let late = &lines[lines.len() / 2..];
         let separator = commonest(late.iter().map(|line| table::separator_of(line)));
-        let cells = Vec::from_iter(late.iter().flat_map(|line| table::cells(line, separator)));
+        let rows = Vec::from_iter(late.iter().map(|line| table::cells(line, separator)));
+        let cells = Vec::from_iter(rows.iter().flatten());
         // 01 and 1. are two cells each, though they would pass for numbers.
-        let is_symbol = |cell: &&Cow<str>| {
+        let is_symbol = |cell: &&str| {
             let is_odd = cell.len() > 1
                 && cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
                 && !matches!(cell.parse::<u8>(), Ok(10..) if !cell.starts_with('0'))
@@ -64,12 +66,12 @@ impl Delimiter {
         let known = cells.iter().filter(is_symbol).count();
         // The live view pads its narrow symbols, so spaces among emoji need not part every cell.
         let is_drawing = late.iter().any(|line| !line.is_ascii())
-            && (late.iter().flat_map(|line| Self::None.cells(line)))
-                .all(|own| legend.cell(&own, ' ').is_some());
+            && (late.iter().map(|line| Self::None.cells(line)))
+                .all(|row| row.iter().all(|symbol| legend.cell(symbol, ' ').is_some()));
         let has_gaps = cells.len() > late.len() && !is_drawing;
         // Numbers between spaces are codes, as in a map of land cover, even if none is a species,
         // and even if a few cells are something else.
-        let is_code = |cell: &&Cow<str>| {
+        let is_code = |cell: &&str| {
             table::number(cell, separator).is_some() || legend.cell(cell, separator).is_some()
         };
         let are_codes =

@@ -131,7 +131,7 @@ impl Layout {
         let rows = Vec::from_iter(rows.iter().filter(|row| !row.is_blank()));
         let (&top, below) = rows.split_first()?;
         let columns = rows.iter().map(|row| used_width(&row.cells)).max()?;
-        let first_row = Vec::from_iter(top.cells.iter().take(columns).map(|cell| &**cell));
+        let first_row = Vec::from_iter(top.cells.iter().take(columns));
         let (is_full, separator) = (first_row.len() == columns, self.delimiter.separator());
         let column_counts_up =
             |rows: &[&Line]| self.width > 1 && !rows.is_empty() && counts_up(&first_column(rows));
@@ -185,7 +185,7 @@ impl Layout {
         };
         let left = (first..width).take_while(is_margin).count();
         let right = (first + left..width).rev().take_while(is_margin).count();
-        let inside = || full.iter().flat_map(|row| &row.cells[first + left..width - right]);
+        let inside = || full.iter().flat_map(|row| row.cells.iter().take(width - right).skip(first + left));
         // Nor is a habitat's blank row between two others.
         let has_gap = full.first().zip(full.last()).is_some_and(|(top, bottom)| {
             let mut between =
@@ -209,7 +209,7 @@ impl Layout {
 }
 
 fn first_column<'a>(rows: &[&'a Line]) -> Vec<&'a str> {
-    rows.iter().map(|row| &*row.cells[0]).collect()
+    rows.iter().map(|row| &row.cells[0]).collect()
 }
 
 /// Whether `numbers` that count up are labels: if one is no species, or if the `rows` write their
@@ -242,10 +242,10 @@ fn names_all_but_an_index(title: &Line, columns: usize) -> bool {
 fn first_frame<'a>(rows: &'a [Line<'a>], legend: &Legend) -> &'a [Line<'a>] {
     let Some(top) = rows.first() else { return rows };
     let has_corner =
-        top.cells.first().is_some_and(|own| own.is_empty() || top.text.starts_with(' '));
+        top.cells.get(0).is_some_and(|own| own.is_empty() || top.text.starts_with(' '));
     let is_header = has_corner && counts_up(&Vec::from_iter(top.written()));
     let before_header = rows.iter().skip(1).position(|row| is_header && row.text == top.text);
-    let index = |row: &Line| row.cells.first()?.parse::<usize>().ok();
+    let index = |row: &Line| row.cells.get(0)?.parse::<usize>().ok();
     let before_restart = rows.windows(2).position(|pair| {
         index(&pair[0]) > Some(legend.species.len())
             && index(&pair[1]).is_none_or(|own| own <= 1)

@@ -65,11 +65,11 @@ pub fn check_text(
         }
         cut_rows.push(cells);
     }
-    let width = cut_rows.iter().map(Vec::len).max().unwrap_or(0);
+    let width = cut_rows.iter().map(|cells| cells.len()).max().unwrap_or(0);
     let Some(top) = cut_rows.first().filter(|_| width >= *COLUMNS.start()) else { return Ok(()) };
     // A header with a known symbol in it has been taken for a row.
     let has_words = top.iter().any(|cell| legend.cell(cell, separator).is_none());
-    if names_axes(header, width) || (has_words && names_axes(&top.join(","), width)) {
+    if names_axes(header, width) || (has_words && names_axes(&Vec::from_iter(top).join(","), width)) {
         return Err(refusal("its header names two coordinates"));
     }
     let labels = Vec::from_iter(top.iter().filter(|cell| !cell.is_empty()));
@@ -79,7 +79,7 @@ pub fn check_text(
     });
     // A header has no number above an index.
     let index = cut_rows[usize::from(is_numbered && labels.len() < width)..].iter();
-    let index = Vec::from_iter(index.map(|cells| cells.first().map_or("", |cell| cell)));
+    let index = Vec::from_iter(index.map(|cells| cells.get(0).unwrap_or_default()));
     check(&Vec::from_iter(numbers), table::counts_up(&index))
 }
 

@@ -37,6 +37,10 @@ fn check_sides(width: usize, height: usize) -> Result<(), String> {
     match width.max(height) {
         _ if width.min(height) == 0 => Err("it holds no cells".to_owned()),
         ..=LONGEST_SIDE => Ok(()),
-        _ => Err(format!("it is over the limit of {} cells a side", grouped(LONGEST_SIDE as u64))),
+        _ => Err(too_large()),
     }
+}
+
+fn too_large() -> String {
+    format!("it is over the limit of {} cells a side", grouped(LONGEST_SIDE as u64))
 }

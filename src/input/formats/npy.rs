@@ -1,10 +1,16 @@
-//! Reading a lattice from a NumPy array, in pieces. The crates for the format read a whole array of
-//! one known type.
+//! Reads a lattice from a NumPy `.npy` file, a row at a time.
+//!
+//! The crate `npyz` parses the header. The elements are decoded here, since they may have any
+//! numeric type, and an array in Fortran order must be transposed in bounded memory.
 
-use std::io::{self, BufRead, Seek, SeekFrom};
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
+
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::{Legend, Notes, Visit, check_sides, foreign, long_format};
+use crate::geometry::Size;
 use crate::input::{shown, unreadable};
+use crate::text;
 
 pub const SIGNATURE: &[u8] = b"\x93NUMPY";
 
@@ -18,16 +24,17 @@ const SAMPLE_ROWS: usize = 400;
 
 const DAMAGED: &str = "its NumPy header is damaged; write it again with numpy.save";
 
+const ADVICE_ON_TYPE: &str = "save it with .astype(\"u1\")";
+
 struct Header {
     element: Element,
     is_by_columns: bool,
-    width: usize,
-    height: usize,
+    size: Size,
 }
 
 #[derive(Clone, Copy)]
 struct Element {
-    kind: u8,
+    kind: TypeChar,
     bytes: usize,
     is_big_endian: bool,
 }
@@ -43,55 +50,88 @@ impl Element {
         };
         let unused = 64 - 8 * self.bytes;
         match (self.kind, self.bytes) {
-            (b'f', 4) => f32::from_bits(word as u32).into(),
-            (b'f', _) => f64::from_bits(word),
-            (b'i', _) => ((word << unused) as i64 >> unused) as f64,
+            (TypeChar::Float, 4) => f32::from_bits(word as u32).into(),
+            (TypeChar::Float, _) => f64::from_bits(word),
+            (TypeChar::Int, _) => ((word << unused) as i64 >> unused) as f64,
             _ => word as f64,
         }
     }
 }
 
 impl Header {
-    fn read(source: &mut impl BufRead) -> Result<Self, String> {
-        let mut take = |length: usize| {
-            let mut bytes = vec![0; length];
-            source.read_exact(&mut bytes).map(|()| bytes).map_err(|_| DAMAGED)
+    fn read(source: &mut impl Read) -> Result<Self, String> {
+        let header = NpyHeader::from_reader(&*bounded_header(source)?).map_err(|error| {
+            let cause = error.to_string();
+            let cause = text::printable(cause.split("-->").next().unwrap_or_default());
+            format!("its NumPy header is damaged ({}); write it again with numpy.save", cause.trim_end_matches([':', ' ']))
+        })?;
+        let element = match header.dtype() {
+            _ if header.uses_pickled_array() => return Err(foreign::PICKLE.to_owned()),
+            DType::Plain(dtype) => match (dtype.type_char(), dtype.size_field() as usize) {
+                (kind @ (TypeChar::Int | TypeChar::Uint | TypeChar::Bool), bytes)
+                | (kind @ TypeChar::Float, bytes @ (4 | 8)) => {
+                    Element { kind, bytes, is_big_endian: dtype.endianness() == Endianness::Big }
+                }
+                _ => return Err(format!("its type is {}; {ADVICE_ON_TYPE}", shown(&dtype.to_string()))),
+            },
+            _ => return Err(DAMAGED.to_owned()),
         };
-        let version = take(SIGNATURE.len() + 2)?[SIGNATURE.len()];
-        let length = take(if version == 1 { 2 } else { 4 })?;
-        let length = length.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte));
-        let text = take(Some(length).filter(|&own| own <= LONGEST_HEADER).ok_or(DAMAGED)?)?;
-        let text = String::from_utf8_lossy(&text).replace([' ', '\'', '"'], "");
-        let field = |name: &str, end: char| text.split_once(name)?.1.split([end, '}']).next();
-        let [kind, order, shape] =
-            [field("descr:", ','), field("fortran_order:", ','), field("shape:(", ')')];
-        let ((kind, order), shape) = kind.zip(order).zip(shape).ok_or(DAMAGED)?;
-        let element = match *kind.as_bytes() {
-            [order, kind @ (b'i' | b'u' | b'b'), size @ (b'1' | b'2' | b'4' | b'8')]
-            | [order, kind @ b'f', size @ (b'4' | b'8')] => {
-                Element { kind, bytes: usize::from(size - b'0'), is_big_endian: order == b'>' }
+        let size = match *header.shape() {
+            [height, width] | [1, height, width] => Size::new(width as usize, height as usize),
+            ref shape => {
+                let sides = Vec::from_iter(shape.iter().map(u64::to_string)).join(",");
+                let comma = if shape.len() == 1 { "," } else { "" };
+                return Err(format!("its shape is ({sides}{comma}); save an array of rows and columns"));
             }
-            [_, b'O', ..] => return Err(foreign::PICKLE.to_owned()),
-            _ => return Err(format!("its type is {}; save it with .astype(\"u1\")", shown(kind))),
         };
-        let sides = shape.split_terminator(',').map(|side| side.trim_end_matches('L').parse());
-        match sides.collect::<Result<Vec<usize>, _>>().map_err(|_| DAMAGED)?[..] {
-            [height, width] | [1, height, width] => {
-                check_sides(width, height)?;
-                Ok(Self { element, is_by_columns: order == "True", width, height })
-            }
-            _ => Err(format!("its shape is ({shape}); save an array of rows and columns")),
-        }
+        check_sides(size.width, size.height)?;
+        Ok(Self { element, is_by_columns: header.order() == Order::Fortran, size })
     }
 }
 
+/// Reads the bytes of the header, and refuses what `npyz` is not safe against. It allocates
+/// whatever length a file claims, takes exponential time over nested brackets and quadratic time
+/// over escapes, and multiplies the sides without a check for overflow.
+fn bounded_header(source: &mut impl Read) -> Result<Vec<u8>, String> {
+    let mut take = |length: usize| {
+        let mut bytes = vec![0; length];
+        source.read_exact(&mut bytes).map(|()| bytes).map_err(|_| DAMAGED)
+    };
+    let magic = take(SIGNATURE.len() + 2)?;
+    let length_field = take(if magic[SIGNATURE.len()] == 1 { 2 } else { 4 })?;
+    let length = length_field.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte));
+    let mut text = take(Some(length).filter(|&length| length <= LONGEST_HEADER).ok_or(DAMAGED)?)?;
+    let count = |symbols: &[u8]| text.iter().filter(|byte| symbols.contains(byte)).count();
+    // A plain array's header has two brackets: `{'descr': '<i8', ..., 'shape': (3, 4), }`.
+    if count(b"{[(") > 2 {
+        return Err(format!("its type is nested, or no plain number; {ADVICE_ON_TYPE}"));
+    }
+    // Sides with at most 19 decimal digits in all have a product that fits 64 bits.
+    if count(b"0123456789") > 19 {
+        return Err(super::too_large());
+    }
+    if count(b"\\xX") > 0 {
+        return Err(DAMAGED.to_owned());
+    }
+    // Python 2 wrote a side as `3L`, and other writers pad with zeros or give the order as native.
+    for byte in &mut text {
+        match byte {
+            b'L' | ..b' ' => *byte = b' ',
+            b'=' => *byte = b'<',
+            _ => {}
+        }
+    }
+    Ok([magic, length_field, text].concat())
+}
+
 pub fn read(mut source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes {
-    let Header { element, is_by_columns, width, height } = Header::read(&mut source)?;
+    let Header { element, is_by_columns, size } = Header::read(&mut source)?;
+    let Size { width, height } = size;
     let failure = |error: io::Error| unreadable(&error);
     let start = source.stream_position().map_err(failure)?;
-    let end = start + (width * height * element.bytes) as u64;
+    let end = start + (size.cells() * element.bytes) as u64;
     if source.seek(SeekFrom::End(0)).map_err(failure)? < end {
-        return Err(format!("it is cut short of its {width}x{height} cells; write it again"));
+        return Err(format!("it is cut short of its {size} cells; write it again"));
     }
     source.seek(SeekFrom::Start(end)).map_err(failure)?;
     if source.fill_buf().map_err(failure)?.starts_with(SIGNATURE) {

@@ -214,8 +214,8 @@ impl<'a> Rows<'a> {
         if is_blank && !(has_blank_rows && is_as_wide && cells.len() > 1) {
             return Ok(false);
         }
-        (0..margin).for_each(|_| drop(cells.pop_if(|cell| cell.is_empty())));
-        let label = cells.first().filter(|_| self.layout.has_index);
+        cells.truncate(table::used_width(&cells).max(cells.len().saturating_sub(margin)));
+        let label = cells.get(0).filter(|_| self.layout.has_index);
         if let Some(label) = label.and_then(|cell| cell.parse().ok()) {
             self.check_label(line, label)?;
         }

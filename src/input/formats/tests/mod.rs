@@ -132,6 +132,38 @@ fn as_npy(cells: &Array2<u8>, bytes: usize, by_columns: bool) -> Vec<u8> {
         .concat()
 }
 
+#[test]
+fn a_numpy_header_is_read_or_refused_with_its_cause() {
+    let read = |dtype: &str, shape: &str| {
+        let header = format!("{{'descr': {dtype}, 'fortran_order': False, 'shape': {shape}}}\0\n");
+        let length = (header.len() as u32).to_le_bytes();
+        let file = [npy::SIGNATURE, &[2, 0], &length, header.as_bytes(), &[1, 2]].concat();
+        rows(|visit| npy::read(Cursor::new(file), &legend(3), visit))
+    };
+    for (dtype, shape) in [("'|u1'", "(1, 2)"), ("\"=i1\"", "(1L, 2L)"), ("'<u1'", "(1, 1, 2)")] {
+        assert_eq!(read(dtype, shape), Ok(vec![vec![1, 2]]), "{dtype} {shape}");
+    }
+    let nested = format!("{}1{}", "(".repeat(30_000), ")".repeat(30_000));
+    for (dtype, shape, phrase) in [
+        ("'|u1'", "(1000000, 1000000)", "cut short of its 1000000x1000000 cells"),
+        ("'|u1'", "(1000001, 1)", "1,000,000 cells a side"),
+        ("'|u1'", "(4294967296, 4294967296)", "1,000,000 cells a side"),
+        ("'|u1'", "(0xffffffffff, 0xffffffffff)", "damaged"),
+        ("'|u1'", "(-1, 2)", "damaged (dimension cannot be negative)"),
+        ("'|u1'", "(1 2)", "damaged (could not parse Python expression"),
+        ("'|u1'", "(2,)", "its shape is (2,)"),
+        ("'|u1'", &nested, "nested"),
+        ("'|u1'", &" ".repeat(1 << 16), "damaged; write"),
+        ("[('x', '<i4')]", "(1, 2)", "no plain number"),
+        ("'<f2'", "(1, 1)", "its type is \"<f2\""),
+        ("'|i2'", "(1, 1)", "endianness"),
+        ("'|O'", "(1, 2)", "pickled"),
+    ] {
+        let refusal = read(dtype, shape).unwrap_err();
+        assert!(refusal.contains(phrase), "{dtype} {shape:.40}: {refusal}");
+    }
+}
+
 fn as_png(cells: &Array2<u8>, legend: &Legend) -> Vec<u8> {
     let palette =
         Vec::from_iter([[255; 3]].into_iter().chain(legend.species.iter().map(|own| own.colour)));
