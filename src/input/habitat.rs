@@ -8,12 +8,13 @@ use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::kinetics::Ensemble;
 use crate::parallel::Comm;
-use crate::settings::{HabitatSettings, Settings};
+#[cfg(feature = "hdf5")]
+use crate::settings::Settings;
+use crate::settings::{HabitatSettings, InitSettings};
 use crate::text;
 use crate::world::{HabitatRows, Model, species};
 
 pub struct Habitat {
-    name: String,
     file: Init,
     pub size: Size,
     /// The highest.
@@ -36,8 +37,7 @@ impl Habitat {
             step: None,
         };
         let file = Init::read_contents(source, comm)?;
-        let (counts, [width, height]) = (&file.contents.counts, file.contents.sides);
-        let size = Size::new(width as usize, height as usize);
+        let (counts, size) = (&file.contents.counts, file.contents.size());
         if let Some((count, [row, column])) = file.contents.no_data {
             refuse!(
                 "{name} has {} with no data (NODATA_value, NA or NaN), the first in row {row}, column \
@@ -55,9 +55,9 @@ impl Habitat {
                 species::MOST
             );
         }
-        file.check_checksum("habitat", checksum)?;
+        file.check_checksum(checksum)?;
         let classes = counts.iter().rposition(|&count| count > 0).map_or(1, |index| index + 1);
-        Ok(Self { name: name.to_owned(), file, size, classes })
+        Ok(Self { file, size, classes })
     }
 
     /// That of the run file `name`, which has this `config`. If it is damaged there, the file that
@@ -82,33 +82,29 @@ impl Habitat {
     }
 
     pub fn is_from(&self, name: &str) -> bool {
-        self.name == name
+        self.file.name() == name
     }
 
     /// Hands each rank its part.
     ///
     /// # Collective
     pub fn scatter(&self, model: &mut dyn Model, comm: &Comm) -> Result<()> {
-        let own = model.snapshot().cells().region();
-        comm.agree(scatter::cells(&self.file, self.size, own, comm, |y, classes| {
-            model.place_habitat(own.x, y, classes)
+        let owned = model.snapshot().cells().region();
+        comm.agree(scatter::cells(&self.file, owned, comm, |band, classes| {
+            model.place_habitat(band.x, band.y, band.size.view(classes))
         }))
     }
 
     pub fn give_to(&self, ensemble: &mut dyn Ensemble) -> Result<()> {
-        scatter::cells(
-            &self.file,
-            self.size,
-            Region::whole(self.size),
-            &Comm::single(),
-            |y, classes| ensemble.place_habitat(0, y, classes),
-        )
+        scatter::cells(&self.file, Region::whole(self.size), &Comm::single(), |band, classes| {
+            ensemble.place_habitat(band.x, band.y, band.size.view(classes))
+        })
     }
 
     /// The settings that name it.
-    pub fn keys(&self) -> [(String, toml::Value); 2] {
-        [("habitat", &self.name), ("habitat-checksum", &self.file.contents.checksum)]
-            .map(|(key, own)| (key.to_owned(), own.clone().into()))
+    pub fn settings(&self) -> HabitatSettings {
+        let InitSettings { init, init_checksum, .. } = self.file.settings();
+        HabitatSettings { habitat: init, habitat_checksum: init_checksum }
     }
 
     pub fn notes(&self) -> impl Iterator<Item = String> {

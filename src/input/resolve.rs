@@ -10,7 +10,7 @@ use toml::Value;
 use super::dominance::Dominance;
 use super::formats::Legend;
 use super::habitat::Habitat;
-use super::init::{Init, Source, Want, scatter};
+use super::init::{Given, Init, Source, Want, scatter};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::kinetics::{Ensemble, Transitions};
@@ -76,23 +76,26 @@ impl Files {
             self.rule_notes = Some(rules.parsed()?.notes().collect());
         }
         self.read_start(&parameters, settings.fill()?)?;
+        let given = Given { size: settings.has("size"), counts: settings.has("counts") };
         if let Some(init) = &self.init {
-            init.fit(&mut parameters, &settings)?;
+            init.fit(&mut parameters, given)?;
         }
-        self.read_habitat(&mut parameters, &settings)?;
+        self.read_habitat(&mut parameters, settings.fill()?, given)?;
         let classes = self.habitat.as_ref().map(|own| own.classes);
         parameters.set_entries(entries, classes)?;
         let kernel = Kernel::named(&settings.fill::<PlaySettings>()?.kernel)?;
         let mut resolved =
             parameters.resolve(kernel, FromFiles { classes, has_start: self.init.is_some() })?;
         if let Some(init) = &self.init {
-            resolved.config.extend(init.keys());
+            resolved.config.extend(Settings::of(&init.settings())?.0);
             let species = resolved.scenario.describe().species;
             if self.widest.as_ref().is_none_or(|(own, _)| own.len() < species.len()) {
                 self.widest = Some((species, resolved.scenario.transitions()));
             }
         }
-        resolved.config.extend(self.habitat.iter().flat_map(Habitat::keys));
+        if let Some(habitat) = &self.habitat {
+            resolved.config.extend(Settings::of(&habitat.settings())?.0);
+        }
         Ok(resolved)
     }
 
@@ -107,10 +110,10 @@ impl Files {
         };
         if let Some(init) = &self.init {
             comm.agree(match scenario.describe().world {
-                World::Lattice { size, .. } => {
-                    let own = model.snapshot().cells().region();
-                    scatter::cells(init, size, own, comm, |y, cells| {
-                        model.place(Piece::Cells { x: own.x, y, cells })
+                World::Lattice { .. } => {
+                    let owned = model.snapshot().cells().region();
+                    scatter::cells(init, owned, comm, |band, states| {
+                        model.place(Piece::of_sites(band, states))
                     })
                 }
                 World::Bots { .. } => scatter::bots(init, seed, &mut *model, comm),
@@ -130,8 +133,10 @@ impl Files {
     ) -> Result<()> {
         match &self.init {
             Some(init) => {
-                scatter::cells(init, size, Region::whole(size), &Comm::single(), |y, cells| {
-                    (0..seeds.clone().count()).for_each(|run| ensemble.place(run, 0, y, cells));
+                scatter::cells(init, Region::whole(size), &Comm::single(), |band, states| {
+                    for run in 0..seeds.clone().count() {
+                        ensemble.place(run, band.x, band.y, band.size.view(states));
+                    }
                 })?
             }
             None => {
@@ -142,12 +147,14 @@ impl Files {
     }
 
     /// Gives the `parameters` the habitat's size, which must agree with a start's or a given one.
-    fn read_habitat(&mut self, parameters: &mut Parameters, given: &Settings) -> Result<()> {
-        let (HabitatSettings { habitat, habitat_checksum }, Parameters::Rules(rules)) =
-            (given.fill()?, parameters)
-        else {
-            return Ok(());
-        };
+    fn read_habitat(
+        &mut self,
+        parameters: &mut Parameters,
+        settings: HabitatSettings,
+        given: Given,
+    ) -> Result<()> {
+        let Parameters::Rules(rules) = parameters else { return Ok(()) };
+        let HabitatSettings { habitat, habitat_checksum } = settings;
         let name = match habitat {
             None if habitat_checksum.is_some() => {
                 refuse!("`habitat-checksum` goes with a file; add `habitat` FILE")
@@ -159,10 +166,10 @@ impl Files {
         let read = || Habitat::read(&name, bytes, habitat_checksum.as_deref(), &self.comm);
         let habitat = self.habitat.take().map_or_else(read, Ok)?;
         let (size, found) = (rules.size, self.habitat.insert(habitat).size);
-        match given.text("init") {
+        match self.init.as_ref().map(Init::name) {
             _ if size == found => {}
             Some(start) => refuse!("{start} is {size}, and {name} is {found}; give them one size"),
-            None if given.has("size") => {
+            None if given.size => {
                 refuse!("`size` {size} contradicts {name}, which is {found}; leave `size` out")
             }
             None => rules.size = found,
@@ -208,7 +215,7 @@ impl Files {
             || Source { name: name.clone(), bytes, want, legend: Legend::new(species), step };
         let read = || Init::read_contents(source(), &self.comm);
         let init = self.init.take().map_or_else(read, Ok)?;
-        self.init.insert(init).check_checksum("init", init_checksum.as_deref())
+        self.init.insert(init).check_checksum(init_checksum.as_deref())
     }
 
     /// What their reading has decided that the user may not expect.

@@ -200,7 +200,11 @@ mod tests {
     #[test]
     fn a_line_is_split_outside_quotes() {
         for (line, separator, expected) in [
-            (r#"1, "a, b" ,,"say ""hi"", then" "#, ',', &["1", "a, b", "", r#"say "hi", then"#][..]),
+            (
+                r#"1, "a, b" ,,"say ""hi"", then" "#,
+                ',',
+                &["1", "a, b", "", r#"say "hi", then"#][..],
+            ),
             (r#"  "a  b"   ""  3 "#, ' ', &["a  b", "", "3"]),
             (r#"a 5"  map"#, ' ', &["a", "5\"", "map"]),
             ("1 \t 2 \t", ' ', &["1", "2"]),

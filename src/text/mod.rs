@@ -141,6 +141,9 @@ mod tests {
     #[test]
     fn a_csv_field_stays_one_cell_of_text() {
         let fields = ["", "a b", "a;b", "#1 ", "say \"hi\"", "=A1", "-1,2"].map(csv_field);
-        assert_eq!(fields, ["", "a b", "\"a;b\"", "\"#1 \"", "\"say \"\"hi\"\"\"", "'=A1", "\"'-1,2\""]);
+        assert_eq!(
+            fields,
+            ["", "a b", "\"a;b\"", "\"#1 \"", "\"say \"\"hi\"\"\"", "'=A1", "\"'-1,2\""]
+        );
     }
 }

@@ -63,7 +63,7 @@ impl Delimiter {
                 });
             legend.cell(cell, separator).is_some() && (!is_odd || cells.len() > late.len())
         };
-        let known = cells.iter().filter(is_symbol).count();
+        let known = cells.iter().copied().filter(is_symbol).count();
         // The live view pads its narrow symbols, so spaces among emoji need not part every cell.
         let is_drawing = late.iter().any(|line| !line.is_ascii())
             && (late.iter().map(|line| Self::None.cells(line)))
@@ -75,7 +75,7 @@ impl Delimiter {
             table::number(cell, separator).is_some() || legend.cell(cell, separator).is_some()
         };
         let are_codes =
-            cells.len() >= 2 * late.len() && 2 * cells.iter().filter(is_code).count() > cells.len();
+            cells.len() >= 2 * late.len() && 2 * cells.iter().copied().filter(is_code).count() > cells.len();
         let are_words = are_codes || 2 * known >= cells.len();
         match separator != ' ' || known == cells.len() || (has_gaps && are_words) {
             true => Self::At(separator),

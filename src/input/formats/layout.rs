@@ -185,7 +185,8 @@ impl Layout {
         };
         let left = (first..width).take_while(is_margin).count();
         let right = (first + left..width).rev().take_while(is_margin).count();
-        let inside = || full.iter().flat_map(|row| row.cells.iter().take(width - right).skip(first + left));
+        let inside =
+            || full.iter().flat_map(|row| row.cells.iter().take(width - right).skip(first + left));
         // Nor is a habitat's blank row between two others.
         let has_gap = full.first().zip(full.last()).is_some_and(|(top, bottom)| {
             let mut between =

@@ -69,7 +69,8 @@ pub fn check_text(
     let Some(top) = cut_rows.first().filter(|_| width >= *COLUMNS.start()) else { return Ok(()) };
     // A header with a known symbol in it has been taken for a row.
     let has_words = top.iter().any(|cell| legend.cell(cell, separator).is_none());
-    if names_axes(header, width) || (has_words && names_axes(&Vec::from_iter(top).join(","), width)) {
+    if names_axes(header, width) || (has_words && names_axes(&Vec::from_iter(top).join(","), width))
+    {
         return Err(refusal("its header names two coordinates"));
     }
     let labels = Vec::from_iter(top.iter().filter(|cell| !cell.is_empty()));

@@ -63,7 +63,10 @@ impl Header {
         let header = NpyHeader::from_reader(&*bounded_header(source)?).map_err(|error| {
             let cause = error.to_string();
             let cause = text::printable(cause.split("-->").next().unwrap_or_default());
-            format!("its NumPy header is damaged ({}); write it again with numpy.save", cause.trim_end_matches([':', ' ']))
+            format!(
+                "its NumPy header is damaged ({}); write it again with numpy.save",
+                cause.trim_end_matches([':', ' '])
+            )
         })?;
         let element = match header.dtype() {
             _ if header.uses_pickled_array() => return Err(foreign::PICKLE.to_owned()),
@@ -72,7 +75,12 @@ impl Header {
                 | (kind @ TypeChar::Float, bytes @ (4 | 8)) => {
                     Element { kind, bytes, is_big_endian: dtype.endianness() == Endianness::Big }
                 }
-                _ => return Err(format!("its type is {}; {ADVICE_ON_TYPE}", shown(&dtype.to_string()))),
+                _ => {
+                    return Err(format!(
+                        "its type is {}; {ADVICE_ON_TYPE}",
+                        shown(&dtype.to_string())
+                    ));
+                }
             },
             _ => return Err(DAMAGED.to_owned()),
         };
@@ -81,7 +89,9 @@ impl Header {
             ref shape => {
                 let sides = Vec::from_iter(shape.iter().map(u64::to_string)).join(",");
                 let comma = if shape.len() == 1 { "," } else { "" };
-                return Err(format!("its shape is ({sides}{comma}); save an array of rows and columns"));
+                return Err(format!(
+                    "its shape is ({sides}{comma}); save an array of rows and columns"
+                ));
             }
         };
         check_sides(size.width, size.height)?;

@@ -13,7 +13,7 @@ use crate::input::formats::{NO_DATA, Visit};
 use crate::kinetics::Transitions;
 use crate::parallel::Comm;
 use crate::settings::{
-    EcologyParameters, GridParameters, Parameters, RulesParameters, Settings, counts,
+    EcologyParameters, GridParameters, InitSettings, Parameters, RulesParameters, counts,
 };
 use crate::world::{EMPTY, Species};
 
@@ -25,7 +25,7 @@ pub struct Contents {
     /// That of a run file's snapshot.
     pub step: Option<u64>,
     /// In cells, on a lattice.
-    pub sides: [f64; 2],
+    sides: [f64; 2],
     pub counts: Vec<u64>,
     /// Of the cells or the bots, so the same whatever the format.
     pub checksum: String,
@@ -35,6 +35,13 @@ pub struct Contents {
     pub no_data: Option<(u64, [u64; 2])>,
     notes: Vec<String>,
     kept: Option<String>,
+}
+
+/// Whether the user has given these settings, which must then agree with the file.
+#[derive(Clone, Copy)]
+pub struct Given {
+    pub size: bool,
+    pub counts: bool,
 }
 
 pub struct Init {
@@ -79,8 +86,8 @@ impl Init {
     }
 
     /// Refuses a file that has not the `wanted` checksum. `key` is the setting that names it.
-    pub fn check_checksum(&self, key: &str, wanted: Option<&str>) -> Result<()> {
-        let (name, found) = (&self.source.name, &self.contents.checksum);
+    pub fn check_checksum(&self, wanted: Option<&str>) -> Result<()> {
+        let (name, key, found) = (self.name(), self.source.key(), &self.contents.checksum);
         if let Some(wanted) = wanted.filter(|own| !own.eq_ignore_ascii_case(found)) {
             refuse!(
                 "{name} has changed: its checksum is {found}, not {}; restore it, or give `{key}` \
@@ -92,13 +99,12 @@ impl Init {
     }
 
     /// Gives the `parameters` the file's size and counts, which must agree with those `given`.
-    pub fn fit(&self, parameters: &mut Parameters, given: &Settings) -> Result<()> {
+    pub fn fit(&self, parameters: &mut Parameters, given: Given) -> Result<()> {
         let (name, species) = (&self.source.name, parameters.species()?.len());
         let is_empty = self.contents.counts.iter().all(|&count| count == 0);
         if is_empty && !matches!(parameters, Parameters::Rules(_)) {
             refuse!("{name}: there is nobody in it; put in at least one of some species");
         }
-        let [width, height] = self.contents.sides.map(|side| side as usize);
         // The points of a sweep may differ in their number of species.
         let mut found = self.contents.counts.clone();
         let has_more_species = found.iter().skip(species).any(|&count| count > 0);
@@ -107,20 +113,20 @@ impl Init {
             Parameters::Grid(GridParameters { size, counts, .. })
             | Parameters::Ecology(EcologyParameters { size, counts, .. })
             | Parameters::Rules(RulesParameters { size, counts, .. }) => {
-                self.fit_size(size, Size::new(width, height), given.has("size"))?;
+                self.fit_size(size, self.contents.size(), given.size)?;
                 counts.get_or_insert_default()
             }
             Parameters::Bots(bots) => {
-                self.fit_size(&mut bots.size, self.contents.extent(), given.has("size"))?;
+                self.fit_size(&mut bots.size, self.contents.extent(), given.size)?;
                 &mut bots.counts
             }
         };
         if has_more_species {
             refuse!("{name} has more than {species} species in it; raise `species`");
         }
-        counts::fill_rest(counts, Size::new(width, height))?;
+        counts::fill_rest(counts, self.contents.size())?;
         let agree = *counts == found || found.iter().all(|&own| *counts == [own]);
-        if given.has("counts") && !agree {
+        if given.counts && !agree {
             let found = Vec::from_iter(found.iter().map(u64::to_string)).join(",");
             refuse!("`counts` contradicts {name}, which has {found}; leave `counts` out");
         }
@@ -149,7 +155,7 @@ impl Init {
 
     /// A warning, if it lacks some of a run's `species` that its `transitions` cannot bring in.
     pub fn absence(&self, species: &[Species], transitions: &Transitions) -> Option<String> {
-        let Contents { counts, sides, step, .. } = &self.contents;
+        let Contents { counts, step, .. } = &self.contents;
         let mut counts = counts.clone();
         counts.resize(species.len(), 0);
         let arrivals = Vec::from_iter(transitions.arrivals(&counts).map(usize::from));
@@ -160,7 +166,7 @@ impl Init {
         // Species that were numbered from 0 leave empty cells, and none of the last.
         let may_count_from_0 = matches!(self.source.want, Want::Cells)
             && step.is_none()
-            && (counts.iter().sum::<u64>() as f64) < sides[0] * sides[1]
+            && counts.iter().sum::<u64>() < self.contents.size().cells() as u64
             && is_absent(species.len() - 1);
         let hint = "; 0 means empty, so if the species are numbered from 0, add 1 to each";
         let hint = if may_count_from_0 { hint } else { "" };
@@ -168,12 +174,16 @@ impl Init {
     }
 
     /// The settings that name it.
-    pub fn keys(&self) -> toml::Table {
-        let mut keys = toml::Table::new();
-        keys.insert("init".to_owned(), self.source.name.clone().into());
-        keys.insert("init-checksum".to_owned(), self.contents.checksum.clone().into());
-        keys.extend(self.contents.step.map(|step| ("init-step".to_owned(), (step as i64).into())));
-        keys
+    pub fn settings(&self) -> InitSettings {
+        InitSettings {
+            init: Some(self.name().to_owned()),
+            init_step: self.contents.step,
+            init_checksum: Some(self.contents.checksum.clone()),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.source.name
     }
 }
 
@@ -205,7 +215,11 @@ impl Contents {
         Ok(Self { step, sides, counts, checksum, first_gap, no_data, notes, kept })
     }
 
-    pub fn extent(&self) -> Extent {
+    pub fn size(&self) -> Size {
+        Size::new(self.sides[0] as usize, self.sides[1] as usize)
+    }
+
+    fn extent(&self) -> Extent {
         Extent { width: self.sides[0], height: self.sides[1] }
     }
 }

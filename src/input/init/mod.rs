@@ -9,5 +9,5 @@ mod run_file;
 pub mod scatter;
 mod source;
 
-pub use self::contents::Init;
+pub use self::contents::{Given, Init};
 pub use self::source::{Source, Want};

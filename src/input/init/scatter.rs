@@ -1,7 +1,5 @@
 //! Handing a start from the root, as it reads it, to the ranks that own its parts.
 
-use ndarray::ArrayView2;
-
 use super::contents::Init;
 use crate::error::Result;
 use crate::geometry::{Region, Size};
@@ -20,18 +18,17 @@ const BATCH_BOTS: usize = 1 << 16;
 /// # Collective
 pub fn cells(
     init: &Init,
-    size: Size,
-    own: Region,
+    owned: Region,
     comm: &Comm,
-    mut take: impl FnMut(usize, ArrayView2<u8>),
+    mut take: impl FnMut(Region, &[u8]),
 ) -> Result<()> {
-    let regions = comm.gather([own.x, own.y, own.size.width, own.size.height]);
-    let mut next_row = own.y;
-    let mut place = |cells: &[u8]| {
-        let shape = (cells.len() / own.size.width, own.size.width);
-        let cells = ArrayView2::from_shape(shape, cells).expect("they are whole rows");
-        take(next_row, cells);
-        next_row += shape.0;
+    let size = init.contents.size();
+    let regions = comm.gather([owned.x, owned.y, owned.size.width, owned.size.height]);
+    let mut next_row = owned.y;
+    let mut place = |states: &[u8]| {
+        let size = Size::new(owned.size.width, states.len() / owned.size.width);
+        take(Region { x: owned.x, y: next_row, size }, states);
+        next_row += size.height;
     };
     if !comm.is_root() {
         std::iter::from_fn(|| comm.receive_from_root()).for_each(|cells| place(&cells));
@@ -45,9 +42,8 @@ pub fn cells(
             return;
         }
         for (rank, &[x, y, width, height]) in regions.iter().enumerate() {
-            let region = Region { x, y, size: Size::new(width, height) };
             part.clear();
-            for row in region.y.max(top)..region.bottom().min(bottom) {
+            for row in y.max(top)..(y + height).min(bottom) {
                 part.extend_from_slice(&band[(row - top) * size.width + x..][..width]);
             }
             match rank {

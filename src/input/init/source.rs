@@ -78,9 +78,13 @@ impl Source {
         Ok(Found { step: None, extent, notes: notes.map_err(refusal)? })
     }
 
+    /// The setting that names this file, for messages.
+    pub fn key(&self) -> &'static str {
+        if matches!(self.want, Want::Habitat) { "habitat" } else { "init" }
+    }
+
     fn open(&self) -> Result<BufReader<File>> {
-        let (name, is_start) = (&self.name, !matches!(self.want, Want::Habitat));
-        let key = if is_start { "init" } else { "habitat" };
+        let (name, key, is_start) = (&self.name, self.key(), !matches!(self.want, Want::Habitat));
         // Opening a pipe could wait for ever, and it could not be read twice.
         let open = |own: fs::Metadata| own.is_file().then(|| File::open(name)).transpose();
         match fs::metadata(name).and_then(open) {
