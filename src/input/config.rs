@@ -1,4 +1,5 @@
-//! A config file: its keys as settings, each checked where it stands.
+//! Turns a config file into settings. A wrong key or value is refused with its line and column. A
+//! run file may serve as a config file too.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,7 +7,7 @@ use std::path::Path;
 
 use toml::Value;
 
-use super::keys::{Entry, MOST_CONFIG_BYTES};
+use super::keys::{ConfigEntry, MOST_CONFIG_BYTES};
 use super::resolve::resolve_stored;
 use crate::error::{Error, Result, refuse};
 use crate::input;
@@ -17,20 +18,24 @@ use crate::settings::{Header, Schema, Settings, StopRule, Variation, to_text, va
 use crate::simd::Kernel;
 use crate::store::{HDF5_SIGNATURE, StoredRun};
 
-/// What a sweep's own file says of the release that wrote it.
+/// The keys in a sweep's settings file that say which release wrote it.
 pub const VERSION_KEYS: [&str; 2] = ["format_version", "program_version"];
 
-/// Where a sweep's own file repeats its `stop`, to say that this was the default.
+/// The key under which a sweep's settings file repeats its `stop`, if that was the default.
 pub const DEFAULT_STOP: &str = "default_stop";
 
+/// The entries of a config file, before they are checked against a model's schema.
 pub struct Config {
     name: String,
-    entries: Vec<Entry>,
-    /// Its text is then nothing that the user can see, so messages give no place in it.
+    entries: Vec<ConfigEntry>,
+    /// Whether the entries come from a run file. The user cannot see their text then, so messages
+    /// give no line and column.
     is_run_file: bool,
 }
 
 impl Config {
+    /// Reads the file `name` on the root and parses it on every rank. A repeated key is refused.
+    ///
     /// # Collective
     pub fn read(name: &str, comm: &Comm) -> Result<Self> {
         let refusal = |cause| Error::input(format!("{name}: {cause}"));
@@ -43,16 +48,22 @@ impl Config {
         while let Some(place) = entries.iter().position(|entry| {
             !entry.members.is_empty() && (entry.key == "sweep" || Kind::named(&entry.key).is_some())
         }) {
-            let Entry { key, at, members, .. } = entries.remove(place);
-            if key != "sweep" && !entries.iter().any(|own| own.is("model", &key)) {
+            let ConfigEntry { key, at, members, .. } = entries.remove(place);
+            if key != "sweep" && !entries.iter().any(|entry| entry.is("model", &key)) {
                 let (key, value) = ("model".to_owned(), key.into());
-                entries.push(Entry { spelling: key.clone(), key, at, value, members: Vec::new() });
+                entries.push(ConfigEntry {
+                    spelling: key.clone(),
+                    key,
+                    at,
+                    value,
+                    members: Vec::new(),
+                });
             }
             entries.extend(members);
         }
         entries.extend(earlier_sampling(&entries));
         for (index, entry) in entries.iter().enumerate() {
-            if let Some(first) = entries[..index].iter().find(|own| own.key == entry.key) {
+            if let Some(first) = entries[..index].iter().find(|earlier| earlier.key == entry.key) {
                 return Err(refusal(repeated(entry, first)));
             }
         }
@@ -60,48 +71,53 @@ impl Config {
         Ok(Self { name: name.to_owned(), entries, is_run_file })
     }
 
-    /// Removes a key that is no setting, and returns its value.
-    pub fn take(&mut self, key: &str) -> Option<Entry> {
+    /// Removes and returns the entry of a key that the caller handles itself, such as `model`.
+    pub fn take(&mut self, key: &str) -> Option<ConfigEntry> {
         let key = key.replace('_', "-");
         let place = self.entries.iter().position(|entry| entry.key == key)?;
         Some(self.entries.remove(place))
     }
 
-    pub fn refusal(&self, entry: &Entry, cause: &str) -> Error {
+    /// An error that names the file and the place of the `entry`.
+    pub fn refusal(&self, entry: &ConfigEntry, cause: &str) -> Error {
         let place = if self.is_run_file { String::new() } else { format!("{}: ", entry.at) };
         Error::input(format!("{}: {place}{cause}", self.name))
     }
 
     /// Refuses a file that is for another model.
     pub fn check_model(&mut self, model: &str) -> Result<()> {
-        let Some(entry) = self.take("model").filter(|own| !own.is("model", model)) else {
+        let Some(entry) = self.take("model").filter(|entry| !entry.is("model", model)) else {
             return Ok(());
         };
-        let own = to_text(&entry.value);
-        Err(self
-            .refusal(&entry, &format!("it is for {own:?}, not {model}; use that model's command")))
+        let named = to_text(&entry.value);
+        Err(self.refusal(
+            &entry,
+            &format!("it is for {named:?}, not {model}; use that model's command"),
+        ))
     }
 
-    /// All the keys that are left, which must be in the `schema` of this kind of model.
+    /// Checks the remaining entries against the `schema` of this `kind` of model, and returns them
+    /// as settings.
     pub fn settings(mut self, kind: Kind, schema: &Schema) -> Result<Settings> {
         VERSION_KEYS.iter().chain([&SLURM_JOB_ID]).for_each(|key| drop(self.take(key)));
-        // A default must follow the other settings, which flags may change.
+        // A `stop` that was only the default is dropped: the default depends on other settings,
+        // which flags may change.
         if let Some(default) = self.take(DEFAULT_STOP) {
             self.entries.retain(|entry| entry.key != "stop" || entry.value != default.value);
         }
-        let (mut settings, mut seen) = (Settings::default(), Vec::<(&str, &Entry)>::new());
+        let (mut settings, mut seen) = (Settings::default(), Vec::<(&str, &ConfigEntry)>::new());
         for entry in &self.entries {
             let refusal = |cause: &str| self.refusal(entry, cause);
             let unknown =
                 || refusal(&schema.unknown(&entry.key, kind, "goes below a line [param]"));
             let key = schema.key_named(&entry.key).ok_or_else(unknown)?;
-            if let Some((_, first)) = seen.iter().find(|(own, _)| *own == key) {
+            if let Some((_, first)) = seen.iter().find(|(earlier, _)| *earlier == key) {
                 return Err(Error::input(format!("{}: {}", self.name, repeated(entry, first))));
             }
             seen.push((key, entry));
             let value = self.value(key, entry);
             schema.check_as(key, key, &value).map_err(|cause| refusal(&cause))?;
-            // A switch that is off displaces nothing.
+            // A switch that is off is left out, so that it overrides nothing.
             if !(schema.is_switch(key) && values::switch(value.clone()) == Ok(false)) {
                 settings.set(key, value);
             }
@@ -112,8 +128,8 @@ impl Config {
         }
     }
 
-    /// A file that it names is looked for beside it first.
-    fn value(&self, key: &str, entry: &Entry) -> Value {
+    /// The value of an `entry`. A file that it names is looked for beside the config file first.
+    fn value(&self, key: &str, entry: &ConfigEntry) -> Value {
         let beside = entry.value.as_str().map(|file| Path::new(&self.name).with_file_name(file));
         match (key, beside) {
             ("vary", _) => variations(entry).into(),
@@ -127,13 +143,14 @@ impl Config {
     }
 }
 
-/// A sweep of format 2 averaged over its measured steps. Today that takes `sample-every` 0, which this adds.
-fn earlier_sampling(entries: &[Entry]) -> Option<Entry> {
+/// The entry `sample-every = 0`, for a measured sweep of format 2. Such a sweep averaged over its
+/// measured steps, and that setting selects them.
+fn earlier_sampling(entries: &[ConfigEntry]) -> Option<ConfigEntry> {
     let find = |key: &str| entries.iter().find(|entry| entry.key == key);
     let version = find("format-version").filter(|entry| entry.value == 2.into())?;
     let has_key = find("measure-every").or(find("sample-every")).is_some();
     let (key, at) = ("sample-every".to_owned(), version.at);
-    (find("measure").is_some() && !has_key).then(|| Entry {
+    (find("measure").is_some() && !has_key).then(|| ConfigEntry {
         spelling: key.clone(),
         key,
         at,
@@ -142,7 +159,8 @@ fn earlier_sampling(entries: &[Entry]) -> Option<Entry> {
     })
 }
 
-/// A pipe can be read only once, and is taken for text.
+/// Whether the file begins with HDF5's signature. A pipe can be read only once, so it is taken for
+/// text.
 fn is_hdf5(name: &str) -> bool {
     let mut start = [0; HDF5_SIGNATURE.len()];
     Path::new(name).is_file()
@@ -150,12 +168,12 @@ fn is_hdf5(name: &str) -> bool {
         && start == HDF5_SIGNATURE
 }
 
-/// Those of a run file, with its model, as the text of a config file.
+/// The model and the settings of a run file, as the text of a config file.
 fn stored_settings(name: &str) -> Result<String> {
     let metadata = StoredRun::open(name)?.metadata;
     if metadata.is_altered {
         refuse!(
-            "{name}: its settings are damaged, or were changed by hand; check them with info, and give them anew"
+            "{name}: its settings are damaged, or were changed by hand; check them with info, and give them again"
         );
     }
     let header = metadata.header;
@@ -163,13 +181,14 @@ fn stored_settings(name: &str) -> Result<String> {
     if let Some(stop) = settings.get("stop").filter(|_| has_default_stop(&header)).cloned() {
         settings.insert(DEFAULT_STOP.to_owned(), stop);
     }
-    // It holds its habitat, and the file that it came from may have gone.
+    // The run file holds a copy of its habitat, and the original file may be gone.
     if let Some(habitat) = settings.get_mut("habitat") {
         *habitat = name.into();
     }
     Ok(format!("model = {}\n{settings}", Value::from(&*header.model)))
 }
 
+/// Whether a stored run's `stop` is the default for its other settings.
 fn has_default_stop(header: &Header) -> bool {
     let stored = Kind::named(&header.model).zip(resolve_stored(header, Kernel::Reference).ok());
     stored.is_some_and(|(kind, (resolved, run))| {
@@ -178,8 +197,9 @@ fn has_default_stop(header: &Header) -> bool {
     })
 }
 
-/// Those of the key `vary`. It may be one text `FLAG=VALUES`, a list of them, or a section.
-pub fn variations(entry: &Entry) -> Vec<Variation> {
+/// The axes that the key `vary` gives. Its value is one text `FLAG=VALUES`, a list of such texts,
+/// or a section.
+pub fn variations(entry: &ConfigEntry) -> Vec<Variation> {
     match &entry.value {
         Value::Table(_) => entry.members.iter().flat_map(|member| axes("", member)).collect(),
         Value::Array(texts) => texts.iter().map(to_text).map(Variation::Text).collect(),
@@ -187,9 +207,12 @@ pub fn variations(entry: &Entry) -> Vec<Variation> {
     }
 }
 
-/// Those of a key of the section `vary`. TOML reads `replacement.rock` as a section in it, whose
-/// name and dot are the `prefix`.
-fn axes(prefix: &str, Entry { spelling, value, members, .. }: &Entry) -> Vec<Variation> {
+/// The axes that one key of the section `vary` gives. TOML reads `replacement.rock` as a nested
+/// section, so the enclosing names and their dots come as the `prefix`.
+fn axes(
+    prefix: &str,
+    ConfigEntry { spelling, value, members, .. }: &ConfigEntry,
+) -> Vec<Variation> {
     let name = format!("{prefix}{spelling}");
     match value {
         Value::Table(_) => {
@@ -199,9 +222,10 @@ fn axes(prefix: &str, Entry { spelling, value, members, .. }: &Entry) -> Vec<Var
     }
 }
 
-/// A sweep writes a parameter's fractions as decimals, so in its own file a slash can only part
-/// lists. Ending those with a slash says so.
-fn end_stored_lists(entries: &mut [Entry]) {
+/// Appends a slash to the axes of a sweep's settings file that hold lists, to make them
+/// unambiguous. A sweep writes a parameter's fractions as decimals, so in that file a slash can
+/// only separate lists.
+fn end_stored_lists(entries: &mut [ConfigEntry]) {
     let has = |key: &str| entries.iter().any(|entry| entry.spelling == key);
     if !(has(VERSION_KEYS[0]) && has("habitat")) {
         return;
@@ -218,6 +242,7 @@ fn end_stored_lists(entries: &mut [Entry]) {
     }
 }
 
-fn repeated(entry: &Entry, first: &Entry) -> String {
+/// The message for a key that is set twice.
+fn repeated(entry: &ConfigEntry, first: &ConfigEntry) -> String {
     format!("{}: {} is also set at {}; keep one", entry.at, entry.key, first.at)
 }

@@ -1,20 +1,22 @@
-//! A dominance matrix: row i, column j weights the attacks of species i on species j.
+//! Reads a dominance matrix, in which row i, column j weights the attacks of species i on species
+//! j.
 
 use serde::{Deserialize, Serialize};
 
 use super::matrix::{Matrix, is_blank, number};
-use super::table::{self, Row, Table, counts_up};
+use super::table::{self, Table, TableRow, counts_up};
 use crate::error::{Error, Result, refuse};
 use crate::world::species;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Dominance {
     pub weights: Vec<Vec<f64>>,
+    /// The species' names, if the matrix has labels or a header.
     pub names: Option<Vec<String>>,
 }
 
 impl Dominance {
-    /// `source` is a file's name, or the matrix itself as `[[0, 1], [1, 0]]`.
+    /// Reads the file named `source`, or the matrix itself if `source` is like `[[0, 1], [1, 0]]`.
     pub fn read(source: &str) -> Result<Self> {
         let is_inline = source.trim_start().starts_with('[') && source.trim_end().ends_with(']');
         let (what, text) = if is_inline {
@@ -29,20 +31,21 @@ impl Dominance {
         read.map_err(|cause| Error::input(format!("{what}: {cause}")))
     }
 
-    /// The weights for species of these `names`. A matrix that has the same labels is put in their
-    /// order, and one that has none of them is only renamed.
+    /// The weights in the order of the species' `names`. If the names are the matrix's labels, its
+    /// rows and columns are reordered. If none is a label, the order stays and the names replace
+    /// the labels. A mixture is refused.
     pub fn weights_for(&self, names: &[String]) -> Result<Vec<Vec<f64>>> {
-        // Another number of names is refused with the other settings.
+        // A wrong number of names is refused later, with the other settings.
         let labels = self.names.as_deref().filter(|labels| labels.len() == names.len());
         let labels = labels.unwrap_or_default();
         let places = species::places_among(names, labels);
         let matched = Vec::from_iter(places.iter().flatten().copied());
         match places.iter().position(Option::is_none) {
             _ if matched.is_empty() => Ok(self.weights.clone()),
-            Some(stranger) => refuse!(
-                "`names` has some labels of the `dominance` matrix, but {:?} is none; give its labels \
+            Some(unmatched) => refuse!(
+                "`names` has some labels of the `dominance` matrix, but {:?} is not one; give its labels \
                  {} in any order, or rename the species in the matrix",
-                names[stranger],
+                names[unmatched],
                 labels.join(", ")
             ),
             None => {
@@ -55,8 +58,8 @@ impl Dominance {
 
     fn parse(text: &str) -> Result<Self, String> {
         let table = Table::parse(text);
-        // Its last line decides a table's separator, so this comes before all else.
-        if let [_, _, .., Row { line, cells }] = &table.rows[..]
+        // The last line decides a table's separator, so a step count there must be caught first.
+        if let [_, _, .., TableRow { line, cells }] = &table.rows[..]
             && table.separator == ' '
             && table::is_step_count(&cells.join(" "))
         {
@@ -97,7 +100,7 @@ impl Dominance {
             return Err(format!("it has {count} species; give from 2 to {}", species::MOST));
         }
         let (names, columns) = names(header, labels, count)?;
-        let weights = |(index, row): (usize, &Row)| {
+        let weights = |(index, row): (usize, &TableRow)| {
             let weight =
                 |&column: &usize| weight(&table, row, index, column, column == columns[index]);
             columns.iter().map(weight).collect()
@@ -107,9 +110,10 @@ impl Dominance {
     }
 }
 
+/// Parses the cell in a `column` of the `row`, which is the matrix's row `index`.
 fn weight(
     table: &Table,
-    row: &Row,
+    row: &TableRow,
     index: usize,
     column: usize,
     is_diagonal: bool,
@@ -130,13 +134,13 @@ fn weight(
     Err(format!("row {}, column {} (line {line}) is {shown}; {advice}", index + 1, column + 1))
 }
 
-/// The species' names, and the column of each. Labels that only count up are not names.
+/// The species' names, and the column of each species. Labels that only count up are not names.
 fn names(
-    header: Option<Row>,
+    header: Option<TableRow>,
     labels: Option<Vec<String>>,
     count: usize,
 ) -> Result<(Option<Vec<String>>, Vec<usize>), String> {
-    if let Some(Row { line, cells }) = header.as_ref().filter(|row| row.cells.len() != count) {
+    if let Some(TableRow { line, cells }) = header.as_ref().filter(|row| row.cells.len() != count) {
         return Err(format!(
             "line {line} has {} names for {count} species; name them all, or put a # before it",
             cells.len()
@@ -153,7 +157,7 @@ fn names(
     Ok((labels.or(header), columns))
 }
 
-/// For each of the rows' `labels`, the column of that name.
+/// For each of the rows' `labels`, the index of the column with that name.
 fn columns(header: &[String], labels: &[String]) -> Result<Vec<usize>, String> {
     // R calls columns without names V1, V2 and so on.
     let is_unnamed = (1..).zip(header).all(|(number, name)| *name == format!("V{number}"));
@@ -162,10 +166,10 @@ fn columns(header: &[String], labels: &[String]) -> Result<Vec<usize>, String> {
     }
     let mut columns = Vec::new();
     for (row, label) in (1..).zip(labels) {
-        let is_own = |column: &usize| {
+        let is_match = |column: &usize| {
             species::is_same_name(&header[*column], label) && !columns.contains(column)
         };
-        columns.push((0..header.len()).find(is_own).ok_or_else(|| {
+        columns.push((0..header.len()).find(is_match).ok_or_else(|| {
             format!("row {row} is {label:?}, but no column is; give the rows and the columns the same names")
         })?);
     }

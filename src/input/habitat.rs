@@ -1,9 +1,10 @@
-//! The class of each cell: from a user's file in any form that a start may have, or from a run file.
+//! Reads a habitat, which gives each cell a class. It comes from a user's file in any format that a
+//! start may have, or from a run file.
 
 use std::sync::Arc;
 
 use super::formats::Legend;
-use super::init::{Init, Source, Want, scatter};
+use super::init::{Init, Role, WorldFile, scatter};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::kinetics::Ensemble;
@@ -17,11 +18,14 @@ use crate::world::{HabitatRows, Model, species};
 pub struct Habitat {
     file: Init,
     pub size: Size,
-    /// The highest.
+    /// The highest class in the file. Classes count from 1.
     pub classes: usize,
 }
 
 impl Habitat {
+    /// Reads the file `name`, or the `bytes` that stand in for it. Refuses a cell without a class,
+    /// and a file that does not have the given `checksum`.
+    ///
     /// # Collective
     pub fn read(
         name: &str,
@@ -29,11 +33,11 @@ impl Habitat {
         checksum: Option<&str>,
         comm: &Comm,
     ) -> Result<Self> {
-        let source = Source {
+        let source = WorldFile {
             name: name.to_owned(),
             bytes,
-            want: Want::Habitat,
-            legend: Legend::of_classes(),
+            role: Role::Habitat,
+            legend: Legend::for_habitat(),
             step: None,
         };
         let file = Init::read_contents(source, comm)?;
@@ -41,12 +45,12 @@ impl Habitat {
         if let Some((count, [row, column])) = file.contents.no_data {
             refuse!(
                 "{name} has {} with no data (NODATA_value, NA or NaN), the first in row {row}, column \
-                 {column} of its {size}; every cell needs a class, so give those one of their own, \
+                 {column} of its {size}; every cell needs a class, so give those cells a separate class, \
                  or crop the map",
                 text::counted(count, "cell")
             );
         }
-        if let Some([row, column]) = file.contents.first_gap {
+        if let Some([row, column]) = file.contents.first_empty {
             refuse!(
                 "{name} has {} with no class, the first in row {row}, column {column} of its {size}; give \
                  each a number from 1 to {} (in a picture, that grey level or a species' colour), \
@@ -60,8 +64,8 @@ impl Habitat {
         Ok(Self { file, size, classes })
     }
 
-    /// That of the run file `name`, which has this `config`. If it is damaged there, the file that
-    /// it came from serves.
+    /// Reads the habitat of the run file `name`, if its `config` names one. If the stored copy is
+    /// damaged, the original file is read instead.
     ///
     /// # Collective
     #[cfg(feature = "hdf5")]
@@ -81,11 +85,12 @@ impl Habitat {
         Ok(Some(habitat))
     }
 
+    /// Whether the habitat was read from the file `name`.
     pub fn is_from(&self, name: &str) -> bool {
         self.file.name() == name
     }
 
-    /// Hands each rank its part.
+    /// Gives each rank's `model` the classes of the cells that it owns.
     ///
     /// # Collective
     pub fn scatter(&self, model: &mut dyn Model, comm: &Comm) -> Result<()> {
@@ -95,18 +100,20 @@ impl Habitat {
         }))
     }
 
+    /// Gives the whole habitat to an `ensemble`, which lives on one rank.
     pub fn give_to(&self, ensemble: &mut dyn Ensemble) -> Result<()> {
         scatter::cells(&self.file, Region::whole(self.size), &Comm::single(), |band, classes| {
             ensemble.place_habitat(band.x, band.y, band.size.view(classes))
         })
     }
 
-    /// The settings that name it.
+    /// The file's name and checksum, as a run file stores them.
     pub fn settings(&self) -> HabitatSettings {
         let InitSettings { init, init_checksum, .. } = self.file.settings();
         HabitatSettings { habitat: init, habitat_checksum: init_checksum }
     }
 
+    /// The reader's guesses about the file, for the user.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         self.file.notes()
     }

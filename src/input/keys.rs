@@ -1,34 +1,39 @@
-//! The keys and values of a TOML file, with their lines and columns.
+//! Reads the keys and values of a TOML file, with their lines and columns.
 
 use toml::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::Place;
 
-/// A sweep's settings list all its values, so this allows 100 bytes a point in the largest sweep.
+/// The size limit of a config file. A sweep's settings list all its values, and this allows 100
+/// bytes a point in the largest sweep.
 pub const MOST_CONFIG_BYTES: u64 = 10_000_000;
 
-/// Far more than any command has flags. Placing and comparing keys takes quadratic time.
+/// The limit on a file's keys, since locating and comparing them takes quadratic time. No command
+/// has nearly as many flags.
 const MOST_KEYS: usize = 1000;
 
-pub struct Entry {
-    /// In lower case, and with hyphens for underscores.
+/// A key of a config file, with its value.
+pub struct ConfigEntry {
+    /// The key in lower case, with hyphens for underscores.
     pub key: String,
+    /// The key as the user wrote it.
     pub spelling: String,
     pub at: Place,
     pub value: Value,
-    /// The entries of a section, if it is one.
-    pub members: Vec<Entry>,
+    /// The entries inside, if the key is a section.
+    pub members: Vec<ConfigEntry>,
 }
 
-impl Entry {
+impl ConfigEntry {
+    /// Whether this entry sets `key` to `word`, in any letter case.
     pub fn is(&self, key: &str, word: &str) -> bool {
-        self.key == key && self.value.as_str().is_some_and(|own| own.eq_ignore_ascii_case(word))
+        self.key == key && self.value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(word))
     }
 }
 
-/// The entries in the order of the file.
-pub fn entries(text: &str) -> Result<Vec<Entry>, String> {
+/// Parses a config file's text. The entries come in the order of the file.
+pub fn entries(text: &str) -> Result<Vec<ConfigEntry>, String> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = match text.parse::<toml::Table>() {
         Ok(_) => text,
@@ -44,36 +49,41 @@ pub fn entries(text: &str) -> Result<Vec<Entry>, String> {
         format!("{at}: {}; {advice}", error.message().trim())
     };
     let (places, values) = (DeTable::parse(&text), text.parse().map_err(refusal)?);
-    listed(&text, places.map_err(refusal)?.get_ref(), &values, &mut { MOST_KEYS })
+    entries_of(&text, places.map_err(refusal)?.get_ref(), &values, &mut { MOST_KEYS })
 }
 
-/// `left` is how many more keys the file may have.
-fn listed(
+/// The entries of one TOML table and its sections. `left` is how many more keys the file may have.
+fn entries_of(
     text: &str,
     places: &DeTable,
     values: &toml::Table,
     left: &mut usize,
-) -> Result<Vec<Entry>, String> {
-    let too_many = || format!("it has over {MOST_KEYS} keys, so it is no file of settings");
+) -> Result<Vec<ConfigEntry>, String> {
+    let too_many = || format!("it has over {MOST_KEYS} keys, so it cannot be a config file");
     *left = left.checked_sub(places.len()).ok_or_else(too_many)?;
     let mut keys = Vec::from_iter(places);
     keys.sort_by_key(|(key, _)| key.span().start);
     let entry = |(key, placed): (&toml::Spanned<toml::de::DeString>, &toml::Spanned<DeValue>)| {
         let (value, at) = (values[&**key.get_ref()].clone(), place(text, key.span().start));
         let members = match (placed.get_ref(), &value) {
-            (DeValue::Table(places), Value::Table(values)) => listed(text, places, values, left)?,
+            (DeValue::Table(places), Value::Table(values)) => {
+                entries_of(text, places, values, left)?
+            }
             _ => Vec::new(),
         };
         let spelling = key.get_ref().to_string();
         let key = spelling.trim_start_matches('-').to_lowercase().replace('_', "-");
-        Ok(Entry { key, spelling, at, value, members })
+        Ok(ConfigEntry { key, spelling, at, value, members })
     };
     keys.into_iter().map(entry).collect()
 }
 
-/// People write `size = 200x100` as they would after the flag, where TOML wants quotes.
+/// Quotes a bare value that is not valid TOML. People write `size = 200x100`, as they would after
+/// the flag.
 fn with_quotes(line: &str) -> String {
-    let is_key = |key: &str| key.trim().chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    let is_key = |key: &str| {
+        key.trim().chars().all(|symbol| symbol.is_alphanumeric() || "-_".contains(symbol))
+    };
     let quoted = line.split_once('=').filter(|(key, _)| is_key(key)).and_then(|(key, rest)| {
         let value = rest.split(" #").next()?.split("\t#").next()?.trim();
         let is_bare = !value.is_empty() && !value.starts_with(['"', '\'', '[', '{']);
@@ -83,6 +93,7 @@ fn with_quotes(line: &str) -> String {
     quoted.unwrap_or_else(|| format!("{line}\n"))
 }
 
+/// The line and the column of a byte `offset`.
 fn place(text: &str, offset: usize) -> Place {
     let before = text.get(..offset).unwrap_or(text);
     let start = memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |end| end + 1);

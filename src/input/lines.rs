@@ -1,4 +1,4 @@
-//! Reading a text file of any length, a line at a time.
+//! Reads a text file of any length, a line at a time.
 
 use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
@@ -9,25 +9,27 @@ use crate::text;
 
 pub const NOT_TEXT: &str = "it is not text in UTF-8 or UTF-16; save it as UTF-8 text";
 
-/// UTF-8, or what a byte-order mark says, with any system's line ends.
+/// The lines of a text in UTF-8 or in the encoding of its byte-order mark. A line may end with LF,
+/// CRLF or CR.
 pub struct Lines<R> {
     reader: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     longest: usize,
     number: usize,
     bytes: Vec<u8>,
+    /// Whether the last line ended with CR, so that an LF after it belongs to that line end.
     follows_return: bool,
 }
 
-pub struct Line<'a> {
-    /// From 1.
+pub struct TextLine<'a> {
+    /// The line's number in the file, from 1.
     pub number: usize,
     pub text: Cow<'a, str>,
-    /// Whether a line end follows it.
+    /// Whether a line end follows the text. The last line of a truncated file has none.
     pub is_ended: bool,
 }
 
 impl<R: Read> Lines<R> {
-    /// No line may have more than `longest` bytes.
+    /// Reads from `source`, and refuses any line of more than `longest` bytes.
     pub fn new(source: R, longest: usize) -> Self {
         let decoder =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
@@ -35,7 +37,8 @@ impl<R: Read> Lines<R> {
         Self { reader, longest, number: 0, bytes: Vec::new(), follows_return: false }
     }
 
-    pub fn next(&mut self) -> Result<Option<Line<'_>>, String> {
+    /// Returns the next line, or `None` at the end of the file.
+    pub fn next(&mut self) -> Result<Option<TextLine<'_>>, String> {
         self.bytes.clear();
         self.number += 1;
         let is_ended = loop {
@@ -62,8 +65,12 @@ impl<R: Read> Lines<R> {
             let limit = text::bytes(self.longest as u64);
             return Err(format!("line {} is over the limit of {limit}", self.number));
         }
-        // A title in another encoding does no harm, and a cell in one is refused as unknown.
+        // Invalid UTF-8 does no harm in a title, and in a cell it is refused as an unknown symbol.
         let text = String::from_utf8_lossy(&self.bytes);
-        Ok((is_ended || !text.is_empty()).then_some(Line { number: self.number, text, is_ended }))
+        Ok((is_ended || !text.is_empty()).then_some(TextLine {
+            number: self.number,
+            text,
+            is_ended,
+        }))
     }
 }

@@ -1,4 +1,11 @@
-//! Reading users' files: configs, starts, habitats, matrices and tables, as common programs save them.
+//! Reads users' files: configs, starts, habitats, matrices and tables, as common programs save
+//! them.
+//!
+//! `resolve` is the entry point: it turns settings into a scenario, and reads the files that they
+//! name. `init` reads a start or a habitat and hands it to the ranks, with a reader for each format
+//! in `formats`. `lines`, `table` and `records` hold what all text tables share.
+//!
+//! A reader's error is the cause and the fix, as a `String`. Its caller adds the file's name.
 
 #[cfg(feature = "cli")]
 pub mod config;
@@ -28,7 +35,7 @@ pub use self::reference::Reference;
 pub use self::resolve::InMemory;
 pub use self::resolve::{Files, resolve_stored, resolve_without_files};
 
-/// A position in a text file. Both count from 1.
+/// A position in a text file. The line and the column count from 1.
 #[derive(Debug, Clone, Copy)]
 pub struct Place {
     pub line: usize,
@@ -41,7 +48,7 @@ impl fmt::Display for Place {
     }
 }
 
-/// Reads a whole file as UTF-8, or as what a byte-order mark says.
+/// Reads a whole file of at most `most_bytes`, as UTF-8 or in the encoding of its byte-order mark.
 pub fn read_text(path: &str, most_bytes: u64) -> Result<String, String> {
     let mut bytes = Vec::new();
     let file = File::open(path).map_err(|error| unreadable(&error))?;
@@ -57,11 +64,12 @@ pub fn read_text(path: &str, most_bytes: u64) -> Result<String, String> {
     }
 }
 
+/// The message for a file that the system fails to read.
 pub fn unreadable(error: &std::io::Error) -> String {
     format!("cannot read it: {}", crate::text::system_words(error))
 }
 
-/// A cell as a message shows it.
+/// Quotes a cell for a message, escaped and cut to 40 characters.
 pub fn shown(cell: &str) -> String {
     format!("{:?}", String::from_iter(cell.chars().take(40)))
 }

@@ -1,4 +1,4 @@
-//! Reading a long table with named columns, a row at a time.
+//! Reads a long table with named columns, a row at a time: bots, or the CSV of a sweep.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -12,25 +12,29 @@ const LONGEST_LINE: usize = 1 << 16;
 /// The limit on the lines of title and comments above the header.
 const MOST_LINES_BEFORE: usize = 1000;
 
+/// A table whose header has been found, and whose rows are yet to be read.
 pub struct Records<R> {
     lines: Lines<R>,
     pub separator: char,
-    /// The last line of a title above the header, and the last comment there.
+    /// The last line of the title above the header.
     pub title: Option<Record<'static>>,
+    /// The last comment above the header.
     pub comment: Option<Record<'static>>,
-    /// The first line that is no title.
+    /// The first line below the title. In a table without names, it is the first row.
     pub header: Record<'static>,
 }
 
+/// One line of the table, split into cells.
 #[derive(Clone)]
 pub struct Record<'a> {
     pub line: usize,
     pub cells: Vec<Cow<'a, str>>,
+    /// Whether a line end follows the line.
     pub is_ended: bool,
 }
 
 impl<R: Read> Records<R> {
-    /// Finds the first line that, cut at some separator, `is_header`.
+    /// Finds the first line whose cells, split at any of the separators, satisfy `is_header`.
     pub fn find(
         source: R,
         is_header: impl Fn(&[Cow<str>], char) -> bool,
@@ -43,9 +47,12 @@ impl<R: Read> Records<R> {
                 Record { line: line.number, cells, is_ended: line.is_ended }
             };
             let text = table::without_comment(&line.text);
-            let mut cuts = SEPARATORS.into_iter().chain([' ']).map(|own| (record(text, own), own));
+            let mut splits = SEPARATORS
+                .into_iter()
+                .chain([' '])
+                .map(|separator| (record(text, separator), separator));
             if let Some((header, separator)) =
-                cuts.find(|(own, separator)| is_header(&own.cells, *separator))
+                splits.find(|(header, separator)| is_header(&header.cells, *separator))
             {
                 return Ok(Some(Self { lines, separator, title, comment, header }));
             }
@@ -58,29 +65,30 @@ impl<R: Read> Records<R> {
         Ok(None)
     }
 
-    /// Visits the rows below the header that have something in them.
+    /// Visits the rows below the header that are not blank.
     pub fn each<E: From<String>>(
         &mut self,
         visit: impl FnMut(&Record) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.each_and_others(visit, |_, _| ())
+        self.each_with_comments(visit, |_, _| ())
     }
 
-    /// Like [`Records::each`], and gives `other` the number and the text of each comment and blank line.
-    pub fn each_and_others<E: From<String>>(
+    /// Like [`Records::each`], and passes the line number and the text of each comment or blank
+    /// line to `visit_comment`.
+    pub fn each_with_comments<E: From<String>>(
         &mut self,
         mut visit: impl FnMut(&Record) -> Result<(), E>,
-        mut other: impl FnMut(usize, &str),
+        mut visit_comment: impl FnMut(usize, &str),
     ) -> Result<(), E> {
         let mut has_index = None;
         while let Some(line) = self.lines.next()? {
             let cells = table::cells(table::without_comment(&line.text), self.separator);
             let mut cells = Vec::from_iter(cells.iter().map(Cow::from));
             if cells.iter().all(|cell| cell.is_empty()) {
-                other(line.number, &line.text);
+                visit_comment(line.number, &line.text);
                 continue;
             }
-            // Between spaces, pandas and R leave out the blank above their index.
+            // In a table with spaces, pandas and R write no header cell above their index.
             if *has_index.get_or_insert_with(|| {
                 self.separator == ' '
                     && cells.len() == self.header.cells.len() + 1
@@ -96,11 +104,13 @@ impl<R: Read> Records<R> {
 }
 
 impl Record<'_> {
+    /// The index of the first cell that is one of the `names`, in any letter case.
     pub fn column_named(&self, names: &[&str]) -> Option<usize> {
         self.cells.iter().position(|cell| names.iter().any(|name| cell.eq_ignore_ascii_case(name)))
     }
 
-    /// A spreadsheet may add blank cells at the end.
+    /// Refuses a row that is not as wide as the `header`. Blank cells at the end are allowed, since
+    /// spreadsheets add them.
     pub fn check_width(&self, header: &Record) -> Result<(), String> {
         let named = table::used_width(&header.cells);
         if self.cells.len() >= named && self.cells[named..].iter().all(|cell| cell.is_empty()) {
@@ -114,13 +124,14 @@ impl Record<'_> {
         ))
     }
 
+    /// A message that gives the place and the text of a cell, followed by the `cause`.
     pub fn refusal(&self, column: usize, cause: &str) -> String {
         let at = Place { line: self.line, column: column + 1 };
         format!("{at}: {} {cause}", shown(&self.cells[column]))
     }
 }
 
-/// Without the apostrophe that keeps a spreadsheet from taking a name for a formula.
+/// Removes the apostrophe that keeps a spreadsheet from taking a name for a formula.
 pub fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
 }

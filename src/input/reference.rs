@@ -1,17 +1,20 @@
-//! Reading reference data for a sweep's chart: a flag's values, then a column of shares for each curve.
+//! Reads reference data for a sweep's chart. The first column has the values of a varied setting,
+//! and each further column has the shares of one curve.
 
 use super::table::Table;
 use super::{Place, shown, table};
 use crate::error::{Error, Result};
 
 pub struct Reference {
+    /// The name of the varied setting, from the header.
     pub flag: String,
-    /// Each with its label, and its values and shares.
+    /// The curves. Each has its label, and its points as a value of the setting and a share.
     pub columns: Vec<(String, Vec<(String, f64)>)>,
 }
 
 impl Reference {
-    /// `spell` gives the flag's values the form that a sweep gives them.
+    /// Reads the file `name`. `spell` writes the setting's values as a sweep writes them, so that
+    /// the two can be matched.
     pub fn read(name: &str, spell: fn(&str) -> String) -> Result<Self> {
         let read = super::read_text(name, table::MOST_BYTES)
             .and_then(|text| Self::parse(&Table::parse(&text), spell));
@@ -20,7 +23,7 @@ impl Reference {
 
     fn parse(table: &Table, spell: fn(&str) -> String) -> Result<Self, String> {
         let has_share =
-            |row: &table::Row| row.cells[1..].iter().any(|cell| table.number(cell).is_some());
+            |row: &table::TableRow| row.cells[1..].iter().any(|cell| table.number(cell).is_some());
         let body = table.rows.iter().position(has_share).filter(|&first| first > 0);
         let body =
             body.ok_or("write a header such as mobility,published, with rows of numbers below")?;
@@ -36,7 +39,9 @@ impl Reference {
                 let (Some(share), Some((_, shares))) = (share, columns.get_mut(column - first - 1))
                 else {
                     let (at, cell) = (Place { line: row.line, column: column + 1 }, shown(cell));
-                    return Err(format!("{at}: {cell} is no share from 0 to 1 under a label"));
+                    return Err(format!(
+                        "{at}: {cell} is not a share from 0 to 1 in a labelled column"
+                    ));
                 };
                 shares.push((spell(&table::with_point(&row.cells[first], table.separator)), share));
             }

@@ -1,5 +1,5 @@
-//! From settings to a scenario, by way of the files that they name. The root reads each file once,
-//! for all ranks and all points of a sweep.
+//! Turns settings into a scenario, and reads the files that they name. The root reads each file
+//! once, for all ranks and all points of a sweep.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use toml::Value;
 use super::dominance::Dominance;
 use super::formats::Legend;
 use super::habitat::Habitat;
-use super::init::{Given, Init, Source, Want, scatter};
+use super::init::{Given, Init, Role, WorldFile, scatter};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::kinetics::{Ensemble, Transitions};
@@ -23,17 +23,20 @@ use crate::settings::{
 use crate::simd::Kernel;
 use crate::world::{Model, Piece, Species, World};
 
-/// What stands in for the files of some settings, by their keys.
+/// Bytes that stand in for files, such as arrays from Python, by the key of the setting that names
+/// the file.
 pub type InMemory = BTreeMap<String, Arc<[u8]>>;
 
+/// The user's files that have been read so far.
 pub struct Files {
     comm: Comm,
     in_memory: InMemory,
     dominance: Option<Dominance>,
     pub init: Option<Init>,
     pub habitat: Option<Habitat>,
-    /// Of the runs that start from a file, those of the one that has most species.
-    widest: Option<(Vec<Species>, Transitions)>,
+    /// The species and the transitions of the scenario with the most species, among those that
+    /// start from a file. They decide the warning about absent species.
+    most_species: Option<(Vec<Species>, Transitions)>,
     /// The notes on a user's rules, which are the same at every point of a sweep.
     rule_notes: Option<Vec<String>>,
 }
@@ -51,15 +54,17 @@ impl Files {
             dominance: None,
             init: None,
             habitat: None,
-            widest: None,
+            most_species: None,
             rule_notes: None,
         }
     }
 
-    /// The `entries` are parts of the `settings` that get other values.
+    /// Builds the scenario of the `settings`, with the size and the counts that their files imply.
+    /// `entries` are the parts of settings that a sweep varies, such as `death.rock`, with their
+    /// values.
     ///
     /// # Collective
-    /// Unless the files have been read before.
+    /// Only a call that reads a file for the first time communicates.
     pub fn resolve(
         &mut self,
         kind: Kind,
@@ -81,7 +86,7 @@ impl Files {
             init.fit(&mut parameters, given)?;
         }
         self.read_habitat(&mut parameters, settings.fill()?, given)?;
-        let classes = self.habitat.as_ref().map(|own| own.classes);
+        let classes = self.habitat.as_ref().map(|habitat| habitat.classes);
         parameters.set_entries(entries, classes)?;
         let kernel = Kernel::named(&settings.fill::<PlaySettings>()?.kernel)?;
         let mut resolved =
@@ -89,8 +94,12 @@ impl Files {
         if let Some(init) = &self.init {
             resolved.config.extend(Settings::of(&init.settings())?.0);
             let species = resolved.scenario.describe().species;
-            if self.widest.as_ref().is_none_or(|(own, _)| own.len() < species.len()) {
-                self.widest = Some((species, resolved.scenario.transitions()));
+            if self
+                .most_species
+                .as_ref()
+                .is_none_or(|(most_species, _)| most_species.len() < species.len())
+            {
+                self.most_species = Some((species, resolved.scenario.transitions()));
             }
         }
         if let Some(habitat) = &self.habitat {
@@ -99,7 +108,8 @@ impl Files {
         Ok(resolved)
     }
 
-    /// The world at step 0: from the starting file, or else the `scenario`'s own.
+    /// The world at step 0: from the starting file if there is one, and otherwise the `scenario`'s
+    /// built-in start.
     ///
     /// # Collective
     pub fn start(&self, scenario: &dyn Scenario, seed: u64, comm: &Comm) -> Result<Box<dyn Model>> {
@@ -123,7 +133,8 @@ impl Files {
         Ok(model)
     }
 
-    /// The same for the runs of an `ensemble` that have these `seeds`, on a lattice of this `size`.
+    /// Puts the world at step 0 into an `ensemble`: a replica for each of the `seeds`, on a lattice
+    /// of this `size`.
     pub fn start_runs(
         &self,
         scenario: &dyn ReplicaGroups,
@@ -146,7 +157,10 @@ impl Files {
         self.habitat.iter().try_for_each(|habitat| habitat.give_to(ensemble))
     }
 
-    /// Gives the `parameters` the habitat's size, which must agree with a start's or a given one.
+    /// Reads the habitat, and gives the `parameters` its size. That must agree with the size of a
+    /// starting file, and with a given `size`.
+    ///
+    /// # Collective
     fn read_habitat(
         &mut self,
         parameters: &mut Parameters,
@@ -177,7 +191,8 @@ impl Files {
         Ok(())
     }
 
-    /// The names of the species that some `settings` come to, or none if those do not tell.
+    /// The names of the species that the `settings` imply. The list is empty if the settings are
+    /// invalid.
     ///
     /// # Collective
     pub fn species_of(kind: Kind, settings: &Settings, comm: &Comm) -> Vec<String> {
@@ -187,9 +202,13 @@ impl Files {
         species.unwrap_or_default().into_iter().map(|species| species.name).collect()
     }
 
-    /// Puts the matrix, and any names that it has, in the place of its file's name.
+    /// If `dominance` names a file, replaces the name by the matrix, whose labels become the
+    /// default of `names`.
+    ///
+    /// # Collective
     fn read_dominance(&mut self, settings: &mut Settings) -> Result<()> {
-        let source = settings.get("dominance").filter(|&own| values::matrix(own.clone()).is_err());
+        let source =
+            settings.get("dominance").filter(|&value| values::matrix(value.clone()).is_err());
         let Some(source) = source.map(values::to_text) else { return Ok(()) };
         let read = || self.comm.on_root(|| Dominance::read(&source));
         let read = self.dominance.take().map_or_else(read, Ok)?;
@@ -202,40 +221,45 @@ impl Files {
         Ok(())
     }
 
+    /// Reads the starting file, if the `settings` name one, and checks its checksum.
+    ///
+    /// # Collective
     fn read_start(&mut self, parameters: &Parameters, settings: InitSettings) -> Result<()> {
         let InitSettings { init, init_step: step, init_checksum } = settings;
         let Some(name) = init else { return Ok(()) };
         let species = parameters.species()?;
-        let want = match parameters {
-            Parameters::Bots(bots) => Want::Bots(bots.size),
-            _ => Want::Cells,
+        let role = match parameters {
+            Parameters::Bots(bots) => Role::Bots(bots.size),
+            _ => Role::Lattice,
         };
         let bytes = self.in_memory.get("init").cloned();
         let source =
-            || Source { name: name.clone(), bytes, want, legend: Legend::new(species), step };
+            || WorldFile { name: name.clone(), bytes, role, legend: Legend::new(species), step };
         let read = || Init::read_contents(source(), &self.comm);
         let init = self.init.take().map_or_else(read, Ok)?;
         self.init.insert(init).check_checksum(init_checksum.as_deref())
     }
 
-    /// What their reading has decided that the user may not expect.
+    /// Notes and warnings for the user, on how the files and the rules were understood.
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        let start = self.init.iter().zip(&self.widest);
-        let start =
-            start.flat_map(|(init, (species, own))| init.notes().chain(init.absence(species, own)));
+        let start = self.init.iter().zip(&self.most_species);
+        let start = start.flat_map(|(init, (species, transitions))| {
+            init.notes().chain(init.absence(species, transitions))
+        });
         let of_rules = self.rule_notes.iter().flatten().cloned();
         start.chain(self.habitat.iter().flat_map(Habitat::notes)).chain(of_rules)
     }
 }
 
-/// For `settings` that have been resolved before, and whose files may have gone since.
+/// Builds the scenario of `settings` that have been resolved before. It reads no file, since the
+/// files may be gone.
 pub fn resolve_without_files(
     kind: Kind,
     settings: &Settings,
     entries: &[(&str, &str)],
     kernel: Kernel,
 ) -> Result<Resolved> {
-    // Their lists were held to the habitat then.
+    // The lists were checked against the habitat then, so the longest gives the number of classes.
     let lengths =
         settings.parameters().into_iter().filter_map(|(_, value)| Some(value.as_array()?.len()));
     let varied = entries.iter().map(|(_, text)| text.split(',').count());
@@ -245,14 +269,15 @@ pub fn resolve_without_files(
     parameters.resolve(kernel, FromFiles { classes, has_start: settings.has("init") })
 }
 
-/// The settings of a stored run, which rereads no file of the user's.
+/// Builds the scenario and the run settings of a stored run, without reading any of the user's
+/// files.
 pub fn resolve_stored(header: &Header, kernel: Kernel) -> Result<(Resolved, RunSettings)> {
     let Some(kind) = Kind::named(&header.model) else {
         refuse!("there is no model {:?}", header.model)
     };
     let (settings, schema) =
         (Settings(header.settings()), Schema::of(kind).with::<RecordSettings>());
-    if let Some(key) = settings.keys().find(|&key| schema.keys().all(|own| own != key)) {
+    if let Some(key) = settings.keys().find(|&key| schema.keys().all(|known| known != key)) {
         refuse!("there is no setting {key:?}");
     }
     let mut resolved = resolve_without_files(kind, &settings, &[], kernel)?;

@@ -1,4 +1,4 @@
-//! Splitting CSV and similar text into cells, and recognising numbers, comments and step counts.
+//! Splits CSV and similar text into cells, and recognises numbers, comments and step counts.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -7,16 +7,16 @@ use std::io::{Cursor, SeekFrom};
 
 use csv::{Position, Reader, ReaderBuilder, StringRecord};
 
-/// The limit for a file that is read whole.
+/// The size limit of a table that is read whole.
 pub const MOST_BYTES: u64 = 1_000_000;
 
-/// In order of precedence, for a line that contains several.
+/// The separators between cells. In a line that has several, the first of this list wins.
 pub const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
 
-/// A missing value, as R, NumPy, pandas and C write it.
+/// How R, NumPy, pandas and C write a missing value.
 pub const MISSING: [&str; 5] = ["NA", "N/A", "<NA>", "nan", "-nan"];
 
-/// What a simulation may call its time, in the singular.
+/// The words that simulations use for their time, in the singular.
 const STEP_WORDS: [&str; 14] = [
     "t",
     "time",
@@ -38,18 +38,19 @@ const STEP_WORDS: [&str; 14] = [
 pub const LONGEST_STEP_COUNT: usize = 80;
 
 #[derive(Debug, Clone)]
-pub struct Row {
-    /// In the file, from 1.
+pub struct TableRow {
+    /// The row's line number in the file, from 1.
     pub line: usize,
     pub cells: Vec<String>,
 }
 
+/// A small table that is held in memory: a matrix, or a chart's reference data.
 pub struct Table {
     /// The rows that are neither comments nor blank.
-    pub rows: Vec<Row>,
+    pub rows: Vec<TableRow>,
     /// The rows that have only separators.
-    pub blank_rows: Vec<Row>,
-    /// A space stands for any run of them.
+    pub blank_rows: Vec<TableRow>,
+    /// The separator between cells. A space stands for any run of spaces.
     pub separator: char,
 }
 
@@ -60,10 +61,10 @@ impl Table {
         let lines = Vec::from_iter(lines.filter(|(_, line)| !line.trim_matches(' ').is_empty()));
         // A title may hold anything, so the last line with a number decides.
         let texts = || lines.iter().map(|(_, line)| *line);
-        let last = texts().rfind(|line| line.contains(|own: char| own.is_ascii_digit()));
+        let last = texts().rfind(|line| line.contains(|symbol: char| symbol.is_ascii_digit()));
         let separator = separator_of(last.or(texts().next_back()).unwrap_or_default());
         let owned = |text| cells(text, separator).iter().map(str::to_owned).collect();
-        let rows = lines.into_iter().map(|(line, text)| Row { line, cells: owned(text) });
+        let rows = lines.into_iter().map(|(line, text)| TableRow { line, cells: owned(text) });
         let (blank_rows, rows) = rows.partition(|row| row.cells.iter().all(String::is_empty));
         Self { rows, blank_rows, separator }
     }
@@ -73,38 +74,43 @@ impl Table {
     }
 }
 
+/// The separator that a line has outside quotes, or a space if it has none.
 pub fn separator_of(line: &str) -> char {
     let unquoted: String = line.split('"').step_by(2).collect();
-    let separator = SEPARATORS.into_iter().find(|&own| unquoted.trim().contains(own));
+    let separator = SEPARATORS.into_iter().find(|&separator| unquoted.trim().contains(separator));
     let has_only_tabs = unquoted.contains('\t') && !unquoted.trim().contains(' ');
     separator.unwrap_or(if has_only_tabs { '\t' } else { ' ' })
 }
 
-/// Beside any separator but the comma, a comma is a decimal point.
+/// Turns a decimal comma into a point, unless commas are the table's separator.
 pub fn with_point(cell: &str, separator: char) -> Cow<'_, str> {
     if separator != ',' && cell.contains(',') { cell.replace(',', ".").into() } else { cell.into() }
 }
 
+/// Parses a cell as a number, which may have a decimal comma, underscores or a Unicode minus.
 pub fn number(cell: &str, separator: char) -> Option<f64> {
     let tidied = || with_point(cell, separator).replace('_', "").replace('−', "-").parse().ok();
     cell.parse().ok().or_else(tidied)
 }
 
 pub fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|own| own.eq_ignore_ascii_case(cell))
+    MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
-/// Whether a line holds one number, and at most words for a time: `100`, `t = 100`, `100 steps`.
+/// Whether a line holds one number, alone or with words for a time: `100`, `t = 100`, `100 steps`.
 pub fn is_step_count(line: &str) -> bool {
     let line = line.trim_end_matches(SEPARATORS);
     let is_step = |word: &&str| {
-        let is = |word: &str| STEP_WORDS.iter().any(|own| own.eq_ignore_ascii_case(word));
-        is(word) || word.strip_suffix(['s', 'S']).is_some_and(|own| own.len() > 1 && is(own))
+        let is_known = |word: &str| STEP_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word));
+        is_known(word)
+            || word
+                .strip_suffix(['s', 'S'])
+                .is_some_and(|singular| singular.len() > 1 && is_known(singular))
     };
     let is_number = |word: &str| {
-        word.starts_with(|own: char| own.is_ascii_digit()) && word.parse::<f64>().is_ok()
+        word.starts_with(|symbol: char| symbol.is_ascii_digit()) && word.parse::<f64>().is_ok()
     };
-    let words = line.split(|own: char| !own.is_alphanumeric() && !".+".contains(own));
+    let words = line.split(|symbol: char| !symbol.is_alphanumeric() && !".+".contains(symbol));
     let mut others = words.filter(|word| !word.is_empty() && !is_step(word));
     line.len() <= LONGEST_STEP_COUNT
         && others.next().is_some_and(is_number)
@@ -113,12 +119,14 @@ pub fn is_step_count(line: &str) -> bool {
 
 /// Whether a line is a step count with a word for the time, not just a number.
 pub fn names_a_step(line: &str) -> bool {
-    is_step_count(line) && line.contains(|own: char| own.is_alphabetic() && !"eE".contains(own))
+    is_step_count(line)
+        && line.contains(|symbol: char| symbol.is_alphabetic() && !"eE".contains(symbol))
 }
 
+/// The message for a step count that stands where a row should.
 pub fn refuse_step_count(line: usize, text: &str) -> String {
     format!(
-        "line {line} holds only {}, and is no row; if it is a step count, remove it or put # before it",
+        "line {line} holds only {}, and is not a row; if it is a step count, remove it or put # before it",
         super::shown(text.trim_end_matches(SEPARATORS).trim())
     )
 }
@@ -129,20 +137,20 @@ pub fn used_width(cells: impl IntoIterator<Item = impl AsRef<str>>) -> usize {
     written.last().map_or(0, |(column, _)| column)
 }
 
-/// Whether the cells are 0, 1, 2... or 1, 2, 3...
+/// Whether the cells are 0, 1, 2... or 1, 2, 3..., like the labels that pandas and R add.
 pub fn counts_up(cells: &[impl AsRef<str>]) -> bool {
     let counts_from =
         |first: usize| (first..).zip(cells).all(|(n, cell)| cell.as_ref() == n.to_string());
     counts_from(0) || counts_from(1)
 }
 
-/// A comment takes a whole line, or follows a number and a space outside quotes.
+/// Removes a `#` comment, which takes a whole line, or follows a digit and a space outside quotes.
 pub fn without_comment(line: &str) -> &str {
     let is_comment = |before: &str| {
         before.trim().is_empty()
             || (before.ends_with(' ')
                 && before.matches('"').count().is_multiple_of(2)
-                && before.trim_end().ends_with(|own: char| own.is_ascii_digit()))
+                && before.trim_end().ends_with(|symbol: char| symbol.is_ascii_digit()))
     };
     // A spreadsheet's error value, such as #REF!, is a wrong cell and not a comment.
     const ERRORS: [&str; 6] = ["N/A", "REF!", "VALUE!", "DIV/0!", "NAME?", "NUM!"];

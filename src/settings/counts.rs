@@ -5,13 +5,14 @@ use serde::{Serialize, Serializer};
 use crate::error::{Result, refuse};
 use crate::geometry::Size;
 
-/// In a lattice's `counts`, all the cells that the other species leave. It is the first number that
-/// no count can be.
+/// The value that stands for `rest` in a lattice's `counts`: all the cells that the other species
+/// leave. It is 2^63, the first number too large to be a count.
 pub const REST: u64 = 1 << 63;
 
 pub const REST_WORD: &str = "rest";
 
-/// Replaces any [`REST`] by its number on a lattice of this `size`. If the others do not fit, that is 0.
+/// Replaces a [`REST`] by the number of cells left on a lattice of this `size`, or by 0 if the
+/// other counts do not fit.
 pub fn fill_rest(counts: &mut [u64], size: Size) -> Result<()> {
     let Some(place) = counts.iter().position(|&count| count == REST) else { return Ok(()) };
     if counts.len() == 1 {
@@ -28,15 +29,15 @@ pub fn fill_rest(counts: &mut [u64], size: Size) -> Result<()> {
     Ok(())
 }
 
-/// For `#[serde(serialize_with)]`.
+/// Writes counts with [`REST`] as its word, for `#[serde(serialize_with)]`.
 pub fn serialize<S: Serializer>(counts: &Option<Vec<u64>>, output: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     #[serde(untagged)]
-    enum Entry {
+    enum Count {
         Number(u64),
         Word(&'static str),
     }
     let entry =
-        |&count: &u64| if count == REST { Entry::Word(REST_WORD) } else { Entry::Number(count) };
+        |&count: &u64| if count == REST { Count::Word(REST_WORD) } else { Count::Number(count) };
     counts.as_ref().map(|counts| Vec::from_iter(counts.iter().map(entry))).serialize(output)
 }

@@ -1,4 +1,4 @@
-//! The occupied share of a lattice, and the counts that it comes to.
+//! The occupied share of a lattice, and the counts that follow from it.
 
 use std::fmt;
 
@@ -13,13 +13,13 @@ pub struct Density {
 }
 
 impl Density {
-    /// A simulation refuses one that is not from 0 to 1.
+    /// The share `numerator / denominator`. A simulation refuses a share that is not from 0 to 1.
     pub const fn new(numerator: u64, denominator: u64) -> Self {
         Self { numerator: numerator as u128, denominator: denominator as u128 }
     }
 
-    /// Equal counts of so many `species`, rounded down. They may differ by one where the total
-    /// matters more: for a pattern, and for a full world.
+    /// Divides the occupied cells equally among the `species`, rounding down. For a pattern or a
+    /// full world the total matters more, so it is kept and the counts may differ by one.
     pub(super) fn counts(self, size: Size, species: usize, pattern: Pattern) -> Vec<u64> {
         let total = (self.numerator * size.cells() as u128 / self.denominator) as u64;
         let is_full = self.numerator == self.denominator;

@@ -1,5 +1,6 @@
-//! Parts of settings that a sweep varies by themselves: `replacement.rock`, `dominance.rock.paper`,
-//! a parameter of the rules such as `birth`, or its value in one class of habitat, `birth.2`.
+//! Entries: the parts of settings that a sweep can vary separately. Examples are
+//! `replacement.rock`, `dominance.rock.paper`, a parameter of the rules such as `birth`, and its
+//! value in one class of habitat, `birth.2`.
 
 use super::ecology::for_each;
 use super::{
@@ -12,7 +13,7 @@ use crate::models::rules::check_parameter_name;
 use crate::text;
 use crate::world::species;
 
-/// The setting or the parameter, and what follows its dot.
+/// Splits an entry's key at its first dot, into the setting or parameter and the part of it.
 pub fn split(key: &str) -> (&str, Option<&str>) {
     key.split_once('.').map_or((key, None), |(whole, part)| (whole, Some(part)))
 }
@@ -33,7 +34,7 @@ pub fn key_named(kind: Kind, name: &str) -> Option<String> {
     }
 }
 
-/// Whether an entry takes a value. The error says what to write instead.
+/// Checks that the entry `key` accepts the value `text`. The error says what to write instead.
 pub fn check(kind: Kind, key: &str, text: &str) -> Result<(), String> {
     match (split(key), kind) {
         (("counts", _), _) => values::count(text.into()).map(drop),
@@ -43,20 +44,21 @@ pub fn check(kind: Kind, key: &str, text: &str) -> Result<(), String> {
     }
 }
 
-/// The one way to write a value that an entry takes. A fraction becomes its number, since a slash
-/// may also part the values of an axis.
+/// The canonical spelling of an entry's value. A fraction becomes a decimal, since a slash may also
+/// separate the values of an axis.
 pub fn canonical(text: &str) -> String {
-    let write = |own: &f64| {
-        let sign = if *own < 0.0 { "-" } else { "" };
-        format!("{sign}{}", values::canonical(&format!("{:?}", own.abs())))
+    let write = |number: &f64| {
+        let sign = if *number < 0.0 { "-" } else { "" };
+        format!("{sign}{}", values::canonical(&format!("{:?}", number.abs())))
     };
     let numbers = named_values::numbers(&text.into()).ok().filter(|_| values::whole(text).is_err());
     numbers.map_or_else(
         || values::canonical(text),
-        |own| Vec::from_iter(own.iter().map(write)).join(","),
+        |numbers| Vec::from_iter(numbers.iter().map(write)).join(","),
     )
 }
 
+/// Parses a text that must hold exactly one number.
 fn single(text: &str) -> Result<f64, String> {
     match named_values::numbers(&text.into())?[..] {
         [number] => Ok(number),
@@ -64,24 +66,27 @@ fn single(text: &str) -> Result<f64, String> {
     }
 }
 
-/// By its name, or else its number from 1.
+/// The index of the species that `part` gives by its name, or else by its number from 1.
 fn index_of(part: &str, names: &[String]) -> Option<usize> {
-    let by_number = || part.parse::<usize>().ok()?.checked_sub(1).filter(|&own| own < names.len());
-    names.iter().position(|own| species::is_same_name(own, part)).or_else(by_number)
+    let by_number =
+        || part.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < names.len());
+    names.iter().position(|name| species::is_same_name(name, part)).or_else(by_number)
 }
 
 impl Parameters {
-    /// Their values have been checked. `classes` is the highest of the habitat, if there is one.
+    /// Sets each entry to its value, which must have passed [`check`]. `classes` is the highest
+    /// class of the habitat, if there is one. Two keys for the same entry are refused.
     pub(crate) fn set_entries(
         &mut self,
         entries: &[(&str, &str)],
         classes: Option<usize>,
     ) -> Result<()> {
         let mut entries = entries.to_vec();
+        // A whole parameter is set before its value in one class.
         entries.sort_by_key(|(key, _)| split(key).1.is_some());
         let mut places = Vec::new();
         for (key, text) in entries {
-            let names = Vec::from_iter(self.species()?.into_iter().map(|own| own.name));
+            let names = Vec::from_iter(self.species()?.into_iter().map(|species| species.name));
             let place = match (&mut *self, split(key)) {
                 (_, ("counts", Some(part))) => {
                     let index = species_in(key, part, &names)?;
@@ -89,14 +94,14 @@ impl Parameters {
                         values::count(text.into()).expect("it was checked");
                     Some(index)
                 }
-                (Self::Ecology(own), (list, Some(part))) => {
-                    Some(own.set_entry(key, [list, part, text], &names)?)
+                (Self::Ecology(ecology), (list, Some(part))) => {
+                    Some(ecology.set_entry(key, [list, part, text], &names)?)
                 }
-                (Self::Rules(own), (name, part)) => own.set_entry(name, part, text, classes)?,
+                (Self::Rules(rules), (name, part)) => rules.set_entry(name, part, text, classes)?,
                 _ => unreachable!("the model has no such entry"),
             };
             let place = (text::normalised(split(key).0), place);
-            if let Some((other, _)) = places.iter().find(|(_, own)| *own == place) {
+            if let Some((other, _)) = places.iter().find(|(_, earlier)| *earlier == place) {
                 refuse!("`vary` {other} and `vary` {key} set the same thing; keep one");
             }
             places.push((key, place));
@@ -104,10 +109,10 @@ impl Parameters {
         Ok(())
     }
 
-    /// Those at the start, one for each of so many `species`.
+    /// The starting counts, expanded to one for each of the `species`.
     fn counts_of(&mut self, species: usize) -> Result<&mut Vec<u64>> {
         let counts = match self {
-            Self::Bots(own) => &mut own.counts,
+            Self::Bots(bots) => &mut bots.counts,
             Self::Grid(GridParameters { counts, density, size, start, .. })
             | Self::Ecology(EcologyParameters { counts, density, size, start, .. })
             | Self::Rules(RulesParameters { counts, density, size, start, .. }) => {
@@ -119,6 +124,7 @@ impl Parameters {
     }
 }
 
+/// The index of the species that `part` names, or an error about the entry `key`.
 fn species_in(key: &str, part: &str, names: &[String]) -> Result<usize> {
     let Some(index) = index_of(part, names) else {
         refuse!(
@@ -130,7 +136,8 @@ fn species_in(key: &str, part: &str, names: &[String]) -> Result<usize> {
 }
 
 impl EcologyParameters {
-    /// Returns the entry's index.
+    /// Sets one species' rate in the `list`, or one weight of the dominance matrix, to `text`.
+    /// Returns the entry's index in the list or in the flattened matrix.
     fn set_entry(
         &mut self,
         key: &str,
@@ -145,14 +152,16 @@ impl EcologyParameters {
             "death" => &mut self.death,
             "mutation" => &mut self.mutation,
             _ => {
-                // A name may have dots of its own.
-                let mut cuts =
+                // A species' name may contain dots, so every dot is tried as the split.
+                let mut splits =
                     part.match_indices('.').map(|(at, _)| (&part[..at], &part[at + 1..]));
-                let pair =
-                    cuts.find_map(|(own, prey)| index_of(own, names).zip(index_of(prey, names)));
-                let Some((predator, prey)) = pair.filter(|(own, prey)| own != prey) else {
+                let pair = splits.find_map(|(predator, prey)| {
+                    index_of(predator, names).zip(index_of(prey, names))
+                });
+                let Some((predator, prey)) = pair.filter(|(predator, prey)| predator != prey)
+                else {
                     refuse!(
-                        "`vary` {key} names no two species; write dominance.PREDATOR.PREY, with two \
+                        "`vary` {key} does not name two species; write dominance.PREDATOR.PREY, with two \
                          of {} or their numbers",
                         names.join(", ")
                     )
@@ -170,7 +179,8 @@ impl EcologyParameters {
 }
 
 impl RulesParameters {
-    /// Returns the index of the class, if one is named.
+    /// Sets the parameter `name`, in one `class` of habitat or in all. Returns the index of the
+    /// class, if one is named.
     fn set_entry(
         &mut self,
         name: &str,
@@ -185,7 +195,7 @@ impl RulesParameters {
             let schema = Schema::of(Kind::Rules);
             let nearest = nearest(name, schema.keys().chain(rules.parameters()));
             refuse!(
-                "`vary` {name} is no flag, and no parameter in the rules; the nearest is {nearest}"
+                "`vary` {name} is neither a flag nor a parameter in the rules; the nearest is {nearest}"
             );
         }
         let Some(class) = class else {
@@ -200,7 +210,7 @@ impl RulesParameters {
                 "`vary` {name}.{class} is for a class of habitat; add `habitat` FILE, or vary {name}"
             )
         };
-        let Some(index) = class.parse::<usize>().ok().filter(|own| (1..=classes).contains(own))
+        let Some(index) = class.parse::<usize>().ok().filter(|class| (1..=classes).contains(class))
         else {
             refuse!(
                 "`vary` {name}.{class} names no class; after the dot, write a number from 1 to {classes}"
@@ -217,7 +227,7 @@ impl RulesParameters {
             .iter_mut()
             .skip(index - 1)
             .take(1)
-            .for_each(|own| *own = single(text).expect("it was checked"));
+            .for_each(|value| *value = single(text).expect("it was checked"));
         Ok(Some(index - 1))
     }
 }

@@ -1,4 +1,4 @@
-//! The readers of `values` and `times` in the form that `#[serde(deserialize_with)]` takes.
+//! Wraps the parsers of `values` and `times` in the form that `#[serde(deserialize_with)]` takes.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::models::rules::Values;
 
 /// A field that holds a `V`, or an `Option` of one.
 pub trait Field<V>: From<V> {
-    /// What a null gives.
+    /// The field's value for a null, or `None` if the field needs a value.
     const ABSENT: Option<Self>;
 }
 
@@ -67,18 +67,19 @@ fields! {
     writers::writers -> Writers;
 }
 
+/// Reads a whole number from `LEAST` to `MOST`.
 pub fn between<'de, D: Deserializer<'de>, T: Field<u64>, const LEAST: u64, const MOST: u64>(
     input: D,
 ) -> Result<T, D::Error> {
     read(input, values::between::<LEAST, MOST>)
 }
 
-/// A variant of an enum, in any letter case.
+/// Reads a variant of an enum, in any letter case.
 pub fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<T, D::Error> {
     read(input, values::choice::<T>)
 }
 
-/// The same for a field that may be left open.
+/// Like [`choice`], for an optional field.
 pub fn some_choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     input: D,
 ) -> Result<Option<T>, D::Error> {
@@ -95,7 +96,7 @@ fn read<'de, D: Deserializer<'de>, V, T: Field<V>>(
     }
 }
 
-/// For `#[serde(serialize_with)]`.
+/// Writes a field as its `Display` text, for `#[serde(serialize_with)]`.
 pub fn display<S: Serializer>(value: &impl Display, output: S) -> Result<S::Ok, S::Error> {
     output.collect_str(value)
 }

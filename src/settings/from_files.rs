@@ -4,5 +4,6 @@
 pub struct FromFiles {
     /// The highest class of the habitat, if there is one.
     pub classes: Option<usize>,
+    /// Whether the world starts from a file.
     pub has_start: bool,
 }

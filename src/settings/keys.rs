@@ -9,7 +9,7 @@ pub const HABITAT_KEYS: [&str; 2] = ["habitat", "habitat-checksum"];
 /// The keys of the ecology that have a rate for each species.
 pub const RATE_KEYS: [&str; 5] = ["selection", "replacement", "reproduction", "death", "mutation"];
 
-/// The keys of a run or a sweep that are no model's.
+/// The keys that control a run or a sweep, and belong to no model.
 pub const JOB_KEYS: [&str; 18] = [
     "seed",
     "runs",

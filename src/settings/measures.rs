@@ -10,7 +10,9 @@ use crate::models::Scenario;
 pub const MEASURE_KEYS: [&str; 5] =
     ["measure", "measure-every", "sample-every", "average-from", "correlation-range"];
 
+/// The default of `correlation-range`, in cells.
 pub const DEFAULT_RANGE: usize = 32;
+/// The limit on `correlation-range`, in cells.
 pub const LONGEST_RANGE: u64 = 1024;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -29,7 +31,8 @@ pub struct MeasureSettings {
 }
 
 impl MeasureSettings {
-    /// For a run of so many `steps`.
+    /// The plan of measurements for a run of at most `steps` steps, or `None` if nothing is
+    /// measured.
     pub fn plan(&self, steps: u64) -> Result<Option<Plan>> {
         let measure = match self.measure {
             None if self.measure_every.is_some()
@@ -43,7 +46,7 @@ impl MeasureSettings {
             Some(measure) if measure != Measures::default() => measure,
             _ => return Ok(None),
         };
-        let range = self.correlation_range.map_or(DEFAULT_RANGE, |own| own as usize);
+        let range = self.correlation_range.map_or(DEFAULT_RANGE, |range| range as usize);
         let cadence = (steps / 100).max(1);
         // A longer run takes more samples, and they cost a smaller share of its time.
         let stretch = cadence.min((10 * cadence).isqrt());
@@ -60,10 +63,11 @@ impl MeasureSettings {
 }
 
 impl Plan {
-    /// Whether a `scenario` can be measured so, on the `ranks` that own a part of it.
+    /// Refuses measures that the `scenario` does not support, or that do not work when it is split
+    /// over this number of `ranks`.
     pub fn check(&self, scenario: &dyn Scenario, ranks: usize) -> Result<()> {
         if scenario.geometry().is_none() && self.needs() != Needs::default() {
-            refuse!("bots have no cells to pair or join; of them, `measure` takes only density");
+            refuse!("bots have no cells to pair or join; for bots, `measure` takes only density");
         }
         if self.needs().clusters && ranks > 1 {
             refuse!(
@@ -74,7 +78,8 @@ impl Plan {
         Ok(())
     }
 
-    /// For a run that begins. A resume may move its end anywhere.
+    /// Refuses an `average-from` beyond the last step. This applies only to a new run, since a
+    /// resume may move the end anywhere.
     pub fn check_steps(&self, steps: u64) -> Result<()> {
         if let Some(first) = self.average_from.filter(|&first| first > steps) {
             refuse!("`average-from` {first} is past `steps` {steps}; lower it");

@@ -7,9 +7,10 @@ use super::values::to_text;
 use crate::models::rules::{Values, check_parameter_name, constant};
 use crate::world::species;
 
-const MOST: usize = 500;
+const MOST_PARAMETERS: usize = 500;
 
-/// By name, as they were given: a table, or `NAME=VALUE`, or a list of those, of which the later count.
+/// The unparsed values by name. `value` is a table, a text `NAME=VALUE`, or a list of either, in
+/// which a later value overrides an earlier one.
 pub fn table(value: &Value) -> Result<Table, String> {
     match value {
         Value::Table(table) => Ok(table.clone()),
@@ -22,7 +23,7 @@ pub fn table(value: &Value) -> Result<Table, String> {
             .collect()),
         _ => match to_text(value).split_once('=') {
             Some((_, rest)) if rest.contains('=') => {
-                Err("give each parameter on its own".to_owned())
+                Err("give each parameter separately".to_owned())
             }
             Some((name, value)) => Ok(Table::from_iter([(name.trim().to_owned(), value.into())])),
             None => Err("write NAME=VALUE, such as birth=2".to_owned()),
@@ -30,7 +31,7 @@ pub fn table(value: &Value) -> Result<Table, String> {
     }
 }
 
-/// A number such as `-2` or `1/3`, or a list of one for each class of habitat.
+/// Parses a number such as `-2` or `1/3`, or a list with a number for each class of habitat.
 pub fn numbers(value: &Value) -> Result<Vec<f64>, String> {
     let text = to_text(value);
     let items = match value {
@@ -40,8 +41,8 @@ pub fn numbers(value: &Value) -> Result<Vec<f64>, String> {
         ),
     };
     let numbers: Option<Vec<f64>> =
-        items.iter().map(|item| constant(item).map(|own| own + 0.0)).collect();
-    numbers.filter(|own| (1..=species::MOST).contains(&own.len())).ok_or_else(|| {
+        items.iter().map(|item| constant(item).map(|number| number + 0.0)).collect();
+    numbers.filter(|numbers| (1..=species::MOST).contains(&numbers.len())).ok_or_else(|| {
         format!(
             "write a number such as 0.5 or 1/3, or one for each of up to {} classes",
             species::MOST
@@ -49,11 +50,12 @@ pub fn numbers(value: &Value) -> Result<Vec<f64>, String> {
     })
 }
 
+/// Parses the whole setting, and checks each name and value.
 pub fn parameters(value: Value) -> Result<Values, String> {
     let given = table(&value)?;
-    if given.len() > MOST {
+    if given.len() > MOST_PARAMETERS {
         return Err(format!(
-            "the limit is {MOST} parameters; write some of the numbers into the rules"
+            "the limit is {MOST_PARAMETERS} parameters; write some of the numbers into the rules"
         ));
     }
     let read = |(name, value): (String, Value)| {
@@ -64,11 +66,12 @@ pub fn parameters(value: Value) -> Result<Values, String> {
     given.into_iter().map(read).collect()
 }
 
-/// As files store them: a single value is no list.
+/// The parameters as files store them. A single value is written as a number, not as a list.
 pub fn stored(values: &Values) -> Table {
-    let value =
-        |own: &Vec<f64>| if let [single] = own[..] { single.into() } else { own.clone().into() };
-    values.iter().map(|(name, own)| (name.clone(), value(own))).collect()
+    let value = |numbers: &Vec<f64>| {
+        if let [single] = numbers[..] { single.into() } else { numbers.clone().into() }
+    };
+    values.iter().map(|(name, numbers)| (name.clone(), value(numbers))).collect()
 }
 
 pub fn serialize<S: Serializer>(values: &Values, output: S) -> Result<S::Ok, S::Error> {

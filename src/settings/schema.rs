@@ -1,4 +1,5 @@
-//! Which keys a front end takes, and whether a value is one that its key takes.
+//! The keys that a front end accepts, and the check of a value against its key. Both are derived
+//! from the serde structs of settings.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,22 +12,24 @@ use super::{
 };
 use crate::models::Kind;
 
-/// The fields of some structs of settings.
+/// The fields of one or more structs of settings.
 #[derive(Clone, Default)]
 pub struct Schema {
-    fields: Vec<Field>,
+    fields: Vec<SchemaField>,
+    /// Other names for keys, each with the key that it stands for.
     aliases: Vec<(String, &'static str)>,
 }
 
 #[derive(Clone)]
-struct Field {
+struct SchemaField {
     key: String,
     default: Option<Value>,
-    /// Gives the value as the struct holds it.
+    /// Checks a value. For a word, it returns the spelling that the struct stores.
     read: fn(&str, &Value) -> Result<Option<Value>, String>,
 }
 
 impl Schema {
+    /// The fields of a model's struct of parameters.
     pub fn of_parameters(kind: Kind) -> Self {
         match kind {
             Kind::Grid => Self::default().with::<GridParameters>(),
@@ -36,7 +39,7 @@ impl Schema {
         }
     }
 
-    /// All that decides how a run of a model ends and what is measured of it, but for its seed.
+    /// All the settings that decide a run's outcome and its measures, except the seed.
     pub fn of(kind: Kind) -> Self {
         let schema = Self::of_parameters(kind);
         let schema = if kind == Kind::Rules { schema.with::<HabitatSettings>() } else { schema };
@@ -48,13 +51,14 @@ impl Schema {
         schema
     }
 
+    /// Adds the fields of the struct `T`.
     pub fn with<T: Default + Serialize + DeserializeOwned>(mut self) -> Self {
-        self.fields.extend(fields_of::<T>().into_iter().map(|(key, default)| Field {
+        self.fields.extend(fields_of::<T>().into_iter().map(|(key, default)| SchemaField {
             key,
             default: Value::try_from(default).ok(),
             read: |key, value| {
                 let fields = read_field::<T>(key, value)?;
-                // Only a word can have other spellings, and a list of values may be long.
+                // Only a word can have other spellings. Lists are skipped, since they may be long.
                 let is_word =
                     value.as_str().is_some_and(|text| text.starts_with(char::is_alphabetic));
                 Ok(is_word.then(|| Settings::of(&fields).ok()?.remove(key)).flatten())
@@ -65,7 +69,7 @@ impl Schema {
 
     #[cfg(feature = "python")]
     pub fn without(mut self, keys: &[&str]) -> Self {
-        self.fields.retain(|own| !keys.contains(&&*own.key));
+        self.fields.retain(|field| !keys.contains(&&*field.key));
         self
     }
 
@@ -73,72 +77,82 @@ impl Schema {
         self.fields.iter().map(|field| &*field.key)
     }
 
-    /// By itself or an alias, in any of the spellings of [`plain_key`].
+    /// The key that `name` stands for, directly or as an alias, in any spelling that [`plain_key`]
+    /// accepts.
     pub fn key_named(&self, name: &str) -> Option<&str> {
         let name = plain_key(name);
-        let name = self.aliases.iter().find(|own| own.0 == name).map_or(&*name, |own| own.1);
+        let name =
+            self.aliases.iter().find(|(alias, _)| *alias == name).map_or(&*name, |(_, key)| key);
         self.keys().find(|&key| key == name)
     }
 
-    /// What to say of a `name` that is no key of this `kind` of model. A parameter of rules `goes` elsewhere.
-    pub fn unknown(&self, name: &str, kind: Kind, goes: &str) -> String {
+    /// The message for a `name` that is not a key of this `kind` of model. For rules,
+    /// `parameter_hint` says where a parameter goes instead.
+    pub fn unknown(&self, name: &str, kind: Kind, parameter_hint: &str) -> String {
         if let Some(owner) =
-            Kind::ALL.into_iter().find(|&own| Self::of(own).key_named(name).is_some())
+            Kind::ALL.into_iter().find(|&other| Self::of(other).key_named(name).is_some())
         {
             return format!("{name} is a key of {}, not of {}", owner.name(), kind.name());
         }
-        let hint = (kind == Kind::Rules).then(|| format!(", and a parameter {goes}"));
+        let hint = (kind == Kind::Rules).then(|| format!(", and a parameter {parameter_hint}"));
         let (shown, nearest) =
             (String::from_iter(name.chars().take(40)), nearest(name, self.keys()));
-        format!("{shown:?} is no known key; the nearest is {nearest}{}", hint.unwrap_or_default())
+        format!(
+            "{shown:?} is not a known key; the nearest is {nearest}{}",
+            hint.unwrap_or_default()
+        )
     }
 
-    /// Whether a sweep would take it for a flag.
+    /// Whether a sweep would take `name` for a flag, and not for a parameter of the rules.
     pub fn is_flag(&self, name: &str) -> bool {
         self.key_named(name).is_some() || JOB_KEYS.contains(&&*plain_key(name))
     }
 
     pub fn aliases_of(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.aliases.iter().filter(move |own| own.1 == key).map(|own| &*own.0)
+        self.aliases.iter().filter(move |(_, target)| *target == key).map(|(alias, _)| &**alias)
     }
 
+    /// Whether the key is a boolean that is off by default.
     pub fn is_switch(&self, key: &str) -> bool {
-        self.fields.iter().any(|own| own.key == key && own.default == Some(false.into()))
+        self.fields.iter().any(|field| field.key == key && field.default == Some(false.into()))
     }
 
     pub fn defaults(&self) -> Settings {
-        let defaults =
-            self.fields.iter().filter_map(|own| Some((own.key.clone(), own.default.clone()?)));
+        let defaults = self
+            .fields
+            .iter()
+            .filter_map(|field| Some((field.key.clone(), field.default.clone()?)));
         Settings(defaults.collect())
     }
 
-    /// The error says what to write instead.
+    /// Checks a value for the `key`. The error says what to write instead.
     pub fn check(&self, key: &str, value: &Value) -> Result<(), String> {
         self.read(key, value).map(drop)
     }
 
-    /// The same, with an error that shows the value and calls its key by this `name`.
+    /// Like [`Schema::check`], with an error that also shows the value and calls the key `name`.
     pub fn check_as(&self, name: &str, key: &str, value: &Value) -> Result<(), String> {
         self.check(key, value).map_err(|advice| invalid(name, value, &advice))
     }
 
-    /// The one way to write a value that the key takes: `1000` for `1e3`, `periodic` for `Torus`.
+    /// The canonical spelling of a valid value: `1000` for `1e3`, `periodic` for `Torus`.
     pub fn canonical(&self, key: &str, value: &Value) -> String {
         let word = self.read(key, value).ok().flatten();
         values::canonical(&values::to_text(word.as_ref().unwrap_or(value)))
     }
 
     fn read(&self, key: &str, value: &Value) -> Result<Option<Value>, String> {
-        // It may name a file, which is read and checked before the struct is filled.
+        // `dominance` may name a file, which is read and checked before the struct is filled.
         if key == "dominance" {
             return Ok(None);
         }
-        let field = self.fields.iter().find(|field| field.key == key).ok_or("it is no setting")?;
+        let field =
+            self.fields.iter().find(|field| field.key == key).ok_or("it is not a setting")?;
         (field.read)(key, value)
     }
 }
 
-/// In lower case, with no leading hyphens, and with hyphens for underscores and spaces.
+/// The name in lower case, without leading hyphens, and with hyphens for underscores and spaces.
 pub fn plain_key(name: &str) -> String {
     name.trim().trim_start_matches('-').to_lowercase().replace(['_', ' '], "-")
 }

@@ -1,4 +1,5 @@
-//! Settings by key, as a front end gives them, and how one source of them overrides another.
+//! Settings by key, as a front end gives them, and the rules by which one source overrides another.
+//! For example, flags override a config file, which is then called the lower source.
 
 use std::ops::{Deref, DerefMut};
 
@@ -24,11 +25,12 @@ pub const CONFLICTS: [[&str; 2]; 8] = [
     ["no-output", "writers"],
 ];
 
-/// Further keys that set the same thing, but that may stand together if they agree.
+/// Groups of keys that set the same thing, but that one source may give together if they agree.
 const ALTERNATIVES: [(&[&str], &[&str]); 2] =
     [(&INIT_KEYS, &["counts", "density", "start"]), (&["dominance"], &["species"])];
 
-/// The keys on the right describe the value of the one on the left.
+/// The keys on the right describe the value of the key on the left, so a new value makes them
+/// obsolete.
 const DEPENDENTS: [(&str, &[&str]); 4] = [
     ("init", &INIT_KEYS),
     ("habitat", &HABITAT_KEYS),
@@ -36,21 +38,21 @@ const DEPENDENTS: [(&str, &[&str]); 4] = [
     ("measure-every", &["sample-every"]),
 ];
 
-/// Whether a `key` makes the `other` of a lower source obsolete.
+/// Whether giving `key` overrides the key `other` of a lower source.
 pub fn displaces(key: &str, other: &str) -> bool {
     let opposes = |a: &[&str], b: &[&str]| a.contains(&key) && b.contains(&other);
     key == other
         || CONFLICTS.iter().any(|&pair| pair == [key, other] || pair == [other, key])
         || ALTERNATIVES.iter().any(|(a, b)| opposes(a, b) || opposes(b, a))
-        || DEPENDENTS.iter().any(|(own, keys)| opposes(&[own], keys))
+        || DEPENDENTS.iter().any(|(described, keys)| opposes(&[described], keys))
 }
 
-/// Only what was given, without defaults.
+/// The settings that were given, by key. It holds no defaults.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Settings(pub Table);
 
 impl Settings {
-    /// The fields of a struct that have a value.
+    /// The settings of a struct: those of its fields that have a value.
     pub fn of(fields: &impl Serialize) -> Result<Self> {
         Table::try_from(fields).map(Self).map_err(|_| {
             let is_too_large = |value| Value::try_from(value).is_err();
@@ -61,14 +63,14 @@ impl Settings {
         })
     }
 
-    /// A struct with those of the settings that are its fields, and otherwise its defaults.
+    /// Builds a struct from the settings that are its fields. Its other fields get their defaults.
     pub fn fill<T: Default + Serialize + DeserializeOwned>(&self) -> Result<T> {
         let fields = fields_of::<T>();
-        let own = || self.iter().filter(|(key, _)| fields.contains_key(*key));
-        let table = Table::from_iter(own().map(|(key, value)| (key.clone(), value.clone())));
+        let relevant = || self.iter().filter(|(key, _)| fields.contains_key(*key));
+        let table = Table::from_iter(relevant().map(|(key, value)| (key.clone(), value.clone())));
         table.try_into().map_err(|error: toml::de::Error| {
-            let failure = own().find(|(key, value)| read_field::<T>(key, value).is_err());
-            let (key, value) = failure.expect("a field fails on its own");
+            let failure = relevant().find(|(key, value)| read_field::<T>(key, value).is_err());
+            let (key, value) = failure.expect("a field also fails alone");
             Error::input(invalid(&format!("`{key}`"), value, error.message()))
         })
     }
@@ -77,6 +79,7 @@ impl Settings {
         self.contains_key(key)
     }
 
+    /// The value of a key as [`values::to_text`] writes it.
     pub fn text(&self, key: &str) -> Option<String> {
         self.get(key).map(values::to_text)
     }
@@ -85,22 +88,23 @@ impl Settings {
         self.insert(key.to_owned(), value.into());
     }
 
-    /// Two of them that one source may not give together.
+    /// A pair of keys that are both set, although one source may not give them together.
     pub fn conflict(&self) -> Option<[&'static str; 2]> {
         CONFLICTS.into_iter().find(|pair| pair.iter().all(|key| self.has(key)))
     }
 
-    /// Whether any of them [`displaces`] the `key`.
+    /// Whether any of these settings overrides the `key` of a lower source.
     pub fn displace(&self, key: &str) -> bool {
-        self.keys().any(|own| displaces(own, key))
+        self.keys().any(|given| displaces(given, key))
     }
 
-    /// These settings of a model, and those of the `lower` that they do not displace.
+    /// Merges these settings with those of a `lower` source that they do not override.
     pub fn over(&self, mut lower: Self, kind: Kind) -> Self {
         if self.takes_size_from_file(kind) {
             lower.remove("size");
         }
-        // Counts beside a file are the file's own.
+        // Counts that stand beside `init` came from that file, and do not apply to a built-in
+        // start.
         if lower.has("init") && self.has("start") {
             lower.remove("counts");
         }
@@ -120,13 +124,14 @@ impl Settings {
         lower
     }
 
-    /// Those of `names`, or none if that is missing or invalid.
+    /// The species' names from `names`. The list is empty if that is missing or invalid.
     pub fn names(&self) -> Vec<String> {
         self.get("names").and_then(|names| values::names(names.clone()).ok()).unwrap_or_default()
     }
 
     /// Refuses `names` that reorder the species of the `lower` settings, which come from `source`,
-    /// while those still have lists in the old order. `order` works that out, which may read a file.
+    /// while those still have lists in the old order. If `lower` has no `names`, `order` is called
+    /// for the old order, and may read a file.
     pub fn check_order(
         &self,
         lower: &Self,
@@ -145,21 +150,23 @@ impl Settings {
         let old = if lower.has("names") { lower.names() } else { order() };
         match species::first_moved(&names, &old) {
             Some(name) => refuse!(
-                "`names` moves {name} to another place than it has in {source}, whose `{key}` goes \
-                 by that order; keep the order, or give `{key}` too"
+                "`names` moves {name} to another place than it has in {source}, whose `{key}` is \
+                 in that order; keep the order, or give `{key}` too"
             ),
             None => Ok(()),
         }
     }
 
-    /// A lattice's start or habitat has its size, and a table of bots has none.
+    /// Whether a file decides the size. A lattice's start or habitat has a size, and a table of
+    /// bots does not.
     pub fn takes_size_from_file(&self, kind: Kind) -> bool {
         (self.has("init") && kind != Kind::Bots) || self.has("habitat")
     }
 
-    /// Those of `param`, by name. Each displaces only its namesake.
+    /// The values in `param`, by name. A value for `b` overrides `b` of a lower source and leaves
+    /// the other parameters alone.
     pub fn parameters(&self) -> Table {
-        self.get("param").and_then(|own| named_values::table(own).ok()).unwrap_or_default()
+        self.get("param").and_then(|value| named_values::table(value).ok()).unwrap_or_default()
     }
 }
 
@@ -177,7 +184,8 @@ impl DerefMut for Settings {
     }
 }
 
-/// A struct's keys, and their defaults. As JSON, since TOML leaves out those that have none.
+/// A struct's keys and their defaults. They are JSON, since TOML leaves out a key that has no
+/// default.
 pub fn fields_of<T: Default + Serialize>() -> serde_json::Map<String, serde_json::Value> {
     as_json(&T::default())
 }
@@ -189,12 +197,13 @@ fn as_json(fields: &impl Serialize) -> serde_json::Map<String, serde_json::Value
     }
 }
 
-/// A struct in which only this field is given, or else what to write for it.
+/// Builds a struct from one field's value and the defaults. The error says what to write instead.
 pub fn read_field<T: DeserializeOwned>(key: &str, value: &Value) -> Result<T, String> {
     let table = Table::from_iter([(key.to_owned(), value.clone())]);
     table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())
 }
 
+/// The message for a wrong `value` of the setting `name`.
 pub fn invalid(name: &str, value: &Value, advice: &str) -> String {
     format!(
         "invalid value '{}' for {name}: {advice}",

@@ -1,4 +1,4 @@
-//! Reading durations, as people and SLURM write them.
+//! Parses durations, as people and SLURM write them.
 
 use std::time::Duration;
 
@@ -9,11 +9,13 @@ use super::values;
 /// How often something is done.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 pub enum Cadence {
-    /// With 0, never.
+    /// Every this many steps. 0 means never.
     Steps(u64),
+    /// At this interval of wall-clock time.
     Time(Duration),
 }
 
+/// Parses a bare number as steps, and anything else as a [`duration`].
 pub fn cadence(value: impl Into<Value>) -> Result<Cadence, String> {
     let value = value.into();
     let steps = values::whole(value.clone()).map(Cadence::Steps);
@@ -21,13 +23,15 @@ pub fn cadence(value: impl Into<Value>) -> Result<Cadence, String> {
         .map_err(|_| "write a number of steps, or a time such as 10m, 1h30m or 01:30:00".to_owned())
 }
 
+/// Parses a bare number of seconds.
 pub fn seconds(value: Value) -> Result<Duration, String> {
     let duration =
         values::length_or_zero(value).ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
     duration.ok_or_else(|| "write a number of seconds, 0 or more, such as 0.25".to_owned())
 }
 
-/// A bare number is refused: SLURM would take it for minutes, and most programs for seconds.
+/// Parses a time with its unit, or in one of SLURM's forms. A bare number is refused: SLURM would
+/// take it for minutes, and most programs for seconds.
 pub fn duration(value: impl Into<Value>) -> Result<Duration, String> {
     // To `humantime`, a capital M would be months.
     let text = values::to_text(&value.into()).trim().to_lowercase();
@@ -37,7 +41,7 @@ pub fn duration(value: impl Into<Value>) -> Result<Duration, String> {
     })
 }
 
-/// `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`.
+/// Parses `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`.
 fn slurm_time(text: &str) -> Option<Duration> {
     let units: &[u64] = match (text.matches('-').count(), text.matches(':').count()) {
         (0, 1) => &[60, 1],

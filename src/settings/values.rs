@@ -1,5 +1,5 @@
-//! Reading the value of a setting: a number or a list from a file, or the text that follows a flag.
-//! Each error says what to write instead.
+//! Parses the value of a setting, which is a number or a list from a config file, or the text that
+//! follows a flag. Each error says what to write instead.
 
 use std::ops::RangeInclusive;
 
@@ -16,10 +16,10 @@ use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::species;
 
-/// Keeps a cell's address within the 32 bits a side that the random streams give it.
+/// The longest side of a lattice. The random streams address a cell with 32 bits for each axis.
 const LONGEST_SIDE: u64 = 1_000_000_000;
 
-/// `12`, `1_000`, `0.25` or `2.5e-1` exactly, as a numerator and a denominator.
+/// Parses `12`, `1_000`, `0.25` or `2.5e-1` exactly, as a numerator and a denominator.
 fn decimal(value: &Value) -> Option<(u128, u128)> {
     let text = match value {
         Value::Integer(number) => return Some((u128::try_from(*number).ok()?, 1)),
@@ -49,7 +49,7 @@ fn real(value: impl Into<Value>, range: RangeInclusive<f64>) -> Option<f64> {
     range.contains(&number).then_some(number.abs())
 }
 
-/// Those of an array, or of a text with commas. A single value is a list of one.
+/// The items of an array, or of a text with commas. A single value is a list of one.
 pub fn items(value: impl Into<Value>) -> Vec<Value> {
     match value.into() {
         Value::Array(items) => items,
@@ -75,7 +75,7 @@ pub fn between<const LEAST: u64, const MOST: u64>(value: Value) -> Result<u64, S
     number.ok_or_else(|| format!("write a whole number from {LEAST} to {MOST}"))
 }
 
-/// `None` is the last.
+/// A step's number, or `first` or `last`. `None` stands for the last step.
 pub fn step(value: impl Into<Value>) -> Result<Option<u64>, String> {
     let value = value.into();
     match value.as_str().map(|word| word.trim().to_lowercase()).as_deref() {
@@ -101,7 +101,7 @@ pub fn extent(value: impl Into<Value>) -> Result<Extent, String> {
     Ok(Extent { width: width?, height: height? })
 }
 
-/// Of `200x100` or `[200, 100]`, or twice a single one.
+/// The width and the height in `200x100` or `[200, 100]`. A single value gives both.
 fn sides(value: impl Into<Value>) -> [Value; 2] {
     let value = value.into();
     match (value.as_array().map(Vec::as_slice), value.as_str()) {
@@ -115,7 +115,7 @@ fn sides(value: impl Into<Value>) -> [Value; 2] {
     }
 }
 
-/// Within bounds that keep its square from overflowing or vanishing.
+/// A positive length, within bounds that keep its square from overflowing or vanishing.
 pub fn length(value: impl Into<Value>) -> Result<f64, String> {
     real(value, 1e-100..=1e100)
         .ok_or_else(|| "write a number above 0, such as 2.5 (from 1e-100 to 1e100)".to_owned())
@@ -125,13 +125,14 @@ pub fn length_or_zero(value: impl Into<Value>) -> Result<f64, String> {
     real(value, 0.0..=1e100).ok_or_else(|| "write a number from 0 to 1e100, such as 2.5".to_owned())
 }
 
-/// `0.5` or `2/3`, as near as a double comes.
+/// The value of `0.5` or `2/3`, rounded to a double.
 pub fn fraction(text: &str) -> Option<f64> {
-    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
-    Some(length_or_zero(above).ok()? / length(below).ok()?).filter(|own| *own <= 1e100)
+    let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
+    Some(length_or_zero(numerator).ok()? / length(denominator).ok()?)
+        .filter(|quotient| *quotient <= 1e100)
 }
 
-/// Within what a GIF can keep.
+/// Frames per second, within the range that a GIF can store.
 pub fn frame_rate(text: &str) -> Result<f64, String> {
     real(text, 0.1..=50.0).ok_or_else(|| "write a number from 0.1 to 50, such as 25".to_owned())
 }
@@ -152,8 +153,9 @@ pub fn rates(value: Value) -> Result<Vec<f64>, String> {
 
 /// A dominance matrix, as an array of rows.
 pub fn matrix(value: Value) -> Result<Vec<Vec<f64>>, String> {
-    let row =
-        |row: &Value| row.as_array()?.iter().map(|own| real(own.clone(), 0.0..=1e100)).collect();
+    let row = |row: &Value| {
+        row.as_array()?.iter().map(|weight| real(weight.clone(), 0.0..=1e100)).collect()
+    };
     let rows: Option<Vec<Vec<f64>>> =
         value.as_array().and_then(|rows| rows.iter().map(row).collect());
     let is_valid = |rows: &Vec<Vec<f64>>| {
@@ -184,7 +186,7 @@ pub fn counts(value: impl Into<Value>) -> Result<Vec<u64>, String> {
         .ok_or_else(|| "write whole numbers with commas between, such as 1,2 or 1,rest".to_owned())
 }
 
-/// Or one for all three.
+/// The counts of rock, paper and scissors, or one count for all three.
 pub fn three_counts(value: impl Into<Value>) -> Result<Vec<u64>, String> {
     list_of(value, count)?.filter(|counts| matches!(counts.len(), 1 | 3)).ok_or_else(|| {
         "write three whole numbers ROCK,PAPER,SCISSORS, such as 100,25,25, or one for all three"
@@ -192,7 +194,8 @@ pub fn three_counts(value: impl Into<Value>) -> Result<Vec<u64>, String> {
     })
 }
 
-/// It fails for `1,000,000`, which must not pass for a list.
+/// Parses a list with `read`. Gives `None` if the list is empty or an item is invalid, and an error
+/// for `1,000,000`, which must not pass for a list.
 fn list_of(
     value: impl Into<Value>,
     read: fn(Value) -> Result<u64, String>,
@@ -200,20 +203,26 @@ fn list_of(
     let items = items(value);
     let is_group = |part: &str| part.len() == 3 && part.starts_with('0') && !part.contains('.');
     if items.iter().skip(1).filter_map(Value::as_str).any(is_group) {
-        return Err("commas part the numbers, so write a million as 1e6 or 1_000_000".to_owned());
+        return Err(
+            "commas separate the numbers, so write a million as 1e6 or 1_000_000".to_owned()
+        );
     }
     let numbers: Option<Vec<u64>> = items.into_iter().map(|item| read(item).ok()).collect();
     Ok(numbers.filter(|all| !all.is_empty()))
 }
 
+/// A share from 0 to 1, as a decimal or a fraction.
 pub fn density(value: impl Into<Value>) -> Result<Density, String> {
     let value = value.into();
     let fraction = match value.as_str().and_then(|text| text.split_once('/')) {
-        Some((above, below)) => integer(above).zip(integer(below).filter(|&below| below > 0)),
+        Some((numerator, denominator)) => {
+            integer(numerator).zip(integer(denominator).filter(|&denominator| denominator > 0))
+        }
         None => decimal(&value),
     };
     // The bound on the digits keeps its product with the number of cells from overflowing.
-    let fraction = fraction.filter(|&(above, below)| above <= below.min(10u128.pow(20)));
+    let fraction =
+        fraction.filter(|&(numerator, denominator)| numerator <= denominator.min(10u128.pow(20)));
     let advice = || "write a share from 0 to 1 in at most 20 digits, such as 0.5 or 2/3".to_owned();
     fraction.map(|(numerator, denominator)| Density { numerator, denominator }).ok_or_else(advice)
 }
@@ -228,8 +237,8 @@ pub fn neighbours(value: Value) -> Result<Neighbours, String> {
     }
 }
 
-/// A text has a rule on each line that is not blank. Whether they can be read shows later, when
-/// their species are known.
+/// Splits a text or a list of texts into rules, one for each line that is not blank. The rules are
+/// parsed later, when their species are known.
 pub fn rules(value: Value) -> Result<Vec<String>, String> {
     let texts = match value {
         Value::String(text) => vec![text],
@@ -239,7 +248,9 @@ pub fn rules(value: Value) -> Result<Vec<String>, String> {
         texts.iter().flat_map(|text| text.lines()).map(str::trim).filter(|line| !line.is_empty());
     let rules = Vec::from_iter(lines.map(str::to_owned));
     if rules.len() > MOST_RULES {
-        return Err(format!("the limit is {MOST_RULES} rules; join those for the same states"));
+        return Err(format!(
+            "the limit is {MOST_RULES} rules; merge the rules that have the same states"
+        ));
     }
     Ok(rules)
 }
@@ -254,7 +265,7 @@ pub fn stream_version(value: Value) -> Result<u64, String> {
     }
 }
 
-/// A text may hold a TOML array, for names that have commas in them.
+/// The species' names. A text may hold a TOML array, for names that contain commas.
 pub fn names(value: Value) -> Result<Vec<String>, String> {
     let listed: Option<Vec<String>> = match value.as_str() {
         Some(text) => text.parse::<Value>().ok().and_then(|array| array.try_into().ok()),
@@ -266,16 +277,16 @@ pub fn names(value: Value) -> Result<Vec<String>, String> {
 }
 
 pub fn measures(value: Value) -> Result<Measures, String> {
-    let names = Vec::from_iter(items(value).iter().map(|own| to_text(own).trim().to_lowercase()));
+    let names = Vec::from_iter(items(value).iter().map(|name| to_text(name).trim().to_lowercase()));
     let mut names = names.iter().filter(|_| names != ["none"]);
-    names.try_fold(Measures::default(), |own, name| own.with(name)).ok_or_else(|| {
-        let known = measure::ALL.map(|own| own.name()).join(", ");
+    names.try_fold(Measures::default(), |measures, name| measures.with(name)).ok_or_else(|| {
+        let known = measure::ALL.map(|measure| measure.name()).join(", ");
         format!("write some of {known}, with commas between them; or none")
     })
 }
 
 pub fn every(value: Value) -> Result<Every, String> {
-    if value.as_str().is_some_and(|own| own.trim().eq_ignore_ascii_case("log")) {
+    if value.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case("log")) {
         return Ok(Every::Log);
     }
     let advice = "write a whole number from 0 to 2^63 - 1, such as 500 or 1e6, or log";
@@ -294,9 +305,10 @@ pub fn switch(value: Value) -> Result<bool, String> {
     to_text(&value).to_lowercase().parse().map_err(|_| "write true or false".to_owned())
 }
 
-/// Whether this processor has it shows later, since the ranks' may differ.
+/// The name of a kernel. Whether the processor supports it is checked later, since the ranks'
+/// processors may differ.
 pub fn kernel(value: Value) -> Result<String, String> {
-    let name = Some(to_text(&value).to_lowercase()).filter(|own| Kernel::NAMES.contains(&&**own));
+    let name = Some(to_text(&value).to_lowercase()).filter(|name| Kernel::NAMES.contains(&&**name));
     name.ok_or_else(|| format!("write one of {}", Kernel::NAMES.join(", ")))
 }
 
@@ -308,7 +320,8 @@ pub fn choice<T: DeserializeOwned>(value: Value) -> Result<T, String> {
     })
 }
 
-/// As messages and a sweep's CSV show it: without quotes, and a list of numbers without brackets.
+/// Writes a value as messages and a sweep's CSV show it: a text without quotes, and a list of
+/// numbers without brackets.
 pub fn to_text(value: &Value) -> String {
     let is_number = |item: &Value| item.is_integer() || item.is_float();
     match value {
@@ -321,14 +334,14 @@ pub fn to_text(value: &Value) -> String {
     }
 }
 
-/// The way back: numbers and lists are stored as such.
+/// The inverse of [`to_text`]: numbers and lists get their TOML types back.
 pub fn from_text(text: &str) -> Value {
     let forms = [text.to_owned(), format!("[{text}]")];
     let mut values = forms.iter().filter_map(|form| form.parse::<Value>().ok());
     values.find(|value| to_text(value) == text).unwrap_or_else(|| text.into())
 }
 
-/// One spelling for all the ways to write the same numbers: `1e3` as `1000`, `40x40` as `40`.
+/// The canonical spelling of numbers and sizes: `1000` for `1e3`, and `40` for `40x40`.
 pub fn canonical(text: &str) -> String {
     let number = |value: Value| match whole(value.clone()) {
         Ok(whole) => Some(whole.to_string()),

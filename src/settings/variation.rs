@@ -10,12 +10,13 @@ use super::values::to_text;
 pub(crate) enum Variation {
     /// `KEY=VALUES`, as it follows the flag.
     Text(String),
-    /// The values of a list stay apart, since they may hold the commas and slashes that part a text.
+    /// A key with a list of values. They are not joined into a text, since they may contain the
+    /// commas and slashes that separate values there.
     List { name: String, values: Vec<String> },
 }
 
 impl Variation {
-    /// For a `name` whose `values` are a list, or a text such as a range.
+    /// The variation of `name` over `values`, which are a list, or a text such as a range.
     pub fn new(name: &str, values: &Value) -> Self {
         let Value::Array(values) = values else {
             return Self::Text(format!("{name}={}", to_text(values)));
@@ -28,7 +29,7 @@ impl Variation {
         Self::List { name: name.to_owned(), values: values.iter().map(text).collect() }
     }
 
-    /// What is varied, as it was spelt.
+    /// The key that is varied, as the user spelt it.
     pub fn name(&self) -> &str {
         match self {
             Self::Text(text) => text.split('=').next().unwrap_or_default(),

@@ -8,15 +8,15 @@ use super::values;
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Writers {
-    /// One on each node.
+    /// One writer on each node.
     Node,
-    /// At most.
+    /// At most this many writers.
     #[serde(untagged)]
     Count(u64),
 }
 
 pub fn writers(value: Value) -> Result<Writers, String> {
-    if value.as_str().is_some_and(|own| own.trim().eq_ignore_ascii_case("node")) {
+    if value.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case("node")) {
         return Ok(Writers::Node);
     }
     let advice = "write a whole number from 1, or node for one writer on each node";

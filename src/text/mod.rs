@@ -1,9 +1,10 @@
-//! Numbers, tables and failures as people like to read them, and users' words kept harmless.
+//! Formats numbers, tables and errors for people, and escapes users' text for terminals, XML and
+//! CSV.
 
 use csv::{QuoteStyle, WriterBuilder};
 use unicode_normalization::UnicodeNormalization;
 
-/// `1234567` as `1,234,567`.
+/// Groups the digits by thousands: `1,234,567`.
 pub fn grouped(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
@@ -11,12 +12,12 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
-/// `1 round`, `2 rounds`.
+/// A number with its noun in the singular or the plural: `1 round`, `2 rounds`.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
-/// `5, 10, 15`. A long even row of them is cut to `0, 5 ... 95`.
+/// Lists numbers: `5, 10, 15`. Seven or more at equal gaps are shortened to `0, 5 ... 95`.
 pub fn numbers(numbers: &[u64]) -> String {
     let (mut parts, mut rest) = (Vec::new(), numbers);
     while let Some(first) = rest.first() {
@@ -32,7 +33,7 @@ pub fn numbers(numbers: &[u64]) -> String {
     parts.join(", ")
 }
 
-/// Three significant digits, with an exponent from a million up.
+/// A rate with about three significant digits, and with an exponent from a million up.
 pub fn rate(value: f64) -> String {
     match value {
         1e6.. => format!("{value:.2e}"),
@@ -43,7 +44,7 @@ pub fn rate(value: f64) -> String {
     }
 }
 
-/// Rounded to so many `digits`, with an exponent only if it is tiny or huge.
+/// The value rounded to `digits` significant digits, with an exponent only if it is tiny or huge.
 pub fn significant(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
@@ -53,14 +54,14 @@ pub fn significant(value: f64, digits: usize) -> String {
     }
 }
 
-/// In decimal units: `1.6 GB`.
+/// A number of bytes in decimal units: `1.6 GB`.
 pub fn bytes(count: u64) -> String {
     let power = (count.max(1).ilog10() / 3).max(1);
     let unit = ["kB", "MB", "GB", "TB", "PB", "EB"][power as usize - 1];
     format!("{:.1} {unit}", count as f64 / 1000u64.pow(power) as f64)
 }
 
-/// In its two largest units: `1h 05m`.
+/// A duration in its two largest units: `1h 05m`.
 pub fn duration(seconds: f64) -> String {
     match seconds.round() as u64 {
         whole @ 0..60 => format!("{whole}s"),
@@ -70,7 +71,7 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-/// Indented, with the first column to the left and the others to the right.
+/// Lays out an indented table. The first column is aligned left, and the others right.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
@@ -83,18 +84,21 @@ pub fn table(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect()
 }
 
-/// A name in Unicode's form NFKC, in which Python has its identifiers: the micro sign `µ` is the letter `μ`.
+/// A name in Unicode's form NFKC, which Python uses for identifiers: the micro sign `µ` becomes the
+/// letter `μ`.
 pub fn normalised(name: &str) -> String {
     name.nfkc().collect()
 }
 
-/// Without what a terminal would obey.
+/// Replaces control characters, which a terminal would obey, and the two non-characters that XML
+/// forbids.
 pub fn printable(text: &str) -> String {
-    let is_unsafe = |own: char| own.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&own);
+    let is_unsafe =
+        |symbol: char| symbol.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&symbol);
     text.replace(is_unsafe, "\u{fffd}")
 }
 
-/// At most so many characters, of which the last are dots if any were left out.
+/// Cuts the text to at most `most` characters, and ends it with dots if any were left out.
 pub fn shortened(text: &str, most: usize) -> String {
     match text.chars().nth(most) {
         Some(_) => text.chars().take(most - 3).chain(['.'; 3]).collect(),
@@ -102,11 +106,13 @@ pub fn shortened(text: &str, most: usize) -> String {
     }
 }
 
+/// Escapes text for the content of an XML element. Quotes are left as they are.
 pub fn xml_escaped(text: &str) -> String {
     printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-/// Quoted where needed, and after an apostrophe if a spreadsheet would take it for a formula.
+/// Writes text as one CSV cell. It is quoted if it has a comma, a semicolon, a quote or a `#`, and
+/// gets an apostrophe in front if a spreadsheet would take it for a formula.
 pub fn csv_field(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     let field = format!("{guard}{text}");
@@ -119,7 +125,7 @@ pub fn csv_field(text: &str) -> String {
     String::from_utf8_lossy(line.trim_ascii_end()).into_owned()
 }
 
-/// The system's words for a failure, without their number.
+/// The system's description of an error, without the error's number.
 pub fn system_words(error: &std::io::Error) -> String {
     error.to_string().split(" (os error").next().unwrap_or_default().to_owned()
 }

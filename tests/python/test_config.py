@@ -36,7 +36,7 @@ def test_a_run_files_config_repeats_the_run(flags):
         assert Path(f"again.{suffix}").read_text() == Path(f"runs.{suffix}").read_text()
 
 
-def test_a_run_file_gives_its_start_too_unless_a_flag_displaces_that():
+def test_a_run_file_gives_its_start_too_unless_a_flag_overrides_that():
     Path("old").mkdir()
     Path("old/mine.txt").write_text("RRRR\nRRPP\nSSPP\nSS..\n")
     flags = "--init old/mine.txt --selection 0.5 --steps 9 --stop never"
@@ -100,7 +100,7 @@ def test_a_config_reads_the_same_however_it_was_saved():
         assert_same(stored("run.h5"), stored("clean.h5"))
 
 
-def test_a_flag_displaces_its_key_and_that_keys_alternative():
+def test_a_flag_overrides_its_key_and_that_keys_alternative():
     Path("run.toml").write_text(
         'size = 10\ncounts = 5\nexchange = 7\nbeats = [2]\nsteps = 1\noutput = "run.h5"'
     )
@@ -128,7 +128,7 @@ def test_a_wrong_config_is_refused_with_its_place_and_cause():
         ('model = "bots"', 'for "bots", not grid'),
         ('size =\u00a0"12"', "line 1", "no-break space"),
         ("quiet = 3", "true or false"),
-        ('config = "run.toml"', "no known key"),
+        ('config = "run.toml"', "not a known key"),
         ("#" * 10_000_001, "limit of 10.0 MB"),
         ("".join(f"[s{n}]\nk = 1\n" for n in range(501)), "over 1000 keys"),
     ]:

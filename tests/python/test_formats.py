@@ -54,7 +54,7 @@ def test_a_finished_run_from_a_lost_file_opens_and_extends():
     assert summary(0, "resume finished.h5 --stop never --steps 9")["steps"] == 9
 
 
-def test_a_sweep_opens_and_is_carried_on():
+def test_a_sweep_opens_and_resumes():
     copy_fixtures(1)
     rows = Path("sweep.csv").read_text().splitlines(keepends=True)
     points = summary(0, "analyze sweep.csv")["points"]
@@ -78,7 +78,7 @@ def test_a_measured_run_resumes_to_the_file_of_an_unbroken_one():
         assert np.array_equal(found[name], expected[name], equal_nan=True)
 
 
-def test_a_measured_sweep_opens_and_is_carried_on():
+def test_a_measured_sweep_opens_and_resumes():
     copy_fixtures(2)
     run(0, "plot sweep.csv --panel unlike --across step")
     again = "sweep --config sweep.csv.toml --runs 70 -o"
@@ -112,7 +112,7 @@ def test_a_run_with_samples_resumes_to_the_file_of_an_unbroken_one():
         assert np.array_equal(kept[name], expected[name][: len(kept[name])], True)
 
 
-def test_a_sweep_with_samples_and_frozen_runs_is_carried_on():
+def test_a_sweep_with_samples_and_frozen_runs_resumes():
     copy_fixtures(3)
     assert ",frozen," in Path("sweep.csv").read_text()
     again = "sweep --config sweep.csv.toml --runs 5 -o"
@@ -134,7 +134,7 @@ EARLIER_SWEEPS = {
 
 
 @pytest.mark.parametrize("name", ["dying", "seasons"])
-def test_an_earlier_sweep_is_carried_on_with_its_own_defaults(name):
+def test_an_earlier_sweep_resumes_with_its_stored_defaults(name):
     copy_fixtures("2-defaults")
     path = Path(f"{name}.csv")
     rows = path.read_text()

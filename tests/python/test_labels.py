@@ -1,4 +1,4 @@
-"""Where species' names meet places in a list, the names count, or the input is refused."""
+"""Species are matched by name, not by position, or else the input is refused."""
 
 import csv
 from pathlib import Path
@@ -16,7 +16,7 @@ def web(in_scratch_folder):
     )
 
 
-def meals(name):
+def attacks(name):
     """The weights of a run file or a sweep, by the names of predator and prey."""
     config = summary(0, f"info {name}")["config"]
     names = [name.lower() for name in config["names"]]
@@ -29,15 +29,15 @@ def test_names_that_are_a_matrixs_labels_only_reorder_it(names):
     run(2, f"{WEB} --names {names} -o run.h5")
     run(0, f"sweep --runs 1 --vary exchange=0,1 -o runs.csv {WEB} --names {names}")
     for name in ["run.h5", "runs.csv"]:
-        assert meals(name) == {("hare", "grass"): 1, ("lynx", "hare"): 2}
+        assert attacks(name) == {("hare", "grass"): 1, ("lynx", "hare"): 2}
     header = next(csv.reader(Path("runs.csv").read_text().splitlines()))
     assert header[-3:] == [f"count_{name}" for name in names.split(",")]
 
 
 def test_other_names_rename_and_a_mixture_is_refused():
     run(0, f"{WEB} --names a,b,c -o run.h5")
-    assert meals("run.h5") == {("b", "a"): 1, ("c", "b"): 2}
-    refused(2, f"{WEB} --names lynx,hare,moss", '"moss" is none', "grass, hare, lynx")
+    assert attacks("run.h5") == {("b", "a"): 1, ("c", "b"): 2}
+    refused(2, f"{WEB} --names lynx,hare,moss", '"moss" is not one', "grass, hare, lynx")
 
 
 def test_names_do_not_reorder_the_species_under_a_configs_lists():
@@ -59,7 +59,7 @@ def test_names_do_not_reorder_the_species_under_a_configs_lists():
         ("rules", 'rule = ["A -> B @ 1", "B -> C @ 1"]', "C,B,A"),
     ],
 )
-def test_nor_where_the_config_has_its_order_from_elsewhere(model, config, names):
+def test_names_do_not_reorder_species_that_a_config_only_implies(model, config, names):
     Path("c.toml").write_text(f"{config}\ncounts = [1, 2, 3]\nsize = 8\nsteps = 0\n")
     refused(2, f"{model} --config c.toml --names {names}", "moves", "--counts")
 

@@ -83,7 +83,7 @@ def test_lines_that_may_be_the_rows_of_a_swapped_header_get_a_note():
 )
 def test_codes_are_not_split_into_digits(row, code):
     Path("cover.txt").write_text(f"{row}\n" * 4)
-    refused(0, "ecology --species 4 --init cover.txt", f'"{code}" is no species')
+    refused(0, "ecology --species 4 --init cover.txt", f'"{code}" is not a species')
     refused(0, f"{RULES} --habitat cover.txt", "21", "is no class")
 
 

@@ -98,6 +98,7 @@ FORMS = {
 
 
 def start_of(flags, ranks=0):
+    """The run file that these flags write for step 0."""
     run(ranks, f"{flags} --steps 0 --seed 1 --force -o start.h5")
     return stored("start.h5")
 
@@ -143,10 +144,10 @@ def test_white_and_black_are_empty_at_every_depth_of_grey(depth):
     assert cells.tolist() == [[[0, 1, 2], [2, 0, 1]]]
 
 
-def test_a_picture_that_is_no_world_is_refused_with_its_cause():
+def test_a_picture_that_is_not_a_world_is_refused_with_its_cause():
     for depth, level in [(4, 9), (8, 60), (16, 20), (16, 300)]:
         Path("grey.png").write_bytes(grey([[1, level]], depth))
-        refused(0, "grid --init grey.png", f"column 2: grey level {level} is no")
+        refused(0, "grid --init grey.png", f"column 2: grey level {level} is not a species")
     Path("grey.png").write_bytes(grey([[0, 1]], 1))
     refused(0, "grid --init grey.png", "only black and white")
     picture().save("film.png", save_all=True, append_images=[picture(CELLS[::-1])])
@@ -221,7 +222,7 @@ def test_the_stored_config_names_the_file_and_a_resume_needs_none(model):
     assert_same(stored("half.h5"), stored("whole.h5"))
 
 
-def test_a_sweep_plays_one_start_with_many_seeds():
+def test_a_sweep_runs_one_start_with_many_seeds():
     np.save("start.npy", CELLS)
     study = "sweep --runs 5 --seed 1 --vary boundary=walls,torus grid --init start.npy"
     run(0, f"{study} -o 1.csv")
@@ -255,11 +256,11 @@ def test_a_wrong_start_is_refused_with_its_place_and_cause(ranks):
         ("grid --init good.txt --size 3", "--size 3x3 contradicts", "3x2"),
         ("grid --init good.txt --counts 3", "--counts contradicts", "2,2,2"),
         ("ecology --init good.txt", "sides are even"),
-        ("grid --init good.txt --init-step 1", "no run file"),
+        ("grid --init good.txt --init-step 1", "not a run file"),
         ("grid --init nobody.txt", "nobody"),
         ("grid --init red.png", "row 3, column 7: #ff0000", "#d55e00 for rock"),
         ("grid --init huge.png", "1,000,000 cells a side"),
-        ("grid --init minus.npy", "-3 is no species"),
+        ("grid --init minus.npy", "-3 is not a species"),
         ("grid --init flat.npy", "(240,)"),
         ("grid --init short.npy", "cut short"),
         ("grid --init five.h5", "5 species"),
@@ -297,7 +298,7 @@ def test_the_built_in_starts():
 
 
 @pytest.mark.slow
-def test_a_start_of_two_bands_by_columns_is_turned_in_bounded_memory():
+def test_a_start_of_two_bands_in_fortran_order_is_transposed_in_bounded_memory():
     cells = np.random.default_rng(4).integers(0, 4, (9000, 9000), dtype="u1")
     np.save("columns.npy", np.asfortranarray(cells))
     assert np.array_equal(start_of("grid --init columns.npy", 2)["cells"], [cells])

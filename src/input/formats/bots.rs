@@ -1,4 +1,4 @@
-//! Reading bots from a table of x, y, species and perhaps heading.
+//! Reads bots from a table of x, y, species and perhaps heading.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -12,7 +12,7 @@ use crate::input::records::{Record, Records};
 use crate::input::table;
 use crate::world::HEADING_UNIT;
 
-/// A bot before it has an id, and perhaps a heading.
+/// A bot as a file gives it: without an id, and perhaps without a heading.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct BotRow {
     pub position: [f64; 2],
@@ -24,14 +24,15 @@ impl BotRow {
     pub const BYTES: usize = 24;
 
     pub fn new(position: [f64; 2], radians: Option<f64>, species: u8) -> Self {
-        let heading = radians.map(|own| (own / HEADING_UNIT).round() as i64 as u32);
-        // Without the sign of -0.
+        let heading = radians.map(|angle| (angle / HEADING_UNIT).round() as i64 as u32);
+        // `abs` turns -0 into 0.
         Self { position: position.map(f64::abs), heading, species }
     }
 
-    /// The packed record, whose last byte is the species.
+    /// Packs the bot into three little-endian words: x, y, and a word with the heading in its low
+    /// 32 bits, bit 32 set if there is a heading, and the species in its last byte.
     pub fn bytes(self) -> [[u8; 8]; 3] {
-        let heading = self.heading.map_or(0, |own| 1 << 32 | u64::from(own));
+        let heading = self.heading.map_or(0, |heading| 1 << 32 | u64::from(heading));
         let [x, y] = self.position.map(f64::to_bits);
         [x, y, u64::from(self.species) << 56 | heading].map(u64::to_le_bytes)
     }
@@ -43,24 +44,26 @@ impl BotRow {
     }
 }
 
-/// The names of a column that tells frames apart. A `generation` may be each bot's own.
+/// The names of a column that tells frames apart. `generation` is not among them, since it may
+/// differ from bot to bot.
 const TIMES: [&str; 6] = ["step", "t", "time", "timestep", "frame", "snapshot"];
 const SPECIES: [&str; 5] = ["species", "bot_species", "type", "kind", "gesture"];
 
-struct Columns {
+/// The index of each column that is read.
+struct BotColumns {
     position: [usize; 2],
     species: usize,
-    /// The column, and a full turn in its unit.
+    /// The column of headings, and a full turn in its unit.
     heading: Option<(usize, f64)>,
     step: Option<usize>,
 }
 
 pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) -> Notes {
-    let begins = |cells: &[Cow<str>], separator: char| {
+    let begins_table = |cells: &[Cow<str>], separator: char| {
         let has = |name: &str| cells.iter().any(|cell| cell.eq_ignore_ascii_case(name));
         let is_number =
             |cell: &str| table::number(cell, separator).is_some() || table::is_missing(cell);
-        // A bot with one mistake in it is no title.
+        // A line that is a bot but for one mistake must not be skipped as a title.
         let is_right = |cell: &&Cow<str>| is_number(cell) || legend.cell(cell, separator).is_some();
         let numbers = cells.iter().take(3).filter(|cell| is_number(cell)).count();
         let is_bot = cells.iter().filter(is_right).count() + 1 >= cells.len().max(3) && numbers > 0;
@@ -69,12 +72,12 @@ pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) ->
         let is_sentence = separator == ' ' && !SPECIES.into_iter().any(has);
         (has("x") && has("y") && !is_sentence) || is_bot || has_position
     };
-    let mut records = Records::find(source, begins)?
+    let mut records = Records::find(source, begins_table)?
         .ok_or("it holds no bots; write a line of x, y, species and perhaps heading for each")?;
     let (separator, top) = (records.separator, records.header.clone());
     let mut notes =
         Vec::from_iter(records.title.as_ref().map(|title| super::title_note(title.line)));
-    let (columns, top_is) = Columns::find(&records, &mut notes)?;
+    let (columns, first_line) = BotColumns::find(&records, &mut notes)?;
     let (frames, mut step) = (RefCell::new(Frames::default()), None);
     let mut add = |record: &Record| {
         let bot = record
@@ -82,8 +85,9 @@ pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) ->
             .and_then(|()| parse_bot(record, &columns, separator, legend, extent))
             .map_err(|refusal| explained(record, &top, refusal))?;
         frames.borrow_mut().row(record.line)?;
-        if let Some(now) = columns.step.and_then(|own| table::number(&record.cells[own], separator))
-            && *step.get_or_insert(now.to_bits()) != now.to_bits()
+        if let Some(time) =
+            columns.step.and_then(|column| table::number(&record.cells[column], separator))
+            && *step.get_or_insert(time.to_bits()) != time.to_bits()
         {
             let refusal = second_frame(record.line);
             return Err(format!(
@@ -93,14 +97,15 @@ pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) ->
         visit(bot.bytes().as_flattened());
         Ok(())
     };
-    let mut first = Some(&top).filter(|_| top_is == Top::Numbered);
-    if top_is == Top::Bot {
+    let mut first = Some(&top).filter(|_| first_line == FirstLine::Numbered);
+    if first_line == FirstLine::Bot {
         add(&top)?;
     }
     let visit = |record: &Record| {
-        // The 0,1,2 that pandas writes could be a bot, but hardly above one with decimals or a name.
+        // The header 0,1,2 that pandas writes could be a bot. It is read as one only if the next
+        // row has nothing but whole numbers too.
         let is_whole =
-            || record.cells.iter().all(|cell| cell.bytes().all(|own| own.is_ascii_digit()));
+            || record.cells.iter().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
         if let Some(first) = first.take().filter(|_| is_whole()) {
             notes.push(format!(
                 "line {} counts up, and is read as a bot; if it is a header, remove it",
@@ -110,7 +115,7 @@ pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) ->
         }
         add(record)
     };
-    records.each_and_others(visit, |line, text| frames.borrow_mut().comments.add(line, text))?;
+    records.each_with_comments(visit, |line, text| frames.borrow_mut().comments.add(line, text))?;
     first.map_or(Ok(()), add)?;
     // Bots come in any order, so blocks of lines may be groups and not frames.
     notes.extend(frames.borrow().even_blocks().map(|blocks| blocks.note()));
@@ -129,29 +134,34 @@ fn explained(record: &Record, top: &Record, refusal: String) -> String {
     }
 }
 
-/// What the first line that is no title holds.
+/// What the first line below the title holds.
 #[derive(PartialEq)]
-enum Top {
+enum FirstLine {
     Header,
     Bot,
-    /// 0, 1, 2 and perhaps 3, which may be either.
+    /// 0, 1, 2 and perhaps 3, which may be a header or a bot.
     Numbered,
 }
 
-impl Columns {
-    fn find(records: &Records<impl Read>, notes: &mut Vec<String>) -> Result<(Self, Top), String> {
+impl BotColumns {
+    /// Finds the columns from a header, from a comment that names them, or by position.
+    fn find(
+        records: &Records<impl Read>,
+        notes: &mut Vec<String>,
+    ) -> Result<(Self, FirstLine), String> {
         let (top, is_spaced) = (&records.header, records.separator == ' ');
         if top.column_named(&["x"]).is_some() {
-            return Ok((Self::named(top, notes)?, Top::Header));
+            return Ok((Self::named(top, notes)?, FirstLine::Header));
         }
         // `numpy.savetxt` writes its header as a comment.
         let is_as_wide = |line: &&Record| line.cells.len() == top.cells.len();
         let names_x = |line: &&Record| line.column_named(&["x"]).is_some();
         let commented = records.comment.as_ref().filter(is_as_wide).filter(names_x);
         if let Some(columns) = commented.and_then(|header| Self::named(header, notes).ok()) {
-            return Ok((columns, Top::Bot));
+            return Ok((columns, FirstLine::Bot));
         }
-        // Between spaces, R leaves out the blank above its row names, which would pass for x.
+        // In a table with spaces, R writes no header cell above its row names, which would pass for
+        // x.
         let is_header = |line: &&Record| match is_spaced {
             true => {
                 line.cells.len() + 1 == top.cells.len()
@@ -165,6 +175,7 @@ impl Columns {
         Self::by_position(top)
     }
 
+    /// Finds the columns by their names in the `header`, and adds a note for each unused column.
     fn named(header: &Record, notes: &mut Vec<String>) -> Result<Self, String> {
         let column = |names: &[&str]| {
             let advice = "name the columns x, y, species and perhaps heading";
@@ -178,7 +189,7 @@ impl Columns {
         for (index, name) in header.cells.iter().enumerate() {
             let is_used = position.contains(&index)
                 || index == species
-                || heading.is_some_and(|own| own.0 == index);
+                || heading.is_some_and(|(column, _)| column == index);
             if !is_used && !matches!(&**name, "" | "index" | "Unnamed: 0") {
                 notes.push(format!("its column {} is not used", crate::input::shown(name)));
             }
@@ -187,7 +198,7 @@ impl Columns {
     }
 
     /// Assigns the columns by position, in a table with no header.
-    fn by_position(top: &Record) -> Result<(Self, Top), String> {
+    fn by_position(top: &Record) -> Result<(Self, FirstLine), String> {
         let first = usize::from(top.cells[0].is_empty());
         let width = table::used_width(&top.cells).saturating_sub(first);
         let is_numbered = (0..width).all(|n| top.cells[first + n] == n.to_string());
@@ -199,25 +210,29 @@ impl Columns {
             ));
         }
         let heading = (width == 4).then_some((first + 3, TAU));
-        let top_is = match (first, is_numbered) {
-            (0, false) => Top::Bot,
-            (0, true) => Top::Numbered,
-            _ => Top::Header,
+        let first_line = match (first, is_numbered) {
+            (0, false) => FirstLine::Bot,
+            (0, true) => FirstLine::Numbered,
+            _ => FirstLine::Header,
         };
-        Ok((Self { position: [first, first + 1], species: first + 2, heading, step: None }, top_is))
+        Ok((
+            Self { position: [first, first + 1], species: first + 2, heading, step: None },
+            first_line,
+        ))
     }
 }
 
 fn parse_bot(
     record: &Record,
-    columns: &Columns,
+    columns: &BotColumns,
     separator: char,
     legend: &Legend,
     extent: Extent,
 ) -> Result<BotRow, String> {
     let number = |column: usize| {
-        let number = table::number(&record.cells[column], separator).filter(|own| own.is_finite());
-        number.ok_or_else(|| record.refusal(column, "is no number; write one such as 12.5"))
+        let number =
+            table::number(&record.cells[column], separator).filter(|number| number.is_finite());
+        number.ok_or_else(|| record.refusal(column, "is not a number; write one such as 12.5"))
     };
     let coordinate = |axis: usize, side: f64| match number(columns.position[axis])? {
         inside if (0.0..=side).contains(&inside) => Ok(inside),
@@ -230,7 +245,9 @@ fn parse_bot(
     };
     let position = [coordinate(0, extent.width)?, coordinate(1, extent.height)?];
     let Some(species @ 1..) = legend.cell(&record.cells[columns.species], separator) else {
-        return Err(record.refusal(columns.species, &format!("is no species; {}", legend.advice())));
+        return Err(
+            record.refusal(columns.species, &format!("is not a species; {}", legend.advice()))
+        );
     };
     let heading = columns.heading.filter(|&(column, _)| {
         !record.cells[column].is_empty() && !table::is_missing(&record.cells[column])

@@ -17,27 +17,29 @@ const KEYS: [&str; 10] = [
     "dy",
 ];
 
-/// The format's own default.
+/// The format's default for `NODATA_value`.
 const NO_DATA: f64 = -9999.0;
 
-pub struct Header {
-    /// The number of title lines above the header, and of all lines down to its end.
+pub struct EsriHeader {
+    /// The number of title lines above the header.
     pub titles: usize,
+    /// The number of lines down to the end of the header, with the title.
     pub lines: usize,
     pub no_data: f64,
     pub columns: usize,
     rows: usize,
 }
 
+/// The key and the value of a line of the header.
 fn entry(line: &str) -> Option<(&'static str, &str)> {
-    let is_gap = |own: char| SEPARATORS.contains(&own) || " \":=".contains(own);
+    let is_gap = |symbol: char| SEPARATORS.contains(&symbol) || " \":=".contains(symbol);
     let (word, value) = line.trim_matches(is_gap).split_once(is_gap)?;
     let key = KEYS.into_iter().find(|key| key.eq_ignore_ascii_case(word))?;
     Some((key, value.trim_matches(is_gap)))
 }
 
-impl Header {
-    /// The `sample` has a file's first numbered lines.
+impl EsriHeader {
+    /// Looks for a header in the `sample`, which has a file's first lines with their numbers.
     pub fn find(sample: &[(usize, String)]) -> Result<Option<Self>, String> {
         let titles = sample.iter().take_while(|(_, text)| entry(text).is_none()).count();
         let entries = Vec::from_iter(
@@ -71,7 +73,7 @@ impl Header {
         }))
     }
 
-    /// Lines of so many `cells` may mean that the two sides were swapped.
+    /// A note, if lines with this number of `cells` suggest that `ncols` and `nrows` were swapped.
     pub fn note_on_lines(&self, cells: usize) -> Option<String> {
         (cells == self.rows && cells != self.columns).then(|| {
             format!(
@@ -82,7 +84,8 @@ impl Header {
         })
     }
 
-    /// The grid had so many whole `rows`, and a `rest` of cells.
+    /// Refuses a grid of the wrong size, given the number of whole `rows` read and the `rest` of
+    /// the cells.
     pub fn check_size(&self, rows: usize, rest: usize) -> Result<(), String> {
         let fix = "correct that, or write the grid again";
         match rest {

@@ -1,4 +1,5 @@
-//! Formats that are not read, but that users have their maps in. Each gets its name and a way out.
+//! Recognises the formats that users have their maps in but that are not supported. The refusal
+//! names the format and says how to convert it.
 
 const TIFF: &str = "it is a TIFF; convert it to an ESRI ASCII grid, as gdal_translate -of AAIGrid \
                     does, or save it as PNG or .npy";
@@ -9,7 +10,8 @@ const WORKBOOK: &str = "it is a workbook or an archive; save the one table as CS
 pub const PICKLE: &str = "it holds pickled Python objects; save an array of numbers, as \
                           numpy.save(NAME, cells.astype(\"u1\")) does";
 
-/// The first bytes of each. TIFF and BigTIFF have two byte orders, and pickles several protocols.
+/// The first bytes of each format, and its refusal. TIFF and BigTIFF have two byte orders, and
+/// pickles several protocols.
 const SIGNATURES: [(&[u8], &str); 16] = [
     (b"II*\0", TIFF),
     (b"MM\0*", TIFF),
@@ -29,7 +31,7 @@ const SIGNATURES: [(&[u8], &str); 16] = [
     (b"CDF\x02", NETCDF),
 ];
 
-/// What to say of a file with this `beginning`, if it has such a format.
+/// The refusal for a file with this `beginning`, if it has one of these formats.
 pub fn refusal(beginning: &[u8]) -> Option<&'static str> {
     let mut formats = SIGNATURES.into_iter();
     formats.find(|(signature, _)| beginning.starts_with(signature)).map(|(_, refusal)| refusal)

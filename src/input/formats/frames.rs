@@ -1,18 +1,21 @@
-//! Detecting a table that holds several frames, one below the other.
+//! Detects a table that holds several frames of a simulation, one below the other.
 
 use crate::input::table;
 
 /// Tracks the blocks into which blank lines and comments divide the rows.
 #[derive(Default)]
 pub struct Frames {
-    /// The line of the latest row, and the rows of its block.
+    /// The line number of the latest row.
     latest: usize,
+    /// The number of rows in the current block.
     height: usize,
-    /// The comments since that row.
+    /// The comments since the latest row.
     pub comments: Comments,
-    /// The words above the first block.
+    /// The letters of the comment above the first block.
     heading: String,
+    /// The first block, once a second has begun.
     blocks: Option<Blocks>,
+    /// Whether a finished block differs in height from the first.
     is_uneven: bool,
 }
 
@@ -25,12 +28,15 @@ pub struct Comments {
     words: String,
 }
 
+/// A table's division into blocks of rows.
 #[derive(Clone, Copy)]
 pub struct Blocks {
     /// The number of rows in each block.
     pub height: usize,
+    /// The line at which the second block begins.
     pub second_line: usize,
-    /// If the second block has a comment above it, whether that repeats the first's, numbers aside.
+    /// Whether the comment above the second block has the same letters as the comment above the
+    /// first. `None` if the second block has no comment.
     pub is_same_heading: Option<bool>,
 }
 
@@ -41,17 +47,19 @@ pub fn second_frame(line: usize) -> String {
 impl Comments {
     /// Takes a line that is a comment, or blank.
     pub fn add(&mut self, line: usize, text: &str) {
-        // Such as `# t = 100`, perhaps with further values.
+        // A comment such as `# t = 100` marks a frame. Further values may follow it.
         if table::names_a_step(text.split([',', ';']).next().unwrap_or(text)) {
             self.mark.get_or_insert(line);
         }
         if text.contains(char::is_alphabetic) {
-            self.words = text.chars().filter(|own| own.is_alphabetic()).take(200).collect();
+            self.words = text.chars().filter(|symbol| symbol.is_alphabetic()).take(200).collect();
         }
     }
 }
 
 impl Frames {
+    /// Takes the line number of the next row. Refuses a row below a comment that names a step,
+    /// unless it is the first.
     pub fn row(&mut self, line: usize) -> Result<(), String> {
         let Comments { mark, words } = std::mem::take(&mut self.comments);
         if self.height == 0 {
@@ -69,9 +77,10 @@ impl Frames {
         Ok(())
     }
 
-    /// The blocks, if there are several of one height above 1. The last may be shorter.
+    /// The blocks, if there are several and all have the same height of at least 2 rows. The last
+    /// block may be shorter.
     pub fn even_blocks(&self) -> Option<Blocks> {
-        self.blocks.filter(|own| !self.is_uneven && own.height >= self.height.max(2))
+        self.blocks.filter(|blocks| !self.is_uneven && blocks.height >= self.height.max(2))
     }
 }
 

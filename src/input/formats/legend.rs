@@ -13,26 +13,30 @@ const ALIASES: [(&str, &[&str]); 3] = [
     ("scissors", &["scissor", "✌"]),
 ];
 
-/// What a habitat's cell is read as if it is NaN, missing or a grid's `NODATA_value`. In a start,
-/// such a cell is empty.
+/// The state of a habitat's cell that is NaN, missing, or an ESRI grid's `NODATA_value`. In a
+/// start, such a cell is empty.
 pub const NO_DATA: u8 = u8::MAX - 1;
 
 /// A colour profile or a lossy save may move each of red, green and blue this far.
 const COLOUR_TOLERANCE: u8 = 8;
 
+/// Translates a file's symbols, numbers and colours into states: 0 is empty, and species count from
+/// 1.
 #[derive(Clone)]
 pub struct Legend {
     pub species: Vec<Species>,
+    /// The state of each word or symbol, as [`plain`] writes it.
     words: HashMap<String, u8>,
     /// A lookup table for the `words` of one byte.
     bytes: [Option<u8>; 256],
-    /// A number that a file declares to be empty. A header may give it more digits than the cells do.
+    /// The number that an ESRI grid uses for missing data. It is compared as `f32`, since the
+    /// header may give it more digits than the cells do.
     no_data: Option<f32>,
-    /// Whether it is a habitat's, which has no empty cells.
-    pub is_of_classes: bool,
+    /// Whether the states are a habitat's classes. A habitat has no empty cells.
+    pub is_habitat: bool,
 }
 
-/// In lower case, and without an emoji's variation selector.
+/// The symbol in lower case, without an emoji's variation selector.
 fn plain(symbol: &str) -> String {
     symbol.replace('\u{fe0f}', "").to_lowercase()
 }
@@ -42,38 +46,40 @@ impl Legend {
         // Later entries win.
         let mut words = HashMap::from(EMPTIES.map(|word| (word.to_owned(), EMPTY)));
         words.extend(table::MISSING.map(|word| (plain(word), EMPTY)));
-        let initial = |own: &Species| plain(&own.name).chars().next().filter(|c| c.is_alphabetic());
-        for (number, own) in (1..).zip(&species) {
+        let initial = |species: &Species| {
+            plain(&species.name).chars().next().filter(|letter| letter.is_alphabetic())
+        };
+        for (number, named) in (1..).zip(&species) {
             let is_unique = |letter: &char| {
-                species.iter().filter(|own| initial(own) == Some(*letter)).count() == 1
+                species.iter().filter(|other| initial(other) == Some(*letter)).count() == 1
             };
-            let aliases = ALIASES.iter().filter(|(name, _)| *name == plain(&own.name));
+            let aliases = ALIASES.iter().filter(|(name, _)| *name == plain(&named.name));
             let aliases = aliases.flat_map(|(_, aliases)| *aliases).copied();
-            let emoji = [own.emoji, species::square(usize::from(number) - 1)];
-            let letter = initial(own).filter(is_unique).map(String::from);
+            let emoji = [named.emoji, species::square(usize::from(number) - 1)];
+            let letter = initial(named).filter(is_unique).map(String::from);
             let symbols = aliases.chain(emoji).map(plain).chain(letter);
             words.extend(symbols.map(|symbol| (symbol, number)));
         }
-        words.extend((1..).zip(&species).map(|(number, own)| (plain(&own.name), number)));
+        words.extend((1..).zip(&species).map(|(number, species)| (plain(&species.name), number)));
         words.extend((0..=species.len() as u8).map(|number| (number.to_string(), number)));
         let bytes = std::array::from_fn(|byte| {
             let symbol = char::from(byte as u8).to_ascii_lowercase();
             words.get(&symbol.to_string()).copied().filter(|_| symbol.is_ascii())
         });
-        Self { species, words, bytes, no_data: None, is_of_classes: false }
+        Self { species, words, bytes, no_data: None, is_habitat: false }
     }
 
-    /// For a habitat, whose classes stand where a start has species.
-    pub fn of_classes() -> Self {
+    /// The legend of a habitat, whose classes take the place of species.
+    pub fn for_habitat() -> Self {
         let names = (1..=species::MOST).map(|number| format!("class_{number}"));
-        let mut legend = Self { is_of_classes: true, ..Self::new(species::named(names.collect())) };
+        let mut legend = Self { is_habitat: true, ..Self::new(species::named(names.collect())) };
         legend.words.extend(table::MISSING.map(|word| (plain(word), NO_DATA)));
         legend
     }
 
-    /// What a cell without data is read as.
+    /// The state of a cell without data.
     fn missing(&self) -> u8 {
-        if self.is_of_classes { NO_DATA } else { EMPTY }
+        if self.is_habitat { NO_DATA } else { EMPTY }
     }
 
     /// Refuses a species whose name is the number of another state, since a text could mean either.
@@ -90,6 +96,7 @@ impl Legend {
         Ok(())
     }
 
+    /// A copy of the legend in which this `number` means missing data.
     pub fn with_no_data(&self, number: f64) -> Self {
         let mut legend = Self { no_data: Some(number as f32), ..self.clone() };
         legend.words.insert(number.to_string(), self.missing());
@@ -99,26 +106,29 @@ impl Legend {
         legend
     }
 
+    /// The state of a symbol of one byte.
     #[inline]
     pub fn byte(&self, byte: u8) -> Option<u8> {
         self.bytes[usize::from(byte)]
     }
 
-    /// A blank cell is empty.
+    /// The state of a table's cell, if it is known. A blank cell is empty.
     pub fn cell(&self, cell: &str, separator: char) -> Option<u8> {
         match cell.as_bytes() {
             [] => Some(EMPTY),
             &[byte] => self.byte(byte),
             _ => (self.words.get(cell).copied())
-                .or_else(|| match table::number(cell, separator).filter(|own| !own.is_nan())? {
-                    number if Some(number as f32) == self.no_data => Some(self.missing()),
-                    number => self.number(number),
+                .or_else(|| {
+                    match table::number(cell, separator).filter(|number| !number.is_nan())? {
+                        number if Some(number as f32) == self.no_data => Some(self.missing()),
+                        number => self.number(number),
+                    }
                 })
                 .or_else(|| self.words.get(&plain(unguarded(cell))).copied()),
         }
     }
 
-    /// NaN is a cell without data.
+    /// The state with this `number`, if there is one. NaN is a cell without data.
     #[inline]
     pub fn number(&self, number: f64) -> Option<u8> {
         if number.is_nan() {
@@ -129,13 +139,15 @@ impl Legend {
         Some(number as u8).filter(is_state)
     }
 
-    /// In a grey picture, a level is a species' number, or the brightness of its colour.
+    /// The state of a pixel. A grey level is a species' number, or the brightness of a species'
+    /// colour. White and black are empty.
     pub fn colour(&self, colour: [u8; 3]) -> Option<u8> {
         let only = |is_near: &dyn Fn([u8; 3]) -> bool| {
-            let mut near = (1..).zip(&self.species).filter(|(_, own)| is_near(own.colour));
+            let mut near = (1..).zip(&self.species).filter(|(_, species)| is_near(species.colour));
             near.next().filter(|_| near.next().is_none()).map(|(number, _)| number)
         };
-        let is_near = |own: [u8; 3]| (0..3).all(|n| own[n].abs_diff(colour[n]) <= COLOUR_TOLERANCE);
+        let is_near =
+            |known: [u8; 3]| (0..3).all(|n| known[n].abs_diff(colour[n]) <= COLOUR_TOLERANCE);
         let grey = Some(colour[0]).filter(|&level| colour == [level; 3]);
         let is_as_bright = |[red, green, blue]: [u8; 3]| {
             let brightness =
@@ -145,37 +157,45 @@ impl Legend {
         match grey {
             Some(level) if usize::from(level) <= species::MOST => self.number(level.into()),
             Some(_) if !is_near([255; 3]) => {
-                only(&|own| own == colour).or_else(|| only(&is_as_bright))
+                only(&|known| known == colour).or_else(|| only(&is_as_bright))
             }
             _ if is_near([255; 3]) || is_near([0; 3]) => Some(EMPTY),
             _ => only(&is_near),
         }
     }
 
+    /// Tells the user how to write a species or a class.
     pub fn advice(&self) -> String {
-        if self.is_of_classes {
+        if self.is_habitat {
             return format!("write a class from 1 to {}", species::MOST);
         }
-        let names = Vec::from_iter(self.species.iter().map(|own| &*own.name));
+        let names = Vec::from_iter(self.species.iter().map(|species| &*species.name));
         let letters = if names == ["rock", "paper", "scissors"] { "R, P, S, " } else { "" };
         format!("write {letters}1 to {}, or {}", names.len(), names.join(", "))
     }
 
-    pub fn advice_on_gaps(&self) -> &'static str {
-        if self.is_of_classes { "" } else { ", and . or 0 for an empty cell" }
+    /// Continues [`Legend::advice`] with how to write an empty cell.
+    pub fn advice_on_empty_cells(&self) -> &'static str {
+        if self.is_habitat { "" } else { ", and . or 0 for an empty cell" }
     }
 
-    /// The end of the message for a number that is no species of this run.
+    /// The end of the message for a number that is not a state of this run.
     pub fn refuse_number(&self) -> String {
         let most = self.species.len();
-        match self.is_of_classes {
+        match self.is_habitat {
             true => format!("is no class of habitat; use 1 to {most}"),
-            false => format!("is no species of this run; use 1 to {most}, and 0 for an empty cell"),
+            false => {
+                format!("is not a species of this run; use 1 to {most}, and 0 for an empty cell")
+            }
         }
     }
 
+    /// Lists the species' colours for a message.
     pub fn colours(&self) -> String {
-        let shown = self.species.iter().map(|own| format!("{} for {}", hex(own.colour), own.name));
+        let shown = self
+            .species
+            .iter()
+            .map(|species| format!("{} for {}", hex(species.colour), species.name));
         Vec::from_iter(shown).join(", ")
     }
 }

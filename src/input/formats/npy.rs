@@ -14,24 +14,27 @@ use crate::text;
 
 pub const SIGNATURE: &[u8] = b"\x93NUMPY";
 
+/// The limit on a header's bytes. NumPy writes about a hundred for a plain array.
 const LONGEST_HEADER: usize = 1 << 16;
 
-/// An array that is stored column by column is transposed in bands of so many cells.
+/// An array in Fortran order is transposed in bands of at most this many cells.
 const BAND_CELLS: usize = 1 << 26;
 
-/// The rows of a narrow array that are checked for the long format.
+/// The number of rows of a narrow array that are checked for the long format.
 const SAMPLE_ROWS: usize = 400;
 
 const DAMAGED: &str = "its NumPy header is damaged; write it again with numpy.save";
 
 const ADVICE_ON_TYPE: &str = "save it with .astype(\"u1\")";
 
-struct Header {
+struct ArrayHeader {
     element: Element,
+    /// Whether the array is in Fortran order.
     is_by_columns: bool,
     size: Size,
 }
 
+/// The numeric type of an array's elements.
 #[derive(Clone, Copy)]
 struct Element {
     kind: TypeChar,
@@ -40,6 +43,7 @@ struct Element {
 }
 
 impl Element {
+    /// Decodes one element.
     #[inline]
     fn value(self, bytes: &[u8]) -> f64 {
         let append = |word: u64, &byte: &u8| word << 8 | u64::from(byte);
@@ -58,7 +62,7 @@ impl Element {
     }
 }
 
-impl Header {
+impl ArrayHeader {
     fn read(source: &mut impl Read) -> Result<Self, String> {
         let header = NpyHeader::from_reader(&*bounded_header(source)?).map_err(|error| {
             let cause = error.to_string();
@@ -135,7 +139,7 @@ fn bounded_header(source: &mut impl Read) -> Result<Vec<u8>, String> {
 }
 
 pub fn read(mut source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes {
-    let Header { element, is_by_columns, size } = Header::read(&mut source)?;
+    let ArrayHeader { element, is_by_columns, size } = ArrayHeader::read(&mut source)?;
     let Size { width, height } = size;
     let failure = |error: io::Error| unreadable(&error);
     let start = source.stream_position().map_err(failure)?;
@@ -165,7 +169,8 @@ pub fn read(mut source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> N
         long_format::check(&rows.collect::<io::Result<Vec<_>>>().map_err(failure)?, false)?;
     }
     let (mut position, mut bytes) = (u64::MAX, Vec::new());
-    // Reads the `length` elements from the one at `row` and `column` on, in the order of the file.
+    // Reads `length` elements in the order of the file, starting at `row` and `column`, and gives
+    // `put` the position and the state of each.
     let mut fetch = |row: usize, column: usize, length: usize, put: &mut dyn FnMut(usize, u8)| {
         bytes.resize(length * element.bytes, 0);
         let offset = offset_of(row, column);

@@ -1,4 +1,4 @@
-//! Reading a lattice from a PNG, a pixel to a cell.
+//! Reads a lattice from a PNG, with a pixel for each cell.
 
 use std::collections::HashMap;
 use std::io::{BufRead, Seek};
@@ -12,7 +12,8 @@ use crate::world::species::MOST;
 
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
-/// An interlaced picture has no whole row before its end, so it is held in memory.
+/// The limit on an interlaced picture. It is held in memory, since no row is complete before its
+/// end.
 const MOST_INTERLACED_PIXELS: usize = 50_000_000;
 
 pub fn read(source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes {
@@ -26,10 +27,11 @@ pub fn read(source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes
     check_sides(width, height)?;
     if is_interlaced && width * height > MOST_INTERLACED_PIXELS {
         return Err(
-            "it is over the limit of 50 million pixels for an interlaced PNG; save it plain".into(),
+            "it is over the limit of 50 million pixels for an interlaced PNG; save it without interlacing".into(),
         );
     }
-    // The decoder stretches these levels to 255. All but white are the species' numbers.
+    // The decoder scales greys of 2 or 4 bits up to 255. The original levels, except white, are the
+    // species' numbers.
     let stretch = match (info.color_type, info.bit_depth) {
         (ColorType::Grayscale, BitDepth::One) => {
             return Err(format!("it has only black and white; paint it in {}", legend.colours()));
@@ -39,11 +41,11 @@ pub fn read(source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes
         _ => 1,
     };
     let mut reader = decoder.read_info().map_err(damaged)?;
-    if reader.info().animation_control.is_some_and(|own| own.num_frames > 1) {
+    if reader.info().animation_control.is_some_and(|animation| animation.num_frames > 1) {
         return Err("it is an animation; save only the frame to start from".to_owned());
     }
     let (colours, depth) = reader.output_color_type();
-    let format = Format { channels: colours.samples(), bytes: depth as usize / 8, stretch };
+    let format = PixelFormat { channels: colours.samples(), bytes: depth as usize / 8, stretch };
     let (mut known, mut cells, mut y) = (HashMap::new(), Vec::new(), 0);
     let mut add_row = |row: &[u8]| -> Result<(), String> {
         let mut latest: (&[u8], u8) = (&[], EMPTY);
@@ -82,19 +84,22 @@ pub fn read(source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes
     Ok(Vec::from_iter((white <= legend.species.len()).then_some(note)))
 }
 
-struct Format {
+/// How the decoder lays out a pixel.
+struct PixelFormat {
     channels: usize,
-    /// Bytes in a channel, big-endian.
+    /// The number of bytes in a channel, which is big-endian.
     bytes: usize,
+    /// The factor by which the decoder has scaled the grey levels.
     stretch: u8,
 }
 
-impl Format {
+impl PixelFormat {
     fn is_transparent(&self, pixel: &[u8]) -> bool {
         self.channels.is_multiple_of(2) && pixel[(self.channels - 1) * self.bytes] < 128
     }
 
-    /// 8-bit RGB. None for a dark 16-bit grey that only rounding would make a species' number.
+    /// The pixel as 8-bit RGB. `None` for a dark 16-bit grey that only rounding would make a
+    /// species' number.
     fn colour(&self, pixel: &[u8]) -> Option<[u8; 3]> {
         let is_number = |level: u8| usize::from(level) <= MOST;
         let grey = match *pixel {
@@ -113,7 +118,7 @@ impl Format {
         let colours = legend.colours();
         let paint = format!("paint in {colours}, and white for an empty cell, with no smoothing");
         match self.colour(pixel).filter(|_| self.channels >= 3) {
-            Some(colour) => format!("{} is no known colour; {paint}", hex(colour)),
+            Some(colour) => format!("{} is not a known colour; {paint}", hex(colour)),
             None => {
                 let level =
                     pixel[..self.bytes].iter().fold(0, |sum, &byte| sum << 8 | u32::from(byte));

@@ -1,39 +1,44 @@
-//! Turning a text table's lines into rows of cells, once its layout is known.
+//! Turns a text table's lines into rows of cells, once its layout is known.
 
 use super::delimiter::Delimiter;
-use super::esri::Header;
+use super::esri::EsriHeader;
 use super::frames::{Frames, second_frame};
-use super::layout::Layout;
+use super::layout::TableLayout;
 use super::{Legend, Notes, Visit, check_sides};
 use crate::input::{Place, shown, table};
 
-pub struct Rows<'a> {
-    layout: Layout,
+/// Takes a table's lines one at a time, and visits each row of the lattice.
+pub struct RowReader<'a> {
+    layout: TableLayout,
     legend: &'a Legend,
-    esri: Option<&'a Header>,
+    esri: Option<&'a EsriHeader>,
     visit: Visit<'a>,
     pub frames: Frames,
     /// The first row's line number and width.
     first: Option<(usize, usize)>,
+    /// The number of rows visited so far.
     height: usize,
+    /// The states of the latest line.
     cells: Vec<u8>,
     /// The cells of an ESRI grid that do not fill a row yet.
     pending: Vec<u8>,
-    /// The latest number in the index.
+    /// The latest number in the index column.
     label: Option<u32>,
-    /// A step count or repeated title. It begins a second frame, or if no row follows, has this error.
+    /// The line of a step count or a repeated title below the rows, and the error to give if the
+    /// file ends there. If another row follows, the line began a second frame.
     caption: Option<(usize, String)>,
     /// Whether any short row so far has had a digit.
     has_digits: bool,
-    /// The latest row, if it is a bare number and the first with a digit: perhaps a step count.
+    /// The line and the text of the latest row, if it is a bare number and the first row with a
+    /// digit. It may be a step count.
     number: Option<(usize, String)>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> RowReader<'a> {
     pub fn new(
-        layout: Layout,
+        layout: TableLayout,
         legend: &'a Legend,
-        esri: Option<&'a Header>,
+        esri: Option<&'a EsriHeader>,
         visit: Visit<'a>,
     ) -> Self {
         Self {
@@ -53,6 +58,7 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Takes the next line, which has no comment and is not empty.
     pub fn add(&mut self, line: usize, text: &str) -> Result<(), String> {
         if line < self.layout.first_line {
             return Ok(());
@@ -68,7 +74,9 @@ impl<'a> Rows<'a> {
         let is_count = self.is_step_count(text);
         match &self.number {
             Some((first, number))
-                if self.height == 1 && !is_count && self.first.is_some_and(|own| own.1 == 1) =>
+                if self.height == 1
+                    && !is_count
+                    && self.first.is_some_and(|(_, width)| width == 1) =>
             {
                 return Err(table::refuse_step_count(*first, number));
             }
@@ -82,6 +90,7 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
+    /// Makes the checks that need the whole table, and returns the notes.
     pub fn finish(mut self) -> Notes {
         if let Some((_, refusal)) = self.caption {
             return Err(refusal);
@@ -95,9 +104,11 @@ impl<'a> Rows<'a> {
             let is_whole = height.is_multiple_of(blocks.height);
             let may_be_frames = match blocks.is_same_heading {
                 Some(true) => true,
-                // Flat blocks with headings of their own are the bands of a drawing.
+                // Blocks that are wider than tall, each with a different heading, are the bands of
+                // one drawing.
                 Some(false) => blocks.height >= width,
-                // Frames below each other make a tall world. A wide one more likely has a stray line.
+                // Stacked frames make a tall world. In a wide world, the gap is more likely a stray
+                // line.
                 None => height > width,
             };
             if is_whole && may_be_frames {
@@ -106,8 +117,8 @@ impl<'a> Rows<'a> {
             let is_doubtful = is_whole || blocks.height == width || height > 2 * blocks.height;
             self.layout.notes.extend(is_doubtful.then(|| blocks.note()));
         }
-        let is_odd = |_: &_| height > 1 && width > 1;
-        self.layout.notes.extend(self.number.filter(is_odd).map(|(line, _)| {
+        let is_two_dimensional = |_: &_| height > 1 && width > 1;
+        self.layout.notes.extend(self.number.filter(is_two_dimensional).map(|(line, _)| {
             format!("line {line} alone has digits, and is read as a row; if it is a step count, remove it")
         }));
         Ok(self.layout.notes)
@@ -119,7 +130,7 @@ impl<'a> Rows<'a> {
         let is_like_rows = match self.layout.delimiter {
             Delimiter::None => {
                 let could_be_row = self.first.is_some_and(|(_, width)| text.len() == width)
-                    || text.bytes().all(|own| self.legend.byte(own).is_some());
+                    || text.bytes().all(|byte| self.legend.byte(byte).is_some());
                 (self.has_digits && could_be_row) || self.height == 0
             }
             Delimiter::At(separator) => self.layout.width == 1 || text.starts_with(separator),
@@ -127,6 +138,7 @@ impl<'a> Rows<'a> {
         table::names_a_step(text) || (table::is_step_count(text) && !is_like_rows)
     }
 
+    /// Parses a line as a row, checks its width, and visits it.
     fn take(&mut self, line: usize, text: &str) -> Result<(), String> {
         if !(self.take_bytes(text) || self.take_cells(line, text)?) {
             return Ok(());
@@ -139,8 +151,8 @@ impl<'a> Rows<'a> {
         if found != width {
             let or = if table::is_step_count(text) { "a title or a step count" } else { "a title" };
             return Err(format!(
-                "{}: this row has {found} cells, but line {first} has {width}; make all rows as \
-                 long, with . for an empty cell and # before {or}",
+                "{}: this row has {found} cells, but line {first} has {width}; make all rows \
+                 equally long, with . for an empty cell and # before {or}",
                 Place { line, column: skipped + found.min(width) + 1 }
             ));
         }
@@ -149,14 +161,15 @@ impl<'a> Rows<'a> {
         check_sides(width, self.height)?;
         self.number = None;
         if !self.has_digits && text.len() <= table::LONGEST_STEP_COUNT {
-            self.has_digits = text.contains(|own: char| own.is_ascii_digit());
+            self.has_digits = text.contains(|symbol: char| symbol.is_ascii_digit());
             self.number = text.trim().parse::<u64>().is_ok().then(|| (line, text.to_owned()));
         }
         (self.visit)(&self.cells);
         Ok(())
     }
 
-    /// Adds the cells of a line to those of an ESRI grid, and visits the rows that are then whole.
+    /// Appends a line's cells to the pending cells of an ESRI grid, and visits the rows that are
+    /// complete.
     fn take_wrapped(&mut self, line: usize, width: usize) -> Result<(), String> {
         self.frames.row(line)?;
         self.first.get_or_insert((line, width));
@@ -168,7 +181,7 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// The layout's sample showed the index rising only in the first lines, so the rest are checked here.
+    /// Refuses an index that does not rise. The layout has checked only the lines of the sample.
     fn check_label(&mut self, line: usize, label: u32) -> Result<(), String> {
         match self.label.replace(label) {
             Some(above) if label <= above => Err(format!(
@@ -179,9 +192,11 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// The fast path, for a line that has nothing but symbols of one byte.
+    /// The fast path, which fills `cells` from a line whose symbols are all one byte long. Returns
+    /// false for any other line.
     fn take_bytes(&mut self, text: &str) -> bool {
-        let (Layout { delimiter, skipped, margin, .. }, bytes) = (&self.layout, text.as_bytes());
+        let (TableLayout { delimiter, skipped, margin, .. }, bytes) =
+            (&self.layout, text.as_bytes());
         let is_regular = match *delimiter {
             Delimiter::None => true,
             Delimiter::At(separator) => {
@@ -205,9 +220,10 @@ impl<'a> Rows<'a> {
             && number.bytes().all(is_cell)
     }
 
-    /// Returns whether the line is a row.
+    /// The general path, which splits the line and fills `cells`. Returns false for a blank line
+    /// that is not a row.
     fn take_cells(&mut self, line: usize, text: &str) -> Result<bool, String> {
-        let Layout { delimiter, skipped, margin, has_blank_rows, .. } = self.layout;
+        let TableLayout { delimiter, skipped, margin, has_blank_rows, .. } = self.layout;
         let mut cells = delimiter.cells(text);
         let is_blank = cells.iter().all(|cell| cell.is_empty());
         let is_as_wide = self.first.is_none_or(|(_, width)| cells.len() == skipped + width);
@@ -233,9 +249,9 @@ impl<'a> Rows<'a> {
                         ),
                         Some(_) => self.legend.refuse_number(),
                         None => format!(
-                            "is no known symbol; {}{}",
+                            "is not a known symbol; {}{}",
                             self.legend.advice(),
-                            self.legend.advice_on_gaps()
+                            self.legend.advice_on_empty_cells()
                         ),
                     };
                     let at = Place { line, column: index + 1 };

@@ -1,16 +1,19 @@
-//! Reading a lattice from a text table.
+//! Reads a lattice from a text table.
+//!
+//! The table's layout is inferred from a sample of its first lines. Then the sample and all further
+//! lines are turned into rows, one at a time.
 
 use std::io::Read;
 
-use super::esri::Header;
+use super::esri::EsriHeader;
 use super::frames::Comments;
-use super::layout::Layout;
-use super::rows::Rows;
+use super::layout::TableLayout;
+use super::rows::RowReader;
 use super::{LONGEST_SIDE, Legend, Notes, Visit, check_sides};
 use crate::input::lines::Lines;
 use crate::input::table::{self, SEPARATORS};
 
-/// Enough for a row of the longest side, as `numpy.savetxt` writes it.
+/// The limit on a line's bytes. It fits a row of the longest side, as `numpy.savetxt` writes it.
 const LONGEST_LINE: usize = 32 * LONGEST_SIDE;
 
 /// The layout is inferred from 400 lines, or 24 if they are long, or fewer if they are very long.
@@ -18,29 +21,30 @@ const SAMPLE_LINES: [usize; 2] = [24, 400];
 const SAMPLE_BYTES: usize = 1 << 20;
 const MOST_SAMPLE_BYTES: usize = 8 << 20;
 
-/// A file's first lines.
+/// The sample from which the layout is inferred.
 #[derive(Default)]
-struct Sample {
-    /// With their numbers, and without comments.
+struct FirstLines {
+    /// The lines that are not blank, with their numbers and without comments.
     lines: Vec<(usize, String)>,
-    /// For each of them, the comments above it.
+    /// The comments above each of the lines.
     comments: Vec<Comments>,
-    /// The last comment above them all, where `numpy.savetxt` writes a header.
+    /// The last comment above the first line, where `numpy.savetxt` writes a header.
     comment: String,
+    /// Whether the sample reaches the end of the file.
     is_whole: bool,
 }
 
 pub fn read(source: impl Read, legend: &Legend, visit: Visit) -> Notes {
     legend.check_names()?;
     let mut lines = Lines::new(source, LONGEST_LINE);
-    let mut sample = Sample::read(&mut lines)?;
-    read_after(&sample, &mut lines, legend, visit).map_err(|cause| {
+    let mut sample = FirstLines::read(&mut lines)?;
+    read_rows(&sample, &mut lines, legend, visit).map_err(|cause| {
         // In a short file, a step count at the end upsets the layout, and a sound row gets the blame.
         let last = sample.lines.pop_if(|(_, text)| sample.is_whole && table::is_step_count(text));
         let is_among_numbers =
             sample.lines.last().is_some_and(|(_, text)| table::is_step_count(text));
         let reads_without_it = || {
-            read_after(&sample, &mut Lines::new(std::io::empty(), 0), legend, &mut |_| ()).is_ok()
+            read_rows(&sample, &mut Lines::new(std::io::empty(), 0), legend, &mut |_| ()).is_ok()
         };
         match last.filter(|(_, text)| !is_among_numbers && text.starts_with(char::is_alphanumeric))
         {
@@ -50,7 +54,7 @@ pub fn read(source: impl Read, legend: &Legend, visit: Visit) -> Notes {
     })
 }
 
-impl Sample {
+impl FirstLines {
     fn read(lines: &mut Lines<impl Read>) -> Result<Self, String> {
         let (mut sample, mut bytes, mut comments) = (Self::default(), 0, Comments::default());
         while sample.lines.len() < 2
@@ -63,7 +67,8 @@ impl Sample {
             };
             if let Some(text) = content(&line.text) {
                 bytes += text.len();
-                let is_esri = text.len() > LONGEST_SIDE && Header::find(&sample.lines)?.is_some();
+                let is_esri =
+                    text.len() > LONGEST_SIDE && EsriHeader::find(&sample.lines)?.is_some();
                 for piece in pieces(text, is_esri)? {
                     sample.lines.push((line.number, piece.to_owned()));
                     sample.comments.push(std::mem::take(&mut comments));
@@ -81,23 +86,24 @@ impl Sample {
     }
 }
 
-/// Reads the `sample`, and then the other `lines`.
-fn read_after(
-    sample: &Sample,
+/// Infers the layout from the `sample`, and visits the rows of the sample and of the remaining
+/// `lines`.
+fn read_rows(
+    sample: &FirstLines,
     lines: &mut Lines<impl Read>,
     legend: &Legend,
     visit: Visit,
 ) -> Notes {
-    let esri = Header::find(&sample.lines)?;
+    let esri = EsriHeader::find(&sample.lines)?;
     let below = &sample.lines[esri.as_ref().map_or(0, |header| header.lines)..];
     check_sides(below.len(), 1)?;
     let with_no_data = esri.as_ref().map(|header| legend.with_no_data(header.no_data));
     let legend = with_no_data.as_ref().unwrap_or(legend);
     let layout = match &esri {
-        Some(esri) => Layout::of_esri(&sample.lines, esri, legend),
-        None => Layout::of(below, &sample.comment, legend)?,
+        Some(esri) => TableLayout::of_esri(&sample.lines, esri, legend),
+        None => TableLayout::of(below, &sample.comment, legend)?,
     };
-    let mut rows = Rows::new(layout, legend, esri.as_ref(), visit);
+    let mut rows = RowReader::new(layout, legend, esri.as_ref(), visit);
     for ((number, text), comments) in sample.lines.iter().zip(&sample.comments) {
         // Comments above a header apply to the row below it.
         if *comments != Comments::default() {
@@ -122,8 +128,9 @@ fn content(line: &str) -> Option<&str> {
     Some(line).filter(|line| !line.trim_matches(' ').is_empty())
 }
 
-/// Splitting a line into cells takes memory for each, so one with more than a row may have is
-/// refused. An ESRI grid may have all its rows in one line, which is broken at spaces instead.
+/// The line as pieces that are safe to split into cells, which takes memory for each cell. A line
+/// with more cells than a row may have is refused. An ESRI grid may have all its rows in one line,
+/// so it is broken at spaces instead.
 fn pieces(line: &str, is_esri: bool) -> Result<impl Iterator<Item = &str>, String> {
     let mut rest = Some(line);
     let pieces = std::iter::from_fn(move || {
@@ -139,6 +146,7 @@ fn pieces(line: &str, is_esri: bool) -> Result<impl Iterator<Item = &str>, Strin
     pieces.clone().try_for_each(check_length).map(|()| pieces)
 }
 
+/// Refuses a line with too many cells, by an estimate that needs no splitting.
 fn check_length(line: &str) -> Result<(), String> {
     if line.len() <= LONGEST_SIDE {
         return Ok(());

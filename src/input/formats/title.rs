@@ -1,32 +1,33 @@
-//! Telling the title or the header above a text table from a first row with a mistake in it.
+//! Tells the title or the header above a text table from a first row with a mistake in it.
 
 use std::collections::HashSet;
 
 use super::Legend;
-use super::delimiter::{Delimiter, Line};
+use super::delimiter::{Delimiter, SplitLine};
 use crate::input::table;
 
-/// How many of the `lines` stand above the rows, which have `width` cells.
-pub fn count(lines: &[Line], delimiter: Delimiter, width: usize, legend: &Legend) -> usize {
+/// The number of `lines` that are a title or a header, above rows of `width` cells.
+pub fn count(lines: &[SplitLine], delimiter: Delimiter, width: usize, legend: &Legend) -> usize {
     let known = |cell: &str| legend.cell(cell, delimiter.separator());
-    let is_name = |cell: &str| cell.len() > 1 && cell.bytes().all(|own| own.is_ascii_alphabetic());
+    let is_name =
+        |cell: &str| cell.len() > 1 && cell.bytes().all(|byte| byte.is_ascii_alphabetic());
     let mut count = 0;
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_blank()) {
         let is_word = |cell: &&str| {
-            known(cell).is_none() && !cell.starts_with(|own: char| own.is_ascii_digit())
+            known(cell).is_none() && !cell.starts_with(|symbol: char| symbol.is_ascii_digit())
         };
         let (written, words) = (line.written().count(), line.written().filter(is_word).count());
         let rest = &lines[index + 1..];
-        let below = || rest.iter().flat_map(Line::written);
+        let below = || rest.iter().flat_map(SplitLine::written);
         let names_the_game = line.written().map(known).eq(every_species(legend))
             && line.written().all(is_name)
             && below().any(|cell| known(cell) > Some(0))
             && !below().any(|cell| {
-                cell.chars().filter(|own| own.is_alphabetic()).count() > 1
+                cell.chars().filter(|symbol| symbol.is_alphabetic()).count() > 1
                     && !table::is_missing(cell)
             });
         let is_underline = count > 0
-            && line.text.trim().chars().all(|own| "-=_".contains(own))
+            && line.text.trim().chars().all(|symbol| "-=_".contains(symbol))
             && !below().any(|cell| cell == "-" || cell == "_");
         // A line as wide as the rows, with any symbol in it, is a row.
         let is_wordy = match line.cells.len() == width {
@@ -35,8 +36,9 @@ pub fn count(lines: &[Line], delimiter: Delimiter, width: usize, legend: &Legend
             }
             false => words > 0 && 3 * words >= written,
         };
-        let is_title =
-            is_wordy && !is_numbers(line, delimiter) && !is_row_cut_otherwise(line, width, legend);
+        let is_title = is_wordy
+            && !is_numbers(line, delimiter)
+            && !is_row_with_other_delimiter(line, width, legend);
         if !(is_title || names_the_game || is_underline) || rest.is_empty() {
             break;
         }
@@ -45,29 +47,32 @@ pub fn count(lines: &[Line], delimiter: Delimiter, width: usize, legend: &Legend
     count
 }
 
+/// The states of a line that lists each species once and in order, as "Rock paper scissors" does.
 fn every_species(legend: &Legend) -> impl Iterator<Item = Option<u8>> {
     (1..=legend.species.len() as u8).map(Some)
 }
 
-fn is_numbers(line: &Line, delimiter: Delimiter) -> bool {
+fn is_numbers(line: &SplitLine, delimiter: Delimiter) -> bool {
     line.written().all(|cell| table::number(cell, delimiter.separator()).is_some())
 }
 
-/// Symbols repeat or leave gaps, where a header has a name of its own for each column.
-fn has_unknown_symbols(line: &Line, below: &[Line]) -> bool {
-    let is_rule = |cell: &str| cell.len() > 1 && cell.chars().all(|own| "-=_:".contains(own));
+/// Whether a line of unknown words looks like a row. A row's symbols repeat or leave gaps, whereas
+/// a header has a different name for each column.
+fn has_unknown_symbols(line: &SplitLine, below: &[SplitLine]) -> bool {
+    let is_rule = |cell: &str| cell.len() > 1 && cell.chars().all(|symbol| "-=_:".contains(symbol));
     let (written, distinct) =
         (line.written().count(), HashSet::<&str>::from_iter(line.written()).len());
-    let fills_a_gap = |row: &Line| {
+    let fills_a_gap = |row: &SplitLine| {
         let mut pairs = line.cells.iter().zip(&row.cells).skip(1);
-        pairs.any(|(own, under)| own.is_empty() && !under.is_empty())
+        pairs.any(|(cell, under)| cell.is_empty() && !under.is_empty())
     };
     (written > distinct && 2 * distinct <= written + 1 && !line.written().all(is_rule))
         || (line.written().all(|cell| cell.chars().count() == 1) && below.iter().any(fills_a_gap))
 }
 
-/// Whether it would be a row with another separator than the table has, or with none.
-fn is_row_cut_otherwise(line: &Line, width: usize, legend: &Legend) -> bool {
+/// Whether the line would be a row if it were split at another separator than the table's, or into
+/// single characters.
+fn is_row_with_other_delimiter(line: &SplitLine, width: usize, legend: &Legend) -> bool {
     [Delimiter::At(table::separator_of(line.text)), Delimiter::None].into_iter().any(|delimiter| {
         let cells = delimiter.cells(line.text);
         let species = || cells.iter().map(|cell| legend.cell(cell, delimiter.separator()));
@@ -77,7 +82,7 @@ fn is_row_cut_otherwise(line: &Line, width: usize, legend: &Legend) -> bool {
         let is_separated = delimiter != Delimiter::None
             && cells.iter().filter(|cell| !cell.is_empty()).count() > 1;
         (is_as_wide || (is_separated && !names_the_game))
-            && species().all(|own| own.is_some())
-            && species().any(|own| own > Some(0))
+            && species().all(|state| state.is_some())
+            && species().any(|state| state > Some(0))
     })
 }

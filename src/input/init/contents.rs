@@ -1,4 +1,5 @@
-//! What a starting file holds, and how that fits the size and the counts that were given.
+//! The first reading of a starting file: what it holds, and whether that agrees with the size and
+//! the counts in the settings.
 
 use std::fmt::Display;
 
@@ -6,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::source::{Found, Source, Want};
+use super::world_file::{FileInfo, Role, WorldFile};
 use crate::error::{Result, refuse};
 use crate::geometry::{Extent, Size};
 use crate::input::formats::{NO_DATA, Visit};
@@ -17,23 +18,27 @@ use crate::settings::{
 };
 use crate::world::{EMPTY, Species};
 
+/// Rows of up to this many bytes in all are kept in memory on every rank, and the file is not read
+/// again.
 const MOST_KEPT_BYTES: usize = 1 << 20;
 
-/// What a file has been found to hold.
+/// A summary of a file, which the root broadcasts.
 #[derive(Serialize, Deserialize)]
 pub struct Contents {
-    /// That of a run file's snapshot.
+    /// The step of the snapshot, if the file is a run file.
     pub step: Option<u64>,
-    /// In cells, on a lattice.
+    /// The width and the height of the world: in cells for a lattice, and in lengths for bots.
     sides: [f64; 2],
+    /// The number of cells or bots of each species, or of cells of each class.
     pub counts: Vec<u64>,
-    /// Of the cells or the bots, so the same whatever the format.
+    /// A hash of the decoded cells or bots, so it does not depend on the file's format.
     pub checksum: String,
     /// The row and the column of the first empty cell, from 1.
-    pub first_gap: Option<[u64; 2]>,
+    pub first_empty: Option<[u64; 2]>,
     /// How many cells of a habitat have no data, and the row and the column of the first.
     pub no_data: Option<(u64, [u64; 2])>,
     notes: Vec<String>,
+    /// The rows of a small file in base 64, for the broadcast.
     kept: Option<String>,
 }
 
@@ -44,21 +49,25 @@ pub struct Given {
     pub counts: bool,
 }
 
+/// A starting file or a habitat that has been read once and found valid.
 pub struct Init {
-    source: Source,
+    source: WorldFile,
     pub contents: Contents,
+    /// The rows of a small file.
     kept: Option<Vec<u8>>,
 }
 
 impl Init {
+    /// Reads the file on the root, and gives every rank its [`Contents`].
+    ///
     /// # Collective
-    pub fn read_contents(mut source: Source, comm: &Comm) -> Result<Self> {
-        // As TOML, since JSON's reader may miss a real number's last digit.
+    pub fn read_contents(mut source: WorldFile, comm: &Comm) -> Result<Self> {
+        // The broadcast uses TOML, since JSON's reader may get a real number's last digit wrong.
         let encode = |contents| toml::to_string(&contents).expect("it fits TOML");
         let text = comm.on_root(|| Contents::of(&source).map(encode))?;
         let mut contents: Contents = toml::from_str(&text).expect("it was TOML");
         source.step = contents.step;
-        if let Want::Bots(extent) = &mut source.want {
+        if let Role::Bots(extent) = &mut source.role {
             *extent = contents.extent();
         }
         let kept =
@@ -66,7 +75,8 @@ impl Init {
         Ok(Self { source, contents, kept })
     }
 
-    /// On the root, visits the rows again.
+    /// Visits the rows again, each of `row_bytes`, and refuses a file that has changed. Only the
+    /// root calls this.
     pub fn read(&self, row_bytes: usize, visit: Visit) -> Result<()> {
         if let Some(kept) = &self.kept {
             kept.chunks(row_bytes).for_each(visit);
@@ -85,10 +95,10 @@ impl Init {
         Ok(())
     }
 
-    /// Refuses a file that has not the `wanted` checksum. `key` is the setting that names it.
+    /// Refuses a file whose checksum is not the `wanted` one.
     pub fn check_checksum(&self, wanted: Option<&str>) -> Result<()> {
         let (name, key, found) = (self.name(), self.source.key(), &self.contents.checksum);
-        if let Some(wanted) = wanted.filter(|own| !own.eq_ignore_ascii_case(found)) {
+        if let Some(wanted) = wanted.filter(|wanted| !wanted.eq_ignore_ascii_case(found)) {
             refuse!(
                 "{name} has changed: its checksum is {found}, not {}; restore it, or give `{key}` \
                  {name} to start from it as it is",
@@ -98,12 +108,13 @@ impl Init {
         Ok(())
     }
 
-    /// Gives the `parameters` the file's size and counts, which must agree with those `given`.
+    /// Gives the `parameters` the file's size and counts. Values that were `given` must agree with
+    /// the file.
     pub fn fit(&self, parameters: &mut Parameters, given: Given) -> Result<()> {
         let (name, species) = (&self.source.name, parameters.species()?.len());
         let is_empty = self.contents.counts.iter().all(|&count| count == 0);
         if is_empty && !matches!(parameters, Parameters::Rules(_)) {
-            refuse!("{name}: there is nobody in it; put in at least one of some species");
+            refuse!("{name}: there is nobody in it; add at least one individual of any species");
         }
         // The points of a sweep may differ in their number of species.
         let mut found = self.contents.counts.clone();
@@ -125,7 +136,7 @@ impl Init {
             refuse!("{name} has more than {species} species in it; raise `species`");
         }
         counts::fill_rest(counts, self.contents.size())?;
-        let agree = *counts == found || found.iter().all(|&own| *counts == [own]);
+        let agree = *counts == found || found.iter().all(|&count| *counts == [count]);
         if given.counts && !agree {
             let found = Vec::from_iter(found.iter().map(u64::to_string)).join(",");
             refuse!("`counts` contradicts {name}, which has {found}; leave `counts` out");
@@ -143,17 +154,19 @@ impl Init {
         Ok(())
     }
 
-    /// For the line that announces a run.
+    /// The end of the line that announces a run: `, from step 5 of a.h5`.
     pub fn origin(&self) -> String {
         let step = self.contents.step.map(|step| format!("step {step} of ")).unwrap_or_default();
         format!(", from {step}{}", self.source.name)
     }
 
+    /// The reader's guesses about the file, for the user.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         self.contents.notes.iter().map(|note| format!("note: {}: {note}", self.source.name))
     }
 
-    /// A warning, if it lacks some of a run's `species` that its `transitions` cannot bring in.
+    /// A warning, if the file lacks some of a run's `species` and the `transitions` cannot create
+    /// them.
     pub fn absence(&self, species: &[Species], transitions: &Transitions) -> Option<String> {
         let Contents { counts, step, .. } = &self.contents;
         let mut counts = counts.clone();
@@ -163,8 +176,9 @@ impl Init {
         let absent = (0..species.len()).filter(|&index| is_absent(index));
         let names = Vec::from_iter(absent.map(|index| &*species[index].name));
         let verb = if names.len().checked_sub(1)? == 0 { "is" } else { "are" };
-        // Species that were numbered from 0 leave empty cells, and none of the last.
-        let may_count_from_0 = matches!(self.source.want, Want::Cells)
+        // A file that numbers its species from 0 seems to have empty cells and to lack the last
+        // species.
+        let may_count_from_0 = matches!(self.source.role, Role::Lattice)
             && step.is_none()
             && counts.iter().sum::<u64>() < self.contents.size().cells() as u64
             && is_absent(species.len() - 1);
@@ -173,7 +187,7 @@ impl Init {
         Some(format!("warning: {}: {} {verb} absent{hint}", self.source.name, names.join(", ")))
     }
 
-    /// The settings that name it.
+    /// The file's name, step and checksum, as a run file stores them.
     pub fn settings(&self) -> InitSettings {
         InitSettings {
             init: Some(self.name().to_owned()),
@@ -187,20 +201,21 @@ impl Init {
     }
 }
 
+/// Finishes the hash of the rows. Their length is included, so that a reshaped world differs.
 fn checksum(mut hash: Xxh3, row_bytes: usize) -> String {
     hash.update(&(row_bytes as u64).to_le_bytes());
     format!("{:016x}", hash.digest())
 }
 
 impl Contents {
-    fn of(source: &Source) -> Result<Self> {
+    fn of(source: &WorldFile) -> Result<Self> {
         let (mut hash, mut kept, mut seen) = (Xxh3::new(), Some(Vec::new()), [0u64; 256]);
-        let (mut width, mut rows, mut first_gap, mut first_no_data) = (0, 0u64, None, None);
+        let (mut width, mut rows, mut first_empty, mut first_no_data) = (0, 0u64, None, None);
         let found = source.read(&mut |row| {
             (width, rows) = (row.len(), rows + 1);
             let find =
                 |cell| Some([rows, memchr::memchr(cell, source.species_in(row))? as u64 + 1]);
-            first_gap = first_gap.or_else(|| find(EMPTY));
+            first_empty = first_empty.or_else(|| find(EMPTY));
             first_no_data = first_no_data.or_else(|| find(NO_DATA));
             hash.update(row);
             source.species_in(row).iter().for_each(|&cell| seen[usize::from(cell)] += 1);
@@ -208,17 +223,22 @@ impl Contents {
             kept.iter_mut().for_each(|kept| kept.extend_from_slice(row));
         })?;
         let counts = seen[1..=source.legend.species.len()].to_vec();
-        let sides = found.extent.map_or([width as f64, rows as f64], |own| [own.width, own.height]);
-        let (checksum, kept) = (checksum(hash, width), kept.map(|own| BASE64_STANDARD.encode(own)));
-        let (no_data, Found { step, notes, .. }) =
+        let sides = found
+            .extent
+            .map_or([width as f64, rows as f64], |extent| [extent.width, extent.height]);
+        let (checksum, kept) =
+            (checksum(hash, width), kept.map(|rows| BASE64_STANDARD.encode(rows)));
+        let (no_data, FileInfo { step, notes, .. }) =
             (first_no_data.map(|place| (seen[usize::from(NO_DATA)], place)), found);
-        Ok(Self { step, sides, counts, checksum, first_gap, no_data, notes, kept })
+        Ok(Self { step, sides, counts, checksum, first_empty, no_data, notes, kept })
     }
 
+    /// The size of a lattice.
     pub fn size(&self) -> Size {
         Size::new(self.sides[0] as usize, self.sides[1] as usize)
     }
 
+    /// The size of a world of bots.
     fn extent(&self) -> Extent {
         Extent { width: self.sides[0], height: self.sides[1] }
     }

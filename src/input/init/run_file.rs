@@ -1,6 +1,6 @@
-//! A run file as a start or a habitat.
+//! Reads a start or a habitat from a run file.
 
-use super::source::{Found, Source, Want};
+use super::world_file::{FileInfo, Role, WorldFile};
 use crate::error::{Error, Result, refuse};
 use crate::geometry::Rectangle;
 use crate::input::formats::Visit;
@@ -8,13 +8,15 @@ use crate::input::formats::bots::BotRow;
 use crate::store::{self, StoredRun};
 use crate::world::{Species, World, species};
 
-impl Source {
-    pub(super) fn read_run_file(&self, visit: Visit) -> Result<Found> {
-        if matches!(self.want, Want::Habitat) && store::read_habitat(&self.name, visit)? {
-            return Ok(Found::default());
+impl WorldFile {
+    /// Visits the rows of a snapshot. For a habitat it visits the stored habitat instead, if the
+    /// run has one.
+    pub(super) fn read_run_file(&self, visit: Visit) -> Result<FileInfo> {
+        if matches!(self.role, Role::Habitat) && store::read_habitat(&self.name, visit)? {
+            return Ok(FileInfo::default());
         }
         let mut found = self.read_snapshot(visit)?;
-        if matches!(self.want, Want::Habitat) {
+        if matches!(self.role, Role::Habitat) {
             found.notes = vec![
                 "it has no habitat, so the species of its last snapshot are the classes".to_owned(),
             ];
@@ -22,15 +24,15 @@ impl Source {
         Ok(found)
     }
 
-    fn read_snapshot(&self, visit: Visit) -> Result<Found> {
+    fn read_snapshot(&self, visit: Visit) -> Result<FileInfo> {
         let (name, stored) = (&self.name, StoredRun::open(&self.name)?);
         let snapshot = stored.snapshot_at(self.step)?;
         let step = Some(stored.snapshot_steps[snapshot]);
-        let mut found = Found { step, ..Found::default() };
+        let mut found = FileInfo { step, ..FileInfo::default() };
         let numbers = self.renumbering(&stored.species, &mut found.notes)?;
         let mut cells = Vec::new();
-        match (self.want, stored.world) {
-            (Want::Cells | Want::Habitat, World::Lattice { .. }) => {
+        match (self.role, stored.world) {
+            (Role::Lattice | Role::Habitat, World::Lattice { .. }) => {
                 stored.read_lines(snapshot, |row| {
                     cells.clear();
                     cells.extend(row.iter().map(|&cell| numbers[usize::from(cell)]));
@@ -38,7 +40,7 @@ impl Source {
                     Ok::<(), Error>(())
                 })?
             }
-            (Want::Bots(_), World::Bots { extent, .. }) => {
+            (Role::Bots(_), World::Bots { extent, .. }) => {
                 found.extent = Some(extent);
                 stored.read_bots(snapshot, |bot| {
                     if !Rectangle::whole(extent).contains(bot.position) {
@@ -50,35 +52,36 @@ impl Source {
                     Ok(())
                 })?
             }
-            (Want::Cells | Want::Habitat, _) => {
+            (Role::Lattice | Role::Habitat, _) => {
                 refuse!("{name} is a run of bots, which cannot start a lattice")
             }
-            (Want::Bots(_), _) => refuse!("{name} is a run on a lattice, which cannot start bots"),
+            (Role::Bots(_), _) => refuse!("{name} is a run on a lattice, which cannot start bots"),
         }
         Ok(found)
     }
 
-    /// This run's value for each of a run file's: by name if it has them all, or else the same.
-    fn renumbering(&self, theirs: &[Species], notes: &mut Vec<String>) -> Result<Vec<u8>> {
-        let (ours, count) = (&self.legend.species, theirs.len());
-        if count > ours.len() {
+    /// A table from each state of the run file to the state in this run. Species are matched by
+    /// name if this run has all the names, and otherwise by their order.
+    fn renumbering(&self, stored: &[Species], notes: &mut Vec<String>) -> Result<Vec<u8>> {
+        let (current, count) = (&self.legend.species, stored.len());
+        if count > current.len() {
             refuse!(
-                "{} has {count} species, and this run has {}; play the ecology with `species` \
+                "{} has {count} species, and this run has {}; simulate the ecology with `species` \
                  {count} or its `dominance`, or rules with as many `names`",
                 self.name,
-                ours.len()
+                current.len()
             );
         }
-        let [ours, theirs] = [ours, theirs]
+        let [current, stored] = [current, stored]
             .map(|all| Vec::from_iter(all.iter().map(|species| species.name.clone())));
-        let by_name = Option::<Vec<_>>::from_iter(species::places_among(&theirs, &ours));
-        let places = match (by_name, species::first_moved(&theirs, &ours)) {
+        let by_name = Option::<Vec<_>>::from_iter(species::places_among(&stored, &current));
+        let places = match (by_name, species::first_moved(&stored, &current)) {
             (Some(places), _) => places,
             (None, Some(name)) => refuse!(
                 "{} has the species {}, of which this run has only some, and {name} in another \
                  place; give `names` all of them, or keep their order",
                 self.name,
-                theirs.join(", ")
+                stored.join(", ")
             ),
             (None, None) => {
                 let note = "its species have other names than this run's, and are taken in order";

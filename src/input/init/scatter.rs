@@ -1,4 +1,5 @@
-//! Handing a start from the root, as it reads it, to the ranks that own its parts.
+//! Sends a start from the root to the ranks that own its parts, while the root reads it. No rank
+//! holds the whole of a large world.
 
 use super::contents::Init;
 use crate::error::Result;
@@ -8,12 +9,13 @@ use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::world::{Bot, Model, Piece};
 
-/// What the root holds at a time, unless one row has more.
+/// The root buffers whole rows until it has this many cells, and then sends them.
 const BAND_CELLS: usize = 1 << 22;
+/// The root places this many bots at a time.
 const BATCH_BOTS: usize = 1 << 16;
 
-/// Gives `take` the rows of this rank's `own` region, in bands, each with the number of its first.
-/// Only the root can fail.
+/// Passes this rank's `owned` region to `take`, from the top, as bands of rows with their states.
+/// Only the root can fail, so the caller must share the result.
 ///
 /// # Collective
 pub fn cells(
@@ -55,11 +57,13 @@ pub fn cells(
         band.clear();
         top = bottom;
     });
+    // An empty message tells a rank that no more rows follow.
     (1..comm.size()).for_each(|rank| comm.send_from_root(rank, &[]));
     read
 }
 
-/// Their ids follow the file. Those without a heading get one from the `seed`.
+/// Places the file's bots in the `model`, with ids in the order of the file. A bot without a
+/// heading gets one from the `seed`. Only the root can fail.
 ///
 /// # Collective
 pub fn bots(init: &Init, seed: u64, model: &mut dyn Model, comm: &Comm) -> Result<()> {
@@ -80,6 +84,7 @@ pub fn bots(init: &Init, seed: u64, model: &mut dyn Model, comm: &Comm) -> Resul
             }
         });
     }
+    // Placing bots is collective, so every rank makes all the calls, even if the reading has failed.
     (0..rounds).for_each(|_| model.place(Piece::Bots(&[])));
     read
 }

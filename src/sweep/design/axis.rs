@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use super::list;
-use super::range::Range;
+use super::range::ValueRange;
 use crate::error::{Error, Result};
 use crate::models::Kind;
 use crate::settings::{JOB_KEYS, Schema, Variation, entries, invalid, nearest, plain_key};
 use crate::text;
 
-/// Settings of a model that name a file, change no outcome, or are stored once for a whole sweep.
+/// The settings of a model that cannot be varied: they name a file, change no outcome, or are
+/// stored once for a whole sweep.
 pub const UNVARIABLE: [&str; 16] = [
     "measure",
     "measure-every",
@@ -32,21 +33,22 @@ pub const UNVARIABLE: [&str; 16] = [
 #[derive(Debug, Clone, PartialEq)]
 pub struct Axis {
     pub key: String,
-    /// Each in its canonical form.
+    /// The values in their canonical spelling.
     pub values: Vec<String>,
 }
 
-/// An axis whose values can be counted, and have yet to be worked out and checked.
+/// A parsed axis. Its points can be counted before its values are computed and checked, so that a
+/// huge sweep is refused early.
 pub struct AxisSpec<'a> {
     variation: &'a Variation,
     kind: Kind,
     pub key: String,
-    values: Values<'a>,
+    values: AxisValues<'a>,
 }
 
-enum Values<'a> {
+enum AxisValues<'a> {
     List(Vec<&'a str>),
-    Range(Range<'a>),
+    Range(ValueRange<'a>),
 }
 
 impl<'a> AxisSpec<'a> {
@@ -60,24 +62,24 @@ impl<'a> AxisSpec<'a> {
                     return Err("the list is empty; give it a value".to_owned());
                 }
                 Variation::List { name, values } => {
-                    let values = Values::List(values.iter().map(String::as_str).collect());
-                    return Ok(Self { variation, kind, key: variable(name, kind)?, values });
+                    let values = AxisValues::List(values.iter().map(String::as_str).collect());
+                    return Ok(Self { variation, kind, key: varied_key(name, kind)?, values });
                 }
             };
-            let (key, schema) = (variable(name, kind)?, Schema::of(kind));
+            let (key, schema) = (varied_key(name, kind)?, Schema::of(kind));
             let is_flag = schema.key_named(&key).is_some();
             let is_parameter =
                 kind == Kind::Rules && !is_flag && entries::split(&key).0 != "counts";
             let values = if text.contains(':') {
-                Values::Range(Range::parse(text, is_parameter)?)
+                AxisValues::Range(ValueRange::parse(text, is_parameter)?)
             } else if is_parameter {
-                Values::List(list::of_parameter(text, has_habitat && !key.contains('.'))?)
+                AxisValues::List(list::of_parameter(text, has_habitat && !key.contains('.'))?)
             } else {
                 let takes_decimals = match is_flag {
                     true => schema.check(&key, &"0.5".into()).is_ok(),
                     false => entries::check(kind, &key, "0.5").is_ok(),
                 };
-                Values::List(list::of_flag(&key, text, takes_decimals)?)
+                AxisValues::List(list::of_flag(&key, text, takes_decimals)?)
             };
             Ok(Self { variation, kind, key, values })
         };
@@ -86,16 +88,18 @@ impl<'a> AxisSpec<'a> {
 
     pub fn points(&self) -> u64 {
         match &self.values {
-            Values::List(list) => list.len() as u64,
-            Values::Range(range) => range.points,
+            AxisValues::List(list) => list.len() as u64,
+            AxisValues::Range(range) => range.points,
         }
     }
 
+    /// Computes and checks the values.
     pub fn expand(self, schema: &Schema) -> Result<Axis> {
         let values = self.checked(schema).map_err(|cause| refusal(self.variation, cause))?;
         Ok(Axis { key: self.key, values })
     }
 
+    /// The canonical values. A value that is empty, invalid or repeated is refused.
     fn checked(&self, schema: &Schema) -> Result<Vec<String>, String> {
         let (key, is_entry) = (&self.key, schema.key_named(&self.key).is_none());
         let check = |value: &str| match is_entry {
@@ -104,15 +108,15 @@ impl<'a> AxisSpec<'a> {
             false => schema.check_as(&format!("`{key}`"), key, &value.into()),
         };
         let (texts, advice) = match &self.values {
-            Values::List(list) => (
+            AxisValues::List(list) => (
                 Vec::from_iter(list.iter().map(|value| value.trim().to_owned())),
                 "list each once, and end values that hold commas with /",
             ),
-            Values::Range(range) => {
+            AxisValues::Range(range) => {
                 range.ends.into_iter().try_for_each(check)?;
                 let mut texts = range.values();
                 if texts.iter().any(|value| check(value).is_err()) {
-                    // For a key that takes only whole numbers.
+                    // The key may take only whole numbers, so round the values between the ends.
                     for value in texts.iter_mut().take(range.points as usize - 1).skip(1) {
                         if let Ok(number) = value.parse::<f64>() {
                             *value = number.round().to_string();
@@ -133,7 +137,7 @@ impl<'a> AxisSpec<'a> {
         let values = Vec::from_iter(texts.into_iter().map(canonical));
         let mut seen = HashSet::new();
         if let Some(value) = values.iter().find(|&value| !seen.insert(value)) {
-            return Err(format!("the value {value} comes twice; {advice}"));
+            return Err(format!("the value {value} occurs twice; {advice}"));
         }
         Ok(values)
     }
@@ -146,7 +150,8 @@ fn refusal(variation: &Variation, cause: String) -> Error {
 }
 
 impl Axis {
-    /// As a sweep's own file stores it.
+    /// The axis as `KEY=VALUES`, which a sweep's settings file stores and [`AxisSpec::parse`] reads
+    /// back.
     pub fn text(&self) -> String {
         match self.values.iter().any(|value| value.contains(',')) {
             true if self.values.len() == 1
@@ -160,9 +165,10 @@ impl Axis {
     }
 }
 
-fn variable(name: &str, kind: Kind) -> Result<String, String> {
+/// The key of the setting or the entry that `name` stands for, if it can be varied.
+fn varied_key(name: &str, kind: Kind) -> Result<String, String> {
     let (schema, plain) = (Schema::of(kind), plain_key(name));
-    let keys = Vec::from_iter(schema.keys().filter(|own| !UNVARIABLE.contains(own)));
+    let keys = Vec::from_iter(schema.keys().filter(|key| !UNVARIABLE.contains(key)));
     let cause = match schema.key_named(name) {
         Some(key) if keys.contains(&key) => return Ok(key.to_owned()),
         _ if plain == "seed" => {
@@ -191,7 +197,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lists_and_ranges_come_to_canonical_values() {
+    fn lists_and_ranges_give_canonical_values() {
         let schema = &Schema::of(Kind::Ecology);
         let parse = |text: &str| {
             let variation = Variation::Text(text.to_owned());

@@ -3,11 +3,12 @@
 use crate::settings::values;
 use crate::text;
 
-/// Of a whole sweep, and so of any range.
+/// The limit on the points of a whole sweep, and so of any range.
 pub const MOST_POINTS: u64 = 100_000;
 
-pub struct Range<'a> {
-    /// As they were typed.
+/// Evenly spaced values on a linear or a logarithmic scale, with both ends included.
+pub struct ValueRange<'a> {
+    /// The first and the last value, as the user typed them.
     pub ends: [&'a str; 2],
     from: f64,
     to: f64,
@@ -15,7 +16,7 @@ pub struct Range<'a> {
     is_log: bool,
 }
 
-impl<'a> Range<'a> {
+impl<'a> ValueRange<'a> {
     pub fn parse(text: &'a str, may_be_negative: bool) -> Result<Self, String> {
         let parts = Vec::from_iter(text.split(':').map(str::trim));
         let (first, last, points, is_log) = match parts[..] {
@@ -28,7 +29,9 @@ impl<'a> Range<'a> {
         let end = |text: &str| {
             text.strip_prefix('-')
                 .filter(|_| may_be_negative)
-                .map_or(values::fraction(text), |own| values::fraction(own).map(|own| -own))
+                .map_or(values::fraction(text), |magnitude| {
+                    values::fraction(magnitude).map(|magnitude| -magnitude)
+                })
                 .ok_or("write its ends as numbers from 0 up, such as 0.5")
         };
         let (from, to) = (end(first)?, end(last)?);
@@ -49,7 +52,8 @@ impl<'a> Range<'a> {
         Ok(Self { ends: [first, if points > 1 { last } else { first }], from, to, points, is_log })
     }
 
-    /// Those between the ends have 12 digits, so that 0.2 is not 0.20000000000000004.
+    /// The values as texts. Those between the ends are rounded to 12 digits, so that 0.2 is not
+    /// 0.20000000000000004.
     pub fn values(&self) -> Vec<String> {
         let Self { ends: [first, last], from, to, points, is_log } = *self;
         let gaps @ 1.. = points - 1 else { return vec![first.to_owned()] };
@@ -63,13 +67,15 @@ impl<'a> Range<'a> {
     }
 }
 
-/// The values decide the seeds, so they must not depend on a system's `pow`.
+/// Exponentiation by squaring. The values decide the seeds, so they must not depend on a system's
+/// `pow`.
 fn power(base: f64, exponent: u64) -> f64 {
     let square = |half: f64| half * half * if exponent % 2 == 1 { base } else { 1.0 };
     if exponent == 0 { 1.0 } else { square(power(base, exponent / 2)) }
 }
 
-/// By bisection on the bits, which are in the order of the positive numbers.
+/// The root of this `degree`, by bisection on the bits of a double, which sort like the positive
+/// numbers.
 fn root(value: f64, degree: u64) -> f64 {
     let (mut low, mut high) = (0, f64::MAX.to_bits());
     while high - low > 1 {

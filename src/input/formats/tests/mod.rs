@@ -73,10 +73,10 @@ fn a_wrong_table_is_refused_by_line_and_column() {
         ("# nothing\n", "no cells"),
         ("RPS\n\nRP\nRPS", "line 3, column 3: this row has 2 cells, but line 1 has 3"),
         ("RP\nRPS\nRPS", "line 2, column 3"),
-        ("RPX\nRPS\nRPS", "line 1, column 3: \"X\" is no known symbol"),
+        ("RPX\nRPS\nRPS", "line 1, column 3: \"X\" is not a known symbol"),
         ("XXX\nRPS\nRPS", "line 1, column 1"),
         ("rock,papr\nrock,rock", "line 1, column 2: \"papr\""),
-        ("7,7\n1,1", "line 1, column 1: \"7\" is no species"),
+        ("7,7\n1,1", "line 1, column 1: \"7\" is not a species"),
         ("1 2\n1 1.5", "line 2, column 2"),
         ("R,P\n#REF!,P\nS,S", "line 2, column 1"),
         ("R\0P", "not text"),
@@ -111,7 +111,7 @@ fn bots_read_the_same_however_they_were_written() {
         ("1,1,0", "line 1, column 3"),
         ("1,1,1\n1,1", "line 2, column 3: this row has 2"),
         ("1,1,1,90", "radians"),
-        ("1,nan,1", "no number"),
+        ("1,nan,1", "not a number"),
         ("l,1,1\n1,1,1", "line 1, column 1"),
         ("pos_y,pos_x,species\n1,2,R", "line 1 has no column x"),
         ("1,2\n3,4,P", "line 1 has 2 columns"),
@@ -165,13 +165,15 @@ fn a_numpy_header_is_read_or_refused_with_its_cause() {
 }
 
 fn as_png(cells: &Array2<u8>, legend: &Legend) -> Vec<u8> {
-    let palette =
-        Vec::from_iter([[255; 3]].into_iter().chain(legend.species.iter().map(|own| own.colour)));
+    let palette = Vec::from_iter(
+        [[255; 3]].into_iter().chain(legend.species.iter().map(|species| species.colour)),
+    );
     let mut bytes = Vec::new();
     encode::indexed_png(cells, &palette, &mut bytes).unwrap();
     bytes
 }
 
+/// Writes a state as the text of a cell.
 type Spell<'a> = &'a dyn Fn(u8) -> String;
 
 proptest! {
@@ -189,8 +191,8 @@ proptest! {
             (&|cell| cell.to_string(), &[",", ";", "\t", " "]),
             (&|cell| cell.to_string(), if count < 10 { &[""] } else { &[] }),
             (&|cell| format!("{:.3e}", f64::from(cell)), &[",", " "]),
-            (&|cell| species(cell).map_or(".", |own| &own.name).to_owned(), &[",", " "]),
-            (&|cell| species(cell).map_or(".", |own| own.emoji).to_owned(), &["", " "]),
+            (&|cell| species(cell).map_or(".", |species| &species.name).to_owned(), &[",", " "]),
+            (&|cell| species(cell).map_or(".", |species| species.emoji).to_owned(), &["", " "]),
         ];
         for (spell, separators) in spellings {
             for separator in separators {

@@ -15,7 +15,7 @@ fn notes(text: &str) -> String {
 
 #[test]
 fn a_line_for_each_cell_is_refused_as_such() {
-    /// From a cell's number, x, y and state.
+    /// Writes a line from a cell's number, x, y and state.
     type Form = fn(usize, usize, usize, usize) -> String;
     let forms: [(&str, Form); 10] = [
         ("x,y,state\n", |_, x, y, state| format!("{x},{y},{state}")),
@@ -52,7 +52,7 @@ fn a_line_for_each_cell_is_refused_as_such() {
 }
 
 #[test]
-fn a_narrow_world_is_no_list_of_cells() {
+fn a_narrow_world_is_not_a_list_of_cells() {
     for (text, width, height) in [
         ("1,1,1\n1,1,1\n2,2,2\n2,2,2\n3,3,3\n3,3,3", 3, 6),
         ("V1,V2,V3\n0,1,2\n1,1,3\n3,0,0", 3, 3),
@@ -79,7 +79,7 @@ fn flat_blocks_are_frames_only_under_the_same_comment() {
 }
 
 #[test]
-fn a_column_that_is_each_bots_own_or_the_same_for_all_is_no_frame() {
+fn a_column_of_generations_or_of_one_time_does_not_mark_frames() {
     let clean = bots_in("1.5,2,1\n3,4,2");
     assert_eq!(bots_in("x,y,species,generation\n1.5,2,1,1\n3,4,2,3"), clean);
     assert_eq!(bots_in("x,y,species,t\n1.5,2,1,0\n3,4,2,0.0"), clean);
@@ -119,7 +119,11 @@ fn an_esri_grid_has_the_size_and_the_empty_cells_that_it_declares() {
     ] {
         assert_refused(table, &format!("{header}{WORLD}"), phrase);
     }
-    assert_refused(table, "ncols 2\nnrows 1\nNODATA_value -1\n-9999 1", "\"-9999\" is no species");
+    assert_refused(
+        table,
+        "ncols 2\nnrows 1\nNODATA_value -1\n-9999 1",
+        "\"-9999\" is not a species",
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Telling a starting file's format by its first bytes, and reading it.
+//! Recognises a starting file's format by its first bytes, and calls the reader for it.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Cursor, ErrorKind, Seek};
@@ -14,42 +14,47 @@ use crate::settings::header::HDF5_SIGNATURE;
 use crate::settings::values;
 use crate::world::Pattern;
 
+/// What a file is read for.
 #[derive(Clone, Copy)]
-pub enum Want {
-    Cells,
-    /// Cells as well, but of a run file its habitat, if it has one.
+pub enum Role {
+    /// The start of a lattice.
+    Lattice,
+    /// The classes of a lattice's cells. A run file gives its habitat, if it has one.
     Habitat,
-    /// In a world of this size, unless the file has its own.
+    /// The start of bots, in a world of this size unless the file is a run file.
     Bots(Extent),
 }
 
-pub struct Source {
+/// A file of cells or bots, and how to read it.
+pub struct WorldFile {
     pub name: String,
-    /// If they are in memory, and the name is only for messages.
+    /// The file's contents, if they are in memory. The name is then only for messages.
     pub bytes: Option<Arc<[u8]>>,
-    pub want: Want,
+    pub role: Role,
     pub legend: Legend,
-    /// Of a run file. By default, its last.
+    /// The snapshot to take from a run file. `None` is the last.
     pub step: Option<u64>,
 }
 
+/// What a reader has learnt of a file, apart from its rows.
 #[derive(Default)]
-pub struct Found {
+pub struct FileInfo {
     pub step: Option<u64>,
+    /// The size of the world, if the file holds bots.
     pub extent: Option<Extent>,
     pub notes: Vec<String>,
 }
 
-impl Source {
+impl WorldFile {
     /// Visits a lattice's rows, or the bots' records.
-    pub fn read(&self, visit: Visit) -> Result<Found> {
+    pub fn read(&self, visit: Visit) -> Result<FileInfo> {
         match &self.bytes {
             Some(bytes) => self.read_from(Cursor::new(&**bytes), visit),
             None => self.read_from(self.open()?, visit),
         }
     }
 
-    fn read_from(&self, mut file: impl BufRead + Seek, visit: Visit) -> Result<Found> {
+    fn read_from(&self, mut file: impl BufRead + Seek, visit: Visit) -> Result<FileInfo> {
         let (name, legend) = (&self.name, &self.legend);
         let refusal = |cause: String| Error::input(format!("{name}: {cause}"));
         let beginning = file.fill_buf().map_err(|error| self.unreadable(&error))?;
@@ -61,12 +66,14 @@ impl Source {
         if is_run {
             return self.read_run_file(visit);
         }
-        let notes = match self.want {
-            _ if self.step.is_some() => Err("it is no run file, so leave `init-step` out".into()),
-            Want::Bots(_) if is_png || is_npy => {
+        let notes = match self.role {
+            _ if self.step.is_some() => {
+                Err("it is not a run file, so leave `init-step` out".into())
+            }
+            Role::Bots(_) if is_png || is_npy => {
                 Err("bots start from a CSV of x, y and species, or from a run file".to_owned())
             }
-            Want::Bots(extent) => bots::read(file, legend, extent, visit),
+            Role::Bots(extent) => bots::read(file, legend, extent, visit),
             _ if is_png => png::read(file, legend, visit),
             _ if is_npy => npy::read(file, legend, visit),
             _ => text::read(file, legend, visit).map_err(|cause| match &*cause {
@@ -74,26 +81,27 @@ impl Source {
                 _ => cause,
             }),
         };
-        let extent = if let Want::Bots(extent) = self.want { Some(extent) } else { None };
-        Ok(Found { step: None, extent, notes: notes.map_err(refusal)? })
+        let extent = if let Role::Bots(extent) = self.role { Some(extent) } else { None };
+        Ok(FileInfo { step: None, extent, notes: notes.map_err(refusal)? })
     }
 
     /// The setting that names this file, for messages.
     pub fn key(&self) -> &'static str {
-        if matches!(self.want, Want::Habitat) { "habitat" } else { "init" }
+        if matches!(self.role, Role::Habitat) { "habitat" } else { "init" }
     }
 
     fn open(&self) -> Result<BufReader<File>> {
-        let (name, key, is_start) = (&self.name, self.key(), !matches!(self.want, Want::Habitat));
+        let (name, key, is_start) = (&self.name, self.key(), !matches!(self.role, Role::Habitat));
         // Opening a pipe could wait for ever, and it could not be read twice.
-        let open = |own: fs::Metadata| own.is_file().then(|| File::open(name)).transpose();
+        let open =
+            |metadata: fs::Metadata| metadata.is_file().then(|| File::open(name)).transpose();
         match fs::metadata(name).and_then(open) {
             Ok(Some(file)) => Ok(BufReader::with_capacity(1 << 16, file)),
             Ok(None) => {
                 refuse!("{name} is a folder, a pipe or a device; give `{key}` a plain file")
             }
             Err(_) if is_start && values::choice::<Pattern>(name.as_str().into()).is_ok() => {
-                refuse!("{name} is no file; for the built-in start, write `start` {name}")
+                refuse!("{name} is not a file; for the built-in start, write `start` {name}")
             }
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 refuse!("{name} does not exist; check the name and the folder")
@@ -102,7 +110,8 @@ impl Source {
         }
     }
 
-    /// It may be a run file, which a resume must then not take for damaged.
+    /// The error for a failed read. The failure is recorded too, so that a resume does not take a
+    /// run file for damaged.
     fn unreadable(&self, error: &std::io::Error) -> Error {
         #[cfg(feature = "hdf5")]
         crate::store::system_failure::note(self.name.as_ref(), error);
@@ -110,14 +119,15 @@ impl Source {
     }
 
     #[cfg(not(feature = "hdf5"))]
-    fn read_run_file(&self, _: Visit) -> Result<Found> {
+    fn read_run_file(&self, _: Visit) -> Result<FileInfo> {
         refuse!(
             "{0} is an HDF5 file; give an array of it instead, such as rps_hpc.open({0:?}).cells[-1]",
             self.name
         )
     }
 
+    /// The bytes of a row that are species: all of a lattice's row, or the last of a bot's record.
     pub fn species_in<'a>(&self, row: &'a [u8]) -> &'a [u8] {
-        if let Want::Bots(_) = self.want { &row[BotRow::BYTES - 1..] } else { row }
+        if let Role::Bots(_) = self.role { &row[BotRow::BYTES - 1..] } else { row }
     }
 }
