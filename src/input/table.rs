@@ -188,13 +188,16 @@ pub fn cells(line: &str, separator: char) -> StringRecord {
 /// quotes in `1, "a, b"` then count, and a run of spaces is one separator.
 fn without_padding(line: &str, separator: char) -> String {
     let mut text = if separator == ' ' { line.trim_end() } else { line }.to_owned();
-    let (mut previous, mut is_quoted) = (separator, false);
+    let (mut previous, mut began_with_quote, mut is_quoted) = (separator, false, false);
     text.retain(|symbol| {
         let starts_cell = previous == separator && !is_quoted;
         if starts_cell && (symbol == ' ' || (separator == ' ' && symbol.is_whitespace())) {
             return false;
         }
-        is_quoted ^= symbol == '"' && (is_quoted || starts_cell || previous == '"');
+        if starts_cell {
+            began_with_quote = symbol == '"';
+        }
+        is_quoted ^= began_with_quote && symbol == '"';
         previous = symbol;
         true
     });
@@ -214,7 +217,7 @@ mod tests {
                 &["1", "a, b", "", r#"say "hi", then"#][..],
             ),
             (r#"  "a  b"   ""  3 "#, ' ', &["a  b", "", "3"]),
-            (r#"a 5"  map"#, ' ', &["a", "5\"", "map"]),
+            (r#"5"  by 3""  map"#, ' ', &["5\"", "by", "3\"\"", "map"]),
             ("1 \t 2 \t", ' ', &["1", "2"]),
             ("\t1\t \t", '\t', &["", "1", "", ""]),
             // An unclosed quote ends with its line, and does not reach the next call.
