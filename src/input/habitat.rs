@@ -1,26 +1,31 @@
-//! The class of each cell: from a user's file in any form that a start may have, or from a run file.
+//! Reads a habitat, which gives each cell a class. It comes from a user's file in any format that a
+//! start may have, or from a run file.
 
 use std::sync::Arc;
 
 use super::formats::Legend;
-use super::init::{Init, Source, Want, scatter};
+use super::init::{Init, Role, WorldFile, scatter};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::kinetics::Ensemble;
 use crate::parallel::Comm;
-use crate::settings::{HabitatSettings, Settings};
+#[cfg(feature = "hdf5")]
+use crate::settings::Settings;
+use crate::settings::{HabitatSettings, InitSettings};
 use crate::text;
 use crate::world::{HabitatRows, Model, species};
 
 pub struct Habitat {
-    name: String,
     file: Init,
     pub size: Size,
-    /// The highest.
+    /// The highest class in the file. Classes count from 1.
     pub classes: usize,
 }
 
 impl Habitat {
+    /// Reads the file `name`, or the `bytes` that stand in for it. Refuses a cell without a class,
+    /// and a file that does not have the given `checksum`.
+    ///
     /// # Collective
     pub fn read(
         name: &str,
@@ -28,25 +33,24 @@ impl Habitat {
         checksum: Option<&str>,
         comm: &Comm,
     ) -> Result<Self> {
-        let source = Source {
+        let source = WorldFile {
             name: name.to_owned(),
             bytes,
-            want: Want::Habitat,
-            legend: Legend::of_classes(),
+            role: Role::Habitat,
+            legend: Legend::for_habitat(),
             step: None,
         };
         let file = Init::read_contents(source, comm)?;
-        let (counts, [width, height]) = (&file.contents.counts, file.contents.sides);
-        let size = Size::new(width as usize, height as usize);
+        let (counts, size) = (&file.contents.counts, file.contents.size());
         if let Some((count, [row, column])) = file.contents.no_data {
             refuse!(
                 "{name} has {} with no data (NODATA_value, NA or NaN), the first in row {row}, column \
-                 {column} of its {size}; every cell needs a class, so give those one of their own, \
+                 {column} of its {size}; every cell needs a class, so give those cells a separate class, \
                  or crop the map",
                 text::counted(count, "cell")
             );
         }
-        if let Some([row, column]) = file.contents.first_gap {
+        if let Some([row, column]) = file.contents.first_empty {
             refuse!(
                 "{name} has {} with no class, the first in row {row}, column {column} of its {size}; give \
                  each a number from 1 to {} (in a picture, that grey level or a species' colour), \
@@ -55,13 +59,13 @@ impl Habitat {
                 species::MOST
             );
         }
-        file.check_checksum("habitat", checksum)?;
+        file.check_checksum(checksum)?;
         let classes = counts.iter().rposition(|&count| count > 0).map_or(1, |index| index + 1);
-        Ok(Self { name: name.to_owned(), file, size, classes })
+        Ok(Self { file, size, classes })
     }
 
-    /// That of the run file `name`, which has this `config`. If it is damaged there, the file that
-    /// it came from serves.
+    /// Reads the habitat of the run file `name`, if its `config` names one. If the stored copy is
+    /// damaged, the original file is read instead.
     ///
     /// # Collective
     #[cfg(feature = "hdf5")]
@@ -81,36 +85,35 @@ impl Habitat {
         Ok(Some(habitat))
     }
 
+    /// Whether the habitat was read from the file `name`.
     pub fn is_from(&self, name: &str) -> bool {
-        self.name == name
+        self.file.name() == name
     }
 
-    /// Hands each rank its part.
+    /// Gives each rank's `model` the classes of the cells that it owns.
     ///
     /// # Collective
     pub fn scatter(&self, model: &mut dyn Model, comm: &Comm) -> Result<()> {
-        let own = model.snapshot().cells().region();
-        comm.agree(scatter::cells(&self.file, self.size, own, comm, |y, classes| {
-            model.place_habitat(own.x, y, classes)
+        let owned = model.snapshot().cells().region();
+        comm.agree(scatter::cells(&self.file, owned, comm, |band, classes| {
+            model.place_habitat(band.x, band.y, band.size.view(classes))
         }))
     }
 
+    /// Gives the whole habitat to an `ensemble`, which lives on one rank.
     pub fn give_to(&self, ensemble: &mut dyn Ensemble) -> Result<()> {
-        scatter::cells(
-            &self.file,
-            self.size,
-            Region::whole(self.size),
-            &Comm::single(),
-            |y, classes| ensemble.place_habitat(0, y, classes),
-        )
+        scatter::cells(&self.file, Region::whole(self.size), &Comm::single(), |band, classes| {
+            ensemble.place_habitat(band.x, band.y, band.size.view(classes))
+        })
     }
 
-    /// The settings that name it.
-    pub fn keys(&self) -> [(String, toml::Value); 2] {
-        [("habitat", &self.name), ("habitat-checksum", &self.file.contents.checksum)]
-            .map(|(key, own)| (key.to_owned(), own.clone().into()))
+    /// The file's name and checksum, as a run file stores them.
+    pub fn settings(&self) -> HabitatSettings {
+        let InitSettings { init, init_checksum, .. } = self.file.settings();
+        HabitatSettings { habitat: init, habitat_checksum: init_checksum }
     }
 
+    /// The reader's guesses about the file, for the user.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         self.file.notes()
     }

@@ -1,6 +1,5 @@
-//! Handing a start from the root, as it reads it, to the ranks that own its parts.
-
-use ndarray::ArrayView2;
+//! Sends a start from the root to the ranks that own its parts, while the root reads it. No rank
+//! holds the whole of a large world.
 
 use super::contents::Init;
 use crate::error::Result;
@@ -10,28 +9,28 @@ use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::world::{Bot, Model, Piece};
 
-/// What the root holds at a time, unless one row has more.
+/// The root buffers whole rows until it has this many cells, and then sends them.
 const BAND_CELLS: usize = 1 << 22;
+/// The root places this many bots at a time.
 const BATCH_BOTS: usize = 1 << 16;
 
-/// Gives `take` the rows of this rank's `own` region, in bands, each with the number of its first.
-/// Only the root can fail.
+/// Passes this rank's `owned` region to `take`, from the top, as bands of rows with their states.
+/// Only the root can fail, so the caller must share the result.
 ///
 /// # Collective
 pub fn cells(
     init: &Init,
-    size: Size,
-    own: Region,
+    owned: Region,
     comm: &Comm,
-    mut take: impl FnMut(usize, ArrayView2<u8>),
+    mut take: impl FnMut(Region, &[u8]),
 ) -> Result<()> {
-    let regions = comm.gather([own.x, own.y, own.size.width, own.size.height]);
-    let mut next_row = own.y;
-    let mut place = |cells: &[u8]| {
-        let shape = (cells.len() / own.size.width, own.size.width);
-        let cells = ArrayView2::from_shape(shape, cells).expect("they are whole rows");
-        take(next_row, cells);
-        next_row += shape.0;
+    let size = init.contents.size();
+    let regions = comm.gather([owned.x, owned.y, owned.size.width, owned.size.height]);
+    let mut next_row = owned.y;
+    let mut place = |states: &[u8]| {
+        let size = Size::new(owned.size.width, states.len() / owned.size.width);
+        take(Region { x: owned.x, y: next_row, size }, states);
+        next_row += size.height;
     };
     if !comm.is_root() {
         std::iter::from_fn(|| comm.receive_from_root()).for_each(|cells| place(&cells));
@@ -45,9 +44,8 @@ pub fn cells(
             return;
         }
         for (rank, &[x, y, width, height]) in regions.iter().enumerate() {
-            let region = Region { x, y, size: Size::new(width, height) };
             part.clear();
-            for row in region.y.max(top)..region.bottom().min(bottom) {
+            for row in y.max(top)..(y + height).min(bottom) {
                 part.extend_from_slice(&band[(row - top) * size.width + x..][..width]);
             }
             match rank {
@@ -59,11 +57,13 @@ pub fn cells(
         band.clear();
         top = bottom;
     });
+    // An empty message tells a rank that no more rows follow.
     (1..comm.size()).for_each(|rank| comm.send_from_root(rank, &[]));
     read
 }
 
-/// Their ids follow the file. Those without a heading get one from the `seed`.
+/// Places the file's bots in the `model`, with ids in the order of the file. A bot without a
+/// heading gets one from the `seed`. Only the root can fail.
 ///
 /// # Collective
 pub fn bots(init: &Init, seed: u64, model: &mut dyn Model, comm: &Comm) -> Result<()> {
@@ -84,6 +84,7 @@ pub fn bots(init: &Init, seed: u64, model: &mut dyn Model, comm: &Comm) -> Resul
             }
         });
     }
+    // Placing bots is collective, so every rank makes all the calls, even if the reading has failed.
     (0..rounds).for_each(|_| model.place(Piece::Bots(&[])));
     read
 }
