@@ -5,24 +5,25 @@ use std::ops::RangeInclusive;
 use crate::error::Result;
 use crate::input::resolve_stored;
 use crate::kinetics::Stillness;
-use crate::measure::{Averages, Layout, Reading, correlation};
+use crate::measure::{Reading, RowLayout, TimeAverages, correlation};
 use crate::settings::header::FORMAT_VERSION;
 use crate::simd::Kernel;
 use crate::simulation::Stop;
 use crate::store::{Series, StoredRun};
 
-/// Over some `steps`, or else as the run's own settings say. `None` if it was not measured.
+/// Averages a run over some `steps`, or else over the steps that its settings name. The result is
+/// `None` if the run was not measured.
 pub fn averages(
     stored: &StoredRun,
     steps: Option<RangeInclusive<u64>>,
-) -> Result<Option<Averages>> {
+) -> Result<Option<TimeAverages>> {
     let limit = stored.metadata.header.step_limit();
     let Some((as_stored, mut limit)) = stored.measures().zip(limit) else { return Ok(None) };
-    let mut layout = Layout { plan: as_stored.plan.in_format(FORMAT_VERSION), ..as_stored };
+    let mut layout = RowLayout { plan: as_stored.plan.in_format(FORMAT_VERSION), ..as_stored };
     if let Some(steps) = steps {
         (layout.plan.average_from, limit) = (Some(*steps.start()), limit.min(*steps.end()));
     }
-    let mut averages = Averages::new(layout, limit, stored.world.places() as u64);
+    let mut averages = TimeAverages::new(layout, limit, stored.world.places() as u64);
     let ending = ending(stored)?;
     let end_at =
         |step: u64| ending.filter(|&(last, _)| last == step).map(|(_, stillness)| stillness);
@@ -32,7 +33,7 @@ pub fn averages(
     stored.read_measures(series, |step, values| {
         match series {
             Series::Samples => {
-                scalars.iter().zip(values).for_each(|(&(at, _), &value)| row[at] = value)
+                scalars.iter().zip(values).for_each(|(&(index, _), &value)| row[index] = value)
             }
             _ => add_flag(values, as_stored, layout, &mut row),
         }
@@ -41,7 +42,7 @@ pub fn averages(
         }
         Ok(())
     })?;
-    // Where the counts are not averaged, the last still tells how far the run has got.
+    // Where the counts are not averaged, the last of them still tells how far the run has got.
     let mut rows = stored.rows_of(&(layout.plan.first_averaged(limit)..=limit))?;
     if !layout.plan.averages_counts() || rows.is_empty() {
         rows.start = rows.end.saturating_sub(1);
@@ -53,7 +54,7 @@ pub fn averages(
     Ok(Some(averages))
 }
 
-/// The last step of a finished run, and what could still have changed then.
+/// The last step of a finished run, and how still its world was then.
 fn ending(stored: &StoredRun) -> Result<Option<(u64, Stillness)>> {
     let status = stored.metadata.status.as_deref();
     let is_finished = Stop::FINAL.iter().any(|stop| status == Some(stop.name()));
@@ -65,14 +66,14 @@ fn ending(stored: &StoredRun) -> Result<Option<(u64, Stillness)>> {
     Ok(Some((step, stillness.unwrap_or_default())))
 }
 
-/// Copies `values` to a `row` of today's `layout`. Formats 1 and 2 have no flag after the correlation
+/// Copies `values` to a `row` of the current format's `layout`. Formats 1 and 2 have no flag after the correlation
 /// length, and NaN for a length beyond their range.
-fn add_flag(values: &[f64], as_stored: Layout, layout: Layout, row: &mut Vec<f64>) {
+fn add_flag(values: &[f64], as_stored: RowLayout, layout: RowLayout, row: &mut Vec<f64>) {
     values.clone_into(row);
     let flag = layout.fields().find(|(field, _)| field.is_flag());
     let Some((_, flag)) = flag.filter(|_| as_stored.width() < layout.width()) else { return };
-    let (length, range) = (flag.start - 1, layout.plan.correlation_range.unwrap_or(0));
-    let bound = correlation::bound_from(&values[length - range..length]);
+    let (length, range) = (flag.start - 1, layout.plan.range());
+    let bound = correlation::lower_bound(&values[length - range..length]);
     let bound = bound.filter(|_| values[length].is_nan());
     row[length] = bound.unwrap_or(values[length]);
     row.insert(flag.start, u8::from(bound.is_some()).into());

@@ -1,9 +1,9 @@
 //! Segregation of bots: how often a bot's nearest neighbour is of another species.
 
-use super::Estimate;
-use super::pattern::species_counts;
+use super::packed::species_counts;
 use crate::geometry::Extent;
 use crate::measure::unlike_by_chance;
+use crate::statistics::Estimate;
 use crate::world::BotState;
 
 /// The share of bots whose nearest neighbour is unlike them, and how far that is below chance: 0 in
@@ -27,7 +27,8 @@ pub fn of(mut bots: Vec<BotState>, torus: Option<Extent>) -> (Estimate, Estimate
     (Ok(unlike), by_chance.map(|by_chance| 1.0 - unlike / by_chance))
 }
 
-/// Between walls, the `sides` after which the world repeats itself are infinite.
+/// The nearest neighbour of the bot at an `index`, among `bots` that are sorted along an `axis`. The
+/// world repeats itself after its `sides`, which are infinite if it has walls.
 fn nearest(bots: &[BotState], index: usize, axis: usize, sides: [f64; 2]) -> &BotState {
     let (here, mut best) = (bots[index].position, (f64::INFINITY, index));
     let mut search = |others: &mut dyn Iterator<Item = usize>| {
@@ -44,7 +45,7 @@ fn nearest(bots: &[BotState], index: usize, axis: usize, sides: [f64; 2]) -> &Bo
             }
         }
     };
-    // Each direction goes on round the seam, where the gaps between walls are too long to count.
+    // Both directions continue across the seam. With walls, the gaps there are too long to matter.
     let onwards = || (index + 1..bots.len()).chain(0..index);
     search(&mut onwards());
     search(&mut onwards().rev());

@@ -8,15 +8,15 @@ use crate::simulation::{RunState, Stop};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Prospects {
-    /// The index of the species that is alone for good.
+    /// The index of the species that is alone and will stay so.
     pub winner: Option<usize>,
-    /// If there is none: a bit for the index of each species that could still win.
+    /// A bit for the index of each species that could still win, if there is no winner.
     pub contenders: u16,
     pub stillness: Stillness,
 }
 
 impl Prospects {
-    /// Without the model's rules, any species that is left may win.
+    /// Judges an `end` without the model's rules, so that any species that is left could win.
     pub fn by_counts(end: &RunState) -> Self {
         let stillness = match end.stop {
             Some(Stop::Frozen) => Stillness::Frozen,
@@ -29,15 +29,17 @@ impl Prospects {
     }
 }
 
+/// A bit for the index of each species that `is_member`.
 fn set_of(end: &RunState, is_member: impl Fn(usize) -> bool) -> u16 {
     (0..end.counts.len()).filter(|&species| is_member(species)).map(|species| 1 << species).sum()
 }
 
-/// Judges the runs of one model by its rules. Millions of runs end in only a few ways, so it
-/// remembers those.
+/// Judges the runs of one model by its rules. Millions of runs end in only a few ways, so the
+/// verdicts are cached.
 pub struct Judge {
     transitions: Transitions,
     species: usize,
+    /// The verdict for each [`Transitions::census`] that has been seen.
     by_census: HashMap<u64, Prospects>,
 }
 
@@ -47,7 +49,7 @@ impl Judge {
         Self { transitions, species, by_census: HashMap::new() }
     }
 
-    /// `None` if the `end` has another number of species than the model.
+    /// Judges an `end`, unless it has another number of species than the model.
     pub fn prospects(&mut self, end: &RunState) -> Option<Prospects> {
         let (transitions, counts) = (&self.transitions, &end.counts);
         if counts.len() != self.species {
@@ -63,7 +65,7 @@ impl Judge {
             Prospects { winner, contenders: set_of(end, could_win), stillness }
         });
         Some(match end.stop {
-            // That rule asks only that no rival can come back.
+            // This stop rule asks only that no rival can come back.
             Some(Stop::Winner) => Prospects { winner: end.winner(), contenders: 0, ..by_rules },
             _ => by_rules,
         })

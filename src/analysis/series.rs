@@ -2,29 +2,31 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::Estimate;
-use super::oscillation::Oscillation;
 use crate::error::Result;
-use crate::measure::Batches;
+use crate::statistics::{BatchMeans, Estimate, Oscillation};
 use crate::store::StoredRun;
 
 /// A longer series is averaged down to this many points for its spectrum.
 const MOST_POINTS: usize = 1 << 20;
 
 pub struct SeriesStats {
-    /// The steps of the first and the last row used, and the number of rows used.
+    /// The steps of the first and the last row that were used.
     pub steps: RangeInclusive<u64>,
+    /// The number of rows that were used.
     pub rows: usize,
-    /// For each species.
+    /// The mean density of each species.
     pub densities: Vec<f64>,
+    /// The standard error of each mean density.
     pub errors: Vec<Estimate>,
+    /// The phase lag of each species, as a share of the period.
     pub lags: Vec<Estimate>,
-    /// In steps.
+    /// The period, in steps.
     pub period: Estimate,
 }
 
 impl SeriesStats {
-    /// `rows` must not be empty. A last row that is off their regular spacing is left out.
+    /// Analyses some `rows` of counts, of which there must be at least one. A last row that is off
+    /// their regular spacing is left out.
     pub fn of(stored: &StoredRun, rows: Range<usize>) -> Result<Self> {
         let mut first_steps = Vec::new();
         stored.read_rows(rows.start..rows.end.min(rows.start + 8), |step, _| {
@@ -56,7 +58,7 @@ impl SeriesStats {
             steps: steps.0..=steps.1,
             rows: used,
             densities: totals.iter().map(|&total| total as f64 / used as f64 / places).collect(),
-            errors: points.iter().map(|points| Batches::of(points)?.error()).collect(),
+            errors: points.iter().map(|points| BatchMeans::of(points)?.error()).collect(),
             lags: (0..points.len()).map(lag).collect(),
             period: oscillation.map(|found| found.period * block as f64 * spacing as f64),
         })

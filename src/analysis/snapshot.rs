@@ -1,16 +1,19 @@
 //! Spatial statistics of one snapshot, in a single pass and in bounded memory.
 
 use ndarray::{Array2, ArrayView2};
+use serde::Deserialize;
 
-use super::pattern::{Correlations, Pattern};
-use super::{Estimate, gathering, wavelength};
+use super::packed::{Correlations, PackedLattice};
+use super::{gathering, wavelength};
 use crate::error::Result;
-use crate::geometry::{Boundary, Extent, Geometry, Lattice, Rectangle, Region, Size};
-use crate::measure::{Length, NeighbourCounter, TOO_FINE};
+use crate::geometry::{Boundary, Extent, Geometry, Lattice, Neighbours, Rectangle, Region, Size};
+use crate::measure::{CorrelationLength, NeighbourCounter, TOO_FINE};
+use crate::settings::fields;
+use crate::statistics::Estimate;
 use crate::store::StoredRun;
 use crate::world::World;
 
-/// A lattice of up to so many cells is held whole, in 16 to 32 MB. A larger one is sampled.
+/// A lattice of up to this many cells is held whole, in 16 to 32 MB. A larger one is sampled.
 const MOST_CELLS: usize = 1 << 26;
 /// The longest side of a sample.
 const SIDE: usize = 1024;
@@ -19,66 +22,66 @@ const MOST_BOTS: f64 = 1e5;
 
 pub struct SnapshotStats {
     pub step: u64,
+    /// The share of the neighbouring pairs, or of the bots and their nearest neighbours, that differ.
     pub unlike: Estimate,
-    pub correlation_length: Result<Length, &'static str>,
+    pub correlation_length: Result<CorrelationLength, &'static str>,
     pub wavelength: Estimate,
-    /// For bots.
+    /// The segregation of bots, or `None` for a lattice.
     pub gathering: Option<Estimate>,
-    /// For a lattice: C(r), from r = 1.
+    /// C(r) from r = 1, which is empty for bots.
     pub correlation: Vec<Estimate>,
 }
 
+/// The stored settings that say which sites or bots are near each other. A file that was made by
+/// hand need not have them, and is then taken to have walls and four neighbours.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Adjacency {
+    boundary: Option<Boundary>,
+    #[serde(deserialize_with = "fields::neighbours")]
+    neighbours: Option<Neighbours>,
+}
+
 impl SnapshotStats {
+    /// Analyses the `snapshot` with this number, with C(r) up to the `range`.
     pub fn of(stored: &StoredRun, snapshot: usize, range: usize) -> Result<Self> {
-        let settings = stored.metadata.header.settings();
-        let is_torus = settings.get("boundary") == Some(&"periodic".into());
+        let adjacency: Adjacency =
+            toml::from_str(&stored.metadata.header.config).unwrap_or_default();
+        let boundary = adjacency.boundary.unwrap_or(Boundary::Walls);
+        let neighbours = adjacency.neighbours.unwrap_or(Neighbours::Four);
         match stored.world {
             World::Lattice { size, .. } => {
-                let boundary = if is_torus { Boundary::Periodic } else { Boundary::Walls };
-                let has_columns = settings.get("neighbours") != Some(&2.into());
-                let bonds = Geometry {
-                    lattice: Lattice { size, boundary },
-                    neighbours: if has_columns {
-                        crate::geometry::Neighbours::Four
-                    } else {
-                        crate::geometry::Neighbours::Two
-                    },
-                };
-                of_lattice(stored, snapshot, bonds, range)
+                let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+                of_lattice(stored, snapshot, geometry, range)
             }
-            World::Bots { extent, count } => of_bots(stored, snapshot, extent, count, is_torus),
+            World::Bots { extent, count } => of_bots(stored, snapshot, extent, count, boundary),
         }
     }
 }
 
 /// The correlation length of a sample whose cells lie a `unit` apart.
-fn length_of(
-    cells: ArrayView2<u8>,
-    unit: f64,
-    has_columns: bool,
-    stored: &StoredRun,
-) -> Result<Length, &'static str> {
-    let length =
-        Pattern::of_sample(cells, has_columns, stored.species.len()).correlations(1).length;
-    length.map(|length| Length { cells: length.cells * unit, ..length })
+fn length_of(sample: PackedLattice, unit: f64) -> Result<CorrelationLength, &'static str> {
+    let length = sample.correlations(1).length?;
+    Ok(CorrelationLength { cells: length.cells * unit, ..length })
 }
 
 /// Every `stride`-th cell of a region, in both directions.
-struct Sample {
+struct Subsample {
     region: Region,
     stride: usize,
     cells: Array2<u8>,
 }
 
-impl Sample {
+impl Subsample {
     /// An empty sample of the middle of a lattice.
     fn new(size: Size, stride: usize) -> Self {
-        let part = Size::new(size.width.min(SIDE * stride), size.height.min(SIDE * stride));
+        let part = size.clamped_to(Size::new(SIDE * stride, SIDE * stride));
         let (x, y) = ((size.width - part.width) / 2, (size.height - part.height) / 2);
         let cells = Array2::zeros((part.height.div_ceil(stride), part.width.div_ceil(stride)));
         Self { region: Region { x, y, size: part }, stride, cells }
     }
 
+    /// Copies the sampled cells out of one `part` of the lattice.
     fn take_from(&mut self, part: Region, cells: ArrayView2<u8>) {
         let (Region { x, y, .. }, stride) = (self.region, self.stride);
         let among = |origin: usize, from: usize, to: usize, most: usize| {
@@ -94,35 +97,37 @@ impl Sample {
     }
 }
 
-/// The wavelength comes from the finest of several samples that is many times as wide as the
-/// correlation length. So does that length, on a lattice that is too large to hold.
+/// Analyses a lattice. It takes several ever coarser samples, and measures the wavelength on the
+/// first that is 40 times as wide as the correlation length. If the lattice is too large to hold,
+/// the correlation length comes from the samples too.
 fn of_lattice(
     stored: &StoredRun,
     snapshot: usize,
-    bonds: Geometry,
+    geometry: Geometry,
     range: usize,
 ) -> Result<SnapshotStats> {
-    let has_columns = bonds.has_columns();
-    let (Geometry { lattice: Lattice { size, boundary }, .. }, species) =
-        (bonds, stored.species.len());
-    let widest = size.width.max(size.height).div_ceil(SIDE);
+    let Lattice { size, boundary } = geometry.lattice;
+    let pack = |sample: &Subsample| {
+        PackedLattice::of_cells(sample.cells.view(), geometry.neighbours, stored.species.len())
+    };
+    let widest = size.shape().into_iter().fold(1, usize::max).div_ceil(SIDE);
     let strides =
         std::iter::successors(Some(1), |&stride| (stride < widest).then(|| widest.min(8 * stride)));
-    let mut samples = Vec::from_iter(strides.map(|stride| Sample::new(size, stride)));
+    let mut samples = Vec::from_iter(strides.map(|stride| Subsample::new(size, stride)));
     // A row takes whole words, however narrow it is.
     let fits = size.width.max(SIDE) * size.height <= MOST_CELLS;
-    let whole = fits.then(|| Pattern::of_snapshot(stored, snapshot, bonds)).transpose()?;
-    let mut neighbours = NeighbourCounter::new(bonds);
+    let whole = fits.then(|| PackedLattice::of_snapshot(stored, snapshot, geometry)).transpose()?;
+    let mut neighbours = NeighbourCounter::new(geometry);
     stored.read_cells(snapshot, Region::whole(size), |part, cells| {
         samples.iter_mut().for_each(|sample| sample.take_from(part, cells));
         neighbours.add(part, cells);
     })?;
 
-    let middle = || Pattern::of_sample(samples[0].cells.view(), has_columns, species);
+    let middle = || pack(&samples[0]);
     let Correlations { by_distance, mut length } = whole.unwrap_or_else(middle).correlations(range);
     let mut chosen = &samples[0];
     for coarser in &samples[1..] {
-        let is_resolved = |length: Length| {
+        let is_resolved = |length: CorrelationLength| {
             !length.is_lower_bound && length.cells < (SIDE * chosen.stride / 40) as f64
         };
         if length.is_ok_and(is_resolved) || length == Err(TOO_FINE) {
@@ -130,14 +135,14 @@ fn of_lattice(
         }
         chosen = coarser;
         if !fits {
-            length = length_of(chosen.cells.view(), chosen.stride as f64, has_columns, stored);
+            length = length_of(pack(chosen), chosen.stride as f64);
         }
     }
-    let Sample { stride, cells, .. } = chosen;
+    let Subsample { stride, cells, .. } = chosen;
     let wraps = boundary == Boundary::Periodic
         && *stride == widest
-        && [size.width, size.height].iter().all(|side| side % stride == 0);
-    let wavelength = match has_columns || size.height == 1 {
+        && size.shape().iter().all(|side| side % stride == 0);
+    let wavelength = match geometry.has_columns() || geometry.side(1) == 1 {
         true => wavelength::dominant(cells.view(), wraps).map(|cells| cells * *stride as f64),
         false => Err("a wavelength is measured only on a single ring"),
     };
@@ -151,18 +156,20 @@ fn of_lattice(
     })
 }
 
-/// To measure lengths, bots are binned on a lattice whose cells are half their mean spacing.
+/// Analyses bots. For the lengths, they are binned on a lattice whose cells are half their mean spacing.
 fn of_bots(
     stored: &StoredRun,
     snapshot: usize,
     extent: Extent,
     count: usize,
-    is_torus: bool,
+    boundary: Boundary,
 ) -> Result<SnapshotStats> {
+    let is_torus = boundary == Boundary::Periodic;
     let spacing = (extent.width * extent.height / count as f64).sqrt();
     let unit = (spacing / 2.0).max(extent.width.max(extent.height) / SIDE as f64);
     let [rows, columns] =
         [extent.height, extent.width].map(|side| ((side / unit).ceil() as usize).max(1));
+    // Nearest neighbours are sought in the middle of the world, within this share of each side.
     let share = (MOST_BOTS / count as f64).sqrt().min(1.0);
     let [x, y] = [extent.width, extent.height].map(|side| side * (1.0 - share) / 2.0);
     let [width, height] = [extent.width, extent.height].map(|side| side * share);
@@ -189,10 +196,11 @@ fn of_bots(
     })?;
     let (unlike, gathering) =
         gathering::of(in_middle, (is_torus && share == 1.0).then_some(extent));
+    let binned = PackedLattice::of_cells(cells.view(), Neighbours::Four, stored.species.len());
     Ok(SnapshotStats {
         step: stored.snapshot_steps[snapshot],
         unlike,
-        correlation_length: length_of(cells.view(), unit, true, stored),
+        correlation_length: length_of(binned, unit),
         wavelength: wavelength::dominant(cells.view(), is_torus).map(|cells| cells * unit),
         gathering: Some(gathering),
         correlation: Vec::new(),

@@ -1,74 +1,65 @@
-//! The statistics of many runs with the same settings.
+//! The ends of all the runs of one point of a sweep, and the estimates that follow from them.
+//!
+//! Runs that share a clock form a *group* and are correlated. Groups are numbered from 1 in the
+//! order in which they turn up, and all independent runs are kept under the number 0. A run's *end
+//! values* are its number of steps, and then its last count of each species.
 
 use std::collections::HashMap;
 
-use super::groups::{self, ENOUGH_GROUPS, QUANTILE};
-use super::{Mean, Prospects, Share};
+use super::Prospects;
 use crate::kinetics::Stillness;
 use crate::measure::{Field, LOWER_BOUND};
 use crate::simulation::{RunState, Stop};
+use crate::statistics::{
+    Lifetime, Mean, Median, Moments, NORMAL_QUANTILE, Share, jackknife, mean_event_time,
+};
 
 #[derive(Default)]
 pub struct Tally {
-    /// Those of the independent runs, and then of each group.
-    sums: Vec<Sums>,
-    /// Where each group is among the `sums`.
-    places: HashMap<u64, usize>,
-    /// The sums of the squares of the steps, and then of each count. As integers, they do not depend on the order of the rows.
-    squares: Vec<u128>,
-    lengths: Vec<Length>,
-    /// For each column of time averages, its numbers with the places of their groups, until it is finished.
+    /// The sums of each group, by its number.
+    by_group: Vec<GroupTally>,
+    /// The number of each group, by the name that the rows give it.
+    group_numbers: HashMap<u64, usize>,
+    /// The sum of the squares of each end value. As integers, they do not depend on the order of the rows.
+    squares: Vec<i128>,
+    /// The length of each run. [`Tally::finish`] sorts them.
+    lengths: Vec<Lifetime>,
+    /// The values in each column of time averages, with their groups, until the tally is finished.
     columns: Vec<Vec<(u32, f64)>>,
+    /// The mean of each column of time averages, once the tally is finished.
     averages: Vec<Option<Mean>>,
-    /// For each [`Stillness`], the runs that stopped in it before the limit.
+    /// For each [`Stillness`], the number of runs that stopped in it before the step limit.
     stopped_early: [u64; 3],
 }
 
 #[derive(Default, Clone)]
-struct Sums {
+struct GroupTally {
     runs: u64,
+    /// The runs in which a species died out.
     extinctions: u64,
+    /// The runs that ended with one species.
     one_species: u64,
-    /// By species: the runs that it has won, and those that it could still win.
+    /// For each species, the runs that it has won and the runs that it could still win.
     wins: Vec<[u64; 2]>,
-    /// Of the steps, and then of each count.
-    values: Vec<u128>,
+    /// The sum of each end value.
+    sums: Vec<i128>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Length {
-    steps: u64,
-    is_cut_off: bool,
-    /// Its place among the [`Tally::sums`].
-    group: u32,
-}
-
-/// A species' share of all runs.
+/// The share of all runs that a species has won.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub struct Wins {
-    /// Its interval reaches up to include the `undecided` runs.
+    /// The share, whose interval reaches up to include the `undecided` runs.
     #[serde(flatten)]
     pub share: Share,
     /// The runs that the species could still win.
     pub undecided: u64,
-    /// Whether those make the interval half as wide again.
+    /// Whether the undecided runs widen the interval by more than a half.
     #[serde(skip)]
     pub is_unsettled: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Median {
-    pub steps: f64,
-    /// Whether it rests on a run that was cut off, so that the true one is higher.
-    pub is_cut_off: bool,
-    /// A confidence interval of about 95%, from order statistics.
-    pub interval: [f64; 2],
-    /// Whether the interval's upper end is a run that was cut off.
-    pub is_open: bool,
-}
-
 impl Tally {
-    /// Runs that share a clock have the same `group`.
+    /// Adds a run's `end` and its time `averages`. Runs that share a clock have the same `group`.
     pub fn add(
         &mut self,
         end: &RunState,
@@ -76,128 +67,110 @@ impl Tally {
         averages: &[f64],
         group: Option<u64>,
     ) {
-        let next = self.places.len() + 1;
-        let place = group.map_or(0, |group| *self.places.entry(group).or_insert(next));
-        self.sums.resize(self.places.len() + 1, Sums::default());
-        let (sums, species) = (&mut self.sums[place], end.counts.len());
-        sums.wins.resize(sums.wins.len().max(species), [0; 2]);
-        sums.values.resize(sums.wins.len() + 1, 0);
+        let next = self.group_numbers.len() + 1;
+        let number = group.map_or(0, |group| *self.group_numbers.entry(group).or_insert(next));
+        self.by_group.resize(self.group_numbers.len() + 1, GroupTally::default());
+        let (group, species) = (&mut self.by_group[number], end.counts.len());
+        group.wins.resize(group.wins.len().max(species), [0; 2]);
+        group.sums.resize(group.wins.len() + 1, 0);
         self.squares.resize(self.squares.len().max(species + 1), 0);
         for (index, &value) in [end.step].iter().chain(&end.counts).enumerate() {
-            sums.values[index] += u128::from(value);
-            self.squares[index] = self.squares[index].saturating_add(u128::from(value).pow(2));
+            let value = i128::from(value);
+            group.sums[index] += value;
+            self.squares[index] = self.squares[index].wrapping_add(value.wrapping_mul(value));
         }
-        for (species, [won, open]) in sums.wins.iter_mut().enumerate() {
+        for (species, [won, undecided]) in group.wins.iter_mut().enumerate() {
             *won += u64::from(prospects.winner == Some(species));
-            *open += u64::from(prospects.contenders >> species & 1);
+            *undecided += u64::from(prospects.contenders >> species & 1);
         }
-        sums.one_species += u64::from(end.winner().is_some());
-        self.stopped_early[prospects.stillness as usize] +=
-            u64::from(end.stop != Some(Stop::Steps));
-        (sums.runs, sums.extinctions) =
-            (sums.runs + 1, sums.extinctions + u64::from(end.first_extinction.is_some()));
+        group.runs += 1;
+        group.one_species += u64::from(end.winner().is_some());
+        group.extinctions += u64::from(end.first_extinction.is_some());
+
+        let (group, is_cut_off) = (number as u32, end.stop == Some(Stop::Steps));
+        self.stopped_early[prospects.stillness as usize] += u64::from(!is_cut_off);
         self.columns.resize(averages.len(), Vec::new());
-        let numbers = self.columns.iter_mut().zip(averages).filter(|own| !own.1.is_nan());
-        numbers.for_each(|(column, &value)| column.push((place as u32, value)));
-        self.lengths.push(Length {
-            steps: end.step,
-            is_cut_off: end.stop == Some(Stop::Steps),
-            group: place as u32,
-        });
+        let values = self.columns.iter_mut().zip(averages).filter(|(_, value)| !value.is_nan());
+        values.for_each(|(column, &value)| column.push((group, value)));
+        self.lengths.push(Lifetime { steps: end.step, is_cut_off, group });
     }
 
-    /// Call it after the last run has been added, with the `names` of the columns of time averages.
+    /// Prepares the estimates after the last run has been added. The `names` head the columns of
+    /// time averages.
     pub fn finish(&mut self, names: &[String]) {
         self.lengths.sort_unstable();
-        let (columns, groups) = (std::mem::take(&mut self.columns), self.places.len());
-        let runs = self.runs();
+        let columns = std::mem::take(&mut self.columns);
         let mean = |(values, name): (Vec<_>, &String)| {
-            let left_out = Some(runs - values.len() as u64).filter(|&blank| blank > 0);
+            let left_out = self.runs() - values.len() as u64;
             let scalar = name.split_once('_').map_or("", |(_, scalar)| scalar);
-            Some(Mean { left_out, ..Mean::of(values, groups)?.at_most(Field::ceiling(scalar)) })
+            let mean = Mean::of(values, self.group_numbers.len())?;
+            Some(mean.limited(Field::ceiling(scalar), left_out))
         };
         self.averages = columns.into_iter().zip(names).map(mean).collect();
+        // A mean is a lower bound if any run has set its flag.
         for (column, name) in names.iter().enumerate() {
-            let flagged = |other: &String| name.strip_suffix(LOWER_BOUND) == Some(other);
             let is_set = self.averages[column].is_some_and(|flags| flags.mean > 0.0);
-            let flagged = names.iter().position(flagged).and_then(|at| self.averages[at].as_mut());
-            flagged.into_iter().for_each(|mean| mean.is_lower_bound = Some(is_set));
+            let flagged =
+                names.iter().position(|other| name.strip_suffix(LOWER_BOUND) == Some(other));
+            if let Some(mean) = flagged.and_then(|flagged| self.averages[flagged].as_mut()) {
+                mean.is_lower_bound = Some(is_set);
+            }
         }
-    }
-
-    /// The runs that stopped before the limit, and before they were as far at rest as is `needed`.
-    pub fn cut_short(&self, needed: Stillness) -> u64 {
-        self.stopped_early[..needed as usize].iter().sum()
-    }
-
-    /// The mean over the runs of a column of time averages, unless that is blank.
-    pub fn average(&self, column: usize) -> Option<Mean> {
-        self.averages[column]
     }
 
     pub fn runs(&self) -> u64 {
         self.lengths.len() as u64
     }
 
-    /// How many its runs are in, unless they are independent.
+    /// The number of groups, or `None` if the runs are independent.
     pub fn groups(&self) -> Option<usize> {
-        Some(self.places.len()).filter(|&count| count > 0)
+        Some(self.group_numbers.len()).filter(|&count| count > 0)
     }
 
     pub fn has_too_few_groups(&self) -> bool {
-        self.groups().is_some_and(|count| count < ENOUGH_GROUPS)
+        self.groups().is_some_and(|count| count < jackknife::ENOUGH_GROUPS)
     }
 
+    /// The number of runs that reached the step limit.
     pub fn cut_off(&self) -> u64 {
-        self.lengths.iter().filter(|own| own.is_cut_off).count() as u64
+        self.runs() - self.stopped_early()
     }
 
-    /// Each part is a count and a total, for one of the [`Tally::sums`].
-    fn quantile(&self, parts: &[[u64; 2]]) -> f64 {
-        let parts = parts.iter().map(|own| own.map(|number| number as f64));
-        self.groups()
-            .map_or(QUANTILE, |_| groups::quantile_of_share(parts, || self.widest_quantile()))
+    /// The number of runs that a stop rule ended.
+    pub fn stopped_early(&self) -> u64 {
+        self.stopped_early.iter().sum()
     }
 
-    /// That of the mean in which the runs of a group are most alike. If all ends are the same, a group may be one run.
-    fn widest_quantile(&self) -> f64 {
-        let of_mean = |index| {
-            let (mean, error) = (self.mean(index), self.independent_error(index));
-            Some((mean.high? - mean.mean) / error).filter(|_| error > 0.0)
-        };
-        let at_worst = QUANTILE * (self.runs() as f64 / self.places.len() as f64).sqrt();
-        (0..self.squares.len()).filter_map(of_mean).reduce(f64::max).unwrap_or(at_worst)
+    /// The number of runs that a stop rule ended before they were as still as is `needed`.
+    pub fn cut_short(&self, needed: Stillness) -> u64 {
+        self.stopped_early[..needed as usize].iter().sum()
     }
 
-    fn share_of_parts(&self, parts: &[[u64; 2]]) -> Share {
-        let [count, total] = [0, 1].map(|index| parts.iter().map(|own| own[index]).sum());
-        Share::of(count, total, self.quantile(parts))
+    /// The steps of the longest run.
+    pub fn longest(&self) -> u64 {
+        self.lengths.last().map_or(0, |length| length.steps)
     }
 
-    fn share(&self, part: impl Fn(&Sums) -> [u64; 2]) -> Share {
-        self.share_of_parts(&Vec::from_iter(self.sums.iter().map(part)))
+    /// The mean over the runs of a column of time averages, unless the column is blank.
+    pub fn average(&self, column: usize) -> Option<Mean> {
+        self.averages[column]
     }
 
-    /// For each of the [`Tally::sums`], how many of some `lengths` are its own, and all its runs.
-    fn parts<'a>(&self, lengths: impl IntoIterator<Item = &'a Length>) -> Vec<[u64; 2]> {
-        let mut parts = Vec::from_iter(self.sums.iter().map(|own| [0, own.runs]));
-        lengths.into_iter().for_each(|own| parts[own.group as usize][0] += 1);
-        parts
-    }
-
+    /// The share of the runs that ended with one species.
     pub fn one_species(&self) -> Share {
-        self.share(|own| [own.one_species, own.runs])
+        self.share(self.by_group.iter().map(|group| group.one_species))
     }
 
+    /// The share of the runs in which a species died out.
     pub fn any_extinction(&self) -> Share {
-        self.share(|own| [own.extinctions, own.runs])
+        self.share(self.by_group.iter().map(|group| group.extinctions))
     }
 
-    /// Unless the point has fewer species.
+    /// The wins of a `species`, unless the point has fewer species.
     pub fn wins_of(&self, species: usize) -> Option<Wins> {
-        let of = |sums: &Sums| sums.wins.get(species).copied().unwrap_or_default();
-        let won = self.share(|sums| [of(sums)[0], sums.runs]);
-        let at_best = self.share(|sums| [of(sums)[0] + of(sums)[1], sums.runs]);
+        let wins = || self.by_group.iter().map(|group| *group.wins.get(species).unwrap_or(&[0; 2]));
+        let won = self.share(wins().map(|[won, _]| won));
+        let at_best = self.share(wins().map(|[won, undecided]| won + undecided));
         (species + 1 < self.squares.len()).then_some(Wins {
             share: Share { high: won.high.max(at_best.high), ..won },
             undecided: at_best.count - won.count,
@@ -205,99 +178,79 @@ impl Tally {
         })
     }
 
-    /// The steps of the longest run.
-    pub fn longest(&self) -> u64 {
-        self.lengths.last().map_or(0, |own| own.steps)
-    }
-
-    /// The share of the runs that had not stopped of themselves after so many `steps`.
+    /// The share of the runs that no stop rule had ended after a number of `steps`.
     pub fn survival(&self, steps: u64) -> Share {
-        let ended = self.lengths.partition_point(|own| (own.steps, own.is_cut_off) < (steps, true));
-        self.share_of_parts(&self.parts(&self.lengths[ended..]))
+        let has_ended = |length: &Lifetime| (length.steps, length.is_cut_off) < (steps, true);
+        self.share(self.count_by_group(&self.lengths[self.lengths.partition_point(has_ended)..]))
     }
 
-    /// It is only a lower bound if any run was cut off.
+    /// The median length of the runs.
+    pub fn median(&self) -> Median {
+        Median::of(&self.lengths, |some| self.quantile(&self.with_runs(self.count_by_group(some))))
+    }
+
+    /// The mean length of the runs, which is only a lower bound if any was cut off.
     pub fn mean_steps(&self) -> Mean {
         Mean { is_lower_bound: Some(self.cut_off() > 0), ..self.mean(0) }
     }
 
-    /// The same in continuous time, in which a run has ended somewhere within its last step.
-    ///
-    /// It takes the middle of that step, which is right where the lengths spread evenly over many
-    /// steps. A peak that holds a share p of the runs can be off by half a step, which moves the mean
-    /// by p / 2, and the shares of successive steps then rise and fall by 2p in all. So the interval
-    /// is widened by a quarter of all rises and falls, which is at most half a step.
+    /// The mean length in continuous time, in which a run has ended somewhere within its last step.
     pub fn mean_time(&self) -> Mean {
-        let has_ended = |length: &Length| !length.is_cut_off && length.steps > 0;
-        let time = |length: &Length| {
-            (length.group, length.steps as f64 - if has_ended(length) { 0.5 } else { 0.0 })
-        };
-        let times = self.lengths.iter().map(time).collect();
-        let mean = Mean::of(times, self.places.len()).expect("a point has a run");
-        // Each count rises from 0 and falls to it again, but for what it shares with the step before.
-        let (mut variation, mut before) = (0, (0, 0));
-        for ties in self.lengths.chunk_by(|a, b| a.steps == b.steps) {
-            let (steps, count) = (ties[0].steps, ties.iter().filter(|tie| has_ended(tie)).count());
-            let shared = if steps == before.0 + 1 { count.min(before.1) } else { 0 };
-            (variation, before) = (variation + 2 * (count - shared), (steps, count));
-        }
-        let rounding = variation as f64 / self.runs() as f64 / 4.0;
-        let half = mean.high.map(|high| high - mean.mean + rounding);
-        Mean { is_lower_bound: Some(self.cut_off() > 0), ..Mean::within(mean.mean, half) }
+        let mean = mean_event_time(&self.lengths, self.group_numbers.len());
+        Mean { is_lower_bound: Some(self.cut_off() > 0), ..mean }
     }
 
-    /// At the runs' ends.
+    /// The mean count of a `species` at the ends of the runs, unless the point has fewer species.
     pub fn mean_count(&self, species: usize) -> Option<Mean> {
         (species + 1 < self.squares.len()).then(|| self.mean(species + 1))
     }
 
-    /// For each of the [`Tally::sums`], that of one of their values, and its runs.
-    fn values(&self, index: usize) -> impl Iterator<Item = [f64; 2]> + Clone {
-        self.sums
-            .iter()
-            .map(move |own| [own.values.get(index).copied().unwrap_or(0) as f64, own.runs as f64])
+    /// The moments of the end value with this `index`, over all the runs.
+    fn moments(&self, index: usize) -> Moments {
+        let sum = self.by_group.iter().filter_map(|group| group.sums.get(index)).sum();
+        Moments { count: self.runs(), sum, squares: self.squares[index] }
     }
 
-    fn total(&self, index: usize) -> u128 {
-        self.sums.iter().filter_map(|own| own.values.get(index)).sum()
-    }
-
-    /// The standard error of a mean, were the runs independent.
-    fn independent_error(&self, index: usize) -> f64 {
-        let (total, runs) = (self.total(index), u128::from(self.runs()));
-        let (whole, rest, runs) = (total / runs, total % runs, runs as f64);
-        let about_whole = self.squares[index].saturating_sub(whole.saturating_mul(total + rest));
-        ((about_whole as f64 - (rest * rest) as f64 / runs).max(0.0) / (runs - 1.0) / runs).sqrt()
-    }
-
+    /// The mean of the end value with this `index`.
     fn mean(&self, index: usize) -> Mean {
-        let (mean, runs) = (self.total(index) as f64 / self.runs() as f64, self.runs() as f64);
-        Mean::around(
-            mean,
-            runs,
-            self.independent_error(index),
-            self.groups().map(|_| self.values(index)),
-        )
+        let sum_and_size =
+            |group: &GroupTally| [*group.sums.get(index).unwrap_or(&0) as f64, group.runs as f64];
+        let groups = self.groups().map(|_| self.by_group.iter().map(sum_and_size));
+        let moments = self.moments(index);
+        Mean::with_error(moments.mean(), self.runs() as f64, moments.error(), groups)
     }
 
-    pub fn median(&self) -> Median {
-        let last = self.lengths.len() - 1;
-        let (lower, upper) = (self.lengths[last / 2], self.lengths[last.div_ceil(2)]);
-        // Woodruff's method: the ranks are those of the interval of a share. Ties may lie to either side.
-        let sides = [
-            self.lengths.partition_point(|own| own.steps < lower.steps),
-            self.lengths.partition_point(|own| own.steps <= lower.steps),
-        ];
-        let quantile = sides.map(|end| self.quantile(&self.parts(&self.lengths[..end])));
-        let runs = self.lengths.len() as f64;
-        let outer =
-            ((runs - quantile[0].max(quantile[1]) * runs.sqrt()) / 2.0 - 0.5).max(0.0) as usize;
-        Median {
-            steps: (lower.steps as f64).midpoint(upper.steps as f64),
-            is_cut_off: lower.is_cut_off || upper.is_cut_off,
-            interval: [outer, last - outer].map(|place| self.lengths[place].steps as f64),
-            is_open: self.lengths[last - outer].is_cut_off,
-        }
+    /// How many of these `lengths` each group has.
+    fn count_by_group(&self, lengths: &[Lifetime]) -> Vec<u64> {
+        let mut counts = vec![0; self.by_group.len()];
+        lengths.iter().for_each(|length| counts[length.group as usize] += 1);
+        counts
+    }
+
+    /// Pairs a count for each group with the number of the group's runs.
+    fn with_runs(&self, counts: impl IntoIterator<Item = u64>) -> Vec<[u64; 2]> {
+        counts.into_iter().zip(&self.by_group).map(|(count, group)| [count, group.runs]).collect()
+    }
+
+    /// The share of the runs that have some property, from their count in each group.
+    fn share(&self, counts: impl IntoIterator<Item = u64>) -> Share {
+        let groups = self.with_runs(counts);
+        let count = groups.iter().map(|[count, _]| count).sum();
+        Share::wilson(count, self.runs(), self.quantile(&groups))
+    }
+
+    /// The quantile for the interval of a share, from its count and the runs in each of the `groups`.
+    fn quantile(&self, groups: &[[u64; 2]]) -> f64 {
+        let Some(group_count) = self.groups() else { return NORMAL_QUANTILE };
+        // If every run had the same outcome, the correlation of the end values is used instead.
+        jackknife::quantile_of_share(groups, || {
+            let half_width_and_error = |index| {
+                let mean = self.mean(index);
+                Some([mean.high? - mean.mean, self.moments(index).error()])
+            };
+            let end_values = (0..self.squares.len()).filter_map(half_width_and_error);
+            jackknife::widest_quantile(end_values, self.runs() as f64 / group_count as f64)
+        })
     }
 }
 
@@ -317,7 +270,7 @@ mod tests {
                     Some(run / 64),
                 );
             }
-            assert!(tally.one_species().high >= Share::of(0, 10, QUANTILE).high - 1e-9);
+            assert!(tally.one_species().high >= Share::wilson(0, 10, NORMAL_QUANTILE).high - 1e-9);
         }
     }
 

@@ -1,22 +1,26 @@
 //! The dominant wavelength of a pattern, from its radially summed power spectrum.
+//!
+//! The modes are binned in rings, and the power of a random mix is subtracted. The search starts at
+//! the highest ring, and moves a band of ±25% until it is centred on the centroid of its power.
 
 use ndarray::{Array2, ArrayView2, Axis};
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 
-use super::pattern::species_counts;
-use super::{Estimate, hann};
-use crate::measure::{Batches, unlike_by_chance};
+use super::packed::species_counts;
+use crate::measure::unlike_by_chance;
+use crate::statistics::{BatchMeans, Estimate, arithmetic_mean, hann};
 
-pub const TOO_COARSE: &str = "the pattern is as large as the world";
+const TOO_COARSE: &str = "the pattern is as large as the world";
 
 /// The modes whose wavenumbers round to the same number of waves along the longer side.
 #[derive(Default, Clone, Copy)]
 struct Ring {
     modes: f64,
     power: f64,
-    /// The sum of their wavenumbers, and the same weighted by power.
+    /// The sum of the modes' wavenumbers.
     waves: f64,
+    /// The sum of their wavenumbers times their powers.
     moment: f64,
 }
 
@@ -66,19 +70,32 @@ pub fn dominant(cells: ArrayView2<u8>, is_torus: bool) -> Estimate {
     if waves < 1.9 { Err(TOO_COARSE) } else { Ok(side as f64 / waves) }
 }
 
-/// The mean of successive snapshots' `wavelengths`, and its standard error. Those may be alike, so that
-/// is from the means of up to ten batches.
-pub fn mean(wavelengths: &[f64]) -> [Estimate; 2] {
-    let count = wavelengths.len();
-    let overall = wavelengths.iter().sum::<f64>() / count as f64;
-    match count {
-        0 => [Err("no snapshot has a wavelength"); 2],
-        1 | 2 => [Ok(overall), Err("fewer than three snapshots have a wavelength")],
-        _ => [Ok(overall), Batches::exactly(count.min(10), wavelengths).error()],
+/// The mean of the wavelengths of successive snapshots.
+pub struct MeanWavelength {
+    pub mean: Estimate,
+    /// The standard error. Successive snapshots may be correlated, so it is from the means of up to
+    /// ten batches.
+    pub error: Estimate,
+    /// Whether the mean leaves out wavelengths that were too long for the world.
+    pub is_lower_bound: bool,
+}
+
+impl MeanWavelength {
+    pub fn of(estimates: impl Iterator<Item = Estimate> + Clone) -> Self {
+        let wavelengths = Vec::from_iter(estimates.clone().flatten());
+        let (count, mean) = (wavelengths.len(), Ok(arithmetic_mean(&wavelengths)));
+        let [mean, error] = match count {
+            0 => [Err("no snapshot has a wavelength"); 2],
+            1 | 2 => [mean, Err("fewer than three snapshots have a wavelength")],
+            _ => [mean, BatchMeans::exactly(count.min(10), &wavelengths).error()],
+        };
+        let has_longer = estimates.into_iter().any(|estimate| estimate == Err(TOO_COARSE));
+        Self { mean, error, is_lower_bound: count > 0 && has_longer }
     }
 }
 
-/// Summed over the species. Empty cells count as the average individual, so that they add no noise.
+/// The power of each Fourier mode, summed over the species. Empty cells count as the average
+/// individual, so that they add no noise.
 fn power_spectrum(cells: ArrayView2<u8>, is_torus: bool) -> Result<Array2<f32>, &'static str> {
     let counts = species_counts(cells.iter().copied());
     unlike_by_chance(&counts)?;

@@ -5,49 +5,41 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::intervals;
-use crate::analysis::Mean;
-use crate::measure::{Averages, Field, TimeAverage};
+use crate::measure::{TimeAverage, TimeAverages};
 use crate::text;
 use crate::world::Species;
 
-fn results(averages: &Averages, species: &[Species]) -> Vec<TimeAverage> {
+fn results(averages: &TimeAverages, species: &[Species]) -> Vec<TimeAverage> {
     averages.results(&Vec::from_iter(species.iter().map(|species| &species.name)))
 }
 
-fn mean(average: &TimeAverage) -> Option<Mean> {
-    let TimeAverage { name, mean, half_width, is_lower_bound, .. } = average;
-    let interval = Mean::within(*mean, half_width.ok()).at_most(Field::ceiling(name));
-    let left_out = Some(average.left_out).filter(|&steps| steps > 0);
-    (!mean.is_nan()).then_some(Mean { is_lower_bound: *is_lower_bound, left_out, ..interval })
-}
-
 /// Adds the steps that were averaged, and `mean_X` and `sd_X` for each scalar.
-pub fn add_to_json(averages: &Averages, species: &[Species], object: &mut Value) {
+pub fn add_to_json(averages: &TimeAverages, species: &[Species], object: &mut Value) {
     let results = results(averages, species);
     object["average_from"] = averages.first_step().into();
     object["average_to"] = averages.last_step().into();
     object["cut_short"] = results.iter().any(|average| average.is_cut_short).into();
     for average in &results {
-        object[format!("mean_{}", average.name)] = json!(mean(average));
+        object[format!("mean_{}", average.name)] = json!(average.mean);
         object[format!("sd_{}", average.name)] = average.sd.into();
     }
 }
 
-pub fn text(averages: &Averages, species: &[Species], step_noun: &str) -> String {
+/// A table with a line for each scalar, and the notes that explain it.
+pub fn text(averages: &TimeAverages, species: &[Species], step_noun: &str) -> String {
     let (results, first) = (results(averages, species), text::grouped(averages.first_step()));
     let to = averages.last_step().map(|last| format!(" to {}", text::grouped(last)));
     let span = format!("from {step_noun} {first}{}", to.as_deref().unwrap_or_default());
     let (mut rows, mut notes) =
         (vec![vec![span, "mean (95%)".into(), "sd".into()]], BTreeSet::new());
     for average in &results {
-        let cells = match mean(average) {
+        let cells = match average.mean {
             Some(mean) => [intervals::mean(mean), text::significant(average.sd, 2)],
             None => ["-", "-"].map(str::to_owned),
         };
         rows.push([average.name.clone()].into_iter().chain(cells).collect());
-        let why = average.half_width.err().filter(|_| !average.mean.is_nan());
-        notes.extend(why.map(|why| format!("A mean has no interval where {why}.")));
-        let TimeAverage { name, left_out, used, is_cut_short, .. } = average;
+        let TimeAverage { name, why_no_interval, left_out, used, is_cut_short, .. } = average;
+        notes.extend(why_no_interval.map(|why| format!("A mean has no interval where {why}.")));
         if *left_out > 0 {
             let [used, all] = [*used, used + left_out].map(text::grouped);
             notes.insert(format!(
@@ -56,7 +48,8 @@ pub fn text(averages: &Averages, species: &[Species], step_noun: &str) -> String
         } else if *used == 0 && to.is_some() && !is_cut_short {
             notes.insert(format!("{name} was not taken at any of these steps."));
         }
-        notes.extend((average.is_lower_bound == Some(true)).then(|| LOWER_BOUND.to_owned()));
+        let is_lower_bound = average.mean.is_some_and(|mean| mean.is_lower_bound == Some(true));
+        notes.extend(is_lower_bound.then(|| LOWER_BOUND.to_owned()));
     }
     if results.iter().any(|average| average.is_cut_short) {
         notes.insert(

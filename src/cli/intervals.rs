@@ -1,15 +1,15 @@
 //! Means and shares with their intervals, as tables show them.
 
-use crate::analysis::{Mean, Share};
+use crate::statistics::{Mean, Share};
 
-/// The decimals that give a small `value` so many significant `digits`.
+/// The number of decimals that shows a `value` with that many significant `digits`.
 fn decimals_for(value: f64, digits: u8) -> f64 {
     f64::from(digits) - 1.0 - value.log10().floor()
 }
 
-/// To two digits of its interval's width. A lower bound stands after `>`.
+/// Writes a mean, rounded to two digits of its interval's half-width. A lower bound follows a `>`.
 pub fn mean(Mean { mean, low, high, is_lower_bound, .. }: Mean) -> String {
-    // An end that was held within its range may be much nearer than the other.
+    // An end that was clipped to the possible range may be much nearer than the other end.
     let interval = low.zip(high).filter(|(low, high)| low < high);
     let decimals = match interval {
         Some((low, high)) => decimals_for((high - mean).max(mean - low), 2).clamp(0.0, 9.0),
@@ -21,16 +21,16 @@ pub fn mean(Mean { mean, low, high, is_lower_bound, .. }: Mean) -> String {
     format!("{bound}{mean:.decimals$}{}", interval.unwrap_or_default())
 }
 
-/// To three decimals, or as many as keep the share and its ends apart from 0 and from 1.
+/// Writes a share with three decimals, or with as many as keep the share and its ends apart from 0 and from 1.
 pub fn share(Share { share, low, high, .. }: Share) -> String {
     let Some(share) = share else { return "-".to_owned() };
     let needed = |(value, digits): (f64, u8)| match value.min(1.0 - value) {
         0.0 => 0.0,
         margin => decimals_for(margin, digits),
     };
-    // Where no run or every run counts, the far end is all that there is to tell.
-    let of_ends = if share == 0.0 || share == 1.0 { 2 } else { 1 };
-    let each = [(share, 2), (low, of_ends), (high, of_ends)].map(needed);
+    // For a share of 0 or 1, the interval's far end is all the information, so it gets two digits.
+    let end_digits = if share == 0.0 || share == 1.0 { 2 } else { 1 };
+    let each = [(share, 2), (low, end_digits), (high, end_digits)].map(needed);
     let decimals = each.into_iter().fold(3.0, f64::max) as usize;
     format!("{share:.decimals$} ({low:.decimals$}-{high:.decimals$})")
         .replace("(0.", "(.")

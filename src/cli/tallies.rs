@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::averages::LOWER_BOUND;
 use super::intervals::{mean, share};
-use crate::analysis::{Mean, Median, Tally, Wins};
+use crate::analysis::{Tally, Wins};
 use crate::settings::values::from_text;
+use crate::statistics::{Mean, Median};
 use crate::sweep::Outcomes;
 use crate::text;
 
@@ -39,7 +40,7 @@ pub fn json(outcomes: &Outcomes) -> Value {
             object["mean_time"] = json!(tally.mean_time());
         }
         if !outcomes.averages.is_empty() {
-            object["stopped_early"] = (tally.runs() - tally.cut_off()).into();
+            object["stopped_early"] = tally.stopped_early().into();
             object["cut_short"] = outcomes.cut_short(tally).into();
         }
         for (column, name) in outcomes.average_columns() {
@@ -47,21 +48,21 @@ pub fn json(outcomes: &Outcomes) -> Value {
         }
         object
     };
-    let design = outcomes.sidecar.as_ref().map(|own| &own.design);
+    let design = outcomes.design();
     json!({
         "file": outcomes.name,
-        "model": design.map(|own| own.kind.name()),
-        "seed": design.map(|own| own.seed),
+        "model": design.map(|design| design.kind.name()),
+        "seed": design.map(|design| design.seed),
         "rows": outcomes.rows(),
-        "total": design.map(|own| own.total()),
+        "total": design.map(|design| design.total()),
         "points": Vec::from_iter(outcomes.points.iter().map(point)),
     })
 }
 
-/// `runs.csv: a sweep of grid, seed 7, with 90 of 200 runs`
+/// The first line, such as `runs.csv: a sweep of grid, seed 7, with 90 of 200 runs`
 pub fn title(outcomes: &Outcomes) -> String {
     let (name, rows) = (&outcomes.name, outcomes.rows());
-    let Some(design) = outcomes.sidecar.as_ref().map(|own| &own.design) else {
+    let Some(design) = outcomes.design() else {
         return format!("{name}: a sweep with {}", text::counted(rows, "run"));
     };
     let part =
@@ -70,24 +71,26 @@ pub fn title(outcomes: &Outcomes) -> String {
     format!("{name}: a sweep of {}, seed {}, with {part}{total}", design.kind.name(), design.seed)
 }
 
-/// Long fractions are rounded to one notation, with as many digits as keep the `values` apart.
+/// Writes the `values` of a varied key. If any is a long fraction, all are rounded in one notation,
+/// to the fewest digits that keep them apart.
 fn readable(values: Vec<&str>) -> Vec<String> {
     let numbers: Option<Vec<f64>> = values.iter().map(|value| value.parse().ok()).collect();
     let is_long = values.iter().any(|value| value.contains('.') && value.len() > 10);
     let distinct = BTreeSet::from_iter(&values).len();
     let rounded = numbers.filter(|_| is_long).and_then(|numbers| {
-        let is_plain = numbers.iter().all(|&own| own == 0.0 || (0.01..1e5).contains(&own));
-        let write = |digits: usize, own: &f64| match is_plain {
-            true => format!("{own:.*}", digits + 1),
-            false => format!("{own:.digits$e}"),
+        let is_plain = numbers.iter().all(|&number| number == 0.0 || (0.01..1e5).contains(&number));
+        let write = |digits: usize, number: &f64| match is_plain {
+            true => format!("{number:.*}", digits + 1),
+            false => format!("{number:.digits$e}"),
         };
         (3..12)
-            .map(|digits| Vec::from_iter(numbers.iter().map(|own| write(digits, own))))
+            .map(|digits| Vec::from_iter(numbers.iter().map(|number| write(digits, number))))
             .find(|texts| BTreeSet::from_iter(texts).len() == distinct)
     });
     rounded.unwrap_or_else(|| values.into_iter().map(text::printable).collect())
 }
 
+/// The tables of outcomes, of mean lengths and counts, and of time averages, with their notes.
 pub fn text(outcomes: &Outcomes) -> String {
     if outcomes.points.is_empty() {
         return title(outcomes) + "\n";
@@ -116,7 +119,7 @@ pub fn text(outcomes: &Outcomes) -> String {
     for (point, (_, tally)) in outcomes.points.iter().enumerate() {
         let mut row = Vec::from_iter(columns.iter().map(|values| values[point].clone()));
         let counts = (0..outcomes.species.len())
-            .map(|own| tally.mean_count(own).map_or("-".to_owned(), mean));
+            .map(|species| tally.mean_count(species).map_or("-".to_owned(), mean));
         means.push(row.iter().cloned().chain([mean(mean_length(tally))]).chain(counts).collect());
         row.extend([text::grouped(tally.runs()), share(tally.one_species())]);
         row.extend(shows_extinctions.then(|| share(tally.any_extinction())));
@@ -135,7 +138,7 @@ pub fn text(outcomes: &Outcomes) -> String {
     format!("{}\n\n{}\n{}", title(outcomes), Vec::from_iter(tables).join("\n"), notes(outcomes))
 }
 
-/// What it takes to read the tables, a line each.
+/// The notes that explain the tables, a line each.
 fn notes(outcomes: &Outcomes) -> String {
     let any = |test: &dyn Fn(&Tally) -> bool| outcomes.points.iter().any(|(_, tally)| test(tally));
     let (rivals, is_measured) = (outcomes.species.len() > 1, !outcomes.averages.is_empty());
@@ -151,7 +154,7 @@ fn notes(outcomes: &Outcomes) -> String {
     // A sweep that measures a world in which nobody ever wins is not about winning.
     let is_about_wins = !is_measured || any_wins(&|_, wins| wins.share.count > 0);
     let has_come_to_rest = |tally: &Tally| {
-        outcomes.cut_short(tally).is_some_and(|short| short + tally.cut_off() < tally.runs())
+        outcomes.cut_short(tally).is_some_and(|short| short < tally.stopped_early())
     };
     let any_mean = |test: &dyn Fn(Mean) -> bool| {
         any(&|tally| {
@@ -175,8 +178,7 @@ fn notes(outcomes: &Outcomes) -> String {
         ),
         (any_mean(&|mean| mean.is_lower_bound == Some(true)), LOWER_BOUND),
         (
-            outcomes.has_stop_by_default()
-                && (is_measured || outcomes.keys.iter().any(|key| key.starts_with("death"))),
+            outcomes.has_stop_by_default() && (is_measured || outcomes.varies_death()),
             "A run's length is the time until its outcome and its measures are settled, which can be long after a win.",
         ),
         (rivals, "Wins are shares of all runs."),
@@ -209,29 +211,21 @@ pub const CUT_SHORT: &str = "--stop ended some runs before their worlds had come
 pub const EARLIER_DEFAULTS: &str =
     "This has the defaults of a release before 0.3.0, whose changelog says which results to redo.";
 
-/// Tables of the time averages, of a few each. The `columns` are those of the varied values.
+/// The tables of the time averages, with four means in each. `columns` has the varied values, by
+/// key and point. The first table also counts the runs that stopped early.
 fn averages(outcomes: &Outcomes, columns: &[Vec<String>]) -> Vec<String> {
     let means =
         Vec::from_iter(outcomes.average_columns().filter(|(_, name)| name.starts_with("mean_")));
     let table = |(index, means): (usize, &[(usize, &String)])| {
-        let names = outcomes
-            .keys
-            .iter()
-            .chain(means.iter().map(|own| own.1))
-            .map(|own| text::printable(own));
-        let mut rows =
-            vec![Vec::from_iter(names.chain((index == 0).then(|| "stopped early".to_owned())))];
+        let names = outcomes.keys.iter().chain(means.iter().map(|&(_, name)| name));
+        let mut rows = vec![Vec::from_iter(names.map(|name| text::printable(name)))];
+        rows[0].extend((index == 0).then(|| "stopped early".to_owned()));
         for (point, (_, tally)) in outcomes.points.iter().enumerate() {
-            let own = means.iter().map(|own| tally.average(own.0).map_or("-".to_owned(), mean));
-            let early = (index == 0).then(|| text::grouped(tally.runs() - tally.cut_off()));
-            rows.push(
-                columns
-                    .iter()
-                    .map(|values| values[point].clone())
-                    .chain(own)
-                    .chain(early)
-                    .collect(),
-            );
+            let mut row = Vec::from_iter(columns.iter().map(|values| values[point].clone()));
+            let averages = means.iter().map(|&(column, _)| tally.average(column));
+            row.extend(averages.map(|average| average.map_or("-".to_owned(), mean)));
+            row.extend((index == 0).then(|| text::grouped(tally.stopped_early())));
+            rows.push(row);
         }
         text::table(&rows)
     };

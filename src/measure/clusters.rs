@@ -1,8 +1,13 @@
-//! For each species, the number of its 4-connected patches, and the cells of the largest.
+//! For each species, the number of its 4-connected clusters and the size of the largest.
 
-use super::{Axis, Counts, Field, Measure, Needs};
+use super::{Counts, Field, FieldAxis, Measure, Needs};
 
 pub struct Clusters;
+
+const FIELDS: &[Field] = &[
+    Field::number("clusters", "number of clusters", &[FieldAxis::Species], 0),
+    Field::number("largest_cluster", "largest cluster (cells)", &[FieldAxis::Species], 0),
+];
 
 impl Measure for Clusters {
     fn name(&self) -> &'static str {
@@ -10,33 +15,15 @@ impl Measure for Clusters {
     }
 
     fn fields(&self) -> &'static [Field] {
-        const AXES: &[Axis] = &[Axis::Species];
-        const LARGEST: &str = "largest cluster (cells)";
-        &[
-            Field {
-                name: "clusters",
-                label: "number of clusters",
-                axes: AXES,
-                is_share: false,
-                fraction_bits: 0,
-            },
-            Field {
-                name: "largest_cluster",
-                label: LARGEST,
-                axes: AXES,
-                is_share: false,
-                fraction_bits: 0,
-            },
-        ]
+        FIELDS
     }
 
-    fn require(&self, needs: &mut Needs, _: usize) {
+    fn require(&self, needs: &mut Needs, _range: usize) {
         needs.clusters = true;
     }
 
-    fn evaluate(&self, counts: &Counts, values: &mut Vec<f64>) {
-        for field in 0..2 {
-            values.extend(counts.clusters.iter().map(|own| own[field] as f64));
-        }
+    fn evaluate(&self, counts: &Counts, _range: usize, row: &mut Vec<f64>) {
+        row.extend(counts.clusters.iter().map(|&[number, _]| number as f64));
+        row.extend(counts.clusters.iter().map(|&[_, largest]| largest as f64));
     }
 }

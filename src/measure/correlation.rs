@@ -1,10 +1,23 @@
-//! The correlation function C(r) = 1 - unlike(r) / unlike(by chance), and the length at which it falls to 1/e.
+//! The correlation function C(r) = 1 - unlike(r) / unlike(by chance), and the correlation length,
+//! at which C falls to 1/e. `count/length.rs` searches for the length.
 
 use std::f64::consts::E;
 
-use super::{Axis, Counts, Estimate, Field, Length, Measure, Needs, unlike_by_chance};
+use super::{CorrelationLength, Counts, Field, FieldAxis, Measure, Needs, unlike_by_chance};
+use crate::statistics::Estimate;
 
 pub struct Correlation;
+
+const FLAG_LABEL: &str = "share of lengths that are lower bounds";
+
+const FIELDS: &[Field] = &[
+    Field::number("correlation", "correlation C(r)", &[FieldAxis::Distance], 40),
+    Field::number("correlation_length", "correlation length (cells)", &[], 36),
+    Field {
+        fraction_bits: 0,
+        ..Field::share("correlation_length_is_lower_bound", FLAG_LABEL, &[])
+    },
+];
 
 impl Measure for Correlation {
     fn name(&self) -> &'static str {
@@ -12,55 +25,32 @@ impl Measure for Correlation {
     }
 
     fn fields(&self) -> &'static [Field] {
-        const LENGTH: &str = "correlation length (cells)";
-        const AXES: &[Axis] = &[Axis::Distance];
-        &[
-            Field {
-                name: "correlation",
-                label: "correlation C(r)",
-                axes: AXES,
-                is_share: false,
-                fraction_bits: 40,
-            },
-            Field {
-                name: "correlation_length",
-                label: LENGTH,
-                axes: &[],
-                is_share: false,
-                fraction_bits: 36,
-            },
-            Field {
-                name: "correlation_length_is_lower_bound",
-                label: "share of lengths that are lower bounds",
-                axes: &[],
-                is_share: true,
-                fraction_bits: 0,
-            },
-        ]
+        FIELDS
     }
 
     fn require(&self, needs: &mut Needs, range: usize) {
         (needs.reach, needs.length) = (needs.reach.max(range), true);
     }
 
-    fn evaluate(&self, counts: &Counts, values: &mut Vec<f64>) {
-        values.extend(by_distance(counts).map(|correlation| correlation.unwrap_or(f64::NAN)));
-        values.extend(match counts.length {
-            Some(Ok(Length { cells, is_lower_bound })) => [cells, u8::from(is_lower_bound).into()],
+    fn evaluate(&self, counts: &Counts, range: usize, row: &mut Vec<f64>) {
+        let correlations = by_distance(counts).take(range);
+        row.extend(correlations.map(|correlation| correlation.unwrap_or(f64::NAN)));
+        row.extend(match counts.length {
+            Some(Ok(CorrelationLength { cells, is_lower_bound })) => [cells, is_lower_bound.into()],
             _ => [f64::NAN, 0.0],
         });
     }
 }
 
-/// C(r), from 1 up to the range that was counted.
+/// C(r) at all the distances that were counted, from 1.
 pub fn by_distance(counts: &Counts) -> impl Iterator<Item = Estimate> {
     let by_chance = unlike_by_chance(&counts.species);
     counts.unlike.iter().map(move |pairs| pairs.correlation(by_chance?))
 }
 
-/// Formats 1 and 2 have no length beyond their range. If a stored C(r) never falls to 1/e, this is
-/// the bound that it sets.
-pub fn bound_from(correlations: &[f64]) -> Option<f64> {
-    let is_above = correlations.iter().all(|&correlation| correlation >= 1.0 / E);
-    is_above.then_some(correlations.len() as f64)
+/// The lower bound that some stored `correlations` set on the length, if they never fall to 1/e.
+/// Files of formats 1 and 2 have no length beyond their range.
+pub fn lower_bound(correlations: &[f64]) -> Option<f64> {
+    let stays_above = correlations.iter().all(|&correlation| correlation >= 1.0 / E);
+    stays_above.then_some(correlations.len() as f64)
 }

@@ -1,27 +1,20 @@
-//! Each species' share of the cells, or of the bots.
+//! Each species' share of the sites, or of the bots.
 
-use super::{Axis, Counts, Field, Measure};
-
-pub const NAME: &str = "density";
+use super::field::DENSITY;
+use super::{Counts, Field, FieldAxis, Measure};
 
 pub struct Density;
 
 impl Measure for Density {
     fn name(&self) -> &'static str {
-        NAME
+        DENSITY
     }
 
     fn fields(&self) -> &'static [Field] {
-        &[Field {
-            name: NAME,
-            label: "density",
-            axes: &[Axis::Species],
-            is_share: true,
-            fraction_bits: 48,
-        }]
+        const { &[Field::share(DENSITY, "density", &[FieldAxis::Species])] }
     }
 
-    fn evaluate(&self, counts: &Counts, values: &mut Vec<f64>) {
-        values.extend(counts.species.iter().map(|&own| own as f64 / counts.places as f64));
+    fn evaluate(&self, counts: &Counts, _range: usize, row: &mut Vec<f64>) {
+        row.extend(counts.species.iter().map(|&count| count as f64 / counts.places as f64));
     }
 }

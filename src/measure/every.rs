@@ -1,13 +1,13 @@
-//! The steps at which something is taken.
+//! The steps at which something is measured or stored.
 
 use std::sync::LazyLock;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Step 0 is always among them.
+/// A set of steps, which always includes step 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Every {
-    /// The multiples. With 0, no other.
+    /// The multiples of a number. `Steps(0)` is step 0 alone.
     Steps(u64),
     /// The whole numbers nearest to 10^(k/10).
     Log,
@@ -16,7 +16,7 @@ pub enum Every {
     Sampled { stretch: u64, key: u64 },
 }
 
-/// The step that is drawn from the stretch of this `number`, which counts from 0.
+/// The step that is drawn from the stretch with this `number`. Stretches are numbered from 0.
 fn sample(stretch: u64, key: u64, number: u64) -> u64 {
     let word = xxh3_64_with_seed(&number.to_le_bytes(), key);
     let offset = ((u128::from(word) * u128::from(stretch)) >> 64) as u64;
@@ -41,22 +41,22 @@ impl Every {
         }
     }
 
-    /// The first after `step`, or else the highest number.
+    /// The set's first step after `step`, or `u64::MAX` if there is none.
     pub fn after(self, step: u64) -> u64 {
         let next = match self {
-            Self::Steps(every) => step.checked_rem(every).map(|own| step - own + every),
+            Self::Steps(every) => step.checked_rem(every).map(|past| step - past + every),
             Self::Log => LOG_STEPS.get(self.before(step + 1) as usize).copied(),
             Self::Sampled { stretch, key } => Some(sample(stretch, key, self.before(step + 1) - 1)),
         };
         next.unwrap_or(u64::MAX)
     }
 
-    /// How many are below `step`.
+    /// The number of the set's steps that are below `step`.
     pub fn before(self, step: u64) -> u64 {
         match self {
             Self::Steps(0) => step.min(1),
             Self::Steps(every) => step.div_ceil(every),
-            Self::Log => LOG_STEPS.partition_point(|&own| own < step) as u64,
+            Self::Log => LOG_STEPS.partition_point(|&other| other < step) as u64,
             Self::Sampled { .. } if step == 0 => 0,
             Self::Sampled { stretch, key } => {
                 let number = (step - 1) / stretch;
@@ -65,7 +65,7 @@ impl Every {
         }
     }
 
-    /// Those below the `last`, and that.
+    /// The set's steps below the `last`, and then the `last` itself.
     pub fn through(self, last: u64) -> impl Iterator<Item = u64> {
         let next = move |&step: &u64| (step < last).then(|| self.after(step).min(last));
         std::iter::successors(Some(0), next)

@@ -1,7 +1,7 @@
-//! The share of neighbouring pairs in each two states. A pair counts half in each order, so the
-//! matrix is symmetric and adds up to 1.
+//! The pair densities: the share of the neighbouring pairs that are in each combination of two
+//! states. A pair counts half in each order, so the matrix is symmetric and adds up to 1.
 
-use super::{Axis, Counts, Field, Measure, Needs};
+use super::{Counts, Field, FieldAxis, Measure, Needs};
 
 pub struct Pairs;
 
@@ -11,25 +11,19 @@ impl Measure for Pairs {
     }
 
     fn fields(&self) -> &'static [Field] {
-        const AXES: &[Axis] = &[Axis::State, Axis::NeighbourState];
-        &[Field {
-            name: "pairs",
-            label: "share of pairs",
-            axes: AXES,
-            is_share: true,
-            fraction_bits: 48,
-        }]
+        const AXES: &[FieldAxis] = &[FieldAxis::State, FieldAxis::NeighbourState];
+        const { &[Field::share("pairs", "share of pairs", AXES)] }
     }
 
-    fn require(&self, needs: &mut Needs, _: usize) {
+    fn require(&self, needs: &mut Needs, _range: usize) {
         needs.pairs = true;
     }
 
-    fn evaluate(&self, Counts { pairs, species, .. }: &Counts, values: &mut Vec<f64>) {
+    fn evaluate(&self, Counts { pairs, species, .. }: &Counts, _range: usize, row: &mut Vec<f64>) {
         let (states, total) = (species.len() + 1, 2.0 * pairs.iter().sum::<u64>() as f64);
         for a in 0..states {
-            let both_ways = |b| (pairs[a * states + b] + pairs[b * states + a]) as f64;
-            values.extend((0..states).map(|b| both_ways(b) / total));
+            let both_orders = |b| (pairs[a * states + b] + pairs[b * states + a]) as f64;
+            row.extend((0..states).map(|b| both_orders(b) / total));
         }
     }
 }

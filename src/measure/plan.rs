@@ -6,11 +6,12 @@ use super::{ALL, Counts, Every, Field, Measure, Needs};
 use crate::kinetics::{GROUP, Stillness};
 use crate::random::{Purpose, Stream};
 
-/// A bit for each of [`ALL`].
+/// A set of measures, with a bit for each of [`ALL`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Measures(u8);
+pub struct Measures(u64);
 
 impl Measures {
+    /// The set with one more measure, unless none has that `name`.
     pub fn with(self, name: &str) -> Option<Self> {
         let index = ALL.iter().position(|measure| measure.name().eq_ignore_ascii_case(name))?;
         Some(Self(self.0 | 1 << index))
@@ -31,14 +32,15 @@ impl Serialize for Measures {
 /// The settings of measuring, as a run file stores them.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Plan {
+pub struct MeasurePlan {
     pub measure: Measures,
     pub measure_every: Every,
-    /// The stretch of steps from which time averages draw one. Without it they use the measured steps.
+    /// Time averages draw one step from each stretch of this length. If it is `None`, they use the
+    /// measured steps.
     pub sample_every: Option<u64>,
-    /// By default, half of the limit.
+    /// The first step of the time averages. By default it is half of the step limit.
     pub average_from: Option<u64>,
-    /// Only with the correlation.
+    /// The longest distance at which C(r) is stored, if the correlation is measured.
     pub correlation_range: Option<usize>,
     #[serde(skip)]
     pub context: RunContext,
@@ -47,6 +49,7 @@ pub struct Plan {
 /// What a plan takes from the rest of a run's settings.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct RunContext {
+    /// The key from which the sampled steps are drawn.
     sample_key: u64,
     /// No sample is taken before this step.
     first_sample: u64,
@@ -56,8 +59,8 @@ pub struct RunContext {
     lacks_flags: bool,
 }
 
-impl Plan {
-    /// For a run that stores its counts `count_every` so many steps.
+impl MeasurePlan {
+    /// The plan of the run with this `seed`, which stores its counts every `count_every` steps.
     ///
     /// Each seed has its own sample steps, so that a sweep's intervals include the error of sampling.
     /// The runs of an ensemble's group are counted together, and share theirs.
@@ -70,7 +73,8 @@ impl Plan {
         }
     }
 
-    /// For a run that keeps nothing but its averages up to the `limit`, and so needs no earlier sample.
+    /// The plan of a run that keeps only its time averages up to the step `limit`, and so needs no
+    /// sample before they begin.
     pub fn for_averages_alone(self, limit: u64) -> Self {
         Self {
             context: RunContext { first_sample: self.first_averaged(limit), ..self.context },
@@ -78,16 +82,23 @@ impl Plan {
         }
     }
 
-    /// For a run file of this format `version`.
+    /// The plan of a run file of this format `version`.
     pub fn in_format(self, version: u32) -> Self {
         Self { context: RunContext { lacks_flags: version < 3, ..self.context }, ..self }
     }
 
+    /// The fields of a row, in their order.
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
         let all = self.measure.iter().flat_map(Measure::fields);
         all.filter(move |field| !(field.is_flag() && self.context.lacks_flags))
     }
 
+    /// The longest distance at which C(r) is stored, or 0 if it is not measured.
+    pub fn range(&self) -> usize {
+        self.correlation_range.unwrap_or(0)
+    }
+
+    /// The first step of the time averages, in a run of up to `limit` steps.
     pub fn first_averaged(&self, limit: u64) -> u64 {
         self.average_from.unwrap_or(limit / 2)
     }
@@ -108,31 +119,32 @@ impl Plan {
         Some(Every::Sampled { stretch, key: self.context.sample_key })
     }
 
-    /// [`Plan::samples`] need not be taken before this step.
+    /// [`MeasurePlan::samples`] need not be taken before this step.
     pub fn first_sample(&self) -> u64 {
         self.context.first_sample
     }
 
-    /// How far a world must have come to rest, so that none of the measures can change any more.
+    /// How still a world must be for all the measures to stay constant.
     pub fn stillness_needed(&self) -> Stillness {
         self.fields().map(Field::stillness_needed).max().unwrap_or(Stillness::Absorbed)
     }
 
+    /// What must be counted for a row.
     pub fn needs(&self) -> Needs {
-        let (mut needs, range) = (Needs::default(), self.correlation_range.unwrap_or(0));
-        self.measure.iter().for_each(|measure| measure.require(&mut needs, range));
+        let mut needs = Needs::default();
+        self.measure.iter().for_each(|measure| measure.require(&mut needs, self.range()));
         needs
     }
 
-    /// Replaces the `values` by a row.
-    pub fn evaluate(&self, counts: &Counts, values: &mut Vec<f64>) {
-        values.clear();
+    /// Overwrites the `row` with the values that follow from the `counts`.
+    pub fn evaluate(&self, counts: &Counts, row: &mut Vec<f64>) {
+        row.clear();
         for measure in self.measure.iter() {
-            measure.evaluate(counts, values);
+            measure.evaluate(counts, self.range(), row);
             let ends_in_flag = measure.fields().last().is_some_and(Field::is_flag);
             // A bound that cannot be marked must not pass for a value.
-            if ends_in_flag && self.context.lacks_flags && values.pop() == Some(1.0) {
-                *values.last_mut().expect("a flag follows its value") = f64::NAN;
+            if ends_in_flag && self.context.lacks_flags && row.pop() == Some(1.0) {
+                *row.last_mut().expect("a flag follows its value") = f64::NAN;
             }
         }
     }

@@ -1,44 +1,46 @@
-//! Which steps of a run enter its time averages, and how often.
+//! Which steps of a run enter its time averages, and with what weight.
 //!
 //! A running job, a sweep and `analyze` all go through here, and so get the same bits.
 
-use super::{Every, Layout};
+use super::{Every, RowLayout};
 use crate::kinetics::Stillness;
 
 /// What is known of a run at one step.
 #[derive(Clone, Copy)]
 pub struct Reading<'a> {
     pub step: u64,
+    /// The population of each species.
     pub counts: Option<&'a [u64]>,
-    /// A row of the measures.
+    /// The values of the measures.
     pub row: Option<&'a [f64]>,
-    /// If the run has ended here by its own settings: what could still have changed.
+    /// How still the world is, if the run has ended here by its own settings.
     pub end: Option<Stillness>,
 }
 
 pub struct Sampler {
-    /// The steps that are averaged, both included.
+    /// The first step that is averaged.
     first: u64,
+    /// The step limit, which is the last step that is averaged.
     limit: u64,
-    /// The cells or the bots, of which a density is a share.
+    /// The number of sites or bots, of which a density is a share.
     places: f64,
-    /// For each scalar, its place in a row, and how far a world must be at rest for it to stay.
+    /// For each scalar, its index in a row, and how still a world must be for it to stay constant.
     scalars: Vec<(usize, Stillness)>,
-    /// So many of the first scalars are densities that come from the counts of every step.
+    /// The number of leading scalars that are densities and come from the counts of every step.
     counted: usize,
-    /// The steps of the others.
+    /// The steps at which the other scalars are taken from rows.
     row_steps: Every,
 }
 
 impl Sampler {
-    /// For a run of up to `limit` steps, in a world of so many `places`.
-    pub fn new(layout: Layout, limit: u64, places: u64) -> Self {
+    /// The sampler of a run of up to `limit` steps. `places` is the number of sites or bots.
+    pub fn new(layout: RowLayout, limit: u64, places: u64) -> Self {
         let (plan, scalars) = (layout.plan, layout.scalars().into_iter());
         Self {
             first: plan.first_averaged(limit),
             limit,
             places: places as f64,
-            scalars: scalars.map(|(place, field)| (place, field.stillness_needed())).collect(),
+            scalars: scalars.map(|(index, field)| (index, field.stillness_needed())).collect(),
             counted: if plan.averages_counts() { layout.species } else { 0 },
             row_steps: plan.samples().unwrap_or(plan.measure_every),
         }
@@ -49,13 +51,14 @@ impl Sampler {
         self.counted > 0 && step >= self.first
     }
 
-    /// Whether the last value of a `scalar` holds for steps that a run has left unplayed.
+    /// Whether a run has ended before its limit, and a `scalar`'s last value holds for the steps
+    /// that were not simulated.
     pub fn stands_in(&self, scalar: usize, Reading { step, end, .. }: Reading) -> bool {
         step < self.limit && end.is_some_and(|stillness| stillness >= self.scalars[scalar].1)
     }
 
-    /// Gives `add` the number of each scalar that the `reading` counts for, its value, and its weight.
-    /// The value may be NaN.
+    /// Calls `add` with the number, the value and the weight of each scalar whose average the
+    /// `reading` enters. The value may be NaN.
     #[inline]
     pub fn visit(&self, reading: Reading, mut add: impl FnMut(usize, f64, u64)) {
         let Reading { step, counts, row, end } = reading;
@@ -72,16 +75,17 @@ impl Sampler {
             offer(scalar, Every::Steps(1), count as f64 / self.places);
         }
         let Some(row) = row else { return };
-        for (scalar, &(place, _)) in self.scalars.iter().enumerate().skip(self.counted) {
-            offer(scalar, self.row_steps, row[place]);
+        for (scalar, &(index, _)) in self.scalars.iter().enumerate().skip(self.counted) {
+            offer(scalar, self.row_steps, row[index]);
         }
     }
 
-    /// For how many of the averaged `steps` the `reading` of a `scalar` counts.
+    /// The number of the averaged `steps` for which the `reading` of a `scalar` stands.
     #[inline]
     fn weight(&self, scalar: usize, steps: Every, reading: Reading) -> u64 {
         let Reading { step, end, .. } = reading;
-        // A cadence has the last step too. Samples have neither end of the run, unless they draw it.
+        // A regular cadence includes the run's last step. Random samples leave out step 0, and
+        // include the last step only if they draw it.
         let is_sampled = matches!(steps, Every::Sampled { .. });
         let first = self.first.max(is_sampled.into());
         let covers_the_rest =
@@ -99,7 +103,7 @@ impl Sampler {
             true => steps.before(self.limit + 1) - steps.before(step),
             false => steps.before(self.limit) + 1 - steps.before(step),
         };
-        // A span that is too short to hold a sample has the last state.
+        // A span that is too short to hold a sample is given the last state.
         if taken_from(first) == 0 { 1 } else { taken_from(step.max(first)) }
     }
 }

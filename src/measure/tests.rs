@@ -2,25 +2,27 @@
 
 use ndarray::{Array2, s};
 
+use super::count::UnlikePairs;
 use super::*;
-use crate::geometry::{Boundary, Geometry, Lattice, Region, Size};
+use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Region, Size};
 use crate::lattice::{Decomposition, DenseLattice, Tile, Window};
 use crate::parallel::Comm;
-use crate::settings::{EcologyParameters, Parameters};
+use crate::settings::{EcologyParameters, MeasureSettings, Parameters};
 use crate::simd::Kernel;
 use crate::testing::{GHOST_COST, assert_frequencies, assert_passes_on_ranks, random_cells};
 use crate::world::{Cells, Snapshot};
 
-fn plain_counts(cells: &Array2<u8>, bonds: Geometry, species: usize, reach: usize) -> Counts {
-    let (Size { width, height }, states) = (bonds.lattice.size, species + 1);
-    let of_species = |own| cells.iter().filter(|&&cell| usize::from(cell) == own).count() as u64;
+fn plain_counts(cells: &Array2<u8>, geometry: Geometry, species: usize, reach: usize) -> Counts {
+    let (Size { width, height }, states) = (geometry.lattice.size, species + 1);
+    let of_species =
+        |state| cells.iter().filter(|&&cell| usize::from(cell) == state).count() as u64;
     let (mut pairs, mut unlike) = (vec![0; states * states], vec![UnlikePairs::default(); reach]);
     for ((y, x), &a) in cells.indexed_iter() {
         for (distance, axis) in
-            (1..=reach).flat_map(|own| bonds.axes().map(move |axis| (own, axis)))
+            (1..=reach).flat_map(|distance| geometry.axes().map(move |axis| (distance, axis)))
         {
             let (x, y) = if axis == 0 { (x + distance, y) } else { (x, y + distance) };
-            if bonds.lattice.boundary == Boundary::Periodic || (x < width && y < height) {
+            if geometry.lattice.boundary == Boundary::Periodic || (x < width && y < height) {
                 let b = cells[[y % height, x % width]];
                 pairs[usize::from(a.min(b)) * states + usize::from(a.max(b))] +=
                     u64::from(distance == 1);
@@ -41,10 +43,10 @@ fn plain_counts(cells: &Array2<u8>, bonds: Geometry, species: usize, reach: usiz
 #[test]
 fn tiles_count_the_pairs_of_the_whole_lattice() {
     assert_passes_on_ranks(&[1, 6], |world| {
-        let walls =
-            [(771, 131, 3, 3), (401, 197, 7, 70), (9, 5, 1, 12)].map(|own| (own, Boundary::Walls));
+        let walls = [(771, 131, 3, 3), (401, 197, 7, 70), (9, 5, 1, 12)]
+            .map(|case| (case, Boundary::Walls));
         let tori = [(772, 132, 15, 2), (260, 192, 3, 140), (4, 8, 2, 9)]
-            .map(|own| (own, Boundary::Periodic));
+            .map(|case| (case, Boundary::Periodic));
         for ((width, height, species, reach), boundary) in walls.into_iter().chain(tori) {
             let lattice = Lattice { size: Size::new(width, height), boundary };
             let decomposition = Decomposition::new(lattice, world.size(), GHOST_COST);
@@ -53,7 +55,7 @@ fn tiles_count_the_pairs_of_the_whole_lattice() {
                 random_cells(lattice.size, 3, &vec![1; species + 1]),
                 decomposition.region(comm.rank()),
             );
-            let (own, planes) = (
+            let (tile_cells, planes) = (
                 cells.slice(s![owned.y..owned.bottom(), owned.x..owned.right()]),
                 species.ilog2() as usize + 1,
             );
@@ -63,22 +65,16 @@ fn tiles_count_the_pairs_of_the_whole_lattice() {
             );
             // Ghosts must not count.
             four.planes.iter_mut().chain(&mut two.planes).for_each(|plane| plane.fill(!0));
-            four.write(owned.x, owned.y, own);
-            two.write(owned.x, owned.y, own);
-            let bonds = Geometry {
-                lattice,
-                neighbours: if species != 15 {
-                    crate::geometry::Neighbours::Four
-                } else {
-                    crate::geometry::Neighbours::Two
-                },
-            };
-            let expected = plain_counts(&cells, bonds, species, reach);
+            four.write(owned.x, owned.y, tile_cells);
+            two.write(owned.x, owned.y, tile_cells);
+            let neighbours = if species == 15 { Neighbours::Two } else { Neighbours::Four };
+            let geometry = Geometry { lattice, neighbours };
+            let expected = plain_counts(&cells, geometry, species, reach);
             for (tile, pairs) in [(&four as &dyn Cells, true), (&two, true), (&two, false)] {
                 let (needs, snapshot) =
                     (Needs { pairs, reach, ..Needs::default() }, Snapshot::Lattice(tile));
                 let mut counter =
-                    TileCounter::new(needs, Some(bonds), expected.places, snapshot, &comm);
+                    TileCounter::new(needs, Some(geometry), expected.places, snapshot, &comm);
                 let found = counter.count(snapshot, &expected.species);
                 assert_eq!(found.unlike, expected.unlike, "{lattice:?}");
                 assert!(!pairs || found.pairs == expected.pairs, "{lattice:?}");
@@ -100,22 +96,32 @@ fn an_ensemble_counts_each_of_its_runs() {
             .resolve(Kernel::named("auto").unwrap(), Default::default())
             .unwrap()
             .scenario;
-        let (together, bonds) = (scenario.together().unwrap(), scenario.geometry().unwrap());
+        let (together, geometry) = (scenario.together().unwrap(), scenario.geometry().unwrap());
         for runs in [8, 64] {
             let mut ensemble = together.empty_runs(0, runs);
             let cells = Vec::from_iter(
-                (0..runs).map(|run| random_cells(bonds.lattice.size, run, &vec![1; species + 1])),
+                (0..runs)
+                    .map(|run| random_cells(geometry.lattice.size, run, &vec![1; species + 1])),
             );
-            cells.iter().enumerate().for_each(|(run, own)| ensemble.place(run, 0, 0, own.view()));
+            cells
+                .iter()
+                .enumerate()
+                .for_each(|(run, states)| ensemble.place(run, 0, 0, states.view()));
             let needs = Needs { pairs: true, reach: 15, length: true, clusters: true };
-            let mut counter = EnsembleCounter::new(needs, bonds, species);
+            let mut counter = EnsembleCounter::new(needs, geometry, species);
             // The second count must not add to the first.
             (0..2).for_each(|_| counter.count(&*ensemble));
-            for (run, own) in cells.into_iter().enumerate() {
-                let (plain, dense) = (plain_counts(&own, bonds, species, 15), DenseLattice(own));
+            for (run, states) in cells.into_iter().enumerate() {
+                let (plain, dense) =
+                    (plain_counts(&states, geometry, species, 15), DenseLattice(states));
                 let snapshot = Snapshot::Lattice(&dense);
-                let mut alone =
-                    TileCounter::new(needs, Some(bonds), plain.places, snapshot, &Comm::single());
+                let mut alone = TileCounter::new(
+                    needs,
+                    Some(geometry),
+                    plain.places,
+                    snapshot,
+                    &Comm::single(),
+                );
                 let alone = alone.count(snapshot, &plain.species);
                 assert_eq!(counter.of_run(&*ensemble, run), alone);
                 assert_eq!(
@@ -129,26 +135,42 @@ fn an_ensemble_counts_each_of_its_runs() {
 
 #[test]
 fn neighbours_are_counted_alike_in_pieces() {
-    for (width, height, boundary, has_columns) in [
-        (37, 23, Boundary::Periodic, true),
-        (37, 23, Boundary::Walls, true),
-        (37, 23, Boundary::Periodic, false),
-        (1, 23, Boundary::Periodic, true),
+    for (width, height, boundary, neighbours) in [
+        (37, 23, Boundary::Periodic, Neighbours::Four),
+        (37, 23, Boundary::Walls, Neighbours::Four),
+        (37, 23, Boundary::Periodic, Neighbours::Two),
+        (1, 23, Boundary::Periodic, Neighbours::Four),
     ] {
         let size = Size::new(width, height);
-        let bonds = Geometry {
-            lattice: Lattice { size, boundary },
-            neighbours: if has_columns {
-                crate::geometry::Neighbours::Four
-            } else {
-                crate::geometry::Neighbours::Two
-            },
-        };
-        let (cells, mut counter) = (random_cells(size, 1, &[1; 4]), NeighbourCounter::new(bonds));
+        let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+        let (cells, mut counter) =
+            (random_cells(size, 1, &[1; 4]), NeighbourCounter::new(geometry));
         for part in Region::whole(size).pieces(Size::new(9, 11)) {
             counter.add(part, cells.slice(s![part.y..part.bottom(), part.x..part.right()]));
         }
-        assert_eq!(counter.pairs, plain_counts(&cells, bonds, 3, 1).unlike[0], "{bonds:?}");
+        assert_eq!(counter.pairs, plain_counts(&cells, geometry, 3, 1).unlike[0], "{geometry:?}");
+    }
+}
+
+#[test]
+fn each_measure_fills_its_fields_alone_and_beside_the_others() {
+    let lattice = Lattice { size: Size::new(20, 12), boundary: Boundary::Periodic };
+    let geometry = Geometry { lattice, neighbours: Neighbours::Four };
+    let dense = DenseLattice(random_cells(lattice.size, 1, &[1; 4]));
+    let (plain, snapshot) = (plain_counts(&dense.0, geometry, 3, 1), Snapshot::Lattice(&dense));
+    let all = Vec::from_iter(ALL.iter().map(|measure| measure.name())).join(",");
+    for names in ALL.iter().map(|measure| measure.name()).chain([&*all]) {
+        let settings: MeasureSettings =
+            toml::from_str(&format!("measure = '{names}'\ncorrelation-range = 1")).unwrap();
+        let layout = RowLayout { plan: settings.plan(10).unwrap().unwrap(), species: 3 };
+        let (needs, mut row) = (layout.plan.needs(), Vec::new());
+        let mut counter =
+            TileCounter::new(needs, Some(geometry), plain.places, snapshot, &Comm::single());
+        layout.plan.evaluate(counter.count(snapshot, &plain.species), &mut row);
+        assert_eq!(row.len(), layout.width(), "{names}");
+        for (field, indices) in layout.fields().filter(|(field, _)| field.is_share) {
+            assert!(row[indices].iter().all(|share| (0.0..=1.0).contains(share)), "{}", field.name);
+        }
     }
 }
 

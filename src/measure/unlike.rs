@@ -1,4 +1,4 @@
-//! Of the neighbouring pairs that are occupied, the share that differ in species.
+//! The interface density: the share of the occupied neighbouring pairs whose species differ.
 
 use super::{Counts, Field, Measure, Needs};
 
@@ -10,20 +10,14 @@ impl Measure for Unlike {
     }
 
     fn fields(&self) -> &'static [Field] {
-        &[Field {
-            name: "unlike",
-            label: "share of unlike pairs",
-            axes: &[],
-            is_share: true,
-            fraction_bits: 48,
-        }]
+        const { &[Field::share("unlike", "share of unlike pairs", &[])] }
     }
 
-    fn require(&self, needs: &mut Needs, _: usize) {
+    fn require(&self, needs: &mut Needs, _range: usize) {
         needs.reach = needs.reach.max(1);
     }
 
-    fn evaluate(&self, counts: &Counts, values: &mut Vec<f64>) {
-        values.push(counts.unlike[0].share().unwrap_or(f64::NAN));
+    fn evaluate(&self, counts: &Counts, _range: usize, row: &mut Vec<f64>) {
+        row.push(counts.unlike[0].share().unwrap_or(f64::NAN));
     }
 }

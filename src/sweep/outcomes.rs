@@ -1,4 +1,4 @@
-//! What the runs of each point came to.
+//! Reading a sweep's CSV into a tally of the runs of each point.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -11,39 +11,49 @@ use crate::error::{Error, Result};
 use crate::input::{NOT_TEXT, resolve_without_files};
 use crate::kinetics::GROUP;
 use crate::measure::{Field, LOWER_BOUND};
+use crate::settings::{MeasureSettings, Parameters, PlaySettings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
 use crate::store::RunPaths;
 use crate::view::terminal::notice;
 
 pub struct Outcomes {
+    /// The name of the CSV, as the user gave it.
     pub name: String,
-    /// Unless the CSV stands alone.
+    /// The sweep's settings, unless the CSV stands alone.
     pub sidecar: Option<Sidecar>,
+    /// The keys that are varied.
     pub keys: Vec<String>,
     pub species: Vec<String>,
-    /// The names of its columns of time averages.
+    /// The names of the columns of time averages.
     pub averages: Vec<String>,
-    /// Those that have a row, each with its values.
+    /// The points that have a row, each with its values of the `keys`.
     pub points: Vec<(Vec<String>, Tally)>,
-    /// Their numbers among all the points.
+    /// The number of each of those points among all the sweep's points.
     pub numbers: Vec<usize>,
+}
+
+fn is_measured(design: &Design) -> bool {
+    let plan = design.fixed.fill::<MeasureSettings>().and_then(|settings| settings.plan(0));
+    matches!(plan, Ok(Some(_)))
 }
 
 /// The rules of each point, which are worked out only if the end of one of its runs needs them.
 struct Judges<'a> {
     design: Option<&'a Design>,
+    is_measured: bool,
     by_point: HashMap<usize, Option<Judge>>,
 }
 
 impl Judges<'_> {
     fn prospects(&mut self, point: usize, end: &RunState) -> Prospects {
-        let is_open = |design: &&Design| match end.stop {
+        // The rules tell who could still win, and whether a measure could still change.
+        let needs_rules = match end.stop {
             Some(Stop::Frozen) => false,
-            Some(Stop::Winner | Stop::Absorbed) => design.fixed.has("measure"),
+            Some(Stop::Winner | Stop::Absorbed) => self.is_measured,
             _ => true,
         };
-        let by_rules = self.design.filter(is_open).and_then(|design| {
+        let by_rules = self.design.filter(|_| needs_rules).and_then(|design| {
             let judge = self.by_point.entry(point).or_insert_with(|| {
                 let (settings, entries) = (design.settings(point), design.entries(point));
                 let resolved =
@@ -62,7 +72,7 @@ impl Outcomes {
         paths.file.is_file() && matches!(CsvReader::open(&paths.file), Ok(Some(_)))
     }
 
-    /// `None` if the file is not a sweep's.
+    /// Reads the CSV with this `name` and the settings beside it, unless the file is not a sweep's.
     pub fn read(name: &str) -> Result<Option<Self>> {
         let paths = RunPaths::of(name);
         let refusal = |cause| Error::input(format!("{name}: {cause}"));
@@ -77,17 +87,20 @@ impl Outcomes {
         sidecar.iter().for_each(|sidecar| csv.order_species(&sidecar.species()));
         let species = csv.species.clone();
         // A file that has been given other columns of keys is no longer the sweep beside it.
-        let sidecar = sidecar.filter(|own| csv.arrange(&own.design.varied(), &species).is_some());
-        if sidecar.as_ref().is_some_and(|own| !own.design.has_ensembles()) {
+        let sidecar =
+            sidecar.filter(|sidecar| csv.arrange(&sidecar.design.varied(), &species).is_some());
+        let (keys, design) = (csv.keys.clone(), sidecar.as_ref().map(|sidecar| &sidecar.design));
+        let is_measured = design.is_some_and(is_measured);
+        if design.is_some_and(|design| !design.has_ensembles()) {
             csv.disown_groups();
         }
-        if sidecar.as_ref().is_some_and(|own| !own.design.fixed.has("measure")) {
+        if design.is_some() && !is_measured {
             csv.disown_averages();
         }
-        let (keys, design) = (csv.keys.clone(), sidecar.as_ref().map(|own| &own.design));
         let (mut lookup, mut unlisted) = (design.map(PointLookup::new), UnlistedPoints::new(&keys));
         let mut points: BTreeMap<usize, (Vec<String>, Tally)> = BTreeMap::new();
-        let (mut seen, mut judges) = (HashSet::new(), Judges { design, by_point: HashMap::new() });
+        let mut judges = Judges { design, is_measured, by_point: HashMap::new() };
+        let mut seen = HashSet::new();
         let read = csv.each(|row| {
             let point = match &mut lookup {
                 Some(lookup) => lookup.point_of(&row)?,
@@ -95,14 +108,16 @@ impl Outcomes {
             };
             let (_, tally) = points.entry(point).or_insert_with(|| {
                 let values = match design {
-                    Some(own) => own.values(point).iter().map(|own| own.1.to_owned()).collect(),
+                    Some(design) => {
+                        design.values(point).iter().map(|&(_, value)| value.into()).collect()
+                    }
                     None => unlisted.values(&row),
                 };
                 (values, Tally::default())
             });
             // Files may have been joined. A run that is there twice counts once.
             if seen.insert((point, row.fingerprint())) {
-                let is_ensemble = || design.is_some_and(|own| own.is_ensemble(point));
+                let is_ensemble = || design.is_some_and(|design| design.is_ensemble(point));
                 tally.add(
                     &row.end,
                     judges.prospects(point, &row.end),
@@ -131,6 +146,12 @@ impl Outcomes {
         }))
     }
 
+    /// The sweep's design, unless the CSV stands alone.
+    pub fn design(&self) -> Option<&Design> {
+        self.sidecar.as_ref().map(|sidecar| &sidecar.design)
+    }
+
+    /// The number of distinct runs.
     pub fn rows(&self) -> u64 {
         self.points.iter().map(|(_, tally)| tally.runs()).sum()
     }
@@ -138,11 +159,12 @@ impl Outcomes {
     /// Whether species were lost, and yet no run had a winner.
     pub fn has_only_extinctions(&self) -> bool {
         let tallies = || self.points.iter().map(|(_, tally)| tally);
-        tallies().any(|own| own.any_extinction().count > 0)
-            && tallies().all(|own| own.one_species().count == 0)
+        tallies().any(|tally| tally.any_extinction().count > 0)
+            && tallies().all(|tally| tally.one_species().count == 0)
     }
 
-    /// Whether the share of runs with an extinction says more than that with one species.
+    /// Whether the share of runs with an extinction deserves a column: at some point, it exceeds
+    /// the share of runs with one species by more than a twentieth.
     pub fn has_telling_extinctions(&self) -> bool {
         self.species.len() > 1
             && self.points.iter().any(|(_, tally)| {
@@ -150,13 +172,13 @@ impl Outcomes {
             })
     }
 
-    /// The columns of time averages with their numbers, but for the flags that mark others.
+    /// The columns of time averages with their numbers, without the flags of lower bounds.
     pub fn average_columns(&self) -> impl Iterator<Item = (usize, &String)> {
         self.averages.iter().enumerate().filter(|(_, name)| !name.ends_with(LOWER_BOUND))
     }
 
     /// How many of a point's runs stopped early while one of the measures could still change.
-    /// It takes the settings to tell.
+    /// That is unknown without the sweep's settings.
     pub fn cut_short(&self, tally: &Tally) -> Option<u64> {
         self.sidecar.as_ref()?;
         let has_column = |field: &&Field| {
@@ -166,7 +188,8 @@ impl Outcomes {
         Some(tally.cut_short(needed?))
     }
 
-    /// Whether the missing steps of any such run are left out. An earlier release filled them in.
+    /// Whether the time averages lack the steps of any run that was cut short. Releases before
+    /// 0.3.0 filled those steps with the last state.
     pub fn has_runs_cut_short(&self) -> bool {
         !self.sidecar.as_ref().is_some_and(Sidecar::has_earlier_defaults)
             && self
@@ -175,28 +198,37 @@ impl Outcomes {
                 .any(|(_, tally)| self.cut_short(tally).is_some_and(|runs| runs > 0))
     }
 
-    /// Whether it has the defaults of an earlier release, and is of a kind that those could get wrong.
+    /// Whether the sweep has the defaults of a release before 0.3.0, which could give wrong results
+    /// with deaths or measures, and has either.
     pub fn may_need_redoing(&self) -> bool {
-        self.sidecar.as_ref().filter(|sidecar| sidecar.has_earlier_defaults()).is_some_and(
-            |sidecar| {
-                let Design { fixed, axes, .. } = &sidecar.design;
-                let has_death = fixed.text("death").is_some_and(|rates| rates != "0")
-                    || axes.iter().any(|axis| axis.key.starts_with("death"));
-                has_death || fixed.has("measure")
-            },
-        )
+        let is_old = self.sidecar.as_ref().is_some_and(Sidecar::has_earlier_defaults);
+        let Some(design) = self.design().filter(|_| is_old) else { return false };
+        let has_death = match Parameters::from_settings(design.kind, &design.fixed) {
+            Ok(Parameters::Ecology(ecology)) => ecology.death.iter().any(|&rate| rate != 0.0),
+            _ => false,
+        };
+        has_death || self.varies_death() || is_measured(design)
     }
 
+    /// Whether a death rate is among the varied keys.
+    pub fn varies_death(&self) -> bool {
+        self.keys.iter().any(|key| key.starts_with("death"))
+    }
+
+    /// Whether the sweep is known to leave `stop` at its default.
     pub fn has_stop_by_default(&self) -> bool {
-        let designs = self.sidecar.as_ref().map(|sidecar| &sidecar.design);
-        designs.is_some_and(|design| design.has_default_stop || !design.settings(0).has("stop"))
+        self.design().is_some_and(|design| {
+            let first_point = design.settings(0).fill::<PlaySettings>();
+            design.has_default_stop || first_point.is_ok_and(|point| point.stop.is_none())
+        })
     }
 
     pub fn has_continuous_time(&self) -> bool {
-        self.sidecar.as_ref().is_some_and(|sidecar| sidecar.design.kind.has_continuous_time())
+        self.design().is_some_and(|design| design.kind.has_continuous_time())
     }
 
+    /// The model's word for a step.
     pub fn step_noun(&self) -> &'static str {
-        self.sidecar.as_ref().map_or("step", |own| own.design.kind.step_noun())
+        self.design().map_or("step", |design| design.kind.step_noun())
     }
 }

@@ -1,9 +1,9 @@
 //! What a sweep's points have in common, and so the shape of its results.
 
-use crate::measure::Layout;
+use crate::measure::RowLayout;
 
-/// The words of a run before its counts: why it stopped, or 0 if it has yet to; its steps; and
-/// its first extinction, or 0.
+/// The number of words that precede the counts in a run's result. They hold why the run stopped (0
+/// if it has not), its steps, and the step of its first extinction (0 if there was none).
 pub const FIELDS: usize = 3;
 
 /// What the root learns by checking every point.
@@ -11,25 +11,26 @@ pub const FIELDS: usize = 3;
 pub struct PointSummary {
     /// The names of each point's species.
     pub species: Vec<Vec<String>>,
-    /// The first point that has most species. Every row asks for it, so it is not searched for.
+    /// The first point with the most species. It is kept because every row needs it.
     pub(super) widest_point: usize,
-    /// The fewest ranks of a group that a point has work for.
+    /// The smallest number of ranks that a run of any point uses.
     pub fewest_ranks: usize,
-    /// For each point, how many of its runs are played at a time.
+    /// For each point, how many of its runs are simulated at a time.
     pub at_once: Vec<u64>,
     /// Whether the ensemble schedule would be much faster, and no point has it.
     pub suits_ensemble: bool,
-    /// If the sweep is measured, each point's layout and steps, and how many means it has in all.
-    pub measures: Vec<(Layout, u64)>,
+    /// Each point's row layout and step limit. It is empty if the sweep is not measured.
+    pub measures: Vec<(RowLayout, u64)>,
+    /// The number of means over all points, measured steps and values.
     pub means: usize,
     /// Whether a measured run can stop while one of its measures can still change.
     pub may_cut_short: bool,
-    /// What the first rank of a group needs for the largest point.
+    /// The memory that the first rank of a run needs for the largest point.
     pub bytes: u64,
 }
 
 impl PointSummary {
-    /// Takes the `names` of the next point's species.
+    /// Records the `names` of the next point's species.
     pub fn add_species(&mut self, names: Vec<String>) {
         if names.len() > self.widest().len() {
             self.widest_point = self.species.len();
@@ -37,29 +38,26 @@ impl PointSummary {
         self.species.push(names);
     }
 
-    /// The species of the first point that has most.
+    /// The species of the first point with the most species.
     pub fn widest(&self) -> &[String] {
         self.species.get(self.widest_point).map_or(&[], |names| names)
     }
 
-    fn widest_layout(&self) -> Option<Layout> {
-        self.measures.first().map(|own| Layout { species: self.widest().len(), ..own.0 })
-    }
-
-    /// The columns of the time averages.
+    /// The names of the columns of time averages.
     pub fn averages(&self) -> Vec<String> {
         let fields = self.measures.iter().take(1).flat_map(|(layout, _)| layout.plan.fields());
         fields.flat_map(|field| field.column_names(self.widest())).collect()
     }
 
-    /// Which of those a point has.
+    /// The numbers of the columns of time averages that a `point` fills. A point with fewer species
+    /// leaves some blank.
     pub fn averages_of(&self, point: usize) -> Vec<usize> {
-        let Some(widest) = self.widest_layout() else { return Vec::new() };
-        let (layout, all) = (self.measures[point].0, widest.columns());
-        let places = layout.places_in(&widest);
-        let among_all = |(place, statistic): (usize, _)| {
-            all.partition_point(|&column| column < (places[place], statistic))
+        let Some(&(layout, _)) = self.measures.get(point) else { return Vec::new() };
+        let widest = RowLayout { species: self.widest().len(), ..self.measures[0].0 };
+        let (all_columns, indices) = (widest.columns(), layout.indices_in(&widest));
+        let number_of = |(index, statistic): (usize, _)| {
+            all_columns.partition_point(|&column| column < (indices[index], statistic))
         };
-        layout.columns().into_iter().map(among_all).collect()
+        layout.columns().into_iter().map(number_of).collect()
     }
 }

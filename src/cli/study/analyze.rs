@@ -3,13 +3,14 @@
 use serde_json::{Map, Value, json};
 
 use super::selection::Steps;
-use crate::analysis::{self, SeriesStats, SnapshotStats};
+use crate::analysis::{self, MeanWavelength, SeriesStats, SnapshotStats};
 use crate::cli::{averages, tallies};
 use crate::error::{Result, refuse};
 use crate::geometry::Rectangle;
-use crate::measure::{Averages, Estimate};
+use crate::measure::TimeAverages;
 use crate::settings::measures::{DEFAULT_RANGE, LONGEST_RANGE};
 use crate::settings::values;
+use crate::statistics::Estimate;
 use crate::store::StoredRun;
 use crate::sweep::Outcomes;
 use crate::text;
@@ -60,27 +61,14 @@ pub fn analyze(
     super::print(&report(&stored, &series, &snapshots, analysis::averages(&stored, range)?))
 }
 
-/// The mean, and its error.
-fn wavelength(snapshots: &[SnapshotStats]) -> [Estimate; 2] {
-    analysis::mean_wavelength(&Vec::from_iter(
-        snapshots.iter().filter_map(|own| own.wavelength.ok()),
-    ))
-}
-
-/// Whether that mean leaves out wavelengths that were too long for the world.
-fn lacks_long_waves(snapshots: &[SnapshotStats]) -> bool {
-    snapshots.iter().any(|snapshot| snapshot.wavelength.is_ok())
-        && snapshots.iter().any(|snapshot| snapshot.wavelength == Err(analysis::TOO_COARSE))
-}
-
 /// A snapshot's estimates, by their names in JSON.
-fn named(own: &SnapshotStats) -> Vec<(&'static str, Estimate)> {
+fn named(snapshot: &SnapshotStats) -> Vec<(&'static str, Estimate)> {
     let all = [
-        ("unlike", own.unlike),
-        ("correlation_length", own.correlation_length.map(|length| length.cells)),
-        ("wavelength", own.wavelength),
+        ("unlike", snapshot.unlike),
+        ("correlation_length", snapshot.correlation_length.map(|length| length.cells)),
+        ("wavelength", snapshot.wavelength),
     ];
-    all.into_iter().chain(own.gathering.map(|estimate| ("gathering", estimate))).collect()
+    all.into_iter().chain(snapshot.gathering.map(|estimate| ("gathering", estimate))).collect()
 }
 
 fn has_lower_bound(snapshot: &SnapshotStats) -> bool {
@@ -90,8 +78,9 @@ fn has_lower_bound(snapshot: &SnapshotStats) -> bool {
 /// Adds each estimate to an `object`, or else null and a reason under `unsupported`.
 fn with_estimates(mut object: Value, estimates: &[(&str, Estimate)]) -> Value {
     estimates.iter().for_each(|(name, estimate)| object[name] = estimate.ok().into());
-    let reasons =
-        estimates.iter().filter_map(|(name, own)| Some((name.to_string(), own.err()?.into())));
+    let reasons = estimates
+        .iter()
+        .filter_map(|(name, estimate)| Some((name.to_string(), estimate.err()?.into())));
     object["unsupported"] = Map::from_iter(reasons).into();
     object
 }
@@ -100,19 +89,23 @@ fn as_json(
     stored: &StoredRun,
     series: &SeriesStats,
     snapshots: &[SnapshotStats],
-    averages: Option<Averages>,
+    averages: Option<TimeAverages>,
 ) -> String {
-    let ([wavelength, error], is_lower_bound) =
-        (wavelength(snapshots), lacks_long_waves(snapshots));
+    let wavelength = MeanWavelength::of(snapshots.iter().map(|snapshot| snapshot.wavelength));
     let species = stored.species.iter().enumerate().map(|(index, species)| {
-        let own = [("density_error", series.errors[index]), ("phase_lag", series.lags[index])];
-        (species.name.clone(), with_estimates(json!({"density": series.densities[index]}), &own))
+        let estimates =
+            [("density_error", series.errors[index]), ("phase_lag", series.lags[index])];
+        (
+            species.name.clone(),
+            with_estimates(json!({"density": series.densities[index]}), &estimates),
+        )
     });
-    let snapshots = snapshots.iter().map(|own| {
-        let mut object = with_estimates(json!({"step": own.step}), &named(own));
-        object["correlation_length_is_lower_bound"] = has_lower_bound(own).into();
-        if !own.correlation.is_empty() {
-            object["correlation"] = own.correlation.iter().map(|own| own.ok()).collect();
+    let snapshots = snapshots.iter().map(|snapshot| {
+        let mut object = with_estimates(json!({"step": snapshot.step}), &named(snapshot));
+        object["correlation_length_is_lower_bound"] = has_lower_bound(snapshot).into();
+        if !snapshot.correlation.is_empty() {
+            object["correlation"] =
+                snapshot.correlation.iter().map(|correlation| correlation.ok()).collect();
         }
         object
     });
@@ -126,11 +119,16 @@ fn as_json(
         "first_extinction": stored.metadata.first_extinction,
         "species": Map::from_iter(species),
         "snapshots": Vec::from_iter(snapshots),
-        "wavelength_is_lower_bound": is_lower_bound,
+        "wavelength_is_lower_bound": wavelength.is_lower_bound,
     });
-    averages.iter().for_each(|own| averages::add_to_json(own, &stored.species, &mut object));
-    let estimates =
-        [("period", series.period), ("wavelength", wavelength), ("wavelength_error", error)];
+    averages
+        .iter()
+        .for_each(|averages| averages::add_to_json(averages, &stored.species, &mut object));
+    let estimates = [
+        ("period", series.period),
+        ("wavelength", wavelength.mean),
+        ("wavelength_error", wavelength.error),
+    ];
     format!("{}\n", with_estimates(object, &estimates))
 }
 
@@ -139,6 +137,7 @@ fn as_json(
 struct Footnotes(Vec<&'static str>);
 
 impl Footnotes {
+    /// A table's cell: the `estimate` as `show` writes it, or else the mark of its footnote.
     fn cell(&mut self, estimate: Estimate, show: impl Fn(f64) -> String) -> String {
         let why = match estimate {
             Ok(number) => return show(number),
@@ -147,7 +146,7 @@ impl Footnotes {
         if !self.0.contains(&why) {
             self.0.push(why);
         }
-        Self::mark(self.0.iter().take_while(|own| **own != why).count())
+        Self::mark(self.0.iter().take_while(|earlier| **earlier != why).count())
     }
 
     fn mark(index: usize) -> String {
@@ -159,15 +158,20 @@ fn as_text(
     stored: &StoredRun,
     series: &SeriesStats,
     snapshots: &[SnapshotStats],
-    averages: Option<Averages>,
+    averages: Option<TimeAverages>,
 ) -> String {
     let (noun, mut notes) = (super::step_noun(stored), Footnotes::default());
-    let mut species =
+    let mut densities =
         vec![["species", "mean density", "error", "phase lag"].map(str::to_owned).to_vec()];
-    for (index, own) in stored.species.iter().enumerate() {
+    for (index, species) in stored.species.iter().enumerate() {
         let error = notes.cell(series.errors[index], |error| format!("{error:.1e}"));
         let lag = notes.cell(series.lags[index], |lag| format!("{lag:.3}"));
-        species.push(vec![own.name.clone(), format!("{:.6}", series.densities[index]), error, lag]);
+        densities.push(vec![
+            species.name.clone(),
+            format!("{:.6}", series.densities[index]),
+            error,
+            lag,
+        ]);
     }
     let in_steps = |period| format!("{} {noun}s", text::rate(period));
     let period = series.period.map_or_else(|why| format!("none: {why}"), in_steps);
@@ -175,39 +179,41 @@ fn as_text(
     let extinction = stored.metadata.first_extinction.map_or("none".to_owned(), in_step);
 
     let names = |first| named(first).into_iter().map(|(name, _)| name.replace('_', " "));
-    // The JSON has every distance.
-    let distances = |own: &SnapshotStats| {
-        let range = own.correlation.len();
-        (0..).map(|power| 4usize.pow(power)).take_while(move |&own| own <= range)
+    // The table shows C(r) at the powers of 4. The JSON has every distance.
+    let distances = |snapshot: &SnapshotStats| {
+        let range = snapshot.correlation.len();
+        (0..).map(|power| 4usize.pow(power)).take_while(move |&distance| distance <= range)
     };
     let heading = |first| {
         [noun.to_owned()]
             .into_iter()
             .chain(names(first))
-            .chain(distances(first).map(|own| format!("C({own})")))
+            .chain(distances(first).map(|distance| format!("C({distance})")))
             .collect()
     };
     let mut table = Vec::from_iter(snapshots.first().map(heading));
-    for own in snapshots {
-        let estimates = named(own).into_iter().map(|(name, estimate)| match name {
+    for snapshot in snapshots {
+        let estimates = named(snapshot).into_iter().map(|(name, estimate)| match name {
             "unlike" | "gathering" => notes.cell(estimate, |share| format!("{share:.4}")),
-            "correlation_length" if has_lower_bound(own) => {
+            "correlation_length" if has_lower_bound(snapshot) => {
                 notes.cell(estimate, |length| format!("> {}", text::rate(length)))
             }
             _ => notes.cell(estimate, text::rate),
         });
-        let mut row = Vec::from_iter([text::grouped(own.step)].into_iter().chain(estimates));
-        row.extend(
-            distances(own).map(|at| notes.cell(own.correlation[at - 1], |own| format!("{own:.3}"))),
-        );
+        let mut row = Vec::from_iter([text::grouped(snapshot.step)].into_iter().chain(estimates));
+        row.extend(distances(snapshot).map(|distance| {
+            notes.cell(snapshot.correlation[distance - 1], |value| format!("{value:.3}"))
+        }));
         table.push(row);
     }
-    // A ring has hundreds.
+    // A ring has hundreds of snapshots, so the middle of a long table is left out.
     if table.len() > 40 {
         let gap = table[0].iter().map(|_| "...".to_owned()).collect();
         table.splice(21..table.len() - 10, [gap]);
     }
-    let wavelength = match wavelength(snapshots) {
+    let MeanWavelength { mean, error, is_lower_bound } =
+        MeanWavelength::of(snapshots.iter().map(|snapshot| snapshot.wavelength));
+    let wavelength = match [mean, error] {
         [Ok(mean), Ok(error)] => format!(
             "{} ± {}, the snapshots' mean and its standard error",
             text::rate(mean),
@@ -216,16 +222,13 @@ fn as_text(
         [Ok(mean), Err(why)] => format!("{}, with no error: {why}", text::rate(mean)),
         [Err(why), _] => format!("none: {why}"),
     };
-    let bound = if lacks_long_waves(snapshots) { "> " } else { "" };
+    let bound = if is_lower_bound { "> " } else { "" };
     let notes = notes.0.iter().enumerate();
     let notes = notes.map(|(index, why)| format!("{} No figure: {why}.\n", Footnotes::mark(index)));
-    let is_earlier = averages.is_some() && stored.metadata.header.format_version < 3;
+    let has_earlier_defaults = averages.is_some() && stored.metadata.header.format_version < 3;
     let remarks = [
-        (
-            lacks_long_waves(snapshots) || snapshots.iter().any(has_lower_bound),
-            averages::LOWER_BOUND,
-        ),
-        (is_earlier, tallies::EARLIER_DEFAULTS),
+        (is_lower_bound || snapshots.iter().any(has_lower_bound), averages::LOWER_BOUND),
+        (has_earlier_defaults, tallies::EARLIER_DEFAULTS),
     ];
     let remarks = remarks
         .into_iter()
@@ -235,11 +238,13 @@ fn as_text(
     let (name, title) = (&stored.paths.name, super::title(stored));
     let parts = [
         format!("{name}: {title}, over {noun}s {first} to {last}\n"),
-        text::table(&species),
+        text::table(&densities),
         format!(
             "  period            {period}\n  wavelength        {bound}{wavelength}\n  first extinction  {extinction}\n"
         ),
-        averages.map(|own| averages::text(&own, &stored.species, noun)).unwrap_or_default(),
+        averages
+            .map(|averages| averages::text(&averages, &stored.species, noun))
+            .unwrap_or_default(),
         text::table(&table),
         notes.chain(remarks).collect(),
     ];

@@ -1,15 +1,29 @@
-//! Counting pairs of cells on bit planes, 64 to a word.
+//! Counting pairs of cells on bit planes, by population counts of 64 pairs to a word.
+//!
+//! Plane n holds bit n of each cell's state, and state 0 is empty. A [`BitPairs`] has the planes of
+//! the first cells and of the second cells of [`PAIR_WORDS`] words of pairs, and a mask of the bits
+//! that are in use. For each word,
+//!
+//! ```text
+//! occupied = mask & OR(first[n]) & OR(second[n])
+//! unlike   = occupied & OR(first[n] ^ second[n])
+//! in the states a and b = first is a & second is b | first is b & second is a
+//! ```
+//!
+//! In a tile, all bits belong to one run, and a `u64` counts them together. In an ensemble, bit i
+//! of every word belongs to run i, and a [`PositionalCounter`] counts each bit position apart.
 
 use crate::simd::{MAX_LANES, Vector, Vectorized};
 use crate::world::{BitPairs, PAIR_WORDS};
 
 type Words = [u64; PAIR_WORDS];
 
+/// A counter of the bits that are 1.
 pub trait BitCounter {
     fn add<V: Vector>(&mut self, words: &Words);
 }
 
-/// All the bits that are 1.
+/// Counts all bit positions together.
 impl BitCounter for u64 {
     #[inline(always)]
     fn add<V: Vector>(&mut self, words: &Words) {
@@ -19,21 +33,23 @@ impl BitCounter for u64 {
     }
 }
 
-/// Those at each of the 64 places of a word, by Harley and Seal's tree of carry-save adders. Each lane
-/// has a word for each binary digit of its 64 sums.
+/// A positional population count, by Harley and Seal's tree of carry-save adders.
+///
+/// Each vector lane keeps 64 sums in bit-sliced form: bit i of `self.0[digit][lane]` is that binary
+/// digit of the sum for bit position i.
 #[derive(Clone)]
 pub struct PositionalCounter(Vec<[u64; MAX_LANES]>);
 
-/// The digits that the tree itself holds.
+/// The levels of the tree, each of which updates one low digit. Higher digits take a ripple carry.
 const LEVELS: usize = 4;
 
 impl PositionalCounter {
-    /// For sums up to the `most`.
+    /// A counter whose sums can reach `most`.
     pub fn new(most: usize) -> Self {
         Self(vec![[0; MAX_LANES]; (most.max(1).ilog2() as usize + 1).max(LEVELS)])
     }
 
-    /// Writes the sums, and begins again from 0.
+    /// Adds up the lanes, writes the sum for each bit position, and resets the counter.
     #[inline(always)]
     pub fn take<V: Vector>(&mut self, sums: &mut [u64; 64]) {
         let mut lanes = V::LANES / 2;
@@ -84,10 +100,11 @@ impl BitCounter for PositionalCounter {
     }
 }
 
-/// Room for the cells of a [`BitPairs`] that are in each state, on either side.
+/// Room for a mask of the cells in each state, for the first and the second cells of a [`BitPairs`].
 pub type Scratch = [[Words; 16]; 2];
 
-/// Adds `pairs` to `counters`: two for the occupied and the unlike ones, or one for each two `states`.
+/// Adds the `pairs` to the `counters`. Two counters take the occupied and the unlike pairs, and more
+/// take the pairs in each combination of `states`.
 pub struct AddPairs<'a, C> {
     pub pairs: &'a BitPairs,
     pub states: usize,
@@ -95,7 +112,7 @@ pub struct AddPairs<'a, C> {
     pub scratch: &'a mut Scratch,
 }
 
-/// Splits the cells of a `mask` by one plane after another.
+/// Fills `states` with a mask for each state, by splitting the `mask` on one plane after another.
 #[inline(always)]
 fn split_by_state(planes: &[Words], mask: &Words, states: &mut [Words; 16]) {
     states[0] = *mask;
@@ -136,8 +153,8 @@ impl<C: BitCounter> Vectorized for AddPairs<'_, C> {
         split_by_state(second, &pairs.mask, right);
         for a in 0..states {
             for b in a..states {
-                for (at, word) in words.iter_mut().enumerate() {
-                    *word = left[a][at] & right[b][at] | left[b][at] & right[a][at];
+                for (index, word) in words.iter_mut().enumerate() {
+                    *word = left[a][index] & right[b][index] | left[b][index] & right[a][index];
                 }
                 counters[a * states + b].add::<V>(&words);
             }

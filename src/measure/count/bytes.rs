@@ -1,11 +1,13 @@
 //! Counting pairs of cells that take a byte each.
 
-use crate::measure::Estimate;
+use crate::statistics::Estimate;
 
-/// Pairs of cells that are both occupied, and those of them whose species differ.
+/// The numbers of some pairs of cells.
 #[derive(Debug, Default, Clone, Copy, PartialEq)]
 pub struct UnlikePairs {
+    /// The pairs in which both cells are occupied.
     pub occupied: u64,
+    /// The occupied pairs whose species differ.
     pub unlike: u64,
 }
 
@@ -24,11 +26,12 @@ impl UnlikePairs {
         }
     }
 
-    /// C(r) at their distance, if such a share of pairs would be unlike `by_chance`.
+    /// C(r) at the pairs' distance, given the share of pairs that would be unlike `by_chance`.
     pub fn correlation(self, by_chance: f64) -> Estimate {
         Ok(1.0 - self.share()? / by_chance)
     }
 
+    /// The share of the occupied pairs that are unlike.
     pub fn share(self) -> Estimate {
         match self.occupied {
             0 => Err("no two individuals are neighbours"),
@@ -37,15 +40,16 @@ impl UnlikePairs {
     }
 }
 
-/// Adds the same pairs to `numbers`: two for the occupied and the unlike ones, or one for each two `states`.
-pub fn add(first: &[u8], second: &[u8], states: usize, numbers: &mut [u64]) {
-    if let [occupied, unlike] = numbers {
+/// Adds the pairs `first[i]`, `second[i]` to the `counters`. Two counters take the occupied and the
+/// unlike pairs, and more take the pairs in each combination of `states`.
+pub fn add(first: &[u8], second: &[u8], states: usize, counters: &mut [u64]) {
+    if let [occupied, unlike] = counters {
         let mut pairs = UnlikePairs { occupied: *occupied, unlike: *unlike };
         pairs.add(first, second);
         (*occupied, *unlike) = (pairs.occupied, pairs.unlike);
     } else {
         for (&a, &b) in first.iter().zip(second) {
-            numbers[usize::from(a.min(b)) * states + usize::from(a.max(b))] += 1;
+            counters[usize::from(a.min(b)) * states + usize::from(a.max(b))] += 1;
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Counting the pairs that leave a tile, at one distance of any length.
 //!
-//! Along an axis, the partners of a tile's cells lie in the same span, shifted by the distance. That
-//! meets a few of the tiles in its line, each of which sends its piece.
+//! Along an axis, the partners of a tile's cells fill the tile's own span, shifted by the distance.
+//! The shifted span overlaps a few tiles of the same row or column, and each of them sends its piece.
 
 use std::ops::Range;
 
@@ -12,26 +12,28 @@ use crate::geometry::{Boundary, Geometry};
 use crate::parallel::Comm;
 use crate::world::{BLOCK, Cells};
 
-/// A piece travels in bands of about so many cells.
+/// A piece travels in bands of about this many cells.
 const CELLS_AT_A_TIME: usize = 1 << 22;
 
 /// The row or the column of tiles that this rank is in.
 pub struct TileLine {
     axis: usize,
+    /// Whether the last tile is joined to the first.
     is_ring: bool,
     /// Where each tile begins, and then where the lattice ends.
     edges: Vec<usize>,
-    /// This rank's place in the line, and how far apart the ranks of two neighbours in it are.
+    /// This rank's place in the line.
     place: usize,
+    /// The difference between the ranks of two neighbouring tiles of the line.
     rank_stride: usize,
 }
 
 impl TileLine {
-    /// Along an `axis`, for tiles that are numbered row by row in so many `columns`.
+    /// The line along an `axis`. The tiles form a number of `columns`, and are numbered row by row.
     ///
     /// # Collective
     pub fn new(
-        bonds: Geometry,
+        geometry: Geometry,
         axis: usize,
         cells: &dyn Cells,
         columns: usize,
@@ -45,8 +47,12 @@ impl TileLine {
         comm.all_reduce(&mut edges);
         Self {
             axis,
-            is_ring: bonds.lattice.boundary == Boundary::Periodic,
-            edges: edges.into_iter().map(|edge| edge as usize).chain([bonds.side(axis)]).collect(),
+            is_ring: geometry.lattice.boundary == Boundary::Periodic,
+            edges: edges
+                .into_iter()
+                .map(|edge| edge as usize)
+                .chain([geometry.side(axis)])
+                .collect(),
             place: position[axis],
             rank_stride: [1, columns][axis],
         }
@@ -56,7 +62,8 @@ impl TileLine {
         self.edges.len() - 1
     }
 
-    /// The cells of the tile at `place` whose partners lie so many `hops` further on, and those partners.
+    /// The coordinates of the cells in the tile at `place` whose partners lie `hops` tiles further
+    /// on, and the coordinates of those partners.
     fn overlap(&self, place: usize, hops: usize, distance: usize) -> Option<[Range<usize>; 2]> {
         let (laps, other) = ((place + hops) / self.tiles(), (place + hops) % self.tiles());
         let lap = laps * self.edges[self.tiles()];
@@ -66,7 +73,7 @@ impl TileLine {
             .then(|| [start - distance..end - distance, start - lap..end - lap])
     }
 
-    /// Adds the pairs of which this rank has the first cell, but for those within its tile.
+    /// Adds the pairs whose first cell is in this rank's tile, and that cross an edge of it.
     ///
     /// # Collective
     pub fn count(&self, cells: &dyn Cells, distance: usize, comm: &Comm, pairs: &mut UnlikePairs) {
@@ -79,8 +86,8 @@ impl TileLine {
         for hops in 1..=tiles {
             let behind = (self.place + tiles - hops) % tiles;
             let sent = self.overlap(behind, hops, distance).map(|[_, partners]| partners);
-            let own = self.overlap(self.place, hops, distance).map(|[firsts, _]| firsts);
-            if sent.is_none() && own.is_none() {
+            let kept = self.overlap(self.place, hops, distance).map(|[firsts, _]| firsts);
+            if sent.is_none() && kept.is_none() {
                 continue;
             }
             for start in across.clone().step_by(thickness) {
@@ -91,11 +98,11 @@ impl TileLine {
                         _ => read_words(cells, band, along),
                     })
                 };
-                let (outgoing, firsts) = (read(&sent), read(&own));
+                let (outgoing, firsts) = (read(&sent), read(&kept));
                 let mut partners = vec![0; firsts.len()];
                 comm.send_receive(
                     (sent.as_ref().map(|_| rank_at(behind)), &outgoing),
-                    (own.as_ref().map(|_| rank_at(self.place + hops)), &mut partners),
+                    (kept.as_ref().map(|_| rank_at(self.place + hops)), &mut partners),
                 );
                 pairs.add(bytemuck::cast_slice(&firsts), bytemuck::cast_slice(&partners));
             }
@@ -103,7 +110,7 @@ impl TileLine {
     }
 }
 
-/// A rectangle of cells, row after row, and empty cells up to a whole word.
+/// Reads a rectangle of cells, a byte each and row after row, padded with empty cells to whole words.
 fn read_words(cells: &dyn Cells, columns: Range<usize>, rows: Range<usize>) -> Vec<u64> {
     // Cells are read from the beginning of a block.
     let skipped = columns.start % BLOCK.width;

@@ -1,41 +1,46 @@
-//! Counting all the runs of an ensemble at once: each has its own place in a word.
+//! Counting all the runs of an ensemble at once, by positional population counts.
+//!
+//! A site has a word in each bit plane, and bit i of that word belongs to run i. Pairs at one
+//! distance are ranges of sites beside the same ranges shifted, so they are gathered in blocks and
+//! counted by the kernels of `bits.rs`. Only clusters are counted one run at a time.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use super::bits::{AddCells, AddPairs, PositionalCounter, Scratch};
-use super::{UnlikePairs, hoshen_kopelman, length};
-use crate::geometry::{Boundary, Geometry, Size};
+use super::{Counts, Needs, UnlikePairs, hoshen_kopelman, length};
+use crate::geometry::{Boundary, Geometry};
 use crate::kinetics::Ensemble;
-use crate::measure::{Counts, Needs};
 use crate::simd::{Isa, Vector, Vectorized};
 use crate::world::{BitPairs, PAIR_WORDS};
 
 pub struct EnsembleCounter {
     needs: Needs,
-    bonds: Geometry,
-    /// One for each species, and then those of the pairs, distance after distance.
+    geometry: Geometry,
+    /// A counter for each species, and then the counters of the pairs, distance after distance.
     counters: Vec<PositionalCounter>,
-    /// What each has counted, by run.
+    /// The total of each counter, by run.
     sums: Vec<[u64; 64]>,
     /// The occupied and the unlike pairs at the distances that any run's length has needed, by run.
     distant: HashMap<usize, [[u64; 64]; 2]>,
+    /// The counts of the run that was last asked for.
     counts: Counts,
     pairs: Box<BitPairs>,
     scratch: Box<Scratch>,
 }
 
 impl EnsembleCounter {
-    pub fn new(needs: Needs, bonds: Geometry, species: usize) -> Self {
-        let of_pairs: usize = needs.distances().map(|own| needs.numbers(own, species + 1)).sum();
-        let cells = bonds.lattice.size.cells();
+    pub fn new(needs: Needs, geometry: Geometry, species: usize) -> Self {
+        let at_distance = |distance| needs.counters_at(distance, species + 1);
+        let counters = species + needs.distances().map(at_distance).sum::<usize>();
+        let sites = geometry.sites();
         Self {
             needs,
-            bonds,
-            counters: vec![PositionalCounter::new(2 * cells); species + of_pairs],
-            sums: vec![[0; 64]; species + of_pairs],
+            geometry,
+            counters: vec![PositionalCounter::new(2 * sites); counters],
+            sums: vec![[0; 64]; counters],
             distant: HashMap::new(),
-            counts: Counts { places: cells as u64, species: vec![0; species], ..Counts::default() },
+            counts: Counts { places: sites as u64, species: vec![0; species], ..Counts::default() },
             pairs: Box::new(BitPairs::new((species.ilog2() + 1) as usize)),
             scratch: Box::new([[[0; PAIR_WORDS]; 16]; 2]),
         }
@@ -43,16 +48,17 @@ impl EnsembleCounter {
 
     /// Counts the species of every run, for [`EnsembleCounter::species_of`].
     pub fn count_species(&mut self, ensemble: &dyn Ensemble) {
-        let Self { bonds, pairs, scratch, sums, .. } = self;
+        let Self { geometry, pairs, scratch, sums, .. } = self;
         let (isa, states) = (Isa::widest(), self.counts.species.len() + 1);
         let counters = &mut self.counters[..states - 1];
-        let all = [(0..bonds.lattice.size.cells(), None)].into_iter();
+        let all = [(0..geometry.sites(), None)].into_iter();
         in_blocks(ensemble, all, pairs, |pairs| {
             isa.run(AddCells(AddPairs { pairs, states, counters, scratch }))
         });
-        isa.run(Take { counters, sums, by_states: 0..0, states });
+        isa.run(TakeSums { counters, sums, by_states: 0..0, states });
     }
 
+    /// The populations of a `run` at the last count.
     pub fn species_of(&mut self, run: usize) -> &[u64] {
         self.counts.species.iter_mut().zip(&self.sums).for_each(|(count, sums)| *count = sums[run]);
         &self.counts.species
@@ -62,28 +68,29 @@ impl EnsembleCounter {
     pub fn count(&mut self, ensemble: &dyn Ensemble) {
         self.count_species(ensemble);
         self.distant.clear();
-        let Self { needs, bonds, pairs, scratch, .. } = self;
+        let Self { needs, geometry, pairs, scratch, .. } = self;
         let (isa, states) = (Isa::widest(), self.counts.species.len() + 1);
         let mut rest = &mut self.counters[states - 1..];
         for distance in needs.distances() {
             let counters =
-                rest.split_off_mut(..needs.numbers(distance, states)).expect("it has them");
-            in_blocks(ensemble, spans(*bonds, bonds.axes(), distance), pairs, |pairs| {
+                rest.split_off_mut(..needs.counters_at(distance, states)).expect("they were made");
+            in_blocks(ensemble, spans(*geometry, geometry.axes(), distance), pairs, |pairs| {
                 isa.run(AddPairs { pairs, states, counters, scratch })
             });
         }
         let by_states = if needs.pairs { 0..states * states } else { 0..0 };
         let (counters, sums) = (&mut self.counters[states - 1..], &mut self.sums[states - 1..]);
-        isa.run(Take { counters, sums, by_states, states });
+        isa.run(TakeSums { counters, sums, by_states, states });
     }
 
+    /// The counts of a `run`. The `ensemble` must not have changed since [`EnsembleCounter::count`].
     pub fn of_run(&mut self, ensemble: &dyn Ensemble, run: usize) -> &Counts {
         let species = self.species_of(run).len();
         self.needs.fill(self.sums[species..].iter().map(|sums| sums[run]), &mut self.counts);
         if self.needs.length {
-            let Self { bonds, distant, pairs, scratch, .. } = self;
-            let length = length::search(&self.counts, *bonds, |distance| {
-                let count = || count_at(ensemble, *bonds, distance, pairs, scratch);
+            let Self { geometry, distant, pairs, scratch, .. } = self;
+            let length = length::search(&self.counts, *geometry, |distance| {
+                let count = || count_at(ensemble, *geometry, distance, pairs, scratch);
                 let [occupied, unlike] = distant.entry(distance).or_insert_with(count);
                 UnlikePairs { occupied: occupied[run], unlike: unlike[run] }
             });
@@ -92,7 +99,7 @@ impl EnsembleCounter {
         if self.needs.clusters {
             let read = |y, row: &mut [u8]| ensemble.read_run(run, y * row.len(), row);
             self.counts.clusters =
-                hoshen_kopelman::clusters(self.bonds, self.counts.species.len(), read);
+                hoshen_kopelman::clusters(self.geometry, self.counts.species.len(), read);
         }
         &self.counts
     }
@@ -101,22 +108,23 @@ impl EnsembleCounter {
 /// The occupied and the unlike pairs of each run at one `distance`, for the correlation length.
 fn count_at(
     ensemble: &dyn Ensemble,
-    bonds: Geometry,
+    geometry: Geometry,
     distance: usize,
     pairs: &mut BitPairs,
     scratch: &mut Scratch,
 ) -> [[u64; 64]; 2] {
-    let counters = &mut vec![PositionalCounter::new(2 * bonds.lattice.size.cells()); 2];
+    let counters = &mut vec![PositionalCounter::new(2 * geometry.sites()); 2];
     // Unlike pairs are counted without regard to their states.
     let (isa, states, mut sums) = (Isa::widest(), 0, [[0; 64]; 2]);
-    in_blocks(ensemble, spans(bonds, bonds.axes_at(distance), distance), pairs, |pairs| {
+    in_blocks(ensemble, spans(geometry, geometry.axes_at(distance), distance), pairs, |pairs| {
         isa.run(AddPairs { pairs, states, counters, scratch })
     });
-    isa.run(Take { counters, sums: &mut sums, by_states: 0..0, states });
+    isa.run(TakeSums { counters, sums: &mut sums, by_states: 0..0, states });
     sums
 }
 
-struct Take<'a> {
+/// Moves the totals of the `counters` into the `sums`.
+struct TakeSums<'a> {
     counters: &'a mut [PositionalCounter],
     sums: &'a mut [[u64; 64]],
     /// The counters that form a matrix, of which only the upper triangle is used.
@@ -124,7 +132,7 @@ struct Take<'a> {
     states: usize,
 }
 
-impl Vectorized for Take<'_> {
+impl Vectorized for TakeSums<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         for (index, (counter, sums)) in self.counters.iter_mut().zip(self.sums).enumerate() {
@@ -136,23 +144,22 @@ impl Vectorized for Take<'_> {
     }
 }
 
-/// Sites in a row, and the first of as many that they are paired with.
+/// A range of sites, and the first site of the equally long range that is paired with it, if any is.
 type Span = (Range<usize>, Option<usize>);
 
 /// All the pairs that are a `distance` apart along these `axes`.
 fn spans(
-    bonds: Geometry,
+    geometry: Geometry,
     axes: impl Iterator<Item = usize>,
     distance: usize,
 ) -> impl Iterator<Item = Span> {
-    let (Size { width, height }, is_torus) =
-        (bonds.lattice.size, bonds.lattice.boundary == Boundary::Periodic);
+    let is_torus = geometry.lattice.boundary == Boundary::Periodic;
     axes.flat_map(move |axis| {
-        // Along the columns, all the sites are one line.
-        let (lines, line, offset) =
-            [(height, width, distance), (1, width * height, distance * width)][axis];
+        // A step along the axis adds the stride to a site's number, and wraps round within a line.
+        let stride: usize = (0..axis).map(|faster| geometry.side(faster)).product();
+        let (line, offset) = (stride * geometry.side(axis), stride * distance);
         let offset = if is_torus { offset % line } else { offset.min(line) };
-        (0..lines).map(move |own| own * line).flat_map(move |start| {
+        (0..geometry.sites()).step_by(line).flat_map(move |start| {
             let seam = start + line - offset;
             let across = is_torus.then_some((seam..start + line, Some(start)));
             [(start..seam, Some(start + offset))].into_iter().chain(across)
@@ -160,7 +167,7 @@ fn spans(
     })
 }
 
-/// Gathers the sites of the `spans` into `pairs`, as many at a time as that holds.
+/// Gathers the sites of the `spans` into `pairs`, and calls `visit` on each full block and on the rest.
 fn in_blocks(
     ensemble: &dyn Ensemble,
     spans: impl Iterator<Item = Span>,

@@ -1,7 +1,11 @@
 //! Clusters by the algorithm of Hoshen and Kopelman (Phys. Rev. B 14, 3438), which holds only a few rows.
 //!
-//! Each stretch of like cells in a row gets a label, which is joined to those above it. A cluster that
-//! the newest row does not touch is complete, unless it can still be reached across a torus.
+//! 1. Cut the next row into stretches of like cells, and give each stretch a new label.
+//! 2. In a union-find forest, join each label to the labels of the like stretches above it.
+//! 3. Count and drop the clusters that this row does not touch. On a torus, keep those that touch
+//!    the top row, since the last row may still join them.
+//!
+//! The forest is renumbered after each row, so memory is in proportion to the width of the lattice.
 
 use crate::geometry::{Boundary, Geometry};
 use crate::world::EMPTY;
@@ -12,7 +16,7 @@ type Stretch = (usize, usize);
 #[derive(Clone, Copy)]
 struct Label {
     parent: usize,
-    /// Of a root, those of its cluster.
+    /// The size of the cluster, if this label is its root.
     cells: u64,
     state: u8,
 }
@@ -39,6 +43,7 @@ impl Forest {
         }
     }
 
+    /// Joins the like stretches that touch in two adjacent rows.
     fn join_rows(&mut self, mut upper: &[Stretch], mut lower: &[Stretch]) {
         while let (Some(&(a_end, a)), Some(&(b_end, b))) = (upper.first(), lower.first()) {
             self.join_if_alike(a, b);
@@ -56,23 +61,28 @@ impl Forest {
                 kept.len() - 1
             });
         }
-        for (index, own) in self.0.iter().enumerate() {
-            if own.parent == index && moved[index].is_none() && own.state != EMPTY {
-                let [clusters, largest] = &mut found[usize::from(own.state) - 1];
-                (*clusters, *largest) = (*clusters + 1, own.cells.max(*largest));
+        for (index, label) in self.0.iter().enumerate() {
+            if label.parent == index && moved[index].is_none() && label.state != EMPTY {
+                let [clusters, largest] = &mut found[usize::from(label.state) - 1];
+                (*clusters, *largest) = (*clusters + 1, label.cells.max(*largest));
             }
         }
         self.0 = kept;
     }
 }
 
-/// For each species, its clusters and the cells of the largest. `read` fills a row.
-pub fn clusters(bonds: Geometry, species: usize, read: impl Fn(usize, &mut [u8])) -> Vec<[u64; 2]> {
-    let (size, is_torus) = (bonds.lattice.size, bonds.lattice.boundary == Boundary::Periodic);
+/// For each species, the number of its clusters and the size of the largest. `read` fills a row of
+/// cells, given its number.
+pub fn clusters(
+    geometry: Geometry,
+    species: usize,
+    read: impl Fn(usize, &mut [u8]),
+) -> Vec<[u64; 2]> {
+    let is_torus = geometry.lattice.boundary == Boundary::Periodic;
     let (mut forest, mut found, mut row) =
-        (Forest::default(), vec![[0; 2]; species], vec![0; size.width]);
+        (Forest::default(), vec![[0; 2]; species], vec![0; geometry.side(0)]);
     let (mut top, mut above): (Vec<Stretch>, Vec<Stretch>) = Default::default();
-    for y in 0..size.height {
+    for y in 0..geometry.side(1) {
         read(y, &mut row);
         let (mut stretches, mut end) = (Vec::with_capacity(above.len()), 0);
         for alike in row.chunk_by(|a, b| a == b) {
@@ -87,7 +97,7 @@ pub fn clusters(bonds: Geometry, species: usize, read: impl Fn(usize, &mut [u8])
         if is_torus {
             forest.join_if_alike(stretches[0].1, stretches[stretches.len() - 1].1);
         }
-        if bonds.has_columns() {
+        if geometry.has_columns() {
             forest.join_rows(&above, &stretches);
             if is_torus && y == 0 {
                 top.clone_from(&stretches);

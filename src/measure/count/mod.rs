@@ -1,7 +1,17 @@
-//! Counting the pairs and the clusters of a lattice, whatever its layout in memory.
+//! Counting the pairs and the clusters of a lattice, however it is laid out in memory.
+//!
+//! | The lattice is | Its counter |
+//! |---|---|
+//! | one run, in tiles on any number of ranks | [`TileCounter`] |
+//! | up to 64 runs, one in each bit of a word | [`EnsembleCounter`] |
+//! | in a file, and too large to hold | [`NeighbourCounter`] |
+//!
+//! A new kind of count needs a member in [`Needs`] and in [`Counts`], and code in the first two.
+//! Axis 0 runs along the rows and axis 1 along the columns.
 
 mod bits;
 mod bytes;
+mod counts;
 mod distant;
 mod ensemble;
 mod hoshen_kopelman;
@@ -10,41 +20,8 @@ mod pieces;
 mod tile;
 
 pub use self::bytes::UnlikePairs;
+pub use self::counts::{CorrelationLength, Counts, Needs};
 pub use self::ensemble::EnsembleCounter;
-pub use self::length::{Length, TOO_FINE, unlike_by_chance};
+pub use self::length::{TOO_FINE, unlike_by_chance};
 pub use self::pieces::NeighbourCounter;
 pub use self::tile::TileCounter;
-use super::Needs;
-
-impl Needs {
-    /// The distances at which pairs are counted. The unlike ones at 1 follow from those in each two states.
-    fn distances(self) -> impl Iterator<Item = usize> {
-        1..=self.reach.max(self.pairs.into())
-    }
-
-    /// Whether pairs so far apart are counted by their states.
-    fn by_states(self, distance: usize) -> bool {
-        self.pairs && distance == 1
-    }
-
-    /// How many numbers there are to count at a `distance`.
-    fn numbers(self, distance: usize, states: usize) -> usize {
-        if self.by_states(distance) { states * states } else { 2 }
-    }
-
-    /// Takes those numbers, distance after distance.
-    fn fill(self, mut numbers: impl Iterator<Item = u64>, counts: &mut super::Counts) {
-        let states = counts.species.len() + 1;
-        counts.unlike.clear();
-        if self.pairs {
-            counts.pairs.clear();
-            counts.pairs.extend(numbers.by_ref().take(states * states));
-            let occupied = counts.pairs[states..].iter().sum();
-            let like: u64 = (1..states).map(|own| counts.pairs[own * states + own]).sum();
-            counts.unlike.push(UnlikePairs { occupied, unlike: occupied - like });
-        }
-        while let Some((occupied, unlike)) = numbers.next().zip(numbers.next()) {
-            counts.unlike.push(UnlikePairs { occupied, unlike });
-        }
-    }
-}

@@ -1,4 +1,4 @@
-//! Counting the neighbours in a lattice that is too large to hold, and passes by in rectangles.
+//! Counting the neighbouring pairs of a lattice that is too large to hold, and is read in rectangles.
 
 use ndarray::{ArrayView2, s};
 
@@ -7,24 +7,26 @@ use crate::geometry::{Boundary, Geometry, Region};
 
 /// The rectangles must come row by row, and from left to right.
 pub struct NeighbourCounter {
-    bonds: Geometry,
+    geometry: Geometry,
     pub pairs: UnlikePairs,
-    /// The lattice's top row, and the row above the present rectangles.
+    /// The lattice's top row.
     top: Vec<u8>,
+    /// The row of cells above the current row of rectangles.
     above: Vec<u8>,
-    /// Of the present row of rectangles: the first column, and the last so far.
+    /// The first column of the current row of rectangles.
     left: Vec<u8>,
+    /// The last column of the previous rectangle.
     beside: Vec<u8>,
 }
 
 impl NeighbourCounter {
-    pub fn new(bonds: Geometry) -> Self {
+    pub fn new(geometry: Geometry) -> Self {
         let [top, above, left, beside] = Default::default();
-        Self { bonds, pairs: UnlikePairs::default(), top, above, left, beside }
+        Self { geometry, pairs: UnlikePairs::default(), top, above, left, beside }
     }
 
     pub fn add(&mut self, part: Region, cells: ArrayView2<u8>) {
-        for axis in self.bonds.axes() {
+        for axis in self.geometry.axes() {
             match axis {
                 0 => self.add_along_rows(part, cells),
                 _ => self.add_along_columns(part, cells),
@@ -32,8 +34,9 @@ impl NeighbourCounter {
         }
     }
 
+    /// Whether opposite edges are joined.
     fn has_seam(&self) -> bool {
-        self.bonds.lattice.boundary == Boundary::Periodic
+        self.geometry.lattice.boundary == Boundary::Periodic
     }
 
     fn add_along_rows(&mut self, part: Region, cells: ArrayView2<u8>) {
@@ -43,7 +46,7 @@ impl NeighbourCounter {
             _ => self.pairs.add(&self.beside, &cells.column(0).to_vec()),
         }
         self.beside = cells.slice(s![.., -1]).to_vec();
-        if self.has_seam() && part.right() == self.bonds.side(0) {
+        if self.has_seam() && part.right() == self.geometry.side(0) {
             self.pairs.add(&self.beside, &self.left);
         }
     }
@@ -57,7 +60,7 @@ impl NeighbourCounter {
         }
         self.above.resize(self.top.len(), 0);
         self.above[columns.clone()].copy_from_slice(last);
-        if self.has_seam() && part.bottom() == self.bonds.side(1) {
+        if self.has_seam() && part.bottom() == self.geometry.side(1) {
             self.pairs.add(last, &self.top[columns]);
         }
     }

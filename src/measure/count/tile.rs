@@ -1,46 +1,50 @@
-//! Counting a world that is cut into tiles. A rank counts the pairs whose left or upper cell it owns.
-
-use ndarray::Array2;
+//! Counting a world that is cut into tiles, one on each rank.
+//!
+//! A rank counts the pairs whose left or upper cell it owns, and a reduction adds up the ranks:
+//!
+//! 1. It counts the pairs within its tile, on the bit planes if the tile is large.
+//! 2. It fetches a strip as wide as the longest distance from the right and from below, and counts
+//!    the pairs that cross those two edges.
+//! 3. The search for the correlation length asks for further distances, one at a time.
 
 use super::bits::{AddPairs, Scratch};
 use super::distant::TileLine;
-use super::{UnlikePairs, bytes, hoshen_kopelman, length};
+use super::{Counts, Needs, UnlikePairs, bytes, hoshen_kopelman, length};
 use crate::geometry::{Geometry, Lattice, Region, Size};
 use crate::lattice::HALO;
-use crate::measure::{Counts, Needs};
 use crate::parallel::Comm;
 use crate::simd::Isa;
 use crate::world::{Cells, PAIR_WORDS, Snapshot};
 
-/// Up to so many cells, a tile's words are too empty to be worth counting on.
+/// A tile of up to this many cells is counted in bytes, since its bit planes are mostly padding.
 const SMALL_TILE: usize = 8192;
 
 pub struct TileCounter {
     needs: Needs,
-    /// Bots have none.
-    bonds: Option<Geometry>,
+    /// The lattice, or `None` for bots.
+    geometry: Option<Geometry>,
     comm: Comm,
-    /// For rows and then columns, the ranks before this one and after it.
+    /// For each axis, the ranks of the tiles before and after this one.
     neighbours: [[Option<usize>; 2]; 2],
-    /// For rows and then columns, if the correlation length is needed.
+    /// The line of tiles along each axis, if the correlation length is needed.
     lines: Vec<TileLine>,
     counts: Counts,
     scratch: Box<Scratch>,
 }
 
 impl TileCounter {
-    /// For a world of so many `places`, of which this rank has the `snapshot`.
+    /// A counter for a world of `places` sites or bots. The `snapshot` is this rank's part of it.
     ///
     /// # Collective
     pub fn new(
         needs: Needs,
-        bonds: Option<Geometry>,
+        geometry: Option<Geometry>,
         places: u64,
         snapshot: Snapshot,
         comm: &Comm,
     ) -> Self {
         let (mut neighbours, mut lines) = ([[None; 2]; 2], Vec::new());
-        if let Some(bonds @ Geometry { lattice, .. }) = bonds {
+        if let Some(geometry @ Geometry { lattice, .. }) = geometry {
             let mut columns = [u64::from(snapshot.cells().region().y == 0)];
             comm.all_reduce(&mut columns);
             let (columns, rank) = (columns[0] as usize, comm.rank());
@@ -48,60 +52,61 @@ impl TileCounter {
             let beside = |side| tiles.neighbour(rank % columns, rank / columns, side);
             let sides = [[(-1, 0), (1, 0)], [(0, -1), (0, 1)]];
             neighbours =
-                sides.map(|own| own.map(|side| beside(side).map(|(x, y)| y * columns + x)));
-            let line = |axis| TileLine::new(bonds, axis, snapshot.cells(), columns, comm);
+                sides.map(|pair| pair.map(|side| beside(side).map(|(x, y)| y * columns + x)));
+            let line = |axis| TileLine::new(geometry, axis, snapshot.cells(), columns, comm);
             lines.extend((0..2).filter(|_| needs.length).map(line));
         }
         let (counts, scratch) =
             (Counts { places, ..Counts::default() }, Box::new([[[0; PAIR_WORDS]; 16]; 2]));
-        Self { needs, bonds, comm: comm.clone(), neighbours, lines, counts, scratch }
+        Self { needs, geometry, comm: comm.clone(), neighbours, lines, counts, scratch }
     }
 
-    /// The whole world has so many of each `species`.
+    /// Counts the whole world, given this rank's `snapshot` and the populations of all `species`.
     ///
     /// # Collective
     pub fn count(&mut self, snapshot: Snapshot, species: &[u64]) -> &Counts {
         species.clone_into(&mut self.counts.species);
         let (needs, states) = (self.needs, species.len() + 1);
-        let Some(bonds) = self.bonds else { return &self.counts };
+        let Some(geometry) = self.geometry else { return &self.counts };
         let cells = snapshot.cells();
         if needs.distances().next().is_some() {
-            let mut numbers =
-                Vec::from_iter(needs.distances().map(|own| vec![0; needs.numbers(own, states)]));
-            let mut plain = None;
-            for axis in bonds.axes() {
-                self.count_within(cells, axis, 1, &mut plain, &mut numbers);
-                self.count_across(cells, axis, bonds.lattice.size, &mut numbers);
+            let mut totals = Vec::from_iter(
+                needs.distances().map(|distance| vec![0; needs.counters_at(distance, states)]),
+            );
+            let mut unpacked = None;
+            for axis in geometry.axes() {
+                self.count_within(cells, axis, 1, &mut unpacked, &mut totals);
+                self.count_across(cells, axis, geometry.lattice.size, &mut totals);
             }
-            let mut numbers = numbers.concat();
-            self.comm.all_reduce(&mut numbers);
-            needs.fill(numbers.into_iter(), &mut self.counts);
+            let mut totals = totals.concat();
+            self.comm.all_reduce(&mut totals);
+            needs.fill(totals.into_iter(), &mut self.counts);
             if needs.length {
                 let near = self.counts.clone();
-                let count_at = |distance| self.count_at(cells, bonds, distance, &mut plain);
-                self.counts.length = Some(length::search(&near, bonds, count_at));
+                let count_at = |distance| self.count_at(cells, geometry, distance, &mut unpacked);
+                self.counts.length = Some(length::search(&near, geometry, count_at));
             }
         }
         if needs.clusters {
             let read = |y, row: &mut [u8]| read_row(cells, y, row);
-            self.counts.clusters = hoshen_kopelman::clusters(bonds, species.len(), read);
+            self.counts.clusters = hoshen_kopelman::clusters(geometry, species.len(), read);
         }
         &self.counts
     }
 
-    /// The whole world's pairs at one `distance`, for the correlation length.
+    /// Counts the whole world's pairs at one `distance`, for the correlation length.
     ///
     /// # Collective
     fn count_at(
         &mut self,
         cells: &dyn Cells,
-        bonds: Geometry,
+        geometry: Geometry,
         distance: usize,
-        plain: &mut Option<Array2<u8>>,
+        unpacked: &mut Option<Vec<u8>>,
     ) -> UnlikePairs {
         let (mut within, mut leaving) = ([vec![0; 2]], UnlikePairs::default());
-        for axis in bonds.axes_at(distance) {
-            self.count_within(cells, axis, distance, plain, &mut within);
+        for axis in geometry.axes_at(distance) {
+            self.count_within(cells, axis, distance, unpacked, &mut within);
             self.lines[axis].count(cells, distance, &self.comm, &mut leaving);
         }
         let mut sums = [within[0][0] + leaving.occupied, within[0][1] + leaving.unlike];
@@ -109,18 +114,18 @@ impl TileCounter {
         UnlikePairs { occupied: sums[0], unlike: sums[1] }
     }
 
-    /// The pairs along an `axis` that lie within the tile, at the distances from the `shortest`. Its
-    /// cells are kept in `plain` if it takes those.
+    /// Adds the pairs along an `axis` that lie within the tile to the `totals`, which have an entry
+    /// for each distance from the `shortest` on. `unpacked` caches the tile's cells as bytes.
     fn count_within(
         &mut self,
         cells: &dyn Cells,
         axis: usize,
         shortest: usize,
-        plain: &mut Option<Array2<u8>>,
-        numbers: &mut [Vec<u64>],
+        unpacked: &mut Option<Vec<u8>>,
+        totals: &mut [Vec<u64>],
     ) {
-        let (Region { x, y, size }, states) = (cells.region(), self.counts.species.len() + 1);
-        let within = (shortest..[size.width, size.height][axis]).zip(numbers);
+        let (size, states) = (cells.region().size, self.counts.species.len() + 1);
+        let within = (shortest..[size.width, size.height][axis]).zip(totals);
         if let Some(planes) = cells.planes().filter(|_| size.cells() > SMALL_TILE) {
             let (isa, scratch) = (Isa::widest(), &mut *self.scratch);
             for (distance, counters) in within {
@@ -131,22 +136,27 @@ impl TileCounter {
             }
             return;
         }
-        let plain = plain.get_or_insert_with(|| {
-            let mut plain = Array2::zeros((size.height, size.width));
-            cells.read(x, y, plain.view_mut());
-            plain
+        let unpacked = unpacked.get_or_insert_with(|| {
+            let mut states = vec![0; size.cells()];
+            cells.read_sites(cells.region(), &mut states);
+            states
         });
-        let plain = plain.as_slice().expect("a fresh array is contiguous");
-        for (distance, numbers) in within {
-            let (line, offset) =
-                [(size.width, distance), (plain.len(), distance * size.width)][axis];
-            plain.chunks(line).for_each(|own| bytes::add(own, &own[offset..], states, numbers));
+        for (distance, totals) in within {
+            // Along the columns, the whole tile is one line in which a step is a row.
+            let (length, offset) =
+                [(size.width, distance), (unpacked.len(), distance * size.width)][axis];
+            unpacked
+                .chunks(length)
+                .for_each(|line| bytes::add(line, &line[offset..], states, totals));
         }
     }
 
-    /// The pairs that cross the tile's right or lower edge, from the lines of cells on either side of it.
-    fn count_across(&self, cells: &dyn Cells, axis: usize, whole: Size, numbers: &mut [Vec<u64>]) {
-        let (Region { x, y, size }, reach) = (cells.region(), numbers.len());
+    /// Adds the pairs that cross the tile's right or lower edge to the `totals` of each distance.
+    /// A *line* here is a column or a row of cells that runs parallel to that edge.
+    ///
+    /// # Collective
+    fn count_across(&self, cells: &dyn Cells, axis: usize, whole: Size, totals: &mut [Vec<u64>]) {
+        let (Region { x, y, size }, reach) = (cells.region(), totals.len());
         let (lines, length, side) =
             [(size.width, size.height, whole.width), (size.height, size.width, whole.height)][axis];
         let words = length.div_ceil(8);
@@ -155,7 +165,7 @@ impl TileCounter {
             for (line, words) in (first..).zip(strip.chunks_mut(words)) {
                 let bytes = &mut bytemuck::cast_slice_mut(words)[..length];
                 match axis {
-                    0 => (y..).zip(bytes).for_each(|(y, own)| *own = cells.cell(x + line, y)),
+                    0 => (y..).zip(bytes).for_each(|(y, state)| *state = cells.cell(x + line, y)),
                     _ => read_row(cells, y + line, bytes),
                 }
             }
@@ -175,16 +185,15 @@ impl TileCounter {
             self.comm.send_receive((before, &sent), (after, &mut beyond));
         }
         let (last, states) = (read(lines.saturating_sub(reach)), self.counts.species.len() + 1);
-        for (back, own) in last.chunks(words).rev().enumerate() {
-            for (other, numbers) in beyond.chunks(words).zip(&mut numbers[back..]) {
-                let [own, other] = [own, other].map(|line| &bytemuck::cast_slice(line)[..length]);
-                bytes::add(own, other, states, numbers);
+        for (back, near) in last.chunks(words).rev().enumerate() {
+            for (far, totals) in beyond.chunks(words).zip(&mut totals[back..]) {
+                let [near, far] = [near, far].map(|line| &bytemuck::cast_slice(line)[..length]);
+                bytes::add(near, far, states, totals);
             }
         }
     }
 }
 
 fn read_row(cells: &dyn Cells, y: usize, row: &mut [u8]) {
-    let row = ndarray::ArrayViewMut2::from_shape((1, row.len()), row).expect("it has that size");
-    cells.read(cells.region().x, y, row);
+    cells.read_sites(Region { y, size: Size::new(row.len(), 1), ..cells.region() }, row);
 }

@@ -1,0 +1,157 @@
+//! The description of a measure's dataset, from which files, tables and charts take all they need.
+
+use super::{ALL, Measure};
+use crate::kinetics::Stillness;
+
+/// The name of the one field that follows from the populations alone.
+pub const DENSITY: &str = "density";
+
+/// The suffix of a *flag*: a field that is 1 where the field before it is only a lower bound.
+pub const LOWER_BOUND: &str = "_is_lower_bound";
+
+/// One dataset of a measure.
+#[derive(Debug, PartialEq)]
+pub struct Field {
+    /// The dataset's name. It must not be that of a field by species with `_` and a word added,
+    /// since `density_rock` names the density of rock.
+    pub name: &'static str,
+    /// The label of a chart's axis, with the unit.
+    pub label: &'static str,
+    /// The axes of one step's values. A single number has none.
+    pub axes: &'static [FieldAxis],
+    /// Whether the values lie from 0 to 1.
+    pub is_share: bool,
+    /// The binary digits after the point that a sweep's sums keep.
+    pub fraction_bits: i32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FieldAxis {
+    Species,
+    /// The state of a site: empty, and then each species.
+    State,
+    /// The state of the other site of a pair.
+    NeighbourState,
+    /// The distances from 1 to the correlation range.
+    Distance,
+}
+
+impl FieldAxis {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Species => "species",
+            Self::State => "state",
+            Self::NeighbourState => "neighbour_state",
+            Self::Distance => "distance",
+        }
+    }
+}
+
+/// What a column of time averages says about its scalar.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Statistic {
+    Mean,
+    Sd,
+    /// 1 if a flag was ever set, and otherwise 0.
+    Any,
+}
+
+impl Field {
+    /// A field whose values lie from 0 to 1.
+    pub const fn share(
+        name: &'static str,
+        label: &'static str,
+        axes: &'static [FieldAxis],
+    ) -> Self {
+        Self { name, label, axes, is_share: true, fraction_bits: 48 }
+    }
+
+    /// A field of any other numbers. With 0 `fraction_bits` they must be whole and never NaN, and
+    /// files store them as integers. A sweep's sums have room for any number of runs if the values
+    /// stay below 2^(48 - `fraction_bits`).
+    pub const fn number(
+        name: &'static str,
+        label: &'static str,
+        axes: &'static [FieldAxis],
+        fraction_bits: i32,
+    ) -> Self {
+        Self { name, label, axes, is_share: false, fraction_bits }
+    }
+
+    /// The fields of all measures.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        ALL.into_iter().flat_map(Measure::fields)
+    }
+
+    /// The name of the measure that has this field.
+    pub fn measure(&self) -> &'static str {
+        let owner = ALL.into_iter().find(|measure| measure.fields().contains(self));
+        owner.map_or(self.name, Measure::name)
+    }
+
+    /// Whether this field marks the lower bounds of another. See [`LOWER_BOUND`].
+    pub fn is_flag(&self) -> bool {
+        self.name.ends_with(LOWER_BOUND)
+    }
+
+    /// The flag that marks this field's lower bounds, if it can have any.
+    pub fn flag(&self) -> Option<&'static Self> {
+        Self::all().find(|field| field.name.strip_suffix(LOWER_BOUND) == Some(self.name))
+    }
+
+    pub fn is_density(&self) -> bool {
+        self.name == DENSITY
+    }
+
+    /// How still a world must be for the field's last value to hold at all later steps.
+    pub fn stillness_needed(&self) -> Stillness {
+        if self.is_density() { Stillness::Absorbed } else { Stillness::Frozen }
+    }
+
+    /// Whether the field gets time averages, which takes one value or one for each species.
+    pub fn is_averaged(&self) -> bool {
+        matches!(self.axes, [] | [FieldAxis::Species])
+    }
+
+    /// The columns of time averages that each of the field's values has.
+    pub(super) fn statistics(&self) -> &'static [Statistic] {
+        match self.is_averaged() {
+            true if self.is_flag() => &[Statistic::Any],
+            true => &[Statistic::Mean, Statistic::Sd],
+            false => &[],
+        }
+    }
+
+    /// The names of the values of a field that is averaged, such as `unlike` or `density_rock`.
+    pub fn scalar_names(&self, species: &[impl AsRef<str>]) -> Vec<String> {
+        match self.axes {
+            [] => vec![self.name.to_owned()],
+            _ => species.iter().map(|name| format!("{}_{}", self.name, name.as_ref())).collect(),
+        }
+    }
+
+    /// The names of the field's columns of time averages, such as `mean_unlike` or `sd_density_rock`.
+    pub fn column_names(&self, species: &[impl AsRef<str>]) -> Vec<String> {
+        let columns_of = |scalar: String| {
+            self.statistics().iter().map(move |statistic| match statistic {
+                Statistic::Mean | Statistic::Any => format!("mean_{scalar}"),
+                Statistic::Sd => format!("sd_{scalar}"),
+            })
+        };
+        self.scalar_names(species).into_iter().flat_map(columns_of).collect()
+    }
+
+    /// The highest value that a `scalar` can have, by its name from [`Field::scalar_names`].
+    pub fn ceiling(scalar: &str) -> f64 {
+        let has_scalar = |field: &Self| match (field.axes, scalar.strip_prefix(field.name)) {
+            ([], Some("")) => true,
+            ([FieldAxis::Species], Some(rest)) => rest.starts_with('_'),
+            _ => false,
+        };
+        if Self::all().any(|field| field.is_share && has_scalar(field)) {
+            1.0
+        } else {
+            f64::INFINITY
+        }
+    }
+}
