@@ -14,7 +14,7 @@ def analysis(flags=""):
 
 
 def unlike(cells, gap):
-    """On a torus."""
+    """The share of occupied pairs a gap apart whose species differ, on a torus."""
     pairs = [(cells, np.roll(cells, gap, axis)) for axis in (0, 1)]
     return np.concatenate([(a != b)[(a > 0) & (b > 0)] for a, b in pairs]).mean()
 
@@ -32,10 +32,10 @@ def test_sines_of_a_known_period_and_lag():
     assert (found["rows"], found["last_step"]) == (4000, 19_995)
     assert found["period"] == pytest.approx(730, rel=0.002)
     species = list(found["species"].values())
-    assert [own["phase_lag"] for own in species] == pytest.approx(
+    assert [result["phase_lag"] for result in species] == pytest.approx(
         [0, 0.25, 0.6], abs=0.002
     )
-    assert [own["density"] for own in species] == pytest.approx(
+    assert [result["density"] for result in species] == pytest.approx(
         [0.3, 0.2, 0.1], abs=0.002
     )
 
@@ -66,7 +66,7 @@ def test_a_uniform_mix_supports_no_lengths_and_no_period():
         is None
     )
     assert snapshot["unsupported"].keys() == {"wavelength", "correlation_length"}
-    errors = [own["density_error"] for own in found["species"].values()]
+    errors = [result["density_error"] for result in found["species"].values()]
     assert np.mean(errors) == pytest.approx(0.01 / 4000**0.5, rel=0.3)
     table = run(0, "analyze run.h5").stdout
     assert (
@@ -80,15 +80,15 @@ def test_a_real_lattice_agrees_with_numpy():
     file, found = stored("run.h5"), analysis("--steps 400::1200")
     densities = file["counts"][400:] / (520 * 260)
     species = list(found["species"].values())
-    assert [own["density"] for own in species] == pytest.approx(densities.mean(0))
+    assert [result["density"] for result in species] == pytest.approx(densities.mean(0))
     batches = densities[:2000].reshape(20, 100, 3).mean(1)
-    for own, error in zip(species, batches.std(0, ddof=1) / 20**0.5, strict=True):
-        assert own["density_error"] in (None, pytest.approx(error))
-    assert any(own["density_error"] for own in species)
+    for result, error in zip(species, batches.std(0, ddof=1) / 20**0.5, strict=True):
+        assert result["density_error"] in (None, pytest.approx(error))
+    assert any(result["density_error"] for result in species)
     wave = densities @ np.exp(2j * np.pi * np.arange(3) / 3)
     power = abs(np.fft.fft(wave - wave.mean())[10:1000])
     assert found["period"] == pytest.approx(2001 / (10 + power.argmax()), rel=0.1)
-    assert [own["phase_lag"] for own in species] == pytest.approx(
+    assert [result["phase_lag"] for result in species] == pytest.approx(
         [0, 1 / 3, 2 / 3], abs=0.05
     )
 
@@ -156,7 +156,7 @@ def test_the_spirals_wavelength_grows_as_the_square_root_of_mobility():
         game = f"ecology --size 1024 --mobility {mobility} --steps 1500 --seed 1"
         summary(0, f"{game} -o run.h5 --force")
         snapshots = analysis("--steps 600:")["snapshots"]
-        wavelengths.append(np.mean([own["wavelength"] for own in snapshots]))
+        wavelengths.append(np.mean([shot["wavelength"] for shot in snapshots]))
     exponent = np.polyfit(np.log(mobilities), np.log(wavelengths), 1)[0]
     print(f"wavelengths {np.round(wavelengths)}, exponent {exponent:.3f}")
     assert exponent == pytest.approx(0.5, abs=0.05)

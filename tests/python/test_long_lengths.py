@@ -9,7 +9,7 @@ STILL = "rules --rule 'A -> B @ 1e-12' --stop never --measure unlike,correlation
 
 
 def plain_length(cells, is_torus):
-    """Tries every distance."""
+    """Finds the correlation length by trying every distance."""
     by_chance = 1 - ((np.bincount(cells.ravel())[1:] / (cells > 0).sum()) ** 2).sum()
     before = 1
     for distance in range(1, max(cells.shape) // 2 + 1):
@@ -71,7 +71,8 @@ def test_a_length_beyond_the_world_is_a_lower_bound(schedule):
     for length in [found["mean_correlation_length"] for found in [report, point]]:
         assert (length["mean"], length["is_lower_bound"]) == (100, True)
     assert all(
-        each["correlation_length_is_lower_bound"] for each in report["snapshots"]
+        snapshot["correlation_length_is_lower_bound"]
+        for snapshot in report["snapshots"]
     )
     assert stored("run.h5")["correlation_length_is_lower_bound"].all()
     assert (stored("a.csv.h5")["correlation_length_is_lower_bound"] == 1).all()

@@ -17,13 +17,14 @@ RING = "rules --rule 'A B -> A A @ 1' --rule 'B A -> B B @ 1' --neighbours 2"
 
 
 def paired(cells, distance, is_torus, axes):
+    """The first and the second cells of all pairs that lie a distance apart."""
     sides = []
     for axis in axes:
-        own = np.moveaxis(cells, axis, 0)
+        lines = np.moveaxis(cells, axis, 0)
         if is_torus:
-            sides.append((own, np.roll(own, -distance, 0)))
+            sides.append((lines, np.roll(lines, -distance, 0)))
         else:
-            sides.append((own[:-distance], own[distance:]))
+            sides.append((lines[:-distance], lines[distance:]))
     return [np.concatenate([side[n].ravel() for side in sides]) for n in (0, 1)]
 
 
@@ -40,20 +41,20 @@ def plain_measures(cells, species, is_torus, axes=(0, 1), reach=32):
     by_chance = 1 - ((counts / counts.sum()) ** 2).sum()
     far = [unlike(*paired(cells, r, is_torus, axes)) for r in range(1, reach + 1)]
     numbers = np.arange(cells.size).reshape(cells.shape)
-    links = [own[a == b] for own in paired(numbers, 1, is_torus, axes)]
+    links = [sites[a == b] for sites in paired(numbers, 1, is_torus, axes)]
     graph = coo_matrix((np.ones(len(links[0])), links), (cells.size, cells.size))
     labels = connected_components(graph, directed=False)[1]
     sizes = [
-        np.unique(labels[cells.ravel() == own], return_counts=True)[1]
-        for own in range(1, species + 1)
+        np.unique(labels[cells.ravel() == state], return_counts=True)[1]
+        for state in range(1, species + 1)
     ]
     return {
         "density": counts / cells.size,
         "unlike": unlike(a, b),
         "pairs": (pairs + pairs.T) / 2 / len(a),
         "correlation": 1 - np.array(far) / by_chance,
-        "clusters": [len(own) for own in sizes],
-        "largest_cluster": [own.max(initial=0) for own in sizes],
+        "clusters": [len(clusters) for clusters in sizes],
+        "largest_cluster": [clusters.max(initial=0) for clusters in sizes],
     }
 
 
@@ -123,9 +124,9 @@ def test_the_wavelength_is_averaged_over_snapshots():
     flags = "--size 256 --mobility 2e-5 --steps 700 --snapshot-every 50 --seed 1"
     run(0, f"ecology {flags} -o run.h5")
     report = summary(0, "analyze run.h5 --steps 300:")
-    each = [own["wavelength"] for own in report["snapshots"]]
-    assert report["wavelength"] == pytest.approx(np.mean(each))
-    assert report["wavelength_error"] == pytest.approx(np.std(each, ddof=1) / 3)
+    wavelengths = [snapshot["wavelength"] for snapshot in report["snapshots"]]
+    assert report["wavelength"] == pytest.approx(np.mean(wavelengths))
+    assert report["wavelength_error"] == pytest.approx(np.std(wavelengths, ddof=1) / 3)
 
 
 MEASURED = f"ecology --size 130x128 --exchange 1 --seed 2 --measure {PAIRED}"

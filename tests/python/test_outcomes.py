@@ -56,7 +56,7 @@ def test_settled_runs_need_no_more_steps():
         ("rules --rule 'A B -> B A @ 1' --size 4", [0, 0]),
     ],
 )
-def test_a_run_is_undecided_only_for_those_who_could_win(model, undecided):
+def test_a_run_is_undecided_only_for_species_that_could_win(model, undecided):
     (point,) = summary(0, f"sweep --runs 9 -o a.csv {model} --steps 2")["points"]
     wins = list(point["wins"].values())
     assert [species["undecided"] for species in wins] == undecided
