@@ -5,9 +5,8 @@ use ndarray::{ArrayView, ArrayView2, Axis};
 use crate::error::{Error, Result};
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Region, Size};
 use crate::lattice::{Tile, Window};
-use crate::measure::{CorrelationLength, Needs, TileCounter, correlation};
+use crate::measure::{Counts, Needs, TileCounter};
 use crate::parallel::Comm;
-use crate::statistics::Estimate;
 use crate::store::StoredRun;
 use crate::world::Snapshot;
 
@@ -24,12 +23,6 @@ pub struct PackedLattice {
     tile: Tile<2>,
     /// The population of each species.
     counts: [u64; 15],
-}
-
-pub struct Correlations {
-    /// C(r), from r = 1.
-    pub by_distance: Vec<Estimate>,
-    pub length: Result<CorrelationLength, &'static str>,
 }
 
 impl PackedLattice {
@@ -64,16 +57,12 @@ impl PackedLattice {
         self.counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
     }
 
-    /// The correlation length, and C(r) up to the `range`.
-    pub fn correlations(&self, range: usize) -> Correlations {
+    /// Counts the pairs up to the distance `range`, and searches for the correlation length.
+    pub fn count(&self, range: usize) -> Counts {
         let needs = Needs { reach: range, length: true, ..Needs::default() };
         let (snapshot, sites) = (Snapshot::Lattice(&self.tile), self.geometry.sites() as u64);
         let mut counter =
             TileCounter::new(needs, Some(self.geometry), sites, snapshot, &Comm::single());
-        let counts = counter.count(snapshot, &self.counts);
-        Correlations {
-            by_distance: correlation::by_distance(counts).collect(),
-            length: counts.length.expect("it was asked for"),
-        }
+        counter.count(snapshot, &self.counts).clone()
     }
 }

@@ -3,11 +3,11 @@
 use ndarray::{Array2, ArrayView2};
 use serde::Deserialize;
 
-use super::packed::{Correlations, PackedLattice};
+use super::packed::PackedLattice;
 use super::{gathering, wavelength};
 use crate::error::Result;
 use crate::geometry::{Boundary, Extent, Geometry, Lattice, Neighbours, Rectangle, Region, Size};
-use crate::measure::{CorrelationLength, NeighbourCounter, TOO_FINE};
+use crate::measure::{CorrelationLength, NeighbourCounter, TOO_FINE, correlation};
 use crate::settings::fields;
 use crate::statistics::Estimate;
 use crate::store::StoredRun;
@@ -61,7 +61,7 @@ impl SnapshotStats {
 
 /// The correlation length of a sample whose cells lie a `unit` apart.
 fn length_of(sample: PackedLattice, unit: f64) -> Result<CorrelationLength, &'static str> {
-    let length = sample.correlations(1).length?;
+    let length = sample.count(1).length.expect("it was searched for")?;
     Ok(CorrelationLength { cells: length.cells * unit, ..length })
 }
 
@@ -123,8 +123,8 @@ fn of_lattice(
         neighbours.add(part, cells);
     })?;
 
-    let middle = || pack(&samples[0]);
-    let Correlations { by_distance, mut length } = whole.unwrap_or_else(middle).correlations(range);
+    let counts = whole.unwrap_or_else(|| pack(&samples[0])).count(range);
+    let mut length = counts.length.expect("it was searched for");
     let mut chosen = &samples[0];
     for coarser in &samples[1..] {
         let is_resolved = |length: CorrelationLength| {
@@ -152,7 +152,7 @@ fn of_lattice(
         correlation_length: length,
         wavelength,
         gathering: None,
-        correlation: by_distance,
+        correlation: correlation::by_distance(&counts).collect(),
     })
 }
 

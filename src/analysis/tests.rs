@@ -26,7 +26,7 @@ fn a_random_mix_has_no_lengths() {
             let cells = random_cells(Size::new(side, side), seed, &[1; 4]);
             assert!(wavelength::dominant(cells.view(), is_torus).is_err(), "{side} {seed}");
             let lattice = PackedLattice::of_cells(cells.view(), Neighbours::Four, 3);
-            assert!(lattice.correlations(1).length.is_err(), "{side} {seed}");
+            assert!(lattice.count(1).length.unwrap().is_err(), "{side} {seed}");
         }
     }
 }

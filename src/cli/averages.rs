@@ -57,7 +57,7 @@ pub fn text(averages: &TimeAverages, species: &[Species], step_noun: &str) -> St
                 .to_owned(),
         );
     } else if to.is_none() {
-        notes.insert("The run has not got as far as the first step to average.".to_owned());
+        notes.insert("The run has not reached the first step to average.".to_owned());
     }
     text::table(&rows) + &String::from_iter(notes.into_iter().map(|note| format!("  {note}\n")))
 }

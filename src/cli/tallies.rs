@@ -164,7 +164,7 @@ fn notes(outcomes: &Outcomes) -> String {
     let notes = [
         (
             true,
-            "Shares come with 95% Wilson intervals, and means with 95% intervals. Counts are those at the ends.",
+            "Shares come with 95% Wilson intervals, and means with 95% intervals. Counts are taken at the end of each run.",
         ),
         (
             any(&has_come_to_rest),
@@ -208,8 +208,7 @@ fn notes(outcomes: &Outcomes) -> String {
 
 pub const CUT_SHORT: &str = "--stop ended some runs before their worlds had come to rest, so their missing steps are left out.";
 
-pub const EARLIER_DEFAULTS: &str =
-    "This has the defaults of a release before 0.3.0, whose changelog says which results to redo.";
+pub const EARLIER_DEFAULTS: &str = "This file has the defaults of a release before 0.3.0, whose changelog says which results to redo.";
 
 /// The tables of the time averages, with four means in each. `columns` has the varied values, by
 /// key and point. The first table also counts the runs that stopped early.

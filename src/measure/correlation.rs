@@ -3,44 +3,29 @@
 
 use std::f64::consts::E;
 
-use super::{CorrelationLength, Counts, Field, FieldAxis, Measure, Needs, unlike_by_chance};
+use super::{CorrelationLength, Counts, Field, FieldAxis, Measure, unlike_by_chance};
 use crate::statistics::Estimate;
 
-pub struct Correlation;
-
+const FLAG_NAME: &str = "correlation_length_is_lower_bound";
 const FLAG_LABEL: &str = "share of lengths that are lower bounds";
 
-const FIELDS: &[Field] = &[
-    Field::number("correlation", "correlation C(r)", &[FieldAxis::Distance], 40),
-    Field::number("correlation_length", "correlation length (cells)", &[], 36),
-    Field {
-        fraction_bits: 0,
-        ..Field::share("correlation_length_is_lower_bound", FLAG_LABEL, &[])
-    },
-];
-
-impl Measure for Correlation {
-    fn name(&self) -> &'static str {
-        "correlation"
-    }
-
-    fn fields(&self) -> &'static [Field] {
-        FIELDS
-    }
-
-    fn require(&self, needs: &mut Needs, range: usize) {
-        (needs.reach, needs.length) = (needs.reach.max(range), true);
-    }
-
-    fn evaluate(&self, counts: &Counts, range: usize, row: &mut Vec<f64>) {
+pub const MEASURE: Measure = Measure {
+    name: "correlation",
+    fields: &[
+        Field::number("correlation", "correlation C(r)", &[FieldAxis::Distance], 40),
+        Field::number("correlation_length", "correlation length (cells)", &[], 36),
+        Field { is_share: true, ..Field::number(FLAG_NAME, FLAG_LABEL, &[], 0) },
+    ],
+    require: |needs, range| (needs.reach, needs.length) = (needs.reach.max(range), true),
+    evaluate: |counts, range, row| {
         let correlations = by_distance(counts).take(range);
         row.extend(correlations.map(|correlation| correlation.unwrap_or(f64::NAN)));
         row.extend(match counts.length {
             Some(Ok(CorrelationLength { cells, is_lower_bound })) => [cells, is_lower_bound.into()],
             _ => [f64::NAN, 0.0],
         });
-    }
-}
+    },
+};
 
 /// C(r) at all the distances that were counted, from 1.
 pub fn by_distance(counts: &Counts) -> impl Iterator<Item = Estimate> {

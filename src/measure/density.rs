@@ -1,20 +1,13 @@
 //! Each species' share of the sites, or of the bots.
 
 use super::field::DENSITY;
-use super::{Counts, Field, FieldAxis, Measure};
+use super::{Field, FieldAxis, Measure};
 
-pub struct Density;
-
-impl Measure for Density {
-    fn name(&self) -> &'static str {
-        DENSITY
-    }
-
-    fn fields(&self) -> &'static [Field] {
-        const { &[Field::share(DENSITY, "density", &[FieldAxis::Species])] }
-    }
-
-    fn evaluate(&self, counts: &Counts, _range: usize, row: &mut Vec<f64>) {
+pub const MEASURE: Measure = Measure {
+    name: DENSITY,
+    fields: &[Field::share(DENSITY, "density", &[FieldAxis::Species])],
+    require: |_needs, _range| {},
+    evaluate: |counts, _range, row| {
         row.extend(counts.species.iter().map(|&count| count as f64 / counts.places as f64));
-    }
-}
+    },
+};

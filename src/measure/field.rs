@@ -1,6 +1,6 @@
 //! The description of a measure's dataset, from which files, tables and charts take all they need.
 
-use super::{ALL, Measure};
+use super::ALL;
 use crate::kinetics::Stillness;
 
 /// The name of the one field that follows from the populations alone.
@@ -8,6 +8,9 @@ pub const DENSITY: &str = "density";
 
 /// The suffix of a *flag*: a field that is 1 where the field before it is only a lower bound.
 pub const LOWER_BOUND: &str = "_is_lower_bound";
+
+/// The axes of a field at one step. A single number has none.
+type Axes = &'static [FieldAxis];
 
 /// One dataset of a measure.
 #[derive(Debug, PartialEq)]
@@ -17,8 +20,7 @@ pub struct Field {
     pub name: &'static str,
     /// The label of a chart's axis, with the unit.
     pub label: &'static str,
-    /// The axes of one step's values. A single number has none.
-    pub axes: &'static [FieldAxis],
+    pub axes: Axes,
     /// Whether the values lie from 0 to 1.
     pub is_share: bool,
     /// The binary digits after the point that a sweep's sums keep.
@@ -58,11 +60,7 @@ pub enum Statistic {
 
 impl Field {
     /// A field whose values lie from 0 to 1.
-    pub const fn share(
-        name: &'static str,
-        label: &'static str,
-        axes: &'static [FieldAxis],
-    ) -> Self {
+    pub const fn share(name: &'static str, label: &'static str, axes: Axes) -> Self {
         Self { name, label, axes, is_share: true, fraction_bits: 48 }
     }
 
@@ -72,7 +70,7 @@ impl Field {
     pub const fn number(
         name: &'static str,
         label: &'static str,
-        axes: &'static [FieldAxis],
+        axes: Axes,
         fraction_bits: i32,
     ) -> Self {
         Self { name, label, axes, is_share: false, fraction_bits }
@@ -80,13 +78,13 @@ impl Field {
 
     /// The fields of all measures.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        ALL.into_iter().flat_map(Measure::fields)
+        ALL.into_iter().flat_map(|measure| measure.fields)
     }
 
     /// The name of the measure that has this field.
     pub fn measure(&self) -> &'static str {
-        let owner = ALL.into_iter().find(|measure| measure.fields().contains(self));
-        owner.map_or(self.name, Measure::name)
+        let owner = ALL.into_iter().find(|measure| measure.fields.contains(self));
+        owner.map_or(self.name, |measure| measure.name)
     }
 
     /// Whether this field marks the lower bounds of another. See [`LOWER_BOUND`].

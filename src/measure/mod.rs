@@ -4,7 +4,7 @@
 //! turns those [`Counts`] into the values of its [`Field`]s. The values of one step form a *row*,
 //! which a [`RowLayout`] describes. A *scalar* is a value of a row that gets a time average.
 //!
-//! To add a measure, copy `unlike.rs`, and name the new file and its type in the two lists below.
+//! To add a measure, copy `unlike.rs`, and add the copy to the modules and to [`ALL`] below.
 //! Runs, sweeps, their files and their charts then have it.
 
 // The observables.
@@ -15,12 +15,12 @@ mod pairs;
 mod unlike;
 
 /// All measures, in the order in which their values are stored. A new one goes last.
-pub const ALL: [&dyn Measure; 5] = [
-    &density::Density,
-    &unlike::Unlike,
-    &pairs::Pairs,
-    &correlation::Correlation,
-    &clusters::Clusters,
+pub const ALL: [&Measure; 5] = [
+    &density::MEASURE,
+    &unlike::MEASURE,
+    &pairs::MEASURE,
+    &correlation::MEASURE,
+    &clusters::MEASURE,
 ];
 
 mod count;
@@ -56,18 +56,27 @@ pub use self::{
 pub use crate::statistics::Moments;
 
 /// An observable that users can ask for by name.
-pub trait Measure: Sync {
+pub struct Measure {
     /// The word for it in the setting `measure`.
-    fn name(&self) -> &'static str;
-
+    pub name: &'static str,
     /// Its datasets.
-    fn fields(&self) -> &'static [Field];
-
+    pub fields: &'static [Field],
     /// Adds to the `needs` whatever must be counted for it beside the populations. `range` is the
     /// setting `correlation-range`, or 0 if the correlation is not measured.
-    fn require(&self, _needs: &mut Needs, _range: usize) {}
-
+    require: fn(needs: &mut Needs, range: usize),
     /// Appends all the values of its fields to the `row`, field after field and with the last axis
     /// changing fastest. A value that is undefined, such as a share of nothing, is NaN.
-    fn evaluate(&self, counts: &Counts, range: usize, row: &mut Vec<f64>);
+    evaluate: fn(counts: &Counts, range: usize, row: &mut Vec<f64>),
+}
+
+// SHIM: read the members in settings/values.rs and python/sweep.rs, and delete this block.
+#[allow(dead_code)]
+impl Measure {
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn fields(&self) -> &'static [Field] {
+        self.fields
+    }
 }

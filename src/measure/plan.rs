@@ -13,18 +13,18 @@ pub struct Measures(u64);
 impl Measures {
     /// The set with one more measure, unless none has that `name`.
     pub fn with(self, name: &str) -> Option<Self> {
-        let index = ALL.iter().position(|measure| measure.name().eq_ignore_ascii_case(name))?;
+        let index = ALL.iter().position(|measure| measure.name.eq_ignore_ascii_case(name))?;
         Some(Self(self.0 | 1 << index))
     }
 
-    pub fn iter(self) -> impl Iterator<Item = &'static dyn Measure> {
+    pub fn iter(self) -> impl Iterator<Item = &'static Measure> {
         (0..ALL.len()).filter(move |index| self.0 >> index & 1 == 1).map(|index| ALL[index])
     }
 }
 
 impl Serialize for Measures {
     fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        let names = Vec::from_iter(self.iter().map(Measure::name)).join(",");
+        let names = Vec::from_iter(self.iter().map(|measure| measure.name)).join(",");
         output.serialize_str(if names.is_empty() { "none" } else { &names })
     }
 }
@@ -64,22 +64,18 @@ impl MeasurePlan {
     ///
     /// Each seed has its own sample steps, so that a sweep's intervals include the error of sampling.
     /// The runs of an ensemble's group are counted together, and share theirs.
-    pub fn of_run(self, seed: u64, is_ensemble: bool, count_every: u64) -> Self {
+    pub fn of_run(mut self, seed: u64, is_ensemble: bool, count_every: u64) -> Self {
         let seed = if is_ensemble { seed / GROUP } else { seed };
-        let sample_key = Stream::new(seed, Purpose::SampleSteps, 0).draws().word();
-        Self {
-            context: RunContext { sample_key, skips_counts: count_every > 1, ..self.context },
-            ..self
-        }
+        self.context.sample_key = Stream::new(seed, Purpose::SampleSteps, 0).draws().word();
+        self.context.skips_counts = count_every > 1;
+        self
     }
 
     /// The plan of a run that keeps only its time averages up to the step `limit`, and so needs no
     /// sample before they begin.
-    pub fn for_averages_alone(self, limit: u64) -> Self {
-        Self {
-            context: RunContext { first_sample: self.first_averaged(limit), ..self.context },
-            ..self
-        }
+    pub fn for_averages_alone(mut self, limit: u64) -> Self {
+        self.context.first_sample = self.first_averaged(limit);
+        self
     }
 
     /// The plan of a run file of this format `version`.
@@ -89,7 +85,7 @@ impl MeasurePlan {
 
     /// The fields of a row, in their order.
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
-        let all = self.measure.iter().flat_map(Measure::fields);
+        let all = self.measure.iter().flat_map(|measure| measure.fields);
         all.filter(move |field| !(field.is_flag() && self.context.lacks_flags))
     }
 
@@ -132,7 +128,7 @@ impl MeasurePlan {
     /// What must be counted for a row.
     pub fn needs(&self) -> Needs {
         let mut needs = Needs::default();
-        self.measure.iter().for_each(|measure| measure.require(&mut needs, self.range()));
+        self.measure.iter().for_each(|measure| (measure.require)(&mut needs, self.range()));
         needs
     }
 
@@ -140,8 +136,8 @@ impl MeasurePlan {
     pub fn evaluate(&self, counts: &Counts, row: &mut Vec<f64>) {
         row.clear();
         for measure in self.measure.iter() {
-            measure.evaluate(counts, self.range(), row);
-            let ends_in_flag = measure.fields().last().is_some_and(Field::is_flag);
+            (measure.evaluate)(counts, self.range(), row);
+            let ends_in_flag = measure.fields.last().is_some_and(Field::is_flag);
             // A bound that cannot be marked must not pass for a value.
             if ends_in_flag && self.context.lacks_flags && row.pop() == Some(1.0) {
                 *row.last_mut().expect("a flag follows its value") = f64::NAN;

@@ -158,8 +158,8 @@ fn each_measure_fills_its_fields_alone_and_beside_the_others() {
     let geometry = Geometry { lattice, neighbours: Neighbours::Four };
     let dense = DenseLattice(random_cells(lattice.size, 1, &[1; 4]));
     let (plain, snapshot) = (plain_counts(&dense.0, geometry, 3, 1), Snapshot::Lattice(&dense));
-    let all = Vec::from_iter(ALL.iter().map(|measure| measure.name())).join(",");
-    for names in ALL.iter().map(|measure| measure.name()).chain([&*all]) {
+    let all = Vec::from_iter(ALL.iter().map(|measure| measure.name)).join(",");
+    for names in ALL.iter().map(|measure| measure.name).chain([&*all]) {
         let settings: MeasureSettings =
             toml::from_str(&format!("measure = '{names}'\ncorrelation-range = 1")).unwrap();
         let layout = RowLayout { plan: settings.plan(10).unwrap().unwrap(), species: 3 };

@@ -1,23 +1,10 @@
 //! The interface density: the share of the occupied neighbouring pairs whose species differ.
 
-use super::{Counts, Field, Measure, Needs};
+use super::{Field, Measure};
 
-pub struct Unlike;
-
-impl Measure for Unlike {
-    fn name(&self) -> &'static str {
-        "unlike"
-    }
-
-    fn fields(&self) -> &'static [Field] {
-        const { &[Field::share("unlike", "share of unlike pairs", &[])] }
-    }
-
-    fn require(&self, needs: &mut Needs, _range: usize) {
-        needs.reach = needs.reach.max(1);
-    }
-
-    fn evaluate(&self, counts: &Counts, _range: usize, row: &mut Vec<f64>) {
-        row.push(counts.unlike[0].share().unwrap_or(f64::NAN));
-    }
-}
+pub const MEASURE: Measure = Measure {
+    name: "unlike",
+    fields: &[Field::share("unlike", "share of unlike pairs", &[])],
+    require: |needs, _range| needs.reach = needs.reach.max(1),
+    evaluate: |counts, _range, row| row.push(counts.unlike[0].share().unwrap_or(f64::NAN)),
+};
