@@ -54,7 +54,7 @@ impl SnapshotStats {
                 let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
                 of_lattice(stored, snapshot, geometry, range)
             }
-            World::Bots { extent, count } => of_bots(stored, snapshot, extent, count, boundary),
+            World::Bots { .. } => of_bots(stored, snapshot, boundary),
         }
     }
 }
@@ -157,13 +157,8 @@ fn of_lattice(
 }
 
 /// Analyses bots. For the lengths, they are binned on a lattice whose cells are half their mean spacing.
-fn of_bots(
-    stored: &StoredRun,
-    snapshot: usize,
-    extent: Extent,
-    count: usize,
-    boundary: Boundary,
-) -> Result<SnapshotStats> {
+fn of_bots(stored: &StoredRun, snapshot: usize, boundary: Boundary) -> Result<SnapshotStats> {
+    let (extent, count) = (stored.world.extent(), stored.world.places());
     let is_torus = boundary == Boundary::Periodic;
     let spacing = (extent.width * extent.height / count as f64).sqrt();
     let unit = (spacing / 2.0).max(extent.width.max(extent.height) / SIDE as f64);

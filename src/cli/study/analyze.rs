@@ -55,10 +55,20 @@ pub fn analyze(
     let series = SeriesStats::of(&stored, rows)?;
     let measure = |snapshot| SnapshotStats::of(&stored, snapshot, *correlation_range as usize);
     let snapshots = snapshots.into_iter().map(measure).collect::<Result<Vec<_>>>()?;
-    let report = if *json { as_json } else { as_text };
-    let range =
-        (matches!(steps, Steps::Between { .. }) && *steps != Steps::ALL).then(|| steps.range());
-    super::print(&report(&stored, &series, &snapshots, analysis::averages(&stored, range)?))
+    let wavelength = MeanWavelength::of(snapshots.iter().map(|snapshot| snapshot.wavelength));
+    let is_range = matches!(steps, Steps::Between { .. }) && *steps != Steps::ALL;
+    let averages = analysis::averages(&stored, is_range.then(|| steps.range()))?;
+    let report = RunReport { stored, series, snapshots, wavelength, averages };
+    super::print(&if *json { as_json(&report) } else { as_text(&report) })
+}
+
+/// All that has been measured of a run.
+struct RunReport {
+    stored: StoredRun,
+    series: SeriesStats,
+    snapshots: Vec<SnapshotStats>,
+    wavelength: MeanWavelength,
+    averages: Option<TimeAverages>,
 }
 
 /// A snapshot's estimates, by their names in JSON.
@@ -85,13 +95,7 @@ fn with_estimates(mut object: Value, estimates: &[(&str, Estimate)]) -> Value {
     object
 }
 
-fn as_json(
-    stored: &StoredRun,
-    series: &SeriesStats,
-    snapshots: &[SnapshotStats],
-    averages: Option<TimeAverages>,
-) -> String {
-    let wavelength = MeanWavelength::of(snapshots.iter().map(|snapshot| snapshot.wavelength));
+fn as_json(RunReport { stored, series, snapshots, wavelength, averages }: &RunReport) -> String {
     let species = stored.species.iter().enumerate().map(|(index, species)| {
         let estimates =
             [("density_error", series.errors[index]), ("phase_lag", series.lags[index])];
@@ -154,12 +158,7 @@ impl Footnotes {
     }
 }
 
-fn as_text(
-    stored: &StoredRun,
-    series: &SeriesStats,
-    snapshots: &[SnapshotStats],
-    averages: Option<TimeAverages>,
-) -> String {
+fn as_text(RunReport { stored, series, snapshots, wavelength, averages }: &RunReport) -> String {
     let (noun, mut notes) = (super::step_noun(stored), Footnotes::default());
     let mut densities =
         vec![["species", "mean density", "error", "phase lag"].map(str::to_owned).to_vec()];
@@ -211,8 +210,7 @@ fn as_text(
         let gap = table[0].iter().map(|_| "...".to_owned()).collect();
         table.splice(21..table.len() - 10, [gap]);
     }
-    let MeanWavelength { mean, error, is_lower_bound } =
-        MeanWavelength::of(snapshots.iter().map(|snapshot| snapshot.wavelength));
+    let MeanWavelength { mean, error, is_lower_bound } = *wavelength;
     let wavelength = match [mean, error] {
         [Ok(mean), Ok(error)] => format!(
             "{} ± {}, the snapshots' mean and its standard error",
@@ -242,9 +240,7 @@ fn as_text(
         format!(
             "  period            {period}\n  wavelength        {bound}{wavelength}\n  first extinction  {extinction}\n"
         ),
-        averages
-            .map(|averages| averages::text(&averages, &stored.species, noun))
-            .unwrap_or_default(),
+        averages.iter().map(|averages| averages::text(averages, &stored.species, noun)).collect(),
         text::table(&table),
         notes.chain(remarks).collect(),
     ];

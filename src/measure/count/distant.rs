@@ -8,7 +8,7 @@ use std::ops::Range;
 use ndarray::{Array2, s};
 
 use super::UnlikePairs;
-use crate::geometry::{Boundary, Geometry};
+use crate::geometry::{Boundary, Geometry, Region};
 use crate::parallel::Comm;
 use crate::world::{BLOCK, Cells};
 
@@ -29,20 +29,15 @@ pub struct TileLine {
 }
 
 impl TileLine {
-    /// The line along an `axis`. The tiles form a number of `columns`, and are numbered row by row.
+    /// The line through this rank's `tile` along an `axis`. The tiles form
+    /// a number of `columns`, and are numbered row by row.
     ///
     /// # Collective
-    pub fn new(
-        geometry: Geometry,
-        axis: usize,
-        cells: &dyn Cells,
-        columns: usize,
-        comm: &Comm,
-    ) -> Self {
+    pub fn new(geometry: Geometry, axis: usize, tile: Region, columns: usize, comm: &Comm) -> Self {
         let position = [comm.rank() % columns, comm.rank() / columns];
         let mut edges = vec![0; [columns, comm.size() / columns][axis]];
         if position[1 - axis] == 0 {
-            edges[position[axis]] = [cells.region().x, cells.region().y][axis] as u64;
+            edges[position[axis]] = [tile.x, tile.y][axis] as u64;
         }
         comm.all_reduce(&mut edges);
         Self {

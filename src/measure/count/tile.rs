@@ -30,6 +30,8 @@ pub struct TileCounter {
     lines: Vec<TileLine>,
     counts: Counts,
     scratch: Box<Scratch>,
+    /// The tile's cells as bytes, while a count needs them in that form.
+    unpacked: Option<Vec<u8>>,
 }
 
 impl TileCounter {
@@ -53,12 +55,13 @@ impl TileCounter {
             let sides = [[(-1, 0), (1, 0)], [(0, -1), (0, 1)]];
             neighbours =
                 sides.map(|pair| pair.map(|side| beside(side).map(|(x, y)| y * columns + x)));
-            let line = |axis| TileLine::new(geometry, axis, snapshot.cells(), columns, comm);
+            let line =
+                |axis| TileLine::new(geometry, axis, snapshot.cells().region(), columns, comm);
             lines.extend((0..2).filter(|_| needs.length).map(line));
         }
-        let (counts, scratch) =
-            (Counts { places, ..Counts::default() }, Box::new([[[0; PAIR_WORDS]; 16]; 2]));
-        Self { needs, geometry, comm: comm.clone(), neighbours, lines, counts, scratch }
+        let (comm, counts) = (comm.clone(), Counts { places, ..Counts::default() });
+        let scratch = Box::new([[[0; PAIR_WORDS]; 16]; 2]);
+        Self { needs, geometry, comm, neighbours, lines, counts, scratch, unpacked: None }
     }
 
     /// Counts the whole world, given this rank's `snapshot` and the populations of all `species`.
@@ -73,9 +76,8 @@ impl TileCounter {
             let mut totals = Vec::from_iter(
                 needs.distances().map(|distance| vec![0; needs.counters_at(distance, states)]),
             );
-            let mut unpacked = None;
             for axis in geometry.axes() {
-                self.count_within(cells, axis, 1, &mut unpacked, &mut totals);
+                self.count_within(cells, axis, 1, &mut totals);
                 self.count_across(cells, axis, geometry.lattice.size, &mut totals);
             }
             let mut totals = totals.concat();
@@ -83,10 +85,11 @@ impl TileCounter {
             needs.fill(totals.into_iter(), &mut self.counts);
             if needs.length {
                 let near = self.counts.clone();
-                let count_at = |distance| self.count_at(cells, geometry, distance, &mut unpacked);
+                let count_at = |distance| self.count_at(cells, geometry, distance);
                 self.counts.length = Some(length::search(&near, geometry, count_at));
             }
         }
+        self.unpacked = None;
         if needs.clusters {
             let read = |y, row: &mut [u8]| read_row(cells, y, row);
             self.counts.clusters = hoshen_kopelman::clusters(geometry, species.len(), read);
@@ -97,16 +100,10 @@ impl TileCounter {
     /// Counts the whole world's pairs at one `distance`, for the correlation length.
     ///
     /// # Collective
-    fn count_at(
-        &mut self,
-        cells: &dyn Cells,
-        geometry: Geometry,
-        distance: usize,
-        unpacked: &mut Option<Vec<u8>>,
-    ) -> UnlikePairs {
+    fn count_at(&mut self, cells: &dyn Cells, geometry: Geometry, distance: usize) -> UnlikePairs {
         let (mut within, mut leaving) = ([vec![0; 2]], UnlikePairs::default());
         for axis in geometry.axes_at(distance) {
-            self.count_within(cells, axis, distance, unpacked, &mut within);
+            self.count_within(cells, axis, distance, &mut within);
             self.lines[axis].count(cells, distance, &self.comm, &mut leaving);
         }
         let mut sums = [within[0][0] + leaving.occupied, within[0][1] + leaving.unlike];
@@ -115,13 +112,12 @@ impl TileCounter {
     }
 
     /// Adds the pairs along an `axis` that lie within the tile to the `totals`, which have an entry
-    /// for each distance from the `shortest` on. `unpacked` caches the tile's cells as bytes.
+    /// for each distance from the `shortest` on.
     fn count_within(
         &mut self,
         cells: &dyn Cells,
         axis: usize,
         shortest: usize,
-        unpacked: &mut Option<Vec<u8>>,
         totals: &mut [Vec<u64>],
     ) {
         let (size, states) = (cells.region().size, self.counts.species.len() + 1);
@@ -136,7 +132,7 @@ impl TileCounter {
             }
             return;
         }
-        let unpacked = unpacked.get_or_insert_with(|| {
+        let unpacked = self.unpacked.get_or_insert_with(|| {
             let mut states = vec![0; size.cells()];
             cells.read_sites(cells.region(), &mut states);
             states
