@@ -8,6 +8,12 @@ use crate::parallel::{Comm, memory};
 
 pub const LONG_STEP: Duration = Duration::from_millis(500);
 
+/// The rough speed of random sequential updating, from which the length of a step is estimated.
+pub const ATTEMPTS_A_SECOND: f64 = 1e8;
+
+/// In a long step, random sequential updating asks whether to stop after this many batches.
+pub const BATCHES_BETWEEN_POLLS: u64 = 10_000;
+
 #[derive(Clone)]
 pub struct LongSteps {
     is_long: bool,

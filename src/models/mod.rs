@@ -1,11 +1,15 @@
-//! The models. A spatial one's [`Scenario`] gives it the run loop, the file and the views.
+//! The models. A spatial model implements [`Scenario`], which is all that the run loop, the files
+//! and the views know of it. The ecology and a user's rules only build a process, and
+//! [`KineticScenario`] makes a scenario of that.
 
 pub mod bots;
 #[cfg(feature = "mpi")]
 pub mod duel;
 pub mod ecology;
+mod kinetic;
 pub mod rules;
 mod scenario;
 pub mod war_game;
 
+pub use self::kinetic::KineticScenario;
 pub use self::scenario::{Description, Kind, LOOK_AHEAD, ReplicaGroups, Scenario};

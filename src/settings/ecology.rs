@@ -1,14 +1,13 @@
 //! The parameters of the ecology.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Density, FromFiles, counts, fields};
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Lattice, Neighbours, Size};
-use crate::kinetics::Schedule;
-use crate::models::ecology::{Ecology, HIGHEST_RATE, Rates};
+use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::kinetics::{HIGHEST_RATE, Schedule, System};
+use crate::models::ecology::Rates;
+use crate::models::{Kind, KineticScenario};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::{Pattern, species};
@@ -112,11 +111,11 @@ impl Default for EcologyParameters {
 
 impl EcologyParameters {
     /// Also fills in the counts, the names, the matrix, the exchange rate and each species' rates.
-    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<Ecology> {
-        self.schedule = schedule_among(self.neighbours, self.schedule);
+    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
+        self.schedule = self.schedule.or_exact(self.neighbours);
         let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
         let (dominance, names) = (self.matrix()?, self.species_names()?);
-        let (species, stream_version) = (names.len(), self.stream_version);
+        let species = names.len();
         let counts = self.counts.get_or_insert_with(|| density.counts(size, species, start));
         counts::fill_rest(counts, size)?;
         let counts = for_each(species, counts, "counts")?;
@@ -130,26 +129,14 @@ impl EcologyParameters {
             dominance,
         };
         let exchange = exchange_rate(size, self.mobility, self.exchange)?;
-        rates.check_with(exchange)?;
-        (self.dominance, self.names) = (Some(rates.dominance.clone()), Some(names.clone()));
+        let dominance = rates.dominance.clone();
+        let process = rates.into_process(names.clone(), exchange)?;
+        (self.dominance, self.names) = (Some(dominance), Some(names));
         (self.exchange, self.species, self.beats) = (Some(exchange), None, None);
-        let (lattice, pattern) = (Lattice { size, boundary }, start);
-        Ecology {
-            lattice,
-            names,
-            counts,
-            pattern,
-            has_common_start: files.has_start || start != Pattern::Random,
-            reactions: Arc::new(rates),
-            classes: 1,
-            exchange,
-            neighbours,
-            schedule,
-            accuracy,
-            stream_version,
-            kernel,
-        }
-        .checked()
+        let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+        let has_common_start = files.has_start || start != Pattern::Random;
+        let system = System { process, geometry, accuracy, kernel, has_common_start };
+        KineticScenario { kind: Kind::Ecology, system, schedule, counts, pattern: start }.checked()
     }
 
     pub(super) fn species_names(&self) -> Result<Vec<String>> {
@@ -184,15 +171,6 @@ impl EcologyParameters {
         let weight =
             |a: u64, b: u64| f64::from(u8::from(beats.contains(&((a + count - b) % count))));
         Ok((0..count).map(|a| (0..count).map(|b| weight(a, b)).collect()).collect())
-    }
-}
-
-/// A well-mixed world has no sublattices.
-pub(super) fn schedule_among(neighbours: Neighbours, wanted: Schedule) -> Schedule {
-    if neighbours == Neighbours::All && wanted == Schedule::Parallel {
-        Schedule::Exact
-    } else {
-        wanted
     }
 }
 

@@ -1,17 +1,16 @@
 //! The parameters of a model of the user's own.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ecology::{exchange_rate, for_each, schedule_among};
+use super::ecology::{exchange_rate, for_each};
 use super::{Density, FromFiles, counts, fields, named_values};
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Lattice, Neighbours, Size};
-use crate::kinetics::Schedule;
-use crate::models::ecology::Ecology;
+use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::kinetics::{Schedule, System};
 use crate::models::rules::Rules;
+use crate::models::{Kind, KineticScenario};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::Pattern;
@@ -90,9 +89,9 @@ impl Default for RulesParameters {
 
 impl RulesParameters {
     /// Also fills in the counts, the names and the exchange rate.
-    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<Ecology> {
-        let Self { size, density, boundary, neighbours, accuracy, start, stream_version, .. } =
-            *self;
+    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
+        self.schedule = self.schedule.or_exact(self.neighbours);
+        let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
         let rules = self.parsed()?;
         self.respell(&rules)?;
         let rules = rules.with_values(&self.param, files.classes)?;
@@ -102,24 +101,12 @@ impl RulesParameters {
         counts::fill_rest(counts, size)?;
         let counts = for_each(names.len(), counts, "counts")?;
         start.check(&counts)?;
-        (self.names, self.exchange) = (Some(names.clone()), Some(exchange));
-        self.schedule = schedule_among(neighbours, self.schedule);
-        Ecology {
-            lattice: Lattice { size, boundary },
-            names,
-            counts,
-            pattern: start,
-            has_common_start: files.has_start || start != Pattern::Random,
-            classes: rules.classes(),
-            reactions: Arc::new(rules),
-            exchange,
-            neighbours,
-            schedule: self.schedule,
-            accuracy,
-            stream_version,
-            kernel,
-        }
-        .checked()
+        (self.names, self.exchange) = (Some(names), Some(exchange));
+        let process = rules.into_process(exchange);
+        let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+        let has_common_start = files.has_start || start != Pattern::Random;
+        let system = System { process, geometry, accuracy, kernel, has_common_start };
+        KineticScenario { kind: Kind::Rules, system, schedule, counts, pattern: start }.checked()
     }
 
     /// Gives each name in `param` the spelling that it has in the `rules`.

@@ -8,13 +8,12 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use self::expression::Expression;
 use self::syntax::{LONGEST, Mistake, State};
-use super::ecology::{Event, EventTable, HIGHEST_RATE, Reactions};
 use crate::error::{Error, Result, refuse};
-use crate::kinetics::Transition;
-use crate::models::Kind;
+use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Process, Reactions, Transition};
 use crate::text;
 use crate::world::{EMPTY, species};
 
@@ -255,8 +254,15 @@ impl Rules {
         Ok(rules)
     }
 
-    /// One, unless a parameter has a value for each class.
-    pub fn classes(&self) -> usize {
+    /// The process of these rules, once [`Rules::with_values`] has given the parameters their values.
+    pub fn into_process(self, exchange: f64) -> Process {
+        let (names, classes) = (self.names.clone(), self.classes());
+        Process { names, classes, exchange, reactions: Arc::new(self) }
+    }
+
+    /// The number of habitat classes that the rates tell apart: 1, unless a parameter has a value
+    /// for each class.
+    fn classes(&self) -> usize {
         self.values.values().map(Vec::len).fold(1, usize::max)
     }
 
@@ -287,10 +293,6 @@ impl Rules {
 }
 
 impl Reactions for Rules {
-    fn kind(&self) -> Kind {
-        Kind::Rules
-    }
-
     fn tables(&self, time: u64) -> Vec<EventTable> {
         let table = |class| {
             let events = self.rules.iter().flat_map(|rule| {

@@ -1,0 +1,57 @@
+//! Which event a run's random number chooses.
+//!
+//! The number has 62 binary digits. The highest six are the run's own, and the group shares the rest, so
+//! every chance is exact for each run. Exchange has the lowest numbers, and the events of a site follow.
+//! Those of a pair have the highest, from the top down, so that they do not depend on the site's.
+
+use std::ops::Range;
+
+use crate::kinetics::Transition;
+use crate::kinetics::events::EventTable;
+
+pub const OWN_DIGITS: usize = 6;
+pub const SHARED_DIGITS: usize = 56;
+pub const NUMBERS: u64 = 1 << (OWN_DIGITS + SHARED_DIGITS);
+
+/// More numbers than rounding can account for, and far too few to show as a rate.
+const SLACK: u64 = 1 << 14;
+
+/// The numbers of exchange at its `rate`, among so many `attempts`.
+pub fn of_exchange(rate: f64, attempts: f64) -> Range<u64> {
+    0..width(rate, attempts).min(NUMBERS)
+}
+
+fn width(rate: f64, attempts: f64) -> u64 {
+    (rate / attempts * NUMBERS as f64) as u64
+}
+
+/// The numbers of each of a `table`'s events.
+pub fn of_events(
+    table: &EventTable,
+    exchange: f64,
+    attempts: f64,
+) -> Vec<(Transition, Range<u64>)> {
+    let (mut ends, mut starts) = (
+        vec![of_exchange(exchange, attempts).end; table.states],
+        vec![NUMBERS; table.states.pow(2)],
+    );
+    let mut all = Vec::new();
+    for event in &table.events {
+        if let Transition::Site { from, .. } = event.transition {
+            let start = ends[usize::from(from)];
+            ends[usize::from(from)] = (start + width(event.rate, attempts)).min(NUMBERS);
+            all.push((event.transition, start..ends[usize::from(from)]));
+        }
+    }
+    for event in &table.events {
+        if let Transition::Pair { from, .. } = event.transition {
+            let (lowest, end) = (ends[usize::from(from[0])], starts[table.index(from)]);
+            // The busiest pairs use all numbers, but for rounding.
+            let start = Some(end.saturating_sub(width(event.rate, attempts)))
+                .filter(|&own| own > lowest + SLACK);
+            starts[table.index(from)] = start.unwrap_or(lowest);
+            all.push((event.transition, start.unwrap_or(lowest)..end));
+        }
+    }
+    all
+}

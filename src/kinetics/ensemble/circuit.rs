@@ -1,0 +1,134 @@
+//! A model's events as a circuit on bit planes.
+//!
+//! Its first half does not depend on the cells: it compares the runs' numbers with some bounds, and
+//! makes masks of the runs whose numbers lie between them. Its second half has terms, each of which
+//! changes the runs that are in one of those masks, and in one of some pairs of states.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::chances::{NUMBERS, SHARED_DIGITS, of_events, of_exchange};
+use crate::kinetics::Transition;
+use crate::kinetics::circuits::change::{Change, NewState, new_states};
+use crate::kinetics::circuits::units::Threshold;
+use crate::kinetics::events::EventTable;
+use crate::world::EMPTY;
+
+/// Beside the states of a neighbour, a term may ask for any, or be for nobody.
+pub const ANY: u8 = 16;
+pub const NOBODY: u8 = 17;
+
+/// The bounds that need no comparison come first: no number is below 0, and all are below the last.
+pub const GIVEN_BOUNDS: usize = 2;
+
+#[derive(Clone)]
+pub struct Bound {
+    pub own: Threshold,
+    pub shared: u64,
+}
+
+/// The runs that a mask has in one class: those between two bounds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Interval {
+    pub class: u8,
+    pub bounds: [usize; 2],
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mask {
+    pub intervals: Vec<Interval>,
+    pub needs_partner: bool,
+}
+
+#[derive(Clone)]
+pub struct Term {
+    pub mask: usize,
+    /// Actors, each once, with the state of the neighbour.
+    pub members: Vec<[u8; 2]>,
+    /// The same for the first four actors.
+    pub partners: [u8; 4],
+    pub change: Change,
+}
+
+#[derive(Clone, Default)]
+pub struct Circuit {
+    /// But for the given ones.
+    pub bounds: Vec<Bound>,
+    pub masks: Vec<Mask>,
+    /// If so, the first mask is that of exchange.
+    pub has_exchange: bool,
+    /// Whether an attempt of an empty site can change anything.
+    pub has_empty_actors: bool,
+    pub terms: Vec<Term>,
+}
+
+/// Adds an `item` to those that are `numbered`, unless it is there, and returns its number.
+fn number_of<T: Ord>(numbered: &mut BTreeMap<T, usize>, item: T) -> usize {
+    let next = numbered.len();
+    *numbered.entry(item).or_insert(next)
+}
+
+fn in_order<T>(numbered: BTreeMap<T, usize>) -> impl Iterator<Item = T> {
+    BTreeMap::from_iter(numbered.into_iter().map(|(item, number)| (number, item))).into_values()
+}
+
+impl Circuit {
+    pub fn new(tables: &[EventTable], exchange: f64, attempts: f64) -> Self {
+        let (mut bounds, mut masks) = (BTreeMap::from([(0, 0), (NUMBERS, 1)]), BTreeMap::new());
+        let mut interval = |class: usize, numbers: Range<u64>| Interval {
+            class: class as u8,
+            bounds: [numbers.start, numbers.end].map(|own| number_of(&mut bounds, own)),
+        };
+        if exchange > 0.0 {
+            let intervals =
+                (0..tables.len()).map(|class| interval(class, of_exchange(exchange, attempts)));
+            number_of(&mut masks, Mask { intervals: intervals.collect(), needs_partner: true });
+        }
+        let mut events = BTreeMap::<Transition, Vec<Interval>>::new();
+        for (class, table) in tables.iter().enumerate() {
+            for (transition, numbers) in of_events(table, exchange, attempts) {
+                events.entry(transition).or_default().push(interval(class, numbers));
+            }
+        }
+        let has_empty_actors =
+            exchange > 0.0 || events.keys().any(|own| own.sides()[0][0] == EMPTY);
+        let mut alike = BTreeMap::<(usize, [NewState; 2]), Vec<Vec<[u8; 2]>>>::new();
+        for (transition, intervals) in events {
+            let (member, new_states) = match transition {
+                Transition::Site { from, to } => {
+                    ([from, ANY], [NewState::State(to), NewState::Itself])
+                }
+                Transition::Pair { from, to } => (from, new_states(from, to)),
+            };
+            let mask = number_of(&mut masks, Mask { intervals, needs_partner: member[1] != ANY });
+            let lists = alike.entry((mask, new_states)).or_default();
+            match lists.iter_mut().find(|list| list.iter().all(|own| own[0] != member[0])) {
+                Some(list) => list.push(member),
+                None => lists.push(vec![member]),
+            }
+        }
+        let terms = alike.into_iter().flat_map(|((mask, new_states), lists)| {
+            lists.into_iter().map(move |members| {
+                let partner =
+                    |actor| members.iter().find(|own| own[0] == actor).map_or(NOBODY, |own| own[1]);
+                Term {
+                    mask,
+                    partners: [0, 1, 2, 3].map(partner),
+                    members,
+                    change: Change::new(new_states),
+                }
+            })
+        });
+        let bound = |number: u64| Bound {
+            own: Threshold::new((number >> SHARED_DIGITS) as u32),
+            shared: number % (1 << SHARED_DIGITS),
+        };
+        Self {
+            bounds: in_order(bounds).skip(GIVEN_BOUNDS).map(bound).collect(),
+            masks: in_order(masks).collect(),
+            has_exchange: exchange > 0.0,
+            has_empty_actors,
+            terms: terms.collect(),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The ensemble's kernel: each lane of a vector plays one attempt, for all the runs of a group.
+//!
+//! In plain form (`reference.rs`), the attempts are played one after another. Those that share no
+//! site commute, so a vector takes as many in a row as are disjoint, which is nearly always its width.
+
+use super::batch::Batch;
+use super::circuit::{ANY, Circuit, Term};
+use super::clock::BATCH;
+use super::storage::{Storage, Word, gather, scatter};
+use crate::geometry::Boundary;
+use crate::kinetics::circuits::decode;
+use crate::kinetics::site_sampler::SiteSampler;
+use crate::simd::{MAX_LANES, Vector, Vectorized};
+
+/// Calls a method with the number of planes, and that of the states that they can hold.
+macro_rules! with_planes {
+    ($planes:expr, $work:ident.$method:ident($($argument:expr),*)) => {
+        match $planes {
+            1 => $work.$method::<V, 1, 2>($($argument),*),
+            2 => $work.$method::<V, 2, 4>($($argument),*),
+            3 => $work.$method::<V, 3, 8>($($argument),*),
+            _ => $work.$method::<V, 4, 16>($($argument),*),
+        }
+    };
+}
+
+/// A generation to play.
+pub struct Generation<'a, W, B> {
+    pub storage: &'a mut Storage<W>,
+    pub batch: &'a mut Batch,
+    pub sampler: SiteSampler,
+    pub circuit: &'a Circuit,
+    /// The class of each site, from 0. It is empty if there is only one.
+    pub habitat: &'a [u8],
+    /// The bit of the group's draws that the first run has.
+    pub first_bit: usize,
+    /// The runs that must come out right.
+    pub wanted: u64,
+    pub batches: B,
+}
+
+impl<W: Word, B: Iterator<Item = (u64, usize)>> Vectorized for Generation<'_, W, B> {
+    #[inline(always)]
+    fn run<V: Vector>(mut self) {
+        let Self { sampler, circuit, habitat, .. } = self;
+        let (sites, planes) = (self.storage.sites, self.storage.planes);
+        let wall = (sampler.lattice.boundary == Boundary::Walls).then_some(sites as u64);
+        let first_bit = if W::RUNS < 64 { self.first_bit as i32 } else { 0 };
+        // The masks of the neighbours' states, then of any, and then of none.
+        let (mut partners, mut is_sparse) = ([V::splat(0); 32], !circuit.has_empty_actors);
+        partners[usize::from(ANY)] = V::splat(!0);
+        while let Some(draws @ (_, mut count)) = self.batches.next() {
+            self.batch.pick::<V>(
+                sampler,
+                draws,
+                bytemuck::cast_slice(&self.storage.words),
+                planes * size_of::<W>(),
+            );
+            self.batch.choose(first_bit, count);
+            // It pays where most sites are empty, as in a group's last few runs. A generation's first batch tells.
+            if is_sparse {
+                let (batch, words, runs) = (&mut self.batch, &self.storage.words, self.wanted);
+                count = match planes {
+                    1 => batch.skip_empty::<W, 1>(words, runs, count),
+                    2 => batch.skip_empty::<W, 2>(words, runs, count),
+                    3 => batch.skip_empty::<W, 3>(words, runs, count),
+                    _ => batch.skip_empty::<W, 4>(words, runs, count),
+                };
+                is_sparse = count < BATCH * 5 / 8;
+            }
+            self.batch.find_clashes::<V>(count);
+            self.batch.compare::<V>(&circuit.bounds, first_bit, count);
+            self.batch.mask::<V>(&circuit.masks, habitat, wall, count);
+            with_planes!(planes, self.play(count, &mut partners));
+        }
+    }
+}
+
+impl<W: Word, B> Generation<'_, W, B> {
+    #[inline(always)]
+    fn play<V: Vector, const N: usize, const STATES: usize>(
+        &mut self,
+        count: usize,
+        partners: &mut [V; 32],
+    ) {
+        let (circuit, batch, cells) =
+            (self.circuit, &*self.batch, self.storage.words.as_chunks_mut::<N>().0);
+        let (mut at, count) = (0, count.min(BATCH));
+        while at < count {
+            let mut sites = [[0; MAX_LANES]; 2];
+            sites[0][..V::LANES].copy_from_slice(&batch.sites[0][at..][..V::LANES]);
+            sites[1][..V::LANES].copy_from_slice(&batch.sites[1][at..][..V::LANES]);
+            let before = [
+                gather(cells, |lane| sites[0][lane] as usize),
+                gather(cells, |lane| sites[1][lane] as usize),
+            ];
+            let after = react::<V, N, STATES>(circuit, batch, at, &before, partners);
+            let lanes = batch.disjoint::<V>(at).min(count - at);
+            // With a constant length, the usual case needs no loop.
+            if lanes == V::LANES {
+                scatter(after[0], cells, &sites[0], 0..V::LANES);
+                scatter(after[1], cells, &sites[1], 0..V::LANES);
+                at += V::LANES;
+            } else {
+                scatter(after[0], cells, &batch.sites[0][at..], 0..lanes);
+                scatter(after[1], cells, &batch.sites[1][at..], 0..lanes);
+                at += lanes;
+            }
+        }
+    }
+}
+
+/// What the attempts of a `batch` from number `at` on make of their cells.
+#[inline(always)]
+fn react<V: Vector, const N: usize, const STATES: usize>(
+    circuit: &Circuit,
+    batch: &Batch,
+    at: usize,
+    before: &[[V; N]; 2],
+    partners: &mut [V; 32],
+) -> [[V; N]; 2] {
+    let (mut after, mut actors) = (*before, [V::splat(0); STATES]);
+    if circuit.has_exchange {
+        let swaps = V::load(&batch.masks[0][at..]);
+        for n in 0..N {
+            let difference = (before[0][n] ^ before[1][n]) & swaps;
+            (after[0][n], after[1][n]) = (before[0][n] ^ difference, before[1][n] ^ difference);
+        }
+    }
+    decode(&before[0], V::splat(!0), &mut actors);
+    decode(&before[1], V::splat(!0), partners);
+    for term @ Term { mask, members, change, .. } in &circuit.terms {
+        let mut chosen = V::splat(0);
+        // A few actors stay in registers, and need no loop.
+        if STATES <= term.partners.len() {
+            for (&actor, partner) in actors.iter().zip(term.partners) {
+                chosen = chosen | (actor & partners[usize::from(partner) % 32]);
+            }
+        } else {
+            for &[actor, partner] in members {
+                chosen = chosen
+                    | (actors[usize::from(actor) % STATES] & partners[usize::from(partner) % 32]);
+            }
+        }
+        change.apply(chosen & V::load(&batch.masks[*mask][at..]), before, &mut after);
+    }
+    after
+}
+
+/// Finds, for each state, the runs that have a site in it and those that have two.
+pub struct StateCounter<'a, W> {
+    pub storage: &'a Storage<W>,
+    pub found: &'a mut [[u64; 2]; 16],
+}
+
+impl<W: Word> Vectorized for StateCounter<'_, W> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        with_planes!(self.storage.planes, self.take())
+    }
+}
+
+#[inline(always)]
+fn tally<V: Vector, const N: usize, const STATES: usize>(
+    planes: [V; N],
+    seen: &mut [[V; 2]; STATES],
+) {
+    let mut states = [V::splat(0); STATES];
+    decode(&planes, V::splat(!0), &mut states);
+    for ([once, twice], state) in seen.iter_mut().zip(states) {
+        (*once, *twice) = (*once | state, *twice | (*once & state));
+    }
+}
+
+impl<W: Word> StateCounter<'_, W> {
+    #[inline(always)]
+    fn take<V: Vector, const N: usize, const STATES: usize>(self) {
+        let vectors =
+            self.storage.words.as_chunks::<N>().0[..self.storage.sites].chunks_exact(V::LANES);
+        let (mut lanes, mut seen) = ([[V::splat(0); 2]; STATES], [[0; 2]; STATES]);
+        vectors.remainder().iter().for_each(|cell| tally(cell.map(W::into), &mut seen));
+        for cells in vectors {
+            tally(gather::<V, W, N>(cells, |lane| lane), &mut lanes);
+        }
+        for ((found, [mut once, mut twice]), vectors) in self.found.iter_mut().zip(seen).zip(lanes)
+        {
+            let mut words = [[0; MAX_LANES]; 2];
+            vectors[0].store(&mut words[0]);
+            vectors[1].store(&mut words[1]);
+            for (one, two) in words[0].into_iter().zip(words[1]) {
+                (once, twice) = (once | one, twice | two | (once & one));
+            }
+            *found = [once, twice];
+        }
+    }
+}

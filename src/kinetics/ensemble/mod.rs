@@ -1,0 +1,93 @@
+//! The ensemble schedule: multi-spin coding across replicas, with one run in each bit of a word.
+//!
+//! ```text
+//! repeat sites * R times, where R is the highest total rate of a site:
+//!     draw a site and one of its neighbours, for the whole group       clock.rs
+//!     for each run: draw an event with the chance rate / R             chances.rs
+//!         if the run's two cells have the event's states, apply it     circuit.rs, kernel.rs
+//! ```
+//!
+//! The 64 runs of a group thus share a clock: one sequence of sites and neighbours. Each run has its
+//! own start and draws its own events, so taken alone it is random sequential updating. The lowest
+//! six bits of a seed name the run, and the other bits name its group.
+//!
+//! Layout (`storage.rs`): site after site, one word for each bit plane of the state.
+
+mod batch;
+mod chances;
+mod circuit;
+mod clock;
+mod group;
+mod kernel;
+mod reference;
+mod replica;
+mod storage;
+
+#[cfg(test)]
+mod tests;
+
+use self::group::Group;
+use self::replica::Replica;
+use super::circuits::planes;
+use super::process::Process;
+use super::replicas::{Ensemble, GROUP, PART_OF_GROUP};
+use super::site_sampler::MOST_CELLS;
+use super::solver::{GroupSolver, Solver, System, check_distinct_neighbours};
+use crate::error::{Result, refuse};
+use crate::geometry::Geometry;
+use crate::parallel::Comm;
+use crate::world::Model;
+
+pub struct EnsembleSolver;
+
+impl Solver for EnsembleSolver {
+    fn check_geometry(&self, geometry: Geometry, _: usize) -> Result<()> {
+        if geometry.sites() >= MOST_CELLS {
+            refuse!(
+                "`schedule` ensemble has a limit of 2^31 - 1 cells; lower `size`, or use `schedule` parallel"
+            );
+        }
+        check_distinct_neighbours(geometry)
+    }
+
+    fn check_ranks(&self, ranks: usize) -> Result<()> {
+        if ranks > 1 {
+            refuse!(
+                "one run of `schedule` ensemble takes one rank, not {ranks}; start it without a \
+                 launcher, or spread many runs over the ranks with sweep"
+            );
+        }
+        Ok(())
+    }
+
+    fn attempts(&self, process: &Process) -> f64 {
+        clock::attempts(&process.reactions.tables(0), process.exchange)
+    }
+
+    /// A single run is stored as one bit of a part of a group.
+    fn memory(&self, system: &System, _: usize, _: usize) -> u64 {
+        self.bytes(system, PART_OF_GROUP)
+    }
+
+    fn empty(&self, system: &System, seed: u64, _: &Comm) -> Box<dyn Model> {
+        Box::new(Replica::new(system, seed))
+    }
+
+    fn groups(&self) -> Option<&dyn GroupSolver> {
+        Some(self)
+    }
+}
+
+impl GroupSolver for EnsembleSolver {
+    fn bytes(&self, System { process, geometry, .. }: &System, runs: u64) -> u64 {
+        let for_states = planes(process.names.len()) as u64 * runs / 8;
+        geometry.sites() as u64 * (for_states + u64::from(process.classes > 1))
+    }
+
+    fn empty_runs(&self, system: &System, first_seed: u64, runs: u64) -> Box<dyn Ensemble> {
+        match runs {
+            GROUP => Box::new(Group::<u64>::new(system, first_seed)),
+            _ => Box::new(Group::<u8>::new(system, first_seed)),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A model's reactions as tables of events: all that the schedules and the kernels know of it.
+
+use super::transitions::Transition;
+
+/// The states of two neighbours: 0 for empty, or a species from 1.
+pub type Pair = [u8; 2];
+
+pub fn mirrored([a, b]: Pair) -> Pair {
+    [b, a]
+}
+
+/// A site attempts it at this rate. For a pair, it then picks one of its neighbours.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Event {
+    pub transition: Transition,
+    pub rate: f64,
+}
+
+/// Any state may act, either site may change, and events for the same states add up.
+#[derive(Debug, Clone, PartialEq)]
+pub struct EventTable {
+    /// The empty one included.
+    pub states: usize,
+    pub events: Vec<Event>,
+}
+
+impl EventTable {
+    pub fn new(states: usize, events: impl IntoIterator<Item = Event>) -> Self {
+        let acts =
+            |own: &Event| own.rate > 0.0 && own.transition.sides()[0] != own.transition.sides()[1];
+        Self { states, events: events.into_iter().filter(acts).collect() }
+    }
+
+    /// Every ordered pair of states, in the order of [`EventTable::index`].
+    pub fn pairs(&self) -> impl Iterator<Item = Pair> + use<> {
+        let states = self.states as u8;
+        (0..states).flat_map(move |a| (0..states).map(move |b| [a, b]))
+    }
+
+    pub fn index(&self, [a, b]: Pair) -> usize {
+        usize::from(a) * self.states + usize::from(b)
+    }
+
+    /// Each event as what it makes of an actor and its neighbour. A site's own event is listed for
+    /// every state of that neighbour.
+    pub fn on_pairs(&self) -> impl Iterator<Item = (Pair, Pair, &Event)> {
+        self.events.iter().flat_map(|event| {
+            let partners = match event.transition {
+                Transition::Site { .. } => 0..self.states as u8,
+                Transition::Pair { from, .. } => from[1]..from[1] + 1,
+            };
+            partners.map(move |partner| match event.transition {
+                Transition::Site { from, to } => ([from, partner], [to, partner], event),
+                Transition::Pair { from, to } => (from, to, event),
+            })
+        })
+    }
+
+    /// Those that need no neighbour.
+    pub fn of_sites(&self) -> Self {
+        let is_own = |event: &&Event| matches!(event.transition, Transition::Site { .. });
+        Self::new(self.states, self.events.iter().filter(is_own).copied())
+    }
+}
+
+/// The highest sum of the `weight`s of a site's events, for each ordered pair of states.
+pub fn highest_sums(tables: &[EventTable], weight: impl Fn(&Event) -> f64) -> Vec<f64> {
+    let mut highest = vec![0.0; tables[0].states.pow(2)];
+    for table in tables {
+        let mut sums = vec![0.0; highest.len()];
+        table.on_pairs().for_each(|(from, _, event)| sums[table.index(from)] += weight(event));
+        highest.iter_mut().zip(sums).for_each(|(most, sum)| *most = sum.max(*most));
+    }
+    highest
+}
+
+/// The highest total rate of a site's events, whatever its neighbour.
+pub fn highest_total_rate(tables: &[EventTable]) -> f64 {
+    highest_sums(tables, |event| event.rate).into_iter().fold(0.0, f64::max)
+}

@@ -1,0 +1,176 @@
+//! Drawing attempts: a site, the neighbour that it picks, and a word that chooses the event.
+//!
+//! They do not depend on the cells, so a batch is drawn ahead. Playing it is then a short loop, in
+//! which the processor can wait for many cells at once.
+
+use crate::kinetics::site_sampler::{MOST_CELLS, SiteSampler, prefetch};
+use crate::random::{Draws, Stream};
+use crate::simd::chacha::Sequence;
+use crate::simd::{Isa, Vector, Vectorized};
+
+/// Whole vectors, whose draws fit a [`Sequence`].
+const BATCH: usize = 248;
+
+#[derive(Clone)]
+pub struct Attempts {
+    sampler: SiteSampler,
+    isa: Isa,
+    sequence: Sequence,
+    pub sites: [u64; BATCH],
+    pub others: [u64; BATCH],
+    pub words: [u64; BATCH],
+}
+
+impl Attempts {
+    pub fn new(sampler: SiteSampler, isa: Isa) -> Self {
+        let (sites, others, words) = ([0; BATCH], [0; BATCH], [0; BATCH]);
+        Self { sampler, isa, sequence: Sequence::new(), sites, others, words }
+    }
+
+    /// The definition of an attempt.
+    fn one(&self, draws: &mut Draws) -> (u64, u64, u64) {
+        let size = self.sampler.lattice.size;
+        let (x, y, word) = (draws.below(size.width), draws.below(size.height), draws.word());
+        let [site, other] = self.sampler.pick([x, y], word, || draws.below(size.cells() - 1));
+        (site as u64, other as u64, word)
+    }
+
+    /// Draws up to so many as are `wanted`, from a `position` in the `stream`, which it moves on.
+    /// Returns how many it has drawn, and has their `cells` fetched.
+    pub fn draw(&mut self, stream: Stream, position: &mut u64, wanted: u64, cells: &[u8]) -> usize {
+        let each = if self.sampler.neighbours.is_some() { 4 } else { 5 };
+        let (count, mut is_done) = (wanted.min(4 * BATCH as u64 / each / 8 * 8) as usize, false);
+        if self.sampler.lattice.size.cells() < MOST_CELLS {
+            self.isa.run(AtOnce {
+                attempts: self,
+                stream,
+                position: *position,
+                count,
+                cells,
+                is_done: &mut is_done,
+            });
+        }
+        if is_done {
+            *position += each * count as u64;
+            return count;
+        }
+        let mut draws = stream.draws_from(*position);
+        for n in 0..count {
+            (self.sites[n], self.others[n], self.words[n]) = self.one(&mut draws);
+        }
+        *position = draws.position();
+        count
+    }
+}
+
+/// The same as one by one. It gives up if a half word must be drawn again, which is rare.
+struct AtOnce<'a> {
+    attempts: &'a mut Attempts,
+    stream: Stream,
+    position: u64,
+    count: usize,
+    cells: &'a [u8],
+    is_done: &'a mut bool,
+}
+
+/// The words in which [`Draws::below`] would reject the low half.
+#[inline(always)]
+fn rejected<V: Vector>(halves: V, (bound, least): (u32, u32)) -> V {
+    let fraction = halves.multiply_by(bound) & V::splat(u32::MAX.into());
+    V::splat(least.into()).exceeds(fraction)
+}
+
+/// Of each attempt's `N` half words, two are for its place and two for its word.
+#[inline(always)]
+fn split<const N: usize>(
+    halves: &[u32],
+    places: &mut [u64],
+    words: &mut [u64],
+    mut rest: impl FnMut(usize, &[u32; N]),
+) {
+    for (n, ((place, word), own)) in
+        places.iter_mut().zip(words).zip(halves.as_chunks().0).enumerate()
+    {
+        rest(n, own);
+        [*place, *word] = [0, 2].map(|low| u64::from(own[low]) | u64::from(own[low + 1]) << 32);
+    }
+}
+
+impl Vectorized for AtOnce<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        if self.attempts.sampler.is_plain() {
+            self.draw::<V, true>()
+        } else {
+            self.draw::<V, false>()
+        }
+    }
+}
+
+impl AtOnce<'_> {
+    #[inline(always)]
+    fn draw<V: Vector, const IS_PLAIN: bool>(self) {
+        let Self { attempts, stream, position, count, cells, is_done } = self;
+        let Attempts { sampler, sequence, sites, others, words, .. } = attempts;
+        let (size, each) = (sampler.lattice.size, if sampler.neighbours.is_some() { 4 } else { 5 });
+        let (sampler, whole) = (*sampler, count.next_multiple_of(V::LANES));
+        let halves = sequence.read::<V>(stream, position, each * whole);
+        match sampler.neighbours {
+            Some(_) => split::<4>(halves, sites, words, |_, _| {}),
+            None => split::<5>(halves, sites, words, |n, own| others[n] = own[4].into()),
+        }
+        let bounds = [size.width, size.height, size.cells().max(2) - 1].map(|own| own as u32);
+        let [across, down, rest] = bounds.map(|bound| (bound, bound.wrapping_neg() % bound));
+        let mut doubt = V::splat(0);
+        for at in (0..whole / V::LANES).map(|vector| vector * V::LANES) {
+            let (places, more) = (V::load(&sites[at..]), V::load(&others[at..]));
+            doubt = doubt | rejected(places, across) | rejected(places.swap_halves(), down);
+            if !IS_PLAIN && sampler.neighbours.is_none() {
+                doubt = doubt | rejected(more, rest);
+            }
+            let [site, other] =
+                sampler.pick_all::<V, IS_PLAIN>(places, V::load(&words[at..]), more);
+            site.store(&mut sites[at..]);
+            other.store(&mut others[at..]);
+            prefetch::<V>(cells, 1, [&sites[at..], &others[at..]]);
+        }
+        *is_done = !doubt.any();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::{Boundary, Lattice, Size};
+    use crate::random::Purpose;
+
+    /// On the longer sides, some batches have a half word that is drawn again.
+    #[test]
+    fn a_batch_is_the_same_as_one_by_one() {
+        let stream = Stream::new(1, Purpose::EcologyExact, 1);
+        for (width, height) in [(3, 5), (30_000_001, 7), (999_999_999, 999_999_999)] {
+            for boundary in [Boundary::Walls, Boundary::Periodic] {
+                for (neighbours, isa) in
+                    Isa::available().flat_map(|isa| [Some(2), Some(8), None].map(|own| (own, isa)))
+                {
+                    let mut batch = Attempts::new(
+                        SiteSampler {
+                            lattice: Lattice { size: Size::new(width, height), boundary },
+                            neighbours,
+                        },
+                        isa,
+                    );
+                    let (mut position, mut draws) = (0, stream.draws());
+                    for wanted in (1..300).step_by(7) {
+                        for n in 0..batch.draw(stream, &mut position, wanted, &[]) {
+                            assert_eq!(
+                                (batch.sites[n], batch.others[n], batch.words[n]),
+                                batch.one(&mut draws)
+                            );
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The interface of a schedule: what it is given, and what it must say about itself.
+
+use super::process::{CurrentTables, Process};
+use super::replicas::Ensemble;
+use crate::error::{Error, Result, refuse};
+use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::parallel::Comm;
+use crate::simd::Kernel;
+use crate::world::Model;
+
+/// An event involves two adjacent sites, so a pattern of disjoint events repeats after 2 cells.
+const PAIR_PERIOD: usize = 2;
+
+/// A process on a geometry, with the options that a schedule may use.
+#[derive(Debug, Clone)]
+pub struct System {
+    pub process: Process,
+    pub geometry: Geometry,
+    /// A schedule with a time step makes that step this many times shorter than by default.
+    pub accuracy: u64,
+    pub kernel: Kernel,
+    /// Whether every seed begins with the same cells, from a pattern or a file.
+    pub has_common_start: bool,
+}
+
+/// The implementation of one schedule.
+pub trait Solver {
+    /// Whether it approximates the process with a time step, which `accuracy` shortens.
+    fn has_time_step(&self) -> bool {
+        false
+    }
+
+    /// The kernel that it uses when the user asks for the `wanted` one.
+    fn kernel(&self, wanted: Kernel) -> Kernel {
+        wanted
+    }
+
+    /// Whether it has a method for this neighbourhood. If not, the exact schedule takes its place.
+    fn supports(&self, _neighbours: Neighbours) -> bool {
+        true
+    }
+
+    /// Refuses a geometry that it cannot simulate. The model's pattern of events that cannot affect
+    /// each other repeats after `period` cells.
+    fn check_geometry(&self, geometry: Geometry, period: usize) -> Result<()>;
+
+    /// Refuses a number of ranks that it cannot run on.
+    fn check_ranks(&self, ranks: usize) -> Result<()>;
+
+    /// How many of `ranks` ranks would own a part of the world.
+    fn ranks_used(&self, _geometry: Geometry, _ranks: usize) -> usize {
+        1
+    }
+
+    /// The number of attempts that a site makes in the first generation. Speeds are given in these.
+    fn attempts(&self, process: &Process) -> f64 {
+        process.exchange + CurrentTables::new(process).rate_bound()
+    }
+
+    /// Text for the user, to append to the line that describes the run.
+    fn remark(&self, _system: &System) -> Option<&'static str> {
+        None
+    }
+
+    /// The bytes that `rank` needs. `ranks` is a result of [`Solver::ranks_used`].
+    fn memory(&self, system: &System, rank: usize, ranks: usize) -> u64;
+
+    /// Builds this rank's share of an empty world.
+    fn empty(&self, system: &System, seed: u64, comm: &Comm) -> Box<dyn Model>;
+
+    /// Its interface for many runs at once, if it has one.
+    fn groups(&self) -> Option<&dyn GroupSolver> {
+        None
+    }
+}
+
+/// A schedule that simulates a group of runs at once, or a part of a group.
+pub trait GroupSolver {
+    /// The bytes that `runs` runs need.
+    fn bytes(&self, system: &System, runs: u64) -> u64;
+
+    /// Builds `runs` empty worlds with consecutive seeds. `first_seed` is a multiple of `runs`.
+    fn empty_runs(&self, system: &System, first_seed: u64, runs: u64) -> Box<dyn Ensemble>;
+}
+
+impl System {
+    /// Refuses a geometry that the `solver` cannot simulate.
+    pub fn check_geometry(&self, solver: &dyn Solver) -> Result<()> {
+        let Geometry { lattice: Lattice { size, boundary }, neighbours } = self.geometry;
+        if neighbours == Neighbours::All && size.cells() == 1 {
+            refuse!("under `neighbours` all, a lone cell has no neighbour; raise `size`")
+        }
+        let is_flat_torus = size.height == 1
+            && boundary == Boundary::Periodic
+            && matches!(neighbours, Neighbours::Four | Neighbours::Eight);
+        solver.check_geometry(self.geometry, PAIR_PERIOD).map_err(|error| match is_flat_torus {
+            true => Error::input(format!("{error}; for a ring, use `neighbours` 2")),
+            false => error,
+        })
+    }
+
+    /// How many of `ranks` ranks would own a part of the world, if the `solver` accepts that many.
+    pub fn ranks_used(&self, solver: &dyn Solver, ranks: usize) -> Result<usize> {
+        if self.geometry.neighbours == Neighbours::All && ranks > 1 {
+            refuse!(
+                "a world with `neighbours` all has no parts, so it runs on one rank, not {ranks}; \
+                 start it without a launcher, or spread many runs over the ranks with sweep"
+            );
+        }
+        solver.check_ranks(ranks)?;
+        Ok(solver.ranks_used(self.geometry, ranks))
+    }
+}
+
+/// Refuses a torus or a ring that is so thin that two directions lead to the same neighbour.
+pub fn check_distinct_neighbours(Geometry { lattice, neighbours }: Geometry) -> Result<()> {
+    let size @ Size { width, height } = lattice.size;
+    match neighbours {
+        _ if lattice.boundary == Boundary::Walls => Ok(()),
+        Neighbours::Two if width < 3 => {
+            refuse!("a ring needs at least 3 cells; use `size` 3x{height} or `boundary` walls")
+        }
+        Neighbours::Four | Neighbours::Eight if width.min(height) < 3 => refuse!(
+            "a torus needs at least 3 cells a side, and {size} has fewer; use `size` {} or \
+             `boundary` walls",
+            Size::new(width.max(3), height.max(3))
+        ),
+        _ => Ok(()),
+    }
+}

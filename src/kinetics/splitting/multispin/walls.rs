@@ -1,0 +1,70 @@
+//! The cells that a pass leaves without a partner, one at a time. Their own events go on.
+
+use std::ops::Range;
+
+use crate::geometry::Boundary;
+use crate::kinetics::splitting::pass::{DrawAddress, Pass};
+use crate::kinetics::splitting::scheme::Scheme;
+use crate::lattice::{PAIR_SPAN, Tile, Window};
+
+#[derive(Clone)]
+pub struct Walls {
+    /// The columns beside a wall, as the window and as the lattice number them.
+    edges: Vec<(usize, usize)>,
+}
+
+fn columns(window: &Window<2>) -> impl Iterator<Item = (usize, Range<usize>)> + use<> {
+    (0..).step_by(PAIR_SPAN).zip(window.columns())
+}
+
+impl Walls {
+    pub fn new(window: &Window<2>) -> Option<Self> {
+        let last = window.lattice.size.width - 1;
+        let mut edges = Vec::new();
+        for (first, shown) in columns(window) {
+            edges.extend(
+                [0, last]
+                    .iter()
+                    .filter(|x| shown.contains(x))
+                    .map(|&x| (first + x - shown.start, x)),
+            );
+        }
+        edges.dedup();
+        (window.lattice.boundary == Boundary::Walls).then_some(Self { edges })
+    }
+
+    /// Plays those in the window's rows `ys`.
+    pub fn play(
+        &self,
+        tile: &mut Tile<2>,
+        habitat: Option<&Tile<2>>,
+        addresses: &[u64],
+        scheme: &Scheme,
+        pass @ Pass { pairing, .. }: &Pass,
+        ys: Range<usize>,
+    ) {
+        let (window, pitch) = (tile.window, tile.layout.pitch);
+        for y in ys {
+            let global_y = window.owned.y + y - window.top;
+            let mut play = |(x, global_x): (usize, usize)| {
+                if pairing.leaves_alone(window.lattice, global_x, global_y) {
+                    let site = DrawAddress::alone(
+                        addresses[y / 2 * pitch + x / PAIR_SPAN],
+                        global_x,
+                        global_y,
+                    );
+                    let (class, state) = (habitat.map_or(0, |own| own.get(x, y)), tile.get(x, y));
+                    match scheme.play_alone(pass, site, class, state) {
+                        same if same == state => {}
+                        other => tile.set(x, y, other),
+                    }
+                }
+            };
+            if pairing.dy != 0 && [0, window.lattice.size.height - 1].contains(&global_y) {
+                columns(&window).flat_map(|(first, shown)| (first..).zip(shown)).for_each(play);
+            } else if pairing.dx != 0 {
+                self.edges.iter().for_each(|&column| play(column));
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The parallel schedule on one rank's tile: play passes until the halo is stale, then exchange it.
+
+use ndarray::ArrayView2;
+
+use super::multispin::MultispinKernel;
+use super::pass::Pass;
+use super::reference;
+use super::scheme::Scheme;
+use super::stale_halo::StaleHaloDepth;
+use crate::geometry::Geometry;
+use crate::kinetics::System;
+use crate::kinetics::circuits::planes;
+use crate::kinetics::long_steps::LongSteps;
+use crate::kinetics::process::CurrentTables;
+use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Tile, Window};
+use crate::parallel::Comm;
+use crate::simd::{Isa, Kernel};
+use crate::world::{Model, Piece, Snapshot};
+
+/// Ghost columns take a whole word, but the kernel wraps a whole row without any. Ghost rows are
+/// played until they are stale, which on average is half of them.
+const GHOST_COST: GhostCost = GhostCost {
+    columns: PAIR_SPAN + 2 * SENDING,
+    wrapped_columns: 0,
+    rows: Window::SENT_ROWS / 2 + SENDING,
+};
+
+/// On a network, sending an edge costs about as much as playing so many more rows or columns.
+const SENDING: usize = 16;
+
+/// Roughly, the cells that a core takes through a pass in a second, and those that a pass costs at least.
+const CELLS_A_SECOND: f64 = 3e10;
+const FEWEST_CELLS: f64 = 4096.0;
+
+/// The rough number of passes of reactions in a generation, at the default rates and accuracy.
+const USUAL_PASSES: f64 = 20.0;
+
+#[derive(Clone)]
+pub struct TiledModel {
+    seed: u64,
+    comm: Comm,
+    scheme: Scheme,
+    tile: Tile<2>,
+    /// The classes, from 0, if any rate depends on them.
+    habitat: Option<Tile<2>>,
+    halo: Halo,
+    /// It decides when ranks talk, and no result. There is none until the ghosts are filled.
+    stale: Option<StaleHaloDepth>,
+    /// Passes that are played together, each with the ghost rows that are stale before it.
+    batch: Vec<(Pass, usize)>,
+    /// Without it, the reference plays.
+    multispin: Option<MultispinKernel>,
+    long_steps: LongSteps,
+    /// About a twentieth of a second's.
+    passes_between_polls: u64,
+}
+
+/// Cuts the lattice into tiles. Rings need no ghost rows, so a cut between rows costs them nothing.
+pub fn decomposition(geometry: Geometry, ranks: usize) -> Decomposition {
+    let rows = if geometry.has_columns() { GHOST_COST.rows } else { 0 };
+    Decomposition::new(geometry.lattice, ranks, GhostCost { rows, ..GHOST_COST })
+}
+
+/// A rank's window and halo, and the numbers of planes for its states and for its habitat classes.
+fn share_of(system: &System, rank: usize, ranks: usize) -> (Window<2>, Halo, [usize; 2]) {
+    let (System { process, geometry, .. }, tiles) = (system, decomposition(system.geometry, ranks));
+    let window = Window::of_words(geometry.lattice, tiles.region(rank));
+    let window = if geometry.has_columns() { window } else { window.without_ghost_rows() };
+    let halo = Halo::new(&tiles, rank, &window);
+    (window, halo, [process.names.len(), process.classes - 1].map(planes))
+}
+
+impl TiledModel {
+    /// `attempts` is the work of a site in a generation, from which its duration is estimated.
+    pub fn new(system: &System, attempts: f64, seed: u64, comm: &Comm) -> Self {
+        let System { ref process, geometry, accuracy, kernel, .. } = *system;
+        let neighbours = geometry.neighbours.count().expect("the solver supports no other");
+        let scheme =
+            Scheme::new(CurrentTables::new(process), process.exchange, neighbours, accuracy);
+        let (window, halo, planes) = share_of(system, comm.rank(), comm.size());
+        let cells = (geometry.sites() as f64 / comm.size() as f64).max(FEWEST_CELLS);
+        let (pass, passes) = (cells / CELLS_A_SECOND, USUAL_PASSES * accuracy as f64 + attempts);
+        Self {
+            long_steps: LongSteps::new(passes * pass),
+            passes_between_polls: (0.05 / pass).ceil() as u64,
+            seed,
+            comm: comm.clone(),
+            tile: Tile::empty(window, planes[0]),
+            habitat: (planes[1] > 0).then(|| Tile::empty(window, planes[1])),
+            halo,
+            stale: None,
+            batch: Vec::new(),
+            multispin: match kernel {
+                Kernel::Reference => None,
+                Kernel::Vector(isa) => Some(MultispinKernel::new(&window, planes, isa)),
+            },
+            scheme,
+        }
+    }
+
+    /// Returns false if it was left half played, since `goes_on` said no after so many passes.
+    fn play(&mut self, generation: u64, goes_on: &mut dyn FnMut(u64) -> bool) -> bool {
+        self.scheme.begin(generation);
+        let Self { tile, habitat, batch, scheme, multispin, halo, comm, stale, .. } = self;
+        let stale = stale.get_or_insert_with(|| {
+            for tile in [Some(&mut *tile), habitat.as_mut()].into_iter().flatten() {
+                halo.fill_columns(tile, comm);
+                halo.exchange_rows(tile, HALO, comm);
+            }
+            StaleHaloDepth::default()
+        });
+        let habitat = habitat.as_ref();
+        let longest = MultispinKernel::longest_batch(&tile.layout);
+        let mut play = |tile: &mut Tile<2>, batch: &mut Vec<(Pass, usize)>| {
+            match multispin {
+                Some(kernel) => kernel.play(tile, habitat, scheme, batch),
+                None => {
+                    batch.iter().for_each(|(pass, _)| reference::play(tile, habitat, scheme, pass))
+                }
+            }
+            batch.clear();
+        };
+        let (mut passes, mut is_whole) = (0, true);
+        scheme.for_each_pass(self.seed, generation, &mut |pass| {
+            let after = stale.after(pass.pairing, &tile.window);
+            let needs_columns = after.columns > Window::<2>::OVERLAP / 2;
+            let needs_rows = after.rows > tile.window.depth();
+            if needs_columns || needs_rows || batch.len() == longest {
+                play(tile, batch);
+            }
+            if needs_columns {
+                halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
+            }
+            if needs_rows {
+                halo.exchange_rows(tile, HALO, comm);
+                stale.rows = 0;
+            }
+            batch.push((pass, stale.rows));
+            *stale = stale.after(pass.pairing, &tile.window);
+            passes += 1;
+            is_whole = goes_on(passes);
+            is_whole
+        });
+        play(tile, batch);
+        // Some of the stale columns are the tile's own.
+        halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
+        is_whole
+    }
+}
+
+pub fn bytes(system: &System, rank: usize, ranks: usize) -> u64 {
+    let (window, halo, [own, of_habitat]) = share_of(system, rank, ranks);
+    let kernel = match system.kernel {
+        Kernel::Reference => reference::bytes(&window),
+        Kernel::Vector(_) => MultispinKernel::bytes(&window, own + of_habitat),
+    };
+    (own + of_habitat) as u64 * window.layout().plane_bytes()
+        + kernel
+        + halo.bytes(&window, own.max(of_habitat))
+}
+
+impl Model for TiledModel {
+    fn advance(&mut self, generation: u64) {
+        self.play(generation, &mut |_| true);
+    }
+
+    fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        let bytes = self.tile.planes.len() as u64 * self.tile.layout.plane_bytes();
+        let Some(before) = self.long_steps.wants_copy(bytes, &self.comm).then(|| self.tile.clone())
+        else {
+            return self.play(generation, &mut |_| true);
+        };
+        let interval = self.passes_between_polls;
+        let is_whole = self.play(generation, &mut |passes| passes % interval > 0 || !must_stop());
+        if !is_whole {
+            (self.tile, self.stale) = (before, None);
+        }
+        is_whole
+    }
+
+    fn count(&self, counts: &mut [u64]) {
+        self.tile.count(self.multispin.as_ref().map_or_else(Isa::widest, |own| own.isa), counts);
+    }
+
+    fn snapshot(&self) -> Snapshot<'_> {
+        Snapshot::Lattice(&self.tile)
+    }
+
+    fn place(&mut self, piece: Piece) {
+        let (x, y, cells) = piece.cells();
+        self.tile.write(x, y, cells);
+        self.stale = None;
+    }
+
+    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
+        if let Some(habitat) = &mut self.habitat {
+            habitat.write(x, y, classes.mapv(|class| class - 1).view());
+        }
+    }
+}

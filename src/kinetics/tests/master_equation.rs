@@ -1,0 +1,142 @@
+//! Random tables on tiny worlds, against the master equation of the chain of attempts.
+
+use std::collections::HashMap;
+
+use super::*;
+use crate::testing::{assert_frequencies, seeded};
+
+/// The probability of each state of the world.
+type Law = HashMap<Vec<u8>, f64>;
+
+/// The sites that one may pick. A wall is none.
+fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<usize>> {
+    let Size { width, height } = lattice.size;
+    let is_picked = |&(dx, dy): &(isize, isize)| match neighbours {
+        Neighbours::Two => dx != 0 && dy == 0,
+        Neighbours::Four => dx.abs() + dy.abs() == 1,
+        _ => (dx, dy) != (0, 0),
+    };
+    let around = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| (dx, dy))).filter(is_picked);
+    let beside =
+        |way| lattice.neighbour(site % width, site / width, way).map(|(x, y)| y * width + x);
+    match neighbours {
+        Neighbours::All => (0..width * height).filter(|&own| own != site).map(Some).collect(),
+        _ => around.map(beside).collect(),
+    }
+}
+
+/// After one more attempt, of which each site makes so many at this `rate`.
+fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
+    let (tables, classes) = (case.system.process.reactions.tables(0), case.habitat());
+    let (mut next, picks) = (
+        Law::new(),
+        Vec::from_iter((0..classes.len()).map(|site| picks(case.system.geometry, site))),
+    );
+    for (cells, &probability) in law {
+        let mut stays = probability;
+        for (site, class) in classes.iter().enumerate() {
+            for &other in &picks[site] {
+                let pair = other.map(|other| [cells[site], cells[other]]);
+                let swap = pair.map(|from| Event {
+                    transition: Transition::Pair { from, to: [from[1], from[0]] },
+                    rate: case.system.process.exchange,
+                });
+                for event in tables[usize::from(class - 1)].events.iter().chain(&swap) {
+                    let changes = match event.transition {
+                        Transition::Site { from, to } if from == cells[site] => [(site, to); 2],
+                        Transition::Pair { from, to } if Some(from) == pair => {
+                            [(site, to[0]), (other.unwrap(), to[1])]
+                        }
+                        _ => continue,
+                    };
+                    let (mut after, ways) =
+                        (cells.clone(), (cells.len() * picks[site].len()) as f64);
+                    changes.into_iter().for_each(|(place, state)| after[place] = state);
+                    *next.entry(after).or_default() += probability * event.rate / rate / ways;
+                    stays -= probability * event.rate / rate / ways;
+                }
+            }
+        }
+        *next.entry(cells.clone()).or_default() += stays;
+    }
+    // So that the law of 15 species stays small. What is lost counts among the rare states.
+    next.retain(|_, probability| *probability > 1e-6);
+    next
+}
+
+/// Compares the states after one generation with the law of a chain of so many attempts a site.
+fn assert_follows(case: &Case, seed: u64, rate: f64, runs: u64) {
+    let start = case.random_start(seed);
+    let attempts = rate * start.len() as f64;
+    let mut fewer = Law::from([(start.iter().copied().collect(), 1.0)]);
+    (0..attempts as u64).for_each(|_| fewer = attempted(case, &fewer, rate));
+    let mut law = attempted(case, &fewer, rate);
+    law.values_mut().for_each(|own| *own *= attempts.fract());
+    fewer
+        .into_iter()
+        .for_each(|(cells, own)| *law.entry(cells).or_default() += own * (1.0 - attempts.fract()));
+
+    let mut common = Vec::from_iter(law.into_iter().filter(|own| own.1 * runs as f64 > 10.0));
+    common.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    // The last joins the rare states, so that those are enough to count.
+    common.pop();
+    let mut seen = vec![0; common.len() + 1];
+    // Each is in a group of its own.
+    for run in 0..runs {
+        let end = case.simulated(run * (GROUP + 1), &start, 1);
+        seen[common.iter().take_while(|own| !end.iter().eq(&own.0)).count()] += 1;
+    }
+    let mut weights = Vec::from_iter(common.iter().map(|own| own.1));
+    assert!(
+        weights.is_empty() || weights.iter().sum::<f64>() > 0.3,
+        "most states are too rare to tell"
+    );
+    weights.push(1.0 - weights.iter().sum::<f64>());
+    assert_frequencies(&seen, &weights);
+}
+
+/// So that a site makes so many `attempts`, and the states that can be reached stay few.
+fn slowed(mut tables: Vec<EventTable>, attempts: f64) -> Vec<EventTable> {
+    let factor = attempts / tables.rate_bound(&tables);
+    tables.iter_mut().flat_map(|own| &mut own.events).for_each(|event| event.rate *= factor);
+    tables
+}
+
+fn any_tables() -> impl Strategy<Value = Vec<EventTable>> {
+    prop_oneof![random_tables(2..=3, 1..3usize), random_tables(4..=16, 1..3usize)]
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn the_exact_schedules_follow_their_chain_of_attempts(
+        schedule in prop::sample::select(vec![Schedule::Exact, Schedule::Ensemble]),
+        seed: u64,
+        tables in any_tables(),
+        neighbours in prop::sample::select(&NEIGHBOURS[..]),
+        boundary in prop::sample::select(&BOUNDARIES[..]),
+        exchange in prop::sample::select(vec![0.0, 0.07]),
+    ) {
+        let process = process_of(slowed(tables, 0.6), exchange);
+        let attempts = schedule.solver().attempts(&process).max(1e-9);
+        let mut case = Case::new(schedule, process, geometry(3, 3, boundary, neighbours));
+        case.system.has_common_start = seed % 2 == 0;
+        assert_follows(&case, seed, attempts, 6000);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    /// Every cell is beside a wall. A long chain of rare attempts stands for continuous time.
+    #[test]
+    fn the_parallel_schedule_comes_close_to_continuous_time(
+        seed: u64,
+        tables in random_tables(2..=3, 1..3usize),
+        neighbours in prop::sample::select(&NEIGHBOURS[..3]),
+    ) {
+        let (process, geometry) = (process_of(slowed(tables, 0.8), 0.2), geometry(2, 2, Boundary::Walls, neighbours));
+        assert_follows(&Case::new(Schedule::Parallel, process, geometry), seed, 60.0, 3000);
+    }
+}

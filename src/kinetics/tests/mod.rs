@@ -1,0 +1,143 @@
+//! Tests that span the schedules, and the helpers of all the engine's tests.
+
+mod kernels;
+mod master_equation;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use ndarray::{Array2, s};
+use proptest::prelude::*;
+
+use super::*;
+use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::parallel::Comm;
+use crate::simd::{Isa, Kernel};
+use crate::testing::{cells_of, random_cells};
+use crate::world::{Model, Piece, species};
+
+pub use self::kernels::any_lattice;
+
+impl Reactions for Vec<EventTable> {
+    fn tables(&self, _: u64) -> Vec<EventTable> {
+        self.clone()
+    }
+
+    fn transitions(&self) -> Vec<Transition> {
+        self.iter().flat_map(|table| &table.events).map(|event| event.transition).collect()
+    }
+}
+
+/// CurrentTables in which any state may act and either site may change, at common rates and rare ones.
+pub fn random_tables(
+    states: RangeInclusive<u8>,
+    classes: impl Strategy<Value = usize>,
+) -> impl Strategy<Value = Vec<EventTable>> {
+    (states, classes).prop_flat_map(|(states, classes)| {
+        let rate = prop::sample::select(vec![1.0, 1.0, 0.3, 0.071, 0.004, 1e-7]);
+        let transition = prop_oneof![
+            2 => ([0..states, 0..states], [0..states, 0..states]).prop_map(|(from, to)| Transition::Pair { from, to }),
+            1 => (0..states, 0..states).prop_map(|(from, to)| Transition::Site { from, to }),
+        ];
+        let event = (transition, rate).prop_map(|(transition, rate)| Event { transition, rate });
+        let events = prop::collection::vec(event, 0..3 * usize::from(states));
+        prop::collection::vec(events.prop_map(move |events| EventTable::new(states.into(), events)), classes)
+    })
+}
+
+/// A process that has one of the `tables` for each habitat class.
+pub fn process_of(tables: Vec<EventTable>, exchange: f64) -> Process {
+    let (names, classes) = (species::default_names(tables[0].states - 1), tables.len());
+    Process { names, classes, exchange, reactions: Arc::new(tables) }
+}
+
+pub fn geometry(
+    width: usize,
+    height: usize,
+    boundary: Boundary,
+    neighbours: Neighbours,
+) -> Geometry {
+    Geometry { lattice: Lattice { size: Size::new(width, height), boundary }, neighbours }
+}
+
+pub const BOUNDARIES: [Boundary; 2] = [Boundary::Periodic, Boundary::Walls];
+
+/// The first three are the neighbourhoods that the parallel schedule supports.
+pub const NEIGHBOURS: [Neighbours; 4] =
+    [Neighbours::Two, Neighbours::Four, Neighbours::Eight, Neighbours::All];
+
+/// A system and the schedule that simulates it.
+#[derive(Clone)]
+pub struct Case {
+    pub schedule: Schedule,
+    pub system: System,
+}
+
+impl Case {
+    pub fn new(schedule: Schedule, process: Process, geometry: Geometry) -> Self {
+        let kernel = Kernel::Vector(Isa::widest());
+        let system = System { process, geometry, accuracy: 1, kernel, has_common_start: false };
+        Self { schedule, system }
+    }
+
+    pub fn with_kernel(&self, kernel: Kernel) -> Self {
+        Self { system: System { kernel, ..self.system.clone() }, ..*self }
+    }
+
+    pub fn size(&self) -> Size {
+        self.system.geometry.lattice.size
+    }
+
+    /// Random cells, with every state equally likely.
+    pub fn random_start(&self, seed: u64) -> Array2<u8> {
+        random_cells(self.size(), seed, &vec![1; self.system.process.names.len() + 1])
+    }
+
+    /// Habitat classes from 1: one large patch on the left, and random classes elsewhere.
+    pub fn habitat(&self) -> Array2<u8> {
+        let mut classes = random_cells(self.size(), 5, &vec![1; self.system.process.classes]);
+        classes.slice_mut(s![.., ..self.size().width / 3]).fill(0);
+        classes + 1
+    }
+
+    /// This rank's part of a world that has the [`Case::habitat`] and the cells of `start`.
+    pub fn placed(&self, seed: u64, start: &Array2<u8>, comm: &Comm) -> Box<dyn Model> {
+        let mut model = self.schedule.solver().empty(&self.system, seed, comm);
+        let tile = model.snapshot().cells().region();
+        let part = s![tile.y..tile.bottom(), tile.x..tile.right()];
+        model.place(Piece::Cells { x: tile.x, y: tile.y, cells: start.slice(part) });
+        if self.system.process.classes > 1 {
+            model.place_habitat(tile.x, tile.y, self.habitat().slice(part));
+        }
+        model
+    }
+
+    /// The cells after some `generations` from `start`, on one rank.
+    pub fn simulated(&self, seed: u64, start: &Array2<u8>, generations: u64) -> Array2<u8> {
+        let mut model = self.placed(seed, start, &Comm::single());
+        (1..=generations).for_each(|generation| model.advance(generation));
+        cells_of(&*model)
+    }
+
+    /// Checks this rank's cells and counts against a simulation on one rank. Returns whether this
+    /// rank has a tile that is narrower than the lattice.
+    ///
+    /// # Collective
+    #[cfg(feature = "mpi")]
+    pub fn assert_tiles_match_the_whole(&self, generations: u64, world: &Comm) -> bool {
+        let ranks = self.system.ranks_used(self.schedule.solver(), world.size()).unwrap();
+        let Some(comm) = world.first_ranks(ranks) else { return false };
+        let start = self.random_start(1);
+        let mut part = self.placed(1, &start, &comm);
+        (1..=generations).for_each(|generation| part.advance(generation));
+        let (tile, whole) =
+            (part.snapshot().cells().region(), self.simulated(1, &start, generations));
+        let expected = whole.slice(s![tile.y..tile.bottom(), tile.x..tile.right()]);
+        assert!(whole != start && cells_of(&*part) == expected, "{:?}", self.system.geometry);
+        let mut counts = vec![0; self.system.process.names.len()];
+        part.count(&mut counts);
+        let found = |species| expected.iter().filter(|&&cell| cell == species).count() as u64;
+        assert!(counts.iter().copied().eq((1..=counts.len() as u8).map(found)));
+        tile.size.width < whole.ncols()
+    }
+}

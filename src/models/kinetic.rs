@@ -1,0 +1,157 @@
+//! The [`Scenario`] of any model that is a [`Process`]: the ecology, and a user's rules.
+
+use std::ops::RangeInclusive;
+
+use super::scenario::{Description, Kind, ReplicaGroups, Scenario};
+use crate::error::{Result, refuse};
+use crate::geometry::{Geometry, Region};
+use crate::kinetics::{Ensemble, GroupSolver, Process, Schedule, System, Transitions};
+use crate::lattice::{chunk_size, start};
+use crate::parallel::Comm;
+use crate::world::{Model, Pattern, Start, World, species};
+
+/// A generation of this many attempts takes about half a minute on one core.
+const MANY_ATTEMPTS: f64 = 3e11;
+
+/// A pass of the parallel schedule costs as much on a smaller lattice as on this many cells.
+const FEWEST_CELLS: usize = 64 * 64;
+
+/// A process on a geometry, with a schedule and a start.
+#[derive(Debug, Clone)]
+pub struct KineticScenario {
+    /// The model that built the process.
+    pub kind: Kind,
+    pub system: System,
+    pub schedule: Schedule,
+    /// The number of individuals of each species at the start.
+    pub counts: Vec<u64>,
+    pub pattern: Pattern,
+}
+
+impl KineticScenario {
+    /// Refuses parts that do not fit together, and settles the kernel.
+    pub fn checked(mut self) -> Result<Self> {
+        // Rules may fill an empty world.
+        if self.kind == Kind::Ecology || self.counts.iter().any(|&count| count > 0) {
+            self.system.geometry.lattice.check_counts(&self.counts, "individual")?;
+        }
+        self.system.check_geometry(self.schedule.solver())?;
+        if self.pattern == Pattern::Invader && self.system.process.reactions.attacks().is_empty() {
+            refuse!("no species beats another, so there is no invader; choose another `start`")
+        }
+        self.system.kernel = self.schedule.kernel(self.system.kernel);
+        Ok(self)
+    }
+
+    /// The line that describes the run, and any notes on its speed.
+    fn remark(&self, attempts: f64) -> String {
+        let Process { ref names, exchange, .. } = self.system.process;
+        let (sites, is_ecology) = (self.system.geometry.sites(), self.kind == Kind::Ecology);
+        let mut remark = format!("{} species", names.len());
+        if !is_ecology || *names != species::default_names(names.len()) {
+            remark += &format!(" ({})", names.join(", "));
+        }
+        if is_ecology || exchange > 0.0 {
+            let mobility = exchange / (2.0 * sites as f64);
+            remark += &format!("; exchange rate {exchange}, which is mobility {mobility:.3e}");
+        }
+        remark.extend(self.schedule.solver().remark(&self.system));
+        if attempts * sites.max(FEWEST_CELLS) as f64 > MANY_ATTEMPTS {
+            remark +=
+                "\nnote: at these rates a generation is long, and `time-limit` waits for its end";
+        }
+        remark
+    }
+
+    fn group_solver(&self) -> &dyn GroupSolver {
+        self.schedule.solver().groups().expect("only such a scenario is offered as groups")
+    }
+}
+
+impl Scenario for KineticScenario {
+    fn geometry(&self) -> Option<Geometry> {
+        Some(self.system.geometry)
+    }
+
+    fn describe(&self) -> Description {
+        let System { ref process, geometry, kernel, .. } = self.system;
+        let (size, attempts) = (geometry.lattice.size, self.schedule.solver().attempts(process));
+        Description {
+            name: self.kind.name(),
+            species: species::named(process.names.clone()),
+            world: World::Lattice { size, chunk: chunk_size(size) },
+            step_noun: self.kind.step_noun(),
+            work_noun: "attempt",
+            work_per_step: geometry.sites() as f64 * attempts,
+            kernel,
+            memory_settings: "`size`",
+            remark: Some(self.remark(attempts)),
+            stalemate: None,
+            flaw: None,
+        }
+    }
+
+    fn transitions(&self) -> Transitions {
+        let System { process, geometry, .. } = &self.system;
+        Transitions::new(geometry.sites() as u64, process.reactions.transitions())
+            .with_exchange(process.exchange)
+    }
+
+    /// The sea around an invader is the first species that another attacks, and the invader is its
+    /// first attacker.
+    fn start_pattern(&self) -> Start {
+        let Process { names, reactions, .. } = &self.system.process;
+        let attacks = reactions.attacks().into_iter().map(|(predator, prey)| (prey, predator));
+        let (prey, invader) = attacks.min().unwrap_or((1, 1));
+        Start { pattern: self.pattern, species: names.len(), invader, prey }
+    }
+
+    fn check_steps(&self, steps: RangeInclusive<u64>, effort: u64) -> Result<()> {
+        // Step n uses the rates of time n - 1.
+        match steps.is_empty() {
+            true => Ok(()),
+            false => {
+                self.system.process.reactions.check(steps.start() - 1..=steps.end() - 1, effort)
+            }
+        }
+    }
+
+    fn ranks_used(&self, ranks: usize) -> Result<usize> {
+        self.system.ranks_used(self.schedule.solver(), ranks)
+    }
+
+    fn memory(&self, rank: usize, ranks: usize) -> u64 {
+        self.schedule.solver().memory(&self.system, rank, ranks)
+    }
+
+    fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
+        self.schedule.solver().empty(&self.system, seed, comm)
+    }
+
+    fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
+        let (mut model, size) = (self.empty(seed, comm), self.system.geometry.lattice.size);
+        start::fill(&mut *model, seed, size, &self.counts, self.start_pattern());
+        model
+    }
+
+    fn together(&self) -> Option<&dyn ReplicaGroups> {
+        self.schedule.simulates_groups().then_some(self)
+    }
+}
+
+impl ReplicaGroups for KineticScenario {
+    fn bytes(&self, runs: u64) -> u64 {
+        self.group_solver().bytes(&self.system, runs)
+    }
+
+    fn empty_runs(&self, first_seed: u64, runs: u64) -> Box<dyn Ensemble> {
+        self.group_solver().empty_runs(&self.system, first_seed, runs)
+    }
+
+    fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64) {
+        let (size, pattern) = (self.system.geometry.lattice.size, self.start_pattern());
+        start::blocks(Region::whole(size), seed, size, &self.counts, pattern, |x, y, cells| {
+            ensemble.place(run, x, y, cells)
+        });
+    }
+}
