@@ -1,4 +1,4 @@
-//! A model's reactions as tables of events: all that the schedules and the kernels know of it.
+//! A process's reactions as tables of events, which are all that the schedules know of them.
 
 use super::transitions::Transition;
 
@@ -9,25 +9,29 @@ pub fn mirrored([a, b]: Pair) -> Pair {
     [b, a]
 }
 
-/// A site attempts it at this rate. For a pair, it then picks one of its neighbours.
+/// A transition, and the rate at which a site attempts it. For a transition of a pair, the site
+/// then picks one of its neighbours.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Event {
     pub transition: Transition,
     pub rate: f64,
 }
 
-/// Any state may act, either site may change, and events for the same states add up.
+/// The events of one habitat class at one time. Any state may act, either site of a pair may
+/// change, and the rates of events for the same states add up.
 #[derive(Debug, Clone, PartialEq)]
 pub struct EventTable {
-    /// The empty one included.
+    /// The number of states, including the empty one.
     pub states: usize,
     pub events: Vec<Event>,
 }
 
 impl EventTable {
+    /// Leaves out the events that have no rate or that change nothing.
     pub fn new(states: usize, events: impl IntoIterator<Item = Event>) -> Self {
-        let acts =
-            |own: &Event| own.rate > 0.0 && own.transition.sides()[0] != own.transition.sides()[1];
+        let acts = |event: &Event| {
+            event.rate > 0.0 && event.transition.sides()[0] != event.transition.sides()[1]
+        };
         Self { states, events: events.into_iter().filter(acts).collect() }
     }
 
@@ -37,12 +41,13 @@ impl EventTable {
         (0..states).flat_map(move |a| (0..states).map(move |b| [a, b]))
     }
 
+    /// The number of a pair of states, for tables with an entry for each pair.
     pub fn index(&self, [a, b]: Pair) -> usize {
         usize::from(a) * self.states + usize::from(b)
     }
 
-    /// Each event as what it makes of an actor and its neighbour. A site's own event is listed for
-    /// every state of that neighbour.
+    /// Lists each event with the states of an actor and its neighbour, before and after. An event
+    /// of a single site is listed once for every state of the neighbour.
     pub fn on_pairs(&self) -> impl Iterator<Item = (Pair, Pair, &Event)> {
         self.events.iter().flat_map(|event| {
             let partners = match event.transition {
@@ -56,14 +61,15 @@ impl EventTable {
         })
     }
 
-    /// Those that need no neighbour.
+    /// The table of the events that need no neighbour.
     pub fn of_sites(&self) -> Self {
-        let is_own = |event: &&Event| matches!(event.transition, Transition::Site { .. });
-        Self::new(self.states, self.events.iter().filter(is_own).copied())
+        let is_of_site = |event: &&Event| matches!(event.transition, Transition::Site { .. });
+        Self::new(self.states, self.events.iter().filter(is_of_site).copied())
     }
 }
 
-/// The highest sum of the `weight`s of a site's events, for each ordered pair of states.
+/// For each ordered pair of states, the sum of the `weight`s of the events that the first site can
+/// attempt, in the table where that sum is highest.
 pub fn highest_sums(tables: &[EventTable], weight: impl Fn(&Event) -> f64) -> Vec<f64> {
     let mut highest = vec![0.0; tables[0].states.pow(2)];
     for table in tables {

@@ -1,11 +1,13 @@
 //! Steps that take so long that a signal should not wait for their end.
 //!
-//! A checkpoint is of a whole step. So a long one begins with a copy of the cells, to go back to.
+//! A checkpoint holds the state after a whole step. So a long step begins by copying the cells, and
+//! an interrupted step restores that copy.
 
 use std::time::Duration;
 
 use crate::parallel::{Comm, memory};
 
+/// A step that takes longer than this can be interrupted.
 pub const LONG_STEP: Duration = Duration::from_millis(500);
 
 /// The rough speed of random sequential updating, from which the length of a step is estimated.
@@ -14,20 +16,22 @@ pub const ATTEMPTS_A_SECOND: f64 = 1e8;
 /// In a long step, random sequential updating asks whether to stop after this many batches.
 pub const BATCHES_BETWEEN_POLLS: u64 = 10_000;
 
+/// Decides whether each step begins with a copy of the cells.
 #[derive(Clone)]
 pub struct LongSteps {
     is_long: bool,
-    /// Whether the copy fits in memory. Without it, a run still plays.
+    /// Whether the copy fits in memory, once that has been checked. If it does not, the run goes
+    /// on, but its steps cannot be interrupted.
     has_room: Option<bool>,
 }
 
 impl LongSteps {
-    /// For a step that takes one rank about so many `seconds`. All ranks give the same.
+    /// `seconds` estimates the time of a step on one rank. All ranks must give the same estimate.
     pub fn new(seconds: f64) -> Self {
         Self { is_long: seconds > LONG_STEP.as_secs_f64(), has_room: None }
     }
 
-    /// Whether to make a copy of so many `bytes` before the next step.
+    /// Whether to make a copy of `bytes` bytes before the next step.
     ///
     /// # Collective
     pub fn wants_copy(&mut self, bytes: u64, comm: &Comm) -> bool {

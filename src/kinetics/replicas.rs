@@ -1,4 +1,4 @@
-//! What a sweep needs from runs that are played together.
+//! The interface of runs that are simulated together, one in each bit of a word.
 
 use std::ops::Range;
 
@@ -6,38 +6,44 @@ use ndarray::ArrayView2;
 
 use crate::world::PlaneWords;
 
-/// So many runs, with seeds from a multiple of it on, share a clock.
+/// The number of runs that share a clock, which is a sequence of sites and neighbours. Their seeds
+/// are consecutive, and begin at a multiple of this number.
 pub const GROUP: u64 = 64;
 
-/// So many of them are played at a time where a whole group does not fit in memory.
+/// The number of runs that are simulated at a time where a whole group does not fit in memory.
 pub const PART_OF_GROUP: u64 = 8;
 
-/// Runs of one group on one rank, numbered from 0. A set of them is a bit for each.
+/// The runs of a group, or of a part of one, on one rank. They are numbered from 0, and a set of
+/// runs is a word with a bit for each.
 pub trait Ensemble {
-    /// As [`Model::advance_unless`](crate::world::Model::advance_unless), for each run.
+    /// Advances every run, like [`Model::advance_unless`](crate::world::Model::advance_unless).
     fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool;
 
-    /// For each state, from the empty one on: the runs that have a site in it, and those that have two.
+    /// For each state, starting with the empty one: the set of runs that have at least one site in
+    /// that state, and the set of runs that have at least two.
     fn census(&self) -> [[u64; 2]; 16];
 
-    /// Each run's, by species.
+    /// For each run, the number of individuals of each species.
     fn counts(&self) -> Vec<Vec<u64>>;
 
-    /// Copies the words of sites from the `first` on, row by row, to these `places` of the `planes`.
+    /// Copies the words of consecutive sites, starting at site `first`, to these `places` of the
+    /// `planes`.
     fn read_planes(&self, first: usize, planes: &mut PlaneWords, places: Range<usize>);
 
-    /// Fills `cells` with those of one run, from the `first` site on.
+    /// Fills `cells` with the states of one run, starting at site `first`.
     fn read_run(&self, run: usize, first: usize, cells: &mut [u8]);
 
-    /// Says that only these `runs` are still of use.
+    /// Declares that only this set of `runs` is still needed. The cells of the other runs may go
+    /// wrong.
     fn keep(&mut self, runs: u64);
 
     /// Overwrites cells of one run, from column `x` and row `y` on.
     fn place(&mut self, run: usize, x: usize, y: usize, cells: ArrayView2<u8>);
 
-    /// The same for the classes of habitat, from 1, which all runs share.
+    /// Overwrites habitat classes, from column `x` and row `y` on. The classes count from 1, and
+    /// all runs share them.
     fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>);
 
-    /// The cells of all runs, to save or to restore.
+    /// The raw bytes of the cells of all runs, to save or to restore.
     fn state(&mut self) -> &mut [u8];
 }

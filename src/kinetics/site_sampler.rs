@@ -1,20 +1,21 @@
-//! From random bits to the sites of attempts: one that acts, and the neighbour that it picks.
-//! Sites are numbered row by row.
+//! Turns random bits into the two sites of an attempt: the site that acts, and the neighbour that
+//! it picks. Sites are numbered row by row. The exact and the ensemble schedule share this.
 
 use crate::geometry::{Boundary, Geometry, Lattice};
 use crate::simd::Vector;
 
-/// A lattice has fewer cells, if vectors are to pick its sites.
+/// The vector code holds a site in half a word, so it needs a lattice of fewer cells than this.
 pub const MOST_CELLS: usize = 1 << 31;
 
-/// So many bytes fit the second cache of any processor.
+/// Cells that take at most this many bytes fit the L2 cache of any processor.
 const CACHED_BYTES: usize = 200_000;
 
-/// The first two are in the row, and the first four are the nearest.
+/// The steps to the neighbours. A neighbourhood of n sites uses the first n.
 const DIRECTIONS: [(isize, isize); 8] =
     [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
 
-/// For each axis, one more than each direction's step, in two bits.
+/// [`DIRECTIONS`] packed into a word for each axis. Each direction has two bits, which hold its
+/// step plus 1.
 const STEPS: [u64; 2] = {
     let (mut steps, mut n) = ([0; 2], 0);
     while n < DIRECTIONS.len() {
@@ -28,17 +29,17 @@ const STEPS: [u64; 2] = {
 #[derive(Clone, Copy)]
 pub struct SiteSampler {
     pub lattice: Lattice,
-    /// None in a well-mixed world.
+    /// The number of neighbours, or None in a well-mixed world.
     pub neighbours: Option<usize>,
 }
 
-/// The number below `bound` that each of the low `halves` stands for.
+/// Maps the low half of each word, a uniform 32-bit number, to a number below `bound`.
 #[inline(always)]
 pub fn scaled<V: Vector>(halves: V, bound: usize) -> V {
     halves.multiply_by(bound as u32).shift_right(32)
 }
 
-/// A negative `term`, for the low half of a word.
+/// Minus `term` in two's complement, in the low half of each word.
 #[inline(always)]
 fn minus<V: Vector>(term: usize) -> V {
     V::splat((term as u32).wrapping_neg().into())
@@ -49,8 +50,9 @@ impl SiteSampler {
         Self { lattice, neighbours: neighbours.count() }
     }
 
-    /// The site at (`x`, `y`) and the one that it picks: by the low bits of a `word`, or in a well-mixed
-    /// world by a number `among_others`. One that is behind a wall is numbered as the last site and one.
+    /// The numbers of the site at (`x`, `y`) and of the neighbour that it picks. The low bits of
+    /// `word` choose the direction. In a well-mixed world, `among_others` chooses among all other
+    /// sites instead. A neighbour behind a wall gets the number after that of the last site.
     pub fn pick(
         self,
         [x, y]: [usize; 2],
@@ -67,13 +69,14 @@ impl SiteSampler {
         [site, beside.map_or(size.cells(), |(x, y)| y * size.width + x)]
     }
 
-    /// Whether it is the usual case: a torus, and not well mixed.
+    /// Whether the world is the usual case: a torus that is not well mixed.
     pub fn is_plain(self) -> bool {
         self.lattice.boundary == Boundary::Periodic && self.neighbours.is_some()
     }
 
-    /// The same for a vector. The halves of the `places` are [`scaled`] to x and y, and the low ones of
-    /// `rest` to the number among the others. If it `IS_PLAIN`, the other cases are compiled away.
+    /// [`SiteSampler::pick`] for a vector of attempts. The two halves of the `places` are
+    /// [`scaled`] to x and y, and the low halves of `rest` to the number among the other sites.
+    /// With `IS_PLAIN`, the code for walls and for a well-mixed world is compiled away.
     #[inline(always)]
     pub fn pick_all<V: Vector, const IS_PLAIN: bool>(self, places: V, words: V, rest: V) -> [V; 2] {
         let Lattice { size, boundary } = self.lattice;
@@ -88,7 +91,8 @@ impl SiteSampler {
         let bits = (words & V::splat(count as u64 - 1) & V::splat(7)).shift_left(1);
         let (mut to, mut has_crossed) = ([x, y], V::splat(0));
         for (axis, side) in [size.width, size.height].into_iter().enumerate() {
-            // From 0 for one before the first cell, to one more than the side.
+            // The neighbour's coordinate plus 1: 0 is before the first cell, and side + 1 is beyond
+            // the last.
             let next =
                 to[axis].add_halves(V::splat(STEPS[axis]).shift_each_right(bits) & V::splat(3));
             let (is_before, is_beyond) = (one.exceeds(next), next.exceeds(V::splat(side as u64)));
@@ -110,7 +114,8 @@ pub fn is_cached(cells: &[u8]) -> bool {
     cells.len() <= CACHED_BYTES
 }
 
-/// Asks for the `cells`, of so many bytes `each`, at a vector's `sites`, unless the cache holds them all.
+/// Prefetches the `cells` at one vector of `sites`, unless the cache holds all cells. `each` is the
+/// number of bytes of a site.
 #[inline(always)]
 pub fn prefetch<V: Vector>(cells: &[u8], each: usize, sites: [&[u64]; 2]) {
     if !is_cached(cells) {

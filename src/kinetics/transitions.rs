@@ -9,7 +9,8 @@ pub enum Transition {
         from: u8,
         to: u8,
     },
-    /// The site that acts, and then the neighbour that it has picked.
+    /// The first state is that of the site that acts, and the second is that of the neighbour that
+    /// it has picked.
     Pair {
         from: [u8; 2],
         to: [u8; 2],
@@ -28,7 +29,7 @@ impl Transition {
     /// Whether it leaves fewer sites in a `state`.
     pub fn lowers(&self, state: u8) -> bool {
         let [before, after] =
-            self.sides().map(|side| side.iter().filter(|&&own| own == state).count());
+            self.sides().map(|side| side.iter().filter(|&&site| site == state).count());
         after < before
     }
 
@@ -40,19 +41,21 @@ impl Transition {
     }
 }
 
-/// What can still change in a world. Each state is more at rest than the one before.
+/// What can still change in a world. Each variant is more at rest than the one before.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stillness {
-    /// A count can.
+    /// A count can still change.
     #[default]
     Reacting,
-    /// No count can, but individuals can still move.
+    /// No count can change, but individuals can still move.
     Absorbed,
-    /// No cell can.
+    /// No cell can change.
     Frozen,
 }
 
-/// All that can happen in a model.
+/// Every transition that a model has. From these and the counts alone, it judges what can still
+/// happen. It ignores where the individuals are, so it may take a world that is stuck for one that
+/// can change.
 #[derive(Debug, Clone)]
 pub struct Transitions {
     sites: u64,
@@ -64,12 +67,13 @@ pub struct Transitions {
     has_exchange: bool,
 }
 
-/// A bit for each state.
+/// The set of these states, with a bit for each.
 fn set_of(states: &[u8]) -> u16 {
     states.iter().fold(0, |set, state| set | 1 << state)
 }
 
 impl Transitions {
+    /// For a world of `sites` sites. Transitions that change nothing are left out.
     pub fn new(sites: u64, possible: impl IntoIterator<Item = Transition>) -> Self {
         let mut all = Vec::from_iter(possible);
         all.retain(|transition| transition.sides()[0] != transition.sides()[1]);
@@ -81,11 +85,13 @@ impl Transitions {
         Self { sites, reactions, moves, has_exchange: false }
     }
 
+    /// Adds the swapping of any two neighbours, unless its `rate` is 0.
     pub fn with_exchange(self, rate: f64) -> Self {
         Self { has_exchange: rate > 0.0, ..self }
     }
 
-    /// Of rock, paper and scissors that convert their prey, and perhaps move to empty sites.
+    /// The transitions of rock, paper and scissors, which convert their prey, and step to empty
+    /// sites if they `can_move`.
     pub fn of_gestures(sites: u64, can_move: bool) -> Self {
         let conversion =
             |actor| Transition::Pair { from: [actor, species::prey_of(actor)], to: [actor; 2] };
@@ -134,7 +140,8 @@ impl Transitions {
         self.has_exchange || !self.moves.is_empty()
     }
 
-    /// All that its judgements take from the `counts`: whether each state has no site, one, or more.
+    /// A key that records whether each state has no site, one site, or more. Every judgement here
+    /// gives the same answer for `counts` with the same key.
     pub fn census(&self, counts: &[u64]) -> u64 {
         let states = 0..=counts.len() as u8;
         states.fold(0, |census, state| 3 * census + self.count_of(state, counts).min(2))
@@ -150,7 +157,8 @@ impl Transitions {
         self.reactions.iter().any(|reaction| reaction.attack() == Some((predator, prey)))
     }
 
-    /// Those that may yet happen, now or after others have.
+    /// The reactions that may still happen, either now or after other reactions have made their
+    /// states.
     fn ahead(&self, counts: &[u64]) -> impl Iterator<Item = &Transition> {
         let present = (0..=counts.len() as u8).filter(|&state| self.count_of(state, counts) > 0);
         let mut states = present.fold(0, |set, state| set | 1 << state);
@@ -158,11 +166,11 @@ impl Transitions {
             states = 0;
         }
         let possible = move |states: u16| {
-            self.reactions.iter().filter(move |own| set_of(own.sides()[0]) & !states == 0)
+            self.reactions.iter().filter(move |reaction| set_of(reaction.sides()[0]) & !states == 0)
         };
         loop {
             let before = states;
-            possible(before).for_each(|own| states |= set_of(own.sides()[1]));
+            possible(before).for_each(|reaction| states |= set_of(reaction.sides()[1]));
             if states == before {
                 return possible(states);
             }
@@ -171,13 +179,16 @@ impl Transitions {
 
     /// The species that are absent, and may yet appear. They count from 1.
     pub fn arrivals(&self, counts: &[u64]) -> impl Iterator<Item = u8> {
-        let made = self.ahead(counts).fold(0, |set, own| set | set_of(own.sides()[1]));
-        (1..).zip(counts).filter(move |&(own, &n)| n == 0 && made >> own & 1 == 1).map(|own| own.0)
+        let made = self.ahead(counts).fold(0, |set, reaction| set | set_of(reaction.sides()[1]));
+        let may_arrive =
+            move |&(species, &count): &(u8, &u64)| count == 0 && made >> species & 1 == 1;
+        (1..).zip(counts).filter(may_arrive).map(|(species, _)| species)
     }
 
     /// Whether the count of any species may yet fall.
     pub fn can_decline(&self, counts: &[u64]) -> bool {
-        self.ahead(counts).any(|own| (1..=counts.len() as u8).any(|species| own.lowers(species)))
+        self.ahead(counts)
+            .any(|reaction| (1..=counts.len() as u8).any(|species| reaction.lowers(species)))
     }
 
     /// Whether a `species`, from 1, may yet be the only one: it is there or may appear, and each

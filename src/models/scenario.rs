@@ -26,7 +26,7 @@ impl Kind {
         Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
 
-    /// That of its command, and the one that files store.
+    /// The model's name, which is its command and is stored in files.
     pub fn name(self) -> &'static str {
         match self {
             Self::Grid => "grid",
@@ -41,6 +41,7 @@ impl Kind {
         matches!(self, Self::Ecology | Self::Rules)
     }
 
+    /// What a step of the model is called.
     pub fn step_noun(self) -> &'static str {
         match self {
             Self::Grid => "round",
@@ -52,19 +53,20 @@ impl Kind {
 
 /// What the store and the views need to know of a model.
 pub struct Description {
-    /// Its command.
+    /// The model's [`Kind::name`].
     pub name: &'static str,
     pub species: Vec<Species>,
     pub world: World,
     /// What a step is called.
     pub step_noun: &'static str,
-    /// What its speed is counted in, and how many of those a step takes.
+    /// The unit in which the model's speed is given.
     pub work_noun: &'static str,
+    /// The number of those units in a step.
     pub work_per_step: f64,
     pub kernel: Kernel,
     /// The settings to lower when a run does not fit in memory.
     pub memory_settings: &'static str,
-    /// A setting that was worked out for the user, who may want to compare it.
+    /// A line about settings that were worked out for the user, who may want to check them.
     pub remark: Option<String>,
     /// Why a run may reach the step limit without a winner, where that is the usual end.
     pub stalemate: Option<&'static str>,
@@ -72,20 +74,21 @@ pub struct Description {
     pub flaw: Option<&'static str>,
 }
 
-/// The effort that a job spends on [`Scenario::check_steps`] before it begins: a moment.
+/// The effort that a job spends on [`Scenario::check_steps`] before it begins. It takes a fraction
+/// of a second.
 pub const LOOK_AHEAD: u64 = 10_000_000;
 
-/// A model's validated parameters: all that a run needs but a seed and ranks.
+/// A model's validated parameters: everything that a run needs except a seed and ranks.
 pub trait Scenario: Send + Sync {
     fn describe(&self) -> Description;
 
     fn transitions(&self) -> Transitions;
 
-    /// Who stands where at step 0, unless a file says so.
+    /// The arrangement of the species at step 0, unless a file gives the start.
     fn start_pattern(&self) -> Start;
 
-    /// Under the invader's start, a note on who invades whom, and whether it could have been the
-    /// other way round.
+    /// For the start `invader`, a note on who invades whom, and whether the two species attack each
+    /// other, so that the roles could have been reversed.
     fn invasion(&self) -> Option<(String, bool)> {
         let start = self.start_pattern();
         let is_mutual = self.transitions().has_attack(start.prey, start.lone_invader()?);
@@ -99,21 +102,20 @@ pub trait Scenario: Send + Sync {
         Some((format!("note: one {invader} invades a sea of {prey}{reverse}"), is_mutual))
     }
 
-    /// What a caller in Python, who is shown no notes, must still be told.
+    /// The warnings for a caller in Python, who is shown no notes.
     #[cfg(feature = "python")]
     fn warnings(&self) -> Vec<String> {
         let invasion = self.invasion().and_then(|(note, is_mutual)| is_mutual.then_some(note));
         self.describe().flaw.map(str::to_owned).into_iter().chain(invasion).collect()
     }
 
-    /// Of a lattice.
+    /// The sites and their neighbours, or None for a model in continuous space.
     fn geometry(&self) -> Option<Geometry> {
         None
     }
 
-    /// Whether these `steps` can be played, which a rate that changes in time may forbid. It looks
-    /// at the first, and at as many more as about `effort` operations allow. Every rank gets the
-    /// same answer.
+    /// Refuses `steps` in which a rate that changes in time is invalid. It looks at the first step,
+    /// and at as many more as about `effort` operations allow. Every rank gets the same answer.
     fn check_steps(&self, _steps: RangeInclusive<u64>, _effort: u64) -> Result<()> {
         Ok(())
     }
@@ -121,30 +123,32 @@ pub trait Scenario: Send + Sync {
     /// How many of `ranks` ranks would own a part of the world.
     fn ranks_used(&self, ranks: usize) -> Result<usize>;
 
-    /// The bytes that `rank` needs, of as many `ranks` as [`Scenario::ranks_used`] gave.
+    /// The bytes that `rank` needs. `ranks` is a result of [`Scenario::ranks_used`].
     fn memory(&self, rank: usize, ranks: usize) -> u64;
 
-    /// This rank's share of an empty world, on as many ranks as [`Scenario::ranks_used`] gave.
+    /// This rank's share of an empty world. `comm` has as many ranks as [`Scenario::ranks_used`]
+    /// gave.
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
-    /// The same at step 0.
+    /// Like [`Scenario::empty`], but the world is filled with its start.
     ///
     /// # Collective
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
-    /// Under the ensemble schedule.
+    /// The interface for many runs at once, if the schedule simulates groups.
     fn together(&self) -> Option<&dyn ReplicaGroups> {
         None
     }
 }
 
-/// The same for so many `runs` at once: a group, or a part of one.
+/// A scenario whose runs are simulated in groups, or in parts of a group.
 pub trait ReplicaGroups {
+    /// The bytes that `runs` runs need.
     fn bytes(&self, runs: u64) -> u64;
 
-    /// With seeds from a multiple of `runs` on.
+    /// Builds `runs` empty worlds with consecutive seeds. `first_seed` is a multiple of `runs`.
     fn empty_runs(&self, first_seed: u64, runs: u64) -> Box<dyn Ensemble>;
 
-    /// Gives one of them the start of its `seed`.
+    /// Fills one `run` of the `ensemble` with the start of its `seed`.
     fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64);
 }

@@ -18,38 +18,41 @@ use crate::world::{Pattern, species};
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct EcologyParameters {
-    /// 512x512 by default.
+    /// The sides of the lattice. 512x512 by default.
     #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
     pub size: Size,
-    /// The numbers of the species at the start. One of them may be [`REST`](crate::REST).
+    /// The number of individuals of each species at the start. One entry may be
+    /// [`REST`](crate::REST).
     #[serde(deserialize_with = "fields::counts", serialize_with = "counts::serialize")]
     pub counts: Option<Vec<u64>>,
     /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
     #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
     pub density: Density,
-    /// Periodic by default.
+    /// What lies beyond the edges. Periodic by default.
     #[serde(deserialize_with = "fields::choice")]
     pub boundary: Boundary,
-    /// Four by default.
+    /// The sites that a site picks from. Four by default.
     #[serde(deserialize_with = "fields::neighbours")]
     pub neighbours: Neighbours,
-    /// Parallel by default.
+    /// The order in which the sites are updated. Parallel by default.
     #[serde(deserialize_with = "fields::choice")]
     pub schedule: Schedule,
-    /// Shortens the parallel schedule's time step so many times, from 1, the default, to 1024.
+    /// The factor by which the parallel schedule's time step is shortened: from 1, the default, to
+    /// 1024.
     #[serde(deserialize_with = "fields::between::<_, _, 1, 1024>")]
     pub accuracy: u64,
-    /// From 2 to 15. By default as many as `dominance` has, or else 3.
+    /// The number of species, from 2 to 15. By default as many as `dominance` has, or else 3.
     #[serde(deserialize_with = "fields::between::<_, _, 2, { species::MOST as u64 }>")]
     pub species: Option<u64>,
-    /// Without `dominance`, each species beats those that stand so many places before it in a
-    /// cycle. By default the one just before.
+    /// Without `dominance`, the species stand in a cycle, and each beats the species at these
+    /// distances before it. By default it beats the one just before.
     #[serde(deserialize_with = "fields::whole_numbers")]
     pub beats: Option<Vec<u64>>,
     /// Row i, column j weights the attacks of species i on species j.
     #[serde(deserialize_with = "fields::matrix")]
     pub dominance: Option<Vec<Vec<f64>>>,
-    /// By default three are rock, paper and scissors, and any other number are numbered.
+    /// The names of the species. By default three species are rock, paper and scissors, and any
+    /// other number of species are numbered.
     #[serde(deserialize_with = "fields::names")]
     pub names: Option<Vec<String>>,
     /// The rate of A B to A 0, by the predator A. 1 by default.
@@ -70,14 +73,15 @@ pub struct EcologyParameters {
     /// The rate of X Y to Y X, empty cells included.
     #[serde(deserialize_with = "fields::rate")]
     pub exchange: Option<f64>,
-    /// Without `exchange`, that rate is 2 x this x the number of cells. 3e-5 by default.
+    /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 3e-5 by
+    /// default.
     #[serde(deserialize_with = "fields::rate")]
     pub mobility: f64,
-    /// Random by default.
+    /// The arrangement of the species at the start. Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
-    /// Which random bits go where. 2 by default; 1 replays the first release, whose parallel
-    /// schedules have wrong fluctuations.
+    /// The stream version for which the seed was recorded. By default, the version of this release,
+    /// which is the only one that it simulates.
     #[serde(deserialize_with = "fields::stream_version")]
     pub stream_version: u64,
 }
@@ -110,7 +114,8 @@ impl Default for EcologyParameters {
 }
 
 impl EcologyParameters {
-    /// Also fills in the counts, the names, the matrix, the exchange rate and each species' rates.
+    /// Builds the scenario, and fills in the counts, the names, the matrix, the exchange rate and
+    /// each species' rates.
     pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
         self.schedule = self.schedule.or_exact(self.neighbours);
         let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
@@ -149,7 +154,7 @@ impl EcologyParameters {
         }
     }
 
-    /// The one that was given, or else that of a cycle.
+    /// The dominance matrix that was given, or else the matrix of a cycle.
     pub(super) fn matrix(&self) -> Result<Vec<Vec<f64>>> {
         if let Some(matrix) = &self.dominance {
             if let Some(asked) = self.species.filter(|&asked| asked != matrix.len() as u64) {
@@ -174,8 +179,9 @@ impl EcologyParameters {
     }
 }
 
+/// The `exchange` rate if it is given, or else the rate that the `mobility` stands for.
 pub(super) fn exchange_rate(size: Size, mobility: f64, exchange: Option<f64>) -> Result<f64> {
-    // To 12 digits, so that 3e-5 at size 1000 is 60, and not 60.00000000000001.
+    // Rounded to 12 digits, so that 3e-5 at size 1000 is 60, and not 60.00000000000001.
     let product = 2.0 * mobility * size.cells() as f64;
     let rate = exchange.or_else(|| format!("{product:.11e}").parse().ok()).unwrap_or(product);
     if rate > HIGHEST_RATE {

@@ -1,4 +1,4 @@
-//! The parameters of a model of the user's own.
+//! The parameters of a model that the user writes as rules.
 
 use std::collections::BTreeMap;
 
@@ -21,47 +21,51 @@ use crate::world::Pattern;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct RulesParameters {
-    /// Each as `A -> 0 @ 1` for a site, or `A 0 -> A A @ birth` for a site and its neighbour.
+    /// The rules, each written as `A -> 0 @ 1` for a site, or as `A 0 -> A A @ birth` for a site
+    /// and its neighbour.
     #[serde(deserialize_with = "fields::rules")]
     pub rule: Vec<String>,
     /// The parameters in the rates. Each has one value, or one for each class of habitat.
     #[serde(deserialize_with = "fields::parameters", serialize_with = "named_values::serialize")]
     pub param: BTreeMap<String, Vec<f64>>,
-    /// By default those in the rules, in the order in which they first appear.
+    /// The names of the species. By default they are taken from the rules, in the order in which
+    /// they first appear.
     #[serde(deserialize_with = "fields::names")]
     pub names: Option<Vec<String>>,
-    /// 512x512 by default.
+    /// The sides of the lattice. 512x512 by default.
     #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
     pub size: Size,
-    /// The numbers of the species at the start, or one number for each. One of a list may be
-    /// [`REST`](crate::REST).
+    /// The number of individuals of each species at the start, or one number for all. One entry of
+    /// a list may be [`REST`](crate::REST).
     #[serde(deserialize_with = "fields::counts", serialize_with = "counts::serialize")]
     pub counts: Option<Vec<u64>>,
     /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
     #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
     pub density: Density,
-    /// Periodic by default.
+    /// What lies beyond the edges. Periodic by default.
     #[serde(deserialize_with = "fields::choice")]
     pub boundary: Boundary,
-    /// Four by default.
+    /// The sites that a site picks from. Four by default.
     #[serde(deserialize_with = "fields::neighbours")]
     pub neighbours: Neighbours,
-    /// Parallel by default.
+    /// The order in which the sites are updated. Parallel by default.
     #[serde(deserialize_with = "fields::choice")]
     pub schedule: Schedule,
-    /// Shortens the parallel schedule's time step so many times, from 1, the default, to 1024.
+    /// The factor by which the parallel schedule's time step is shortened: from 1, the default, to
+    /// 1024.
     #[serde(deserialize_with = "fields::between::<_, _, 1, 1024>")]
     pub accuracy: u64,
     /// The rate of X Y to Y X, empty cells included.
     #[serde(deserialize_with = "fields::rate")]
     pub exchange: Option<f64>,
-    /// Without `exchange`, that rate is 2 x this x the number of cells. 0 by default.
+    /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 0 by default.
     #[serde(deserialize_with = "fields::rate")]
     pub mobility: f64,
-    /// Random by default.
+    /// The arrangement of the species at the start. Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
-    /// Which random bits go where. 2, the default, is the first that has rules.
+    /// The stream version for which the seed was recorded. By default, the version of this release,
+    /// which is the only one that it simulates.
     #[serde(deserialize_with = "fields::stream_version")]
     pub stream_version: u64,
 }
@@ -88,7 +92,7 @@ impl Default for RulesParameters {
 }
 
 impl RulesParameters {
-    /// Also fills in the counts, the names and the exchange rate.
+    /// Builds the scenario, and fills in the counts, the names and the exchange rate.
     pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
         self.schedule = self.schedule.or_exact(self.neighbours);
         let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;

@@ -1,31 +1,40 @@
-//! The units that a vector of pairs or of runs has drawn, compared with thresholds.
+//! Bit-sliced comparison of random numbers with thresholds.
 //!
-//! In plain form, a comparison goes through the binary digits from the lowest, and keeps the majority
-//! of the result so far, the threshold's digit and the complement of the unit's. That is one instruction
-//! a digit with ternary logic, and four without. There, each two digits of the units are first compared
-//! with all their values, which leaves two instructions for two digits.
+//! Each slot of a vector draws a *unit*: a uniform number of up to 10 binary digits. Each digit is
+//! a vector of its own. To find the slots whose unit is below a threshold:
+//!
+//! ```text
+//! below = ties
+//! for each digit, from the lowest:
+//!     below = majority(below, the threshold's digit, not the unit's digit)
+//! ```
+//!
+//! That is one instruction a digit with ternary logic, and four without. So without ternary logic,
+//! each base-4 digit of the units is first compared with all four values. A threshold then takes
+//! two instructions for two binary digits.
 
 use crate::simd::Vector;
 
-/// The most that a unit has.
+/// The most binary digits that a unit has.
 const MOST_DIGITS: usize = 10;
 const GROUPS: usize = MOST_DIGITS / 2;
 
-/// Each binary digit in all the bits of a word, the lowest first.
+/// Fills one word with each binary digit of `number`, the lowest digit first.
 pub fn spread<const N: usize>(number: u32) -> [u64; N] {
     std::array::from_fn(|place| u64::from(number >> place & 1).wrapping_neg())
 }
 
-/// A number of units.
+/// A number to compare units with.
 #[derive(Clone)]
 pub struct Threshold {
+    /// The number in base 2, as [`spread`] gives it.
     digits: [u64; MOST_DIGITS],
-    /// In base 4.
-    groups: [Group; GROUPS],
+    /// The number in base 4, the lowest digit first.
+    groups: [Base4Digit; GROUPS],
 }
 
 #[derive(Clone, Copy)]
-enum Group {
+enum Base4Digit {
     Zero,
     One,
     Two,
@@ -35,16 +44,18 @@ enum Group {
 impl Threshold {
     pub fn new(units: u32) -> Self {
         let group = |n: usize| {
-            [Group::Zero, Group::One, Group::Two, Group::Three][(units >> (2 * n) & 3) as usize]
+            [Base4Digit::Zero, Base4Digit::One, Base4Digit::Two, Base4Digit::Three]
+                [(units >> (2 * n) & 3) as usize]
         };
         Self { digits: spread(units), groups: std::array::from_fn(group) }
     }
 }
 
+/// The units that the slots of one vector have drawn.
 pub struct Units<V> {
-    /// The complements of the digits.
+    /// The complements of the binary digits. Only ternary logic uses them.
     zeros: [V; MOST_DIGITS],
-    /// For each group of two digits, the pairs in which it is below 0, below 1, and so on.
+    /// For each base-4 digit, the slots in which it is below 0, below 1, and so on up to 4.
     below: [[V; 5]; GROUPS],
 }
 
@@ -55,7 +66,7 @@ impl<V: Vector> Units<V> {
         Self { zeros: [none; MOST_DIGITS], below: [[none, none, none, none, all]; GROUPS] }
     }
 
-    /// Takes the complements of the lowest so many `DIGITS`, an even number.
+    /// Sets the lowest `DIGITS` binary digits from their complements. `DIGITS` is even.
     #[inline(always)]
     pub fn set<const DIGITS: usize>(&mut self, zeros: &[V]) {
         if V::HAS_TERNARY_LOGIC {
@@ -69,7 +80,8 @@ impl<V: Vector> Units<V> {
         }
     }
 
-    /// The pairs whose unit is below a `threshold` in those digits, or equal to it and among the `ties`.
+    /// The slots whose unit is below the `threshold` in the lowest `DIGITS` digits, and the slots
+    /// among the `ties` whose unit equals it.
     #[inline(always)]
     pub fn below<const DIGITS: usize>(&self, threshold: &Threshold, ties: V) -> V {
         let mut lower = ties;

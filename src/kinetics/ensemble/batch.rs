@@ -1,34 +1,40 @@
-//! A batch of attempts, with all that does not depend on the cells.
+//! A batch of attempts, with everything that does not depend on the cells. Each array has an entry
+//! for each attempt.
 
-use super::chances::{OWN_DIGITS, SHARED_DIGITS};
+use super::chances::{RUN_DIGITS, SHARED_DIGITS};
 use super::circuit::{Bound, Circuit, GIVEN_BOUNDS, Interval, Mask};
 use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, CHOICE, DIGITS, PLACE};
-use super::storage::Word;
+use super::storage::RunWord;
 use crate::kinetics::circuits::units::Units;
 use crate::kinetics::site_sampler::{SiteSampler, is_cached, prefetch};
 use crate::simd::mix::Draws;
 use crate::simd::{MAX_LANES, Vector};
 
-/// So that a vector can begin at any attempt.
+/// The length of the arrays, with padding so that a vector can begin at any attempt.
 pub const ROOM: usize = BATCH + MAX_LANES;
 
+/// The size of the hash table of sites that may have been filled within a batch.
 const MARKS: usize = 4096;
 
 #[derive(Clone)]
-pub struct Batch {
-    /// Those that act, and those that they pick.
+pub struct AttemptBatch {
+    /// The sites that act, and the neighbours that they pick.
     pub sites: [[u64; ROOM]; 2],
-    /// As the circuit numbers them.
+    /// The runs in each of the circuit's masks.
     pub masks: Vec<[u64; ROOM]>,
     /// The runs whose numbers are below each bound.
     below: Vec<[u64; ROOM]>,
+    /// The state of the generator, from which the further draws of each attempt are made.
     draws: [u64; ROOM],
+    /// The [`EVENT`](super::clock::EVENT) word, which all runs share.
     shared: [u64; ROOM],
+    /// The habitat class of the site that acts.
     classes: [u64; ROOM],
-    /// The attempts in a block, and the runs that take each.
+    /// The number of attempts in a block, of which each run takes one.
     block: usize,
+    /// The runs that take the attempt.
     takers: [u64; ROOM],
-    /// The low bits of the sites, after room for attempts before the first.
+    /// The low bits of the sites, after padding that stands for attempts before the first.
     hashes: [[u16; MAX_LANES + ROOM]; 2],
     /// Bit d says whether an attempt may share a site with the one d + 1 before it.
     clashes: [u8; ROOM],
@@ -37,13 +43,13 @@ pub struct Batch {
     stamp: u8,
 }
 
-/// Where each vector begins among so many attempts.
+/// The first attempt of each vector, among `count` attempts.
 #[inline(always)]
 fn vectors<V: Vector>(count: usize) -> impl Iterator<Item = usize> {
     (0..count.min(BATCH).div_ceil(V::LANES)).map(|vector| vector * V::LANES % BATCH)
 }
 
-impl Batch {
+impl AttemptBatch {
     pub fn new() -> Self {
         let (hashes, clashes) = ([[0; MAX_LANES + ROOM]; 2], [0; ROOM]);
         Self {
@@ -62,6 +68,7 @@ impl Batch {
         }
     }
 
+    /// Makes room for the masks and bounds of a `circuit`, and sets the length of a `block`.
     pub fn fit(&mut self, circuit: &Circuit, block: usize) {
         self.block = block;
         self.masks.resize(circuit.masks.len(), [0; ROOM]);
@@ -69,7 +76,8 @@ impl Batch {
         self.below[1] = [!0; ROOM];
     }
 
-    /// Draws the sites of so many attempts, and has their `cells` fetched, which have so many bytes `each`.
+    /// Draws the sites of `count` attempts, and prefetches their `cells`. `each` is the number of
+    /// bytes of a site.
     #[inline(always)]
     pub fn pick<V: Vector>(
         &mut self,
@@ -96,6 +104,7 @@ impl Batch {
         }
     }
 
+    /// Turns the random words of the attempts into the numbers of their two sites.
     #[inline(always)]
     fn locate<V: Vector, const IS_PLAIN: bool>(&mut self, sampler: SiteSampler, count: usize) {
         for at in vectors::<V>(count) {
@@ -110,14 +119,15 @@ impl Batch {
         }
     }
 
-    /// Lets each run choose one attempt of each block. They are numbered from the `first_bit` of the group's.
+    /// Lets each run choose one attempt of each block. Run 0 has the `first_bit` of the group's
+    /// draws.
     pub fn choose(&mut self, first_bit: i32, count: usize) {
         #[inline(always)]
         fn each<const BLOCK: usize>(draws: &[u64], takers: &mut [u64], first_bit: i32) {
             for (draws, takers) in
                 draws.as_chunks::<BLOCK>().0.iter().zip(takers.as_chunks_mut::<BLOCK>().0)
             {
-                let [low, high] = Draws(draws[0]).words(CHOICE).map(|own| own >> first_bit);
+                let [low, high] = Draws(draws[0]).words(CHOICE).map(|word| word >> first_bit);
                 let high = if BLOCK == 4 { high } else { 0 };
                 takers.copy_from_slice(
                     &[!high & !low, !high & low, high & !low, high & low][..BLOCK],
@@ -131,9 +141,10 @@ impl Batch {
         }
     }
 
-    /// For a model in which an empty site does nothing, leaves out the attempts of sites that are sure
-    /// to be empty in all the `runs`. Returns how many are left.
-    pub fn skip_empty<W: Word, const N: usize>(
+    /// Leaves out the attempts of sites that are sure to be empty in all the `runs`, and returns
+    /// how many attempts are left. This is valid only for a process in which an empty site does
+    /// nothing.
+    pub fn skip_empty<W: RunWord, const N: usize>(
         &mut self,
         words: &[W],
         runs: u64,
@@ -153,7 +164,8 @@ impl Batch {
             kept[left % BATCH] = number;
             left += usize::from(may_act);
         }
-        for (to, from) in kept[..left].iter().map(|&own: &u8| usize::from(own) % BATCH).enumerate()
+        for (to, from) in
+            kept[..left].iter().map(|&number: &u8| usize::from(number) % BATCH).enumerate()
         {
             let [sites, others] = &mut self.sites;
             for list in [sites, others, &mut self.draws, &mut self.shared, &mut self.takers] {
@@ -163,6 +175,8 @@ impl Batch {
         left
     }
 
+    /// Finds the attempts that may share a site with one of those just before them. It compares
+    /// hashes, so it may report a clash that is none, which costs only time.
     #[inline(always)]
     pub fn find_clashes<V: Vector>(&mut self, count: usize) {
         let count = if V::LANES > 1 { count.next_multiple_of(32).min(BATCH) } else { 0 };
@@ -173,17 +187,19 @@ impl Batch {
         }
         let [first, second] = &self.hashes;
         for (n, clash) in self.clashes[..count].iter_mut().enumerate() {
-            let (own, mut bits) = ([first[MAX_LANES + n], second[MAX_LANES + n]], 0);
+            let (sites, mut bits) = ([first[MAX_LANES + n], second[MAX_LANES + n]], 0);
             for gap in 1..V::LANES {
                 let [a, b] = [first[MAX_LANES + n - gap], second[MAX_LANES + n - gap]];
-                bits |= u16::from((own[0] == a) | (own[0] == b) | (own[1] == a) | (own[1] == b))
-                    << (gap - 1);
+                bits |= u16::from(
+                    (sites[0] == a) | (sites[0] == b) | (sites[1] == a) | (sites[1] == b),
+                ) << (gap - 1);
             }
             *clash = bits as u8;
         }
     }
 
-    /// How many attempts from number `at` on share no site, up to a vector's.
+    /// How many consecutive attempts from number `at` on share no site, up to the lanes of a
+    /// vector.
     #[inline(always)]
     pub fn disjoint<V: Vector>(&self, at: usize) -> usize {
         // For each lane, the gaps that stay within the vector.
@@ -192,23 +208,26 @@ impl Batch {
         ((clashes & WITHIN).trailing_zeros() as usize / 8).min(V::LANES)
     }
 
-    /// Draws the runs' numbers, from the `first_bit` of the group's on, and compares them with the `bounds`.
+    /// Draws the runs' numbers, and compares them with the `bounds`. Run 0 has the `first_bit` of
+    /// the group's draws.
     #[inline(always)]
     pub fn compare<V: Vector>(&mut self, bounds: &[Bound], first_bit: i32, count: usize) {
         let mut units = Units::new();
         for at in vectors::<V>(if bounds.is_empty() { 0 } else { count }) {
-            let zeros = Draws(V::load(&self.draws[at..])).words::<OWN_DIGITS>(DIGITS);
-            units.set::<OWN_DIGITS>(&zeros);
+            let zeros = Draws(V::load(&self.draws[at..])).words::<RUN_DIGITS>(DIGITS);
+            units.set::<RUN_DIGITS>(&zeros);
             let shared = V::load(&self.shared[at..]).shift_right(64 - SHARED_DIGITS as i32);
             for (bound, below) in bounds.iter().zip(&mut self.below[GIVEN_BOUNDS..]) {
-                let lower =
-                    units.below::<OWN_DIGITS>(&bound.own, V::splat(bound.shared).exceeds(shared));
+                let lower = units
+                    .below::<RUN_DIGITS>(&bound.of_run, V::splat(bound.shared).exceeds(shared));
                 lower.shift_right(first_bit).store(&mut below[at..]);
             }
         }
     }
 
-    /// Works out the `masks`. `habitat` has the classes, if there are several, and `wall` is the site behind any.
+    /// Works out the runs in each of the `masks`. `habitat` has the class of each site, or is empty
+    /// if there is one class. `wall` is the number of the site that stands for every place behind a
+    /// wall.
     #[inline(always)]
     pub fn mask<V: Vector>(
         &mut self,

@@ -1,8 +1,9 @@
-//! A model's events as a circuit on bit planes.
+//! A process's events, compiled to a Boolean circuit on bit planes.
 //!
-//! Its first half does not depend on the cells: it compares the runs' numbers with some bounds, and
-//! makes masks of the runs whose numbers lie between them. Its second half has terms, each of which
-//! changes the runs that are in one of those masks, and in one of some pairs of states.
+//! The first half of the circuit does not depend on the cells. It compares the runs' numbers with
+//! some bounds, and makes masks of the runs whose numbers lie between two bounds. The second half
+//! is a list of terms. A term changes the runs that are in its mask and in one of its pairs of
+//! states.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,20 +15,24 @@ use crate::kinetics::circuits::units::Threshold;
 use crate::kinetics::events::EventTable;
 use crate::world::EMPTY;
 
-/// Beside the states of a neighbour, a term may ask for any, or be for nobody.
+/// In place of the state of a neighbour, this matches any state.
 pub const ANY: u8 = 16;
+/// In place of the state of a neighbour, this matches no state.
 pub const NOBODY: u8 = 17;
 
-/// The bounds that need no comparison come first: no number is below 0, and all are below the last.
+/// The number of bounds that need no comparison, and come first: no number is below 0, and every
+/// number is below [`NUMBERS`].
 pub const GIVEN_BOUNDS: usize = 2;
 
+/// A bound on the runs' numbers, split into the digits that each run draws and the digits that the
+/// group shares.
 #[derive(Clone)]
 pub struct Bound {
-    pub own: Threshold,
+    pub of_run: Threshold,
     pub shared: u64,
 }
 
-/// The runs that a mask has in one class: those between two bounds.
+/// The part of a mask for one habitat class: the runs whose numbers lie between two bounds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Interval {
     pub class: u8,
@@ -37,25 +42,27 @@ pub struct Interval {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mask {
     pub intervals: Vec<Interval>,
+    /// Whether the mask is empty when the neighbour is behind a wall.
     pub needs_partner: bool,
 }
 
 #[derive(Clone)]
 pub struct Term {
     pub mask: usize,
-    /// Actors, each once, with the state of the neighbour.
+    /// The pairs of states that the term changes, as the actor and its neighbour. No actor appears
+    /// twice.
     pub members: Vec<[u8; 2]>,
-    /// The same for the first four actors.
+    /// The neighbour's state in `members` for the actors 0 to 3, or [`NOBODY`].
     pub partners: [u8; 4],
     pub change: Change,
 }
 
 #[derive(Clone, Default)]
 pub struct Circuit {
-    /// But for the given ones.
+    /// The bounds after the [`GIVEN_BOUNDS`].
     pub bounds: Vec<Bound>,
     pub masks: Vec<Mask>,
-    /// If so, the first mask is that of exchange.
+    /// Whether the process has exchange. If so, the first mask holds the runs that swap.
     pub has_exchange: bool,
     /// Whether an attempt of an empty site can change anything.
     pub has_empty_actors: bool,
@@ -77,7 +84,7 @@ impl Circuit {
         let (mut bounds, mut masks) = (BTreeMap::from([(0, 0), (NUMBERS, 1)]), BTreeMap::new());
         let mut interval = |class: usize, numbers: Range<u64>| Interval {
             class: class as u8,
-            bounds: [numbers.start, numbers.end].map(|own| number_of(&mut bounds, own)),
+            bounds: [numbers.start, numbers.end].map(|number| number_of(&mut bounds, number)),
         };
         if exchange > 0.0 {
             let intervals =
@@ -91,7 +98,7 @@ impl Circuit {
             }
         }
         let has_empty_actors =
-            exchange > 0.0 || events.keys().any(|own| own.sides()[0][0] == EMPTY);
+            exchange > 0.0 || events.keys().any(|transition| transition.sides()[0][0] == EMPTY);
         let mut alike = BTreeMap::<(usize, [NewState; 2]), Vec<Vec<[u8; 2]>>>::new();
         for (transition, intervals) in events {
             let (member, new_states) = match transition {
@@ -102,15 +109,19 @@ impl Circuit {
             };
             let mask = number_of(&mut masks, Mask { intervals, needs_partner: member[1] != ANY });
             let lists = alike.entry((mask, new_states)).or_default();
-            match lists.iter_mut().find(|list| list.iter().all(|own| own[0] != member[0])) {
+            match lists.iter_mut().find(|list| list.iter().all(|listed| listed[0] != member[0])) {
                 Some(list) => list.push(member),
                 None => lists.push(vec![member]),
             }
         }
         let terms = alike.into_iter().flat_map(|((mask, new_states), lists)| {
             lists.into_iter().map(move |members| {
-                let partner =
-                    |actor| members.iter().find(|own| own[0] == actor).map_or(NOBODY, |own| own[1]);
+                let partner = |actor| {
+                    members
+                        .iter()
+                        .find(|member| member[0] == actor)
+                        .map_or(NOBODY, |member| member[1])
+                };
                 Term {
                     mask,
                     partners: [0, 1, 2, 3].map(partner),
@@ -120,7 +131,7 @@ impl Circuit {
             })
         });
         let bound = |number: u64| Bound {
-            own: Threshold::new((number >> SHARED_DIGITS) as u32),
+            of_run: Threshold::new((number >> SHARED_DIGITS) as u32),
             shared: number % (1 << SHARED_DIGITS),
         };
         Self {

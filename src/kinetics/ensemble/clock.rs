@@ -1,4 +1,5 @@
-//! The attempts that the runs of a group share, and which of a draw's words serves what.
+//! The clock of a group: the attempts that its runs share, and the purpose of each random word of
+//! an attempt.
 
 use std::sync::LazyLock;
 
@@ -6,19 +7,22 @@ use crate::kinetics::events::{EventTable, highest_total_rate};
 use crate::random::{Purpose, Stream};
 use crate::simd::{MAX_LANES, mix};
 
-/// The attempts that have one salt.
+/// The number of attempts in a batch, which have one salt.
 pub const BATCH: usize = 128;
 
-/// The numbers of an attempt's draws. The word of `EVENT` picks the neighbour with its low bits, and
-/// its high ones are the shared digits of the event's number. Each run's own digits are from `DIGITS` on.
+/// The number of the draw that gives the site. The constants below number the other draws.
 pub const PLACE: usize = 0;
+/// Its low bits pick the neighbour, and its high bits are the shared digits of the event's number.
 pub const EVENT: usize = 1;
+/// Picks the neighbour in a well-mixed world.
 pub const AMONG_OTHERS: usize = 2;
+/// The first of a draw for each digit of the event's number that the runs do not share.
 pub const DIGITS: usize = 3;
-/// Of the first attempt of a block: two digits with which each run chooses its attempt in that block.
+/// The first of two draws with which each run chooses its attempt in a block. They are made for the
+/// first attempt of the block.
 pub const CHOICE: usize = 9;
 
-/// What the draws of each attempt of a batch are made from, with the salt.
+/// The input of the generator for each attempt of a batch, beside the salt.
 pub static ADDRESSES: LazyLock<[u64; BATCH + MAX_LANES]> =
     LazyLock::new(|| std::array::from_fn(|n| mix::place(n as u64)));
 
@@ -27,13 +31,15 @@ pub fn attempts(tables: &[EventTable], exchange: f64) -> f64 {
     highest_total_rate(tables) + exchange
 }
 
-/// How many attempts the group draws for each that a run makes. Each run takes one of every block of
-/// so many, which leaves its own law as it is.
+/// The length of a block: how many attempts the group draws for each attempt that a run makes. Each
+/// run takes a random attempt of every block, which leaves its law unchanged.
 ///
-/// Runs that have little else to draw would otherwise be nearly the same, above all from a common start,
-/// and a few groups could not show how much they vary.
+/// Where one event has most of the rate, runs have little else to draw. Without blocks they would
+/// be nearly the same, above all from a common start, and a few groups could not show how much runs
+/// vary.
 pub fn block(tables: &[EventTable], attempts: f64, has_common_start: bool) -> usize {
-    let highest = tables.iter().flat_map(|own| &own.events).map(|own| own.rate).fold(0.0, f64::max);
+    let highest =
+        tables.iter().flat_map(|table| &table.events).map(|event| event.rate).fold(0.0, f64::max);
     match (has_common_start, highest / attempts) {
         (true, 0.5..) => 4,
         (true, 0.25..) | (false, 0.8..) => 2,
@@ -41,7 +47,8 @@ pub fn block(tables: &[EventTable], attempts: f64, has_common_start: bool) -> us
     }
 }
 
-/// The salt and the number of attempts of each batch in a `generation`, of which a run makes so many on average.
+/// The salt and the number of attempts of each batch of a `generation`, in which a run makes
+/// `attempts` attempts on average.
 pub fn batches(
     group: u64,
     generation: u64,

@@ -1,16 +1,16 @@
-//! The runs of one group, or of an eighth of one.
+//! The runs of one group, or of an eighth of a group.
 
 use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use super::batch::Batch;
+use super::batch::AttemptBatch;
 use super::chances;
 use super::circuit::Circuit;
 use super::clock;
-use super::kernel::{Generation, StateCounter};
-use super::reference::Reference;
-use super::storage::{Storage, Word};
+use super::kernel::{GenerationKernel, StateCounter};
+use super::reference::ReferenceKernel;
+use super::storage::{GroupCells, RunWord};
 use crate::kinetics::circuits::planes;
 use crate::kinetics::long_steps::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, LongSteps};
 use crate::kinetics::process::CurrentTables;
@@ -22,26 +22,27 @@ use crate::world::PlaneWords;
 
 #[derive(Clone)]
 pub struct Group<W> {
-    /// That of the first run.
+    /// The seed of the first run.
     seed: u64,
-    /// Only these must be played, a bit for each.
+    /// The set of runs that are still needed.
     wanted: u64,
     pub sampler: SiteSampler,
     kernel: Kernel,
     exchange: f64,
     tables: CurrentTables,
-    /// A site's attempts in a generation, and the [`clock::block`]. They are not known before the first.
+    /// The [`clock::attempts`] and the [`clock::block`] of the present rates, or None before the
+    /// first generation.
     clock: Option<(f64, usize)>,
     has_common_start: bool,
     circuit: Circuit,
-    pub storage: Storage<W>,
-    /// The classes, from 0. It is empty unless a rate depends on them.
+    pub storage: GroupCells<W>,
+    /// The habitat class of each site, from 0. It is empty unless a rate depends on the class.
     habitat: Vec<u8>,
-    batch: Box<Batch>,
+    batch: Box<AttemptBatch>,
     long_steps: LongSteps,
 }
 
-impl<W: Word> Group<W> {
+impl<W: RunWord> Group<W> {
     pub fn new(system: &System, seed: u64) -> Self {
         let System { ref process, geometry, kernel, has_common_start, .. } = *system;
         let (cells, tables) = (geometry.sites(), CurrentTables::new(process));
@@ -56,15 +57,15 @@ impl<W: Word> Group<W> {
             clock: None,
             has_common_start,
             circuit: Circuit::default(),
-            storage: Storage::empty(cells, planes(process.names.len())),
+            storage: GroupCells::empty(cells, planes(process.names.len())),
             habitat: vec![0; if process.classes > 1 { cells } else { 0 }],
-            batch: Box::new(Batch::new()),
+            batch: Box::new(AttemptBatch::new()),
             long_steps: LongSteps::new(cells as f64 * attempts / ATTEMPTS_A_SECOND),
         }
     }
 }
 
-impl<W: Word> Ensemble for Group<W> {
+impl<W: RunWord> Ensemble for Group<W> {
     fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         let bytes = size_of_val(&self.storage.words[..]) as u64;
         let before =
@@ -90,7 +91,7 @@ impl<W: Word> Ensemble for Group<W> {
         let (storage, first_bit) = (&mut self.storage, (seed % GROUP) as usize);
         match self.kernel {
             Kernel::Vector(isa) => {
-                isa.run(Generation {
+                isa.run(GenerationKernel {
                     storage,
                     batch: &mut self.batch,
                     sampler,
@@ -106,13 +107,13 @@ impl<W: Word> Ensemble for Group<W> {
                     .tables
                     .by_class
                     .iter()
-                    .map(|own| chances::of_events(own, exchange, attempts));
+                    .map(|table| chances::of_events(table, exchange, attempts));
                 let exchange = chances::of_exchange(exchange, attempts);
                 let reference =
-                    Reference { sampler, events: events.collect(), habitat, exchange, block };
+                    ReferenceKernel { sampler, events: events.collect(), habitat, exchange, block };
                 for batch in batches {
                     for run in (0..W::RUNS).filter(|run| wanted >> run & 1 == 1) {
-                        reference.play(storage, run, first_bit + run, batch);
+                        reference.apply(storage, run, first_bit + run, batch);
                     }
                 }
             }
@@ -132,7 +133,7 @@ impl<W: Word> Ensemble for Group<W> {
 
     fn counts(&self) -> Vec<Vec<u64>> {
         let by_state = self.storage.counts(self.tables.by_class[0].states);
-        (0..W::RUNS).map(|run| by_state[1..].iter().map(|own| own[run]).collect()).collect()
+        (0..W::RUNS).map(|run| by_state[1..].iter().map(|by_run| by_run[run]).collect()).collect()
     }
 
     fn read_planes(&self, first: usize, planes: &mut PlaneWords, places: Range<usize>) {

@@ -1,18 +1,30 @@
-//! The ensemble's kernel: each lane of a vector plays one attempt, for all the runs of a group.
+//! The ensemble's kernel: multi-spin coding across replicas, with one attempt in each lane of a
+//! vector.
 //!
-//! In plain form (`reference.rs`), the attempts are played one after another. Those that share no
-//! site commute, so a vector takes as many in a row as are disjoint, which is nearly always its width.
+//! In plain form (`reference.rs`), the attempts are applied one after another. Attempts that share
+//! no site commute, so a vector takes as many consecutive attempts as are disjoint, which nearly
+//! always fills it:
+//!
+//! ```text
+//! for each batch of attempts:
+//!     draw its sites, and for each event the mask of the runs that have chosen it     batch.rs
+//!     for each vector of disjoint attempts:
+//!         gather the planes of both sites, apply the circuit, and scatter them back
+//! ```
+//!
+//! A lane holds one plane of one site, with a bit for each run.
 
-use super::batch::Batch;
+use super::batch::AttemptBatch;
 use super::circuit::{ANY, Circuit, Term};
 use super::clock::BATCH;
-use super::storage::{Storage, Word, gather, scatter};
+use super::storage::{GroupCells, RunWord, gather, scatter};
 use crate::geometry::Boundary;
 use crate::kinetics::circuits::decode;
 use crate::kinetics::site_sampler::SiteSampler;
 use crate::simd::{MAX_LANES, Vector, Vectorized};
 
-/// Calls a method with the number of planes, and that of the states that they can hold.
+/// Calls a method whose constant parameters are the number of planes and the number of states that
+/// they can hold.
 macro_rules! with_planes {
     ($planes:expr, $work:ident.$method:ident($($argument:expr),*)) => {
         match $planes {
@@ -24,29 +36,31 @@ macro_rules! with_planes {
     };
 }
 
-/// A generation to play.
-pub struct Generation<'a, W, B> {
-    pub storage: &'a mut Storage<W>,
-    pub batch: &'a mut Batch,
+/// The work of one generation.
+pub struct GenerationKernel<'a, W, B> {
+    pub storage: &'a mut GroupCells<W>,
+    pub batch: &'a mut AttemptBatch,
     pub sampler: SiteSampler,
     pub circuit: &'a Circuit,
     /// The class of each site, from 0. It is empty if there is only one.
     pub habitat: &'a [u8],
-    /// The bit of the group's draws that the first run has.
+    /// The bit that run 0 has in the group's draws.
     pub first_bit: usize,
     /// The runs that must come out right.
     pub wanted: u64,
+    /// The salt and the number of attempts of each batch.
     pub batches: B,
 }
 
-impl<W: Word, B: Iterator<Item = (u64, usize)>> Vectorized for Generation<'_, W, B> {
+impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for GenerationKernel<'_, W, B> {
     #[inline(always)]
     fn run<V: Vector>(mut self) {
         let Self { sampler, circuit, habitat, .. } = self;
         let (sites, planes) = (self.storage.sites, self.storage.planes);
         let wall = (sampler.lattice.boundary == Boundary::Walls).then_some(sites as u64);
         let first_bit = if W::RUNS < 64 { self.first_bit as i32 } else { 0 };
-        // The masks of the neighbours' states, then of any, and then of none.
+        // `partners` has the mask of each state of the neighbours, then that of `ANY`, and then
+        // that of `NOBODY`.
         let (mut partners, mut is_sparse) = ([V::splat(0); 32], !circuit.has_empty_actors);
         partners[usize::from(ANY)] = V::splat(!0);
         while let Some(draws @ (_, mut count)) = self.batches.next() {
@@ -57,7 +71,8 @@ impl<W: Word, B: Iterator<Item = (u64, usize)>> Vectorized for Generation<'_, W,
                 planes * size_of::<W>(),
             );
             self.batch.choose(first_bit, count);
-            // It pays where most sites are empty, as in a group's last few runs. A generation's first batch tells.
+            // Skipping pays where most sites are empty, as in a group's last few runs. It goes on
+            // for as long as it removes enough of each batch.
             if is_sparse {
                 let (batch, words, runs) = (&mut self.batch, &self.storage.words, self.wanted);
                 count = match planes {
@@ -71,14 +86,14 @@ impl<W: Word, B: Iterator<Item = (u64, usize)>> Vectorized for Generation<'_, W,
             self.batch.find_clashes::<V>(count);
             self.batch.compare::<V>(&circuit.bounds, first_bit, count);
             self.batch.mask::<V>(&circuit.masks, habitat, wall, count);
-            with_planes!(planes, self.play(count, &mut partners));
+            with_planes!(planes, self.apply(count, &mut partners));
         }
     }
 }
 
-impl<W: Word, B> Generation<'_, W, B> {
+impl<W: RunWord, B> GenerationKernel<'_, W, B> {
     #[inline(always)]
-    fn play<V: Vector, const N: usize, const STATES: usize>(
+    fn apply<V: Vector, const N: usize, const STATES: usize>(
         &mut self,
         count: usize,
         partners: &mut [V; 32],
@@ -110,11 +125,11 @@ impl<W: Word, B> Generation<'_, W, B> {
     }
 }
 
-/// What the attempts of a `batch` from number `at` on make of their cells.
+/// The cells after one vector of attempts, which begins at number `at` of the `batch`.
 #[inline(always)]
 fn react<V: Vector, const N: usize, const STATES: usize>(
     circuit: &Circuit,
-    batch: &Batch,
+    batch: &AttemptBatch,
     at: usize,
     before: &[[V; N]; 2],
     partners: &mut [V; 32],
@@ -147,19 +162,21 @@ fn react<V: Vector, const N: usize, const STATES: usize>(
     after
 }
 
-/// Finds, for each state, the runs that have a site in it and those that have two.
+/// Finds, for each state, the runs that have at least one site in it and the runs that have at
+/// least two.
 pub struct StateCounter<'a, W> {
-    pub storage: &'a Storage<W>,
+    pub storage: &'a GroupCells<W>,
     pub found: &'a mut [[u64; 2]; 16],
 }
 
-impl<W: Word> Vectorized for StateCounter<'_, W> {
+impl<W: RunWord> Vectorized for StateCounter<'_, W> {
     #[inline(always)]
     fn run<V: Vector>(self) {
-        with_planes!(self.storage.planes, self.take())
+        with_planes!(self.storage.planes, self.count())
     }
 }
 
+/// Adds one site for each lane to the runs in which each state has been `seen` once and twice.
 #[inline(always)]
 fn tally<V: Vector, const N: usize, const STATES: usize>(
     planes: [V; N],
@@ -172,9 +189,9 @@ fn tally<V: Vector, const N: usize, const STATES: usize>(
     }
 }
 
-impl<W: Word> StateCounter<'_, W> {
+impl<W: RunWord> StateCounter<'_, W> {
     #[inline(always)]
-    fn take<V: Vector, const N: usize, const STATES: usize>(self) {
+    fn count<V: Vector, const N: usize, const STATES: usize>(self) {
         let vectors =
             self.storage.words.as_chunks::<N>().0[..self.storage.sites].chunks_exact(V::LANES);
         let (mut lanes, mut seen) = ([[V::splat(0); 2]; STATES], [[0; 2]; STATES]);

@@ -2,27 +2,27 @@
 
 use std::ops::Range;
 
-use super::chances::{OWN_DIGITS, SHARED_DIGITS};
+use super::chances::{RUN_DIGITS, SHARED_DIGITS};
 use super::clock::{ADDRESSES, AMONG_OTHERS, CHOICE, DIGITS, EVENT, PLACE};
-use super::storage::{Storage, Word};
+use super::storage::{GroupCells, RunWord};
 use crate::kinetics::Transition;
 use crate::kinetics::site_sampler::{SiteSampler, scaled};
 use crate::simd::mix::Draws;
 
-pub struct Reference<'a> {
+pub struct ReferenceKernel<'a> {
     pub sampler: SiteSampler,
-    /// By class, each with its numbers.
+    /// The events of each habitat class, each with the range of numbers that choose it.
     pub events: Vec<Vec<(Transition, Range<u64>)>>,
     pub habitat: &'a [u8],
     pub exchange: Range<u64>,
     pub block: usize,
 }
 
-impl Reference<'_> {
-    /// Plays a batch for one `run` of the `storage`, which has this `bit` of the group's draws.
-    pub fn play<W: Word>(
+impl ReferenceKernel<'_> {
+    /// Applies a batch for one `run` of the `storage`, which has this `bit` of the group's draws.
+    pub fn apply<W: RunWord>(
         &self,
-        storage: &mut Storage<W>,
+        storage: &mut GroupCells<W>,
         run: usize,
         bit: usize,
         (salt, count): (u64, usize),
@@ -30,21 +30,21 @@ impl Reference<'_> {
         let size = self.sampler.lattice.size;
         for block in ADDRESSES[..count].chunks(self.block) {
             let [low, high] =
-                Draws::new(block[0], salt).words(CHOICE).map(|own| (own >> bit & 1) as usize);
+                Draws::new(block[0], salt).words(CHOICE).map(|word| (word >> bit & 1) as usize);
             let address = block[(2 * high + low) % self.block];
             let draws = Draws::new(address, salt);
             let (place, word) = (draws.word(PLACE), draws.word(EVENT));
             let at = [scaled(place, size.width), scaled(place >> 32, size.height)]
-                .map(|own| own as usize);
+                .map(|coordinate| coordinate as usize);
             let [site, other] = self
                 .sampler
                 .pick(at, word, || scaled(draws.word(AMONG_OTHERS), size.cells() - 1) as usize);
-            let own: u64 = (0..OWN_DIGITS)
+            let run_digits: u64 = (0..RUN_DIGITS)
                 .map(|place| (!draws.word(DIGITS + place) >> bit & 1) << place)
                 .sum();
-            let number = own << SHARED_DIGITS | word >> (64 - SHARED_DIGITS);
+            let number = run_digits << SHARED_DIGITS | word >> (64 - SHARED_DIGITS);
             let pair =
-                (other < size.cells()).then(|| [site, other].map(|own| storage.get(own, run)));
+                (other < size.cells()).then(|| [site, other].map(|place| storage.get(place, run)));
             let (state, class) =
                 (storage.get(site, run), self.habitat.get(site).copied().unwrap_or(0));
             let swap = pair.map(|[a, b]| {
@@ -57,7 +57,7 @@ impl Reference<'_> {
             let mut events = swap.iter().chain(&self.events[usize::from(class)]);
             match events
                 .find(|(transition, numbers)| numbers.contains(&number) && fits(transition))
-                .map(|own| own.0)
+                .map(|&(transition, _)| transition)
             {
                 Some(Transition::Site { to, .. }) => storage.set(site, run, to),
                 Some(Transition::Pair { to, .. }) => {

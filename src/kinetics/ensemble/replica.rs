@@ -1,9 +1,9 @@
-//! One run of a group, played by itself.
+//! One run of a group, simulated by itself. It has the same cells as it has within its group.
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::group::Group;
-use super::storage::Word;
+use super::storage::RunWord;
 use crate::geometry::Region;
 use crate::kinetics::{Ensemble, System};
 use crate::world::{Cells, Model, Piece, Snapshot};

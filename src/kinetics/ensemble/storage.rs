@@ -7,36 +7,37 @@ use bytemuck::Pod;
 use crate::simd::{MAX_LANES, Vector};
 use crate::world::PlaneWords;
 
-/// It has a bit for each of so many runs: a whole group, or an eighth of one.
-pub trait Word: Pod + Into<u64> + Send {
+/// A word with a bit for each run: `u64` for a whole group, and `u8` for an eighth of a group.
+pub trait RunWord: Pod + Into<u64> + Send {
     const RUNS: usize = 8 * size_of::<Self>();
 
     fn truncated(bits: u64) -> Self;
 }
 
-impl Word for u64 {
+impl RunWord for u64 {
     #[inline(always)]
     fn truncated(bits: u64) -> Self {
         bits
     }
 }
 
-impl Word for u8 {
+impl RunWord for u8 {
     #[inline(always)]
     fn truncated(bits: u64) -> Self {
         bits as u8
     }
 }
 
-/// Site after site, with a word for each plane. One more site stands for all behind the walls.
+/// The cells, site after site, with a word for each plane. One extra site at the end stands for
+/// every place behind a wall.
 #[derive(Clone)]
-pub struct Storage<W> {
+pub struct GroupCells<W> {
     pub words: Vec<W>,
     pub planes: usize,
     pub sites: usize,
 }
 
-impl<W: Word> Storage<W> {
+impl<W: RunWord> GroupCells<W> {
     pub fn empty(sites: usize, planes: usize) -> Self {
         Self { words: vec![W::zeroed(); (sites + 1) * planes], planes, sites }
     }
@@ -52,7 +53,7 @@ impl<W: Word> Storage<W> {
         }
     }
 
-    /// As [`Ensemble::read_planes`](crate::kinetics::Ensemble::read_planes), if it has `N` planes.
+    /// [`Ensemble::read_planes`](crate::kinetics::Ensemble::read_planes) for cells of `N` planes.
     pub fn read_planes<const N: usize>(
         &self,
         first: usize,
@@ -92,9 +93,9 @@ impl<W: Word> Storage<W> {
     }
 }
 
-/// The `N` planes of the `cells` at some sites, one in each lane.
+/// Loads the `N` planes of one site into each lane. `site` gives the site of a lane.
 #[inline(always)]
-pub fn gather<V: Vector, W: Word, const N: usize>(
+pub fn gather<V: Vector, W: RunWord, const N: usize>(
     cells: &[[W; N]],
     site: impl Fn(usize) -> usize,
 ) -> [V; N] {
@@ -110,9 +111,9 @@ pub fn gather<V: Vector, W: Word, const N: usize>(
     planes
 }
 
-/// The way back, for some `lanes`.
+/// The inverse of [`gather`], for some of the `lanes`.
 #[inline(always)]
-pub fn scatter<V: Vector, W: Word, const N: usize>(
+pub fn scatter<V: Vector, W: RunWord, const N: usize>(
     planes: [V; N],
     cells: &mut [[W; N]],
     sites: &[u64],

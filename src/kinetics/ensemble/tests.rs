@@ -29,7 +29,7 @@ proptest! {
         let (states, geometry) = (tables[0].states, geometry(width, height, boundary, neighbours));
         let mut case = Case::new(Schedule::Ensemble, process_of(tables, exchange), geometry);
         case.system.has_common_start = has_common_start;
-        // Some states are rare, so that the census has something to find.
+        // Some states are rare, so that the search for rare states has something to find.
         let mut weights = Vec::from_iter((0..states).map(|state| if state % 2 == 0 { 1 } else { 20 }));
         weights[0] += usize::from(is_sparse) * 100 * states;
         let start = |run: u64| random_cells(case.size(), run, &weights);
@@ -41,7 +41,7 @@ proptest! {
             let first = seed - run as u64;
             let mut whole = EnsembleSolver.empty_runs(&case.with_kernel(kernel).system, first, GROUP);
             whole.place_habitat(0, 0, case.habitat().view());
-            [0, run / 2, 63, run].into_iter().for_each(|own| whole.place(own, 0, 0, start(first + own as u64).view()));
+            [0, run / 2, 63, run].into_iter().for_each(|placed| whole.place(placed, 0, 0, start(first + placed as u64).view()));
             (1..=2).for_each(|generation| assert!(whole.advance_unless(generation, &mut || false)));
             prop_assert_eq!(&whole.counts()[run], &Vec::from_iter((1..states).map(count)));
             for (state, runs) in whole.census()[..states].iter().enumerate() {

@@ -1,14 +1,14 @@
-//! Drawing attempts: a site, the neighbour that it picks, and a word that chooses the event.
+//! Draws attempts: a site, the neighbour that it picks, and a word that chooses the event.
 //!
-//! They do not depend on the cells, so a batch is drawn ahead. Playing it is then a short loop, in
-//! which the processor can wait for many cells at once.
+//! Attempts do not depend on the cells, so a batch of them is drawn ahead. Applying the batch is
+//! then a short loop, in which the processor can wait for many cells at once.
 
 use crate::kinetics::site_sampler::{MOST_CELLS, SiteSampler, prefetch};
 use crate::random::{Draws, Stream};
 use crate::simd::chacha::Sequence;
 use crate::simd::{Isa, Vector, Vectorized};
 
-/// Whole vectors, whose draws fit a [`Sequence`].
+/// The most attempts in a batch: a whole number of vectors, whose draws fit a [`Sequence`].
 const BATCH: usize = 248;
 
 #[derive(Clone)]
@@ -16,8 +16,11 @@ pub struct Attempts {
     sampler: SiteSampler,
     isa: Isa,
     sequence: Sequence,
+    /// The sites that act.
     pub sites: [u64; BATCH],
+    /// The neighbours that they pick.
     pub others: [u64; BATCH],
+    /// The random words that choose the events.
     pub words: [u64; BATCH],
 }
 
@@ -27,21 +30,22 @@ impl Attempts {
         Self { sampler, isa, sequence: Sequence::new(), sites, others, words }
     }
 
-    /// The definition of an attempt.
-    fn one(&self, draws: &mut Draws) -> (u64, u64, u64) {
+    /// Draws one attempt. This is the definition that the vector code must match.
+    fn draw_one(&self, draws: &mut Draws) -> (u64, u64, u64) {
         let size = self.sampler.lattice.size;
         let (x, y, word) = (draws.below(size.width), draws.below(size.height), draws.word());
         let [site, other] = self.sampler.pick([x, y], word, || draws.below(size.cells() - 1));
         (site as u64, other as u64, word)
     }
 
-    /// Draws up to so many as are `wanted`, from a `position` in the `stream`, which it moves on.
-    /// Returns how many it has drawn, and has their `cells` fetched.
+    /// Draws at most `wanted` attempts from this `position` in the `stream`, and advances the
+    /// position. Prefetches their `cells`, and returns the number of attempts drawn.
     pub fn draw(&mut self, stream: Stream, position: &mut u64, wanted: u64, cells: &[u8]) -> usize {
+        // The half words that an attempt takes. A well-mixed world needs one more for the neighbour.
         let each = if self.sampler.neighbours.is_some() { 4 } else { 5 };
         let (count, mut is_done) = (wanted.min(4 * BATCH as u64 / each / 8 * 8) as usize, false);
         if self.sampler.lattice.size.cells() < MOST_CELLS {
-            self.isa.run(AtOnce {
+            self.isa.run(VectorDraw {
                 attempts: self,
                 stream,
                 position: *position,
@@ -56,15 +60,16 @@ impl Attempts {
         }
         let mut draws = stream.draws_from(*position);
         for n in 0..count {
-            (self.sites[n], self.others[n], self.words[n]) = self.one(&mut draws);
+            (self.sites[n], self.others[n], self.words[n]) = self.draw_one(&mut draws);
         }
         *position = draws.position();
         count
     }
 }
 
-/// The same as one by one. It gives up if a half word must be drawn again, which is rare.
-struct AtOnce<'a> {
+/// Draws a batch in vectors, with the bits of [`Attempts::draw_one`]. It leaves `is_done` false if
+/// rejection sampling must draw a half word again, which is rare.
+struct VectorDraw<'a> {
     attempts: &'a mut Attempts,
     stream: Stream,
     position: u64,
@@ -80,7 +85,8 @@ fn rejected<V: Vector>(halves: V, (bound, least): (u32, u32)) -> V {
     V::splat(least.into()).exceeds(fraction)
 }
 
-/// Of each attempt's `N` half words, two are for its place and two for its word.
+/// Deals out the `N` half words of each attempt: two for its place and two for its word. `rest` is
+/// shown all of them.
 #[inline(always)]
 fn split<const N: usize>(
     halves: &[u32],
@@ -88,15 +94,15 @@ fn split<const N: usize>(
     words: &mut [u64],
     mut rest: impl FnMut(usize, &[u32; N]),
 ) {
-    for (n, ((place, word), own)) in
+    for (n, ((place, word), drawn)) in
         places.iter_mut().zip(words).zip(halves.as_chunks().0).enumerate()
     {
-        rest(n, own);
-        [*place, *word] = [0, 2].map(|low| u64::from(own[low]) | u64::from(own[low + 1]) << 32);
+        rest(n, drawn);
+        [*place, *word] = [0, 2].map(|low| u64::from(drawn[low]) | u64::from(drawn[low + 1]) << 32);
     }
 }
 
-impl Vectorized for AtOnce<'_> {
+impl Vectorized for VectorDraw<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         if self.attempts.sampler.is_plain() {
@@ -107,7 +113,7 @@ impl Vectorized for AtOnce<'_> {
     }
 }
 
-impl AtOnce<'_> {
+impl VectorDraw<'_> {
     #[inline(always)]
     fn draw<V: Vector, const IS_PLAIN: bool>(self) {
         let Self { attempts, stream, position, count, cells, is_done } = self;
@@ -117,9 +123,9 @@ impl AtOnce<'_> {
         let halves = sequence.read::<V>(stream, position, each * whole);
         match sampler.neighbours {
             Some(_) => split::<4>(halves, sites, words, |_, _| {}),
-            None => split::<5>(halves, sites, words, |n, own| others[n] = own[4].into()),
+            None => split::<5>(halves, sites, words, |n, drawn| others[n] = drawn[4].into()),
         }
-        let bounds = [size.width, size.height, size.cells().max(2) - 1].map(|own| own as u32);
+        let bounds = [size.width, size.height, size.cells().max(2) - 1].map(|side| side as u32);
         let [across, down, rest] = bounds.map(|bound| (bound, bound.wrapping_neg() % bound));
         let mut doubt = V::splat(0);
         for at in (0..whole / V::LANES).map(|vector| vector * V::LANES) {
@@ -150,8 +156,8 @@ mod tests {
         let stream = Stream::new(1, Purpose::EcologyExact, 1);
         for (width, height) in [(3, 5), (30_000_001, 7), (999_999_999, 999_999_999)] {
             for boundary in [Boundary::Walls, Boundary::Periodic] {
-                for (neighbours, isa) in
-                    Isa::available().flat_map(|isa| [Some(2), Some(8), None].map(|own| (own, isa)))
+                for (neighbours, isa) in Isa::available()
+                    .flat_map(|isa| [Some(2), Some(8), None].map(|count| (count, isa)))
                 {
                     let mut batch = Attempts::new(
                         SiteSampler {
@@ -165,7 +171,7 @@ mod tests {
                         for n in 0..batch.draw(stream, &mut position, wanted, &[]) {
                             assert_eq!(
                                 (batch.sites[n], batch.others[n], batch.words[n]),
-                                batch.one(&mut draws)
+                                batch.draw_one(&mut draws)
                             );
                         }
                     }

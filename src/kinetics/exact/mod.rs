@@ -1,4 +1,13 @@
 //! The exact schedule: random sequential updating, on one rank.
+//!
+//! ```text
+//! repeat sites * R times, where R is the exchange rate plus a bound on a site's reactions:
+//!     draw a site, one of its neighbours, and a uniform number       attempts.rs
+//!     let the number choose an event, with the chance rate / R       outcomes.rs
+//!     if the two cells have the event's states, apply it
+//! ```
+//!
+//! Layout: one byte for each cell, row by row.
 
 mod attempts;
 mod outcomes;
@@ -6,7 +15,7 @@ mod outcomes;
 use ndarray::{Array2, ArrayView2, s};
 
 use self::attempts::Attempts;
-use self::outcomes::{Outcomes, WALL};
+use self::outcomes::{OutcomeTable, WALL};
 use super::long_steps::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, LongSteps};
 use super::process::{CurrentTables, Process};
 use super::site_sampler::SiteSampler;
@@ -62,9 +71,9 @@ struct ExactModel {
     seed: u64,
     exchange: f64,
     tables: CurrentTables,
-    outcomes: Outcomes,
+    outcomes: OutcomeTable,
     cells: DenseLattice,
-    /// The classes, from 0. It is empty unless a rate depends on them.
+    /// The habitat class of each site, from 0. It is empty unless a rate depends on the class.
     habitat: Array2<u8>,
     long_steps: LongSteps,
 }
@@ -76,18 +85,18 @@ impl ExactModel {
             (CurrentTables::new(process), DenseLattice::empty(geometry.lattice.size));
         let habitat = Array2::zeros(if classes > 1 { cells.0.dim() } else { (0, 0) });
         let attempts = Box::new(Attempts::new(SiteSampler::new(*geometry), Isa::widest()));
-        let outcomes = Outcomes::new(&tables, exchange);
+        let outcomes = OutcomeTable::new(&tables, exchange);
         let long_steps = LongSteps::new(cells.0.len() as f64 * outcomes.rate / ATTEMPTS_A_SECOND);
         Self { attempts, seed, exchange, tables, outcomes, cells, habitat, long_steps }
     }
 }
 
-/// Plays the first so many `attempts`. `class` gives that of a site.
+/// Applies the first `count` of the `attempts`. `class` gives the habitat class of a site.
 #[inline(never)]
-fn play(
+fn apply(
     attempts: &Attempts,
     count: usize,
-    outcomes: &Outcomes,
+    outcomes: &OutcomeTable,
     class: impl Fn(usize) -> u8,
     cells: &mut [u8],
 ) {
@@ -108,7 +117,7 @@ impl Model for ExactModel {
         let is_long = self.long_steps.wants_copy(self.cells.0.len() as u64, &Comm::single());
         let mut before = is_long.then(|| self.cells.clone());
         if self.tables.update(generation) {
-            self.outcomes = Outcomes::new(&self.tables, self.exchange);
+            self.outcomes = OutcomeTable::new(&self.tables, self.exchange);
         }
         let cells = self.cells.0.as_slice_mut().expect("it is contiguous");
         let habitat = self.habitat.as_slice().expect("it is contiguous");
@@ -129,8 +138,8 @@ impl Model for ExactModel {
             }
             let count = self.attempts.draw(stream, &mut position, left, cells);
             match habitat {
-                [] => play(&self.attempts, count, &self.outcomes, |_| 0, cells),
-                _ => play(&self.attempts, count, &self.outcomes, |site| habitat[site], cells),
+                [] => apply(&self.attempts, count, &self.outcomes, |_| 0, cells),
+                _ => apply(&self.attempts, count, &self.outcomes, |site| habitat[site], cells),
             }
             left -= count as u64;
         }
@@ -153,7 +162,7 @@ impl Model for ExactModel {
         if !self.habitat.is_empty() {
             let mut part =
                 self.habitat.slice_mut(s![y..y + classes.nrows(), x..x + classes.ncols()]);
-            part.zip_mut_with(&classes, |own, class| *own = class - 1);
+            part.zip_mut_with(&classes, |stored, class| *stored = class - 1);
         }
     }
 }

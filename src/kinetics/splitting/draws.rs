@@ -1,12 +1,16 @@
-//! Which of a word's draws in a pass serves what.
+//! The purpose of each random word that a word of cells draws in a pass. The constants are the
+//! numbers of the draws.
 
-/// The binary digits of the number with which a pair looks up its outcome.
+/// The number of binary digits of the unit with which a pair looks up its outcome.
 pub const OUTCOME_DIGITS: usize = 10;
 
-/// The numbers of the draws. From `OUTCOME` and `SWAP` on there is one for each binary digit, and
-/// from `REMAINDER` and `ALONE` on a whole word for each pair, or each cell without a partner.
+/// One bit for each pair: whether the pair is turned round.
 pub const ORIENTATION: usize = 0;
+/// The first of a draw for each binary digit of the pairs' units.
 pub const OUTCOME: usize = 1;
+/// The first of a draw for each binary digit of the numbers that decide the swaps.
 pub const SWAP: usize = 64;
+/// The first of a whole word for each pair, which decides if the pair has drawn a shared unit.
 pub const REMAINDER: usize = 128;
-pub const ALONE: usize = 192;
+/// The first of a whole word for each cell that a wall leaves without a partner.
+pub const UNPAIRED: usize = 192;

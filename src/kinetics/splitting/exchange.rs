@@ -1,6 +1,8 @@
-//! Exchange: a Bernoulli mask of the pairs that swap, and a masked swap of their states.
+//! Exchange, by bit-wise Bernoulli comparison and a masked swap.
 //!
-//! Each pair compares a random number with the probability, one binary digit at a time.
+//! In plain form, each pair draws a uniform number, and swaps its cells if the number is below the
+//! chance. Here a random word gives one binary digit to each of 64 pairs, and the first digit that
+//! differs from the chance's decides (`probability.rs`).
 
 use super::draws::SWAP;
 use super::pass::Pairs;
@@ -8,11 +10,12 @@ use super::probability::{Comparison, Probability};
 use crate::simd::Vector;
 use crate::simd::mix::Draws;
 
-/// After so many digits, a vector seldom has a pair that is undecided.
+/// After this many digits, a vector seldom has a pair that is undecided.
 pub const USUAL_DIGITS: usize = 10;
 
+/// Swaps each of the `pairs` with this `chance`. The cells have `N` planes.
 #[inline(always)]
-pub fn play<V: Vector, const N: usize>(pairs: &mut Pairs, salt: u64, chance: Probability) {
+pub fn apply<V: Vector, const N: usize>(pairs: &mut Pairs, salt: u64, chance: Probability) {
     match chance.digits() {
         0 => {}
         1 => swap::<V, N, 1>(pairs, salt, chance),
@@ -22,7 +25,8 @@ pub fn play<V: Vector, const N: usize>(pairs: &mut Pairs, salt: u64, chance: Pro
     }
 }
 
-/// Every pair draws the first `DIGITS`.
+/// Every pair draws the first `DIGITS` digits. More are drawn only while a pair of different states
+/// is undecided.
 #[inline(always)]
 fn swap<V: Vector, const N: usize, const DIGITS: usize>(
     pairs: &mut Pairs,
@@ -35,17 +39,19 @@ fn swap<V: Vector, const N: usize, const DIGITS: usize>(
     for word in (0..words / V::LANES).map(|vector| vector * V::LANES) {
         let draws = Draws::new(V::load(&addresses[word..]), salt);
         let random = draws.words::<DIGITS>(SWAP);
-        let (mut a, mut b, mut unlike) = ([V::splat(0); N], [V::splat(0); N], V::splat(0));
+        let (mut a, mut b, mut differing) = ([V::splat(0); N], [V::splat(0); N], V::splat(0));
         for n in 0..N {
             (a[n], b[n]) = (V::load(&first[n][word..]), V::load(&second[n][word..]));
-            unlike = unlike | (a[n] ^ b[n]);
+            differing = differing | (a[n] ^ b[n]);
         }
         let mut swaps = Comparison::among(V::load(&paired[word..]));
         for (place, random) in (0..DIGITS).zip(&random) {
             swaps.next_digit(*random, V::splat(if DIGITS == 1 { !0 } else { chance.digit(place) }));
         }
         let mut place = DIGITS;
-        while DIGITS == USUAL_DIGITS && place < chance.digits() && (swaps.undecided & unlike).any()
+        while DIGITS == USUAL_DIGITS
+            && place < chance.digits()
+            && (swaps.undecided & differing).any()
         {
             for random in draws.words::<3>(SWAP + place) {
                 swaps.next_digit(random, V::splat(chance.digit(place)));

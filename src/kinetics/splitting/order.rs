@@ -1,30 +1,46 @@
 //! The order of a generation's passes, and the time that each covers.
 //!
-//! A cycle takes every class of bonds once, and every second cycle runs backwards (Strang splitting),
-//! so the error is of second order. The numbers of cycles are held to
-//! `tests/library/ecology_accuracy.rs`.
+//! A cycle takes every class of bonds once, and every second cycle runs backwards (Strang
+//! splitting), so the error is of second order in the time of a cycle. The constants that set the
+//! number of cycles were tuned against the exact schedule, and `tests/library/ecology_accuracy.rs`
+//! checks them.
 
 use super::pass::Pass;
 use super::pass_builder::PassBuilder;
 use crate::kinetics::Transition;
 use crate::kinetics::events::{Event, EventTable, highest_sums, mirrored};
 
-/// Each is a direction and a parity. Of other orders, those that were tried made rows and columns differ.
+/// The classes of bonds in a cycle, each as a direction and a parity. Every other order that was
+/// tried made rows and columns differ.
 const CYCLE: [(usize, usize); 8] = [(0, 0), (1, 0), (1, 1), (0, 1), (2, 0), (2, 1), (3, 0), (3, 1)];
 
-/// What the busiest pairs of neighbours need, by the events of both their sites.
+/// The fewest cycles for each event of the busiest pair, times the number of neighbours. A pass lasts
+/// up to two cycles, and up to 4/3 as long where the last cycles are shortened. So no pass holds more
+/// than a third of an event, which the tables of outcomes rely on.
+const CYCLES_PER_EVENT: f64 = 8.0;
+
+/// The fewest cycles for each unit of the exchange rate, where exchange is in the reactions' passes.
+const JOINT_CYCLES_PER_EXCHANGE: f64 = 1.5;
+
+/// Where exchange has passes of its own, there is a cycle of reactions for this much exchange rate.
+const EXCHANGE_PER_CYCLE: f64 = 4.5;
+
+/// What the reactions demand of the time step, judged by the busiest pair of states and the events
+/// of both its sites.
 #[derive(Debug, Clone, Copy)]
-pub struct Load {
-    /// The cycles of reactions in a generation.
+pub struct ReactionLoad {
+    /// The number of cycles that a generation needs.
     pub cycles: f64,
-    /// The highest rate of events.
+    /// The highest total rate of any pair of states.
     pub events: f64,
     pub has_site_events: bool,
 }
 
-impl Load {
-    /// The error comes from the births and deaths that need a neighbour. A site that changes species
-    /// has one of each. A site's own events blur the order of its bonds, so they save a few cycles.
+impl ReactionLoad {
+    /// The splitting error comes from the births and deaths that need a neighbour, and a site that
+    /// changes species counts as one of each. Events of single sites blur the order of a site's
+    /// bonds, so they save a few cycles: two for each unit of their rate, and at most one for each
+    /// birth or death.
     pub fn of(tables: &[EventTable], neighbours: usize) -> Self {
         let of_both = |weight: fn(&Event) -> f64| {
             let (sums, table) = (highest_sums(tables, weight), &tables[0]);
@@ -39,59 +55,61 @@ impl Load {
             let of = |n: usize| u8::from(from[n] != to[n]) * (from[n].min(1) + to[n].min(1));
             event.rate * f64::from(of(0) + of(1))
         });
-        let own =
+        let site_rates =
             of_both(
                 |event| {
                     if let Transition::Site { .. } = event.transition { event.rate } else { 0.0 }
                 },
             );
         let events = of_both(|event| event.rate).into_iter().fold(0.0, f64::max);
-        let for_each_change = match neighbours {
+        let cycles_per_change = match neighbours {
             2 => 12.0,
             4 => 6.0,
             _ => 4.0,
         };
-        let needs = changes
-            .iter()
-            .zip(&own)
-            .map(|(changes, own)| for_each_change * changes - f64::min(2.0 * own, *changes));
-        // No pass may hold more than a third of an event.
-        let cycles = needs.fold(8.0 * events / neighbours as f64, f64::max);
-        Self { cycles, events, has_site_events: own.iter().any(|&rate| rate > 0.0) }
+        let needs = changes.iter().zip(&site_rates).map(|(changes, site_rate)| {
+            cycles_per_change * changes - f64::min(2.0 * site_rate, *changes)
+        });
+        let cycles = needs.fold(CYCLES_PER_EVENT * events / neighbours as f64, f64::max);
+        Self { cycles, events, has_site_events: site_rates.iter().any(|&rate| rate > 0.0) }
     }
 }
 
 #[derive(Clone)]
-pub struct Order {
+pub struct PassOrder {
     neighbours: usize,
     /// The hops that an individual makes along each direction in a generation, on average.
     hops: f64,
-    /// The cycles of reactions in a generation: an even number.
+    /// The number of cycles of reactions in a generation, which is even.
     cycles: u64,
     exchange: Exchange,
     /// Whether [`PassBuilder`] may round the chances to swap.
     may_round: bool,
 }
 
+/// The passes in which the cells are swapped.
 #[derive(Clone, Copy)]
 enum Exchange {
-    /// In the reactions' own passes. A snapshot shows the bonds of the last two cycles, the more so
-    /// the faster the exchange, so those may have one tick instead of two.
+    /// Exchange is in the reactions' passes. A snapshot shows traces of the bonds of the last two
+    /// cycles, the more so the faster the exchange, so these cycles may have one tick instead of
+    /// two.
     Joint { last_ticks: u64 },
-    /// So fast that it has passes of its own, each for at most so many hops.
+    /// Exchange is so fast that it has separate passes, each of which covers at most `stride` hops.
     Apart { stride: f64 },
 }
 
-impl Order {
-    pub fn new(load: Load, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
+impl PassOrder {
+    pub fn new(load: ReactionLoad, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
         let even = |cycles: f64| 2 * (cycles / 2.0).ceil().max(2.0) as u64;
         // A bond of a ring has twice the share of a site's attempts.
         let share = if neighbours == 2 { 2.0 } else { 1.0 };
         let for_reactions = even(load.cycles);
-        let joint = for_reactions.max(even(1.5 * share * exchange)) * accuracy;
+        let joint =
+            for_reactions.max(even(JOINT_CYCLES_PER_EXCHANGE * share * exchange)) * accuracy;
         // Without exchange within a cycle, the error is only of first order. It grows with the
         // exchange rate, until each cycle finds new neighbours.
-        let for_mixing = even((share * exchange / 4.5).min(for_reactions as f64 * 7.0 / 3.0));
+        let for_mixing =
+            even((share * exchange / EXCHANGE_PER_CYCLE).min(for_reactions as f64 * 7.0 / 3.0));
         let apart = for_reactions.max(for_mixing) * accuracy * accuracy;
         let (cycles, kind) = match joint <= apart {
             true => {
@@ -112,7 +130,7 @@ impl Order {
         }
     }
 
-    /// The unit of [`Pass::ticks`] is one generation over this. A whole cycle has two.
+    /// The number of ticks in a generation. A whole cycle has two.
     pub fn ticks(&self) -> u64 {
         match self.exchange {
             Exchange::Joint { last_ticks } => 2 * (self.cycles - 2 + last_ticks),
@@ -120,10 +138,12 @@ impl Order {
         }
     }
 
-    /// Rows and columns change roles with every `generation`, so that no bias towards one builds up.
-    pub fn for_each(&self, generation: u64, play: &mut dyn FnMut(Pass) -> bool) {
+    /// Gives the passes of a `generation` to `apply`, without their salts, until it returns false.
+    /// Rows and columns change roles with every generation, so that no bias towards either builds
+    /// up.
+    pub fn for_each(&self, generation: u64, apply: &mut dyn FnMut(Pass) -> bool) {
         let is_rotated = generation.is_multiple_of(2) && self.neighbours > 2;
-        let mut passes = PassBuilder::new(self.may_round, self.hops, is_rotated, play);
+        let mut passes = PassBuilder::new(self.may_round, self.hops, is_rotated, apply);
         match self.exchange {
             Exchange::Joint { last_ticks } => self.joint(last_ticks, &mut passes),
             Exchange::Apart { stride } => self.apart(stride, &mut passes),
@@ -134,7 +154,7 @@ impl Order {
     fn joint(&self, last_ticks: u64, passes: &mut PassBuilder) {
         let mut done = 0;
         for cycle in 0..self.cycles {
-            if !passes.goes_on {
+            if !passes.continues {
                 return;
             }
             let ticks = if cycle + 2 < self.cycles { 2 } else { last_ticks };
@@ -144,14 +164,16 @@ impl Order {
         }
     }
 
-    /// The reactions' cycles are spread evenly among the exchanges, which end with a mirrored pair
-    /// of cycles, again for the snapshot's sake.
+    /// Spreads the cycles of reactions evenly among the passes of exchange. These end with a
+    /// mirrored pair of cycles, so that a snapshot shows little trace of the last class of bonds.
     fn apart(&self, stride: f64, passes: &mut PassBuilder) {
         let between = self.hops / self.cycles as f64;
         let ending = (between / 2.0).min(2.0 * stride);
         let (most, mut reacted) = (self.hops - ending, 0);
         let mut react_until = |hops: f64, passes: &mut PassBuilder| {
-            while passes.goes_on && reacted < self.cycles && (reacted as f64 + 0.5) * between < hops
+            while passes.continues
+                && reacted < self.cycles
+                && (reacted as f64 + 0.5) * between < hops
             {
                 self.cycle(reacted, 2, 0.0, passes);
                 reacted += 1;
@@ -159,7 +181,7 @@ impl Order {
         };
         let strides = (most / stride).ceil() as u64;
         for number in 0..strides + u64::from(self.neighbours < 8) {
-            if !passes.goes_on {
+            if !passes.continues {
                 return;
             }
             let reached = ((number + 1) as f64 * stride).min(most);
@@ -171,15 +193,18 @@ impl Order {
             // Even and odd bonds in turn take the fewest passes, each of one random bit a pair.
             react_until((number as f64 * stride).min(most), passes);
             let parity = (number % 2) as usize;
-            let directions =
-                [parity, 1 - parity].into_iter().filter(|own| 2 * own < self.neighbours);
-            directions.for_each(|own| passes.push((own, parity), 0, reached));
+            let directions = [parity, 1 - parity]
+                .into_iter()
+                .filter(|direction| 2 * direction < self.neighbours);
+            directions.for_each(|direction| passes.push((direction, parity), 0, reached));
         }
         react_until(self.hops, passes);
         self.cycle(0, 0, self.hops - ending / 2.0, passes);
         self.cycle(1, 0, self.hops, passes);
     }
 
+    /// Adds cycle `number`, in which each class reacts for `ticks` and its swaps catch up to
+    /// `hops`.
     fn cycle(&self, number: u64, ticks: usize, hops: f64, passes: &mut PassBuilder) {
         for index in 0..self.neighbours {
             let index = if number % 2 == 1 { self.neighbours - 1 - index } else { index };

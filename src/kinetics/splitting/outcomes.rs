@@ -1,9 +1,16 @@
-//! What becomes of a pair in one pass: for each ordered pair of states, its outcomes and their chances.
+//! The outcomes of one pass for each ordered pair of states, as a two-level lookup table.
 //!
-//! Unless its cells' habitats differ, a pair is first turned round with probability 1/2. An outcome and
-//! its mirror image then need only one entry, with twice the chance. Next the pair draws one of 1024
-//! units. A common outcome owns whole units, which vectors can look up. The lowest units are shared by
-//! all that is left of every chance, and a pair that draws one of those takes a whole random word to decide.
+//! ```text
+//! turn the pair round with the chance 1/2, unless its cells have different tables
+//! draw one of 1024 units
+//! if a common outcome owns that unit, take the outcome
+//! if the unit is shared, draw a whole random word, and let that choose the outcome
+//! turn the pair back
+//! ```
+//!
+//! Thanks to the turning, an outcome and its mirror image need only one entry, with twice the
+//! chance. A common outcome owns whole units, which vectors can look up. What remains of every
+//! chance goes into the lowest units, which are shared. So no chance is rounded to whole units.
 
 use super::bond::Bond;
 use super::draws::OUTCOME_DIGITS;
@@ -15,45 +22,49 @@ const UNITS: f64 = (1 << OUTCOME_DIGITS) as f64;
 /// An outcome with fewer units costs less to decide pair by pair than to look up for all.
 const FEWEST_UNITS: f64 = 3.0;
 
-/// A common outcome. It owns the units below `end` that no earlier one has.
+/// An outcome that owns whole units: from the end of the previous outcome up to `end`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Common {
+pub struct CommonOutcome {
     pub end: u32,
     pub new_states: [NewState; 2],
 }
 
+/// The outcomes of one pair of states.
 #[derive(Debug, Clone)]
-pub struct Row {
+pub struct OutcomeRow {
     pub from: Pair,
-    pub common: Vec<Common>,
-    /// Each outcome owns the random words up to its own that no earlier one has. The last is no change.
+    pub common: Vec<CommonOutcome>,
+    /// The outcomes for a shared unit, each with the highest random word that chooses it. The last
+    /// entry leaves the pair as it is.
     remainders: Vec<(u64, Pair)>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Outcomes {
-    /// How many units are shared.
+pub struct PairOutcomes {
+    /// The number of units that are shared.
     pub shared: u32,
     /// Whether a pair is turned round at random.
     pub turns: bool,
     states: usize,
-    /// One for each pair, in the order of their states.
-    pub rows: Vec<Row>,
+    /// One row for each pair of states, in the order of their numbers.
+    pub rows: Vec<OutcomeRow>,
 }
 
-impl Row {
+impl OutcomeRow {
     pub fn can_change(&self) -> bool {
         self.remainders.len() > 1
     }
 }
 
-impl Outcomes {
-    /// For a pair whose sites pick only each other for that `time`, in which no pair has more than
-    /// a third of an event on average. So no row runs out of units.
+impl PairOutcomes {
+    /// The table for a pair whose sites pick only each other for this `time`. In that time no pair
+    /// has more than a third of an event on average, so no row runs out of units.
     pub fn new(bond: &Bond, time: f64) -> Self {
         let rows = Vec::from_iter(bond.table.pairs().map(|from| (from, units(bond, from, time))));
         let most = |part: &dyn Fn(f64) -> f64| {
-            let sum = |(_, row): &(Pair, Vec<(Pair, f64)>)| row.iter().map(|own| part(own.1)).sum();
+            let sum = |(_, row): &(Pair, Vec<(Pair, f64)>)| {
+                row.iter().map(|&(_, units)| part(units)).sum()
+            };
             rows.iter().map(sum).fold(0.0, f64::max).ceil()
         };
         let whole = |units: f64| if units < FEWEST_UNITS { 0.0 } else { units.floor() };
@@ -65,13 +76,14 @@ impl Outcomes {
         Self::with_shares(bond, rows, shared, &whole)
     }
 
-    /// The same with all units shared, so that a word alone decides.
+    /// Like [`PairOutcomes::new`], but all units are shared, so [`PairOutcomes::rare`] alone
+    /// decides.
     pub fn by_words(bond: &Bond, time: f64) -> Self {
         let rows = bond.table.pairs().map(|from| (from, units(bond, from, time)));
         Self::with_shares(bond, rows.collect(), UNITS, &|_| 0.0)
     }
 
-    /// An entry of so many units owns `whole` of them.
+    /// `whole` maps the chance of an outcome, in units, to the number of units that it owns.
     fn with_shares(
         bond: &Bond,
         rows: Vec<(Pair, Vec<(Pair, f64)>)>,
@@ -79,13 +91,14 @@ impl Outcomes {
         whole: &dyn Fn(f64) -> f64,
     ) -> Self {
         let row = |(from, units): (Pair, Vec<(Pair, f64)>)| {
-            let mut row = Row { from, common: Vec::new(), remainders: Vec::new() };
+            let mut row = OutcomeRow { from, common: Vec::new(), remainders: Vec::new() };
             let (mut end, mut sum) = (shared, 0.0);
             for (to, units) in units {
                 let owned = whole(units);
                 if owned > 0.0 {
                     end += owned;
-                    row.common.push(Common { end: end as u32, new_states: new_states(from, to) });
+                    row.common
+                        .push(CommonOutcome { end: end as u32, new_states: new_states(from, to) });
                 }
                 sum += (units - owned) / shared;
                 row.remainders.push(((sum * 2f64.powi(64)) as u64, to));
@@ -102,13 +115,13 @@ impl Outcomes {
     }
 
     #[inline(always)]
-    fn row(&self, [a, b]: Pair) -> &Row {
+    fn row(&self, [a, b]: Pair) -> &OutcomeRow {
         &self.rows[usize::from(a) * self.states + usize::from(b)]
     }
 
-    /// For a pair that has been turned, and has drawn a `unit` that is not shared.
+    /// The outcome for a pair, already turned, that has drawn a `unit` that is not shared.
     pub fn common(&self, pair: Pair, unit: u32) -> Pair {
-        let Some(outcome) = self.row(pair).common.iter().find(|own| unit < own.end) else {
+        let Some(outcome) = self.row(pair).common.iter().find(|outcome| unit < outcome.end) else {
             return pair;
         };
         [0, 1].map(|side| match outcome.new_states[side] {
@@ -118,11 +131,11 @@ impl Outcomes {
         })
     }
 
-    /// For one that has drawn a shared unit, and then this `word`.
+    /// The outcome for a pair, already turned, that has drawn a shared unit and then this `word`.
     #[inline(always)]
     pub fn rare(&self, pair: Pair, word: u64) -> Pair {
         let remainders = &self.row(pair).remainders;
-        remainders[remainders.partition_point(|own| own.0 < word)].1
+        remainders[remainders.partition_point(|&(last, _)| last < word)].1
     }
 }
 
@@ -131,9 +144,9 @@ fn units(bond: &Bond, from: Pair, time: f64) -> Vec<(Pair, f64)> {
     // Of two mirror images, the entry goes to the one in which the first cell stays as it is.
     let rank = |from: Pair, to: Pair| (from[0] != to[0], from, to);
     let entry = |(to, chance): (Pair, f64)| {
-        let (own, other) = (rank(from, to), rank(mirrored(from), mirrored(to)));
-        match bond.is_symmetric && own != other {
-            true => (own < other).then_some((to, 2.0 * chance * UNITS)),
+        let (this_rank, mirror_rank) = (rank(from, to), rank(mirrored(from), mirrored(to)));
+        match bond.is_symmetric && this_rank != mirror_rank {
+            true => (this_rank < mirror_rank).then_some((to, 2.0 * chance * UNITS)),
             false => Some((to, chance * UNITS)),
         }
     };

@@ -5,7 +5,8 @@ use crate::geometry::Lattice;
 use crate::lattice::PAIR_SPAN;
 use crate::simd::mix;
 
-/// Every cell whose x (or y, if `dx` is 0) has the `parity`, with its neighbour at (`dx`, `dy`).
+/// A class of bonds. It pairs every cell whose x (or y, if `dx` is 0) has this `parity` with its
+/// neighbour at (`dx`, `dy`).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Pairing {
     pub parity: usize,
@@ -20,13 +21,14 @@ impl Pairing {
         Self { parity, dx, dy }
     }
 
-    /// The pairs begin on two sublattices. This is the one of the pair that begins at (`x`, `y`).
+    /// The first cells of the pairs fill two sublattices. Returns which of the two has the cell
+    /// (`x`, `y`).
     pub fn half(self, x: usize, y: usize) -> usize {
         if self.dx == 0 { x % 2 } else { y % 2 }
     }
 
     /// Whether the partner of the cell (`x`, `y`) would be behind a wall.
-    pub fn leaves_alone(self, lattice: Lattice, x: usize, y: usize) -> bool {
+    pub fn leaves_unpaired(self, lattice: Lattice, x: usize, y: usize) -> bool {
         let sign = if [y, x][self.dx] % 2 == self.parity { 1 } else { -1 };
         lattice.neighbour(x, y, (sign * self.dx as isize, sign * self.dy)).is_none()
     }
@@ -47,51 +49,59 @@ pub struct Pass {
 /// The longest pass is one that two cycles have in common.
 pub const MOST_TICKS: usize = 4;
 
-/// Where a pair finds its random bits.
+/// Where a pair, or a cell without a partner, finds its random bits.
 #[derive(Clone, Copy)]
 pub struct DrawAddress {
-    /// The [`word_address`] of its first cell's word.
+    /// The [`word_address`] of the first cell.
     pub address: u64,
-    /// For a cell that is left alone, which of all four sublattices it is in.
+    /// A pair's [`Pairing::half`]. For a cell without a partner, which of all four sublattices it
+    /// is in.
     pub half: usize,
+    /// The first cell's bit in its word.
     pub bit: usize,
 }
 
 impl DrawAddress {
-    /// For the lattice's cell (`x`, `y`), whose word has this `address`.
-    pub fn alone(address: u64, x: usize, y: usize) -> Self {
+    /// The draws of the lattice's cell (`x`, `y`) when it has no partner. `address` is its
+    /// [`word_address`].
+    pub fn unpaired(address: u64, x: usize, y: usize) -> Self {
         Self { address, half: 2 * (x % 2) + y % 2, bit: x / 2 % 64 }
     }
 }
 
-/// The number of the word that holds the lattice's cell (`x`, `y`), in any sublattice.
+/// The input of the random generator for the word that holds the lattice's cell (`x`, `y`). It is
+/// the same in all four sublattices, and on any rank.
 pub fn word_address(x: usize, y: usize) -> u64 {
     mix::place(((x / PAIR_SPAN) as u64) << 32 | (y / 2) as u64)
 }
 
-/// A run of whole vectors of pairs, whose first cells are all in one sublattice.
+/// Consecutive whole vectors of pairs, whose first cells are all in one sublattice.
 pub struct Pairs<'a> {
-    /// So many of `first` and `second` are in use.
+    /// The number of planes of `first` and `second` that are in use.
     pub planes: usize,
     pub first: [&'a mut [u64]; 4],
     pub second: [&'a mut [u64]; 4],
-    /// The bits that are a pair.
+    /// The mask of the bits that stand for a pair.
     pub paired: &'a [u64],
+    /// The [`word_address`] of each word.
     pub addresses: &'a [u64],
     pub half: usize,
-    pub classes: Option<Classes<'a>>,
+    pub classes: Option<HabitatPlanes<'a>>,
 }
 
-/// The classes of habitat, from 0, of the cells of some [`Pairs`].
-pub struct Classes<'a> {
-    /// So many planes of each side are in use.
+/// The habitat classes, from 0, of the cells of some [`Pairs`].
+pub struct HabitatPlanes<'a> {
+    /// The number of planes of each side that are in use.
     pub planes: usize,
+    /// The planes of the first cells, and those of the second cells.
     pub sides: [[&'a [u64]; 4]; 2],
+    /// Room for the result of [`HabitatPlanes::select`].
     pub mask: &'a mut [u64],
 }
 
-impl Classes<'_> {
-    /// The pairs `among` some whose cells have these `classes`, unless there are none.
+impl HabitatPlanes<'_> {
+    /// The mask of the pairs in `among` whose two cells have these `classes`, or None if there is
+    /// no such pair.
     #[inline(always)]
     pub fn select(&mut self, among: &[u64], classes: [u8; 2]) -> Option<&[u64]> {
         let mask = &mut self.mask[..among.len()];

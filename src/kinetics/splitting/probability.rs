@@ -2,13 +2,13 @@
 
 use crate::simd::Vector;
 
-/// A probability, as the binary digits after the point. A pair compares as few random bits with it
-/// as settle which is lower, so a power of two is cheapest.
+/// A probability, as its binary digits after the point. A pair draws only as many random digits as
+/// it takes to tell which number is lower, so a power of two is cheapest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Probability(u64);
 
 impl Probability {
-    /// Digits that are kept.
+    /// The number of digits that are kept.
     const DIGITS: usize = 63;
 
     pub fn new(probability: f64) -> Self {
@@ -16,19 +16,19 @@ impl Probability {
         Self(((probability * (1u64 << Self::DIGITS) as f64) as u64) << 1)
     }
 
-    /// Up to the last that is 1.
+    /// The number of digits up to the last 1.
     #[inline(always)]
     pub fn digits(self) -> usize {
         (u64::BITS - self.0.trailing_zeros()) as usize
     }
 
-    /// The digit in every bit of a word.
+    /// A word filled with the digit at this `place`, where place 0 is worth 1/2.
     #[inline(always)]
     pub fn digit(self, place: usize) -> u64 {
         (self.0 << place >> 63).wrapping_neg()
     }
 
-    /// Whether the number with the given `digits` is lower.
+    /// Whether the probability exceeds the number that has these binary `digits`.
     pub fn exceeds(self, digits: impl Fn(usize) -> bool) -> bool {
         let is_one = |place| self.digit(place) != 0;
         (0..self.digits()).find(|&place| digits(place) != is_one(place)).is_some_and(is_one)
@@ -40,6 +40,7 @@ impl Probability {
 pub struct Comparison<V> {
     /// The pairs whose random digits have all equalled the probability's.
     pub undecided: V,
+    /// The pairs whose number is known to be below the probability.
     pub below: V,
 }
 

@@ -1,10 +1,20 @@
-//! Reactions, for any table of [`Outcomes`].
+//! Reactions, by a bit-sliced lookup in a table of [`PairOutcomes`].
 //!
-//! Pairs of states with the same common outcomes are one kind, and a mask marks the pairs of cells
-//! of each kind. Comparing every pair's unit with the end of an outcome takes about an operation a digit.
+//! [`Reactor::update_pair`] is the plain algorithm. The vector form is:
+//!
+//! ```text
+//! for each vector of pairs:
+//!     draw the orientations and the units, and decode a mask for each state of each cell
+//!     for each group of pairs of states that have the same common outcomes:
+//!         for each of those outcomes:
+//!             change the group's pairs whose unit is in the outcome's range
+//! for each pair that has drawn a shared unit: decide it by itself
+//! ```
+//!
+//! Comparing all units with the end of an outcome takes about one operation for each digit.
 
 use super::draws::{ORIENTATION, OUTCOME, OUTCOME_DIGITS, REMAINDER};
-use super::outcomes::{Common, Outcomes};
+use super::outcomes::{CommonOutcome, PairOutcomes};
 use super::pass::Pairs;
 use crate::kinetics::circuits::change::{Change, any_of};
 use crate::kinetics::circuits::decode;
@@ -13,51 +23,53 @@ use crate::kinetics::events::Pair;
 use crate::simd::mix::Draws;
 use crate::simd::{MAX_LANES, Vector};
 
-/// The words whose undecided pairs are dealt with together.
+/// The number of words whose undecided pairs are collected before they are decided.
 const BLOCK: usize = u64::BITS as usize;
 
-/// Most tables use only the units that have so many binary digits.
+/// Most tables use only the units that have at most this many binary digits.
 const LOW_DIGITS: usize = OUTCOME_DIGITS - 2;
 
+/// Pairs of states that have the same common outcomes.
 #[derive(Clone)]
-struct Kind {
+struct PairGroup {
     members: Vec<Pair>,
     outcomes: Vec<(Threshold, Change)>,
 }
 
+/// A table of outcomes, compiled for vectors.
 #[derive(Clone)]
 pub struct Reactor {
-    outcomes: Outcomes,
+    outcomes: PairOutcomes,
     shared: Threshold,
-    kinds: Vec<Kind>,
+    groups: Vec<PairGroup>,
     /// Whether a unit beyond [`LOW_DIGITS`] can change a pair.
     is_wide: bool,
 }
 
 impl Reactor {
-    pub fn new(outcomes: Outcomes) -> Self {
-        let mut groups: Vec<(&[Common], Vec<Pair>)> = Vec::new();
+    pub fn new(outcomes: PairOutcomes) -> Self {
+        let mut grouped: Vec<(&[CommonOutcome], Vec<Pair>)> = Vec::new();
         for row in outcomes.rows.iter().filter(|row| row.can_change()) {
-            match groups.iter_mut().find(|(common, _)| *common == row.common) {
+            match grouped.iter_mut().find(|(common, _)| *common == row.common) {
                 Some((_, members)) => members.push(row.from),
-                None => groups.push((&row.common, vec![row.from])),
+                None => grouped.push((&row.common, vec![row.from])),
             }
         }
-        let kind = |(common, members): (&[Common], _)| Kind {
+        let group = |(common, members): (&[CommonOutcome], _)| PairGroup {
             members,
             outcomes: common
                 .iter()
-                .map(|own| (Threshold::new(own.end), Change::new(own.new_states)))
+                .map(|outcome| (Threshold::new(outcome.end), Change::new(outcome.new_states)))
                 .collect(),
         };
-        let kinds = groups.into_iter().map(kind).collect();
+        let groups = grouped.into_iter().map(group).collect();
         let ends = outcomes.rows.iter().filter_map(|row| Some(row.common.last()?.end));
         let is_wide = ends.fold(outcomes.shared, u32::max) >= 1 << LOW_DIGITS;
-        Self { shared: Threshold::new(outcomes.shared), kinds, is_wide, outcomes }
+        Self { shared: Threshold::new(outcomes.shared), groups, is_wide, outcomes }
     }
 
-    /// The pair that has this `bit` of the `draws`.
-    pub fn play_pair(&self, draws: Draws<u64>, bit: usize, pair: Pair) -> Pair {
+    /// Lets one `pair` react, by this `bit` of the `draws`.
+    pub fn update_pair(&self, draws: Draws<u64>, bit: usize, pair: Pair) -> Pair {
         let is_set = |number| draws.word(number) >> bit & 1 == 1;
         let unit = (0..OUTCOME_DIGITS).map(|place| u32::from(!is_set(OUTCOME + place)) << place);
         let is_turned = self.outcomes.turns && is_set(ORIENTATION);
@@ -69,9 +81,10 @@ impl Reactor {
         turned(outcome, is_turned)
     }
 
-    /// Plays the `pairs` that are `among` some. If that `is_sparse`, many vectors have none.
+    /// Lets the `pairs` in the mask `among` react. If the mask `is_sparse`, many vectors have no
+    /// such pair. The cells have `N` planes, which hold `STATES` states.
     #[inline(always)]
-    pub fn play<V: Vector, const N: usize, const STATES: usize>(
+    pub fn apply<V: Vector, const N: usize, const STATES: usize>(
         &self,
         pairs: &mut Pairs,
         among: &[u64],
@@ -79,14 +92,15 @@ impl Reactor {
         salt: u64,
     ) {
         match self.is_wide || is_sparse || !self.outcomes.turns {
-            true => self.play_digits::<V, N, STATES, OUTCOME_DIGITS>(pairs, among, salt),
-            false => self.play_digits::<V, N, STATES, LOW_DIGITS>(pairs, among, salt),
+            true => self.apply_digits::<V, N, STATES, OUTCOME_DIGITS>(pairs, among, salt),
+            false => self.apply_digits::<V, N, STATES, LOW_DIGITS>(pairs, among, salt),
         }
     }
 
-    /// With all the `DIGITS` it serves any table, and with the low ones the usual case.
+    /// With `DIGITS` at [`OUTCOME_DIGITS`] this serves any table. With [`LOW_DIGITS`] it serves the
+    /// usual case, and is faster.
     #[inline(always)]
-    fn play_digits<V: Vector, const N: usize, const STATES: usize, const DIGITS: usize>(
+    fn apply_digits<V: Vector, const N: usize, const STATES: usize, const DIGITS: usize>(
         &self,
         pairs: &mut Pairs,
         among: &[u64],
@@ -100,30 +114,31 @@ impl Reactor {
         let (mut states, mut undecided) = ([[V::splat(0); STATES]; 2], [0; BLOCK + MAX_LANES]);
         let mut next = Draws::new(V::load(addresses), salt);
         for start in (0..words).step_by(BLOCK) {
-            // They are rare, so a branch on each vector would mostly be mispredicted when taken.
+            // The words that have undecided pairs. These are rare, so a branch on each vector would
+            // mostly be mispredicted when taken.
             let mut waiting = 0;
-            for word in
-                (start / V::LANES..words.min(start + BLOCK) / V::LANES).map(|own| own * V::LANES)
+            for word in (start / V::LANES..words.min(start + BLOCK) / V::LANES)
+                .map(|vector| vector * V::LANES)
             {
-                // Begun a vector ahead, since all else waits for it.
+                // The next vector's draws are begun early, since all its work waits for them.
                 let ahead = V::load(&addresses[(word + V::LANES).min(words - V::LANES)..]);
                 let draws = std::mem::replace(&mut next, Draws::new(ahead, salt));
-                let mut playing = V::load(&among[word..]);
-                if DIGITS > LOW_DIGITS && !playing.any() {
+                let mut active = V::load(&among[word..]);
+                if DIGITS > LOW_DIGITS && !active.any() {
                     continue;
                 }
                 let [is_turned, zeros @ ..] = draws.words::<{ OUTCOME_DIGITS + 1 }>(ORIENTATION);
                 let is_turned = is_turned & turns;
                 units.set::<DIGITS>(&zeros);
                 if DIGITS == LOW_DIGITS {
-                    playing = playing & zeros[LOW_DIGITS] & zeros[LOW_DIGITS + 1];
+                    active = active & zeros[LOW_DIGITS] & zeros[LOW_DIGITS + 1];
                 }
                 let mut before = [[V::splat(0); N]; 2];
                 for n in 0..N {
                     let (a, b) = (V::load(&runs[0][n][word..]), V::load(&runs[1][n][word..]));
                     (before[0][n], before[1][n]) = (is_turned.select(b, a), is_turned.select(a, b));
                 }
-                decode(&before[0], playing, &mut states[0]);
+                decode(&before[0], active, &mut states[0]);
                 decode(&before[1], V::splat(!0), &mut states[1]);
                 let ([first, second], shared) =
                     self.look_up::<V, N, STATES, DIGITS>(before, &states, &units);
@@ -141,7 +156,8 @@ impl Reactor {
         }
     }
 
-    /// The pairs after their common outcomes, and those that have drawn a shared unit instead.
+    /// Returns the pairs after their common outcomes, and the mask of the pairs that could change
+    /// but have drawn a shared unit.
     #[inline(always)]
     fn look_up<V: Vector, const N: usize, const STATES: usize, const DIGITS: usize>(
         &self,
@@ -151,13 +167,13 @@ impl Reactor {
     ) -> ([[V; N]; 2], V) {
         let (shared, mut able, mut after) =
             (units.below::<DIGITS>(&self.shared, V::splat(0)), V::splat(0), before);
-        for Kind { members, outcomes } in &self.kinds {
-            let of_kind = any_of(members, states);
-            able = able | of_kind;
+        for PairGroup { members, outcomes } in &self.groups {
+            let in_group = any_of(members, states);
+            able = able | in_group;
             let mut earlier = shared;
             for (end, change) in outcomes {
                 let lower = units.below::<DIGITS>(end, V::splat(0));
-                let chosen = of_kind & lower & !earlier;
+                let chosen = in_group & lower & !earlier;
                 earlier = lower;
                 change.apply(chosen, &before, &mut after);
             }
@@ -165,7 +181,7 @@ impl Reactor {
         (after, able & shared)
     }
 
-    /// Plays the pairs at these `bits` of a `word`, which have drawn a shared unit.
+    /// Decides the pairs at these `bits` of a `word`, which have drawn a shared unit.
     #[inline(always)]
     fn decide<const N: usize>(
         &self,

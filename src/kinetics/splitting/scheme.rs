@@ -1,15 +1,13 @@
-//! The parallel schedule: operator splitting in a fixed order, so that all noise is local.
-//!
-//! A pass advances one class of bonds by a short time, each pair by its exact law. Swapping two
-//! sites of one habitat commutes with their reactions, so a pair draws the two on their own.
+//! The splitting scheme of one process: which passes a generation has, and what a pair does in
+//! each.
 
 use std::cell::OnceCell;
 
 use super::bond::Bond;
-use super::draws::{ALONE, SWAP};
+use super::draws::{SWAP, UNPAIRED};
 use super::exchange;
-use super::order::{Load, Order};
-use super::outcomes::Outcomes;
+use super::order::{PassOrder, ReactionLoad};
+use super::outcomes::PairOutcomes;
 use super::pass::{DrawAddress, MOST_TICKS, Pairs, Pass};
 use super::react::Reactor;
 use crate::kinetics::events::{EventTable, Pair, mirrored};
@@ -24,24 +22,29 @@ pub struct Scheme {
     exchange: f64,
     neighbours: usize,
     accuracy: u64,
-    order: Order,
-    /// For a pass of 1 tick, of 2, and so on, and then for the classes of a pair's cells. Each is
-    /// worked out when it is first needed. A model without reactions has none.
+    order: PassOrder,
+    /// A reactor for each length of a pass in ticks and each two habitat classes. Each is worked
+    /// out when it is first needed. The list is empty for a process without reactions.
     reactors: Vec<OnceCell<Reactor>>,
-    /// The same for a cell without a partner, and its class. A model without site events has none.
-    alone: Vec<OnceCell<Outcomes>>,
+    /// The outcomes of a cell without a partner, for each length of a pass and each habitat class.
+    /// The list is empty for a process without events of single sites.
+    unpaired: Vec<OnceCell<PairOutcomes>>,
 }
 
 impl Scheme {
     pub fn new(tables: CurrentTables, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
-        let (load, classes) = (Load::of(&tables.by_class, neighbours), tables.by_class.len());
+        let (load, classes) =
+            (ReactionLoad::of(&tables.by_class, neighbours), tables.by_class.len());
         Self {
-            order: Order::new(load, exchange, neighbours, accuracy),
+            order: PassOrder::new(load, exchange, neighbours, accuracy),
             reactors: vec![
                 OnceCell::new();
                 MOST_TICKS * classes * classes * usize::from(load.events > 0.0)
             ],
-            alone: vec![OnceCell::new(); MOST_TICKS * classes * usize::from(load.has_site_events)],
+            unpaired: vec![
+                OnceCell::new();
+                MOST_TICKS * classes * usize::from(load.has_site_events)
+            ],
             tables,
             exchange,
             neighbours,
@@ -49,8 +52,8 @@ impl Scheme {
         }
     }
 
-    /// How long the two sites of a pair pick only each other in a pass. A site shares its own
-    /// events among its bonds in the same way.
+    /// The time for which the two sites of a pair pick only each other in a pass. The events of a
+    /// single site are shared among its bonds in the same way.
     fn time(&self, pass: &Pass) -> f64 {
         pass.ticks as f64 / (self.order.ticks() as f64 * self.neighbours as f64)
     }
@@ -64,7 +67,7 @@ impl Scheme {
         let (tables, [first, second]) = (&self.tables.by_class, classes.map(usize::from));
         let index = ((pass.ticks - 1) * tables.len() + first) * tables.len() + second;
         self.reactors[index].get_or_init(|| {
-            Reactor::new(Outcomes::new(
+            Reactor::new(PairOutcomes::new(
                 &Bond::new(&tables[first], &tables[second]),
                 self.time(pass),
             ))
@@ -72,14 +75,14 @@ impl Scheme {
     }
 
     #[inline(always)]
-    fn play_planes<V: Vector, const N: usize, const STATES: usize>(
+    fn update_planes<V: Vector, const N: usize, const STATES: usize>(
         &self,
         pass: &Pass,
         mut pairs: Pairs,
     ) {
         let (salt, paired, mut habitat) =
             (pass.salts[pairs.half], pairs.paired, pairs.classes.take());
-        exchange::play::<V, N>(&mut pairs, salt, pass.swap);
+        exchange::apply::<V, N>(&mut pairs, salt, pass.swap);
         let count = if self.reacts(pass) { self.tables.by_class.len() as u8 } else { 0 };
         for first in 0..count {
             for second in 0..count {
@@ -90,57 +93,71 @@ impl Scheme {
                 if let Some(among) = among {
                     let is_sparse = count > 1;
                     self.reactor(pass, [first, second])
-                        .play::<V, N, STATES>(&mut pairs, among, is_sparse, salt);
+                        .apply::<V, N, STATES>(&mut pairs, among, is_sparse, salt);
                 }
             }
         }
     }
 
+    /// Takes up the rates of a `generation`, before its passes.
     pub fn begin(&mut self, generation: u64) {
         if self.tables.update(generation) {
             *self = Self::new(self.tables.clone(), self.exchange, self.neighbours, self.accuracy);
         }
     }
 
-    pub fn for_each_pass(&self, seed: u64, generation: u64, play: &mut dyn FnMut(Pass) -> bool) {
+    /// Gives the passes of a `generation` to `apply`, until it returns false.
+    pub fn for_each_pass(&self, seed: u64, generation: u64, apply: &mut dyn FnMut(Pass) -> bool) {
         let mut draws = Stream::new(seed, Purpose::EcologySalts, generation).draws();
         self.order.for_each(generation, &mut |pass| {
-            play(Pass { salts: [draws.word(), draws.word()], ..pass })
+            apply(Pass { salts: [draws.word(), draws.word()], ..pass })
         });
     }
 
-    pub fn play_pair(&self, pass: &Pass, site: DrawAddress, classes: [u8; 2], pair: Pair) -> Pair {
+    /// What a pass makes of one pair. This is the definition that [`Scheme::update_pairs`] is
+    /// tested against.
+    pub fn update_pair(
+        &self,
+        pass: &Pass,
+        site: DrawAddress,
+        classes: [u8; 2],
+        pair: Pair,
+    ) -> Pair {
         let draws = Draws::new(site.address, pass.salts[site.half]);
         let swaps = pass.swap.exceeds(|place| draws.word(SWAP + place) >> site.bit & 1 == 1);
         let pair = if swaps { mirrored(pair) } else { pair };
         match self.reacts(pass) {
-            true => self.reactor(pass, classes).play_pair(draws, site.bit, pair),
+            true => self.reactor(pass, classes).update_pair(draws, site.bit, pair),
             false => pair,
         }
     }
 
+    /// Applies a pass to whole vectors of pairs.
     #[inline(always)]
-    pub fn play_pairs<V: Vector>(&self, pass: &Pass, pairs: Pairs) {
+    pub fn update_pairs<V: Vector>(&self, pass: &Pass, pairs: Pairs) {
         match pairs.planes {
-            1 => self.play_planes::<V, 1, 2>(pass, pairs),
-            2 => self.play_planes::<V, 2, 4>(pass, pairs),
-            3 => self.play_planes::<V, 3, 8>(pass, pairs),
-            _ => self.play_planes::<V, 4, 16>(pass, pairs),
+            1 => self.update_planes::<V, 1, 2>(pass, pairs),
+            2 => self.update_planes::<V, 2, 4>(pass, pairs),
+            3 => self.update_planes::<V, 3, 8>(pass, pairs),
+            _ => self.update_planes::<V, 4, 16>(pass, pairs),
         }
     }
 
-    pub fn plays_alone(&self, pass: &Pass) -> bool {
-        pass.ticks > 0 && !self.alone.is_empty()
+    /// Whether a pass can change a cell that a wall leaves without a partner.
+    pub fn updates_unpaired(&self, pass: &Pass) -> bool {
+        pass.ticks > 0 && !self.unpaired.is_empty()
     }
 
-    /// As the first cell of a pair whose second has no events.
-    pub fn play_alone(&self, pass: &Pass, site: DrawAddress, class: u8, state: u8) -> u8 {
+    /// What a pass makes of a cell without a partner. The cell is treated as the first of a pair
+    /// whose second has no events.
+    pub fn update_unpaired(&self, pass: &Pass, site: DrawAddress, class: u8, state: u8) -> u8 {
         let (tables, class) = (&self.tables.by_class, usize::from(class));
-        let outcomes = self.alone[(pass.ticks - 1) * tables.len() + class].get_or_init(|| {
-            let (own, none) = (tables[class].of_sites(), EventTable::new(tables[class].states, []));
-            Outcomes::by_words(&Bond::new(&own, &none), self.time(pass))
+        let outcomes = self.unpaired[(pass.ticks - 1) * tables.len() + class].get_or_init(|| {
+            let (of_sites, none) =
+                (tables[class].of_sites(), EventTable::new(tables[class].states, []));
+            PairOutcomes::by_words(&Bond::new(&of_sites, &none), self.time(pass))
         });
         let salt = pass.salts[site.half % 2].rotate_left(32 * (site.half / 2) as u32);
-        outcomes.rare([state, 0], Draws::new(site.address, salt).word(ALONE + site.bit))[0]
+        outcomes.rare([state, 0], Draws::new(site.address, salt).word(UNPAIRED + site.bit))[0]
     }
 }

@@ -13,9 +13,9 @@ pub struct StaleHaloDepth {
 }
 
 impl StaleHaloDepth {
-    /// The depth after a pass.
+    /// The depth after a pass with this pairing.
     pub fn after(self, Pairing { parity, dx, dy }: Pairing, window: &Window<2>) -> Self {
-        // A window begins and ends at even places, so its opposite edges are alike.
+        // A window begins and ends at even coordinates, so its opposite edges go stale alike.
         let straddles = |stale: usize| (stale + 1) % 2 == parity;
         let has_columns = window.owned.size.width < window.lattice.size.width;
         let has_rows = window.depth() > 0;

@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use super::bond::Bond;
 use super::draws::{ORIENTATION, OUTCOME_DIGITS, SWAP};
 use super::exchange;
-use super::order::{Load, Order};
-use super::outcomes::Outcomes;
+use super::order::{PassOrder, ReactionLoad};
+use super::outcomes::PairOutcomes;
 use super::pass::{MOST_TICKS, Pairing, Pass, word_address};
 use super::scheme::Scheme;
 use crate::kinetics::Transition;
@@ -22,10 +22,10 @@ use crate::simd::mix::Draws;
 use crate::testing::seeded;
 
 /// The second moments xx, yy and xy of a lone individual's displacement after two generations.
-fn second_moments(order: &Order) -> [f64; 3] {
+fn second_moments(order: &PassOrder) -> [f64; 3] {
     // For each parity of its place: the probability, and the means of x and y over that event.
     let (mut cases, mut moments) = ([[[0.25, 0.0, 0.0]; 2]; 2], [0.0; 3]);
-    let mut play = |Pass { pairing: Pairing { parity, dx, dy }, swap, .. }| {
+    let mut apply = |Pass { pairing: Pairing { parity, dx, dy }, swap, .. }| {
         let chance: f64 = (0..swap.digits())
             .map(|place| (swap.digit(place) & 1) as f64 / 2f64.powi(place as i32 + 1))
             .sum();
@@ -49,15 +49,19 @@ fn second_moments(order: &Order) -> [f64; 3] {
         }
         true
     };
-    (1..=2).for_each(|generation| order.for_each(generation, &mut play));
+    (1..=2).for_each(|generation| order.for_each(generation, &mut apply));
     moments
 }
 
-fn any_order() -> impl Strategy<Value = (Load, f64, usize, u64)> {
+fn any_order() -> impl Strategy<Value = (ReactionLoad, f64, usize, u64)> {
     let rate =
         || prop_oneof![Just(0.0), 1e-6..0.1, 0.1..5.0, (1..70).prop_map(f64::from), 5.0..300.0];
     (
-        rate().prop_map(|own| Load { cycles: 6.0 * own, events: own, has_site_events: own < 0.01 }),
+        rate().prop_map(|events| ReactionLoad {
+            cycles: 6.0 * events,
+            events,
+            has_site_events: events < 0.01,
+        }),
         rate(),
         prop::sample::select(vec![2, 4, 8]),
         1..4u64,
@@ -69,8 +73,8 @@ proptest! {
 
     #[test]
     fn diffusion_is_exact_at_any_rate((load, exchange, neighbours, accuracy) in any_order()) {
-        let [xx, yy, xy] = second_moments(&Order::new(load, exchange, neighbours, accuracy));
-        let [across, down] = [[2.0, 0.0], [1.0, 1.0], [1.5, 1.5]][neighbours / 4].map(|own| 2.0 * exchange * own);
+        let [xx, yy, xy] = second_moments(&PassOrder::new(load, exchange, neighbours, accuracy));
+        let [across, down] = [[2.0, 0.0], [1.0, 1.0], [1.5, 1.5]][neighbours / 4].map(|factor| 2.0 * exchange * factor);
         for error in [xx - across, yy - down, xy] {
             prop_assert!(error.abs() <= 1e-9 * across, "{:?} for {across}", [xx, yy, xy]);
         }
@@ -78,7 +82,7 @@ proptest! {
 
     #[test]
     fn every_bond_reacts_for_one_generation((load, exchange, neighbours, accuracy) in any_order()) {
-        let (order, mut times) = (Order::new(load, exchange, neighbours, accuracy), HashMap::new());
+        let (order, mut times) = (PassOrder::new(load, exchange, neighbours, accuracy), HashMap::new());
         order.for_each(1, &mut |Pass { pairing: Pairing { parity, dx, dy }, ticks, .. }| {
             assert!(ticks <= MOST_TICKS);
             *times.entry((parity, dx, dy)).or_insert(0) += ticks as u64;
@@ -94,8 +98,8 @@ proptest! {
     /// Counts the units and bisects the words that give each outcome, for both ways of turning.
     #[test]
     fn the_table_gives_every_outcome_its_exact_chance(tables in random_tables(2..=4, 1..3usize), events in 0.02..0.334) {
-        let (bond, time) = (Bond::new(&tables[0], &tables[tables.len() - 1]), events / Load::of(&tables, 4).events.max(1e-3));
-        let (outcomes, units) = (Outcomes::new(&bond, time), 1u32 << OUTCOME_DIGITS);
+        let (bond, time) = (Bond::new(&tables[0], &tables[tables.len() - 1]), events / ReactionLoad::of(&tables, 4).events.max(1e-3));
+        let (outcomes, units) = (PairOutcomes::new(&bond, time), 1u32 << OUTCOME_DIGITS);
         for from in tables[0].pairs() {
             let mut chances = HashMap::new();
             for is_turned in [false, outcomes.turns] {
@@ -144,7 +148,7 @@ fn the_draws_pass_a_standard_battery() {
                         let draws = vector.map(|place| Draws::new(place, salt));
                         numbers
                             .clone()
-                            .for_each(|number| words.extend(draws.map(|own| own.word(number))));
+                            .for_each(|number| words.extend(draws.map(|draws| draws.word(number))));
                     }
                 }
             }

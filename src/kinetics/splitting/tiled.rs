@@ -1,4 +1,7 @@
-//! The parallel schedule on one rank's tile: play passes until the halo is stale, then exchange it.
+//! The parallel schedule on one rank's tile, with a deep halo.
+//!
+//! A rank updates its ghost cells too, with the random bits that their owner uses. Errors then
+//! creep in from the edges of its window, and it exchanges the halo before they reach too far.
 
 use ndarray::ArrayView2;
 
@@ -17,19 +20,22 @@ use crate::parallel::Comm;
 use crate::simd::{Isa, Kernel};
 use crate::world::{Model, Piece, Snapshot};
 
-/// Ghost columns take a whole word, but the kernel wraps a whole row without any. Ghost rows are
-/// played until they are stale, which on average is half of them.
+/// What ghost cells cost, for the choice of a decomposition. Ghost columns take a whole word, but
+/// the kernel wraps a whole row without any. Ghost rows are updated until they are stale, which on
+/// average is half of them.
 const GHOST_COST: GhostCost = GhostCost {
     columns: PAIR_SPAN + 2 * SENDING,
     wrapped_columns: 0,
     rows: Window::SENT_ROWS / 2 + SENDING,
 };
 
-/// On a network, sending an edge costs about as much as playing so many more rows or columns.
+/// On a network, sending an edge costs about as much as updating this many more rows or columns.
 const SENDING: usize = 16;
 
-/// Roughly, the cells that a core takes through a pass in a second, and those that a pass costs at least.
+/// The rough number of cells that a core takes through a pass in a second.
 const CELLS_A_SECOND: f64 = 3e10;
+
+/// A pass costs at least as much as one over this many cells.
 const FEWEST_CELLS: f64 = 4096.0;
 
 /// The rough number of passes of reactions in a generation, at the default rates and accuracy.
@@ -41,17 +47,19 @@ pub struct TiledModel {
     comm: Comm,
     scheme: Scheme,
     tile: Tile<2>,
-    /// The classes, from 0, if any rate depends on them.
+    /// The habitat classes, from 0, if any rate depends on them.
     habitat: Option<Tile<2>>,
     halo: Halo,
-    /// It decides when ranks talk, and no result. There is none until the ghosts are filled.
+    /// How far the halo is out of date, or None until the ghosts are first filled. It decides when
+    /// ranks talk, and affects no result.
     stale: Option<StaleHaloDepth>,
-    /// Passes that are played together, each with the ghost rows that are stale before it.
+    /// Passes that wait to be applied together, each with the number of ghost rows that are stale
+    /// before it.
     batch: Vec<(Pass, usize)>,
-    /// Without it, the reference plays.
+    /// The vector kernel, or None where the reference implementation is used.
     multispin: Option<MultispinKernel>,
     long_steps: LongSteps,
-    /// About a twentieth of a second's.
+    /// The number of passes in about a twentieth of a second.
     passes_between_polls: u64,
 }
 
@@ -79,10 +87,11 @@ impl TiledModel {
             Scheme::new(CurrentTables::new(process), process.exchange, neighbours, accuracy);
         let (window, halo, planes) = share_of(system, comm.rank(), comm.size());
         let cells = (geometry.sites() as f64 / comm.size() as f64).max(FEWEST_CELLS);
-        let (pass, passes) = (cells / CELLS_A_SECOND, USUAL_PASSES * accuracy as f64 + attempts);
+        let (pass_seconds, passes) =
+            (cells / CELLS_A_SECOND, USUAL_PASSES * accuracy as f64 + attempts);
         Self {
-            long_steps: LongSteps::new(passes * pass),
-            passes_between_polls: (0.05 / pass).ceil() as u64,
+            long_steps: LongSteps::new(passes * pass_seconds),
+            passes_between_polls: (0.05 / pass_seconds).ceil() as u64,
             seed,
             comm: comm.clone(),
             tile: Tile::empty(window, planes[0]),
@@ -98,8 +107,11 @@ impl TiledModel {
         }
     }
 
-    /// Returns false if it was left half played, since `goes_on` said no after so many passes.
-    fn play(&mut self, generation: u64, goes_on: &mut dyn FnMut(u64) -> bool) -> bool {
+    /// Simulates a `generation`. After each pass, `continues` is given the number of passes so far.
+    /// If it says no, this returns false and leaves the generation unfinished.
+    ///
+    /// # Collective
+    fn simulate(&mut self, generation: u64, continues: &mut dyn FnMut(u64) -> bool) -> bool {
         self.scheme.begin(generation);
         let Self { tile, habitat, batch, scheme, multispin, halo, comm, stale, .. } = self;
         let stale = stale.get_or_insert_with(|| {
@@ -111,11 +123,11 @@ impl TiledModel {
         });
         let habitat = habitat.as_ref();
         let longest = MultispinKernel::longest_batch(&tile.layout);
-        let mut play = |tile: &mut Tile<2>, batch: &mut Vec<(Pass, usize)>| {
+        let mut apply = |tile: &mut Tile<2>, batch: &mut Vec<(Pass, usize)>| {
             match multispin {
-                Some(kernel) => kernel.play(tile, habitat, scheme, batch),
+                Some(kernel) => kernel.apply(tile, habitat, scheme, batch),
                 None => {
-                    batch.iter().for_each(|(pass, _)| reference::play(tile, habitat, scheme, pass))
+                    batch.iter().for_each(|(pass, _)| reference::apply(tile, habitat, scheme, pass))
                 }
             }
             batch.clear();
@@ -126,7 +138,7 @@ impl TiledModel {
             let needs_columns = after.columns > Window::<2>::OVERLAP / 2;
             let needs_rows = after.rows > tile.window.depth();
             if needs_columns || needs_rows || batch.len() == longest {
-                play(tile, batch);
+                apply(tile, batch);
             }
             if needs_columns {
                 halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
@@ -138,40 +150,43 @@ impl TiledModel {
             batch.push((pass, stale.rows));
             *stale = stale.after(pass.pairing, &tile.window);
             passes += 1;
-            is_whole = goes_on(passes);
+            is_whole = continues(passes);
             is_whole
         });
-        play(tile, batch);
-        // Some of the stale columns are the tile's own.
+        apply(tile, batch);
+        // Some of the stale columns belong to the tile itself, so they must be mended before it is
+        // read.
         halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
         is_whole
     }
 }
 
+/// The memory that `rank` needs: its planes, its kernel and its halo.
 pub fn bytes(system: &System, rank: usize, ranks: usize) -> u64 {
-    let (window, halo, [own, of_habitat]) = share_of(system, rank, ranks);
+    let (window, halo, [state_planes, class_planes]) = share_of(system, rank, ranks);
     let kernel = match system.kernel {
         Kernel::Reference => reference::bytes(&window),
-        Kernel::Vector(_) => MultispinKernel::bytes(&window, own + of_habitat),
+        Kernel::Vector(_) => MultispinKernel::bytes(&window, state_planes + class_planes),
     };
-    (own + of_habitat) as u64 * window.layout().plane_bytes()
+    (state_planes + class_planes) as u64 * window.layout().plane_bytes()
         + kernel
-        + halo.bytes(&window, own.max(of_habitat))
+        + halo.bytes(&window, state_planes.max(class_planes))
 }
 
 impl Model for TiledModel {
     fn advance(&mut self, generation: u64) {
-        self.play(generation, &mut |_| true);
+        self.simulate(generation, &mut |_| true);
     }
 
     fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         let bytes = self.tile.planes.len() as u64 * self.tile.layout.plane_bytes();
         let Some(before) = self.long_steps.wants_copy(bytes, &self.comm).then(|| self.tile.clone())
         else {
-            return self.play(generation, &mut |_| true);
+            return self.simulate(generation, &mut |_| true);
         };
         let interval = self.passes_between_polls;
-        let is_whole = self.play(generation, &mut |passes| passes % interval > 0 || !must_stop());
+        let is_whole =
+            self.simulate(generation, &mut |passes| passes % interval > 0 || !must_stop());
         if !is_whole {
             (self.tile, self.stale) = (before, None);
         }
@@ -179,7 +194,8 @@ impl Model for TiledModel {
     }
 
     fn count(&self, counts: &mut [u64]) {
-        self.tile.count(self.multispin.as_ref().map_or_else(Isa::widest, |own| own.isa), counts);
+        self.tile
+            .count(self.multispin.as_ref().map_or_else(Isa::widest, |kernel| kernel.isa), counts);
     }
 
     fn snapshot(&self) -> Snapshot<'_> {

@@ -8,7 +8,7 @@ use crate::testing::{assert_frequencies, seeded};
 /// The probability of each state of the world.
 type Law = HashMap<Vec<u8>, f64>;
 
-/// The sites that one may pick. A wall is none.
+/// The neighbours that a `site` may pick. One behind a wall is None.
 fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<usize>> {
     let Size { width, height } = lattice.size;
     let is_picked = |&(dx, dy): &(isize, isize)| match neighbours {
@@ -20,12 +20,12 @@ fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<
     let beside =
         |way| lattice.neighbour(site % width, site / width, way).map(|(x, y)| y * width + x);
     match neighbours {
-        Neighbours::All => (0..width * height).filter(|&own| own != site).map(Some).collect(),
+        Neighbours::All => (0..width * height).filter(|&other| other != site).map(Some).collect(),
         _ => around.map(beside).collect(),
     }
 }
 
-/// After one more attempt, of which each site makes so many at this `rate`.
+/// The law after one more attempt, if each site makes `rate` attempts in a generation.
 fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
     let (tables, classes) = (case.system.process.reactions.tables(0), case.habitat());
     let (mut next, picks) = (
@@ -64,29 +64,31 @@ fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
     next
 }
 
-/// Compares the states after one generation with the law of a chain of so many attempts a site.
+/// Compares the states after one generation with the law of a chain in which each site makes `rate`
+/// attempts.
 fn assert_follows(case: &Case, seed: u64, rate: f64, runs: u64) {
     let start = case.random_start(seed);
     let attempts = rate * start.len() as f64;
     let mut fewer = Law::from([(start.iter().copied().collect(), 1.0)]);
     (0..attempts as u64).for_each(|_| fewer = attempted(case, &fewer, rate));
     let mut law = attempted(case, &fewer, rate);
-    law.values_mut().for_each(|own| *own *= attempts.fract());
-    fewer
-        .into_iter()
-        .for_each(|(cells, own)| *law.entry(cells).or_default() += own * (1.0 - attempts.fract()));
+    law.values_mut().for_each(|probability| *probability *= attempts.fract());
+    fewer.into_iter().for_each(|(cells, probability)| {
+        *law.entry(cells).or_default() += probability * (1.0 - attempts.fract())
+    });
 
-    let mut common = Vec::from_iter(law.into_iter().filter(|own| own.1 * runs as f64 > 10.0));
+    let mut common =
+        Vec::from_iter(law.into_iter().filter(|(_, probability)| probability * runs as f64 > 10.0));
     common.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    // The last joins the rare states, so that those are enough to count.
+    // The rarest of these joins the rare states, so that those are frequent enough to count.
     common.pop();
     let mut seen = vec![0; common.len() + 1];
-    // Each is in a group of its own.
+    // Each run is in a different group, so that the runs are independent.
     for run in 0..runs {
         let end = case.simulated(run * (GROUP + 1), &start, 1);
-        seen[common.iter().take_while(|own| !end.iter().eq(&own.0)).count()] += 1;
+        seen[common.iter().take_while(|(cells, _)| !end.iter().eq(cells)).count()] += 1;
     }
-    let mut weights = Vec::from_iter(common.iter().map(|own| own.1));
+    let mut weights = Vec::from_iter(common.iter().map(|&(_, probability)| probability));
     assert!(
         weights.is_empty() || weights.iter().sum::<f64>() > 0.3,
         "most states are too rare to tell"
@@ -95,10 +97,11 @@ fn assert_follows(case: &Case, seed: u64, rate: f64, runs: u64) {
     assert_frequencies(&seen, &weights);
 }
 
-/// So that a site makes so many `attempts`, and the states that can be reached stay few.
+/// Scales the rates so that a site makes this many `attempts`, and the states that can be reached
+/// stay few.
 fn slowed(mut tables: Vec<EventTable>, attempts: f64) -> Vec<EventTable> {
     let factor = attempts / tables.rate_bound(&tables);
-    tables.iter_mut().flat_map(|own| &mut own.events).for_each(|event| event.rate *= factor);
+    tables.iter_mut().flat_map(|table| &mut table.events).for_each(|event| event.rate *= factor);
     tables
 }
 

@@ -29,7 +29,8 @@ fn ecology(settings: &str) -> Case {
     Case { schedule, system }
 }
 
-/// Runs of one group are not independent, so each has its own.
+/// The cells of one `run`. Runs of one group are not independent, so each is put in a different
+/// group.
 fn simulated(ecology: &Case, run: u64, start: &Array2<u8>, generations: u64) -> Array2<u8> {
     let stride = if ecology.schedule.simulates_groups() { GROUP + 1 } else { 1 };
     ecology.simulated(stride * run, start, generations)
@@ -43,7 +44,7 @@ fn lone(size: usize, background: u8, (x, y): (usize, usize), cell: u8) -> Array2
 }
 
 fn place_of(cell: u8, cells: &Array2<u8>) -> (usize, usize) {
-    let ((y, x), _) = cells.indexed_iter().find(|&(_, &own)| own == cell).unwrap();
+    let ((y, x), _) = cells.indexed_iter().find(|&(_, &state)| state == cell).unwrap();
     (x, y)
 }
 
@@ -147,7 +148,7 @@ fn each_species_reproduces_at_its_own_rate() {
 }
 
 #[test]
-fn a_species_beats_those_that_stand_so_many_places_before_it() {
+fn a_species_beats_those_that_stand_the_given_places_before_it() {
     let web = |settings| resolved(settings).0.dominance.unwrap();
     assert_eq!(web(""), [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
     assert_eq!(web("species=5 beats=1,3")[1], [1.0, 0.0, 0.0, 1.0, 0.0]);

@@ -6,7 +6,8 @@ pub enum Expression {
     Number(f64),
     /// The generations done so far.
     Time,
-    /// With the length of the text from its name on, by which a message finds it.
+    /// A parameter's name, and the length of the text from that name on, by which a message finds
+    /// its column.
     Parameter(String, usize),
     Unary(fn(f64) -> f64, Box<Self>),
     Binary(fn(f64, f64) -> f64, Box<[Self; 2]>),
@@ -15,7 +16,7 @@ pub enum Expression {
 #[derive(Clone, Copy)]
 pub enum Function {
     OfOne(fn(f64) -> f64),
-    /// Of two or more, from left to right.
+    /// A function of two or more arguments, which is folded over them from left to right.
     OfMany(fn(f64, f64) -> f64),
 }
 
@@ -28,9 +29,9 @@ pub const FUNCTIONS: [(&str, Function); 6] = [
     ("max", Function::OfMany(|a, b| if a > b { a } else { b })),
 ];
 
-/// Whether it has a meaning of its own in a rate.
+/// Whether `name` is the time, a constant or a function.
 pub fn is_built_in(name: &str) -> bool {
-    ["t", "pi"].contains(&name) || FUNCTIONS.iter().any(|own| own.0 == name)
+    ["t", "pi"].contains(&name) || FUNCTIONS.iter().any(|&(function, _)| function == name)
 }
 
 impl Expression {
@@ -38,13 +39,13 @@ impl Expression {
         Self::Binary(operation, Box::new([left, right]))
     }
 
-    /// It and all its parts.
+    /// The expression and all its subexpressions.
     pub fn parts(&self) -> Vec<&Self> {
         let (mut all, mut next) = (vec![self], 0);
         while let Some(&part) = all.get(next) {
             match part {
-                Self::Unary(_, own) => all.push(own),
-                Self::Binary(_, own) => all.extend(&own[..]),
+                Self::Unary(_, operand) => all.push(operand),
+                Self::Binary(_, operands) => all.extend(&operands[..]),
                 _ => {}
             }
             next += 1;
@@ -56,15 +57,15 @@ impl Expression {
         self.parts().iter().any(|part| matches!(part, Self::Time))
     }
 
-    /// Whatever is made of a value that is no number is none either, even a comparison.
+    /// The value at a `time`. Any operation on NaN gives NaN, even a comparison, `min` or `max`.
     pub fn value(&self, time: f64, parameter: &impl Fn(&str) -> f64) -> f64 {
         match self {
             Self::Number(number) => *number,
             Self::Time => time,
             Self::Parameter(name, _) => parameter(name),
-            Self::Unary(operation, own) => operation(own.value(time, parameter)),
-            Self::Binary(operation, own) => {
-                match own.each_ref().map(|own| own.value(time, parameter)) {
+            Self::Unary(operation, operand) => operation(operand.value(time, parameter)),
+            Self::Binary(operation, operands) => {
+                match operands.each_ref().map(|operand| operand.value(time, parameter)) {
                     [a, b] if a.is_nan() || b.is_nan() => f64::NAN,
                     [a, b] => operation(a, b),
                 }

@@ -1,4 +1,4 @@
-//! Models that users write themselves: rules, compiled to the tables that the ecology's lattice plays.
+//! Models that users write themselves: rules as text, compiled to a [`Process`].
 
 mod expression;
 mod syntax;
@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use self::expression::Expression;
-use self::syntax::{LONGEST, Mistake, State};
+use self::syntax::{LONGEST, Mistake, StatePattern};
 use crate::error::{Error, Result, refuse};
 use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Process, Reactions, Transition};
 use crate::text;
@@ -19,7 +19,7 @@ use crate::world::{EMPTY, species};
 
 pub const MOST_RULES: usize = 2000;
 
-/// A rate from this up to 0 is 0, as `0.3 - 0.1*3` is meant to be.
+/// A negative rate down to this counts as 0, as `0.3 - 0.1*3` is meant to be.
 const ROUNDING: f64 = -1e-12;
 
 /// What papers and starting files write for an empty site, in lower case. Each is a species only if
@@ -27,15 +27,15 @@ const ROUNDING: f64 = -1e-12;
 const VACANCIES: [&str; 9] =
     ["empty", "none", "nothing", "vacancy", "vacant", "void", "ø", "φ", "ϕ"];
 
-/// Each has one value, or one for each class of habitat.
+/// The values of the parameters, by name. A parameter has one value, or one for each habitat class.
 pub type Values = BTreeMap<String, Vec<f64>>;
 
 #[derive(Debug)]
 struct Rule {
-    /// From 1.
+    /// The rule's place in the list, from 1.
     number: usize,
     text: String,
-    /// One for each state that a `*` stands for.
+    /// The rule's transition, or one for each state that its `*` stands for.
     transitions: Vec<Transition>,
     rate: Expression,
     depends_on_time: bool,
@@ -43,6 +43,7 @@ struct Rule {
     fills_any_site: bool,
 }
 
+/// A list of parsed rules, and the values of their parameters.
 #[derive(Debug)]
 pub struct Rules {
     pub names: Vec<String>,
@@ -50,7 +51,7 @@ pub struct Rules {
     values: Values,
 }
 
-/// `rule 2, "A -> 0 @ 1"`
+/// How a message names a rule: `rule 2, "A -> 0 @ 1"`.
 fn title(number: usize, rule: &str) -> String {
     let most = if rule.chars().nth(LONGEST).is_some() { 40 } else { LONGEST };
     format!("rule {number}, \"{}\"", text::printable(&text::shortened(rule, most)))
@@ -64,7 +65,7 @@ fn refusal(number: usize, rule: &str, mistake: Mistake) -> Error {
 /// The value of an expression that has no parameter and no `t` in it, such as `1/3`.
 pub fn constant(text: &str) -> Option<f64> {
     let expression = syntax::expression(text).ok()?;
-    Some(expression.value(f64::NAN, &|_| f64::NAN)).filter(|own| own.is_finite())
+    Some(expression.value(f64::NAN, &|_| f64::NAN)).filter(|value| value.is_finite())
 }
 
 pub fn check_parameter_name(name: &str) -> Result<(), String> {
@@ -81,7 +82,7 @@ pub fn check_parameter_name(name: &str) -> Result<(), String> {
 }
 
 impl Rules {
-    /// Without `names`, the species are in the order in which they first appear.
+    /// Parses the rules. Without `names`, the species are in the order in which they first appear.
     pub fn parse(texts: &[String], names: Option<&[String]>) -> Result<Self> {
         if texts.is_empty() {
             refuse!("there are no rules; give each with `rule`, such as 'A 0 -> A A @ 1'");
@@ -95,7 +96,7 @@ impl Rules {
         for (number, text) in (1..).zip(texts) {
             let rule = syntax::rule(text).map_err(|mistake| refusal(number, text, mistake))?;
             for state in rule.from.iter().chain(&rule.to) {
-                if let State::Species(name, rest) = state {
+                if let StatePattern::Species(name, rest) = state {
                     let mistake = |advice| refusal(number, text, Mistake { rest: *rest, advice });
                     all.admit(name, names.is_some()).map_err(mistake)?;
                 }
@@ -107,8 +108,8 @@ impl Rules {
         }
         for (number, text, rule) in parsed {
             let (transitions, depends_on_time) = (all.expanded(&rule), rule.rate.depends_on_time());
-            let fills_any_site = rule.from.iter().all(|state| *state == State::Any)
-                && rule.to.iter().any(|state| matches!(state, State::Species(..)));
+            let fills_any_site = rule.from.iter().all(|state| *state == StatePattern::Any)
+                && rule.to.iter().any(|state| matches!(state, StatePattern::Species(..)));
             let rate = rule.rate;
             all.rules.push(Rule {
                 number,
@@ -122,13 +123,15 @@ impl Rules {
         Ok(all)
     }
 
+    /// Accepts the `name` of a species, and adds it if it is new. If the user has listed the names,
+    /// the list `is_closed`.
     fn admit(&mut self, name: &String, is_closed: bool) -> Result<(), String> {
-        let namesake = self.names.iter().find(|own| own.to_lowercase() == name.to_lowercase());
+        let namesake = self.names.iter().find(|known| known.to_lowercase() == name.to_lowercase());
         match namesake {
-            Some(own) if own == name => Ok(()),
-            Some(own) => {
-                Err(format!("{name} and {own} differ only in case; write {own}, or another name"))
-            }
+            Some(known) if known == name => Ok(()),
+            Some(known) => Err(format!(
+                "{name} and {known} differ only in case; write {known}, or another name"
+            )),
             None if VACANCIES.contains(&&*name.to_lowercase()) => Err(format!(
                 "{name} would be a species; write 0 for an empty site, or if a species is meant, \
                  list it in `names`"
@@ -149,14 +152,15 @@ impl Rules {
         }
     }
 
-    fn expanded(&self, rule: &syntax::Rule) -> Vec<Transition> {
-        let last = if rule.from.contains(&State::Any) { self.names.len() as u8 } else { 0 };
+    /// The transitions of a `rule`, with each state in turn in place of its `*`.
+    fn expanded(&self, rule: &syntax::ParsedRule) -> Vec<Transition> {
+        let last = if rule.from.contains(&StatePattern::Any) { self.names.len() as u8 } else { 0 };
         let transition = |any: u8| {
-            let number = |state: &State| match state {
-                State::Empty => EMPTY,
-                State::Any => any,
-                State::Species(name, _) => {
-                    1 + self.names.iter().take_while(|own| *own != name).count() as u8
+            let number = |state: &StatePattern| match state {
+                StatePattern::Empty => EMPTY,
+                StatePattern::Any => any,
+                StatePattern::Species(name, _) => {
+                    1 + self.names.iter().take_while(|known| *known != name).count() as u8
                 }
             };
             match (&rule.from[..], &rule.to[..]) {
@@ -169,7 +173,8 @@ impl Rules {
         (0..=last).map(transition).collect()
     }
 
-    /// Each use of a parameter: its name, its rule, and the length of that from the name on.
+    /// Each use of a parameter: its name, its rule, and the length of the rule's text from the name
+    /// on.
     fn uses(&self) -> impl Iterator<Item = (&str, &Rule, usize)> {
         self.rules.iter().flat_map(|rule| {
             rule.rate.parts().into_iter().filter_map(move |part| match part {
@@ -179,9 +184,9 @@ impl Rules {
         })
     }
 
-    /// Those that the rates have in them, in order.
+    /// The names of the parameters that the rates use, sorted.
     pub fn parameters(&self) -> Vec<&str> {
-        let mut names = Vec::from_iter(self.uses().map(|own| own.0));
+        let mut names = Vec::from_iter(self.uses().map(|(name, ..)| name));
         names.sort_unstable();
         names.dedup();
         names
@@ -191,11 +196,12 @@ impl Rules {
     pub fn spelling<'a>(&'a self, name: &'a str) -> &'a str {
         let (used, wanted) = (self.parameters(), text::normalised(name));
         let mut alike = used.into_iter().filter(|used| text::normalised(used) == wanted);
-        // Rates that have the name in two forms tell them apart.
+        // If the rates use the name in two forms, these are two parameters, and the name is left as
+        // it is.
         alike.next().filter(|_| alike.next().is_none()).unwrap_or(name)
     }
 
-    /// What the rules mean, where their author may mean something else.
+    /// Notes on rules whose author may have meant something else.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         self.rules.iter().filter(|rule| rule.fills_any_site).map(|rule| {
             format!(
@@ -206,13 +212,14 @@ impl Rules {
         })
     }
 
-    /// Gives the parameters their `values`. `classes` is the highest of the habitat, if there is one.
+    /// Gives the parameters their `values`, and checks the rates at time 0. `classes` is the
+    /// highest class in the habitat, if there is a habitat.
     pub fn with_values(self, values: &Values, classes: Option<usize>) -> Result<Self> {
         let used = self.parameters();
         let unused = values.keys().find(|name| !used.contains(&name.as_str()));
         for (name, rule, rest) in self.uses() {
             let advice = match unused {
-                _ if self.names.iter().any(|own| own == name) => {
+                _ if self.names.iter().any(|known| known == name) => {
                     format!(
                         "{name} is a species, and a rate cannot depend on one; give the parameter another name"
                     )
@@ -235,7 +242,7 @@ impl Rules {
             None => {}
         }
         for (name, count) in
-            values.iter().map(|(name, own)| (name, own.len())).filter(|own| own.1 > 1)
+            values.iter().map(|(name, list)| (name, list.len())).filter(|&(_, count)| count > 1)
         {
             match classes {
                 None => refuse!(

@@ -1,4 +1,15 @@
-//! The text of a rule and of its rate. An error has a place, and says what to write there.
+//! The parser of rules and rates. Each error has a place in the text, and says what to write there.
+//!
+//! ```text
+//! rule       = side "->" side "@" comparison
+//! side       = state [["+"] state]
+//! state      = name | "0" | "*"
+//! comparison = sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
+//! sum        = product {("+" | "-") product}
+//! product    = factor {("*" | "/") factor}
+//! factor     = ("+" | "-") factor | atom ["^" factor]
+//! atom       = number | "(" comparison ")" | name ["(" comparison {"," comparison} ")"]
+//! ```
 
 use winnow::ascii::float;
 use winnow::combinator::{alt, cut_err, eof, not, opt, peek, repeat, separated, terminated};
@@ -8,10 +19,10 @@ use winnow::{ModalResult, Parser};
 
 use super::expression::{Expression, FUNCTIONS, Function};
 
-/// Of a rule, in characters.
+/// The most characters that a rule may have.
 pub const LONGEST: usize = 500;
 
-/// Of parentheses, signs and powers.
+/// The deepest nesting of parentheses, signs and powers.
 const DEEPEST: usize = 32;
 const TOO_DEEP: &str = "the rate is nested over the limit of 32 deep; simplify it";
 
@@ -21,37 +32,38 @@ type Parsed<T> = ModalResult<T, Advice>;
 /// A mistake in a text.
 #[derive(Debug, PartialEq)]
 pub struct Mistake {
-    /// The length of the text from its place on.
+    /// The length of the text from the mistake on, in bytes.
     pub rest: usize,
     pub advice: String,
 }
 
 impl Mistake {
-    /// From 1.
+    /// The column of the mistake, in characters from 1.
     pub fn column_in(&self, text: &str) -> usize {
         text[..text.len() - self.rest].chars().count() + 1
     }
 }
 
+/// A state as a rule writes it: `0`, `*` or a name.
 #[derive(Debug, Clone, PartialEq)]
-pub enum State {
+pub enum StatePattern {
     Empty,
     Any,
-    /// With the length of the text from its name on.
+    /// A species' name, and the length of the text from that name on.
     Species(String, usize),
 }
 
 #[derive(Debug, Clone)]
-pub struct Rule {
-    /// Both have one state, or both two.
-    pub from: Vec<State>,
-    pub to: Vec<State>,
+pub struct ParsedRule {
+    /// The states before the event. `from` and `to` both have one state, or both have two.
+    pub from: Vec<StatePattern>,
+    pub to: Vec<StatePattern>,
     pub rate: Expression,
 }
 
-pub fn rule(text: &str) -> Result<Rule, Mistake> {
+pub fn rule(text: &str) -> Result<ParsedRule, Mistake> {
     whole(text, |input| {
-        let from = side(input, &[State::Any])?;
+        let from = side(input, &[StatePattern::Any])?;
         let two_ways = "a rule goes one way; write one for each direction, with ->";
         expect(not(alt(("<", "⇌", "↔", "⇄"))), two_ways).parse_next(input)?;
         let arrow = symbol(alt(("->", "-->", "→", "⟶")));
@@ -67,7 +79,7 @@ pub fn rule(text: &str) -> Result<Rule, Mistake> {
         }
         expect(symbol('@'), "end the rule with @ and its rate, as in A -> 0 @ 1")
             .parse_next(input)?;
-        Ok(Rule { from, to, rate: comparison(input, 0)? })
+        Ok(ParsedRule { from, to, rate: comparison(input, 0)? })
     })
 }
 
@@ -75,11 +87,12 @@ pub fn expression(text: &str) -> Result<Expression, Mistake> {
     whole(text, |input| comparison(input, 0))
 }
 
-/// Whether it can stand for a parameter in a rate.
+/// Whether the `text` can be the name of a parameter in a rate.
 pub fn is_name(text: &str) -> bool {
     name.parse(text).is_ok()
 }
 
+/// Applies a `parser` that must use up the whole `text`.
 fn whole<T>(text: &str, parser: fn(&mut &str) -> Parsed<T>) -> Result<T, Mistake> {
     if let Some((at, _)) = text.char_indices().nth(LONGEST) {
         let advice = format!("it is over the limit of {LONGEST} characters; shorten it");
@@ -92,9 +105,11 @@ fn whole<T>(text: &str, parser: fn(&mut &str) -> Parsed<T>) -> Result<T, Mistake
         _ => expect(eof.void(), "write an operator here, such as * between factors")
             .parse_next(input),
     };
-    (spaces, terminated(parser, end)).map(|((), own)| own).parse(text).map_err(|error| Mistake {
-        rest: text.len() - error.offset(),
-        advice: error.inner().context().next().copied().unwrap_or_default().to_owned(),
+    (spaces, terminated(parser, end)).map(|((), parsed)| parsed).parse(text).map_err(|error| {
+        Mistake {
+            rest: text.len() - error.offset(),
+            advice: error.inner().context().next().copied().unwrap_or_default().to_owned(),
+        }
     })
 }
 
@@ -130,8 +145,8 @@ fn name<'a>(input: &mut &'a str) -> Parsed<&'a str> {
     (one_of(char::is_alphabetic), take_while(.., is_in_name)).take().parse_next(input)
 }
 
-/// A `*` must be among the states `before` it.
-fn side(input: &mut &str, before: &[State]) -> Parsed<Vec<State>> {
+/// Parses one side of a rule. It may have a `*` only if the states `before` it have one.
+fn side(input: &mut &str, before: &[StatePattern]) -> Parsed<Vec<StatePattern>> {
     let wanted = "write a state: a species' name, which begins with a letter, or 0 for empty, or *";
     let mut states = Vec::new();
     let mut is_due = true;
@@ -142,7 +157,7 @@ fn side(input: &mut &str, before: &[State]) -> Parsed<Vec<State>> {
                 *input = start;
                 return refuse("a side has at most two states: a site, and its neighbour");
             }
-            Some(State::Any) if !before.contains(&State::Any) => {
+            Some(StatePattern::Any) if !before.contains(&StatePattern::Any) => {
                 *input = start;
                 return refuse(
                     "* stands for the same state as on the left, which has none; name the state, or write 0 for an empty site",
@@ -156,7 +171,7 @@ fn side(input: &mut &str, before: &[State]) -> Parsed<Vec<State>> {
     }
 }
 
-fn state(input: &mut &str) -> Parsed<State> {
+fn state(input: &mut &str) -> Parsed<StatePattern> {
     let rest = input.len();
     if peek(opt((one_of('1'..='9'), spaces, name))).parse_next(input)?.is_some() {
         return refuse("write each site out, as A A for 2A");
@@ -164,8 +179,8 @@ fn state(input: &mut &str) -> Parsed<State> {
     let empty = terminated(one_of(['0', '∅', 'Ø']), not(one_of(is_in_name)));
     let hyphenated =
         (name, repeat::<_, _, (), _, _>(.., ('-', take_while(1.., is_in_name)))).take();
-    let species = hyphenated.map(|own: &str| State::Species(own.to_owned(), rest));
-    alt((empty.value(State::Empty), '*'.value(State::Any), species)).parse_next(input)
+    let species = hyphenated.map(|name: &str| StatePattern::Species(name.to_owned(), rest));
+    alt((empty.value(StatePattern::Empty), '*'.value(StatePattern::Any), species)).parse_next(input)
 }
 
 type Operation = fn(f64, f64) -> f64;
@@ -204,7 +219,7 @@ fn sum(input: &mut &str, depth: usize) -> Parsed<Expression> {
     chain(input, SUMS, |input| chain(input, PRODUCTS, |input| factor(input, depth)))
 }
 
-/// Operands joined from left to right.
+/// Parses operands that are joined from left to right.
 fn chain(
     input: &mut &str,
     operators: &Operators,
@@ -217,7 +232,7 @@ fn chain(
     Ok(left)
 }
 
-/// A power binds more tightly than a sign, and to the right.
+/// Parses a signed power. A power binds more tightly than a sign, and groups to the right.
 fn factor(input: &mut &str, depth: usize) -> Parsed<Expression> {
     if depth > DEEPEST {
         return refuse(TOO_DEEP);
@@ -245,20 +260,25 @@ fn atom(input: &mut &str, depth: usize) -> Parsed<Expression> {
     }
     let name =
         expect(symbol(name), "write a number, a parameter, t or ( here").parse_next(input)?;
-    let function = FUNCTIONS.iter().find(|own| own.0 == name).map(|own| own.1);
+    let function =
+        FUNCTIONS.iter().find(|&&(known, _)| known == name).map(|&(_, function)| function);
     let argument = |input: &mut &str| comparison(input, depth);
     let list = terminated(separated(1.., argument, symbol(',')), closing());
     let arguments: Option<(_, Vec<_>)> = opt((symbol('('), list)).parse_next(input)?;
-    let (mut arguments, end) = (arguments.map(|own| own.1).unwrap_or_default(), *input);
+    let (mut arguments, end) = (arguments.map(|(_, list)| list).unwrap_or_default(), *input);
     *input = start;
     let expression = match (function, arguments.len()) {
-        (Some(Function::OfOne(own)), 1) => Expression::Unary(own, Box::new(arguments.remove(0))),
+        (Some(Function::OfOne(operation)), 1) => {
+            Expression::Unary(operation, Box::new(arguments.remove(0)))
+        }
         (Some(Function::OfOne(_)), _) => {
             return refuse("give this function one argument, in parentheses");
         }
-        (Some(Function::OfMany(own)), 2..) => {
+        (Some(Function::OfMany(operation)), 2..) => {
             let first = arguments.remove(0);
-            arguments.into_iter().fold(first, |left, right| Expression::binary(own, left, right))
+            arguments
+                .into_iter()
+                .fold(first, |left, right| Expression::binary(operation, left, right))
         }
         (Some(_), _) => {
             return refuse("give this function two or more arguments, as in max(0, t - 9)");

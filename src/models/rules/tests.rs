@@ -6,7 +6,7 @@ use super::*;
 use crate::testing::seeded;
 
 fn parsed(rules: &[&str]) -> Result<Rules> {
-    Rules::parse(&Vec::from_iter(rules.iter().map(|&own| own.to_owned())), None)
+    Rules::parse(&Vec::from_iter(rules.iter().map(|&rule| rule.to_owned())), None)
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn the_functions_keep_their_bits() {
     let bits = |text: &str| {
         let expression = syntax::expression(text).unwrap();
         let values = (0..2000).map(|time| expression.value(f64::from(time), &|_| 0.0).to_bits());
-        values.fold(0u64, |hash, own| hash.rotate_left(7) ^ own)
+        values.fold(0u64, |hash, value| hash.rotate_left(7) ^ value)
     };
     assert_eq!(
         ["sin(t/7)", "cos(t*t)", "exp(3 - t/99)", "(t/13)^0.37"].map(bits),
@@ -94,7 +94,7 @@ fn a_mistake_has_its_place_and_its_fix() {
         (&long, 501, "limit of 500"),
     ] {
         let rules =
-            parsed(&["B -> 0 @ 1", rule]).and_then(|own| own.with_values(&Values::new(), None));
+            parsed(&["B -> 0 @ 1", rule]).and_then(|rules| rules.with_values(&Values::new(), None));
         let message = rules.unwrap_err().to_string();
         let has_place =
             message.starts_with("rule 2, ") && message.contains(&format!("column {column}:"));
@@ -125,9 +125,9 @@ proptest! {
 
     #[test]
     fn any_text_gives_valid_tables_or_one_line_that_names_the_rule(rule in any_rule()) {
-        let used = |own: &Rules| Values::from_iter(own.parameters().iter().map(|&name| (name.to_owned(), vec![0.5])));
-        match parsed(&["A -> B @ 1", &rule]).and_then(|own| { let values = used(&own); own.with_values(&values, None) }) {
-            Ok(rules) => prop_assert!(rules.tables(0)[0].events.iter().all(|own| own.rate <= HIGHEST_RATE)),
+        let used = |rules: &Rules| Values::from_iter(rules.parameters().iter().map(|&name| (name.to_owned(), vec![0.5])));
+        match parsed(&["A -> B @ 1", &rule]).and_then(|rules| { let values = used(&rules); rules.with_values(&values, None) }) {
+            Ok(rules) => prop_assert!(rules.tables(0)[0].events.iter().all(|event| event.rate <= HIGHEST_RATE)),
             Err(error) => {
                 let message = error.to_string();
                 prop_assert!(message.starts_with("rule 2, ") && !message.ends_with(": "), "{message}");

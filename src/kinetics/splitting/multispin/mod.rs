@@ -1,4 +1,4 @@
-//! The ecology's kernel, by multi-spin coding: one vector operation updates up to 512 pairs.
+//! The parallel schedule's kernel, by multi-spin coding: one vector operation updates up to 512 pairs.
 //!
 //! In plain form (`reference.rs`), a pass is: for each pair of the pass's pairing, draw a random
 //! number, and exchange or react if it is below the probability.
@@ -19,12 +19,13 @@ use std::ops::Range;
 
 use self::row_ends::RowEnds;
 use self::walls::Walls;
-use super::pass::{Classes, Pairing, Pairs, Pass, word_address};
+use super::pass::{HabitatPlanes, Pairing, Pairs, Pass, word_address};
 use super::scheme::Scheme;
 use crate::lattice::{Layout, Plane, Sublattice, Tile, Window};
 use crate::simd::{Isa, MAX_LANES, Vector, Vectorized};
 
-/// The words of a sublattice in a band, unless one row has more. All planes then fit the L1 cache.
+/// The number of words of a sublattice in a band, unless one row has more. All planes of a band
+/// then fit the L1 cache.
 const BAND_WORDS: usize = 256;
 
 #[derive(Clone)]
@@ -38,13 +39,14 @@ pub struct MultispinKernel {
     paired: Plane,
     /// For each plane, a band's partners, shifted by one bit so that they face their first cells.
     shifted: [Plane; 4],
-    /// The same for the planes of a habitat, and then room for a mask.
+    /// The shifted partners for each plane of the habitat, and then room for a mask.
     shifted_classes: Vec<Plane>,
     walls: Option<Walls>,
 }
 
 impl MultispinKernel {
-    /// For cells of so many `planes`, in a habitat of so many `class_planes`.
+    /// `planes` and `class_planes` are the numbers of planes of the states and of the habitat
+    /// classes.
     pub fn new(window: &Window<2>, [planes, class_planes]: [usize; 2], isa: Isa) -> Self {
         let Layout { pitch, rows, .. } = window.layout();
         // The cost of a row, if a band costs its words in whole vectors and four more to set up.
@@ -75,19 +77,21 @@ impl MultispinKernel {
         }
     }
 
-    /// The addresses, and the tables that are as long as a row.
+    /// The memory of the addresses, and of the tables that are as long as a row.
     pub fn bytes(window: &Window<2>, planes: usize) -> u64 {
         let Layout { pitch, rows, .. } = window.layout();
         8 * (pitch * (rows + 11 + 3 * planes)) as u64
     }
 
-    /// A wavefront spans about a row for every four passes, and should stay in the L2 cache.
+    /// The most passes that a batch should have. A wavefront spans about one row for every four
+    /// passes, and should stay in the L2 cache.
     pub fn longest_batch(layout: &Layout<2>) -> usize {
         (32768 / layout.pitch).clamp(8, 256)
     }
 
-    /// Each pass comes with the number of ghost rows that are stale by then, which it skips.
-    pub fn play(
+    /// Applies a `batch` of passes. Each comes with the number of ghost rows that are stale by
+    /// then, which it skips.
+    pub fn apply(
         &mut self,
         tile: &mut Tile<2>,
         habitat: Option<&Tile<2>>,
@@ -97,10 +101,10 @@ impl MultispinKernel {
         self.isa.run(Wavefront { kernel: self, tile, habitat, scheme, batch });
     }
 
-    /// Plays half of a pass: the pairs whose first cell is in one of its two sublattices, and in
+    /// Applies half of a pass: the pairs whose first cell is in one of its two sublattices, and in
     /// the window's rows `ys`.
     #[inline(always)]
-    fn play_half<V: Vector>(
+    fn apply_half<V: Vector>(
         &mut self,
         tile: &mut Tile<2>,
         habitat: Option<&Tile<2>>,
@@ -135,7 +139,7 @@ impl MultispinKernel {
                 self.row_ends.shift::<V>(plane, partners, shifted, words);
             }
         }
-        let own = layout.start(sublattice) + start;
+        let firsts = layout.start(sublattice) + start;
         let mut pairs = Pairs {
             planes: tile.planes.len(),
             first: Default::default(),
@@ -152,20 +156,20 @@ impl MultispinKernel {
                 if is_shifted {
                     self.row_ends.shift::<V>(plane, partners, shifted, words);
                 }
-                sides[0][n] = &plane[own..];
+                sides[0][n] = &plane[firsts..];
                 sides[1][n] =
                     if is_shifted { &shifted[layout.pitch..] } else { &plane[partners..] };
             }
-            pairs.classes = Some(Classes { planes: planes.len(), sides, mask });
+            pairs.classes = Some(HabitatPlanes { planes: planes.len(), sides, mask });
         }
         for (n, (plane, shifted)) in tile.planes.iter_mut().zip(&mut self.shifted).enumerate() {
-            let runs = plane.get_disjoint_mut([own..own + whole, partners..partners + whole]);
+            let runs = plane.get_disjoint_mut([firsts..firsts + whole, partners..partners + whole]);
             let [first, second] = runs.expect("sublattices are disjoint");
             pairs.first[n] = first;
             pairs.second[n] =
                 if is_shifted { &mut shifted[layout.pitch..][..whole] } else { second };
         }
-        scheme.play_pairs::<V>(pass, pairs);
+        scheme.update_pairs::<V>(pass, pairs);
         if is_shifted {
             for (plane, shifted) in tile.planes.iter_mut().zip(&self.shifted) {
                 self.row_ends.shift_back::<V>(shifted, &mut plane[partners..], words);
@@ -174,6 +178,7 @@ impl MultispinKernel {
     }
 }
 
+/// A batch of passes on its way down a tile.
 struct Wavefront<'a> {
     kernel: &'a mut MultispinKernel,
     tile: &'a mut Tile<2>,
@@ -204,18 +209,19 @@ impl Vectorized for Wavefront<'_> {
                 lag += below;
                 // Leaves out the stale ghost rows, and a row whose partners are outside the window.
                 let top = usize::from(pass.pairing.dy < 0).max(*stale.min(&window.top));
-                let unplayed =
+                let skipped =
                     usize::from(pass.pairing.dy > 0).max(if has_bottom { *stale } else { 0 });
                 let ys = front.saturating_sub(lag)..(front + band).saturating_sub(lag).min(height);
-                let (start, end) = (ys.start.max(top), ys.end.min(height - unplayed));
+                let (start, end) = (ys.start.max(top), ys.end.min(height - skipped));
                 lag += above;
                 if start < end {
                     for half in 0..2 {
-                        kernel.play_half::<V>(tile, habitat, scheme, pass, half, start..end);
+                        kernel.apply_half::<V>(tile, habitat, scheme, pass, half, start..end);
                     }
                 }
-                if let Some(walls) = kernel.walls.as_ref().filter(|_| scheme.plays_alone(pass)) {
-                    walls.play(tile, habitat, &kernel.addresses, scheme, pass, ys);
+                if let Some(walls) = kernel.walls.as_ref().filter(|_| scheme.updates_unpaired(pass))
+                {
+                    walls.apply(tile, habitat, &kernel.addresses, scheme, pass, ys);
                 }
             }
         }

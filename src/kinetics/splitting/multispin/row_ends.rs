@@ -12,12 +12,13 @@ use crate::simd::Vector;
 #[derive(Clone)]
 pub struct RowEnds {
     pitch: usize,
-    /// The bits that begin a pair: across from an even column, from an odd one, and down from an
-    /// even one. Down from an odd column there are as many as across to it.
+    /// The bits that begin a pair, for three classes of bonds: across from an even column, across
+    /// from an odd column, and down from an even column. The first mask also serves for down from
+    /// an odd column.
     paired: [Plane; 3],
     /// The number of a word's last used bit.
     last_bit: Plane,
-    /// That of the word before it in the ring.
+    /// The `last_bit` of the previous word in the ring.
     last_bit_before: Plane,
     /// All ones for a row's last word. Read from `pitch - 1` on, it marks the first words.
     is_last: Plane,
@@ -32,10 +33,10 @@ impl RowEnds {
         };
         let lowest = |bits: usize| !u64::MAX.unbounded_shl(bits as u32);
         let odd_pairs = |column: usize| {
-            let (own, next) = (&columns[column], &columns[(column + 1) % pitch]);
+            let (shown, next) = (&columns[column], &columns[(column + 1) % pitch]);
             let is_joined =
-                window.lattice.neighbour(own.end - 1, 0, (1, 0)) == Some((next.start, 0));
-            lowest((own.len() - 1 + usize::from(is_joined)) / 2)
+                window.lattice.neighbour(shown.end - 1, 0, (1, 0)) == Some((next.start, 0));
+            lowest((shown.len() - 1 + usize::from(is_joined)) / 2)
         };
         let last_bit = |column: usize| (columns[column].len() as u64 - 1) / 2;
         Self {
@@ -60,7 +61,7 @@ impl RowEnds {
     #[inline(always)]
     pub fn shift<V: Vector>(&self, plane: &[u64], start: usize, shifted: &mut [u64], words: usize) {
         let whole = words.next_multiple_of(V::LANES);
-        let (own, after) = (&plane[start..][..whole], &plane[start + 1..][..whole]);
+        let (unmoved, after) = (&plane[start..][..whole], &plane[start + 1..][..whole]);
         let (around, shifted) =
             (&plane[start + 1 - self.pitch..][..whole], &mut shifted[self.pitch..][..whole]);
         let (is_last, last_bit) = (&self.is_last[..whole], &self.last_bit[..whole]);
@@ -68,15 +69,16 @@ impl RowEnds {
             let next =
                 V::load(&is_last[word..]).select(V::load(&around[word..]), V::load(&after[word..]));
             let carried = (next & V::splat(1)).shift_each_left(V::load(&last_bit[word..]));
-            (V::load(&own[word..]).shift_right(1) | carried).store(&mut shifted[word..]);
+            (V::load(&unmoved[word..]).shift_right(1) | carried).store(&mut shifted[word..]);
         }
     }
 
-    /// The way back.
+    /// The inverse of [`RowEnds::shift`]: copies `shifted` to `rows`, each cell one place forward.
     #[inline(always)]
     pub fn shift_back<V: Vector>(&self, shifted: &[u64], rows: &mut [u64], words: usize) {
         let whole = words.next_multiple_of(V::LANES);
-        let (own, before) = (&shifted[self.pitch..][..whole], &shifted[self.pitch - 1..][..whole]);
+        let (unmoved, before) =
+            (&shifted[self.pitch..][..whole], &shifted[self.pitch - 1..][..whole]);
         let (around, is_first) =
             (&shifted[2 * self.pitch - 1..][..whole], &self.is_last[self.pitch - 1..][..whole]);
         let (used, last_bit) = (&self.paired[2][..whole], &self.last_bit_before[..whole]);
@@ -85,7 +87,7 @@ impl RowEnds {
         for word in (0..whole / V::LANES).map(|vector| vector * V::LANES) {
             let previous = V::load(&is_first[word..])
                 .select(V::load(&around[word..]), V::load(&before[word..]));
-            let moved = V::load(&own[word..]).shift_left(1) & V::load(&used[word..]);
+            let moved = V::load(&unmoved[word..]).shift_left(1) & V::load(&used[word..]);
             (moved | previous.shift_each_right(V::load(&last_bit[word..])))
                 .store(&mut rows[word..]);
         }
