@@ -1,8 +1,9 @@
 //! The share of neighbours that differ in species, by the direction and the parity of their bond.
 
-/// Of a square lattice, without the bonds across its edges.
+/// The bonds of a square lattice, without those across its edges.
 pub struct Bonds {
-    /// Along rows and then columns, for even and then odd bonds: the unlike pairs, and the occupied.
+    /// By direction (rows, columns) and parity (even, odd): the number of pairs that differ in
+    /// species, and the number of occupied pairs.
     tallies: [[[f64; 2]; 2]; 2],
 }
 
@@ -24,14 +25,15 @@ impl Bonds {
         Self { tallies }
     }
 
-    /// How much more often pairs differ along rows than along columns, as a share.
+    /// The relative amount by which pairs differ more often along rows than along columns.
     pub fn anisotropy(&self) -> f64 {
         let [rows, columns] =
             self.tallies.map(|[even, odd]| (even[0] + odd[0]) / (even[1] + odd[1]));
         2.0 * (rows - columns) / (rows + columns)
     }
 
-    /// The same for even bonds against odd ones, along rows and along columns.
+    /// The relative amount by which even bonds differ more often than odd ones, along rows and
+    /// along columns.
     pub fn even_excess(&self) -> [f64; 2] {
         self.tallies.map(|[even, odd]| even[0] / even[1] / (odd[0] / odd[1]) - 1.0)
     }

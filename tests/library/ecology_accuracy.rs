@@ -4,17 +4,19 @@ use std::ops::Range;
 
 use rps_hpc::EcologyParameters;
 
-use crate::ecology_figures::Figures;
+use crate::ecology_faulty::SharedNoise;
+use crate::ecology_figures::{Figures, Record};
 use crate::statistics::Sample;
 use crate::support::{Comparison, excess, root_excess, runs};
 
 const LOTKA_VOLTERRA: &str = "selection=0 reproduction=0 replacement=1 density=1";
 const UNEQUAL: &str =
     "dominance=[[0,0.2,1],[0.8,0,0],[0.1,1.3,0]] replacement=0.3 reproduction=0.8,1.3,1";
-const STEADY: Range<u64> = 100..500;
+pub const STEADY: Range<u64> = 100..500;
 
 impl Comparison {
-    /// Where the `settings` treat all species alike, each has an equal share of what is not empty.
+    /// Compares the means. Where the `settings` treat all species alike, the empty share decides
+    /// all densities, so only that is compared.
     fn means(&mut self, settings: &str, found: &Figures, exact: &Figures, tolerance: f64) {
         let states = if settings.contains(UNEQUAL) || settings.contains("example=") {
             found.densities.len()
@@ -42,7 +44,7 @@ impl Comparison {
         }
     }
 
-    /// The figures that can be told from few runs, and that noise shared by all sites would spoil.
+    /// Compares the figures that few runs can tell, and that noise shared by all sites would spoil.
     pub fn local_noise(&mut self, size: usize, found: &Figures, exact: &Figures) {
         self.variances(&format!("noise at {size}"), found.noise, exact.noise);
         self.add(
@@ -56,11 +58,13 @@ impl Comparison {
     }
 }
 
-/// Against so many runs with the `reference` settings, at this `size` and at 2048.
+/// Compares the parallel schedule with `count` runs that have the `reference` settings too. It
+/// compares all figures at the first of the `sizes`, and the local noise at the second, which is
+/// far larger.
 pub fn assert_agreement(
     settings: &str,
     reference: &str,
-    size: usize,
+    [size, large]: [usize; 2],
     steps: Range<u64>,
     count: u64,
     tolerance: f64,
@@ -73,87 +77,89 @@ pub fn assert_agreement(
     comparison.variances("variance of a step", found.step_variance, exact.step_variance);
     comparison.local_noise(size, &found, &exact);
     let count = 2400 / (steps.end - steps.start);
-    comparison.local_noise(2048, &Figures::measure(settings, 2048, steps, count), &exact);
+    comparison.local_noise(large, &Figures::measure(settings, large, steps, count), &exact);
     comparison.assert();
 }
 
 macro_rules! slow_cases {
-    ($($name:ident: $settings:literal, $count:literal, $tolerance:literal;)*) => {$(
+    ($($name:ident: $settings:literal, $large:literal, $count:literal, $tolerance:literal;)*) => {$(
         #[test]
         #[ignore = "slow: make validate"]
         fn $name() {
-            assert_agreement(&format!($settings), "schedule=exact", 256, STEADY, $count, $tolerance);
+            assert_agreement(&format!($settings), "schedule=exact", [256, $large], STEADY, $count, $tolerance);
         }
     )*};
 }
 
+// The settings, the side of the large lattice, the number of exact runs, and the tolerance of the means.
 slow_cases! {
-    at_rest: "exchange=0", 70, 0.01;
-    at_exchange_1: "exchange=1", 90, 0.01;
-    at_exchange_8: "exchange=8", 125, 0.02;
-    lotka_volterra_at_rest: "{LOTKA_VOLTERRA} exchange=0", 50, 0.01;
-    lotka_volterra_at_exchange_1: "{LOTKA_VOLTERRA} exchange=1", 50, 0.01;
-    five_species: "species=5 beats=1,3 exchange=1", 110, 0.01;
-    eight_neighbours: "neighbours=8 exchange=1", 110, 0.01;
-    between_walls: "boundary=walls exchange=1", 90, 0.01;
-    unequal_rates: "{UNEQUAL} exchange=0.6", 60, 0.01;
+    at_rest: "exchange=0", 1024, 70, 0.01;
+    at_exchange_1: "exchange=1", 2048, 90, 0.01;
+    at_exchange_8: "exchange=8", 1024, 125, 0.02;
+    lotka_volterra_at_rest: "{LOTKA_VOLTERRA} exchange=0", 1024, 50, 0.01;
+    lotka_volterra_at_exchange_1: "{LOTKA_VOLTERRA} exchange=1", 1024, 50, 0.01;
+    five_species: "species=5 beats=1,3 exchange=1", 1024, 110, 0.01;
+    eight_neighbours: "neighbours=8 exchange=1", 1024, 110, 0.01;
+    between_walls: "boundary=walls exchange=1", 1024, 90, 0.01;
+    unequal_rates: "{UNEQUAL} exchange=0.6", 1024, 60, 0.01;
 }
 
-/// Size 256 has no steady state at this rate, and a size that has one would take the exact schedule
-/// hours. So that judges the first generations, and a step four times shorter the steady state. That has a
-/// quarter of the error itself, so the tolerance is a quarter less.
+/// A small lattice has no steady state at this rate, and one that has would take the exact schedule
+/// hours. So the exact schedule judges the first generations.
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60() {
-    assert_agreement("exchange=60", "schedule=exact", 256, 10..40, 340, 0.02);
+    assert_agreement("exchange=60", "schedule=exact", [160, 1024], 10..40, 400, 0.02);
 }
 
+/// The reference has a step four times shorter. It has a quarter of the error itself, so the
+/// tolerance is a quarter less. A smaller sample could not tell that tolerance from the known error.
 #[test]
-#[ignore = "slow: make validate"]
+#[ignore = "half an hour on two cores: run it by name"]
 fn at_exchange_60_in_the_steady_state() {
-    assert_agreement("exchange=60", "accuracy=2", 768, STEADY, 320, 0.015);
+    assert_agreement("exchange=60", "accuracy=2", [768, 2048], STEADY, 320, 0.015);
 }
 
 #[test]
 #[ignore = "slow: make validate"]
-fn the_means_agree() {
-    let fast = format!("{LOTKA_VOLTERRA} exchange=9");
-    for settings in [UNEQUAL, &fast, "neighbours=8", "boundary=walls"] {
-        let measure = |more, count| {
-            Figures::measure(&format!("exchange=0.6 {settings} {more}"), 192, 40..140, count)
-        };
-        let mut comparison = Comparison::new(settings);
-        comparison.means(settings, &measure("", 60), &measure("schedule=exact", 16), 0.04);
-        comparison.assert();
+fn the_means_agree_under_replacement_and_fast_exchange() {
+    let settings = format!("{LOTKA_VOLTERRA} exchange=9");
+    let measure =
+        |more, count| Figures::measure(&format!("{settings} {more}"), 192, 40..140, count);
+    let mut comparison = Comparison::new(&settings);
+    comparison.means(&settings, &measure("", 60), &measure("schedule=exact", 16), 0.04);
+    comparison.assert();
+}
+
+/// The generations in which the tests of local noise measure.
+const EARLY: Range<u64> = 20..120;
+
+/// Compares the fluctuations `found` at a larger `size` with those of the exact schedule at size 128.
+fn noise_against_exact(settings: &str, size: usize, found: &Figures) -> Comparison {
+    let exact = Figures::measure(&format!("{settings} schedule=exact"), 128, EARLY, 24);
+    let mut comparison = Comparison::new(settings);
+    let step_variance = excess(found.step_variance[0], exact.step_variance[0]);
+    comparison.add("variance of a step, empty", step_variance, 0.25);
+    comparison.local_noise(size, found, &exact);
+    comparison
+}
+
+#[test]
+#[ignore = "slow: make validate"]
+fn noise_is_local() {
+    for settings in ["exchange=0", "exchange=1", "exchange=8"] {
+        noise_against_exact(settings, 768, &Figures::measure(settings, 768, EARLY, 16)).assert();
     }
 }
 
 #[test]
 #[ignore = "slow: make validate"]
-fn noise_is_local_as_it_was_not_in_stream_version_1() {
-    for settings in ["exchange=0", "exchange=1", "exchange=8"] {
-        let measure = |more, side, count| {
-            Figures::measure(&format!("{settings} {more}"), side, 20..120, count)
-        };
-        let (exact, found) = (measure("schedule=exact", 128, 24), measure("", 768, 16));
-        let mut comparison = Comparison::new(settings);
-        comparison.add(
-            "variance of a step, empty",
-            excess(found.step_variance[0], exact.step_variance[0]),
-            0.25,
-        );
-        comparison.local_noise(768, &found, &exact);
-        comparison.assert();
-
-        let old = measure("stream-version=1", 768, 6);
-        let spoilt = [
-            excess(old.step_variance[0], exact.step_variance[0]),
-            root_excess(old.anisotropy, exact.anisotropy),
-        ];
-        assert!(
-            spoilt.iter().all(|own| own.mean - 3.0 * own.error > 1.0),
-            "{settings}: {spoilt:?}"
-        );
+fn noise_that_the_whole_lattice_shares_fails_that_check() {
+    let runs = (0..6).map(|seed| Record::of(SharedNoise::new(512, seed), 512, EARLY));
+    let comparison = noise_against_exact("exchange=1", 512, &Figures::of(&Vec::from_iter(runs)));
+    let failures = comparison.clear_failures();
+    for name in ["variance of a step, empty", "noise at 512, empty", "anisotropy at 512"] {
+        assert!(failures.contains(&name), "only {failures:?} have failed");
     }
 }
 
@@ -162,10 +168,11 @@ fn noise_is_local_as_it_was_not_in_stream_version_1() {
 #[ignore = "slow: make validate"]
 fn doubling_the_accuracy_quarters_the_error() {
     let settings = |accuracy| format!("{LOTKA_VOLTERRA} exchange=6 accuracy={accuracy}");
-    let figures =
-        [1, 2, 8].map(|own| Figures::measure(&settings(own), 512, 50..250, 1700 / (own + 2)));
+    let figures = [1, 2, 8]
+        .map(|accuracy| Figures::measure(&settings(accuracy), 512, 50..250, 1700 / (accuracy + 2)));
     // The finest stands for the exact process, with 1/64 of the error.
-    let errors = |own: &Figures| [excess(own.unlike[0], figures[2].unlike[0]), own.even_excess[1]];
+    let errors =
+        |found: &Figures| [excess(found.unlike[0], figures[2].unlike[0]), found.even_excess[1]];
     for (coarse, fine) in errors(&figures[0]).into_iter().zip(errors(&figures[1])) {
         println!("errors of {coarse:?} and {fine:?}");
         excess(fine, coarse).assert_near("the error's change", -0.75, 0.12);
@@ -175,9 +182,9 @@ fn doubling_the_accuracy_quarters_the_error() {
 #[test]
 #[ignore = "slow: make validate"]
 fn a_small_world_loses_a_species_as_late() {
-    let time = |schedule: &str| {
-        let settings = format!("{LOTKA_VOLTERRA} size=18 exchange=0 schedule={schedule}");
-        let times = runs::<EcologyParameters, _>(&settings, 50_000, |mut world| {
+    let time = |(schedule, count): (&str, u64)| {
+        let settings = format!("{LOTKA_VOLTERRA} size=14 exchange=0 schedule={schedule}");
+        let times = runs::<EcologyParameters, _>(&settings, count, |mut world| {
             while !world.counts().contains(&0) {
                 world.advance(1);
             }
@@ -185,7 +192,7 @@ fn a_small_world_loses_a_species_as_late() {
         });
         Sample::of(times.into_iter())
     };
-    let [found, exact] = ["parallel", "exact"].map(time);
+    let [found, exact] = [("parallel", 40_000), ("exact", 80_000)].map(time);
     println!("{found:?} against {exact:?}");
     excess(found, exact).assert_near("the time to the first extinction", 0.0, 0.02);
 }

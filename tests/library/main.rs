@@ -4,6 +4,7 @@ mod bonds;
 mod bots;
 mod ecology;
 mod ecology_accuracy;
+mod ecology_faulty;
 mod ecology_figures;
 mod grid;
 mod grid_accuracy;

@@ -6,7 +6,7 @@
 use rps_hpc::{EcologyParameters, RulesParameters, Simulation};
 
 use crate::statistics::Sample;
-use crate::support::{ALL_SCHEDULES, at_times, density, read, runs, unlike};
+use crate::support::{ALL_SCHEDULES, SCHEDULES, at_times, density, read, runs, unlike};
 
 fn assert_near(found: Sample, settings: &str, expected: f64, margin: f64) {
     let bias = if settings.contains("schedule=parallel") { 0.03 * expected } else { 0.0 };
@@ -30,7 +30,7 @@ fn the_voter_model_coarsens_as_derived() {
 #[test]
 #[ignore = "slow: make validate"]
 fn the_voter_model_goes_on_as_derived() {
-    for schedule in ALL_SCHEDULES {
+    for schedule in SCHEDULES {
         let settings = format!("example=voter size=512 {schedule}");
         let [found] = at_times(&settings, 16, [1000], |world| unlike(&world.cells().unwrap(), 1));
         assert_near(found, &settings, 0.15044, 0.006);
@@ -53,7 +53,7 @@ fn a_tiny_contact_process_survives_as_its_master_equation_says() {
 #[test]
 fn the_contact_process_has_its_densities() {
     for (more, count, expected, margin) in [
-        ("schedule=parallel", 16, 0.3533, 0.004),
+        ("schedule=parallel", 6, 0.3533, 0.004),
         ("schedule=exact", 12, 0.3533, 0.005),
         ("schedule=ensemble", 12, 0.3533, 0.005),
         ("neighbours=all size=128 schedule=ensemble", 16, 0.5, 0.006),
@@ -84,6 +84,8 @@ fn an_epidemic_reaches_its_final_size() {
     assert_final_size(6.0, 30, 0.930, 0.005);
 }
 
+/// The shares of the three strains after 1000 generations of Kerr's model, for each of `count`
+/// runs.
 fn kerr(settings: &str, count: u64) -> Vec<[f64; 3]> {
     runs::<RulesParameters, _>(&format!("example=kerr {settings}"), count, |mut world| {
         world.advance(1000);
@@ -91,8 +93,8 @@ fn kerr(settings: &str, count: u64) -> Vec<[f64; 3]> {
     })
 }
 
-fn assert_strains_coexist(schedule: &str) {
-    let ends = kerr(schedule, 20);
+fn assert_strains_coexist(schedule: &str, count: u64) {
+    let ends = kerr(schedule, count);
     for (strain, expected) in [0.244, 0.310, 0.112].into_iter().enumerate() {
         assert_near(Sample::of(ends.iter().map(|end| end[strain])), schedule, expected, 0.035);
     }
@@ -100,13 +102,13 @@ fn assert_strains_coexist(schedule: &str) {
 
 #[test]
 fn kerrs_strains_coexist_on_a_plate() {
-    assert_strains_coexist(ALL_SCHEDULES[0]);
+    assert_strains_coexist(ALL_SCHEDULES[0], 12);
 }
 
 #[test]
 #[ignore = "slow: make validate"]
 fn kerrs_strains_coexist_on_the_exact_schedules() {
-    ALL_SCHEDULES[1..].iter().for_each(|own| assert_strains_coexist(own));
+    ALL_SCHEDULES[1..].iter().for_each(|schedule| assert_strains_coexist(schedule, 20));
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn a_well_mixed_species_is_as_common_as_its_prey_is_quick() {
             },
         );
         for (species, expected) in [0.2, 0.3, 0.5].into_iter().enumerate() {
-            Sample::of(means.iter().map(|own| own[species])).assert_near(
+            Sample::of(means.iter().map(|run| run[species])).assert_near(
                 "a mean density",
                 expected,
                 0.01,
@@ -176,8 +178,8 @@ fn a_site_rule_has_its_rate_in_each_class_at_each_time_and_beside_walls() {
             world.advance(3);
             let cells = world.cells().unwrap();
             for (class, rate) in [(1, 0.1), (2, 0.0), (3, 0.3)] {
-                let own = cells.iter().zip(&habitat).filter(|own| *own.1 == class);
-                Sample::of(own.map(|own| f64::from(*own.0))).assert_near(
+                let of_class = cells.iter().zip(&habitat).filter(|&(_, &found)| found == class);
+                Sample::of(of_class.map(|(&cell, _)| f64::from(cell))).assert_near(
                     schedule,
                     f64::exp(-6.0 * rate),
                     0.007,

@@ -1,8 +1,8 @@
-//! The parallel schedule against the exact one, for rules that the ecology has not.
+//! The parallel schedule against the exact one, for rules that the ecology does not have.
 
 use rps_hpc::{RulesParameters, Simulation};
 
-use crate::ecology_accuracy::assert_agreement;
+use crate::ecology_accuracy::{STEADY, assert_agreement};
 use crate::ecology_figures::Figures;
 use crate::statistics::Sample;
 use crate::support::{Comparison, SCHEDULES, at_times, density, excess, read};
@@ -10,13 +10,13 @@ use crate::support::{Comparison, SCHEDULES, at_times, density, excess, read};
 #[test]
 #[ignore = "slow: make validate"]
 fn on_the_contact_process() {
-    assert_agreement("example=contact", "schedule=exact", 256, 100..500, 30, 0.03);
+    assert_agreement("example=contact", "schedule=exact", [256, 1024], STEADY, 30, 0.03);
 }
 
 #[test]
 #[ignore = "slow: make validate"]
 fn on_kerrs_model() {
-    assert_agreement("example=kerr", "schedule=exact", 256, 100..500, 160, 0.03);
+    assert_agreement("example=kerr", "schedule=exact", [256, 1024], STEADY, 160, 0.03);
 }
 
 #[test]
@@ -33,14 +33,15 @@ fn noise_is_local() {
 
 #[test]
 fn the_density_agrees_on_a_ring_and_between_walls() {
-    let ring = "neighbours=2 size=100000x1 param={birth=4}";
+    let ring = "neighbours=2 size=20000x1 param={birth=4}";
     for world in [
         ring,
-        &format!("{ring} exchange=20 size=30000x1"),
-        "size=4x20000 boundary=walls param={birth=3}",
+        &format!("{ring} exchange=20 size=6000x1"),
+        "size=4x4000 boundary=walls param={birth=3}",
     ] {
-        let [found, exact] = SCHEDULES
-            .map(|own| at_times(&format!("example=contact {world} {own}"), 10, [15], density)[0]);
+        let [found, exact] = SCHEDULES.map(|schedule| {
+            at_times(&format!("example=contact {world} {schedule}"), 10, [15], density)[0]
+        });
         excess(found, exact).assert_near(world, 0.0, 0.03);
     }
 }

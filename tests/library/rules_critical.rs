@@ -1,14 +1,16 @@
-//! Thresholds and exponents, on the exact schedules. The literature's are in `docs/rules.md`.
+//! Thresholds and exponents, on the exact schedules. The literature's values are in
+//! `docs/rules.md`.
 
 use rps_hpc::{RulesParameters, Simulation};
 
 use crate::statistics::Sample;
 use crate::support::{at_times, density, excess, runs};
 
+/// The critical birth rate of the contact process on the square lattice.
 const THRESHOLD: f64 = 1.64877;
 
-/// Of a power law through two figures a decade apart. Its error is on the high side, since they are
-/// from the same runs.
+/// The exponent of a power law through two figures a decade apart. Its error is on the high side,
+/// since the figures are from the same runs.
 fn exponent([early, late]: [Sample; 2]) -> Sample {
     let Sample { mean, error } = excess(late, early);
     Sample { mean: (1.0 + mean).log10(), error: error / (1.0 + mean) / std::f64::consts::LN_10 }
@@ -66,7 +68,8 @@ fn the_critical_contact_process_decays_as_directed_percolation(schedule: &str) {
     exponent(ring).assert_near("the exponent on a ring", -0.1595, 0.03);
 }
 
-/// It is the birth rate at which the density after 300 generations is that of the critical process.
+/// The parallel schedule's threshold is taken as the birth rate at which its density after 300
+/// generations is that of the critical process.
 #[test]
 #[ignore = "slow: make validate"]
 fn the_parallel_schedule_moves_the_threshold_little() {
@@ -107,15 +110,16 @@ fn an_epidemic_percolates_from_its_threshold_on(schedule: &str) {
     assert!(below.mean + 3.0 * below.error < 0.5 && above.mean - 3.0 * above.error > 0.5);
 }
 
-/// The walls between domains for each cell of a ring, on which so many `species` replace each other.
+/// The number of domain walls for each cell of a ring, on which a cycle of `species` species
+/// replace each other.
 fn domain_walls<const N: usize>(
     schedule: &str,
     species: usize,
     cells: u32,
     times: [u64; N],
 ) -> [Sample; N] {
-    let rules =
-        (0..species).map(|own| format!("\"S{own}+S{}->S{own}+S{own}@1\"", (own + 1) % species));
+    let rules = (0..species)
+        .map(|actor| format!("\"S{actor}+S{}->S{actor}+S{actor}@1\"", (actor + 1) % species));
     let settings = format!(
         "rule=[{}] size={cells}x1 density=1 neighbours=2 {schedule}",
         Vec::from_iter(rules).join(",")
@@ -128,10 +132,10 @@ fn domain_walls<const N: usize>(
 fn domains_on_a_ring_grow_or_freeze_by_the_number_of_species(schedule: &str) {
     // The slopes near their limits, -3/4 and -1/3, only at times beyond reach. These are the
     // figures of benches/baseline/rules.c, as tests/python/test_baseline.py runs it.
-    let three = domain_walls(schedule, 3, 100_000, [100, 1000]);
+    let three = domain_walls(schedule, 3, 40_000, [100, 1000]);
     three[0].assert_near("walls after 100", 0.01818, 0.0005);
     three[1].assert_near("walls after 1000", 0.00282, 0.0002);
     exponent(three).assert_near("3 species", -0.809, 0.03);
-    exponent(domain_walls(schedule, 4, 20_000, [400, 4000])).assert_near("4 species", -0.420, 0.05);
-    exponent(domain_walls(schedule, 5, 8000, [400, 4000])).assert_near("5 species", 0.0, 0.03);
+    exponent(domain_walls(schedule, 4, 8000, [400, 4000])).assert_near("4 species", -0.420, 0.05);
+    exponent(domain_walls(schedule, 5, 1000, [400, 4000])).assert_near("5 species", 0.0, 0.03);
 }

@@ -7,7 +7,8 @@ use crate::statistics::Sample;
 
 pub const SCHEDULES: [&str; 2] = ["schedule=parallel", "schedule=exact"];
 
-/// From words such as `size=8`, of which the later count. `example=NAME` stands for the model in that file.
+/// Reads parameters from words such as `size=8`. A later word overrides an earlier one, and
+/// `example=NAME` stands for the model in that file of `examples/`.
 pub fn read<T: DeserializeOwned>(settings: &str) -> T {
     let pairs = settings.split_whitespace().map(|word| word.split_once('=').unwrap());
     let pairs = pairs.map(|(key, text)| (key.to_owned(), text.parse().unwrap_or(text.into())));
@@ -21,30 +22,31 @@ pub fn read<T: DeserializeOwned>(settings: &str) -> T {
     all.try_into().unwrap()
 }
 
-/// The ecology and rules have one more.
+/// The schedules of the ecology and of rules.
 pub const ALL_SCHEDULES: [&str; 3] = [SCHEDULES[0], SCHEDULES[1], "schedule=ensemble"];
 
-/// What `play` makes of the world of each of the first seeds, worked out on all cores.
+/// The result of `measure` for the world of each of the first `seeds` seeds, worked out on all
+/// cores.
 pub fn runs<P: DeserializeOwned + Into<Parameters>, T: Send>(
     settings: &str,
     seeds: u64,
-    play: impl Fn(Simulation) -> T + Sync,
+    measure: impl Fn(Simulation) -> T + Sync,
 ) -> Vec<T> {
     let parameters: Parameters = read::<P>(settings).into();
-    // Runs of one group are not independent.
+    // Runs of one group are not independent, so each is put in a different group.
     let stride = if settings.contains("schedule=ensemble") { 65 } else { 1 };
-    let play = &|seed| play(Simulation::new(parameters.clone(), stride * seed).unwrap());
+    let measure = &|seed| measure(Simulation::new(parameters.clone(), stride * seed).unwrap());
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
     std::thread::scope(|scope| {
         let share = |n: u64| seeds * n / threads..seeds * (n + 1) / threads;
         let spawn =
-            |seeds: std::ops::Range<u64>| scope.spawn(move || Vec::from_iter(seeds.map(play)));
+            |seeds: std::ops::Range<u64>| scope.spawn(move || Vec::from_iter(seeds.map(measure)));
         let threads = Vec::from_iter((0..threads).map(share).map(spawn));
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     })
 }
 
-/// Plays until one species is left, or to the `limit`. Returns the steps, and any winner.
+/// Advances until one species is left, or to the `limit`. Returns the steps, and any winner.
 pub fn to_winner(mut world: Simulation, limit: u64) -> (u64, Option<usize>) {
     loop {
         let counts = world.counts();
@@ -57,11 +59,12 @@ pub fn to_winner(mut world: Simulation, limit: u64) -> (u64, Option<usize>) {
     }
 }
 
+/// The share of the `items` that pass the `test`.
 pub fn share<T>(items: &[T], test: impl Fn(&T) -> bool) -> Sample {
     Sample::of(items.iter().map(|item| f64::from(u8::from(test(item)))))
 }
 
-/// For each of some `times`, the mean over so many runs of what a model of rules has then.
+/// For each of the `times`, the mean of a `measure` over `count` runs of a model of rules.
 pub fn at_times<const N: usize>(
     settings: &str,
     count: u64,
@@ -77,7 +80,7 @@ pub fn at_times<const N: usize>(
     std::array::from_fn(|index| Sample::of(all.iter().map(|run| run[index])))
 }
 
-/// Of the first species.
+/// The share of the cells that the first species holds.
 pub fn density(world: &Simulation) -> f64 {
     world.counts()[0] as f64 / world.cells().unwrap().len() as f64
 }
@@ -86,7 +89,8 @@ pub fn empty_share(cells: &[u8]) -> f64 {
     cells.iter().filter(|&&cell| cell == 0).count() as f64 / cells.len() as f64
 }
 
-/// The share of pairs of occupied cells, `gap` apart in a row of a square, that differ in species.
+/// The interface density: the share of pairs of occupied cells, `gap` apart in a row of a square
+/// lattice, that differ in species.
 pub fn unlike(cells: &[u8], gap: usize) -> f64 {
     let (mut occupied, mut differing) = (0u32, 0u32);
     for row in cells.chunks(cells.len().isqrt()) {
@@ -98,7 +102,7 @@ pub fn unlike(cells: &[u8], gap: usize) -> f64 {
     f64::from(differing) / f64::from(occupied)
 }
 
-/// By what share `found` is above the `reference`.
+/// The relative amount by which `found` exceeds the `reference`.
 pub fn excess(found: Sample, reference: Sample) -> Sample {
     let ratio = found.mean / reference.mean;
     Sample {
@@ -107,14 +111,15 @@ pub fn excess(found: Sample, reference: Sample) -> Sample {
     }
 }
 
-/// The same for the roots of two mean squares.
+/// The [`excess`] of the square roots of two mean squares.
 pub fn root_excess(found: Sample, reference: Sample) -> Sample {
     let Sample { mean, error } = excess(found, reference);
     let root = (1.0 + mean).sqrt();
     Sample { mean: root - 1.0, error: error / 2.0 / root }
 }
 
-/// Deviations with their tolerances. All are printed before any is judged, since they are dear.
+/// Named deviations with their tolerances. All are printed before any is judged, since they take
+/// long to measure.
 pub struct Comparison(Vec<(String, Sample, f64)>);
 
 impl Comparison {
@@ -126,6 +131,14 @@ impl Comparison {
     pub fn add(&mut self, name: &str, deviation: Sample, tolerance: f64) {
         println!("  {name}: {:+.2} ± {:.2}%", 100.0 * deviation.mean, 100.0 * deviation.error);
         self.0.push((name.to_owned(), deviation, tolerance));
+    }
+
+    /// The names of the deviations that exceed their tolerances by more than three standard errors.
+    pub fn clear_failures(&self) -> Vec<&str> {
+        let failures = self.0.iter().filter(|(_, deviation, tolerance)| {
+            deviation.mean.abs() - 3.0 * deviation.error > *tolerance
+        });
+        failures.map(|(name, ..)| name.as_str()).collect()
     }
 
     #[track_caller]

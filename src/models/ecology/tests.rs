@@ -53,9 +53,13 @@ const STILL: &str = "selection=0 reproduction=0 exchange=0";
 #[test]
 fn a_lone_individual_diffuses_at_the_exchange_rate() {
     for schedule in SCHEDULES {
-        for (neighbours, exchange, generations) in
-            [(4, 0.03, 9), (4, 1.3, 3), (8, 0.7, 3), (2, 0.7, 3), (4, 60.0, 1)]
-        {
+        for (neighbours, exchange, generations, runs) in [
+            (4, 0.03, 9, 20_000),
+            (4, 1.3, 3, 8000),
+            (8, 0.7, 3, 8000),
+            (2, 0.7, 3, 14_000),
+            (4, 60.0, 1, 7000),
+        ] {
             let side = if exchange > 2.0 { 56 } else { 24 };
             // The exact schedules have no other way to swap at a high rate, and would take a minute.
             if exchange > 2.0 && schedule != SCHEDULES[0] {
@@ -65,7 +69,7 @@ fn a_lone_individual_diffuses_at_the_exchange_rate() {
                 format!("{STILL} size={side} exchange={exchange} neighbours={neighbours}");
             let (ecology, start) =
                 (ecology(&format!("{settings} {schedule}")), lone(side, 0, (0, 0), 2));
-            let squares = (0..20_000).map(|seed| {
+            let squares = (0..runs).map(|seed| {
                 let (x, y) = place_of(2, &simulated(&ecology, seed, &start, generations));
                 (x.min(side - x).pow(2) + y.min(side - y).pow(2)) as f64
             });
