@@ -109,7 +109,7 @@ slow_cases! {
 #[test]
 #[ignore = "slow: make validate"]
 fn at_exchange_60() {
-    assert_agreement("exchange=60", "schedule=exact", [160, 1024], 10..40, 400, 0.02);
+    assert_agreement("exchange=60", "schedule=exact", [160, 1024], 10..40, 480, 0.02);
 }
 
 /// The reference has a step four times shorter. It has a quarter of the error itself, so the
