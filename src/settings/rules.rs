@@ -1,17 +1,16 @@
-//! The parameters of a model of the user's own.
+//! The parameters of a model that the user writes as rules.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ecology::{exchange_rate, for_each, schedule_among};
+use super::ecology::{exchange_rate, for_each};
 use super::{Density, FromFiles, counts, fields, named_values};
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Lattice, Neighbours, Size};
-use crate::kinetics::Schedule;
-use crate::models::ecology::Ecology;
+use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::kinetics::{Schedule, System};
 use crate::models::rules::Rules;
+use crate::models::{Kind, KineticScenario};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::Pattern;
@@ -22,47 +21,51 @@ use crate::world::Pattern;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct RulesParameters {
-    /// Each as `A -> 0 @ 1` for a site, or `A 0 -> A A @ birth` for a site and its neighbour.
+    /// The rules, each written as `A -> 0 @ 1` for a site, or as `A 0 -> A A @ birth` for a site
+    /// and its neighbour.
     #[serde(deserialize_with = "fields::rules")]
     pub rule: Vec<String>,
     /// The parameters in the rates. Each has one value, or one for each class of habitat.
     #[serde(deserialize_with = "fields::parameters", serialize_with = "named_values::serialize")]
     pub param: BTreeMap<String, Vec<f64>>,
-    /// By default those in the rules, in the order in which they first appear.
+    /// The names of the species. By default they are taken from the rules, in the order in which
+    /// they first appear.
     #[serde(deserialize_with = "fields::names")]
     pub names: Option<Vec<String>>,
-    /// 512x512 by default.
+    /// The sides of the lattice. 512x512 by default.
     #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
     pub size: Size,
-    /// The numbers of the species at the start, or one number for each. One of a list may be
-    /// [`REST`](crate::REST).
+    /// The number of individuals of each species at the start, or one number for all. One entry of
+    /// a list may be [`REST`](crate::REST).
     #[serde(deserialize_with = "fields::counts", serialize_with = "counts::serialize")]
     pub counts: Option<Vec<u64>>,
     /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
     #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
     pub density: Density,
-    /// Periodic by default.
+    /// What lies beyond the edges. Periodic by default.
     #[serde(deserialize_with = "fields::choice")]
     pub boundary: Boundary,
-    /// Four by default.
+    /// The sites that a site picks from. Four by default.
     #[serde(deserialize_with = "fields::neighbours")]
     pub neighbours: Neighbours,
-    /// Parallel by default.
+    /// The order in which the sites are updated. Parallel by default.
     #[serde(deserialize_with = "fields::choice")]
     pub schedule: Schedule,
-    /// Shortens the parallel schedule's time step so many times, from 1, the default, to 1024.
+    /// The factor by which the parallel schedule's time step is shortened: from 1, the default, to
+    /// 1024.
     #[serde(deserialize_with = "fields::between::<_, _, 1, 1024>")]
     pub accuracy: u64,
     /// The rate of X Y to Y X, empty cells included.
     #[serde(deserialize_with = "fields::rate")]
     pub exchange: Option<f64>,
-    /// Without `exchange`, that rate is 2 x this x the number of cells. 0 by default.
+    /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 0 by default.
     #[serde(deserialize_with = "fields::rate")]
     pub mobility: f64,
-    /// Random by default.
+    /// The arrangement of the species at the start. Random by default.
     #[serde(deserialize_with = "fields::choice")]
     pub start: Pattern,
-    /// Which random bits go where. 2, the default, is the first that has rules.
+    /// The stream version for which the seed was recorded. By default, the version of this release,
+    /// which is the only one that it simulates.
     #[serde(deserialize_with = "fields::stream_version")]
     pub stream_version: u64,
 }
@@ -89,10 +92,10 @@ impl Default for RulesParameters {
 }
 
 impl RulesParameters {
-    /// Also fills in the counts, the names and the exchange rate.
-    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<Ecology> {
-        let Self { size, density, boundary, neighbours, accuracy, start, stream_version, .. } =
-            *self;
+    /// Builds the scenario, and fills in the counts, the names and the exchange rate.
+    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
+        self.schedule = self.schedule.or_exact(self.neighbours);
+        let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
         let rules = self.parsed()?;
         self.respell(&rules)?;
         let rules = rules.with_values(&self.param, files.classes)?;
@@ -102,24 +105,12 @@ impl RulesParameters {
         counts::fill_rest(counts, size)?;
         let counts = for_each(names.len(), counts, "counts")?;
         start.check(&counts)?;
-        (self.names, self.exchange) = (Some(names.clone()), Some(exchange));
-        self.schedule = schedule_among(neighbours, self.schedule);
-        Ecology {
-            lattice: Lattice { size, boundary },
-            names,
-            counts,
-            pattern: start,
-            has_common_start: files.has_start || start != Pattern::Random,
-            classes: rules.classes(),
-            reactions: Arc::new(rules),
-            exchange,
-            neighbours,
-            schedule: self.schedule,
-            accuracy,
-            stream_version,
-            kernel,
-        }
-        .checked()
+        (self.names, self.exchange) = (Some(names), Some(exchange));
+        let process = rules.into_process(exchange);
+        let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+        let has_common_start = files.has_start || start != Pattern::Random;
+        let system = System { process, geometry, accuracy, kernel, has_common_start };
+        KineticScenario { kind: Kind::Rules, system, schedule, counts, pattern: start }.checked()
     }
 
     /// Gives each name in `param` the spelling that it has in the `rules`.
