@@ -1,238 +1,249 @@
-//! A run's datasets in memory, under the names that a run file has for them.
+//! Recording a run in memory, as the datasets and attributes that its run file would have.
 
 use std::cell::OnceCell;
 
-use ndarray::{ArrayD, ArrayViewMut2};
-use numpy::{Element, IntoPyArray};
+use ndarray::ArrayD;
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::keywords::Plain;
 use super::state::State;
 use crate::error::{Error, Result};
-use crate::measure::{Every, Layout, SeriesNames};
+use crate::measure::{Every, Layout};
 use crate::parallel::memory;
-use crate::settings::header::species_checksum;
+use crate::schema::attributes::{AttributeValue, FIRST_EXTINCTION, STATUS, WINNER, of_new_run};
+use crate::schema::{self, Element, Labels, Series, Timeline, Variable};
+use crate::settings::header::FORMAT_VERSION;
 use crate::settings::{Header, RunSettings, StopRule};
 use crate::simulation::{Observer, RunState};
 use crate::world::{Model, Particles, Snapshot, World};
 
+/// The advice in the message that a recording does not fit in memory.
 const TO_LOWER: &str = "`steps`, or raise `snapshot-every` and `count-every`";
 
 pub struct Recording {
     settings: RunSettings,
     world: World,
-    steps: Vec<u64>,
-    counts: Vec<i64>,
-    layout: Option<Layout>,
-    measures: Rows,
-    samples: Rows,
+    measures: Option<Layout>,
+    /// The series that the run has, in the order of [`Series::ALL`].
+    series: Vec<RecordedSeries>,
     snapshot_steps: Vec<u64>,
-    /// Of the cells or the bots.
-    species: Vec<u8>,
+    /// The states of the cells or the species of the bots, snapshot after snapshot.
+    states: Vec<u8>,
     positions: Vec<f64>,
     headings: Vec<f64>,
 }
 
-/// A series of measured values.
-#[derive(Default)]
-struct Rows {
+struct RecordedSeries {
+    timeline: Timeline,
     steps: Vec<u64>,
-    values: Vec<f64>,
+    /// For each variable, its entries one after another: counts, or the bits of measured values.
+    words: Vec<Vec<u64>>,
 }
 
-impl Rows {
-    fn add(&mut self, step: u64, values: &[f64]) -> Result<()> {
-        grow(&mut self.steps, 1)?[0] = step;
-        grow(&mut self.values, values.len()).map(|room| room.copy_from_slice(values))
+impl RecordedSeries {
+    fn new(timeline: Timeline) -> Self {
+        Self { words: vec![Vec::new(); timeline.variables.len()], steps: Vec::new(), timeline }
     }
 
-    /// Adds its datasets to `all`.
-    fn add_to(self, all: &Bound<PyDict>, layout: Layout, names: SeriesNames) -> PyResult<()> {
-        let first = (names.step, self.steps.len());
-        let width = names.fields.last().map_or(1, |(.., places)| places.end);
-        add(all, names.step, &[first], self.steps)?;
-        for (name, field, places) in names.fields {
-            let further = field.axes.iter().map(|&axis| (axis.name(), layout.length(axis)));
-            let axes = Vec::from_iter([first].into_iter().chain(further));
-            let values = self.values.chunks(width).flat_map(|row| &row[places.clone()]);
-            match field.fraction_bits {
-                0 => add(all, &name, &axes, values.map(|&value| value as i64).collect())?,
-                _ => add(all, &name, &axes, values.copied().collect())?,
-            }
-            for (&axis, &named) in field.axes.iter().zip(&axes[1..]) {
-                if let Some(numbers) = layout.axis_numbers(axis) {
-                    add(all, named.0, &[named], numbers.to_vec())?;
-                }
-            }
+    fn push(&mut self, step: u64, row: &[u64]) -> Result<()> {
+        grow(&mut self.steps, 1)?[0] = step;
+        for ((_, columns), words) in self.timeline.columns().zip(&mut self.words) {
+            grow(words, columns.len())?.copy_from_slice(&row[columns]);
+        }
+        Ok(())
+    }
+
+    fn add_to(self, datasets: &Bound<PyDict>, series: Series) -> PyResult<()> {
+        let steps = add_steps(datasets, self.timeline.steps, self.steps)?;
+        for (variable, words) in self.timeline.variables.iter().zip(self.words) {
+            let whole_number = |word: u64| match series {
+                Series::Counts => word as i64,
+                _ => f64::from_bits(word) as i64,
+            };
+            let words = words.into_iter();
+            match variable.element {
+                Element::F64 => add(datasets, variable, steps, words.map(f64::from_bits).collect()),
+                _ => add(datasets, variable, steps, words.map(whole_number).collect()),
+            }?;
         }
         Ok(())
     }
 }
 
-/// Fills a recording. An observer's own failure would leave the step of the world unknown, so it
-/// notes a lack of memory for the caller to stop on.
+/// The observer that fills a recording. If it returned an error, the step of the world would be
+/// unknown afterwards. So it notes a lack of memory in its second field, and the caller stops on that.
 pub struct Filling<'a>(pub &'a mut Recording, pub &'a OnceCell<Error>);
 
 impl Observer for Filling<'_> {
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
-        if self.1.get().is_none()
-            && let Err(error) = self.0.add(state, model)
+        let Self(recording, failure) = self;
+        if failure.get().is_none()
+            && let Err(error) = recording.add(state, model)
         {
-            self.1.get_or_init(|| error);
+            failure.get_or_init(|| error);
         }
         Ok(())
     }
 }
 
-/// Adds so many zeros to a `list`, and returns them.
-fn grow<T: Default + Clone>(list: &mut Vec<T>, more: usize) -> Result<&mut [T]> {
+/// Appends `count` zeros to a `list` if the memory allows it, and returns the new elements.
+fn grow<T: Default + Clone>(list: &mut Vec<T>, count: usize) -> Result<&mut [T]> {
     let length = list.len();
-    if list.capacity() < length + more {
-        memory::check_alone((more.max(length) * size_of::<T>()) as u64, TO_LOWER)?;
+    if list.capacity() < length + count {
+        memory::check_alone((count.max(length) * size_of::<T>()) as u64, TO_LOWER)?;
     }
-    list.resize(length + more, T::default());
+    list.resize(length + count, T::default());
     Ok(&mut list[length..])
 }
 
 impl Recording {
-    /// For a run from the `state`'s step on.
+    /// An empty recording, for a run from the `state`'s step on. If the length of the run is known,
+    /// it fails at once unless the counts and the snapshots will fit in memory.
     pub fn new(state: &State, settings: RunSettings) -> Result<Self> {
         let (world, steps) = (state.simulation.world, settings.steps - state.simulation.step);
+        let species = state.simulation.species();
         if let (StopRule::Never, Every::Steps(every)) = (settings.stop, settings.snapshot_every) {
-            let each =
-                world.places() as u64 * if matches!(world, World::Bots { .. }) { 25 } else { 1 };
-            let snapshots = steps.checked_div(every).unwrap_or(0).saturating_mul(each);
-            let row = 8 * (state.simulation.species().len() as u64 + 1);
-            let rows = (steps / settings.count_every).saturating_mul(row);
+            let bytes = |variable: &Variable| (variable.values() * variable.element.bytes()) as u64;
+            let snapshot_bytes = schema::snapshots(world).variables.iter().map(bytes).sum();
+            let snapshots = steps.checked_div(every).unwrap_or(0).saturating_mul(snapshot_bytes);
+            let row_bytes = 8 * (species.len() as u64 + 1);
+            let rows = (steps / settings.count_every).saturating_mul(row_bytes);
             memory::check_alone(snapshots.saturating_add(rows), TO_LOWER)?;
         }
+        let measures = settings.measures.map(|plan| Layout { plan, species: species.len() });
+        let series = schema::series(FORMAT_VERSION, species, measures);
         Ok(Self {
             settings,
             world,
-            steps: Vec::new(),
-            counts: Vec::new(),
-            layout: settings
-                .measures
-                .map(|plan| Layout { plan, species: state.simulation.species().len() }),
-            measures: Rows::default(),
-            samples: Rows::default(),
+            measures,
+            series: series.into_iter().map(RecordedSeries::new).collect(),
             snapshot_steps: Vec::new(),
-            species: Vec::new(),
+            states: Vec::new(),
             positions: Vec::new(),
             headings: Vec::new(),
         })
     }
 
+    /// Records what is due at this step. The first step always gets counts and a snapshot.
     fn add(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
-        let is_first = self.steps.is_empty();
+        let is_first = self.snapshot_steps.is_empty();
+        let mut push =
+            |series: Series, row: &[u64]| self.series[series as usize].push(state.step, row);
         if is_first || state.is_due(Every::Steps(self.settings.count_every)) {
-            grow(&mut self.steps, 1)?[0] = state.step;
-            grow(&mut self.counts, state.counts.len())?
-                .copy_from_slice(bytemuck::cast_slice(&state.counts));
+            push(Series::Counts, &state.counts)?;
         }
-        if let Some(values) = &state.measured {
-            self.measures.add(state.step, values)?;
+        if let Some((_, row)) = self.measures.zip(state.measured.as_ref()) {
+            push(Series::Measures, bytemuck::cast_slice(row))?;
         }
-        if let Some((layout, values)) = self.layout.zip(state.sampled.as_ref()) {
-            self.samples.add(state.step, &layout.sample_of(values))?;
+        let sampled = self.measures.filter(|layout| layout.plan.samples().is_some());
+        if let Some((layout, row)) = sampled.zip(state.sampled.as_ref()) {
+            push(Series::Samples, bytemuck::cast_slice(&layout.sample_of(row)))?;
         }
         if !(is_first || state.is_due(self.settings.snapshot_every)) {
             return Ok(());
         }
         grow(&mut self.snapshot_steps, 1)?[0] = state.step;
-        let species = grow(&mut self.species, self.world.places())?;
+        let states = grow(&mut self.states, self.world.places())?;
         match model.snapshot() {
-            Snapshot::Lattice(cells) => {
-                let size = cells.region().size;
-                let view = ArrayViewMut2::from_shape((size.height, size.width), species);
-                cells.read(0, 0, view.expect("it has that size"));
-            }
+            Snapshot::Lattice(cells) => cells.read_sites(cells.region(), states),
             Snapshot::Bots(patches) => {
-                let positions = grow(&mut self.positions, 2 * species.len())?.as_chunks_mut().0;
-                let headings = grow(&mut self.headings, species.len())?;
+                let positions = grow(&mut self.positions, 2 * states.len())?.as_chunks_mut().0;
+                let headings = grow(&mut self.headings, states.len())?;
                 for bot in patches.iter().flat_map(Particles::bots) {
-                    let (id, own) = (bot.id as usize, bot.state());
-                    (positions[id], headings[id], species[id]) =
-                        (own.position, own.heading, own.species);
+                    let (id, bot) = (bot.id as usize, bot.state());
+                    (positions[id], headings[id], states[id]) =
+                        (bot.position, bot.heading, bot.species);
                 }
             }
         }
         Ok(())
     }
 
-    /// Each as the names of its axes and its array. The axes that only count up are left out.
+    /// The datasets by name, each as the names of its dimensions and its array, which is how xarray
+    /// takes them. Labels that only count up from 0 are left for the Python side to add.
     pub fn datasets<'py>(self, py: Python<'py>, state: &State) -> PyResult<Bound<'py, PyDict>> {
-        let (all, names) = (PyDict::new(py), state.simulation.species());
-        let (rows, snapshots) = (self.steps.len(), self.snapshot_steps.len());
-        all.set_item("species", (["species"], names))?;
-        add(&all, "step", &[("step", rows)], self.steps)?;
-        add(&all, "counts", &[("step", rows), ("species", names.len())], self.counts)?;
-        let first = ("snapshot_step", snapshots);
-        add(&all, "snapshot_step", &[first], self.snapshot_steps)?;
-        match self.world {
-            World::Lattice { size, .. } => {
-                let axes = [first, ("y", size.height), ("x", size.width)];
-                add(&all, "cells", &axes, self.species)?;
-                let habitat = state.simulation.setup.habitat.as_ref();
-                habitat
-                    .iter()
-                    .try_for_each(|own| add(&all, "habitat", &axes[1..], own.to_vec()))?;
-            }
-            World::Bots { count, .. } => {
-                let axes = [first, ("bot", count), ("axis", 2)];
-                all.set_item("axis", (["axis"], ["x", "y"]))?;
-                add(&all, "position", &axes, self.positions)?;
-                add(&all, "heading", &axes[..2], self.headings)?;
-                add(&all, "bot_species", &axes[..2], self.species)?;
-            }
+        let datasets = PyDict::new(py);
+        for (series, recorded) in Series::ALL.into_iter().zip(self.series) {
+            recorded.add_to(&datasets, series)?;
         }
-        let Some(layout) = self.layout else { return Ok(all) };
-        self.measures.add_to(&all, layout, layout.measure_names())?;
-        if layout.plan.samples().is_some() {
-            self.samples.add_to(&all, layout, layout.sample_names())?;
+        let snapshots = schema::snapshots(self.world);
+        let steps = add_steps(&datasets, snapshots.steps, self.snapshot_steps)?;
+        match &snapshots.variables[..] {
+            [cells] => add(&datasets, cells, steps, self.states)?,
+            [position, heading, species] => {
+                add(&datasets, position, steps, self.positions)?;
+                add(&datasets, heading, steps, self.headings)?;
+                add(&datasets, species, steps, self.states)?;
+            }
+            _ => unreachable!("a snapshot is of cells or of bots"),
         }
-        Ok(all)
+        let classes = state.simulation.setup.habitat.as_ref();
+        if let Some((habitat, classes)) = schema::habitat(self.world).zip(classes) {
+            add(&datasets, &habitat, None, classes.to_vec())?;
+        }
+        Ok(datasets)
     }
 }
 
-fn add<T: Element>(
-    all: &Bound<PyDict>,
-    name: &str,
-    axes: &[(&str, usize)],
-    values: Vec<T>,
-) -> PyResult<()> {
-    let (names, shape): (Vec<&str>, Vec<usize>) = axes.iter().copied().unzip();
-    let array = ArrayD::from_shape_vec(shape, values).expect("it has that shape");
-    all.set_item(name, (names, array.into_pyarray(all.py())))
+/// The name and the length of a variable's first dimension, if the variable is in a timeline.
+type StepDimension = Option<(&'static str, usize)>;
+
+fn add_steps(
+    datasets: &Bound<PyDict>,
+    name: &'static str,
+    steps: Vec<u64>,
+) -> PyResult<StepDimension> {
+    let length = steps.len();
+    datasets.set_item(name, ([name], steps.into_pyarray(datasets.py())))?;
+    Ok(Some((name, length)))
 }
 
-/// Those of a run file with these `settings`, whose run has come to this `end`.
+/// Adds a `variable` and the labels of its dimensions.
+fn add<T: numpy::Element>(
+    datasets: &Bound<PyDict>,
+    variable: &Variable,
+    steps: StepDimension,
+    values: Vec<T>,
+) -> PyResult<()> {
+    let py = datasets.py();
+    for dimension in &variable.dimensions {
+        let name = dimension.name;
+        match &dimension.labels {
+            Labels::Indices => {}
+            Labels::Numbers(numbers) => {
+                datasets.set_item(name, ([name], numbers.clone().into_pyarray(py)))?
+            }
+            Labels::Texts(texts) => datasets.set_item(name, ([name], texts))?,
+        }
+    }
+    let (steps, length) = steps.unzip();
+    let shape = Vec::from_iter(length.into_iter().chain(variable.shape()));
+    let array = ArrayD::from_shape_vec(shape, values).expect("every entry is whole");
+    datasets.set_item(&variable.name, (variable.dimension_names(steps), array.into_pyarray(py)))
+}
+
+/// The attributes of a run file with these `settings`, whose run has come to this `end`.
 pub(super) fn attributes(
     state: &State,
     settings: &RunSettings,
     end: &RunState,
 ) -> Vec<(String, Plain)> {
     let header = Header::new(state.kind().name(), settings.seed, &state.config(settings));
-    let (names, world) = (state.simulation.species(), state.simulation.world);
-    let side = |side: f64| {
-        if matches!(world, World::Bots { .. }) { side.into() } else { (side as i64).into() }
+    let species = state.simulation.species();
+    let plain = |(name, value)| match value {
+        AttributeValue::U32(number) => (name, toml::Value::from(number).into()),
+        AttributeValue::U64(number) => (name, toml::Value::from(number as i64).into()),
+        AttributeValue::Toml(value) => (name, value.into()),
     };
-    let own: [(&str, Option<toml::Value>); 13] = [
-        ("format_version", Some(header.format_version.into())),
-        ("stream_version", Some(header.stream_version.into())),
-        ("program_version", Some(header.program_version.clone().into())),
-        ("model", Some(header.model.clone().into())),
-        ("seed", Some((header.seed as i64).into())),
-        ("config", Some(header.config.clone().into())),
-        ("config_checksum", Some(header.checksum().into())),
-        ("species_checksum", Some(species_checksum(names).into())),
-        ("width", Some(side(world.extent().width))),
-        ("height", Some(side(world.extent().height))),
-        ("status", end.stop.map(|own| own.name().into())),
-        ("winner", end.winner().map(|own| names[own].clone().into())),
-        ("first_extinction", end.first_extinction.map(|own| (own as i64).into())),
+    let text = |text: &str| AttributeValue::Toml(text.into());
+    let outcome = [
+        (STATUS, end.stop.map(|stop| text(stop.name()))),
+        (WINNER, end.winner().map(|winner| text(&species[winner]))),
+        (FIRST_EXTINCTION, end.first_extinction.map(AttributeValue::U64)),
     ];
-    let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-    own.chain(header.parameters()).map(|(name, value)| (name, value.into())).collect()
+    let outcome = outcome.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    let of_start = of_new_run(&header, state.simulation.world, species);
+    of_start.into_iter().chain(outcome).map(plain).collect()
 }

@@ -2,22 +2,24 @@
 
 use std::io::{self, ErrorKind};
 
-use super::header::FORMAT_VERSION;
 use super::system_failure::{SystemFailure, lock_words};
 use crate::error::Error;
+use crate::settings::header::FORMAT_VERSION;
 
 pub const CUT_SHORT: &str = "it is cut short";
 pub const GARBLED: &str = "its settings cannot be read";
 
+/// Why a run file or a checkpoint cannot be used. Each text says what is wrong, as "it is empty" does.
 #[derive(serde::Serialize, serde::Deserialize)]
 pub enum Fault {
     Missing,
-    /// The file itself may be good.
+    /// The system failed a read. The file itself may be good.
     Unreadable(SystemFailure),
-    /// It is intact, but another kind of file.
+    /// The file is intact, but it is another kind of file.
     Foreign(String),
-    /// It does not begin as it should: it is something else, or damaged there.
+    /// The file lacks its signature, so it is either another kind of file or damaged at its start.
     Unrecognised(String),
+    /// The file has this format version, which is newer than this release.
     Newer(u64),
     Damaged(String),
 }
@@ -37,7 +39,7 @@ impl Fault {
         if version > FORMAT_VERSION.into() { Err(Self::Newer(version)) } else { Ok(()) }
     }
 
-    /// What is wrong, if the fault can be damage.
+    /// What is wrong with the file, if damage can be the cause.
     pub fn damage(&self) -> Option<&str> {
         match self {
             Self::Unrecognised(what) | Self::Damaged(what) => Some(what),
@@ -45,6 +47,7 @@ impl Fault {
         }
     }
 
+    /// The message for the user, who knows the file by this `name`.
     pub fn refusal(&self, name: &str) -> Error {
         Error::input(match self {
             Self::Missing => format!("{name} does not exist; check the name and the folder"),
@@ -63,19 +66,21 @@ impl Fault {
     }
 }
 
-/// The operating system's message, if HDF5's error stack has one, and else HDF5's own.
+/// The cause of an `error` in words: the operating system's message if HDF5's error stack has one,
+/// or else HDF5's message.
 pub fn cause(error: &hdf5::Error) -> String {
     let stack = error.stack();
-    let from_system = stack.iter().flat_map(|stack| stack.iter()).find_map(|frame| {
-        let words = frame.desc().split_once("error message = '")?.1.split_once('\'')?.0;
-        lock_words(frame.desc()).or(Some(words.to_owned()))
+    let from_system = stack.iter().flat_map(|stack| stack.iter()).find_map(|line| {
+        let words = line.desc().split_once("error message = '")?.1.split_once('\'')?.0;
+        lock_words(line.desc()).or(Some(words.to_owned()))
     });
     from_system.unwrap_or_else(|| error.to_string())
 }
 
-pub fn failure(name: &str, cause: &str) -> Error {
+/// The error for a failed write to the file `name` of a run that has begun.
+pub fn write_failure(name: &str, cause: &str) -> Error {
     Error::failed(format!(
         "cannot write {name}: {cause}; once the disk has room and can be written, \
-         resume carries the run on"
+         resume continues the run"
     ))
 }

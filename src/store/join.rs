@@ -1,14 +1,16 @@
-//! Copying a run into one ordinary run file, with the snapshots that lay in parts.
+//! Copying a run into one ordinary run file, which also holds the snapshots that lay in parts.
 
 use std::path::Path;
 
 use super::fault::cause;
-use super::rows::Series;
-use super::run_file::{ChunkReader, HabitatRows, RunFile, StoredRun};
+
+use super::run_file::{ChunkReader, RunFile, StoredRun};
 use crate::error::{Error, Result};
 use crate::models::Description;
+use crate::schema::Series;
+use crate::world::HabitatRows;
 
-/// Writes all that is whole of a `stored` run to `path`, which the user knows by another `name`.
+/// Writes the complete rows and snapshots of a `stored` run to `path`. Messages call that file `name`.
 pub fn join(
     stored: &StoredRun,
     description: &Description,
@@ -18,20 +20,21 @@ pub fn join(
     let failure =
         |error: hdf5::Error| Error::failed(format!("cannot write {name}: {}", cause(&error)));
     let metadata = &stored.metadata;
-    let old = stored.attempt(0, || ChunkReader::open(&stored.paths.file, metadata, description))?;
+    let reader =
+        stored.attempt(0, || ChunkReader::open(&stored.paths.file, metadata, description))?;
     let mut file =
         RunFile::create(path, &metadata.header, description, habitat, None).map_err(failure)?;
     for series in Series::ALL {
         for block in series.blocks(0..stored.row_count(series)) {
-            let rows = stored.attempt(0, || old.datasets.rows(series, block))?;
+            let rows = stored.attempt(0, || reader.datasets.rows(series, block))?;
             file.append_rows(series, &rows).map_err(failure)?;
         }
     }
     for (snapshot, &step) in stored.snapshot_steps.iter().enumerate() {
-        // A failure to write is kept apart from one to read.
+        // A failed write is kept out of `attempt`, which would report it as a failed read.
         let mut written = file.begin_snapshot();
         stored.attempt(stored.world.places(), || {
-            old.copy(snapshot, |address, bytes| {
+            reader.copy(snapshot, |address, bytes| {
                 if written.is_ok() {
                     written = file.store_chunk(address, bytes);
                 }

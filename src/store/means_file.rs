@@ -11,17 +11,24 @@ use ndarray::{Array1, Array3, ArrayD, ArrayView, Dimension, s};
 
 use super::fault::cause;
 use super::files::RunPaths;
-use super::header::FORMAT_VERSION;
-use super::run_file::measures::add_scales;
-use super::run_file::{Filters, attributes, dimension_scales, schema, shapes};
+use super::run_file::{Filters, access, attributes, dimension_scales, shapes};
 use super::system_failure;
-use crate::measure::{Field, MEASURE_STEP as STEP, MeanTable};
+use crate::measure::{Field, MeanTable};
+use crate::schema::attributes::{CONFIG, FORMAT_VERSION};
+use crate::schema::{self, MEASURE_STEP};
+use crate::settings::header;
 
-/// What a job needs to carry on is in this group, out of the way of those who read the means.
+/// The group with the sums that a job needs to resume the sweep. It keeps them out of the way of
+/// users who read the means.
 const SUMS: &str = "sums";
 const IDENTITY: &str = "sweep_checksum";
+const POINT: &str = "point";
+const GROUPS: &str = "groups";
+
+/// The most values in an HDF5 chunk.
 const CHUNK_VALUES: usize = 1 << 17;
 
+/// All that is written to the file.
 pub struct Contents<'a> {
     pub table: &'a MeanTable,
     pub species: &'a [String],
@@ -29,11 +36,12 @@ pub struct Contents<'a> {
     pub varied: Vec<(String, Vec<&'a str>)>,
     pub format_version: u64,
     pub config: String,
-    /// Tells this sweep from any other.
+    /// A checksum that tells this sweep from any other.
     pub identity: u64,
     pub sums: &'a [u64],
 }
 
+/// The paths of the file that belongs to the sweep with this CSV.
 pub fn paths(sweep: &RunPaths) -> RunPaths {
     RunPaths::of(&sweep.beside("h5").to_string_lossy())
 }
@@ -42,7 +50,7 @@ pub fn paths(sweep: &RunPaths) -> RunPaths {
 pub fn write(paths: &RunPaths, contents: &Contents) -> io::Result<()> {
     let temp_file = paths.temp_file()?;
     let write = || {
-        let mut options = schema::options();
+        let mut options = access::options();
         options.fcpl().obj_track_times(false);
         // HDF5 cannot close a file that it has failed to write.
         let file = ManuallyDrop::new(options.create(&temp_file.path)?);
@@ -55,9 +63,10 @@ pub fn write(paths: &RunPaths, contents: &Contents) -> io::Result<()> {
 }
 
 fn filters() -> Filters {
-    Filters::of_format(FORMAT_VERSION)
+    Filters::of_format(header::FORMAT_VERSION)
 }
 
+/// Adds a compressed dataset.
 fn add<T: H5Type + Clone, D: Dimension>(
     group: &Group,
     name: &str,
@@ -76,51 +85,45 @@ fn add<T: H5Type + Clone, D: Dimension>(
 
 fn fill(file: &File, contents: &Contents) -> Result<()> {
     let Contents { table, species, varied, sums, .. } = contents;
-    attributes::set(file, "format_version", &contents.format_version)?;
+    attributes::set(file, FORMAT_VERSION, &contents.format_version)?;
     attributes::set(file, IDENTITY, &contents.identity)?;
-    attributes::set_text(file, "config", &contents.config)?;
-    add(file, "point", Array1::from_iter(0..table.runs.len() as i64).view())?;
-    add(file, STEP, ArrayView::from(&table.steps))?;
+    attributes::set_text(file, CONFIG, &contents.config)?;
+    add(file, POINT, Array1::from_iter(0..table.runs.len() as i64).view())?;
+    add(file, MEASURE_STEP, ArrayView::from(&table.steps))?;
     add(file, "going", table.going.view())?;
-    let mut labelled = vec![("going".to_owned(), vec!["point", STEP])];
-    for (name, counts) in [("runs", &table.runs), ("groups", &table.groups)] {
+    let mut labelled = vec![("going".to_owned(), vec![POINT, MEASURE_STEP])];
+    for (name, counts) in [("runs", &table.runs), (GROUPS, &table.groups)] {
         add(file, name, ArrayView::from(counts))?;
-        labelled.push((name.to_owned(), vec!["point"]));
+        labelled.push((name.to_owned(), vec![POINT]));
     }
     let mut coordinates = Vec::new();
     for (key, values) in varied {
-        let name =
-            format!("vary_{key}").replace(|own: char| own == '/' || own.is_whitespace(), "_");
-        match values.iter().map(|own| own.parse().ok()).collect::<Option<Array1<f64>>>() {
+        let name = format!("vary_{key}")
+            .replace(|letter: char| letter == '/' || letter.is_whitespace(), "_");
+        match values.iter().map(|value| value.parse().ok()).collect::<Option<Array1<f64>>>() {
             Some(numbers) => add(file, &name, numbers.view())?,
-            None => schema::labels(file, &name, values)?,
+            None => dimension_scales::create_of_texts(file, &name, values)?,
         }
         coordinates.push(name.clone());
-        labelled.push((name, vec!["point"]));
+        labelled.push((name, vec![POINT]));
     }
     if !coordinates.is_empty() {
         attributes::set_text(file, "coordinates", &coordinates.join(" "))?;
     }
-    for (field, places) in table.layout.fields() {
-        add_scales(file, &table.layout, field, filters())?;
-        let axes = Vec::from_iter(
-            ["point", STEP].into_iter().chain(field.axes.iter().map(|own| own.name())),
-        );
-        if axes.contains(&"species") && !file.link_exists("species") {
-            schema::labels(file, "species", &Vec::from_iter(species.iter().map(String::as_str)))?;
-        }
-        for (name, all) in
+    for (field, columns) in table.layout.fields() {
+        let dimensions = schema::field_dimensions(field, &table.layout, species);
+        dimension_scales::create_missing(file, &dimensions, filters(), false)?;
+        let (mut axes, mut shape) = (vec![POINT, MEASURE_STEP], table.going.shape().to_vec());
+        axes.extend(dimensions.iter().map(|dimension| dimension.name));
+        shape.extend(dimensions.iter().map(|dimension| dimension.length));
+        for (name, values) in
             [(field.name.to_owned(), &table.means), (error_name(field), &table.errors)]
         {
-            let shape = [table.going.shape(), &table.layout.shape(field)].concat();
-            add(file, &name, all.slice(s![.., .., places.clone()]).to_shape(shape)?.view())?;
+            add(file, &name, values.slice(s![.., .., columns.clone()]).to_shape(&*shape)?.view())?;
             labelled.push((name, axes.clone()));
         }
     }
-    dimension_scales::attach(
-        file,
-        &Vec::from_iter(labelled.iter().map(|(name, axes)| (&**name, axes.clone()))),
-    )?;
+    dimension_scales::attach(file, &labelled)?;
     let group = file.create_group_builder().obj_track_times(false).create(SUMS)?;
     add(&group, "words", ArrayView::from(sums))
 }
@@ -137,33 +140,35 @@ pub struct MeansFile {
 /// A field's means and their errors, by point, measured step and value.
 pub struct Curves {
     pub steps: Vec<u64>,
-    /// Of each point, how many independent samples its errors rest on.
+    /// For each point, the number of independent samples that its errors rest on.
     pub groups: Vec<u64>,
     pub means: Array3<f64>,
     pub errors: Array3<f64>,
 }
 
 impl MeansFile {
-    /// `None` if there is no such file at the `path`.
+    /// Returns `None` unless the `path` leads to a readable file of means.
     pub fn open(path: &Path) -> Option<Self> {
         // Opening a pipe would wait for ever.
         let found = fs::metadata(path).inspect_err(|error| system_failure::note(path, error));
         found.ok().filter(fs::Metadata::is_file)?;
-        let file = schema::options().open(path).ok()?;
+        let file = access::options().open(path).ok()?;
         Some(Self { identity: attributes::number(&file, IDENTITY)?, file })
     }
 
+    /// Returns `None` if the sums cannot be read.
     pub fn sums(&self) -> Option<Vec<u64>> {
         shapes::checked(&self.file, &format!("{SUMS}/words"), 1, 0)
-            .and_then(|own| own.read_raw())
+            .and_then(|dataset| dataset.read_raw())
             .ok()
     }
 
-    /// `None` if they cannot be read.
+    /// Returns `None` if the `field`'s datasets cannot be read.
     pub fn curves(&self, field: &Field) -> Option<Curves> {
-        let list =
-            |name| shapes::checked(&self.file, name, 1, 0).and_then(|own| own.read_raw()).ok();
-        let (steps, groups): (Vec<u64>, Vec<u64>) = (list(STEP)?, list("groups")?);
+        let list = |name| {
+            shapes::checked(&self.file, name, 1, 0).and_then(|dataset| dataset.read_raw()).ok()
+        };
+        let (steps, groups): (Vec<u64>, Vec<u64>) = (list(MEASURE_STEP)?, list(GROUPS)?);
         let read = |name: &str| {
             let all: ArrayD<f64> =
                 shapes::checked(&self.file, name, 2 + field.axes.len(), 0).ok()?.read_dyn().ok()?;

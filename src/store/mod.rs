@@ -1,7 +1,19 @@
-//! Run files, checkpoints and sweeps' means, and the only user of HDF5. `docs/run-file.md` defines the formats.
+//! Run files, checkpoints and sweeps' means. This is the only user of HDF5.
 //!
-//! Every rank encodes its own chunks and one rank stores them, or a few, each in a file of its own. That works with any build of
-//! HDF5, and unlike collective MPI-IO it reports a full disk reliably.
+//! `schema/` says which datasets and attributes a run file has, and `docs/run-file.md` defines the
+//! formats. Every rank encodes its own chunks of a snapshot. One rank stores them all, or a few
+//! writers each store some in a file of their own, which is called a part. That works with any
+//! build of HDF5, and unlike collective MPI-IO it reports a full disk reliably.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `writer/` | what a running job calls: rows, snapshots, checkpoints, and closing the file |
+//! | `recovery/` | what a resume trusts, and how it repairs a file |
+//! | `run_file/` | writing and reading HDF5 |
+//! | `checkpoint/` | writing and reading the checkpoint, which is a plain file |
+//! | `chunks/` | cutting a snapshot into chunks, and bringing those to a writer |
+//! | `parts/` | which writer has which chunks, and in which file |
+//! | `files/` | paths, the lock, and replacing a file atomically |
 
 mod checkpoint;
 mod chunks;
@@ -23,17 +35,19 @@ pub use self::files::{
     metadata_if_present, remove_if_present,
 };
 pub use self::join::join;
-pub use self::parts::Cut;
-pub use self::recovery::{Recovery, Restored, Source, slurm_job_of};
-pub use self::rows::{LastSteps, Series};
+pub use self::parts::WriterGroups as Cut; // SHIM: export it as WriterGroups
+pub use self::recovery::RestoredFrom as Source; // SHIM: export it as RestoredFrom
+pub use self::recovery::{Recovery, Restored, slurm_job_of};
+pub use self::rows::LastSteps;
 pub use self::run_file::{Metadata, StoredRun, read_habitat};
+pub use self::writer::PartWriter as Band; // SHIM: export it as PartWriter
+pub use self::writer::Writer;
 pub use self::writer::create::create;
-pub use self::writer::{Band, Writer};
-use crate::settings::header;
-pub use crate::settings::header::{HDF5_SIGNATURE, Header};
+pub use crate::schema::Series; // SHIM: import it from schema
+pub use crate::settings::header::{HDF5_SIGNATURE, Header}; // SHIM: import them from settings
 
-/// Call it before MPI starts. Otherwise a parallel HDF5 closes all files when MPI ends, and so
-/// writes to those that were meant to be left as they were last flushed.
+/// Initialises HDF5, which must happen before MPI starts. Otherwise a parallel HDF5 closes all files
+/// when MPI ends, and so writes to those that were meant to be left as they were last flushed.
 pub fn start_library() {
     hdf5::library_version();
 }

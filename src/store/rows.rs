@@ -1,49 +1,48 @@
-//! Rows of the series, in the blocks in which they are read and written.
+//! Rows of the series, and the blocks in which they are read and written.
 
 use std::ops::Range;
 
-/// Rows in a chunk of a series.
+use crate::models::Description;
+use crate::schema::{self, BySeries, Series, Timeline};
+use crate::settings::Header;
+
+/// The number of rows in an HDF5 chunk of a series.
 pub const CHUNK_ROWS: usize = 256;
 
-const BLOCK_ROWS: usize = 64 * CHUNK_ROWS;
-
-/// What a run keeps a row of at some steps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Series {
-    Counts,
-    Measures,
-    /// The scalars among the measures, at the steps that time averages draw.
-    Samples,
-}
-
-/// A value for each of [`Series::ALL`].
-pub type BySeries<T> = [T; Series::ALL.len()];
-
-/// The steps at which a file's series and its snapshots end.
+/// The last step of each series in a file, and that of its last snapshot.
 #[derive(Default, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct LastSteps {
     pub rows: BySeries<Option<u64>>,
     pub snapshot: Option<u64>,
 }
 
-impl Series {
-    pub const ALL: [Self; 3] = [Self::Counts, Self::Measures, Self::Samples];
+/// Consecutive rows of a series.
+#[derive(Default, PartialEq)]
+pub struct Rows {
+    pub steps: Vec<u64>,
+    /// Row after row: the counts, or the bits of the f64 values of measures and samples.
+    pub words: Vec<u64>,
+}
 
-    /// A row of measures may be hundreds of times as long as one of counts.
-    pub fn block_rows(self) -> usize {
-        if self == Self::Counts { BLOCK_ROWS } else { CHUNK_ROWS }
+impl Series {
+    /// The number of rows that are handled at once, and that a record of a checkpoint holds. A row
+    /// of measures may be hundreds of times as long as a row of counts.
+    pub(super) fn block_rows(self) -> usize {
+        if self == Self::Counts { 64 * CHUNK_ROWS } else { CHUNK_ROWS }
     }
 
-    pub fn blocks(self, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    pub(super) fn blocks(self, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         pieces(rows, self.block_rows())
     }
 }
 
-#[derive(Default, PartialEq)]
-pub struct Rows {
-    pub steps: Vec<u64>,
-    /// Row after row. For measures and samples, the bits of their values.
-    pub counts: Vec<u64>,
+/// The series of the run with this `header`, as [`schema::series`] lists them.
+pub fn series_of(header: &Header, species: &[String]) -> Vec<Timeline> {
+    schema::series(header.format_version, species, header.measures(species.len()))
+}
+
+pub fn species_names(description: &Description) -> Vec<String> {
+    description.species.iter().map(|species| species.name.clone()).collect()
 }
 
 /// Cuts a `range` into pieces of `length`, of which the last may be shorter.

@@ -1,9 +1,10 @@
-//! Failures that are the system's and not a file's: a permission, a lock, an I/O error, or a lack of
-//! descriptors or memory.
+//! Failures that the system causes, and not a file's contents: a permission, a lock, an I/O error,
+//! or a lack of descriptors or memory.
 //!
-//! The readers of damaged files take any call that fails for a part that is not there. So HDF5
-//! reports every failure to this module, which keeps the first that the system caused, as a C stream
-//! keeps its error flag. No file may be called damaged, rebuilt or set aside before [`check`] passes.
+//! The code that reads damaged files takes any failed call to mean that a piece of the file is not
+//! there. So HDF5 reports every failure to this module, which keeps the first that the system caused,
+//! as a C stream keeps its error flag. No file may be called damaged, rebuilt or set aside before
+//! [`check`] passes.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_uint, c_void};
@@ -20,8 +21,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 use crate::text::{printable, system_words};
 
-/// A name that is missing, or an address that damage has made absurd, says nothing of the system.
-/// A lack of room concerns only writers, which report it themselves.
+/// Errors that do not count as the system's. A missing name, or an address that damage has made
+/// absurd, says nothing about the system. A full disk concerns only writers, which report it themselves.
 const NOT_OF_THE_SYSTEM: [Errno; 7] = [
     Errno::NOENT,
     Errno::NOTDIR,
@@ -32,30 +33,31 @@ const NOT_OF_THE_SYSTEM: [Errno; 7] = [
     Errno::FBIG,
 ];
 
-/// More than HDF5 asks for at once in a sound file. A damaged length can make it ask for any amount,
-/// so memory counts as short only if this much cannot be had.
+/// This is more than HDF5 allocates at once for a sound file. A damaged length can make it ask for
+/// any amount, so memory counts as short only if this much cannot be allocated.
 const AMPLE_BYTES: usize = 256 << 20;
 
 static FIRST: OnceLock<SystemFailure> = OnceLock::new();
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SystemFailure {
-    /// If it is known which file failed.
+    /// The file that failed, if that is known.
     path: Option<String>,
     pub cause: String,
 }
 
 impl SystemFailure {
-    /// `name` is the file that was being read, perhaps through others.
+    /// The message for the user. It names the file that failed, which may be a part, or else the
+    /// file `name` that was being read.
     pub fn refusal(&self, name: &str) -> Error {
         Error::input(format!(
-            "cannot read {}: {}; that is no fault of its contents, so try again once it is mended",
+            "cannot read {}: {}; its contents are not the cause, so try again once that is put right",
             printable(self.path.as_deref().unwrap_or(name)),
             self.cause
         ))
     }
 
-    /// The one that a line of HDF5's error stack tells of, if any.
+    /// The system's failure that a line of HDF5's error stack describes, if it describes one.
     fn in_description(description: &str) -> Option<Self> {
         let after = |label: &str| Some(description.split_once(label)?.1);
         let path = after("name = '").and_then(|rest| Some(rest.split_once("', ")?.0.to_owned()));
@@ -89,7 +91,7 @@ pub fn check() -> Result<(), SystemFailure> {
     FIRST.get().cloned().map_or(Ok(()), Err)
 }
 
-/// Keeps the `error` of a call outside HDF5, if it is the system's.
+/// Records the `error` of a call outside HDF5, if the system caused it.
 pub fn note(path: &Path, error: &io::Error) {
     if is_of_the_system(error) {
         FIRST.get_or_init(|| SystemFailure {
@@ -99,7 +101,8 @@ pub fn note(path: &Path, error: &io::Error) {
     }
 }
 
-/// The same for an `error` of listing attributes or members, which HDF5 does not report to [`watch`].
+/// Like [`note`], for an `error` from listing attributes or members, which HDF5 does not report to
+/// [`watch`].
 pub fn note_stack(error: &hdf5::Error) {
     let stack = error.stack();
     let mut lines = stack.iter().flat_map(|stack| stack.iter());
@@ -108,7 +111,8 @@ pub fn note_stack(error: &hdf5::Error) {
     }
 }
 
-/// What to say if a line of HDF5's error stack is about its lock, which only the environment turns on.
+/// The cause in words, if a line of HDF5's error stack is about HDF5's file lock. Only the
+/// environment can turn that lock on.
 pub fn lock_words(description: &str) -> Option<String> {
     description.contains("unable to lock file").then(|| {
         "HDF5_USE_FILE_LOCKING asks for a lock, which another program holds or the file system \
@@ -125,12 +129,12 @@ fn is_of_the_system(error: &io::Error) -> bool {
 fn lacks_memory() -> bool {
     let mut ample = Vec::<u8>::new();
     let is_short = ample.try_reserve_exact(AMPLE_BYTES).is_err();
-    // Or the compiler may leave the allocation out.
+    // Without this, the compiler may leave the allocation out.
     std::hint::black_box(ample);
     is_short
 }
 
-/// Has HDF5 report the failures of this thread from now on.
+/// Makes HDF5 report this thread's failures to this module from here on.
 pub fn watch() {
     unsafe extern "C" fn on_line(_: c_uint, line: *const H5E_error2_t, _: *mut c_void) -> herr_t {
         // SAFETY: HDF5 passes a line of its stack, whose description is null or terminated, and

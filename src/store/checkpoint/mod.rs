@@ -1,9 +1,10 @@
 //! The checkpoint: a plain file that holds all that is needed to rebuild a run but its snapshots.
 //!
-//! A segment is a row of records, each followed by its checksum: the manifest, each series in blocks,
-//! then the state in the chunks of a snapshot. Their lengths follow from the manifest, so each rank
-//! can find and check its own. Further segments add rows and a later state, so that a long series is
-//! not written again and again. `docs/run-file.md` defines the format.
+//! The file consists of segments. A segment is a sequence of records, each followed by its checksum:
+//! the manifest, then each series in blocks of rows, then the state in the chunks of a snapshot. The
+//! lengths of the records follow from the manifest, so each rank can find and check the chunks that
+//! it needs. A further segment adds rows and a later state, so that a long series is not written
+//! again and again. `docs/run-file.md` defines the format.
 
 mod layout;
 mod read;
@@ -11,31 +12,34 @@ mod write;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::layout::Encoder;
+pub use self::layout::StateCodec;
 pub use self::read::{Checkpoint, is_checkpoint};
 pub use self::write::{NewCheckpoint, WrittenCheckpoint};
 use super::files::RunPaths;
-use super::header::Header;
 use super::parts::PartSet;
-use super::rows::BySeries;
+use crate::schema::BySeries;
+use crate::settings::Header;
 
 const SIGNATURE: &[u8; 16] = b"rps-hpc restart\n";
 
+/// The first record of a segment, as JSON. Its rows and snapshots are those that the segment adds to
+/// what the run file held at the step of the segment before.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     #[serde(flatten)]
     pub header: Header,
     pub step: u64,
     pub first_extinction: Option<u64>,
-    /// What the run file held at that step. A segment has only what it adds.
+    /// The number of rows of counts.
     pub rows: usize,
-    /// The rows of measures, and of samples.
+    /// The number of rows of measures.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub measured: usize,
+    /// The number of rows of samples.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub sampled: usize,
     pub snapshot_steps: Vec<u64>,
-    /// If the state lies in those, and not in the segment.
+    /// The files that hold the state, if the run has several writers. The segment then has no state.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parts: Option<PartSet>,
 }
@@ -49,17 +53,17 @@ impl Manifest {
         [self.rows, self.measured, self.sampled]
     }
 
-    /// Whether it is of the run whose file has this `header`.
+    /// Whether this is a checkpoint of the run whose file has this `header`.
     pub fn belongs_to(&self, header: &Header) -> bool {
         self.header.is_same_run_as(header) && Some(self.step) <= header.step_limit()
     }
 }
 
-/// The step of the checkpoint beside a run file, if it is that run's.
+/// The step of the checkpoint beside a run file, if it belongs to that run and all its parts exist.
 pub fn step_of(paths: &RunPaths, header: &Header) -> Option<u64> {
     let manifest = Checkpoint::open(&paths.checkpoint()).ok()?.manifest;
-    let has_all =
+    let has_all_parts =
         |set: &PartSet| (0..set.files.len()).all(|part| set.path(part, &paths.file).is_file());
-    (manifest.belongs_to(header) && manifest.parts.as_ref().is_none_or(has_all))
+    (manifest.belongs_to(header) && manifest.parts.as_ref().is_none_or(has_all_parts))
         .then_some(manifest.step)
 }

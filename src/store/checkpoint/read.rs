@@ -5,15 +5,16 @@ use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use super::layout::{CHECKSUM_BYTES, Encoder, Layout, verified};
+use super::layout::{CHECKSUM_BYTES, SegmentLayout, StateCodec, verified};
 use super::{Manifest, SIGNATURE};
 use crate::error::{Error, Result, refuse};
 use crate::models::Description;
 use crate::parallel::Comm;
+use crate::schema::{BySeries, Series};
 use crate::store::chunks;
 use crate::store::fault::{CUT_SHORT, Fault};
 use crate::store::parts::PartSet;
-use crate::store::rows::{BySeries, Rows, Series};
+use crate::store::rows::Rows;
 use crate::text::{printable, system_words};
 use crate::world::Model;
 
@@ -64,13 +65,13 @@ impl Segment {
         Ok((Self { series_start, rows: manifest.row_counts(), step: manifest.step, end }, manifest))
     }
 
-    fn layout(self, manifest: &Manifest, description: &Description) -> Layout {
-        Layout::new(self.series_start, self.rows, self.step, &manifest.header, description)
+    fn layout(self, manifest: &Manifest, description: &Description) -> SegmentLayout {
+        SegmentLayout::new(self.series_start, self.rows, self.step, &manifest.header, description)
     }
 }
 
-/// Whether all that follows `offset` is nothing, or one segment whose manifest was not written to
-/// its end.
+/// Whether the file ends at `offset`, or has just one more segment there, whose manifest was not
+/// written to its end. The manifest is written last, so its checksum then still reads as zeros.
 fn is_unfinished(mut file: &File, offset: u64) -> std::io::Result<bool> {
     let mut rest = Vec::new();
     file.seek(SeekFrom::Start(offset))?;
@@ -84,8 +85,8 @@ fn is_unfinished(mut file: &File, offset: u64) -> std::io::Result<bool> {
             && memchr::memmem::find(&rest[1..], SIGNATURE).is_none()))
 }
 
-/// A damaged record is an [`Error::Input`], and one that cannot be read an [`Error::Failed`].
-fn record(file: &File, offset: u64, length: usize) -> Result<Vec<u8>> {
+/// Damage gives an [`Error::Input`], and a failure of the system an [`Error::Failed`].
+fn read_record(file: &File, offset: u64, length: usize) -> Result<Vec<u8>> {
     let mut record = vec![0; length];
     match file.read_exact_at(&mut record, offset) {
         Ok(()) => Ok(record),
@@ -104,7 +105,7 @@ impl Checkpoint {
             let (segment, added) = match Segment::read(&file, offset) {
                 Err(_) if is_unfinished(&file, offset)? => break,
                 Err(fault) if fault.damage().is_some() => {
-                    let what = "it is longer than its sound segments, so a later one is spoilt";
+                    let what = "it is longer than its sound segments, so a later one is corrupt";
                     return Err(Fault::Damaged(what.to_owned()));
                 }
                 read => read?,
@@ -120,7 +121,7 @@ impl Checkpoint {
         Ok(Self { path: path.into(), file, manifest, segments })
     }
 
-    /// A series up to the checkpoint's step, in blocks.
+    /// The rows of a `series` up to the checkpoint's step, in blocks.
     pub fn rows(
         &self,
         series: Series,
@@ -131,7 +132,7 @@ impl Checkpoint {
             series.blocks(0..segment.rows[series as usize]).enumerate().map(
                 move |(number, rows)| {
                     let (offset, salt) = layout.block(series, number);
-                    let record = record(
+                    let record = read_record(
                         &self.file,
                         offset,
                         rows.len() * layout.row_bytes[series as usize] + CHECKSUM_BYTES,
@@ -139,13 +140,14 @@ impl Checkpoint {
                     let Some(bytes) = verified(&record, salt) else { refuse!("{BAD_CHECKSUM}") };
                     let mut numbers = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
                     let steps = numbers.by_ref().take(rows.len()).collect();
-                    Ok(Rows { steps, counts: numbers.collect() })
+                    Ok(Rows { steps, words: numbers.collect() })
                 },
             )
         })
     }
 
-    /// Fills an empty `model`, and checks all that is in use. Fails as [`record`] does.
+    /// Fills an empty `model` with the last state, and checks the series too. It fails as
+    /// [`read_record`] does.
     ///
     /// # Collective
     pub fn load(
@@ -157,12 +159,12 @@ impl Checkpoint {
         let last = self.segments[self.segments.len() - 1];
         let layout = last.layout(&self.manifest, description);
         let check_series = || {
-            if last.end.is_none() && record(&self.file, layout.end(true), 1).is_ok() {
+            if last.end.is_none() && read_record(&self.file, layout.end(true), 1).is_ok() {
                 refuse!("it is longer than it should be");
             }
             Series::ALL
                 .into_iter()
-                .flat_map(|own| self.rows(own, description))
+                .flat_map(|series| self.rows(series, description))
                 .try_for_each(|rows| rows.map(drop))
         };
         comm.agree(if comm.is_root() { check_series() } else { Ok(()) })?;
@@ -170,10 +172,10 @@ impl Checkpoint {
             return self.load_parts(set, description, model, comm);
         }
         chunks::load(description, model, comm, &mut |address, plain| {
-            let record = record(
+            let record = read_record(
                 &self.file,
                 layout.chunk(address),
-                layout.state.record_bytes(address.frame),
+                layout.state.record_bytes(address.variable),
             )?;
             if !layout.state.decode(address, &record, plain) {
                 refuse!("{BAD_CHECKSUM}");
@@ -182,6 +184,8 @@ impl Checkpoint {
         })
     }
 
+    /// Fills an empty `model` with a state that lies in a `set` of parts.
+    ///
     /// # Collective
     fn load_parts(
         &self,
@@ -190,19 +194,18 @@ impl Checkpoint {
         model: &mut dyn Model,
         comm: &Comm,
     ) -> Result<()> {
-        let (encoder, mut latest) = (Encoder::of_parts(description, set), None);
+        let codec = StateCodec::of_parts(description, set);
+        // Consecutive chunks mostly lie in one part, so the last part stays open.
+        let mut last_opened: Option<(usize, File)> = None;
         chunks::load(description, model, comm, &mut |address, plain| {
-            let Some((part, index)) = set.locate(encoder.chunk_at(address)) else {
+            let Some((part, index)) = set.locate(codec.chunk_at(address)) else {
                 refuse!("its list of parts has a gap")
             };
             let path = set.path(part, &self.path);
             let name = || printable(&path.to_string_lossy());
-            let file = match latest
-                .take()
-                .filter(|own: &(usize, File)| own.0 == part)
-                .map_or_else(|| File::open(&path), |own| Ok(own.1))
-            {
-                Ok(file) => &latest.insert((part, file)).1,
+            let still_open = last_opened.take().filter(|(opened, _)| *opened == part);
+            let file = match still_open.map_or_else(|| File::open(&path), |(_, file)| Ok(file)) {
+                Ok(file) => &last_opened.insert((part, file)).1,
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     refuse!("its part {} is missing", name())
                 }
@@ -210,13 +213,12 @@ impl Checkpoint {
                     return Err(Error::failed(format!("{}: {}", name(), system_words(&error))));
                 }
             };
-            match record(
-                file,
-                encoder.place_in_part(address, index),
-                encoder.record_bytes(address.frame),
-            ) {
-                Ok(record) if encoder.decode(address, &record, plain) => Ok(()),
-                Ok(_) => refuse!("its part {} is spoilt, or of another checkpoint", name()),
+            let offset = codec.offset_in_part(address, index);
+            match read_record(file, offset, codec.record_bytes(address.variable)) {
+                Ok(record) if codec.decode(address, &record, plain) => Ok(()),
+                Ok(_) => {
+                    refuse!("its part {} is corrupt, or belongs to another checkpoint", name())
+                }
                 Err(Error::Input(_)) => refuse!("its part {} is cut short", name()),
                 Err(cause) => Err(Error::failed(format!("{}: {cause}", name()))),
             }

@@ -1,21 +1,22 @@
 //! Writing a checkpoint, so that a kill leaves either the old one or the new one.
 //!
-//! A new file is written under another name, synced and renamed. A further segment is synced before
-//! its manifest is written, without which it does not count.
+//! A new file is written under another name, synced and renamed. An appended segment counts only once
+//! it has its manifest, so the other records are synced before the manifest is written.
 
 use std::fs::File;
 use std::io::Result;
 use std::os::unix::fs::FileExt;
 
-use super::layout::{Layout, append_checksum, row_bytes};
+use super::layout::{SegmentLayout, append_checksum, row_bytes};
 use super::{Manifest, SIGNATURE};
 use crate::models::Description;
+use crate::schema::{BySeries, Series};
+use crate::settings::Header;
 use crate::store::chunks::batch;
-use crate::store::files::{RunPaths, TempFile, has_name};
-use crate::store::header::Header;
-use crate::store::rows::{BySeries, Rows, Series};
+use crate::store::files::{RunPaths, TempFile, copy_permissions, has_name};
+use crate::store::rows::Rows;
 
-/// A checkpoint that this job has written, and what it holds.
+/// A checkpoint that this job has written, with the numbers of rows and snapshots that it covers.
 pub struct WrittenCheckpoint {
     file: File,
     length: u64,
@@ -24,8 +25,9 @@ pub struct WrittenCheckpoint {
 }
 
 impl WrittenCheckpoint {
-    /// Whether the next checkpoint is appended to this file, as it is while the series is at least
-    /// half of it. So writing a new file never costs much more than the segments before it did.
+    /// Whether the next checkpoint should be appended to this file as a segment. It is while the
+    /// series take at least half of the file, so a new file never costs much more to write than the
+    /// segments before it did. Format 1 has only one segment.
     pub fn should_append(
         &self,
         paths: &RunPaths,
@@ -40,20 +42,23 @@ impl WrittenCheckpoint {
     }
 }
 
+/// A segment that is being written. It counts after [`NewCheckpoint::commit`].
 pub struct NewCheckpoint {
     /// What the file held before this segment.
     earlier: WrittenCheckpoint,
     /// `None` when appending to an existing file.
     temp_file: Option<TempFile>,
+    /// The manifest's record.
     head: Vec<u8>,
     added_rows: BySeries<usize>,
     added_snapshots: usize,
-    layout: Layout,
+    layout: SegmentLayout,
     end: u64,
 }
 
 impl NewCheckpoint {
-    /// The `manifest` has the rows and snapshots that the `earlier` checkpoint lacks.
+    /// Begins a new file, or a further segment of an `earlier` checkpoint. The `manifest` has the
+    /// rows and snapshots that the earlier checkpoint lacks.
     pub fn begin(
         paths: &RunPaths,
         earlier: Option<WrittenCheckpoint>,
@@ -61,7 +66,13 @@ impl NewCheckpoint {
         description: &Description,
     ) -> Result<Self> {
         let layout_at = |start| {
-            Layout::new(start, manifest.row_counts(), manifest.step, &manifest.header, description)
+            SegmentLayout::new(
+                start,
+                manifest.row_counts(),
+                manifest.step,
+                &manifest.header,
+                description,
+            )
         };
         let mut json = serde_json::to_value(manifest)?;
         if manifest.header.format_version >= 2 {
@@ -76,9 +87,7 @@ impl NewCheckpoint {
             None => {
                 let temp_file = paths.temp_file()?;
                 let file = temp_file.file.try_clone()?;
-                // It holds the run file's data, so it gets the same permissions.
-                let _ =
-                    paths.file.metadata().and_then(|run| file.set_permissions(run.permissions()));
+                copy_permissions(&paths.file, &temp_file.path);
                 (
                     WrittenCheckpoint { file, length: 0, rows: Default::default(), snapshots: 0 },
                     Some(temp_file),
@@ -98,7 +107,7 @@ impl NewCheckpoint {
     }
 
     pub fn store_rows(&mut self, series: Series, block: usize, rows: &Rows) -> Result<()> {
-        let numbers = rows.steps.iter().chain(&rows.counts);
+        let numbers = rows.steps.iter().chain(&rows.words);
         let mut record: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
         let (offset, salt) = self.layout.block(series, block);
         append_checksum(&mut record, 0, salt);

@@ -1,39 +1,27 @@
-//! The bots' snapshots: the datasets `position`, `heading` and `bot_species`, indexed by id.
+//! The chunks of the bots' snapshot, in which the bots are in the order of their ids.
 //!
-//! A chunk's bots are scattered over all ranks. So the chunks are made in rounds: in each, every
-//! rank is sent the bots of one chunk, and encodes it.
+//! The bots of one chunk are scattered over all ranks. So the chunks are made in rounds: in each
+//! round, every rank is sent the bots of one chunk, and encodes that chunk.
 
 use std::ops::Range;
 
 use super::batch::ChunkBatch;
-use super::layout::{Address, Axis, Element, Encode, Fetch, Frame};
+use super::grid::{ChunkAddress, Encode, Fetch, along_first_axis};
 use crate::error::{Result, refuse};
 use crate::geometry::Extent;
 use crate::parallel::Comm;
 use crate::particles::counting_sort::CountingSort;
+use crate::schema::BOTS_PER_CHUNK as CHUNK;
 use crate::world::{Bot, BotRecord, HEADING_UNIT, Model, Particles, Piece};
 
-/// Bots in a chunk, if there are that many.
-const CHUNK: usize = 1 << 14;
-
-pub fn frames(count: usize) -> Vec<Frame> {
-    let bot = || Axis::numbered("bot", count, CHUNK);
-    let axis = Axis { name: "axis", length: 2, chunk: 2, labels: Some(&["x", "y"]) };
-    vec![
-        Frame { name: "position", element: Element::Real, axes: vec![bot(), axis] },
-        Frame { name: "heading", element: Element::Real, axes: vec![bot()] },
-        Frame { name: "bot_species", element: Element::Species, axes: vec![bot()] },
-    ]
-}
-
-/// The chunk of each frame for one range of ids.
-struct Chunks {
+/// The chunk of each of the snapshot's variables, for one range of ids.
+struct BotChunks {
     position: Vec<[[u8; 8]; 2]>,
     heading: Vec<[u8; 8]>,
     species: Vec<u8>,
 }
 
-impl Chunks {
+impl BotChunks {
     fn blank(count: usize) -> Self {
         let length = CHUNK.min(count);
         Self {
@@ -43,19 +31,23 @@ impl Chunks {
         }
     }
 
-    fn bytes(&mut self, first_id: usize) -> impl Iterator<Item = (Address, &mut [u8])> {
+    /// The chunks with their addresses, in the order of [`crate::schema::snapshots`].
+    fn bytes(&mut self, first_id: usize) -> impl Iterator<Item = (ChunkAddress, &mut [u8])> {
         let position = self.position.as_flattened_mut().as_flattened_mut();
-        let frames = [position, self.heading.as_flattened_mut(), &mut self.species];
-        (0..).map(move |frame| Address { frame, offset: [first_id, 0] }).zip(frames)
+        let chunks = [position, self.heading.as_flattened_mut(), &mut self.species];
+        let offset = along_first_axis(first_id);
+        (0..).map(move |variable| ChunkAddress { variable, offset }).zip(chunks)
     }
 }
 
-/// The chunks that a `rank` encodes.
+/// The numbers of the chunks that a `rank` encodes, in a world of `count` bots.
 pub fn share(count: usize, rank: usize, ranks: usize) -> Range<usize> {
     let edge = |rank: usize| (count.div_ceil(CHUNK) * rank).div_ceil(ranks);
     edge(rank)..edge(rank + 1)
 }
 
+/// Encodes this rank's [`share`] of the chunks, and streams it to `receive` on the root of `group`.
+///
 /// # Collective
 pub fn send(
     patches: &[Particles],
@@ -64,13 +56,13 @@ pub fn send(
     encoder: &mut dyn Encode,
     mut receive: impl FnMut(&[u8]),
 ) {
-    // For each chunk, the round in which it is made, and the rank.
+    // For each chunk, the round in which it is made and the rank that makes it.
     let of_rank = |rank: usize| {
         (0..share(count, rank, comm.size()).len() as u32).map(move |round| (round, rank as u32))
     };
     let makers = Vec::from_iter((0..comm.size()).flat_map(of_rank));
     let rounds = makers.len().div_ceil(comm.size());
-    // Each bot as the number of its patch and its index there.
+    // A bot is known by the number of its patch and its index there. They are sorted by round.
     let bots = (0..).zip(patches).flat_map(|(number, particles)| {
         (0..particles.len() as u32).map(move |index| [number, index])
     });
@@ -82,21 +74,22 @@ pub fn send(
     by_round.sort(bots, rounds, |bot| maker_of(bot).0 as usize, |bot, place| order[place] = bot);
     let record = |[patch, index]: [u32; 2]| patches[patch as usize].get(index as usize).record();
 
-    let (mut batch, mut own) = (ChunkBatch::new(encoder), share(count, comm.rank(), comm.size()));
+    let (mut batch, mut to_encode) =
+        (ChunkBatch::new(encoder), share(count, comm.rank(), comm.size()));
     for round in 0..rounds {
         let bots = order[by_round.places(round..round + 1)].iter();
         let records =
             comm.all_to_all(bots.map(|&bot| (maker_of(bot).1 as usize, record(bot))).collect());
-        if let Some(chunk) = own.next() {
+        if let Some(chunk) = to_encode.next() {
             pack(&records, chunk * CHUNK, count, &mut batch);
         }
         group.stream_to_root(batch.take().into_iter(), &mut receive);
     }
 }
 
-/// Packs the chunk of each frame that begins at `first_id`.
+/// Puts the bots from `first_id` on in the order of their ids, and adds their chunks to the `batch`.
 fn pack(records: &[BotRecord], first_id: usize, count: usize, batch: &mut ChunkBatch) {
-    let mut chunks = Chunks::blank(count);
+    let mut chunks = BotChunks::blank(count);
     for bot in records.iter().copied().map(Bot::from_record) {
         let place = bot.id as usize - first_id;
         chunks.position[place] = [bot.x, bot.y].map(f64::to_ne_bytes);
@@ -104,7 +97,7 @@ fn pack(records: &[BotRecord], first_id: usize, count: usize, batch: &mut ChunkB
         chunks.species[place] = bot.species;
     }
     let expected = CHUNK.min(count - first_id);
-    let filled = chunks.species.iter().filter(|&&own| own > 0).count();
+    let filled = chunks.species.iter().filter(|&&species| species > 0).count();
     assert_eq!((records.len(), filled), (expected, expected), "an id is lost or doubled");
     chunks.bytes(first_id).for_each(|(address, bytes)| batch.add(address, bytes));
 }
@@ -120,19 +113,19 @@ pub fn load(
     comm: &Comm,
     fetch: Fetch,
 ) -> Result<()> {
-    let mut chunks = Chunks::blank(count);
+    let mut chunks = BotChunks::blank(count);
     let mut read = |first_id: usize| -> Result<Vec<Bot>> {
         chunks.bytes(first_id).try_for_each(|(address, bytes)| fetch(address, bytes))?;
         let bot = |id: usize| {
             let [x, y] = chunks.position[id - first_id].map(f64::from_ne_bytes);
-            // The quotient is within a millionth of the whole number that was stored.
+            // A bot's heading is a whole number of units, and the quotient is within a millionth of it.
             let heading = f64::from_ne_bytes(chunks.heading[id - first_id]) / HEADING_UNIT + 0.5;
-            let own = chunks.species[id - first_id];
+            let bot_species = chunks.species[id - first_id];
             let is_inside = (0.0..=extent.width).contains(&x) && (0.0..=extent.height).contains(&y);
-            if !is_inside || !(1..=species).contains(&own) {
+            if !is_inside || !(1..=species).contains(&bot_species) {
                 refuse!("bot {id} is outside the world, or of no species");
             }
-            Ok(Bot { id: id as u32, x, y, heading: heading as u32, species: own })
+            Ok(Bot { id: id as u32, x, y, heading: heading as u32, species: bot_species })
         };
         (first_id..count.min(first_id + CHUNK)).map(bot).collect()
     };

@@ -1,69 +1,73 @@
-//! A lattice's snapshots: the dataset `cells`. Each chunk lies within one rank's tile.
+//! The chunks of a lattice's snapshot. Each lies within one rank's tile, so that rank encodes it.
 
-use ndarray::{Array2, s};
+use std::ops::Range;
 
 use super::batch::ChunkBatch;
-use super::layout::{Address, Axis, Element, Encode, Fetch, Frame};
+use super::grid::{ChunkAddress, Encode, Fetch};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::parallel::Comm;
 use crate::world::{Cells, Model, Piece};
 
-/// Cells in a batch, unless one chunk has more.
-const BATCH_CELLS: usize = 1 << 20;
+/// The number of sites in a batch, unless one chunk has more.
+const BATCH_SITES: usize = 1 << 20;
 
-pub fn frames(size: Size, chunk: Size) -> Vec<Frame> {
-    let y = Axis::numbered("y", size.height, chunk.height);
-    let x = Axis::numbered("x", size.width, chunk.width);
-    vec![Frame { name: "cells", element: Element::Species, axes: vec![y, x] }]
+/// The address of the chunk that begins where this `piece` of the lattice does.
+pub fn address_of(piece: Region) -> ChunkAddress {
+    let ranges = piece.ranges();
+    ChunkAddress { variable: 0, offset: std::array::from_fn(|axis| ranges[axis].start) }
 }
 
-/// A chunk's size as it is stored, and room for its cells.
-fn blank_chunk(size: Size, chunk: Size) -> (Size, Array2<u8>) {
-    let chunk = Size::new(chunk.width.min(size.width), chunk.height.min(size.height));
-    (chunk, Array2::zeros((chunk.height, chunk.width)))
+/// Where the sites of a `piece` lie in its `chunk`. At the far edge of the lattice a piece is smaller
+/// than the chunk, and the rest of the chunk is padding.
+fn sites_in_chunk(piece: Region, chunk: Size) -> impl Iterator<Item = Range<usize>> {
+    Region::whole(piece.size).site_ranges(chunk)
 }
 
+/// Encodes this rank's chunks, and streams them to `receive` on the root of `comm`.
+///
 /// # Collective
 pub fn send(
     cells: &dyn Cells,
-    size: Size,
     chunk: Size,
     comm: &Comm,
     encoder: &mut dyn Encode,
     receive: impl FnMut(&[u8]),
 ) {
-    let (chunk, mut plain) = blank_chunk(size, chunk);
+    let (mut plain, mut unpadded) = (vec![0; chunk.cells()], Vec::new());
     let (mut batch, mut pieces) = (ChunkBatch::new(encoder), cells.region().pieces(chunk));
     let batches = std::iter::from_fn(|| {
-        for Region { x, y, size } in pieces.by_ref().take(BATCH_CELLS.div_ceil(chunk.cells())) {
-            if size != chunk {
+        for piece in pieces.by_ref().take(BATCH_SITES.div_ceil(chunk.cells())) {
+            if piece.size == chunk {
+                cells.read_sites(piece, &mut plain);
+            } else {
+                unpadded.resize(piece.size.cells(), 0);
+                cells.read_sites(piece, &mut unpadded);
                 plain.fill(0);
+                let mut rest = &unpadded[..];
+                for sites in sites_in_chunk(piece, chunk) {
+                    let states = rest.split_off(..sites.len()).expect("each site has a state");
+                    plain[sites].copy_from_slice(states);
+                }
             }
-            cells.read(x, y, plain.slice_mut(s![..size.height, ..size.width]));
-            let bytes = plain.as_slice().expect("a fresh array is contiguous");
-            batch.add(Address { frame: 0, offset: [y, x] }, bytes);
+            batch.add(address_of(piece), &plain);
         }
         batch.take()
     });
     comm.stream_to_root(batches, receive);
 }
 
-pub fn load(
-    model: &mut dyn Model,
-    size: Size,
-    chunk: Size,
-    species: u8,
-    fetch: Fetch,
-) -> Result<()> {
-    let (chunk, mut plain) = blank_chunk(size, chunk);
-    for Region { x, y, size } in model.snapshot().cells().region().pieces(chunk) {
-        let bytes = plain.as_slice_mut().expect("a fresh array is contiguous");
-        fetch(Address { frame: 0, offset: [y, x] }, bytes)?;
-        if bytes.iter().copied().max() > Some(species) {
-            refuse!("a cell near column {x}, row {y} holds no species of this run");
+/// Fills this rank's tile of a `model` that has this number of `species`.
+pub fn load(model: &mut dyn Model, chunk: Size, species: u8, fetch: Fetch) -> Result<()> {
+    let (mut plain, mut states) = (vec![0; chunk.cells()], Vec::new());
+    for piece in model.snapshot().cells().region().pieces(chunk) {
+        fetch(address_of(piece), &mut plain)?;
+        if plain.iter().copied().max() > Some(species) {
+            refuse!("a cell near column {}, row {} holds no species of this run", piece.x, piece.y);
         }
-        model.place(Piece::Cells { x, y, cells: plain.slice(s![..size.height, ..size.width]) });
+        states.clear();
+        sites_in_chunk(piece, chunk).for_each(|sites| states.extend_from_slice(&plain[sites]));
+        model.place(Piece::of_sites(piece, &states));
     }
     Ok(())
 }

@@ -1,42 +1,35 @@
-//! Splitting a snapshot into chunks, which ranks encode and stream to the root, and loading it again.
+//! Cutting a snapshot into chunks, which the ranks encode and stream to a writer, and loading a
+//! snapshot from its chunks again. Run files and checkpoints both use these chunks.
 
 pub mod batch;
 mod bots;
+mod grid;
 mod lattice;
-mod layout;
 
 use std::ops::Range;
 
-use self::layout::Fetch;
-pub use self::layout::{Address, Axis, Element, Encode, Frame};
+use self::grid::Fetch;
+pub use self::grid::{AXES, ChunkAddress, Coordinates, Encode, along_first_axis};
+pub use self::lattice::address_of;
 use crate::error::Result;
 use crate::models::Description;
 use crate::parallel::Comm;
 use crate::world::{Model, Snapshot, World};
 
-/// What each snapshot of a `world` adds to the datasets.
-pub fn frames(world: World) -> Vec<Frame> {
-    match world {
-        World::Lattice { size, chunk } => lattice::frames(size, chunk),
-        World::Bots { count, .. } => bots::frames(count),
-    }
-}
-
-/// The rows and the columns of the chunks that this rank encodes.
-pub fn share(world: World, snapshot: Snapshot, comm: &Comm) -> [Range<usize>; 2] {
-    match world {
+/// The chunks that this rank encodes, as a range along each axis of the grid of chunks.
+pub fn share(world: World, snapshot: Snapshot, comm: &Comm) -> [Range<usize>; AXES] {
+    let ranges = match world {
         World::Lattice { chunk, .. } => {
-            let own = snapshot.cells().region();
-            [
-                own.y / chunk.height..own.bottom().div_ceil(chunk.height),
-                own.x / chunk.width..own.right().div_ceil(chunk.width),
-            ]
+            let axes = snapshot.cells().region().ranges().into_iter().zip(chunk.shape());
+            axes.map(|(tile, side)| tile.start / side..tile.end.div_ceil(side)).collect()
         }
-        World::Bots { count, .. } => [bots::share(count, comm.rank(), comm.size()), 0..1],
-    }
+        World::Bots { count, .. } => vec![bots::share(count, comm.rank(), comm.size())],
+    };
+    std::array::from_fn(|axis| ranges.get(axis).cloned().unwrap_or(0..1))
 }
 
-/// Brings each rank's [`share`] of a snapshot to the root of its `group`, in batches of encoded chunks, a bounded amount at a time.
+/// Encodes each rank's [`share`] of a snapshot, and hands it in batches to `receive` on the root of
+/// the rank's `group`. No rank holds more than one batch at a time. `comm` has all the run's ranks.
 ///
 /// # Collective
 pub fn send(
@@ -48,7 +41,7 @@ pub fn send(
 ) {
     match (world, snapshot) {
         (World::Lattice { size, chunk }, Snapshot::Lattice(cells)) => {
-            lattice::send(cells, size, chunk, group, encoder, receive)
+            lattice::send(cells, chunk.clamped_to(size), group, encoder, receive)
         }
         (World::Bots { count, .. }, Snapshot::Bots(patches)) => {
             bots::send(patches, count, [comm, group], encoder, receive)
@@ -57,7 +50,7 @@ pub fn send(
     }
 }
 
-/// Fills an empty `model` with a stored snapshot, of which each rank fetches only its share.
+/// Fills an empty `model` with a stored snapshot. Each chunk is fetched by one rank only.
 ///
 /// # Collective
 pub fn load(
@@ -68,7 +61,9 @@ pub fn load(
 ) -> Result<()> {
     let species = description.species.len() as u8;
     comm.agree(match description.world {
-        World::Lattice { size, chunk } => lattice::load(model, size, chunk, species, fetch),
+        World::Lattice { size, chunk } => {
+            lattice::load(model, chunk.clamped_to(size), species, fetch)
+        }
         World::Bots { extent, count } => bots::load(model, extent, count, species, comm, fetch),
     })
 }

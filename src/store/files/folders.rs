@@ -1,11 +1,11 @@
-//! Making a folder's names last, and seeing those that other hosts have changed.
+//! Syncing a folder, and making this host see the changes that other hosts have made in it.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-/// Makes its new names outlast a power cut. It is no failure that a file system cannot sync a
-/// folder, or that the user may only write in it.
+/// Makes the new names in a `folder` outlast a power cut. It is not an error if the file system cannot
+/// sync a folder, or if the user may write in the folder but not read it.
 pub fn sync(folder: &Path) -> io::Result<()> {
     use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     match File::open(folder).and_then(|folder| folder.sync_all()) {
@@ -16,6 +16,8 @@ pub fn sync(folder: &Path) -> io::Result<()> {
     }
 }
 
+/// Makes this host see the names that other hosts have added to a `folder` or removed from it.
+///
 /// A client of NFS remembers which names are present and which are absent until it next fetches the
 /// folder's attributes, by default for up to a minute. Opening the folder fetches them: see
 /// "Close-to-open cache consistency" and "Directory entry caching" in nfs(5). A folder that cannot be

@@ -1,7 +1,7 @@
 //! A file lock, so that only one job at a time writes a run.
 //!
-//! The lock is the system's, so it ends with its process however that dies. It is taken on a file
-//! of its own, since a lock on the run file would keep HDF5's readers out.
+//! The operating system keeps the lock, so it ends with its process, however that dies. It is taken
+//! on a separate file, since a lock on the run file would keep HDF5's readers out.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
@@ -17,22 +17,24 @@ use crate::text::system_words;
 pub struct Lock {
     file: File,
     path: PathBuf,
-    /// Whether the file is this job's to remove. A refused job leaves even a stale file alone.
-    is_own: bool,
+    /// Whether this job has written its name into the file, and so removes it in the end. A job that
+    /// is refused leaves even a stale file alone.
+    is_recorded_holder: bool,
     /// False on a file system that has no locks.
     pub is_enforced: bool,
 }
 
 pub enum LockError {
-    /// Another job has it, or may have.
+    /// Another job holds the lock, or may hold it.
     Refused(Error),
+    /// The lock's file cannot be created or opened.
     Unwritable(io::Error),
 }
 
-/// `is_being_written` takes the lock for an instant.
+/// How long to wait for a lock that is held. [`is_being_written`] takes it for an instant.
 const WAIT_FOR_READERS: Duration = Duration::from_millis(100);
 
-/// How long a failure may last and still be a passing one, as of a server that restarts its lock service.
+/// How long to retry after a failure, which may be brief, as when a server restarts its lock service.
 const WAIT_FOR_SYSTEM: Duration = Duration::from_secs(2);
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(10);
@@ -41,7 +43,7 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 const NO_LOCKS: [Errno; 3] = [Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP];
 
 impl Lock {
-    /// Afterwards this host sees the files beside the lock as the last holder left them.
+    /// Takes the lock. Afterwards this host sees the files beside the lock as the last holder left them.
     pub fn take(paths: &RunPaths) -> Result<Self, LockError> {
         let (path, began) = (paths.lock(), Instant::now());
         loop {
@@ -55,16 +57,22 @@ impl Lock {
             };
             let locked = opened.map(|(file, is_new)| Self::of_file(file, is_new, paths, began));
             paths.refresh_folder();
-            // A job that ended just now has removed this file, and another may hold its successor.
+            // A job that has just ended may have removed this file, and another job may hold a new one.
             match locked.transpose()?.flatten().filter(|lock| has_name(&lock.file, &path)) {
                 Some(lock) => return Ok(lock),
                 None if began.elapsed() < WAIT_FOR_SYSTEM => std::thread::sleep(RETRY_INTERVAL),
-                None => return Err(unlockable(paths, "it keeps coming and going", "try again")),
+                None => {
+                    return Err(unlockable(
+                        paths,
+                        "it keeps being removed and made again",
+                        "try again",
+                    ));
+                }
             }
         }
     }
 
-    /// `None` if the `file` has been removed since it was opened.
+    /// Locks an open `file`. Returns `None` if the file has been removed since it was opened.
     fn of_file(
         file: File,
         is_new: bool,
@@ -83,7 +91,7 @@ impl Lock {
                     _ if is_among(&error, &NO_LOCKS) => break false,
                     _ if is_gone(&error) => return Ok(None),
                     _ if began.elapsed() < WAIT_FOR_SYSTEM => {}
-                    // NFS without its lock service. No other job is at work, or it would have this file.
+                    // This is NFS without its lock service. Another job would have made the file.
                     _ if is_new && is_among(&error, &[Errno::NOLCK]) => break false,
                     _ if is_new => {
                         let _ = fs::remove_file(paths.lock());
@@ -98,16 +106,17 @@ impl Lock {
             }
             std::thread::sleep(RETRY_INTERVAL);
         };
-        let mut lock = Self { file, path: paths.lock(), is_own: false, is_enforced };
+        let mut lock = Self { file, path: paths.lock(), is_recorded_holder: false, is_enforced };
         if is_new {
             lock.record_holder();
         }
         Ok(Some(lock))
     }
 
-    /// Says in the file who holds it. That only serves a message, so a failure does not matter.
+    /// Writes this process, its host and its SLURM job into the file. That only serves another job's
+    /// message, so a failed write does not matter.
     pub fn record_holder(&mut self) {
-        if std::mem::replace(&mut self.is_own, true) {
+        if std::mem::replace(&mut self.is_recorded_holder, true) {
             return;
         }
         let system = rustix::system::uname();
@@ -120,18 +129,19 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // If it was deleted, the file of that name is another job's.
-        if self.is_own && has_name(&self.file, &self.path) {
+        // If the file was deleted, any file that has its name belongs to another job.
+        if self.is_recorded_holder && has_name(&self.file, &self.path) {
             let _ = fs::remove_file(&self.path);
         }
     }
 }
 
-/// On a file system without locks, a killed job looks like one that is at work.
+/// Whether a job holds the lock. On a file system without locks, a killed job seems to hold it still.
 pub fn is_being_written(paths: &RunPaths) -> bool {
     File::open(paths.lock()).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
+/// The refusal of a job that finds the lock held.
 fn held(paths: &RunPaths) -> Error {
     let holder = fs::read_to_string(paths.lock()).unwrap_or_default();
     let holder = holder.lines().next().map(|line| format!(" ({})", line.escape_debug()));

@@ -11,7 +11,7 @@ use super::folders;
 pub struct RunPaths {
     /// The run file, as the user calls it.
     pub name: String,
-    /// The same with symbolic links resolved, so that all its names lead to one lock and checkpoint.
+    /// Its path with symbolic links resolved, so that all its names lead to one lock and checkpoint.
     pub file: PathBuf,
 }
 
@@ -31,13 +31,14 @@ impl RunPaths {
         self.beside("lock")
     }
 
+    /// The path of the run file, with a dot and the `suffix` added.
     pub fn beside(&self, suffix: &str) -> PathBuf {
         with_suffix(&self.file, suffix)
     }
 
-    /// Begins a file that is to become the run file or the checkpoint. Only the holder of the lock
-    /// may. The name is fixed, so the next job finds any file that a kill left, and it is
-    /// as long as the checkpoint's, so a name that is too long shows at once.
+    /// Creates a file that is to become the run file or the checkpoint. Only the holder of the lock
+    /// may call it. The name is fixed, so the next job finds any such file that a kill has left. It is
+    /// as long as the checkpoint's name, so a name that is too long fails at the start of a run.
     pub fn temp_file(&self) -> io::Result<TempFile> {
         self.remove_temp_file();
         let path = self.beside(TEMP_SUFFIX);
@@ -65,7 +66,7 @@ impl RunPaths {
 
 const TEMP_SUFFIX: &str = "unfinished";
 
-/// A file that is removed unless it is put in place.
+/// A file that is removed when it is dropped, unless it has been renamed.
 pub struct TempFile {
     pub path: PathBuf,
     pub file: File,
@@ -83,11 +84,18 @@ impl Drop for TempFile {
     }
 }
 
-/// Gives a file that is about to be replaced a second name, ending in `suffix` and perhaps a
-/// number, and returns that. Where there are hard links, its first name is never vacant.
+/// Gives a `copy` the permissions of the run file, since it holds that file's data. A failure is
+/// ignored, because some file systems have no permissions.
+pub fn copy_permissions(run_file: &Path, copy: &Path) {
+    let _ = run_file.metadata().and_then(|found| fs::set_permissions(copy, found.permissions()));
+}
+
+/// Gives a file that is about to be replaced a second name, which ends in `suffix` and perhaps a
+/// number, and returns that name. The file keeps its first name too, if there are hard links.
 pub fn keep_backup(path: &Path, suffix: &str) -> io::Result<PathBuf> {
     let numbered = (2..).map(|number| format!("{suffix}.{number}"));
-    let mut names = [suffix.to_owned()].into_iter().chain(numbered).map(|s| with_suffix(path, &s));
+    let mut names =
+        [suffix.to_owned()].into_iter().chain(numbered).map(|end| with_suffix(path, &end));
     loop {
         let backup = names.next().expect("the numbers do not end");
         // A client of NFS may remember a name as free, but only the server can make a link.
@@ -100,7 +108,7 @@ pub fn keep_backup(path: &Path, suffix: &str) -> io::Result<PathBuf> {
     }
 }
 
-/// `None` only if there is no such file, and not if the system cannot tell.
+/// Returns `None` only if there is no such file. If the system cannot tell, that is an error.
 pub fn metadata_if_present(path: &Path) -> io::Result<Option<fs::Metadata>> {
     match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -110,15 +118,15 @@ pub fn metadata_if_present(path: &Path) -> io::Result<Option<fs::Metadata>> {
 
 pub fn is_same_file(a: impl AsRef<Path>, b: impl AsRef<Path>) -> bool {
     let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-    identity(a.as_ref()).is_some_and(|own| Some(own) == identity(b.as_ref()))
+    identity(a.as_ref()).is_some_and(|found| Some(found) == identity(b.as_ref()))
 }
 
-/// False once an open `file` has been deleted from `path`, renamed or replaced.
+/// Whether `path` still leads to an open `file`, which may have been deleted, renamed or replaced.
 pub fn has_name(file: &File, path: &Path) -> bool {
     match (file.metadata(), fs::metadata(path)) {
         (Ok(open), Ok(named)) => open.ino() == named.ino(),
         (_, Err(error)) => !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
-        // So NFS says that another host has deleted it.
+        // A stale handle is how NFS says that another host has deleted the file.
         (Err(error), Ok(_)) => error.kind() != ErrorKind::StaleNetworkFileHandle,
     }
 }

@@ -7,8 +7,10 @@ use crate::error::{Error, Result};
 use crate::parallel::Comm;
 use crate::random;
 
-/// The root makes a file that the others look for. Its name is new, so no client of a network file
-/// system remembers its absence. A folder that takes no file is left for the writer to refuse.
+/// Fails unless every rank sees the folder of the run file that the root sees.
+///
+/// The root makes a file that the other ranks look for. Its name is new, so no client of a network
+/// file system remembers it as absent. If the file cannot be made, the writer reports that later.
 ///
 /// # Collective
 pub fn check_shared(paths: &RunPaths, comm: &Comm) -> Result<()> {

@@ -5,56 +5,72 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::schema::Variable;
 use crate::settings::Writers;
-use crate::store::chunks::Frame;
+use crate::store::chunks::{AXES, Coordinates};
 
-/// A rectangle of chunks, by their numbers along a snapshot's first two axes.
+/// A rectangle in the grid of a snapshot's chunks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Block {
+pub struct ChunkBlock {
     pub rows: Range<usize>,
     pub columns: Range<usize>,
 }
 
-impl Block {
-    pub fn whole(frame: &Frame) -> Self {
-        let [rows, columns] = frame.chunk_grid();
-        Self { rows: 0..rows, columns: 0..columns }
+impl ChunkBlock {
+    pub fn whole(variable: &Variable) -> Self {
+        let [rows, columns] = variable.chunk_grid().map(|count| 0..count);
+        Self { rows, columns }
+    }
+
+    /// Its range along each axis of the grid.
+    pub fn ranges(&self) -> [Range<usize>; AXES] {
+        [self.rows.clone(), self.columns.clone()]
     }
 
     pub fn chunks(&self) -> usize {
-        self.rows.len() * self.columns.len()
+        self.ranges().iter().map(Range::len).product()
+    }
+
+    /// The index of a `chunk` among the block's chunks in row-major order, if the block has it.
+    fn index_of(&self, chunk: Coordinates) -> Option<usize> {
+        self.ranges().into_iter().zip(chunk).try_fold(0, |index, (range, position)| {
+            range.contains(&position).then(|| index * range.len() + position - range.start)
+        })
     }
 }
 
-/// The files of one job's writers.
+/// The files that one job's writers fill with snapshots, or with the state of one checkpoint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PartSet {
-    /// Drawn afresh, so that no other file passes for one of them.
+    /// A random number that each of the files carries, so that no other file passes for one of them.
     pub id: u64,
-    /// From the run file's folder.
+    /// The paths of the files, relative to the run file's folder.
     pub files: Vec<String>,
-    /// The chunks of each.
-    pub bands: Vec<Vec<Block>>,
+    /// The chunks of each file.
+    pub bands: Vec<Vec<ChunkBlock>>,
 }
 
 impl PartSet {
-    /// `beside` is the run file or the checkpoint.
+    /// The path of a `part`, given the path of a file `beside` the folder of parts.
     pub fn path(&self, part: usize, beside: &Path) -> PathBuf {
         beside.with_file_name(&self.files[part])
     }
 
-    /// The part that has a chunk, and how many of its chunks come before that.
-    pub fn locate(&self, chunk: [usize; 2]) -> Option<(usize, usize)> {
+    /// The part that has a `chunk`, and the index of the chunk among that part's chunks.
+    pub fn locate(&self, chunk: Coordinates) -> Option<(usize, usize)> {
         (0..self.files.len().min(self.bands.len()))
             .find_map(|part| Some((part, self.index_in(part, chunk)?)))
     }
 
-    pub fn index_in(&self, part: usize, [row, column]: [usize; 2]) -> Option<usize> {
+    /// The index of a `chunk` among the chunks of a `part`, which come block after block.
+    pub fn index_in(&self, part: usize, chunk: Coordinates) -> Option<usize> {
         let band = &self.bands[part];
-        let at =
-            band.iter().position(|own| own.rows.contains(&row) && own.columns.contains(&column))?;
-        let (before, Block { rows, columns }) = (band[..at].iter().map(Block::chunks), &band[at]);
-        Some(before.sum::<usize>() + (row - rows.start) * columns.len() + column - columns.start)
+        band.iter().enumerate().find_map(|(number, block)| {
+            Some(
+                block.index_of(chunk)?
+                    + band[..number].iter().map(ChunkBlock::chunks).sum::<usize>(),
+            )
+        })
     }
 }
 
@@ -63,21 +79,22 @@ impl PartSet {
 pub struct Span {
     #[serde(flatten)]
     pub set: PartSet,
-    /// The index of the first in those files.
+    /// The index that the first of the snapshots has in the parts.
     pub first: usize,
-    /// The last span has none, and grows.
+    /// The number of snapshots, or `None` for the last span, which grows.
     pub count: Option<usize>,
 }
 
+/// Says in which parts each snapshot of a run lies.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Catalogue {
-    /// As the latest job was asked.
+    /// The setting `writers` of the latest job.
     pub writers: Writers,
     pub spans: Vec<Span>,
 }
 
 impl Catalogue {
-    /// Each span with the run's snapshots in it, of so many that are `listed`.
+    /// Each span with the run's indices of its snapshots, if the run has `listed` snapshots in all.
     pub fn spans(&self, listed: usize) -> impl Iterator<Item = (&Span, Range<usize>)> {
         self.spans.iter().scan(0usize, move |end, span| {
             let start = *end;
@@ -89,18 +106,18 @@ impl Catalogue {
     /// The number of the span that has a snapshot, and the snapshot's index in its files.
     pub fn locate(&self, snapshot: usize) -> Option<(usize, usize)> {
         let mut spans = self.spans(snapshot + 1).enumerate();
-        let (number, (span, own)) = spans.find(|(_, (_, own))| own.contains(&snapshot))?;
-        Some((number, span.first + snapshot - own.start))
+        let (number, (span, held)) = spans.find(|(_, (_, held))| held.contains(&snapshot))?;
+        Some((number, span.first + snapshot - held.start))
     }
 
-    /// The spans of only these `snapshots`.
+    /// The spans of a run that keeps only these `snapshots`.
     pub fn select(&self, snapshots: impl Iterator<Item = usize>) -> Vec<Span> {
         let mut spans: Vec<Span> = Vec::new();
-        for (number, first) in snapshots.filter_map(|own| self.locate(own)) {
+        for (number, first) in snapshots.filter_map(|snapshot| self.locate(snapshot)) {
             let set = &self.spans[number].set;
             match spans.last_mut() {
-                Some(Span { set: own, first: start, count: Some(count) })
-                    if own.id == set.id && *start + *count == first =>
+                Some(Span { set: last_set, first: start, count: Some(count) })
+                    if last_set.id == set.id && *start + *count == first =>
                 {
                     *count += 1
                 }

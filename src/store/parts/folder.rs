@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use super::catalogue::{Block, PartSet};
+use super::catalogue::{ChunkBlock, PartSet};
 use crate::random;
 use crate::store::files::{RunPaths, folders};
 
+/// The names are `jobNUMBER-writerW.h5` for snapshots, and `checkpointID-writerW` for a state.
 const SNAPSHOTS: &str = "job";
 const CHECKPOINT: &str = "checkpoint";
 
@@ -21,7 +22,7 @@ impl PartsFolder {
         fs::create_dir(&self.0).or_else(|error| if self.0.is_dir() { Ok(()) } else { Err(error) })
     }
 
-    /// Makes its new names outlast a power cut.
+    /// Makes the folder's new names outlast a power cut.
     pub fn sync(&self) -> io::Result<()> {
         folders::sync(&self.0)
     }
@@ -31,11 +32,13 @@ impl PartsFolder {
         folders::refresh(&self.0);
     }
 
-    /// The files whose names are like ours and begin so, each with the number that follows.
+    /// The parts whose names have this `beginning`, each with the number that follows the beginning.
     fn files(&self, beginning: &str) -> Vec<(PathBuf, u64)> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
         entries
-            .filter_map(|own| Some((own.path(), number(own.file_name().to_str()?, beginning)?)))
+            .filter_map(|entry| {
+                Some((entry.path(), number(entry.file_name().to_str()?, beginning)?))
+            })
             .collect()
     }
 
@@ -43,54 +46,58 @@ impl PartsFolder {
         !self.files(SNAPSHOTS).is_empty()
     }
 
+    /// The folder as a catalogue names it.
     fn relative(&self) -> String {
         format!("{}/", self.0.file_name().unwrap_or_default().to_string_lossy())
     }
 
-    /// A renamed or copied run file still names the parts in the folder that it had.
+    /// Whether a `set` lies in this folder. A run file that was renamed or copied still names parts
+    /// in the folder of its first name.
     pub fn holds(&self, set: &PartSet) -> bool {
-        set.files.iter().all(|own| own.starts_with(&self.relative()))
+        set.files.iter().all(|file| file.starts_with(&self.relative()))
     }
 
-    /// A number that no job's parts have, in the folder or among those that are `named`.
+    /// A job's number that no part has, either in the folder or among the files that are `named`.
     pub fn next_job<'a>(&self, named: impl Iterator<Item = &'a String>) -> u64 {
-        let named = named.filter_map(|own| number(own.rsplit('/').next()?, SNAPSHOTS));
-        let jobs = self.files(SNAPSHOTS).into_iter().map(|own| own.1).chain(named);
+        let named = named.filter_map(|file| number(file.rsplit('/').next()?, SNAPSHOTS));
+        let jobs = self.files(SNAPSHOTS).into_iter().map(|(_, job)| job).chain(named);
         jobs.max().unwrap_or(0).saturating_add(1)
     }
 
-    pub fn for_snapshots(&self, job: u64, bands: &[Vec<Block>]) -> PartSet {
+    pub fn for_snapshots(&self, job: u64, bands: &[Vec<ChunkBlock>]) -> PartSet {
         self.set(random::fresh_seed(), &format!("{SNAPSHOTS}{job}"), ".h5", bands)
     }
 
-    pub fn for_checkpoint(&self, id: u64, bands: &[Vec<Block>]) -> PartSet {
+    pub fn for_checkpoint(&self, id: u64, bands: &[Vec<ChunkBlock>]) -> PartSet {
         self.set(id, &format!("{CHECKPOINT}{id}"), "", bands)
     }
 
-    fn set(&self, id: u64, stem: &str, extension: &str, bands: &[Vec<Block>]) -> PartSet {
+    fn set(&self, id: u64, stem: &str, extension: &str, bands: &[Vec<ChunkBlock>]) -> PartSet {
         let name = |part| format!("{}{stem}-writer{part}{extension}", self.relative());
         PartSet { id, files: (0..bands.len()).map(name).collect(), bands: bands.to_vec() }
     }
 
-    /// But for the one with the `kept` id. A file that stays does no harm.
+    /// Removes the parts of all checkpoints but the one with the `kept` id. A file that cannot be
+    /// removed does no harm.
     pub fn remove_checkpoints(&self, kept: Option<u64>) {
-        let stale = self.files(CHECKPOINT).into_iter().filter(|own| Some(own.1) != kept);
+        let stale = self.files(CHECKPOINT).into_iter().filter(|&(_, id)| Some(id) != kept);
         stale.for_each(|(path, _)| drop(fs::remove_file(path)));
     }
 
-    /// Removes some `sets` that it holds, and any checkpoint's parts. The folder goes too if that empties it.
+    /// Removes these `sets`, the parts of any checkpoint, and then the folder if it is empty.
     pub fn remove(&self, sets: &[&PartSet]) -> io::Result<()> {
         self.remove_checkpoints(None);
         let is_named = |path: &PathBuf| {
             sets.iter().any(|set| (0..set.files.len()).any(|part| set.path(part, &self.0) == *path))
         };
-        let mut named = self.files(SNAPSHOTS).into_iter().map(|own| own.0).filter(is_named);
+        let mut named = self.files(SNAPSHOTS).into_iter().map(|(path, _)| path).filter(is_named);
         named.try_for_each(fs::remove_file)?;
         let _ = fs::remove_dir(&self.0);
         Ok(())
     }
 }
 
+/// The number between the `beginning` of a part's `name` and its writer.
 fn number(name: &str, beginning: &str) -> Option<u64> {
     name.strip_prefix(beginning)?.split_once("-writer")?.0.parse().ok()
 }

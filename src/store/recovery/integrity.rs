@@ -1,8 +1,12 @@
 //! Reading a whole run file, to learn what of it can be trusted.
 //!
-//! HDF5 promises nothing about a kill in the middle of a flush, and writing on in a torn file can
-//! ruin it without a sign. So a file is carried on in place only if every index holds exactly the
-//! chunks that it should, and each of those can be read.
+//! HDF5 promises nothing about a kill in the middle of a flush, and appending to a torn file can ruin
+//! it without a sign. So a run is resumed in place only if every index holds exactly the chunks that
+//! it should, and each of those can be read.
+//!
+//! A file is *torn* if its last write was cut off. What that destroyed can be simulated again from an
+//! earlier snapshot. It is *damaged* if it has lost something that had been written whole, and then
+//! only a checkpoint can rebuild it.
 
 use std::path::Path;
 
@@ -12,30 +16,32 @@ use serde::{Deserialize, Serialize};
 use crate::measure::Every;
 use crate::models::Description;
 use crate::parallel::Comm;
-use crate::store::chunks::Frame;
+use crate::schema::{BySeries, Series, Variable};
 use crate::store::fault::cause;
-use crate::store::rows::{BySeries, CHUNK_ROWS, Series, pieces};
-use crate::store::run_file::{ChunkReader, Datasets, Metadata, series};
+use crate::store::rows::{CHUNK_ROWS, pieces};
+use crate::store::run_file::growing::{length, read_steps};
+use crate::store::run_file::{ChunkReader, Datasets, Metadata};
 
+/// What the check has found.
 #[derive(Default, Serialize, Deserialize)]
 pub struct IntegrityCheck {
-    /// How many rows of each series, from the first, are good, and the last of the counts.
+    /// For each series, the number of good rows from its beginning.
     pub rows: BySeries<usize>,
+    /// The step and the counts of the last good row of counts.
     pub last_row: Option<(u64, Vec<u64>)>,
     /// The index in the file and the step of each good snapshot.
     pub snapshots: Vec<(usize, u64)>,
-    /// How many of the listed snapshots have all the rows that come before them.
-    with_rows: usize,
-    /// How many snapshots the datasets have room for, listed or not.
-    frames: usize,
-    /// What is wrong with something that had been written whole.
+    /// The number of listed snapshots for which all the rows up to their step are good.
+    snapshots_with_rows: usize,
+    /// The number of snapshots that the datasets have room for, whether they are listed or not.
+    snapshots_held: usize,
+    /// What is wrong, if the file is damaged.
     pub damage: Option<String>,
-    /// Whether the last write was cut off.
     is_torn: bool,
-    /// Whether an index needs writing afresh, although it leads to all its chunks.
+    /// Whether an index must be written afresh, although it leads to all its chunks.
     pub has_bad_index: bool,
     pub is_repacked: bool,
-    /// If it is in parts and a job can add to the last of them, how many snapshots it has.
+    /// The number of snapshots, if the run is in parts and a job can add to the last set of them.
     pub parts_end_at: Option<usize>,
     /// The index of the first snapshot that a torn write destroyed, if that is all the damage.
     torn_from: Option<usize>,
@@ -47,8 +53,9 @@ impl IntegrityCheck {
         Self { damage: Some(damage.to_owned()), ..Self::default() }
     }
 
-    /// The ranks share the reading of the snapshots. Returns `None` if they see different files.
-    /// A checkpoint's `known_snapshots` stand in for a list of their steps that cannot be read.
+    /// Checks the run file at `path`. The root reads the series, and the ranks share the reading of
+    /// the snapshots. Returns `None` if the ranks see different files. A checkpoint's
+    /// `known_snapshots` stand in for the list of the snapshots' steps, if that cannot be read.
     ///
     /// # Collective
     pub fn of(
@@ -62,34 +69,43 @@ impl IntegrityCheck {
         let reader = ChunkReader::open(path, metadata, description).map_err(|error| cause(&error));
         let mut integrity = comm.on_root(|| match &reader {
             Ok(reader) => {
-                let mut integrity = Self::of_lists(reader, metadata, count_every, known_snapshots);
+                let plan =
+                    metadata.header.measures(description.species.len()).map(|layout| layout.plan);
+                let cadences = [
+                    Some(Every::Steps(count_every)),
+                    plan.map(|plan| plan.measure_every),
+                    plan.and_then(|plan| plan.samples()),
+                ];
+                let mut integrity = Self::of_lists(reader, metadata, cadences, known_snapshots);
                 integrity.is_repacked = reader.is_repacked;
                 if !reader.is_repacked {
-                    integrity.check_layout(reader, path, metadata, description);
+                    integrity.check_indices_and_scales(reader, path, metadata);
                 }
                 integrity.check_parts(reader);
                 integrity
             }
             Err(cause) => Self::of_unreadable(&format!("its datasets cannot be opened ({cause})")),
         });
-        if integrity.frames == 0 {
+        if integrity.snapshots_held == 0 {
             return Some(integrity);
         }
-        let own = reader.as_ref().ok().map(ChunkReader::fingerprint);
-        let is_the_roots = comm.broadcast(own) == own;
-        let reader = comm.agree(reader.ok().filter(|_| is_the_roots).ok_or(())).ok()?;
-        let mut failures = check_chunks(&reader, integrity.frames, comm);
+        let fingerprint = reader.as_ref().ok().map(ChunkReader::fingerprint);
+        let is_as_on_root = comm.broadcast(fingerprint) == fingerprint;
+        let reader = comm.agree(reader.ok().filter(|_| is_as_on_root).ok_or(())).ok()?;
+        let mut failures = check_chunks(&reader, integrity.snapshots_held, comm);
         comm.all_reduce(&mut failures);
-        let is_bad = |place: usize| failures.get(place).is_none_or(|&failures| failures > 0);
-        if let Some(&(place, step)) = integrity.snapshots.iter().find(|(place, _)| is_bad(*place)) {
-            // When the index splits a node for a new snapshot, it moves entries of older ones.
+        let is_bad = |index: usize| failures.get(index).is_none_or(|&failures| failures > 0);
+        if let Some(&(index, step)) = integrity.snapshots.iter().find(|(index, _)| is_bad(*index)) {
+            // When a chunk index splits a node for a new snapshot, it moves the entries of older
+            // snapshots. So a kill in that flush can destroy snapshots that had been whole.
             let died_in_flush = metadata.is_unclosed()
-                && (integrity.frames > integrity.with_rows
+                && (integrity.snapshots_held > integrity.snapshots_with_rows
                     || (reader.parts.is_some() && integrity.parts_end_at.is_none()));
-            integrity.torn_from = (died_in_flush && integrity.damage.is_none()).then_some(place);
+            integrity.torn_from = (died_in_flush && integrity.damage.is_none()).then_some(index);
+            // The root reads the snapshot again, for an error that names the part.
             let in_part = reader.parts.as_ref().map(|_| {
                 comm.on_root(|| {
-                    reader.copy(place, |_, _| Ok(())).err().map(|own| format!(": {own}"))
+                    reader.copy(index, |_, _| Ok(())).err().map(|error| format!(": {error}"))
                 })
             });
             integrity.note_damage(&format!(
@@ -97,8 +113,8 @@ impl IntegrityCheck {
                 in_part.flatten().unwrap_or_default()
             ));
         }
-        integrity.snapshots.retain(|(place, _)| !is_bad(*place));
-        integrity.is_torn |= (0..integrity.frames).any(is_bad);
+        integrity.snapshots.retain(|(index, _)| !is_bad(*index));
+        integrity.is_torn |= (0..integrity.snapshots_held).any(is_bad);
         Some(integrity)
     }
 
@@ -106,60 +122,63 @@ impl IntegrityCheck {
         self.damage.is_none() && !self.is_torn && !self.has_bad_index
     }
 
-    /// Drops the snapshots from the first whose data or preceding rows a kill has damaged. Their
-    /// steps are played again.
+    /// Drops the first snapshot whose chunks or earlier rows a kill has destroyed, and all later
+    /// snapshots. Their steps are simulated again.
     pub fn drop_torn_snapshots(&mut self) {
-        let end = self.with_rows.min(self.torn_from.unwrap_or(usize::MAX));
-        self.snapshots.retain(|&(place, _)| place < end);
+        let end = self.snapshots_with_rows.min(self.torn_from.unwrap_or(usize::MAX));
+        self.snapshots.retain(|&(index, _)| index < end);
         if self.torn_from.is_some() {
             self.damage = None;
         }
     }
 
+    /// Records damage. Only the first that is found is reported.
     pub fn note_damage(&mut self, what: &str) {
         self.damage.get_or_insert_with(|| what.to_owned());
     }
 
+    /// Checks the series, which get rows at these `cadences`, and the list of the snapshots' steps.
     fn of_lists(
         reader: &ChunkReader,
         metadata: &Metadata,
-        every: u64,
+        cadences: BySeries<Option<Every>>,
         known_snapshots: &[u64],
     ) -> Self {
-        let Datasets { step, snapshot_step, frames, .. } = &reader.datasets;
+        let Datasets { series, snapshot_steps, snapshots } = &reader.datasets;
         let mut integrity = Self { is_torn: metadata.status.is_none(), ..Self::default() };
-        // A saved world's series begin at its step. Without checksums, that could be damage.
+        // The series of a world that Python has saved begin at its step. In format 1, which has no
+        // checksums, a late beginning could be damage.
         let may_begin_late = metadata.header.format_version >= 2;
-        integrity.last_row =
-            integrity.follow(reader, Series::Counts, Every::Steps(every), may_begin_late);
-        let next = |last: Option<&(u64, _)>, every: Every| last.map_or(0, |own| every.after(own.0));
-        let mut next_row = next(integrity.last_row.as_ref(), Every::Steps(every));
-        let mut lists = vec![(integrity.rows[0], step.size())];
-        for measures in &reader.datasets.measures {
-            let (series, every) = (measures.series, measures.every());
-            next_row = next_row
-                .min(next(integrity.follow(reader, series, every, may_begin_late).as_ref(), every));
-            lists.push((integrity.rows[series as usize], measures.step.size()));
+        // For each list of steps, the number of its good entries and of all its entries.
+        let (mut lists, mut first_missing_step) = (Vec::new(), u64::MAX);
+        for (datasets, every) in series.iter().zip(cadences.into_iter().flatten()) {
+            let last_row = integrity.follow(reader, datasets.series, every, may_begin_late);
+            let next_step = last_row.as_ref().map_or(0, |&(step, _)| every.after(step));
+            first_missing_step = first_missing_step.min(next_step);
+            lists.push((integrity.rows[datasets.series as usize], datasets.steps.size()));
+            if datasets.series == Series::Counts {
+                integrity.last_row = last_row;
+            }
         }
         let lacks_rows = lists.iter().any(|(good, all)| good < all);
 
-        let listed = snapshot_step.size();
-        let readable =
-            blocks(listed).map_while(|block| series::read_steps(snapshot_step, block).ok());
+        let listed = snapshot_steps.size();
+        let readable = chunk_rows(listed).map_while(|rows| read_steps(snapshot_steps, rows).ok());
         let mut steps = Vec::from_iter(readable.flatten());
-        steps.truncate((0..steps.len()).take_while(|&n| n == 0 || steps[n - 1] < steps[n]).count());
-        integrity.with_rows = steps.partition_point(|&step| step < next_row);
+        let is_increasing = |&index: &usize| index == 0 || steps[index - 1] < steps[index];
+        steps.truncate((0..steps.len()).take_while(is_increasing).count());
+        integrity.snapshots_with_rows = steps.partition_point(|&step| step < first_missing_step);
 
         // A flush rewrites the last chunk of each list, so a kill can tear those, and no others.
         lists.push((steps.len(), listed));
         let is_in_last_chunk =
             |&(good, all): &(usize, usize)| good / CHUNK_ROWS >= all.saturating_sub(1) / CHUNK_ROWS;
-        if lacks_rows || integrity.with_rows < listed {
+        if lacks_rows || integrity.snapshots_with_rows < listed {
             integrity.is_torn = true;
-            // One flush may also list any number of rows and one snapshot that never arrive.
-            let is_of_a_kill =
-                lists.iter().all(is_in_last_chunk) || listed <= integrity.with_rows + 1;
-            if !(is_of_a_kill && metadata.is_unclosed()) {
+            // One flush may also list any number of rows, and one snapshot, that never arrive.
+            let kill_explains_it =
+                lists.iter().all(is_in_last_chunk) || listed <= integrity.snapshots_with_rows + 1;
+            if !(kill_explains_it && metadata.is_unclosed()) {
                 integrity.note_damage("its series or its list of snapshots breaks off");
             }
         }
@@ -167,42 +186,40 @@ impl IntegrityCheck {
             steps = known_snapshots.to_vec();
         }
 
-        integrity.frames = frames.iter().map(length).max().unwrap_or(listed).min(listed + 1);
+        integrity.snapshots_held =
+            snapshots.iter().map(length).max().unwrap_or(listed).min(listed + 1);
         integrity.snapshots = steps.into_iter().enumerate().collect();
-        if integrity.snapshots.len() > integrity.frames {
+        if integrity.snapshots.len() > integrity.snapshots_held {
             integrity.note_damage("it lists snapshots that it does not hold");
-            integrity.snapshots.truncate(integrity.frames);
+            integrity.snapshots.truncate(integrity.snapshots_held);
         }
         integrity
     }
 
-    /// Checks the indices and the axes, which matter only for appending to the file in place.
-    fn check_layout(
-        &mut self,
-        reader: &ChunkReader,
-        path: &Path,
-        metadata: &Metadata,
-        description: &Description,
-    ) {
-        let Datasets { step, counts, snapshot_step, frames, measures } = &reader.datasets;
+    /// Checks the chunk indices and the labels of the axes, which matter only for appending to the
+    /// file in place.
+    fn check_indices_and_scales(&mut self, reader: &ChunkReader, path: &Path, metadata: &Metadata) {
+        let Datasets { series, snapshot_steps, snapshots } = &reader.datasets;
         self.has_bad_index = reader.has_bad_index(path, metadata);
-        if !reader.has_good_scales(metadata, description) {
+        if !reader.has_good_scales(metadata) {
             self.note_damage("the labels of its axes cannot be read");
         }
         let has_exact_index =
-            |series: &&Dataset| series.num_chunks() == Some(length(series).div_ceil(CHUNK_ROWS));
-        let has_all_chunks = |(dataset, frame): (&Dataset, &Frame)| {
-            length(dataset) == self.frames
-                && dataset.num_chunks() == Some(self.frames * frame.chunks())
+            |dataset: &Dataset| dataset.num_chunks() == Some(length(dataset).div_ceil(CHUNK_ROWS));
+        let has_all_chunks = |(dataset, variable): (&Dataset, &Variable)| {
+            length(dataset) == self.snapshots_held
+                && dataset.num_chunks() == Some(self.snapshots_held * variable.chunks())
         };
-        let mut unlisted_rows = blocks(length(counts)).skip(self.rows[0] / CHUNK_ROWS);
-        self.is_torn |= ![step, counts, snapshot_step].iter().all(has_exact_index)
-            || !frames.iter().zip(&reader.frames).all(has_all_chunks)
+        // The counts may have rows whose steps are not listed, if those can be read. The other
+        // series may have none.
+        let (counts, measures) = (&series[0].values[0], &series[1..]);
+        let mut unlisted_rows = chunk_rows(length(counts)).skip(self.rows[0] / CHUNK_ROWS);
+        let mut all_series = series.iter().flat_map(|series| series.all()).chain([snapshot_steps]);
+        self.is_torn |= !all_series.all(has_exact_index)
+            || !snapshots.iter().zip(&reader.variables).all(has_all_chunks)
             || unlisted_rows.any(|rows| counts.read_slice_2d::<u64, _>((rows, ..)).is_err())
-            || measures.iter().any(|own| {
-                !own.all().all(|series| {
-                    has_exact_index(&series) && length(series) == self.rows[own.series as usize]
-                })
+            || measures.iter().any(|datasets| {
+                datasets.all().any(|dataset| length(dataset) != self.rows[datasets.series as usize])
             });
     }
 
@@ -215,7 +232,8 @@ impl IntegrityCheck {
         self.parts_end_at = parts.ends_at(listed).then_some(listed);
     }
 
-    /// Goes along a series for as long as it can be read and leaves no step out. Returns its last good row.
+    /// Counts the rows of a `series` for as long as they can be read and leave out no step that is
+    /// due. Returns the last good row.
     fn follow(
         &mut self,
         reader: &ChunkReader,
@@ -224,45 +242,42 @@ impl IntegrityCheck {
         may_begin_late: bool,
     ) -> Option<(u64, Vec<u64>)> {
         let mut last_row: Option<(u64, Vec<u64>)> = None;
-        for block in blocks(reader.datasets.steps(series)?.size()) {
+        for block in chunk_rows(reader.datasets.steps(series)?.size()) {
             let Ok(rows) = reader.datasets.rows(series, block) else { break };
-            let each = rows.counts.chunks(rows.counts.len() / rows.steps.len());
-            for (&step, counts) in rows.steps.iter().zip(each) {
-                let follows = |last: u64| last < step && step <= every.after(last);
-                if !last_row
-                    .as_ref()
-                    .map_or(step == 0 || may_begin_late, |(last, _)| follows(*last))
-                {
+            let width = rows.words.len() / rows.steps.len();
+            for (&step, words) in rows.steps.iter().zip(rows.words.chunks(width)) {
+                let is_next = match last_row {
+                    Some((last, _)) => last < step && step <= every.after(last),
+                    None => step == 0 || may_begin_late,
+                };
+                if !is_next {
                     return last_row;
                 }
                 self.rows[series as usize] += 1;
-                last_row = Some((step, counts.to_vec()));
+                last_row = Some((step, words.to_vec()));
             }
         }
         last_row
     }
 }
 
-fn length(dataset: &Dataset) -> usize {
-    dataset.shape()[0]
-}
-
-/// The rows of each chunk of a series. Reading them apart keeps a bad chunk from hiding good rows.
-fn blocks(rows: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+/// The rows of each chunk of a series. Reading the chunks apart keeps a bad one from hiding good rows.
+fn chunk_rows(rows: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
     pieces(0..rows, CHUNK_ROWS)
 }
 
-/// For each snapshot, how many of this rank's share of its chunks are bad.
+/// Reads this rank's share of the chunks of all `snapshots`. Returns for each snapshot 1 if a chunk
+/// of that share is bad, and otherwise 0.
 fn check_chunks(reader: &ChunkReader, snapshots: usize, comm: &Comm) -> Vec<u64> {
-    let chunks: usize = reader.frames.iter().map(|frame| frame.chunks()).sum();
+    let chunks: usize = reader.variables.iter().map(Variable::chunks).sum();
     let boundary = |rank: usize| (chunks * snapshots * rank).div_ceil(comm.size());
     let (share, mut plain) = (boundary(comm.rank())..boundary(comm.rank() + 1), Vec::new());
     let failures = (0..snapshots).map(|snapshot| {
         let within = |number: usize| number.saturating_sub(snapshot * chunks).min(chunks);
         let (start, end) = (within(share.start), within(share.end));
-        let mut own = reader.addresses().skip(start).take(end - start);
-        u64::from(own.any(|address| {
-            plain.resize(reader.frames[address.frame].chunk_bytes(), 0);
+        let mut addresses = reader.addresses().skip(start).take(end - start);
+        u64::from(addresses.any(|address| {
+            plain.resize(reader.variables[address.variable].chunk_bytes(), 0);
             reader.chunk(snapshot, address, &mut plain).is_err()
         }))
     });

@@ -1,6 +1,11 @@
-//! Resuming a stored run: choosing the state to go on from, and making the file fit it.
+//! Resuming a stored run: choosing the state to continue from, and making the run file fit that state.
 //!
-//! Nothing on disk changes before [`Recovery::reopen`].
+//! A resume calls these in order, and none but the last changes the run's data on the disk:
+//!
+//! 1. [`Recovery::begin`] takes the lock, and reads the settings and the checkpoint's manifest.
+//! 2. [`Recovery::check_integrity`] reads the whole run file, to learn what of it can be trusted.
+//! 3. [`Recovery::restore`] loads the checkpoint, or else the last good snapshot, or else starts anew.
+//! 4. [`Recovery::reopen`] truncates the run file to the restored step, or rebuilds it.
 
 mod integrity;
 mod repair;
@@ -12,38 +17,41 @@ use serde::{Deserialize, Serialize};
 
 use self::integrity::IntegrityCheck;
 use self::repair::Repair;
-pub use self::restored::{Restored, Source};
+pub use self::restored::{Restored, RestoredFrom};
 use super::checkpoint::{Checkpoint, Manifest};
-use super::fault::{Fault, GARBLED, cause, failure};
+use super::fault::{Fault, GARBLED, cause, write_failure};
 use super::files::{Lock, LockError, RunPaths, remove_if_present};
-use super::header::Header;
-use super::parts::{Cut, PartsFolder};
-use super::run_file::{ChunkReader, HabitatRows, Metadata};
+use super::parts::{PartsFolder, WriterGroups};
+use super::run_file::{ChunkReader, Metadata};
 use super::writer::Writer;
 use super::{chunks, system_failure};
 use crate::error::{Error, Result, refuse};
 use crate::models::{Description, Scenario};
 use crate::parallel::Comm;
-use crate::settings::Writers;
+use crate::schema::attributes::StoredSettings;
+use crate::settings::{Header, Writers};
 use crate::text::system_words;
+use crate::world::HabitatRows;
 
 /// What the root read from the run file and the checkpoint.
 #[derive(Serialize, Deserialize)]
 struct StoredFiles {
-    /// From the checkpoint, if the run file's own is beyond reading.
+    /// The run file's metadata, or a substitute from the checkpoint if that cannot be read.
     metadata: Metadata,
+    /// What is wrong with the run file, if its metadata cannot be read.
     unreadable: Option<String>,
-    /// The manifest of a checkpoint of this run which has not been found bad.
+    /// The manifest of the checkpoint, if that belongs to this run and has not been found damaged.
     manifest: Option<Manifest>,
-    /// Why a checkpoint that is there is not used.
+    /// Why the checkpoint is not used, if there is one and it is not.
     rejection: Option<String>,
 }
 
+/// A stored run that is being resumed. Every rank has one.
 pub struct Recovery {
     paths: RunPaths,
     found: StoredFiles,
     integrity: IntegrityCheck,
-    /// Only on the root. A failure to create it matters only if there is something to write.
+    /// Only the root has the lock. A failure to create it matters only if there is something to write.
     lock: Option<std::io::Result<Lock>>,
 }
 
@@ -69,15 +77,16 @@ impl Recovery {
         &self.found.metadata.header
     }
 
-    /// Those of its last job, if the run is in parts.
+    /// The setting `writers` of the run's last job, if the run is in parts.
     pub fn writers(&self) -> Option<Writers> {
         let StoredFiles { metadata, manifest, .. } = &self.found;
         let of_checkpoint =
             || Some(Writers::Count(manifest.as_ref()?.parts.as_ref()?.files.len() as u64));
-        metadata.parts.as_ref().map(|own| own.writers).or_else(of_checkpoint)
+        metadata.parts.as_ref().map(|parts| parts.writers).or_else(of_checkpoint)
     }
 
-    /// Checks all of the run file.
+    /// Reads all of the run file, and notes what is damaged. The run keeps counts every
+    /// `count_every` steps.
     ///
     /// # Collective
     pub fn check_integrity(
@@ -88,7 +97,7 @@ impl Recovery {
     ) -> Result<()> {
         let StoredFiles { metadata, unreadable, manifest, .. } = &self.found;
         let path = &self.paths.file;
-        let known = manifest.as_ref().map_or(&[][..], |own| &own.snapshot_steps);
+        let known = manifest.as_ref().map_or(&[][..], |manifest| &manifest.snapshot_steps);
         let integrity = match unreadable {
             Some(damage) => Some(IntegrityCheck::of_unreadable(damage)),
             None => IntegrityCheck::of(path, metadata, description, count_every, known, comm),
@@ -98,15 +107,15 @@ impl Recovery {
         Ok(())
     }
 
-    /// What any rank could not read because of the system is no damage.
+    /// Fails if the system has failed a read on any rank, which must not be taken for damage.
     ///
     /// # Collective
     fn check_system(&self, comm: &Comm) -> Result<()> {
         comm.agree(system_failure::check()).map_err(|failure| failure.refusal(&self.paths.name))
     }
 
-    /// The `status` of a file that has passed its integrity check, with its last row's step and
-    /// counts, and its first extinction.
+    /// How the run ended: its status, the step and the counts of its last row, and its first
+    /// extinction. It is `None` unless the file is sound and has a snapshot of that step.
     pub fn ending(&self) -> Option<(&str, u64, &[u64], Option<u64>)> {
         let (metadata, (step, counts)) = (&self.found.metadata, self.integrity.last_row.as_ref()?);
         let has_last_snapshot =
@@ -115,17 +124,18 @@ impl Recovery {
         is_whole.then_some((metadata.status.as_deref()?, *step, counts, metadata.first_extinction))
     }
 
-    /// For what the integrity check does not read. The file is then rebuilt.
+    /// Records damage in something that the integrity check does not read. The file is then rebuilt.
     pub fn note_damage(&mut self, what: &str) {
         self.integrity.note_damage(what);
     }
 
-    /// For a finished run: a kill may have come before its checkpoint was removed.
+    /// Ignores the checkpoint of a finished run. A kill may have come before it was removed.
     pub fn disregard_checkpoint(&mut self) {
         self.found.manifest = None;
     }
 
-    /// Leaves a finished run with just its file, if that is allowed.
+    /// Removes the checkpoint and any temporary file of a finished run, if the folder can be written.
+    /// A checkpoint that was rejected stays.
     pub fn tidy_up(mut self) {
         if let Some(Ok(lock)) = &mut self.lock {
             lock.record_holder();
@@ -137,21 +147,21 @@ impl Recovery {
         }
     }
 
-    /// The state in the checkpoint, or else in the last snapshot, or else at the start.
+    /// Loads the state from the checkpoint, or else from the last snapshot, or else makes the start.
     ///
     /// # Collective
     pub fn restore(&mut self, scenario: &dyn Scenario, comm: &Comm) -> Result<Restored> {
         let (description, seed) = (scenario.describe(), self.header().seed);
         if let Some(Manifest { step, first_extinction, .. }) = self.found.manifest {
             let path = self.paths.checkpoint();
-            let is_the_roots =
-                |own: &Checkpoint| Some(&own.manifest) == self.found.manifest.as_ref();
+            let is_as_on_root =
+                |opened: &Checkpoint| Some(&opened.manifest) == self.found.manifest.as_ref();
             let checkpoint = comm.agree(match Checkpoint::open(&path) {
-                Ok(checkpoint) if is_the_roots(&checkpoint) => Ok(checkpoint),
+                Ok(checkpoint) if is_as_on_root(&checkpoint) => Ok(checkpoint),
                 Err(Fault::Unreadable(failure)) => Err(failure.refusal(&path.to_string_lossy())),
                 _ => Err(unshared(&path)),
             })?;
-            let (mut model, source) = (scenario.empty(seed, comm), Source::Checkpoint);
+            let (mut model, source) = (scenario.empty(seed, comm), RestoredFrom::Checkpoint);
             match checkpoint.load(&description, &mut *model, comm) {
                 Ok(()) => return Ok(Restored { model, source, step, first_extinction }),
                 Err(Error::Input(damage)) => {
@@ -164,45 +174,50 @@ impl Recovery {
         if let Some(damage) = &self.integrity.damage {
             return Err(self.found.beyond_repair(&self.paths, damage));
         }
-        let Some(&(place, step)) = self.integrity.snapshots.last() else {
-            if self.header().settings().contains_key("init") {
+        let Some(&(index, step)) = self.integrity.snapshots.last() else {
+            if StoredSettings::of(self.header()).init.is_some() {
                 refuse!(
                     "the run began from `init`, and ended before that start was stored; give its \
                      first command again, with `force`"
                 );
             }
             let model = scenario.start(seed, comm);
-            return Ok(Restored { model, source: Source::Seed, step: 0, first_extinction: None });
+            return Ok(Restored {
+                model,
+                source: RestoredFrom::Seed,
+                step: 0,
+                first_extinction: None,
+            });
         };
         let unreadable = |error: hdf5::Error| Error::input(cause(&error));
         let mut model = scenario.empty(seed, comm);
         let reader = ChunkReader::open(&self.paths.file, &self.found.metadata, &description);
         let loaded = comm.agree(reader.map_err(unreadable)).and_then(|reader| {
             chunks::load(&description, &mut *model, comm, &mut |address, plain| {
-                reader.chunk(place, address, plain).map_err(unreadable)
+                reader.chunk(index, address, plain).map_err(unreadable)
             })
         });
         self.check_system(comm)?;
         loaded.map_err(|damage| self.found.beyond_repair(&self.paths, &damage.to_string()))?;
         let first_extinction = self.found.metadata.first_extinction.filter(|&lost| lost <= step);
-        Ok(Restored { model, source: Source::Snapshot, step, first_extinction })
+        Ok(Restored { model, source: RestoredFrom::Snapshot, step, first_extinction })
     }
 
-    /// On the root: makes the run file end at the `restored` step, under a new `config`. Tells
-    /// `report` of every file that it puts aside.
+    /// Makes the run file end at the `restored` step, and gives it a new `config`. It tells `report`
+    /// of every file that it sets aside. Only the root calls it.
     pub fn reopen(
         self,
         restored: &Restored,
         config: String,
         description: &Description,
         habitat: Option<&dyn HabitatRows>,
-        cut: Option<&Cut>,
+        groups: Option<&WriterGroups>,
         report: &dyn Fn(&str),
     ) -> Result<Writer> {
         let Self { paths, found, integrity, lock } = self;
         let mut lock = lock
-            .expect("the root has tried")
-            .map_err(|error| failure(&paths.name, &system_words(&error)))?;
+            .expect("the root has tried to take the lock")
+            .map_err(|error| write_failure(&paths.name, &system_words(&error)))?;
         lock.record_holder();
         let (paths, mut metadata) = (&paths, found.metadata);
         metadata.header.config = config;
@@ -211,7 +226,7 @@ impl Recovery {
             metadata: &metadata,
             description,
             habitat,
-            cut,
+            groups,
             parts: None,
             integrity,
             restored,
@@ -225,8 +240,8 @@ impl Recovery {
     }
 }
 
-/// The SLURM job that began the run at `paths`, if any did. If the run file is beyond reading, its
-/// checkpoint tells.
+/// The SLURM job that began the run at `paths`, if any did. If the run file cannot be read, the answer
+/// comes from its checkpoint.
 pub fn slurm_job_of(paths: &RunPaths) -> Result<Option<u64>> {
     paths.refresh_folder();
     let path = paths.checkpoint();
@@ -243,6 +258,7 @@ pub fn slurm_job_of(paths: &RunPaths) -> Result<Option<u64>> {
 }
 
 impl StoredFiles {
+    /// Fails unless the run file or its checkpoint gives settings that the run can be resumed with.
     fn at(paths: &RunPaths) -> Result<Self> {
         let unaltered = |metadata: Metadata| {
             if metadata.is_altered { Err(Fault::Damaged(GARBLED.to_owned())) } else { Ok(metadata) }
@@ -272,8 +288,9 @@ impl StoredFiles {
         };
         match (metadata, manifest) {
             (Ok(metadata), manifest) => {
-                let is_foreign =
-                    manifest.as_ref().is_some_and(|own| !own.belongs_to(&metadata.header));
+                let is_foreign = manifest
+                    .as_ref()
+                    .is_some_and(|manifest| !manifest.belongs_to(&metadata.header));
                 let mut found = Self { metadata, unreadable: None, manifest, rejection };
                 if is_foreign {
                     found.reject(&path, "belongs to another run");
@@ -294,6 +311,7 @@ impl StoredFiles {
         }
     }
 
+    /// Gives up the checkpoint at `path`. The `reason` follows its name in a message.
     fn reject(&mut self, path: &Path, reason: &str) {
         self.manifest = None;
         self.rejection = Some(format!("{} {reason}", path.display()));
@@ -308,6 +326,7 @@ fn damaged(damage: &str) -> String {
     format!("is damaged ({damage})")
 }
 
+/// The refusal of a run file that has this `damage` and no usable checkpoint.
 fn beyond_repair(paths: &RunPaths, damage: &str, rejection: Option<&str>) -> Error {
     let checkpoint = match rejection {
         Some(rejection) => format!("the checkpoint {rejection}"),
@@ -316,6 +335,7 @@ fn beyond_repair(paths: &RunPaths, damage: &str, rejection: Option<&str>) -> Err
     Fault::Damaged(format!("{damage}, and {checkpoint}")).refusal(&paths.name)
 }
 
+/// The refusal for ranks that find different files at one `path`.
 fn unshared(path: &Path) -> Error {
     Error::input(format!(
         "not every rank sees the same {}; keep the run in a folder that all nodes share",

@@ -1,28 +1,32 @@
-//! Making a run file end at the step that a resume goes on from: in place if it is sound and as a
-//! run wrote it, and otherwise as a new file with all that can be saved of it.
+//! Making a run file end at the step that a resume continues from.
+//!
+//! A file that is sound and stored as a run stores it is truncated in place. Any other is rebuilt: a
+//! new file gets all that can be saved from the old file and the checkpoint, and then replaces it.
 
 use super::integrity::IntegrityCheck;
-use super::restored::{Restored, Source};
+use super::restored::{Restored, RestoredFrom};
 use crate::error::{Error, Result};
 use crate::models::Description;
+use crate::schema::{BySeries, Series};
+use crate::settings::header::SAVED;
 use crate::store::checkpoint::Checkpoint;
-use crate::store::fault::{Fault, cause, failure};
-use crate::store::files::{RunPaths, keep_backup, remove_if_present};
-use crate::store::header::SAVED;
-use crate::store::parts::{Block, Catalogue, Cut, PartSet, PartsFolder, Span};
-use crate::store::rows::{BySeries, Series};
-use crate::store::run_file::{ChunkReader, HabitatRows, Metadata, PartFile, RunFile};
+use crate::store::fault::{Fault, cause, write_failure};
+use crate::store::files::{RunPaths, copy_permissions, keep_backup, remove_if_present};
+use crate::store::parts::{Catalogue, ChunkBlock, PartSet, PartsFolder, Span, WriterGroups};
+use crate::store::run_file::{ChunkReader, Metadata, PartFile, RunFile};
 use crate::store::system_failure;
 use crate::text::{self, system_words};
+use crate::world::HabitatRows;
 
 pub struct Repair<'a> {
     pub paths: &'a RunPaths,
-    /// With the settings that the run goes on under.
+    /// The old file's metadata, but with the settings that the run continues under.
     pub metadata: &'a Metadata,
     pub description: &'a Description,
     pub habitat: Option<&'a dyn HabitatRows>,
-    /// If the run goes on in parts. A repair then chooses their files, and says whether they are kept.
-    pub cut: Option<&'a Cut>,
+    /// The groups of writers, if the run continues in parts.
+    pub groups: Option<&'a WriterGroups>,
+    /// The repair sets this to the writers' files, and whether they are kept from the last job.
     pub parts: Option<(PartSet, bool)>,
     pub integrity: IntegrityCheck,
     pub restored: &'a Restored,
@@ -30,34 +34,34 @@ pub struct Repair<'a> {
 }
 
 /// What a repair takes its data from.
-struct Survey {
+struct RepairSources {
     /// The run file, if its datasets can be opened.
     old: Option<ChunkReader>,
-    /// If the run goes on from it.
+    /// The checkpoint, if the run continues from it.
     checkpoint: Option<Checkpoint>,
-    /// How many rows of each series stay.
+    /// The number of rows of each series that stay.
     rows: BySeries<usize>,
 }
 
 impl Repair<'_> {
-    /// `rejection` says why a checkpoint that is there was passed over. Also returns whether
-    /// snapshots that the checkpoint lists are lost.
+    /// Returns the open run file, and whether snapshots that the checkpoint lists are lost. If there
+    /// is a checkpoint that was not used, `rejection` says why.
     pub fn run(&mut self, rejection: Option<&str>) -> Result<(RunFile, bool)> {
         let name = &self.paths.name;
         let survey = self.survey();
         system_failure::check().map_err(|failure| failure.refusal(name))?;
         let survey = survey?;
-        let has_lost_snapshots = !self.lost(survey.checkpoint.as_ref()).is_empty();
+        let has_lost_snapshots = !self.lost_snapshots(survey.checkpoint.as_ref()).is_empty();
         let file = self.discard_other_checkpoints(rejection).and_then(|()| self.make_file(survey));
         let file = file.map_err(|error| {
-            // Copying a snapshot reads it again, and its own error would not name the system's cause.
+            // Copying a snapshot reads it again, and the copy's error would not name the system's cause.
             let of_system = system_failure::check().err().map(|failure| failure.cause);
-            failure(name, &of_system.unwrap_or_else(|| cause(&error)))
+            write_failure(name, &of_system.unwrap_or_else(|| cause(&error)))
         })?;
         Ok((file, has_lost_snapshots))
     }
 
-    /// Leaves no checkpoint but the one that the run goes on from.
+    /// Removes the checkpoint unless the run continues from it. A rejected one is kept as a backup.
     fn discard_other_checkpoints(&self, rejection: Option<&str>) -> hdf5::Result<()> {
         let path = self.paths.checkpoint();
         self.paths.remove_temp_file();
@@ -66,28 +70,28 @@ impl Repair<'_> {
             let backup = backup.display();
             (self.report)(&format!("{rejection}, so it is not used; it is kept as {backup}"));
         }
-        if self.restored.source != Source::Checkpoint {
+        if self.restored.source != RestoredFrom::Checkpoint {
             remove_if_present(&path).map_err(|error| system_words(&error))?;
         }
         Ok(())
     }
 
     /// Compares the run file with the state that was restored, and changes no file.
-    fn survey(&mut self) -> Result<Survey> {
+    fn survey(&mut self) -> Result<RepairSources> {
         let Restored { source, step, .. } = *self.restored;
         let old = ChunkReader::open(&self.paths.file, self.metadata, self.description).ok();
         self.integrity.snapshots.retain(|&(_, taken)| taken <= step);
         let path = self.paths.checkpoint();
         let open =
             || Checkpoint::open(&path).map_err(|fault| fault.refusal(&path.to_string_lossy()));
-        let checkpoint = (source == Source::Checkpoint).then(open).transpose()?;
+        let checkpoint = (source == RestoredFrom::Checkpoint).then(open).transpose()?;
         let rows_through = |old, series| {
             let rows = self.rows_through(old, series, step);
             rows.map_err(|error| Fault::Damaged(cause(&error)).refusal(&self.paths.name))
         };
         let rows = match (&checkpoint, &old) {
             (Some(checkpoint), _) => checkpoint.manifest.row_counts(),
-            (None, Some(old)) if source == Source::Snapshot => [
+            (None, Some(old)) if source == RestoredFrom::Snapshot => [
                 rows_through(old, Series::Counts)?,
                 rows_through(old, Series::Measures)?,
                 rows_through(old, Series::Samples)?,
@@ -98,7 +102,7 @@ impl Repair<'_> {
             for (series, rows) in Series::ALL.into_iter().zip(rows) {
                 let (mut end, mut is_same) = (0, rows <= self.integrity.rows[series as usize]);
                 for block in checkpoint.rows(series, self.description) {
-                    // It was found sound when the state was loaded.
+                    // The checkpoint was sound when the state was loaded, so this is not damage.
                     let block = block.map_err(|cause| {
                         Error::input(format!("cannot read {}: {cause}", path.display()))
                     })?;
@@ -112,17 +116,21 @@ impl Repair<'_> {
                 }
             }
         }
-        if !self.lost(checkpoint.as_ref()).is_empty() {
+        if !self.lost_snapshots(checkpoint.as_ref()).is_empty() {
             self.integrity.note_damage("it is older than its checkpoint");
         }
-        Ok(Survey { old, checkpoint, rows })
+        Ok(RepairSources { old, checkpoint, rows })
     }
 
-    fn make_file(&mut self, Survey { old, checkpoint, rows }: Survey) -> hdf5::Result<RunFile> {
-        self.parts = self.kept_parts().map(|own| (own, true));
+    /// Truncates the file in place if that is safe, and otherwise rebuilds it.
+    fn make_file(
+        &mut self,
+        RepairSources { old, checkpoint, rows }: RepairSources,
+    ) -> hdf5::Result<RunFile> {
+        self.parts = self.kept_parts().map(|set| (set, true));
         let mut file = if self.integrity.is_sound()
             && !self.integrity.is_repacked
-            && self.parts.is_some() == self.cut.is_some()
+            && self.parts.is_some() == self.groups.is_some()
         {
             // HDF5 will not write to a file that it has open for reading.
             drop(old);
@@ -131,9 +139,11 @@ impl Repair<'_> {
             file.rewind(&self.metadata.header, rows, self.integrity.snapshots.len())?;
             file
         } else {
-            let catalogue = self.cut.map(|cut| self.catalogue(cut, old.as_ref())).transpose()?;
-            self.parts =
-                catalogue.as_ref().and_then(|own| Some((own.spans.last()?.set.clone(), false)));
+            let catalogue =
+                self.groups.map(|groups| self.catalogue(groups, old.as_ref())).transpose()?;
+            self.parts = catalogue
+                .as_ref()
+                .and_then(|catalogue| Some((catalogue.spans.last()?.set.clone(), false)));
             self.rebuild(old, checkpoint, rows, catalogue.as_ref())?
         };
         file.note_first_extinction(self.restored.first_extinction)?;
@@ -141,36 +151,45 @@ impl Repair<'_> {
         Ok(file)
     }
 
-    /// The last job's parts, if this one cuts the world alike and goes on from where they end.
+    /// The last job's parts, if this job has the same bands and continues from where they end.
     fn kept_parts(&self) -> Option<PartSet> {
-        let (cut, catalogue) = self.cut.zip(self.metadata.parts.as_ref())?;
+        let (groups, catalogue) = self.groups.zip(self.metadata.parts.as_ref())?;
         let set = &catalogue.spans.last()?.set;
-        let is_kept = (cut.writers, &cut.bands) == (catalogue.writers, &set.bands)
+        let is_kept = (groups.writers, &groups.bands) == (catalogue.writers, &set.bands)
             && self.integrity.parts_end_at == Some(self.integrity.snapshots.len())
             && PartsFolder::of(self.paths).holds(set);
         is_kept.then(|| set.clone())
     }
 
-    /// Of the snapshots that stay, and of a new set of parts. Earlier parts are never changed, and only
-    /// snapshots that are in none, or behind a bad index, are copied.
-    fn catalogue(&self, cut: &Cut, old: Option<&ChunkReader>) -> hdf5::Result<Catalogue> {
+    /// The catalogue of the snapshots that stay, followed by a new set of parts. Earlier parts are
+    /// never changed. Snapshots are copied to a part only if they lie in none, or behind a bad index.
+    fn catalogue(
+        &self,
+        groups: &WriterGroups,
+        old: Option<&ChunkReader>,
+    ) -> hdf5::Result<Catalogue> {
         let (folder, snapshots) = (PartsFolder::of(self.paths), &self.integrity.snapshots);
         folder.make().map_err(|error| system_words(&error))?;
-        // A part that is missing for now keeps its name.
-        let named =
-            self.metadata.parts.iter().flat_map(|own| &own.spans).flat_map(|own| &own.set.files);
+        // The name of a part that is missing is not given to another, since the part may come back.
+        let old_spans = self.metadata.parts.iter().flat_map(|parts| &parts.spans);
+        let named = old_spans.flat_map(|span| &span.set.files);
         let job = || folder.next_job(named.clone());
         let mut spans = match (&self.metadata.parts, old) {
             (Some(parts), _) if !self.integrity.has_bad_index => {
-                parts.select(snapshots.iter().map(|own| own.0))
+                parts.select(snapshots.iter().map(|&(index, _)| index))
             }
             (_, Some(old)) if !snapshots.is_empty() => {
-                let set = folder.for_snapshots(job(), &[vec![Block::whole(&old.frames[0])]]);
-                let mut part =
-                    PartFile::open(&set.path(0, &self.paths.file), (&set, 0), &old.frames, false)?;
-                for &(place, _) in snapshots {
+                let set =
+                    folder.for_snapshots(job(), &[vec![ChunkBlock::whole(&old.variables[0])]]);
+                let mut part = PartFile::open(
+                    &set.path(0, &self.paths.file),
+                    (&set, 0),
+                    &old.variables,
+                    false,
+                )?;
+                for &(index, _) in snapshots {
                     part.begin_snapshot()?;
-                    old.copy(place, |address, bytes| part.store_chunk(address, bytes))?;
+                    old.copy(index, |address, bytes| part.store_chunk(address, bytes))?;
                     part.end_snapshot()?;
                 }
                 part.disk.sync().and_then(|()| part.close())?;
@@ -179,20 +198,22 @@ impl Repair<'_> {
             }
             _ => Vec::new(),
         };
-        spans.push(Span { set: folder.for_snapshots(job(), &cut.bands), first: 0, count: None });
-        Ok(Catalogue { writers: cut.writers, spans })
+        spans.push(Span { set: folder.for_snapshots(job(), &groups.bands), first: 0, count: None });
+        Ok(Catalogue { writers: groups.writers, spans })
     }
 
-    /// The snapshots that the checkpoint knows of and the file lacks. One of the restored step is
-    /// taken again.
-    fn lost(&self, checkpoint: Option<&Checkpoint>) -> Vec<u64> {
-        let is_kept =
-            |step: &u64| self.integrity.snapshots.binary_search_by_key(step, |own| own.1).is_ok();
-        let promised = checkpoint.iter().flat_map(|own| &own.manifest.snapshot_steps).copied();
+    /// The steps of the snapshots that the checkpoint lists and the file lacks. A snapshot of the
+    /// restored step is not lost, since it is taken again.
+    fn lost_snapshots(&self, checkpoint: Option<&Checkpoint>) -> Vec<u64> {
+        let is_kept = |step: &u64| {
+            self.integrity.snapshots.binary_search_by_key(step, |&(_, taken)| taken).is_ok()
+        };
+        let promised =
+            checkpoint.iter().flat_map(|checkpoint| &checkpoint.manifest.snapshot_steps).copied();
         promised.filter(|step| *step < self.restored.step && !is_kept(step)).collect()
     }
 
-    /// How many rows have a step up to `last`.
+    /// The number of good rows of a `series` whose step is at most `last`.
     fn rows_through(&self, old: &ChunkReader, series: Series, last: u64) -> hdf5::Result<usize> {
         series
             .blocks(0..self.integrity.rows[series as usize])
@@ -202,6 +223,9 @@ impl Repair<'_> {
             .sum()
     }
 
+    /// Writes a new run file with these numbers of `rows`, which come from the `checkpoint` if there
+    /// is one, and with the good snapshots of the `old` file. A damaged or repacked file is
+    /// kept as a backup, and the user is told what was lost.
     fn rebuild(
         &self,
         old: Option<ChunkReader>,
@@ -211,8 +235,7 @@ impl Repair<'_> {
     ) -> hdf5::Result<RunFile> {
         let Self { paths, description, integrity, .. } = self;
         let temp_file = paths.temp_file().map_err(|error| system_words(&error))?;
-        let _ =
-            paths.file.metadata().and_then(|run| temp_file.file.set_permissions(run.permissions()));
+        copy_permissions(&paths.file, &temp_file.path);
         let mut file = RunFile::create(
             &temp_file.path,
             &self.metadata.header,
@@ -232,10 +255,10 @@ impl Repair<'_> {
                 }
             }
         }
-        for (old, &(place, step)) in old.iter().cycle().zip(&integrity.snapshots) {
+        for (old, &(index, step)) in old.iter().cycle().zip(&integrity.snapshots) {
             if parts.is_none() {
                 file.begin_snapshot()?;
-                old.copy(place, |address, bytes| file.store_chunk(address, bytes))?;
+                old.copy(index, |address, bytes| file.store_chunk(address, bytes))?;
             }
             file.end_snapshot(step)?;
         }
@@ -244,7 +267,7 @@ impl Repair<'_> {
             let renamed = temp_file.rename_to(&paths.file).and_then(|()| paths.sync_folder());
             renamed.map_err(|error| system_words(&error))
         };
-        // A saved world's file, or one that only gets other parts, is replaced by its equal.
+        // No backup is needed of a file that Python has saved, or of one that only gets other parts.
         if integrity.is_sound()
             && (!integrity.is_repacked || self.metadata.status.as_deref() == Some(SAVED))
         {
@@ -255,14 +278,14 @@ impl Repair<'_> {
         let backup = keep_backup(&paths.file, suffix).map_err(|error| system_words(&error))?;
         put_in_place()?;
 
-        let lost = self.lost(checkpoint.as_ref());
+        let lost = self.lost_snapshots(checkpoint.as_ref());
         (self.report)(&format!(
             "{} was {suffix}: {}. It is kept as {} and has been rebuilt; {}",
             paths.name,
             integrity.damage.as_deref().unwrap_or(match integrity.has_bad_index {
                 _ if integrity.is_sound() =>
                     "another program has saved it in a form that no run adds to",
-                true => "an index is spoilt",
+                true => "an index is corrupt",
                 false => "its last write was cut off",
             }),
             backup.display(),

@@ -1,4 +1,4 @@
-//! The plain file under an HDF5 file that is being written, for what HDF5 has no call for.
+//! A plain handle on an HDF5 file that is being written, for the system calls that HDF5 does not offer.
 
 use std::path::Path;
 use std::{fs, io};
@@ -12,7 +12,7 @@ use crate::text::system_words;
 
 pub struct Disk {
     pub plain: fs::File,
-    /// How much of it is known to have room on the disk.
+    /// The number of bytes of the file that are known to have room on the disk.
     reserved: u64,
 }
 
@@ -22,14 +22,14 @@ impl Disk {
         Ok(Self { plain: plain.map_err(|error| system_words(&error))?, reserved: file.size() })
     }
 
-    /// Has HDF5 write all that it holds of the `file`.
+    /// Reserves room for all that HDF5 still holds of the `file`, and then flushes it.
     pub fn commit(&mut self, file: &File) -> Result<()> {
         self.reserve(file)?;
         file.flush().map(|()| self.reserved = file.size())
     }
 
-    /// A disk that fills up in the middle of a flush would tear the index of the earlier snapshots.
-    /// So the space is preallocated, where the file system allows that.
+    /// Preallocates the space of the next flush, where the file system allows that. A disk that
+    /// filled up in the middle of a flush would tear the index of the earlier snapshots.
     pub fn reserve(&self, file: &File) -> Result<()> {
         let more = file.size().saturating_sub(self.reserved);
         // On macOS the call asks for as much again as the file has, and would fail too early.
@@ -53,7 +53,7 @@ impl Disk {
         has_name(&self.plain, path)
     }
 
-    /// Whether another program has made it shorter than it was at the last flush.
+    /// Whether another program has made the file shorter than it was at the last flush.
     pub fn is_truncated(&self) -> bool {
         self.plain.metadata().is_ok_and(|file| file.len() < self.reserved)
     }

@@ -4,10 +4,11 @@ use hdf5::Dataset;
 use hdf5::filters::Filter;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 
-use super::huffman;
-use crate::store::chunks::{Address, Element, Encode, Frame};
+use super::{huffman, raw};
+use crate::schema::{Element, Variable};
+use crate::store::chunks::{ChunkAddress, Coordinates, Encode};
 
-/// The fastest level. Snapshots are mostly noise, so higher ones gain little.
+/// Deflate's fastest level. Snapshots are mostly noise, so higher ones gain little.
 const LEVEL: u8 = 1;
 
 const CHECKSUM_BYTES: usize = 4;
@@ -23,26 +24,39 @@ impl Filters {
         Self { has_checksum: version >= 2 }
     }
 
-    /// For snapshots and axes.
+    /// The filters of snapshots, of the habitat and of the labels of axes.
     pub fn compressed(self) -> Vec<Filter> {
         let checksum = self.has_checksum.then_some(Filter::Fletcher32);
         [Filter::Deflate(LEVEL)].into_iter().chain(checksum).collect()
     }
 
-    /// A series is not compressed. Its last chunk would move each time that it grows, and a kill or
-    /// a reader could then find the old place overwritten. Level 0 only adds zlib's frame, without
-    /// which a chunk that is zeroed whole would pass: the Fletcher-32 of zeros is zero.
+    /// The filters of a series, which is not compressed. Otherwise its last chunk would move each
+    /// time that it grows, and a kill or a reader could then find the old place overwritten. Deflate
+    /// at level 0 only adds zlib's header and checksum. Without those, a chunk that is zeroed whole
+    /// would pass, since the Fletcher-32 of zeros is zero.
     pub fn series(self) -> Vec<Filter> {
         if self.has_checksum { vec![Filter::Deflate(0), Filter::Fletcher32] } else { Vec::new() }
     }
 
-    /// What this format stores of a chunk that [`ChunkEncoder`] made.
+    /// The bytes that this format stores of a chunk that [`ChunkEncoder`] has `encoded`.
     pub fn stored(self, encoded: &[u8]) -> &[u8] {
         if self.has_checksum { encoded } else { &encoded[..encoded.len() - CHECKSUM_BYTES] }
     }
 
-    /// Whether a snapshot's `stored` chunk has good checksums and fills `plain` exactly.
-    pub fn decode(self, stored: &[u8], plain: &mut [u8]) -> bool {
+    /// Reads a chunk of a snapshot into `plain`, and inflates it here instead of in HDF5.
+    pub fn read(
+        self,
+        dataset: &Dataset,
+        snapshot: usize,
+        offset: Coordinates,
+        plain: &mut [u8],
+    ) -> hdf5::Result<()> {
+        let stored = raw::read_chunk(dataset, snapshot, offset, plain.len())?;
+        if self.decode(&stored, plain) { Ok(()) } else { Err("a chunk's checksum fails".into()) }
+    }
+
+    /// Inflates a `stored` chunk. Returns whether its checksums hold and it fills `plain` exactly.
+    fn decode(self, stored: &[u8], plain: &mut [u8]) -> bool {
         let stream = match stored.split_last_chunk::<CHECKSUM_BYTES>() {
             _ if !self.has_checksum => stored,
             Some((stream, checksum)) if fletcher32(stream).to_le_bytes() == *checksum => stream,
@@ -52,36 +66,39 @@ impl Filters {
     }
 }
 
-/// Those of a dataset, in the order in which they were applied.
+/// The filters of a `dataset`, in the order in which they were applied.
 pub fn of(dataset: &Dataset) -> hdf5::Result<Vec<Filter>> {
     dataset.dcpl()?.get_filters()
 }
 
 /// Whether the `dataset` is in chunks that have passed through just these `filters`.
 pub fn are_those_of(dataset: &Dataset, filters: &[Filter]) -> bool {
-    dataset.is_chunked() && of(dataset).is_ok_and(|own| own == filters)
+    dataset.is_chunked() && of(dataset).is_ok_and(|found| found == filters)
 }
 
 /// Compresses a snapshot's chunks, and adds their checksums.
 pub struct ChunkEncoder {
-    /// For each frame. Deflate would take most of the time of the bots' snapshot, to save a twelfth of it.
+    /// For each variable, whether it is left uncompressed, as real numbers are. Deflate would take
+    /// most of the time of the bots' snapshot, to save a twelfth of its size.
     is_stored_plain: Vec<bool>,
     compressing: Compressor,
+    /// Deflate at level 0.
     framing: Compressor,
 }
 
 impl ChunkEncoder {
-    pub fn new(frames: &[Frame]) -> Self {
+    pub fn new(variables: &[Variable]) -> Self {
         let at =
             |level: u8| Compressor::new(CompressionLvl::new(level.into()).expect("a valid level"));
-        let is_stored_plain = frames.iter().map(|own| own.element == Element::Real).collect();
+        let is_stored_plain =
+            variables.iter().map(|variable| variable.element == Element::F64).collect();
         Self { is_stored_plain, compressing: at(LEVEL), framing: at(0) }
     }
 }
 
 impl Encode for ChunkEncoder {
-    fn encode(&mut self, address: Address, plain: &[u8], stored: &mut Vec<u8>) {
-        let (start, is_plain) = (stored.len(), self.is_stored_plain[address.frame]);
+    fn encode(&mut self, address: ChunkAddress, plain: &[u8], stored: &mut Vec<u8>) {
+        let (start, is_plain) = (stored.len(), self.is_stored_plain[address.variable]);
         if is_plain || !huffman::encode(plain, stored) {
             let zlib = if is_plain { &mut self.framing } else { &mut self.compressing };
             stored.resize(start + zlib.zlib_compress_bound(plain.len()), 0);
@@ -92,9 +109,10 @@ impl Encode for ChunkEncoder {
     }
 }
 
-/// HDF5's variant: over big-endian words, and with 0xffff for a sum that is a multiple of it.
+/// HDF5's variant of Fletcher-32: it sums big-endian words, and has 0xffff for a sum that is a
+/// nonzero multiple of 0xffff.
 fn fletcher32(bytes: &[u8]) -> u32 {
-    /// So many that the weighted sum of a block fits 32 bits, which lets it be vectorised.
+    /// The weighted sum of this many words fits in 32 bits, which lets the loop be vectorised.
     const BLOCK_WORDS: usize = 256;
     let reduced = |sum: u64| if sum == 0 { 0 } else { (sum - 1) % 0xffff + 1 };
     let (words, odd) = bytes.as_chunks::<2>();
@@ -121,7 +139,6 @@ mod tests {
     use super::huffman::{VALUES, encode};
     use super::*;
     use crate::geometry::Size;
-    use crate::store::run_file::raw;
     use crate::testing::{random_cells, seeded};
 
     #[test]
@@ -134,7 +151,7 @@ mod tests {
             for bytes in [noise, vec![0; length], vec![0xff; length]] {
                 let builder = file.new_dataset_builder().chunk(length).fletcher32();
                 let dataset = builder.with_data(&bytes).create(None).unwrap();
-                let stored = raw::read_chunk(&dataset, 0, [0, 0], 2 * length + 4).unwrap();
+                let stored = raw::read_chunk(&dataset, 0, Default::default(), length).unwrap();
                 assert_eq!(stored[length..], fletcher32(&bytes).to_le_bytes(), "{length}");
             }
         }

@@ -1,57 +1,58 @@
-//! The dataset `habitat`, which is written once, with the file.
+//! The dataset of the habitat, which is written once, when the file is created.
+
+use std::ops::Range;
 
 use hdf5::File;
-use ndarray::{ArrayView2, s};
+use ndarray::{ArrayViewD, IxDyn};
 
 use super::filters::Filters;
+use super::growing::slab;
 use super::shapes::checked;
-use crate::geometry::Size;
+use crate::schema::{self, HABITAT, Variable};
 use crate::store::rows::pieces;
 use crate::world::{HabitatRows, species};
 
-pub const NAME: &str = "habitat";
-
+/// Writes the `classes` one band of chunks at a time, so that they are never all in memory.
 pub fn write(
     file: &File,
-    rows: &dyn HabitatRows,
-    size: Size,
-    chunk: Size,
+    variable: &Variable,
+    classes: &dyn HabitatRows,
     filters: Filters,
 ) -> hdf5::Result<()> {
-    let chunk = [chunk.height.min(size.height), chunk.width.min(size.width)];
-    let builder = file.new_dataset::<u8>().shape([size.height, size.width]).chunk(chunk);
-    let dataset = builder.set_filters(&filters.compressed()).create(NAME)?;
-    let (mut band, mut top, mut written) = (Vec::new(), 0, Ok(()));
-    let read = rows.read_rows(&mut |row| {
-        band.extend_from_slice(row);
-        let height = band.len() / size.width;
-        if height == chunk[0] || top + height == size.height {
-            let cells =
-                ArrayView2::from_shape((height, size.width), &band).expect("they are whole rows");
-            written = written
-                .clone()
-                .and_then(|()| dataset.write_slice(cells, s![top..top + height, ..]));
-            top += height;
-            band.clear();
+    let (shape, chunk) = (variable.shape(), variable.chunk_shape());
+    let builder = file.new_dataset::<u8>().shape(&*shape).chunk(&*chunk);
+    let dataset = builder.set_filters(&filters.compressed()).create(HABITAT)?;
+    let mut bands = pieces(0..shape[0], chunk[0]).peekable();
+    let layer_sites: usize = shape[1..].iter().product();
+    let (mut gathered, mut written) = (Vec::new(), Ok(()));
+    let read = classes.read_rows(&mut |row| {
+        gathered.extend_from_slice(row);
+        let is_full = |band: &Range<usize>| gathered.len() == band.len() * layer_sites;
+        if let Some(band) = bands.next_if(is_full) {
+            let band_shape = [&[band.len()], &shape[1..]].concat();
+            let sites = ArrayViewD::from_shape(band_shape, &gathered).expect("the band is full");
+            let band = slab(band, shape[1..].iter().map(|&side| 0..side));
+            written = written.clone().and_then(|()| dataset.write_slice(sites, band));
+            gathered.clear();
         }
     });
     read.map_err(|error| error.to_string())?;
     written
 }
 
-/// Visits its rows. Returns whether the file has one.
+/// Visits each row of the habitat. Returns whether the file has a habitat.
 pub fn read(file: &File, visit: &mut dyn FnMut(&[u8])) -> hdf5::Result<bool> {
-    if !file.link_exists(NAME) {
-        return Ok(false);
-    }
-    let dataset = checked(file, NAME, 2, 0)?;
-    let height = dataset.chunk().map_or(64, |chunk| chunk[0]);
-    for rows in pieces(0..dataset.shape()[0], height) {
-        let band = dataset.read_slice_2d::<u8, _>(s![rows, ..])?;
-        if band.iter().any(|&class| usize::from(class) > species::MOST) {
+    let variable = schema::example_worlds().into_iter().find_map(schema::habitat);
+    let Some(variable) = variable.filter(|_| file.link_exists(HABITAT)) else { return Ok(false) };
+    let dataset = checked(file, HABITAT, variable.dimensions.len(), 0)?;
+    let (shape, band_length) = (dataset.shape(), dataset.chunk().map_or(64, |chunk| chunk[0]));
+    for band in pieces(0..shape[0], band_length) {
+        let band = slab(band, shape[1..].iter().map(|&side| 0..side));
+        let classes = dataset.read_slice::<u8, _, IxDyn>(band)?.into_raw_vec_and_offset().0;
+        if classes.iter().any(|&class| usize::from(class) > species::MOST) {
             return Err("a class is too high".into());
         }
-        band.rows().into_iter().for_each(|row| visit(&row.to_vec()));
+        classes.chunks(shape[shape.len() - 1]).for_each(&mut *visit);
     }
     Ok(true)
 }

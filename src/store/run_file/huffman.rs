@@ -1,13 +1,22 @@
-//! A zlib stream (RFC 1950 and 1951) for a chunk of cells that is mostly noise.
+//! Huffman-only deflate: a zlib stream (RFC 1950 and 1951) for a chunk of cells that is mostly noise.
 //!
-//! A general compressor spends its time there on looking for repeats, and finds none worth having.
-//! This gives each of the few values a code of two to five bits, and codes several cells at a look.
-//! `benches/compression.rs` includes this file to time it, so its tests are in `filters.rs`.
+//! A general compressor spends its time on looking for repeats, and in noise it finds none worth having.
+//! This encoder looks for none:
+//!
+//! 1. Sample every 29th cell, to count the states and how often the next cell differs.
+//! 2. Leave the chunk to the general compressor unless more than 2 in 5 of those pairs differ.
+//! 3. Give each state and the end of the block a code of at most five bits. The lengths differ by at
+//!    most one bit, and the commoner states get the shorter codes.
+//! 4. Write one block with those codes, translating two or four cells with each table lookup.
+//!
+//! The input has a byte for each cell. `benches/compression.rs` includes this file to time it, so its
+//! tests are in `filters.rs`.
 
-/// Cells have four bits.
+/// The number of states that a cell can have.
 pub const VALUES: usize = 16;
 
-/// Appends the stream to `stored`, unless the chunk has too little noise, or other bytes than cells.
+/// Appends the stream to `stored` and returns true, unless the chunk has too little noise or a byte
+/// that is not a state.
 pub fn encode(cells: &[u8], stored: &mut Vec<u8>) -> bool {
     let highest = usize::from(cells.iter().fold(0, |highest, &cell| cell.max(highest)));
     if highest >= VALUES {
@@ -23,7 +32,7 @@ pub fn encode(cells: &[u8], stored: &mut Vec<u8>) -> bool {
         return false;
     }
     let lengths = code_lengths(&seen[..=highest]);
-    let (codes, mut bits) = (codes(&lengths), Bits::new(stored, cells.len()));
+    let (codes, mut bits) = (codes(&lengths), BitWriter::new(stored, cells.len()));
     write_header(&lengths, &mut bits);
     let rest = match highest {
         ..4 => write_groups::<4>(cells, &codes, &mut bits),
@@ -37,10 +46,11 @@ pub fn encode(cells: &[u8], stored: &mut Vec<u8>) -> bool {
     true
 }
 
-/// Bits in the order of the stream, and how many.
+/// Some bits, with the first of the stream in the lowest place, and their number.
 type Code = (u64, u32);
 
-/// For each value and then the block's end: as even as can be, with the shorter for the commoner.
+/// The length of the code of each value, and then of the block's end, given how often each value was
+/// `seen`. The lengths are as even as they can be, and the commoner values get the shorter ones.
 fn code_lengths(seen: &[usize]) -> Vec<u32> {
     let symbols = seen.len() + 1;
     let mut lengths = vec![symbols.next_power_of_two().ilog2(); symbols];
@@ -50,7 +60,8 @@ fn code_lengths(seen: &[usize]) -> Vec<u32> {
     lengths
 }
 
-/// Deflate numbers the codes by length and then by symbol, and sends each from its highest bit.
+/// The canonical Huffman codes with these `lengths`. Deflate numbers the codes by length and then by
+/// symbol, and sends each from its highest bit.
 fn codes(lengths: &[u32]) -> Vec<Code> {
     let (mut codes, mut next) = (vec![(0, 0); lengths.len().max(VALUES)], 0u64);
     for length in 1..=5 {
@@ -63,12 +74,16 @@ fn codes(lengths: &[u32]) -> Vec<Code> {
     codes
 }
 
-/// That of zlib, and of one last block with codes of its own.
-fn write_header(lengths: &[u32], bits: &mut Bits) {
+/// Writes zlib's header, and the header of a final block with dynamic codes of these `lengths`.
+fn write_header(lengths: &[u32], bits: &mut BitWriter) {
+    /// The symbol for a run of 11 to 138 lengths that are zero.
     const ZEROS: u32 = 18;
-    // 257 literal codes, 2 distance codes, and 18 lengths of the code in which their lengths come.
-    [(0x0178, 16), (0b101, 3), (0, 5), (1, 5), (14, 4)].into_iter().for_each(|own| bits.put(own));
-    // That code has four bits for 0 to 14, and for a row of zeros.
+    // zlib's two bytes; the block's type; then 257 literal codes, 2 distance codes, and 18 lengths of
+    // the code-length code, in which the lengths of those codes are sent.
+    [(0x0178, 16), (0b101, 3), (0, 5), (1, 5), (14, 4)]
+        .into_iter()
+        .for_each(|field| bits.put(field));
+    // The code-length code has four bits for each length from 0 to 14, and for a run of zeros.
     (0..18).for_each(|place| bits.put((if place < 2 { 0 } else { 4 }, 3)));
     let symbol = |symbol: u32| (u64::from(symbol.min(15)).reverse_bits() >> 60, 4);
     let (end, values) = lengths.split_last().expect("the end has a code");
@@ -80,8 +95,13 @@ fn write_header(lengths: &[u32], bits: &mut Bits) {
     [*end, 1, 1].into_iter().for_each(|length| bits.put(symbol(length)));
 }
 
-/// Codes `N` cells of `8 / N` bits at a look, eight at a time, and returns those left over.
-fn write_groups<'a, const N: usize>(cells: &'a [u8], codes: &[Code], bits: &mut Bits) -> &'a [u8] {
+/// Writes the cells eight at a time, and returns those that are left over. Each lookup translates a
+/// group of `N` cells, which are first packed into one byte at `8 / N` bits each.
+fn write_groups<'a, const N: usize>(
+    cells: &'a [u8],
+    codes: &[Code],
+    bits: &mut BitWriter,
+) -> &'a [u8] {
     let join = |(bits, count): Code, (more, length): Code| (bits | more << count, count + length);
     let table: [Code; 256] = std::array::from_fn(|group| {
         (0..N).map(|n| codes[group >> (n * 8 / N) & 0xff >> (8 - 8 / N)]).fold((0, 0), join)
@@ -99,14 +119,15 @@ fn write_groups<'a, const N: usize>(cells: &'a [u8], codes: &[Code], bits: &mut 
     rest
 }
 
-struct Bits<'a> {
+struct BitWriter<'a> {
     bytes: &'a mut [u8],
-    /// The first byte that is not full, and the bits that it has.
+    /// The index of the first byte that is not full.
     next: usize,
+    /// The bits that this byte has so far.
     waiting: Code,
 }
 
-impl<'a> Bits<'a> {
+impl<'a> BitWriter<'a> {
     fn new(stored: &'a mut Vec<u8>, cells: usize) -> Self {
         let next = stored.len();
         stored.resize(next + 5 * cells / 8 + 64, 0);

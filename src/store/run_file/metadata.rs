@@ -12,12 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use super::attributes::number;
 use super::repacking::Repacking;
-use super::schema::RUNNING;
-use super::virtual_frames;
-use super::{attributes, dimension_scales, schema};
+use super::{access, attributes, dimension_scales, virtual_datasets};
+use crate::schema::SPECIES;
+use crate::schema::attributes::{
+    CONFIG, CONFIG_CHECKSUM, FIRST_EXTINCTION, FORMAT_VERSION, MODEL, PROGRAM_VERSION, RUNNING,
+    SEED, SPECIES_CHECKSUM, STATUS, STREAM_VERSION, WINNER,
+};
+use crate::settings::header::{HDF5_SIGNATURE, Header, SLURM_JOB_ID, species_checksum};
 use crate::store::fault::{CUT_SHORT, Fault, GARBLED};
-use crate::store::header::HDF5_SIGNATURE;
-use crate::store::header::{Header, SLURM_JOB_ID, species_checksum};
 use crate::store::parts::Catalogue;
 use crate::store::{checkpoint, system_failure};
 
@@ -25,55 +27,58 @@ use crate::store::{checkpoint, system_failure};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Metadata {
     pub header: Header,
-    /// Whether the settings fail their checksum: damage, or a change by hand.
+    /// Whether the settings fail their checksum, because of damage or of a change by hand.
     pub is_altered: bool,
-    /// The same for the names of the species.
+    /// Whether the names of the species fail their checksum.
     pub has_altered_species: bool,
     pub repacking: Repacking,
-    /// If its snapshots lie in parts.
+    /// The catalogue, if the snapshots lie in parts.
     pub parts: Option<Catalogue>,
     pub species: Option<Vec<String>>,
-    /// Unknown if a kill tore its writing.
+    /// `None` if a kill tore the writing of the status.
     pub status: Option<String>,
     pub winner: Option<String>,
     pub first_extinction: Option<u64>,
-    /// The labels of each axis that has texts for labels, unless a link to an axis is broken.
+    /// The labels of each axis that is labelled with texts, or `None` if a link to a scale is broken.
     pub axis_labels: Option<BTreeMap<String, Vec<String>>>,
 }
 
-type Reader = fn(&Path) -> Result<Metadata, Fault>;
-static GUARDED_READER: OnceLock<Reader> = OnceLock::new();
+type MetadataReader = fn(&Path) -> Result<Metadata, Fault>;
+static GUARDED_READER: OnceLock<MetadataReader> = OnceLock::new();
 
 impl Metadata {
     /// HDF5 keeps texts in a heap that has no checksum, and can crash or loop for ever where that is
     /// damaged. A program may therefore supply a `reader` that survives this.
-    pub fn guard_with(reader: Reader) {
+    pub fn guard_with(reader: MetadataReader) {
         GUARDED_READER.get_or_init(|| reader);
     }
 
+    /// Reads with the program's guarded reader if it has supplied one, and else in this process.
     pub fn read_guarded(path: &Path) -> Result<Self, Fault> {
         GUARDED_READER.get().map_or_else(|| Self::read(path), |read| read(path))
     }
 
     /// Reads in this process, which a damaged file can crash.
     pub fn read(path: &Path) -> Result<Self, Fault> {
-        let read = Self::read_whatever_is_there(path);
+        let read = Self::read_ignoring_system_failures(path);
         system_failure::check().map_err(Fault::Unreadable).and(read)
     }
 
-    fn read_whatever_is_there(path: &Path) -> Result<Self, Fault> {
+    fn read_ignoring_system_failures(path: &Path) -> Result<Self, Fault> {
         let superblock_version = check_beginning(path)?;
-        let file = schema::options().open(path).map_err(|error| {
+        let file = access::options().open(path).map_err(|error| {
             let stack = error.stack();
-            let is_short =
-                stack.iter().flat_map(|own| own.iter()).any(|f| f.desc().contains("truncated"));
+            let is_short = stack
+                .iter()
+                .flat_map(|stack| stack.iter())
+                .any(|line| line.desc().contains("truncated"));
             Fault::Damaged(if is_short { CUT_SHORT } else { "HDF5 cannot open it" }.to_owned())
         })?;
         let garbled = || Fault::Damaged(GARBLED.to_owned());
         let names =
             file.attr_names().inspect_err(system_failure::note_stack).map_err(|_| garbled())?;
-        let has = |name: &str| names.iter().any(|own| own == name);
-        let version = number(&file, "format_version").filter(|_| has("stream_version"));
+        let has = |name: &str| names.iter().any(|found| found == name);
+        let version = number(&file, FORMAT_VERSION).filter(|_| has(STREAM_VERSION));
         let format_version: u64 =
             version.ok_or(Fault::Foreign("it is another program's HDF5 file".into()))?;
         Fault::check_version(format_version)?;
@@ -81,37 +86,39 @@ impl Metadata {
         let text = |name: &str| attributes::text(&file, name);
         let header = || {
             Some(Header {
-                model: text("model")?,
-                seed: number(&file, "seed")?,
-                config: text("config")?,
+                model: text(MODEL)?,
+                seed: number(&file, SEED)?,
+                config: text(CONFIG)?,
                 format_version: format_version as u32,
-                stream_version: number(&file, "stream_version")?,
-                program_version: text("program_version")?,
+                stream_version: number(&file, STREAM_VERSION)?,
+                program_version: text(PROGRAM_VERSION)?,
                 slurm_job_id: number(&file, SLURM_JOB_ID),
             })
         };
         let header = header().ok_or_else(garbled)?;
-        // In older HDF5, only the first look at a damaged dataset fails. This is the strict one.
+        // In older HDF5, only the first look at a damaged dataset fails. So this strict check of all
+        // datasets comes before any other look.
         let axis_labels = read_axis_labels(&file);
-        let species = file.dataset("species").ok().and_then(|names| texts(&names));
-        // A resume reads these too, to mend them. If that is to crash, it must do so here.
+        let species = file.dataset(SPECIES).ok().and_then(|names| texts(&names));
+        // A resume reads the copies of the settings too, to repair them. If reading them crashes, it
+        // must do so here, where it is guarded.
         header.parameters().for_each(|(name, _)| drop(text(&name)));
         let unlisted = || Fault::Damaged("its catalogue of parts cannot be read".to_owned());
-        let parts = virtual_frames::are_in(&file)
-            .then(|| virtual_frames::read_catalogue(&file).ok_or_else(unlisted));
+        let parts = virtual_datasets::are_in(&file)
+            .then(|| virtual_datasets::read_catalogue(&file).ok_or_else(unlisted));
         let fails =
-            |name, checksum: u32| number(&file, name).is_some_and(|own: u32| own != checksum);
+            |name, checksum: u32| number(&file, name).is_some_and(|stored: u32| stored != checksum);
         Ok(Self {
-            is_altered: fails("config_checksum", header.checksum()),
+            is_altered: fails(CONFIG_CHECKSUM, header.checksum()),
             has_altered_species: (species.as_ref())
-                .is_some_and(|names| fails("species_checksum", species_checksum(names))),
+                .is_some_and(|names| fails(SPECIES_CHECKSUM, species_checksum(names))),
             repacking: Repacking::of(&file, superblock_version),
             parts: parts.transpose()?,
             header,
             species,
-            status: text("status").filter(|status| !status.is_empty()),
-            winner: text("winner"),
-            first_extinction: number(&file, "first_extinction"),
+            status: text(STATUS).filter(|status| !status.is_empty()),
+            winner: text(WINNER),
+            first_extinction: number(&file, FIRST_EXTINCTION),
             axis_labels,
         })
     }
@@ -132,13 +139,13 @@ impl Metadata {
         }
     }
 
-    /// Whether the job died, or is still at work.
+    /// Whether no job has closed the file, because the job died or is still at work.
     pub fn is_unclosed(&self) -> bool {
         self.status.as_deref().is_none_or(|status| status == RUNNING)
     }
 }
 
-/// Returns the version of HDF5's superblock.
+/// Fails unless the file begins with HDF5's signature. Returns the version of its superblock.
 fn check_beginning(path: &Path) -> Result<u8, Fault> {
     // Opening a pipe would wait for ever.
     if !fs::metadata(path)?.is_file() {
@@ -171,13 +178,13 @@ fn read_axis_labels(file: &File) -> Option<BTreeMap<String, Vec<String>>> {
     )
 }
 
-/// The strings of a dataset, if it is a short one of strings.
+/// The strings of a `dataset`, if it holds strings and no more than 255 of them.
 fn texts(dataset: &Dataset) -> Option<Vec<String>> {
     let is_short = dataset.size() <= u8::MAX.into();
     is_short.then(|| dataset.read_raw().ok())??.into_iter().map(valid_text).collect()
 }
 
-/// The crate takes a stored text for UTF-8 without looking.
+/// The hdf5 crate does not check that a stored text is UTF-8.
 fn valid_text(text: VarLenUnicode) -> Option<String> {
     String::from_utf8(text.as_bytes().to_vec()).ok()
 }

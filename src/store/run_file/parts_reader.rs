@@ -1,4 +1,5 @@
-//! Reading snapshots that lie in parts. A part is used only once it has shown that it is the right one.
+//! Reading snapshots that lie in parts. A part is used only if its attributes show that it is the
+//! file that the catalogue means.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -8,157 +9,165 @@ use hdf5::{Dataset, Result};
 use rustix::process::{Resource, getrlimit};
 
 use super::filters::Filters;
-use super::{attributes, filters, index_keys, part_file, raw, schema};
-use crate::store::chunks::Frame;
-use crate::store::header::FORMAT_VERSION;
-use crate::store::parts::{Block, Catalogue};
+use super::growing::{Storage, length};
+use super::{access, attributes, index_keys, part_file, raw, shapes};
+use crate::schema::{self, Variable};
+use crate::settings::header::FORMAT_VERSION;
+use crate::store::chunks::Coordinates;
+use crate::store::parts::{Catalogue, ChunkBlock};
 use crate::store::system_failure;
 use crate::text;
+use crate::world::World;
 
 pub const MISSING: &str = "is missing (a folder of parts must keep its name)";
 
-/// How many parts stay open, which leaves most descriptors to MPI and the other files.
+/// The number of parts that may stay open. It leaves most descriptors to MPI and the other files.
 fn most_open() -> usize {
     getrlimit(Resource::Nofile).current.map_or(256, |limit| (limit as usize / 4).clamp(1, 256))
 }
 
+/// The index of a span in the catalogue, and the index of a part in that span's set.
+type PartId = (usize, usize);
+
 pub struct PartsReader {
     run_file: PathBuf,
-    pub catalogue: Catalogue,
-    frames: Vec<Frame>,
-    /// By the numbers of their spans, and their own.
-    open: RefCell<HashMap<[usize; 2], Vec<Dataset>>>,
+    catalogue: Catalogue,
+    variables: Vec<Variable>,
+    /// The datasets of the parts that are open.
+    open: RefCell<HashMap<PartId, Vec<Dataset>>>,
 }
 
-/// Where a chunk is.
-pub struct Place {
-    pub frames: Vec<Dataset>,
+/// Where a chunk of a snapshot is stored.
+pub struct ChunkLocation {
+    /// A dataset for each variable of the snapshots.
+    pub datasets: Vec<Dataset>,
+    /// The index of the snapshot in those datasets.
     pub snapshot: usize,
-    /// Of the part, if it is in one.
-    pub path: Option<PathBuf>,
+    /// The path of the part, or `None` for the run file itself.
+    pub part: Option<PathBuf>,
+}
+
+impl ChunkLocation {
+    /// The words that follow "cannot be read" in a message.
+    pub fn in_words(&self) -> String {
+        let name = self.part.as_ref().map(|path| text::printable(&path.to_string_lossy()));
+        name.map(|name| format!(" from its part {name}")).unwrap_or_default()
+    }
 }
 
 impl PartsReader {
-    pub fn new(run_file: &Path, catalogue: &Catalogue, frames: Vec<Frame>) -> Self {
+    pub fn new(run_file: &Path, catalogue: &Catalogue, world: World) -> Self {
         Self {
             run_file: run_file.into(),
             catalogue: catalogue.clone(),
-            frames,
+            variables: schema::snapshots(world).variables,
             open: RefCell::default(),
         }
     }
 
-    fn path(&self, [span, part]: [usize; 2]) -> PathBuf {
+    fn path(&self, (span, part): PartId) -> PathBuf {
         self.catalogue.spans[span].set.path(part, &self.run_file)
     }
 
-    fn fault(&self, part: [usize; 2], what: &str) -> hdf5::Error {
-        format!("its part {} {what}", text::printable(&self.path(part).to_string_lossy())).into()
+    fn fault(&self, id: PartId, what: &str) -> hdf5::Error {
+        format!("its part {} {what}", text::printable(&self.path(id).to_string_lossy())).into()
     }
 
-    fn datasets(&self, part: [usize; 2]) -> Result<Vec<Dataset>> {
-        let (mut open, path) = (self.open.borrow_mut(), self.path(part));
-        if let Some(datasets) = open.get(&part) {
+    /// Opens a part unless it is open, and checks its identity and how its datasets are stored.
+    fn datasets(&self, id: PartId) -> Result<Vec<Dataset>> {
+        let (mut open, path) = (self.open.borrow_mut(), self.path(id));
+        if let Some(datasets) = open.get(&id) {
             return Ok(datasets.clone());
         }
         let found = path.metadata().inspect_err(|error| system_failure::note(&path, error));
         if !found.is_ok_and(|found| found.is_file()) {
-            return Err(self.fault(part, MISSING));
+            return Err(self.fault(id, MISSING));
         }
-        let file = schema::options()
-            .open(&path)
-            .map_err(|_| self.fault(part, "is cut short or cannot be opened"))?;
+        let file = access::options().open(&path);
+        let file = file.map_err(|_| self.fault(id, "is cut short or cannot be opened"))?;
+        let (span, part) = id;
         let identity =
-            [part_file::SET, part_file::NUMBER].map(|name| attributes::number(&file, name));
-        if identity != [Some(self.catalogue.spans[part[0]].set.id), Some(part[1] as u64)] {
-            return Err(self.fault(part, "belongs to another run or writer"));
+            [part_file::SET_ID, part_file::NUMBER].map(|name| attributes::number(&file, name));
+        if identity != [Some(self.catalogue.spans[span].set.id), Some(part as u64)] {
+            return Err(self.fault(id, "belongs to another run or writer"));
         }
-        let as_written = |frame: &Frame| {
-            file.dataset(frame.name).ok().filter(|own| {
-                own.shape().get(1..) == Some(&frame.shape())
-                    && own.chunk() == Some(frame.stored_chunk())
-                    && filters::are_those_of(own, &Filters::of_format(FORMAT_VERSION).compressed())
-            })
+        let storage = Storage::of_snapshots(Filters::of_format(FORMAT_VERSION));
+        let as_written = |variable: &Variable| {
+            let dataset = shapes::with_shape_of(variable, file.dataset(&variable.name).ok()?);
+            dataset.ok().filter(|dataset| storage.is_used_by(dataset, variable))
         };
-        let datasets: Option<Vec<Dataset>> = self.frames.iter().map(as_written).collect();
-        let datasets = datasets.ok_or_else(|| self.fault(part, "is spoilt, or was repacked"))?;
+        let datasets: Option<Vec<Dataset>> = self.variables.iter().map(as_written).collect();
+        let datasets = datasets.ok_or_else(|| self.fault(id, "is corrupt, or was repacked"))?;
         if open.len() >= most_open() {
             open.clear();
         }
-        open.insert(part, datasets.clone());
+        open.insert(id, datasets.clone());
         Ok(datasets)
     }
 
-    /// Of the chunk of a `snapshot` that has this `offset` in it.
-    pub fn locate(&self, snapshot: usize, offset: [usize; 2]) -> Result<Place> {
+    /// Finds the chunk at this `offset` of one of the run's snapshots.
+    pub fn locate(&self, snapshot: usize, offset: Coordinates) -> Result<ChunkLocation> {
         let find = || {
-            let (span, index) = self.catalogue.locate(snapshot)?;
-            Some((
-                [span, self.catalogue.spans[span].set.locate(self.frames[0].chunk_at(offset))?.0],
-                index,
-            ))
+            let (span, index_in_part) = self.catalogue.locate(snapshot)?;
+            let chunk = self.variables[0].chunk_at(offset);
+            let (part, _) = self.catalogue.spans[span].set.locate(chunk)?;
+            Some(((span, part), index_in_part))
         };
-        let (part, snapshot) = find().ok_or("its catalogue of parts has a gap")?;
-        Ok(Place { frames: self.datasets(part)?, snapshot, path: Some(self.path(part)) })
+        let (id, snapshot) = find().ok_or("its catalogue of parts has a gap")?;
+        Ok(ChunkLocation { datasets: self.datasets(id)?, snapshot, part: Some(self.path(id)) })
     }
 
-    /// The parts that hold any of so many `listed` snapshots, each with the length that it needs.
-    fn in_use(&self, listed: usize) -> impl Iterator<Item = ([usize; 2], usize)> {
-        let spans = self.catalogue.spans(listed).enumerate().filter(|(_, own)| !own.1.is_empty());
-        spans.flat_map(|(number, (span, own))| {
-            (0..span.set.files.len()).map(move |part| ([number, part], span.first + own.len()))
+    /// The parts that hold any of the run's first `listed` snapshots, each with the number of
+    /// snapshots that it must have for that.
+    fn in_use(&self, listed: usize) -> impl Iterator<Item = (PartId, usize)> {
+        let spans = self.catalogue.spans(listed).enumerate();
+        let spans = spans.filter(|(_, (_, snapshots))| !snapshots.is_empty());
+        spans.flat_map(|(index, (span, snapshots))| {
+            (0..span.set.files.len()).map(move |part| ((index, part), span.first + snapshots.len()))
         })
     }
 
-    /// Names the first that is missing, short or foreign, or else returns the bytes of all.
+    /// Fails with the name of the first part in use that is missing, short or of another run.
+    /// Otherwise it returns the size of all parts in use, in bytes.
     pub fn check(&self, listed: usize) -> Result<u64> {
         let mut sizes = HashMap::new();
-        for (part, length) in self.in_use(listed) {
-            let datasets = self.datasets(part)?;
-            if datasets.iter().any(|own| own.shape()[0] < length) {
-                return Err(self.fault(part, "is short of snapshots"));
+        for (id, needed) in self.in_use(listed) {
+            let datasets = self.datasets(id)?;
+            if datasets.iter().any(|dataset| length(dataset) < needed) {
+                return Err(self.fault(id, "is short of snapshots"));
             }
-            sizes.insert(self.path(part), datasets[0].file()?.size());
+            sizes.insert(self.path(id), datasets[0].file()?.size());
         }
         Ok(sizes.values().sum())
     }
 
-    /// Whether a later HDF5 would refuse the index of one.
+    /// Whether a newer HDF5 would refuse a chunk index of any part in use.
     pub fn has_bad_index(&self, listed: usize) -> bool {
-        self.in_use(listed).any(|(part, _)| {
-            let (Ok(datasets), Ok(bytes)) =
-                (self.datasets(part), std::fs::File::open(self.path(part)))
+        self.in_use(listed).any(|(id, _)| {
+            let (Ok(datasets), Ok(bytes)) = (self.datasets(id), std::fs::File::open(self.path(id)))
             else {
                 return false;
             };
-            let header = |own: &Dataset| raw::address_of(&own.file()?, &own.name());
-            datasets
-                .iter()
-                .flat_map(header)
-                .any(|header| index_keys::has_misaligned_key(&bytes, header))
+            let header_of = |dataset: &Dataset| raw::address_of(&dataset.file()?, &dataset.name());
+            let mut headers = datasets.iter().flat_map(header_of);
+            headers.any(|header| index_keys::has_misaligned_key(&bytes, header))
         })
     }
 
-    /// Whether the last span's parts end with the last `listed` snapshot, so that a job can add to them.
+    /// Whether the parts of the last span end exactly with the last of the `listed` snapshots, so
+    /// that a job can add to them.
     pub fn ends_at(&self, listed: usize) -> bool {
-        let Some((number, (span, own))) = self.catalogue.spans(listed).enumerate().last() else {
+        let Some((index, (span, snapshots))) = self.catalogue.spans(listed).enumerate().last()
+        else {
             return false;
         };
-        let length = span.first + own.len();
+        let expected = span.first + snapshots.len();
         span.set.bands.iter().enumerate().all(|(part, band)| {
-            let chunks = length * band.iter().map(Block::chunks).sum::<usize>();
-            let is_exact =
-                |own: &Dataset| own.shape()[0] == length && own.num_chunks() == Some(chunks);
-            self.datasets([number, part]).is_ok_and(|own| own.iter().all(is_exact))
+            let chunks = expected * band.iter().map(ChunkBlock::chunks).sum::<usize>();
+            let is_exact = |dataset: &Dataset| {
+                length(dataset) == expected && dataset.num_chunks() == Some(chunks)
+            };
+            self.datasets((index, part)).is_ok_and(|datasets| datasets.iter().all(is_exact))
         })
-    }
-}
-
-impl Place {
-    /// What follows "cannot be read" in a message.
-    pub fn named(&self) -> String {
-        let name =
-            |own: &PathBuf| format!(" from its part {}", text::printable(&own.to_string_lossy()));
-        self.path.as_ref().map(name).unwrap_or_default()
     }
 }

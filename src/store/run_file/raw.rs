@@ -19,22 +19,24 @@ use hdf5_sys::h5p::{
 use hdf5_sys::h5s::{H5S_SELECT_SET, H5S_UNLIMITED, H5Sselect_hyperslab};
 use hdf5_sys::h5t::{H5Tclose, H5Tcopy, H5Tset_size};
 
-// In HDF5 since 1.10.2, but not in the crate's bindings.
+use crate::store::chunks::{AXES, Coordinates};
+
+// HDF5 has had this since 1.10.2, but the crate's bindings lack it.
 unsafe extern "C" {
     fn H5Dget_chunk_storage_size(dataset: hid_t, offset: *const u64, bytes: *mut u64) -> c_int;
 }
 
-/// The coordinates at which a snapshot's chunk begins. A dataset uses as many as it has axes.
-fn coordinates(dataset: &Dataset, snapshot: usize, offset: [usize; 2]) -> [u64; 3] {
-    assert!(dataset.ndim() <= 3);
-    [snapshot, offset[0], offset[1]].map(|start| start as u64)
+/// The coordinates at which a chunk begins in its `dataset`, which uses as many as it has axes.
+fn coordinates(dataset: &Dataset, entry: usize, offset: Coordinates) -> [u64; 1 + AXES] {
+    assert!(dataset.ndim() <= 1 + AXES);
+    std::array::from_fn(|axis| if axis == 0 { entry } else { offset[axis - 1] } as u64)
 }
 
-/// Stores a snapshot's chunk, its bytes already compressed.
+/// Stores a chunk of a `snapshot`. Its `bytes` have already passed through the dataset's filters.
 pub fn write_chunk(
     dataset: &Dataset,
     snapshot: usize,
-    offset: [usize; 2],
+    offset: Coordinates,
     bytes: &[u8],
 ) -> hdf5::Result<()> {
     let (start, data) = (coordinates(dataset, snapshot, offset), bytes.as_ptr().cast());
@@ -46,15 +48,19 @@ pub fn write_chunk(
     })
 }
 
-/// A snapshot's chunk, still compressed, unless it is absent or claims more than `most` bytes.
+/// Reads a chunk as it is stored. It begins at `entry` along the first axis, and at `offset` along the
+/// others. It fails if the chunk is absent, has skipped a filter, or claims to be far larger than its
+/// `plain_bytes`.
 pub fn read_chunk(
     dataset: &Dataset,
-    snapshot: usize,
-    offset: [usize; 2],
-    most: usize,
+    entry: usize,
+    offset: Coordinates,
+    plain_bytes: usize,
 ) -> hdf5::Result<Vec<u8>> {
-    let (id, start) = (dataset.id(), coordinates(dataset, snapshot, offset));
-    // SAFETY: as above, and `bytes` is as long as HDF5 says that the chunk is.
+    let (id, start) = (dataset.id(), coordinates(dataset, entry, offset));
+    let most = 2 * plain_bytes + 1024;
+    // SAFETY: the dataset is open, `start` has an entry for each of its axes, `bytes` is as long as
+    // HDF5 says that the chunk is, and `sync` holds the library's lock.
     hdf5::sync::sync(|| unsafe {
         let (mut length, mut filters) = (0, 0);
         h5check(H5Dget_chunk_storage_size(id, start.as_ptr(), &mut length))?;
@@ -68,7 +74,7 @@ pub fn read_chunk(
     })
 }
 
-/// Where the header of the object of this `name` lies in the file.
+/// The offset in the file of the header of the object with this `name`.
 pub fn address_of(file: &File, name: &str) -> hdf5::Result<u64> {
     let reference = file.reference::<ObjectReference1>(name)?;
     // SAFETY: a reference of this kind wraps that address and nothing else, and any bits are a u64.
@@ -76,7 +82,7 @@ pub fn address_of(file: &File, name: &str) -> hdf5::Result<u64> {
 }
 
 /// Creates a file whose root group has a header of nearly 4 kB, by announcing eight members with
-/// long names. That ends within the first page, so a kill cannot cut its writing in two.
+/// long names. The header ends within the first page, so a kill cannot cut its writing in two.
 pub fn create_with_large_header(
     path: &Path,
     creation: &FileCreate,
@@ -91,7 +97,7 @@ pub fn create_with_large_header(
     })
 }
 
-/// A string attribute of any fixed length, which the crate would have to know when it is compiled.
+/// Reads a string attribute of any fixed length. The crate needs to know the length at compile time.
 pub fn read_fixed_string(attribute: &Attribute) -> hdf5::Result<Vec<u8>> {
     let string = attribute.dtype()?;
     if attribute.size() != 1 || !matches!(string.to_descriptor()?, FixedAscii(_) | FixedUnicode(_))
@@ -131,18 +137,22 @@ pub fn write_c_string(dataset: &Dataset, name: &CStr, text: &str) -> hdf5::Resul
     })
 }
 
-/// A part of a virtual dataset, which lies in the dataset of the same name and shape in another file.
+/// A block of a virtual dataset, which is the target. Its source is the dataset with the same name and
+/// the same shape of an entry in another file.
 pub struct Mapping {
     pub file: String,
-    /// Along the first axis: where it begins there and here, and its length, unless it grows.
-    pub firsts: [usize; 2],
+    /// The index of the block's first entry in the source.
+    pub first_in_source: usize,
+    /// The index of the block's first entry in the target.
+    pub first_in_target: usize,
+    /// The number of entries, or `None` if the block grows with its source.
     pub count: Option<usize>,
-    /// Along the others, in both.
+    /// The block's range along each of the other axes, which is the same in both datasets.
     pub ranges: Vec<Range<usize>>,
 }
 
 /// Creates a virtual dataset whose first axis grows, and whose others have the `fixed` lengths. The
-/// crate wants chunks for any dataset that grows.
+/// crate cannot, since it demands chunks for any dataset that grows.
 pub fn create_virtual(
     file: &File,
     name: &str,
@@ -151,9 +161,12 @@ pub fn create_virtual(
     fill: f64,
     mappings: &[Mapping],
 ) -> hdf5::Result<()> {
-    let text = |own: &str| CString::new(own).map_err(|error| error.to_string());
-    let length =
-        mappings.iter().map(|own| own.firsts[1] + own.count.unwrap_or(0)).max().unwrap_or(0);
+    let text = |text: &str| CString::new(text).map_err(|error| error.to_string());
+    let length = mappings
+        .iter()
+        .map(|block| block.first_in_target + block.count.unwrap_or(0))
+        .max()
+        .unwrap_or(0);
     let space = |length: usize| {
         let fixed = fixed.iter().copied().map(Extent::fixed);
         Dataspace::try_new(Vec::from_iter([Extent::resizable(length)].into_iter().chain(fixed)))
@@ -162,15 +175,17 @@ pub fn create_virtual(
     // SAFETY: every handle is open until its last use, the texts are terminated, each list of a
     // selection has an entry for each axis, `fill` has the type named, and `sync` holds the library's lock.
     hdf5::sync::sync(|| unsafe {
-        for Mapping { file, firsts, count, ranges } in mappings {
+        for Mapping { file, first_in_source, first_in_target, count, ranges } in mappings {
             assert_eq!(ranges.len(), fixed.len());
             let list = |first: u64, each: fn(&Range<usize>) -> usize| {
-                Vec::from_iter([first].into_iter().chain(ranges.iter().map(|own| each(own) as u64)))
+                Vec::from_iter(
+                    [first].into_iter().chain(ranges.iter().map(|range| each(range) as u64)),
+                )
             };
-            let counts = list(count.map_or(H5S_UNLIMITED, |own| own as u64), |_| 1);
+            let counts = list(count.map_or(H5S_UNLIMITED, |count| count as u64), |_| 1);
             let block = list(1, Range::len);
             let select = |space: Dataspace, first: usize| {
-                let start = list(first as u64, |own| own.start);
+                let start = list(first as u64, |range| range.start);
                 let (start, stride) = (start.as_ptr(), std::ptr::null());
                 h5check(H5Sselect_hyperslab(
                     space.id(),
@@ -182,8 +197,8 @@ pub fn create_virtual(
                 ))
                 .map(|_| space)
             };
-            let source = select(space(firsts[0] + count.unwrap_or(0))?, firsts[0])?;
-            let (target, file) = (select(space(length)?, firsts[1])?, text(file)?);
+            let source = select(space(first_in_source + count.unwrap_or(0))?, *first_in_source)?;
+            let (target, file) = (select(space(length)?, *first_in_target)?, text(file)?);
             h5check(H5Pset_virtual(
                 properties.id(),
                 target.id(),

@@ -1,40 +1,23 @@
-//! Checking a run file's datasets before their shapes decide how much memory is taken.
+//! Finding a run file's world from the shapes of its datasets, and checking those shapes before they
+//! decide how much memory is taken.
 
-use hdf5::{Dataset, File};
+use hdf5::{Dataset, File, Result};
 
 use crate::geometry::{Extent, Size};
 use crate::lattice::chunk_size;
+use crate::schema::{self, Labels, SNAPSHOT_STEP, Variable};
 use crate::world::World;
 
-/// Deflate can shrink nothing by more than this.
+/// Deflate cannot shrink any data by more than this factor.
 const BEST_RATIO: f64 = 1100.0;
 const LARGEST_CHUNK_BYTES: f64 = 1e8;
 
-pub fn world_of(
-    file: &File,
-    listed: usize,
-    extent: Option<Extent>,
-) -> hdf5::Result<(World, Vec<Dataset>)> {
-    if file.link_exists("cells") {
-        let cells = checked(file, "cells", 3, listed)?;
-        let size = Size::new(cells.shape()[2], cells.shape()[1]);
-        let default = Size::new(size.width.min(4096), size.height.min(256));
-        let chunk = cells.chunk().map_or(default, |own| Size::new(own[2], own[1]));
-        return Ok((World::Lattice { size, chunk }, vec![cells]));
-    }
-    let frames = [("position", 3), ("heading", 2), ("bot_species", 2)];
-    let frames = frames.map(|(name, axes)| checked(file, name, axes, listed));
-    let frames: Vec<Dataset> = frames.into_iter().collect::<hdf5::Result<_>>()?;
-    let count = frames[0].shape()[1];
-    if frames[0].shape()[2] != 2 || frames.iter().any(|own| own.shape()[1] != count) {
-        return Err("the shapes of its datasets do not fit together".into());
-    }
-    Ok((World::Bots { extent: extent.ok_or("its settings give no size")?, count }, frames))
-}
+/// The piece in which a lattice is read if another program has stored it without chunks.
+const UNCHUNKED_PIECE: Size = Size::new(4096, 256);
 
-/// A dataset with so many `axes` that the file is large enough to hold it. Only its last entry may
-/// be missing, unless that is `listed`.
-pub fn checked(file: &File, name: &str, axes: usize, listed: usize) -> hdf5::Result<Dataset> {
+/// Opens a dataset, if it has this number of `axes` and the file is large enough to hold it. The
+/// file must hold all entries but the last, which may not be written yet, and at least `listed` ones.
+pub fn checked(file: &File, name: &str, axes: usize, listed: usize) -> Result<Dataset> {
     let dataset = file.dataset(name).map_err(|_| format!("its dataset {name} cannot be opened"))?;
     let (shape, element) = (dataset.shape(), dataset.dtype()?.size() as f64);
     let bytes = |shape: &[usize]| shape.iter().map(|&side| side as f64).product::<f64>() * element;
@@ -43,7 +26,8 @@ pub fn checked(file: &File, name: &str, axes: usize, listed: usize) -> hdf5::Res
         && bytes(&shape[1..]) * listed.max(shape[0].saturating_sub(1)) as f64
             <= file.size() as f64 * BEST_RATIO
         && dataset.chunk().is_none_or(|chunk| bytes(&chunk) <= LARGEST_CHUNK_BYTES)
-        && (name != "snapshot_step" || bytes(&shape) <= file.size() as f64);
+        // This list is read whole, so it gets no allowance for compression.
+        && (name != SNAPSHOT_STEP || bytes(&shape) <= file.size() as f64);
     if is_credible {
         Ok(dataset)
     } else {
@@ -51,23 +35,54 @@ pub fn checked(file: &File, name: &str, axes: usize, listed: usize) -> hdf5::Res
     }
 }
 
-/// The same for a file whose snapshots lie in parts, by the datasets that label its axes.
-pub fn world_of_parts(file: &File, extent: Option<Extent>) -> hdf5::Result<World> {
-    let length = |name| -> hdf5::Result<usize> {
-        Some(checked(file, name, 1, 0)?.size())
-            .filter(|&own| own > 0)
-            .ok_or("an axis is empty".into())
+/// Returns the `dataset` if its entries have the shape that the schema gives the `variable`.
+pub fn with_shape_of(variable: &Variable, dataset: Dataset) -> Result<Dataset> {
+    if dataset.shape().get(1..) == Some(&variable.shape()) {
+        return Ok(dataset);
+    }
+    Err(format!("its dataset {} has a shape that does not fit the run", variable.name).into())
+}
+
+/// Opens the dataset of a `variable` that grows, after [`checked`] and [`with_shape_of`].
+pub fn open_variable(file: &File, variable: &Variable, listed: usize) -> Result<Dataset> {
+    with_shape_of(variable, checked(file, &variable.name, 1 + variable.dimensions.len(), listed)?)
+}
+
+/// The world of a run file that lists this number of `snapshots`. No dataset gives the `extent` of
+/// the bots' world.
+///
+/// Asking for the shape of a virtual dataset would open every part. So if the snapshots are
+/// `in_parts`, the shape is taken from the datasets that label the dimensions.
+pub fn world_of(
+    file: &File,
+    in_parts: bool,
+    snapshots: usize,
+    extent: Option<Extent>,
+) -> Result<World> {
+    let first_variable = |world| (world, schema::snapshots(world).variables.swap_remove(0));
+    let mut kinds = schema::example_worlds().map(first_variable).into_iter();
+    let (kind, variable) = (kinds.find(|(_, variable)| file.link_exists(&variable.name)))
+        .ok_or("the datasets of its snapshots cannot be opened")?;
+    let (shape, stored_chunk) = if in_parts {
+        let dimensions = variable.dimensions.iter();
+        let indexed = dimensions.filter(|dimension| matches!(dimension.labels, Labels::Indices));
+        let lengths = indexed.map(|dimension| Ok(checked(file, dimension.name, 1, 0)?.size()));
+        (lengths.collect::<Result<Vec<_>>>()?, None)
+    } else {
+        let dataset = checked(file, &variable.name, 1 + variable.dimensions.len(), snapshots)?;
+        (dataset.shape().split_off(1), dataset.chunk())
     };
-    if !file.link_exists("cells") {
+    if shape.contains(&0) {
+        return Err("an axis is empty".into());
+    }
+    if let World::Bots { .. } = kind {
         return Ok(World::Bots {
             extent: extent.ok_or("its settings give no size")?,
-            count: length("bot")?,
+            count: shape[0],
         });
     }
-    let size = Size::new(length("x")?, length("y")?);
-    let chunk = chunk_size(size);
-    Ok(World::Lattice {
-        size,
-        chunk: Size::new(chunk.width.min(size.width), chunk.height.min(size.height)),
-    })
+    let size = Size::from_shape(&shape).ok_or("its cells have the shape of no lattice")?;
+    let default_chunk = if in_parts { chunk_size(size) } else { UNCHUNKED_PIECE };
+    let stored_chunk = stored_chunk.and_then(|chunk| Size::from_shape(&chunk[1..]));
+    Ok(World::Lattice { size, chunk: stored_chunk.unwrap_or(default_chunk.clamped_to(size)) })
 }

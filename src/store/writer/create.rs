@@ -6,16 +6,20 @@ use std::io::{self, ErrorKind};
 use super::Writer;
 use crate::error::{Error, Result, refuse};
 use crate::models::Description;
+use crate::settings::Header;
 use crate::store::fault::cause;
 use crate::store::files::{
-    Lock, LockError, RunPaths, keep_backup, metadata_if_present, remove_if_present,
+    Lock, LockError, RunPaths, copy_permissions, keep_backup, metadata_if_present,
+    remove_if_present,
 };
-use crate::store::header::Header;
-use crate::store::parts::{Catalogue, Cut, PartsFolder, Span};
-use crate::store::run_file::{HabitatRows, Metadata, RunFile};
+use crate::store::parts::{Catalogue, PartsFolder, Span, WriterGroups};
+use crate::store::run_file::{Metadata, RunFile};
 use crate::text::system_words;
+use crate::world::HabitatRows;
 
-/// The file is made under another name first. So if anything fails, nothing is left behind and an
+/// Locks and creates the run file, on the root. With `groups` of writers, the run is in parts.
+///
+/// The file is made under another name first. So if anything fails, nothing is left behind, and an
 /// earlier file is intact.
 pub fn create(
     paths: &RunPaths,
@@ -23,7 +27,7 @@ pub fn create(
     header: &Header,
     description: &Description,
     habitat: Option<&dyn HabitatRows>,
-    cut: Option<&Cut>,
+    groups: Option<&WriterGroups>,
     warn: &dyn Fn(&str),
 ) -> Result<Writer> {
     let name = &paths.name;
@@ -48,7 +52,7 @@ pub fn create(
         metadata_if_present(&paths.file).map_err(failure)?.map(|file| file.permissions());
     match &existing {
         Some(_) if !replace && paths.checkpoint().exists() => refuse!(
-            "{name} already exists, as an unfinished run; carry it on with the command resume, \
+            "{name} already exists, as an unfinished run; continue it with the command resume, \
              add `force` to replace it, or choose another `output`"
         ),
         Some(_) if !replace => {
@@ -60,43 +64,42 @@ pub fn create(
         _ => {}
     }
     let folder = PartsFolder::of(paths);
-    if cut.is_some() && !replace && folder.has_snapshots() {
+    if groups.is_some() && !replace && folder.has_snapshots() {
         refuse!(
             "{} holds the parts of an earlier run; remove it, add `force` to write beside them, or choose another `output`",
             folder.0.display()
         );
     }
-    // Parts that the replaced file does not name may serve one that was renamed.
-    let old = folder.0.is_dir().then(|| Metadata::read_guarded(&paths.file).ok()?.parts).flatten();
-    let old = Vec::from_iter(
-        old.iter().flat_map(|own| &own.spans).map(|own| &own.set).filter(|own| folder.holds(own)),
-    );
-    let set = cut.map(|own| folder.for_snapshots(folder.next_job([].iter()), &own.bands));
-    let catalogue = cut.zip(set.clone()).map(|(cut, set)| Catalogue {
-        writers: cut.writers,
+    // Only the parts that the replaced file names are removed. Others may serve a renamed run file.
+    let replaced = folder.0.is_dir().then(|| Metadata::read_guarded(&paths.file).ok()?.parts);
+    let old_sets = replaced.iter().flatten().flat_map(|parts| &parts.spans).map(|span| &span.set);
+    let old_sets = Vec::from_iter(old_sets.filter(|set| folder.holds(set)));
+    let set = groups.map(|groups| folder.for_snapshots(folder.next_job([].iter()), &groups.bands));
+    let catalogue = groups.zip(set.clone()).map(|(groups, set)| Catalogue {
+        writers: groups.writers,
         spans: vec![Span { set, first: 0, count: None }],
     });
 
     let temp_file = paths.temp_file().map_err(failure)?;
-    if let Some(permissions) = existing {
-        // Some file systems have no permissions to carry over.
-        let _ = temp_file.file.set_permissions(permissions);
-    }
+    copy_permissions(&paths.file, &temp_file.path);
     let file = RunFile::create(&temp_file.path, header, description, habitat, catalogue.as_ref());
     let file = file.map_err(|error| unwritable(cause(&error)))?;
-    let make_folder = || cut.map_or(Ok(()), |_| folder.make());
+    let make_folder = || groups.map_or(Ok(()), |_| folder.make());
     make_folder().map_err(failure)?;
     let checkpoint = paths.checkpoint();
     if !replace && checkpoint.try_exists().map_err(failure)? {
         let backup = keep_backup(&checkpoint, "unused").map_err(failure)?;
         warn(&format!("an earlier run's checkpoint is kept as {}", backup.display()));
     }
-    let has_changed = remove_if_present(&checkpoint).map_err(failure)? || !old.is_empty();
-    let cleared =
-        if old.is_empty() { Ok(()) } else { folder.remove(&old).and_then(|()| make_folder()) };
+    let has_changed = remove_if_present(&checkpoint).map_err(failure)? || !old_sets.is_empty();
+    let cleared = if old_sets.is_empty() {
+        Ok(())
+    } else {
+        folder.remove(&old_sets).and_then(|()| make_folder())
+    };
     cleared
         .and_then(|()| temp_file.rename_to(&paths.file))
         .map_err(|error| failure(error).after_change(has_changed))?;
     lock.record_holder();
-    Ok(Writer { parts: set.map(|own| (own, false)), ..Writer::new(paths, header, file, lock) })
+    Ok(Writer { parts: set.map(|set| (set, false)), ..Writer::new(paths, header, file, lock) })
 }

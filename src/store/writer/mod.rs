@@ -1,41 +1,43 @@
 //! The writer on the root, which owns a run's open file, its checkpoint and its lock.
 
-mod band;
 pub mod create;
+mod part_writer;
 mod rescue;
 
 use std::io::{self, ErrorKind};
 
-pub use self::band::Band;
+pub use self::part_writer::PartWriter;
 use super::checkpoint::{Manifest, NewCheckpoint, WrittenCheckpoint};
 use super::chunks::batch;
-use super::fault::{cause, failure};
+use super::fault::{cause, write_failure};
 use super::files::{Lock, RunPaths, remove_if_present};
-use super::header::Header;
 use super::parts::{PartSet, PartsFolder};
-use super::rows::{LastSteps, Series};
+use super::rows::LastSteps;
 use super::run_file::{ChunkEncoder, RunFile};
 use super::{checkpoint, chunks};
 use crate::error::{Error, Result};
 use crate::models::Description;
 use crate::parallel::Comm;
+use crate::schema::{self, Series};
+use crate::settings::Header;
 use crate::text::system_words;
 use crate::world::Snapshot;
 
-/// After any failure it must be dropped, which leaves the run as it was last flushed.
+/// Writes a run file and its checkpoint. After any failure it must be dropped, which leaves the run as
+/// it was last flushed.
 pub struct Writer {
     paths: RunPaths,
     header: Header,
     file: RunFile,
     lock: Option<Lock>,
     checkpoint: Option<WrittenCheckpoint>,
-    /// The name of a file that was taken away from under the job.
+    /// The name of the run file or the checkpoint, if it was deleted or moved while the job ran.
     removed: Option<String>,
     /// Whether `paths` is the place that [`rescue`] has found for the run.
     is_relocated: bool,
     /// Whether the checkpoint lists snapshots that are lost, and should be replaced at once.
     pub has_stale_checkpoint: bool,
-    /// If there are several writers: their files, and whether those are kept from an earlier job.
+    /// The files of the writers if the run is in parts, and whether they are kept from an earlier job.
     pub parts: Option<(PartSet, bool)>,
 }
 
@@ -58,8 +60,8 @@ impl Writer {
         self.lock.as_ref().is_some_and(|lock| lock.is_enforced)
     }
 
-    /// Whether the run's files are being removed. It should then stop with a checkpoint, and
-    /// [`Writer::close`] keeps what it can and fails.
+    /// Whether the run's files are being removed. The run should then stop with a checkpoint.
+    /// [`Writer::close`] will save what it can, and fail.
     pub fn must_stop(&self) -> bool {
         self.removed.is_some()
     }
@@ -81,13 +83,15 @@ impl Writer {
         self.attempt(RunFile::flush)
     }
 
-    /// Ends a run that is to be resumed, or else a finished one, whose checkpoint is removed.
+    /// Records why the run stopped, and closes the file. If the run `is_finished`, its checkpoint is
+    /// removed. If the file has lost its name, it is copied to a free name, and this fails.
     pub fn close(mut self, status: &str, winner: Option<&str>, is_finished: bool) -> Result<()> {
         self.flush()?;
-        // After a failure the status stays `running`.
+        // A run that had to stop because its files were removed keeps the status `running`.
         if is_finished || !self.must_stop() {
             self.attempt(|file| file.note_end(status, winner))?;
         }
+        // The file must be on the disk before the checkpoint that could rebuild it is removed.
         if is_finished && self.paths.checkpoint().exists() {
             self.attempt(|file| file.disk.sync())?;
         }
@@ -96,24 +100,24 @@ impl Writer {
             self.relocate()?;
         }
         let Self { paths, file, removed, parts, .. } = self;
-        let bytes = file.close().map_err(|error| failure(&paths.name, &cause(&error)))?;
+        let bytes = file.close().map_err(|error| write_failure(&paths.name, &cause(&error)))?;
         if let Some(name) = removed.as_ref().filter(|_| !has_name) {
             rescue::copy(&bytes, &paths).map_err(|error| not_rescued(name, &paths, &error))?;
         }
         if is_finished {
-            // One that stays does no harm, and a resume removes it.
+            // A checkpoint that cannot be removed does no harm, and a resume removes it.
             let _ = remove_if_present(&paths.checkpoint());
             parts.iter().for_each(|_| PartsFolder::of(&paths).remove_checkpoints(None));
         }
         let Some(name) = removed else { return Ok(()) };
-        let next = if is_finished { "it is finished" } else { "resume carries it on" };
+        let next = if is_finished { "it is finished" } else { "resume continues it" };
         Err(Error::failed(format!(
             "{name} {REMOVED}; the whole run is kept as {}, and {next}",
             paths.name
         )))
     }
 
-    /// Whether the run file is still where the user will look for it.
+    /// Returns whether the run file is still where the user will look for it, and notes if it is not.
     fn check_name(&mut self) -> bool {
         let has_name = self.file.disk.has_name(&self.paths.file);
         if !has_name && !self.is_relocated {
@@ -122,6 +126,7 @@ impl Writer {
         has_name
     }
 
+    /// Switches to a free name, under which the checkpoint and later the run file will be saved.
     fn relocate(&mut self) -> Result<()> {
         // The folder that was chosen earlier may have been deleted since.
         if self.is_relocated && self.paths.lock().exists() {
@@ -138,12 +143,13 @@ impl Writer {
         Ok(())
     }
 
-    /// Adds the snapshot of `step` to the run file. Only the root has a `writer`, until it fails.
+    /// Adds the snapshot of `step` to the run file. Only the root has a `writer`, until that fails.
+    /// If the run is in parts, every rank has a `part_writer`.
     ///
     /// # Collective
     pub fn store_snapshot(
         mut writer: Option<&mut Self>,
-        band: Option<&mut Band>,
+        part_writer: Option<&mut PartWriter>,
         step: u64,
         snapshot: Snapshot,
         description: &Description,
@@ -152,8 +158,8 @@ impl Writer {
         let mut attempt = |write: &dyn Fn(&mut RunFile) -> hdf5::Result<()>| {
             writer.as_mut().map_or(Ok(()), |writer| writer.attempt(write))
         };
-        let stored = if let Some(band) = band {
-            band.store_snapshot(snapshot, description, comm)
+        let stored = if let Some(part_writer) = part_writer {
+            part_writer.store_snapshot(snapshot, description, comm)
         } else {
             let (mut stored, world) = (attempt(&RunFile::begin_snapshot), description.world);
             // After a failure the root still takes the other ranks' batches, or they would hang.
@@ -161,12 +167,12 @@ impl Writer {
                 world,
                 snapshot,
                 [comm; 2],
-                &mut ChunkEncoder::new(&chunks::frames(world)),
+                &mut ChunkEncoder::new(&schema::snapshots(world).variables),
                 |batch| {
                     if stored.is_ok() {
                         stored = attempt(&|file| {
                             batch::unpack(batch)
-                                .try_for_each(|(at, bytes)| file.store_chunk(at, bytes))
+                                .try_for_each(|(address, bytes)| file.store_chunk(address, bytes))
                         });
                     }
                 },
@@ -178,26 +184,26 @@ impl Writer {
         Ok(())
     }
 
-    /// Makes the checkpoint one of `step`, or else leaves the old one as it is.
+    /// Saves a checkpoint of `step`. If that fails, the old checkpoint is left as it is.
     ///
     /// # Collective
     pub fn store_checkpoint(
         mut writer: Option<&mut Self>,
-        band: Option<&mut Band>,
+        part_writer: Option<&mut PartWriter>,
         (step, first_extinction): (u64, Option<u64>),
         snapshot: Snapshot,
         description: &Description,
         comm: &Comm,
     ) -> Result<()> {
-        let parts = band.as_ref().map(|own| own.next_checkpoint(comm));
-        let begun = writer
-            .as_mut()
-            .map(|own| own.begin_checkpoint(step, first_extinction, parts.clone(), description));
+        let parts = part_writer.as_ref().map(|part_writer| part_writer.next_checkpoint(comm));
+        let begun = writer.as_mut().map(|writer| {
+            writer.begin_checkpoint(step, first_extinction, parts.clone(), description)
+        });
         let mut begun = begun.transpose();
-        if let Some((band, set)) = band.zip(parts.as_ref()) {
-            band.store_state(set, snapshot, description, comm)?;
+        if let Some((part_writer, set)) = part_writer.zip(parts.as_ref()) {
+            part_writer.store_state(set, snapshot, description, comm)?;
         } else {
-            let mut encoder = checkpoint::Encoder::new(description, step);
+            let mut encoder = checkpoint::StateCodec::new(description, step);
             chunks::send(description.world, snapshot, [comm; 2], &mut encoder, |batch| {
                 if let Ok(Some(Ok(checkpoint))) = &mut begun
                     && let Err(error) = checkpoint.store_batch(batch)
@@ -208,24 +214,25 @@ impl Writer {
         }
         let Some((writer, checkpoint)) = writer.zip(begun?) else { return Ok(()) };
         let name = writer.paths.checkpoint().to_string_lossy().into_owned();
-        match checkpoint.and_then(|own| own.commit(&writer.paths)) {
+        match checkpoint.and_then(|checkpoint| checkpoint.commit(&writer.paths)) {
             Ok(written) => {
                 writer.checkpoint = Some(written);
-                parts.iter().for_each(|own| {
-                    PartsFolder::of(&writer.paths).remove_checkpoints(Some(own.id))
-                });
+                if let Some(set) = parts {
+                    PartsFolder::of(&writer.paths).remove_checkpoints(Some(set.id));
+                }
             }
-            // Its folder is being deleted, and the run file is about to follow.
+            // The checkpoint's folder is being deleted, and the run file is about to follow.
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 writer.removed.get_or_insert(name);
             }
-            Err(error) => return Err(failure(&name, &system_words(&error))),
+            Err(error) => return Err(write_failure(&name, &system_words(&error))),
         }
         Ok(())
     }
 
-    /// A checkpoint vouches for all that the run file holds up to its step, so that is synced first.
-    /// The outer failure is the run file's, and the inner one the checkpoint's.
+    /// Begins a checkpoint and writes its rows. A checkpoint vouches for all that the run file holds
+    /// up to its step, so the run file is synced first. The outer error is a failure of the run file,
+    /// and the inner error a failure of the checkpoint.
     fn begin_checkpoint(
         &mut self,
         step: u64,
@@ -238,17 +245,19 @@ impl Writer {
         }
         let earlier = self.checkpoint.take();
         let earlier =
-            earlier.filter(|own| own.should_append(&self.paths, &self.header, description));
-        let (first_rows, first_snapshot) =
-            earlier.as_ref().map_or(Default::default(), |own| (own.rows, own.snapshots));
+            earlier.filter(|earlier| earlier.should_append(&self.paths, &self.header, description));
+        let (first_rows, first_snapshot) = earlier
+            .as_ref()
+            .map_or(Default::default(), |earlier| (earlier.rows, earlier.snapshots));
         let snapshot_steps = self.attempt(|file| {
             file.flush()?;
             file.disk.sync()?;
             file.snapshot_steps(first_snapshot)
         })?;
-        let added = Series::ALL.map(|own| first_rows[own as usize]..self.file.row_count(own));
+        let added =
+            Series::ALL.map(|series| first_rows[series as usize]..self.file.row_count(series));
         let (header, [rows, measured, sampled]) =
-            (self.header.clone(), added.each_ref().map(|own| own.len()));
+            (self.header.clone(), added.each_ref().map(|rows| rows.len()));
         let manifest = Manifest {
             header,
             step,
@@ -264,12 +273,13 @@ impl Writer {
             for (number, block) in series.blocks(rows).enumerate() {
                 let rows = self.attempt(|file| file.rows(series, block))?;
                 checkpoint = checkpoint
-                    .and_then(|mut own| own.store_rows(series, number, &rows).map(|()| own));
+                    .and_then(|mut begun| begun.store_rows(series, number, &rows).map(|()| begun));
             }
         }
         Ok(checkpoint)
     }
 
+    /// Applies `write` to the run file unless that has been truncated, and words any failure.
     fn attempt<T>(&mut self, write: impl FnOnce(&mut RunFile) -> hdf5::Result<T>) -> Result<T> {
         let name = &self.paths.name;
         if self.file.disk.is_truncated() {
@@ -278,7 +288,7 @@ impl Writer {
                  a checkpoint, and otherwise start the run again"
             )));
         }
-        write(&mut self.file).map_err(|error| failure(name, &cause(&error)))
+        write(&mut self.file).map_err(|error| write_failure(name, &cause(&error)))
     }
 }
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use crate::store::files::{Lock, RunPaths};
 
-/// Locks the first place that will do: the run's own name, or else a new one in its folder, in the
-/// current one or in the temporary one.
+/// Finds and locks a free name for a run whose file is `lost`. That is the name that it had, or else
+/// `RUN.rescued.h5` in the run's folder, the current folder or the temporary folder, in that order.
 pub fn find_place(lost: &RunPaths) -> Option<(RunPaths, Lock)> {
     let is_free = |path: &Path| path.symlink_metadata().is_err();
     let stem = lost.file.file_stem().unwrap_or_default().to_string_lossy();
@@ -20,15 +20,15 @@ pub fn find_place(lost: &RunPaths) -> Option<(RunPaths, Lock)> {
             .find(|paths| is_free(&paths.file) && is_free(&paths.checkpoint()))
     };
     let folders = [lost.file.with_file_name(""), PathBuf::new(), std::env::temp_dir()];
-    let own = is_free(&lost.file).then(|| lost.clone());
-    own.into_iter().chain(folders.into_iter().filter_map(new_name_in)).find_map(|paths| {
+    let same_name = is_free(&lost.file).then(|| lost.clone());
+    same_name.into_iter().chain(folders.into_iter().filter_map(new_name_in)).find_map(|paths| {
         let mut lock = Lock::take(&paths).ok()?;
         lock.record_holder();
         Some((paths, lock))
     })
 }
 
-/// Makes the open `file` the run file of a place from [`find_place`].
+/// Copies the open `file` to the run file of the `paths` that [`find_place`] has found.
 pub fn copy(mut file: &File, paths: &RunPaths) -> io::Result<()> {
     let mut temp_file = paths.temp_file()?;
     // Some file systems have no permissions to carry over.
