@@ -1,6 +1,5 @@
 """Checkpoints that grow by segments, so that a long series is not written again and again."""
 
-import itertools
 import json
 import os
 import re
@@ -8,7 +7,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, assert_same, is_killed_at, run, stored, summary
+from conftest import ROOT, assert_same, run, stored, summary
+from killing import kills_before_writes, no_grace_period  # noqa: F401
 
 GAME = "grid --size 40 --seed 1 --stop never --snapshot-every 50"
 CHECKPOINT = Path("run.h5.checkpoint")
@@ -16,12 +16,12 @@ SIGNATURE = b"rps-hpc restart\n"
 
 
 def stop_after(sabotage, checkpoints, arguments, ranks=0):
-    """Stops a run a step after it has made that many new files of checkpoints."""
+    """Stops a run a step after it has written this number of new checkpoint files."""
     run(ranks, arguments, 75, sabotage(SIGNAL_AT_CHECKPOINT=checkpoints))
 
 
 def segments():
-    """Where each begins, and its manifest, as the manual describes them."""
+    """The offset and the manifest of each segment, read as the manual describes."""
     data, start, found = CHECKPOINT.read_bytes(), 0, []
     while start < len(data):
         assert data.startswith(SIGNATURE, start)
@@ -56,7 +56,7 @@ def test_a_run_resumes_and_is_rebuilt_from_segments(sabotage):
     assert (stored("run.h5")["counts"] == stored("alone.h5")["counts"]).all()
 
 
-def test_an_unfinished_segment_is_passed_over_and_a_spoilt_one_is_named(sabotage):
+def test_an_unfinished_segment_is_passed_over_and_a_corrupt_one_is_named(sabotage):
     game = f"{GAME} --steps 600"
     summary(0, f"{game} -o alone.h5")
     stop_after(sabotage, 1, f"{game} --checkpoint-every 300 -o run.h5")
@@ -91,11 +91,7 @@ def test_a_kill_before_each_write_leaves_a_good_checkpoint(stride, sabotage):
     game = f"{GAME} --steps 700 --snapshot-every 0 --checkpoint-every 100 --force -o run.h5"
     summary(0, game)
     alone, origins = stored("run.h5"), set()
-    for write in itertools.count(1, stride):
-        for path in Path().glob("run.h5*"):
-            path.unlink()
-        if not is_killed_at(write, game, sabotage):
-            break
+    for _ in kills_before_writes(game, stride, sabotage):
         if CHECKPOINT.exists():
             messages = run(0, "resume run.h5").stderr
             assert "not used" not in messages

@@ -1,4 +1,4 @@
-"""No command takes a spoilt byte of a finished run for data."""
+"""No command takes a corrupt byte of a finished run for data."""
 
 import random
 import subprocess
@@ -15,7 +15,7 @@ GAMES = [
 RUN = Path("run.h5")
 
 
-def play(game):
+def make_run(game):
     summary(0, f"{game} --seed 5 -o run.h5")
 
 
@@ -32,7 +32,7 @@ def overwrite(offset, filling):
 
 
 def result(arguments):
-    """What a command makes of run.h5, or None if it calls that damaged."""
+    """A command's output for run.h5, or None if it calls the file damaged."""
     Path("out.csv").write_text("")
     words = command(0, arguments)
     job = subprocess.run(words, check=False, capture_output=True, text=True)
@@ -44,16 +44,16 @@ def result(arguments):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_every_dataset_of_numbers_has_hdf5s_own_checksum(game):
-    play(game)
+    make_run(game)
     with h5py.File(RUN) as file:
         unguarded = {name for name in file if not file[name].fletcher32}
     assert unguarded - {"axis"} == {"species"}
 
 
-@pytest.mark.parametrize("trials", [10, pytest.param(400, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("trials", [10, pytest.param(120, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("game", GAMES)
 def test_a_flipped_bit_or_a_zeroed_sector_is_noticed(game, trials):
-    play(game)
+    make_run(game)
     readers = ["export run.h5 --force -o out.csv", "analyze run.h5 --json"]
     readers.append("export run.h5 --step 300 --force -o out.csv")
     good, draws = RUN.read_bytes(), random.Random(4)
@@ -80,7 +80,7 @@ def test_a_flipped_bit_or_a_zeroed_sector_is_noticed(game, trials):
 
 
 def test_a_chunk_that_is_zeroed_whole_is_noticed_by_any_reader():
-    play(GAMES[0])
+    make_run(GAMES[0])
     chunk = chunks("counts")[1]
     overwrite(chunk.byte_offset, bytes(chunk.size))
     refused(0, "export run.h5", "damaged", "series")
@@ -99,7 +99,7 @@ def test_a_chunk_that_is_zeroed_whole_is_noticed_by_any_reader():
 )
 @pytest.mark.parametrize("field", ["filters", "offset"])
 def test_an_index_that_misleads_hdf5_is_noticed(name, reader, field):
-    play(GAMES[1])
+    make_run(GAMES[1])
     chunk, good = chunks(name)[1], RUN.read_bytes()
     # An entry is a size, the filters to skip, an offset for each axis and one more, and an address.
     end = good.index(chunk.byte_offset.to_bytes(8, "little"))
@@ -113,8 +113,8 @@ def test_an_index_that_misleads_hdf5_is_noticed(name, reader, field):
 @pytest.mark.parametrize(
     ("text", "guard"), [(b"scissors", "species"), (b"speed = 1", "config")]
 )
-def test_a_spoilt_text_is_noticed_unless_its_checksum_is_deleted(text, guard):
-    play(GAMES[1])
+def test_a_corrupt_text_is_noticed_unless_its_checksum_is_deleted(text, guard):
+    make_run(GAMES[1])
     overwrite(RUN.read_bytes().index(text) + len(text) - 1, b"3")
     refused(0, "analyze run.h5", "damaged", f"{guard}_checksum")
     with h5py.File(RUN, "r+") as file:

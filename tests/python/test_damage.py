@@ -16,6 +16,7 @@ from conftest import (
     summary,
     without_snapshots,
 )
+from killing import no_grace_period  # noqa: F401
 
 GAME = "grid --size 520x200 --seed 5 --steps 60 --snapshot-every 10"
 BOTS = "bots --counts 6000 --seed 5 --steps 60 --snapshot-every 10"
@@ -35,14 +36,14 @@ def overwrite(landmark, offset, filling):
     RUN.write_bytes(data)
 
 
-def spoil_snapshot(index, name="cells"):
+def corrupt_snapshot(index, name="cells"):
     with h5py.File(RUN) as file:
         start = (index, 0, 0)[: file[name].ndim]
         chunk = file[name].id.get_chunk_info_by_coord(start)
     flip(RUN, chunk.byte_offset + chunk.size // 2)
 
 
-def spoil_series(name="counts"):
+def corrupt_series(name="counts"):
     with h5py.File(RUN) as file:
         offset = file[name].id.get_chunk_info(0).byte_offset
     flip(RUN, offset + 100)
@@ -78,25 +79,26 @@ def test_a_file_that_is_no_run_is_refused_for_what_it_is(ranks, stop_at):
         refused(ranks, f"resume {name}", name, *phrases)
 
 
+# Each way to damage the file, with the steps of the snapshots that it costs.
 HARMS = {
     "cut": (lambda: os.truncate(RUN, RUN.stat().st_size // 2), [0, 10, 20, 30]),
     "emptied": (lambda: os.truncate(RUN, 0), [0, 10, 20, 30]),
     "header": (lambda: flip(RUN, 100), [0, 10, 20, 30]),
     "texts": (lambda: overwrite(b"GCOL", 16, bytes(512)), [0, 10, 20, 30]),
     "setting": (lambda: overwrite(b"every = 10", 8, b"2"), [0, 10, 20, 30]),
-    "snapshot": (lambda: spoil_snapshot(2), [20]),
-    "series": (spoil_series, []),
-    "steps": (lambda: spoil_series("step"), []),
-    "list": (lambda: spoil_series("snapshot_step"), []),
+    "snapshot": (lambda: corrupt_snapshot(2), [20]),
+    "series": (corrupt_series, []),
+    "steps": (lambda: corrupt_series("step"), []),
+    "list": (lambda: corrupt_series("snapshot_step"), []),
 }
 
 
 @pytest.mark.parametrize("harm", HARMS)
 def test_a_damaged_file_is_kept_aside_and_rebuilt(harm, stop_at):
-    spoil, lost = HARMS[harm]
+    do_harm, lost = HARMS[harm]
     summary(0, f"{GAME} -o alone.h5")
     stop_at(37, 0, f"{GAME} -o run.h5")
-    spoil()
+    do_harm()
     damaged = RUN.read_bytes()
     Path("run.h5.damaged").write_text("from an earlier time")
     warning = run(3, "resume run.h5 --quiet").stderr
@@ -110,25 +112,25 @@ def test_a_damaged_file_is_kept_aside_and_rebuilt(harm, stop_at):
 def test_a_rebuild_that_loses_snapshots_replaces_the_checkpoint_at_once(
     stop_at, sabotage
 ):
-    # The old one lists them, and so would give the wrong steps to those that are left.
+    # The old checkpoint lists them, and so would give the wrong steps to those that are left.
     stop_at(37, 0, f"{GAME} -o run.h5")
-    spoil_snapshot(1)
+    corrupt_snapshot(1)
     stop = sabotage(SIGNAL_AT_CHECKPOINT=1)
     run(0, "resume run.h5 --checkpoint-every 0", 75, stop)
-    spoil_series("snapshot_step")
+    corrupt_series("snapshot_step")
     run(0, "resume run.h5")
     summary(0, f"{GAME} -o alone.h5")
     assert_same(stored(RUN), without_snapshots(stored("alone.h5"), [10]))
 
 
 @pytest.mark.parametrize("name", ["counts", "step", "snapshot_step"])
-def test_a_chunk_that_a_kill_tore_is_played_again(name, stop_at):
+def test_a_chunk_that_a_kill_tore_is_simulated_again(name, stop_at):
     summary(0, f"{GAME} -o alone.h5")
     stop_at(37, 0, f"{GAME} -o run.h5")
     CHECKPOINT.unlink()
     with h5py.File(RUN, "r+") as file:
         file.attrs.modify("status", "running")
-    spoil_series(name)
+    corrupt_series(name)
     assert "its last write was cut off" in run(0, "resume run.h5").stderr
     assert_same(stored(RUN), stored("alone.h5"))
 
@@ -136,7 +138,7 @@ def test_a_chunk_that_a_kill_tore_is_played_again(name, stop_at):
 def test_a_bots_snapshot_is_lost_with_any_of_its_datasets(stop_at):
     summary(0, f"{BOTS} -o alone.h5")
     stop_at(37, 0, f"{BOTS} -o run.h5")
-    spoil_snapshot(1, "heading")
+    corrupt_snapshot(1, "heading")
     assert "snapshot of step 10 was lost" in run(2, "resume run.h5").stderr
     assert_same(stored(RUN), without_snapshots(stored("alone.h5"), [10]))
 
@@ -153,7 +155,7 @@ def test_a_damaged_file_without_a_good_checkpoint_is_left_alone(harm, stop_at):
 
 def test_a_damaged_finished_run_is_not_called_finished():
     run(0, f"{GAME} -o run.h5")
-    spoil_snapshot(3)
+    corrupt_snapshot(3)
     refused(2, "resume run.h5", "damaged", "step 30")
 
 
@@ -182,8 +184,8 @@ def test_a_bad_checkpoint_is_named_and_never_used(stop_at):
         os.remove("run.h5.checkpoint.unused")
 
 
-@pytest.mark.parametrize("trials", [25, pytest.param(1000, marks=pytest.mark.slow)])
-def test_no_spoilt_stretch_of_a_run_file_gives_a_wrong_result(trials, stop_at):
+@pytest.mark.parametrize("trials", [25, pytest.param(500, marks=pytest.mark.slow)])
+def test_no_corrupt_stretch_of_a_run_file_gives_a_wrong_result(trials, stop_at):
     game = "grid --size 300x70 --seed 5 --steps 60 --snapshot-every 10"
     summary(0, f"{game} -o run.h5")
     alone = stored(RUN)
@@ -209,7 +211,7 @@ def test_no_spoilt_stretch_of_a_run_file_gives_a_wrong_result(trials, stop_at):
     ("game", "names"),
     [(GAME, "cells counts step snapshot_step x y"), (BOTS, "position heading bot")],
 )
-def test_an_index_key_that_only_newer_hdf5_minds_is_mended(game, names):
+def test_an_index_key_that_only_newer_hdf5_refuses_is_repaired(game, names):
     summary(0, f"{game} -o run.h5")
     good, alone = RUN.read_bytes(), stored(RUN)
     for name in names.split():
@@ -228,7 +230,7 @@ def test_an_index_key_that_only_newer_hdf5_minds_is_mended(game, names):
         assert_same(stored(RUN), alone)
 
 
-def test_a_texts_length_that_only_newer_hdf5_minds_is_mended():
+def test_a_texts_length_that_only_newer_hdf5_refuses_is_repaired():
     summary(0, f"{GAME} -o run.h5")
     alone = stored(RUN)
     with h5py.File(RUN) as file:

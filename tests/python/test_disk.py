@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import Job, assert_same, run, stored, summary, wait_for
+from killing import no_grace_period  # noqa: F401
 
 GAME = "grid --size 1001x703 --seed 5 --steps 60 --snapshot-every 5"
 
@@ -52,7 +53,7 @@ def assert_fails(job, cause):
     assert job.stderr.count("error:") == 1 and cause in job.stderr, job
 
 
-@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("ranks", [0, 4])
 @pytest.mark.parametrize(
     ("size", "victim"), [("1100k", "run.h5:"), ("1300k", "point:")]
 )
@@ -91,12 +92,12 @@ def test_no_size_of_disk_loses_a_snapshot_in_parts(stride, disk):
         assert_same(stored("copy.h5"), stored("alone.h5"))
         shutil.rmtree(disk.outside / "run.h5.parts")
         (disk.outside / "run.h5").unlink()
-    assert any("parts" in own for own in causes)
+    assert any("parts" in cause for cause in causes)
 
 
 @pytest.mark.parametrize("stride", [9, pytest.param(1, marks=pytest.mark.slow)])
 def test_no_size_of_disk_loses_a_snapshot(stride, disk):
-    # Here the index takes more room than the snapshots, so it is often the one to find none.
+    # Here the index takes more room than the snapshots, so the disk often fills up in it.
     game = "grid --size 2x4096 --counts 30 --seed 1 --steps 50 --snapshot-every 1"
     summary(0, f"{game} -o alone.h5")
     for pages in range(12, os.stat("alone.h5").st_size // 4096, stride):
@@ -110,7 +111,7 @@ def test_no_size_of_disk_loses_a_snapshot(stride, disk):
         (disk.outside / "run.h5").unlink()
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [0, 3])
 def test_a_full_disk_ends_a_sweep_and_the_same_command_finishes_it(ranks, disk):
     sweep = "sweep --seed 5 --runs 900 grid --size 6"
     summary(0, f"{sweep} -o alone.csv")
@@ -127,7 +128,7 @@ def test_a_full_disk_ends_a_sweep_and_the_same_command_finishes_it(ranks, disk):
     assert (disk.outside / "runs.csv").read_bytes() == alone
 
 
-@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("ranks", [0, 4])
 def test_a_read_only_folder_is_named(ranks, disk):
     disk.run(ranks, f"{GAME} --time-limit 1ms -o disk/run.h5", 75)
     disk.run(ranks, f"{GAME} --steps 1 -o disk/done.h5")

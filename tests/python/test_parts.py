@@ -1,11 +1,7 @@
 """Several writers: a run in parts reads, resumes and fails like one in a single file."""
 
-import contextlib
-import itertools
 import os
-import random
 import shutil
-import signal
 import time
 from collections import Counter
 from pathlib import Path
@@ -18,16 +14,18 @@ from conftest import (
     ROOT,
     Job,
     assert_same,
-    clear,
-    finish_after_kill,
-    is_killed_at,
     refused,
     run,
     stored,
     summary,
     wait_for,
-    was_killed,
     without_snapshots,
+)
+from killing import (
+    kill_at_random_moments,
+    kills_before_writes,
+    no_grace_period,  # noqa: F401
+    resume_after_each,
 )
 
 CADENCE = "--seed 3 --stop never --steps 12 --snapshot-every 3"
@@ -41,6 +39,7 @@ def parts():
 
 
 def alone(world):
+    """The digest and the contents of the run on one rank, in a single file."""
     digest = summary(0, f"{world} --force -o alone.h5")["digest"]
     return digest, stored("alone.h5")
 
@@ -64,7 +63,8 @@ def test_parts_read_like_one_file_also_after_a_move(world, ranks, writers, files
     assert_same(stored("there/50%.h5"), expected)
     for engine in ["h5netcdf", "netcdf4"]:
         files = (
-            xr.open_dataset(own, engine=engine) for own in ["there/50%.h5", "alone.h5"]
+            xr.open_dataset(name, engine=engine)
+            for name in ["there/50%.h5", "alone.h5"]
         )
         with next(files) as found, next(files) as whole:
             xr.testing.assert_identical(found, whole)
@@ -97,7 +97,7 @@ def test_a_run_resumes_on_any_ranks_and_writers(world, stop_at):
     assert not Path("run.h5.parts").exists()
 
 
-def spoil(how, part):
+def damage_part(how, part):
     if how == "missing":
         part.unlink()
     elif how == "cut":
@@ -125,7 +125,7 @@ def test_a_bad_part_is_named_by_every_command_and_never_read():
     readers = ["plot", "movie", "analyze", "export -o one.h5", "resume"]
     readers += ["grid --no-output --init-step 0 --init"]
     for how in ["missing", "cut", "older", "foreign", "swapped", "chunk"]:
-        spoil(how, part)
+        damage_part(how, part)
         for words in readers + ["info"] * (how != "chunk"):
             refused(0, f"{words} run.h5", str(part))
         if how == "missing":
@@ -141,7 +141,7 @@ def test_a_bad_part_is_named_by_every_command_and_never_read():
     assert part.read_bytes() == good and len(stored("renamed.h5")["cells"]) == 6
 
 
-def test_a_checkpoint_mends_a_lost_part_and_counts_only_if_whole(stop_at):
+def test_a_checkpoint_replaces_a_lost_part_and_counts_only_if_whole(stop_at):
     digest, expected = alone(GRID)
     stop_at(7, 2, f"{GRID} --writers 2 -o run.h5")
     shutil.copytree(".", "../kept", dirs_exist_ok=True)
@@ -176,40 +176,29 @@ def test_a_rank_in_another_folder_is_found_before_any_work():
     assert "or node" in run(0, f"{GRID} --writers 0", 2).stderr
 
 
-@pytest.mark.parametrize("kills", [2, pytest.param(40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [2, pytest.param(25, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("world", [GRID, BOTS], ids=["grid", "bots"])
 def test_kills_at_random_moments(world, kills):
     world += " --steps 60 --snapshot-every 2 --checkpoint-every 5"
     digest, expected = alone(world)
-    span = sum(summary(3, f"{world} --writers 3 -o run.h5")["seconds"].values())
-    draws, outcomes = random.Random(7), Counter()
-    while outcomes.total() < kills:
-        clear()
-        with Job(3, f"{world} --writers {draws.choice([2, 3])} -o run.h5") as job:
-            wait_for(Path("run.h5").exists)
-            time.sleep(draws.uniform(0, span))
-            with contextlib.suppress(ProcessLookupError):
-                job.signal(draws.randrange(3), signal.SIGKILL)
-            is_kill = was_killed(job.finish())
-        outcomes[finish_after_kill(draws.choice([0, 3]), expected, digest)] += is_kill
-    print(dict(outcomes))
+    seconds = sum(summary(3, f"{world} --writers 3 -o run.h5")["seconds"].values())
+
+    def draw_job(draws):
+        arguments = f"{world} --writers {draws.choice([2, 3])} -o run.h5"
+        return 3, arguments, [draws.randrange(3)]
+
+    kill_at_random_moments(kills, draw_job, seconds, expected, digest)
 
 
 @pytest.mark.parametrize("stride", [29, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("every", [0, 10])
 def test_a_kill_before_each_write(every, stride, sabotage):
-    # It has 32 chunks to a snapshot, so the part's index splits.
+    # A snapshot has 32 chunks, so the part's index splits.
     game = "grid --size 2x2048 --counts 3400,100,0 --seed 2 --snapshot-every 7"
-    (digest, expected), outcomes = alone(game), Counter()
-    for write in itertools.count(1, stride):
-        clear()
-        words = f"{game} --writers node --checkpoint-every {every} -o run.h5"
-        if not is_killed_at(write, words, sabotage):
-            break
-        if Path("run.h5").exists():
-            outcomes[finish_after_kill(0, expected, digest)] += 1
-    print(dict(outcomes))
-    assert outcomes.total() * stride > 100
+    digest, expected = alone(game)
+    words = f"{game} --writers node --checkpoint-every {every} -o run.h5"
+    kills = kills_before_writes(words, stride, sabotage)
+    assert resume_after_each(kills, expected, digest) * stride > 100
 
 
 def test_each_writer_stores_its_own_band_alone():

@@ -22,6 +22,7 @@ from conftest import (
     summary,
     wait_for,
 )
+from killing import no_grace_period  # noqa: F401
 
 CADENCE = "--seed 3 --stop never --steps 8 --snapshot-every 2"
 GRID = f"grid --size 64x256 {CADENCE} -o run.h5"
@@ -95,7 +96,7 @@ def test_no_failed_read_makes_a_resume_rebuild(
 def test_more_parts_than_descriptors_are_read():
     run(0, f"{GRID} --writers node --steps 1")
     for steps in range(2, 26):
-        # Another setting begins new parts.
+        # Each change of the writers begins a new set of parts.
         run(0, f"resume run.h5 --steps {steps} --writers {2 + steps % 2}")
     assert len(os.listdir("run.h5.parts")) == 25
     run(0, "export run.h5 -o joined.h5", wrapper=["prlimit", "--nofile=20"])
@@ -142,7 +143,7 @@ def test_a_host_that_remembers_names_as_absent_finds_them(faults):
     run(2, f"{GRID} --writers 2 --time-limit 1ms", 75, parts)
     job = run(2, "resume run.h5 --time-limit 1ms", 75, parts)
     assert "from the checkpoint" in job.stderr and "damaged" not in job.stderr
-    # As a killed job leaves it.
+    # A killed job leaves its lock's file behind.
     Path("run.h5.lock").touch()
     lock = faults(ABSENT="run.h5.lock", ABSENT_ON=0)
     assert summary(0, "resume run.h5", lock)["digest"] == digest

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import Job, assert_same, run, stored, summary, wait_for
+from killing import no_grace_period  # noqa: F401
 
 GAME = "grid --size 300x128 --seed 1 --stop never --snapshot-every 1000"
 RUN = Path("out/run.h5")
@@ -18,6 +19,7 @@ def replace():
     os.replace("other", RUN)
 
 
+# Each way to take the file away, with the name under which the run is then kept.
 REMOVALS = {
     "deleted": (RUN.unlink, "out/run.h5"),
     "renamed": (lambda: RUN.rename("moved.h5"), "out/run.h5"),

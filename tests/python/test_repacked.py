@@ -9,10 +9,11 @@ import h5py
 import pytest
 import xarray as xr
 from conftest import ROOT, assert_same, contents, refused, run, stored, summary
+from killing import no_grace_period  # noqa: F401
 
 RUN = "--seed 5 --steps 40 --stop never --snapshot-every 10"
 BOTS = f"bots --size 100 --counts 100 {RUN}"
-# Both have chunks that the world does not fill.
+# Both worlds have chunks that the world does not fill.
 WORLDS = [f"bots --counts 6000 {RUN}", f"ecology --size 300x70 --names ä,b,c {RUN}"]
 
 
@@ -77,7 +78,7 @@ def test_a_repacked_file_of_format_1_resumes_in_that_format(copy):
     assert stored("bots.h5")["format_version"] == 1
 
 
-def test_a_netcdf_copy_that_keeps_the_chunks_is_no_file_to_add_to():
+def test_a_netcdf_copy_that_keeps_the_chunks_is_not_appended_to():
     shutil.copy(ROOT / "tests/fixtures/format-1/finished.h5", "run.h5")
     shutil.copy("run.h5", "alone.h5")
     to_netcdf("netcdf4")("run.h5")
