@@ -1,6 +1,6 @@
-"""Run files and sweeps as xarray and pandas hold them.
+"""Run files as xarray Datasets, and sweeps as pandas DataFrames.
 
-Those take a second to import, so that waits until one is needed.
+Those two packages take a second to import, so each is imported when it is first needed.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 def dataset(
     datasets: dict[str, tuple[list[str], Any]], attributes: list[tuple[str, Any]]
 ) -> xarray.Dataset:
+    """Build a Dataset from a recording. An axis without labels is numbered from 0."""
     import xarray
 
     run = xarray.Dataset(datasets, attrs=dict(attributes))
@@ -32,10 +33,11 @@ def dataset(
 
 
 def table(csv: str) -> pandas.DataFrame:
+    """Parse the text of a sweep's CSV."""
     import pandas
 
     def read(**options: Any) -> Any:
-        # A species may be called None.
+        # Only an empty cell is a missing value, since a species may be called None.
         blanks: Any = {"keep_default_na": False, "na_values": [""]}
         return pandas.read_csv(io.StringIO(csv), low_memory=False, **blanks, **options)
 
@@ -47,7 +49,7 @@ def table(csv: str) -> pandas.DataFrame:
 
 
 def save(run: xarray.Dataset, path: str | os.PathLike[str], force: bool) -> None:
-    """The file appears whole, or not at all."""
+    """Write a run file, which appears whole or not at all."""
     path = Path(path).expanduser()
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder; name a file")
@@ -56,14 +58,14 @@ def save(run: xarray.Dataset, path: str | os.PathLike[str], force: bool) -> None
     for other in (Path(f"{path}.{suffix}") for suffix in ["lock", "checkpoint"]):
         if other.exists():
             raise FileExistsError(
-                f"{other} is of a run that is going on or unfinished; choose another name"
+                f"{other} belongs to a running or unfinished run; choose another name"
             )
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path.parent} is no folder; make it first")
-    checked = {"zlib": True, "complevel": 1, "fletcher32": True, "_FillValue": None}
+    compression = {"zlib": True, "complevel": 1, "fletcher32": True, "_FillValue": None}
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
         unfinished = Path(folder, "run.h5")
-        encoding = dict.fromkeys(run.data_vars, checked)
+        encoding = dict.fromkeys(run.data_vars, compression)
         run.to_netcdf(unfinished, engine="h5netcdf", encoding=encoding)
         with unfinished.open("rb+") as file:
             os.fsync(file.fileno())
@@ -72,7 +74,7 @@ def save(run: xarray.Dataset, path: str | os.PathLike[str], force: bool) -> None
 
 
 def sync_folder(folder: Path) -> None:
-    """Makes a new name outlast a power cut, where the folder can be read and synced."""
+    """Make a new name outlast a power cut, where the folder can be read and synced."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -88,8 +90,8 @@ def open(path: str | os.PathLike[str]) -> Any:
     """Read a file that the command has written.
 
     A run file, or a sweep's RUNS.csv.h5, gives an xarray.Dataset that reads its arrays
-    when they are used; close it, or use `with`. Of a run that is going on or was
-    killed, it has the steps that are whole. If the file is replaced meanwhile, a read
+    when they are used; close it, or use `with`. If the run is going on or was killed,
+    the Dataset has the complete steps. If the file is replaced meanwhile, a read
     gives the old values or raises ValueError. A sweep's CSV gives a pandas.DataFrame.
     """
     path = Path(path).expanduser()

@@ -19,17 +19,18 @@ from . import _engine
 from ._faults import reading
 from ._parts import Part, PartsArray, checked_parts
 
+# The lists of steps. Each labels the first dimension of the datasets that grow with it.
 SERIES = ["step", "snapshot_step", "measure_step", "sample_step"]
 
-# What Datasets still read through, and the file of each.
+# The file managers that Datasets still read through, each with the path of its file.
 OPEN: WeakKeyDictionary[Any, Path] = WeakKeyDictionary()
 
 # The name and the length of each series, when the file was first opened.
 Lengths = tuple[tuple[str, int], ...]
 
 
-class Store(H5NetCDFStore):
-    """It takes the datasets that have `parts` from those."""
+class RunStore(H5NetCDFStore):
+    """An xarray store that reads the snapshots from the run's `parts`, if it has any."""
 
     __slots__ = ("parts",)
     parts: dict[str, list[Part]]
@@ -44,10 +45,12 @@ class Store(H5NetCDFStore):
 
 
 def open_hdf5(name: Path) -> xarray.Dataset:
+    """Open a run file or a sweep's means, cut to the steps that are complete."""
     path = name.resolve()
-    # While a file is open, HDF5 shows it as it was then. These reopen when they are read.
-    for manager, of_file in list(OPEN.items()):
-        if of_file == path:
+    # While a file is open, HDF5 shows it as it was when it was opened. So earlier
+    # Datasets of this file are closed. They open it again when they are read.
+    for manager, open_path in list(OPEN.items()):
+        if open_path == path:
             manager.close()
     damage = f"{name} is damaged, and rps-hpc resume may rebuild it"
     with reading(name, damage), h5py.File(path) as file:
@@ -65,7 +68,7 @@ def open_hdf5(name: Path) -> xarray.Dataset:
         )
         parts = checked_parts(path, file, listed)
         OPEN[manager] = path
-        store = Store(manager, mode="r")
+        store = RunStore(manager, mode="r")
         store.parts = parts
         run = xarray.open_dataset(store)
     run = run.isel({series: slice(length) for series, length in lengths})
@@ -74,7 +77,10 @@ def open_hdf5(name: Path) -> xarray.Dataset:
 
 
 def reopen(path: Path, lengths: Lengths, expected: tuple[Any, ...], mode: str) -> Any:
-    """xarray opens a file again after it was closed, pickled, or pushed out by others."""
+    """Open the file for xarray, unless its fingerprint is not the `expected` one.
+
+    xarray calls this again after the file was closed, pickled, or evicted from its cache.
+    """
     changed = f"{path} has been replaced or changed since it was opened; open it again"
     with reading(path, changed):
         opened = h5netcdf.File(
@@ -91,9 +97,9 @@ def reopen(path: Path, lengths: Lengths, expected: tuple[Any, ...], mode: str) -
 
 
 def fingerprint(file: Any, lengths: Lengths) -> tuple[Any, ...]:
-    """It stays the same while a job only adds to the series of these `lengths`.
+    """A value that stays the same while a job only appends beyond these `lengths`.
 
-    The inode is not enough, since the system gives that of a deleted file to the next.
+    The inode is not enough, since the system reuses the inode of a deleted file.
     """
     status = os.fstat(file.id.get_vfd_handle())
     # A sweep's means and a saved world are only ever replaced whole.
