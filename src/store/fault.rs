@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use super::system_failure::{SystemFailure, lock_words};
+use super::system_failure::{SystemFailure, lock_words, stack_lines};
 use crate::error::Error;
 use crate::settings::header::FORMAT_VERSION;
 
@@ -69,10 +69,9 @@ impl Fault {
 /// The cause of an `error` in words: the operating system's message if HDF5's error stack has one,
 /// or else HDF5's message.
 pub fn cause(error: &hdf5::Error) -> String {
-    let stack = error.stack();
-    let from_system = stack.iter().flat_map(|stack| stack.iter()).find_map(|line| {
-        let words = line.desc().split_once("error message = '")?.1.split_once('\'')?.0;
-        lock_words(line.desc()).or(Some(words.to_owned()))
+    let from_system = stack_lines(error).iter().find_map(|line| {
+        let words = line.split_once("error message = '")?.1.split_once('\'')?.0;
+        lock_words(line).or(Some(words.to_owned()))
     });
     from_system.unwrap_or_else(|| error.to_string())
 }

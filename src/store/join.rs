@@ -34,7 +34,7 @@ pub fn join(
         // A failed write is kept out of `attempt`, which would report it as a failed read.
         let mut written = file.begin_snapshot();
         stored.attempt(stored.world.places(), || {
-            reader.copy(snapshot, |address, bytes| {
+            reader.snapshots.copy(snapshot, |address, bytes| {
                 if written.is_ok() {
                     written = file.store_chunk(address, bytes);
                 }

@@ -1,4 +1,5 @@
-//! `RUNS.csv.h5`: a sweep's measures against time, as means over its runs. `docs/measures.md` defines it.
+//! `RUNS.csv.h5`: a sweep's measures against time, as means over its runs.
+//! `docs/measures.md` defines it.
 //!
 //! Only numbers are read back, since HDF5 can crash on a damaged text.
 
@@ -158,17 +159,16 @@ impl MeansFile {
 
     /// Returns `None` if the sums cannot be read.
     pub fn sums(&self) -> Option<Vec<u64>> {
-        shapes::checked(&self.file, &format!("{SUMS}/words"), 1, 0)
-            .and_then(|dataset| dataset.read_raw())
-            .ok()
+        self.list(&format!("{SUMS}/words"))
+    }
+
+    fn list(&self, name: &str) -> Option<Vec<u64>> {
+        shapes::checked(&self.file, name, 1, 0).ok()?.read_raw().ok()
     }
 
     /// Returns `None` if the `field`'s datasets cannot be read.
     pub fn curves(&self, field: &Field) -> Option<Curves> {
-        let list = |name| {
-            shapes::checked(&self.file, name, 1, 0).and_then(|dataset| dataset.read_raw()).ok()
-        };
-        let (steps, groups): (Vec<u64>, Vec<u64>) = (list(MEASURE_STEP)?, list(GROUPS)?);
+        let (steps, groups) = (self.list(MEASURE_STEP)?, self.list(GROUPS)?);
         let read = |name: &str| {
             let all: ArrayD<f64> =
                 shapes::checked(&self.file, name, 2 + field.axes.len(), 0).ok()?.read_dyn().ok()?;

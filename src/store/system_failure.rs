@@ -22,7 +22,8 @@ use crate::error::Error;
 use crate::text::{printable, system_words};
 
 /// Errors that do not count as the system's. A missing name, or an address that damage has made
-/// absurd, says nothing about the system. A full disk concerns only writers, which report it themselves.
+/// absurd, says nothing about the system. A full disk concerns only writers, which report it
+/// themselves.
 const NOT_OF_THE_SYSTEM: [Errno; 7] = [
     Errno::NOENT,
     Errno::NOTDIR,
@@ -94,19 +95,22 @@ pub fn check() -> Result<(), SystemFailure> {
 /// Records the `error` of a call outside HDF5, if the system caused it.
 pub fn note(path: &Path, error: &io::Error) {
     if is_of_the_system(error) {
-        FIRST.get_or_init(|| SystemFailure {
-            path: Some(path.display().to_string()),
-            ..error.into()
-        });
+        let path = Some(path.display().to_string());
+        FIRST.get_or_init(|| SystemFailure { path, ..error.into() });
     }
+}
+
+/// The description in each line of an `error`'s stack.
+pub fn stack_lines(error: &hdf5::Error) -> Vec<String> {
+    let stack = error.stack();
+    stack.iter().flat_map(|stack| stack.iter()).map(|line| line.desc().to_owned()).collect()
 }
 
 /// Like [`note`], for an `error` from listing attributes or members, which HDF5 does not report to
 /// [`watch`].
 pub fn note_stack(error: &hdf5::Error) {
-    let stack = error.stack();
-    let mut lines = stack.iter().flat_map(|stack| stack.iter());
-    if let Some(failure) = lines.find_map(|line| SystemFailure::in_description(line.desc())) {
+    let lines = stack_lines(error);
+    if let Some(failure) = lines.iter().find_map(|line| SystemFailure::in_description(line)) {
         FIRST.get_or_init(|| failure);
     }
 }

@@ -145,13 +145,8 @@ impl SegmentLayout {
             (rows * each + rows.div_ceil(series.block_rows()) * CHECKSUM_BYTES) as u64
         });
         let state_start = series_start + series_bytes.iter().sum::<u64>();
-        Self {
-            state: StateCodec::new(description, step),
-            row_bytes,
-            series_start,
-            series_bytes,
-            state_start,
-        }
+        let state = StateCodec::new(description, step);
+        Self { state, row_bytes, series_start, series_bytes, state_start }
     }
 
     /// The offset of a block of a series' rows, and the salt of its checksum.

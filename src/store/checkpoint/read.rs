@@ -129,20 +129,16 @@ impl Checkpoint {
     ) -> impl Iterator<Item = Result<Rows>> {
         self.segments.iter().flat_map(move |segment| {
             let layout = segment.layout(&self.manifest, description);
-            series.blocks(0..segment.rows[series as usize]).enumerate().map(
-                move |(number, rows)| {
-                    let (offset, salt) = layout.block(series, number);
-                    let record = read_record(
-                        &self.file,
-                        offset,
-                        rows.len() * layout.row_bytes[series as usize] + CHECKSUM_BYTES,
-                    )?;
-                    let Some(bytes) = verified(&record, salt) else { refuse!("{BAD_CHECKSUM}") };
-                    let mut numbers = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
-                    let steps = numbers.by_ref().take(rows.len()).collect();
-                    Ok(Rows { steps, words: numbers.collect() })
-                },
-            )
+            let blocks = series.blocks(0..segment.rows[series as usize]).enumerate();
+            blocks.map(move |(number, rows)| {
+                let (offset, salt) = layout.block(series, number);
+                let length = rows.len() * layout.row_bytes[series as usize] + CHECKSUM_BYTES;
+                let record = read_record(&self.file, offset, length)?;
+                let Some(bytes) = verified(&record, salt) else { refuse!("{BAD_CHECKSUM}") };
+                let mut numbers = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
+                let steps = numbers.by_ref().take(rows.len()).collect();
+                Ok(Rows { steps, words: numbers.collect() })
+            })
         })
     }
 
@@ -162,21 +158,17 @@ impl Checkpoint {
             if last.end.is_none() && read_record(&self.file, layout.end(true), 1).is_ok() {
                 refuse!("it is longer than it should be");
             }
-            Series::ALL
-                .into_iter()
-                .flat_map(|series| self.rows(series, description))
-                .try_for_each(|rows| rows.map(drop))
+            let mut blocks =
+                Series::ALL.into_iter().flat_map(|series| self.rows(series, description));
+            blocks.try_for_each(|rows| rows.map(drop))
         };
         comm.agree(if comm.is_root() { check_series() } else { Ok(()) })?;
         if let Some(set) = &self.manifest.parts {
             return self.load_parts(set, description, model, comm);
         }
         chunks::load(description, model, comm, &mut |address, plain| {
-            let record = read_record(
-                &self.file,
-                layout.chunk(address),
-                layout.state.record_bytes(address.variable),
-            )?;
+            let length = layout.state.record_bytes(address.variable);
+            let record = read_record(&self.file, layout.chunk(address), length)?;
             if !layout.state.decode(address, &record, plain) {
                 refuse!("{BAD_CHECKSUM}");
             }
@@ -216,9 +208,7 @@ impl Checkpoint {
             let offset = codec.offset_in_part(address, index);
             match read_record(file, offset, codec.record_bytes(address.variable)) {
                 Ok(record) if codec.decode(address, &record, plain) => Ok(()),
-                Ok(_) => {
-                    refuse!("its part {} is corrupt, or belongs to another checkpoint", name())
-                }
+                Ok(_) => refuse!("its part {} is corrupt, or from another checkpoint", name()),
                 Err(Error::Input(_)) => refuse!("its part {} is cut short", name()),
                 Err(cause) => Err(Error::failed(format!("{}: {cause}", name()))),
             }

@@ -50,10 +50,8 @@ pub struct NewCheckpoint {
     temp_file: Option<TempFile>,
     /// The manifest's record.
     head: Vec<u8>,
-    added_rows: BySeries<usize>,
-    added_snapshots: usize,
+    manifest: Manifest,
     layout: SegmentLayout,
-    end: u64,
 }
 
 impl NewCheckpoint {
@@ -62,20 +60,13 @@ impl NewCheckpoint {
     pub fn begin(
         paths: &RunPaths,
         earlier: Option<WrittenCheckpoint>,
-        manifest: &Manifest,
+        manifest: Manifest,
         description: &Description,
     ) -> Result<Self> {
-        let layout_at = |start| {
-            SegmentLayout::new(
-                start,
-                manifest.row_counts(),
-                manifest.step,
-                &manifest.header,
-                description,
-            )
-        };
-        let mut json = serde_json::to_value(manifest)?;
-        if manifest.header.format_version >= 2 {
+        let (header, step, rows) = (&manifest.header, manifest.step, manifest.row_counts());
+        let layout_at = |start| SegmentLayout::new(start, rows, step, header, description);
+        let mut json = serde_json::to_value(&manifest)?;
+        if header.format_version >= 2 {
             json["bytes"] = layout_at(0).end(manifest.parts.is_none()).into();
         }
         let json = json.to_string();
@@ -86,24 +77,13 @@ impl NewCheckpoint {
             Some(earlier) => (earlier, None),
             None => {
                 let temp_file = paths.temp_file()?;
-                let file = temp_file.file.try_clone()?;
                 copy_permissions(&paths.file, &temp_file.path);
-                (
-                    WrittenCheckpoint { file, length: 0, rows: Default::default(), snapshots: 0 },
-                    Some(temp_file),
-                )
+                let (file, rows) = (temp_file.file.try_clone()?, Default::default());
+                (WrittenCheckpoint { file, length: 0, rows, snapshots: 0 }, Some(temp_file))
             }
         };
         let layout = layout_at(earlier.length + head.len() as u64);
-        Ok(Self {
-            earlier,
-            temp_file,
-            head,
-            added_rows: manifest.row_counts(),
-            added_snapshots: manifest.snapshot_steps.len(),
-            end: layout.end(manifest.parts.is_none()),
-            layout,
-        })
+        Ok(Self { earlier, temp_file, head, manifest, layout })
     }
 
     pub fn store_rows(&mut self, series: Series, block: usize, rows: &Rows) -> Result<()> {
@@ -114,14 +94,14 @@ impl NewCheckpoint {
         self.earlier.file.write_all_at(&record, offset)
     }
 
-    pub fn store_batch(&mut self, batch: &[u8]) -> Result<()> {
-        batch::unpack(batch).try_for_each(|(address, record)| {
-            self.earlier.file.write_all_at(record, self.layout.chunk(address))
-        })
+    pub fn store_batch(&self, batch: &[u8]) -> Result<()> {
+        let Self { earlier: WrittenCheckpoint { file, .. }, layout, .. } = self;
+        batch::unpack(batch)
+            .try_for_each(|(chunk, record)| file.write_all_at(record, layout.chunk(chunk)))
     }
 
     pub fn commit(self, paths: &RunPaths) -> Result<WrittenCheckpoint> {
-        let Self { earlier, temp_file, head, added_rows, added_snapshots, end, .. } = self;
+        let Self { earlier, temp_file, head, manifest, layout } = self;
         let file = earlier.file;
         if temp_file.is_none() {
             file.sync_data()?;
@@ -132,8 +112,9 @@ impl NewCheckpoint {
             temp_file.rename_to(&paths.checkpoint())?;
             paths.sync_folder()?;
         }
-        let rows = std::array::from_fn(|series| earlier.rows[series] + added_rows[series]);
-        let snapshots = earlier.snapshots + added_snapshots;
-        Ok(WrittenCheckpoint { file, length: end, rows, snapshots })
+        let (added, length) = (manifest.row_counts(), layout.end(manifest.parts.is_none()));
+        let rows = std::array::from_fn(|series| earlier.rows[series] + added[series]);
+        let snapshots = earlier.snapshots + manifest.snapshot_steps.len();
+        Ok(WrittenCheckpoint { file, length, rows, snapshots })
     }
 }

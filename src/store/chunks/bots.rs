@@ -12,31 +12,37 @@ use crate::geometry::Extent;
 use crate::parallel::Comm;
 use crate::particles::counting_sort::CountingSort;
 use crate::schema::BOTS_PER_CHUNK as CHUNK;
-use crate::world::{Bot, BotRecord, HEADING_UNIT, Model, Particles, Piece};
+use crate::world::{Bot, BotRecord, BotState, HEADING_UNIT, Model, Particles, Piece};
 
 /// The chunk of each of the snapshot's variables, for one range of ids.
-struct BotChunks {
+pub struct BotChunks {
     position: Vec<[[u8; 8]; 2]>,
     heading: Vec<[u8; 8]>,
     species: Vec<u8>,
 }
 
 impl BotChunks {
-    fn blank(count: usize) -> Self {
+    pub fn blank(count: usize) -> Self {
         let length = CHUNK.min(count);
-        Self {
-            position: vec![[[0; 8]; 2]; length],
-            heading: vec![[0; 8]; length],
-            species: vec![0; length],
-        }
+        let (position, heading) = (vec![[[0; 8]; 2]; length], vec![[0; 8]; length]);
+        Self { position, heading, species: vec![0; length] }
     }
 
     /// The chunks with their addresses, in the order of [`crate::schema::snapshots`].
-    fn bytes(&mut self, first_id: usize) -> impl Iterator<Item = (ChunkAddress, &mut [u8])> {
+    pub fn bytes(&mut self, first_id: usize) -> impl Iterator<Item = (ChunkAddress, &mut [u8])> {
         let position = self.position.as_flattened_mut().as_flattened_mut();
         let chunks = [position, self.heading.as_flattened_mut(), &mut self.species];
         let offset = along_first_axis(first_id);
         (0..).map(move |variable| ChunkAddress { variable, offset }).zip(chunks)
+    }
+
+    /// The bots in the order of their ids, followed by any padding.
+    pub fn states(&self) -> impl Iterator<Item = BotState> {
+        (0..self.species.len()).map(|index| BotState {
+            position: self.position[index].map(f64::from_ne_bytes),
+            heading: f64::from_ne_bytes(self.heading[index]),
+            species: self.species[index],
+        })
     }
 }
 
@@ -102,32 +108,30 @@ fn pack(records: &[BotRecord], first_id: usize, count: usize, batch: &mut ChunkB
     chunks.bytes(first_id).for_each(|(address, bytes)| batch.add(address, bytes));
 }
 
-/// The inverse of [`send`]: in each round, every rank reads one chunk and sends its bots to their owners.
+/// The inverse of [`send`]: in each round, every rank reads one chunk and sends its bots to their
+/// owners.
 ///
 /// # Collective
 pub fn load(
     model: &mut dyn Model,
     extent: Extent,
     count: usize,
-    species: u8,
+    species_count: u8,
     comm: &Comm,
     fetch: Fetch,
 ) -> Result<()> {
     let mut chunks = BotChunks::blank(count);
     let mut read = |first_id: usize| -> Result<Vec<Bot>> {
         chunks.bytes(first_id).try_for_each(|(address, bytes)| fetch(address, bytes))?;
-        let bot = |id: usize| {
-            let [x, y] = chunks.position[id - first_id].map(f64::from_ne_bytes);
-            // A bot's heading is a whole number of units, and the quotient is within a millionth of it.
-            let heading = f64::from_ne_bytes(chunks.heading[id - first_id]) / HEADING_UNIT + 0.5;
-            let bot_species = chunks.species[id - first_id];
+        let bot = |(id, BotState { position: [x, y], heading, species })| {
             let is_inside = (0.0..=extent.width).contains(&x) && (0.0..=extent.height).contains(&y);
-            if !is_inside || !(1..=species).contains(&bot_species) {
+            if !is_inside || !(1..=species_count).contains(&species) {
                 refuse!("bot {id} is outside the world, or of no species");
             }
-            Ok(Bot { id: id as u32, x, y, heading: heading as u32, species: bot_species })
+            // A heading is a whole number of units, and the quotient is within a millionth of that.
+            Ok(Bot { id: id as u32, x, y, heading: (heading / HEADING_UNIT + 0.5) as u32, species })
         };
-        (first_id..count.min(first_id + CHUNK)).map(bot).collect()
+        (first_id..count).zip(chunks.states()).map(bot).collect()
     };
     let mut result = Ok(());
     for round in (0..count).step_by(CHUNK * comm.size()) {

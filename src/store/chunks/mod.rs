@@ -8,6 +8,7 @@ mod lattice;
 
 use std::ops::Range;
 
+pub use self::bots::BotChunks;
 use self::grid::Fetch;
 pub use self::grid::{AXES, ChunkAddress, Coordinates, Encode, along_first_axis};
 pub use self::lattice::address_of;
@@ -28,17 +29,25 @@ pub fn share(world: World, snapshot: Snapshot, comm: &Comm) -> [Range<usize>; AX
     std::array::from_fn(|axis| ranges.get(axis).cloned().unwrap_or(0..1))
 }
 
-/// Encodes each rank's [`share`] of a snapshot, and hands it in batches to `receive` on the root of
-/// the rank's `group`. No rank holds more than one batch at a time. `comm` has all the run's ranks.
+/// Encodes each rank's [`share`] of a snapshot, and hands it in batches to `store` on the root of the
+/// rank's `group`. No rank holds more than one batch at a time. `comm` has all the run's ranks.
+/// Returns the first error of `store`.
 ///
 /// # Collective
-pub fn send(
+pub fn send<E>(
     world: World,
     snapshot: Snapshot,
     [comm, group]: [&Comm; 2],
     encoder: &mut dyn Encode,
-    receive: impl FnMut(&[u8]),
-) {
+    mut store: impl FnMut(&[u8]) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut stored = Ok(());
+    // After a failure the root still receives the other ranks' batches, or they would hang.
+    let receive = |batch: &[u8]| {
+        if stored.is_ok() {
+            stored = store(batch);
+        }
+    };
     match (world, snapshot) {
         (World::Lattice { size, chunk }, Snapshot::Lattice(cells)) => {
             lattice::send(cells, chunk.clamped_to(size), group, encoder, receive)
@@ -48,6 +57,7 @@ pub fn send(
         }
         _ => unreachable!("a model's snapshots are of its own world"),
     }
+    stored
 }
 
 /// Fills an empty `model` with a stored snapshot. Each chunk is fetched by one rank only.

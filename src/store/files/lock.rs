@@ -43,7 +43,7 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 const NO_LOCKS: [Errno; 3] = [Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP];
 
 impl Lock {
-    /// Takes the lock. Afterwards this host sees the files beside the lock as the last holder left them.
+    /// Takes the lock. Afterwards this host sees the run's files as the last holder left them.
     pub fn take(paths: &RunPaths) -> Result<Self, LockError> {
         let (path, began) = (paths.lock(), Instant::now());
         loop {
@@ -157,8 +157,6 @@ fn is_gone(error: &io::Error) -> bool {
 }
 
 fn unlockable(paths: &RunPaths, cause: &str, fix: &str) -> LockError {
-    LockError::Refused(Error::input(format!(
-        "cannot lock {}: {cause}; {fix}",
-        paths.lock().display()
-    )))
+    let lock = paths.lock();
+    LockError::Refused(Error::input(format!("cannot lock {}: {cause}; {fix}", lock.display())))
 }

@@ -1,7 +1,8 @@
 //! The folder `RUN.h5.parts`, and the names in it. Only the holder of the run's lock changes it.
 
+use std::fs::{self, DirEntry};
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use super::catalogue::{ChunkBlock, PartSet};
 use crate::random;
@@ -35,11 +36,8 @@ impl PartsFolder {
     /// The parts whose names have this `beginning`, each with the number that follows the beginning.
     fn files(&self, beginning: &str) -> Vec<(PathBuf, u64)> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        entries
-            .filter_map(|entry| {
-                Some((entry.path(), number(entry.file_name().to_str()?, beginning)?))
-            })
-            .collect()
+        let number_of = |entry: &DirEntry| number(entry.file_name().to_str()?, beginning);
+        entries.filter_map(|entry| Some((entry.path(), number_of(&entry)?))).collect()
     }
 
     pub fn has_snapshots(&self) -> bool {

@@ -20,7 +20,9 @@ use crate::schema::{BySeries, Series, Variable};
 use crate::store::fault::cause;
 use crate::store::rows::{CHUNK_ROWS, pieces};
 use crate::store::run_file::growing::{length, read_steps};
-use crate::store::run_file::{ChunkReader, Datasets, Metadata};
+use crate::store::run_file::{ChunkReader, Datasets, Metadata, SeriesDatasets, SnapshotReader};
+
+type StepAndRow = (u64, Vec<u64>);
 
 /// What the check has found.
 #[derive(Default, Serialize, Deserialize)]
@@ -28,7 +30,7 @@ pub struct IntegrityCheck {
     /// For each series, the number of good rows from its beginning.
     pub rows: BySeries<usize>,
     /// The step and the counts of the last good row of counts.
-    pub last_row: Option<(u64, Vec<u64>)>,
+    pub last_row: Option<StepAndRow>,
     /// The index in the file and the step of each good snapshot.
     pub snapshots: Vec<(usize, u64)>,
     /// The number of listed snapshots for which all the rows up to their step are good.
@@ -92,7 +94,7 @@ impl IntegrityCheck {
         let fingerprint = reader.as_ref().ok().map(ChunkReader::fingerprint);
         let is_as_on_root = comm.broadcast(fingerprint) == fingerprint;
         let reader = comm.agree(reader.ok().filter(|_| is_as_on_root).ok_or(())).ok()?;
-        let mut failures = check_chunks(&reader, integrity.snapshots_held, comm);
+        let mut failures = check_chunks(&reader.snapshots, integrity.snapshots_held, comm);
         comm.all_reduce(&mut failures);
         let is_bad = |index: usize| failures.get(index).is_none_or(|&failures| failures > 0);
         if let Some(&(index, step)) = integrity.snapshots.iter().find(|(index, _)| is_bad(*index)) {
@@ -100,18 +102,15 @@ impl IntegrityCheck {
             // snapshots. So a kill in that flush can destroy snapshots that had been whole.
             let died_in_flush = metadata.is_unclosed()
                 && (integrity.snapshots_held > integrity.snapshots_with_rows
-                    || (reader.parts.is_some() && integrity.parts_end_at.is_none()));
+                    || (reader.snapshots.parts.is_some() && integrity.parts_end_at.is_none()));
             integrity.torn_from = (died_in_flush && integrity.damage.is_none()).then_some(index);
-            // The root reads the snapshot again, for an error that names the part.
-            let in_part = reader.parts.as_ref().map(|_| {
-                comm.on_root(|| {
-                    reader.copy(index, |_, _| Ok(())).err().map(|error| format!(": {error}"))
-                })
-            });
-            integrity.note_damage(&format!(
-                "the snapshot of step {step} cannot be read{}",
-                in_part.flatten().unwrap_or_default()
-            ));
+            // If the run is in parts, the root reads the snapshot again to learn the part's name.
+            let snapshots = &reader.snapshots;
+            let read = || {
+                snapshots.parts.as_ref().and_then(|_| snapshots.copy(index, |_, _| Ok(())).err())
+            };
+            let cause = comm.on_root(|| read().map_or(String::new(), |error| format!(": {error}")));
+            integrity.note_damage(&format!("the snapshot of step {step} cannot be read{cause}"));
         }
         integrity.snapshots.retain(|(index, _)| !is_bad(*index));
         integrity.is_torn |= (0..integrity.snapshots_held).any(is_bad);
@@ -152,7 +151,7 @@ impl IntegrityCheck {
         // For each list of steps, the number of its good entries and of all its entries.
         let (mut lists, mut first_missing_step) = (Vec::new(), u64::MAX);
         for (datasets, every) in series.iter().zip(cadences.into_iter().flatten()) {
-            let last_row = integrity.follow(reader, datasets.series, every, may_begin_late);
+            let last_row = integrity.follow(datasets, every, may_begin_late);
             let next_step = last_row.as_ref().map_or(0, |&(step, _)| every.after(step));
             first_missing_step = first_missing_step.min(next_step);
             lists.push((integrity.rows[datasets.series as usize], datasets.steps.size()));
@@ -216,7 +215,7 @@ impl IntegrityCheck {
         let mut unlisted_rows = chunk_rows(length(counts)).skip(self.rows[0] / CHUNK_ROWS);
         let mut all_series = series.iter().flat_map(|series| series.all()).chain([snapshot_steps]);
         self.is_torn |= !all_series.all(has_exact_index)
-            || !snapshots.iter().zip(&reader.variables).all(has_all_chunks)
+            || !snapshots.iter().zip(&reader.snapshots.variables).all(has_all_chunks)
             || unlisted_rows.any(|rows| counts.read_slice_2d::<u64, _>((rows, ..)).is_err())
             || measures.iter().any(|datasets| {
                 datasets.all().any(|dataset| length(dataset) != self.rows[datasets.series as usize])
@@ -224,7 +223,7 @@ impl IntegrityCheck {
     }
 
     fn check_parts(&mut self, reader: &ChunkReader) {
-        let (Some(parts), listed) = (&reader.parts, self.snapshots.len()) else { return };
+        let (Some(parts), listed) = (&reader.snapshots.parts, self.snapshots.len()) else { return };
         if let Err(fault) = parts.check(listed) {
             self.damage = Some(fault.to_string());
         }
@@ -236,16 +235,15 @@ impl IntegrityCheck {
     /// due. Returns the last good row.
     fn follow(
         &mut self,
-        reader: &ChunkReader,
-        series: Series,
+        series: &SeriesDatasets,
         every: Every,
         may_begin_late: bool,
-    ) -> Option<(u64, Vec<u64>)> {
-        let mut last_row: Option<(u64, Vec<u64>)> = None;
-        for block in chunk_rows(reader.datasets.steps(series)?.size()) {
-            let Ok(rows) = reader.datasets.rows(series, block) else { break };
-            let width = rows.words.len() / rows.steps.len();
-            for (&step, words) in rows.steps.iter().zip(rows.words.chunks(width)) {
+    ) -> Option<StepAndRow> {
+        let mut last_row: Option<StepAndRow> = None;
+        for block in chunk_rows(series.steps.size()) {
+            let Ok(rows) = series.read(block) else { break };
+            for (&step, words) in rows.steps.iter().zip(rows.words.chunks(series.timeline.width()))
+            {
                 let is_next = match last_row {
                     Some((last, _)) => last < step && step <= every.after(last),
                     None => step == 0 || may_begin_late,
@@ -253,7 +251,7 @@ impl IntegrityCheck {
                 if !is_next {
                     return last_row;
                 }
-                self.rows[series as usize] += 1;
+                self.rows[series.series as usize] += 1;
                 last_row = Some((step, words.to_vec()));
             }
         }
@@ -268,7 +266,7 @@ fn chunk_rows(rows: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
 
 /// Reads this rank's share of the chunks of all `snapshots`. Returns for each snapshot 1 if a chunk
 /// of that share is bad, and otherwise 0.
-fn check_chunks(reader: &ChunkReader, snapshots: usize, comm: &Comm) -> Vec<u64> {
+fn check_chunks(reader: &SnapshotReader, snapshots: usize, comm: &Comm) -> Vec<u64> {
     let chunks: usize = reader.variables.iter().map(Variable::chunks).sum();
     let boundary = |rank: usize| (chunks * snapshots * rank).div_ceil(comm.size());
     let (share, mut plain) = (boundary(comm.rank())..boundary(comm.rank() + 1), Vec::new());

@@ -181,20 +181,15 @@ impl Recovery {
                      first command again, with `force`"
                 );
             }
-            let model = scenario.start(seed, comm);
-            return Ok(Restored {
-                model,
-                source: RestoredFrom::Seed,
-                step: 0,
-                first_extinction: None,
-            });
+            let (model, source) = (scenario.start(seed, comm), RestoredFrom::Seed);
+            return Ok(Restored { model, source, step: 0, first_extinction: None });
         };
         let unreadable = |error: hdf5::Error| Error::input(cause(&error));
         let mut model = scenario.empty(seed, comm);
         let reader = ChunkReader::open(&self.paths.file, &self.found.metadata, &description);
         let loaded = comm.agree(reader.map_err(unreadable)).and_then(|reader| {
             chunks::load(&description, &mut *model, comm, &mut |address, plain| {
-                reader.chunk(index, address, plain).map_err(unreadable)
+                reader.snapshots.chunk(index, address, plain).map_err(unreadable)
             })
         });
         self.check_system(comm)?;
@@ -215,9 +210,8 @@ impl Recovery {
         report: &dyn Fn(&str),
     ) -> Result<Writer> {
         let Self { paths, found, integrity, lock } = self;
-        let mut lock = lock
-            .expect("the root has tried to take the lock")
-            .map_err(|error| write_failure(&paths.name, &system_words(&error)))?;
+        let lock = lock.expect("the root has tried to take the lock");
+        let mut lock = lock.map_err(|error| write_failure(&paths.name, &system_words(&error)))?;
         lock.record_holder();
         let (paths, mut metadata) = (&paths, found.metadata);
         metadata.header.config = config;
@@ -234,8 +228,7 @@ impl Recovery {
         };
         let (file, has_lost_snapshots) = repair.run(found.rejection.as_deref())?;
         let mut writer = Writer::new(paths, &metadata.header, file, lock);
-        writer.has_stale_checkpoint = has_lost_snapshots;
-        writer.parts = repair.parts;
+        (writer.has_stale_checkpoint, writer.parts) = (has_lost_snapshots, repair.parts);
         Ok(writer)
     }
 }
@@ -250,9 +243,7 @@ pub fn slurm_job_of(paths: &RunPaths) -> Result<Option<u64>> {
         Err(Fault::Unreadable(failure)) => Err(failure.refusal(&paths.name)),
         Err(_) => match Checkpoint::open(&path) {
             Err(Fault::Unreadable(failure)) => Err(failure.refusal(&path.to_string_lossy())),
-            opened => {
-                Ok(opened.ok().and_then(|checkpoint| checkpoint.manifest.header.slurm_job_id))
-            }
+            opened => Ok(opened.ok().and_then(|found| found.manifest.header.slurm_job_id)),
         },
     }
 }
@@ -288,9 +279,7 @@ impl StoredFiles {
         };
         match (metadata, manifest) {
             (Ok(metadata), manifest) => {
-                let is_foreign = manifest
-                    .as_ref()
-                    .is_some_and(|manifest| !manifest.belongs_to(&metadata.header));
+                let is_foreign = manifest.iter().any(|found| !found.belongs_to(&metadata.header));
                 let mut found = Self { metadata, unreadable: None, manifest, rejection };
                 if is_foreign {
                     found.reject(&path, "belongs to another run");
@@ -302,8 +291,9 @@ impl StoredFiles {
                 let unreadable = fault.damage().map(str::to_owned);
                 Ok(Self { metadata, unreadable, manifest: Some(manifest), rejection })
             }
-            (Err(Fault::Unrecognised(what)), None) if rejection.is_none() => {
-                Err(Fault::Unrecognised(what).refusal(&paths.name))
+            // Nothing shows that the file ever was a run file.
+            (Err(fault @ Fault::Unrecognised(_)), None) if rejection.is_none() => {
+                Err(fault.refusal(&paths.name))
             }
             (Err(fault), None) => {
                 Err(beyond_repair(paths, fault.damage().unwrap_or_default(), rejection.as_deref()))

@@ -54,7 +54,7 @@ impl Repair<'_> {
         let has_lost_snapshots = !self.lost_snapshots(survey.checkpoint.as_ref()).is_empty();
         let file = self.discard_other_checkpoints(rejection).and_then(|()| self.make_file(survey));
         let file = file.map_err(|error| {
-            // Copying a snapshot reads it again, and the copy's error would not name the system's cause.
+            // Copying a snapshot reads it again, and that error would not name the system's cause.
             let of_system = system_failure::check().err().map(|failure| failure.cause);
             write_failure(name, &of_system.unwrap_or_else(|| cause(&error)))
         })?;
@@ -85,19 +85,14 @@ impl Repair<'_> {
         let open =
             || Checkpoint::open(&path).map_err(|fault| fault.refusal(&path.to_string_lossy()));
         let checkpoint = (source == RestoredFrom::Checkpoint).then(open).transpose()?;
-        let rows_through = |old, series| {
-            let rows = self.rows_through(old, series, step);
-            rows.map_err(|error| Fault::Damaged(cause(&error)).refusal(&self.paths.name))
-        };
-        let rows = match (&checkpoint, &old) {
-            (Some(checkpoint), _) => checkpoint.manifest.row_counts(),
-            (None, Some(old)) if source == RestoredFrom::Snapshot => [
-                rows_through(old, Series::Counts)?,
-                rows_through(old, Series::Measures)?,
-                rows_through(old, Series::Samples)?,
-            ],
-            _ => Default::default(),
-        };
+        let mut rows =
+            checkpoint.as_ref().map(|found| found.manifest.row_counts()).unwrap_or_default();
+        if let Some(old) = old.as_ref().filter(|_| source == RestoredFrom::Snapshot) {
+            let damage = |error| Fault::Damaged(cause(&error)).refusal(&self.paths.name);
+            for series in Series::ALL {
+                rows[series as usize] = self.rows_through(old, series, step).map_err(damage)?;
+            }
+        }
         if let Some((checkpoint, old)) = checkpoint.as_ref().zip(old.as_ref()) {
             for (series, rows) in Series::ALL.into_iter().zip(rows) {
                 let (mut end, mut is_same) = (0, rows <= self.integrity.rows[series as usize]);
@@ -123,28 +118,22 @@ impl Repair<'_> {
     }
 
     /// Truncates the file in place if that is safe, and otherwise rebuilds it.
-    fn make_file(
-        &mut self,
-        RepairSources { old, checkpoint, rows }: RepairSources,
-    ) -> hdf5::Result<RunFile> {
+    fn make_file(&mut self, sources: RepairSources) -> hdf5::Result<RunFile> {
         self.parts = self.kept_parts().map(|set| (set, true));
-        let mut file = if self.integrity.is_sound()
-            && !self.integrity.is_repacked
-            && self.parts.is_some() == self.groups.is_some()
-        {
+        let is_safe = self.integrity.is_sound() && !self.integrity.is_repacked;
+        let mut file = if is_safe && self.parts.is_some() == self.groups.is_some() {
             // HDF5 will not write to a file that it has open for reading.
-            drop(old);
-            let mut file =
-                RunFile::reopen(&self.paths.file, &self.metadata.header, self.description)?;
-            file.rewind(&self.metadata.header, rows, self.integrity.snapshots.len())?;
+            drop(sources.old);
+            let header = &self.metadata.header;
+            let mut file = RunFile::reopen(&self.paths.file, header, self.description)?;
+            file.rewind(header, sources.rows, self.integrity.snapshots.len())?;
             file
         } else {
-            let catalogue =
-                self.groups.map(|groups| self.catalogue(groups, old.as_ref())).transpose()?;
-            self.parts = catalogue
-                .as_ref()
-                .and_then(|catalogue| Some((catalogue.spans.last()?.set.clone(), false)));
-            self.rebuild(old, checkpoint, rows, catalogue.as_ref())?
+            let old = sources.old.as_ref();
+            let parts = self.groups.map(|groups| self.catalogue(groups, old)).transpose()?;
+            let last_span = parts.as_ref().and_then(|parts| parts.spans.last());
+            self.parts = last_span.map(|span| (span.set.clone(), false));
+            self.rebuild(sources, parts.as_ref())?
         };
         file.note_first_extinction(self.restored.first_extinction)?;
         file.flush()?;
@@ -179,17 +168,13 @@ impl Repair<'_> {
                 parts.select(snapshots.iter().map(|&(index, _)| index))
             }
             (_, Some(old)) if !snapshots.is_empty() => {
-                let set =
-                    folder.for_snapshots(job(), &[vec![ChunkBlock::whole(&old.variables[0])]]);
-                let mut part = PartFile::open(
-                    &set.path(0, &self.paths.file),
-                    (&set, 0),
-                    &old.variables,
-                    false,
-                )?;
+                let whole = ChunkBlock::whole(&old.snapshots.variables[0]);
+                let set = folder.for_snapshots(job(), &[vec![whole]]);
+                let (path, world) = (set.path(0, &self.paths.file), self.description.world);
+                let mut part = PartFile::open(&path, [set.id, 0], world, false)?;
                 for &(index, _) in snapshots {
                     part.begin_snapshot()?;
-                    old.copy(index, |address, bytes| part.store_chunk(address, bytes))?;
+                    old.snapshots.copy(index, |address, bytes| part.store_chunk(address, bytes))?;
                     part.end_snapshot()?;
                 }
                 part.disk.sync().and_then(|()| part.close())?;
@@ -215,34 +200,21 @@ impl Repair<'_> {
 
     /// The number of good rows of a `series` whose step is at most `last`.
     fn rows_through(&self, old: &ChunkReader, series: Series, last: u64) -> hdf5::Result<usize> {
-        series
-            .blocks(0..self.integrity.rows[series as usize])
-            .map(|block| {
-                Ok(old.datasets.rows(series, block)?.steps.partition_point(|&step| step <= last))
-            })
-            .sum()
+        let steps = |block| old.datasets.rows(series, block).map(|rows| rows.steps);
+        let blocks = series.blocks(0..self.integrity.rows[series as usize]);
+        blocks.map(|block| Ok(steps(block)?.partition_point(|&step| step <= last))).sum()
     }
 
-    /// Writes a new run file with these numbers of `rows`, which come from the `checkpoint` if there
-    /// is one, and with the good snapshots of the `old` file. A damaged or repacked file is
-    /// kept as a backup, and the user is told what was lost.
-    fn rebuild(
-        &self,
-        old: Option<ChunkReader>,
-        checkpoint: Option<Checkpoint>,
-        rows: BySeries<usize>,
-        parts: Option<&Catalogue>,
-    ) -> hdf5::Result<RunFile> {
-        let Self { paths, description, integrity, .. } = self;
+    /// Writes a new run file, with the rows of the checkpoint or else of the old file, and with the old
+    /// file's good snapshots. A damaged or repacked file is kept as a backup, and the user is told what
+    /// was lost.
+    fn rebuild(&self, sources: RepairSources, parts: Option<&Catalogue>) -> hdf5::Result<RunFile> {
+        let RepairSources { old, checkpoint, rows } = sources;
+        let Self { paths, description, integrity, habitat, metadata, .. } = self;
         let temp_file = paths.temp_file().map_err(|error| system_words(&error))?;
         copy_permissions(&paths.file, &temp_file.path);
-        let mut file = RunFile::create(
-            &temp_file.path,
-            &self.metadata.header,
-            description,
-            self.habitat,
-            parts,
-        )?;
+        let mut file =
+            RunFile::create(&temp_file.path, &metadata.header, description, *habitat, parts)?;
         file.note_first_extinction(self.restored.first_extinction)?;
         for (series, rows) in Series::ALL.into_iter().zip(rows) {
             if let Some(checkpoint) = &checkpoint {
@@ -258,25 +230,19 @@ impl Repair<'_> {
         for (old, &(index, step)) in old.iter().cycle().zip(&integrity.snapshots) {
             if parts.is_none() {
                 file.begin_snapshot()?;
-                old.copy(index, |address, bytes| file.store_chunk(address, bytes))?;
+                old.snapshots.copy(index, |address, bytes| file.store_chunk(address, bytes))?;
             }
             file.end_snapshot(step)?;
         }
         file.disk.sync()?;
-        let put_in_place = || {
-            let renamed = temp_file.rename_to(&paths.file).and_then(|()| paths.sync_folder());
-            renamed.map_err(|error| system_words(&error))
-        };
         // No backup is needed of a file that Python has saved, or of one that only gets other parts.
-        if integrity.is_sound()
-            && (!integrity.is_repacked || self.metadata.status.as_deref() == Some(SAVED))
-        {
-            put_in_place()?;
-            return Ok(file);
-        }
+        let is_a_copy = integrity.is_repacked && metadata.status.as_deref() != Some(SAVED);
         let suffix = if integrity.is_sound() { "repacked" } else { "damaged" };
-        let backup = keep_backup(&paths.file, suffix).map_err(|error| system_words(&error))?;
-        put_in_place()?;
+        let backup = (is_a_copy || !integrity.is_sound()).then(|| keep_backup(&paths.file, suffix));
+        let backup = backup.transpose().map_err(|error| system_words(&error))?;
+        let renamed = temp_file.rename_to(&paths.file).and_then(|()| paths.sync_folder());
+        renamed.map_err(|error| system_words(&error))?;
+        let Some(backup) = backup else { return Ok(file) };
 
         let lost = self.lost_snapshots(checkpoint.as_ref());
         (self.report)(&format!(

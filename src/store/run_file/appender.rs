@@ -115,7 +115,7 @@ impl RunFile {
 
     /// The number of rows that have been flushed.
     pub fn row_count(&self, series: Series) -> usize {
-        self.handles.datasets.steps(series).map_or(0, |list| list.size())
+        self.handles.datasets.series.get(series as usize).map_or(0, |series| series.steps.size())
     }
 
     pub fn rows(&self, series: Series, rows: Range<usize>) -> Result<Rows> {

@@ -35,11 +35,6 @@ impl Datasets {
         })
     }
 
-    /// The list of a series' steps, if the run has that series.
-    pub fn steps(&self, series: Series) -> Option<&Dataset> {
-        self.series.get(series as usize).map(|datasets| &datasets.steps)
-    }
-
     pub fn rows(&self, series: Series, rows: Range<usize>) -> Result<Rows> {
         self.series.get(series as usize).ok_or("the run has no such series")?.read(rows)
     }

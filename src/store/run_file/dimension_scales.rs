@@ -70,7 +70,7 @@ struct ScaleReference {
     dimension: i32,
 }
 
-/// Links each of the `datasets`, given by its name and the names of its axes, to the scales of its axes.
+/// Links each of the `datasets`, given by its name and the names of its axes, to their scales.
 pub fn attach(file: &File, datasets: &[(String, Vec<&str>)]) -> Result<()> {
     let mut uses: Vec<(&str, Vec<ScaleReference>)> = Vec::new();
     for (name, axes) in datasets {

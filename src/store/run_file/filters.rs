@@ -71,11 +71,6 @@ pub fn of(dataset: &Dataset) -> hdf5::Result<Vec<Filter>> {
     dataset.dcpl()?.get_filters()
 }
 
-/// Whether the `dataset` is in chunks that have passed through just these `filters`.
-pub fn are_those_of(dataset: &Dataset, filters: &[Filter]) -> bool {
-    dataset.is_chunked() && of(dataset).is_ok_and(|found| found == filters)
-}
-
 /// Compresses a snapshot's chunks, and adds their checksums.
 pub struct ChunkEncoder {
     /// For each variable, whether it is left uncompressed, as real numbers are. Deflate would take

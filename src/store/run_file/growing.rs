@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use hdf5::filters::Filter;
 use hdf5::types::TypeDescriptor;
-use hdf5::{Dataset, Extent, File, H5Type, Hyperslab, Result, SliceOrIndex};
+use hdf5::{Dataset, File, H5Type, Hyperslab, Result, SliceOrIndex};
 
-use super::filters::Filters;
-use super::{chunk_index, filters};
+use super::filters::{self, Filters};
+use super::raw;
 use crate::schema::{Element, Variable};
 use crate::settings::header::FORMAT_VERSION;
 use crate::store::rows::CHUNK_ROWS;
@@ -28,9 +28,9 @@ impl Storage {
         [vec![self.0], variable.chunk_shape()].concat()
     }
 
-    fn create(&self, file: &File, variable: &Variable) -> Result<Dataset> {
+    pub fn create(&self, file: &File, variable: &Variable) -> Result<Dataset> {
         let builder = file.new_dataset_builder().empty_as(element_type(variable));
-        let builder = builder.shape(extents(0, &variable.shape())).chunk(self.chunk(variable));
+        let builder = builder.shape(raw::extents(0, &variable.shape())).chunk(self.chunk(variable));
         builder.set_filters(&self.1).create(&*variable.name)
     }
 
@@ -40,21 +40,13 @@ impl Storage {
         let expected = hdf5::Datatype::from_descriptor(&element_type(variable));
         dataset.dtype().is_ok_and(|found| expected.is_ok_and(|expected| found == expected))
             && dataset.chunk() == Some(self.chunk(variable))
-            && filters::are_those_of(dataset, &self.1)
+            && filters::of(dataset).is_ok_and(|found| found == self.1)
     }
 }
 
 /// A timeline's list of steps, described as a variable with one value in each entry.
 pub fn list_of_steps(name: &str) -> Variable {
     Variable::new(name, Element::U64, Vec::new())
-}
-
-pub fn create_series(file: &File, variable: &Variable, filters: Filters) -> Result<()> {
-    Storage::of_series(filters).create(file, variable).map(drop)
-}
-
-pub fn create_snapshots(file: &File, variable: &Variable, filters: Filters) -> Result<Dataset> {
-    Storage::of_snapshots(filters).create(file, variable)
 }
 
 pub fn element_type(variable: &Variable) -> TypeDescriptor {
@@ -64,14 +56,6 @@ pub fn element_type(variable: &Variable) -> TypeDescriptor {
         Element::I64 => i64::type_descriptor(),
         Element::F64 => f64::type_descriptor(),
     }
-}
-
-/// The extents of a dataset that has `length` entries of a fixed `shape`, and can get more.
-pub fn extents(length: usize, shape: &[usize]) -> Vec<Extent> {
-    [Extent::resizable(length)]
-        .into_iter()
-        .chain(shape.iter().copied().map(Extent::fixed))
-        .collect()
 }
 
 /// The number of entries in a `dataset`.
@@ -115,11 +99,19 @@ pub fn read_steps(list: &Dataset, rows: Range<usize>) -> Result<Vec<u64>> {
     Ok(list.read_slice_1d(rows)?.to_vec())
 }
 
-/// Applies [`chunk_index::check`] to some `rows` of a `series`, if it is stored as a run stores it.
+/// Fails unless the chunk index of a `series` has the chunks of these `rows`, and marks none of their
+/// filters as skipped.
+///
+/// The index has no checksum. Where it has lost a chunk, HDF5 returns zeros, and where it marks a
+/// filter as skipped, HDF5 returns the stored bytes, both without an error. Only a series that is
+/// stored as a run stores it is checked, since another program may leave chunks out.
 pub fn check_index(series: &Dataset, rows: &Range<usize>) -> Result<()> {
-    let has_filters_of =
-        |version| filters::are_those_of(series, &Filters::of_format(version).series());
-    let is_as_written = series.chunk().is_some_and(|chunk| chunk[0] == CHUNK_ROWS)
-        && (1..=FORMAT_VERSION).any(has_filters_of);
-    if is_as_written { chunk_index::check(series, rows.clone(), 0..1) } else { Ok(()) }
+    let found = filters::of(series).ok();
+    let has_filters_of = |version| found == Some(Filters::of_format(version).series());
+    let has_our_filters = (1..=FORMAT_VERSION).any(has_filters_of);
+    let chunk = series.chunk().filter(|chunk| chunk[0] == CHUNK_ROWS && has_our_filters);
+    let Some(chunk) = chunk else { return Ok(()) };
+    let bytes = chunk.iter().product::<usize>() * series.dtype()?.size();
+    let mut firsts = (rows.start - rows.start % CHUNK_ROWS..rows.end).step_by(CHUNK_ROWS);
+    firsts.try_for_each(|first| raw::read_chunk(series, first, Default::default(), bytes).map(drop))
 }

@@ -1,7 +1,7 @@
 //! Huffman-only deflate: a zlib stream (RFC 1950 and 1951) for a chunk of cells that is mostly noise.
 //!
-//! A general compressor spends its time on looking for repeats, and in noise it finds none worth having.
-//! This encoder looks for none:
+//! A general compressor spends its time on looking for repeats, and in noise it finds none worth
+//! having. This encoder looks for none:
 //!
 //! 1. Sample every 29th cell, to count the states and how often the next cell differs.
 //! 2. Leave the chunk to the general compressor unless more than 2 in 5 of those pairs differ.
@@ -80,9 +80,8 @@ fn write_header(lengths: &[u32], bits: &mut BitWriter) {
     const ZEROS: u32 = 18;
     // zlib's two bytes; the block's type; then 257 literal codes, 2 distance codes, and 18 lengths of
     // the code-length code, in which the lengths of those codes are sent.
-    [(0x0178, 16), (0b101, 3), (0, 5), (1, 5), (14, 4)]
-        .into_iter()
-        .for_each(|field| bits.put(field));
+    let fields = [(0x0178, 16), (0b101, 3), (0, 5), (1, 5), (14, 4)];
+    fields.into_iter().for_each(|field| bits.put(field));
     // The code-length code has four bits for each length from 0 to 14, and for a run of zeros.
     (0..18).for_each(|place| bits.put((if place < 2 { 0 } else { 4 }, 3)));
     let symbol = |symbol: u32| (u64::from(symbol.min(15)).reverse_bits() >> 60, 4);

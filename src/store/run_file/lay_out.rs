@@ -3,7 +3,8 @@
 use hdf5::{File, Result};
 
 use super::filters::Filters;
-use super::{attributes, dimension_scales, growing, habitat, virtual_datasets};
+use super::growing::{Storage, list_of_steps};
+use super::{attributes, dimension_scales, habitat, virtual_datasets};
 use crate::models::Description;
 use crate::schema::attributes::{RULE_PARAMETERS, RUNNING, STATUS, StoredSettings, of_new_run};
 use crate::schema::{self, Variable};
@@ -25,31 +26,32 @@ pub fn lay_out(
     attributes::set_text(file, STATUS, RUNNING)?;
     if let Some(parameters) = StoredSettings::of(header).param {
         let group = file.create_group(RULE_PARAMETERS)?;
-        parameters
-            .iter()
-            .try_for_each(|(name, value)| attributes::set_toml(&group, name, value))?;
+        for (name, value) in &parameters {
+            attributes::set_toml(&group, name, value)?;
+        }
     }
 
     let filters = Filters::of_format(header.format_version);
+    let series = Storage::of_series(filters);
     let mut labelled = Vec::new();
     let mut add_scales = |variable: &Variable, steps| {
         labelled.push((variable.name.clone(), variable.dimension_names(steps)));
         dimension_scales::create_missing(file, &variable.dimensions, filters, parts.is_some())
     };
     for timeline in series_of(header, &species) {
-        growing::create_series(file, &growing::list_of_steps(timeline.steps), filters)?;
+        series.create(file, &list_of_steps(timeline.steps))?;
         for variable in &timeline.variables {
             add_scales(variable, Some(timeline.steps))?;
-            growing::create_series(file, variable, filters)?;
+            series.create(file, variable)?;
         }
     }
     let snapshots = schema::snapshots(world);
-    growing::create_series(file, &growing::list_of_steps(snapshots.steps), filters)?;
+    series.create(file, &list_of_steps(snapshots.steps))?;
     for variable in &snapshots.variables {
         add_scales(variable, Some(snapshots.steps))?;
         match parts {
             Some(parts) => virtual_datasets::create(file, variable, parts)?,
-            None => drop(growing::create_snapshots(file, variable, filters)?),
+            None => drop(Storage::of_snapshots(filters).create(file, variable)?),
         }
     }
     if let Some((variable, classes)) = schema::habitat(world).zip(classes) {

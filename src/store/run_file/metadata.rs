@@ -19,9 +19,10 @@ use crate::schema::attributes::{
     SEED, SPECIES_CHECKSUM, STATUS, STREAM_VERSION, WINNER,
 };
 use crate::settings::header::{HDF5_SIGNATURE, Header, SLURM_JOB_ID, species_checksum};
+use crate::store::checkpoint;
 use crate::store::fault::{CUT_SHORT, Fault, GARBLED};
 use crate::store::parts::Catalogue;
-use crate::store::{checkpoint, system_failure};
+use crate::store::system_failure::{self, note_stack, stack_lines};
 
 /// A run file's attributes and texts.
 #[derive(Clone, Serialize, Deserialize)]
@@ -67,16 +68,11 @@ impl Metadata {
     fn read_ignoring_system_failures(path: &Path) -> Result<Self, Fault> {
         let superblock_version = check_beginning(path)?;
         let file = access::options().open(path).map_err(|error| {
-            let stack = error.stack();
-            let is_short = stack
-                .iter()
-                .flat_map(|stack| stack.iter())
-                .any(|line| line.desc().contains("truncated"));
+            let is_short = stack_lines(&error).iter().any(|line| line.contains("truncated"));
             Fault::Damaged(if is_short { CUT_SHORT } else { "HDF5 cannot open it" }.to_owned())
         })?;
         let garbled = || Fault::Damaged(GARBLED.to_owned());
-        let names =
-            file.attr_names().inspect_err(system_failure::note_stack).map_err(|_| garbled())?;
+        let names = file.attr_names().inspect_err(note_stack).map_err(|_| garbled())?;
         let has = |name: &str| names.iter().any(|found| found == name);
         let version = number(&file, FORMAT_VERSION).filter(|_| has(STREAM_VERSION));
         let format_version: u64 =
@@ -168,23 +164,14 @@ fn check_beginning(path: &Path) -> Result<u8, Fault> {
 fn read_axis_labels(file: &File) -> Option<BTreeMap<String, Vec<String>>> {
     let named =
         |scale: &Dataset| Some((scale.name().trim_start_matches('/').to_owned(), texts(scale)?));
-    Some(
-        dimension_scales::in_use(file)
-            .inspect_err(system_failure::note_stack)
-            .ok()?
-            .iter()
-            .filter_map(named)
-            .collect(),
-    )
+    let scales = dimension_scales::in_use(file).inspect_err(note_stack).ok()?;
+    Some(scales.iter().filter_map(named).collect())
 }
 
 /// The strings of a `dataset`, if it holds strings and no more than 255 of them.
 fn texts(dataset: &Dataset) -> Option<Vec<String>> {
     let is_short = dataset.size() <= u8::MAX.into();
-    is_short.then(|| dataset.read_raw().ok())??.into_iter().map(valid_text).collect()
-}
-
-/// The hdf5 crate does not check that a stored text is UTF-8.
-fn valid_text(text: VarLenUnicode) -> Option<String> {
-    String::from_utf8(text.as_bytes().to_vec()).ok()
+    let texts: Vec<VarLenUnicode> = is_short.then(|| dataset.read_raw().ok())??;
+    // The hdf5 crate does not check that a stored text is UTF-8.
+    texts.iter().map(|text| String::from_utf8(text.as_bytes().to_vec()).ok()).collect()
 }

@@ -4,7 +4,6 @@
 pub mod access;
 mod appender;
 pub mod attributes;
-mod chunk_index;
 mod chunk_reader;
 mod datasets;
 pub mod dimension_scales;
@@ -21,13 +20,15 @@ mod parts_reader;
 mod raw;
 mod repacking;
 pub mod shapes;
+mod snapshot_reader;
 mod stored_run;
 mod virtual_datasets;
 
 pub use self::appender::RunFile;
 pub use self::chunk_reader::ChunkReader;
-pub use self::datasets::Datasets;
+pub use self::datasets::{Datasets, SeriesDatasets};
 pub use self::filters::{ChunkEncoder, Filters};
 pub use self::metadata::Metadata;
 pub use self::part_file::PartFile;
+pub use self::snapshot_reader::SnapshotReader;
 pub use self::stored_run::{StoredRun, read_habitat};

@@ -9,14 +9,14 @@ use hdf5::{Dataset, File, Result};
 use super::disk::Disk;
 use super::filters::Filters;
 use super::{access, attributes, growing, raw};
-use crate::schema::Variable;
+use crate::schema;
 use crate::settings::header::FORMAT_VERSION;
 use crate::store::chunks::ChunkAddress;
-use crate::store::parts::PartSet;
+use crate::world::World;
 
-/// The attributes that say which part a file is. They are numbers, which HDF5's checksums cover.
-pub const SET_ID: &str = "set_id";
-pub const NUMBER: &str = "part";
+/// The attributes that say which part a file is: the id of its set, and its number in the set. They
+/// are numbers, which HDF5's checksums cover.
+pub const IDENTITY: [&str; 2] = ["set_id", "part"];
 
 /// Like a [`RunFile`](super::RunFile), it is left as it was last flushed unless it is closed.
 pub struct PartFile {
@@ -27,28 +27,20 @@ pub struct PartFile {
 }
 
 impl PartFile {
-    /// Creates the file of a `part` of a `set`, or reopens it if it `is_kept` from an earlier job.
-    pub fn open(
-        path: &Path,
-        (set, part): (&PartSet, usize),
-        variables: &[Variable],
-        is_kept: bool,
-    ) -> Result<Self> {
-        let file = if is_kept {
-            access::options().open_rw(path)?
-        } else {
-            access::options().create_excl(path)?
-        };
+    /// Creates the part with this [`IDENTITY`], or reopens it if it `is_kept` from an earlier job.
+    pub fn open(path: &Path, id: [u64; 2], world: World, is_kept: bool) -> Result<Self> {
+        let options = access::options();
+        let file = if is_kept { options.open_rw(path) } else { options.create_excl(path) }?;
         let mut open = ManuallyDrop::new((Vec::new(), file));
         let (datasets, file) = &mut *open;
-        for variable in variables {
-            let create =
-                || growing::create_snapshots(file, variable, Filters::of_format(FORMAT_VERSION));
+        let storage = growing::Storage::of_snapshots(Filters::of_format(FORMAT_VERSION));
+        for variable in &schema::snapshots(world).variables {
+            let create = || storage.create(file, variable);
             datasets.push(if is_kept { file.dataset(&variable.name) } else { create() }?);
         }
         if !is_kept {
-            attributes::set(file, SET_ID, &set.id)?;
-            attributes::set(file, NUMBER, &(part as u64))?;
+            attributes::set(file, IDENTITY[0], &id[0])?;
+            attributes::set(file, IDENTITY[1], &id[1])?;
             file.flush()?;
         }
         let disk = Disk::under(file, path)?;

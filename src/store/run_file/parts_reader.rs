@@ -27,7 +27,7 @@ fn most_open() -> usize {
 }
 
 /// The index of a span in the catalogue, and the index of a part in that span's set.
-type PartId = (usize, usize);
+pub type PartId = (usize, usize);
 
 pub struct PartsReader {
     run_file: PathBuf,
@@ -37,35 +37,13 @@ pub struct PartsReader {
     open: RefCell<HashMap<PartId, Vec<Dataset>>>,
 }
 
-/// Where a chunk of a snapshot is stored.
-pub struct ChunkLocation {
-    /// A dataset for each variable of the snapshots.
-    pub datasets: Vec<Dataset>,
-    /// The index of the snapshot in those datasets.
-    pub snapshot: usize,
-    /// The path of the part, or `None` for the run file itself.
-    pub part: Option<PathBuf>,
-}
-
-impl ChunkLocation {
-    /// The words that follow "cannot be read" in a message.
-    pub fn in_words(&self) -> String {
-        let name = self.part.as_ref().map(|path| text::printable(&path.to_string_lossy()));
-        name.map(|name| format!(" from its part {name}")).unwrap_or_default()
-    }
-}
-
 impl PartsReader {
     pub fn new(run_file: &Path, catalogue: &Catalogue, world: World) -> Self {
-        Self {
-            run_file: run_file.into(),
-            catalogue: catalogue.clone(),
-            variables: schema::snapshots(world).variables,
-            open: RefCell::default(),
-        }
+        let (catalogue, variables) = (catalogue.clone(), schema::snapshots(world).variables);
+        Self { run_file: run_file.into(), catalogue, variables, open: RefCell::default() }
     }
 
-    fn path(&self, (span, part): PartId) -> PathBuf {
+    pub fn path(&self, (span, part): PartId) -> PathBuf {
         self.catalogue.spans[span].set.path(part, &self.run_file)
     }
 
@@ -74,7 +52,7 @@ impl PartsReader {
     }
 
     /// Opens a part unless it is open, and checks its identity and how its datasets are stored.
-    fn datasets(&self, id: PartId) -> Result<Vec<Dataset>> {
+    pub fn datasets(&self, id: PartId) -> Result<Vec<Dataset>> {
         let (mut open, path) = (self.open.borrow_mut(), self.path(id));
         if let Some(datasets) = open.get(&id) {
             return Ok(datasets.clone());
@@ -86,8 +64,7 @@ impl PartsReader {
         let file = access::options().open(&path);
         let file = file.map_err(|_| self.fault(id, "is cut short or cannot be opened"))?;
         let (span, part) = id;
-        let identity =
-            [part_file::SET_ID, part_file::NUMBER].map(|name| attributes::number(&file, name));
+        let identity = part_file::IDENTITY.map(|name| attributes::number(&file, name));
         if identity != [Some(self.catalogue.spans[span].set.id), Some(part as u64)] {
             return Err(self.fault(id, "belongs to another run or writer"));
         }
@@ -105,16 +82,14 @@ impl PartsReader {
         Ok(datasets)
     }
 
-    /// Finds the chunk at this `offset` of one of the run's snapshots.
-    pub fn locate(&self, snapshot: usize, offset: Coordinates) -> Result<ChunkLocation> {
-        let find = || {
-            let (span, index_in_part) = self.catalogue.locate(snapshot)?;
-            let chunk = self.variables[0].chunk_at(offset);
-            let (part, _) = self.catalogue.spans[span].set.locate(chunk)?;
-            Some(((span, part), index_in_part))
-        };
-        let (id, snapshot) = find().ok_or("its catalogue of parts has a gap")?;
-        Ok(ChunkLocation { datasets: self.datasets(id)?, snapshot, part: Some(self.path(id)) })
+    /// The part that has the chunk at this `offset` of one of the run's snapshots, and the index of
+    /// that snapshot in the part.
+    pub fn locate(&self, snapshot: usize, offset: Coordinates) -> Result<(PartId, usize)> {
+        const GAP: &str = "its catalogue of parts has a gap";
+        let (span, index) = self.catalogue.locate(snapshot).ok_or(GAP)?;
+        let chunk = self.variables[0].chunk_at(offset);
+        let (part, _) = self.catalogue.spans[span].set.locate(chunk).ok_or(GAP)?;
+        Ok(((span, part), index))
     }
 
     /// The parts that hold any of the run's first `listed` snapshots, each with the number of

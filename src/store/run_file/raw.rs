@@ -2,9 +2,11 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_int};
+use std::iter::once;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::ptr::null;
 
 use hdf5::plist::{DatasetCreate, FileAccess, FileCreate};
 use hdf5::types::TypeDescriptor::{FixedAscii, FixedUnicode};
@@ -123,14 +125,8 @@ pub fn write_c_string(dataset: &Dataset, name: &CStr, text: &str) -> hdf5::Resul
     hdf5::sync::sync(|| unsafe {
         let string = h5check(H5Tcopy(*hdf5::globals::H5T_C_S1))?;
         h5check(H5Tset_size(string, bytes.len()))?;
-        let attribute = h5check(H5Acreate2(
-            dataset.id(),
-            name.as_ptr(),
-            string,
-            scalar.id(),
-            H5P_DEFAULT,
-            H5P_DEFAULT,
-        ))?;
+        let (owner, name, space) = (dataset.id(), name.as_ptr(), scalar.id());
+        let attribute = h5check(H5Acreate2(owner, name, string, space, H5P_DEFAULT, H5P_DEFAULT))?;
         h5check(H5Awrite(attribute, string, bytes.as_ptr().cast()))?;
         h5check(H5Aclose(attribute))?;
         h5check(H5Tclose(string)).map(drop)
@@ -151,6 +147,35 @@ pub struct Mapping {
     pub ranges: Vec<Range<usize>>,
 }
 
+/// The extents of a dataset that has `length` entries of a fixed `shape`, and can get more.
+pub fn extents(length: usize, shape: &[usize]) -> Vec<Extent> {
+    once(Extent::resizable(length)).chain(shape.iter().copied().map(Extent::fixed)).collect()
+}
+
+/// The dataspace of `length` entries of a `shape`, in which the block of a `mapping` is selected from
+/// entry `first` on.
+fn selected(
+    length: usize,
+    shape: &[usize],
+    mapping: &Mapping,
+    first: usize,
+) -> hdf5::Result<Dataspace> {
+    let space = Dataspace::try_new(extents(length, shape))?;
+    assert_eq!(mapping.ranges.len(), shape.len());
+    let list = |first: u64, each: fn(&Range<usize>) -> usize| {
+        Vec::from_iter(once(first).chain(mapping.ranges.iter().map(|range| each(range) as u64)))
+    };
+    let counts = list(mapping.count.map_or(H5S_UNLIMITED, |count| count as u64), |_| 1);
+    let lists = [list(first as u64, |range| range.start), counts, list(1, Range::len)];
+    let [start, counts, block] = lists.each_ref().map(|list| list.as_ptr());
+    // SAFETY: the space is open, each list has an entry for each of its axes, and `sync` holds the
+    // library's lock.
+    hdf5::sync::sync(|| unsafe {
+        h5check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, start, null(), counts, block))
+    })?;
+    Ok(space)
+}
+
 /// Creates a virtual dataset whose first axis grows, and whose others have the `fixed` lengths. The
 /// crate cannot, since it demands chunks for any dataset that grows.
 pub fn create_virtual(
@@ -162,64 +187,25 @@ pub fn create_virtual(
     mappings: &[Mapping],
 ) -> hdf5::Result<()> {
     let text = |text: &str| CString::new(text).map_err(|error| error.to_string());
-    let length = mappings
-        .iter()
-        .map(|block| block.first_in_target + block.count.unwrap_or(0))
-        .max()
-        .unwrap_or(0);
-    let space = |length: usize| {
-        let fixed = fixed.iter().copied().map(Extent::fixed);
-        Dataspace::try_new(Vec::from_iter([Extent::resizable(length)].into_iter().chain(fixed)))
-    };
-    let (name, whole, properties) = (text(name)?, space(length)?, DatasetCreate::try_new()?);
-    // SAFETY: every handle is open until its last use, the texts are terminated, each list of a
-    // selection has an entry for each axis, `fill` has the type named, and `sync` holds the library's lock.
+    let ends = mappings.iter().map(|block| block.first_in_target + block.count.unwrap_or(0));
+    let length = ends.max().unwrap_or(0);
+    let (name, properties) = (text(name)?, DatasetCreate::try_new()?);
+    let whole = Dataspace::try_new(extents(length, fixed))?;
+    let (name, list, default) = (name.as_ptr(), properties.id(), H5P_DEFAULT);
+    // SAFETY: every handle is open and every text alive until its last use, the texts are terminated,
+    // `fill` has the type named, and `sync` holds the library's lock.
     hdf5::sync::sync(|| unsafe {
-        for Mapping { file, first_in_source, first_in_target, count, ranges } in mappings {
-            assert_eq!(ranges.len(), fixed.len());
-            let list = |first: u64, each: fn(&Range<usize>) -> usize| {
-                Vec::from_iter(
-                    [first].into_iter().chain(ranges.iter().map(|range| each(range) as u64)),
-                )
-            };
-            let counts = list(count.map_or(H5S_UNLIMITED, |count| count as u64), |_| 1);
-            let block = list(1, Range::len);
-            let select = |space: Dataspace, first: usize| {
-                let start = list(first as u64, |range| range.start);
-                let (start, stride) = (start.as_ptr(), std::ptr::null());
-                h5check(H5Sselect_hyperslab(
-                    space.id(),
-                    H5S_SELECT_SET,
-                    start,
-                    stride,
-                    counts.as_ptr(),
-                    block.as_ptr(),
-                ))
-                .map(|_| space)
-            };
-            let source = select(space(first_in_source + count.unwrap_or(0))?, *first_in_source)?;
-            let (target, file) = (select(space(length)?, *first_in_target)?, text(file)?);
-            h5check(H5Pset_virtual(
-                properties.id(),
-                target.id(),
-                file.as_ptr(),
-                name.as_ptr(),
-                source.id(),
-            ))?;
+        for block @ Mapping { first_in_source, count, .. } in mappings {
+            let source_length = first_in_source + count.unwrap_or(0);
+            let source = selected(source_length, fixed, block, *first_in_source)?;
+            let target = selected(length, fixed, block, block.first_in_target)?;
+            let part = text(&block.file)?;
+            h5check(H5Pset_virtual(list, target.id(), part.as_ptr(), name, source.id()))?;
         }
         let double = *hdf5::globals::H5T_NATIVE_DOUBLE;
-        h5check(H5Pset_fill_value(properties.id(), double, (&raw const fill).cast()))?;
-        h5check(H5Pset_obj_track_times(properties.id(), 0))?;
-        let (place, element, default) = (file.id(), element.id(), H5P_DEFAULT);
-        let dataset = H5Dcreate2(
-            place,
-            name.as_ptr(),
-            element,
-            whole.id(),
-            default,
-            properties.id(),
-            default,
-        );
+        h5check(H5Pset_fill_value(list, double, (&raw const fill).cast()))?;
+        h5check(H5Pset_obj_track_times(list, 0))?;
+        let dataset = H5Dcreate2(file.id(), name, element.id(), whole.id(), default, list, default);
         h5check(H5Dclose(h5check(dataset)?)).map(drop)
     })
 }

@@ -18,7 +18,7 @@ const OUR_SUPERBLOCK: u8 = 2;
 /// The changes to a file that decide whether it can be read, resumed, or added to in place.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Repacking {
-    /// Whether the superblock, or an attribute that a run changes, has another form than a run gives it.
+    /// Whether the superblock, or an attribute that a run changes, is not as a run writes it.
     pub has_other_header: bool,
     /// The number of a filter that this HDF5 lacks.
     missing_filter: Option<i32>,

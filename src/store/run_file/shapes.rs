@@ -76,13 +76,11 @@ pub fn world_of(
         return Err("an axis is empty".into());
     }
     if let World::Bots { .. } = kind {
-        return Ok(World::Bots {
-            extent: extent.ok_or("its settings give no size")?,
-            count: shape[0],
-        });
+        let extent = extent.ok_or("its settings give no size")?;
+        return Ok(World::Bots { extent, count: shape[0] });
     }
     let size = Size::from_shape(&shape).ok_or("its cells have the shape of no lattice")?;
     let default_chunk = if in_parts { chunk_size(size) } else { UNCHUNKED_PIECE };
     let stored_chunk = stored_chunk.and_then(|chunk| Size::from_shape(&chunk[1..]));
-    Ok(World::Lattice { size, chunk: stored_chunk.unwrap_or(default_chunk.clamped_to(size)) })
+    Ok(World::Lattice { size, chunk: stored_chunk.unwrap_or(default_chunk).clamped_to(size) })
 }

@@ -66,7 +66,8 @@ pub fn create(
     let folder = PartsFolder::of(paths);
     if groups.is_some() && !replace && folder.has_snapshots() {
         refuse!(
-            "{} holds the parts of an earlier run; remove it, add `force` to write beside them, or choose another `output`",
+            "{} holds the parts of an earlier run; remove it, add `force` to write beside them, \
+             or choose another `output`",
             folder.0.display()
         );
     }
@@ -92,14 +93,10 @@ pub fn create(
         warn(&format!("an earlier run's checkpoint is kept as {}", backup.display()));
     }
     let has_changed = remove_if_present(&checkpoint).map_err(failure)? || !old_sets.is_empty();
-    let cleared = if old_sets.is_empty() {
-        Ok(())
-    } else {
-        folder.remove(&old_sets).and_then(|()| make_folder())
-    };
-    cleared
-        .and_then(|()| temp_file.rename_to(&paths.file))
-        .map_err(|error| failure(error).after_change(has_changed))?;
+    let clear = || folder.remove(&old_sets).and_then(|()| make_folder());
+    let cleared = if old_sets.is_empty() { Ok(()) } else { clear() };
+    let renamed = cleared.and_then(|()| temp_file.rename_to(&paths.file));
+    renamed.map_err(|error| failure(error).after_change(has_changed))?;
     lock.record_holder();
     Ok(Writer { parts: set.map(|set| (set, false)), ..Writer::new(paths, header, file, lock) })
 }

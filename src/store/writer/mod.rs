@@ -158,28 +158,21 @@ impl Writer {
         let mut attempt = |write: &dyn Fn(&mut RunFile) -> hdf5::Result<()>| {
             writer.as_mut().map_or(Ok(()), |writer| writer.attempt(write))
         };
-        let stored = if let Some(part_writer) = part_writer {
-            part_writer.store_snapshot(snapshot, description, comm)
+        if let Some(part_writer) = part_writer {
+            part_writer.store_snapshot(snapshot, description, comm)?;
         } else {
-            let (mut stored, world) = (attempt(&RunFile::begin_snapshot), description.world);
-            // After a failure the root still takes the other ranks' batches, or they would hang.
-            chunks::send(
-                world,
-                snapshot,
-                [comm; 2],
-                &mut ChunkEncoder::new(&schema::snapshots(world).variables),
-                |batch| {
-                    if stored.is_ok() {
-                        stored = attempt(&|file| {
-                            batch::unpack(batch)
-                                .try_for_each(|(address, bytes)| file.store_chunk(address, bytes))
-                        });
-                    }
-                },
-            );
-            stored
-        };
-        stored.and_then(|()| attempt(&|file| file.end_snapshot(step)))?;
+            let (begun, world) = (attempt(&RunFile::begin_snapshot), description.world);
+            let mut encoder = ChunkEncoder::new(&schema::snapshots(world).variables);
+            let sent = chunks::send(world, snapshot, [comm; 2], &mut encoder, |batch| {
+                begun.clone()?;
+                attempt(&|file| {
+                    batch::unpack(batch)
+                        .try_for_each(|(chunk, bytes)| file.store_chunk(chunk, bytes))
+                })
+            });
+            begun.and(sent)?;
+        }
+        attempt(&|file| file.end_snapshot(step))?;
         writer.map(Self::check_name);
         Ok(())
     }
@@ -199,22 +192,18 @@ impl Writer {
         let begun = writer.as_mut().map(|writer| {
             writer.begin_checkpoint(step, first_extinction, parts.clone(), description)
         });
-        let mut begun = begun.transpose();
-        if let Some((part_writer, set)) = part_writer.zip(parts.as_ref()) {
-            part_writer.store_state(set, snapshot, description, comm)?;
+        let sent = if let Some((part_writer, set)) = part_writer.zip(parts.as_ref()) {
+            Ok(part_writer.store_state(set, snapshot, description, comm)?)
         } else {
             let mut encoder = checkpoint::StateCodec::new(description, step);
             chunks::send(description.world, snapshot, [comm; 2], &mut encoder, |batch| {
-                if let Ok(Some(Ok(checkpoint))) = &mut begun
-                    && let Err(error) = checkpoint.store_batch(batch)
-                {
-                    begun = Ok(Some(Err(error)));
-                }
-            });
-        }
-        let Some((writer, checkpoint)) = writer.zip(begun?) else { return Ok(()) };
+                let Some(Ok(Ok(checkpoint))) = &begun else { return Ok(()) };
+                checkpoint.store_batch(batch)
+            })
+        };
+        let Some((writer, checkpoint)) = writer.zip(begun.transpose()?) else { return Ok(()) };
         let name = writer.paths.checkpoint().to_string_lossy().into_owned();
-        match checkpoint.and_then(|checkpoint| checkpoint.commit(&writer.paths)) {
+        match sent.and(checkpoint).and_then(|checkpoint| checkpoint.commit(&writer.paths)) {
             Ok(written) => {
                 writer.checkpoint = Some(written);
                 if let Some(set) = parts {
@@ -243,12 +232,11 @@ impl Writer {
         if !self.check_name() {
             self.relocate()?;
         }
-        let earlier = self.checkpoint.take();
+        let (paths, header) = (&self.paths, self.header.clone());
         let earlier =
-            earlier.filter(|earlier| earlier.should_append(&self.paths, &self.header, description));
-        let (first_rows, first_snapshot) = earlier
-            .as_ref()
-            .map_or(Default::default(), |earlier| (earlier.rows, earlier.snapshots));
+            self.checkpoint.take().filter(|old| old.should_append(paths, &header, description));
+        let covered = earlier.as_ref().map(|old| (old.rows, old.snapshots));
+        let (first_rows, first_snapshot) = covered.unwrap_or_default();
         let snapshot_steps = self.attempt(|file| {
             file.flush()?;
             file.disk.sync()?;
@@ -256,8 +244,7 @@ impl Writer {
         })?;
         let added =
             Series::ALL.map(|series| first_rows[series as usize]..self.file.row_count(series));
-        let (header, [rows, measured, sampled]) =
-            (self.header.clone(), added.each_ref().map(|rows| rows.len()));
+        let [rows, measured, sampled] = added.each_ref().map(|rows| rows.len());
         let manifest = Manifest {
             header,
             step,
@@ -268,7 +255,7 @@ impl Writer {
             snapshot_steps,
             parts,
         };
-        let mut checkpoint = NewCheckpoint::begin(&self.paths, earlier, &manifest, description);
+        let mut checkpoint = NewCheckpoint::begin(&self.paths, earlier, manifest, description);
         for (series, rows) in Series::ALL.into_iter().zip(added) {
             for (number, block) in series.blocks(rows).enumerate() {
                 let rows = self.attempt(|file| file.rows(series, block))?;

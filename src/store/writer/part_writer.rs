@@ -1,9 +1,8 @@
 //! Writing a run in parts: each writer stores the chunks of its own group of ranks.
 
 use std::fs::{self, File};
-use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::models::Description;
@@ -42,48 +41,39 @@ impl PartWriter {
         description: &Description,
         comm: &Comm,
     ) -> Result<Self> {
-        let (path, variables) =
-            (set.path(groups.part, &paths.file), schema::snapshots(description.world).variables);
+        let path = set.path(groups.part, &paths.file);
         let file = groups.group.is_root().then(|| {
             // The root has only just made the folder, which this host may remember as absent.
             paths.refresh_folder();
-            PartFile::open(&path, (&set, groups.part), &variables, is_kept)
+            PartFile::open(&path, [set.id, groups.part as u64], description.world, is_kept)
         });
-        let file = file
-            .transpose()
-            .map_err(|error| write_failure(&path.to_string_lossy(), &cause(&error)));
-        let file = comm.agree(file)?;
+        let file = comm.agree(file.transpose().map_err(|error| failure_in(&path, &error)))?;
         if file.is_some() {
             copy_permissions(&paths.file, &path);
         }
-        Ok(Self {
-            groups,
-            paths: paths.clone(),
-            path,
-            file,
-            has_several_nodes: comm.has_several_nodes(),
-        })
+        let has_several_nodes = comm.has_several_nodes();
+        Ok(Self { groups, paths: paths.clone(), path, file, has_several_nodes })
     }
 
     /// Applies `write` to the file, if this rank has one. After a failure, the file is dropped.
     fn attempt(&mut self, write: impl FnOnce(&mut PartFile) -> hdf5::Result<()>) -> Result<()> {
         let written = self.file.as_mut().map_or(Ok(()), write);
-        written
-            .map_err(|error| write_failure(&self.path.to_string_lossy(), &cause(&error)))
-            .inspect_err(|_| self.file = None)
+        written.map_err(|error| failure_in(&self.path, &error)).inspect_err(|_| self.file = None)
     }
 
-    /// Fails if the part has been deleted, moved or truncated, since further writes would be lost too.
-    fn check_still_there(&mut self) -> Result<()> {
-        let is_harmed =
-            |file: &mut PartFile| !file.disk.has_name(&self.path) || file.disk.is_truncated();
-        self.file.take_if(is_harmed).map_or(Ok(()), |_| {
-            Err(Error::failed(format!(
-                "{} was deleted, moved or cut short during the run; put it back, or let resume continue \
-                 the run from its checkpoint without those snapshots",
-                self.path.display()
-            )))
-        })
+    /// Like [`Self::attempt`], but it fails if the part has been deleted, moved or truncated, since
+    /// further writes would be lost too.
+    fn attempt_if_intact(&mut self, write: fn(&mut PartFile) -> hdf5::Result<()>) -> Result<()> {
+        let path = &self.path;
+        if self.file.take_if(|file| !file.disk.has_name(path) || file.disk.is_truncated()).is_some()
+        {
+            return Err(Error::failed(format!(
+                "{} was deleted, moved or cut short during the run; put it back, or let resume \
+                 continue the run from its checkpoint without those snapshots",
+                path.display()
+            )));
+        }
+        self.attempt(write)
     }
 
     /// Adds a snapshot to the parts. The root lists it afterwards.
@@ -96,17 +86,15 @@ impl PartWriter {
         comm: &Comm,
     ) -> Result<()> {
         let (world, group) = (description.world, self.groups.group.clone());
-        let mut stored =
-            self.check_still_there().and_then(|()| self.attempt(PartFile::begin_snapshot));
+        let begun = self.attempt_if_intact(PartFile::begin_snapshot);
         let mut encoder = ChunkEncoder::new(&schema::snapshots(world).variables);
-        chunks::send(world, snapshot, [comm, &group], &mut encoder, |batch| {
-            let store = |file: &mut PartFile| {
-                batch::unpack(batch)
-                    .try_for_each(|(address, bytes)| file.store_chunk(address, bytes))
-            };
-            stored = stored.clone().and(self.attempt(store));
+        let sent = chunks::send(world, snapshot, [comm, &group], &mut encoder, |batch| {
+            let mut chunks = batch::unpack(batch);
+            self.attempt(|file| {
+                chunks.try_for_each(|(chunk, bytes)| file.store_chunk(chunk, bytes))
+            })
         });
-        stored = stored.and(self.attempt(PartFile::end_snapshot));
+        let mut stored = begun.and(sent).and(self.attempt(PartFile::end_snapshot));
         // The root lists the snapshot next. Until a sync, NFS may keep it in this host's memory, where
         // no other host sees it and a crash of this one loses it.
         if self.has_several_nodes {
@@ -134,36 +122,22 @@ impl PartWriter {
         description: &Description,
         comm: &Comm,
     ) -> Result<()> {
-        let synced = self.check_still_there().and_then(|()| self.attempt(|file| file.disk.sync()));
-        let (WriterGroups { group, part, .. }, codec) =
-            (&self.groups, StateCodec::of_parts(description, set));
+        let synced = self.attempt_if_intact(|file| file.disk.sync());
+        let (WriterGroups { group, part, .. }, world) = (&self.groups, description.world);
+        let [codec, mut encoder] = [(); 2].map(|()| StateCodec::of_parts(description, set));
         let path = set.path(*part, &self.paths.file);
-        let mut file = group.is_root().then(|| File::create_new(&path)).transpose();
-        let store = |file: &File, batch: &[u8]| -> io::Result<()> {
-            batch::unpack(batch).try_for_each(|(address, record)| {
-                let index =
-                    set.index_in(*part, codec.chunk_at(address)).expect("it is in this band");
-                file.write_all_at(record, codec.offset_in_part(address, index))
+        let file = group.is_root().then(|| File::create_new(&path)).transpose();
+        let sent = chunks::send(world, snapshot, [comm, group], &mut encoder, |batch| {
+            let Ok(Some(file)) = &file else { return Ok(()) };
+            batch::unpack(batch).try_for_each(|(chunk, record)| {
+                let index = set.index_in(*part, codec.chunk_at(chunk)).expect("it is in this band");
+                file.write_all_at(record, codec.offset_in_part(chunk, index))
             })
-        };
-        chunks::send(
-            description.world,
-            snapshot,
-            [comm, group],
-            &mut StateCodec::of_parts(description, set),
-            |batch| {
-                if let Ok(Some(open)) = &file
-                    && let Err(error) = store(open, batch)
-                {
-                    file = Err(error);
-                }
-            },
-        );
+        });
         let sync = |file: &File| file.sync_all().and_then(|()| PartsFolder::of(&self.paths).sync());
-        let written = file.and_then(|file| file.iter().try_for_each(sync));
-        let written = comm.agree(synced.and(
-            written.map_err(|error| write_failure(&path.to_string_lossy(), &system_words(&error))),
-        ));
+        let written = sent.and(file).and_then(|file| file.iter().try_for_each(sync));
+        let failure = |error| write_failure(&path.to_string_lossy(), &system_words(&error));
+        let written = comm.agree(synced.and(written.map_err(failure)));
         if group.is_root() {
             match written {
                 Ok(()) => copy_permissions(&self.paths.file, &path),
@@ -177,10 +151,12 @@ impl PartWriter {
     ///
     /// # Collective
     pub fn close(mut self, comm: &Comm) -> Result<()> {
-        let synced = self.check_still_there().and_then(|()| self.attempt(|file| file.disk.sync()));
+        let synced = self.attempt_if_intact(|file| file.disk.sync());
         let closed = self.file.map_or(Ok(()), PartFile::close);
-        comm.agree(synced.and(
-            closed.map_err(|error| write_failure(&self.path.to_string_lossy(), &cause(&error))),
-        ))
+        comm.agree(synced.and(closed.map_err(|error| failure_in(&self.path, &error))))
     }
+}
+
+fn failure_in(part: &Path, error: &hdf5::Error) -> Error {
+    write_failure(&part.to_string_lossy(), &cause(error))
 }

@@ -13,7 +13,8 @@ use hdf5::Dataset;
 use super::datasets::SeriesDatasets;
 use super::growing::{length, read_steps};
 use super::metadata::Metadata;
-use super::parts_reader::{MISSING, PartsReader};
+use super::parts_reader::MISSING;
+use super::snapshot_reader::SnapshotReader;
 use super::{access, habitat, shapes};
 use crate::error::{Error, Result, refuse};
 use crate::measure::Layout;
@@ -45,9 +46,7 @@ pub struct StoredRun {
     pub bytes: u64,
     /// The series in the order of [`Series::ALL`], each with its number of complete rows.
     series: Vec<(SeriesDatasets, usize)>,
-    /// A dataset for each variable of the snapshots, or none if the snapshots lie in `parts`.
-    snapshots: Vec<Dataset>,
-    parts: Option<PartsReader>,
+    snapshots: SnapshotReader,
     on_progress: RefCell<ProgressCallback>,
 }
 
@@ -109,9 +108,8 @@ impl StoredRun {
         {
             return Err("its lists of steps are out of order".into());
         }
-        let parts =
-            metadata.parts.as_ref().map(|parts| PartsReader::new(&paths.file, parts, world));
-        let bytes_in_parts = parts.as_ref().map_or(Ok(0), |parts| parts.check(listed))?;
+        let snapshots = SnapshotReader::new(&paths.file, metadata, world, snapshots);
+        let bytes_in_parts = snapshots.parts.as_ref().map_or(Ok(0), |parts| parts.check(listed))?;
         Ok(Self {
             paths: paths.clone(),
             metadata: metadata.clone(),
@@ -122,7 +120,6 @@ impl StoredRun {
             bytes: file.size() + bytes_in_parts,
             series,
             snapshots,
-            parts,
             on_progress: RefCell::new(Box::new(|_| Ok(()))),
         })
     }

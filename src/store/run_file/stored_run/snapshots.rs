@@ -2,22 +2,18 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, AxisDescription, IxDyn, Slice, s};
+use ndarray::{ArrayView2, AxisDescription, Slice};
 
 use super::StoredRun;
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Region, Size};
-use crate::schema::{self, BOTS_PER_CHUNK};
-use crate::store::chunks::{self, Coordinates};
+use crate::schema::BOTS_PER_CHUNK;
+use crate::store::chunks::{BotChunks, Coordinates, address_of, along_first_axis};
 use crate::store::rows::pieces;
-use crate::store::run_file::chunk_index;
-use crate::store::run_file::filters::{self, Filters};
-use crate::store::run_file::growing::{self, Storage};
-use crate::store::run_file::parts_reader::ChunkLocation;
+use crate::store::run_file::growing;
 use crate::world::{BotState, World};
 
 const CELLS_AT_A_TIME: usize = 1 << 26;
-const BOTS_AT_A_TIME: usize = 1 << 16;
 
 // SHIM: move these to geometry/shapes.rs
 impl Region {
@@ -47,7 +43,7 @@ fn within(inner: Region, outer: Region) -> impl Fn(AxisDescription) -> Slice {
 impl StoredRun {
     /// The length of the snapshots' datasets. They may have room for one that is not listed yet.
     pub fn frames_held(&self) -> usize {
-        self.snapshots.first().map_or(self.snapshot_steps.len(), growing::length)
+        self.snapshots.datasets.first().map_or(self.snapshot_steps.len(), growing::length)
     }
 
     /// The index of the snapshot of a `step`, or without a step, the index of the last snapshot.
@@ -78,32 +74,15 @@ impl StoredRun {
         let World::Lattice { chunk, .. } = self.world else {
             unreachable!("only a lattice has cells")
         };
-        // Inflating a chunk here is three times as fast as in HDF5, and notices a missing chunk. It
-        // needs chunks as a run writes them, which those of a part always are.
-        let variable = &schema::snapshots(self.world).variables[0];
-        let storage = Storage::of_snapshots(self.filters());
-        let is_as_written =
-            self.snapshots.first().is_none_or(|cells| storage.is_used_by(cells, variable));
         let mut plain = vec![0; chunk.cells()];
         for piece in region.extended_to_start_of(chunk).pieces(chunk) {
-            let (wanted, offset) = (piece.intersection(region), chunks::address_of(piece).offset);
+            let (wanted, address) = (piece.intersection(region), address_of(piece));
             self.attempt(wanted.size.cells(), || {
-                let found = self.locate(snapshot, offset)?;
-                let cells = &found.datasets[0];
-                let read = if is_as_written {
-                    self.filters().read(cells, found.snapshot, offset, &mut plain)
-                } else {
-                    let slab = growing::slab(snapshot, wanted.ranges());
-                    cells.read_slice::<u8, _, IxDyn>(slab).map(|states| {
-                        let mut whole = chunk.view_mut(&mut plain);
-                        whole.slice_each_axis_mut(within(wanted, piece)).assign(&states)
-                    })
-                };
+                let is_read = self.snapshots.chunk(snapshot, address, &mut plain).is_ok();
                 let whole = chunk.view(&plain);
                 let states = whole.slice_each_axis(within(wanted, piece));
-                let highest = states.fold(0, |highest, &state| state.max(highest));
-                let is_good = read.is_ok() && usize::from(highest) <= self.species.len();
-                self.check(is_good, snapshot, &found)
+                let highest = usize::from(states.fold(0, |highest, &state| state.max(highest)));
+                self.check(is_read && highest <= self.species.len(), snapshot, address.offset)
             })?;
             visit(wanted, chunk.view(&plain).slice_each_axis(within(wanted, piece)));
         }
@@ -141,63 +120,29 @@ impl StoredRun {
         let World::Bots { count, .. } = self.world else {
             unreachable!("only the bots' world has bots")
         };
-        let is_valid = |bot: &BotState| {
+        let is_valid = |bot: BotState| {
             (1..=self.species.len()).contains(&bot.species.into())
                 && bot.position.iter().all(|coordinate| coordinate.is_finite())
         };
-        // The next chunk may lie in another part.
-        let at_a_time = if self.parts.is_some() { BOTS_PER_CHUNK } else { BOTS_AT_A_TIME };
-        for ids in pieces(0..count, at_a_time) {
-            let bots = self.attempt(ids.len(), || {
-                let found = self.locate(snapshot, chunks::along_first_axis(ids.start))?;
-                let bots = self.bots_at(&found, ids.clone()).unwrap_or_default();
-                let is_good = !bots.is_empty() && bots.iter().all(is_valid);
-                self.check(is_good, snapshot, &found).map(|()| bots)
+        let mut chunks = BotChunks::blank(count);
+        for ids in pieces(0..count, BOTS_PER_CHUNK) {
+            self.attempt(ids.len(), || {
+                let read = |(address, plain)| self.snapshots.chunk(snapshot, address, plain);
+                let is_read = chunks.bytes(ids.start).try_for_each(read).is_ok();
+                let is_good = is_read && chunks.states().take(ids.len()).all(is_valid);
+                self.check(is_good, snapshot, along_first_axis(ids.start))
             })?;
-            bots.into_iter().try_for_each(&mut visit)?;
+            chunks.states().take(ids.len()).try_for_each(&mut visit)?;
         }
         Ok(())
     }
 
-    fn bots_at(&self, found: &ChunkLocation, ids: Range<usize>) -> hdf5::Result<Vec<BotState>> {
-        let (datasets, snapshot) = (&found.datasets[..], found.snapshot);
-        let [position, heading, species] = datasets else {
-            unreachable!("a snapshot of bots has three datasets")
-        };
-        let compressed = self.filters().compressed();
-        for dataset in datasets.iter().filter(|dataset| filters::are_those_of(dataset, &compressed))
-        {
-            chunk_index::check(dataset, snapshot..snapshot + 1, ids.clone())?;
-        }
-        let position: Array2<f64> = position.read_slice_2d(s![snapshot, ids.clone(), ..])?;
-        let heading = heading.read_slice_1d(s![snapshot, ids.clone()])?;
-        let species = species.read_slice_1d(s![snapshot, ids.clone()])?;
-        let bot = |index| BotState {
-            position: [position[[index, 0]], position[[index, 1]]],
-            heading: heading[index],
-            species: species[index],
-        };
-        Ok((0..ids.len()).map(bot).collect())
-    }
-
-    /// Finds the chunk at this `offset` of a `snapshot`.
-    fn locate(&self, snapshot: usize, offset: Coordinates) -> hdf5::Result<ChunkLocation> {
-        match &self.parts {
-            Some(parts) => parts.locate(snapshot, offset),
-            None => Ok(ChunkLocation { datasets: self.snapshots.clone(), snapshot, part: None }),
-        }
-    }
-
-    fn filters(&self) -> Filters {
-        Filters::of_format(self.metadata.header.format_version)
-    }
-
     /// Unless what was read `is_good`, fails with the step of the snapshot and the name of any part.
-    fn check(&self, is_good: bool, snapshot: usize, found: &ChunkLocation) -> hdf5::Result<()> {
+    fn check(&self, is_good: bool, snapshot: usize, offset: Coordinates) -> hdf5::Result<()> {
         if is_good {
             return Ok(());
         }
-        let step = self.snapshot_steps[snapshot];
-        Err(format!("the snapshot of step {step} cannot be read{}", found.in_words()).into())
+        let what = format!("the snapshot of step {}", self.snapshot_steps[snapshot]);
+        Err(self.snapshots.unreadable(&what, snapshot, offset)?.into())
     }
 }
