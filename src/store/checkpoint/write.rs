@@ -1,21 +1,22 @@
 //! Writing a checkpoint, so that a kill leaves either the old one or the new one.
 //!
-//! A new file is written under another name, synced and renamed. A further segment is synced before
-//! its manifest is written, without which it does not count.
+//! A new file is written under another name, synced and renamed. An appended segment counts only once
+//! it has its manifest, so the other records are synced before the manifest is written.
 
 use std::fs::File;
 use std::io::Result;
 use std::os::unix::fs::FileExt;
 
-use super::layout::{Layout, append_checksum, row_bytes};
+use super::layout::{SegmentLayout, append_checksum, row_bytes};
 use super::{Manifest, SIGNATURE};
 use crate::models::Description;
+use crate::schema::{BySeries, Series};
+use crate::settings::Header;
 use crate::store::chunks::batch;
-use crate::store::files::{RunPaths, TempFile, has_name};
-use crate::store::header::Header;
-use crate::store::rows::{BySeries, Rows, Series};
+use crate::store::files::{RunPaths, TempFile, copy_permissions, has_name};
+use crate::store::rows::Rows;
 
-/// A checkpoint that this job has written, and what it holds.
+/// A checkpoint that this job has written, with the numbers of rows and snapshots that it covers.
 pub struct WrittenCheckpoint {
     file: File,
     length: u64,
@@ -24,8 +25,9 @@ pub struct WrittenCheckpoint {
 }
 
 impl WrittenCheckpoint {
-    /// Whether the next checkpoint is appended to this file, as it is while the series is at least
-    /// half of it. So writing a new file never costs much more than the segments before it did.
+    /// Whether the next checkpoint should be appended to this file as a segment. It is while the
+    /// series take at least half of the file, so a new file never costs much more to write than the
+    /// segments before it did. Format 1 has only one segment.
     pub fn should_append(
         &self,
         paths: &RunPaths,
@@ -40,31 +42,31 @@ impl WrittenCheckpoint {
     }
 }
 
+/// A segment that is being written. It counts after [`NewCheckpoint::commit`].
 pub struct NewCheckpoint {
     /// What the file held before this segment.
     earlier: WrittenCheckpoint,
     /// `None` when appending to an existing file.
     temp_file: Option<TempFile>,
+    /// The manifest's record.
     head: Vec<u8>,
-    added_rows: BySeries<usize>,
-    added_snapshots: usize,
-    layout: Layout,
-    end: u64,
+    manifest: Manifest,
+    layout: SegmentLayout,
 }
 
 impl NewCheckpoint {
-    /// The `manifest` has the rows and snapshots that the `earlier` checkpoint lacks.
+    /// Begins a new file, or a further segment of an `earlier` checkpoint. The `manifest` has the
+    /// rows and snapshots that the earlier checkpoint lacks.
     pub fn begin(
         paths: &RunPaths,
         earlier: Option<WrittenCheckpoint>,
-        manifest: &Manifest,
+        manifest: Manifest,
         description: &Description,
     ) -> Result<Self> {
-        let layout_at = |start| {
-            Layout::new(start, manifest.row_counts(), manifest.step, &manifest.header, description)
-        };
-        let mut json = serde_json::to_value(manifest)?;
-        if manifest.header.format_version >= 2 {
+        let (header, step, rows) = (&manifest.header, manifest.step, manifest.row_counts());
+        let layout_at = |start| SegmentLayout::new(start, rows, step, header, description);
+        let mut json = serde_json::to_value(&manifest)?;
+        if header.format_version >= 2 {
             json["bytes"] = layout_at(0).end(manifest.parts.is_none()).into();
         }
         let json = json.to_string();
@@ -75,44 +77,31 @@ impl NewCheckpoint {
             Some(earlier) => (earlier, None),
             None => {
                 let temp_file = paths.temp_file()?;
-                let file = temp_file.file.try_clone()?;
-                // It holds the run file's data, so it gets the same permissions.
-                let _ =
-                    paths.file.metadata().and_then(|run| file.set_permissions(run.permissions()));
-                (
-                    WrittenCheckpoint { file, length: 0, rows: Default::default(), snapshots: 0 },
-                    Some(temp_file),
-                )
+                copy_permissions(&paths.file, &temp_file.path);
+                let (file, rows) = (temp_file.file.try_clone()?, Default::default());
+                (WrittenCheckpoint { file, length: 0, rows, snapshots: 0 }, Some(temp_file))
             }
         };
         let layout = layout_at(earlier.length + head.len() as u64);
-        Ok(Self {
-            earlier,
-            temp_file,
-            head,
-            added_rows: manifest.row_counts(),
-            added_snapshots: manifest.snapshot_steps.len(),
-            end: layout.end(manifest.parts.is_none()),
-            layout,
-        })
+        Ok(Self { earlier, temp_file, head, manifest, layout })
     }
 
     pub fn store_rows(&mut self, series: Series, block: usize, rows: &Rows) -> Result<()> {
-        let numbers = rows.steps.iter().chain(&rows.counts);
+        let numbers = rows.steps.iter().chain(&rows.words);
         let mut record: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
         let (offset, salt) = self.layout.block(series, block);
         append_checksum(&mut record, 0, salt);
         self.earlier.file.write_all_at(&record, offset)
     }
 
-    pub fn store_batch(&mut self, batch: &[u8]) -> Result<()> {
-        batch::unpack(batch).try_for_each(|(address, record)| {
-            self.earlier.file.write_all_at(record, self.layout.chunk(address))
-        })
+    pub fn store_batch(&self, batch: &[u8]) -> Result<()> {
+        let Self { earlier: WrittenCheckpoint { file, .. }, layout, .. } = self;
+        batch::unpack(batch)
+            .try_for_each(|(chunk, record)| file.write_all_at(record, layout.chunk(chunk)))
     }
 
     pub fn commit(self, paths: &RunPaths) -> Result<WrittenCheckpoint> {
-        let Self { earlier, temp_file, head, added_rows, added_snapshots, end, .. } = self;
+        let Self { earlier, temp_file, head, manifest, layout } = self;
         let file = earlier.file;
         if temp_file.is_none() {
             file.sync_data()?;
@@ -123,8 +112,9 @@ impl NewCheckpoint {
             temp_file.rename_to(&paths.checkpoint())?;
             paths.sync_folder()?;
         }
-        let rows = std::array::from_fn(|series| earlier.rows[series] + added_rows[series]);
-        let snapshots = earlier.snapshots + added_snapshots;
-        Ok(WrittenCheckpoint { file, length: end, rows, snapshots })
+        let (added, length) = (manifest.row_counts(), layout.end(manifest.parts.is_none()));
+        let rows = std::array::from_fn(|series| earlier.rows[series] + added[series]);
+        let snapshots = earlier.snapshots + manifest.snapshot_steps.len();
+        Ok(WrittenCheckpoint { file, length, rows, snapshots })
     }
 }

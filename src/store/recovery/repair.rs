@@ -1,28 +1,32 @@
-//! Making a run file end at the step that a resume goes on from: in place if it is sound and as a
-//! run wrote it, and otherwise as a new file with all that can be saved of it.
+//! Making a run file end at the step that a resume continues from.
+//!
+//! A file that is sound and stored as a run stores it is truncated in place. Any other is rebuilt: a
+//! new file gets all that can be saved from the old file and the checkpoint, and then replaces it.
 
 use super::integrity::IntegrityCheck;
-use super::restored::{Restored, Source};
+use super::restored::{Restored, RestoredFrom};
 use crate::error::{Error, Result};
 use crate::models::Description;
+use crate::schema::{BySeries, Series};
+use crate::settings::header::SAVED;
 use crate::store::checkpoint::Checkpoint;
-use crate::store::fault::{Fault, cause, failure};
-use crate::store::files::{RunPaths, keep_backup, remove_if_present};
-use crate::store::header::SAVED;
-use crate::store::parts::{Block, Catalogue, Cut, PartSet, PartsFolder, Span};
-use crate::store::rows::{BySeries, Series};
-use crate::store::run_file::{ChunkReader, HabitatRows, Metadata, PartFile, RunFile};
+use crate::store::fault::{Fault, cause, write_failure};
+use crate::store::files::{RunPaths, copy_permissions, keep_backup, remove_if_present};
+use crate::store::parts::{Catalogue, ChunkBlock, PartSet, PartsFolder, Span, WriterGroups};
+use crate::store::run_file::{ChunkReader, Metadata, PartFile, RunFile};
 use crate::store::system_failure;
 use crate::text::{self, system_words};
+use crate::world::HabitatRows;
 
 pub struct Repair<'a> {
     pub paths: &'a RunPaths,
-    /// With the settings that the run goes on under.
+    /// The old file's metadata, but with the settings that the run continues under.
     pub metadata: &'a Metadata,
     pub description: &'a Description,
     pub habitat: Option<&'a dyn HabitatRows>,
-    /// If the run goes on in parts. A repair then chooses their files, and says whether they are kept.
-    pub cut: Option<&'a Cut>,
+    /// The groups of writers, if the run continues in parts.
+    pub groups: Option<&'a WriterGroups>,
+    /// The repair sets this to the writers' files, and whether they are kept from the last job.
     pub parts: Option<(PartSet, bool)>,
     pub integrity: IntegrityCheck,
     pub restored: &'a Restored,
@@ -30,34 +34,34 @@ pub struct Repair<'a> {
 }
 
 /// What a repair takes its data from.
-struct Survey {
+struct RepairSources {
     /// The run file, if its datasets can be opened.
     old: Option<ChunkReader>,
-    /// If the run goes on from it.
+    /// The checkpoint, if the run continues from it.
     checkpoint: Option<Checkpoint>,
-    /// How many rows of each series stay.
+    /// The number of rows of each series that stay.
     rows: BySeries<usize>,
 }
 
 impl Repair<'_> {
-    /// `rejection` says why a checkpoint that is there was passed over. Also returns whether
-    /// snapshots that the checkpoint lists are lost.
+    /// Returns the open run file, and whether snapshots that the checkpoint lists are lost. If there
+    /// is a checkpoint that was not used, `rejection` says why.
     pub fn run(&mut self, rejection: Option<&str>) -> Result<(RunFile, bool)> {
         let name = &self.paths.name;
         let survey = self.survey();
         system_failure::check().map_err(|failure| failure.refusal(name))?;
         let survey = survey?;
-        let has_lost_snapshots = !self.lost(survey.checkpoint.as_ref()).is_empty();
+        let has_lost_snapshots = !self.lost_snapshots(survey.checkpoint.as_ref()).is_empty();
         let file = self.discard_other_checkpoints(rejection).and_then(|()| self.make_file(survey));
         let file = file.map_err(|error| {
-            // Copying a snapshot reads it again, and its own error would not name the system's cause.
+            // Copying a snapshot reads it again, and that error would not name the system's cause.
             let of_system = system_failure::check().err().map(|failure| failure.cause);
-            failure(name, &of_system.unwrap_or_else(|| cause(&error)))
+            write_failure(name, &of_system.unwrap_or_else(|| cause(&error)))
         })?;
         Ok((file, has_lost_snapshots))
     }
 
-    /// Leaves no checkpoint but the one that the run goes on from.
+    /// Removes the checkpoint unless the run continues from it. A rejected one is kept as a backup.
     fn discard_other_checkpoints(&self, rejection: Option<&str>) -> hdf5::Result<()> {
         let path = self.paths.checkpoint();
         self.paths.remove_temp_file();
@@ -66,39 +70,34 @@ impl Repair<'_> {
             let backup = backup.display();
             (self.report)(&format!("{rejection}, so it is not used; it is kept as {backup}"));
         }
-        if self.restored.source != Source::Checkpoint {
+        if self.restored.source != RestoredFrom::Checkpoint {
             remove_if_present(&path).map_err(|error| system_words(&error))?;
         }
         Ok(())
     }
 
     /// Compares the run file with the state that was restored, and changes no file.
-    fn survey(&mut self) -> Result<Survey> {
+    fn survey(&mut self) -> Result<RepairSources> {
         let Restored { source, step, .. } = *self.restored;
         let old = ChunkReader::open(&self.paths.file, self.metadata, self.description).ok();
         self.integrity.snapshots.retain(|&(_, taken)| taken <= step);
         let path = self.paths.checkpoint();
         let open =
             || Checkpoint::open(&path).map_err(|fault| fault.refusal(&path.to_string_lossy()));
-        let checkpoint = (source == Source::Checkpoint).then(open).transpose()?;
-        let rows_through = |old, series| {
-            let rows = self.rows_through(old, series, step);
-            rows.map_err(|error| Fault::Damaged(cause(&error)).refusal(&self.paths.name))
-        };
-        let rows = match (&checkpoint, &old) {
-            (Some(checkpoint), _) => checkpoint.manifest.row_counts(),
-            (None, Some(old)) if source == Source::Snapshot => [
-                rows_through(old, Series::Counts)?,
-                rows_through(old, Series::Measures)?,
-                rows_through(old, Series::Samples)?,
-            ],
-            _ => Default::default(),
-        };
+        let checkpoint = (source == RestoredFrom::Checkpoint).then(open).transpose()?;
+        let mut rows =
+            checkpoint.as_ref().map(|found| found.manifest.row_counts()).unwrap_or_default();
+        if let Some(old) = old.as_ref().filter(|_| source == RestoredFrom::Snapshot) {
+            let damage = |error| Fault::Damaged(cause(&error)).refusal(&self.paths.name);
+            for series in Series::ALL {
+                rows[series as usize] = self.rows_through(old, series, step).map_err(damage)?;
+            }
+        }
         if let Some((checkpoint, old)) = checkpoint.as_ref().zip(old.as_ref()) {
             for (series, rows) in Series::ALL.into_iter().zip(rows) {
                 let (mut end, mut is_same) = (0, rows <= self.integrity.rows[series as usize]);
                 for block in checkpoint.rows(series, self.description) {
-                    // It was found sound when the state was loaded.
+                    // The checkpoint was sound when the state was loaded, so this is not damage.
                     let block = block.map_err(|cause| {
                         Error::input(format!("cannot read {}: {cause}", path.display()))
                     })?;
@@ -112,65 +111,70 @@ impl Repair<'_> {
                 }
             }
         }
-        if !self.lost(checkpoint.as_ref()).is_empty() {
+        if !self.lost_snapshots(checkpoint.as_ref()).is_empty() {
             self.integrity.note_damage("it is older than its checkpoint");
         }
-        Ok(Survey { old, checkpoint, rows })
+        Ok(RepairSources { old, checkpoint, rows })
     }
 
-    fn make_file(&mut self, Survey { old, checkpoint, rows }: Survey) -> hdf5::Result<RunFile> {
-        self.parts = self.kept_parts().map(|own| (own, true));
-        let mut file = if self.integrity.is_sound()
-            && !self.integrity.is_repacked
-            && self.parts.is_some() == self.cut.is_some()
-        {
+    /// Truncates the file in place if that is safe, and otherwise rebuilds it.
+    fn make_file(&mut self, sources: RepairSources) -> hdf5::Result<RunFile> {
+        self.parts = self.kept_parts().map(|set| (set, true));
+        let is_safe = self.integrity.is_sound() && !self.integrity.is_repacked;
+        let mut file = if is_safe && self.parts.is_some() == self.groups.is_some() {
             // HDF5 will not write to a file that it has open for reading.
-            drop(old);
-            let mut file =
-                RunFile::reopen(&self.paths.file, &self.metadata.header, self.description)?;
-            file.rewind(&self.metadata.header, rows, self.integrity.snapshots.len())?;
+            drop(sources.old);
+            let header = &self.metadata.header;
+            let mut file = RunFile::reopen(&self.paths.file, header, self.description)?;
+            file.rewind(header, sources.rows, self.integrity.snapshots.len())?;
             file
         } else {
-            let catalogue = self.cut.map(|cut| self.catalogue(cut, old.as_ref())).transpose()?;
-            self.parts =
-                catalogue.as_ref().and_then(|own| Some((own.spans.last()?.set.clone(), false)));
-            self.rebuild(old, checkpoint, rows, catalogue.as_ref())?
+            let old = sources.old.as_ref();
+            let parts = self.groups.map(|groups| self.catalogue(groups, old)).transpose()?;
+            let last_span = parts.as_ref().and_then(|parts| parts.spans.last());
+            self.parts = last_span.map(|span| (span.set.clone(), false));
+            self.rebuild(sources, parts.as_ref())?
         };
         file.note_first_extinction(self.restored.first_extinction)?;
         file.flush()?;
         Ok(file)
     }
 
-    /// The last job's parts, if this one cuts the world alike and goes on from where they end.
+    /// The last job's parts, if this job has the same bands and continues from where they end.
     fn kept_parts(&self) -> Option<PartSet> {
-        let (cut, catalogue) = self.cut.zip(self.metadata.parts.as_ref())?;
+        let (groups, catalogue) = self.groups.zip(self.metadata.parts.as_ref())?;
         let set = &catalogue.spans.last()?.set;
-        let is_kept = (cut.writers, &cut.bands) == (catalogue.writers, &set.bands)
+        let is_kept = (groups.writers, &groups.bands) == (catalogue.writers, &set.bands)
             && self.integrity.parts_end_at == Some(self.integrity.snapshots.len())
             && PartsFolder::of(self.paths).holds(set);
         is_kept.then(|| set.clone())
     }
 
-    /// Of the snapshots that stay, and of a new set of parts. Earlier parts are never changed, and only
-    /// snapshots that are in none, or behind a bad index, are copied.
-    fn catalogue(&self, cut: &Cut, old: Option<&ChunkReader>) -> hdf5::Result<Catalogue> {
+    /// The catalogue of the snapshots that stay, followed by a new set of parts. Earlier parts are
+    /// never changed. Snapshots are copied to a part only if they lie in none, or behind a bad index.
+    fn catalogue(
+        &self,
+        groups: &WriterGroups,
+        old: Option<&ChunkReader>,
+    ) -> hdf5::Result<Catalogue> {
         let (folder, snapshots) = (PartsFolder::of(self.paths), &self.integrity.snapshots);
         folder.make().map_err(|error| system_words(&error))?;
-        // A part that is missing for now keeps its name.
-        let named =
-            self.metadata.parts.iter().flat_map(|own| &own.spans).flat_map(|own| &own.set.files);
+        // The name of a part that is missing is not given to another, since the part may come back.
+        let old_spans = self.metadata.parts.iter().flat_map(|parts| &parts.spans);
+        let named = old_spans.flat_map(|span| &span.set.files);
         let job = || folder.next_job(named.clone());
         let mut spans = match (&self.metadata.parts, old) {
             (Some(parts), _) if !self.integrity.has_bad_index => {
-                parts.select(snapshots.iter().map(|own| own.0))
+                parts.select(snapshots.iter().map(|&(index, _)| index))
             }
             (_, Some(old)) if !snapshots.is_empty() => {
-                let set = folder.for_snapshots(job(), &[vec![Block::whole(&old.frames[0])]]);
-                let mut part =
-                    PartFile::open(&set.path(0, &self.paths.file), (&set, 0), &old.frames, false)?;
-                for &(place, _) in snapshots {
+                let whole = ChunkBlock::whole(&old.snapshots.variables[0]);
+                let set = folder.for_snapshots(job(), &[vec![whole]]);
+                let (path, world) = (set.path(0, &self.paths.file), self.description.world);
+                let mut part = PartFile::open(&path, [set.id, 0], world, false)?;
+                for &(index, _) in snapshots {
                     part.begin_snapshot()?;
-                    old.copy(place, |address, bytes| part.store_chunk(address, bytes))?;
+                    old.snapshots.copy(index, |address, bytes| part.store_chunk(address, bytes))?;
                     part.end_snapshot()?;
                 }
                 part.disk.sync().and_then(|()| part.close())?;
@@ -179,47 +183,38 @@ impl Repair<'_> {
             }
             _ => Vec::new(),
         };
-        spans.push(Span { set: folder.for_snapshots(job(), &cut.bands), first: 0, count: None });
-        Ok(Catalogue { writers: cut.writers, spans })
+        spans.push(Span { set: folder.for_snapshots(job(), &groups.bands), first: 0, count: None });
+        Ok(Catalogue { writers: groups.writers, spans })
     }
 
-    /// The snapshots that the checkpoint knows of and the file lacks. One of the restored step is
-    /// taken again.
-    fn lost(&self, checkpoint: Option<&Checkpoint>) -> Vec<u64> {
-        let is_kept =
-            |step: &u64| self.integrity.snapshots.binary_search_by_key(step, |own| own.1).is_ok();
-        let promised = checkpoint.iter().flat_map(|own| &own.manifest.snapshot_steps).copied();
+    /// The steps of the snapshots that the checkpoint lists and the file lacks. A snapshot of the
+    /// restored step is not lost, since it is taken again.
+    fn lost_snapshots(&self, checkpoint: Option<&Checkpoint>) -> Vec<u64> {
+        let is_kept = |step: &u64| {
+            self.integrity.snapshots.binary_search_by_key(step, |&(_, taken)| taken).is_ok()
+        };
+        let promised =
+            checkpoint.iter().flat_map(|checkpoint| &checkpoint.manifest.snapshot_steps).copied();
         promised.filter(|step| *step < self.restored.step && !is_kept(step)).collect()
     }
 
-    /// How many rows have a step up to `last`.
+    /// The number of good rows of a `series` whose step is at most `last`.
     fn rows_through(&self, old: &ChunkReader, series: Series, last: u64) -> hdf5::Result<usize> {
-        series
-            .blocks(0..self.integrity.rows[series as usize])
-            .map(|block| {
-                Ok(old.datasets.rows(series, block)?.steps.partition_point(|&step| step <= last))
-            })
-            .sum()
+        let steps = |block| old.datasets.rows(series, block).map(|rows| rows.steps);
+        let blocks = series.blocks(0..self.integrity.rows[series as usize]);
+        blocks.map(|block| Ok(steps(block)?.partition_point(|&step| step <= last))).sum()
     }
 
-    fn rebuild(
-        &self,
-        old: Option<ChunkReader>,
-        checkpoint: Option<Checkpoint>,
-        rows: BySeries<usize>,
-        parts: Option<&Catalogue>,
-    ) -> hdf5::Result<RunFile> {
-        let Self { paths, description, integrity, .. } = self;
+    /// Writes a new run file, with the rows of the checkpoint or else of the old file, and with the old
+    /// file's good snapshots. A damaged or repacked file is kept as a backup, and the user is told what
+    /// was lost.
+    fn rebuild(&self, sources: RepairSources, parts: Option<&Catalogue>) -> hdf5::Result<RunFile> {
+        let RepairSources { old, checkpoint, rows } = sources;
+        let Self { paths, description, integrity, habitat, metadata, .. } = self;
         let temp_file = paths.temp_file().map_err(|error| system_words(&error))?;
-        let _ =
-            paths.file.metadata().and_then(|run| temp_file.file.set_permissions(run.permissions()));
-        let mut file = RunFile::create(
-            &temp_file.path,
-            &self.metadata.header,
-            description,
-            self.habitat,
-            parts,
-        )?;
+        copy_permissions(&paths.file, &temp_file.path);
+        let mut file =
+            RunFile::create(&temp_file.path, &metadata.header, description, *habitat, parts)?;
         file.note_first_extinction(self.restored.first_extinction)?;
         for (series, rows) in Series::ALL.into_iter().zip(rows) {
             if let Some(checkpoint) = &checkpoint {
@@ -232,37 +227,31 @@ impl Repair<'_> {
                 }
             }
         }
-        for (old, &(place, step)) in old.iter().cycle().zip(&integrity.snapshots) {
+        for (old, &(index, step)) in old.iter().cycle().zip(&integrity.snapshots) {
             if parts.is_none() {
                 file.begin_snapshot()?;
-                old.copy(place, |address, bytes| file.store_chunk(address, bytes))?;
+                old.snapshots.copy(index, |address, bytes| file.store_chunk(address, bytes))?;
             }
             file.end_snapshot(step)?;
         }
         file.disk.sync()?;
-        let put_in_place = || {
-            let renamed = temp_file.rename_to(&paths.file).and_then(|()| paths.sync_folder());
-            renamed.map_err(|error| system_words(&error))
-        };
-        // A saved world's file, or one that only gets other parts, is replaced by its equal.
-        if integrity.is_sound()
-            && (!integrity.is_repacked || self.metadata.status.as_deref() == Some(SAVED))
-        {
-            put_in_place()?;
-            return Ok(file);
-        }
+        // No backup is needed of a file that Python has saved, or of one that only gets other parts.
+        let is_a_copy = integrity.is_repacked && metadata.status.as_deref() != Some(SAVED);
         let suffix = if integrity.is_sound() { "repacked" } else { "damaged" };
-        let backup = keep_backup(&paths.file, suffix).map_err(|error| system_words(&error))?;
-        put_in_place()?;
+        let backup = (is_a_copy || !integrity.is_sound()).then(|| keep_backup(&paths.file, suffix));
+        let backup = backup.transpose().map_err(|error| system_words(&error))?;
+        let renamed = temp_file.rename_to(&paths.file).and_then(|()| paths.sync_folder());
+        renamed.map_err(|error| system_words(&error))?;
+        let Some(backup) = backup else { return Ok(file) };
 
-        let lost = self.lost(checkpoint.as_ref());
+        let lost = self.lost_snapshots(checkpoint.as_ref());
         (self.report)(&format!(
             "{} was {suffix}: {}. It is kept as {} and has been rebuilt; {}",
             paths.name,
             integrity.damage.as_deref().unwrap_or(match integrity.has_bad_index {
                 _ if integrity.is_sound() =>
                     "another program has saved it in a form that no run adds to",
-                true => "an index is spoilt",
+                true => "an index is corrupt",
                 false => "its last write was cut off",
             }),
             backup.display(),

@@ -1,5 +1,5 @@
-//! One writer's part of the snapshots: an HDF5 file with the whole world's datasets, of which it fills
-//! only its own chunks.
+//! One writer's part of the snapshots: an HDF5 file whose datasets have the shape of the whole world,
+//! but hold only that writer's chunks.
 
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -8,45 +8,39 @@ use hdf5::{Dataset, File, Result};
 
 use super::disk::Disk;
 use super::filters::Filters;
-use super::{attributes, raw, schema, series};
-use crate::store::chunks::{Address, Frame};
-use crate::store::header::FORMAT_VERSION;
-use crate::store::parts::PartSet;
+use super::{access, attributes, growing, raw};
+use crate::schema;
+use crate::settings::header::FORMAT_VERSION;
+use crate::store::chunks::ChunkAddress;
+use crate::world::World;
 
-/// The attributes that say which part it is. They are numbers, which HDF5's checksums cover.
-pub const SET: &str = "set_id";
-pub const NUMBER: &str = "part";
+/// The attributes that say which part a file is: the id of its set, and its number in the set. They
+/// are numbers, which HDF5's checksums cover.
+pub const IDENTITY: [&str; 2] = ["set_id", "part"];
 
 /// Like a [`RunFile`](super::RunFile), it is left as it was last flushed unless it is closed.
 pub struct PartFile {
     open: ManuallyDrop<(Vec<Dataset>, File)>,
     pub disk: Disk,
-    /// That are whole.
+    /// The number of complete snapshots.
     snapshots: usize,
 }
 
 impl PartFile {
-    /// Creates it, unless it is `kept` from an earlier job.
-    pub fn open(
-        path: &Path,
-        (set, part): (&PartSet, usize),
-        frames: &[Frame],
-        is_kept: bool,
-    ) -> Result<Self> {
-        let file = if is_kept {
-            schema::options().open_rw(path)?
-        } else {
-            schema::options().create_excl(path)?
-        };
+    /// Creates the part with this [`IDENTITY`], or reopens it if it `is_kept` from an earlier job.
+    pub fn open(path: &Path, id: [u64; 2], world: World, is_kept: bool) -> Result<Self> {
+        let options = access::options();
+        let file = if is_kept { options.open_rw(path) } else { options.create_excl(path) }?;
         let mut open = ManuallyDrop::new((Vec::new(), file));
         let (datasets, file) = &mut *open;
-        for frame in frames {
-            let create = || series::create_frames(file, frame, Filters::of_format(FORMAT_VERSION));
-            datasets.push(if is_kept { file.dataset(frame.name) } else { create() }?);
+        let storage = growing::Storage::of_snapshots(Filters::of_format(FORMAT_VERSION));
+        for variable in &schema::snapshots(world).variables {
+            let create = || storage.create(file, variable);
+            datasets.push(if is_kept { file.dataset(&variable.name) } else { create() }?);
         }
         if !is_kept {
-            attributes::set(file, SET, &set.id)?;
-            attributes::set(file, NUMBER, &(part as u64))?;
+            attributes::set(file, IDENTITY[0], &id[0])?;
+            attributes::set(file, IDENTITY[1], &id[1])?;
             file.flush()?;
         }
         let disk = Disk::under(file, path)?;
@@ -54,11 +48,11 @@ impl PartFile {
     }
 
     pub fn begin_snapshot(&mut self) -> Result<()> {
-        self.open.0.iter().try_for_each(|frames| series::grow(frames, 1).map(drop))
+        self.open.0.iter().try_for_each(|dataset| growing::grow(dataset, 1).map(drop))
     }
 
-    pub fn store_chunk(&mut self, address: Address, bytes: &[u8]) -> Result<()> {
-        raw::write_chunk(&self.open.0[address.frame], self.snapshots, address.offset, bytes)
+    pub fn store_chunk(&mut self, address: ChunkAddress, bytes: &[u8]) -> Result<()> {
+        raw::write_chunk(&self.open.0[address.variable], self.snapshots, address.offset, bytes)
     }
 
     pub fn end_snapshot(&mut self) -> Result<()> {
