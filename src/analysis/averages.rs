@@ -6,10 +6,11 @@ use crate::error::Result;
 use crate::input::resolve_stored;
 use crate::kinetics::Stillness;
 use crate::measure::{Reading, RowLayout, TimeAverages, correlation};
+use crate::schema::Series;
 use crate::settings::header::FORMAT_VERSION;
 use crate::simd::Kernel;
 use crate::simulation::Stop;
-use crate::store::{Series, StoredRun};
+use crate::store::StoredRun;
 
 /// Averages a run over some `steps`, or else over the steps that its settings name. The result is
 /// `None` if the run was not measured.

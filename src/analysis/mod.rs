@@ -19,5 +19,3 @@ pub use self::series::SeriesStats;
 pub use self::snapshot::SnapshotStats;
 pub use self::tally::{Tally, Wins};
 pub use self::wavelength::MeanWavelength;
-// SHIM: import these from statistics.
-pub use crate::statistics::{Mean, Median, Share, student};

@@ -7,13 +7,13 @@ use super::messages::{status, with_flags};
 use super::process::Process;
 use super::summary::Summary;
 use crate::error::Result;
-use crate::measure::{Averages, Layout};
+use crate::measure::{RowLayout, TimeAverages};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
 use crate::settings::{RunSettings, Writers};
-use crate::simulation::{Simulation, Timings};
 use crate::simulation::{Recorder, RunState, Runs, Triggers, When};
-use crate::store::{Cut, RunPaths, StoredRun, Writer};
+use crate::simulation::{Simulation, Timings};
+use crate::store::{RunPaths, StoredRun, Writer, WriterGroups};
 use crate::view::terminal::{Channel, notice, warn};
 use crate::view::{Progress, Watch};
 use crate::world::Model;
@@ -78,7 +78,7 @@ impl<'a> Job<'a> {
         &'comm self,
         comm: &'comm Comm,
         in_parts: Option<(&dyn Model, Writers)>,
-        open: impl FnOnce(Option<&Cut>) -> Result<Writer>,
+        open: impl FnOnce(Option<&WriterGroups>) -> Result<Writer>,
     ) -> Result<Recorder<'comm>> {
         let check = |writer: &Writer| {
             if !writer.keeps_other_jobs_out() {
@@ -87,7 +87,7 @@ impl<'a> Job<'a> {
         };
         let interrupt = self.process.interrupt.clone();
         let cut = in_parts.map(|(model, writers)| {
-            Cut::new(writers, self.description.world, model.snapshot(), comm)
+            WriterGroups::new(writers, self.description.world, model.snapshot(), comm)
         });
         let cut = cut.zip(self.output.map(RunPaths::of));
         Recorder::new(
@@ -120,7 +120,7 @@ impl<'a> Job<'a> {
         };
         let (species, places) = (description.species.len(), description.world.places() as u64);
         let mut averages = (settings.measures.filter(|_| comm.is_root()))
-            .map(|plan| Averages::new(Layout { plan, species }, settings.steps, places));
+            .map(|plan| TimeAverages::new(RowLayout { plan, species }, settings.steps, places));
         let (first_step, runs) = (state.step, Runs::single(&mut *model, state));
         let mut simulation = Simulation::new(self.scenario, runs, settings, triggers, comm);
         if let Some(averages) = &mut averages {

@@ -18,7 +18,7 @@ use crate::random::STREAM_VERSION;
 use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
-use crate::store::{self, Recovery, Restored, RunPaths, Source};
+use crate::store::{self, Recovery, Restored, RestoredFrom, RunPaths};
 use crate::text;
 use crate::view::terminal::{Channel, notice, warn};
 
@@ -172,8 +172,8 @@ fn finished(name: &str, state: &RunState, limit: u64, step_noun: &str) -> Option
 fn origin(restored: &Restored, description: &Description) -> String {
     let step = format!("{} {}", description.step_noun, text::grouped(restored.step));
     match restored.source {
-        Source::Checkpoint => format!(", from the checkpoint of {step}"),
-        Source::Snapshot => format!(", from the snapshot of {step}"),
-        Source::Seed => ", from the start".to_owned(),
+        RestoredFrom::Checkpoint => format!(", from the checkpoint of {step}"),
+        RestoredFrom::Snapshot => format!(", from the snapshot of {step}"),
+        RestoredFrom::Seed => ", from the start".to_owned(),
     }
 }

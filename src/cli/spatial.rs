@@ -15,9 +15,9 @@ use crate::input::Files;
 use crate::input::config::{self, Config};
 use crate::models::{Kind, LOOK_AHEAD, Scenario};
 use crate::parallel::{Comm, launch};
-use crate::settings::{Resolved, RunSettings, Settings, entries};
+use crate::settings::{Header, Resolved, RunSettings, Settings, entries};
 use crate::simulation::RunState;
-use crate::store::{Header, RunPaths};
+use crate::store::RunPaths;
 use crate::view::terminal::{notice, warn};
 use crate::{random, store};
 
@@ -121,7 +121,7 @@ pub fn play(
     let Resolved { scenario, config, provenance } = world.agree(files.resolve(kind, given, &[]))?;
     let (scenario, description) = (&*scenario, &scenario.describe());
     let draw_seed = || world.broadcast(random::fresh_seed());
-    let settings = RunSettings::new(kind, given, scenario, &config, draw_seed)?;
+    let settings = RunSettings::new(kind, given, scenario, draw_seed)?;
     settings.measures.iter().try_for_each(|plan| plan.check_steps(settings.steps))?;
     scenario.check_steps(1..=settings.steps, LOOK_AHEAD)?;
     let output = output.unwrap_or_else(|| format!("{}-{}.h5", description.name, settings.seed));

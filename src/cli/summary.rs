@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 
 use super::averages;
 use crate::kinetics::Transitions;
-use crate::measure::Averages;
+use crate::measure::TimeAverages;
 use crate::models::{Description, Kind};
 use crate::settings::StopRule;
 use crate::simulation::Timings;
@@ -31,7 +31,7 @@ pub struct Summary<'a> {
     /// The command that resumes the run, if it stopped early.
     pub resume: Option<&'a str>,
     pub setup: Duration,
-    pub averages: Option<&'a Averages>,
+    pub averages: Option<&'a TimeAverages>,
 }
 
 impl Summary<'_> {

@@ -158,6 +158,19 @@ pub struct Region {
 }
 
 impl Region {
+    /// The smallest region that contains this one and begins at a multiple of `unit` on every axis.
+    pub fn extended_to_start_of(self, unit: Size) -> Region {
+        let (x, y) = (self.x - self.x % unit.width, self.y - self.y % unit.height);
+        Region { x, y, size: Size::new(self.right() - x, self.bottom() - y) }
+    }
+
+    /// The sites that both regions have. They must overlap.
+    pub fn intersection(self, other: Region) -> Region {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
+        Region { x, y, size: Size::new(right - x, bottom - y) }
+    }
+
     pub fn whole(size: Size) -> Self {
         Self { x: 0, y: 0, size }
     }

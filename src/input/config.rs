@@ -13,10 +13,10 @@ use crate::error::{Error, Result, refuse};
 use crate::input;
 use crate::models::Kind;
 use crate::parallel::Comm;
-use crate::settings::header::SLURM_JOB_ID;
+use crate::settings::header::{HDF5_SIGNATURE, SLURM_JOB_ID};
 use crate::settings::{Header, Schema, Settings, StopRule, Variation, to_text, values};
 use crate::simd::Kernel;
-use crate::store::{HDF5_SIGNATURE, StoredRun};
+use crate::store::StoredRun;
 
 /// The keys in a sweep's settings file that say which release wrote it.
 pub const VERSION_KEYS: [&str; 2] = ["format_version", "program_version"];

@@ -10,7 +10,5 @@ pub use self::dense::DenseLattice;
 pub use self::domain::decomposition::{Decomposition, GhostCost, chunk_size};
 pub use self::domain::halo::Halo;
 pub use self::planes::plane::{BAND, PERIOD, Plane, PlaneLayout, Sublattice, WORD_SPAN};
-// SHIM: rename `lattice::Layout` to `PlaneLayout` in its users, and delete this line.
-pub use self::planes::plane::PlaneLayout as Layout;
 pub use self::planes::tile::Tile;
 pub use self::planes::window::{HALO, PAIR_SPAN, Window};

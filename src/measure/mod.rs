@@ -48,12 +48,6 @@ pub use self::row_layout::{MEASURE_STEP, RowLayout, SeriesNames};
 pub use self::sampler::{Reading, Sampler};
 pub use self::task_sums::TaskSums;
 pub use self::time_averages::{TimeAverage, TimeAverages};
-// SHIM: use the names on the left outside measure/, and import `Moments` from statistics.
-pub use self::{
-    FieldAxis as Axis, MeasurePlan as Plan, RowLayout as Layout, TaskSums as Sums,
-    TimeAverages as Averages,
-};
-pub use crate::statistics::Moments;
 
 /// An observable that users can ask for by name.
 pub struct Measure {
@@ -67,16 +61,4 @@ pub struct Measure {
     /// Appends all the values of its fields to the `row`, field after field and with the last axis
     /// changing fastest. A value that is undefined, such as a share of nothing, is NaN.
     evaluate: fn(counts: &Counts, range: usize, row: &mut Vec<f64>),
-}
-
-// SHIM: read the members in settings/values.rs and python/sweep.rs, and delete this block.
-#[allow(dead_code)]
-impl Measure {
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    pub fn fields(&self) -> &'static [Field] {
-        self.fields
-    }
 }

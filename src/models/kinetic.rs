@@ -87,7 +87,6 @@ impl Scenario for KineticScenario {
             memory_settings: "`size`",
             remark: Some(self.remark(attempts)),
             stalemate: None,
-            flaw: None,
         }
     }
 

@@ -70,8 +70,6 @@ pub struct Description {
     pub remark: Option<String>,
     /// Why a run may reach the step limit without a winner, where that is the usual end.
     pub stalemate: Option<&'static str>,
-    /// What is known to be wrong with the results, for whoever begins such a run.
-    pub flaw: Option<&'static str>,
 }
 
 /// The effort that a job spends on [`Scenario::check_steps`] before it begins. It takes a fraction
@@ -106,7 +104,7 @@ pub trait Scenario: Send + Sync {
     #[cfg(feature = "python")]
     fn warnings(&self) -> Vec<String> {
         let invasion = self.invasion().and_then(|(note, is_mutual)| is_mutual.then_some(note));
-        self.describe().flaw.map(str::to_owned).into_iter().chain(invasion).collect()
+        Vec::from_iter(invasion)
     }
 
     /// The sites and their neighbours, or None for a model in continuous space.

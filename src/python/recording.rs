@@ -10,7 +10,7 @@ use pyo3::types::PyDict;
 use super::keywords::Plain;
 use super::state::State;
 use crate::error::{Error, Result};
-use crate::measure::{Every, Layout};
+use crate::measure::{Every, RowLayout};
 use crate::parallel::memory;
 use crate::schema::attributes::{AttributeValue, FIRST_EXTINCTION, STATUS, WINNER, of_new_run};
 use crate::schema::{self, Element, Labels, Series, Timeline, Variable};
@@ -25,7 +25,7 @@ const TO_LOWER: &str = "`steps`, or raise `snapshot-every` and `count-every`";
 pub struct Recording {
     settings: RunSettings,
     world: World,
-    measures: Option<Layout>,
+    measures: Option<RowLayout>,
     /// The series that the run has, in the order of [`Series::ALL`].
     series: Vec<RecordedSeries>,
     snapshot_steps: Vec<u64>,
@@ -112,7 +112,7 @@ impl Recording {
             let rows = (steps / settings.count_every).saturating_mul(row_bytes);
             memory::check_alone(snapshots.saturating_add(rows), TO_LOWER)?;
         }
-        let measures = settings.measures.map(|plan| Layout { plan, species: species.len() });
+        let measures = settings.measures.map(|plan| RowLayout { plan, species: species.len() });
         let series = schema::series(FORMAT_VERSION, species, measures);
         Ok(Self {
             settings,

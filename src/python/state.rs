@@ -13,7 +13,9 @@ use crate::settings::{
     Schema, Settings, entries, to_text,
 };
 use crate::simd::Kernel;
-use crate::simulation::{Observer, Poll, RunState, Runs, Setup, OwnedSimulation, Triggers, Simulation};
+use crate::simulation::{
+    Observer, OwnedSimulation, Poll, RunState, Runs, Setup, Simulation, Triggers,
+};
 use crate::world::{Bot, BotState, HabitatRows, World};
 
 /// The keys that decide only the world at step 0, apart from the keys of input files.
@@ -230,8 +232,7 @@ impl State {
         let triggers = Triggers { poll: Some(&poll), ..Triggers::default() };
         let start = RunState::before(first_step, species, self.first_extinction);
         let runs = Runs::single(&mut **model, start);
-        let mut simulation =
-            Simulation::new(&**scenario, runs, settings, triggers, &comm);
+        let mut simulation = Simulation::new(&**scenario, runs, settings, triggers, &comm);
         observer.into_iter().for_each(|observer| simulation.add_observer(observer));
         let result = simulation.run();
         let end = simulation.runs.states.remove(0);

@@ -68,11 +68,11 @@ fn check_measures(design: &Design) -> Result<(), Error> {
     // Checking the points reports any fault in these settings.
     let plan = design.fixed.fill::<MeasureSettings>().and_then(|settings| settings.plan(0));
     let mut measures = plan.into_iter().flatten().flat_map(|plan| plan.measure.iter());
-    match measures.find(|measure| !measure.fields().iter().any(Field::is_averaged)) {
+    match measures.find(|measure| !measure.fields.iter().any(Field::is_averaged)) {
         Some(measure) => refuse!(
             "`measure` {} has no time average, so the rows would hold nothing of it; leave it out, \
              and take it from a world's run or from the command's sweep",
-            measure.name()
+            measure.name
         ),
         None => Ok(()),
     }

@@ -31,8 +31,7 @@ pub enum Purpose {
     BotStart = 7,
     /// The key from which the bots' turns in a step are hashed.
     BotTurn = 8,
-    // SHIM: once `random_pairings/` is gone, replace this variant with `// 9 is out of use.`
-    EcologyPlan = 9,
+    // 9 is out of use.
     /// The attempts in a generation of the ecology's exact schedule.
     EcologyExact = 10,
     /// The first seed of a point of a sweep.
@@ -100,9 +99,9 @@ impl Stream {
     }
 }
 
-pub const PHILOX_ROUNDS: usize = 10;
+const PHILOX_ROUNDS: usize = 10;
 pub const PHILOX_MULTIPLIER: u32 = 0xd256_d193;
-pub const PHILOX_KEY_STEP: u32 = 0x9e37_79b9;
+const PHILOX_KEY_STEP: u32 = 0x9e37_79b9;
 
 /// Philox 2x32-10 (Salmon and others, 2011): random words from a counter, in arithmetic that
 /// vectorises. It serves draws that are too scattered to be worth a ChaCha block each.

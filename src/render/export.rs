@@ -19,7 +19,7 @@ use crate::world::World;
 
 /// Copies the run into one ordinary run file at `path`, which messages call `name`.
 pub fn join(stored: &StoredRun, path: &Path, name: &str) -> Result<()> {
-    let (Resolved { scenario, config }, _) =
+    let (Resolved { scenario, config, .. }, _) =
         resolve_stored(&stored.metadata.header, Kernel::Reference)?;
     let habitat = Habitat::of_run(&stored.paths.name, &config, &Comm::single())?;
     store::join(stored, &scenario.describe(), habitat.as_ref().map(|map| map as _), (path, name))

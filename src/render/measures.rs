@@ -6,7 +6,7 @@ use super::drawing::{Colour, Curve, CurvePoint, LineChart, Scene, curve_colour};
 use super::request::{Panel, PlotRequest};
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice};
-use crate::measure::{Axis, Field};
+use crate::measure::{Field, FieldAxis};
 use crate::settings::{EcologyParameters, Settings, nearest};
 use crate::world::species;
 
@@ -78,7 +78,7 @@ impl NamedField {
         let bare = name.strip_prefix("mean_").or(name.strip_prefix("sd_")).unwrap_or(name);
         let whole = |field: &'static Field| (field.name.to_owned(), Self { field, species: None });
         let mut known = Vec::from_iter(Field::all().map(whole));
-        for field in Field::all().filter(|field| field.axes == [Axis::Species]) {
+        for field in Field::all().filter(|field| field.axes == [FieldAxis::Species]) {
             let choices = (0..).map(|index| Self { field, species: Some(index) });
             known.extend(field.scalar_names(species).into_iter().zip(choices));
         }
@@ -127,18 +127,18 @@ impl NamedField {
         let mut labels = [step_noun, field.label].map(str::to_owned);
         let mut panels = match (field.axes, self.species.or((species.len() == 1).then_some(0))) {
             ([], _) => one_panel(&|series| series.against_time(0)),
-            ([Axis::Species], Some(chosen)) => {
+            ([FieldAxis::Species], Some(chosen)) => {
                 labels[1] += &format!(", {}", species[chosen]);
                 one_panel(&|series| series.against_time(chosen))
             }
-            ([Axis::Species], None) => {
+            ([FieldAxis::Species], None) => {
                 panel_each(species.iter().cloned().zip(0..).collect(), by_hue)
             }
-            ([Axis::Distance], _) if !is_against_time => {
+            ([FieldAxis::Distance], _) if !is_against_time => {
                 labels = ["distance r (cells)".to_owned(), format!("{} at the end", field.label)];
                 one_panel(&|series| series.against_distance())
             }
-            ([Axis::Distance], _) => {
+            ([FieldAxis::Distance], _) => {
                 let powers = (0..).map(|power| 1 << power);
                 let distances = powers.take_while(|&distance| distance <= all[0].values.ncols());
                 panel_each(distances.map(|r| (format!("r={r}"), r - 1)).collect(), curve_colour)

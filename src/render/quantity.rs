@@ -2,7 +2,8 @@
 //!
 //! Their values and intervals all come from the point's [`Tally`].
 
-use crate::analysis::{Mean, Median, Share, Tally, Wins};
+use crate::analysis::{Tally, Wins};
+use crate::statistics::{Mean, Median, Share};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quantity {

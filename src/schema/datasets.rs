@@ -2,7 +2,7 @@
 
 use super::variable::{Dimension, Element, Timeline, Variable};
 use crate::geometry::{Extent, Size};
-use crate::measure::{Field, Layout};
+use crate::measure::{Field, RowLayout};
 use crate::world::World;
 
 pub const MEASURE_STEP: &str = "measure_step";
@@ -33,7 +33,11 @@ pub type BySeries<T> = [T; Series::ALL.len()];
 
 /// The series that a run has, in the order of [`Series::ALL`]: always the counts, then the measures
 /// if it has any, and then their samples if it takes any.
-pub fn series(format_version: u32, species: &[String], measures: Option<Layout>) -> Vec<Timeline> {
+pub fn series(
+    format_version: u32,
+    species: &[String],
+    measures: Option<RowLayout>,
+) -> Vec<Timeline> {
     // From format 2 on, counts are signed, so that a reader's differences do not wrap around.
     let count = if format_version >= 2 { Element::I64 } else { Element::U64 };
     let counts = Variable::new("counts", count, vec![species_dimension(species)]);
@@ -93,7 +97,7 @@ fn species_dimension(species: &[String]) -> Dimension {
 }
 
 /// The dimensions of one entry of a measure's `field`.
-pub fn field_dimensions(field: &Field, layout: &Layout, species: &[String]) -> Vec<Dimension> {
+pub fn field_dimensions(field: &Field, layout: &RowLayout, species: &[String]) -> Vec<Dimension> {
     let dimensions = field.axes.iter().map(|&axis| match layout.axis_numbers(axis) {
         Some(numbers) => Dimension::of_numbers(axis.name(), numbers.to_vec()),
         None => species_dimension(species),

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{MeasureSettings, Provenance, RecordSettings, Settings, StopRule};
 use crate::kinetics::Schedule;
-use crate::measure::{Layout, Plan};
+use crate::measure::{MeasurePlan, RowLayout};
 use crate::random::STREAM_VERSION;
 
 /// One version covers the run file and the checkpoint.
@@ -104,11 +104,11 @@ impl Header {
     }
 
     /// The columns of the measures, if the run is measured. `species` is the number of its species.
-    pub fn measures(&self, species: usize) -> Option<Layout> {
-        Some(Layout { plan: self.plan()?, species })
+    pub fn measures(&self, species: usize) -> Option<RowLayout> {
+        Some(RowLayout { plan: self.plan()?, species })
     }
 
-    fn plan(&self) -> Option<Plan> {
+    fn plan(&self) -> Option<MeasurePlan> {
         let settings = Settings(self.settings());
         let plan = settings.fill::<MeasureSettings>().ok()?.plan(self.step_limit()?).ok()??;
         let schedule = settings.get("schedule").and_then(|name| name.clone().try_into().ok());

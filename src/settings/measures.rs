@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields;
 use crate::error::{Result, refuse};
-use crate::measure::{Every, Measures, Needs, Plan};
+use crate::measure::{Every, MeasurePlan, Measures, Needs};
 use crate::models::Scenario;
 
 pub const MEASURE_KEYS: [&str; 5] =
@@ -33,7 +33,7 @@ pub struct MeasureSettings {
 impl MeasureSettings {
     /// The plan of measurements for a run of at most `steps` steps, or `None` if nothing is
     /// measured.
-    pub fn plan(&self, steps: u64) -> Result<Option<Plan>> {
+    pub fn plan(&self, steps: u64) -> Result<Option<MeasurePlan>> {
         let measure = match self.measure {
             None if self.measure_every.is_some()
                 || self.sample_every.or(self.average_from).or(self.correlation_range).is_some() =>
@@ -51,7 +51,7 @@ impl MeasureSettings {
         // A longer run takes more samples, and they cost a smaller share of its time.
         let stretch = cadence.min((10 * cadence).isqrt());
         let by_default = (self.measure_every.is_none() && cadence > 1).then_some(stretch);
-        Ok(Some(Plan {
+        Ok(Some(MeasurePlan {
             measure,
             measure_every: self.measure_every.unwrap_or(Every::Steps(cadence)),
             sample_every: self.sample_every.or(by_default).filter(|&stretch| stretch > 0),
@@ -62,7 +62,7 @@ impl MeasureSettings {
     }
 }
 
-impl Plan {
+impl MeasurePlan {
     /// Refuses measures that the `scenario` does not support, or that do not work when it is split
     /// over this number of `ranks`.
     pub fn check(&self, scenario: &dyn Scenario, ranks: usize) -> Result<()> {

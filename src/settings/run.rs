@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{MeasureSettings, Settings, fields};
 use crate::error::Result;
 use crate::kinetics::{Stillness, Transitions};
-use crate::measure::{Every, Layout, Plan};
+use crate::measure::{Every, MeasurePlan, RowLayout};
 use crate::models::{Kind, Scenario};
 
 /// A file with the class of each cell.
@@ -89,13 +89,17 @@ pub struct RunSettings {
     pub snapshot_every: Every,
     pub count_every: u64,
     #[serde(flatten)]
-    pub measures: Option<Plan>,
+    pub measures: Option<MeasurePlan>,
 }
 
 impl StopRule {
     /// The rule that stops a run as soon as neither its outcome nor its `measures` can change.
-    pub fn default_of(kind: Kind, transitions: &Transitions, measures: Option<&Plan>) -> Self {
-        let needed = measures.map(Plan::stillness_needed);
+    pub fn default_of(
+        kind: Kind,
+        transitions: &Transitions,
+        measures: Option<&MeasurePlan>,
+    ) -> Self {
+        let needed = measures.map(MeasurePlan::stillness_needed);
         match (kind, needed) {
             _ if !transitions.has_reactions() => Self::Frozen,
             (_, Some(Stillness::Frozen)) => Self::Frozen,
@@ -107,7 +111,7 @@ impl StopRule {
     }
 
     /// Whether this rule can stop a run while one of the measures in `layout` can still change.
-    pub fn may_cut_short(self, transitions: &Transitions, layout: Layout) -> bool {
+    pub fn may_cut_short(self, transitions: &Transitions, layout: RowLayout) -> bool {
         let needs_frozen = layout.plan.stillness_needed() == Stillness::Frozen;
         let reacts_alone = |species: usize| {
             let mut counts = vec![0; layout.species];

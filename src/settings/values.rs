@@ -9,8 +9,8 @@ use toml::Value;
 use super::counts::{REST, REST_WORD};
 use super::density::Density;
 use crate::geometry::{Extent, Neighbours, Size};
+use crate::kinetics::HIGHEST_RATE;
 use crate::measure::{self, Every, Measures};
-use crate::models::ecology::HIGHEST_RATE;
 use crate::models::rules::MOST_RULES;
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
@@ -280,7 +280,7 @@ pub fn measures(value: Value) -> Result<Measures, String> {
     let names = Vec::from_iter(items(value).iter().map(|name| to_text(name).trim().to_lowercase()));
     let mut names = names.iter().filter(|_| names != ["none"]);
     names.try_fold(Measures::default(), |measures, name| measures.with(name)).ok_or_else(|| {
-        let known = measure::ALL.map(|measure| measure.name()).join(", ");
+        let known = measure::ALL.map(|measure| measure.name).join(", ");
         format!("write some of {known}, with commas between them; or none")
     })
 }

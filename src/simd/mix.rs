@@ -55,9 +55,6 @@ pub fn place(number: u64) -> u64 {
 #[derive(Clone, Copy)]
 pub struct PlaceDraws<V>(pub V);
 
-// SHIM: rename `mix::Draws` to `mix::PlaceDraws` in its users, and delete this line.
-pub use PlaceDraws as Draws;
-
 impl<V: Vector> PlaceDraws<V> {
     #[inline(always)]
     pub fn new(places: V, salt: u64) -> Self {

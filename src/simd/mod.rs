@@ -108,9 +108,6 @@ mod kernel;
 pub mod mix;
 #[cfg(target_arch = "aarch64")]
 mod neon;
-// SHIM: once `random_pairings/` is gone, delete this module, and make `PHILOX_ROUNDS` and
-// `PHILOX_KEY_STEP` private.
-pub mod philox;
 mod portable;
 
 /// The number of lanes in the widest vector.

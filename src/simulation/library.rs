@@ -87,7 +87,8 @@ impl OwnedSimulation {
         model: impl FnOnce(&dyn Scenario) -> Result<Box<dyn Model>>,
     ) -> Result<Self> {
         let files = FromFiles { classes: setup.classes(), has_start: setup.has_start };
-        let Resolved { scenario, config } = parameters.checked()?.resolve(setup.kernel, files)?;
+        let Resolved { scenario, config, .. } =
+            parameters.checked()?.resolve(setup.kernel, files)?;
         let Description { species, world, memory_settings, .. } = scenario.describe();
         memory::check_alone(scenario.memory(0, 1), memory_settings)?;
         let mut model = model(&*scenario)?;

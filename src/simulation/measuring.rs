@@ -1,7 +1,7 @@
 //! The callback that takes the measures of all runs, at the steps of their plan.
 
 use super::{Replicas, Runs, members};
-use crate::measure::{EnsembleCounter, Every, Plan, Reading, TileCounter};
+use crate::measure::{EnsembleCounter, Every, MeasurePlan, Reading, TileCounter};
 use crate::models::Scenario;
 use crate::parallel::Comm;
 
@@ -12,7 +12,7 @@ enum Counter {
 }
 
 pub(super) struct Measuring {
-    plan: Plan,
+    plan: MeasurePlan,
     /// The steps at which the time averages take a sample, if they take any.
     samples: Option<Every>,
     counter: Counter,
@@ -22,7 +22,7 @@ pub(super) struct Measuring {
 
 impl Measuring {
     /// # Collective
-    pub fn new(plan: Plan, scenario: &dyn Scenario, runs: &Runs, comm: &Comm) -> Self {
+    pub fn new(plan: MeasurePlan, scenario: &dyn Scenario, runs: &Runs, comm: &Comm) -> Self {
         let (needs, geometry) = (plan.needs(), scenario.geometry());
         let counter = match &runs.replicas {
             Replicas::Single(model) => {

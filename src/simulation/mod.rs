@@ -25,12 +25,12 @@ mod triggers;
 
 pub use self::callback::{Observer, When};
 pub use self::interrupt::Interrupt;
+pub use self::library::OwnedSimulation;
 #[cfg(feature = "python")]
 pub(crate) use self::library::Setup;
-pub use self::library::OwnedSimulation;
-pub use self::run_loop::{Simulation, Timings};
 #[cfg(feature = "hdf5")]
 pub use self::recorder::Recorder;
+pub use self::run_loop::{Simulation, Timings};
 pub use self::runs::{Replicas, Runs, members};
 pub use self::state::{RunState, Stop};
 pub use self::triggers::{Poll, Triggers};

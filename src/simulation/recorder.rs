@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use super::{Interrupt, Observer, RunState};
 use crate::error::Result;
-use crate::measure::{Every, Layout};
+use crate::measure::{Every, RowLayout};
 use crate::models::Description;
 use crate::parallel::Comm;
+use crate::schema::Series;
 use crate::settings::RunSettings;
-use crate::store::{Band, Cut, LastSteps, RunPaths, Series, Writer};
+use crate::store::{LastSteps, PartWriter, RunPaths, Writer, WriterGroups};
 use crate::world::Model;
 
 /// A flush costs more than a small world's step, so rows of counts are buffered for this long.
@@ -21,7 +22,7 @@ pub struct Recorder<'a> {
     /// Only the root has the writer, and only until it is closed or has failed.
     writer: Option<Writer>,
     /// This rank's share in writing the parts, if there are several writers.
-    band: Option<Band>,
+    band: Option<PartWriter>,
     /// The last steps that a resumed file holds already, which must not be written again.
     inherited: LastSteps,
     flushed: Instant,
@@ -37,8 +38,8 @@ impl<'a> Recorder<'a> {
     ///
     /// # Collective
     pub fn new(
-        writer: impl FnOnce(Option<&Cut>) -> Result<Writer>,
-        cut: Option<(Cut, RunPaths)>,
+        writer: impl FnOnce(Option<&WriterGroups>) -> Result<Writer>,
+        cut: Option<(WriterGroups, RunPaths)>,
         description: &'a Description,
         settings: RunSettings,
         interrupt: Interrupt,
@@ -56,7 +57,7 @@ impl<'a> Recorder<'a> {
             comm.broadcast(inherited.unwrap_or_default());
         let band = cut
             .zip(parts)
-            .map(|((cut, paths), parts)| Band::open(cut, &paths, parts, description, comm));
+            .map(|((cut, paths), parts)| PartWriter::open(cut, &paths, parts, description, comm));
         let band = band.transpose()?;
         let flushed = Instant::now();
         Ok(Self {
@@ -75,7 +76,7 @@ impl<'a> Recorder<'a> {
     /// Calls `write` with this rank's writer and band. A writer that fails is dropped.
     fn write(
         &mut self,
-        write: impl FnOnce(Option<&mut Writer>, Option<&mut Band>) -> Result<()>,
+        write: impl FnOnce(Option<&mut Writer>, Option<&mut PartWriter>) -> Result<()>,
     ) -> Result<()> {
         write(self.writer.as_mut(), self.band.as_mut()).inspect_err(|_| self.writer = None)
     }
@@ -85,7 +86,7 @@ impl<'a> Recorder<'a> {
         let is_new = |series: Series| self.inherited.rows[series as usize] != Some(state.step);
         let has_counts = is_due && is_new(Series::Counts);
         let species = self.description.species.len();
-        let layout = self.settings.measures.map(|plan| Layout { plan, species });
+        let layout = self.settings.measures.map(|plan| RowLayout { plan, species });
         let measured = layout.and(state.measured.as_ref()).filter(|_| is_new(Series::Measures));
         let sampled = layout.zip(state.sampled.as_ref()).filter(|_| is_new(Series::Samples));
         self.write(|writer, _| {

@@ -2,7 +2,7 @@
 
 use super::RunState;
 use crate::kinetics::Ensemble;
-use crate::measure::Sums;
+use crate::measure::TaskSums;
 use crate::world::Model;
 
 /// This rank's cells or bots.
@@ -44,7 +44,7 @@ pub struct Runs<'a> {
     /// ends, its counts tell only which species have no site, one, or more.
     pub states: Vec<RunState>,
     /// A sweep's sums and time averages. If there are none, measured rows go to the `states`.
-    pub sums: Option<Sums>,
+    pub sums: Option<TaskSums>,
     /// Whether the callbacks have seen this step before. They have if the next step was begun and
     /// undone for a signal, or if the runs were restored with the `sums` of this step.
     pub is_repeated: bool,

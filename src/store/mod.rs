@@ -35,16 +35,14 @@ pub use self::files::{
     metadata_if_present, remove_if_present,
 };
 pub use self::join::join;
-pub use self::parts::WriterGroups as Cut; // SHIM: export it as WriterGroups
-pub use self::recovery::RestoredFrom as Source; // SHIM: export it as RestoredFrom
+pub use self::parts::WriterGroups;
+pub use self::recovery::RestoredFrom;
 pub use self::recovery::{Recovery, Restored, slurm_job_of};
 pub use self::rows::LastSteps;
 pub use self::run_file::{Metadata, StoredRun, read_habitat};
-pub use self::writer::PartWriter as Band; // SHIM: export it as PartWriter
+pub use self::writer::PartWriter;
 pub use self::writer::Writer;
 pub use self::writer::create::create;
-pub use crate::schema::Series; // SHIM: import it from schema
-pub use crate::settings::header::{HDF5_SIGNATURE, Header}; // SHIM: import them from settings
 
 /// Initialises HDF5, which must happen before MPI starts. Otherwise a parallel HDF5 closes all files
 /// when MPI ends, and so writes to those that were meant to be left as they were last flushed.

@@ -101,7 +101,7 @@ impl Farm<'_> {
         let Self { interrupt, runner, .. } = *self;
         // A point may have work for only the first ranks of a group. These are their communicators.
         let mut comms_by_size = HashMap::new();
-        let (mut verdict, mut has_stepped) = (Ok(()), Cell::new(false));
+        let (mut verdict, has_stepped) = (Ok(()), Cell::new(false));
         while let Some((run, known)) =
             group.broadcast(source.as_mut().and_then(|source| source.next()))
         {

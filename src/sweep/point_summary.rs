@@ -25,6 +25,8 @@ pub struct PointSummary {
     pub means: usize,
     /// Whether a measured run can stop while one of its measures can still change.
     pub may_cut_short: bool,
+    /// A warning, if the seed was recorded for a stream version in which some point had other runs.
+    pub outdated_seed: Option<String>,
     /// The memory that the first rank of a run needs for the largest point.
     pub bytes: u64,
 }

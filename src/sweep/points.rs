@@ -8,10 +8,13 @@ use super::point_summary::{FIELDS, PointSummary};
 use crate::error::{Error, Result, refuse};
 use crate::input::Files;
 use crate::kinetics::{GROUP, PART_OF_GROUP};
-use crate::measure::{Layout, MeanTable, Moments, Sums};
+use crate::measure::{MeanTable, RowLayout, TaskSums};
 use crate::models::{Kind, LOOK_AHEAD, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::{MeasureSettings, PlaySettings, Provenance, Resolved, Settings, StopRule, values};
+use crate::settings::{
+    MeasureSettings, PlaySettings, Provenance, Resolved, Settings, StopRule, values,
+};
+use crate::statistics::Moments;
 use crate::text;
 
 /// The most points that a rank keeps resolved. The runs visit the points in turn, again and again.
@@ -54,7 +57,7 @@ pub struct Point {
     /// The number of species.
     pub species: usize,
     pub first_seed: u64,
-    pub measures: Option<Layout>,
+    pub measures: Option<RowLayout>,
 }
 
 impl Point {
@@ -74,7 +77,7 @@ impl Point {
     /// [`Point::at_once`].
     fn memory(&self, place: usize, ranks: usize, bytes: u64) -> u64 {
         let sums = self.measures.map_or(0, |layout| {
-            3 * size_of::<Moments>() * Sums::length(layout, self.steps).min(MOST_MEANS)
+            3 * size_of::<Moments>() * TaskSums::length(layout, self.steps).min(MOST_MEANS)
         });
         sums as u64
             + match (self.scenario.together(), self.ranks_used(ranks)) {
@@ -133,11 +136,21 @@ impl Points {
         let PlaySettings { steps, stop, .. } = settings.fill()?;
         let plan = settings.fill::<MeasureSettings>()?.plan(steps)?;
         plan.iter().try_for_each(|plan| plan.check_steps(steps))?;
-        let measures = plan.map(|plan| Layout { plan, species });
+        let measures = plan.map(|plan| RowLayout { plan, species });
         let default_stop =
             StopRule::default_of(self.design.kind, &scenario.transitions(), plan.as_ref());
         let stop = stop.unwrap_or(default_stop);
-        Ok(Point { scenario, config, provenance, steps, stop, default_stop, species, first_seed, measures })
+        Ok(Point {
+            scenario,
+            config,
+            provenance,
+            steps,
+            stop,
+            default_stop,
+            species,
+            first_seed,
+            measures,
+        })
     }
 
     /// Adds the values of the point with this `number` to an error.
@@ -201,7 +214,7 @@ impl Points {
             }
             let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
             let checked = point.scenario.check_steps(1..=point.steps, effort);
-            let fits = |layout: Layout| {
+            let fits = |layout: RowLayout| {
                 layout.plan.check(&*point.scenario, point.ranks_used(ranks_per_run))
             };
             summary.measures.extend(point.measures.map(|layout| (layout, point.steps)));

@@ -6,13 +6,12 @@ use std::time::Duration;
 use super::files::results;
 use super::points::{Point, Points};
 use crate::error::Result;
-use crate::measure::{Layout, Moments, Sums};
+use crate::measure::{RowLayout, TaskSums};
 use crate::models::ReplicaGroups;
 use crate::parallel::Comm;
 use crate::settings::{Cadence, RunSettings};
-use crate::simulation::{
-    Observer, Replicas, RunState, Runs, Simulation, Triggers, When
-};
+use crate::simulation::{Observer, Replicas, RunState, Runs, Simulation, Triggers, When};
+use crate::statistics::Moments;
 
 /// How often a group is saved, so that a kill costs well under a minute.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
@@ -31,7 +30,7 @@ pub struct Task<'a> {
 pub struct Report {
     /// For each run, its end as [`results::pack`] gives it, and then the bits of its time averages.
     pub ends: Vec<u64>,
-    /// The sums of the measures over the task's runs, as [`Sums::finish`] gives them.
+    /// The sums of the measures over the task's runs, as [`TaskSums::finish`] gives them.
     pub sums: Vec<Moments>,
 }
 
@@ -58,7 +57,7 @@ impl Report {
             results::pack(end).into_iter().chain(averages.map(f64::to_bits))
         };
         let ends = runs.states.iter().enumerate().flat_map(words).collect();
-        Self { ends, sums: runs.sums.map(Sums::finish).unwrap_or_default() }
+        Self { ends, sums: runs.sums.map(TaskSums::finish).unwrap_or_default() }
     }
 }
 
@@ -96,7 +95,7 @@ impl Task<'_> {
         let mut runs = Runs::new(replicas, 0, vec![RunState::before(0, species, None); count]);
         runs.sums = settings.measures.map(|plan| {
             let places = self.point.scenario.describe().world.places() as u64;
-            Sums::new(Layout { plan, species }, settings.steps, places, count, self.known)
+            TaskSums::new(RowLayout { plan, species }, settings.steps, places, count, self.known)
         });
         runs
     }

@@ -12,8 +12,7 @@ const INSIDE_JOB: &str = "RPS_TEST_RANK";
 /// standard send. With `RPS_TEST_SYNCHRONOUS_SENDS=1` they are MPI processes, which then buffer none.
 pub fn assert_passes_on_ranks(sizes: &[usize], work: impl Fn(&Comm) + Sync) {
     #[cfg(feature = "mpi")]
-    if env::var("RPS_TEST_SYNCHRONOUS_SENDS").is_ok_and(|value| value != "0")
-    {
+    if env::var("RPS_TEST_SYNCHRONOUS_SENDS").is_ok_and(|value| value != "0") {
         return assert_passes_on_mpi(sizes, work);
     }
     assert_passes_on_threads(sizes, work);

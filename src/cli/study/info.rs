@@ -6,9 +6,10 @@ use serde_json::{Map, json};
 
 use crate::cli::tallies;
 use crate::error::Result;
+use crate::schema::Series;
 use crate::settings::header::SAVED;
 use crate::simulation::Stop;
-use crate::store::{Series, StoredRun};
+use crate::store::StoredRun;
 use crate::sweep::{Outcomes, Sidecar};
 use crate::world::World;
 use crate::{store, text};

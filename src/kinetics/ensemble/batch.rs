@@ -7,7 +7,7 @@ use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, CHOICE, DIGITS, PLACE};
 use super::storage::RunWord;
 use crate::kinetics::circuits::units::Units;
 use crate::kinetics::site_sampler::{SiteSampler, is_cached, prefetch};
-use crate::simd::mix::Draws;
+use crate::simd::mix::PlaceDraws;
 use crate::simd::{MAX_LANES, Vector};
 
 /// The length of the arrays, with padding so that a vector can begin at any attempt.
@@ -89,7 +89,7 @@ impl AttemptBatch {
         let addresses = &*ADDRESSES;
         // In loops of their own, the constants stay in registers.
         for at in vectors::<V>(count) {
-            let draws = Draws::new(V::load(&addresses[at..]), salt);
+            let draws = PlaceDraws::new(V::load(&addresses[at..]), salt);
             let [places, words] = draws.words(PLACE);
             draws.0.store(&mut self.draws[at..]);
             places.store(&mut self.sites[0][at..]);
@@ -110,7 +110,7 @@ impl AttemptBatch {
         for at in vectors::<V>(count) {
             let (places, words) = (V::load(&self.sites[0][at..]), V::load(&self.shared[at..]));
             let rest = match sampler.neighbours {
-                None if !IS_PLAIN => Draws(V::load(&self.draws[at..])).word(AMONG_OTHERS),
+                None if !IS_PLAIN => PlaceDraws(V::load(&self.draws[at..])).word(AMONG_OTHERS),
                 _ => words,
             };
             let [site, other] = sampler.pick_all::<V, IS_PLAIN>(places, words, rest);
@@ -127,7 +127,7 @@ impl AttemptBatch {
             for (draws, takers) in
                 draws.as_chunks::<BLOCK>().0.iter().zip(takers.as_chunks_mut::<BLOCK>().0)
             {
-                let [low, high] = Draws(draws[0]).words(CHOICE).map(|word| word >> first_bit);
+                let [low, high] = PlaceDraws(draws[0]).words(CHOICE).map(|word| word >> first_bit);
                 let high = if BLOCK == 4 { high } else { 0 };
                 takers.copy_from_slice(
                     &[!high & !low, !high & low, high & !low, high & low][..BLOCK],
@@ -214,7 +214,7 @@ impl AttemptBatch {
     pub fn compare<V: Vector>(&mut self, bounds: &[Bound], first_bit: i32, count: usize) {
         let mut units = Units::new();
         for at in vectors::<V>(if bounds.is_empty() { 0 } else { count }) {
-            let zeros = Draws(V::load(&self.draws[at..])).words::<RUN_DIGITS>(DIGITS);
+            let zeros = PlaceDraws(V::load(&self.draws[at..])).words::<RUN_DIGITS>(DIGITS);
             units.set::<RUN_DIGITS>(&zeros);
             let shared = V::load(&self.shared[at..]).shift_right(64 - SHARED_DIGITS as i32);
             for (bound, below) in bounds.iter().zip(&mut self.below[GIVEN_BOUNDS..]) {

@@ -7,7 +7,7 @@ use super::clock::{ADDRESSES, AMONG_OTHERS, CHOICE, DIGITS, EVENT, PLACE};
 use super::storage::{GroupCells, RunWord};
 use crate::kinetics::Transition;
 use crate::kinetics::site_sampler::{SiteSampler, scaled};
-use crate::simd::mix::Draws;
+use crate::simd::mix::PlaceDraws;
 
 pub struct ReferenceKernel<'a> {
     pub sampler: SiteSampler,
@@ -29,10 +29,11 @@ impl ReferenceKernel<'_> {
     ) {
         let size = self.sampler.lattice.size;
         for block in ADDRESSES[..count].chunks(self.block) {
-            let [low, high] =
-                Draws::new(block[0], salt).words(CHOICE).map(|word| (word >> bit & 1) as usize);
+            let [low, high] = PlaceDraws::new(block[0], salt)
+                .words(CHOICE)
+                .map(|word| (word >> bit & 1) as usize);
             let address = block[(2 * high + low) % self.block];
-            let draws = Draws::new(address, salt);
+            let draws = PlaceDraws::new(address, salt);
             let (place, word) = (draws.word(PLACE), draws.word(EVENT));
             let at = [scaled(place, size.width), scaled(place >> 32, size.height)]
                 .map(|coordinate| coordinate as usize);

@@ -8,7 +8,7 @@ use super::draws::SWAP;
 use super::pass::Pairs;
 use super::probability::{Comparison, Probability};
 use crate::simd::Vector;
-use crate::simd::mix::Draws;
+use crate::simd::mix::PlaceDraws;
 
 /// After this many digits, a vector seldom has a pair that is undecided.
 pub const USUAL_DIGITS: usize = 10;
@@ -37,7 +37,7 @@ fn swap<V: Vector, const N: usize, const DIGITS: usize>(
     let (paired, addresses) = (pairs.paired, &pairs.addresses[..words]);
     let [first, second] = pairs.runs::<N>();
     for word in (0..words / V::LANES).map(|vector| vector * V::LANES) {
-        let draws = Draws::new(V::load(&addresses[word..]), salt);
+        let draws = PlaceDraws::new(V::load(&addresses[word..]), salt);
         let random = draws.words::<DIGITS>(SWAP);
         let (mut a, mut b, mut differing) = ([V::splat(0); N], [V::splat(0); N], V::splat(0));
         for n in 0..N {

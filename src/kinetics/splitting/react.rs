@@ -20,7 +20,7 @@ use crate::kinetics::circuits::change::{Change, any_of};
 use crate::kinetics::circuits::decode;
 use crate::kinetics::circuits::units::{Threshold, Units};
 use crate::kinetics::events::Pair;
-use crate::simd::mix::Draws;
+use crate::simd::mix::PlaceDraws;
 use crate::simd::{MAX_LANES, Vector};
 
 /// The number of words whose undecided pairs are collected before they are decided.
@@ -69,7 +69,7 @@ impl Reactor {
     }
 
     /// Lets one `pair` react, by this `bit` of the `draws`.
-    pub fn update_pair(&self, draws: Draws<u64>, bit: usize, pair: Pair) -> Pair {
+    pub fn update_pair(&self, draws: PlaceDraws<u64>, bit: usize, pair: Pair) -> Pair {
         let is_set = |number| draws.word(number) >> bit & 1 == 1;
         let unit = (0..OUTCOME_DIGITS).map(|place| u32::from(!is_set(OUTCOME + place)) << place);
         let is_turned = self.outcomes.turns && is_set(ORIENTATION);
@@ -112,7 +112,7 @@ impl Reactor {
         let mut units = Units::new();
         let mut runs = pairs.runs::<N>();
         let (mut states, mut undecided) = ([[V::splat(0); STATES]; 2], [0; BLOCK + MAX_LANES]);
-        let mut next = Draws::new(V::load(addresses), salt);
+        let mut next = PlaceDraws::new(V::load(addresses), salt);
         for start in (0..words).step_by(BLOCK) {
             // The words that have undecided pairs. These are rare, so a branch on each vector would
             // mostly be mispredicted when taken.
@@ -122,7 +122,7 @@ impl Reactor {
             {
                 // The next vector's draws are begun early, since all its work waits for them.
                 let ahead = V::load(&addresses[(word + V::LANES).min(words - V::LANES)..]);
-                let draws = std::mem::replace(&mut next, Draws::new(ahead, salt));
+                let draws = std::mem::replace(&mut next, PlaceDraws::new(ahead, salt));
                 let mut active = V::load(&among[word..]);
                 if DIGITS > LOW_DIGITS && !active.any() {
                     continue;
@@ -150,7 +150,7 @@ impl Reactor {
                 waiting |= shared.nonzero_lanes() << (word % BLOCK);
             }
             for word in ones(waiting) {
-                let draws = Draws::new(addresses[start + word], salt);
+                let draws = PlaceDraws::new(addresses[start + word], salt);
                 self.decide(&mut runs, start + word, undecided[word], draws);
             }
         }
@@ -188,7 +188,7 @@ impl Reactor {
         runs: &mut [[&mut [u64]; N]; 2],
         word: usize,
         bits: u64,
-        draws: Draws<u64>,
+        draws: PlaceDraws<u64>,
     ) {
         let is_turned = if self.outcomes.turns { draws.word(ORIENTATION) } else { 0 };
         for bit in ones(bits) {

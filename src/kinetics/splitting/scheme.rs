@@ -14,7 +14,7 @@ use crate::kinetics::events::{EventTable, Pair, mirrored};
 use crate::kinetics::process::CurrentTables;
 use crate::random::{Purpose, Stream};
 use crate::simd::Vector;
-use crate::simd::mix::Draws;
+use crate::simd::mix::PlaceDraws;
 
 #[derive(Clone)]
 pub struct Scheme {
@@ -123,7 +123,7 @@ impl Scheme {
         classes: [u8; 2],
         pair: Pair,
     ) -> Pair {
-        let draws = Draws::new(site.address, pass.salts[site.half]);
+        let draws = PlaceDraws::new(site.address, pass.salts[site.half]);
         let swaps = pass.swap.exceeds(|place| draws.word(SWAP + place) >> site.bit & 1 == 1);
         let pair = if swaps { mirrored(pair) } else { pair };
         match self.reacts(pass) {
@@ -158,6 +158,6 @@ impl Scheme {
             PairOutcomes::by_words(&Bond::new(&of_sites, &none), self.time(pass))
         });
         let salt = pass.salts[site.half % 2].rotate_left(32 * (site.half / 2) as u32);
-        outcomes.rare([state, 0], Draws::new(site.address, salt).word(UNPAIRED + site.bit))[0]
+        outcomes.rare([state, 0], PlaceDraws::new(site.address, salt).word(UNPAIRED + site.bit))[0]
     }
 }

@@ -18,7 +18,7 @@ use crate::kinetics::events::{Event, EventTable, mirrored};
 use crate::kinetics::process::CurrentTables;
 use crate::kinetics::tests::{process_of, random_tables};
 use crate::simd::MAX_LANES;
-use crate::simd::mix::Draws;
+use crate::simd::mix::PlaceDraws;
 use crate::testing::seeded;
 
 /// The second moments xx, yy and xy of a lone individual's displacement after two generations.
@@ -145,7 +145,7 @@ fn the_draws_pass_a_standard_battery() {
             for salt in pass.salts {
                 for numbers in [swaps.clone(), ORIENTATION..ORIENTATION + 1 + OUTCOME_DIGITS] {
                     for vector in places.as_chunks::<MAX_LANES>().0 {
-                        let draws = vector.map(|place| Draws::new(place, salt));
+                        let draws = vector.map(|place| PlaceDraws::new(place, salt));
                         numbers
                             .clone()
                             .for_each(|number| words.extend(draws.map(|draws| draws.word(number))));

@@ -127,7 +127,6 @@ impl Scenario for Bots {
             memory_settings: "`counts` (or a very long `range` or `speed`)",
             remark: None,
             stalemate: None,
-            flaw: None,
         }
     }
 

@@ -6,9 +6,7 @@ mod tests;
 use std::sync::Arc;
 
 use crate::error::{Result, refuse};
-// SHIM: import `HIGHEST_RATE` from `kinetics` in settings/values.rs, and make this a plain `use`.
-pub use crate::kinetics::HIGHEST_RATE;
-use crate::kinetics::{Event, EventTable, Process, Reactions, Transition};
+use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Process, Reactions, Transition};
 use crate::world::EMPTY;
 
 /// The rates of the reactions. Each list has an entry for each species in the role of A.

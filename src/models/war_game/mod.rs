@@ -113,7 +113,6 @@ impl Scenario for WarGame {
             stalemate: (size.shorter_side() >= 40 && self.gestures() >= 1000).then_some(
                 "from about 40x40 up, the species chase each other for longer than anyone waits",
             ),
-            flaw: None,
         }
     }
 

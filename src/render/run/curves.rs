@@ -5,15 +5,16 @@ use ndarray::ArrayView2;
 use super::populations::Populations;
 use super::view::{MOST_PANELS, RunView, step_noun};
 use crate::error::{Result, refuse};
-use crate::measure::{Axis, Every};
+use crate::measure::{Every, FieldAxis};
 use crate::render::drawing::{
     Anchor, Area, BOTTOM, Curve, LEFT, LineChart, RIGHT, Scene, WIDE, fitted_text_size,
 };
 use crate::render::measures::{self, MeasuredSeries, NamedField};
 use crate::render::request::{Panel, PlotRequest};
 use crate::render::selection::some_rows;
+use crate::schema::Series;
 use crate::settings::Settings;
-use crate::store::{Series, StoredRun};
+use crate::store::StoredRun;
 use crate::text::printable;
 
 /// Opens the request's runs, and checks that they can share a figure.
@@ -116,7 +117,7 @@ fn measure(runs: &[StoredRun], name: &str, request: &PlotRequest) -> Result<Scen
         errors: None,
         farthest: measures::farthest(Settings(run.metadata.header.settings())),
     });
-    let is_against_time = field.axes != [Axis::Distance] || !request.across.is_empty();
+    let is_against_time = field.axes != [FieldAxis::Distance] || !request.across.is_empty();
     let noun = step_noun(&runs[0]);
     let chart = wanted.chart(&Vec::from_iter(all), &species, noun, is_against_time)?;
     let scene = measures::draw(&chart, [has_log_cadence && is_against_time, false], request)?;

@@ -4,7 +4,6 @@
 use ndarray::s;
 
 use super::points::{Layer, MOST_CURVES, SweepPoints};
-use crate::analysis::{Share, student};
 use crate::error::{Error, Result, refuse};
 use crate::measure::{Every, Field};
 use crate::render::drawing::{Curve, LineChart, Scene};
@@ -12,6 +11,7 @@ use crate::render::measures::{self, MeasuredSeries, NamedField};
 use crate::render::quantity::Quantity;
 use crate::render::request::{Panel, PlotRequest};
 use crate::settings::MeasureSettings;
+use crate::statistics::{Share, student};
 use crate::store::means_file::{self, Curves, MeansFile};
 use crate::store::{RunPaths, system_failure};
 use crate::sweep::{Design, Outcomes};

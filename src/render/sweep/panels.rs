@@ -3,7 +3,7 @@
 use super::points::SweepPoints;
 use crate::analysis::Tally;
 use crate::error::{Result, refuse};
-use crate::measure::{Axis, Field};
+use crate::measure::{Field, FieldAxis};
 use crate::render::measures::NamedField;
 use crate::render::quantity::Quantity::{self, AnyExtinction, MeanTime, MedianLength, OneSpecies};
 use crate::render::request::Panel;
@@ -96,7 +96,7 @@ fn average(sweeps: &[Outcomes], name: &str) -> Result<Plotted> {
         let measure = field.measure();
         refuse!("{file} has no column {prefix}{}; sweep with `measure` {measure}", names[0]);
     };
-    let is_by_species = field.axes == [Axis::Species] && columns.len() > 1;
+    let is_by_species = field.axes == [FieldAxis::Species] && columns.len() > 1;
     let mut label = format!("{statistic} of {}", field.label);
     if !field.axes.is_empty() && !is_by_species {
         label += &format!(", {}", species[chosen.unwrap_or(0)]);

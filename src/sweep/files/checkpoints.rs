@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::results::{pack, unpack};
-use crate::measure::Sums;
+use crate::measure::TaskSums;
 use crate::simulation::Runs;
 use crate::store::{RunPaths, folders};
 use crate::text;
@@ -43,7 +43,7 @@ fn words_of(runs: &Runs) -> Vec<u64> {
 /// The cells of the `runs`, and the sums of their measures.
 fn parts_of<'r>(runs: &'r mut Runs) -> Vec<&'r mut [u8]> {
     let cells = runs.replicas.ensemble().state();
-    [cells].into_iter().chain(runs.sums.iter_mut().flat_map(Sums::state)).collect()
+    [cells].into_iter().chain(runs.sums.iter_mut().flat_map(TaskSums::state)).collect()
 }
 
 impl Checkpoints {

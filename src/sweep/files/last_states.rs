@@ -9,9 +9,9 @@ use crate::error::{Error, Result};
 use crate::input::Files;
 use crate::models::Description;
 use crate::parallel::Comm;
-use crate::settings::RunSettings;
+use crate::settings::{Header, RunSettings};
 use crate::simulation::{Interrupt, Observer, Recorder, RunState};
-use crate::store::{self, Cut, Header, RunPaths};
+use crate::store::{self, RunPaths, WriterGroups};
 use crate::sweep::points::Point;
 use crate::text::system_words;
 use crate::world::Piece;
@@ -48,7 +48,7 @@ impl LastStates {
         comm: &'a Comm,
     ) -> Result<Recorder<'a>> {
         let settings = RunSettings::unrecorded(point.steps, point.stop, seed);
-        let create = |_: Option<&Cut>| {
+        let create = |_: Option<&WriterGroups>| {
             // The parent folders are not made: if they are gone, the sweep is about to stop.
             let made = fs::create_dir(&self.0)
                 .or_else(|error| if self.0.is_dir() { Ok(()) } else { Err(error) });

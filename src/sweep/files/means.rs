@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::sidecar::Sidecar;
-use crate::measure::{MeanTable, Moments, PointSums};
+use crate::measure::{MeanTable, PointSums};
+use crate::statistics::Moments;
 use crate::store::RunPaths;
 use crate::store::means_file::{self, Contents, MeansFile};
 use crate::sweep::design::Design;

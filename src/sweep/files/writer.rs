@@ -12,7 +12,7 @@ use super::output::{OutputFiles, failure, unwritable};
 use super::results::{ResultSink, Results};
 use super::sidecar::{self, Sidecar};
 use crate::error::{Error, Result, refuse};
-use crate::measure::Moments;
+use crate::statistics::Moments;
 use crate::store::means_file::{self, MeansFile};
 use crate::store::{
     Lock, LockError, RunPaths, metadata_if_present, remove_if_present, system_failure,

@@ -3,7 +3,7 @@
 //! In plain form (`reference.rs`), a pass is: for each pair of the pass's pairing, draw a random
 //! number, and exchange or react if it is below the probability.
 //!
-//! Layout: a cell's state is one bit in each of 1 to 4 planes, and a plane stores its four
+//! PlaneLayout: a cell's state is one bit in each of 1 to 4 planes, and a plane stores its four
 //! sublattices (x mod 2, y mod 2) apart. In any pairing, the first cells of the pairs fill two
 //! sublattices, and their partners the other two. So a word of first cells faces a word of
 //! partners, after a shift by at most one row and one bit.
@@ -21,7 +21,7 @@ use self::row_ends::RowEnds;
 use self::walls::Walls;
 use super::pass::{HabitatPlanes, Pairing, Pairs, Pass, word_address};
 use super::scheme::Scheme;
-use crate::lattice::{Layout, Plane, Sublattice, Tile, Window};
+use crate::lattice::{Plane, PlaneLayout, Sublattice, Tile, Window};
 use crate::simd::{Isa, MAX_LANES, Vector, Vectorized};
 
 /// The number of words of a sublattice in a band, unless one row has more. All planes of a band
@@ -48,7 +48,7 @@ impl MultispinKernel {
     /// `planes` and `class_planes` are the numbers of planes of the states and of the habitat
     /// classes.
     pub fn new(window: &Window<2>, [planes, class_planes]: [usize; 2], isa: Isa) -> Self {
-        let Layout { pitch, rows, .. } = window.layout();
+        let PlaneLayout { pitch, rows, .. } = window.layout();
         // The cost of a row, if a band costs its words in whole vectors and four more to set up.
         let cost =
             |rows: &usize| ((rows * pitch).div_ceil(MAX_LANES) + 4) * BAND_WORDS.pow(2) / rows;
@@ -79,13 +79,13 @@ impl MultispinKernel {
 
     /// The memory of the addresses, and of the tables that are as long as a row.
     pub fn bytes(window: &Window<2>, planes: usize) -> u64 {
-        let Layout { pitch, rows, .. } = window.layout();
+        let PlaneLayout { pitch, rows, .. } = window.layout();
         8 * (pitch * (rows + 11 + 3 * planes)) as u64
     }
 
     /// The most passes that a batch should have. A wavefront spans about one row for every four
     /// passes, and should stay in the L2 cache.
-    pub fn longest_batch(layout: &Layout<2>) -> usize {
+    pub fn longest_batch(layout: &PlaneLayout<2>) -> usize {
         (32768 / layout.pitch).clamp(8, 256)
     }
 

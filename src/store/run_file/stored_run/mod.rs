@@ -17,7 +17,7 @@ use super::parts_reader::MISSING;
 use super::snapshot_reader::SnapshotReader;
 use super::{access, habitat, shapes};
 use crate::error::{Error, Result, refuse};
-use crate::measure::Layout;
+use crate::measure::RowLayout;
 use crate::schema::attributes::StoredSettings;
 use crate::schema::{self, SNAPSHOT_STEP, Series, Variable};
 use crate::store::fault::{Fault, cause};
@@ -186,7 +186,7 @@ impl StoredRun {
     }
 
     /// What a row of measures holds, if the run is measured.
-    pub fn measures(&self) -> Option<Layout> {
+    pub fn measures(&self) -> Option<RowLayout> {
         self.metadata.header.measures(self.species.len())
     }
 

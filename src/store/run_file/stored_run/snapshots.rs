@@ -15,22 +15,6 @@ use crate::world::{BotState, World};
 
 const CELLS_AT_A_TIME: usize = 1 << 26;
 
-// SHIM: move these to geometry/shapes.rs
-impl Region {
-    /// The smallest region that contains this one and begins at a multiple of `unit` on every axis.
-    fn extended_to_start_of(self, unit: Size) -> Region {
-        let (x, y) = (self.x - self.x % unit.width, self.y - self.y % unit.height);
-        Region { x, y, size: Size::new(self.right() - x, self.bottom() - y) }
-    }
-
-    /// The sites that both regions have. They must overlap.
-    fn intersection(self, other: Region) -> Region {
-        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
-        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
-        Region { x, y, size: Size::new(right - x, bottom - y) }
-    }
-}
-
 /// For ndarray's `slice_each_axis`: selects the `inner` region in an array of the `outer` one.
 fn within(inner: Region, outer: Region) -> impl Fn(AxisDescription) -> Slice {
     let (inner, outer) = (inner.ranges(), outer.ranges());
