@@ -44,7 +44,7 @@ pub use self::every::Every;
 pub use self::field::{Field, FieldAxis, LOWER_BOUND};
 pub use self::means::{MeanTable, PointSums};
 pub use self::plan::{MeasurePlan, Measures};
-pub use self::row_layout::{MEASURE_STEP, RowLayout, SeriesNames};
+pub use self::row_layout::RowLayout;
 pub use self::sampler::{Reading, Sampler};
 pub use self::task_sums::TaskSums;
 pub use self::time_averages::{TimeAverage, TimeAverages};

@@ -7,17 +7,6 @@ use ndarray::Array1;
 use super::field::Statistic;
 use super::{Field, FieldAxis, MeasurePlan};
 
-/// The name of the dataset of the measured steps.
-pub const MEASURE_STEP: &str = "measure_step";
-
-/// The names of the datasets in which a run file stores a series of rows.
-pub struct SeriesNames {
-    /// The dataset of the rows' steps.
-    pub step: &'static str,
-    /// Each dataset's name, its field, and the indices of its values in a row.
-    pub fields: Vec<(String, &'static Field, Range<usize>)>,
-}
-
 /// The layout of a row, which holds the values of one step, field after field.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RowLayout {
@@ -71,22 +60,6 @@ impl RowLayout {
             result.extend(offsets.map(|offset| target.start + offset));
         }
         result
-    }
-
-    /// The datasets of the rows at the measured steps.
-    pub fn measure_names(self) -> SeriesNames {
-        let fields = self.fields().map(|(field, indices)| (field.name.to_owned(), field, indices));
-        SeriesNames { step: MEASURE_STEP, fields: fields.collect() }
-    }
-
-    /// The datasets of the rows at the sampled steps, which hold only the scalars.
-    pub fn sample_names(self) -> SeriesNames {
-        let averaged = self.fields().filter(|(field, _)| field.is_averaged());
-        let fields = averaged.scan(0, |end, (field, indices)| {
-            *end += indices.len();
-            Some((format!("sample_{}", field.name), field, *end - indices.len()..*end))
-        });
-        SeriesNames { step: "sample_step", fields: fields.collect() }
     }
 
     /// The index in a row and the field of each scalar, that is, of each value with a time average.

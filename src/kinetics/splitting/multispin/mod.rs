@@ -3,7 +3,7 @@
 //! In plain form (`reference.rs`), a pass is: for each pair of the pass's pairing, draw a random
 //! number, and exchange or react if it is below the probability.
 //!
-//! PlaneLayout: a cell's state is one bit in each of 1 to 4 planes, and a plane stores its four
+//! Layout: a cell's state is one bit in each of 1 to 4 planes, and a plane stores its four
 //! sublattices (x mod 2, y mod 2) apart. In any pairing, the first cells of the pairs fill two
 //! sublattices, and their partners the other two. So a word of first cells faces a word of
 //! partners, after a shift by at most one row and one bit.
