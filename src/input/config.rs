@@ -50,14 +50,7 @@ impl Config {
         }) {
             let ConfigEntry { key, at, members, .. } = entries.remove(place);
             if key != "sweep" && !entries.iter().any(|entry| entry.is("model", &key)) {
-                let (key, value) = ("model".to_owned(), key.into());
-                entries.push(ConfigEntry {
-                    spelling: key.clone(),
-                    key,
-                    at,
-                    value,
-                    members: Vec::new(),
-                });
+                entries.push(ConfigEntry::implied("model", at, key.into()));
             }
             entries.extend(members);
         }
@@ -90,10 +83,8 @@ impl Config {
             return Ok(());
         };
         let named = to_text(&entry.value);
-        Err(self.refusal(
-            &entry,
-            &format!("it is for {named:?}, not {model}; use that model's command"),
-        ))
+        let cause = format!("it is for {named:?}, not {model}; use that model's command");
+        Err(self.refusal(&entry, &cause))
     }
 
     /// Checks the remaining entries against the `schema` of this `kind` of model, and returns them
@@ -149,14 +140,8 @@ fn earlier_sampling(entries: &[ConfigEntry]) -> Option<ConfigEntry> {
     let find = |key: &str| entries.iter().find(|entry| entry.key == key);
     let version = find("format-version").filter(|entry| entry.value == 2.into())?;
     let has_key = find("measure-every").or(find("sample-every")).is_some();
-    let (key, at) = ("sample-every".to_owned(), version.at);
-    (find("measure").is_some() && !has_key).then(|| ConfigEntry {
-        spelling: key.clone(),
-        key,
-        at,
-        value: 0.into(),
-        members: Vec::new(),
-    })
+    let entry = ConfigEntry::implied("sample-every", version.at, 0.into());
+    (find("measure").is_some() && !has_key).then_some(entry)
 }
 
 /// Whether the file begins with HDF5's signature. A pipe can be read only once, so it is taken for
@@ -209,17 +194,12 @@ pub fn variations(entry: &ConfigEntry) -> Vec<Variation> {
 
 /// The axes that one key of the section `vary` gives. TOML reads `replacement.rock` as a nested
 /// section, so the enclosing names and their dots come as the `prefix`.
-fn axes(
-    prefix: &str,
-    ConfigEntry { spelling, value, members, .. }: &ConfigEntry,
-) -> Vec<Variation> {
-    let name = format!("{prefix}{spelling}");
-    match value {
-        Value::Table(_) => {
-            members.iter().flat_map(|entry| axes(&format!("{name}."), entry)).collect()
-        }
-        _ => vec![Variation::new(&name, value)],
+fn axes(prefix: &str, entry: &ConfigEntry) -> Vec<Variation> {
+    let name = format!("{prefix}{}", entry.spelling);
+    if !entry.value.is_table() {
+        return vec![Variation::new(&name, &entry.value)];
     }
+    entry.members.iter().flat_map(|member| axes(&format!("{name}."), member)).collect()
 }
 
 /// Appends a slash to the axes of a sweep's settings file that hold lists, to make them

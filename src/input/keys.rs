@@ -26,6 +26,12 @@ pub struct ConfigEntry {
 }
 
 impl ConfigEntry {
+    /// An entry that the file does not have, but that its line `at` implies.
+    #[cfg(feature = "cli")]
+    pub fn implied(key: &str, at: Place, value: Value) -> Self {
+        Self { key: key.to_owned(), spelling: key.to_owned(), at, value, members: Vec::new() }
+    }
+
     /// Whether this entry sets `key` to `word`, in any letter case.
     pub fn is(&self, key: &str, word: &str) -> bool {
         self.key == key && self.value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(word))

@@ -94,11 +94,8 @@ impl Files {
         if let Some(init) = &self.init {
             resolved.config.extend(Settings::of(&init.settings())?.0);
             let species = resolved.scenario.describe().species;
-            if self
-                .most_species
-                .as_ref()
-                .is_none_or(|(most_species, _)| most_species.len() < species.len())
-            {
+            let most = self.most_species.as_ref().map_or(0, |(species, _)| species.len());
+            if species.len() > most {
                 self.most_species = Some((species, resolved.scenario.transitions()));
             }
         }

@@ -153,13 +153,10 @@ impl EcologyParameters {
             "mutation" => &mut self.mutation,
             _ => {
                 // A species' name may contain dots, so every dot is tried as the split.
-                let mut splits =
-                    part.match_indices('.').map(|(at, _)| (&part[..at], &part[at + 1..]));
-                let pair = splits.find_map(|(predator, prey)| {
-                    index_of(predator, names).zip(index_of(prey, names))
-                });
-                let Some((predator, prey)) = pair.filter(|(predator, prey)| predator != prey)
-                else {
+                let index = |name| index_of(name, names);
+                let split_at = |(dot, _)| index(&part[..dot]).zip(index(&part[dot + 1..]));
+                let pair = part.match_indices('.').find_map(split_at);
+                let Some((predator, prey)) = pair.filter(|pair| pair.0 != pair.1) else {
                     refuse!(
                         "`vary` {key} does not name two species; write dominance.PREDATOR.PREY, with two \
                          of {} or their numbers",

@@ -95,12 +95,9 @@ impl Schema {
             return format!("{name} is a key of {}, not of {}", owner.name(), kind.name());
         }
         let hint = (kind == Kind::Rules).then(|| format!(", and a parameter {parameter_hint}"));
-        let (shown, nearest) =
-            (String::from_iter(name.chars().take(40)), nearest(name, self.keys()));
-        format!(
-            "{shown:?} is not a known key; the nearest is {nearest}{}",
-            hint.unwrap_or_default()
-        )
+        let (hint, nearest) = (hint.unwrap_or_default(), nearest(name, self.keys()));
+        let shown = String::from_iter(name.chars().take(40));
+        format!("{shown:?} is not a known key; the nearest is {nearest}{hint}")
     }
 
     /// Whether a sweep would take `name` for a flag, and not for a parameter of the rules.
@@ -118,11 +115,8 @@ impl Schema {
     }
 
     pub fn defaults(&self) -> Settings {
-        let defaults = self
-            .fields
-            .iter()
-            .filter_map(|field| Some((field.key.clone(), field.default.clone()?)));
-        Settings(defaults.collect())
+        let default = |field: &SchemaField| Some((field.key.clone(), field.default.clone()?));
+        Settings(self.fields.iter().filter_map(default).collect())
     }
 
     /// Checks a value for the `key`. The error says what to write instead.

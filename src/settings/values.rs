@@ -153,9 +153,8 @@ pub fn rates(value: Value) -> Result<Vec<f64>, String> {
 
 /// A dominance matrix, as an array of rows.
 pub fn matrix(value: Value) -> Result<Vec<Vec<f64>>, String> {
-    let row = |row: &Value| {
-        row.as_array()?.iter().map(|weight| real(weight.clone(), 0.0..=1e100)).collect()
-    };
+    let weight = |value: &Value| real(value.clone(), 0.0..=1e100);
+    let row = |row: &Value| row.as_array()?.iter().map(weight).collect();
     let rows: Option<Vec<Vec<f64>>> =
         value.as_array().and_then(|rows| rows.iter().map(row).collect());
     let is_valid = |rows: &Vec<Vec<f64>>| {
@@ -203,9 +202,7 @@ fn list_of(
     let items = items(value);
     let is_group = |part: &str| part.len() == 3 && part.starts_with('0') && !part.contains('.');
     if items.iter().skip(1).filter_map(Value::as_str).any(is_group) {
-        return Err(
-            "commas separate the numbers, so write a million as 1e6 or 1_000_000".to_owned()
-        );
+        return Err("commas separate the numbers, so write a million as 1e6 or 1_000_000".into());
     }
     let numbers: Option<Vec<u64>> = items.into_iter().map(|item| read(item).ok()).collect();
     Ok(numbers.filter(|all| !all.is_empty()))
@@ -248,9 +245,7 @@ pub fn rules(value: Value) -> Result<Vec<String>, String> {
         texts.iter().flat_map(|text| text.lines()).map(str::trim).filter(|line| !line.is_empty());
     let rules = Vec::from_iter(lines.map(str::to_owned));
     if rules.len() > MOST_RULES {
-        return Err(format!(
-            "the limit is {MOST_RULES} rules; merge the rules that have the same states"
-        ));
+        return Err(format!("the limit is {MOST_RULES} rules; merge rules with the same states"));
     }
     Ok(rules)
 }

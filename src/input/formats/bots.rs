@@ -85,10 +85,8 @@ pub fn read(source: impl Read, legend: &Legend, extent: Extent, visit: Visit) ->
             .and_then(|()| parse_bot(record, &columns, separator, legend, extent))
             .map_err(|refusal| explained(record, &top, refusal))?;
         frames.borrow_mut().row(record.line)?;
-        if let Some(time) =
-            columns.step.and_then(|column| table::number(&record.cells[column], separator))
-            && *step.get_or_insert(time.to_bits()) != time.to_bits()
-        {
+        let time = columns.step.and_then(|column| table::number(&record.cells[column], separator));
+        if time.is_some_and(|time| *step.get_or_insert(time.to_bits()) != time.to_bits()) {
             let refusal = second_frame(record.line);
             return Err(format!(
                 "{refusal}, or if its column of times means something else, rename it"
@@ -215,10 +213,8 @@ impl BotColumns {
             (0, true) => FirstLine::Numbered,
             _ => FirstLine::Header,
         };
-        Ok((
-            Self { position: [first, first + 1], species: first + 2, heading, step: None },
-            first_line,
-        ))
+        let (position, species) = ([first, first + 1], first + 2);
+        Ok((Self { position, species, heading, step: None }, first_line))
     }
 }
 
@@ -245,9 +241,8 @@ fn parse_bot(
     };
     let position = [coordinate(0, extent.width)?, coordinate(1, extent.height)?];
     let Some(species @ 1..) = legend.cell(&record.cells[columns.species], separator) else {
-        return Err(
-            record.refusal(columns.species, &format!("is not a species; {}", legend.advice()))
-        );
+        let cause = format!("is not a species; {}", legend.advice());
+        return Err(record.refusal(columns.species, &cause));
     };
     let heading = columns.heading.filter(|&(column, _)| {
         !record.cells[column].is_empty() && !table::is_missing(&record.cells[column])

@@ -240,7 +240,7 @@ fn are_labels(
     let others = || rows.iter().flat_map(|row| row.cells.iter().skip(first));
     let is_zero = |cell: &str| !cell.is_empty() && legend.cell(cell, separator) == Some(0);
     numbers.iter().any(|cell| legend.cell(cell, separator).is_none())
-        || (legend.is_habitat && is_zero(numbers[0]) && !others().any(|cell| is_zero(cell)))
+        || (legend.is_habitat && is_zero(numbers[0]) && !others().any(is_zero))
         || (others().any(|cell| legend.cell(cell, separator) > Some(0))
             && !others().any(|cell| cell.parse::<u8>().is_ok()))
 }

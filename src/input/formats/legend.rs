@@ -118,11 +118,10 @@ impl Legend {
             [] => Some(EMPTY),
             &[byte] => self.byte(byte),
             _ => (self.words.get(cell).copied())
-                .or_else(|| {
-                    match table::number(cell, separator).filter(|number| !number.is_nan())? {
-                        number if Some(number as f32) == self.no_data => Some(self.missing()),
-                        number => self.number(number),
-                    }
+                .or_else(|| match table::number(cell, separator)? {
+                    number if number.is_nan() => None,
+                    number if Some(number as f32) == self.no_data => Some(self.missing()),
+                    number => self.number(number),
                 })
                 .or_else(|| self.words.get(&plain(unguarded(cell))).copied()),
         }
@@ -182,21 +181,16 @@ impl Legend {
     /// The end of the message for a number that is not a state of this run.
     pub fn refuse_number(&self) -> String {
         let most = self.species.len();
-        match self.is_habitat {
-            true => format!("is no class of habitat; use 1 to {most}"),
-            false => {
-                format!("is not a species of this run; use 1 to {most}, and 0 for an empty cell")
-            }
-        }
+        let what =
+            if self.is_habitat { "no class of habitat" } else { "not a species of this run" };
+        let empty = if self.is_habitat { "" } else { ", and 0 for an empty cell" };
+        format!("is {what}; use 1 to {most}{empty}")
     }
 
     /// Lists the species' colours for a message.
     pub fn colours(&self) -> String {
-        let shown = self
-            .species
-            .iter()
-            .map(|species| format!("{} for {}", hex(species.colour), species.name));
-        Vec::from_iter(shown).join(", ")
+        let describe = |species: &Species| format!("{} for {}", hex(species.colour), species.name);
+        Vec::from_iter(self.species.iter().map(describe)).join(", ")
     }
 }
 

@@ -65,12 +65,10 @@ impl Element {
 impl ArrayHeader {
     fn read(source: &mut impl Read) -> Result<Self, String> {
         let header = NpyHeader::from_reader(&*bounded_header(source)?).map_err(|error| {
-            let cause = error.to_string();
-            let cause = text::printable(cause.split("-->").next().unwrap_or_default());
-            format!(
-                "its NumPy header is damaged ({}); write it again with numpy.save",
-                cause.trim_end_matches([':', ' '])
-            )
+            // After its arrow, the parser quotes the whole header.
+            let cause =
+                text::printable(error.to_string().split(":  -->").next().unwrap_or_default());
+            format!("its NumPy header is damaged ({cause}); write it again with numpy.save")
         })?;
         let element = match header.dtype() {
             _ if header.uses_pickled_array() => return Err(foreign::PICKLE.to_owned()),

@@ -223,13 +223,11 @@ impl Contents {
             kept.iter_mut().for_each(|kept| kept.extend_from_slice(row));
         })?;
         let counts = seen[1..=source.legend.species.len()].to_vec();
-        let sides = found
-            .extent
-            .map_or([width as f64, rows as f64], |extent| [extent.width, extent.height]);
+        let FileInfo { step, extent, notes } = found;
+        let sides = extent.map_or([width as f64, rows as f64], |world| [world.width, world.height]);
         let (checksum, kept) =
             (checksum(hash, width), kept.map(|rows| BASE64_STANDARD.encode(rows)));
-        let (no_data, FileInfo { step, notes, .. }) =
-            (first_no_data.map(|place| (seen[usize::from(NO_DATA)], place)), found);
+        let no_data = first_no_data.map(|place| (seen[usize::from(NO_DATA)], place));
         Ok(Self { step, sides, counts, checksum, first_empty, no_data, notes, kept })
     }
 

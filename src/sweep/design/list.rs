@@ -56,10 +56,7 @@ pub fn of_flag<'a>(key: &str, text: &'a str, takes_decimals: bool) -> Result<Vec
         return Ok(lists.split('/').collect());
     }
     let is_fraction = |value: &&str| {
-        let is_whole = |number: &str| values::whole(number).is_ok();
-        value
-            .split_once('/')
-            .is_some_and(|(numerator, denominator)| is_whole(numerator) && is_whole(denominator))
+        value.contains('/') && value.splitn(2, '/').all(|number| values::whole(number).is_ok())
     };
     match text.split(',').find(is_fraction) {
         Some(fraction) if takes_decimals && !are_lists(text.split('/')) => Err(format!(

@@ -27,12 +27,10 @@ impl<'a> ValueRange<'a> {
             _ => return Err("write a range as FROM:TO:POINTS or FROM:TO:POINTS:log".to_owned()),
         };
         let end = |text: &str| {
-            text.strip_prefix('-')
-                .filter(|_| may_be_negative)
-                .map_or(values::fraction(text), |magnitude| {
-                    values::fraction(magnitude).map(|magnitude| -magnitude)
-                })
-                .ok_or("write its ends as numbers from 0 up, such as 0.5")
+            let magnitude = text.strip_prefix('-').filter(|_| may_be_negative);
+            let sign = if magnitude.is_some() { -1.0 } else { 1.0 };
+            let end = values::fraction(magnitude.unwrap_or(text)).map(|number| sign * number);
+            end.ok_or("write its ends as numbers from 0 up, such as 0.5")
         };
         let (from, to) = (end(first)?, end(last)?);
         let points = match values::whole(points) {

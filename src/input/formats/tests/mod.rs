@@ -150,7 +150,7 @@ fn a_numpy_header_is_read_or_refused_with_its_cause() {
         ("'|u1'", "(4294967296, 4294967296)", "1,000,000 cells a side"),
         ("'|u1'", "(0xffffffffff, 0xffffffffff)", "damaged"),
         ("'|u1'", "(-1, 2)", "damaged (dimension cannot be negative)"),
-        ("'|u1'", "(1 2)", "damaged (could not parse Python expression"),
+        ("'|u1'", "(1 2)", "damaged (could not parse Python expression: syntax error); write"),
         ("'|u1'", "(2,)", "its shape is (2,)"),
         ("'|u1'", &nested, "nested"),
         ("'|u1'", &" ".repeat(1 << 16), "damaged; write"),
