@@ -125,14 +125,4 @@ pub mod library {
             }
         }
     }
-
-    /// Python calls the library's methods too.
-    impl From<Error> for super::Error {
-        fn from(error: Error) -> Self {
-            match error {
-                Error::Input(message) => Self::input(message),
-                Error::Failed(message) => Self::failed(message),
-            }
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! The `resume` command: continuing a stopped run, or extending a finished one.
 
+use std::fs::{self, File};
 use std::time::Instant;
 
 use clap::builder::NonEmptyStringValueParser;
@@ -18,7 +19,7 @@ use crate::random::STREAM_VERSION;
 use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
-use crate::store::{self, Recovery, Restored, RestoredFrom, RunPaths};
+use crate::store::{self, Recovery, Restored, RestoredFrom, RunPaths, StoredRun};
 use crate::text;
 use crate::view::terminal::{Channel, notice, warn};
 
@@ -117,18 +118,22 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
             scenario.check_steps(restored.step + 1..=steps, LOOK_AHEAD)?;
             let config = header.resumed_config(restored.step, steps, stop, provenance);
             let habitat = habitat.as_ref().map(|habitat| habitat as _);
-            let recorder = job.recorder(comm, Some(&*restored.model).zip(writers), |cut| {
-                recovery.reopen(&restored, config, description, habitat, cut, &warn)
+            let outdated = header.outdated_version(restored.step, provenance);
+            let copy = outdated.map(|_| comm.on_root(|| copy_if_ahead_of(name, restored.step)));
+            let copy = copy.transpose()?.flatten();
+            let recorder = job.recorder(comm, Some(&*restored.model).zip(writers), |groups| {
+                recovery.reopen(&restored, config, description, habitat, groups, &warn)
             })?;
             job.announce(comm, &origin(&restored, description));
-            let outdated = header.outdated_version(restored.step, provenance);
             if let Some(version) = outdated.filter(|_| comm.is_root()) {
+                let later_rows = copy.map(|copy| format!(", and {copy} keeps its later rows"));
                 warn(&format!(
                     "{name} was simulated in stream version {version} up to {} {}, and goes on in \
                      version {STREAM_VERSION}, so it will differ from an unbroken run; the file \
-                     records that step",
+                     records that step{}",
                     description.step_noun,
-                    text::grouped(restored.step)
+                    text::grouped(restored.step),
+                    later_rows.unwrap_or_default()
                 ));
             }
             Some(recorder)
@@ -137,6 +142,19 @@ pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> 
         let state = RunState::before(step, description.species.len(), first_extinction);
         Ok(Ready { model, state, recorder })
     })
+}
+
+/// Copies the run file if it has rows after `step`, and returns the copy's name. A resume replaces
+/// those rows, and in another stream version they would not come back.
+fn copy_if_ahead_of(name: &str, step: u64) -> Result<Option<String>> {
+    // A file that cannot be read is set aside when it is repaired.
+    let last_row = StoredRun::open(name).and_then(|stored| stored.last_row()).unwrap_or_default();
+    let Some((last, _)) = last_row.filter(|&(last, _)| last > step) else { return Ok(None) };
+    let copy = format!("{name}.until-{last}");
+    if let Err(error) = fs::copy(name, &copy).and_then(|_| File::open(&copy)?.sync_all()) {
+        refuse!("cannot copy {name} to {copy}: {}; make room for it", text::system_words(&error));
+    }
+    Ok(Some(copy))
 }
 
 /// Refuses a `limit` that lies before the `step` that the run has reached.

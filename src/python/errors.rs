@@ -7,8 +7,8 @@ use pyo3::prelude::*;
 
 use crate::error::{Error, Message};
 
-pub fn exception(error: impl Into<Error>) -> PyErr {
-    match spelled_as_keywords(error.into().message()) {
+pub fn exception(error: Error) -> PyErr {
+    match spelled_as_keywords(error.message()) {
         // The rest of the advice is for a cluster.
         message if message.contains("B of memory") => {
             let advice = [", raise ranks_per_run", ", or use more nodes", ", or use more ranks"];

@@ -5,41 +5,36 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
+use super::errors::exception;
+use crate::error::Result;
+
 /// The time between two calls into Python. Each call may wait some milliseconds for the GIL.
 const INTERVAL: Duration = Duration::from_millis(200);
 
-pub struct Progress<'a> {
-    /// The package's progress bar, which is called with the work that is done and the total.
-    show: &'a Py<PyAny>,
+/// Does some `work` without the GIL. The work is given a function `must_stop`, to call with how much
+/// of the `total` is done. From time to time that calls `show`, the package's progress bar, and it
+/// returns true once Python has raised an exception, as it does on Ctrl-C. The exception is passed on.
+pub fn with_progress<T: Send>(
+    py: Python,
+    show: &Py<PyAny>,
     total: u64,
-    /// When Python was last called.
-    asked: Cell<Instant>,
-    /// The exception that Python has raised, if any.
-    raised: OnceCell<PyErr>,
-}
-
-impl<'a> Progress<'a> {
-    pub fn new(show: &'a Py<PyAny>, total: u64) -> Self {
-        Self { show, total, asked: Cell::new(Instant::now()), raised: OnceCell::new() }
-    }
-
-    /// Shows the work that is `done` if it is time to. Returns whether Python has raised an
-    /// exception, as it does on Ctrl-C.
-    pub fn must_stop(&self, done: u64) -> bool {
-        if self.raised.get().is_none() && self.asked.get().elapsed() >= INTERVAL {
-            let ask = |py: Python| {
-                py.check_signals().and_then(|()| self.show.call1(py, (done, self.total)).map(drop))
-            };
-            if let Some(Err(error)) = Python::try_attach(ask) {
-                self.raised.get_or_init(|| error);
+    work: impl FnOnce(&dyn Fn(u64) -> bool) -> Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(|| {
+        let (last_asked, raised) = (Cell::new(Instant::now()), OnceCell::<PyErr>::new());
+        let must_stop = |done: u64| {
+            if raised.get().is_none() && last_asked.get().elapsed() >= INTERVAL {
+                let ask = |py: Python| {
+                    py.check_signals().and_then(|()| show.call1(py, (done, total)).map(drop))
+                };
+                if let Some(Err(error)) = Python::try_attach(ask) {
+                    raised.get_or_init(|| error);
+                }
+                last_asked.set(Instant::now());
             }
-            self.asked.set(Instant::now());
-        }
-        self.raised.get().is_some()
-    }
-
-    /// Passes on the exception that Python has raised, if any.
-    pub fn finish(self) -> PyResult<()> {
-        self.raised.into_inner().map_or(Ok(()), Err)
-    }
+            raised.get().is_some()
+        };
+        let result = work(&must_stop);
+        raised.into_inner().map_or(result.map_err(exception), Err)
+    })
 }

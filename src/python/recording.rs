@@ -1,7 +1,5 @@
 //! Recording a run in memory, as the datasets and attributes that its run file would have.
 
-use std::cell::OnceCell;
-
 use ndarray::ArrayD;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -9,7 +7,7 @@ use pyo3::types::PyDict;
 
 use super::keywords::Plain;
 use super::state::State;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::measure::{Every, RowLayout};
 use crate::parallel::memory;
 use crate::schema::attributes::{AttributeValue, FIRST_EXTINCTION, STATUS, WINNER, of_new_run};
@@ -72,22 +70,6 @@ impl RecordedSeries {
     }
 }
 
-/// The observer that fills a recording. If it returned an error, the step of the world would be
-/// unknown afterwards. So it notes a lack of memory in its second field, and the caller stops on that.
-pub struct Filling<'a>(pub &'a mut Recording, pub &'a OnceCell<Error>);
-
-impl Observer for Filling<'_> {
-    fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
-        let Self(recording, failure) = self;
-        if failure.get().is_none()
-            && let Err(error) = recording.add(state, model)
-        {
-            failure.get_or_init(|| error);
-        }
-        Ok(())
-    }
-}
-
 /// Appends `count` zeros to a `list` if the memory allows it, and returns the new elements.
 fn grow<T: Default + Clone>(list: &mut Vec<T>, count: usize) -> Result<&mut [T]> {
     let length = list.len();
@@ -126,8 +108,35 @@ impl Recording {
         })
     }
 
+    /// The datasets by name, each as the names of its dimensions and its array, which is how xarray
+    /// takes them. Labels that only count up from 0 are left for the Python side to add.
+    pub fn datasets<'py>(self, py: Python<'py>, state: &State) -> PyResult<Bound<'py, PyDict>> {
+        let datasets = PyDict::new(py);
+        for (series, recorded) in Series::ALL.into_iter().zip(self.series) {
+            recorded.add_to(&datasets, series)?;
+        }
+        let snapshots = schema::snapshots(self.world);
+        let steps = add_steps(&datasets, snapshots.steps, self.snapshot_steps)?;
+        match &snapshots.variables[..] {
+            [cells] => add(&datasets, cells, steps, self.states)?,
+            [position, heading, species] => {
+                add(&datasets, position, steps, self.positions)?;
+                add(&datasets, heading, steps, self.headings)?;
+                add(&datasets, species, steps, self.states)?;
+            }
+            _ => unreachable!("a snapshot is of cells or of bots"),
+        }
+        let classes = state.simulation.setup.habitat.as_ref();
+        if let Some((habitat, classes)) = schema::habitat(self.world).zip(classes) {
+            add(&datasets, &habitat, None, classes.to_vec())?;
+        }
+        Ok(datasets)
+    }
+}
+
+impl Observer for &mut Recording {
     /// Records what is due at this step. The first step always gets counts and a snapshot.
-    fn add(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
+    fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
         let is_first = self.snapshot_steps.is_empty();
         let mut push =
             |series: Series, row: &[u64]| self.series[series as usize].push(state.step, row);
@@ -159,31 +168,6 @@ impl Recording {
             }
         }
         Ok(())
-    }
-
-    /// The datasets by name, each as the names of its dimensions and its array, which is how xarray
-    /// takes them. Labels that only count up from 0 are left for the Python side to add.
-    pub fn datasets<'py>(self, py: Python<'py>, state: &State) -> PyResult<Bound<'py, PyDict>> {
-        let datasets = PyDict::new(py);
-        for (series, recorded) in Series::ALL.into_iter().zip(self.series) {
-            recorded.add_to(&datasets, series)?;
-        }
-        let snapshots = schema::snapshots(self.world);
-        let steps = add_steps(&datasets, snapshots.steps, self.snapshot_steps)?;
-        match &snapshots.variables[..] {
-            [cells] => add(&datasets, cells, steps, self.states)?,
-            [position, heading, species] => {
-                add(&datasets, position, steps, self.positions)?;
-                add(&datasets, heading, steps, self.headings)?;
-                add(&datasets, species, steps, self.states)?;
-            }
-            _ => unreachable!("a snapshot is of cells or of bots"),
-        }
-        let classes = state.simulation.setup.habitat.as_ref();
-        if let Some((habitat, classes)) = schema::habitat(self.world).zip(classes) {
-            add(&datasets, &habitat, None, classes.to_vec())?;
-        }
-        Ok(datasets)
     }
 }
 

@@ -105,8 +105,7 @@ impl State {
     /// The settings of one run: the world's, overridden by some `changes`.
     pub fn run_settings(&self, changes: &Settings) -> Result<RunSettings> {
         let given = changes.over(self.run_keys.clone(), self.kind());
-        let OwnedSimulation { scenario, config, .. } = &self.simulation;
-        RunSettings::new(self.kind(), &given, &**scenario, || 0)
+        RunSettings::new(self.kind(), &given, &*self.simulation.scenario, || 0)
     }
 
     /// All that a run file stores of a run under these `settings`.
@@ -137,17 +136,15 @@ impl State {
                 "`{key}` is for a world's start; make a new world, or assign its cells or its bots"
             );
         }
-        if changes
-            .text("species")
-            .is_some_and(|species| species != self.simulation.species().len().to_string())
-        {
+        let species = self.simulation.species().len();
+        if changes.text("species").is_some_and(|given| given != species.to_string()) {
             refuse!("the number of `species` cannot change; make a new world");
         }
         if let Some(name) = crate::world::species::first_moved(&changes.names(), &current.names()) {
             refuse!("`names` would move {name} to the cells of another species; keep the order");
         }
         if changes.has("beats") {
-            changes.entry("species").or_insert((self.simulation.species().len() as i64).into());
+            changes.entry("species").or_insert((species as i64).into());
         }
         let all = changes.over(current, kind);
         let mut parameters = Parameters::from_settings(kind, &all)?;
@@ -157,13 +154,7 @@ impl State {
         let as_set = |error: Error| Error::input(error.to_string().replace("`vary` ", ""));
         parameters.set_entries(&entries, self.simulation.setup.classes()).map_err(as_set)?;
         let run_keys = without_parameters(kind, all);
-        RunSettings::new(
-            kind,
-            &run_keys,
-            &*self.simulation.scenario,
-            &self.simulation.config,
-            || 0,
-        )?;
+        RunSettings::new(kind, &run_keys, &*self.simulation.scenario, || 0)?;
         self.check_room_for_state()?;
         let setup = setup(&run_keys, self.simulation.setup.habitat.clone())?;
         self.simulation.change(parameters, setup)?;

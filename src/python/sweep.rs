@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::errors::{exception, warn};
 use super::keywords::{self, Arrays, Keywords};
-use super::progress::Progress;
+use super::progress::with_progress;
 use crate::error::{Error, refuse};
 use crate::input::Files;
 use crate::measure::Field;
@@ -48,19 +48,15 @@ pub(super) fn sweep(
     let design = Design::new(kind, &given, &vary, runs, seed).map_err(exception)?;
     check_measures(&design).map_err(exception)?;
     let input_files = || Files::with(in_memory.clone(), &Comm::single());
-    let (sweep, warnings) = py.detach(|| {
-        let progress = Progress::new(&show, design.total() as u64);
-        let sweep = ThreadedSweep::new(&design, &input_files, &|| progress.must_stop(0));
-        progress.finish().and(sweep.map_err(exception))
+    let total = design.total() as u64;
+    let (sweep, warnings) = with_progress(py, &show, total, |must_stop| {
+        ThreadedSweep::new(&design, &input_files, &|| must_stop(0))
     })?;
     warn(py, &warnings)?;
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = threads.map_or_else(cores, |threads| threads as usize);
-    py.detach(|| {
-        let progress = Progress::new(&show, design.total() as u64);
-        let csv = sweep.run(threads, |done| progress.must_stop(done));
-        progress.finish().and(csv.map(|csv| (csv, seed)).map_err(exception))
-    })
+    let csv = with_progress(py, &show, total, |must_stop| sweep.run(threads, must_stop))?;
+    Ok((csv, seed))
 }
 
 /// Refuses a measure that has no time average. The rows hold nothing else, so it would be wasted work.

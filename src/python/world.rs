@@ -1,6 +1,5 @@
 //! The class that the package's worlds wrap.
 
-use std::cell::OnceCell;
 use std::sync::{Mutex, TryLockError};
 
 use ndarray::{Array1, Array2, ArrayD};
@@ -15,8 +14,8 @@ use pyo3::types::PyDict;
 use super::errors::{exception, warn};
 use super::keywords::{self, Arrays, Keywords, Plain};
 use super::picture;
-use super::progress::Progress;
-use super::recording::{self, Filling, Recording};
+use super::progress::with_progress;
+use super::recording::{self, Recording};
 use super::state::{self, State};
 use crate::error::{Error, Result};
 use crate::parallel::memory;
@@ -79,14 +78,8 @@ fn record<'py>(
     let scenario = &*state.simulation.scenario;
     settings.measures.iter().try_for_each(|plan| plan.check(scenario, 1)).map_err(exception)?;
     let mut recording = Recording::new(state, settings).map_err(exception)?;
-    let end = py.detach(|| {
-        let (progress, lack) =
-            (Progress::new(show, settings.steps - state.simulation.step), OnceCell::new());
-        let filling = Filling(&mut recording, &lack);
-        let end = state.simulate(&settings, Some(filling), |done| {
-            lack.get().is_some() || progress.must_stop(done)
-        });
-        progress.finish().and(lack.into_inner().map_or(end, Err).map_err(exception))
+    let end = with_progress(py, show, settings.steps - state.simulation.step, |must_stop| {
+        state.simulate(&settings, Some(&mut recording), must_stop)
     })?;
     Ok((recording.datasets(py, state)?, recording::attributes(state, &stored, &end)))
 }
@@ -112,10 +105,8 @@ impl World {
 
     fn parts(&self) -> PyResult<Parts> {
         self.with(|state| {
-            Ok((
-                state.settings().to_string(),
-                state.simulation.setup.habitat.as_deref().map(<[u8]>::to_vec),
-            ))
+            let habitat = state.simulation.setup.habitat.as_deref().map(<[u8]>::to_vec);
+            Ok((state.settings().to_string(), habitat))
         })
     }
 
@@ -213,13 +204,8 @@ impl World {
         heading: PyReadonlyArray1<f64>,
         species: PyReadonlyArray1<u8>,
     ) -> PyResult<()> {
-        let each = position
-            .as_slice()?
-            .as_chunks()
-            .0
-            .iter()
-            .zip(heading.as_slice()?)
-            .zip(species.as_slice()?);
+        let positions = position.as_slice()?.as_chunks().0;
+        let each = positions.iter().zip(heading.as_slice()?).zip(species.as_slice()?);
         let bots =
             each.map(|((&position, &heading), &species)| BotState { position, heading, species });
         self.with(|state| state.set_bots(bots).map_err(exception))
@@ -250,11 +236,8 @@ impl World {
             let end = step_after(state, steps).map_err(exception)?;
             let settings =
                 RunSettings::unrecorded(end, StopRule::Never, state.simulation.setup.seed);
-            py.detach(|| {
-                let progress = Progress::new(&show, steps);
-                let end =
-                    state.simulate(&settings, None::<Filling>, |done| progress.must_stop(done));
-                progress.finish().and(end.map(drop).map_err(exception))
+            with_progress(py, &show, steps, |must_stop| {
+                state.simulate(&settings, None::<&mut Recording>, must_stop).map(drop)
             })
         })
     }
@@ -284,12 +267,8 @@ impl World {
     fn moment<'py>(&self, py: Python<'py>, show: Py<PyAny>) -> PyResult<Run<'py>> {
         self.with(|state| {
             let stored = state.stored_settings().map_err(exception)?;
-            record(
-                py,
-                state,
-                [RunSettings { steps: state.simulation.step, ..stored }, stored],
-                &show,
-            )
+            let no_steps = RunSettings { steps: state.simulation.step, ..stored };
+            record(py, state, [no_steps, stored], &show)
         })
     }
 

@@ -106,7 +106,7 @@ pub fn xdmf(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <Xdmf Version="2.0"><Domain><Grid Name="run" GridType="Collection" CollectionType="Temporal">"#
     )?;
-    let (held, rows, columns) = (stored.frames_held(), height + 1, width + 1);
+    let (held, rows, columns) = (stored.snapshots_held(), height + 1, width + 1);
     for (index, step) in stored.snapshot_steps.iter().enumerate() {
         writeln!(
             out,

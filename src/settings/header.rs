@@ -31,7 +31,7 @@ pub fn species_checksum(names: &[impl AsRef<str>]) -> u32 {
 }
 
 /// Says which run a file belongs to.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub model: String,
     pub seed: u64,

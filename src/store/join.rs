@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::fault::cause;
-
 use super::run_file::{ChunkReader, RunFile, StoredRun};
 use crate::error::{Error, Result};
 use crate::models::Description;

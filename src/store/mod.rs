@@ -36,13 +36,11 @@ pub use self::files::{
 };
 pub use self::join::join;
 pub use self::parts::WriterGroups;
-pub use self::recovery::RestoredFrom;
-pub use self::recovery::{Recovery, Restored, slurm_job_of};
+pub use self::recovery::{Recovery, Restored, RestoredFrom, slurm_job_of};
 pub use self::rows::LastSteps;
 pub use self::run_file::{Metadata, StoredRun, read_habitat};
-pub use self::writer::PartWriter;
-pub use self::writer::Writer;
 pub use self::writer::create::create;
+pub use self::writer::{PartWriter, Writer};
 
 /// Initialises HDF5, which must happen before MPI starts. Otherwise a parallel HDF5 closes all files
 /// when MPI ends, and so writes to those that were meant to be left as they were last flushed.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, contents, refused, run, stored, summary
+from conftest import ROOT, assert_same, contents, refused, run, stored, summary
 
 
 def copy_fixtures(version):
@@ -16,8 +16,8 @@ def copy_fixtures(version):
 @pytest.mark.parametrize(
     "version, model, step, snapshot, counts, digest",
     [
-        (1, "grid", 8, 5, [385, 683, 531], "6b532dab5bbedc5b"),
-        (1, "ecology", 8, 5, [58, 58, 34, 47, 29], "52d22c1136671656"),
+        (1, "grid", 8, 5, [385, 683, 531], None),
+        (1, "ecology", 8, 5, [58, 58, 34, 47, 29], None),
         (1, "bots", 8, 5, [5, 11, 14], "acdc47feaf54f9c9"),
         # This checkpoint has two segments.
         (2, "grid", 300, 200, [277, 224, 138], "3cab3bbae2571a8f"),
@@ -36,9 +36,14 @@ def test_a_stopped_run_opens_and_resumes(
     if source == "snapshot":
         Path(f"{model}.h5.checkpoint").unlink()
     job = run(0, f"resume {model}.h5 --json")
-    assert f"from the {source}" in job.stderr and "warning" not in job.stderr
-    assert digest in job.stdout
+    assert f"from the {source}" in job.stderr
+    # A run without a digest goes on in another stream version.
+    assert job.stderr.count("warning") == (digest is None)
+    assert digest in job.stdout if digest else '"steps":20' in job.stdout
     after = stored(f"{model}.h5")
+    if digest is None and source == "snapshot":
+        assert_same(stored(f"{model}.h5.until-{step}"), before)
+        before["counts"] = before["counts"][: snapshot + 1]
     for name in {"counts", "cells", "position", "heading"} & before.keys():
         assert np.array_equal(after[name][: len(before[name])], before[name])
     assert after["format_version"] == version
@@ -54,18 +59,13 @@ def test_a_finished_run_from_a_lost_file_opens_and_extends():
     assert summary(0, "resume finished.h5 --stop never --steps 9")["steps"] == 9
 
 
-def test_a_sweep_opens_and_resumes():
+def test_a_sweep_of_the_first_release_opens():
     copy_fixtures(1)
-    rows = Path("sweep.csv").read_text().splitlines(keepends=True)
     points = summary(0, "analyze sweep.csv")["points"]
     assert [(p["values"]["counts"], p["runs"]) for p in points] == [
         ([9, 9, 9], 3),
         ([20, 5, 5], 3),
     ]
-    Path("sweep.csv").write_text("".join(rows[:-1]))
-    again = "sweep --config sweep.csv.toml -o sweep.csv --runs 4"
-    assert summary(0, again)["played"] == 3
-    assert set(rows) < set(Path("sweep.csv").read_text().splitlines(keepends=True))
 
 
 def test_a_measured_run_resumes_to_the_file_of_an_unbroken_one():

@@ -7,6 +7,7 @@ from collections import defaultdict
 from conftest import ROOT
 
 SOURCE = ROOT / "src"
+PAGE = (ROOT / "docs/architecture.md").read_text()
 
 
 def code_of(path):
@@ -43,7 +44,7 @@ def owner(module, path):
                 re.findall(r"pub use .*?;", MODULES.get(module, ""), re.DOTALL)
             )
             return next(
-                (owner(module, own) for own in paths_in(exports) if part in own[-2:]),
+                (owner(module, to) for to in paths_in(exports) if part in to[-2:]),
                 module,
             )
     return module
@@ -57,21 +58,26 @@ IMPORTS = {
 
 
 def test_a_folder_uses_only_its_own_row_and_those_below():
-    table = (
-        (ROOT / "docs/architecture.md")
-        .read_text()
-        .split("| In `src/`")[1]
-        .split("\n\n")[0]
-    )
+    table = PAGE.split("| In `src/`")[1].split("\n\n")[0]
     rows = [
         re.findall(r"`(\w+)(?:/|\.rs)`", line.split("|")[1])
         for line in table.splitlines()[2:]
     ]
     row = {name: number for number, names in enumerate(rows) for name in names}
-    assert len(IMPORTS) > 500
+    assert len(IMPORTS) > 500 and set(row) == {module[0] for module in MODULES}
     assert [
         pair for pair in IMPORTS if pair[1] and row[pair[1][0]] < row[pair[0][0]]
     ] == []
+
+
+def test_the_page_names_only_files_that_exist():
+    names = re.findall(r"(?<![\w/.])((?:[a-z_]+/)+(?:\w+\.(?:rs|py|sh))?)", PAGE)
+    missing = [
+        name
+        for name in names
+        if not (SOURCE / name).exists() and not (ROOT / name).exists()
+    ]
+    assert len(names) > 50 and missing == []
 
 
 def test_no_two_files_or_folders_use_each_other():
@@ -90,6 +96,10 @@ def test_libraries_and_flags_stay_in_their_folders():
         (r"(?<![\w-])--(?!mpi)[a-z]", ["cli"]),
         (r"^use mpi::", ["parallel/mpi", "models/duel", "cli/duel"]),
         (r"\bhdf5(_sys)?::", ["store"]),
+        (r"\bstatrs::", ["statistics"]),
+        (r"\.advance_unless\(", ["simulation/run", "kinetics", "world/model"]),
+        # A default or a constructor names a schedule too, but matches on none.
+        (r"(?<!schedule: )\bSchedule::[A-Z]", ["kinetics", "models/war_game"]),
     ]:
         users = [
             "/".join(module)
@@ -97,5 +107,5 @@ def test_libraries_and_flags_stay_in_their_folders():
             if re.search(pattern, code, re.MULTILINE)
         ]
         assert (
-            users and [own for own in users if not own.startswith(tuple(allowed))] == []
+            users and [user for user in users if not user.startswith(tuple(allowed))] == []
         )

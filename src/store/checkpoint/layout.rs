@@ -72,11 +72,9 @@ impl StateCodec {
 
     /// The size of all the records of the first `count` variables.
     fn bytes_of_variables(&self, count: usize) -> u64 {
-        (0..count)
-            .map(|variable| {
-                (self.variables[variable].chunks() * self.record_bytes(variable)) as u64
-            })
-            .sum()
+        let bytes =
+            |variable: usize| self.variables[variable].chunks() * self.record_bytes(variable);
+        (0..count).map(bytes).sum::<usize>() as u64
     }
 
     /// The offset of a record from the beginning of the state in a segment.

@@ -62,11 +62,8 @@ impl Lock {
                 Some(lock) => return Ok(lock),
                 None if began.elapsed() < WAIT_FOR_SYSTEM => std::thread::sleep(RETRY_INTERVAL),
                 None => {
-                    return Err(unlockable(
-                        paths,
-                        "it keeps being removed and made again",
-                        "try again",
-                    ));
+                    let cause = "it keeps being removed and made again";
+                    return Err(unlockable(paths, cause, "try again"));
                 }
             }
         }

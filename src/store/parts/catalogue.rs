@@ -66,10 +66,8 @@ impl PartSet {
     pub fn index_in(&self, part: usize, chunk: Coordinates) -> Option<usize> {
         let band = &self.bands[part];
         band.iter().enumerate().find_map(|(number, block)| {
-            Some(
-                block.index_of(chunk)?
-                    + band[..number].iter().map(ChunkBlock::chunks).sum::<usize>(),
-            )
+            let index = block.index_of(chunk)?;
+            Some(index + band[..number].iter().map(ChunkBlock::chunks).sum::<usize>())
         })
     }
 }

@@ -287,7 +287,7 @@ impl StoredFiles {
                 Ok(found)
             }
             (Err(fault), Some(manifest)) => {
-                let metadata = Metadata::from_checkpoint(manifest.header.clone());
+                let metadata = Metadata { header: manifest.header.clone(), ..Metadata::default() };
                 let unreadable = fault.damage().map(str::to_owned);
                 Ok(Self { metadata, unreadable, manifest: Some(manifest), rejection })
             }

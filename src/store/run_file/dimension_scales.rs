@@ -9,7 +9,6 @@ use std::ops::Range;
 use hdf5::filters::Filter;
 use hdf5::types::VarLenArray;
 use hdf5::{Dataset, File, H5Type, LocationType, ObjectReference1, ReferencedObject, Result};
-
 use ndarray::Array1;
 
 use super::attributes::hdf5_text;

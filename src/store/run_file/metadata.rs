@@ -25,7 +25,7 @@ use crate::store::parts::Catalogue;
 use crate::store::system_failure::{self, note_stack, stack_lines};
 
 /// A run file's attributes and texts.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Metadata {
     pub header: Header,
     /// Whether the settings fail their checksum, because of damage or of a change by hand.
@@ -117,22 +117,6 @@ impl Metadata {
             first_extinction: number(&file, FIRST_EXTINCTION),
             axis_labels,
         })
-    }
-
-    /// A substitute for a run file's metadata that cannot be read.
-    pub fn from_checkpoint(header: Header) -> Self {
-        Self {
-            header,
-            is_altered: false,
-            has_altered_species: false,
-            repacking: Repacking::default(),
-            parts: None,
-            species: None,
-            status: None,
-            winner: None,
-            first_extinction: None,
-            axis_labels: None,
-        }
     }
 
     /// Whether no job has closed the file, because the job died or is still at work.

@@ -107,7 +107,9 @@ impl Writer {
         if is_finished {
             // A checkpoint that cannot be removed does no harm, and a resume removes it.
             let _ = remove_if_present(&paths.checkpoint());
-            parts.iter().for_each(|_| PartsFolder::of(&paths).remove_checkpoints(None));
+            if parts.is_some() {
+                PartsFolder::of(&paths).remove_checkpoints(None);
+            }
         }
         let Some(name) = removed else { return Ok(()) };
         let next = if is_finished { "it is finished" } else { "resume continues it" };

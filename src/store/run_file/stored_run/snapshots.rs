@@ -26,7 +26,7 @@ fn within(inner: Region, outer: Region) -> impl Fn(AxisDescription) -> Slice {
 
 impl StoredRun {
     /// The length of the snapshots' datasets. They may have room for one that is not listed yet.
-    pub fn frames_held(&self) -> usize {
+    pub fn snapshots_held(&self) -> usize {
         self.snapshots.datasets.first().map_or(self.snapshot_steps.len(), growing::length)
     }
 
