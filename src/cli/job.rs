@@ -11,8 +11,7 @@ use crate::measure::{RowLayout, TimeAverages};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
 use crate::settings::{RunSettings, Writers};
-use crate::simulation::{Recorder, RunState, Runs, Triggers, When};
-use crate::simulation::{Simulation, Timings};
+use crate::simulation::{Poll, Recorder, RunState, Runs, Simulation, Timings, Triggers, When};
 use crate::store::{RunPaths, StoredRun, Writer, WriterGroups};
 use crate::view::terminal::{Channel, notice, warn};
 use crate::view::{Progress, Watch};
@@ -90,14 +89,8 @@ impl<'a> Job<'a> {
             WriterGroups::new(writers, self.description.world, model.snapshot(), comm)
         });
         let cut = cut.zip(self.output.map(RunPaths::of));
-        Recorder::new(
-            |cut| open(cut).inspect(check),
-            cut,
-            self.description,
-            self.settings,
-            interrupt,
-            comm,
-        )
+        let open = |cut: Option<&WriterGroups>| open(cut).inspect(check);
+        Recorder::new(open, cut, self.description, self.settings, interrupt, comm)
     }
 
     /// Simulates the run until it stops, and prints its summary. Returns the exit status.
@@ -111,10 +104,11 @@ impl<'a> Job<'a> {
     ) -> Result<u8> {
         let (Ready { mut model, state, recorder }, setup) = (ready, self.began.elapsed());
         let Self { description, settings, options, process, output, .. } = self;
+        // Idle ranks that get a signal send a stop request.
+        let has_request = || stop_request.is_some_and(StopRequest::has_arrived);
+        let poll = |_: Poll| process.interrupt.is_raised() || has_request();
         let triggers = Triggers {
-            interrupt: process.interrupt.clone(),
-            stop_request,
-            poll: None,
+            poll: Some(&poll),
             deadline: process.deadline(options.time_limit),
             checkpoints: Some(options.checkpoint_every),
         };
@@ -132,14 +126,8 @@ impl<'a> Job<'a> {
         recorder.into_iter().for_each(|recorder| simulation.add_observer(recorder));
         if options.watch {
             let channel = if options.json { Channel::Error } else { Channel::Output };
-            let interrupt = process.interrupt.clone();
-            simulation.add_observer(Watch::new(
-                description,
-                comm,
-                channel,
-                options.delay,
-                interrupt,
-            ));
+            let (delay, interrupt) = (options.delay, process.interrupt.clone());
+            simulation.add_observer(Watch::new(description, comm, channel, delay, interrupt));
         } else if comm.is_root() && !options.quiet {
             simulation.add_observer(Progress::new(description, first_step..settings.steps));
         }

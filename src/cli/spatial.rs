@@ -40,11 +40,8 @@ pub fn command(kind: Kind) -> Command {
     let examples =
         format!("Examples:\n  rps-hpc {name} {small}\n  mpirun -n 4 rps-hpc {name} {large}");
     let command = Command::new(name).about(models::about(kind)).after_help(examples);
-    flags::with_flags(
-        command,
-        options::run_schema(kind),
-        [models::of(kind), options::of_run()].concat(),
-    )
+    let all_flags = [models::of(kind), options::of_run()].concat();
+    flags::with_flags(command, options::run_schema(kind), all_flags)
 }
 
 /// The settings of the config file that `--config` names, overridden by the flags that were `given`.

@@ -13,18 +13,14 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
-use std::time::{Duration, Instant};
-use std::{hint, thread};
+use std::thread;
+use std::time::Duration;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::comm::Comm;
 use super::transport::{Incoming, Outgoing, PendingSend, Tag, Transport};
 use crate::error::{Error, Result};
-
-/// How long a receive spins before it sleeps, if every thread can have a core. Waking a thread takes
-/// about as long. With fewer cores, spinning would only delay the sender, so a receive sleeps at once.
-const SPIN_TIME: Duration = Duration::from_micros(50);
 
 /// How often the thread that called [`with_world`] runs its `meanwhile`.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -41,8 +37,6 @@ pub fn with_world<T: Send>(
     work: impl Fn(&Comm) -> T + Sync,
     mut meanwhile: impl FnMut(),
 ) -> Result<Vec<T>> {
-    let has_cores = thread::available_parallelism().is_ok_and(|cores| size <= cores.get());
-    let spin_time = if has_cores { SPIN_TIME } else { Duration::ZERO };
     // It is set once it is known how many threads have started.
     let (world, work) = (&OnceLock::<Arc<[Sender<Packet>]>>::new(), &work);
     // Nothing is sent on this channel. It disconnects when the last rank ends.
@@ -54,7 +48,7 @@ pub fn with_world<T: Send>(
                 let (_running, _abort) = (running, AbortOnPanic(world.wait()));
                 let inbox = Arc::new(Mutex::new(Inbox { channel, queue: VecDeque::new() }));
                 let peers = Arc::clone(world.wait());
-                work(&Comm::new(Box::new(Threads { context: 0, rank, peers, inbox, spin_time })))
+                work(&Comm::new(Box::new(Threads { context: 0, rank, peers, inbox })))
             };
             let builder = thread::Builder::new().name(format!("rank {rank}"));
             Some((sender, builder.spawn_scoped(scope, run_rank).ok()?))
@@ -126,7 +120,6 @@ struct Threads {
     /// The channel of each rank, this one included.
     peers: Arc<[Sender<Packet>]>,
     inbox: Arc<Mutex<Inbox>>,
-    spin_time: Duration,
 }
 
 impl Threads {
@@ -155,18 +148,12 @@ impl Threads {
 
     /// Waits for a message, and returns its bytes.
     fn take(&self, from: usize, tag: Tag) -> Vec<u8> {
-        let (mut inbox, began) = (self.inbox(), Instant::now());
+        let mut inbox = self.inbox();
         loop {
             if let Some(place) = self.find(&inbox, Some(from), tag) {
                 return inbox.queue.remove(place).expect("it was just found").bytes;
             }
-            let packet = loop {
-                match inbox.channel.try_recv() {
-                    Ok(packet) => break packet,
-                    Err(_) if began.elapsed() < self.spin_time => hint::spin_loop(),
-                    Err(_) => break inbox.channel.recv().expect("this rank holds a sender"),
-                }
-            };
+            let packet = inbox.channel.recv().expect("this rank holds a sender");
             inbox.enqueue(packet);
         }
     }
@@ -218,7 +205,6 @@ impl Transport for Threads {
             rank: members.clone().take_while(|&rank| rank < self.rank).count(),
             peers: members.map(|rank| self.peers[rank].clone()).collect(),
             inbox: Arc::clone(&self.inbox),
-            spin_time: self.spin_time,
         }))
     }
 

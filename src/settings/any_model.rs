@@ -8,7 +8,7 @@ use crate::error::{Result, refuse};
 use crate::models::{Kind, Scenario};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
-use crate::world::{Species, species};
+use crate::world::{Pattern, Species, species};
 
 /// The parameters of one of the models. Their fields have the names and the defaults of the
 /// command's flags, and serde reads them from the same keys as a config file has.
@@ -78,22 +78,54 @@ impl Parameters {
                 Box::new(rules.resolve(kernel, files)?)
             }
         };
-        let provenance = Provenance::of(&self, &resolved, scenario.describe().species.len());
+        let provenance = self.provenance(&resolved, scenario.describe().species.len());
         Ok(Resolved { scenario, config: resolved.stored_config()?, provenance })
     }
 
-    /// The resolved parameters, without those that another implies or that have no effect.
-    fn stored_config(&self) -> Result<Settings> {
-        let has_accuracy = match self {
+    /// Which stream version last changed the run of these parameters, which are `resolved` for a
+    /// number of `species`. Version 2 changed the parallel schedules, except for war games of up to
+    /// 4x4 cells, and it fills the cells that `density` 1 used to leave over.
+    fn provenance(&self, resolved: &Self, species: usize) -> Provenance {
+        let is_small = matches!(self, Self::Grid(grid) if grid.size.longer_side() <= 4);
+        let (recorded_version, has_new_start) = match self {
+            Self::Bots(bots) => (bots.stream_version, false),
+            Self::Grid(GridParameters { stream_version, size, density, start, counts, .. })
+            | Self::Ecology(EcologyParameters {
+                stream_version,
+                size,
+                density,
+                start,
+                counts,
+                ..
+            })
+            | Self::Rules(RulesParameters {
+                stream_version, size, density, start, counts, ..
+            }) => {
+                let is_full = density.numerator == density.denominator && counts.is_none();
+                let is_uneven = *start == Pattern::Random && size.cells() % species > 0;
+                (*stream_version, is_full && is_uneven)
+            }
+        };
+        let is_changed = has_new_start || (resolved.has_time_step() && !is_small);
+        let unchanged_since = if is_changed { 2 } else { 1 };
+        Provenance { recorded_version: recorded_version as u32, unchanged_since }
+    }
+
+    fn has_time_step(&self) -> bool {
+        match self {
             Self::Bots(_) => false,
             Self::Grid(GridParameters { schedule, .. })
             | Self::Ecology(EcologyParameters { schedule, .. })
             | Self::Rules(RulesParameters { schedule, .. }) => schedule.has_time_step(),
-        };
+        }
+    }
+
+    /// The resolved parameters, without those that another implies or that have no effect.
+    fn stored_config(&self) -> Result<Settings> {
         let mut config = self.settings()?;
         config.retain(|key, value| match key {
             "density" | "mobility" => false,
-            "accuracy" => has_accuracy,
+            "accuracy" => self.has_time_step(),
             "start" => *value != "random".into(),
             "death" | "mutation" => {
                 value.as_array().is_some_and(|rates| rates.iter().any(|rate| *rate != 0.0.into()))

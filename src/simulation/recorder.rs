@@ -33,20 +33,20 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    /// Opens the root's `writer`, and fails on all ranks if that fails. With a `cut`, the snapshots
+    /// Opens the root's `writer`, and fails on all ranks if that fails. With `groups`, the snapshots
     /// of the run at the given paths are written in parts.
     ///
     /// # Collective
     pub fn new(
         writer: impl FnOnce(Option<&WriterGroups>) -> Result<Writer>,
-        cut: Option<(WriterGroups, RunPaths)>,
+        groups: Option<(WriterGroups, RunPaths)>,
         description: &'a Description,
         settings: RunSettings,
         interrupt: Interrupt,
         comm: &'a Comm,
     ) -> Result<Self> {
         let opened = comm.is_root().then(|| {
-            let mut writer = writer(cut.as_ref().map(|(cut, _)| cut))?;
+            let mut writer = writer(groups.as_ref().map(|(groups, _)| groups))?;
             Result::<_>::Ok((
                 (writer.last_steps()?, writer.has_stale_checkpoint, writer.parts.clone()),
                 writer,
@@ -55,9 +55,9 @@ impl<'a> Recorder<'a> {
         let (inherited, writer) = comm.agree(opened.transpose())?.unzip();
         let (inherited, has_stale_checkpoint, parts) =
             comm.broadcast(inherited.unwrap_or_default());
-        let band = cut
-            .zip(parts)
-            .map(|((cut, paths), parts)| PartWriter::open(cut, &paths, parts, description, comm));
+        let band = groups.zip(parts).map(|((groups, paths), parts)| {
+            PartWriter::open(groups, &paths, parts, description, comm)
+        });
         let band = band.transpose()?;
         let flushed = Instant::now();
         Ok(Self {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::callback::Callback;
 use super::measuring::Measuring;
 use super::stopping::Stopping;
-use super::{Observer, Runs, Stop, Triggers, When};
+use super::{Observer, Replicas, Runs, Stop, Triggers, When};
 use crate::error::Result;
 use crate::models::Scenario;
 use crate::parallel::Comm;
@@ -121,10 +121,16 @@ impl<'a> Simulation<'a> {
             } else if step >= *limit || rates.is_err() {
                 return rates;
             }
-            let mut must_stop = || {
-                stopping.as_ref().is_some_and(|stopping| stopping.is_signalled_in_step(step, comm))
+            let is_whole = match (&stopping, &mut runs.replicas) {
+                // Nothing can stop this step, so it needs no copy of the state to undo it with.
+                (None, Replicas::Single(model)) => {
+                    model.advance(step + 1);
+                    true
+                }
+                (_, replicas) => replicas.advance_unless(step + 1, &mut || {
+                    stopping.iter().any(|stopping| stopping.is_signalled_in_step(step, comm))
+                }),
             };
-            let is_whole = runs.replicas.advance_unless(step + 1, &mut must_stop);
             (runs.step, runs.is_repeated) = (step + u64::from(is_whole), !is_whole);
         }
     }
@@ -177,7 +183,7 @@ mod tests {
     use crate::geometry::Size;
     use crate::settings::{Cadence, EcologyParameters, GridParameters, Parameters, StopRule};
     use crate::simd::Kernel;
-    use crate::simulation::{Interrupt, Poll, Replicas, RunState, members};
+    use crate::simulation::{Poll, RunState, members};
     use crate::testing::{assert_passes_on_ranks, settings};
 
     fn scenario(parameters: impl Into<Parameters>) -> Box<dyn Scenario> {
@@ -262,14 +268,14 @@ mod tests {
     }
 
     #[test]
-    #[cfg(feature = "mpi")]
     fn a_failure_or_a_signal_on_one_rank_stops_them_all() {
         assert_passes_on_ranks(&[3], |comm| {
             let (size, counts) = (Size::new(64, 192), Some(vec![999]));
             let scenario = scenario(GridParameters { size, counts, ..Default::default() });
             let settings = settings(9, StopRule::Never);
-            let simulate = |failing_step: Option<u64>, interrupt: &Interrupt| {
-                let triggers = Triggers { interrupt: interrupt.clone(), ..Triggers::default() };
+            let simulate = |failing_step: Option<u64>, signalled_rank: Option<usize>| {
+                let poll = |_: Poll| Some(comm.rank()) == signalled_rank;
+                let triggers = Triggers { poll: Some(&poll), ..Triggers::default() };
                 let mut model = scenario.start(1, comm);
                 let runs = Runs::single(&mut *model, RunState::before(0, 3, None));
                 let mut simulation = Simulation::new(&*scenario, runs, &settings, triggers, comm);
@@ -282,14 +288,10 @@ mod tests {
                 simulation.run().map(|()| simulation.runs.states[0].stop)
             };
             for step in [0, 5, 9] {
-                let error = simulate(Some(step), &Interrupt::default()).err();
+                let error = simulate(Some(step), None).err();
                 assert_eq!(error, Some(Error::failed(format!("at step {step}"))));
             }
-            let interrupt = Interrupt::default();
-            if comm.rank() == 1 {
-                interrupt.raise();
-            }
-            assert_eq!(simulate(None, &interrupt), Ok(Some(Stop::Signal)));
+            assert_eq!(simulate(None, Some(1)), Ok(Some(Stop::Signal)));
         });
     }
 }

@@ -2,8 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Interrupt, Stop};
-use crate::parallel::StopRequest;
+use super::Stop;
 use crate::settings::Cadence;
 
 /// The moment at which [`Triggers::poll`] is asked.
@@ -19,10 +18,7 @@ pub struct Poll {
 /// By default, no trigger ever fires.
 #[derive(Default)]
 pub struct Triggers<'a> {
-    pub interrupt: Interrupt,
-    /// Sent by idle ranks that get a signal.
-    pub stop_request: Option<&'a StopRequest<'a>>,
-    /// Asked between steps, and during long ones, whether the caller wants to stop. Once it has
+    /// Asked between steps, and during long ones, whether this rank wants to stop. Once it has
     /// said yes during a step, it must go on saying so.
     pub poll: Option<&'a dyn Fn(Poll) -> bool>,
     pub deadline: Option<Instant>,
@@ -36,9 +32,7 @@ pub type Fired = [u64; 3];
 impl Triggers<'_> {
     /// Whether this rank has been asked to stop.
     pub(super) fn is_signalled(&self, moment: Poll) -> bool {
-        self.interrupt.is_raised()
-            || self.stop_request.is_some_and(StopRequest::has_arrived)
-            || self.poll.is_some_and(|poll| poll(moment))
+        self.poll.is_some_and(|poll| poll(moment))
     }
 
     /// This rank's triggers between two steps. A job always simulates one step before its time is

@@ -11,32 +11,11 @@ use std::time::Instant;
 use super::files::results::ResultSink;
 use super::points::Points;
 use super::scheduler::Scheduler;
-use super::task::{Report, Task};
+use super::task::{Task, TaskStorage};
 use super::worker::{TaskSource, Worker};
 use crate::error::Result;
-use crate::models::ReplicaGroups;
 use crate::parallel::{Comm, StopRequest};
 use crate::simulation::{Interrupt, Poll, Stop, Triggers};
-
-/// Simulates a task, and may write files beside it. By default it writes none.
-pub trait TaskRunner {
-    /// Simulates a task of one run.
-    ///
-    /// # Collective
-    fn simulate_run(&self, task: &Task, comm: &Comm, triggers: Triggers) -> Result<Report> {
-        task.simulate_run(comm, triggers, None)
-    }
-
-    /// Simulates a task of an ensemble, on one rank.
-    fn simulate_group(
-        &self,
-        task: &Task,
-        groups: &dyn ReplicaGroups,
-        triggers: Triggers,
-    ) -> Result<Report> {
-        task.simulate_group(groups, triggers, None)
-    }
-}
 
 /// How one job simulates its share of a sweep.
 pub struct Farm<'a> {
@@ -46,7 +25,8 @@ pub struct Farm<'a> {
     /// Raising it on any rank stops the sweep.
     pub interrupt: &'a Interrupt,
     pub deadline: Option<Instant>,
-    pub runner: &'a dyn TaskRunner,
+    /// `None` if the workers write no files.
+    pub storage: Option<&'a dyn TaskStorage>,
 }
 
 impl Farm<'_> {
@@ -98,7 +78,7 @@ impl Farm<'_> {
         mut source: Option<&mut dyn TaskSource>,
         stop_request: &StopRequest,
     ) -> Result<()> {
-        let Self { interrupt, runner, .. } = *self;
+        let Self { interrupt, storage, .. } = *self;
         // A point may have work for only the first ranks of a group. These are their communicators.
         let mut comms_by_size = HashMap::new();
         let (mut verdict, has_stepped) = (Ok(()), Cell::new(false));
@@ -111,24 +91,20 @@ impl Farm<'_> {
             let used = point.ranks_used(group.size());
             let polled = RefCell::new(source.as_deref_mut());
             let is_stopped = || polled.borrow_mut().as_mut().is_some_and(|source| source.poll());
-            let triggers = |poll| Triggers {
-                interrupt: interrupt.clone(),
-                poll: Some(poll),
-                ..Triggers::default()
-            };
+            let triggers = |poll| Triggers { poll: Some(poll), ..Triggers::default() };
             // A group has a checkpoint, so a time limit waits for the end of a step, and lets a job
             // take its first. Otherwise a short job would never save any progress.
             let poll_group = |moment: Poll| {
                 let is_between_steps = !moment.is_in_step && has_stepped.replace(true);
                 (is_stopped() && is_between_steps) || interrupt.is_raised()
             };
-            let poll_run = |_: Poll| is_stopped();
+            let poll_run = |_: Poll| is_stopped() || interrupt.is_raised();
             let simulated = match point.scenario.together() {
                 Some(groups) => (group.is_root())
-                    .then(|| runner.simulate_group(&task, groups, triggers(&poll_group))),
+                    .then(|| task.simulate_group(groups, triggers(&poll_group), storage)),
                 None => {
                     let comm = comms_by_size.entry(used).or_insert_with(|| group.first_ranks(used));
-                    comm.as_ref().map(|comm| runner.simulate_run(&task, comm, triggers(&poll_run)))
+                    comm.as_ref().map(|comm| task.simulate_run(comm, triggers(&poll_run), storage))
                 }
             };
             let report = simulated.transpose().unwrap_or_else(|failure| {

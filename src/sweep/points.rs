@@ -9,7 +9,7 @@ use crate::error::{Error, Result, refuse};
 use crate::input::Files;
 use crate::kinetics::{GROUP, PART_OF_GROUP};
 use crate::measure::{MeanTable, RowLayout, TaskSums};
-use crate::models::{Kind, LOOK_AHEAD, Scenario};
+use crate::models::{Description, Kind, LOOK_AHEAD, Scenario};
 use crate::parallel::{Comm, memory};
 use crate::settings::{
     MeasureSettings, PlaySettings, Provenance, Resolved, Settings, StopRule, values,
@@ -48,6 +48,7 @@ const RESOLVED: [(&str, &str); 8] = [
 /// One combination of the varied values, resolved to a model.
 pub struct Point {
     pub scenario: Box<dyn Scenario>,
+    pub description: Description,
     /// The resolved settings, as a run file stores them.
     pub config: Settings,
     provenance: Provenance,
@@ -131,8 +132,8 @@ impl Points {
         let settings = self.design.settings(number);
         let Resolved { scenario, config, provenance } =
             self.files.resolve(self.design.kind, &settings, &self.design.entries(number))?;
-        let (species, first_seed) =
-            (scenario.describe().species.len(), self.design.first_seed(number));
+        let description = scenario.describe();
+        let (species, first_seed) = (description.species.len(), self.design.first_seed(number));
         let PlaySettings { steps, stop, .. } = settings.fill()?;
         let plan = settings.fill::<MeasureSettings>()?.plan(steps)?;
         plan.iter().try_for_each(|plan| plan.check_steps(steps))?;
@@ -142,6 +143,7 @@ impl Points {
         let stop = stop.unwrap_or(default_stop);
         Ok(Point {
             scenario,
+            description,
             config,
             provenance,
             steps,
@@ -185,7 +187,7 @@ impl Points {
                     + self.bookkeeping_bytes(&summary, world.is_root());
             let more =
                 if point.scenario.together().is_some() { "" } else { ", raise `ranks-per-run`" };
-            let keys = format!("{}{more}", point.scenario.describe().memory_settings);
+            let keys = format!("{}{more}", point.description.memory_settings);
             match memory::check(world, bytes, &keys) {
                 Ok(()) => return Ok(summary),
                 Err(_) if point.at_once(self.group_bytes) == GROUP => {
@@ -226,11 +228,11 @@ impl Points {
                 point.stop.may_cut_short(&point.scenario.transitions(), layout)
             });
             summary.outdated_seed = summary.outdated_seed.take().or(point.provenance.warning());
-            let description = point.scenario.describe();
-            summary.add_species(description.species.into_iter().map(|kind| kind.name).collect());
+            let Description { species, world, .. } = &point.description;
+            summary.add_species(species.iter().map(|species| species.name.clone()).collect());
             summary.fewest_ranks = summary.fewest_ranks.min(point.ranks_used(ranks_per_run));
             summary.at_once.push(point.at_once(self.group_bytes));
-            summary.suits_ensemble &= description.world.places() <= SMALL_LATTICE;
+            summary.suits_ensemble &= world.places() <= SMALL_LATTICE;
             largest = largest.max((point.memory(0, ranks_per_run, self.group_bytes), number));
         }
         common_default.into_iter().for_each(|stop| self.design.note_default_stop(stop));

@@ -34,8 +34,15 @@ pub struct Report {
     pub sums: Vec<Moments>,
 }
 
-/// The files that a worker keeps for a group.
-pub trait GroupFiles {
+pub type RunRecorder<'a> = Box<dyn Observer + 'a>;
+
+/// The files that a worker writes for its tasks.
+pub trait TaskStorage {
+    /// The recorder for a task of one run, if the sweep keeps last states.
+    ///
+    /// # Collective
+    fn recorder<'a>(&self, task: &Task<'a>, comm: &'a Comm) -> Result<Option<RunRecorder<'a>>>;
+
     /// Loads the group's checkpoint into the `runs`. Returns None if there is no checkpoint, and
     /// false if it is unusable, in which case the runs may have been spoilt.
     fn restore(&self, task: &Task, runs: &mut Runs) -> Option<bool>;
@@ -94,27 +101,28 @@ impl Task<'_> {
         let (species, count) = (self.point.species, self.seeds().count());
         let mut runs = Runs::new(replicas, 0, vec![RunState::before(0, species, None); count]);
         runs.sums = settings.measures.map(|plan| {
-            let places = self.point.scenario.describe().world.places() as u64;
+            let places = self.point.description.world.places() as u64;
             TaskSums::new(RowLayout { plan, species }, settings.steps, places, count, self.known)
         });
         runs
     }
 
-    /// Simulates a task of one run, which a `recorder` may write to a file.
+    /// Simulates a task of one run.
     ///
     /// # Collective
     pub fn simulate_run(
         &self,
         comm: &Comm,
         triggers: Triggers,
-        recorder: Option<&mut dyn Observer>,
+        storage: Option<&dyn TaskStorage>,
     ) -> Result<Report> {
         let (scenario, settings) = (&*self.point.scenario, self.settings());
+        let recorder = storage.map_or(Ok(None), |storage| storage.recorder(self, comm))?;
         let mut model = self.points.files.start(scenario, settings.seed, comm)?;
         let runs = self.runs(Replicas::Single(&mut *model), &settings);
         let mut simulation = Simulation::new(scenario, runs, &settings, triggers, comm);
-        if let Some(recorder) = recorder {
-            simulation.add_callback(When::EveryStep, |runs| {
+        if let Some(mut recorder) = recorder {
+            simulation.add_callback(When::EveryStep, move |runs| {
                 let (state, model) = runs.state_and_model();
                 recorder.observe(state, model)
             });
@@ -127,14 +135,14 @@ impl Task<'_> {
         &self,
         groups: &dyn ReplicaGroups,
         triggers: Triggers,
-        group_files: Option<&dyn GroupFiles>,
+        storage: Option<&dyn TaskStorage>,
     ) -> Result<Report> {
         let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
         let size = scenario.geometry().expect("a group is of lattices").lattice.size;
         let (files, comm) = (&self.points.files, Comm::single());
         let mut ensemble = groups.empty_runs(seeds.start, self.at_once());
         let mut runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
-        let restored = group_files.and_then(|group_files| group_files.restore(self, &mut runs));
+        let restored = storage.and_then(|storage| storage.restore(self, &mut runs));
         if restored == Some(false) {
             // The spoilt group goes first, since two groups may not fit in memory.
             drop(runs);
@@ -154,11 +162,11 @@ impl Task<'_> {
         let triggers =
             Triggers { checkpoints: Some(Cadence::Time(CHECKPOINT_INTERVAL)), ..triggers };
         let mut simulation = Simulation::new(scenario, runs, &settings, triggers, &comm);
-        if let Some(group_files) = group_files {
-            simulation.add_callback(When::ReplicaEnds, |runs| group_files.keep_ended(self, runs));
+        if let Some(storage) = storage {
+            simulation.add_callback(When::ReplicaEnds, |runs| storage.keep_ended(self, runs));
             simulation.add_callback(When::Checkpoint, move |runs| {
                 if runs.step > first_step {
-                    group_files.save(self, runs);
+                    storage.save(self, runs);
                 }
                 Ok(())
             });

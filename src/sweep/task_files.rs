@@ -1,53 +1,35 @@
 //! The files that each worker writes itself: the checkpoints of ensembles, and the runs' last states.
 
-use super::farm::TaskRunner;
 use super::files::checkpoints::Checkpoints;
 use super::files::last_states::LastStates;
-use super::task::{GroupFiles, Report, Task};
+use super::task::{RunRecorder, Task, TaskStorage};
 use crate::error::Result;
-use crate::models::ReplicaGroups;
 use crate::parallel::Comm;
-use crate::simulation::{Runs, Triggers, members};
+use crate::simulation::{Interrupt, Runs, members};
 use crate::store::RunPaths;
 
 pub struct TaskFiles {
     checkpoints: Checkpoints,
     /// `None` unless the sweep keeps last states.
     last_states: Option<LastStates>,
+    /// Raised if the file of a run in flight is taken away.
+    interrupt: Interrupt,
 }
 
 impl TaskFiles {
-    pub fn of(sweep: &RunPaths, keeps_last: bool) -> Self {
-        Self {
-            checkpoints: Checkpoints::of(sweep),
-            last_states: keeps_last.then(|| LastStates::of(sweep)),
-        }
+    pub fn of(sweep: &RunPaths, keeps_last: bool, interrupt: &Interrupt) -> Self {
+        let last_states = keeps_last.then(|| LastStates::of(sweep));
+        Self { checkpoints: Checkpoints::of(sweep), last_states, interrupt: interrupt.clone() }
     }
 }
 
-impl TaskRunner for TaskFiles {
-    fn simulate_run(&self, task: &Task, comm: &Comm, triggers: Triggers) -> Result<Report> {
-        let Some(last_states) = &self.last_states else {
-            return task.simulate_run(comm, triggers, None);
-        };
-        let (run, description) = ((task.point, task.seeds().start), task.point.scenario.describe());
-        let files = &task.points.files;
-        let mut recorder =
-            last_states.recorder(run, files, &description, &triggers.interrupt, comm)?;
-        task.simulate_run(comm, triggers, Some(&mut recorder))
+impl TaskStorage for TaskFiles {
+    fn recorder<'a>(&self, task: &Task<'a>, comm: &'a Comm) -> Result<Option<RunRecorder<'a>>> {
+        let Some(last_states) = &self.last_states else { return Ok(None) };
+        let recorder = last_states.recorder(task, task.seeds().start, &self.interrupt, comm)?;
+        Ok(Some(Box::new(recorder)))
     }
 
-    fn simulate_group(
-        &self,
-        task: &Task,
-        groups: &dyn ReplicaGroups,
-        triggers: Triggers,
-    ) -> Result<Report> {
-        task.simulate_group(groups, triggers, Some(self))
-    }
-}
-
-impl GroupFiles for TaskFiles {
     fn restore(&self, task: &Task, runs: &mut Runs) -> Option<bool> {
         let seed = task.seeds().start;
         self.checkpoints.has(seed).then(|| self.checkpoints.restore(seed, &task.name(), runs))
@@ -64,7 +46,7 @@ impl GroupFiles for TaskFiles {
         members(runs.ended).try_for_each(|run| {
             runs.replicas.ensemble().read_run(run, 0, &mut cells);
             let (seed, end) = (task.seeds().start + run as u64, &runs.states[run]);
-            last_states.keep((task.point, seed), &task.points.files, end, size.view(&cells))
+            last_states.keep(task, seed, end, size.view(&cells))
         })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::design::Design;
-use super::farm::{Farm, TaskRunner};
+use super::farm::Farm;
 use super::files::results::{ResultSink, Results};
 use super::points::Points;
 use crate::error::Result;
@@ -20,10 +20,6 @@ pub struct ThreadedSweep<'a> {
     group_bytes: u64,
     results: Results,
 }
-
-struct NoFiles;
-
-impl TaskRunner for NoFiles {}
 
 impl<'a> ThreadedSweep<'a> {
     /// Checks the points on the calling thread, and fails if it finds that it `must_stop`. Beside the
@@ -66,8 +62,7 @@ impl<'a> ThreadedSweep<'a> {
             points.group_bytes = self.group_bytes;
             let mut results = world.is_root().then(|| results.lock().expect("only the root locks"));
             let sink = results.as_deref_mut().map(|results| *results as &mut dyn ResultSink);
-            let farm =
-                Farm { world, ranks_per_run: 1, interrupt, deadline: None, runner: &NoFiles };
+            let farm = Farm { world, ranks_per_run: 1, interrupt, deadline: None, storage: None };
             farm.run(&mut points, sink, &mut |runs| done.store(runs, Ordering::Relaxed))
         };
         let watch = || {

@@ -12,7 +12,6 @@ pub use self::ranks::{assert_passes_on_ranks, assert_passes_on_threads};
 pub use self::statistics::{Sample, assert_frequencies};
 use crate::geometry::{Region, Size};
 use crate::lattice::GhostCost;
-use crate::measure::Every;
 use crate::random::{Purpose, Stream};
 use crate::settings::{RunSettings, StopRule};
 use crate::world::Model;
@@ -26,14 +25,7 @@ pub fn seeded(cases: u32) -> Config {
 
 /// The settings of a run with seed 0 that has no measures, and no snapshots between its ends.
 pub fn settings(steps: u64, stop: StopRule) -> RunSettings {
-    RunSettings {
-        steps,
-        stop,
-        seed: 0,
-        snapshot_every: Every::Steps(0),
-        count_every: 1,
-        measures: None,
-    }
+    RunSettings::unrecorded(steps, stop, 0)
 }
 
 /// Cells that hold the value `n` in proportion to `weights[n]`.

@@ -105,12 +105,13 @@ pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
 
     let (began, inherited) =
         (Instant::now(), writer.as_ref().map_or(0, |writer| writer.results.done));
+    let task_files = TaskFiles::of(&paths, options.keep_last, &process.interrupt);
     let farm = Farm {
         world,
         ranks_per_run,
         interrupt: &process.interrupt,
         deadline: process.deadline(options.time_limit),
-        runner: &TaskFiles::of(&paths, options.keep_last),
+        storage: Some(&task_files),
     };
     let sink = writer.as_mut().map(|writer| writer as &mut dyn ResultSink);
     let is_shown = world.is_root() && !options.quiet;

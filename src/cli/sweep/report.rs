@@ -121,11 +121,9 @@ pub fn summarise(
     if options.json {
         let mut object = tallies::json(&outcomes);
         let job_fields = json!({"stop": stop.map_or("done", Stop::name), "played": added, "ranks": ranks, "output": name, "seconds": seconds});
-        job_fields
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, value)| object[key] = value.clone());
+        for (key, value) in job_fields.as_object().into_iter().flatten() {
+            object[key] = value.clone();
+        }
         return Channel::Output.write(&format!("{object}\n"));
     }
     let total = text::counted(design.total() as u64, "run");

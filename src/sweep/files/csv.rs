@@ -34,11 +34,8 @@ pub fn header(design: &Design, species: &[String], averages: &[String]) -> Strin
     if design.has_ensembles() {
         fixed.insert(2, GROUP_COLUMN.to_owned());
     }
-    Vec::from_iter(
-        keys.chain(fixed).chain(counts).chain(averages.iter().map(|name| csv_field(name))),
-    )
-    .join(",")
-        + "\n"
+    let averages = averages.iter().map(|name| csv_field(name));
+    Vec::from_iter(keys.chain(fixed).chain(counts).chain(averages)).join(",") + "\n"
 }
 
 /// The cells that a point's rows begin with: its varied values, each followed by a comma.
@@ -248,16 +245,8 @@ pub fn check_readable(design: &Design, species: &[String]) -> Result<(), String>
             let mut end = RunState::before(0, species.len(), None);
             (end.counts[winner], end.stop) = (1, Some(Stop::Winner));
             text += &prefix(design, 0);
-            write_row(
-                &mut text,
-                [0, 0],
-                design.has_ensembles().then_some(None),
-                &end,
-                species,
-                species.len(),
-                &[],
-            )
-            .ok()?;
+            let group = design.has_ensembles().then_some(None);
+            write_row(&mut text, [0, 0], group, &end, species, species.len(), &[]).ok()?;
         }
         let mut csv = CsvReader::read(Box::new(Cursor::new(text))).ok()??;
         csv.arrange(&design.varied(), species)?;

@@ -185,11 +185,8 @@ impl Results {
         let runs = ends.chunks(length + columns.len());
         for (run, words) in (first..).zip(runs.clone()) {
             if !self.has(run) {
-                self.store(
-                    run,
-                    &words[..length],
-                    columns.iter().copied().zip(words[length..].iter().copied()),
-                );
+                let (end, averages) = words.split_at(length);
+                self.store(run, end, columns.iter().copied().zip(averages.iter().copied()));
                 rows += &self.row(run);
             }
         }
@@ -208,23 +205,13 @@ impl Results {
         }
         let (species, (prefix, first_seed, is_ensemble)) =
             (&self.summary.species[point], &self.points[point]);
-        let (end, seed) = (
-            unpack(&self.words[run * self.stride..][..FIELDS + species.len()]),
-            first_seed + replica,
-        );
+        let (words, seed) = (&self.words[run * self.stride..][..self.stride], first_seed + replica);
+        let end = unpack(&words[..FIELDS + species.len()]);
         let (mut line, columns) = (prefix.clone(), self.summary.widest().len());
         let group = self.has_groups.then_some(is_ensemble.then_some(seed / GROUP));
-        let averages = &self.words[run * self.stride..][FIELDS + columns..self.stride];
-        csv::write_row(
-            &mut line,
-            [replica, seed],
-            group,
-            &end,
-            species,
-            columns,
-            bytemuck::cast_slice(averages),
-        )
-        .expect("a string takes any text");
+        let averages = bytemuck::cast_slice(&words[FIELDS + columns..]);
+        csv::write_row(&mut line, [replica, seed], group, &end, species, columns, averages)
+            .expect("a string takes any text");
         line
     }
 

@@ -120,15 +120,9 @@ impl<'a> CsvRow<'a> {
     /// A number that tells the row's group from others, if it has a group. A cell that has been rounded
     /// is hashed together with the group's position in its point.
     pub fn group(&self) -> Option<u64> {
-        let cell = self
-            .columns
-            .group
-            .map(|column| &self.record.cells[column])
-            .filter(|cell| !is_blank(cell))?;
-        Some(
-            cell.parse()
-                .unwrap_or_else(|_| xxh3_64_with_seed(cell.as_bytes(), self.replica / GROUP)),
-        )
+        let cell = &self.record.cells[self.columns.group?];
+        let hash = |_| xxh3_64_with_seed(cell.as_bytes(), self.replica / GROUP);
+        (!is_blank(cell)).then(|| cell.parse().unwrap_or_else(hash))
     }
 
     /// A hash that two rows of a point share only if they are the same run.
