@@ -1,14 +1,14 @@
 //! Spatial statistics of one snapshot, in a single pass and in bounded memory.
 
 use ndarray::{Array2, ArrayView2};
-use serde::Deserialize;
 
 use super::packed::PackedLattice;
 use super::{gathering, wavelength};
 use crate::error::Result;
 use crate::geometry::{Boundary, Extent, Geometry, Lattice, Neighbours, Rectangle, Region, Size};
 use crate::measure::{CorrelationLength, NeighbourCounter, TOO_FINE, correlation};
-use crate::settings::fields;
+use crate::settings::fields::settings;
+use crate::settings::{Settings, values};
 use crate::statistics::Estimate;
 use crate::store::StoredRun;
 use crate::world::World;
@@ -32,23 +32,20 @@ pub struct SnapshotStats {
     pub correlation: Vec<Estimate>,
 }
 
-/// The stored settings that say which sites or bots are near each other. A file that was made by
-/// hand need not have them, and is then taken to have walls and four neighbours.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Adjacency {
-    boundary: Option<Boundary>,
-    #[serde(deserialize_with = "fields::neighbours")]
-    neighbours: Option<Neighbours>,
+settings! {
+    /// The stored settings that say which sites or bots are near each other. A file that was made
+    /// by hand need not have them, and is then taken to have walls and four neighbours.
+    struct Adjacency {
+        boundary: Boundary = Boundary::Walls, read by values::choice::<Boundary>;
+        neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
+    }
 }
 
 impl SnapshotStats {
     /// Analyses the `snapshot` with this number, with C(r) up to the `range`.
     pub fn of(stored: &StoredRun, snapshot: usize, range: usize) -> Result<Self> {
-        let adjacency: Adjacency =
-            toml::from_str(&stored.metadata.header.config).unwrap_or_default();
-        let boundary = adjacency.boundary.unwrap_or(Boundary::Walls);
-        let neighbours = adjacency.neighbours.unwrap_or(Neighbours::Four);
+        let config = Settings(stored.metadata.header.settings());
+        let Adjacency { boundary, neighbours } = config.fill().unwrap_or_default();
         match stored.world {
             World::Lattice { size, .. } => {
                 let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };

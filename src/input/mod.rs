@@ -21,7 +21,6 @@ mod reference;
 mod resolve;
 pub mod table;
 
-use std::fmt;
 use std::fs::File;
 use std::io::Read;
 
@@ -36,16 +35,11 @@ pub use self::resolve::InMemory;
 pub use self::resolve::{Files, resolve_stored, resolve_without_files};
 
 /// A position in a text file. The line and the column count from 1.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, derive_more::Display)]
+#[display("line {line}, column {column}")]
 pub struct Place {
     pub line: usize,
     pub column: usize,
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "line {}, column {}", self.line, self.column)
-    }
 }
 
 /// Reads a whole file of at most `most_bytes`, as UTF-8 or in the encoding of its byte-order mark.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::errors::{exception, warn};
 use super::keywords::{self, Arrays, Keywords};
@@ -13,19 +12,17 @@ use crate::input::Files;
 use crate::measure::Field;
 use crate::parallel::Comm;
 use crate::random;
-use crate::settings::{MeasureSettings, Schema, Variation, fields};
+use crate::settings::fields::settings;
+use crate::settings::{MeasureSettings, Schema, Variation, values};
 use crate::sweep::threads::ThreadedSweep;
 use crate::sweep::{CsvReader, Design};
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct SweepKeywords {
-    #[serde(deserialize_with = "fields::positive")]
-    runs: u64,
-    #[serde(deserialize_with = "fields::whole")]
-    seed: Option<u64>,
-    #[serde(deserialize_with = "fields::between::<_, _, 1, 4096>")]
-    threads: Option<u64>,
+settings! {
+    struct SweepKeywords {
+        runs: u64 = 0, read by values::positive;
+        seed: Option<u64> = None, read by values::whole;
+        threads: Option<u64> = None, read by values::between::<1, 4096>;
+    }
 }
 
 /// Runs a sweep on threads, and returns its CSV and its seed. `show` is Python's progress bar.

@@ -12,7 +12,7 @@ use crate::world::{Pattern, Species, species};
 
 /// The parameters of one of the models. Their fields have the names and the defaults of the
 /// command's flags, and serde reads them from the same keys as a config file has.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, derive_more::From)]
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "a simulation has only one")]
 pub enum Parameters {
@@ -159,28 +159,4 @@ fn check_names(parameters: &RulesParameters) -> Result<()> {
         );
     }
     Ok(())
-}
-
-impl From<GridParameters> for Parameters {
-    fn from(parameters: GridParameters) -> Self {
-        Self::Grid(parameters)
-    }
-}
-
-impl From<BotsParameters> for Parameters {
-    fn from(parameters: BotsParameters) -> Self {
-        Self::Bots(parameters)
-    }
-}
-
-impl From<EcologyParameters> for Parameters {
-    fn from(parameters: EcologyParameters) -> Self {
-        Self::Ecology(parameters)
-    }
-}
-
-impl From<RulesParameters> for Parameters {
-    fn from(parameters: RulesParameters) -> Self {
-        Self::Rules(parameters)
-    }
 }

@@ -1,8 +1,7 @@
 //! The parameters of the bots.
 
-use serde::{Deserialize, Serialize};
-
-use super::{REST, fields};
+use super::fields::{self, settings};
+use super::{REST, values};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Extent};
 use crate::models::bots::{BotRule, Bots, Encounter};
@@ -10,55 +9,32 @@ use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::Pattern;
 
-/// Bots that wander in continuous space, and convert the prey that they meet.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct BotsParameters {
-    /// The sides of the world. 1000x1000 by default.
-    #[serde(deserialize_with = "fields::extent", serialize_with = "fields::display")]
-    pub size: Extent,
-    /// The numbers of rock, paper and scissors at the start, or a single number for all three.
-    /// 10000 of each by default.
-    #[serde(deserialize_with = "fields::three_counts")]
-    pub counts: Vec<u64>,
-    /// What lies beyond the world's edges. Walls by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub boundary: Boundary,
-    /// How far a bot moves in a step. 1 by default.
-    #[serde(deserialize_with = "fields::length_or_zero")]
-    pub speed: f64,
-    /// How close a predator must be to convert a bot, this distance included. 2 by default.
-    #[serde(deserialize_with = "fields::length")]
-    pub range: f64,
-    /// The widest turn in a step, to either side, in degrees. 30 by default.
-    #[serde(deserialize_with = "fields::degrees")]
-    pub turn: f64,
-    /// Which of the rivals in range count. Any by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub encounter: Encounter,
-    /// Where the species stand at the start. Random by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub start: Pattern,
-    /// The stream version for which the seed was recorded. The current one by default. The bots
-    /// have the same bits in versions 1 and 2.
-    #[serde(deserialize_with = "fields::stream_version")]
-    pub stream_version: u64,
-}
-
-impl Default for BotsParameters {
-    fn default() -> Self {
-        Self {
-            size: Extent { width: 1000.0, height: 1000.0 },
-            counts: vec![10_000],
-            boundary: Boundary::Walls,
-            speed: 1.0,
-            range: 2.0,
-            turn: 30.0,
-            encounter: Encounter::Any,
-            start: Pattern::Random,
-            stream_version: STREAM_VERSION.into(),
-        }
+settings! {
+    /// Bots that wander in continuous space, and convert the prey that they meet.
+    #[derive(Debug, Clone, PartialEq)]
+    #[non_exhaustive]
+    pub struct BotsParameters {
+        /// The sides of the world. 1000x1000 by default.
+        #[serde(serialize_with = "fields::display")]
+        pub size: Extent = Extent { width: 1000.0, height: 1000.0 }, read by values::extent;
+        /// The numbers of rock, paper and scissors at the start, or a single number for all three.
+        /// 10000 of each by default.
+        pub counts: Vec<u64> = vec![10_000], read by values::three_counts;
+        /// What lies beyond the world's edges. Walls by default.
+        pub boundary: Boundary = Boundary::Walls, read by values::choice::<Boundary>;
+        /// How far a bot moves in a step. 1 by default.
+        pub speed: f64 = 1.0, read by values::length_or_zero;
+        /// How close a predator must be to convert a bot, this distance included. 2 by default.
+        pub range: f64 = 2.0, read by values::length;
+        /// The widest turn in a step, to either side, in degrees. 30 by default.
+        pub turn: f64 = 30.0, read by values::degrees;
+        /// Which of the rivals in range count. Any by default.
+        pub encounter: Encounter = Encounter::Any, read by values::choice::<Encounter>;
+        /// Where the species stand at the start. Random by default.
+        pub start: Pattern = Pattern::Random, read by values::choice::<Pattern>;
+        /// The stream version for which the seed was recorded. The current one by default. The bots
+        /// have the same bits in versions 1 and 2.
+        pub stream_version: u64 = STREAM_VERSION.into(), read by values::stream_version;
     }
 }
 

@@ -1,12 +1,11 @@
 //! The occupied share of a lattice, and the counts that follow from it.
 
-use std::fmt;
-
 use crate::geometry::Size;
 use crate::world::Pattern;
 
 /// A share of the cells, held as a fraction, so that 57/100 of 100 cells is 57 and never 56.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
+#[display("{numerator}/{denominator}")]
 pub struct Density {
     pub(super) numerator: u128,
     pub(super) denominator: u128,
@@ -26,11 +25,5 @@ impl Density {
         let keeps_total = is_full || pattern != Pattern::Random;
         let share = |n| (total + if keeps_total { n } else { 0 }) / species as u64;
         (0..species as u64).map(share).collect()
-    }
-}
-
-impl fmt::Display for Density {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}/{}", self.numerator, self.denominator)
     }
 }

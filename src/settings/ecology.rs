@@ -1,8 +1,7 @@
 //! The parameters of the ecology.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Density, FromFiles, counts, fields};
+use super::fields::{self, settings};
+use super::{Density, FromFiles, counts, values};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
 use crate::kinetics::{HIGHEST_RATE, Schedule, System};
@@ -12,104 +11,61 @@ use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::{Pattern, species};
 
-/// The May-Leonard and Lotka-Volterra lattices, in continuous time. A step is a generation, and a
-/// rate is a site's attempts in one. Each list has an entry for each species, or one for all.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct EcologyParameters {
-    /// The sides of the lattice. 512x512 by default.
-    #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
-    pub size: Size,
-    /// The number of individuals of each species at the start. One entry may be
-    /// [`REST`](crate::REST).
-    #[serde(deserialize_with = "fields::counts", serialize_with = "counts::serialize")]
-    pub counts: Option<Vec<u64>>,
-    /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
-    #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
-    pub density: Density,
-    /// What lies beyond the edges. Periodic by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub boundary: Boundary,
-    /// The sites that a site picks from. Four by default.
-    #[serde(deserialize_with = "fields::neighbours")]
-    pub neighbours: Neighbours,
-    /// The order in which the sites are updated. Parallel by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub schedule: Schedule,
-    /// The factor by which the parallel schedule's time step is shortened: from 1, the default, to
-    /// 1024.
-    #[serde(deserialize_with = "fields::between::<_, _, 1, 1024>")]
-    pub accuracy: u64,
-    /// The number of species, from 2 to 15. By default as many as `dominance` has, or else 3.
-    #[serde(deserialize_with = "fields::between::<_, _, 2, { species::MOST as u64 }>")]
-    pub species: Option<u64>,
-    /// Without `dominance`, the species stand in a cycle, and each beats the species at these
-    /// distances before it. By default it beats the one just before.
-    #[serde(deserialize_with = "fields::whole_numbers")]
-    pub beats: Option<Vec<u64>>,
-    /// Row i, column j weights the attacks of species i on species j.
-    #[serde(deserialize_with = "fields::matrix")]
-    pub dominance: Option<Vec<Vec<f64>>>,
-    /// The names of the species. By default three species are rock, paper and scissors, and any
-    /// other number of species are numbered.
-    #[serde(deserialize_with = "fields::names")]
-    pub names: Option<Vec<String>>,
-    /// The rate of A B to A 0, by the predator A. 1 by default.
-    #[serde(deserialize_with = "fields::rates")]
-    pub selection: Vec<f64>,
-    /// The rate of A B to A A, by the predator A. 0 by default.
-    #[serde(deserialize_with = "fields::rates")]
-    pub replacement: Vec<f64>,
-    /// The rate of A 0 to A A, by the parent. 1 by default.
-    #[serde(deserialize_with = "fields::rates")]
-    pub reproduction: Vec<f64>,
-    /// The rate of A to 0. 0 by default.
-    #[serde(deserialize_with = "fields::rates")]
-    pub death: Vec<f64>,
-    /// The rate of A to each other species, by A. 0 by default.
-    #[serde(deserialize_with = "fields::rates")]
-    pub mutation: Vec<f64>,
-    /// The rate of X Y to Y X, empty cells included.
-    #[serde(deserialize_with = "fields::rate")]
-    pub exchange: Option<f64>,
-    /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 3e-5 by
-    /// default.
-    #[serde(deserialize_with = "fields::rate")]
-    pub mobility: f64,
-    /// The arrangement of the species at the start. Random by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub start: Pattern,
-    /// The stream version for which the seed was recorded. By default, the version of this release,
-    /// which is the only one that it simulates.
-    #[serde(deserialize_with = "fields::stream_version")]
-    pub stream_version: u64,
-}
-
-impl Default for EcologyParameters {
-    fn default() -> Self {
-        Self {
-            size: Size::new(512, 512),
-            counts: None,
-            density: Density::new(3, 4),
-            boundary: Boundary::Periodic,
-            neighbours: Neighbours::Four,
-            schedule: Schedule::Parallel,
-            accuracy: 1,
-            species: None,
-            beats: None,
-            dominance: None,
-            names: None,
-            selection: vec![1.0],
-            replacement: vec![0.0],
-            reproduction: vec![1.0],
-            death: vec![0.0],
-            mutation: vec![0.0],
-            exchange: None,
-            mobility: 3e-5,
-            start: Pattern::Random,
-            stream_version: STREAM_VERSION.into(),
-        }
+settings! {
+    /// The May-Leonard and Lotka-Volterra lattices, in continuous time. A step is a generation, and
+    /// a rate is a site's attempts in one. Each list has an entry for each species, or one for all.
+    #[derive(Debug, Clone, PartialEq)]
+    #[non_exhaustive]
+    pub struct EcologyParameters {
+        /// The sides of the lattice. 512x512 by default.
+        #[serde(serialize_with = "fields::display")]
+        pub size: Size = Size::new(512, 512), read by values::size;
+        /// The number of individuals of each species at the start. One entry may be
+        /// [`REST`](crate::REST).
+        #[serde(serialize_with = "counts::serialize")]
+        pub counts: Option<Vec<u64>> = None, read by values::counts;
+        /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
+        #[serde(serialize_with = "fields::display")]
+        pub density: Density = Density::new(3, 4), read by values::density;
+        /// What lies beyond the edges. Periodic by default.
+        pub boundary: Boundary = Boundary::Periodic, read by values::choice::<Boundary>;
+        /// The sites that a site picks from. Four by default.
+        pub neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
+        /// The order in which the sites are updated. Parallel by default.
+        pub schedule: Schedule = Schedule::Parallel, read by values::choice::<Schedule>;
+        /// The factor by which the parallel schedule's time step is shortened: from 1, the default,
+        /// to 1024.
+        pub accuracy: u64 = 1, read by values::between::<1, 1024>;
+        /// The number of species, from 2 to 15. By default as many as `dominance` has, or else 3.
+        pub species: Option<u64> = None, read by values::between::<2, { species::MOST as u64 }>;
+        /// Without `dominance`, the species stand in a cycle, and each beats the species at these
+        /// distances before it. By default it beats the one just before.
+        pub beats: Option<Vec<u64>> = None, read by values::whole_numbers;
+        /// Row i, column j weights the attacks of species i on species j.
+        pub dominance: Option<Vec<Vec<f64>>> = None, read by values::matrix;
+        /// The names of the species. By default three species are rock, paper and scissors, and any
+        /// other number of species are numbered.
+        pub names: Option<Vec<String>> = None, read by values::names;
+        /// The rate of A B to A 0, by the predator A. 1 by default.
+        pub selection: Vec<f64> = vec![1.0], read by values::rates;
+        /// The rate of A B to A A, by the predator A. 0 by default.
+        pub replacement: Vec<f64> = vec![0.0], read by values::rates;
+        /// The rate of A 0 to A A, by the parent. 1 by default.
+        pub reproduction: Vec<f64> = vec![1.0], read by values::rates;
+        /// The rate of A to 0. 0 by default.
+        pub death: Vec<f64> = vec![0.0], read by values::rates;
+        /// The rate of A to each other species, by A. 0 by default.
+        pub mutation: Vec<f64> = vec![0.0], read by values::rates;
+        /// The rate of X Y to Y X, empty cells included.
+        pub exchange: Option<f64> = None, read by values::rate;
+        /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 3e-5 by
+        /// default.
+        pub mobility: f64 = 3e-5, read by values::rate;
+        /// The arrangement of the species at the start. Random by default.
+        pub start: Pattern = Pattern::Random, read by values::choice::<Pattern>;
+        /// The stream version for which the seed was recorded. By default, the version of this
+        /// release, which is the only one that it simulates.
+        pub stream_version: u64 = STREAM_VERSION.into(), read by values::stream_version;
     }
 }
 

@@ -1,99 +1,82 @@
-//! Wraps the parsers of `values` and `times` in the form that `#[serde(deserialize_with)]` takes.
+//! Declares structs of settings. Each field has its type, its default and its parser in one place.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::time::Duration;
 
-use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer, Serializer};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::Value;
 
-use super::{Cadence, Density, Writers, named_values, times, values, writers};
-use crate::geometry::{Extent, Neighbours, Size};
-use crate::measure::{Every, Measures};
-use crate::models::rules::Values;
+use super::table::{fields_of, invalid};
 
-/// A field that holds a `V`, or an `Option` of one.
-pub trait Field<V>: From<V> {
-    /// The field's value for a null, or `None` if the field needs a value.
-    const ABSENT: Option<Self>;
+/// A struct that [`settings!`] has declared.
+pub trait Fields: Default + Serialize {
+    /// Parses the `value` into the field for this `key`, if the struct has one. The error says what
+    /// to write instead.
+    fn set(&mut self, key: &str, value: &Value) -> Result<(), String>;
 }
 
-impl<V> Field<V> for V {
-    const ABSENT: Option<Self> = None;
-}
-
-impl<V> Field<V> for Option<V> {
-    const ABSENT: Option<Self> = Some(None);
-}
-
-macro_rules! fields {
-    ($($module:ident::$name:ident -> $type:ty;)*) => {$(
-        pub fn $name<'de, D: Deserializer<'de>, T: Field<$type>>(input: D) -> Result<T, D::Error> {
-            read(input, $module::$name)
+/// Declares a struct whose fields are written `name: Type = DEFAULT, read by PARSER;`.
+///
+/// A field's key is its name, with hyphens for underscores. Its parser is a function like those in
+/// `values`. If the field is an `Option`, the parser may return the value inside.
+macro_rules! settings {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident {$(
+            $(#[$field_attribute:meta])*
+            $field_visibility:vis $field:ident: $type:ty = $default:expr, read by $parser:expr;
+        )*}
+    ) => {
+        $(#[$attribute])*
+        #[derive(serde::Serialize)]
+        #[serde(rename_all = "kebab-case")]
+        $visibility struct $name {
+            $($(#[$field_attribute])* $field_visibility $field: $type,)*
         }
-    )*};
-}
 
-fields! {
-    values::whole -> u64;
-    values::positive -> u64;
-    values::step -> Option<u64>;
-    values::size -> Size;
-    values::extent -> Extent;
-    values::length -> f64;
-    values::length_or_zero -> f64;
-    values::degrees -> f64;
-    values::rate -> f64;
-    values::rates -> Vec<f64>;
-    values::matrix -> Vec<Vec<f64>>;
-    values::whole_numbers -> Vec<u64>;
-    values::counts -> Vec<u64>;
-    values::three_counts -> Vec<u64>;
-    values::neighbours -> Neighbours;
-    values::rules -> Vec<String>;
-    named_values::parameters -> Values;
-    values::stream_version -> u64;
-    values::names -> Vec<String>;
-    values::text -> String;
-    values::file -> String;
-    values::kernel -> String;
-    values::switch -> bool;
-    values::density -> Density;
-    values::measures -> Measures;
-    values::every -> Every;
-    times::seconds -> Duration;
-    times::duration -> Duration;
-    times::cadence -> Cadence;
-    writers::writers -> Writers;
-}
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
 
-/// Reads a whole number from `LEAST` to `MOST`.
-pub fn between<'de, D: Deserializer<'de>, T: Field<u64>, const LEAST: u64, const MOST: u64>(
-    input: D,
-) -> Result<T, D::Error> {
-    read(input, values::between::<LEAST, MOST>)
-}
+        impl $crate::settings::fields::Fields for $name {
+            fn set(&mut self, key: &str, value: &toml::Value) -> Result<(), String> {
+                match key.replace('-', "_").as_str() {
+                    $(stringify!($field) => self.$field = $parser(value.clone())?.into(),)*
+                    _ => {}
+                }
+                Ok(())
+            }
+        }
 
-/// Reads a variant of an enum, in any letter case.
-pub fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(input: D) -> Result<T, D::Error> {
-    read(input, values::choice::<T>)
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                $crate::settings::fields::deserialize(input)
+            }
+        }
+    };
 }
+pub(crate) use settings;
 
-/// Like [`choice`], for an optional field.
-pub fn some_choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    input: D,
-) -> Result<Option<T>, D::Error> {
-    read(input, values::choice::<T>)
-}
-
-fn read<'de, D: Deserializer<'de>, V, T: Field<V>>(
-    input: D,
-    reader: fn(Value) -> Result<V, String>,
-) -> Result<T, D::Error> {
-    match Option::deserialize(input)? {
-        Some(value) => reader(value).map(T::from).map_err(D::Error::custom),
-        None => T::ABSENT.ok_or_else(|| D::Error::custom("it needs a value")),
+/// Reads a struct for a caller of the library. An unknown key is refused, and so is a null for a
+/// field that is not optional.
+pub fn deserialize<'de, D: Deserializer<'de>, T: Fields>(input: D) -> Result<T, D::Error> {
+    let (mut fields, defaults) = (T::default(), fields_of::<T>());
+    for (key, value) in BTreeMap::<String, Option<Value>>::deserialize(input)? {
+        let name = format!("`{key}`");
+        let outcome = match (defaults.get(&key), value) {
+            (None, _) => Err(format!("there is no setting {name}")),
+            (Some(default), None) if default.is_null() => Ok(()),
+            (Some(_), None) => Err(format!("{name} needs a value")),
+            (Some(_), Some(value)) => {
+                fields.set(&key, &value).map_err(|advice| invalid(&name, &value, &advice))
+            }
+        };
+        outcome.map_err(D::Error::custom)?;
     }
+    Ok(fields)
 }
 
 /// Writes a field as its `Display` text, for `#[serde(serialize_with)]`.

@@ -1,8 +1,7 @@
 //! The parameters of the war game.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Density, counts, fields};
+use super::fields::{self, settings};
+use super::{Density, counts, values};
 use crate::error::Result;
 use crate::geometry::{Boundary, Lattice, Size};
 use crate::kinetics::Schedule;
@@ -11,52 +10,34 @@ use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::Pattern;
 
-/// The war game: gestures move into empty cells and challenge their neighbours. A step is a round.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct GridParameters {
-    /// The columns and the rows of the table. 1024x1024 by default.
-    #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
-    pub size: Size,
-    /// The numbers of rock, paper and scissors at the start, or a single number for all three. One
-    /// of the three may be [`REST`](crate::REST).
-    #[serde(deserialize_with = "fields::three_counts", serialize_with = "counts::serialize")]
-    pub counts: Option<Vec<u64>>,
-    /// Without `counts`, the occupied share of the cells at the start. 2/3 by default.
-    #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
-    pub density: Density,
-    /// What lies beyond the table's edges. Walls by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub boundary: Boundary,
-    /// The order of the turns in a round. Parallel by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub schedule: Schedule,
-    /// The number of parts into which the parallel schedule cuts a round, from 1, the default, to
-    /// 256. More parts bring it closer to the exact schedule.
-    #[serde(deserialize_with = "fields::between::<_, _, 1, 256>")]
-    pub accuracy: u64,
-    /// Where the species stand at the start. Random by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub start: Pattern,
-    /// The stream version for which the seed was recorded. The current one by default. A release
-    /// always draws the random bits of its own version.
-    #[serde(deserialize_with = "fields::stream_version")]
-    pub stream_version: u64,
-}
-
-impl Default for GridParameters {
-    fn default() -> Self {
-        Self {
-            size: Size::new(1024, 1024),
-            counts: None,
-            density: Density::new(2, 3),
-            boundary: Boundary::Walls,
-            schedule: Schedule::Parallel,
-            accuracy: 1,
-            start: Pattern::Random,
-            stream_version: STREAM_VERSION.into(),
-        }
+settings! {
+    /// The war game: gestures move into empty cells and challenge their neighbours. A step is a
+    /// round.
+    #[derive(Debug, Clone, PartialEq)]
+    #[non_exhaustive]
+    pub struct GridParameters {
+        /// The columns and the rows of the table. 1024x1024 by default.
+        #[serde(serialize_with = "fields::display")]
+        pub size: Size = Size::new(1024, 1024), read by values::size;
+        /// The numbers of rock, paper and scissors at the start, or a single number for all three.
+        /// One of the three may be [`REST`](crate::REST).
+        #[serde(serialize_with = "counts::serialize")]
+        pub counts: Option<Vec<u64>> = None, read by values::three_counts;
+        /// Without `counts`, the occupied share of the cells at the start. 2/3 by default.
+        #[serde(serialize_with = "fields::display")]
+        pub density: Density = Density::new(2, 3), read by values::density;
+        /// What lies beyond the table's edges. Walls by default.
+        pub boundary: Boundary = Boundary::Walls, read by values::choice::<Boundary>;
+        /// The order of the turns in a round. Parallel by default.
+        pub schedule: Schedule = Schedule::Parallel, read by values::choice::<Schedule>;
+        /// The number of parts into which the parallel schedule cuts a round, from 1, the default,
+        /// to 256. More parts bring it closer to the exact schedule.
+        pub accuracy: u64 = 1, read by values::between::<1, 256>;
+        /// Where the species stand at the start. Random by default.
+        pub start: Pattern = Pattern::Random, read by values::choice::<Pattern>;
+        /// The stream version for which the seed was recorded. The current one by default. A
+        /// release always draws the random bits of its own version.
+        pub stream_version: u64 = STREAM_VERSION.into(), read by values::stream_version;
     }
 }
 

@@ -1,8 +1,7 @@
 //! The settings of what is measured during a run.
 
-use serde::{Deserialize, Serialize};
-
-use super::fields;
+use super::fields::settings;
+use super::values;
 use crate::error::{Result, refuse};
 use crate::measure::{Every, MeasurePlan, Measures, Needs};
 use crate::models::Scenario;
@@ -15,19 +14,14 @@ pub const DEFAULT_RANGE: usize = 32;
 /// The limit on `correlation-range`, in cells.
 pub const LONGEST_RANGE: u64 = 1024;
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct MeasureSettings {
-    #[serde(deserialize_with = "fields::measures")]
-    measure: Option<Measures>,
-    #[serde(deserialize_with = "fields::every")]
-    measure_every: Option<Every>,
-    #[serde(deserialize_with = "fields::whole")]
-    sample_every: Option<u64>,
-    #[serde(deserialize_with = "fields::whole")]
-    average_from: Option<u64>,
-    #[serde(deserialize_with = "fields::between::<_, _, 1, LONGEST_RANGE>")]
-    correlation_range: Option<u64>,
+settings! {
+    pub struct MeasureSettings {
+        measure: Option<Measures> = None, read by values::measures;
+        measure_every: Option<Every> = None, read by values::every;
+        sample_every: Option<u64> = None, read by values::whole;
+        average_from: Option<u64> = None, read by values::whole;
+        correlation_range: Option<u64> = None, read by values::between::<1, LONGEST_RANGE>;
+    }
 }
 
 impl MeasureSettings {

@@ -1,4 +1,4 @@
-//! Typed settings: a serde struct of parameters for each model, and those that all runs share.
+//! Typed settings: a struct of parameters for each model, and those that all runs share.
 //!
 //! A command line, a config file, a stored run and a point of a sweep each give a [`Settings`]
 //! table, which fills these structs. Each field checks its own value. A model's `resolve` checks
@@ -25,7 +25,7 @@ mod table;
 pub mod times;
 pub mod values;
 mod variation;
-mod writers;
+pub mod writers;
 
 pub use self::any_model::{Parameters, Resolved};
 pub use self::bots::BotsParameters;

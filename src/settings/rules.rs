@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::ecology::{exchange_rate, for_each};
-use super::{Density, FromFiles, counts, fields, named_values};
+use super::fields::{self, settings};
+use super::{Density, FromFiles, counts, named_values, values};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
 use crate::kinetics::{Schedule, System};
@@ -15,79 +14,50 @@ use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::Pattern;
 
-/// A lattice in continuous time whose rules are given as text. A step is a generation, and a rate
-/// is a site's attempts in one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct RulesParameters {
-    /// The rules, each written as `A -> 0 @ 1` for a site, or as `A 0 -> A A @ birth` for a site
-    /// and its neighbour.
-    #[serde(deserialize_with = "fields::rules")]
-    pub rule: Vec<String>,
-    /// The parameters in the rates. Each has one value, or one for each class of habitat.
-    #[serde(deserialize_with = "fields::parameters", serialize_with = "named_values::serialize")]
-    pub param: BTreeMap<String, Vec<f64>>,
-    /// The names of the species. By default they are taken from the rules, in the order in which
-    /// they first appear.
-    #[serde(deserialize_with = "fields::names")]
-    pub names: Option<Vec<String>>,
-    /// The sides of the lattice. 512x512 by default.
-    #[serde(deserialize_with = "fields::size", serialize_with = "fields::display")]
-    pub size: Size,
-    /// The number of individuals of each species at the start, or one number for all. One entry of
-    /// a list may be [`REST`](crate::REST).
-    #[serde(deserialize_with = "fields::counts", serialize_with = "counts::serialize")]
-    pub counts: Option<Vec<u64>>,
-    /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
-    #[serde(deserialize_with = "fields::density", serialize_with = "fields::display")]
-    pub density: Density,
-    /// What lies beyond the edges. Periodic by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub boundary: Boundary,
-    /// The sites that a site picks from. Four by default.
-    #[serde(deserialize_with = "fields::neighbours")]
-    pub neighbours: Neighbours,
-    /// The order in which the sites are updated. Parallel by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub schedule: Schedule,
-    /// The factor by which the parallel schedule's time step is shortened: from 1, the default, to
-    /// 1024.
-    #[serde(deserialize_with = "fields::between::<_, _, 1, 1024>")]
-    pub accuracy: u64,
-    /// The rate of X Y to Y X, empty cells included.
-    #[serde(deserialize_with = "fields::rate")]
-    pub exchange: Option<f64>,
-    /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 0 by default.
-    #[serde(deserialize_with = "fields::rate")]
-    pub mobility: f64,
-    /// The arrangement of the species at the start. Random by default.
-    #[serde(deserialize_with = "fields::choice")]
-    pub start: Pattern,
-    /// The stream version for which the seed was recorded. By default, the version of this release,
-    /// which is the only one that it simulates.
-    #[serde(deserialize_with = "fields::stream_version")]
-    pub stream_version: u64,
-}
-
-impl Default for RulesParameters {
-    fn default() -> Self {
-        Self {
-            rule: Vec::new(),
-            param: BTreeMap::new(),
-            names: None,
-            size: Size::new(512, 512),
-            counts: None,
-            density: Density::new(3, 4),
-            boundary: Boundary::Periodic,
-            neighbours: Neighbours::Four,
-            schedule: Schedule::Parallel,
-            accuracy: 1,
-            exchange: None,
-            mobility: 0.0,
-            start: Pattern::Random,
-            stream_version: STREAM_VERSION.into(),
-        }
+settings! {
+    /// A lattice in continuous time whose rules are given as text. A step is a generation, and a
+    /// rate is a site's attempts in one.
+    #[derive(Debug, Clone, PartialEq)]
+    #[non_exhaustive]
+    pub struct RulesParameters {
+        /// The rules, each written as `A -> 0 @ 1` for a site, or as `A 0 -> A A @ birth` for a
+        /// site and its neighbour.
+        pub rule: Vec<String> = Vec::new(), read by values::rules;
+        /// The parameters in the rates. Each has one value, or one for each class of habitat.
+        #[serde(serialize_with = "named_values::serialize")]
+        pub param: BTreeMap<String, Vec<f64>> = BTreeMap::new(), read by named_values::parameters;
+        /// The names of the species. By default they are taken from the rules, in the order in
+        /// which they first appear.
+        pub names: Option<Vec<String>> = None, read by values::names;
+        /// The sides of the lattice. 512x512 by default.
+        #[serde(serialize_with = "fields::display")]
+        pub size: Size = Size::new(512, 512), read by values::size;
+        /// The number of individuals of each species at the start, or one number for all. One entry
+        /// of a list may be [`REST`](crate::REST).
+        #[serde(serialize_with = "counts::serialize")]
+        pub counts: Option<Vec<u64>> = None, read by values::counts;
+        /// Without `counts`, the occupied share of the cells at the start. 3/4 by default.
+        #[serde(serialize_with = "fields::display")]
+        pub density: Density = Density::new(3, 4), read by values::density;
+        /// What lies beyond the edges. Periodic by default.
+        pub boundary: Boundary = Boundary::Periodic, read by values::choice::<Boundary>;
+        /// The sites that a site picks from. Four by default.
+        pub neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
+        /// The order in which the sites are updated. Parallel by default.
+        pub schedule: Schedule = Schedule::Parallel, read by values::choice::<Schedule>;
+        /// The factor by which the parallel schedule's time step is shortened: from 1, the default,
+        /// to 1024.
+        pub accuracy: u64 = 1, read by values::between::<1, 1024>;
+        /// The rate of X Y to Y X, empty cells included.
+        pub exchange: Option<f64> = None, read by values::rate;
+        /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 0 by
+        /// default.
+        pub mobility: f64 = 0.0, read by values::rate;
+        /// The arrangement of the species at the start. Random by default.
+        pub start: Pattern = Pattern::Random, read by values::choice::<Pattern>;
+        /// The stream version for which the seed was recorded. By default, the version of this
+        /// release, which is the only one that it simulates.
+        pub stream_version: u64 = STREAM_VERSION.into(), read by values::stream_version;
     }
 }
 

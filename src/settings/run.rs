@@ -2,33 +2,29 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MeasureSettings, Settings, fields};
+use super::fields::settings;
+use super::{MeasureSettings, Settings, values};
 use crate::error::Result;
 use crate::kinetics::{Stillness, Transitions};
 use crate::measure::{Every, MeasurePlan, RowLayout};
 use crate::models::{Kind, Scenario};
 
-/// A file with the class of each cell.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct HabitatSettings {
-    #[serde(deserialize_with = "fields::file")]
-    pub habitat: Option<String>,
-    #[serde(deserialize_with = "fields::text")]
-    pub habitat_checksum: Option<String>,
+settings! {
+    /// A file with the class of each cell.
+    pub struct HabitatSettings {
+        pub habitat: Option<String> = None, read by values::file;
+        pub habitat_checksum: Option<String> = None, read by values::text;
+    }
 }
 
-/// A file to start from.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct InitSettings {
-    #[serde(deserialize_with = "fields::file")]
-    pub init: Option<String>,
-    /// The step of the snapshot to take from a run file. By default it is the last.
-    #[serde(deserialize_with = "fields::step")]
-    pub init_step: Option<u64>,
-    #[serde(deserialize_with = "fields::text")]
-    pub init_checksum: Option<String>,
+settings! {
+    /// A file to start from.
+    pub struct InitSettings {
+        pub init: Option<String> = None, read by values::file;
+        /// The step of the snapshot to take from a run file. By default it is the last.
+        pub init_step: Option<u64> = None, read by values::step;
+        pub init_checksum: Option<String> = None, read by values::text;
+    }
 }
 
 /// When a run stops before its limit of steps.
@@ -42,40 +38,22 @@ pub enum StopRule {
     Never,
 }
 
-/// How long a run lasts, and which kernel it uses.
-#[derive(Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct PlaySettings {
-    #[serde(deserialize_with = "fields::whole")]
-    pub steps: u64,
-    /// The default depends on the model and on the measures: see [`StopRule::default_of`].
-    #[serde(deserialize_with = "fields::some_choice")]
-    pub stop: Option<StopRule>,
-    #[serde(deserialize_with = "fields::kernel")]
-    pub kernel: String,
-}
-
-impl Default for PlaySettings {
-    fn default() -> Self {
-        Self { steps: 1000, stop: None, kernel: "auto".to_owned() }
+settings! {
+    /// How long a run lasts, and which kernel it uses.
+    pub struct PlaySettings {
+        pub steps: u64 = 1000, read by values::whole;
+        /// The default depends on the model and on the measures: see [`StopRule::default_of`].
+        pub stop: Option<StopRule> = None, read by values::choice::<StopRule>;
+        pub kernel: String = "auto".to_owned(), read by values::kernel;
     }
 }
 
-/// The settings of a single run that a sweep's runs lack.
-#[derive(Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct RecordSettings {
-    #[serde(deserialize_with = "fields::whole")]
-    pub seed: Option<u64>,
-    #[serde(deserialize_with = "fields::every")]
-    pub snapshot_every: Option<Every>,
-    #[serde(deserialize_with = "fields::positive")]
-    pub count_every: u64,
-}
-
-impl Default for RecordSettings {
-    fn default() -> Self {
-        Self { seed: None, snapshot_every: None, count_every: 1 }
+settings! {
+    /// The settings of a single run that a sweep's runs lack.
+    pub struct RecordSettings {
+        pub seed: Option<u64> = None, read by values::whole;
+        pub snapshot_every: Option<Every> = None, read by values::every;
+        pub count_every: u64 = 1, read by values::positive;
     }
 }
 

@@ -1,11 +1,10 @@
 //! The keys that a front end accepts, and the check of a value against its key. Both are derived
-//! from the serde structs of settings.
+//! from the structs of settings.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use toml::Value;
 
-use super::table::{Settings, fields_of, invalid, read_field};
+use super::fields::Fields;
+use super::table::{Settings, fields_of, invalid};
 use super::{
     BotsParameters, EcologyParameters, GridParameters, HabitatSettings, InitSettings, JOB_KEYS,
     MeasureSettings, PlaySettings, RulesParameters, values,
@@ -52,12 +51,13 @@ impl Schema {
     }
 
     /// Adds the fields of the struct `T`.
-    pub fn with<T: Default + Serialize + DeserializeOwned>(mut self) -> Self {
+    pub fn with<T: Fields>(mut self) -> Self {
         self.fields.extend(fields_of::<T>().into_iter().map(|(key, default)| SchemaField {
             key,
             default: Value::try_from(default).ok(),
             read: |key, value| {
-                let fields = read_field::<T>(key, value)?;
+                let mut fields = T::default();
+                fields.set(key, value)?;
                 // Only a word can have other spellings. Lists are skipped, since they may be long.
                 let is_word =
                     value.as_str().is_some_and(|text| text.starts_with(char::is_alphabetic));

@@ -1,12 +1,11 @@
 //! Settings by key, as a front end gives them, and the rules by which one source overrides another.
 //! For example, flags override a config file, which is then called the lower source.
 
-use std::ops::{Deref, DerefMut};
-
+use derive_more::{Deref, DerefMut};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
+use super::fields::Fields;
 use super::{HABITAT_KEYS, INIT_KEYS, RATE_KEYS, named_values, values};
 use crate::error::{Error, Result, refuse};
 use crate::models::Kind;
@@ -48,7 +47,7 @@ pub fn displaces(key: &str, other: &str) -> bool {
 }
 
 /// The settings that were given, by key. It holds no defaults.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Deref, DerefMut)]
 pub struct Settings(pub Table);
 
 impl Settings {
@@ -64,15 +63,14 @@ impl Settings {
     }
 
     /// Builds a struct from the settings that are its fields. Its other fields get their defaults.
-    pub fn fill<T: Default + Serialize + DeserializeOwned>(&self) -> Result<T> {
-        let fields = fields_of::<T>();
-        let relevant = || self.iter().filter(|(key, _)| fields.contains_key(*key));
-        let table = Table::from_iter(relevant().map(|(key, value)| (key.clone(), value.clone())));
-        table.try_into().map_err(|error: toml::de::Error| {
-            let failure = relevant().find(|(key, value)| read_field::<T>(key, value).is_err());
-            let (key, value) = failure.expect("a field also fails alone");
-            Error::input(invalid(&format!("`{key}`"), value, error.message()))
-        })
+    pub fn fill<T: Fields>(&self) -> Result<T> {
+        let mut fields = T::default();
+        for (key, value) in self.iter() {
+            let refusal =
+                |advice: String| Error::input(invalid(&format!("`{key}`"), value, &advice));
+            fields.set(key, value).map_err(refusal)?;
+        }
+        Ok(fields)
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -170,23 +168,9 @@ impl Settings {
     }
 }
 
-impl Deref for Settings {
-    type Target = Table;
-
-    fn deref(&self) -> &Table {
-        &self.0
-    }
-}
-
-impl DerefMut for Settings {
-    fn deref_mut(&mut self) -> &mut Table {
-        &mut self.0
-    }
-}
-
 /// A struct's keys and their defaults. They are JSON, since TOML leaves out a key that has no
 /// default.
-pub fn fields_of<T: Default + Serialize>() -> serde_json::Map<String, serde_json::Value> {
+pub fn fields_of<T: Fields>() -> serde_json::Map<String, serde_json::Value> {
     as_json(&T::default())
 }
 
@@ -195,12 +179,6 @@ fn as_json(fields: &impl Serialize) -> serde_json::Map<String, serde_json::Value
         Ok(serde_json::Value::Object(fields)) => fields,
         _ => unreachable!("settings are a struct"),
     }
-}
-
-/// Builds a struct from one field's value and the defaults. The error says what to write instead.
-pub fn read_field<T: DeserializeOwned>(key: &str, value: &Value) -> Result<T, String> {
-    let table = Table::from_iter([(key.to_owned(), value.clone())]);
-    table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())
 }
 
 /// The message for a wrong `value` of the setting `name`.

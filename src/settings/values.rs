@@ -173,11 +173,12 @@ pub fn whole_numbers(value: impl Into<Value>) -> Result<Vec<u64>, String> {
 
 /// One species' entry in `counts`.
 pub fn count(value: Value) -> Result<u64, String> {
-    if is_rest(&value) { Ok(REST) } else { whole(value) }
+    if is_word(&value, REST_WORD) { Ok(REST) } else { whole(value) }
 }
 
-fn is_rest(value: &Value) -> bool {
-    value.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case(REST_WORD))
+/// Whether the `value` is this `word`, in any letter case.
+pub fn is_word(value: &Value, word: &str) -> bool {
+    value.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(word))
 }
 
 pub fn counts(value: impl Into<Value>) -> Result<Vec<u64>, String> {
@@ -281,7 +282,7 @@ pub fn measures(value: Value) -> Result<Measures, String> {
 }
 
 pub fn every(value: Value) -> Result<Every, String> {
-    if value.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case("log")) {
+    if is_word(&value, "log") {
         return Ok(Every::Log);
     }
     let advice = "write a whole number from 0 to 2^63 - 1, such as 500 or 1e6, or log";
@@ -318,11 +319,11 @@ pub fn choice<T: DeserializeOwned>(value: Value) -> Result<T, String> {
 /// Writes a value as messages and a sweep's CSV show it: a text without quotes, and a list of
 /// numbers without brackets.
 pub fn to_text(value: &Value) -> String {
-    let is_number = |item: &Value| item.is_integer() || item.is_float();
+    let is_number = |item: &Value| item.is_integer() || item.is_float() || is_word(item, REST_WORD);
     match value {
         Value::String(text) => text.clone(),
         Value::Float(number) => format!("{number:?}"),
-        Value::Array(values) if values.iter().all(|item| is_number(item) || is_rest(item)) => {
+        Value::Array(values) if values.iter().all(is_number) => {
             values.iter().map(to_text).collect::<Vec<_>>().join(",")
         }
         _ => value.to_string(),

@@ -16,7 +16,7 @@ pub enum Writers {
 }
 
 pub fn writers(value: Value) -> Result<Writers, String> {
-    if value.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case("node")) {
+    if values::is_word(&value, "node") {
         return Ok(Writers::Node);
     }
     let advice = "write a whole number from 1, or node for one writer on each node";

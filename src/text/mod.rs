@@ -1,7 +1,6 @@
 //! Formats numbers, tables and errors for people, and escapes users' text for terminals, XML and
 //! CSV.
 
-use csv::{QuoteStyle, WriterBuilder};
 use unicode_normalization::UnicodeNormalization;
 
 /// Groups the digits by thousands: `1,234,567`.
@@ -115,14 +114,8 @@ pub fn xml_escaped(text: &str) -> String {
 /// gets an apostrophe in front if a spreadsheet would take it for a formula.
 pub fn csv_field(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    let field = format!("{guard}{text}");
-    if !text.contains([',', ';', '"', '#']) {
-        return field;
-    }
-    let mut writer = WriterBuilder::new().quote_style(QuoteStyle::Always).from_writer(Vec::new());
-    writer.write_record([field]).expect("it writes to memory");
-    let line = writer.into_inner().expect("it writes to memory");
-    String::from_utf8_lossy(line.trim_ascii_end()).into_owned()
+    let quote = if text.contains([',', ';', '"', '#']) { "\"" } else { "" };
+    format!("{quote}{guard}{}{quote}", text.replace('"', "\"\""))
 }
 
 /// The system's description of an error, without the error's number.

@@ -1,32 +1,29 @@
-//! The settings of a job, which change no result and are not stored, and their flags.
+//! The settings of a job or a sweep that belong to no model, and their flags.
 
 use std::time::Duration;
 
 use clap::{Arg, ArgAction};
-use serde::{Deserialize, Serialize};
+use toml::Value;
 
 use super::declare::{file, flag, section, switch};
 use crate::models::Kind;
-use crate::settings::{Cadence, RecordSettings, Schema, Variation, Writers, fields};
+use crate::settings::fields::settings;
+use crate::settings::{
+    Cadence, RecordSettings, Schema, Variation, Writers, times, values, writers,
+};
 
-/// The settings of any job that begins a run or resumes one.
-#[derive(Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct JobSettings {
-    #[serde(deserialize_with = "fields::cadence")]
-    pub checkpoint_every: Cadence,
-    #[serde(deserialize_with = "fields::writers")]
-    pub writers: Option<Writers>,
-    #[serde(deserialize_with = "fields::duration")]
-    pub time_limit: Option<Duration>,
-    #[serde(deserialize_with = "fields::switch")]
-    pub watch: bool,
-    #[serde(deserialize_with = "fields::seconds")]
-    pub delay: Duration,
-    #[serde(deserialize_with = "fields::switch")]
-    pub quiet: bool,
-    #[serde(deserialize_with = "fields::switch")]
-    pub json: bool,
+settings! {
+    /// The settings of any job that begins a run or resumes one.
+    pub struct JobSettings {
+        pub checkpoint_every: Cadence = Cadence::Time(Duration::from_secs(600)),
+            read by times::cadence;
+        pub writers: Option<Writers> = None, read by writers::writers;
+        pub time_limit: Option<Duration> = None, read by times::duration;
+        pub watch: bool = false, read by values::switch;
+        pub delay: Duration = Duration::from_millis(100), read by times::seconds;
+        pub quiet: bool = false, read by values::switch;
+        pub json: bool = false, read by values::switch;
+    }
 }
 
 impl JobSettings {
@@ -36,55 +33,33 @@ impl JobSettings {
     }
 }
 
-impl Default for JobSettings {
-    fn default() -> Self {
-        Self {
-            checkpoint_every: Cadence::Time(Duration::from_secs(600)),
-            writers: None,
-            time_limit: None,
-            watch: false,
-            delay: Duration::from_millis(100),
-            quiet: false,
-            json: false,
-        }
+settings! {
+    /// Where a job that begins a run writes it.
+    pub struct OutputSettings {
+        pub output: Option<String> = None, read by values::file;
+        pub no_output: bool = false, read by values::switch;
+        pub force: bool = false, read by values::switch;
     }
 }
 
-/// Where a job that begins a run writes it.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct OutputSettings {
-    #[serde(deserialize_with = "fields::file")]
-    pub output: Option<String>,
-    #[serde(deserialize_with = "fields::switch")]
-    pub no_output: bool,
-    #[serde(deserialize_with = "fields::switch")]
-    pub force: bool,
+settings! {
+    /// The settings of a sweep that are not its model's.
+    pub struct SweepSettings {
+        pub runs: Option<u64> = None, read by values::positive;
+        pub vary: Vec<Variation> = Vec::new(), read by variations;
+        pub seed: Option<u64> = None, read by values::whole;
+        pub ranks_per_run: Option<u64> = None, read by values::positive;
+        pub keep_last: bool = false, read by values::switch;
+        pub time_limit: Option<Duration> = None, read by times::duration;
+        pub output: Option<String> = None, read by values::file;
+        pub force: bool = false, read by values::switch;
+        pub quiet: bool = false, read by values::switch;
+        pub json: bool = false, read by values::switch;
+    }
 }
 
-/// The settings of a sweep that are not its model's.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct SweepSettings {
-    #[serde(deserialize_with = "fields::positive")]
-    pub runs: Option<u64>,
-    pub vary: Vec<Variation>,
-    #[serde(deserialize_with = "fields::whole")]
-    pub seed: Option<u64>,
-    #[serde(deserialize_with = "fields::positive")]
-    pub ranks_per_run: Option<u64>,
-    #[serde(deserialize_with = "fields::switch")]
-    pub keep_last: bool,
-    #[serde(deserialize_with = "fields::duration")]
-    pub time_limit: Option<Duration>,
-    #[serde(deserialize_with = "fields::file")]
-    pub output: Option<String>,
-    #[serde(deserialize_with = "fields::switch")]
-    pub force: bool,
-    #[serde(deserialize_with = "fields::switch")]
-    pub quiet: bool,
-    #[serde(deserialize_with = "fields::switch")]
-    pub json: bool,
+fn variations(value: Value) -> Result<Vec<Variation>, String> {
+    value.try_into().map_err(|error: toml::de::Error| error.message().to_owned())
 }
 
 impl SweepSettings {

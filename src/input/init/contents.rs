@@ -3,7 +3,6 @@
 
 use std::fmt::Display;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -38,8 +37,8 @@ pub struct Contents {
     /// How many cells of a habitat have no data, and the row and the column of the first.
     pub no_data: Option<(u64, [u64; 2])>,
     notes: Vec<String>,
-    /// The rows of a small file in base 64, for the broadcast.
-    kept: Option<String>,
+    /// The rows of a small file.
+    kept: Option<Vec<u8>>,
 }
 
 /// Whether the user has given these settings, which must then agree with the file.
@@ -53,8 +52,6 @@ pub struct Given {
 pub struct Init {
     source: WorldFile,
     pub contents: Contents,
-    /// The rows of a small file.
-    kept: Option<Vec<u8>>,
 }
 
 impl Init {
@@ -62,23 +59,18 @@ impl Init {
     ///
     /// # Collective
     pub fn read_contents(mut source: WorldFile, comm: &Comm) -> Result<Self> {
-        // The broadcast uses TOML, since JSON's reader may get a real number's last digit wrong.
-        let encode = |contents| toml::to_string(&contents).expect("it fits TOML");
-        let text = comm.on_root(|| Contents::of(&source).map(encode))?;
-        let mut contents: Contents = toml::from_str(&text).expect("it was TOML");
+        let contents = comm.on_root(|| Contents::of(&source))?;
         source.step = contents.step;
         if let Role::Bots(extent) = &mut source.role {
             *extent = contents.extent();
         }
-        let kept =
-            contents.kept.take().map(|text| BASE64_STANDARD.decode(text).expect("it was base 64"));
-        Ok(Self { source, contents, kept })
+        Ok(Self { source, contents })
     }
 
     /// Visits the rows again, each of `row_bytes`, and refuses a file that has changed. Only the
     /// root calls this.
     pub fn read(&self, row_bytes: usize, visit: Visit) -> Result<()> {
-        if let Some(kept) = &self.kept {
+        if let Some(kept) = &self.contents.kept {
             kept.chunks(row_bytes).for_each(visit);
             return Ok(());
         }
@@ -225,8 +217,7 @@ impl Contents {
         let counts = seen[1..=source.legend.species.len()].to_vec();
         let FileInfo { step, extent, notes } = found;
         let sides = extent.map_or([width as f64, rows as f64], |world| [world.width, world.height]);
-        let (checksum, kept) =
-            (checksum(hash, width), kept.map(|rows| BASE64_STANDARD.encode(rows)));
+        let checksum = checksum(hash, width);
         let no_data = first_no_data.map(|place| (seen[usize::from(NO_DATA)], place));
         Ok(Self { step, sides, counts, checksum, first_empty, no_data, notes, kept })
     }
