@@ -263,12 +263,9 @@ mod tests {
         for spread in [0, 1] {
             let mut tally = Tally::default();
             for run in 0..640 {
-                tally.add(
-                    &RunState { counts: vec![5 + spread * (run / 64), 5], ..RunState::default() },
-                    Prospects::default(),
-                    &[],
-                    Some(run / 64),
-                );
+                let counts = vec![5 + spread * (run / 64), 5];
+                let end = RunState { counts, ..RunState::default() };
+                tally.add(&end, Prospects::default(), &[], Some(run / 64));
             }
             assert!(tally.one_species().high >= Share::wilson(0, 10, NORMAL_QUANTILE).high - 1e-9);
         }
@@ -280,12 +277,8 @@ mod tests {
             let mut tally = Tally::default();
             for steps in 1..=100 {
                 let stop = Some(if steps > limit { Stop::Steps } else { Stop::Winner });
-                tally.add(
-                    &RunState { step: steps.min(limit), stop, ..RunState::default() },
-                    Prospects::default(),
-                    &[],
-                    None,
-                );
+                let end = RunState { step: steps.min(limit), stop, ..RunState::default() };
+                tally.add(&end, Prospects::default(), &[], None);
             }
             tally.median()
         };

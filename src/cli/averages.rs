@@ -30,15 +30,11 @@ pub fn text(averages: &TimeAverages, species: &[Species], step_noun: &str) -> St
     let (results, first) = (results(averages, species), text::grouped(averages.first_step()));
     let to = averages.last_step().map(|last| format!(" to {}", text::grouped(last)));
     let span = format!("from {step_noun} {first}{}", to.as_deref().unwrap_or_default());
-    let (mut rows, mut notes) =
-        (vec![vec![span, "mean (95%)".into(), "sd".into()]], BTreeSet::new());
-    for average in &results {
-        let cells = match average.mean {
-            Some(mean) => [intervals::mean(mean), text::significant(average.sd, 2)],
-            None => ["-", "-"].map(str::to_owned),
-        };
-        rows.push([average.name.clone()].into_iter().chain(cells).collect());
-        let TimeAverage { name, why_no_interval, left_out, used, is_cut_short, .. } = average;
+    let mut rows = vec![vec![span, "mean (95%)".into(), "sd".into()]];
+    let mut notes = BTreeSet::new();
+    for TimeAverage { name, mean, sd, why_no_interval, left_out, used, is_cut_short } in &results {
+        let sd = mean.map_or("-".to_owned(), |_| text::significant(*sd, 2));
+        rows.push(vec![name.clone(), intervals::mean(*mean), sd]);
         notes.extend(why_no_interval.map(|why| format!("A mean has no interval where {why}.")));
         if *left_out > 0 {
             let [used, all] = [*used, used + left_out].map(text::grouped);
@@ -48,7 +44,7 @@ pub fn text(averages: &TimeAverages, species: &[Species], step_noun: &str) -> St
         } else if *used == 0 && to.is_some() && !is_cut_short {
             notes.insert(format!("{name} was not taken at any of these steps."));
         }
-        let is_lower_bound = average.mean.is_some_and(|mean| mean.is_lower_bound == Some(true));
+        let is_lower_bound = mean.is_some_and(|mean| mean.is_lower_bound == Some(true));
         notes.extend(is_lower_bound.then(|| LOWER_BOUND.to_owned()));
     }
     if results.iter().any(|average| average.is_cut_short) {

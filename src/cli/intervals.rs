@@ -8,7 +8,8 @@ fn decimals_for(value: f64, digits: u8) -> f64 {
 }
 
 /// Writes a mean, rounded to two digits of its interval's half-width. A lower bound follows a `>`.
-pub fn mean(Mean { mean, low, high, is_lower_bound, .. }: Mean) -> String {
+pub fn mean(mean: Option<Mean>) -> String {
+    let Some(Mean { mean, low, high, is_lower_bound, .. }) = mean else { return "-".to_owned() };
     // An end that was clipped to the possible range may be much nearer than the other end.
     let interval = low.zip(high).filter(|(low, high)| low < high);
     let decimals = match interval {

@@ -9,8 +9,7 @@ use crate::kinetics::Transitions;
 use crate::measure::TimeAverages;
 use crate::models::{Description, Kind};
 use crate::settings::StopRule;
-use crate::simulation::Timings;
-use crate::simulation::{RunState, Stop};
+use crate::simulation::{RunState, Stop, Timings};
 use crate::text;
 
 pub struct Summary<'a> {

@@ -6,9 +6,10 @@ use serde_json::{Map, Value, json};
 
 use super::averages::LOWER_BOUND;
 use super::intervals::{mean, share};
-use crate::analysis::{Tally, Wins};
+use crate::analysis::Tally;
+use crate::render::{CUT_SHORT, EARLIER_DEFAULTS, sweep_title};
 use crate::settings::values::from_text;
-use crate::statistics::{Mean, Median};
+use crate::statistics::Median;
 use crate::sweep::Outcomes;
 use crate::text;
 
@@ -59,18 +60,6 @@ pub fn json(outcomes: &Outcomes) -> Value {
     })
 }
 
-/// The first line, such as `runs.csv: a sweep of grid, seed 7, with 90 of 200 runs`
-pub fn title(outcomes: &Outcomes) -> String {
-    let (name, rows) = (&outcomes.name, outcomes.rows());
-    let Some(design) = outcomes.design() else {
-        return format!("{name}: a sweep with {}", text::counted(rows, "run"));
-    };
-    let part =
-        if rows == design.total() as u64 { String::new() } else { text::grouped(rows) + " of " };
-    let total = text::counted(design.total() as u64, "run");
-    format!("{name}: a sweep of {}, seed {}, with {part}{total}", design.kind.name(), design.seed)
-}
-
 /// Writes the `values` of a varied key. If any is a long fraction, all are rounded in one notation,
 /// to the fewest digits that keep them apart.
 fn readable(values: Vec<&str>) -> Vec<String> {
@@ -90,76 +79,87 @@ fn readable(values: Vec<&str>) -> Vec<String> {
     rounded.unwrap_or_else(|| values.into_iter().map(text::printable).collect())
 }
 
+/// A column of a table: its heading, and then a cell for each point.
+type Column = Vec<String>;
+
 /// The tables of outcomes, of mean lengths and counts, and of time averages, with their notes.
 pub fn text(outcomes: &Outcomes) -> String {
-    if outcomes.points.is_empty() {
-        return title(outcomes) + "\n";
+    let (Outcomes { keys, points, .. }, title) = (outcomes, sweep_title(outcomes));
+    if points.is_empty() {
+        return title + "\n";
     }
-    let shows_extinctions = outcomes.has_telling_extinctions();
-    let columns = Vec::from_iter((0..outcomes.keys.len()).map(|flag| {
-        readable(Vec::from_iter(outcomes.points.iter().map(|(values, _)| &*values[flag])))
+    let varied: Vec<Column> = Vec::from_iter(keys.iter().enumerate().map(|(index, key)| {
+        let values = points.iter().map(|(values, _)| &*values[index]).collect();
+        [vec![text::printable(key)], readable(values)].concat()
     }));
-    let mut heading = Vec::from_iter(outcomes.keys.iter().map(|flag| text::printable(flag)));
-    let mut means = vec![heading.clone()];
-    let (length_heading, mean_length): (_, fn(&Tally) -> _) = match outcomes.has_continuous_time() {
-        true => ("mean time".to_owned(), Tally::mean_time),
-        false => (format!("mean {}s", outcomes.step_noun()), Tally::mean_steps),
+    let lay_out = |columns: &Vec<Column>| {
+        let columns = || varied.iter().chain(columns);
+        let row = |row: usize| Vec::from_iter(columns().map(|column| column[row].clone()));
+        text::table(&Vec::from_iter((0..=points.len()).map(row)))
     };
-    means[0].push(length_heading);
-    means[0].extend(outcomes.species.iter().map(|name| format!("mean {name}")));
+    let tables = Vec::from_iter(tables(outcomes).iter().map(lay_out));
+    format!("{title}\n\n{}\n{}", tables.join("\n"), notes(outcomes))
+}
+
+/// The columns of each table, after those of the varied keys.
+fn tables(outcomes: &Outcomes) -> Vec<Vec<Column>> {
+    let column = |heading: &str, cell: &dyn Fn(&Tally) -> String| -> Column {
+        let cells = outcomes.points.iter().map(|(_, tally)| cell(tally));
+        [heading.to_owned()].into_iter().chain(cells).collect()
+    };
     // A species that is alone has nobody to beat.
-    let rivals = if outcomes.species.len() > 1 { &outcomes.species[..] } else { &[] };
-    heading.extend(
-        ["runs", if rivals.is_empty() { "survived" } else { "one species" }].map(str::to_owned),
-    );
-    heading.extend(shows_extinctions.then(|| "any extinction".to_owned()));
-    heading.extend(rivals.iter().map(|name| format!("{name} wins")));
-    heading.extend(["cut off".to_owned(), format!("median {}s", outcomes.step_noun())]);
-    let mut rows = vec![heading];
-    for (point, (_, tally)) in outcomes.points.iter().enumerate() {
-        let mut row = Vec::from_iter(columns.iter().map(|values| values[point].clone()));
-        let counts = (0..outcomes.species.len())
-            .map(|species| tally.mean_count(species).map_or("-".to_owned(), mean));
-        means.push(row.iter().cloned().chain([mean(mean_length(tally))]).chain(counts).collect());
-        row.extend([text::grouped(tally.runs()), share(tally.one_species())]);
-        row.extend(shows_extinctions.then(|| share(tally.any_extinction())));
-        row.extend((0..rivals.len()).map(|species| {
-            tally.wins_of(species).map_or("-".to_owned(), |wins| share(wins.share))
-        }));
+    let (has_rivals, noun) = (outcomes.species.len() > 1, outcomes.step_noun());
+    let alone = if has_rivals { "one species" } else { "survived" };
+    let mut ends = vec![column("runs", &|tally| text::grouped(tally.runs()))];
+    ends.push(column(alone, &|tally| share(tally.one_species())));
+    if outcomes.has_telling_extinctions() {
+        ends.push(column("any extinction", &|tally| share(tally.any_extinction())));
+    }
+    let mut means = match outcomes.has_continuous_time() {
+        true => vec![column("mean time", &|tally| mean(Some(tally.mean_time())))],
+        false => vec![column(&format!("mean {noun}s"), &|tally| mean(Some(tally.mean_steps())))],
+    };
+    for (species, name) in outcomes.species.iter().enumerate() {
+        if has_rivals {
+            ends.push(column(&format!("{name} wins"), &|tally| {
+                tally.wins_of(species).map_or("-".to_owned(), |wins| share(wins.share))
+            }));
+        }
+        means.push(column(&format!("mean {name}"), &|tally| mean(tally.mean_count(species))));
+    }
+    ends.push(column("cut off", &|tally| text::grouped(tally.cut_off())));
+    ends.push(column(&format!("median {noun}s"), &|tally| {
         let Median { steps, is_cut_off, .. } = tally.median();
         let half = if steps.fract() > 0.0 { ".5" } else { "" };
-        let median =
-            format!("{}{}{half}", if is_cut_off { "> " } else { "" }, text::grouped(steps as u64));
-        row.extend([text::grouped(tally.cut_off()), median]);
-        rows.push(row);
+        format!("{}{}{half}", if is_cut_off { "> " } else { "" }, text::grouped(steps as u64))
+    }));
+    // A table of time averages has four means. The first also counts the runs that stopped early.
+    let mut averages = Vec::new();
+    for (index, name) in outcomes.average_columns().filter(|(_, name)| name.starts_with("mean_")) {
+        averages.push(column(&text::printable(name), &|tally| mean(tally.average(index))));
     }
-    let tables =
-        [text::table(&rows), text::table(&means)].into_iter().chain(averages(outcomes, &columns));
-    format!("{}\n\n{}\n{}", title(outcomes), Vec::from_iter(tables).join("\n"), notes(outcomes))
+    let mut averages = Vec::from_iter(averages.chunks(4).map(<[Column]>::to_vec));
+    if let Some(first) = averages.first_mut() {
+        first.push(column("stopped early", &|tally| text::grouped(tally.stopped_early())));
+    }
+    [vec![ends, means], averages].concat()
 }
 
 /// The notes that explain the tables, a line each.
 fn notes(outcomes: &Outcomes) -> String {
     let any = |test: &dyn Fn(&Tally) -> bool| outcomes.points.iter().any(|(_, tally)| test(tally));
-    let (rivals, is_measured) = (outcomes.species.len() > 1, !outcomes.averages.is_empty());
-    let any_wins = |test: &dyn Fn(&Tally, Wins) -> bool| {
-        let all = 0..outcomes.species.len();
-        rivals
-            && any(&|tally| {
-                all.clone()
-                    .filter_map(|species| tally.wins_of(species))
-                    .any(|wins| test(tally, wins))
-            })
-    };
+    let (has_rivals, is_measured) = (outcomes.species.len() > 1, !outcomes.averages.is_empty());
+    let (mut wins, mut means) = (Vec::new(), Vec::new());
+    for (_, tally) in &outcomes.points {
+        let rivals = 0..if has_rivals { outcomes.species.len() } else { 0 };
+        wins.extend(rivals.filter_map(|species| Some((tally, tally.wins_of(species)?))));
+        means.extend(outcomes.average_columns().filter_map(|(column, _)| tally.average(column)));
+    }
     // A sweep that measures a world in which nobody ever wins is not about winning.
-    let is_about_wins = !is_measured || any_wins(&|_, wins| wins.share.count > 0);
+    let is_about_wins = !is_measured || wins.iter().any(|(_, wins)| wins.share.count > 0);
+    let is_unsettled = wins.iter().any(|(tally, wins)| wins.is_unsettled && tally.cut_off() > 0);
     let has_come_to_rest = |tally: &Tally| {
         outcomes.cut_short(tally).is_some_and(|short| short < tally.stopped_early())
-    };
-    let any_mean = |test: &dyn Fn(Mean) -> bool| {
-        any(&|tally| {
-            outcomes.average_columns().filter_map(|(column, _)| tally.average(column)).any(test)
-        })
     };
     let notes = [
         (
@@ -173,21 +173,21 @@ fn notes(outcomes: &Outcomes) -> String {
         (outcomes.has_runs_cut_short(), CUT_SHORT),
         (outcomes.may_need_redoing(), EARLIER_DEFAULTS),
         (
-            any_mean(&|mean| mean.left_out.is_some()),
+            means.iter().any(|mean| mean.left_out.is_some()),
             "Some runs have no value of a measure, and its mean is over the others; left_out in the JSON counts them.",
         ),
-        (any_mean(&|mean| mean.is_lower_bound == Some(true)), LOWER_BOUND),
+        (means.iter().any(|mean| mean.is_lower_bound == Some(true)), LOWER_BOUND),
         (
             outcomes.has_stop_by_default() && (is_measured || outcomes.varies_death()),
             "A run's length is the time until its outcome and its measures are settled, which can be long after a win.",
         ),
-        (rivals, "Wins are shares of all runs."),
+        (has_rivals, "Wins are shares of all runs."),
         (
-            any_wins(&|_, wins| wins.undecided > 0),
+            wins.iter().any(|(_, wins)| wins.undecided > 0),
             "A species' interval reaches up to include the undecided runs that it could still win.",
         ),
         (
-            is_about_wins && any_wins(&|tally, wins| wins.is_unsettled && tally.cut_off() > 0),
+            is_about_wins && is_unsettled,
             "Undecided runs make some of those intervals wide; more --steps would settle them.",
         ),
         (
@@ -204,29 +204,4 @@ fn notes(outcomes: &Outcomes) -> String {
         ),
     ];
     notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| format!("{note}\n")).collect()
-}
-
-pub const CUT_SHORT: &str = "--stop ended some runs before their worlds had come to rest, so their missing steps are left out.";
-
-pub const EARLIER_DEFAULTS: &str = "This file has the defaults of a release before 0.3.0, whose changelog says which results to redo.";
-
-/// The tables of the time averages, with four means in each. `columns` has the varied values, by
-/// key and point. The first table also counts the runs that stopped early.
-fn averages(outcomes: &Outcomes, columns: &[Vec<String>]) -> Vec<String> {
-    let means =
-        Vec::from_iter(outcomes.average_columns().filter(|(_, name)| name.starts_with("mean_")));
-    let table = |(index, means): (usize, &[(usize, &String)])| {
-        let names = outcomes.keys.iter().chain(means.iter().map(|&(_, name)| name));
-        let mut rows = vec![Vec::from_iter(names.map(|name| text::printable(name)))];
-        rows[0].extend((index == 0).then(|| "stopped early".to_owned()));
-        for (point, (_, tally)) in outcomes.points.iter().enumerate() {
-            let mut row = Vec::from_iter(columns.iter().map(|values| values[point].clone()));
-            let averages = means.iter().map(|&(column, _)| tally.average(column));
-            row.extend(averages.map(|average| average.map_or("-".to_owned(), mean)));
-            row.extend((index == 0).then(|| text::grouped(tally.stopped_early())));
-            rows.push(row);
-        }
-        text::table(&rows)
-    };
-    means.chunks(4).enumerate().map(table).collect()
 }

@@ -49,15 +49,6 @@ impl FieldAxis {
     }
 }
 
-/// What a column of time averages says about its scalar.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Statistic {
-    Mean,
-    Sd,
-    /// 1 if a flag was ever set, and otherwise 0.
-    Any,
-}
-
 impl Field {
     /// A field whose values lie from 0 to 1.
     pub const fn share(name: &'static str, label: &'static str, axes: Axes) -> Self {
@@ -106,16 +97,17 @@ impl Field {
         if self.is_density() { Stillness::Absorbed } else { Stillness::Frozen }
     }
 
-    /// Whether the field gets time averages, which takes one value or one for each species.
+    /// Whether the field gets time averages, as it does if it has one value, or one for each species.
     pub fn is_averaged(&self) -> bool {
         matches!(self.axes, [] | [FieldAxis::Species])
     }
 
-    /// The columns of time averages that each of the field's values has.
-    pub(super) fn statistics(&self) -> &'static [Statistic] {
+    /// The prefixes of the columns of time averages that each of the field's values has, in sorted
+    /// order. A flag's one column is 1 if the flag was ever set, and otherwise 0.
+    pub(super) fn statistics(&self) -> &'static [&'static str] {
         match self.is_averaged() {
-            true if self.is_flag() => &[Statistic::Any],
-            true => &[Statistic::Mean, Statistic::Sd],
+            true if self.is_flag() => &["mean"],
+            true => &["mean", "sd"],
             false => &[],
         }
     }
@@ -131,10 +123,7 @@ impl Field {
     /// The names of the field's columns of time averages, such as `mean_unlike` or `sd_density_rock`.
     pub fn column_names(&self, species: &[impl AsRef<str>]) -> Vec<String> {
         let columns_of = |scalar: String| {
-            self.statistics().iter().map(move |statistic| match statistic {
-                Statistic::Mean | Statistic::Any => format!("mean_{scalar}"),
-                Statistic::Sd => format!("sd_{scalar}"),
-            })
+            self.statistics().iter().map(move |statistic| format!("{statistic}_{scalar}"))
         };
         self.scalar_names(species).into_iter().flat_map(columns_of).collect()
     }
@@ -146,10 +135,7 @@ impl Field {
             ([FieldAxis::Species], Some(rest)) => rest.starts_with('_'),
             _ => false,
         };
-        if Self::all().any(|field| field.is_share && has_scalar(field)) {
-            1.0
-        } else {
-            f64::INFINITY
-        }
+        let is_share = Self::all().any(|field| field.is_share && has_scalar(field));
+        if is_share { 1.0 } else { f64::INFINITY }
     }
 }

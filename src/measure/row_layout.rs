@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ndarray::Array1;
 
-use super::field::Statistic;
 use super::{Field, FieldAxis, MeasurePlan};
 
 /// The layout of a row, which holds the values of one step, field after field.
@@ -74,7 +73,7 @@ impl RowLayout {
     }
 
     /// A sweep's columns of time averages, each as its scalar's index in a row and its statistic.
-    pub fn columns(&self) -> Vec<(usize, Statistic)> {
+    pub fn columns(&self) -> Vec<(usize, &'static str)> {
         let columns_of = |(index, field): (usize, &Field)| {
             field.statistics().iter().map(move |&statistic| (index, statistic))
         };

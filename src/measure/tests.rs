@@ -31,13 +31,8 @@ fn plain_counts(cells: &Array2<u8>, geometry: Geometry, species: usize, reach: u
             }
         }
     }
-    Counts {
-        places: cells.len() as u64,
-        species: (1..states).map(of_species).collect(),
-        pairs,
-        unlike,
-        ..Counts::default()
-    }
+    let species = (1..states).map(of_species).collect();
+    Counts { places: cells.len() as u64, species, pairs, unlike, ..Counts::default() }
 }
 
 #[test]
@@ -51,18 +46,11 @@ fn tiles_count_the_pairs_of_the_whole_lattice() {
             let lattice = Lattice { size: Size::new(width, height), boundary };
             let decomposition = Decomposition::new(lattice, world.size(), GHOST_COST);
             let Some(comm) = world.first_ranks(decomposition.tiles()) else { continue };
-            let (cells, owned) = (
-                random_cells(lattice.size, 3, &vec![1; species + 1]),
-                decomposition.region(comm.rank()),
-            );
-            let (tile_cells, planes) = (
-                cells.slice(s![owned.y..owned.bottom(), owned.x..owned.right()]),
-                species.ilog2() as usize + 1,
-            );
-            let (mut four, mut two) = (
-                Tile::empty(Window::new(lattice, owned), planes),
-                Tile::empty(Window::of_words(lattice, owned), planes),
-            );
+            let cells = random_cells(lattice.size, 3, &vec![1; species + 1]);
+            let (owned, planes) = (decomposition.region(comm.rank()), species.ilog2() as usize + 1);
+            let tile_cells = cells.slice(s![owned.y..owned.bottom(), owned.x..owned.right()]);
+            let mut four = Tile::empty(Window::new(lattice, owned), planes);
+            let mut two = Tile::empty(Window::of_words(lattice, owned), planes);
             // Ghosts must not count.
             four.planes.iter_mut().chain(&mut two.planes).for_each(|plane| plane.fill(!0));
             four.write(owned.x, owned.y, tile_cells);
@@ -92,21 +80,17 @@ fn an_ensemble_counts_each_of_its_runs() {
     ] {
         let parameters: EcologyParameters =
             toml::from_str(&format!("schedule = 'ensemble'\n{settings}")).unwrap();
-        let scenario = Parameters::from(parameters)
-            .resolve(Kernel::named("auto").unwrap(), Default::default())
-            .unwrap()
-            .scenario;
+        let kernel = Kernel::named("auto").unwrap();
+        let resolved = Parameters::from(parameters).resolve(kernel, Default::default());
+        let scenario = resolved.unwrap().scenario;
         let (together, geometry) = (scenario.together().unwrap(), scenario.geometry().unwrap());
         for runs in [8, 64] {
             let mut ensemble = together.empty_runs(0, runs);
-            let cells = Vec::from_iter(
-                (0..runs)
-                    .map(|run| random_cells(geometry.lattice.size, run, &vec![1; species + 1])),
-            );
-            cells
-                .iter()
-                .enumerate()
-                .for_each(|(run, states)| ensemble.place(run, 0, 0, states.view()));
+            let random = |run| random_cells(geometry.lattice.size, run, &vec![1; species + 1]);
+            let cells = Vec::from_iter((0..runs).map(random));
+            for (run, states) in cells.iter().enumerate() {
+                ensemble.place(run, 0, 0, states.view());
+            }
             let needs = Needs { pairs: true, reach: 15, length: true, clusters: true };
             let mut counter = EnsembleCounter::new(needs, geometry, species);
             // The second count must not add to the first.
@@ -114,20 +98,13 @@ fn an_ensemble_counts_each_of_its_runs() {
             for (run, states) in cells.into_iter().enumerate() {
                 let (plain, dense) =
                     (plain_counts(&states, geometry, species, 15), DenseLattice(states));
-                let snapshot = Snapshot::Lattice(&dense);
-                let mut alone = TileCounter::new(
-                    needs,
-                    Some(geometry),
-                    plain.places,
-                    snapshot,
-                    &Comm::single(),
-                );
+                let (snapshot, comm) = (Snapshot::Lattice(&dense), &Comm::single());
+                let mut alone =
+                    TileCounter::new(needs, Some(geometry), plain.places, snapshot, comm);
                 let alone = alone.count(snapshot, &plain.species);
                 assert_eq!(counter.of_run(&*ensemble, run), alone);
-                assert_eq!(
-                    *alone,
-                    Counts { clusters: alone.clusters.clone(), length: alone.length, ..plain }
-                );
+                let (clusters, length) = (alone.clusters.clone(), alone.length);
+                assert_eq!(*alone, Counts { clusters, length, ..plain });
             }
         }
     }

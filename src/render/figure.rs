@@ -5,7 +5,7 @@ use std::io::Write;
 use super::drawing::{Raster, Scene, WriteError, encode, svg};
 use super::request::{Panel, PlotRequest};
 use super::run::{self, RunView};
-use super::sweep::{self, SweepCaptions};
+use super::sweep;
 use crate::error::{Error, Result, refuse};
 use crate::store::StoredRun;
 use crate::sweep::Outcomes;
@@ -25,7 +25,7 @@ pub enum Figure {
 }
 
 impl Figure {
-    pub fn new(request: &PlotRequest, captions: &SweepCaptions) -> Result<Self> {
+    pub fn new(request: &PlotRequest) -> Result<Self> {
         let PlotRequest { files, panel, across, .. } = request;
         let sweeps = files.iter().map(|file| Outcomes::read(file)).collect::<Result<Vec<_>>>()?;
         if sweeps.iter().any(Option::is_some) {
@@ -33,7 +33,7 @@ impl Figure {
                 refuse!("{other} is no sweep, so it cannot be drawn with one; plot it alone");
             }
             let sweeps = Vec::from_iter(sweeps.into_iter().flatten());
-            return sweep::scene(&sweeps, request, captions).map(Self::Sweeps);
+            return sweep::scene(&sweeps, request).map(Self::Sweeps);
         }
         let (file, is_measure) = (&files[0], matches!(panel, Panel::Measure(_)));
         let has_varied_axis = !(across.is_empty() || is_measure && across == &["step"]);
@@ -73,6 +73,6 @@ impl Figure {
             let advice = "is over the limit of 50 million pixels; lower `width`";
             return Err(Error::input(format!("a picture of {width}x{height} {advice}")).into());
         }
-        Ok(encode::png(&Raster::of(&scene), out)?)
+        encode::png(&Raster::of(&scene), out)
     }
 }

@@ -1,13 +1,14 @@
 //! Charts of a measure against time or distance, for single runs and for the points of sweeps.
 
-use ndarray::ArrayView2;
+use ndarray::Array2;
 
 use super::drawing::{Colour, Curve, CurvePoint, LineChart, Scene, curve_colour};
 use super::request::{Panel, PlotRequest};
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice};
-use crate::measure::{Field, FieldAxis};
+use crate::measure::{Every, Field, FieldAxis};
 use crate::settings::{EcologyParameters, Settings, nearest};
+use crate::statistics::student_interval;
 use crate::world::species;
 
 /// The most points on a curve, which is more than a figure has pixels across.
@@ -22,15 +23,19 @@ pub struct NamedField {
 }
 
 /// One field of one run, or of one point of a sweep.
-pub struct MeasuredSeries<'a> {
+pub struct MeasuredSeries {
     pub label: String,
-    pub steps: &'a [u64],
+    pub steps: Vec<u64>,
+    /// How often the field was measured.
+    pub cadence: Every,
     /// The field's values, with a row for each step. A sweep has means over its runs.
-    pub values: ArrayView2<'a, f64>,
-    /// For a sweep, the standard errors of the values, and the quantile of their 95% intervals.
-    pub errors: Option<(ArrayView2<'a, f64>, f64)>,
+    pub values: Array2<f64>,
+    /// For a sweep, the standard errors of the values, and the number of samples that they rest on.
+    pub errors: Option<(Array2<f64>, u64)>,
     /// The greatest distance that is drawn.
     pub farthest: usize,
+    /// The first step whose value rests on a lower bound, if there is such a step.
+    pub first_bounded_step: Option<u64>,
 }
 
 /// The greatest distance at which to draw the correlation of a run with these `settings`.
@@ -49,11 +54,12 @@ pub fn farthest(mut settings: Settings) -> usize {
     }
 }
 
-impl MeasuredSeries<'_> {
+impl MeasuredSeries {
     fn point(&self, x: f64, index: [usize; 2]) -> CurvePoint {
-        let half = self.errors.map_or(f64::NAN, |(errors, quantile)| quantile * errors[index]);
         let value = self.values[index];
-        [x, value, value - half, value + half]
+        let Some((errors, samples)) = &self.errors else { return [x, value, f64::NAN, f64::NAN] };
+        let [low, high] = student_interval(value, errors[index], *samples);
+        [x, value, low, high]
     }
 
     /// One `column` of the values against time.
@@ -99,13 +105,14 @@ impl NamedField {
     ///
     /// A field with one value has one panel, with a curve for each run or point. A field with many
     /// has a panel for each run or point, with a curve for each species, distance or kind of pair.
-    pub fn chart(
+    pub fn scene(
         self,
         all: &[MeasuredSeries],
         species: &[String],
         step_noun: &str,
         is_against_time: bool,
-    ) -> Result<LineChart> {
+        request: &PlotRequest,
+    ) -> Result<Scene> {
         let one_panel = |points: &dyn Fn(&MeasuredSeries) -> Vec<CurvePoint>| {
             let curves = all.iter().map(|series| (series.label.clone(), points(series)));
             vec![(String::new(), Curve::in_turn(curves.collect()))]
@@ -159,7 +166,13 @@ impl NamedField {
         for [_, _, low, high] in curves.flat_map(|curve| &mut curve.points) {
             (*low, *high) = (low.clamp(0.0, 1.0), high.clamp(0.0, 1.0));
         }
-        Ok(LineChart { panels, labels })
+        let is_log = is_against_time && all.iter().all(|series| series.cadence == Every::Log);
+        let mut scene = draw(&LineChart { panels, labels }, [is_log, false], request)?;
+        if let Some(step) = all.iter().filter_map(|series| series.first_bounded_step).min() {
+            let note = "Lengths that are longer than the world can show count as a lower bound.";
+            scene.note(&format!("{note} The first is at {step_noun} {step}."));
+        }
+        Ok(scene)
     }
 }
 
@@ -172,13 +185,4 @@ pub fn draw(chart: &LineChart, default_log: [bool; 2], request: &PlotRequest) ->
     };
     let scene = chart.scene(is_log, request.pixels());
     scene.ok_or_else(|| Error::input(format!("{} has {cause}", request.files[0])))
-}
-
-/// Notes the `first` step whose value rests on a lower bound, if there is such a step.
-pub fn note_lower_bound(mut scene: Scene, first: Option<u64>, step_noun: &str) -> Scene {
-    let note = "Lengths that are longer than the world can show count as a lower bound.";
-    if let Some(step) = first {
-        scene.note(&format!("{note} The first is at {step_noun} {step}."));
-    }
-    scene
 }

@@ -18,4 +18,4 @@ pub use self::drawing::{WriteError, encode};
 pub use self::figure::Figure;
 pub use self::request::{Panel, PlotRequest};
 pub use self::run::{Movie, RunView, step_noun, title};
-pub use self::sweep::SweepCaptions;
+pub use self::sweep::{CUT_SHORT, EARLIER_DEFAULTS, sweep_title};

@@ -35,7 +35,7 @@ impl GroupSums {
     /// The standard error of the mean of the groups' `total`. It is NaN if one group has nearly
     /// all the values.
     ///
-    /// Readers multiply it by Student's quantile for `groups` - 1. Where that interval would be
+    /// It is meant for [`super::student_interval`] with `groups` samples. Where that interval would be
     /// narrower than the interval of independent values, the error is raised to match.
     pub fn error(self, total: Moments, groups: u64) -> f64 {
         let (count, count_squared) = (total.count as f64, self.count_squared as f64);

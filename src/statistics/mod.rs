@@ -4,6 +4,7 @@
 //! | To estimate | From | Use |
 //! |---|---|---|
 //! | a mean and its interval | independent values, or groups of correlated ones | [`Mean`] |
+//! | an interval | a stored mean and its error | [`student_interval`] |
 //! | a proportion and its interval | counts | [`Share`] |
 //! | a mean and its error, whatever the order of addition | a stream of values | [`Moments`], [`GroupSums`] |
 //! | a mean and a standard deviation | a stream of weighted values | [`RunningMean`] |
@@ -35,7 +36,8 @@ pub use self::median::Median;
 pub use self::moments::Moments;
 #[cfg(feature = "cli")]
 pub use self::oscillation::{Oscillation, hann};
-pub use self::quantiles::{NORMAL_QUANTILE, student};
+use self::quantiles::student;
+pub use self::quantiles::{NORMAL_QUANTILE, student_interval};
 pub use self::share::Share;
 pub use self::welford::RunningMean;
 

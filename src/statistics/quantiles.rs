@@ -18,6 +18,13 @@ thread_local! {
     static KNOWN: RefCell<BTreeMap<u64, f64>> = const { RefCell::new(BTreeMap::new()) };
 }
 
+/// The ends of the interval of a `mean` whose standard `error` rests on a number of independent
+/// `samples`. Both ends are NaN for fewer than two samples.
+pub fn student_interval(mean: f64, error: f64, samples: u64) -> [f64; 2] {
+    let half_width = student(samples as f64 - 1.0) * error;
+    [mean - half_width, mean + half_width]
+}
+
 /// The 0.975 quantile of Student's t distribution. The degrees of `freedom` may be fractional, and
 /// the quantile is NaN if they are below 1.
 pub fn student(freedom: f64) -> f64 {

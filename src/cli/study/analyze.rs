@@ -8,6 +8,7 @@ use crate::cli::{averages, tallies};
 use crate::error::{Result, refuse};
 use crate::geometry::Rectangle;
 use crate::measure::TimeAverages;
+use crate::render::EARLIER_DEFAULTS;
 use crate::settings::measures::{DEFAULT_RANGE, LONGEST_RANGE};
 use crate::settings::values;
 use crate::statistics::Estimate;
@@ -87,11 +88,12 @@ fn has_lower_bound(snapshot: &SnapshotStats) -> bool {
 
 /// Adds each estimate to an `object`, or else null and a reason under `unsupported`.
 fn with_estimates(mut object: Value, estimates: &[(&str, Estimate)]) -> Value {
-    estimates.iter().for_each(|(name, estimate)| object[name] = estimate.ok().into());
-    let reasons = estimates
-        .iter()
-        .filter_map(|(name, estimate)| Some((name.to_string(), estimate.err()?.into())));
-    object["unsupported"] = Map::from_iter(reasons).into();
+    let mut reasons = Map::new();
+    for &(name, estimate) in estimates {
+        object[name] = estimate.ok().into();
+        reasons.extend(estimate.err().map(|why| (name.to_owned(), Value::from(why))));
+    }
+    object["unsupported"] = reasons.into();
     object
 }
 
@@ -99,10 +101,8 @@ fn as_json(RunReport { stored, series, snapshots, wavelength, averages }: &RunRe
     let species = stored.species.iter().enumerate().map(|(index, species)| {
         let estimates =
             [("density_error", series.errors[index]), ("phase_lag", series.lags[index])];
-        (
-            species.name.clone(),
-            with_estimates(json!({"density": series.densities[index]}), &estimates),
-        )
+        let object = with_estimates(json!({"density": series.densities[index]}), &estimates);
+        (species.name.clone(), object)
     });
     let snapshots = snapshots.iter().map(|snapshot| {
         let mut object = with_estimates(json!({"step": snapshot.step}), &named(snapshot));
@@ -125,9 +125,9 @@ fn as_json(RunReport { stored, series, snapshots, wavelength, averages }: &RunRe
         "snapshots": Vec::from_iter(snapshots),
         "wavelength_is_lower_bound": wavelength.is_lower_bound,
     });
-    averages
-        .iter()
-        .for_each(|averages| averages::add_to_json(averages, &stored.species, &mut object));
+    if let Some(averages) = averages {
+        averages::add_to_json(averages, &stored.species, &mut object);
+    }
     let estimates = [
         ("period", series.period),
         ("wavelength", wavelength.mean),
@@ -165,44 +165,35 @@ fn as_text(RunReport { stored, series, snapshots, wavelength, averages }: &RunRe
     for (index, species) in stored.species.iter().enumerate() {
         let error = notes.cell(series.errors[index], |error| format!("{error:.1e}"));
         let lag = notes.cell(series.lags[index], |lag| format!("{lag:.3}"));
-        densities.push(vec![
-            species.name.clone(),
-            format!("{:.6}", series.densities[index]),
-            error,
-            lag,
-        ]);
+        let density = format!("{:.6}", series.densities[index]);
+        densities.push(vec![species.name.clone(), density, error, lag]);
     }
     let in_steps = |period| format!("{} {noun}s", text::rate(period));
     let period = series.period.map_or_else(|why| format!("none: {why}"), in_steps);
     let in_step = |step| format!("{noun} {}", text::grouped(step));
     let extinction = stored.metadata.first_extinction.map_or("none".to_owned(), in_step);
 
-    let names = |first| named(first).into_iter().map(|(name, _)| name.replace('_', " "));
-    // The table shows C(r) at the powers of 4. The JSON has every distance.
-    let distances = |snapshot: &SnapshotStats| {
-        let range = snapshot.correlation.len();
-        (0..).map(|power| 4usize.pow(power)).take_while(move |&distance| distance <= range)
-    };
-    let heading = |first| {
-        [noun.to_owned()]
-            .into_iter()
-            .chain(names(first))
-            .chain(distances(first).map(|distance| format!("C({distance})")))
-            .collect()
-    };
-    let mut table = Vec::from_iter(snapshots.first().map(heading));
+    let mut table: Vec<Vec<String>> = Vec::new();
     for snapshot in snapshots {
-        let estimates = named(snapshot).into_iter().map(|(name, estimate)| match name {
-            "unlike" | "gathering" => notes.cell(estimate, |share| format!("{share:.4}")),
-            "correlation_length" if has_lower_bound(snapshot) => {
-                notes.cell(estimate, |length| format!("> {}", text::rate(length)))
-            }
-            _ => notes.cell(estimate, text::rate),
-        });
-        let mut row = Vec::from_iter([text::grouped(snapshot.step)].into_iter().chain(estimates));
-        row.extend(distances(snapshot).map(|distance| {
-            notes.cell(snapshot.correlation[distance - 1], |value| format!("{value:.3}"))
-        }));
+        let (mut headings, mut row) = (vec![noun.to_owned()], vec![text::grouped(snapshot.step)]);
+        let bound = if has_lower_bound(snapshot) { "> " } else { "" };
+        for (name, estimate) in named(snapshot) {
+            headings.push(name.replace('_', " "));
+            row.push(notes.cell(estimate, |value| match name {
+                "unlike" | "gathering" => format!("{value:.4}"),
+                "correlation_length" => format!("{bound}{}", text::rate(value)),
+                _ => text::rate(value),
+            }));
+        }
+        // The table shows C(r) at the powers of 4. The JSON has every distance.
+        let powers = (0..).map(|power| 4usize.pow(power));
+        for distance in powers.take_while(|&distance| distance <= snapshot.correlation.len()) {
+            headings.push(format!("C({distance})"));
+            row.push(notes.cell(snapshot.correlation[distance - 1], |value| format!("{value:.3}")));
+        }
+        if table.is_empty() {
+            table.push(headings);
+        }
         table.push(row);
     }
     // A ring has hundreds of snapshots, so the middle of a long table is left out.
@@ -221,17 +212,14 @@ fn as_text(RunReport { stored, series, snapshots, wavelength, averages }: &RunRe
         [Err(why), _] => format!("none: {why}"),
     };
     let bound = if is_lower_bound { "> " } else { "" };
-    let notes = notes.0.iter().enumerate();
-    let notes = notes.map(|(index, why)| format!("{} No figure: {why}.\n", Footnotes::mark(index)));
-    let has_earlier_defaults = averages.is_some() && stored.metadata.header.format_version < 3;
-    let remarks = [
-        (is_lower_bound || snapshots.iter().any(has_lower_bound), averages::LOWER_BOUND),
-        (has_earlier_defaults, tallies::EARLIER_DEFAULTS),
-    ];
-    let remarks = remarks
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, remark)| format!("{remark}\n"));
+    let footnote = |(index, why)| format!("{} No figure: {why}.\n", Footnotes::mark(index));
+    let mut remarks: String = notes.0.iter().enumerate().map(footnote).collect();
+    if is_lower_bound || snapshots.iter().any(has_lower_bound) {
+        remarks += &format!("{}\n", averages::LOWER_BOUND);
+    }
+    if averages.is_some() && stored.metadata.header.format_version < 3 {
+        remarks += &format!("{EARLIER_DEFAULTS}\n");
+    }
     let [first, last] = [*series.steps.start(), *series.steps.end()].map(text::grouped);
     let (name, title) = (&stored.paths.name, super::title(stored));
     let parts = [
@@ -242,7 +230,7 @@ fn as_text(RunReport { stored, series, snapshots, wavelength, averages }: &RunRe
         ),
         averages.iter().map(|averages| averages::text(averages, &stored.species, noun)).collect(),
         text::table(&table),
-        notes.chain(remarks).collect(),
+        remarks,
     ];
     Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n")
 }

@@ -6,6 +6,7 @@ use serde_json::{Map, json};
 
 use crate::cli::tallies;
 use crate::error::Result;
+use crate::render::sweep_title;
 use crate::schema::Series;
 use crate::settings::header::SAVED;
 use crate::simulation::Stop;
@@ -80,7 +81,7 @@ fn describe_sweep(sweep: &Outcomes, is_being_written: bool, as_json: bool) -> St
         return format!("{object}\n");
     }
     let settings = indented(&sweep.sidecar.as_ref().map_or("unknown".to_owned(), Sidecar::text));
-    format!("{}\n  state       {words}\n  settings    {settings}\n", tallies::title(sweep))
+    format!("{}\n  state       {words}\n  settings    {settings}\n", sweep_title(sweep))
 }
 
 /// Lines up the further lines of `settings` with the column of values.
@@ -169,6 +170,7 @@ impl Info {
             header.stream_version,
             text::printable(&header.program_version)
         );
+        let rows_of = |series| text::counted(self.stored.row_count(series) as u64, "row");
         let lines = [
             ("state", Some(state.to_owned())),
             ("progress", Some(progress.unwrap_or("none yet".to_owned()))),
@@ -176,12 +178,7 @@ impl Info {
             ("winner", self.winner().map(str::to_owned)),
             ("extinction", extinction),
             ("series", Some(text::counted(self.stored.rows as u64, "row"))),
-            (
-                "measures",
-                self.stored
-                    .measures()
-                    .map(|_| text::counted(self.stored.row_count(Series::Measures) as u64, "row")),
-            ),
+            ("measures", self.stored.measures().map(|_| rows_of(Series::Measures))),
             ("snapshots", Some(snapshots)),
             ("parts", self.parts().map(|files| text::counted(files as u64, "file"))),
             ("checkpoint", self.checkpoint.map(at)),

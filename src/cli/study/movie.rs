@@ -24,7 +24,7 @@ pub fn movie(flags: &MovieFlags) -> Result<()> {
         return output.save(|out| movie.write(output.extension == "gif", flags.fps, out));
     }
     for (number, file) in frame_files.iter().enumerate() {
-        let written = file.write(|out| Ok(encode::png(&movie.frame(number)?, out)?));
+        let written = file.write(|out| encode::png(&movie.frame(number)?, out));
         written.map_err(|error| error.after_change(number > 0))?;
     }
     super::print(&format!("Wrote {} to {}\n", frame_files[0].name, frame_files[frames - 1].name))

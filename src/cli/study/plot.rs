@@ -2,15 +2,8 @@
 
 use super::output::Output;
 use crate::cli::flags::study::PlotFlags;
-use crate::cli::tallies;
 use crate::error::Result;
-use crate::render::{Figure, Panel, PlotRequest, RunView, SweepCaptions};
-
-const CAPTIONS: SweepCaptions = SweepCaptions {
-    title: tallies::title,
-    cut_short: tallies::CUT_SHORT,
-    earlier_defaults: tallies::EARLIER_DEFAULTS,
-};
+use crate::render::{Figure, Panel, PlotRequest, RunView};
 
 pub fn plot(flags: PlotFlags) -> Result<()> {
     let PlotFlags { files, panel, steps, crop, across, log, reference, width, output } = flags;
@@ -20,7 +13,7 @@ pub fn plot(flags: PlotFlags) -> Result<()> {
         ['x', 'y'].map(|axis| (axes == "none" || axes.contains(axis)).then_some(axes != "none"));
     let request = PlotRequest { files, panel, steps, crop, across, log, reference, width };
 
-    let figure = Figure::new(&request, &CAPTIONS)?;
+    let figure = Figure::new(&request)?;
     let formats = if request.panel == Panel::Bare { &["png"][..] } else { &["png", "svg"] };
     let file = Output::new(&output, &request.files[0], formats)?;
     file.save(|out| {

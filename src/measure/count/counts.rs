@@ -52,7 +52,7 @@ impl Needs {
         if self.pairs && distance == 1 { states * states } else { 2 }
     }
 
-    /// Copies the `totals` of those counters, distance after distance, into the `counts`.
+    /// Copies the `totals` of the counters of [`Needs::counters_at`], distance after distance, into the `counts`.
     pub(super) fn fill(self, mut totals: impl Iterator<Item = u64>, counts: &mut Counts) {
         let states = counts.species.len() + 1;
         counts.unlike.clear();

@@ -40,17 +40,10 @@ impl TileLine {
             edges[position[axis]] = [tile.x, tile.y][axis] as u64;
         }
         comm.all_reduce(&mut edges);
-        Self {
-            axis,
-            is_ring: geometry.lattice.boundary == Boundary::Periodic,
-            edges: edges
-                .into_iter()
-                .map(|edge| edge as usize)
-                .chain([geometry.side(axis)])
-                .collect(),
-            place: position[axis],
-            rank_stride: [1, columns][axis],
-        }
+        let starts = edges.into_iter().map(|edge| edge as usize);
+        let edges = starts.chain([geometry.side(axis)]).collect();
+        let is_ring = geometry.lattice.boundary == Boundary::Periodic;
+        Self { axis, is_ring, edges, place: position[axis], rank_stride: [1, columns][axis] }
     }
 
     fn tiles(&self) -> usize {

@@ -55,7 +55,7 @@ impl EnsembleCounter {
         in_blocks(ensemble, all, pairs, |pairs| {
             isa.run(AddCells(AddPairs { pairs, states, counters, scratch }))
         });
-        isa.run(TakeSums { counters, sums, by_states: 0..0, states });
+        isa.run(TakeSums { counters, sums, matrix_side: 0 });
     }
 
     /// The populations of a `run` at the last count.
@@ -78,9 +78,9 @@ impl EnsembleCounter {
                 isa.run(AddPairs { pairs, states, counters, scratch })
             });
         }
-        let by_states = if needs.pairs { 0..states * states } else { 0..0 };
+        let matrix_side = if needs.pairs { states } else { 0 };
         let (counters, sums) = (&mut self.counters[states - 1..], &mut self.sums[states - 1..]);
-        isa.run(TakeSums { counters, sums, by_states, states });
+        isa.run(TakeSums { counters, sums, matrix_side });
     }
 
     /// The counts of a `run`. The `ensemble` must not have changed since [`EnsembleCounter::count`].
@@ -119,7 +119,7 @@ fn count_at(
     in_blocks(ensemble, spans(geometry, geometry.axes_at(distance), distance), pairs, |pairs| {
         isa.run(AddPairs { pairs, states, counters, scratch })
     });
-    isa.run(TakeSums { counters, sums: &mut sums, by_states: 0..0, states });
+    isa.run(TakeSums { counters, sums: &mut sums, matrix_side: 0 });
     sums
 }
 
@@ -127,17 +127,16 @@ fn count_at(
 struct TakeSums<'a> {
     counters: &'a mut [PositionalCounter],
     sums: &'a mut [[u64; 64]],
-    /// The counters that form a matrix, of which only the upper triangle is used.
-    by_states: Range<usize>,
-    states: usize,
+    /// The first counters form a square matrix with this side, whose lower triangle is not used.
+    matrix_side: usize,
 }
 
 impl Vectorized for TakeSums<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
-        for (index, (counter, sums)) in self.counters.iter_mut().zip(self.sums).enumerate() {
-            let place = index.wrapping_sub(self.by_states.start);
-            if !self.by_states.contains(&index) || place / self.states <= place % self.states {
+        let Self { counters, sums, matrix_side: side } = self;
+        for (index, (counter, sums)) in counters.iter_mut().zip(sums).enumerate() {
+            if index >= side * side || index / side <= index % side {
                 counter.take::<V>(sums);
             }
         }

@@ -87,12 +87,9 @@ pub fn clusters(
         let (mut stretches, mut end) = (Vec::with_capacity(above.len()), 0);
         for alike in row.chunk_by(|a, b| a == b) {
             end += alike.len();
-            stretches.push((end, forest.0.len()));
-            forest.0.push(Label {
-                parent: forest.0.len(),
-                cells: alike.len() as u64,
-                state: alike[0],
-            });
+            let label = forest.0.len();
+            stretches.push((end, label));
+            forest.0.push(Label { parent: label, cells: alike.len() as u64, state: alike[0] });
         }
         if is_torus {
             forest.join_if_alike(stretches[0].1, stretches[stretches.len() - 1].1);

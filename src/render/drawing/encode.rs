@@ -1,15 +1,17 @@
 //! Encoding pixels as PNG, animated PNG and GIF.
 
 use std::collections::HashMap;
-use std::io::{Error, Result, Write};
+use std::io::{self, Write};
 
 use ndarray::Array2;
 
+use super::WriteError;
 use super::raster::Raster;
 use super::scene::{Colour, INK, WHITE};
+use crate::error::Result;
 
 /// Writes a PNG in which each of the `pixels` is an index into the `palette`.
-pub fn indexed_png(pixels: &Array2<u8>, palette: &[Colour], out: &mut dyn Write) -> Result<()> {
+pub fn indexed_png(pixels: &Array2<u8>, palette: &[Colour], out: &mut dyn Write) -> io::Result<()> {
     let mut encoder = png::Encoder::new(out, pixels.ncols() as u32, pixels.nrows() as u32);
     encoder.set_color(png::ColorType::Indexed);
     encoder.set_palette(palette.as_flattened());
@@ -18,10 +20,10 @@ pub fn indexed_png(pixels: &Array2<u8>, palette: &[Colour], out: &mut dyn Write)
     Ok(writer.finish()?)
 }
 
-pub fn png(raster: &Raster, out: &mut dyn Write) -> Result<()> {
-    let mut movie = MovieEncoder::Png(png_encoder(raster.size(), out).write_header()?);
-    movie.add(raster)?;
-    movie.finish()
+pub fn png(raster: &Raster, out: &mut dyn Write) -> Result<(), WriteError> {
+    let mut writer = png_encoder(raster.size(), out).write_header()?;
+    writer.write_image_data(Vec::from_iter(raster.colours()).as_flattened())?;
+    Ok(writer.finish()?)
 }
 
 fn png_encoder(size: [u32; 2], out: &mut dyn Write) -> png::Encoder<'static, &mut dyn Write> {
@@ -32,76 +34,64 @@ fn png_encoder(size: [u32; 2], out: &mut dyn Write) -> png::Encoder<'static, &mu
     encoder
 }
 
-/// Writes a movie frame by frame. The movie plays in an endless loop.
-pub enum MovieEncoder<'a> {
-    Png(png::Writer<&'a mut dyn Write>),
-    Gif { encoder: gif::Encoder<&'a mut dyn Write>, palette: GifPalette, fps: f64, frames: u32 },
+/// Writes `frames` of one `size` as a PNG that plays in an endless loop, at `fps` frames a second.
+pub fn animated_png(
+    frames: impl ExactSizeIterator<Item = Result<Raster>>,
+    size: [u32; 2],
+    fps: f64,
+    out: &mut dyn Write,
+) -> Result<(), WriteError> {
+    let mut encoder = png_encoder(size, out);
+    encoder.set_animated(frames.len() as u32, 0)?;
+    // The delay is a fraction of a second. Its denominator fits 16 bits even at the highest rate.
+    encoder.set_frame_delay(1000, (1000.0 * fps).round() as u16)?;
+    let mut writer = encoder.write_header()?;
+    for raster in frames {
+        let raster = raster?;
+        writer.write_image_data(Vec::from_iter(raster.colours()).as_flattened())?;
+    }
+    Ok(writer.finish()?)
 }
 
-impl<'a> MovieEncoder<'a> {
-    pub fn animated_png(
-        size: [u32; 2],
-        frames: usize,
-        fps: f64,
-        out: &'a mut dyn Write,
-    ) -> Result<Self> {
-        let mut encoder = png_encoder(size, out);
-        encoder.set_animated(frames as u32, 0)?;
-        // The delay is a fraction of a second. Its denominator fits 16 bits even at the highest rate.
-        encoder.set_frame_delay(1000, (1000.0 * fps).round() as u16)?;
-        Ok(Self::Png(encoder.write_header()?))
+/// Like [`animated_png`], for a GIF whose palette holds these `colours` exactly.
+pub fn gif(
+    frames: impl Iterator<Item = Result<Raster>>,
+    size: [u32; 2],
+    colours: &[Colour],
+    fps: f64,
+    out: &mut dyn Write,
+) -> Result<(), WriteError> {
+    let mut palette = GifPalette::around(colours);
+    let [width, height] = size.map(|side| side as u16);
+    let mut encoder = gif::Encoder::new(out, width, height, palette.colours.as_flattened())?;
+    encoder.set_repeat(gif::Repeat::Infinite)?;
+    // A GIF counts in hundredths of a second, so each frame begins at the nearest one.
+    let start = |number: usize| (100.0 * number as f64 / fps).round();
+    for (number, raster) in frames.enumerate() {
+        let frame = gif::Frame::from_indexed_pixels(width, height, palette.indices(&raster?), None);
+        let delay = (start(number + 1) - start(number)) as u16;
+        encoder.write_frame(&gif::Frame { delay, ..frame })?;
     }
+    Ok(encoder.into_inner().map(drop)?)
+}
 
-    /// Begins a GIF whose palette holds these `colours` exactly.
-    pub fn gif(
-        [width, height]: [u32; 2],
-        colours: &[Colour],
-        fps: f64,
-        out: &'a mut dyn Write,
-    ) -> Result<Self> {
-        let palette = GifPalette::around(colours);
-        let encoder =
-            gif::Encoder::new(out, width as u16, height as u16, palette.colours.as_flattened());
-        let mut encoder = encoder.map_err(from_gif)?;
-        encoder.set_repeat(gif::Repeat::Infinite).map_err(from_gif)?;
-        Ok(Self::Gif { encoder, palette, fps, frames: 0 })
-    }
-
-    pub fn add(&mut self, raster: &Raster) -> Result<()> {
-        match self {
-            Self::Png(writer) => {
-                Ok(writer.write_image_data(Vec::from_iter(raster.colours()).as_flattened())?)
-            }
-            Self::Gif { encoder, palette, fps, frames } => {
-                // A GIF counts in hundredths of a second, so each frame ends at the nearest one.
-                let end = |frames: u32| (100.0 * f64::from(frames) / *fps).round();
-                let delay = (end(*frames + 1) - end(*frames)) as u16;
-                *frames += 1;
-                let [width, height] = raster.size().map(|side| side as u16);
-                let frame =
-                    gif::Frame::from_indexed_pixels(width, height, palette.indices(raster), None);
-                encoder.write_frame(&gif::Frame { delay, ..frame }).map_err(from_gif)
-            }
-        }
-    }
-
-    pub fn finish(self) -> Result<()> {
-        match self {
-            Self::Png(writer) => Ok(writer.finish()?),
-            Self::Gif { encoder, .. } => encoder.into_inner().map(drop).map_err(from_gif),
-        }
+impl From<png::EncodingError> for WriteError {
+    fn from(error: png::EncodingError) -> Self {
+        Self::Io(error.into())
     }
 }
 
-fn from_gif(error: gif::EncodingError) -> Error {
-    match error {
-        gif::EncodingError::Io(error) => error,
-        _ => Error::other(error),
+impl From<gif::EncodingError> for WriteError {
+    fn from(error: gif::EncodingError) -> Self {
+        match error {
+            gif::EncodingError::Io(error) => Self::Io(error),
+            _ => Self::Io(io::Error::other(error)),
+        }
     }
 }
 
 /// A GIF's palette. It is the same for every frame, so that nothing flickers.
-pub struct GifPalette {
+struct GifPalette {
     colours: Vec<Colour>,
     /// The index of the nearest entry, for each colour that has been looked up.
     nearest: HashMap<Colour, u8>,

@@ -1,7 +1,7 @@
 //! Charts of curves against time or distance, with error bars on some of their points.
 
 use super::axes::{Axes, PlotAxis, Scale};
-use super::scene::{Area, BOTTOM, Colour, LEFT, NARROW, RIGHT, Scene, WIDE, curve_colour};
+use super::scene::{Colour, NARROW, Scene, WIDE, curve_colour};
 
 /// Error bars are at least one part in this many of a panel's width apart. More would hide the curve.
 const MOST_BARS: usize = 12;
@@ -56,19 +56,15 @@ impl LineChart {
 
         let columns = self.panels.len().min(2);
         let (page_width, height) = if columns == 1 { (NARROW, 340.0) } else { (WIDE, 250.0) };
-        let (mut scene, room) =
-            (Scene::new(page_width, pixels), (page_width - RIGHT) / columns as f64);
+        let mut scene = Scene::new(page_width, pixels);
         let labelled = self.panels[0].1.iter().filter(|curve| !curve.label.is_empty());
         scene.legend(labelled.map(|curve| (&*curve.label, curve.colour, false)));
         for row in self.panels.chunks(columns) {
-            let top = scene.height + if row[0].0.is_empty() { 6.0 } else { 26.0 };
-            for (column, (heading, curves)) in row.iter().enumerate() {
-                let area =
-                    Area { left: column as f64 * room + LEFT, top, width: room - LEFT, height };
+            let gap = if row[0].0.is_empty() { 6.0 } else { 26.0 };
+            for ((heading, curves), area) in row.iter().zip(scene.add_row(columns, gap, height)) {
                 draw_panel(&mut scene, curves, &Axes { area, x, y }, is_log);
                 scene.heading(heading, area);
             }
-            scene.height = top + height + BOTTOM;
         }
         if points().any(|[.., low, high]| low < high) {
             scene.note("Bars are 95% intervals.");

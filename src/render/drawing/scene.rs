@@ -168,11 +168,13 @@ impl Scene {
         self.height += 8.0;
     }
 
-    /// Appends room for one panel between the margins, a `gap` further down, and returns its frame.
-    pub fn add_full_width(&mut self, gap: f64, height: f64) -> Area {
-        let (top, width) = (self.height + gap, self.width - LEFT - RIGHT);
+    /// Appends room for a row of panels between the margins, a `gap` further down, and returns
+    /// the frame of each of its `columns`.
+    pub fn add_row(&mut self, columns: usize, gap: f64, height: f64) -> Vec<Area> {
+        let (top, room) = (self.height + gap, (self.width - RIGHT) / columns as f64);
         self.height = top + height + BOTTOM;
-        Area { left: LEFT, top, width, height }
+        let lefts = (0..columns).map(|column| column as f64 * room + LEFT);
+        lefts.map(|left| Area { left, top, width: room - LEFT, height }).collect()
     }
 
     /// Appends a line of small text.

@@ -1,11 +1,11 @@
 //! The populations or a measure of one or more runs, against time.
 
-use ndarray::ArrayView2;
+use ndarray::Array2;
 
 use super::populations::Populations;
 use super::view::{MOST_PANELS, RunView, step_noun};
 use crate::error::{Result, refuse};
-use crate::measure::{Every, FieldAxis};
+use crate::measure::FieldAxis;
 use crate::render::drawing::{
     Anchor, Area, BOTTOM, Curve, LEFT, LineChart, RIGHT, Scene, WIDE, fitted_text_size,
 };
@@ -87,7 +87,7 @@ fn side_by_side(all: &[Populations], pixels: usize) -> Scene {
 fn measure(runs: &[StoredRun], name: &str, request: &PlotRequest) -> Result<Scene> {
     let species = Vec::from_iter(runs[0].species.iter().map(|species| species.name.clone()));
     let wanted @ NamedField { field, .. } = NamedField::find(name, &species)?;
-    let (mut tables, mut bounded_steps, mut has_log_cadence) = (Vec::new(), Vec::new(), true);
+    let mut all = Vec::new();
     for run in runs {
         let found = run.measures().and_then(|layout| {
             layout.fields().find(|&(held, _)| held == field).map(|(_, at)| (layout.plan, at))
@@ -98,7 +98,7 @@ fn measure(runs: &[StoredRun], name: &str, request: &PlotRequest) -> Result<Scen
         };
         // The flag that marks a lower bound is in the column after its field.
         let has_flag = plan.fields().any(|held| Some(held) == field.flag());
-        let (mut steps, mut values) = (Vec::new(), Vec::new());
+        let (mut steps, mut values, mut bounded_steps) = (Vec::new(), Vec::new(), Vec::new());
         run.read_measures(Series::Measures, |step, row| {
             if request.steps.range().contains(&step) {
                 steps.push(step);
@@ -107,19 +107,16 @@ fn measure(runs: &[StoredRun], name: &str, request: &PlotRequest) -> Result<Scen
             }
             Ok(())
         })?;
-        has_log_cadence &= plan.measure_every == Every::Log;
-        tables.push((steps, values, columns.len()));
+        all.push(MeasuredSeries {
+            label: if runs.len() > 1 { printable(&run.paths.name) } else { String::new() },
+            values: Array2::from_shape_vec((steps.len(), columns.len()), values).expect("it fits"),
+            steps,
+            cadence: plan.measure_every,
+            errors: None,
+            farthest: measures::farthest(Settings(run.metadata.header.settings())),
+            first_bounded_step: bounded_steps.into_iter().min(),
+        });
     }
-    let all = runs.iter().zip(&tables).map(|(run, (steps, values, width))| MeasuredSeries {
-        label: if runs.len() > 1 { printable(&run.paths.name) } else { String::new() },
-        steps,
-        values: ArrayView2::from_shape((steps.len(), *width), values).expect("it has that size"),
-        errors: None,
-        farthest: measures::farthest(Settings(run.metadata.header.settings())),
-    });
     let is_against_time = field.axes != [FieldAxis::Distance] || !request.across.is_empty();
-    let noun = step_noun(&runs[0]);
-    let chart = wanted.chart(&Vec::from_iter(all), &species, noun, is_against_time)?;
-    let scene = measures::draw(&chart, [has_log_cadence && is_against_time, false], request)?;
-    Ok(measures::note_lower_bound(scene, bounded_steps.into_iter().min(), noun))
+    wanted.scene(&all, &species, step_noun(&runs[0]), is_against_time, request)
 }

@@ -20,7 +20,7 @@ pub fn scene(run: &RunView, request: &PlotRequest) -> Result<Scene> {
     match request.panel {
         Panel::Curves => {
             let mut scene = page(NARROW, true);
-            let area = scene.add_full_width(6.0, 300.0);
+            let area = scene.add_row(1, 6.0, 300.0)[0];
             populations.draw(&mut scene, area, populations.y_ends());
             Ok(scene)
         }
@@ -44,7 +44,7 @@ fn sheet(populations: &Populations, mut scene: Scene) -> Result<Scene> {
     let run = populations.run;
     scene.title(&title(&run.stored));
     run.add_legend(&mut scene, !run.snapshots.is_empty());
-    let (area, has_triangle) = (scene.add_full_width(12.0, 270.0), run.stored.species.len() > 2);
+    let (area, has_triangle) = (scene.add_row(1, 12.0, 270.0)[0], run.stored.species.len() > 2);
     let width = if has_triangle { 470.0 } else { area.width };
     populations.draw(&mut scene, Area { width, ..area }, populations.y_ends());
     scene.text("(a)", [4.0, area.top + 2.0], Anchor::Start);
@@ -64,7 +64,7 @@ fn sheet(populations: &Populations, mut scene: Scene) -> Result<Scene> {
 fn with_snapshots(mut scene: Scene, run: &RunView) -> Result<Scene> {
     const GAP: f64 = 30.0;
     if run.is_space_time {
-        let area = scene.add_full_width(28.0, 420.0);
+        let area = scene.add_row(1, 28.0, 420.0)[0];
         return space_time::draw(&mut scene, run, area).map(|()| scene);
     }
     let most_columns = match run.window.extent.width / run.window.extent.height {

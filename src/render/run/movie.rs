@@ -6,9 +6,8 @@ use super::populations::Populations;
 use super::snapshot;
 use super::view::RunView;
 use crate::error::Result;
-use crate::render::drawing::encode::MovieEncoder;
 use crate::render::drawing::{
-    Area, Axes, BOTTOM, INK, LEFT, RIGHT, Raster, Scene, WIDE, WriteError,
+    Area, Axes, BOTTOM, INK, LEFT, RIGHT, Raster, Scene, WIDE, WriteError, encode,
 };
 
 pub struct Movie<'a> {
@@ -35,14 +34,8 @@ impl<'a> Movie<'a> {
         // Video encoders want an even number of rows.
         let rows = (area.bottom().max(top + height) + BOTTOM) * page.scale;
         page.height = (rows / 2.0).ceil() * 2.0 / page.scale;
-        let background = Raster::of(&page);
-        Ok(Self {
-            run,
-            snapshot_area: Area { left: LEFT, top, width, height },
-            axes,
-            page,
-            background,
-        })
+        let snapshot_area = Area { left: LEFT, top, width, height };
+        Ok(Self { run, snapshot_area, axes, background: Raster::of(&page), page })
     }
 
     /// Draws the frame with this `number`, counted from 0.
@@ -58,14 +51,10 @@ impl<'a> Movie<'a> {
 
     /// Writes all frames as a GIF, or else as an animated PNG, to play at `fps` frames a second.
     pub fn write(&self, is_gif: bool, fps: f64, out: &mut dyn Write) -> Result<(), WriteError> {
-        let (size, frames) = (self.background.size(), self.run.snapshots.len());
-        let mut encoder = match is_gif {
-            true => MovieEncoder::gif(size, &self.run.palette()[1..], fps, out)?,
-            false => MovieEncoder::animated_png(size, frames, fps, out)?,
-        };
-        for number in 0..frames {
-            encoder.add(&self.frame(number)?)?;
+        let frames = (0..self.run.snapshots.len()).map(|number| self.frame(number));
+        match is_gif {
+            true => encode::gif(frames, self.background.size(), &self.run.palette()[1..], fps, out),
+            false => encode::animated_png(frames, self.background.size(), fps, out),
         }
-        Ok(encoder.finish()?)
     }
 }

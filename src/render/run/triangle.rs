@@ -105,11 +105,8 @@ fn zoom(shares: &[Vec<f64>]) -> (f64, f64) {
 fn polygon_floor(shares: &[Vec<f64>], species: usize) -> f64 {
     let from_middle = |shares: &Vec<f64>| {
         let [x, y] = [f64::sin, f64::cos].map(|wave| {
-            shares
-                .iter()
-                .zip(angles(species))
-                .map(|(share, angle)| share * wave(angle))
-                .sum::<f64>()
+            let corners = shares.iter().zip(angles(species));
+            corners.map(|(share, angle)| share * wave(angle)).sum::<f64>()
         });
         x.hypot(y)
     };

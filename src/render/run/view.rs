@@ -106,10 +106,8 @@ impl RunView {
 
     /// The colour of an empty cell, and then the colour of each species.
     pub(super) fn palette(&self) -> Vec<Colour> {
-        [WHITE]
-            .into_iter()
-            .chain(self.stored.species.iter().map(|species| species.colour))
-            .collect()
+        let colours = self.stored.species.iter().map(|species| species.colour);
+        [WHITE].into_iter().chain(colours).collect()
     }
 
     /// Appends the legend of the species. If a lattice is shown, a ring stands for its empty cells.

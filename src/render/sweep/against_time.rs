@@ -11,7 +11,7 @@ use crate::render::measures::{self, MeasuredSeries, NamedField};
 use crate::render::quantity::Quantity;
 use crate::render::request::{Panel, PlotRequest};
 use crate::settings::MeasureSettings;
-use crate::statistics::{Share, student};
+use crate::statistics::Share;
 use crate::store::means_file::{self, Curves, MeansFile};
 use crate::store::{RunPaths, system_failure};
 use crate::sweep::{Design, Outcomes};
@@ -34,27 +34,25 @@ pub fn scene(points: &SweepPoints, request: &PlotRequest, wants_time: bool) -> R
         refuse!("these sweeps have different species; plot each alone");
     }
     let wanted @ NamedField { field, .. } = NamedField::find(name, species)?;
-    let stored = sweeps.iter().map(|sweep| read_means(sweep, field)).collect::<Result<Vec<_>>>()?;
     let (mut all, mut labels) = (Vec::new(), layers.into_iter().map(|(label, _)| label));
-    for (sweep, (design, _, Curves { steps, groups, means, errors })) in sweeps.iter().zip(&stored)
-    {
+    for sweep in sweeps {
+        let (design, cadence, Curves { steps, groups, means, errors }) = read_means(sweep, field)?;
+        let first_bounded_step = field.flag().and_then(|flag| {
+            let (.., flags) = read_means(sweep, flag).ok()?;
+            let bounded = flags.means.indexed_iter().filter(|&(_, &share)| share > 0.0);
+            bounded.map(|((_, row, _), _)| flags.steps[row]).min()
+        });
         all.extend(sweep.numbers.iter().zip(&mut labels).map(|(&point, label)| MeasuredSeries {
             label,
-            steps,
-            values: means.slice(s![point, .., ..]),
-            errors: Some((errors.slice(s![point, .., ..]), student(groups[point] as f64 - 1.0))),
+            steps: steps.clone(),
+            cadence,
+            values: means.slice(s![point, .., ..]).to_owned(),
+            errors: Some((errors.slice(s![point, .., ..]).to_owned(), groups[point])),
             farthest: measures::farthest(design.settings(point)),
+            first_bounded_step,
         }));
     }
-    let has_log_cadence = stored.iter().all(|&(_, cadence, _)| cadence == Every::Log);
-    let chart = wanted.chart(&all, species, noun, wants_time)?;
-    let scene = measures::draw(&chart, [wants_time && has_log_cadence, false], request)?;
-    let first_bounded_steps = sweeps.iter().filter_map(|sweep| {
-        let (.., Curves { steps, means, .. }) = read_means(sweep, field.flag()?).ok()?;
-        let bounded = means.indexed_iter().filter(|&(_, &share)| share > 0.0);
-        bounded.map(|((_, row, _), _)| steps[row]).min()
-    });
-    Ok(measures::note_lower_bound(scene, first_bounded_steps.min(), noun))
+    wanted.scene(&all, species, noun, wants_time, request)
 }
 
 /// Reads the means of a `field` from the file beside the sweep. It also returns the sweep's design,

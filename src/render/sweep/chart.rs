@@ -4,8 +4,7 @@ use super::panels::Plotted;
 use super::points::Layer;
 use super::varied_axis::VariedAxis;
 use crate::render::drawing::{
-    Anchor, Area, Axes, BOTTOM, Colour, LEFT, NARROW, PlotAxis, RIGHT, Scale, Scene, WHITE, WIDE,
-    curve_colour, span,
+    Anchor, Area, Axes, Colour, NARROW, PlotAxis, Scale, Scene, WHITE, WIDE, curve_colour, span,
 };
 use crate::render::quantity::{PointValue, Quantity};
 use crate::text;
@@ -72,17 +71,14 @@ impl SweepChart<'_> {
     }
 
     fn add_subplots(&self, scene: &mut Scene, subplots: &[Subplot], columns: usize) {
+        let height = if columns == 1 { 320.0 } else { 250.0 };
         for (number, row) in subplots.chunks(columns).enumerate() {
-            let room = (scene.width - RIGHT) / row.len() as f64;
             let has_headings = row[0].1.is_some() && self.curves.len() > 1;
-            let top = scene.height + if has_headings { 26.0 } else { 10.0 };
-            let (width, height) = (room - LEFT, if columns == 1 { 320.0 } else { 250.0 });
+            let areas = scene.add_row(row.len(), if has_headings { 26.0 } else { 10.0 }, height);
             for (column, &subplot) in row.iter().enumerate() {
-                let area = Area { left: column as f64 * room + LEFT, top, width, height };
-                self.draw(scene, subplot, area, number + column == 0);
+                self.draw(scene, subplot, areas[column], number + column == 0);
             }
-            scene.height =
-                top + height + BOTTOM + self.x.for_chart().overhang(width).unwrap_or(0.0);
+            scene.height += self.x.for_chart().overhang(areas[0].width).unwrap_or(0.0);
         }
     }
 
@@ -118,11 +114,8 @@ impl SweepChart<'_> {
         } else if quantity.is_share() {
             PlotAxis { label, ends: [1.04, -0.04], scale: Scale::Real }
         } else if quantity.is_length() {
-            PlotAxis {
-                label,
-                ends: [1.05, -0.04].map(|end| high.max(1.0) * end),
-                scale: Scale::Whole,
-            }
+            let ends = [1.05, -0.04].map(|end| high.max(1.0) * end);
+            PlotAxis { label, ends, scale: Scale::Whole }
         } else {
             PlotAxis::around(label, Scale::Real, ends()).upright()
         }

@@ -142,10 +142,6 @@ fn draw_bar(scene: &mut Scene, bar: &PlotAxis, area: Area) {
         scene.sized_text(text, [x + 7.0, y + 4.3], Anchor::Start, TICK_TEXT_SIZE);
     }
     let at = [(area.right() + widest + 25.0).min(scene.width - 4.0), area.centre()[1]];
-    scene.sized_text(
-        bar.label,
-        at,
-        Anchor::Upright,
-        fitted_text_size(bar.label, area.height + 40.0),
-    );
+    let size = fitted_text_size(bar.label, area.height + 40.0);
+    scene.sized_text(bar.label, at, Anchor::Upright, size);
 }

@@ -20,26 +20,31 @@ use crate::settings::{plain_key, values};
 use crate::sweep::Outcomes;
 use crate::text;
 
-/// The words that a sweep's figure shares with its printed table, as the front end spells them.
-pub struct SweepCaptions {
-    pub title: fn(&Outcomes) -> String,
-    /// The note for runs that stopped while a measure could still change.
-    pub cut_short: &'static str,
-    /// The note for a sweep that has the defaults of an earlier release.
-    pub earlier_defaults: &'static str,
+/// The note for runs that stopped while a measure could still change.
+pub const CUT_SHORT: &str = "--stop ended some runs before their worlds had come to rest, so their missing steps are left out.";
+
+/// The note for a file that has the defaults of an earlier release.
+pub const EARLIER_DEFAULTS: &str = "This file has the defaults of a release before 0.3.0, whose changelog says which results to redo.";
+
+/// A sweep's title, such as `runs.csv: a sweep of grid, seed 7, with 90 of 200 runs`
+pub fn sweep_title(outcomes: &Outcomes) -> String {
+    let (name, rows) = (&outcomes.name, outcomes.rows());
+    let Some(design) = outcomes.design() else {
+        return format!("{name}: a sweep with {}", text::counted(rows, "run"));
+    };
+    let part =
+        if rows == design.total() as u64 { String::new() } else { text::grouped(rows) + " of " };
+    let total = text::counted(design.total() as u64, "run");
+    format!("{name}: a sweep of {}, seed {}, with {part}{total}", design.kind.name(), design.seed)
 }
 
-pub fn scene(
-    sweeps: &[Outcomes],
-    request: &PlotRequest,
-    captions: &SweepCaptions,
-) -> Result<Scene> {
+pub fn scene(sweeps: &[Outcomes], request: &PlotRequest) -> Result<Scene> {
     if request.steps != Steps::ALL || request.crop.is_some() {
         let advice = "which keeps only the ends of its runs; leave `steps` and `crop` out";
         refuse!("{} is a sweep, {advice}", sweeps[0].name);
     }
     let title = match sweeps {
-        [sweep] => (captions.title)(sweep),
+        [sweep] => sweep_title(sweep),
         _ => Vec::from_iter(sweeps.iter().map(|sweep| &*sweep.name)).join(", "),
     };
     let points = SweepPoints::of(sweeps)?;
@@ -49,10 +54,10 @@ pub fn scene(
     }
     let has_averages = matches!(request.panel, Panel::Sheet | Panel::Measure(_));
     if has_averages && sweeps.iter().any(Outcomes::has_runs_cut_short) {
-        scene.note(captions.cut_short);
+        scene.note(CUT_SHORT);
     }
     if sweeps.iter().any(Outcomes::may_need_redoing) {
-        scene.note(captions.earlier_defaults);
+        scene.note(EARLIER_DEFAULTS);
     }
     Ok(scene)
 }

@@ -53,10 +53,9 @@ pub fn plotted(points: &SweepPoints, panel: &Panel) -> Result<Vec<Plotted>> {
             let shows_losses = !has_winners || sweeps.iter().any(Outcomes::has_telling_extinctions);
             all.extend(has_winners.then(|| single(OneSpecies)));
             all.extend(shows_losses.then(|| single(AnyExtinction)));
-            all.into_iter()
-                .chain([single(MedianLength)])
-                .chain(wins.filter(|_| has_winners))
-                .collect()
+            all.push(single(MedianLength));
+            all.extend(wins.filter(|_| has_winners));
+            all
         }
         Panel::Curves => vec![single(OneSpecies)],
         Panel::Outcome(MeanTime) if !sweeps.iter().all(Outcomes::has_continuous_time) => refuse!(
