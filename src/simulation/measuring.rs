@@ -84,8 +84,10 @@ impl Measuring {
                 let reading = Reading { step, counts, row, end: state.final_stillness };
                 sums.add(run, reading, state.is_going());
             } else {
-                state.measured = state.is_due(plan.measure_every).then(|| row.clone());
-                state.sampled = samples.filter(|&steps| state.is_due(steps)).map(|_| row.clone());
+                let has_ended = state.is_finished();
+                let row_at = |steps: Every| (has_ended || steps.has(step)).then(|| row.clone());
+                (state.measured, state.sampled) =
+                    (row_at(plan.measure_every), samples.and_then(row_at));
             }
         }
     }

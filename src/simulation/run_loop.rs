@@ -34,11 +34,14 @@ impl<'a> Simulation<'a> {
     /// # Collective
     pub fn new(
         scenario: &'a dyn Scenario,
-        runs: Runs<'a>,
+        mut runs: Runs<'a>,
         settings: &'a RunSettings,
         triggers: Triggers<'a>,
         comm: &'a Comm,
     ) -> Self {
+        // Restored runs may have ended already.
+        let going = runs.states.iter().enumerate().filter(|(_, state)| state.stop.is_none());
+        runs.going = going.fold(0, |set, (run, _)| set | 1 << run);
         let measuring = settings.measures.map(|plan| Measuring::new(plan, scenario, &runs, comm));
         let stopping = Some(Stopping::new(scenario, &runs, settings, triggers));
         let mut simulation =
@@ -110,9 +113,9 @@ impl<'a> Simulation<'a> {
                 timings.iter_mut().for_each(|timings| timings.note_callbacks(comm));
                 if runs.going == 0 {
                     comm.agree(called)?;
-                    let is_cause =
+                    let has_met_bad_rate =
                         runs.states.iter().any(|state| state.stop == Some(Stop::BadRate));
-                    return if is_cause {
+                    return if has_met_bad_rate {
                         rates.map_err(|error| error.after_change(true))
                     } else {
                         Ok(())

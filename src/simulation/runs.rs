@@ -40,8 +40,8 @@ pub struct Runs<'a> {
     pub replicas: Replicas<'a>,
     /// The number of steps that have been simulated.
     pub step: u64,
-    /// Each run's state, which stays as it is once the run has stopped. Until a run of a group
-    /// ends, its counts tell only which species have no site, one, or more.
+    /// Each run's state, which stays as it is once the run has stopped. While a run of a group
+    /// goes on, its step may lag, and its counts tell only which species have no site, one, or more.
     pub states: Vec<RunState>,
     /// A sweep's sums and time averages. If there are none, measured rows go to the `states`.
     pub sums: Option<Sums>,

@@ -10,7 +10,7 @@
 //!
 //! A group lies on one rank, and counting all its runs at every step would be slow. But no stop
 //! rule tells counts above 1 apart. So a run of a group is judged only when its [`Census`] changes,
-//! and is counted only when it ends.
+//! when it must stop, and for a checkpoint. It is counted only when it ends.
 
 use std::time::Instant;
 
@@ -96,42 +96,38 @@ impl<'a> Stopping<'a> {
         let fired = *self.totals.last_chunk().expect("the triggers come last");
         let (interruption, is_checkpoint_due) = Triggers::read(fired);
         let interruption = interruption.or(has_bad_rate.then_some(Stop::BadRate));
-        let mut changed = !0;
+        let mut judged = runs.going;
         if let Replicas::Group(ensemble) = &runs.replicas {
             let census = ensemble.census();
-            let may_go_on = runs.step < self.settings.steps && interruption.is_none();
-            if let Some(before) = self.census.replace(census).filter(|_| may_go_on) {
+            let needs_all =
+                runs.step >= self.settings.steps || interruption.is_some() || is_checkpoint_due;
+            if let Some(before) = self.census.replace(census).filter(|_| !needs_all) {
                 let words = before.as_flattened().iter().zip(census.as_flattened());
-                changed = words.fold(0, |set, (before, after)| set | (before ^ after));
+                judged &= words.fold(0, |changed, (before, after)| changed | (before ^ after));
             }
         }
-        let (mut present, mut ended, mut going) = (0, 0, 0);
-        let states = runs.states.iter_mut().enumerate();
-        for (run, state) in states.filter(|(_, state)| state.stop.is_none()) {
-            (state.step, state.is_repeated) = (runs.step, runs.is_repeated);
-            if changed >> run & 1 == 1 {
-                let counts = &mut self.totals[..self.species];
-                if let Some(census) = &self.census {
-                    counts_from_census(census, run, self.sites, counts);
-                }
-                state.update(runs.step, counts, interruption, self.settings, &self.transitions);
-                ended |= u64::from(state.is_finished()) << run;
+        (runs.present, runs.ended, runs.needs_checkpoint) = (runs.going, 0, false);
+        for run in members(judged) {
+            let (state, counts) = (&mut runs.states[run], &mut self.totals[..self.species]);
+            if let Some(census) = &self.census {
+                counts_from_census(census, run, self.sites, counts);
             }
+            state.update(runs.step, counts, interruption, self.settings, &self.transitions);
+            state.is_repeated = runs.is_repeated;
             state.needs_checkpoint = state.stop.map_or(is_checkpoint_due, Stop::is_interruption);
-            present |= 1 << run;
-            going |= u64::from(state.stop.is_none()) << run;
+            runs.needs_checkpoint |= state.needs_checkpoint;
+            runs.ended |= u64::from(state.is_finished()) << run;
+            runs.going &= !(u64::from(state.stop.is_some()) << run);
         }
-        (runs.present, runs.ended, runs.going) = (present, ended, going);
-        runs.needs_checkpoint = present != ended && (is_checkpoint_due || interruption.is_some());
         if let Replicas::Group(ensemble) = &mut runs.replicas {
             let mut exact = None;
-            for run in members(ended) {
+            for run in members(runs.ended) {
                 let counts = &mut runs.states[run].counts;
                 if counts.iter().any(|&count| count > 1) {
                     counts.clone_from(&exact.get_or_insert_with(|| ensemble.counts())[run]);
                 }
             }
-            ensemble.keep(going);
+            ensemble.keep(runs.going);
         }
     }
 }
