@@ -123,7 +123,7 @@ fn dispatch(matches: &ArgMatches) -> Result<u8, clap::Error> {
     if let Some(kind) = Kind::named(name) {
         let settings = |world: &Comm| spatial::with_config(kind, flags::given(flags), world);
         return Ok(as_job(|process, world| {
-            spatial::play(kind, &settings(world)?, false, process, world)
+            spatial::simulate(kind, &settings(world)?, false, process, world)
         }));
     }
     if name == "sweep" {

@@ -4,7 +4,7 @@ use toml::Value;
 
 use crate::input::Files;
 use crate::models::Kind;
-use crate::settings::{INIT_KEYS, Settings, displaces, to_text};
+use crate::settings::{INIT_KEYS, Settings, overrides, to_text};
 use crate::store::StoredRun;
 use crate::text;
 use crate::view::terminal::warn;
@@ -57,7 +57,7 @@ fn is_dropped(key: &str, there: &Value, here: &Value, given: &Settings) -> bool 
     let length = |value: &Value| value.as_array().map(Vec::len);
     // `--species` alone says nothing of who beats whom.
     let sets_it = |flag: &String| {
-        displaces(flag, key) && (*flag != "species" || length(there) != length(here))
+        overrides(flag, key) && (*flag != "species" || length(there) != length(here))
     };
     !NOT_MISSED.contains(&key)
         && !INIT_KEYS.contains(&key)

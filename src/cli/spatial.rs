@@ -104,7 +104,7 @@ pub fn name_invader(scenario: &dyn Scenario, quiet: bool) {
 /// refused if its run could not be resumed on the same nodes.
 ///
 /// # Collective
-pub fn play(
+pub fn simulate(
     kind: Kind,
     given: &Settings,
     may_be_requeued: bool,

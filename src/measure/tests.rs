@@ -83,7 +83,8 @@ fn an_ensemble_counts_each_of_its_runs() {
         let kernel = Kernel::named("auto").unwrap();
         let resolved = Parameters::from(parameters).resolve(kernel, Default::default());
         let scenario = resolved.unwrap().scenario;
-        let (together, geometry) = (scenario.together().unwrap(), scenario.geometry().unwrap());
+        let (together, geometry) =
+            (scenario.replica_groups().unwrap(), scenario.geometry().unwrap());
         for runs in [8, 64] {
             let mut ensemble = together.empty_runs(0, runs);
             let random = |run| random_cells(geometry.lattice.size, run, &vec![1; species + 1]);

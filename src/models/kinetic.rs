@@ -133,7 +133,7 @@ impl Scenario for KineticScenario {
         model
     }
 
-    fn together(&self) -> Option<&dyn ReplicaGroups> {
+    fn replica_groups(&self) -> Option<&dyn ReplicaGroups> {
         self.schedule.simulates_groups().then_some(self)
     }
 }

@@ -134,7 +134,7 @@ pub trait Scenario: Send + Sync {
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
     /// The interface for many runs at once, if the schedule simulates groups.
-    fn together(&self) -> Option<&dyn ReplicaGroups> {
+    fn replica_groups(&self) -> Option<&dyn ReplicaGroups> {
         None
     }
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::keywords::Plain;
-use super::state::State;
+use super::state::WorldState;
 use crate::error::Result;
 use crate::measure::{Every, RowLayout};
 use crate::parallel::memory;
@@ -83,7 +83,7 @@ fn grow<T: Default + Clone>(list: &mut Vec<T>, count: usize) -> Result<&mut [T]>
 impl Recording {
     /// An empty recording, for a run from the `state`'s step on. If the length of the run is known,
     /// it fails at once unless the counts and the snapshots will fit in memory.
-    pub fn new(state: &State, settings: RunSettings) -> Result<Self> {
+    pub fn new(state: &WorldState, settings: RunSettings) -> Result<Self> {
         let (world, steps) = (state.simulation.world, settings.steps - state.simulation.step);
         let species = state.simulation.species();
         if let (StopRule::Never, Every::Steps(every)) = (settings.stop, settings.snapshot_every) {
@@ -110,7 +110,11 @@ impl Recording {
 
     /// The datasets by name, each as the names of its dimensions and its array, which is how xarray
     /// takes them. Labels that only count up from 0 are left for the Python side to add.
-    pub fn datasets<'py>(self, py: Python<'py>, state: &State) -> PyResult<Bound<'py, PyDict>> {
+    pub fn datasets<'py>(
+        self,
+        py: Python<'py>,
+        state: &WorldState,
+    ) -> PyResult<Bound<'py, PyDict>> {
         let datasets = PyDict::new(py);
         for (series, recorded) in Series::ALL.into_iter().zip(self.series) {
             recorded.add_to(&datasets, series)?;
@@ -210,7 +214,7 @@ fn add<T: numpy::Element>(
 
 /// The attributes of a run file with these `settings`, whose run has come to this `end`.
 pub(super) fn attributes(
-    state: &State,
+    state: &WorldState,
     settings: &RunSettings,
     end: &RunState,
 ) -> Vec<(String, Plain)> {

@@ -22,7 +22,7 @@ use crate::world::{Bot, BotState, HabitatRows, World};
 const START_KEYS: [&str; 3] = ["counts", "density", "start"];
 
 #[derive(Clone)]
-pub struct State {
+pub struct WorldState {
     pub simulation: OwnedSimulation,
     /// The settings that are not the model's parameters, as they were given.
     run_keys: Settings,
@@ -51,7 +51,7 @@ fn setup(run_keys: &Settings, habitat: Option<Arc<[u8]>>) -> Result<Setup> {
     })
 }
 
-impl State {
+impl WorldState {
     /// The world at step 0, and notes on what the user may not expect.
     pub fn new(
         kind: Kind,
@@ -80,7 +80,7 @@ impl State {
         ))
     }
 
-    /// An empty world with the `settings` that [`State::settings`] gave, for a pickle to fill.
+    /// An empty world with the `settings` that [`WorldState::settings`] gave, for a pickle to fill.
     pub fn empty(kind: Kind, settings: Settings, habitat: Option<&[u8]>) -> Result<Self> {
         let parameters = Parameters::from_settings(kind, &settings)?;
         let run_keys = without_parameters(kind, settings);

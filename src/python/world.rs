@@ -16,7 +16,7 @@ use super::keywords::{self, Arrays, Keywords, Plain};
 use super::picture;
 use super::progress::with_progress;
 use super::recording::{self, Recording};
-use super::state::{self, State};
+use super::state::{self, WorldState};
 use crate::error::{Error, Result};
 use crate::parallel::memory;
 use crate::settings::{
@@ -35,12 +35,12 @@ type Run<'py> = (Bound<'py, PyDict>, Vec<(String, Plain)>);
 type Parts = (String, Option<Vec<u8>>);
 
 #[pyclass(frozen, module = "rps_hpc._engine")]
-pub(super) struct World(Mutex<State>);
+pub(super) struct World(Mutex<WorldState>);
 
 impl World {
     /// Does some `work` on the state, or fails if another call has it. Waiting for the lock could
     /// take for ever, since a signal's handler may have interrupted its holder.
-    fn with<T>(&self, work: impl FnOnce(&mut State) -> PyResult<T>) -> PyResult<T> {
+    fn with<T>(&self, work: impl FnOnce(&mut WorldState) -> PyResult<T>) -> PyResult<T> {
         match self.0.try_lock() {
             Ok(mut state) => work(&mut state),
             Err(TryLockError::WouldBlock) => Err(PyRuntimeError::new_err(
@@ -56,14 +56,14 @@ impl World {
     fn detached<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&mut State) -> Result<T> + Send,
+        work: impl FnOnce(&mut WorldState) -> Result<T> + Send,
     ) -> PyResult<T> {
         self.with(|state| py.detach(|| work(state)).map_err(exception))
     }
 }
 
 /// The step that the world reaches after this number of further `steps`.
-fn step_after(state: &State, steps: u64) -> Result<u64> {
+fn step_after(state: &WorldState, steps: u64) -> Result<u64> {
     values::whole((state.simulation.step + steps).to_string())
         .map_err(|_| Error::input("`steps` leads past step 2^63 - 1; lower it"))
 }
@@ -71,7 +71,7 @@ fn step_after(state: &State, steps: u64) -> Result<u64> {
 /// Simulates under the `settings`, and returns the record. Its attributes hold the `stored` settings.
 fn record<'py>(
     py: Python<'py>,
-    state: &mut State,
+    state: &mut WorldState,
     [settings, stored]: [RunSettings; 2],
     show: &Py<PyAny>,
 ) -> PyResult<Run<'py>> {
@@ -90,7 +90,8 @@ impl World {
     fn new(py: Python, model: &str, keywords: Keywords, arrays: Arrays) -> PyResult<Self> {
         let (kind, in_memory) = (keywords::kind(model)?, keywords::in_memory(arrays));
         let given = keywords::settings(kind, &state::schema(kind), "a world", keywords)?;
-        let (state, notes) = py.detach(|| State::new(kind, given, in_memory)).map_err(exception)?;
+        let (state, notes) =
+            py.detach(|| WorldState::new(kind, given, in_memory)).map_err(exception)?;
         warn(py, &notes).map(|()| Self(state.into()))
     }
 
@@ -99,7 +100,8 @@ impl World {
     fn from_parts(model: &str, parts: Parts) -> PyResult<Self> {
         let settings =
             parts.0.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
-        let state = State::empty(keywords::kind(model)?, Settings(settings), parts.1.as_deref());
+        let state =
+            WorldState::empty(keywords::kind(model)?, Settings(settings), parts.1.as_deref());
         Ok(Self(state.map_err(exception)?.into()))
     }
 
@@ -142,7 +144,7 @@ impl World {
     }
 
     fn counts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        self.with(|State { simulation, .. }| {
+        self.with(|WorldState { simulation, .. }| {
             let counts = PyDict::new(py);
             let mut each = simulation.species().iter().zip(simulation.counts());
             each.try_for_each(|(name, count)| counts.set_item(name, count)).map(|()| counts)

@@ -43,7 +43,7 @@ pub use self::run::{
 };
 pub use self::schema::{Schema, nearest, plain_key};
 pub use self::stream_version::Provenance;
-pub use self::table::{CONFLICTS, Settings, displaces, invalid};
+pub use self::table::{CONFLICTS, Settings, invalid, overrides};
 pub use self::times::Cadence;
 pub use self::values::to_text;
 pub(crate) use self::variation::Variation;

@@ -125,7 +125,7 @@ impl RunSettings {
             .geometry()
             .is_some_and(|geometry| !geometry.has_columns() && geometry.side(1) == 1);
         let snapshots = if is_ring { 500 } else { 10 };
-        let is_ensemble = scenario.together().is_some();
+        let is_ensemble = scenario.replica_groups().is_some();
         Ok(Self {
             snapshot_every: record
                 .snapshot_every

@@ -38,7 +38,7 @@ const DEPENDENTS: [(&str, &[&str]); 4] = [
 ];
 
 /// Whether giving `key` overrides the key `other` of a lower source.
-pub fn displaces(key: &str, other: &str) -> bool {
+pub fn overrides(key: &str, other: &str) -> bool {
     let opposes = |a: &[&str], b: &[&str]| a.contains(&key) && b.contains(&other);
     key == other
         || CONFLICTS.iter().any(|&pair| pair == [key, other] || pair == [other, key])
@@ -92,8 +92,8 @@ impl Settings {
     }
 
     /// Whether any of these settings overrides the `key` of a lower source.
-    pub fn displace(&self, key: &str) -> bool {
-        self.keys().any(|given| displaces(given, key))
+    pub fn overrides(&self, key: &str) -> bool {
+        self.keys().any(|given| overrides(given, key))
     }
 
     /// Merges these settings with those of a `lower` source that they do not override.
@@ -113,7 +113,7 @@ impl Settings {
                 parameters.retain(|other, _| normalised(other) != normalised(name));
             }
         }
-        lower.retain(|key, _| !self.displace(key));
+        lower.retain(|key, _| !self.overrides(key));
         lower.extend(self.0.clone());
         if !parameters.is_empty() {
             parameters.extend(self.parameters());
@@ -141,7 +141,7 @@ impl Settings {
             _ => values::items(value.clone()).windows(2).any(|pair| pair[0] != pair[1]),
         };
         let stays = |key: &&str| {
-            !self.displace(key) && lower.get(*key).is_some_and(|value| goes_by_order(key, value))
+            !self.overrides(key) && lower.get(*key).is_some_and(|value| goes_by_order(key, value))
         };
         let (names, lists) = (self.names(), ["dominance", "counts"].into_iter().chain(RATE_KEYS));
         let Some(key) = lists.filter(|_| !names.is_empty()).find(stays) else { return Ok(()) };

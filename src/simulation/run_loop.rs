@@ -207,7 +207,7 @@ mod tests {
         callbacks: Vec<(When, Callback)>,
     ) -> (Result<()>, Vec<RunState>) {
         let (scenario, comm) = (small_ensemble(), Comm::single());
-        let groups = scenario.together().unwrap();
+        let groups = scenario.replica_groups().unwrap();
         let mut ensemble = groups.empty_runs(0, 64);
         (0..64).for_each(|run| groups.start_run(&mut *ensemble, run, run as u64));
         let states = vec![RunState::before(0, 3, None); 64];

@@ -99,7 +99,7 @@ impl Farm<'_> {
                 (is_stopped() && is_between_steps) || interrupt.is_raised()
             };
             let poll_run = |_: Poll| is_stopped() || interrupt.is_raised();
-            let simulated = match point.scenario.together() {
+            let simulated = match point.scenario.replica_groups() {
                 Some(groups) => (group.is_root())
                     .then(|| task.simulate_group(groups, triggers(&poll_group), storage)),
                 None => {

@@ -70,7 +70,7 @@ impl Point {
     /// How many runs are simulated at a time, if a whole group of an ensemble may take at most `bytes`.
     pub fn at_once(&self, bytes: u64) -> u64 {
         self.scenario
-            .together()
+            .replica_groups()
             .map_or(1, |groups| if groups.bytes(GROUP) <= bytes { GROUP } else { PART_OF_GROUP })
     }
 
@@ -81,7 +81,7 @@ impl Point {
             3 * size_of::<Moments>() * TaskSums::length(layout, self.steps).min(MOST_MEANS)
         });
         sums as u64
-            + match (self.scenario.together(), self.ranks_used(ranks)) {
+            + match (self.scenario.replica_groups(), self.ranks_used(ranks)) {
                 (_, used) if place >= used => 0,
                 (Some(groups), _) => groups.bytes(self.at_once(bytes)),
                 (None, used) => self.scenario.memory(place, used),
@@ -185,8 +185,11 @@ impl Points {
             let bytes =
                 if is_in_group { point.memory(place, ranks_per_run, self.group_bytes) } else { 0 }
                     + self.bookkeeping_bytes(&summary, world.is_root());
-            let more =
-                if point.scenario.together().is_some() { "" } else { ", raise `ranks-per-run`" };
+            let more = if point.scenario.replica_groups().is_some() {
+                ""
+            } else {
+                ", raise `ranks-per-run`"
+            };
             let keys = format!("{}{more}", point.description.memory_settings);
             match memory::check(world, bytes, &keys) {
                 Ok(()) => return Ok(summary),

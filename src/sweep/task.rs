@@ -82,7 +82,10 @@ impl Task<'_> {
     fn settings(&self) -> RunSettings {
         let (Point { steps, stop, scenario, .. }, seed) = (self.point, self.seeds().start);
         let measures = self.point.measures.map(|layout| {
-            layout.plan.of_run(seed, scenario.together().is_some(), 1).for_averages_alone(*steps)
+            layout
+                .plan
+                .of_run(seed, scenario.replica_groups().is_some(), 1)
+                .for_averages_alone(*steps)
         });
         RunSettings { measures, ..RunSettings::unrecorded(*steps, *stop, seed) }
     }

@@ -20,7 +20,7 @@ def copy_fixtures(version):
         (1, "ecology", 8, 5, [58, 58, 34, 47, 29], None),
         (1, "bots", 8, 5, [5, 11, 14], "acdc47feaf54f9c9"),
         # This checkpoint has two segments.
-        (2, "grid", 300, 200, [277, 224, 138], "3cab3bbae2571a8f"),
+        (2, "grid", 300, 200, [277, 224, 138], None),
         (2, "ecology", 8, 5, [26, 76, 66, 41, 85], "b571d83e7a742bcb"),
         (2, "bots", 8, 5, [5, 11, 14], "acdc47feaf54f9c9"),
     ],
@@ -39,7 +39,7 @@ def test_a_stopped_run_opens_and_resumes(
     assert f"from the {source}" in job.stderr
     # A run without a digest goes on in another stream version.
     assert job.stderr.count("warning") == (digest is None)
-    assert digest in job.stdout if digest else '"steps":20' in job.stdout
+    assert (digest or '"stop":"steps"') in job.stdout
     after = stored(f"{model}.h5")
     if digest is None and source == "snapshot":
         assert_same(stored(f"{model}.h5.until-{step}"), before)
@@ -47,7 +47,7 @@ def test_a_stopped_run_opens_and_resumes(
     for name in {"counts", "cells", "position", "heading"} & before.keys():
         assert np.array_equal(after[name][: len(before[name])], before[name])
     assert after["format_version"] == version
-    assert after.keys() - {"winner", "first_extinction"} <= before.keys()
+    assert after.keys() - {"winner", "first_extinction"} <= before.keys() | {"stream_version_2_from"}
     assert after["counts"].dtype == before["counts"].dtype
 
 

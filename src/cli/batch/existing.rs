@@ -34,7 +34,7 @@ pub fn difference(
         return Ok(Some(contrast("model", Some(&header.model), Some(kind.name()))));
     }
     let (mut stored, mut given) = (header.settings(), given.clone());
-    let asks_for_start = given.displace("init");
+    let asks_for_start = given.overrides("init");
     // The start's file may have gone since this job read it.
     let is_same_start = given.has("init") && given.text("init") == stored.get("init").map(to_text);
     if (has_begun && is_same_start) || !asks_for_start {
@@ -80,7 +80,7 @@ fn first_difference(stored: &Table, asked: &Table, given: &Settings) -> Option<S
         |key: &str| key == "accuracy" && !stored.contains_key(key) && !given.has(key);
     let key = keys
         .filter(|key| stored.get(*key) != asked.get(*key) && !lacks_default(key))
-        .min_by_key(|key| (!given.has(key), !given.displace(key)))?;
+        .min_by_key(|key| (!given.has(key), !given.overrides(key)))?;
     let [there, here] = [stored, asked].map(|table| table.get(key).map(to_text));
     Some(contrast(key, there.as_deref(), here.as_deref()))
 }

@@ -51,7 +51,7 @@ impl BatchRun {
         let has_begun = name.as_ref().map_or(Ok(false), |name| has_begun_before(name, world))?;
         let replaces = all.has("force") && !has_begun;
         let Some(name) = name.filter(|name| !replaces && exists(name, world)) else {
-            return spatial::play(self.kind, &for_new_run(), true, process, world);
+            return spatial::simulate(self.kind, &for_new_run(), true, process, world);
         };
         let difference =
             existing::difference(self.kind, &name, &given, for_new_run, has_begun, world);

@@ -9,7 +9,7 @@ use crate::input::Files;
 use crate::input::config::Config;
 use crate::models::Kind;
 use crate::parallel::{Comm, launch};
-use crate::settings::{Schema, Settings, Variation, displaces, entries, values};
+use crate::settings::{Schema, Settings, Variation, entries, overrides, values};
 use crate::store::RunPaths;
 use crate::sweep::sidecar;
 
@@ -180,7 +180,7 @@ fn not_overridden(given: &Settings, mut lower: Settings, kind: Kind) -> Settings
     let fixed = given.keys().filter(|key| !["vary", "param"].contains(&key.as_str())).cloned();
     let fixed = fixed.chain(given.parameters().into_iter().map(|(name, _)| name));
     let keys = Vec::from_iter(fixed.chain(axes(given).iter().map(key_of)));
-    let stays = |other: &str| !keys.iter().any(|key| displaces(key, other));
+    let stays = |other: &str| !keys.iter().any(|key| overrides(key, other));
     let axes = Vec::from_iter(axes(&lower).into_iter().filter(|axis| stays(&key_of(axis))));
     lower.retain(|key, _| stays(key));
     lower.set("vary", axes);

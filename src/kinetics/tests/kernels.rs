@@ -48,7 +48,6 @@ proptest! {
 }
 
 #[test]
-#[cfg(feature = "mpi")]
 fn tiles_simulate_any_table_like_the_whole() {
     use Boundary::{Periodic, Walls};
     use proptest::strategy::ValueTree;

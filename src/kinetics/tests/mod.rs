@@ -123,7 +123,6 @@ impl Case {
     /// rank has a tile that is narrower than the lattice.
     ///
     /// # Collective
-    #[cfg(feature = "mpi")]
     pub fn assert_tiles_match_the_whole(&self, generations: u64, world: &Comm) -> bool {
         let ranks = self.system.ranks_used(self.schedule.solver(), world.size()).unwrap();
         let Some(comm) = world.first_ranks(ranks) else { return false };

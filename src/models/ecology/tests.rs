@@ -211,7 +211,6 @@ proptest! {
 
 /// Ghosts must last through hundreds of passes, and across a seam whose last word is nearly empty.
 #[test]
-#[cfg(feature = "mpi")]
 fn tiles_simulate_fast_exchange_like_the_whole() {
     crate::testing::assert_passes_on_ranks(&[2, 6], |world| {
         let mut has_cut_columns = false;

@@ -14,8 +14,8 @@ use crate::kinetics::{GROUP, Schedule};
 use crate::models::Kind;
 use crate::random::{Purpose, Stream};
 use crate::settings::{
-    MEASURE_KEYS, MeasureSettings, RulesParameters, Schema, Settings, StopRule, Variation,
-    displaces, entries, named_values, values,
+    MEASURE_KEYS, MeasureSettings, RulesParameters, Schema, Settings, StopRule, Variation, entries,
+    named_values, overrides, values,
 };
 use crate::text;
 
@@ -62,7 +62,7 @@ impl Design {
             fixed.retain(|key, _| !MEASURE_KEYS.contains(&key));
         }
         for (index, AxisSpec { key, .. }) in axes.iter().enumerate() {
-            let clashes = |other: &&String| displaces(key, other);
+            let clashes = |other: &&String| overrides(key, other);
             if let Some(other) = axes[..index].iter().map(|axis| &axis.key).find(clashes) {
                 refuse!("`vary` {other} and `vary` {key} set the same thing; keep one");
             }

@@ -84,7 +84,7 @@ impl Sidecar {
             kept.extend(given.has("measure").then_some("sample-every"));
         }
         for key in kept {
-            if let Some(value) = self.design.fixed.get(key).filter(|_| !given.displace(key)) {
+            if let Some(value) = self.design.fixed.get(key).filter(|_| !given.overrides(key)) {
                 given.set(key, value.clone());
             }
         }

@@ -94,7 +94,6 @@ fn across_many_bands() {
 
 /// Tiles of every small shape, since a kernel may choose its method by a tile's size.
 #[test]
-#[cfg(feature = "mpi")]
 fn tiles_play_like_the_whole() {
     assert_passes_on_ranks(&[2, 5], |world| {
         let (single, mut cuts) = (Comm::single(), 0);
