@@ -27,6 +27,9 @@ if [ "${RPS_TEST_SYNCHRONOUS_SENDS:-0}" != 0 ]; then
 fi
 
 export MPIEXEC_TIMEOUT="$limit"
+# Open MPI waits this many seconds before it ends a job that has failed. Most refusals would take
+# seven times as long with its default of 1, which only the tests of signals need.
+export OMPI_MCA_odls_base_sigkill_timeout="${RPS_TEST_GRACE:-0}"
 # Tests run side by side, so their ranks must share the cores.
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none
 exec "$tests/../scripts/launch.sh" "$@"

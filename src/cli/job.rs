@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::flags::options::JobSettings;
 use super::messages::{status, with_flags};
-use super::process::Process;
+use super::process::ProcessContext;
 use super::summary::Summary;
 use crate::error::Result;
 use crate::measure::{RowLayout, TimeAverages};
@@ -25,7 +25,7 @@ pub struct Job<'a> {
     pub settings: RunSettings,
     pub output: Option<&'a str>,
     pub options: &'a JobSettings,
-    pub process: &'a Process,
+    pub process: &'a ProcessContext,
     /// When the job's set-up began.
     pub began: Instant,
     /// All the ranks that were started, idle ones included.

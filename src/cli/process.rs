@@ -14,12 +14,12 @@ use crate::simulation::Interrupt;
 use crate::store;
 
 /// The clock and the signal flag of this process. Both start before MPI does, which can take long.
-pub struct Process {
+pub struct ProcessContext {
     began: Instant,
     pub interrupt: Interrupt,
 }
 
-impl Process {
+impl ProcessContext {
     /// When a time `limit` that counts from the start of the process runs out.
     pub fn deadline(&self, limit: Option<Duration>) -> Option<Instant> {
         self.began.checked_add(limit?)
@@ -30,8 +30,8 @@ impl Process {
 /// exit status.
 ///
 /// # Collective
-pub fn as_job(command: impl FnOnce(&Process, &Comm) -> Result<u8>) -> u8 {
-    let process = Process { began: Instant::now(), interrupt: interrupt_on_signals() };
+pub fn as_job(command: impl FnOnce(&ProcessContext, &Comm) -> Result<u8>) -> u8 {
+    let process = ProcessContext { began: Instant::now(), interrupt: interrupt_on_signals() };
     on_all_ranks(|world| command(&process, world))
 }
 

@@ -10,7 +10,7 @@ use super::flags::options::{self, JobSettings};
 use super::flags::{self, flag, models};
 use super::job::{Job, Ready};
 use super::messages::status;
-use super::process::Process;
+use super::process::ProcessContext;
 use crate::error::{Error, Result, refuse};
 use crate::input::{Habitat, resolve_stored};
 use crate::models::{Description, LOOK_AHEAD};
@@ -48,7 +48,7 @@ pub fn command() -> Command {
 /// only those that this command has flags for.
 ///
 /// # Collective
-pub fn resume(name: &str, given: &Settings, process: &Process, world: &Comm) -> Result<u8> {
+pub fn resume(name: &str, given: &Settings, process: &ProcessContext, world: &Comm) -> Result<u8> {
     let began = Instant::now();
     let (play, options) = (given.fill::<PlaySettings>()?, &given.fill::<JobSettings>()?);
     let kernel = world.agree(Kernel::named(&play.kernel))?;

@@ -8,7 +8,7 @@ use super::flags::options::{self, JobSettings, OutputSettings};
 use super::flags::{self, models};
 use super::job::{Job, Ready};
 use super::messages::with_flags;
-use super::process::Process;
+use super::process::ProcessContext;
 use super::run_as_start;
 use crate::error::{Result, refuse};
 use crate::input::Files;
@@ -108,7 +108,7 @@ pub fn simulate(
     kind: Kind,
     given: &Settings,
     may_be_requeued: bool,
-    process: &Process,
+    process: &ProcessContext,
     world: &Comm,
 ) -> Result<u8> {
     let began = Instant::now();

@@ -30,7 +30,7 @@ const GROUPS: &str = "groups";
 const CHUNK_VALUES: usize = 1 << 17;
 
 /// All that is written to the file.
-pub struct Contents<'a> {
+pub struct MeansContents<'a> {
     pub table: &'a MeanTable,
     pub species: &'a [String],
     /// Each varied key, with its value at each point.
@@ -48,7 +48,7 @@ pub fn paths(sweep: &RunPaths) -> RunPaths {
 }
 
 /// Replaces the file whole, or not at all.
-pub fn write(paths: &RunPaths, contents: &Contents) -> io::Result<()> {
+pub fn write(paths: &RunPaths, contents: &MeansContents) -> io::Result<()> {
     let temp_file = paths.temp_file()?;
     let write = || {
         let mut options = access::options();
@@ -84,8 +84,8 @@ fn add<T: H5Type + Clone, D: Dimension>(
     builder.set_filters(&filters().compressed()).create(name).map(drop)
 }
 
-fn fill(file: &File, contents: &Contents) -> Result<()> {
-    let Contents { table, species, varied, sums, .. } = contents;
+fn fill(file: &File, contents: &MeansContents) -> Result<()> {
+    let MeansContents { table, species, varied, sums, .. } = contents;
     attributes::set(file, FORMAT_VERSION, &contents.format_version)?;
     attributes::set(file, IDENTITY, &contents.identity)?;
     attributes::set_text(file, CONFIG, &contents.config)?;

@@ -148,15 +148,21 @@ def made_up(layout=None, **datasets):
 
 
 class Job:
-    """One in the background, whose ranks can be signalled by their ids."""
+    """A job in the background, whose ranks can be signalled by their ids.
 
-    def __init__(self, ranks, arguments, wrapper=()):
+    After a signal or a failure, mpirun gives the ranks `grace` seconds to end.
+    """
+
+    def __init__(self, ranks, arguments, wrapper=(), grace=1):
         self.notes = tempfile.TemporaryDirectory()
         note = f"{self.notes.name}/${{OMPI_COMM_WORLD_RANK:-0}}"
         script = f'echo $$ > {note}.new; mv {note}.new {note}; exec "$0" "$@"'
         words = command(ranks, arguments, [*wrapper, "sh", "-c", script])
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(words, stdout=pipe, stderr=pipe, text=True)
+        env = os.environ | {"RPS_TEST_GRACE": str(grace)}
+        self.process = subprocess.Popen(
+            words, stdout=pipe, stderr=pipe, text=True, env=env
+        )
 
     def __enter__(self):
         return self

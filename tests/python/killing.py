@@ -1,25 +1,14 @@
-"""Ways to kill a job, and to keep mpirun from waiting after a job has failed."""
+"""Ways to kill a job."""
 
 import contextlib
 import itertools
-import os
 import random
 import signal
 import time
 from collections import Counter
 from pathlib import Path
 
-import pytest
 from conftest import Job, clear, finish_after_kill, is_killed_at, wait_for, was_killed
-
-# Once a rank fails, Open MPI waits this many seconds before each of SIGTERM and SIGKILL.
-GRACE_PERIOD = "OMPI_MCA_odls_base_sigkill_timeout"
-
-
-@pytest.fixture(autouse=True)
-def no_grace_period(monkeypatch):
-    """Saves a second or two in each launch that fails, in a module that imports it."""
-    monkeypatch.setenv(GRACE_PERIOD, "0")
 
 
 def kill_at_random_moments(kills, draw_job, seconds, expected, digest):
@@ -32,9 +21,9 @@ def kill_at_random_moments(kills, draw_job, seconds, expected, digest):
     while outcomes.total() < kills:
         clear()
         # Now and then, the other ranks get time to go on without the one that died.
-        os.environ[GRACE_PERIOD] = "1" if outcomes.total() % 8 == 7 else "0"
+        grace = int(outcomes.total() % 8 == 7)
         ranks, arguments, victims = draw_job(draws)
-        with Job(ranks, arguments) as job:
+        with Job(ranks, arguments, grace=grace) as job:
             wait_for(Path("run.h5").exists)
             time.sleep(draws.uniform(0, seconds))
             for rank in victims:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, assert_same, run, stored, summary
-from killing import kills_before_writes, no_grace_period  # noqa: F401
+from killing import kills_before_writes
 
 GAME = "grid --size 40 --seed 1 --stop never --snapshot-every 50"
 CHECKPOINT = Path("run.h5.checkpoint")

@@ -16,7 +16,6 @@ from conftest import (
     summary,
     without_snapshots,
 )
-from killing import no_grace_period  # noqa: F401
 
 GAME = "grid --size 520x200 --seed 5 --steps 60 --snapshot-every 10"
 BOTS = "bots --counts 6000 --seed 5 --steps 60 --snapshot-every 10"

@@ -9,7 +9,6 @@ import h5py
 import numpy as np
 import pytest
 from conftest import Job, assert_same, run, stored, summary, wait_for
-from killing import no_grace_period  # noqa: F401
 
 GAME = "grid --size 1001x703 --seed 5 --steps 60 --snapshot-every 5"
 

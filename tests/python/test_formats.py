@@ -47,7 +47,9 @@ def test_a_stopped_run_opens_and_resumes(
     for name in {"counts", "cells", "position", "heading"} & before.keys():
         assert np.array_equal(after[name][: len(before[name])], before[name])
     assert after["format_version"] == version
-    assert after.keys() - {"winner", "first_extinction"} <= before.keys() | {"stream_version_2_from"}
+    assert after.keys() - {"winner", "first_extinction"} <= before.keys() | {
+        "stream_version_2_from"
+    }
     assert after["counts"].dtype == before["counts"].dtype
 
 

@@ -8,7 +8,6 @@ from conftest import clear, contents, stored, summary
 from killing import (
     kill_at_random_moments,
     kills_before_writes,
-    no_grace_period,  # noqa: F401
     resume_after_each,
 )
 

@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import refused, run, summary
 
@@ -34,10 +35,19 @@ def test_names_that_are_a_matrixs_labels_only_reorder_it(names):
     assert header[-3:] == [f"count_{name}" for name in names.split(",")]
 
 
+def test_a_matrixs_weights_keep_every_bit_on_several_ranks():
+    weights = np.random.default_rng(1).random((12, 12)) * (1 - np.eye(12))
+    np.savetxt("weights.csv", weights, delimiter=",")
+    run(2, "ecology --dominance weights.csv --size 8 --steps 0 -o run.h5")
+    assert summary(0, "info run.h5")["config"]["dominance"] == weights.tolist()
+
+
 def test_other_names_rename_and_a_mixture_is_refused():
     run(0, f"{WEB} --names a,b,c -o run.h5")
     assert attacks("run.h5") == {("b", "a"): 1, ("c", "b"): 2}
-    refused(2, f"{WEB} --names lynx,hare,moss", '"moss" is not one', "grass, hare, lynx")
+    refused(
+        2, f"{WEB} --names lynx,hare,moss", '"moss" is not one', "grass, hare, lynx"
+    )
 
 
 def test_names_do_not_reorder_the_species_under_a_configs_lists():

@@ -107,5 +107,6 @@ def test_libraries_and_flags_stay_in_their_folders():
             if re.search(pattern, code, re.MULTILINE)
         ]
         assert (
-            users and [user for user in users if not user.startswith(tuple(allowed))] == []
+            users
+            and [user for user in users if not user.startswith(tuple(allowed))] == []
         )

@@ -24,7 +24,6 @@ from conftest import (
 from killing import (
     kill_at_random_moments,
     kills_before_writes,
-    no_grace_period,  # noqa: F401
     resume_after_each,
 )
 

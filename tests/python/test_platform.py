@@ -22,7 +22,6 @@ from conftest import (
     summary,
     wait_for,
 )
-from killing import no_grace_period  # noqa: F401
 
 CADENCE = "--seed 3 --stop never --steps 8 --snapshot-every 2"
 GRID = f"grid --size 64x256 {CADENCE} -o run.h5"

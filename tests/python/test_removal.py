@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from conftest import Job, assert_same, run, stored, summary, wait_for
-from killing import no_grace_period  # noqa: F401
 
 GAME = "grid --size 300x128 --seed 1 --stop never --snapshot-every 1000"
 RUN = Path("out/run.h5")

@@ -9,7 +9,6 @@ import h5py
 import pytest
 import xarray as xr
 from conftest import ROOT, assert_same, contents, refused, run, stored, summary
-from killing import no_grace_period  # noqa: F401
 
 RUN = "--seed 5 --steps 40 --stop never --snapshot-every 10"
 BOTS = f"bots --size 100 --counts 100 {RUN}"

@@ -147,7 +147,9 @@ def test_white_and_black_are_empty_at_every_depth_of_grey(depth):
 def test_a_picture_that_is_not_a_world_is_refused_with_its_cause():
     for depth, level in [(4, 9), (8, 60), (16, 20), (16, 300)]:
         Path("grey.png").write_bytes(grey([[1, level]], depth))
-        refused(0, "grid --init grey.png", f"column 2: grey level {level} is not a species")
+        refused(
+            0, "grid --init grey.png", f"column 2: grey level {level} is not a species"
+        )
     Path("grey.png").write_bytes(grey([[0, 1]], 1))
     refused(0, "grid --init grey.png", "only black and white")
     picture().save("film.png", save_all=True, append_images=[picture(CELLS[::-1])])

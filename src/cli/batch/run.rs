@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::existing;
-use crate::cli::process::Process;
+use crate::cli::process::ProcessContext;
 use crate::cli::{resume, spatial};
 use crate::error::{Result, refuse};
 use crate::models::Kind;
@@ -43,7 +43,7 @@ impl BatchRun {
     /// Begins or resumes the run, and returns the exit status.
     ///
     /// # Collective
-    pub fn play(&self, process: &Process, world: &Comm) -> Result<u8> {
+    pub fn play(&self, process: &ProcessContext, world: &Comm) -> Result<u8> {
         let [defaults, given] = self.with_configs(world)?;
         let for_new_run = || self.for_new_run(defaults.clone(), &given, world);
         let mut all = given.over(defaults.clone(), self.kind);

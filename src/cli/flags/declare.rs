@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use clap::builder::{NonEmptyStringValueParser, PossibleValue, PossibleValuesParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValue, PossibleValuesParser, StyledStr};
 use clap::{Arg, ArgAction, Command};
 
 use crate::settings::{CONFLICTS, Schema, values};
 
 /// A flag with a value. The value may begin with a hyphen, so that a negative number reaches the
 /// setting's check, and gets that check's message.
-pub fn flag(key: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(key).long(key).value_name(value).help(help).allow_hyphen_values(true)
+pub fn flag(key: &'static str, value: &'static str, help: impl Into<StyledStr>) -> Arg {
+    Arg::new(key).long(key).value_name(value).help(help.into()).allow_hyphen_values(true)
 }
 
 /// A flag whose value is a file's name or other free text. The value may not begin with a hyphen, so

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use self::report::{JobSummary, announce, summarise};
 pub use self::request::{Request, command, command_to_complete};
 use super::messages::{status, with_flags};
-use super::process::Process;
+use super::process::ProcessContext;
 use super::run_as_start;
 use crate::error::{Error, Result, refuse};
 use crate::input::Files;
@@ -33,7 +33,7 @@ pub fn refuse_sweep(name: &str, advice: &str) -> Result<()> {
 /// Begins a sweep or resumes it, and returns the exit status.
 ///
 /// # Collective
-pub fn sweep(request: &Request, process: &Process, world: &Comm) -> Result<u8> {
+pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Result<u8> {
     let (kind, mut given, options) = request.settings(world)?;
     let Some(runs) = options.runs else {
         refuse!("say how many runs each point gets, with --runs N")

@@ -12,7 +12,7 @@ use super::sidecar::Sidecar;
 use crate::measure::{MeanTable, PointSums};
 use crate::statistics::Moments;
 use crate::store::RunPaths;
-use crate::store::means_file::{self, Contents, MeansFile};
+use crate::store::means_file::{self, MeansContents, MeansFile};
 use crate::sweep::design::Design;
 use crate::sweep::point_summary::PointSummary;
 
@@ -78,7 +78,7 @@ impl Means {
         sums.push(checksum(&sums, design));
         let values =
             |axis: usize| (0..design.points()).map(|point| design.values(point)[axis].1).collect();
-        let contents = Contents {
+        let contents = MeansContents {
             table: &MeanTable::new(&self.points),
             species: &self.species,
             varied: design.varied().into_iter().zip((0..design.axes.len()).map(values)).collect(),
