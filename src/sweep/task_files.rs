@@ -26,7 +26,8 @@ impl TaskFiles {
 impl TaskStorage for TaskFiles {
     fn recorder<'a>(&self, task: &Task<'a>, comm: &'a Comm) -> Result<Option<RunRecorder<'a>>> {
         let Some(last_states) = &self.last_states else { return Ok(None) };
-        let recorder = last_states.recorder(task, task.seeds().start, &self.interrupt, comm)?;
+        let inputs = (task.point, &task.points.files);
+        let recorder = last_states.recorder(inputs, task.seeds().start, &self.interrupt, comm)?;
         Ok(Some(Box::new(recorder)))
     }
 
@@ -46,7 +47,7 @@ impl TaskStorage for TaskFiles {
         members(runs.ended).try_for_each(|run| {
             runs.replicas.ensemble().read_run(run, 0, &mut cells);
             let (seed, end) = (task.seeds().start + run as u64, &runs.states[run]);
-            last_states.keep(task, seed, end, size.view(&cells))
+            last_states.keep((task.point, &task.points.files), seed, end, size.view(&cells))
         })
     }
 }

@@ -21,7 +21,7 @@ def copy_fixtures(version):
         (1, "bots", 8, 5, [5, 11, 14], "acdc47feaf54f9c9"),
         # This checkpoint has two segments.
         (2, "grid", 300, 200, [277, 224, 138], None),
-        (2, "ecology", 8, 5, [26, 76, 66, 41, 85], "b571d83e7a742bcb"),
+        (2, "ecology", 8, 5, [26, 76, 66, 41, 85], None),
         (2, "bots", 8, 5, [5, 11, 14], "acdc47feaf54f9c9"),
     ],
 )

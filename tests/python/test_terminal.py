@@ -33,7 +33,7 @@ class Terminal:
             stdin=self.slave,
             stdout=stdout or self.slave,
             stderr=self.slave,
-            env=environment | {"TERM": "xterm-256color"},
+            env=environment | {"TERM": "xterm-256color", "RPS_TEST_GRACE": "1"},
         )
         os.close(self.slave)
 

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use ndarray::ArrayView2;
 
 use crate::error::{Error, Result};
+use crate::input::Files;
 use crate::parallel::Comm;
 use crate::settings::{Header, RunSettings};
 use crate::simulation::{Interrupt, Observer, Recorder, RunState};
 use crate::store::{self, RunPaths, WriterGroups};
-use crate::sweep::task::Task;
+use crate::sweep::points::Point;
 use crate::text::system_words;
 use crate::world::Piece;
 
@@ -34,17 +35,17 @@ impl LastStates {
         let _ = fs::remove_dir(&self.0);
     }
 
-    /// The recorder for the run of a `task` that has this `seed`.
+    /// The recorder for the run of a `point` that has this `seed`.
     ///
     /// # Collective
     pub fn recorder<'a>(
         &self,
-        task: &Task<'a>,
+        (point, files): (&'a Point, &Files),
         seed: u64,
         interrupt: &Interrupt,
         comm: &'a Comm,
     ) -> Result<Recorder<'a>> {
-        let (point, files, description) = (task.point, &task.points.files, &task.point.description);
+        let description = &point.description;
         let settings = RunSettings::unrecorded(point.steps, point.stop, seed);
         let create = |_: Option<&WriterGroups>| {
             // The parent folders are not made: if they are gone, the sweep is about to stop.
@@ -66,14 +67,14 @@ impl LastStates {
     /// first state is made again from the seed.
     pub fn keep(
         &self,
-        task: &Task,
+        (point, files): (&Point, &Files),
         seed: u64,
         end: &RunState,
         cells: ArrayView2<u8>,
     ) -> Result<()> {
-        let (point, comm) = (task.point, Comm::single());
-        let mut model = task.points.files.start(&*point.scenario, seed, &comm)?;
-        let mut recorder = self.recorder(task, seed, &Interrupt::default(), &comm)?;
+        let comm = Comm::single();
+        let mut model = files.start(&*point.scenario, seed, &comm)?;
+        let mut recorder = self.recorder((point, files), seed, &Interrupt::default(), &comm)?;
         if end.step > 0 {
             let mut start = RunState::before(0, point.species, None);
             model.count(&mut start.counts);
