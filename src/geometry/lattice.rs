@@ -2,6 +2,8 @@
 
 use super::neighbours::Neighbours;
 use super::shapes::{Boundary, Size};
+use crate::error::{Result, refuse};
+use crate::text;
 
 /// The size and the boundary of a whole lattice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,6 +22,25 @@ impl Lattice {
             _ => Some(if by < 0 { side - 1 } else { 0 }),
         };
         Some((step(x, dx, self.size.width)?, step(y, dy, self.size.height)?))
+    }
+
+    /// Refuses `counts` that exceed the cells, or that are all 0. `noun` is what the message calls
+    /// an occupied cell.
+    pub fn check_counts(self, counts: &[u64], noun: &str) -> Result<()> {
+        let (size, total) = (self.size, counts.iter().copied().map(u128::from).sum::<u128>());
+        if total > size.cells() as u128 {
+            let cells = text::counted(size.cells() as u64, "cell");
+            refuse!(
+                "{total} {noun}s do not fit in {cells} at `size` {size}; lower `counts` or raise `size`"
+            );
+        }
+        if total == 0 {
+            refuse!(
+                "there are no {noun}s at `size` {size}; ask for at least one with `counts` or a \
+                 higher `density`"
+            );
+        }
+        Ok(())
     }
 }
 

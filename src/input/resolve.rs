@@ -14,7 +14,7 @@ use super::init::{Given, Init, Role, WorldFile, scatter};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::kinetics::{Ensemble, Transitions};
-use crate::models::{Kind, ReplicaGroups, Scenario};
+use crate::models::{Kind, KineticScenario, Scenario};
 use crate::parallel::Comm;
 use crate::settings::{
     FromFiles, HABITAT_KEYS, HabitatSettings, Header, INIT_KEYS, InitSettings, Parameters,
@@ -134,7 +134,7 @@ impl Files {
     /// of this `size`.
     pub fn start_runs(
         &self,
-        scenario: &dyn ReplicaGroups,
+        scenario: &KineticScenario,
         ensemble: &mut dyn Ensemble,
         seeds: Range<u64>,
         size: Size,

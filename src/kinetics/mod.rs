@@ -30,5 +30,5 @@ pub use self::events::{Event, EventTable};
 pub use self::process::{HIGHEST_RATE, Process, Reactions};
 pub use self::replicas::{Ensemble, GROUP, PART_OF_GROUP};
 pub use self::schedule::Schedule;
-pub use self::solver::{GroupSolver, System};
+pub use self::solver::System;
 pub use self::transitions::{Stillness, Transition, Transitions};

@@ -1,7 +1,6 @@
 //! The interface of a schedule: what it is given, and what it must say about itself.
 
 use super::process::{CurrentTables, Process};
-use super::replicas::Ensemble;
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
 use crate::parallel::Comm;
@@ -68,19 +67,10 @@ pub trait Solver {
     /// Builds this rank's share of an empty world.
     fn empty(&self, system: &System, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
-    /// Its interface for many runs at once, if it has one.
-    fn groups(&self) -> Option<&dyn GroupSolver> {
-        None
+    /// Whether a sweep simulates its runs in groups that share their order of sites.
+    fn simulates_groups(&self) -> bool {
+        false
     }
-}
-
-/// A schedule that simulates a group of runs at once, or a part of a group.
-pub trait GroupSolver {
-    /// The bytes that `runs` runs need.
-    fn bytes(&self, system: &System, runs: u64) -> u64;
-
-    /// Builds `runs` empty worlds with consecutive seeds. `first_seed` is a multiple of `runs`.
-    fn empty_runs(&self, system: &System, first_seed: u64, runs: u64) -> Box<dyn Ensemble>;
 }
 
 impl System {

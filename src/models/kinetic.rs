@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::scenario::{Description, Kind, ReplicaGroups, Scenario};
+use super::scenario::{Description, Kind, Scenario};
 use crate::error::{Result, refuse};
 use crate::geometry::{Geometry, Region};
-use crate::kinetics::{Ensemble, GroupSolver, Process, Schedule, System, Transitions};
+use crate::kinetics::{Ensemble, Process, Schedule, System, Transitions};
 use crate::lattice::{chunk_size, start};
 use crate::parallel::Comm;
 use crate::world::{Model, Pattern, Start, World, species};
@@ -39,7 +39,7 @@ impl KineticScenario {
         if self.pattern == Pattern::Invader && self.system.process.reactions.attacks().is_empty() {
             refuse!("no species beats another, so there is no invader; choose another `start`")
         }
-        self.system.kernel = self.schedule.kernel(self.system.kernel);
+        self.system.kernel = self.schedule.solver().kernel(self.system.kernel);
         Ok(self)
     }
 
@@ -63,8 +63,12 @@ impl KineticScenario {
         remark
     }
 
-    fn group_solver(&self) -> &dyn GroupSolver {
-        self.schedule.solver().groups().expect("only such a scenario is offered as groups")
+    /// Fills one `run` of the `ensemble` with the start of its `seed`.
+    pub fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64) {
+        let (size, pattern) = (self.system.geometry.lattice.size, self.start_pattern());
+        start::blocks(Region::whole(size), seed, size, &self.counts, pattern, |x, y, cells| {
+            ensemble.place(run, x, y, cells)
+        });
     }
 }
 
@@ -133,24 +137,7 @@ impl Scenario for KineticScenario {
         model
     }
 
-    fn replica_groups(&self) -> Option<&dyn ReplicaGroups> {
+    fn replica_groups(&self) -> Option<&KineticScenario> {
         self.schedule.simulates_groups().then_some(self)
-    }
-}
-
-impl ReplicaGroups for KineticScenario {
-    fn bytes(&self, runs: u64) -> u64 {
-        self.group_solver().bytes(&self.system, runs)
-    }
-
-    fn empty_runs(&self, first_seed: u64, runs: u64) -> Box<dyn Ensemble> {
-        self.group_solver().empty_runs(&self.system, first_seed, runs)
-    }
-
-    fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64) {
-        let (size, pattern) = (self.system.geometry.lattice.size, self.start_pattern());
-        start::blocks(Region::whole(size), seed, size, &self.counts, pattern, |x, y, cells| {
-            ensemble.place(run, x, y, cells)
-        });
     }
 }

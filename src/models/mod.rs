@@ -12,4 +12,4 @@ mod scenario;
 pub mod war_game;
 
 pub use self::kinetic::KineticScenario;
-pub use self::scenario::{Description, Kind, LOOK_AHEAD, ReplicaGroups, Scenario};
+pub use self::scenario::{Description, Kind, LOOK_AHEAD, Scenario};

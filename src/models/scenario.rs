@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use super::kinetic::KineticScenario;
 use crate::error::Result;
 use crate::geometry::Geometry;
-use crate::kinetics::{Ensemble, Transitions};
+use crate::kinetics::Transitions;
 use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::text;
@@ -133,20 +134,8 @@ pub trait Scenario: Send + Sync {
     /// # Collective
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
-    /// The interface for many runs at once, if the schedule simulates groups.
-    fn replica_groups(&self) -> Option<&dyn ReplicaGroups> {
+    /// The scenario as a process, if its schedule simulates many runs at once, in groups.
+    fn replica_groups(&self) -> Option<&KineticScenario> {
         None
     }
-}
-
-/// A scenario whose runs are simulated in groups, or in parts of a group.
-pub trait ReplicaGroups {
-    /// The bytes that `runs` runs need.
-    fn bytes(&self, runs: u64) -> u64;
-
-    /// Builds `runs` empty worlds with consecutive seeds. `first_seed` is a multiple of `runs`.
-    fn empty_runs(&self, first_seed: u64, runs: u64) -> Box<dyn Ensemble>;
-
-    /// Fills one `run` of the `ensemble` with the start of its `seed`.
-    fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64);
 }

@@ -116,7 +116,7 @@ impl Parameters {
             Self::Bots(_) => false,
             Self::Grid(GridParameters { schedule, .. })
             | Self::Ecology(EcologyParameters { schedule, .. })
-            | Self::Rules(RulesParameters { schedule, .. }) => schedule.has_time_step(),
+            | Self::Rules(RulesParameters { schedule, .. }) => schedule.solver().has_time_step(),
         }
     }
 

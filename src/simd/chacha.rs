@@ -103,30 +103,3 @@ fn mix<V: Vector>(state: &mut [V; 16], [sum, term, target]: [usize; 3], bits: i3
     state[sum] = state[sum].add_halves(state[term]);
     state[target] = (state[target] ^ state[sum]).rotate_halves(bits);
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::random::Purpose;
-    use crate::simd::{Isa, Vectorized};
-
-    struct CompareWithLibrary(Stream);
-
-    impl Vectorized for CompareWithLibrary {
-        fn run<V: Vector>(self) {
-            let addresses: [u64; MOST_BLOCKS] =
-                std::array::from_fn(|i| (i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-            let mut planes = [[0; MOST_BLOCKS]; 8];
-            blocks::<V>(self.0, &addresses, &mut planes);
-            for (i, &address) in addresses.iter().enumerate() {
-                assert_eq!(planes.map(|plane| plane[i]), self.0.block(address));
-            }
-        }
-    }
-
-    #[test]
-    fn every_width_gives_the_blocks_of_rand_chacha() {
-        let stream = Stream::new(0x0123_4567_89ab_cdef, Purpose::GridExact, 5 << 32 | 77);
-        Isa::available().for_each(|isa| isa.run(CompareWithLibrary(stream)));
-    }
-}

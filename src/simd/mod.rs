@@ -22,10 +22,10 @@ macro_rules! instruction_set {
         }
 
         impl Detected {
-            pub fn run(self, work: impl super::Vectorized) {
+            pub fn run<T>(self, work: impl super::Vectorized<T>) -> T {
                 $(#[target_feature(enable = $feature)])+
-                fn enabled(work: impl super::Vectorized) {
-                    work.run::<$vector>();
+                fn enabled<T>(work: impl super::Vectorized<T>) -> T {
+                    work.run::<$vector>()
                 }
                 // SAFETY: `self` comes from `detect`.
                 unsafe { enabled(work) }
@@ -192,8 +192,8 @@ pub trait Vector:
 }
 
 /// Work that can be done with any vector type.
-pub trait Vectorized {
-    fn run<V: Vector>(self);
+pub trait Vectorized<Output = ()> {
+    fn run<V: Vector>(self) -> Output;
 }
 
 /// A set of vector instructions that this processor has.
@@ -243,9 +243,9 @@ impl Isa {
     }
 
     /// Runs the version of `work` that was compiled for these instructions.
-    pub fn run(self, work: impl Vectorized) {
+    pub fn run<T>(self, work: impl Vectorized<T>) -> T {
         match self.0 {
-            InstructionSet::Portable => portable::run(work),
+            InstructionSet::Portable => work.run::<u64>(),
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx2(detected) => detected.run(work),
             #[cfg(target_arch = "x86_64")]
@@ -261,10 +261,10 @@ mod tests {
     use super::*;
 
     /// Collects the result of each operation on the same words.
-    struct Operations<'a>(&'a mut Vec<u64>);
+    struct Operations;
 
-    impl Vectorized for Operations<'_> {
-        fn run<V: Vector>(self) {
+    impl Vectorized<Vec<u64>> for Operations {
+        fn run<V: Vector>(self) -> Vec<u64> {
             let words = |salt: u64| -> [u64; MAX_LANES] {
                 std::array::from_fn(|n| (salt + n as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
             };
@@ -296,18 +296,14 @@ mod tests {
             assert!(V::load(&lone_bit).any() && !V::splat(0).any());
             assert_eq!(V::load(&lone_bit).nonzero_lanes(), 1 << (V::LANES - 1));
             assert_eq!(V::splat(1).nonzero_lanes(), (1 << V::LANES) - 1);
-            self.0.extend(results.as_flattened());
+            results.concat()
         }
     }
 
     #[test]
     fn every_width_works_as_plain_words_do() {
-        let mut plain = Vec::new();
-        portable::run(Operations(&mut plain));
         for isa in Isa::available() {
-            let mut results = Vec::new();
-            isa.run(Operations(&mut results));
-            assert_eq!(results, plain, "{isa:?}");
+            assert_eq!(isa.run(Operations), Operations.run::<u64>(), "{isa:?}");
         }
     }
 }

@@ -1,10 +1,6 @@
 //! The scalar fallback: one `u64` as a vector, for any processor.
 
-use super::{Vector, Vectorized};
-
-pub fn run(work: impl Vectorized) {
-    work.run::<u64>();
-}
+use super::Vector;
 
 #[inline(always)]
 fn join(low: u32, high: u32) -> u64 {

@@ -7,7 +7,7 @@ use super::files::results;
 use super::points::{Point, Points};
 use crate::error::Result;
 use crate::measure::{RowLayout, TaskSums};
-use crate::models::ReplicaGroups;
+use crate::models::KineticScenario;
 use crate::parallel::Comm;
 use crate::settings::{Cadence, RunSettings};
 use crate::simulation::{Observer, Replicas, RunState, Runs, Simulation, Triggers, When};
@@ -136,21 +136,21 @@ impl Task<'_> {
     /// Simulates a task of several runs as one group on this rank, from its checkpoint if it has one.
     pub fn simulate_group(
         &self,
-        groups: &dyn ReplicaGroups,
+        groups: &KineticScenario,
         triggers: Triggers,
         storage: Option<&dyn TaskStorage>,
     ) -> Result<Report> {
         let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
         let size = scenario.geometry().expect("a group is of lattices").lattice.size;
         let (files, comm) = (&self.points.files, Comm::single());
-        let mut ensemble = groups.empty_runs(seeds.start, self.at_once());
+        let mut ensemble = groups.system.empty_runs(seeds.start, self.at_once());
         let mut runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
         let restored = storage.and_then(|storage| storage.restore(self, &mut runs));
         if restored == Some(false) {
             // The spoilt group goes first, since two groups may not fit in memory.
             drop(runs);
             drop(ensemble);
-            ensemble = groups.empty_runs(seeds.start, self.at_once());
+            ensemble = groups.system.empty_runs(seeds.start, self.at_once());
             runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
         }
         // A group is saved after its step has been measured.

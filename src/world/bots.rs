@@ -43,13 +43,8 @@ impl Bot {
 
     pub fn from_record([x, y, id_and_heading, species]: BotRecord) -> Self {
         let (x, y) = (f64::from_bits(x), f64::from_bits(y));
-        Self {
-            id: (id_and_heading >> 32) as u32,
-            x,
-            y,
-            heading: id_and_heading as u32,
-            species: species as u8,
-        }
+        let (id, heading) = ((id_and_heading >> 32) as u32, id_and_heading as u32);
+        Self { id, x, y, heading, species: species as u8 }
     }
 }
 

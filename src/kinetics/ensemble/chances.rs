@@ -33,10 +33,8 @@ pub fn of_events(
     exchange: f64,
     attempts: f64,
 ) -> Vec<(Transition, Range<u64>)> {
-    let (mut ends, mut starts) = (
-        vec![of_exchange(exchange, attempts).end; table.states],
-        vec![NUMBERS; table.states.pow(2)],
-    );
+    let mut ends = vec![of_exchange(exchange, attempts).end; table.states];
+    let mut starts = vec![NUMBERS; table.states.pow(2)];
     let mut all = Vec::new();
     for event in &table.events {
         if let Transition::Site { from, .. } = event.transition {

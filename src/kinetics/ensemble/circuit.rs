@@ -116,18 +116,11 @@ impl Circuit {
         }
         let terms = alike.into_iter().flat_map(|((mask, new_states), lists)| {
             lists.into_iter().map(move |members| {
-                let partner = |actor| {
-                    members
-                        .iter()
-                        .find(|member| member[0] == actor)
-                        .map_or(NOBODY, |member| member[1])
-                };
-                Term {
-                    mask,
-                    partners: [0, 1, 2, 3].map(partner),
-                    members,
-                    change: Change::new(new_states),
-                }
+                let member_of = |actor: u8| members.iter().find(|member| member[0] == actor);
+                let partners = [0, 1, 2, 3]
+                    .map(member_of)
+                    .map(|found| found.map_or(NOBODY, |member| member[1]));
+                Term { mask, partners, members, change: Change::new(new_states) }
             })
         });
         let bound = |number: u64| Bound {

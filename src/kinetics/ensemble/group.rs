@@ -103,14 +103,10 @@ impl<W: RunWord> Ensemble for Group<W> {
                 });
             }
             Kernel::Reference => {
-                let events = self
-                    .tables
-                    .by_class
-                    .iter()
-                    .map(|table| chances::of_events(table, exchange, attempts));
+                let of_class = |table| chances::of_events(table, exchange, attempts);
+                let events = self.tables.by_class.iter().map(of_class).collect();
                 let exchange = chances::of_exchange(exchange, attempts);
-                let reference =
-                    ReferenceKernel { sampler, events: events.collect(), habitat, exchange, block };
+                let reference = ReferenceKernel { sampler, events, habitat, exchange, block };
                 for batch in batches {
                     for run in (0..W::RUNS).filter(|run| wanted >> run & 1 == 1) {
                         reference.apply(storage, run, first_bit + run, batch);

@@ -64,12 +64,8 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for GenerationKern
         let (mut partners, mut is_sparse) = ([V::splat(0); 32], !circuit.has_empty_actors);
         partners[usize::from(ANY)] = V::splat(!0);
         while let Some(draws @ (_, mut count)) = self.batches.next() {
-            self.batch.pick::<V>(
-                sampler,
-                draws,
-                bytemuck::cast_slice(&self.storage.words),
-                planes * size_of::<W>(),
-            );
+            let cells = bytemuck::cast_slice(&self.storage.words);
+            self.batch.pick::<V>(sampler, draws, cells, planes * size_of::<W>());
             self.batch.choose(first_bit, count);
             // Skipping pays where most sites are empty, as in a group's last few runs. It goes on
             // for as long as it removes enough of each batch.

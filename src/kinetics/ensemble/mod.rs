@@ -32,7 +32,7 @@ use super::circuits::planes;
 use super::process::Process;
 use super::replicas::{Ensemble, GROUP, PART_OF_GROUP};
 use super::site_sampler::MOST_CELLS;
-use super::solver::{GroupSolver, Solver, System, check_distinct_neighbours};
+use super::solver::{Solver, System, check_distinct_neighbours};
 use crate::error::{Result, refuse};
 use crate::geometry::Geometry;
 use crate::parallel::Comm;
@@ -66,28 +66,30 @@ impl Solver for EnsembleSolver {
 
     /// A single run is stored as one bit of a part of a group.
     fn memory(&self, system: &System, _: usize, _: usize) -> u64 {
-        self.bytes(system, PART_OF_GROUP)
+        system.group_bytes(PART_OF_GROUP)
     }
 
     fn empty(&self, system: &System, seed: u64, _: &Comm) -> Box<dyn Model> {
         Box::new(Replica::new(system, seed))
     }
 
-    fn groups(&self) -> Option<&dyn GroupSolver> {
-        Some(self)
+    fn simulates_groups(&self) -> bool {
+        true
     }
 }
 
-impl GroupSolver for EnsembleSolver {
-    fn bytes(&self, System { process, geometry, .. }: &System, runs: u64) -> u64 {
-        let for_states = planes(process.names.len()) as u64 * runs / 8;
-        geometry.sites() as u64 * (for_states + u64::from(process.classes > 1))
+impl System {
+    /// The bytes that a group, or a part of a group, of this many `runs` needs.
+    pub fn group_bytes(&self, runs: u64) -> u64 {
+        let for_states = planes(self.process.names.len()) as u64 * runs / 8;
+        self.geometry.sites() as u64 * (for_states + u64::from(self.process.classes > 1))
     }
 
-    fn empty_runs(&self, system: &System, first_seed: u64, runs: u64) -> Box<dyn Ensemble> {
+    /// Builds `runs` empty worlds with consecutive seeds. `first_seed` is a multiple of `runs`.
+    pub fn empty_runs(&self, first_seed: u64, runs: u64) -> Box<dyn Ensemble> {
         match runs {
-            GROUP => Box::new(Group::<u64>::new(system, first_seed)),
-            _ => Box::new(Group::<u8>::new(system, first_seed)),
+            GROUP => Box::new(Group::<u64>::new(self, first_seed)),
+            _ => Box::new(Group::<u8>::new(self, first_seed)),
         }
     }
 }

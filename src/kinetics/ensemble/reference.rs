@@ -56,12 +56,9 @@ impl ReferenceKernel<'_> {
                 Transition::Pair { from, .. } => Some(from) == pair,
             };
             let mut events = swap.iter().chain(&self.events[usize::from(class)]);
-            match events
-                .find(|(transition, numbers)| numbers.contains(&number) && fits(transition))
-                .map(|&(transition, _)| transition)
-            {
-                Some(Transition::Site { to, .. }) => storage.set(site, run, to),
-                Some(Transition::Pair { to, .. }) => {
+            match events.find(|(event, numbers)| numbers.contains(&number) && fits(event)) {
+                Some(&(Transition::Site { to, .. }, _)) => storage.set(site, run, to),
+                Some(&(Transition::Pair { to, .. }, _)) => {
                     storage.set(site, run, to[0]);
                     storage.set(other, run, to[1]);
                 }

@@ -39,7 +39,7 @@ proptest! {
         for kernel in Kernel::available().skip(1) {
             prop_assert!(replay(kernel) == alone);
             let first = seed - run as u64;
-            let mut whole = EnsembleSolver.empty_runs(&case.with_kernel(kernel).system, first, GROUP);
+            let mut whole = case.with_kernel(kernel).system.empty_runs(first, GROUP);
             whole.place_habitat(0, 0, case.habitat().view());
             [0, run / 2, 63, run].into_iter().for_each(|placed| whole.place(placed, 0, 0, start(first + placed as u64).view()));
             (1..=2).for_each(|generation| assert!(whole.advance_unless(generation, &mut || false)));

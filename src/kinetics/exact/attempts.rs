@@ -43,18 +43,10 @@ impl Attempts {
     pub fn draw(&mut self, stream: Stream, position: &mut u64, wanted: u64, cells: &[u8]) -> usize {
         // The half words that an attempt takes. A well-mixed world needs one more for the neighbour.
         let each = if self.sampler.neighbours.is_some() { 4 } else { 5 };
-        let (count, mut is_done) = (wanted.min(4 * BATCH as u64 / each / 8 * 8) as usize, false);
-        if self.sampler.lattice.size.cells() < MOST_CELLS {
-            self.isa.run(VectorDraw {
-                attempts: self,
-                stream,
-                position: *position,
-                count,
-                cells,
-                is_done: &mut is_done,
-            });
-        }
-        if is_done {
+        let count = wanted.min(4 * BATCH as u64 / each / 8 * 8) as usize;
+        if self.sampler.lattice.size.cells() < MOST_CELLS
+            && self.isa.run(VectorDraw { attempts: self, stream, start: *position, count, cells })
+        {
             *position += each * count as u64;
             return count;
         }
@@ -67,15 +59,15 @@ impl Attempts {
     }
 }
 
-/// Draws a batch in vectors, with the bits of [`Attempts::draw_one`]. It leaves `is_done` false if
-/// rejection sampling must draw a half word again, which is rare.
+/// Draws a batch in vectors, with the bits of [`Attempts::draw_one`]. It returns false if rejection
+/// sampling must draw a half word again, which is rare.
 struct VectorDraw<'a> {
     attempts: &'a mut Attempts,
     stream: Stream,
-    position: u64,
+    /// The position in the `stream` at which the batch begins.
+    start: u64,
     count: usize,
     cells: &'a [u8],
-    is_done: &'a mut bool,
 }
 
 /// The words in which [`Draws::below`] would reject the low half.
@@ -102,9 +94,9 @@ fn split<const N: usize>(
     }
 }
 
-impl Vectorized for VectorDraw<'_> {
+impl Vectorized<bool> for VectorDraw<'_> {
     #[inline(always)]
-    fn run<V: Vector>(self) {
+    fn run<V: Vector>(self) -> bool {
         if self.attempts.sampler.is_plain() {
             self.draw::<V, true>()
         } else {
@@ -115,12 +107,12 @@ impl Vectorized for VectorDraw<'_> {
 
 impl VectorDraw<'_> {
     #[inline(always)]
-    fn draw<V: Vector, const IS_PLAIN: bool>(self) {
-        let Self { attempts, stream, position, count, cells, is_done } = self;
+    fn draw<V: Vector, const IS_PLAIN: bool>(self) -> bool {
+        let Self { attempts, stream, start, count, cells } = self;
         let Attempts { sampler, sequence, sites, others, words, .. } = attempts;
         let (size, each) = (sampler.lattice.size, if sampler.neighbours.is_some() { 4 } else { 5 });
         let (sampler, whole) = (*sampler, count.next_multiple_of(V::LANES));
-        let halves = sequence.read::<V>(stream, position, each * whole);
+        let halves = sequence.read::<V>(stream, start, each * whole);
         match sampler.neighbours {
             Some(_) => split::<4>(halves, sites, words, |_, _| {}),
             None => split::<5>(halves, sites, words, |n, drawn| others[n] = drawn[4].into()),
@@ -140,41 +132,37 @@ impl VectorDraw<'_> {
             other.store(&mut others[at..]);
             prefetch::<V>(cells, 1, [&sites[at..], &others[at..]]);
         }
-        *is_done = !doubt.any();
+        !doubt.any()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::{Boundary, Lattice, Size};
+    use crate::kinetics::tests::{BOUNDARIES, NEIGHBOURS, geometry};
     use crate::random::Purpose;
 
-    /// On the longer sides, some batches have a half word that is drawn again.
+    /// On the longer sides, some batches have a half word that is drawn again. This also checks the
+    /// vector ChaCha against `rand_chacha`, where the address of a block carries into its high half.
+    fn assert_batches_match(sampler: SiteSampler, isa: Isa) {
+        let stream = Stream::new(0x0123_4567_89ab_cdef, Purpose::EcologyExact, 5 << 32 | 77);
+        let (mut batch, mut position) = (Attempts::new(sampler, isa), (16 << 32) - 5000);
+        let mut draws = stream.draws_from(position);
+        for wanted in (1..300).step_by(7) {
+            for n in 0..batch.draw(stream, &mut position, wanted, &[]) {
+                let attempt = (batch.sites[n], batch.others[n], batch.words[n]);
+                assert_eq!(attempt, batch.draw_one(&mut draws));
+            }
+        }
+    }
+
     #[test]
     fn a_batch_is_the_same_as_one_by_one() {
-        let stream = Stream::new(1, Purpose::EcologyExact, 1);
         for (width, height) in [(3, 5), (30_000_001, 7), (999_999_999, 999_999_999)] {
-            for boundary in [Boundary::Walls, Boundary::Periodic] {
-                for (neighbours, isa) in Isa::available()
-                    .flat_map(|isa| [Some(2), Some(8), None].map(|count| (count, isa)))
-                {
-                    let mut batch = Attempts::new(
-                        SiteSampler {
-                            lattice: Lattice { size: Size::new(width, height), boundary },
-                            neighbours,
-                        },
-                        isa,
-                    );
-                    let (mut position, mut draws) = (0, stream.draws());
-                    for wanted in (1..300).step_by(7) {
-                        for n in 0..batch.draw(stream, &mut position, wanted, &[]) {
-                            assert_eq!(
-                                (batch.sites[n], batch.others[n], batch.words[n]),
-                                batch.draw_one(&mut draws)
-                            );
-                        }
-                    }
+            for boundary in BOUNDARIES {
+                for neighbours in NEIGHBOURS {
+                    let sampler = SiteSampler::new(geometry(width, height, boundary, neighbours));
+                    Isa::available().for_each(|isa| assert_batches_match(sampler, isa));
                 }
             }
         }

@@ -10,8 +10,7 @@
 //! instead of multiplied by exp(-L t), so it needs only arithmetic that gives the same bits on
 //! every processor.
 
-use crate::kinetics::events::EventTable;
-use crate::kinetics::events::{Pair, mirrored};
+use crate::kinetics::events::{EventTable, Pair, mirrored};
 
 pub struct Bond<'a> {
     /// The events of the first site.

@@ -44,23 +44,18 @@ impl ReactionLoad {
     pub fn of(tables: &[EventTable], neighbours: usize) -> Self {
         let of_both = |weight: fn(&Event) -> f64| {
             let (sums, table) = (highest_sums(tables, weight), &tables[0]);
-            Vec::from_iter(
-                table
-                    .pairs()
-                    .map(|pair| sums[table.index(pair)] + sums[table.index(mirrored(pair))]),
-            )
+            let of_pair = |pair| sums[table.index(pair)] + sums[table.index(mirrored(pair))];
+            Vec::from_iter(table.pairs().map(of_pair))
         };
         let changes = of_both(|event| {
             let Transition::Pair { from, to } = event.transition else { return 0.0 };
             let of = |n: usize| u8::from(from[n] != to[n]) * (from[n].min(1) + to[n].min(1));
             event.rate * f64::from(of(0) + of(1))
         });
-        let site_rates =
-            of_both(
-                |event| {
-                    if let Transition::Site { .. } = event.transition { event.rate } else { 0.0 }
-                },
-            );
+        let site_rates = of_both(|event| match event.transition {
+            Transition::Site { .. } => event.rate,
+            Transition::Pair { .. } => 0.0,
+        });
         let events = of_both(|event| event.rate).into_iter().fold(0.0, f64::max);
         let cycles_per_change = match neighbours {
             2 => 12.0,
@@ -121,13 +116,8 @@ impl PassOrder {
         // A diagonal swap changes both coordinates, so it must find the others' shares exact. And
         // among joint passes, the error of rounding would not shrink with the step.
         let may_round = neighbours < 8 && (accuracy == 1 || joint > apart);
-        Self {
-            may_round,
-            neighbours,
-            hops: exchange * 4.0 / neighbours as f64,
-            cycles,
-            exchange: kind,
-        }
+        let hops = exchange * 4.0 / neighbours as f64;
+        Self { neighbours, hops, cycles, exchange: kind, may_round }
     }
 
     /// The number of ticks in a generation. A whole cycle has two.

@@ -106,12 +106,8 @@ impl PairOutcomes {
             row.remainders.push((u64::MAX, from));
             row
         };
-        Self {
-            shared: shared as u32,
-            turns: bond.is_symmetric,
-            states: bond.table.states,
-            rows: rows.into_iter().map(row).collect(),
-        }
+        let rows = rows.into_iter().map(row).collect();
+        Self { shared: shared as u32, turns: bond.is_symmetric, states: bond.table.states, rows }
     }
 
     #[inline(always)]

@@ -63,12 +63,8 @@ impl<'a> PassBuilder<'a> {
         added[parity] += chance * gain;
         if self.continues && (ticks > 0 || chance > 0.0) {
             let pairing = Pairing::new(direction ^ usize::from(self.is_rotated), parity);
-            self.continues = (self.apply)(Pass {
-                pairing,
-                swap: Probability::new(chance),
-                ticks,
-                salts: [0; 2],
-            });
+            let swap = Probability::new(chance);
+            self.continues = (self.apply)(Pass { pairing, swap, ticks, salts: [0; 2] });
         }
     }
 }

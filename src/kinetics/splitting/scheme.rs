@@ -33,23 +33,14 @@ pub struct Scheme {
 
 impl Scheme {
     pub fn new(tables: CurrentTables, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
-        let (load, classes) =
-            (ReactionLoad::of(&tables.by_class, neighbours), tables.by_class.len());
-        Self {
-            order: PassOrder::new(load, exchange, neighbours, accuracy),
-            reactors: vec![
-                OnceCell::new();
-                MOST_TICKS * classes * classes * usize::from(load.events > 0.0)
-            ],
-            unpaired: vec![
-                OnceCell::new();
-                MOST_TICKS * classes * usize::from(load.has_site_events)
-            ],
-            tables,
-            exchange,
-            neighbours,
-            accuracy,
-        }
+        let load = ReactionLoad::of(&tables.by_class, neighbours);
+        let order = PassOrder::new(load, exchange, neighbours, accuracy);
+        let classes = tables.by_class.len();
+        let pairs_of_classes = if load.events > 0.0 { classes * classes } else { 0 };
+        let lone_classes = if load.has_site_events { classes } else { 0 };
+        let reactors = vec![OnceCell::new(); MOST_TICKS * pairs_of_classes];
+        let unpaired = vec![OnceCell::new(); MOST_TICKS * lone_classes];
+        Self { tables, exchange, neighbours, accuracy, order, reactors, unpaired }
     }
 
     /// The time for which the two sites of a pair pick only each other in a pass. The events of a
@@ -67,10 +58,8 @@ impl Scheme {
         let (tables, [first, second]) = (&self.tables.by_class, classes.map(usize::from));
         let index = ((pass.ticks - 1) * tables.len() + first) * tables.len() + second;
         self.reactors[index].get_or_init(|| {
-            Reactor::new(PairOutcomes::new(
-                &Bond::new(&tables[first], &tables[second]),
-                self.time(pass),
-            ))
+            let bond = Bond::new(&tables[first], &tables[second]);
+            Reactor::new(PairOutcomes::new(&bond, self.time(pass)))
         })
     }
 

@@ -33,17 +33,7 @@ proptest! {
         tables in prop_oneof![random_tables(2..=4, 1..4usize), random_tables(5..=16, Just(1)), random_tables(2..=2, 9..16usize)],
     ) {
         let case = Case::new(Schedule::Parallel, process_of(tables, exchange), Geometry { lattice, neighbours });
-        let start = case.random_start(seed);
-        let mut ends = Kernel::available().map(|kernel| {
-            let mut model = case.with_kernel(kernel).placed(seed, &start, &Comm::single());
-            model.advance(1 + seed % 2);
-            let (cells, mut counts) = (cells_of(&*model), vec![0; case.system.process.names.len()]);
-            model.count(&mut counts);
-            assert_eq!(counts.iter().sum::<u64>(), cells.iter().filter(|&&cell| cell > 0).count() as u64);
-            cells
-        });
-        let reference = ends.next().unwrap();
-        prop_assert!(ends.all(|end| end == reference));
+        case.assert_kernels_agree(seed, 1 + seed % 2);
     }
 }
 

@@ -28,10 +28,8 @@ fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<
 /// The law after one more attempt, if each site makes `rate` attempts in a generation.
 fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
     let (tables, classes) = (case.system.process.reactions.tables(0), case.habitat());
-    let (mut next, picks) = (
-        Law::new(),
-        Vec::from_iter((0..classes.len()).map(|site| picks(case.system.geometry, site))),
-    );
+    let picks = Vec::from_iter((0..classes.len()).map(|site| picks(case.system.geometry, site)));
+    let mut next = Law::new();
     for (cells, &probability) in law {
         let mut stays = probability;
         for (site, class) in classes.iter().enumerate() {

@@ -28,7 +28,7 @@ impl Reactions for Vec<EventTable> {
     }
 }
 
-/// CurrentTables in which any state may act and either site may change, at common rates and rare ones.
+/// Tables in which any state may act and either site may change, at common rates and rare ones.
 pub fn random_tables(
     states: RangeInclusive<u8>,
     classes: impl Strategy<Value = usize>,
@@ -104,10 +104,9 @@ impl Case {
     pub fn placed(&self, seed: u64, start: &Array2<u8>, comm: &Comm) -> Box<dyn Model> {
         let mut model = self.schedule.solver().empty(&self.system, seed, comm);
         let tile = model.snapshot().cells().region();
-        let part = s![tile.y..tile.bottom(), tile.x..tile.right()];
-        model.place(Piece::Cells { x: tile.x, y: tile.y, cells: start.slice(part) });
+        model.place(Piece::Cells { x: tile.x, y: tile.y, cells: start.slice(tile.slice()) });
         if self.system.process.classes > 1 {
-            model.place_habitat(tile.x, tile.y, self.habitat().slice(part));
+            model.place_habitat(tile.x, tile.y, self.habitat().slice(tile.slice()));
         }
         model
     }
@@ -117,6 +116,27 @@ impl Case {
         let mut model = self.placed(seed, start, &Comm::single());
         (1..=generations).for_each(|generation| model.advance(generation));
         cells_of(&*model)
+    }
+
+    /// Checks that all kernels give the same cells after some `generations`, and count them right.
+    pub fn assert_kernels_agree(&self, seed: u64, generations: u64) {
+        let start = self.random_start(seed);
+        let expected = self.with_kernel(Kernel::Reference).simulated(seed, &start, generations);
+        for kernel in Kernel::available().skip(1) {
+            let mut model = self.with_kernel(kernel).placed(seed, &start, &Comm::single());
+            (1..=generations).for_each(|generation| model.advance(generation));
+            self.assert_holds(&*model, &expected);
+        }
+    }
+
+    /// Checks a `model`'s cells and counts against its part of the `whole` lattice.
+    fn assert_holds(&self, model: &dyn Model, whole: &Array2<u8>) {
+        let expected = whole.slice(model.snapshot().cells().region().slice());
+        assert!(cells_of(model) == expected, "{:?}", self.system.geometry);
+        let mut counts = vec![0; self.system.process.names.len()];
+        model.count(&mut counts);
+        let found = |species| expected.iter().filter(|&&cell| cell == species).count() as u64;
+        assert!(counts.iter().copied().eq((1..=counts.len() as u8).map(found)));
     }
 
     /// Checks this rank's cells and counts against a simulation on one rank. Returns whether this
@@ -129,14 +149,9 @@ impl Case {
         let start = self.random_start(1);
         let mut part = self.placed(1, &start, &comm);
         (1..=generations).for_each(|generation| part.advance(generation));
-        let (tile, whole) =
-            (part.snapshot().cells().region(), self.simulated(1, &start, generations));
-        let expected = whole.slice(s![tile.y..tile.bottom(), tile.x..tile.right()]);
-        assert!(whole != start && cells_of(&*part) == expected, "{:?}", self.system.geometry);
-        let mut counts = vec![0; self.system.process.names.len()];
-        part.count(&mut counts);
-        let found = |species| expected.iter().filter(|&&cell| cell == species).count() as u64;
-        assert!(counts.iter().copied().eq((1..=counts.len() as u8).map(found)));
-        tile.size.width < whole.ncols()
+        let whole = self.simulated(1, &start, generations);
+        assert!(whole != start, "{:?}", self.system.geometry);
+        self.assert_holds(&*part, &whole);
+        part.snapshot().cells().region().size.width < whole.ncols()
     }
 }

@@ -91,13 +91,8 @@ impl Halo {
         }
         let (owned, &mut Self { above, below, .. }) = (tile.window.interior(), &mut *self);
         let last = owned.y + depth.next_multiple_of(owned.size.height) - depth;
-        self.transfer_rows(
-            tile,
-            comm,
-            (below, last),
-            (above, owned.y.saturating_sub(depth)),
-            depth,
-        );
+        let first_ghost = owned.y.saturating_sub(depth);
+        self.transfer_rows(tile, comm, (below, last), (above, first_ghost), depth);
         self.transfer_rows(tile, comm, (above, owned.y), (below, owned.bottom()), depth);
     }
 

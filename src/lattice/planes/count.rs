@@ -9,13 +9,12 @@ use crate::simd::{Isa, Vector, Vectorized};
 impl<const P: usize> Tile<P> {
     /// Writes how many owned cells are in state 1, state 2 and so on.
     pub fn count(&self, isa: Isa, counts: &mut [u64]) {
-        let mut sets = [0; 16];
-        match self.planes.len() {
-            1 => isa.run(CountSets::<P, 1> { tile: self, sets: &mut sets }),
-            2 => isa.run(CountSets::<P, 2> { tile: self, sets: &mut sets }),
-            3 => isa.run(CountSets::<P, 3> { tile: self, sets: &mut sets }),
-            _ => isa.run(CountSets::<P, 4> { tile: self, sets: &mut sets }),
-        }
+        let mut sets: [u64; 16] = match self.planes.len() {
+            1 => isa.run(CountSets::<P, 1>(self)),
+            2 => isa.run(CountSets::<P, 2>(self)),
+            3 => isa.run(CountSets::<P, 3>(self)),
+            _ => isa.run(CountSets::<P, 4>(self)),
+        };
         // Subtract the cells that have further bits, to leave those with exactly the set's bits.
         for bit in [1, 2, 4, 8] {
             for set in (1..16).filter(|set| set & bit == 0) {
@@ -27,10 +26,7 @@ impl<const P: usize> Tile<P> {
 }
 
 /// For each set of the `N` planes, counts the cells whose bits are 1 in all of them.
-struct CountSets<'a, const P: usize, const N: usize> {
-    tile: &'a Tile<P>,
-    sets: &'a mut [u64; 16],
-}
+struct CountSets<'a, const P: usize, const N: usize>(&'a Tile<P>);
 
 /// Adds the cells of one `word` that lie under the `mask` to the count of each set of planes.
 #[inline(always)]
@@ -44,12 +40,12 @@ fn add_word<const N: usize>(sets: &mut [u64; 16], planes: &[&[u64]; N], word: us
     }
 }
 
-impl<const P: usize, const N: usize> Vectorized for CountSets<'_, P, N> {
+impl<const P: usize, const N: usize> Vectorized<[u64; 16]> for CountSets<'_, P, N> {
     /// Counts whole rows in one long loop, which the compiler vectorises, and then subtracts their
     /// ghost cells.
     #[inline(always)]
-    fn run<V: Vector>(self) {
-        let Tile { window, layout, planes } = self.tile;
+    fn run<V: Vector>(self) -> [u64; 16] {
+        let Tile { window, layout, planes } = self.0;
         let (interior, span) = (window.interior(), 64 * P);
         let (mut all, mut ghosts) = ([0; 16], [0; 16]);
         for sublattice in layout.sublattices() {
@@ -71,6 +67,6 @@ impl<const P: usize, const N: usize> Vectorized for CountSets<'_, P, N> {
                 (first + 1..layout.pitch).for_each(|column| count_ghosts(column, !0));
             }
         }
-        *self.sets = std::array::from_fn(|set| all[set] - ghosts[set]);
+        std::array::from_fn(|set| all[set] - ghosts[set])
     }
 }

@@ -12,10 +12,8 @@ impl<const P: usize> BitPlanes for Tile<P> {
         let (layout, interior) = (self.layout, self.window.interior());
         let mut pairs = BitPairs::new(self.planes.len());
         for sublattice in layout.sublattices() {
-            let words = layout.words(
-                sublattice,
-                layout.rows_within(sublattice, interior.y..interior.bottom() - dy),
-            );
+            let rows = layout.rows_within(sublattice, interior.y..interior.bottom() - dy);
+            let words = layout.words(sublattice, rows);
             let (x, y) = (sublattice.x + dx, sublattice.y + dy);
             let partners = words.start - layout.start(sublattice)
                 + layout.start(Sublattice { x: x % P, y: y % P })

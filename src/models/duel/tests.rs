@@ -26,14 +26,8 @@ fn many_games_have_the_figures_of_fair_and_independent_players() {
         let transcript = |seed: u64| {
             let (mode, mut lines) =
                 ([Mode::PointToPoint, Mode::Collective][seed as usize % 2], Vec::new());
-            play(
-                &SimpleCommunicator::world(),
-                mode,
-                seed,
-                5,
-                &mut |line| lines.push(line.to_owned()),
-                None,
-            );
+            let mut say = |line: &str| lines.push(line.to_owned());
+            play(&SimpleCommunicator::world(), mode, seed, 5, &mut say, None);
             lines
         };
         let transcripts: Vec<Vec<String>> = (0..10_000).map(transcript).collect();

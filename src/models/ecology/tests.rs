@@ -201,11 +201,7 @@ proptest! {
         let process = Process { names, classes: 1, exchange, reactions: Arc::new(rates) };
         let mut case = Case::new(Schedule::Parallel, process, Geometry { lattice, neighbours });
         case.system.accuracy = accuracy;
-
-        let start = case.random_start(seed);
-        let mut ends = Kernel::available().map(|kernel| case.with_kernel(kernel).simulated(seed, &start, 2));
-        let reference = ends.next().unwrap();
-        prop_assert!(ends.all(|end| end == reference));
+        case.assert_kernels_agree(seed, 2);
     }
 }
 

@@ -28,7 +28,7 @@ const VACANCIES: [&str; 9] =
     ["empty", "none", "nothing", "vacancy", "vacant", "void", "ø", "φ", "ϕ"];
 
 /// The values of the parameters, by name. A parameter has one value, or one for each habitat class.
-pub type Values = BTreeMap<String, Vec<f64>>;
+pub type ParameterValues = BTreeMap<String, Vec<f64>>;
 
 #[derive(Debug)]
 struct Rule {
@@ -48,7 +48,7 @@ struct Rule {
 pub struct Rules {
     pub names: Vec<String>,
     rules: Vec<Rule>,
-    values: Values,
+    values: ParameterValues,
 }
 
 /// How a message names a rule: `rule 2, "A -> 0 @ 1"`.
@@ -87,11 +87,8 @@ impl Rules {
         if texts.is_empty() {
             refuse!("there are no rules; give each with `rule`, such as 'A 0 -> A A @ 1'");
         }
-        let mut all = Self {
-            names: names.unwrap_or_default().to_vec(),
-            rules: Vec::new(),
-            values: Values::new(),
-        };
+        let listed = names.unwrap_or_default().to_vec();
+        let mut all = Self { names: listed, rules: Vec::new(), values: ParameterValues::new() };
         let mut parsed = Vec::new();
         for (number, text) in (1..).zip(texts) {
             let rule = syntax::rule(text).map_err(|mistake| refusal(number, text, mistake))?;
@@ -111,14 +108,8 @@ impl Rules {
             let fills_any_site = rule.from.iter().all(|state| *state == StatePattern::Any)
                 && rule.to.iter().any(|state| matches!(state, StatePattern::Species(..)));
             let rate = rule.rate;
-            all.rules.push(Rule {
-                number,
-                text,
-                transitions,
-                rate,
-                depends_on_time,
-                fills_any_site,
-            });
+            let rule = Rule { number, text, transitions, rate, depends_on_time, fills_any_site };
+            all.rules.push(rule);
         }
         Ok(all)
     }
@@ -214,7 +205,7 @@ impl Rules {
 
     /// Gives the parameters their `values`, and checks the rates at time 0. `classes` is the
     /// highest class in the habitat, if there is a habitat.
-    pub fn with_values(self, values: &Values, classes: Option<usize>) -> Result<Self> {
+    pub fn with_values(self, values: &ParameterValues, classes: Option<usize>) -> Result<Self> {
         let used = self.parameters();
         let unused = values.keys().find(|name| !used.contains(&name.as_str()));
         for (name, rule, rest) in self.uses() {

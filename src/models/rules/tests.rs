@@ -93,8 +93,8 @@ fn a_mistake_has_its_place_and_its_fix() {
         (&deep, 43, "limit of 32"),
         (&long, 501, "limit of 500"),
     ] {
-        let rules =
-            parsed(&["B -> 0 @ 1", rule]).and_then(|rules| rules.with_values(&Values::new(), None));
+        let rules = parsed(&["B -> 0 @ 1", rule])
+            .and_then(|rules| rules.with_values(&ParameterValues::new(), None));
         let message = rules.unwrap_err().to_string();
         let has_place =
             message.starts_with("rule 2, ") && message.contains(&format!("column {column}:"));
@@ -125,7 +125,7 @@ proptest! {
 
     #[test]
     fn any_text_gives_valid_tables_or_one_line_that_names_the_rule(rule in any_rule()) {
-        let used = |rules: &Rules| Values::from_iter(rules.parameters().iter().map(|&name| (name.to_owned(), vec![0.5])));
+        let used = |rules: &Rules| ParameterValues::from_iter(rules.parameters().iter().map(|&name| (name.to_owned(), vec![0.5])));
         match parsed(&["A -> B @ 1", &rule]).and_then(|rules| { let values = used(&rules); rules.with_values(&values, None) }) {
             Ok(rules) => prop_assert!(rules.tables(0)[0].events.iter().all(|event| event.rate <= HIGHEST_RATE)),
             Err(error) => {

@@ -3,7 +3,7 @@
 //! A block draws [`BITS`] bits. They come as that many random words for each run of 64 blocks in a
 //! row of the table, and bit `b` of each word belongs to block `b` of the run.
 
-use crate::lattice::{PERIOD, WORD_SPAN};
+use crate::lattice::{BAND, PERIOD, WORD_SPAN};
 use crate::simd::Vector;
 use crate::simd::mix::{self, PlaceDraws};
 
@@ -18,6 +18,11 @@ pub const BITS: usize = 11;
 
 /// The number of the first draw that chooses a part of the round. The draws before it are the pick's.
 const FIRST_PART_DRAW: usize = 8;
+
+/// Plane `n` holds bit `n` of each block in a band.
+#[derive(Clone)]
+#[repr(align(64))]
+pub struct RandomPlanes(pub [[u64; BAND]; BITS]);
 
 /// All that decides the blocks' random bits in one phase, apart from their places.
 #[derive(Debug, Clone, Copy)]
@@ -41,7 +46,7 @@ pub fn address(x: usize, y: usize) -> u64 {
 impl PhaseDraws {
     /// The random words of the runs at a vector of addresses.
     #[inline(always)]
-    fn words<V: Vector>(self, address: V) -> [V; BITS] {
+    pub fn words<V: Vector>(self, address: V) -> [V; BITS] {
         let draws = PlaceDraws::new(address, self.salt);
         let [a, b, c, d, e, f, g, h] = draws.words(0);
         // Each block takes one of eight orders: from any corner, first across or first down.
@@ -62,16 +67,11 @@ impl PhaseDraws {
     /// Sets `planes[bit][i]` to the word `bit` of the run at `addresses[i]`, for each `i` below
     /// `count`. It rounds `count` up to whole vectors, so `addresses` must be that long.
     #[inline(always)]
-    pub fn fill<V: Vector, const N: usize>(
-        self,
-        addresses: &[u64],
-        count: usize,
-        planes: &mut [[u64; N]; BITS],
-    ) {
-        for at in (0..count.min(N).div_ceil(V::LANES)).map(|vector| vector * V::LANES) {
+    pub fn fill<V: Vector>(self, addresses: &[u64], count: usize, planes: &mut RandomPlanes) {
+        for at in (0..count.min(BAND).div_ceil(V::LANES)).map(|vector| vector * V::LANES) {
             let words = self.words(V::load(&addresses[at..]));
             for bit in 0..BITS {
-                words[bit].store(&mut planes[bit][at..]);
+                words[bit].store(&mut planes.0[bit][at..]);
             }
         }
     }
@@ -85,28 +85,4 @@ fn is_below<V: Vector>(byte: &[V; 8], limit: u32) -> V {
         below = if limit >> place & 1 == 1 { below | !bit } else { below & !bit };
     }
     below | V::splat(u64::from(limit >> 8).wrapping_neg())
-}
-
-/// Reads a phase's random bits one block at a time, for the reference implementation.
-pub struct ReferenceTurns {
-    draws: PhaseDraws,
-    /// The first column and the row of the run of blocks that was read last, and its words.
-    latest: Option<((usize, usize), [u64; BITS])>,
-}
-
-impl ReferenceTurns {
-    pub fn new(draws: PhaseDraws) -> Self {
-        Self { draws, latest: None }
-    }
-
-    /// The turn of the table's block at (`x`, `y`): the cell within the quadrant, and the random
-    /// byte for its pick. `None` if that cell plays in another part of the round.
-    pub fn at(&mut self, x: usize, y: usize) -> Option<((usize, usize), u8)> {
-        let run = (x / WORD_SPAN * WORD_SPAN, y);
-        self.latest.take_if(|(latest, _)| *latest != run);
-        let (_, words) = self.latest.get_or_insert_with(|| (run, self.draws.words(address(x, y))));
-        let bit = |bit: usize| (words[bit] >> (x / PERIOD % 64) & 1) as usize;
-        let pick = (0..IS_RIGHT).map(|place| (bit(place) as u8) << place).sum();
-        (bit(PLAYS) == 1).then(|| ((bit(IS_RIGHT), bit(IS_LOWER)), pick))
-    }
 }

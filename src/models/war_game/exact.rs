@@ -5,12 +5,12 @@
 
 use ndarray::Array2;
 
-use super::one_block;
+use super::plan::{DITHERS, Dither};
 use super::rule::{GameTable, play_turn};
 use crate::geometry::{Lattice, Size};
-use crate::lattice::DenseLattice;
+use crate::lattice::{DenseLattice, Sublattice};
 use crate::random::{Purpose, Stream};
-use crate::world::{EMPTY, Model, Piece, Snapshot};
+use crate::world::{Cells, EMPTY, Model, Piece, Snapshot};
 
 /// The turns that are played between two calls of `must_stop`.
 const TURNS_BETWEEN_POLLS: usize = 1 << 20;
@@ -24,7 +24,7 @@ const COLUMN_BITS: u32 = 30;
 pub struct ExactGrid {
     lattice: Lattice,
     seed: u64,
-    /// Whether a round is played by [`one_block`], which has the same law and other random bits.
+    /// Whether a round is played by `play_one_block`, which has the same law and other random bits.
     is_one_block: bool,
     cells: DenseLattice,
     /// The column and the row of each gesture. It is listed afresh each round, so it carries no
@@ -58,6 +58,26 @@ impl ExactGrid {
         self.order.truncate(gestures);
     }
 
+    /// The parallel schedule on a table of at most 4x4 cells, which has nothing to play in
+    /// parallel. A round shuffles all 16 cells of the block and plays the gestures in that order.
+    fn play_one_block(&mut self, round: u64) {
+        let mut draws = Stream::new(self.seed, Purpose::GridBlockOrder, round).draws();
+        let mut order = Sublattice::all();
+        draws.shuffle(&mut order);
+        // A gesture moves only on its own turn, so the cells that are occupied now are to play.
+        let Size { width, height } = self.lattice.size;
+        let has_gesture = |x, y| x < width && y < height && self.cells.cell(x, y) != EMPTY;
+        // Every cell of the block draws a dither, with or without a gesture.
+        let turn = |Sublattice { x, y }| (x, y, Dither(draws.below(DITHERS)), has_gesture(x, y));
+        for (x, y, dither, _) in order.map(turn).into_iter().filter(|&(.., plays)| plays) {
+            // The pick's eight bits are the lowest of each word of the cell's ChaCha block.
+            let address = (y as u64) << 32 | x as u64;
+            let words = Stream::new(self.seed, Purpose::GridBlockPick, round).block(address);
+            let random = words.iter().rev().fold(0, |byte, &word| byte << 1 | word as u8 & 1);
+            play_turn(&mut self.cells.0, self.lattice, (x, y), |count| dither.pick(random, count));
+        }
+    }
+
     fn undo_round(&mut self) {
         self.cells.0.fill(EMPTY);
         for &gesture in &self.order {
@@ -75,7 +95,7 @@ fn place_of([x, y]: [u32; 2]) -> (usize, usize) {
 impl Model for ExactGrid {
     fn advance_unless(&mut self, round: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         if self.is_one_block {
-            one_block::play_round(&mut self.cells.0, self.lattice, self.seed, round);
+            self.play_one_block(round);
             return true;
         }
         self.list_gestures();

@@ -7,7 +7,6 @@
 mod draws;
 mod exact;
 mod multispin;
-mod one_block;
 mod plan;
 mod reference;
 mod rule;
@@ -32,7 +31,7 @@ use crate::world::{Model, Pattern, Start, World, species};
 enum Method {
     /// Every gesture in turn, in a shuffled order: see [`exact`].
     Sequential,
-    /// A shuffle of the cells of a table that is one block: see [`one_block`].
+    /// A shuffle of the cells of a table that is one block: see [`exact`].
     OneBlock,
     /// Sublattice updates on tiles, with a round cut into `parts`: see [`plan`] and [`tiled`].
     Sublattices { parts: u64 },
@@ -76,8 +75,9 @@ impl WarGame {
     ) -> Result<Self> {
         let method = Method::new(schedule, lattice.size, accuracy)?;
         lattice.check_counts(&counts, "gesture")?;
-        lattice.check_torus(schedule, PERIOD)?;
-        Ok(Self { lattice, counts, schedule, method, kernel: schedule.kernel(kernel), pattern })
+        let solver = schedule.solver();
+        solver.check_geometry(Geometry { lattice, neighbours: Neighbours::Eight }, PERIOD)?;
+        Ok(Self { lattice, counts, schedule, method, kernel: solver.kernel(kernel), pattern })
     }
 
     fn gestures(&self) -> u64 {
@@ -117,7 +117,8 @@ impl Scenario for WarGame {
     }
 
     fn ranks_used(&self, ranks: usize) -> Result<usize> {
-        self.lattice.ranks_used(self.schedule, ranks, tiled::ghost_cost(self.lattice))
+        self.schedule.solver().check_ranks(ranks)?;
+        Ok(tiled::decomposition(self.lattice, ranks).tiles())
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {

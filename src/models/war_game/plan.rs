@@ -71,16 +71,10 @@ impl PhasePlan {
         let share = (parts > 1).then(|| [part, part + 1].map(|edge| (256 * edge / parts) as u32));
         let phase = |number: usize| {
             let quadrant = QUADRANTS[number];
-            Phase {
-                corner: Sublattice::of(2 * (quadrant % 2), 2 * (quadrant / 2)),
-                draws: PhaseDraws {
-                    salt: draws.word(),
-                    order_salt: order_salts[quadrant],
-                    quarter: number / 4,
-                    share,
-                },
-                dither: Dither(draws.below(DITHERS)),
-            }
+            let corner = Sublattice::of(2 * (quadrant % 2), 2 * (quadrant / 2));
+            let (salt, dither) = (draws.word(), Dither(draws.below(DITHERS)));
+            let (order_salt, quarter) = (order_salts[quadrant], number / 4);
+            Phase { corner, dither, draws: PhaseDraws { salt, order_salt, quarter, share } }
         };
         Self { phases: std::array::from_fn(phase) }
     }

@@ -19,18 +19,19 @@ const SPECIES_PLANES: usize = 2;
 /// Roughly how many cells a core takes through one part of a round in a second.
 const CELLS_A_SECOND: f64 = 2e9;
 
-/// The extra work that ghost cells cause, by which the decomposition chooses its cut.
+/// Cuts the table into tiles, taking into account the extra work that ghost cells cause.
 ///
 /// Ghost columns take a whole word, but a narrow torus needs none. A round plays about half of the
 /// ghost rows. Sending a cell is counted as equal to playing it.
-pub fn ghost_cost(lattice: Lattice) -> GhostCost {
+pub fn decomposition(lattice: Lattice, ranks: usize) -> Decomposition {
     let columns = WORD_SPAN + 2 * HALO;
     let wrapped_columns = if lattice.size.width > WIDEST_JOINED { columns } else { 0 };
-    GhostCost { columns, wrapped_columns, rows: HALO / 2 + HALO }
+    let cost = GhostCost { columns, wrapped_columns, rows: HALO / 2 + HALO };
+    Decomposition::new(lattice, ranks, cost)
 }
 
 fn window_and_halo(lattice: Lattice, rank: usize, ranks: usize) -> (Window, Halo) {
-    let decomposition = Decomposition::new(lattice, ranks, ghost_cost(lattice));
+    let decomposition = decomposition(lattice, ranks);
     let window = Window::new(lattice, decomposition.region(rank));
     let is_joined =
         window.owned.size.width == lattice.size.width && lattice.size.width <= WIDEST_JOINED;

@@ -25,12 +25,8 @@ impl Walls {
         let last = window.lattice.size.width - 1;
         let mut edges = Vec::new();
         for (first, shown) in columns(window) {
-            edges.extend(
-                [0, last]
-                    .iter()
-                    .filter(|x| shown.contains(x))
-                    .map(|&x| (first + x - shown.start, x)),
-            );
+            let beside_walls = [0, last].into_iter().filter(|x| shown.contains(x));
+            edges.extend(beside_walls.map(|x| (first + x - shown.start, x)));
         }
         edges.dedup();
         (window.lattice.boundary == Boundary::Walls).then_some(Self { edges })
@@ -51,11 +47,8 @@ impl Walls {
             let global_y = window.owned.y + y - window.top;
             let mut apply = |(x, global_x): (usize, usize)| {
                 if pairing.leaves_unpaired(window.lattice, global_x, global_y) {
-                    let site = DrawAddress::unpaired(
-                        addresses[y / 2 * pitch + x / PAIR_SPAN],
-                        global_x,
-                        global_y,
-                    );
+                    let address = addresses[y / 2 * pitch + x / PAIR_SPAN];
+                    let site = DrawAddress::unpaired(address, global_x, global_y);
                     let (class, state) =
                         (habitat.map_or(0, |classes| classes.get(x, y)), tile.get(x, y));
                     match scheme.update_unpaired(pass, site, class, state) {

@@ -8,12 +8,11 @@
 use std::ops::Range;
 
 use super::pick::Offsets;
-use super::random_bits::RandomPlanes;
 use super::seam::Seam;
 use super::turn::{OpenSides, Turn, unrolled};
 use super::walls::Mask;
 use crate::lattice::{BAND, PERIOD, PlaneLayout, Sublattice};
-use crate::models::war_game::draws::BITS;
+use crate::models::war_game::draws::{BITS, RandomPlanes};
 use crate::models::war_game::plan::Phase;
 use crate::simd::{MAX_LANES, Vector};
 
@@ -150,13 +149,8 @@ impl<'a> Band<'a> {
             if seam.is_none() {
                 (left, right) = (load_both(open.left, at), load_both(open.right, at));
             }
-            let turn = Turn::new(
-                &regions,
-                arrived,
-                &OpenSides { left, right, above, below },
-                &bits,
-                &offsets,
-            );
+            let sides = OpenSides { left, right, above, below };
+            let turn = Turn::new(&regions, arrived, &sides, &bits, &offsets);
 
             let [low, high, arrived] = &mut self.planes;
             unrolled!(y in [0, 1, 2, 3] {

@@ -39,12 +39,13 @@ mod walls;
 mod wavefront;
 
 use self::band::{Band, Deferred};
-use self::random_bits::{RandomBits, RandomPlanes, WORD_UNIT};
+use self::random_bits::{RandomBits, WORD_UNIT};
 use self::seam::Seam;
 pub use self::seam::WIDEST as WIDEST_JOINED;
 use self::single_word::SingleWordKernel;
 use self::walls::Walls;
 use self::wavefront::Wavefront;
+use super::draws::RandomPlanes;
 use super::plan::PhasePlan;
 use crate::lattice::{BAND, PERIOD, Sublattice, Tile, Window};
 use crate::simd::{Isa, Vector, Vectorized};
@@ -129,12 +130,8 @@ impl Vectorized for Phases<'_> {
                 }
                 random_bits.fill::<V>(phase.draws, words.clone(), random);
                 let open = walls.open_sides(phase.corner, words.start);
-                Band::new([low, high, arrived], &tile.layout, phase, words).play::<V>(
-                    random,
-                    open,
-                    seam.as_deref(),
-                    deferred,
-                );
+                let mut band = Band::new([low, high, arrived], &tile.layout, phase, words);
+                band.play::<V>(random, open, seam.as_deref(), deferred);
             }
         }
     }

@@ -8,16 +8,11 @@ use std::ops::Range;
 
 use crate::geometry::Boundary;
 use crate::lattice::{BAND, PERIOD, Plane, PlaneLayout, WORD_SPAN, Window};
-use crate::models::war_game::draws::{BITS, PhaseDraws, address};
+use crate::models::war_game::draws::{BITS, PhaseDraws, RandomPlanes, address};
 use crate::simd::{MAX_LANES, Vector};
 
 /// Words are drawn and played in multiples of this number, so that vectors of any width are full.
 pub const WORD_UNIT: usize = 2 * MAX_LANES;
-
-/// Plane `n` holds bit `n` of each block in a band.
-#[derive(Clone)]
-#[repr(align(64))]
-pub struct RandomPlanes(pub [[u64; BAND]; BITS]);
 
 /// A run of ghost blocks from beyond the seam of a torus. Their random bits are in another word, or
 /// at other bits, than their position in the window implies.
@@ -74,11 +69,11 @@ impl RandomBits {
         words: Range<usize>,
         planes: &mut RandomPlanes,
     ) {
-        draws.fill::<V, BAND>(&self.addresses[words.start..], words.len(), &mut planes.0);
+        draws.fill::<V>(&self.addresses[words.start..], words.len(), planes);
         for (SeamPatch { column, mask, rotation, .. }, addresses) in &self.patches {
             let [first, end] =
                 [words.start, words.end].map(|word| (word + self.pitch - 1 - column) / self.pitch);
-            draws.fill::<V, BAND>(&addresses[first..], end - first, &mut self.patch_bits.0);
+            draws.fill::<V>(&addresses[first..], end - first, &mut self.patch_bits);
             for (plane, bits) in planes.0.iter_mut().zip(&self.patch_bits.0) {
                 for (row, bits) in (first..end).zip(bits) {
                     let word = &mut plane[row * self.pitch + column - words.start];

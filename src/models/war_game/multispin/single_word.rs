@@ -5,11 +5,11 @@
 //! on 16 such words for each plane. A neighbouring block is then a rotation of the word.
 
 use super::pick::Offsets;
-use super::random_bits::{RandomPlanes, WORD_UNIT};
+use super::random_bits::WORD_UNIT;
 use super::turn::{OpenSides, Turn, unrolled};
 use crate::geometry::Size;
 use crate::lattice::{PERIOD, PlaneLayout, Sublattice, Window};
-use crate::models::war_game::draws::{BITS, address};
+use crate::models::war_game::draws::{BITS, RandomPlanes, address};
 use crate::models::war_game::plan::PhasePlan;
 use crate::simd::Vector;
 
@@ -67,7 +67,7 @@ impl SingleWordKernel {
             }
         }
         for phase in &plan.phases {
-            phase.draws.fill::<V, _>(&self.addresses, height, &mut random.0);
+            phase.draws.fill::<V>(&self.addresses, height, random);
             let mut bits = [0; BITS];
             for (bits, rows) in bits.iter_mut().zip(&random.0) {
                 *bits = self.packed(rows);

@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::models::war_game::draws::ReferenceTurns;
+use crate::geometry::Region;
+use crate::lattice::Window;
 use crate::models::war_game::plan::PhasePlan;
 use crate::models::war_game::rule::play_turn;
 use crate::testing::{assert_passes_on_ranks, random_cells, seeded};
@@ -13,20 +14,15 @@ const ACCURACIES: [u64; 4] = [1, 1, 3, 2];
 
 fn play_whole_world(cells: &mut Array2<u8>, game: WarGame, seed: u64, round: u64) {
     let Method::Sublattices { parts } = game.method else { panic!("{game:?} has no kernels") };
+    let (lattice, size) = (game.lattice, game.lattice.size);
+    let window = Window { lattice, owned: Region::whole(size), top: 0, size };
     let mut waiting = cells.mapv(|cell| cell != 0);
     for phase in (0..parts).flat_map(|part| PhasePlan::new(seed, round, part, parts).phases) {
-        let mut turns = ReferenceTurns::new(phase.draws);
-        for top in (0..cells.nrows()).step_by(PERIOD) {
-            for left in (0..cells.ncols()).step_by(PERIOD) {
-                let Some(((dx, dy), random)) = turns.at(left, top) else { continue };
-                let (x, y) = (left + phase.corner.x + dx, top + phase.corner.y + dy);
-                if waiting.get_mut([y, x]).is_some_and(std::mem::take) {
-                    play_turn(cells, game.lattice, (x, y), |count| {
-                        phase.dither.pick(random, count)
-                    });
-                }
+        reference::for_each_turn(phase, &window, |x, y, random| {
+            if std::mem::take(&mut waiting[[y, x]]) {
+                play_turn(cells, lattice, (x, y), |count| phase.dither.pick(random, count));
             }
-        }
+        });
     }
     assert!(waiting.iter().all(|&is_waiting| !is_waiting), "every gesture has its turn");
 }

@@ -52,14 +52,8 @@ fn a_table_of_one_block_has_its_pinned_digests() {
     ] {
         let lattice = Lattice { size: Size::new(width, height), boundary };
         for (kernel, accuracy) in Kernel::available().zip(1..) {
-            let game = WarGame::new(
-                lattice,
-                counts,
-                Pattern::Random,
-                Schedule::Parallel,
-                accuracy,
-                kernel,
-            );
+            let (pattern, schedule) = (Pattern::Random, Schedule::Parallel);
+            let game = WarGame::new(lattice, counts, pattern, schedule, accuracy, kernel);
             let mut model = game.unwrap().start(5, &Comm::single());
             (1..=3).for_each(|round| model.advance(round));
             assert_eq!(model.snapshot().digest_term(), digest, "{lattice:?}");

@@ -16,14 +16,10 @@ fn table(text: &str) -> Array2<u8> {
     Array2::from_shape_vec((rows, cells.len() / rows), cells).unwrap()
 }
 
-/// Asserts that a round turns `start` into just these tables, in proportion to their weights.
+/// Asserts that a round at this `accuracy` turns `start` into just these tables, in proportion to
+/// their weights.
 #[track_caller]
-fn assert_law(start: &Array2<u8>, boundary: Boundary, law: &[(Array2<u8>, f64)]) {
-    assert_law_at(1, start, boundary, law);
-}
-
-#[track_caller]
-fn assert_law_at(accuracy: u64, start: &Array2<u8>, boundary: Boundary, law: &[(Array2<u8>, f64)]) {
+fn assert_law(accuracy: u64, start: &Array2<u8>, boundary: Boundary, law: &[(Array2<u8>, f64)]) {
     let parallel = every_kernel(start, boundary, accuracy);
     let exact = game_like(start, boundary, Schedule::Exact, accuracy);
     let weights: Vec<f64> = law.iter().map(|(_, weight)| *weight).collect();
@@ -42,7 +38,7 @@ fn assert_law_at(accuracy: u64, start: &Array2<u8>, boundary: Boundary, law: &[(
 #[track_caller]
 fn assert_round(start: &str, law: &[(&str, f64)]) {
     let law: Vec<_> = law.iter().map(|&(text, weight)| (table(text), weight)).collect();
-    assert_law(&table(start), Boundary::Walls, &law);
+    assert_law(1, &table(start), Boundary::Walls, &law);
 }
 
 #[test]
@@ -85,8 +81,8 @@ fn walls_hide_neighbours_and_a_torus_joins_them() {
         cells.iter().map(|&at| (alone_at(at), 1.0)).collect()
     };
     let around = [[0, 1], [1, 0], [1, 1], [0, 3], [1, 3], [3, 0], [3, 1], [3, 3]];
-    assert_law(&start, Boundary::Walls, &each_of(&around[..3]));
-    assert_law(&start, Boundary::Periodic, &each_of(&around));
+    assert_law(1, &start, Boundary::Walls, &each_of(&around[..3]));
+    assert_law(1, &start, Boundary::Periodic, &each_of(&around));
 }
 
 #[test]
@@ -97,7 +93,7 @@ fn the_pick_is_uniform_among_one_to_eight_available_neighbours() {
         {
             start[cell] = 0;
         }
-        assert_law(&start, Boundary::Walls, &law_of_a_round(&start));
+        assert_law(1, &start, Boundary::Walls, &law_of_a_round(&start));
     }
 }
 
@@ -107,7 +103,7 @@ fn either_of_two_gestures_is_as_likely_to_play_first_wherever_they_stand() {
         for (dx, dy) in [(1, 0), (0, 1), (1, 1)] {
             let mut start = Array2::zeros((6, 6));
             (start[[place, place]], start[[place + dy, place + dx]]) = (1, 2);
-            assert_law(&start, Boundary::Walls, &law_of_a_round(&start));
+            assert_law(1, &start, Boundary::Walls, &law_of_a_round(&start));
         }
     }
 }
@@ -115,13 +111,13 @@ fn either_of_two_gestures_is_as_likely_to_play_first_wherever_they_stand() {
 #[test]
 fn many_parts_give_a_crowd_the_exact_order() {
     let start = table("RRP../.R...");
-    assert_law_at(16, &start, Boundary::Walls, &law_of_a_round(&start));
+    assert_law(16, &start, Boundary::Walls, &law_of_a_round(&start));
 }
 
 #[test]
 fn rivals_and_empty_cells_are_picked_alike() {
     for start in ["RP/S.", "SR./P.."].map(table) {
-        assert_law(&start, Boundary::Walls, &law_of_a_round(&start));
+        assert_law(1, &start, Boundary::Walls, &law_of_a_round(&start));
     }
 }
 
