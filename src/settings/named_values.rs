@@ -4,7 +4,7 @@ use serde::Serializer;
 use toml::{Table, Value};
 
 use super::values::to_text;
-use crate::models::rules::{Values, check_parameter_name, constant};
+use crate::models::rules::{ParameterValues, check_parameter_name, constant};
 use crate::world::species;
 
 const MOST_PARAMETERS: usize = 500;
@@ -51,7 +51,7 @@ pub fn numbers(value: &Value) -> Result<Vec<f64>, String> {
 }
 
 /// Parses the whole setting, and checks each name and value.
-pub fn parameters(value: Value) -> Result<Values, String> {
+pub fn parameters(value: Value) -> Result<ParameterValues, String> {
     let given = table(&value)?;
     if given.len() > MOST_PARAMETERS {
         return Err(format!(
@@ -67,13 +67,13 @@ pub fn parameters(value: Value) -> Result<Values, String> {
 }
 
 /// The parameters as files store them. A single value is written as a number, not as a list.
-pub fn stored(values: &Values) -> Table {
+pub fn stored(values: &ParameterValues) -> Table {
     let value = |numbers: &Vec<f64>| {
         if let [single] = numbers[..] { single.into() } else { numbers.clone().into() }
     };
     values.iter().map(|(name, numbers)| (name.clone(), value(numbers))).collect()
 }
 
-pub fn serialize<S: Serializer>(values: &Values, output: S) -> Result<S::Ok, S::Error> {
+pub fn serialize<S: Serializer>(values: &ParameterValues, output: S) -> Result<S::Ok, S::Error> {
     output.collect_map(stored(values))
 }
