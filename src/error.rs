@@ -62,6 +62,10 @@ pub(crate) enum Error {
     /// The request cannot be met. Nothing has been changed.
     #[error("{0}")]
     Input(Message),
+    /// The request does not fit in memory. `on_cluster` continues the `message` with advice that
+    /// only a job of several ranks can follow.
+    #[error("{message}{on_cluster}")]
+    NoMemory { message: Message, on_cluster: Message },
     /// The work began and could not be finished.
     #[error("{0}")]
     Failed(Message),
@@ -78,17 +82,21 @@ impl Error {
         Self::Failed(message.into())
     }
 
-    pub fn message(&self) -> &Message {
-        let (Self::Input(message) | Self::Failed(message)) = self;
-        message
+    pub fn no_memory(message: impl Into<Message>, on_cluster: &str) -> Self {
+        Self::NoMemory { message: message.into(), on_cluster: on_cluster.into() }
+    }
+
+    /// The same kind of error, with a message that begins with its `context`.
+    pub fn within(mut self, context: &str) -> Self {
+        let (Self::Input(message) | Self::Failed(message) | Self::NoMemory { message, .. }) =
+            &mut self;
+        *message = format!("{context}: {message}").into();
+        self
     }
 
     /// A refusal promises that nothing has been changed, so after a change it is a failure.
     pub fn after_change(self, has_changed: bool) -> Self {
-        match self {
-            Self::Input(message) if has_changed => Self::Failed(message),
-            unchanged => unchanged,
-        }
+        if has_changed { Self::failed(self.to_string()) } else { self }
     }
 }
 
@@ -120,8 +128,8 @@ pub mod library {
     impl From<super::Error> for Error {
         fn from(error: super::Error) -> Self {
             match error {
-                super::Error::Input(message) => Self::Input(message.to_string()),
                 super::Error::Failed(message) => Self::Failed(message.to_string()),
+                refusal => Self::Input(refusal.to_string()),
             }
         }
     }

@@ -85,12 +85,12 @@ impl<'a> Job<'a> {
             }
         };
         let interrupt = self.process.interrupt.clone();
-        let cut = in_parts.map(|(model, writers)| {
+        let groups = in_parts.map(|(model, writers)| {
             WriterGroups::new(writers, self.description.world, model.snapshot(), comm)
         });
-        let cut = cut.zip(self.output.map(RunPaths::of));
-        let open = |cut: Option<&WriterGroups>| open(cut).inspect(check);
-        Recorder::new(open, cut, self.description, self.settings, interrupt, comm)
+        let groups = groups.zip(self.output.map(RunPaths::of));
+        let open = |groups: Option<&WriterGroups>| open(groups).inspect(check);
+        Recorder::new(open, groups, self.description, self.settings, interrupt, comm)
     }
 
     /// Simulates the run until it stops, and prints its summary. Returns the exit status.

@@ -15,25 +15,21 @@ pub mod status {
 
     pub fn of(error: &Error) -> u8 {
         match error {
-            Error::Input(_) => BAD_INPUT,
+            Error::Input(_) | Error::NoMemory { .. } => BAD_INPUT,
             Error::Failed(_) => FAILED,
         }
     }
 }
 
-/// Prints it, and returns its exit status.
+/// Prints the `error`, and returns its exit status.
 pub fn report(error: &Error) -> u8 {
-    let _ = Channel::Error.write(&format!("error: {}\n", spelled_as_flags(error.message())));
+    let _ = Channel::Error.write(&format!("error: {}\n", with_flags(&error.to_string())));
     status::of(error)
 }
 
 /// Spells each setting that a note names in backticks as its flag.
 pub fn with_flags(note: &str) -> String {
-    spelled_as_flags(&note.into())
-}
-
-fn spelled_as_flags(message: &Message) -> String {
-    message.spelled(|key| match flags::all_keys().any(|flag| flag == key) {
+    Message::from(note).spelled(|key| match flags::all_keys().any(|flag| flag == key) {
         true => format!("--{key}"),
         false => format!("`{key}`"),
     })

@@ -2,7 +2,6 @@
 
 mod averages;
 mod batch;
-mod completions;
 mod duel;
 mod flags;
 mod intervals;
@@ -17,7 +16,6 @@ mod study;
 mod summary;
 mod sweep;
 mod tallies;
-mod version;
 
 use std::process::ExitCode;
 
@@ -32,6 +30,9 @@ use self::study::{analyze, export, info, movie, plot};
 use crate::error::Result;
 use crate::models::Kind;
 use crate::parallel::{Comm, launch, mpi};
+use crate::simd::Isa;
+use crate::store;
+use crate::view::terminal::Channel;
 
 /// Rock-paper-scissors at scale. Run it as one process, or on any number of ranks with mpirun or srun.
 #[derive(Parser)]
@@ -114,7 +115,26 @@ pub fn main() -> ExitCode {
 fn program() -> clap::Command {
     let models =
         Kind::ALL.map(spatial::command).into_iter().chain([sweep::command(), resume::command()]);
-    Cli::augment_args(clap::Command::new("rps-hpc").subcommands(models)).version(version::text())
+    Cli::augment_args(clap::Command::new("rps-hpc").subcommands(models)).version(version())
+}
+
+/// What `--version` prints.
+fn version() -> String {
+    let available = Vec::from_iter(Isa::available().map(Isa::name)).join(", ");
+    let (version, mpi, hdf5) = (env!("CARGO_PKG_VERSION"), mpi::library(), store::library());
+    let widest = Isa::widest().name();
+    format!(
+        "{version}\nMPI      {mpi}\nHDF5     {hdf5}\nvectors  {widest} (this processor has {available})"
+    )
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut program = program().mut_subcommand("sweep", |_| sweep::command_to_complete());
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut program, "rps-hpc", &mut script);
+    // For bash, `clap_complete` spells a program's name that has a hyphen in two different ways, so that
+    // its script would find no flags.
+    Channel::Output.write(&String::from_utf8_lossy(&script).replace("rps__subcmd__hpc", "rps__hpc"))
 }
 
 /// Runs the chosen command, and returns its exit status.
@@ -143,7 +163,7 @@ fn dispatch(matches: &ArgMatches) -> Result<u8, clap::Error> {
         Command::Movie(flags) => on_first_process(|| movie::movie(&flags)),
         Command::Analyze(flags) => on_first_process(|| analyze::analyze(&flags)),
         Command::Export(flags) => on_first_process(|| export::export(&flags)),
-        Command::Completions { shell } => on_first_process(|| completions::print(program(), shell)),
+        Command::Completions { shell } => on_first_process(|| print_completions(shell)),
     })
 }
 

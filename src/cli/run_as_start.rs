@@ -11,7 +11,7 @@ use crate::view::terminal::warn;
 
 /// The settings that may differ without a warning. The snapshot replaces the start, a change of names
 /// has a separate note, and every new run has the current stream version.
-const NOT_MISSED: [&str; 6] =
+const MAY_DIFFER: [&str; 6] =
     ["size", "counts", "start", "names", "stream-version", "habitat-checksum"];
 
 /// Warns if the new run repeats the stored run's seed, or silently drops its settings. `ours` are the
@@ -59,7 +59,7 @@ fn is_dropped(key: &str, there: &Value, here: &Value, given: &Settings) -> bool 
     let sets_it = |flag: &String| {
         overrides(flag, key) && (*flag != "species" || length(there) != length(here))
     };
-    !NOT_MISSED.contains(&key)
+    !MAY_DIFFER.contains(&key)
         && !INIT_KEYS.contains(&key)
         && shortest(there) != shortest(here)
         && !given.keys().any(sets_it)

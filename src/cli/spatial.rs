@@ -130,7 +130,7 @@ pub fn simulate(
         match store::check_shared(&RunPaths::of(name), world) {
             Err(refusal) if writers.is_some() || may_be_requeued => return Err(refusal),
             Err(cause) if world.is_root() => {
-                warn(&format!("{cause}, or it cannot be resumed on these"))
+                warn(&format!("{cause}, or it cannot be resumed on these nodes"))
             }
             _ => {}
         }
@@ -140,14 +140,23 @@ pub fn simulate(
         let start = || files.start(scenario, settings.seed, comm);
         // The world is made before the run file if that can still fail, so that a refusal leaves
         // nothing behind, and also if its tiles decide how the file is cut into parts.
-        let is_first = files.init.is_some() || files.habitat.is_some() || writers.is_some();
-        let loaded = is_first.then(start).transpose()?;
+        let starts_before_file =
+            files.init.is_some() || files.habitat.is_some() || writers.is_some();
+        let loaded = starts_before_file.then(start).transpose()?;
         let header = Header::new(description.name, settings.seed, &settings.config(&config));
         let header = Header { slurm_job_id: launch::slurm_job_id(), ..header };
         let habitat = files.habitat.as_ref().map(|habitat| habitat as _);
         let record = |name| {
-            job.recorder(comm, loaded.as_deref().zip(writers), |cut| {
-                store::create(&RunPaths::of(name), force, &header, description, habitat, cut, &warn)
+            job.recorder(comm, loaded.as_deref().zip(writers), |groups| {
+                store::create(
+                    &RunPaths::of(name),
+                    force,
+                    &header,
+                    description,
+                    habitat,
+                    groups,
+                    &warn,
+                )
             })
         };
         let recorder = output.map(record).transpose()?;

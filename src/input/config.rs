@@ -99,8 +99,8 @@ impl Config {
         let (mut settings, mut seen) = (Settings::default(), Vec::<(&str, &ConfigEntry)>::new());
         for entry in &self.entries {
             let refusal = |cause: &str| self.refusal(entry, cause);
-            let unknown =
-                || refusal(&schema.unknown(&entry.key, kind, "goes below a line [param]"));
+            let hint = "goes below a line [param]";
+            let unknown = || refusal(&schema.unknown(&entry.key, kind, hint, str::to_owned));
             let key = schema.key_named(&entry.key).ok_or_else(unknown)?;
             if let Some((_, first)) = seen.iter().find(|(earlier, _)| *earlier == key) {
                 return Err(Error::input(format!("{}: {}", self.name, repeated(entry, first))));

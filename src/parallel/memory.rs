@@ -6,7 +6,7 @@ use std::path::Path;
 use rustix::process::{Resource, getrlimit};
 
 use super::Comm;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result};
 use crate::text;
 
 /// The bytes that any rank needs beside its model: messages, and pieces of a start in transit.
@@ -38,19 +38,15 @@ pub fn check(comm: &Comm, bytes: u64, settings: &str) -> Result<()> {
     };
     let verdict = || {
         if let Some(free) = free_on_node().map(|free| free + held).filter(|&free| on_node > free) {
-            refuse!(
-                "{}, but the node has {} available; lower {settings}, or use more nodes",
-                needs(on_node, "on one node"),
-                text::bytes(free)
-            );
+            let (needs, free) = (needs(on_node, "on one node"), text::bytes(free));
+            let message = format!("{needs}, but the node has {free} available; lower {settings}");
+            return Err(Error::no_memory(message, ", or use more nodes"));
         }
         if let Some(free) = free_to_process(resident).filter(|&free| peak > free) {
-            refuse!(
-                "{}, but ulimit leaves a process {}; raise it, lower {settings}, or use \
-                 more ranks",
-                needs(peak, "on one rank"),
-                text::bytes(free)
-            );
+            let (needs, free) = (needs(peak, "on one rank"), text::bytes(free));
+            let message =
+                format!("{needs}, but ulimit leaves a process {free}; raise it, lower {settings}");
+            return Err(Error::no_memory(message, ", or use more ranks"));
         }
         Ok(())
     };

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use toml::Value;
 
-use super::errors::exception;
+use super::errors::{exception, keyword};
 use crate::error::Error;
 use crate::input::{Files, InMemory};
 use crate::models::Kind;
@@ -97,12 +97,7 @@ pub(super) fn settings(
             let is_known = name == "model" || Schema::of(kind).is_flag(&name);
             return Err(PyTypeError::new_err(match is_known {
                 true => format!("{call} does not take this {name}; leave it out"),
-                false => {
-                    let words = schema.unknown(&name, kind, "goes in the dict param");
-                    let (cause, advice) = words.split_once("; the nearest").unwrap_or((&words, ""));
-                    let nearest = if advice.is_empty() { "" } else { "; the nearest" };
-                    format!("{cause}{nearest}{}", advice.replace('-', "_"))
-                }
+                false => schema.unknown(&name, kind, "goes in the dict param", keyword),
             }));
         };
         schema.check_as(&format!("`{key}`"), key, &value).map_err(refusal)?;

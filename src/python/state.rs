@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::geometry::Rectangle;
 use crate::input::{BotRow, Files, InMemory};
 use crate::models::Kind;
@@ -151,8 +151,7 @@ impl WorldState {
         let texts = Vec::from_iter(entries.iter().map(|(_, value)| to_text(value)));
         let entries =
             Vec::from_iter(entries.iter().zip(&texts).map(|((key, _), text)| (&**key, &**text)));
-        let as_set = |error: Error| Error::input(error.to_string().replace("`vary` ", ""));
-        parameters.set_entries(&entries, self.simulation.setup.classes()).map_err(as_set)?;
+        parameters.set_entries(&entries, self.simulation.setup.classes())?;
         let run_keys = without_parameters(kind, all);
         RunSettings::new(kind, &run_keys, &*self.simulation.scenario, || 0)?;
         self.check_room_for_state()?;

@@ -13,7 +13,7 @@ use crate::measure::Field;
 use crate::parallel::Comm;
 use crate::random;
 use crate::settings::fields::settings;
-use crate::settings::{MeasureSettings, Schema, Variation, values};
+use crate::settings::{Schema, Variation, values};
 use crate::sweep::threads::ThreadedSweep;
 use crate::sweep::{CsvReader, Design};
 
@@ -58,9 +58,7 @@ pub(super) fn sweep(
 
 /// Refuses a measure that has no time average. The rows hold nothing else, so it would be wasted work.
 fn check_measures(design: &Design) -> Result<(), Error> {
-    // Checking the points reports any fault in these settings.
-    let plan = design.fixed.fill::<MeasureSettings>().and_then(|settings| settings.plan(0));
-    let mut measures = plan.into_iter().flatten().flat_map(|plan| plan.measure.iter());
+    let mut measures = design.measures().into_iter().flat_map(|plan| plan.measure.iter());
     match measures.find(|measure| !measure.fields.iter().any(Field::is_averaged)) {
         Some(measure) => refuse!(
             "`measure` {} has no time average, so the rows would hold nothing of it; leave it out, \

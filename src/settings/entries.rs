@@ -102,7 +102,7 @@ impl Parameters {
             };
             let place = (text::normalised(split(key).0), place);
             if let Some((other, _)) = places.iter().find(|(_, earlier)| *earlier == place) {
-                refuse!("`vary` {other} and `vary` {key} set the same thing; keep one");
+                refuse!("{other} and {key} set the same thing; keep one");
             }
             places.push((key, place));
         }
@@ -128,7 +128,7 @@ impl Parameters {
 fn species_in(key: &str, part: &str, names: &[String]) -> Result<usize> {
     let Some(index) = index_of(part, names) else {
         refuse!(
-            "`vary` {key} names no species; after the dot, write one of {}, or its number",
+            "{key} names no species; after the dot, write one of {}, or its number",
             names.join(", ")
         )
     };
@@ -158,7 +158,7 @@ impl EcologyParameters {
                 let pair = part.match_indices('.').find_map(split_at);
                 let Some((predator, prey)) = pair.filter(|pair| pair.0 != pair.1) else {
                     refuse!(
-                        "`vary` {key} does not name two species; write dominance.PREDATOR.PREY, with two \
+                        "{key} does not name two species; write dominance.PREDATOR.PREY, with two \
                          of {} or their numbers",
                         names.join(", ")
                     )
@@ -192,7 +192,7 @@ impl RulesParameters {
             let schema = Schema::of(Kind::Rules);
             let nearest = nearest(name, schema.keys().chain(rules.parameters()));
             refuse!(
-                "`vary` {name} is neither a flag nor a parameter in the rules; the nearest is {nearest}"
+                "{name} is neither a flag nor a parameter in the rules; the nearest is {nearest}"
             );
         }
         let Some(class) = class else {
@@ -204,13 +204,13 @@ impl RulesParameters {
         };
         let Some(classes) = classes else {
             refuse!(
-                "`vary` {name}.{class} is for a class of habitat; add `habitat` FILE, or vary {name}"
+                "{name}.{class} is for a class of habitat; add `habitat` FILE, or write {name} alone"
             )
         };
         let Some(index) = class.parse::<usize>().ok().filter(|class| (1..=classes).contains(class))
         else {
             refuse!(
-                "`vary` {name}.{class} names no class; after the dot, write a number from 1 to {classes}"
+                "{name}.{class} names no class; after the dot, write a number from 1 to {classes}"
             )
         };
         let Some(values) = self.param.get_mut(name) else {

@@ -87,15 +87,21 @@ impl Schema {
     }
 
     /// The message for a `name` that is not a key of this `kind` of model. For rules,
-    /// `parameter_hint` says where a parameter goes instead.
-    pub fn unknown(&self, name: &str, kind: Kind, parameter_hint: &str) -> String {
+    /// `parameter_hint` says where a parameter goes instead. `spell` writes a key as the user would.
+    pub fn unknown(
+        &self,
+        name: &str,
+        kind: Kind,
+        parameter_hint: &str,
+        spell: fn(&str) -> String,
+    ) -> String {
         if let Some(owner) =
             Kind::ALL.into_iter().find(|&other| Self::of(other).key_named(name).is_some())
         {
             return format!("{name} is a key of {}, not of {}", owner.name(), kind.name());
         }
         let hint = (kind == Kind::Rules).then(|| format!(", and a parameter {parameter_hint}"));
-        let (hint, nearest) = (hint.unwrap_or_default(), nearest(name, self.keys()));
+        let (hint, nearest) = (hint.unwrap_or_default(), spell(nearest(name, self.keys())));
         let shown = String::from_iter(name.chars().take(40));
         format!("{shown:?} is not a known key; the nearest is {nearest}{hint}")
     }

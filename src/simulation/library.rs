@@ -97,16 +97,8 @@ impl OwnedSimulation {
             model.place_habitat(0, 0, size.view(classes));
         }
         let species = species.into_iter().map(|species| species.name).collect();
-        Ok(Self {
-            parameters,
-            config,
-            setup,
-            step: 0,
-            species,
-            world,
-            scenario: scenario.into(),
-            model,
-        })
+        let scenario = scenario.into();
+        Ok(Self { parameters, config, setup, step: 0, species, world, scenario, model })
     }
 
     /// Simulates this number of `steps`, even after a species has died out.

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `run_loop.rs` | the loop, and its list of callbacks |
 //! | `runs.rs`, `state.rs` | the replicas that it advances, and where each of them stands |
-//! | `stopping.rs`, `triggers.rs`, `interrupt.rs` | the one reduction of a step, which decides what stops |
+//! | `stopping.rs`, `interrupt.rs` | the one reduction of a step, which decides what stops |
 //! | `callback.rs`, `measuring.rs`, `recorder.rs` | the callbacks' schedules, the measures, and the run file |
 //! | `library.rs` | the library's interface: a handle that owns one replica and its parameters |
 
@@ -21,7 +21,6 @@ mod run_loop;
 mod runs;
 mod state;
 mod stopping;
-mod triggers;
 
 pub use self::callback::{Observer, When};
 pub use self::interrupt::Interrupt;
@@ -33,4 +32,4 @@ pub use self::recorder::Recorder;
 pub use self::run_loop::{Simulation, Timings};
 pub use self::runs::{Replicas, Runs, members};
 pub use self::state::{RunState, Stop};
-pub use self::triggers::{Poll, Triggers};
+pub use self::stopping::{Poll, Triggers};

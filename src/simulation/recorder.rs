@@ -73,7 +73,7 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// Calls `write` with this rank's writer and band. A writer that fails is dropped.
+    /// Calls `write` with this rank's writer of the run file and its writer of parts. A writer that fails is dropped.
     fn write(
         &mut self,
         write: impl FnOnce(Option<&mut Writer>, Option<&mut PartWriter>) -> Result<()>,

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | one for each species | a single replica's counts |
 //! | one | the ranks on which a callback has failed |
-//! | [`Fired`] | the ranks on which each trigger has fired |
+//! | three | the ranks that have a signal, are at the time limit, and want a checkpoint |
 //!
 //! A group lies on one rank, and counting all its runs at every step would be slow. But no stop
 //! rule tells counts above 1 apart. So a run of a group is judged only when its [`Census`] changes,
@@ -14,12 +14,31 @@
 
 use std::time::Instant;
 
-use super::triggers::Fired;
-use super::{Poll, Replicas, Runs, Stop, Triggers, members};
+use super::{Replicas, Runs, Stop, members};
 use crate::kinetics::Transitions;
 use crate::models::Scenario;
 use crate::parallel::Comm;
-use crate::settings::RunSettings;
+use crate::settings::{Cadence, RunSettings};
+
+/// The moment at which [`Triggers::poll`] is asked.
+#[derive(Clone, Copy)]
+pub struct Poll {
+    /// The last whole step.
+    #[cfg_attr(not(feature = "python"), allow(dead_code))]
+    pub step: u64,
+    /// Whether a long step is under way, which a stop would undo.
+    pub is_in_step: bool,
+}
+
+/// What cuts into a run from outside. By default, no trigger ever fires.
+#[derive(Default)]
+pub struct Triggers<'a> {
+    /// Asked between steps, and during long ones, whether this rank wants to stop. Once it has
+    /// said yes during a step, it must go on saying so.
+    pub poll: Option<&'a dyn Fn(Poll) -> bool>,
+    pub deadline: Option<Instant>,
+    pub checkpoints: Option<Cadence>,
+}
 
 /// For each state, from the empty one on: the runs that have a site in it, and the runs that have two.
 type Census = [[u64; 2]; 16];
@@ -57,16 +76,21 @@ impl<'a> Stopping<'a> {
             sites: scenario.geometry().map_or(0, |geometry| geometry.sites() as u64),
             first_step: runs.step,
             checkpointed: Instant::now(),
-            totals: vec![0; species + 1 + Fired::default().len()],
+            totals: vec![0; species + 1 + 3],
             census: None,
         }
+    }
+
+    /// Whether this rank has been asked to stop.
+    fn is_signalled(&self, moment: Poll) -> bool {
+        self.triggers.poll.is_some_and(|poll| poll(moment))
     }
 
     /// Whether any rank has been signalled during the long step that follows `step`.
     ///
     /// # Collective
     pub fn is_signalled_in_step(&self, step: u64, comm: &Comm) -> bool {
-        let mut ranks = [self.triggers.is_signalled(Poll { step, is_in_step: true }).into()];
+        let mut ranks = [self.is_signalled(Poll { step, is_in_step: true }).into()];
         comm.all_reduce(&mut ranks);
         ranks[0] > 0
     }
@@ -75,17 +99,20 @@ impl<'a> Stopping<'a> {
     ///
     /// # Collective
     pub fn reduce(&mut self, runs: &Runs, has_failed: bool, comm: &Comm) -> bool {
-        let (counts, flags) = self.totals.split_at_mut(self.species);
         if let Replicas::Single(model) = &runs.replicas {
-            model.count(counts);
+            model.count(&mut self.totals[..self.species]);
         }
-        flags[0] = has_failed.into();
+        let is_late = self.triggers.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let wants_checkpoint = self.triggers.checkpoints.is_some_and(|cadence| match cadence {
+            Cadence::Steps(steps) => runs.step.is_multiple_of(steps),
+            Cadence::Time(time) => self.checkpointed.elapsed() >= time,
+        });
+        let is_signalled = self.is_signalled(Poll { step: runs.step, is_in_step: false });
+        // A job simulates one step before its time is up, or a short limit would requeue it for ever.
         let has_advanced = runs.step > self.first_step;
-        flags[1..].copy_from_slice(&self.triggers.check(
-            runs.step,
-            has_advanced,
-            self.checkpointed,
-        ));
+        let flags =
+            [has_failed, is_signalled, is_late && has_advanced, wants_checkpoint && has_advanced];
+        self.totals[self.species..].copy_from_slice(&flags.map(u64::from));
         comm.all_reduce(&mut self.totals);
         self.totals[self.species] > 0
     }
@@ -93,9 +120,11 @@ impl<'a> Stopping<'a> {
     /// Brings the states of the `runs` up to their step, from the totals of [`Stopping::reduce`].
     /// Runs that would go on are cut short if the next step `has_bad_rate`.
     pub fn judge(&mut self, runs: &mut Runs, has_bad_rate: bool) {
-        let fired = *self.totals.last_chunk().expect("the triggers come last");
-        let (interruption, is_checkpoint_due) = Triggers::read(fired);
-        let interruption = interruption.or(has_bad_rate.then_some(Stop::BadRate));
+        let triggers: [u64; 3] = *self.totals.last_chunk().expect("the triggers come last");
+        let [is_signalled, is_late, is_checkpoint_due] = triggers.map(|ranks| ranks > 0);
+        let interruption = (is_signalled.then_some(Stop::Signal))
+            .or(is_late.then_some(Stop::TimeLimit))
+            .or(has_bad_rate.then_some(Stop::BadRate));
         let mut judged = runs.going;
         if let Replicas::Group(ensemble) = &runs.replicas {
             let census = ensemble.census();

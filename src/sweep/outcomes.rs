@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::input::{NOT_TEXT, resolve_without_files};
 use crate::kinetics::GROUP;
 use crate::measure::{Field, LOWER_BOUND};
-use crate::settings::{MeasureSettings, Parameters, PlaySettings};
+use crate::settings::{Parameters, PlaySettings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
 use crate::store::RunPaths;
@@ -31,11 +31,6 @@ pub struct Outcomes {
     pub points: Vec<(Vec<String>, Tally)>,
     /// The number of each of those points among all the sweep's points.
     pub numbers: Vec<usize>,
-}
-
-fn is_measured(design: &Design) -> bool {
-    let plan = design.fixed.fill::<MeasureSettings>().and_then(|settings| settings.plan(0));
-    matches!(plan, Ok(Some(_)))
 }
 
 /// The rules of each point, which are worked out only if the end of one of its runs needs them.
@@ -90,12 +85,9 @@ impl Outcomes {
         let sidecar =
             sidecar.filter(|sidecar| csv.arrange(&sidecar.design.varied(), &species).is_some());
         let (keys, design) = (csv.keys.clone(), sidecar.as_ref().map(|sidecar| &sidecar.design));
-        let is_measured = design.is_some_and(is_measured);
-        if design.is_some_and(|design| !design.has_ensembles()) {
-            csv.disown_groups();
-        }
-        if design.is_some() && !is_measured {
-            csv.disown_averages();
+        let is_measured = design.and_then(Design::measures).is_some();
+        if let Some(design) = design {
+            csv.disown_columns(design.has_ensembles(), is_measured);
         }
         let (mut lookup, mut unlisted) = (design.map(PointLookup::new), UnlistedPoints::new(&keys));
         let mut points: BTreeMap<usize, (Vec<String>, Tally)> = BTreeMap::new();
@@ -135,15 +127,8 @@ impl Outcomes {
         }
         let (numbers, mut points): (_, Vec<_>) = points.into_iter().unzip();
         points.iter_mut().for_each(|(_, tally)| tally.finish(&csv.averages));
-        Ok(Some(Self {
-            name: name.to_owned(),
-            sidecar,
-            keys,
-            species,
-            averages: csv.averages,
-            points,
-            numbers,
-        }))
+        let (name, averages) = (name.to_owned(), csv.averages);
+        Ok(Some(Self { name, sidecar, keys, species, averages, points, numbers }))
     }
 
     /// The sweep's design, unless the CSV stands alone.
@@ -207,7 +192,7 @@ impl Outcomes {
             Ok(Parameters::Ecology(ecology)) => ecology.death.iter().any(|&rate| rate != 0.0),
             _ => false,
         };
-        has_death || self.varies_death() || is_measured(design)
+        has_death || self.varies_death() || design.measures().is_some()
     }
 
     /// Whether a death rate is among the varied keys.

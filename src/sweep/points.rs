@@ -158,8 +158,7 @@ impl Points {
     pub(super) fn error_at(&self, number: usize, cause: Error) -> Error {
         match listed(&self.design.values(number)) {
             values if values.is_empty() => cause,
-            values => Error::input(format!("at {values}: {cause}"))
-                .after_change(matches!(cause, Error::Failed(_))),
+            values => cause.within(&format!("at {values}")),
         }
     }
 
@@ -184,16 +183,16 @@ impl Points {
             let bytes =
                 if is_in_group { point.memory(place, ranks_per_run, self.group_bytes) } else { 0 }
                     + self.bookkeeping_bytes(&summary, world.is_root());
-            let more = if point.scenario.replica_groups().is_some() {
-                ""
-            } else {
-                ", raise `ranks-per-run`"
-            };
-            let keys = format!("{}{more}", point.description.memory_settings);
-            match memory::check(world, bytes, &keys) {
+            match memory::check(world, bytes, point.description.memory_settings) {
                 Ok(()) => return Ok(summary),
                 Err(_) if point.at_once(self.group_bytes) == GROUP => {
                     self.group_bytes = point.memory(0, 1, self.group_bytes) / 2;
+                }
+                Err(Error::NoMemory { message, on_cluster })
+                    if point.scenario.replica_groups().is_none() =>
+                {
+                    let on_cluster = format!(", raise `ranks-per-run`{on_cluster}");
+                    return Err(self.error_at(largest, Error::no_memory(message, &on_cluster)));
                 }
                 Err(cause) => return Err(self.error_at(largest, cause)),
             }

@@ -9,7 +9,7 @@ use clap::{ArgMatches, Command};
 
 use self::run::BatchRun;
 use super::process::{as_job, on_first_process};
-use super::{flags, sweep};
+use super::{flags, spatial, sweep};
 use crate::error::Result;
 use crate::models::Kind;
 use crate::parallel::Comm;
@@ -26,47 +26,34 @@ pub struct BatchFlags {
     words: Vec<String>,
 }
 
-enum BatchJob {
-    Run(BatchRun),
-    Sweep(sweep::Request),
-}
-
 /// Returns the exit status.
-pub fn batch(flags: &BatchFlags) -> Result<u8, clap::Error> {
-    let request = BatchJob::new(&flags.words)?;
-    let print = |name: String| Channel::Output.write(&format!("{name}\n"));
-    Ok(match &request {
-        _ if flags.print_output => on_first_process(|| request.output()?.map_or(Ok(()), print)),
-        BatchJob::Run(run) => as_job(|process, world| run.play(process, world)),
-        BatchJob::Sweep(request) => as_job(|process, world| sweep::sweep(request, process, world)),
+pub fn batch(BatchFlags { print_output, words }: &BatchFlags) -> Result<u8, clap::Error> {
+    let (name, words) = words.split_first().expect("a command is required");
+    let mut parts = words.splitn(2, |word| word == "--");
+    // The first call parses the script's defaults, and the second the user's flags.
+    let mut parse = |command: Command| -> Result<ArgMatches, clap::Error> {
+        let command = command.bin_name(format!("rps-hpc {name}")).no_binary_name(true);
+        flags::plain(command).try_get_matches_from(parts.next().unwrap_or_default())
+    };
+    let print = |file: Option<String>| -> Result<()> {
+        file.map_or(Ok(()), |file| Channel::Output.write(&format!("{file}\n")))
+    };
+    if let Some(kind) = Kind::named(name) {
+        let mut given = || parse(spatial::command(kind)).map(|matches| flags::given(&matches));
+        let run = BatchRun { kind, defaults: given()?, flags: given()? };
+        return Ok(match print_output {
+            true => on_first_process(|| print(run.output()?)),
+            false => as_job(|process, world| run.play(process, world)),
+        });
+    }
+    if name != "sweep" {
+        let cause = format!("batch runs a spatial model or sweep, not {name:?}\n");
+        return Err(clap::Error::raw(ErrorKind::InvalidSubcommand, cause));
+    }
+    let defaults = sweep::Request::new(&parse(sweep::command())?)?;
+    let request = sweep::Request::new(&parse(sweep::command())?)?.with_defaults(defaults);
+    Ok(match print_output {
+        true => on_first_process(|| print(request.settings(&Comm::single())?.2.output)),
+        false => as_job(|process, world| sweep::sweep(&request, process, world)),
     })
-}
-
-impl BatchJob {
-    fn new(words: &[String]) -> Result<Self, clap::Error> {
-        let (name, words) = words.split_first().expect("a command is required");
-        let mut parts = words.splitn(2, |word| word == "--");
-        let mut parse = |command: Command| -> Result<ArgMatches, clap::Error> {
-            let command = command.bin_name(format!("rps-hpc {name}")).no_binary_name(true);
-            flags::plain(command).try_get_matches_from(parts.next().unwrap_or_default())
-        };
-        if let Some(kind) = Kind::named(name) {
-            let mut given =
-                || parse(super::spatial::command(kind)).map(|matches| flags::given(&matches));
-            return Ok(Self::Run(BatchRun { kind, defaults: given()?, flags: given()? }));
-        }
-        if name != "sweep" {
-            let cause = format!("batch runs a spatial model or sweep, not {name:?}\n");
-            return Err(clap::Error::raw(ErrorKind::InvalidSubcommand, cause));
-        }
-        let defaults = sweep::Request::new(&parse(sweep::command())?)?;
-        Ok(Self::Sweep(sweep::Request::new(&parse(sweep::command())?)?.with_defaults(defaults)))
-    }
-
-    fn output(&self) -> Result<Option<String>> {
-        match self {
-            Self::Run(run) => run.output(),
-            Self::Sweep(sweep) => Ok(sweep.settings(&Comm::single())?.2.output),
-        }
-    }
 }

@@ -97,13 +97,10 @@ fn lattice() -> Vec<Arg> {
     ])
 }
 
+#[rustfmt::skip]
 fn motion() -> [Arg; 2] {
     [
-        flag(
-            "exchange",
-            "RATE",
-            "X Y -> Y X: two neighbours swap places, and either may be an empty cell",
-        ),
+        flag("exchange", "RATE", "X Y -> Y X: two neighbours swap places, and either may be an empty cell"),
         flag("mobility", "M", "Set the exchange rate to 2 x M x the number of cells"),
     ]
 }

@@ -19,7 +19,7 @@ mod tests;
 pub use self::rule::{BotRule, Encounter};
 
 use self::step::BotsModel;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::kinetics::Transitions;
 use crate::models::{Description, Kind, Scenario};
 use crate::parallel::Comm;
@@ -58,10 +58,11 @@ impl Bots {
                 u64::try_from(bots * u128::from(BotsModel::BYTES_PER_BOT + INDEX_BYTES_PER_BOT));
             let (bytes, most) =
                 (text::bytes(bytes.unwrap_or(u64::MAX)), text::grouped(u32::MAX.into()));
-            refuse!(
+            let message = format!(
                 "{bots} bots would need at least {bytes} of memory, and a run can hold at most \
                  {most}; lower `counts`"
             );
+            return Err(Error::no_memory(message, ""));
         }
         let BotRule { extent, speed, range, .. } = rule;
         let [width, height] = extent.sides();

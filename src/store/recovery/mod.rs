@@ -167,7 +167,7 @@ impl Recovery {
                 Err(Error::Input(damage)) => {
                     self.found.reject(&path, &damaged(&damage.to_string()))
                 }
-                Err(Error::Failed(cause)) => refuse!("cannot read {}: {cause}", path.display()),
+                Err(cause) => refuse!("cannot read {}: {cause}", path.display()),
             }
         }
         self.integrity.drop_torn_snapshots();

@@ -33,6 +33,8 @@ pub const UNVARIABLE: [&str; 16] = [
 #[derive(Debug, Clone, PartialEq)]
 pub struct Axis {
     pub key: String,
+    /// Whether it varies a part of a setting, such as `counts.rock` or a parameter of rules.
+    pub is_entry: bool,
     /// The values in their canonical spelling.
     pub values: Vec<String>,
 }
@@ -95,13 +97,15 @@ impl<'a> AxisSpec<'a> {
 
     /// Computes and checks the values.
     pub fn expand(self, schema: &Schema) -> Result<Axis> {
-        let values = self.checked(schema).map_err(|cause| refusal(self.variation, cause))?;
-        Ok(Axis { key: self.key, values })
+        let is_entry = schema.key_named(&self.key).is_none();
+        let values =
+            self.checked(schema, is_entry).map_err(|cause| refusal(self.variation, cause))?;
+        Ok(Axis { key: self.key, is_entry, values })
     }
 
     /// The canonical values. A value that is empty, invalid or repeated is refused.
-    fn checked(&self, schema: &Schema) -> Result<Vec<String>, String> {
-        let (key, is_entry) = (&self.key, schema.key_named(&self.key).is_none());
+    fn checked(&self, schema: &Schema, is_entry: bool) -> Result<Vec<String>, String> {
+        let key = &self.key;
         let check = |value: &str| match is_entry {
             true => entries::check(self.kind, key, value)
                 .map_err(|advice| invalid(key, &value.into(), &advice)),

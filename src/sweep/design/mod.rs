@@ -11,6 +11,7 @@ pub use self::axis::{Axis, UNVARIABLE};
 use self::range::MOST_POINTS;
 use crate::error::{Result, refuse};
 use crate::kinetics::{GROUP, Schedule};
+use crate::measure::MeasurePlan;
 use crate::models::Kind;
 use crate::random::{Purpose, Stream};
 use crate::settings::{
@@ -28,8 +29,6 @@ pub struct Design {
     /// The settings that are not varied, defaults included.
     pub fixed: Settings,
     pub axes: Vec<Axis>,
-    /// The keys of the axes that vary a part of a setting, such as `counts.rock` or a parameter of rules.
-    entries: Vec<String>,
     pub seed: u64,
     /// The number of runs at each point.
     pub runs: u64,
@@ -86,19 +85,9 @@ impl Design {
                 text::grouped(MOST_RUNS)
             );
         }
-        let keys = axes.iter().map(|axis| axis.key.clone());
-        let entries = keys.filter(|key| schema.key_named(key).is_none()).collect();
         let axes = axes.into_iter().map(|axis| axis.expand(schema)).collect::<Result<_>>()?;
-        let mut design = Self {
-            kind,
-            fixed,
-            axes,
-            entries,
-            seed,
-            runs,
-            keeps_last: false,
-            has_default_stop: false,
-        };
+        let mut design =
+            Self { kind, fixed, axes, seed, runs, keeps_last: false, has_default_stop: false };
         let first = design.settings(0);
         let mut all = first.over(schema.defaults(), kind);
         if (first.has("init") || first.has("habitat")) && !first.has("size") {
@@ -144,11 +133,12 @@ impl Design {
 
     /// Each varied key with its value at a point.
     pub fn values(&self, mut point: usize) -> Vec<(&str, &str)> {
-        let mut values = Vec::from_iter(self.axes.iter().rev().map(|Axis { key, values }| {
-            let value = &values[point % values.len()];
-            point /= values.len();
-            (&**key, &**value)
-        }));
+        let mut values =
+            Vec::from_iter(self.axes.iter().rev().map(|Axis { key, values, .. }| {
+                let value = &values[point % values.len()];
+                point /= values.len();
+                (&**key, &**value)
+            }));
         values.reverse();
         values
     }
@@ -160,20 +150,22 @@ impl Design {
     /// The fixed settings, and the varied ones that are whole settings, at a point.
     pub fn settings(&self, point: usize) -> Settings {
         let mut settings = self.fixed.clone();
-        let whole = self
-            .values(point)
-            .into_iter()
-            .filter(|(key, _)| !self.entries.iter().any(|entry| entry == key));
-        whole.for_each(|(key, value)| settings.set(key, value));
+        let values = self.axes.iter().zip(self.values(point));
+        for (_, (key, value)) in values.filter(|(axis, _)| !axis.is_entry) {
+            settings.set(key, value);
+        }
         settings
     }
 
     /// The varied parts of settings at a point, which its [`Design::settings`] lack.
     pub fn entries(&self, point: usize) -> Vec<(&str, &str)> {
-        self.values(point)
-            .into_iter()
-            .filter(|(key, _)| self.entries.iter().any(|entry| entry == key))
-            .collect()
+        let values = self.axes.iter().zip(self.values(point));
+        values.filter(|(axis, _)| axis.is_entry).map(|(_, entry)| entry).collect()
+    }
+
+    /// What is measured, if anything. Checking the points reports any fault in these settings.
+    pub fn measures(&self) -> Option<MeasurePlan> {
+        self.fixed.fill::<MeasureSettings>().ok()?.plan(0).ok()?
     }
 
     /// Whether the runs of a point are simulated in groups.
@@ -214,7 +206,7 @@ impl Design {
 
     /// Everything that decides the runs, except their number. A start or a habitat is represented by
     /// its checksum.
-    fn facts(&self) -> Settings {
+    fn deciding_settings(&self) -> Settings {
         let mut facts = self.fixed.clone();
         facts.retain(|key, _| !["kernel", "init", "habitat"].contains(&key));
         // Sweeps of format 2 took no samples, and their means are tied to facts without this key.
@@ -234,14 +226,14 @@ impl Design {
 
     /// A hash that is equal for sweeps that have no [`Design::difference`].
     pub fn identity(&self) -> u64 {
-        let facts = self.facts();
+        let facts = self.deciding_settings();
         let lines = facts.iter().map(|(key, value)| format!("{key}={}\n", values::to_text(value)));
         xxh3_64(String::from_iter(lines).as_bytes())
     }
 
     /// Describes the first setting that gives an `earlier` sweep other runs than this one has.
     pub fn difference(&self, earlier: &Self) -> Option<String> {
-        let (now, then) = (self.facts(), earlier.facts());
+        let (now, then) = (self.deciding_settings(), earlier.deciding_settings());
         let others = then.keys().chain(now.keys()).map(String::as_str).filter(|&key| key != "seed");
         let mut names = ["model", "vary"].into_iter().chain(others).chain(["seed"]);
         let name = names.find(|name| now.text(name) != then.text(name))?;

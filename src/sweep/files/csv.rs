@@ -149,19 +149,16 @@ impl CsvReader {
         Ok(Some(Self { records, keys, species, averages, foreign, columns }))
     }
 
-    /// Treats a column `group` as one that the user has added, for a sweep that has no groups.
-    pub fn disown_groups(&mut self) {
-        if self.columns.group.take().is_some() {
+    /// Treats a column `group` as one that the user has added unless the sweep `has_groups`, and
+    /// any columns of time averages too unless the sweep `is_measured`.
+    pub fn disown_columns(&mut self, has_groups: bool, is_measured: bool) {
+        if !has_groups && self.columns.group.take().is_some() {
             self.foreign.get_or_insert(input::shown(GROUP_COLUMN));
         }
-    }
-
-    /// Treats any columns of time averages as the user's, for a sweep that measures nothing.
-    pub fn disown_averages(&mut self) {
-        if let Some(first) = std::mem::take(&mut self.averages).first() {
+        if !is_measured && let Some(first) = std::mem::take(&mut self.averages).first() {
             self.foreign.get_or_insert(input::shown(first));
+            self.columns.averages.clear();
         }
-        self.columns.averages.clear();
     }
 
     /// Puts the species back in the order of these `names`, if its columns have just those. The

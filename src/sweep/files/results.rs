@@ -93,17 +93,8 @@ impl Results {
         };
         let (points, has_groups) =
             ((0..design.points()).map(point).collect(), design.has_ensembles());
-        let words = vec![0; stride * design.total()];
-        Self {
-            design: design.clone(),
-            summary,
-            points,
-            has_groups,
-            averages,
-            stride,
-            words,
-            done: 0,
-        }
+        let (words, design) = (vec![0; stride * design.total()], design.clone());
+        Self { design, summary, points, has_groups, averages, stride, words, done: 0 }
     }
 
     /// The number of tasks in the whole sweep. A task is one run, or one group of an ensemble.
@@ -114,12 +105,7 @@ impl Results {
 
     /// Takes over the rows of an earlier job. A last row with no line end may be torn, and is left out.
     pub fn read(&mut self, mut csv: CsvReader) -> Result<(), String> {
-        if !self.has_groups {
-            csv.disown_groups();
-        }
-        if self.averages.is_empty() {
-            csv.disown_averages();
-        }
+        csv.disown_columns(self.has_groups, !self.averages.is_empty());
         if let Some(column) = &csv.foreign {
             return Err(format!("its column {column} would be lost; keep that in a copy instead"));
         }
