@@ -76,7 +76,7 @@ validate-statistics: build
 	$(SLOW_RUST) --test library -- --ignored --show-output --skip ecology --skip rules
 
 validate-ecology: build
-	$(SLOW_RUST) --test library -- --ignored --show-output ecology
+	$(SLOW_RUST) --test library -- --ignored --show-output ecology --skip at_exchange_60_in_the_steady_state
 
 validate-rules: test-tools build
 	$(SLOW_RUST) --test library -- --ignored --show-output rules

@@ -71,7 +71,7 @@ fn ending(stored: &StoredRun) -> Result<Option<(u64, Stillness)>> {
 /// length, and NaN for a length beyond their range.
 fn add_flag(values: &[f64], as_stored: RowLayout, layout: RowLayout, row: &mut Vec<f64>) {
     values.clone_into(row);
-    let flag = layout.fields().find(|(field, _)| field.is_flag());
+    let flag = layout.fields().find(|(field, _)| field.marks_lower_bound());
     let Some((_, flag)) = flag.filter(|_| as_stored.width() < layout.width()) else { return };
     let (length, range) = (flag.start - 1, layout.plan.range());
     let bound = correlation::lower_bound(&values[length - range..length]);

@@ -59,7 +59,7 @@ impl PackedLattice {
 
     /// Counts the pairs up to the distance `range`, and searches for the correlation length.
     pub fn count(&self, range: usize) -> Counts {
-        let needs = Needs { reach: range, length: true, ..Needs::default() };
+        let needs = Needs { unlike_up_to: range, length: true, ..Needs::default() };
         let (snapshot, sites) = (Snapshot::Lattice(&self.tile), self.geometry.sites() as u64);
         let mut counter =
             TileCounter::new(needs, Some(self.geometry), sites, snapshot, &Comm::single());

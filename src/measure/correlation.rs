@@ -16,7 +16,9 @@ pub const MEASURE: Measure = Measure {
         Field::number("correlation_length", "correlation length (cells)", &[], 36),
         Field { is_share: true, ..Field::number(FLAG_NAME, FLAG_LABEL, &[], 0) },
     ],
-    require: |needs, range| (needs.reach, needs.length) = (needs.reach.max(range), true),
+    require: |needs, range| {
+        (needs.unlike_up_to, needs.length) = (needs.unlike_up_to.max(range), true)
+    },
     evaluate: |counts, range, row| {
         let correlations = by_distance(counts).take(range);
         row.extend(correlations.map(|correlation| correlation.unwrap_or(f64::NAN)));
@@ -29,7 +31,7 @@ pub const MEASURE: Measure = Measure {
 
 /// C(r) at all the distances that were counted, from 1.
 pub fn by_distance(counts: &Counts) -> impl Iterator<Item = Estimate> {
-    let by_chance = unlike_by_chance(&counts.species);
+    let by_chance = unlike_by_chance(&counts.populations);
     counts.unlike.iter().map(move |pairs| pairs.correlation(by_chance?))
 }
 

@@ -8,6 +8,6 @@ pub const MEASURE: Measure = Measure {
     fields: &[Field::share(DENSITY, "density", &[FieldAxis::Species])],
     require: |_needs, _range| {},
     evaluate: |counts, _range, row| {
-        row.extend(counts.species.iter().map(|&count| count as f64 / counts.places as f64));
+        row.extend(counts.populations.iter().map(|&count| count as f64 / counts.places as f64));
     },
 };

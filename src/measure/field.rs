@@ -1,9 +1,9 @@
 //! The description of a measure's dataset, from which files, tables and charts take all they need.
 
-use super::ALL;
+use super::{ALL, Measure, Needs};
 use crate::kinetics::Stillness;
 
-/// The name of the one field that follows from the populations alone.
+/// The name of the field that time averages take at every step, since the run loop counts it anyway.
 pub const DENSITY: &str = "density";
 
 /// The suffix of a *flag*: a field that is 1 where the field before it is only a lower bound.
@@ -15,10 +15,11 @@ type Axes = &'static [FieldAxis];
 /// One dataset of a measure.
 #[derive(Debug, PartialEq)]
 pub struct Field {
-    /// The dataset's name. It must not be that of a field by species with `_` and a word added,
-    /// since `density_rock` names the density of rock.
+    /// The dataset's name. It must not begin with `density_`, or the like for another field by
+    /// species, since `density_rock` names one value of `density`.
     pub name: &'static str,
-    /// The label of a chart's axis, with the unit.
+    /// The label of a chart's axis, with the unit. Keep it short, since a sweep's chart puts "time
+    /// average of" before it.
     pub label: &'static str,
     pub axes: Axes,
     /// Whether the values lie from 0 to 1.
@@ -69,17 +70,16 @@ impl Field {
 
     /// The fields of all measures.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        ALL.into_iter().flat_map(|measure| measure.fields)
+        ALL.iter().flat_map(|measure| measure.fields)
     }
 
-    /// The name of the measure that has this field.
-    pub fn measure(&self) -> &'static str {
-        let owner = ALL.into_iter().find(|measure| measure.fields.contains(self));
-        owner.map_or(self.name, |measure| measure.name)
+    /// The measure that has this field.
+    pub fn measure(&self) -> &'static Measure {
+        ALL.iter().find(|measure| measure.fields.contains(self)).expect("a measure has declared it")
     }
 
     /// Whether this field marks the lower bounds of another. See [`LOWER_BOUND`].
-    pub fn is_flag(&self) -> bool {
+    pub fn marks_lower_bound(&self) -> bool {
         self.name.ends_with(LOWER_BOUND)
     }
 
@@ -92,9 +92,12 @@ impl Field {
         self.name == DENSITY
     }
 
-    /// How still a world must be for the field's last value to hold at all later steps.
+    /// How still a world must be for the field's last value to hold at all later steps. A
+    /// measure of the populations alone is settled once those are.
     pub fn stillness_needed(&self) -> Stillness {
-        if self.is_density() { Stillness::Absorbed } else { Stillness::Frozen }
+        let mut needs = Needs::default();
+        (self.measure().require)(&mut needs, 1);
+        if needs == Needs::default() { Stillness::Absorbed } else { Stillness::Frozen }
     }
 
     /// Whether the field gets time averages, as it does if it has one value, or one for each species.
@@ -106,7 +109,7 @@ impl Field {
     /// order. A flag's one column is 1 if the flag was ever set, and otherwise 0.
     pub(super) fn statistics(&self) -> &'static [&'static str] {
         match self.is_averaged() {
-            true if self.is_flag() => &["mean"],
+            true if self.marks_lower_bound() => &["mean"],
             true => &["mean", "sd"],
             false => &[],
         }

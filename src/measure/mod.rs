@@ -1,4 +1,4 @@
-//! Observables, for runs, sweeps and stored snapshots alike. `docs/measures.md` defines each.
+//! Observables, for runs and sweeps alike. `docs/measures.md` defines each.
 //!
 //! `count/` counts a world in integers, which add up over the ranks in any order. Each [`Measure`]
 //! turns those [`Counts`] into the values of its [`Field`]s. The values of one step form a *row*,
@@ -15,13 +15,18 @@ mod pairs;
 mod unlike;
 
 /// All measures, in the order in which their values are stored. A new one goes last.
-pub const ALL: [&Measure; 5] = [
+pub const ALL: &[&Measure] = &[
     &density::MEASURE,
     &unlike::MEASURE,
     &pairs::MEASURE,
     &correlation::MEASURE,
     &clusters::MEASURE,
 ];
+
+/// The names of all measures, for messages.
+pub fn names() -> String {
+    Vec::from_iter(ALL.iter().map(|measure| measure.name)).join(", ")
+}
 
 mod count;
 mod every;

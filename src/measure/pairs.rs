@@ -8,7 +8,7 @@ pub const MEASURE: Measure = Measure {
     name: "pairs",
     fields: &[Field::share("pairs", "share of pairs", &[State, NeighbourState])],
     require: |needs, _range| needs.pairs = true,
-    evaluate: |Counts { pairs, species, .. }, _range, row| {
+    evaluate: |Counts { pairs, populations: species, .. }, _range, row| {
         let (states, total) = (species.len() + 1, 2.0 * pairs.iter().sum::<u64>() as f64);
         for a in 0..states {
             let both_orders = |b| (pairs[a * states + b] + pairs[b * states + a]) as f64;

@@ -86,7 +86,7 @@ impl MeasurePlan {
     /// The fields of a row, in their order.
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
         let all = self.measure.iter().flat_map(|measure| measure.fields);
-        all.filter(move |field| !(field.is_flag() && self.context.lacks_flags))
+        all.filter(move |field| !(field.marks_lower_bound() && self.context.lacks_flags))
     }
 
     /// The longest distance at which C(r) is stored, or 0 if it is not measured.
@@ -137,7 +137,7 @@ impl MeasurePlan {
         row.clear();
         for measure in self.measure.iter() {
             (measure.evaluate)(counts, self.range(), row);
-            let ends_in_flag = measure.fields.last().is_some_and(Field::is_flag);
+            let ends_in_flag = measure.fields.last().is_some_and(Field::marks_lower_bound);
             // A bound that cannot be marked must not pass for a value.
             if ends_in_flag && self.context.lacks_flags && row.pop() == Some(1.0) {
                 *row.last_mut().expect("a flag follows its value") = f64::NAN;

@@ -32,7 +32,8 @@ impl TaskSums {
     /// Empty sums for a number of `runs` of up to `limit` steps. `places` is the number of sites or
     /// bots, and `known` has a bit for each run that the sweep's sums hold already.
     pub fn new(layout: RowLayout, limit: u64, places: u64, runs: usize, known: u64) -> Self {
-        let flags = Vec::from_iter(layout.scalars().iter().map(|(_, field)| field.is_flag()));
+        let flags =
+            Vec::from_iter(layout.scalars().iter().map(|(_, field)| field.marks_lower_bound()));
         let settled_by =
             layout.fields().flat_map(|(field, values)| values.map(|_| field.stillness_needed()));
         Self {

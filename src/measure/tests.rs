@@ -32,7 +32,7 @@ fn plain_counts(cells: &Array2<u8>, geometry: Geometry, species: usize, reach: u
         }
     }
     let species = (1..states).map(of_species).collect();
-    Counts { places: cells.len() as u64, species, pairs, unlike, ..Counts::default() }
+    Counts { places: cells.len() as u64, populations: species, pairs, unlike, ..Counts::default() }
 }
 
 #[test]
@@ -59,11 +59,13 @@ fn tiles_count_the_pairs_of_the_whole_lattice() {
             let geometry = Geometry { lattice, neighbours };
             let expected = plain_counts(&cells, geometry, species, reach);
             for (tile, pairs) in [(&four as &dyn Cells, true), (&two, true), (&two, false)] {
-                let (needs, snapshot) =
-                    (Needs { pairs, reach, ..Needs::default() }, Snapshot::Lattice(tile));
+                let (needs, snapshot) = (
+                    Needs { pairs, unlike_up_to: reach, ..Needs::default() },
+                    Snapshot::Lattice(tile),
+                );
                 let mut counter =
                     TileCounter::new(needs, Some(geometry), expected.places, snapshot, &comm);
-                let found = counter.count(snapshot, &expected.species);
+                let found = counter.count(snapshot, &expected.populations);
                 assert_eq!(found.unlike, expected.unlike, "{lattice:?}");
                 assert!(!pairs || found.pairs == expected.pairs, "{lattice:?}");
             }
@@ -92,7 +94,7 @@ fn an_ensemble_counts_each_of_its_runs() {
             for (run, states) in cells.iter().enumerate() {
                 ensemble.place(run, 0, 0, states.view());
             }
-            let needs = Needs { pairs: true, reach: 15, length: true, clusters: true };
+            let needs = Needs { pairs: true, unlike_up_to: 15, length: true, clusters: true };
             let mut counter = EnsembleCounter::new(needs, geometry, species);
             // The second count must not add to the first.
             (0..2).for_each(|_| counter.count(&*ensemble));
@@ -102,7 +104,7 @@ fn an_ensemble_counts_each_of_its_runs() {
                 let (snapshot, comm) = (Snapshot::Lattice(&dense), &Comm::single());
                 let mut alone =
                     TileCounter::new(needs, Some(geometry), plain.places, snapshot, comm);
-                let alone = alone.count(snapshot, &plain.species);
+                let alone = alone.count(snapshot, &plain.populations);
                 assert_eq!(counter.of_run(&*ensemble, run), alone);
                 let (clusters, length) = (alone.clusters.clone(), alone.length);
                 assert_eq!(*alone, Counts { clusters, length, ..plain });
@@ -136,7 +138,7 @@ fn each_measure_fills_its_fields_alone_and_beside_the_others() {
     let geometry = Geometry { lattice, neighbours: Neighbours::Four };
     let dense = DenseLattice(random_cells(lattice.size, 1, &[1; 4]));
     let (plain, snapshot) = (plain_counts(&dense.0, geometry, 3, 1), Snapshot::Lattice(&dense));
-    let all = Vec::from_iter(ALL.iter().map(|measure| measure.name)).join(",");
+    let all = names();
     for names in ALL.iter().map(|measure| measure.name).chain([&*all]) {
         let settings: MeasureSettings =
             toml::from_str(&format!("measure = '{names}'\ncorrelation-range = 1")).unwrap();
@@ -144,7 +146,7 @@ fn each_measure_fills_its_fields_alone_and_beside_the_others() {
         let (needs, mut row) = (layout.plan.needs(), Vec::new());
         let mut counter =
             TileCounter::new(needs, Some(geometry), plain.places, snapshot, &Comm::single());
-        layout.plan.evaluate(counter.count(snapshot, &plain.species), &mut row);
+        layout.plan.evaluate(counter.count(snapshot, &plain.populations), &mut row);
         assert_eq!(row.len(), layout.width(), "{names}");
         for (field, indices) in layout.fields().filter(|(field, _)| field.is_share) {
             assert!(row[indices].iter().all(|share| (0.0..=1.0).contains(share)), "{}", field.name);

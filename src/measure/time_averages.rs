@@ -116,7 +116,7 @@ impl TimeAverages {
         let names = self.layout.plan.fields().filter(|field| field.is_averaged()).flat_map(named);
         let mut results: Vec<TimeAverage> = Vec::new();
         for ((field, name), scalar) in names.zip(&self.scalars) {
-            if !field.is_flag() {
+            if !field.marks_lower_bound() {
                 results.push(scalar.result(name, has_stopped_early));
             } else if let Some(TimeAverage { mean: Some(flagged), .. }) = results.last_mut() {
                 flagged.is_lower_bound = Some(scalar.average.mean_and_sd()[0] > 0.0);

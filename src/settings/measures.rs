@@ -3,7 +3,7 @@
 use super::fields::settings;
 use super::values;
 use crate::error::{Result, refuse};
-use crate::measure::{Every, MeasurePlan, Measures, Needs};
+use crate::measure::{Every, Field, MeasurePlan, Measures};
 use crate::models::Scenario;
 
 pub const MEASURE_KEYS: [&str; 5] =
@@ -60,7 +60,7 @@ impl MeasurePlan {
     /// Refuses measures that the `scenario` does not support, or that do not work when it is split
     /// over this number of `ranks`.
     pub fn check(&self, scenario: &dyn Scenario, ranks: usize) -> Result<()> {
-        if scenario.geometry().is_none() && self.needs() != Needs::default() {
+        if scenario.geometry().is_none() && !self.fields().all(Field::is_density) {
             refuse!("bots have no cells to pair or join; for bots, `measure` takes only density");
         }
         if self.needs().clusters && ranks > 1 {

@@ -276,7 +276,7 @@ pub fn measures(value: Value) -> Result<Measures, String> {
     let names = Vec::from_iter(items(value).iter().map(|name| to_text(name).trim().to_lowercase()));
     let mut names = names.iter().filter(|_| names != ["none"]);
     names.try_fold(Measures::default(), |measures, name| measures.with(name)).ok_or_else(|| {
-        let known = measure::ALL.map(|measure| measure.name).join(", ");
+        let known = measure::names();
         format!("write some of {known}, with commas between them; or none")
     })
 }

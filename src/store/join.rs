@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::fault::cause;
-use super::run_file::{ChunkReader, RunFile, StoredRun};
+use super::run_file::{self, FileReader, StoredRun};
 use crate::error::{Error, Result};
 use crate::models::Description;
 use crate::schema::Series;
@@ -20,9 +20,9 @@ pub fn join(
         |error: hdf5::Error| Error::failed(format!("cannot write {name}: {}", cause(&error)));
     let metadata = &stored.metadata;
     let reader =
-        stored.attempt(0, || ChunkReader::open(&stored.paths.file, metadata, description))?;
+        stored.attempt(0, || FileReader::open(&stored.paths.file, metadata, description))?;
     let mut file =
-        RunFile::create(path, &metadata.header, description, habitat, None).map_err(failure)?;
+        run_file::create(path, &metadata.header, description, habitat, None).map_err(failure)?;
     for series in Series::ALL {
         for block in series.blocks(0..stored.row_count(series)) {
             let rows = stored.attempt(0, || reader.datasets.rows(series, block))?;

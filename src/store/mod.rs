@@ -31,8 +31,8 @@ mod writer;
 pub use self::checkpoint::step_of as checkpoint_step;
 pub use self::fault::{Fault, GARBLED};
 pub use self::files::{
-    Lock, LockError, RunPaths, check_shared, folders, is_being_written, is_same_file,
-    metadata_if_present, remove_if_present,
+    Lock, RunPaths, check_shared, folders, is_being_written, is_same_file, metadata_if_present,
+    remove_if_present,
 };
 pub use self::join::join;
 pub use self::parts::WriterGroups;

@@ -109,8 +109,12 @@ pub fn stack_lines(error: &hdf5::Error) -> Vec<String> {
 /// Like [`note`], for an `error` from listing attributes or members, which HDF5 does not report to
 /// [`watch`].
 pub fn note_stack(error: &hdf5::Error) {
-    let lines = stack_lines(error);
-    if let Some(failure) = lines.iter().find_map(|line| SystemFailure::in_description(line)) {
+    stack_lines(error).iter().for_each(|line| note_line(line));
+}
+
+/// Records the system's failure that a line of HDF5's error stack describes, if it describes one.
+fn note_line(description: &str) {
+    if let Some(failure) = SystemFailure::in_description(description) {
         FIRST.get_or_init(|| failure);
     }
 }
@@ -145,10 +149,7 @@ pub fn watch() {
         // both outlive this call.
         let description =
             unsafe { (!(*line).desc.is_null()).then(|| CStr::from_ptr((*line).desc)) };
-        let description = description.unwrap_or_default().to_string_lossy();
-        if let Some(failure) = SystemFailure::in_description(&description) {
-            FIRST.get_or_init(|| failure);
-        }
+        note_line(&description.unwrap_or_default().to_string_lossy());
         0
     }
     unsafe extern "C" fn on_failure(stack: hid_t, _: *mut c_void) -> herr_t {

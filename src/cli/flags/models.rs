@@ -21,9 +21,8 @@ pub fn of(kind: Kind) -> Vec<Arg> {
         stop("When to stop before the step limit [default: as soon as the outcome and all measures are settled]"),
         flag("stream-version", "N", "The stream version for which the seed was recorded. The run warns if that seed now gives another run"),
     ]);
-    let names = Vec::from_iter(measure::ALL.iter().map(|measure| measure.name)).join(", ");
     let measures = section("Measures", [
-        flag("measure", "NAME,...", format!("What to measure during the run: {names}. unlike is the interface density")),
+        flag("measure", "NAME,...", format!("What to measure during the run: {} (unlike is the interface density). Bots have only density", measure::names())),
         flag("measure-every", "N|log", "Measure at steps 0, N, 2N... and at the last step. With log, measure at ten steps per decade [default: a hundredth of --steps]"),
         flag("sample-every", "N", "How time averages are sampled: densities at every step, and other measures at one random step in every N. With 0, all use only the measured steps [default: about the square root of a tenth of --steps, or 0 with --measure-every]"),
         flag("average-from", "N", "The first step that time averages use [default: half of --steps]"),

@@ -8,8 +8,8 @@ pub struct Needs {
     /// Whether [`Counts::pairs`] is needed.
     pub pairs: bool,
     /// The longest distance at which [`Counts::unlike`] is needed.
-    pub reach: usize,
-    /// Whether [`Counts::length`] is needed, which takes a `reach` of at least 1.
+    pub unlike_up_to: usize,
+    /// Whether [`Counts::length`] is needed, which takes a `unlike_up_to` of at least 1.
     pub length: bool,
     /// Whether [`Counts::clusters`] is needed, which takes the whole lattice on one rank.
     pub clusters: bool,
@@ -18,12 +18,13 @@ pub struct Needs {
 /// The counts of a whole world at one step. What was not needed is empty.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Counts {
-    /// The number of sites, or of bots.
+    /// The number of sites. For bots, it is their number.
     pub places: u64,
     /// The population of each species. Empty sites are not listed.
-    pub species: Vec<u64>,
-    /// The number of neighbouring pairs in the states a <= b, at `a * states + b`. State 0 is empty
-    /// and the species follow, so `states` is one more than their number.
+    pub populations: Vec<u64>,
+    /// The number of neighbouring pairs in the states a <= b, at `a * states + b`. Each pair counts
+    /// once, and the entries with a > b are 0. State 0 is empty and the species follow, so `states` is
+    /// one more than their number.
     pub pairs: Vec<u64>,
     /// The occupied and the unlike pairs at each distance, from 1.
     pub unlike: Vec<UnlikePairs>,
@@ -43,7 +44,7 @@ pub struct CorrelationLength {
 impl Needs {
     /// The distances at which pairs are counted.
     pub(super) fn distances(self) -> impl Iterator<Item = usize> {
-        1..=self.reach.max(self.pairs.into())
+        1..=self.unlike_up_to.max(self.pairs.into())
     }
 
     /// The number of counters at a `distance`: one for each combination of `states` where
@@ -54,7 +55,7 @@ impl Needs {
 
     /// Copies the `totals` of the counters of [`Needs::counters_at`], distance after distance, into the `counts`.
     pub(super) fn fill(self, mut totals: impl Iterator<Item = u64>, counts: &mut Counts) {
-        let states = counts.species.len() + 1;
+        let states = counts.populations.len() + 1;
         counts.unlike.clear();
         if self.pairs {
             counts.pairs.clear();

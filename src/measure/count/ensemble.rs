@@ -40,7 +40,11 @@ impl EnsembleCounter {
             counters: vec![PositionalCounter::new(2 * sites); counters],
             sums: vec![[0; 64]; counters],
             distant: HashMap::new(),
-            counts: Counts { places: sites as u64, species: vec![0; species], ..Counts::default() },
+            counts: Counts {
+                places: sites as u64,
+                populations: vec![0; species],
+                ..Counts::default()
+            },
             pairs: Box::new(BitPairs::new((species.ilog2() + 1) as usize)),
             scratch: Box::new([[[0; PAIR_WORDS]; 16]; 2]),
         }
@@ -49,7 +53,7 @@ impl EnsembleCounter {
     /// Counts the species of every run, for [`EnsembleCounter::species_of`].
     pub fn count_species(&mut self, ensemble: &dyn Ensemble) {
         let Self { geometry, pairs, scratch, sums, .. } = self;
-        let (isa, states) = (Isa::widest(), self.counts.species.len() + 1);
+        let (isa, states) = (Isa::widest(), self.counts.populations.len() + 1);
         let counters = &mut self.counters[..states - 1];
         let all = [(0..geometry.sites(), None)].into_iter();
         in_blocks(ensemble, all, pairs, |pairs| {
@@ -60,8 +64,12 @@ impl EnsembleCounter {
 
     /// The populations of a `run` at the last count.
     pub fn species_of(&mut self, run: usize) -> &[u64] {
-        self.counts.species.iter_mut().zip(&self.sums).for_each(|(count, sums)| *count = sums[run]);
-        &self.counts.species
+        self.counts
+            .populations
+            .iter_mut()
+            .zip(&self.sums)
+            .for_each(|(count, sums)| *count = sums[run]);
+        &self.counts.populations
     }
 
     /// Counts all that is needed of every run, for [`EnsembleCounter::of_run`].
@@ -69,7 +77,7 @@ impl EnsembleCounter {
         self.count_species(ensemble);
         self.distant.clear();
         let Self { needs, geometry, pairs, scratch, .. } = self;
-        let (isa, states) = (Isa::widest(), self.counts.species.len() + 1);
+        let (isa, states) = (Isa::widest(), self.counts.populations.len() + 1);
         let mut rest = &mut self.counters[states - 1..];
         for distance in needs.distances() {
             let counters =
@@ -99,7 +107,7 @@ impl EnsembleCounter {
         if self.needs.clusters {
             let read = |y, row: &mut [u8]| ensemble.read_run(run, y * row.len(), row);
             self.counts.clusters =
-                hoshen_kopelman::clusters(self.geometry, self.counts.species.len(), read);
+                hoshen_kopelman::clusters(self.geometry, self.counts.populations.len(), read);
         }
         &self.counts
     }

@@ -36,7 +36,7 @@ pub fn search(
     const FEWEST_PAIRS: u64 = 100;
     /// Up to here every distance is tried, whatever the range of the stored C(r).
     const SHORT: usize = 32;
-    let by_chance = unlike_by_chance(&counts.species)?;
+    let by_chance = unlike_by_chance(&counts.populations)?;
     let mut correlation_at = |distance: usize| {
         let has_all_axes = geometry.axes_at(distance).eq(geometry.axes());
         let known = counts.unlike.get(distance - 1).filter(|_| has_all_axes);

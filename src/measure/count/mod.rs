@@ -6,7 +6,8 @@
 //! | up to 64 runs, one in each bit of a word | [`EnsembleCounter`] |
 //! | in a file, and too large to hold | [`NeighbourCounter`] |
 //!
-//! A new kind of count needs a member in [`Needs`] and in [`Counts`], and code in the first two.
+//! A new kind of count needs a member in [`Needs`] and in [`Counts`], and code in the tile's and the
+//! ensemble's counter.
 //! Axis 0 runs along the rows and axis 1 along the columns.
 
 mod bits;

@@ -68,7 +68,7 @@ impl TileCounter {
     ///
     /// # Collective
     pub fn count(&mut self, snapshot: Snapshot, species: &[u64]) -> &Counts {
-        species.clone_into(&mut self.counts.species);
+        species.clone_into(&mut self.counts.populations);
         let (needs, states) = (self.needs, species.len() + 1);
         let Some(geometry) = self.geometry else { return &self.counts };
         let cells = snapshot.cells();
@@ -120,7 +120,7 @@ impl TileCounter {
         shortest: usize,
         totals: &mut [Vec<u64>],
     ) {
-        let (size, states) = (cells.region().size, self.counts.species.len() + 1);
+        let (size, states) = (cells.region().size, self.counts.populations.len() + 1);
         let within = (shortest..[size.width, size.height][axis]).zip(totals);
         if let Some(planes) = cells.planes().filter(|_| size.cells() > SMALL_TILE) {
             let (isa, scratch) = (Isa::widest(), &mut *self.scratch);
@@ -180,7 +180,7 @@ impl TileCounter {
             beyond.resize(coming[0] as usize, 0);
             self.comm.send_receive((before, &sent), (after, &mut beyond));
         }
-        let (last, states) = (read(lines.saturating_sub(reach)), self.counts.species.len() + 1);
+        let (last, states) = (read(lines.saturating_sub(reach)), self.counts.populations.len() + 1);
         for (back, near) in last.chunks(words).rev().enumerate() {
             for (far, totals) in beyond.chunks(words).zip(&mut totals[back..]) {
                 let [near, far] = [near, far].map(|line| &bytemuck::cast_slice(line)[..length]);

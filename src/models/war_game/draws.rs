@@ -70,8 +70,8 @@ impl PhaseDraws {
     pub fn fill<V: Vector>(self, addresses: &[u64], count: usize, planes: &mut RandomPlanes) {
         for at in (0..count.min(BAND).div_ceil(V::LANES)).map(|vector| vector * V::LANES) {
             let words = self.words(V::load(&addresses[at..]));
-            for bit in 0..BITS {
-                words[bit].store(&mut planes.0[bit][at..]);
+            for (word, plane) in words.iter().zip(&mut planes.0) {
+                word.store(&mut plane[at..]);
             }
         }
     }

@@ -93,7 +93,7 @@ fn measure(runs: &[StoredRun], name: &str, request: &PlotRequest) -> Result<Scen
             layout.fields().find(|&(held, _)| held == field).map(|(_, at)| (layout.plan, at))
         });
         let Some((plan, columns)) = found else {
-            let (file, measure) = (&run.paths.name, field.measure());
+            let (file, measure) = (&run.paths.name, field.measure().name);
             refuse!("{file} has no {}; run with `measure` {measure}", field.name)
         };
         // The flag that marks a lower bound is in the column after its field.

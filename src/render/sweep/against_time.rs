@@ -65,7 +65,7 @@ fn read_means<'a>(sweep: &'a Outcomes, field: &Field) -> Result<(&'a Design, Eve
     // The number of steps decides neither the fields nor whether the cadence is logarithmic.
     let plan = design.fixed.fill::<MeasureSettings>()?.plan(0)?;
     let Some(plan) = plan.filter(|plan| plan.fields().any(|held| held == field)) else {
-        refuse!("{name} has no {}; sweep with `measure` {}", field.name, field.measure());
+        refuse!("{name} has no {}; sweep with `measure` {}", field.name, field.measure().name);
     };
     let file = MeansFile::open(&paths.file).filter(|file| file.identity == design.identity());
     let curves = file.and_then(|file| file.curves(field));

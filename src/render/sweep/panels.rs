@@ -39,7 +39,8 @@ pub fn plotted(points: &SweepPoints, panel: &Panel) -> Result<Vec<Plotted>> {
     let file = &sweeps[0].name;
     Ok(match panel {
         Panel::Sheet => {
-            let fields = Field::all().filter(|field| field.is_averaged() && !field.is_flag());
+            let fields =
+                Field::all().filter(|field| field.is_averaged() && !field.marks_lower_bound());
             let mut all =
                 Vec::from_iter(fields.filter_map(|field| average(sweeps, field.name).ok()));
             let is_uneventful = |tally: &Tally| {
@@ -92,7 +93,7 @@ fn average(sweeps: &[Outcomes], name: &str) -> Result<Plotted> {
     let names = field.scalar_names(chosen.map_or(&species[..], |index| &species[index..=index]));
     let column = |name| averages.iter().position(|column| *column == format!("{prefix}{name}"));
     let Some(columns): Option<Vec<_>> = names.iter().map(column).collect() else {
-        let measure = field.measure();
+        let measure = field.measure().name;
         refuse!("{file} has no column {prefix}{}; sweep with `measure` {measure}", names[0]);
     };
     let is_by_species = field.axes == [FieldAxis::Species] && columns.len() > 1;

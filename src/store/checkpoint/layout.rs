@@ -2,9 +2,9 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::Manifest;
 use crate::models::Description;
-use crate::schema::{self, BySeries, Element, Series, Variable};
-use crate::settings::Header;
+use crate::schema::{self, BySeries, Element, Series, Timeline, Variable};
 use crate::store::chunks::{ChunkAddress, Coordinates, Encode};
 use crate::store::parts::PartSet;
 use crate::store::rows::{series_of, species_names};
@@ -29,6 +29,7 @@ pub fn verified(bytes: &[u8], salt: u64) -> Option<&[u8]> {
 
 /// Turns the chunks of the state into records, and back. States are packed into 2 or 4 bits each.
 /// Deflate would take ten times as long, and save little more.
+#[derive(Clone)]
 pub struct StateCodec {
     variables: Vec<Variable>,
     /// 2 for up to three species, otherwise 4.
@@ -114,15 +115,10 @@ impl Encode for StateCodec {
     }
 }
 
-/// The size of a row of each series, with its step.
-pub fn row_bytes(header: &Header, description: &Description) -> BySeries<usize> {
-    let series = series_of(header, &species_names(description));
-    std::array::from_fn(|index| 8 * (1 + series.get(index).map_or(0, |series| series.width())))
-}
-
 /// The offsets of a segment's records in the file.
 pub struct SegmentLayout {
     pub state: StateCodec,
+    /// The size of a row of each series, with its step.
     pub row_bytes: BySeries<usize>,
     series_start: u64,
     series_bytes: BySeries<u64>,
@@ -130,20 +126,16 @@ pub struct SegmentLayout {
 }
 
 impl SegmentLayout {
-    pub fn new(
-        series_start: u64,
-        rows: BySeries<usize>,
-        step: u64,
-        header: &Header,
-        description: &Description,
-    ) -> Self {
-        let row_bytes = row_bytes(header, description);
+    pub fn new(series_start: u64, manifest: &Manifest, description: &Description) -> Self {
+        let timelines = series_of(&manifest.header, &species_names(description));
+        let width = |series: Series| timelines.get(series as usize).map_or(0, Timeline::width);
+        let row_bytes = Series::ALL.map(|series| 8 * (1 + width(series)));
         let series_bytes = Series::ALL.map(|series| {
-            let (rows, each) = (rows[series as usize], row_bytes[series as usize]);
+            let (rows, each) = (manifest.row_counts()[series as usize], row_bytes[series as usize]);
             (rows * each + rows.div_ceil(series.block_rows()) * CHECKSUM_BYTES) as u64
         });
         let state_start = series_start + series_bytes.iter().sum::<u64>();
-        let state = StateCodec::new(description, step);
+        let state = StateCodec::new(description, manifest.step);
         Self { state, row_bytes, series_start, series_bytes, state_start }
     }
 

@@ -10,7 +10,7 @@ use super::{Manifest, SIGNATURE};
 use crate::error::{Error, Result, refuse};
 use crate::models::Description;
 use crate::parallel::Comm;
-use crate::schema::{BySeries, Series};
+use crate::schema::Series;
 use crate::store::chunks;
 use crate::store::fault::{CUT_SHORT, Fault};
 use crate::store::parts::PartSet;
@@ -28,11 +28,9 @@ pub struct Checkpoint {
     segments: Vec<Segment>,
 }
 
-#[derive(Clone, Copy)]
 struct Segment {
     series_start: u64,
-    rows: BySeries<usize>,
-    step: u64,
+    manifest: Manifest,
     /// The offset at which another segment may follow. In format 1 none does.
     end: Option<u64>,
 }
@@ -42,7 +40,7 @@ pub fn is_checkpoint(beginning: &[u8]) -> bool {
 }
 
 impl Segment {
-    fn read(file: &File, offset: u64) -> Result<(Self, Manifest), Fault> {
+    fn read(file: &File, offset: u64) -> Result<Self, Fault> {
         let mut start = [0; SIGNATURE.len() + 8];
         file.read_exact_at(&mut start, offset)?;
         if !is_checkpoint(&start) {
@@ -61,12 +59,7 @@ impl Segment {
         Fault::check_version(json["format_version"].as_u64().unwrap_or(0))?;
         let series_start = offset + head.len() as u64;
         let end = json["bytes"].as_u64().and_then(|bytes| series_start.checked_add(bytes));
-        let manifest: Manifest = serde_json::from_value(json).map_err(garbled)?;
-        Ok((Self { series_start, rows: manifest.row_counts(), step: manifest.step, end }, manifest))
-    }
-
-    fn layout(self, manifest: &Manifest, description: &Description) -> SegmentLayout {
-        SegmentLayout::new(self.series_start, self.rows, self.step, &manifest.header, description)
+        Ok(Self { series_start, manifest: serde_json::from_value(json).map_err(garbled)?, end })
     }
 }
 
@@ -99,10 +92,10 @@ impl Checkpoint {
     /// Reads and checks the manifests alone. A last segment that a kill cut off does not count.
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let file = File::open(path)?;
-        let (first, mut manifest) = Segment::read(&file, 0)?;
-        let mut segments = vec![first];
+        let mut segments = vec![Segment::read(&file, 0)?];
+        let mut manifest = segments[0].manifest.clone();
         while let Some(offset) = segments[segments.len() - 1].end {
-            let (segment, added) = match Segment::read(&file, offset) {
+            let segment = match Segment::read(&file, offset) {
                 Err(_) if is_unfinished(&file, offset)? => break,
                 Err(fault) if fault.damage().is_some() => {
                     let what = "it is longer than its sound segments, so a later one is corrupt";
@@ -110,13 +103,14 @@ impl Checkpoint {
                 }
                 read => read?,
             };
-            segments.push(segment);
-            manifest.snapshot_steps.extend(added.snapshot_steps);
+            let added = &segment.manifest;
+            manifest.snapshot_steps.extend(&added.snapshot_steps);
             manifest.rows += added.rows;
             manifest.measured += added.measured;
             manifest.sampled += added.sampled;
             (manifest.step, manifest.first_extinction) = (added.step, added.first_extinction);
-            manifest.parts = added.parts;
+            manifest.parts = added.parts.clone();
+            segments.push(segment);
         }
         Ok(Self { path: path.into(), file, manifest, segments })
     }
@@ -128,8 +122,9 @@ impl Checkpoint {
         description: &Description,
     ) -> impl Iterator<Item = Result<Rows>> {
         self.segments.iter().flat_map(move |segment| {
-            let layout = segment.layout(&self.manifest, description);
-            let blocks = series.blocks(0..segment.rows[series as usize]).enumerate();
+            let layout = SegmentLayout::new(segment.series_start, &segment.manifest, description);
+            let blocks =
+                series.blocks(0..segment.manifest.row_counts()[series as usize]).enumerate();
             blocks.map(move |(number, rows)| {
                 let (offset, salt) = layout.block(series, number);
                 let length = rows.len() * layout.row_bytes[series as usize] + CHECKSUM_BYTES;
@@ -152,8 +147,8 @@ impl Checkpoint {
         model: &mut dyn Model,
         comm: &Comm,
     ) -> Result<()> {
-        let last = self.segments[self.segments.len() - 1];
-        let layout = last.layout(&self.manifest, description);
+        let last = &self.segments[self.segments.len() - 1];
+        let layout = SegmentLayout::new(last.series_start, &last.manifest, description);
         let check_series = || {
             if last.end.is_none() && read_record(&self.file, layout.end(true), 1).is_ok() {
                 refuse!("it is longer than it should be");

@@ -7,11 +7,10 @@ use std::fs::File;
 use std::io::Result;
 use std::os::unix::fs::FileExt;
 
-use super::layout::{SegmentLayout, append_checksum, row_bytes};
+use super::layout::{SegmentLayout, append_checksum};
 use super::{Manifest, SIGNATURE};
 use crate::models::Description;
 use crate::schema::{BySeries, Series};
-use crate::settings::Header;
 use crate::store::chunks::batch;
 use crate::store::files::{RunPaths, TempFile, copy_permissions, has_name};
 use crate::store::rows::Rows;
@@ -20,6 +19,8 @@ use crate::store::rows::Rows;
 pub struct WrittenCheckpoint {
     file: File,
     length: u64,
+    /// The size of the rows of all segments.
+    series_bytes: u64,
     pub rows: BySeries<usize>,
     pub snapshots: usize,
 }
@@ -28,16 +29,9 @@ impl WrittenCheckpoint {
     /// Whether the next checkpoint should be appended to this file as a segment. It is while the
     /// series take at least half of the file, so a new file never costs much more to write than the
     /// segments before it did. Format 1 has only one segment.
-    pub fn should_append(
-        &self,
-        paths: &RunPaths,
-        header: &Header,
-        description: &Description,
-    ) -> bool {
-        let bytes =
-            self.rows.iter().zip(row_bytes(header, description)).map(|(rows, each)| rows * each);
-        header.format_version >= 2
-            && self.length <= 2 * bytes.sum::<usize>() as u64
+    pub fn should_append(&self, paths: &RunPaths, format_version: u32) -> bool {
+        format_version >= 2
+            && self.length <= 2 * self.series_bytes
             && has_name(&self.file, &paths.checkpoint())
     }
 }
@@ -63,10 +57,9 @@ impl NewCheckpoint {
         manifest: Manifest,
         description: &Description,
     ) -> Result<Self> {
-        let (header, step, rows) = (&manifest.header, manifest.step, manifest.row_counts());
-        let layout_at = |start| SegmentLayout::new(start, rows, step, header, description);
+        let layout_at = |start| SegmentLayout::new(start, &manifest, description);
         let mut json = serde_json::to_value(&manifest)?;
-        if header.format_version >= 2 {
+        if manifest.header.format_version >= 2 {
             json["bytes"] = layout_at(0).end(manifest.parts.is_none()).into();
         }
         let json = json.to_string();
@@ -79,7 +72,9 @@ impl NewCheckpoint {
                 let temp_file = paths.temp_file()?;
                 copy_permissions(&paths.file, &temp_file.path);
                 let (file, rows) = (temp_file.file.try_clone()?, Default::default());
-                (WrittenCheckpoint { file, length: 0, rows, snapshots: 0 }, Some(temp_file))
+                let empty =
+                    WrittenCheckpoint { file, length: 0, series_bytes: 0, rows, snapshots: 0 };
+                (empty, Some(temp_file))
             }
         };
         let layout = layout_at(earlier.length + head.len() as u64);
@@ -115,6 +110,8 @@ impl NewCheckpoint {
         let (added, length) = (manifest.row_counts(), layout.end(manifest.parts.is_none()));
         let rows = std::array::from_fn(|series| earlier.rows[series] + added[series]);
         let snapshots = earlier.snapshots + manifest.snapshot_steps.len();
-        Ok(WrittenCheckpoint { file, length, rows, snapshots })
+        let bytes = added.iter().zip(layout.row_bytes).map(|(rows, each)| rows * each);
+        let series_bytes = earlier.series_bytes + bytes.sum::<usize>() as u64;
+        Ok(WrittenCheckpoint { file, length, series_bytes, rows, snapshots })
     }
 }

@@ -5,31 +5,15 @@
 
 use super::grid::{AXES, ChunkAddress, Encode};
 
-/// Encodes chunks into one batch after another.
-pub struct ChunkBatch<'a> {
-    encoder: &'a mut dyn Encode,
-    bytes: Vec<u8>,
-}
-
-impl<'a> ChunkBatch<'a> {
-    pub fn new(encoder: &'a mut dyn Encode) -> Self {
-        Self { encoder, bytes: Vec::new() }
-    }
-
-    pub fn add(&mut self, address: ChunkAddress, plain: &[u8]) {
-        // The last field is the length, which is filled in below.
-        let fields = [address.variable].into_iter().chain(address.offset).chain([0]);
-        self.bytes.extend(fields.flat_map(|field| (field as u64).to_le_bytes()));
-        let start = self.bytes.len();
-        self.encoder.encode(address, plain, &mut self.bytes);
-        let length = (self.bytes.len() - start) as u64;
-        self.bytes[start - 8..start].copy_from_slice(&length.to_le_bytes());
-    }
-
-    /// Returns the batch, unless it is empty, and begins the next.
-    pub fn take(&mut self) -> Option<Vec<u8>> {
-        Some(std::mem::take(&mut self.bytes)).filter(|batch| !batch.is_empty())
-    }
+/// Encodes a chunk, and adds it to the `batch`.
+pub fn add(batch: &mut Vec<u8>, encoder: &mut dyn Encode, address: ChunkAddress, plain: &[u8]) {
+    // The last field is the length, which is filled in below.
+    let fields = [address.variable].into_iter().chain(address.offset).chain([0]);
+    batch.extend(fields.flat_map(|field| (field as u64).to_le_bytes()));
+    let start = batch.len();
+    encoder.encode(address, plain, batch);
+    let length = (batch.len() - start) as u64;
+    batch[start - 8..start].copy_from_slice(&length.to_le_bytes());
 }
 
 /// The encoded chunks in a `batch`.

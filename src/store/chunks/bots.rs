@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::batch::ChunkBatch;
+use super::batch;
 use super::grid::{ChunkAddress, Encode, Fetch, along_first_axis};
 use crate::error::{Result, refuse};
 use crate::geometry::Extent;
@@ -80,21 +80,18 @@ pub fn send(
     by_round.sort(bots, rounds, |bot| maker_of(bot).0 as usize, |bot, place| order[place] = bot);
     let record = |[patch, index]: [u32; 2]| patches[patch as usize].get(index as usize).record();
 
-    let (mut batch, mut to_encode) =
-        (ChunkBatch::new(encoder), share(count, comm.rank(), comm.size()));
+    let mut to_encode = share(count, comm.rank(), comm.size());
     for round in 0..rounds {
         let bots = order[by_round.places(round..round + 1)].iter();
         let records =
             comm.all_to_all(bots.map(|&bot| (maker_of(bot).1 as usize, record(bot))).collect());
-        if let Some(chunk) = to_encode.next() {
-            pack(&records, chunk * CHUNK, count, &mut batch);
-        }
-        group.stream_to_root(batch.take().into_iter(), &mut receive);
+        let batch = to_encode.next().map(|chunk| pack(&records, chunk * CHUNK, count, encoder));
+        group.stream_to_root(batch.into_iter(), &mut receive);
     }
 }
 
-/// Puts the bots from `first_id` on in the order of their ids, and adds their chunks to the `batch`.
-fn pack(records: &[BotRecord], first_id: usize, count: usize, batch: &mut ChunkBatch) {
+/// Puts the bots from `first_id` on in the order of their ids, and encodes their chunks as a batch.
+fn pack(records: &[BotRecord], first_id: usize, count: usize, encoder: &mut dyn Encode) -> Vec<u8> {
     let mut chunks = BotChunks::blank(count);
     for bot in records.iter().copied().map(Bot::from_record) {
         let place = bot.id as usize - first_id;
@@ -105,7 +102,11 @@ fn pack(records: &[BotRecord], first_id: usize, count: usize, batch: &mut ChunkB
     let expected = CHUNK.min(count - first_id);
     let filled = chunks.species.iter().filter(|&&species| species > 0).count();
     assert_eq!((records.len(), filled), (expected, expected), "an id is lost or doubled");
-    chunks.bytes(first_id).for_each(|(address, bytes)| batch.add(address, bytes));
+    let mut batch = Vec::new();
+    for (address, plain) in chunks.bytes(first_id) {
+        batch::add(&mut batch, encoder, address, plain);
+    }
+    batch
 }
 
 /// The inverse of [`send`]: in each round, every rank reads one chunk and sends its bots to their

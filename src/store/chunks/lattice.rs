@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::batch::ChunkBatch;
+use super::batch;
 use super::grid::{ChunkAddress, Encode, Fetch};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
@@ -35,8 +35,9 @@ pub fn send(
     receive: impl FnMut(&[u8]),
 ) {
     let (mut plain, mut unpadded) = (vec![0; chunk.cells()], Vec::new());
-    let (mut batch, mut pieces) = (ChunkBatch::new(encoder), cells.region().pieces(chunk));
+    let mut pieces = cells.region().pieces(chunk);
     let batches = std::iter::from_fn(|| {
+        let mut batch = Vec::new();
         for piece in pieces.by_ref().take(BATCH_SITES.div_ceil(chunk.cells())) {
             if piece.size == chunk {
                 cells.read_sites(piece, &mut plain);
@@ -50,9 +51,9 @@ pub fn send(
                     plain[sites].copy_from_slice(states);
                 }
             }
-            batch.add(address_of(piece), &plain);
+            batch::add(&mut batch, encoder, address_of(piece), &plain);
         }
-        batch.take()
+        (!batch.is_empty()).then_some(batch)
     });
     comm.stream_to_root(batches, receive);
 }

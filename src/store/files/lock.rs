@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 
 use super::paths::{RunPaths, has_name};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::text::system_words;
 
 pub struct Lock {
@@ -22,13 +22,6 @@ pub struct Lock {
     is_recorded_holder: bool,
     /// False on a file system that has no locks.
     pub is_enforced: bool,
-}
-
-pub enum LockError {
-    /// Another job holds the lock, or may hold it.
-    Refused(Error),
-    /// The lock's file cannot be created or opened.
-    Unwritable(io::Error),
 }
 
 /// How long to wait for a lock that is held. [`is_being_written`] takes it for an instant.
@@ -44,22 +37,26 @@ const NO_LOCKS: [Errno; 3] = [Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP];
 
 impl Lock {
     /// Takes the lock. Afterwards this host sees the run's files as the last holder left them.
-    pub fn take(paths: &RunPaths) -> Result<Self, LockError> {
+    ///
+    /// The outer error is a refusal: another job holds the lock, or may hold it. The inner error says
+    /// why the lock's file cannot be created or opened.
+    pub fn take(paths: &RunPaths) -> Result<io::Result<Self>> {
         let (path, began) = (paths.lock(), Instant::now());
         loop {
             let open = |new| File::options().read(true).write(true).create_new(new).open(&path);
-            let opened = match open(true) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => match open(false) {
-                    Err(error) if is_gone(&error) && !path.is_symlink() => None,
-                    opened => Some((opened.map_err(LockError::Unwritable)?, false)),
-                },
-                created => Some((created.map_err(LockError::Unwritable)?, true)),
+            let (opened, is_new) = match open(true) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => (open(false), false),
+                created => (created, true),
             };
-            let locked = opened.map(|(file, is_new)| Self::of_file(file, is_new, paths, began));
+            let locked = match opened {
+                Ok(file) => Self::of_file(file, is_new, paths, began),
+                Err(error) if !is_new && is_gone(&error) && !path.is_symlink() => Ok(None),
+                Err(error) => return Ok(Err(error)),
+            };
             paths.refresh_folder();
             // A job that has just ended may have removed this file, and another job may hold a new one.
-            match locked.transpose()?.flatten().filter(|lock| has_name(&lock.file, &path)) {
-                Some(lock) => return Ok(lock),
+            match locked?.filter(|lock| has_name(&lock.file, &path)) {
+                Some(lock) => return Ok(Ok(lock)),
                 None if began.elapsed() < WAIT_FOR_SYSTEM => std::thread::sleep(RETRY_INTERVAL),
                 None => {
                     let cause = "it keeps being removed and made again";
@@ -70,12 +67,7 @@ impl Lock {
     }
 
     /// Locks an open `file`. Returns `None` if the file has been removed since it was opened.
-    fn of_file(
-        file: File,
-        is_new: bool,
-        paths: &RunPaths,
-        began: Instant,
-    ) -> Result<Option<Self>, LockError> {
+    fn of_file(file: File, is_new: bool, paths: &RunPaths, began: Instant) -> Result<Option<Self>> {
         let is_among = |error: &io::Error, numbers: &[Errno]| {
             Errno::from_io_error(error).is_some_and(|number| numbers.contains(&number))
         };
@@ -83,7 +75,7 @@ impl Lock {
             match file.try_lock() {
                 Ok(()) => break true,
                 Err(TryLockError::WouldBlock) if began.elapsed() < WAIT_FOR_READERS => {}
-                Err(TryLockError::WouldBlock) => return Err(LockError::Refused(held(paths))),
+                Err(TryLockError::WouldBlock) => return Err(held(paths)),
                 Err(TryLockError::Error(error)) => match &error {
                     _ if is_among(&error, &NO_LOCKS) => break false,
                     _ if is_gone(&error) => return Ok(None),
@@ -153,7 +145,6 @@ fn is_gone(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle)
 }
 
-fn unlockable(paths: &RunPaths, cause: &str, fix: &str) -> LockError {
-    let lock = paths.lock();
-    LockError::Refused(Error::input(format!("cannot lock {}: {cause}; {fix}", lock.display())))
+fn unlockable(paths: &RunPaths, cause: &str, fix: &str) -> Error {
+    Error::input(format!("cannot lock {}: {cause}; {fix}", paths.lock().display()))
 }

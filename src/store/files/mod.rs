@@ -5,7 +5,7 @@ mod lock;
 mod paths;
 mod shared;
 
-pub use self::lock::{Lock, LockError, is_being_written};
+pub use self::lock::{Lock, is_being_written};
 pub use self::paths::{
     RunPaths, TempFile, copy_permissions, has_name, is_same_file, keep_backup, metadata_if_present,
     remove_if_present,

@@ -20,7 +20,7 @@ use crate::schema::{BySeries, Series, Variable};
 use crate::store::fault::cause;
 use crate::store::rows::{CHUNK_ROWS, pieces};
 use crate::store::run_file::growing::{length, read_steps};
-use crate::store::run_file::{ChunkReader, Datasets, Metadata, SeriesDatasets, SnapshotReader};
+use crate::store::run_file::{Datasets, FileReader, Metadata, SeriesDatasets, SnapshotReader};
 
 type StepAndRow = (u64, Vec<u64>);
 
@@ -68,7 +68,7 @@ impl IntegrityCheck {
         known_snapshots: &[u64],
         comm: &Comm,
     ) -> Option<Self> {
-        let reader = ChunkReader::open(path, metadata, description).map_err(|error| cause(&error));
+        let reader = FileReader::open(path, metadata, description).map_err(|error| cause(&error));
         let mut integrity = comm.on_root(|| match &reader {
             Ok(reader) => {
                 let plan =
@@ -91,7 +91,7 @@ impl IntegrityCheck {
         if integrity.snapshots_held == 0 {
             return Some(integrity);
         }
-        let fingerprint = reader.as_ref().ok().map(ChunkReader::fingerprint);
+        let fingerprint = reader.as_ref().ok().map(FileReader::fingerprint);
         let is_as_on_root = comm.broadcast(fingerprint) == fingerprint;
         let reader = comm.agree(reader.ok().filter(|_| is_as_on_root).ok_or(())).ok()?;
         let mut failures = check_chunks(&reader.snapshots, integrity.snapshots_held, comm);
@@ -138,7 +138,7 @@ impl IntegrityCheck {
 
     /// Checks the series, which get rows at these `cadences`, and the list of the snapshots' steps.
     fn of_lists(
-        reader: &ChunkReader,
+        reader: &FileReader,
         metadata: &Metadata,
         cadences: BySeries<Option<Every>>,
         known_snapshots: &[u64],
@@ -151,7 +151,7 @@ impl IntegrityCheck {
         // For each list of steps, the number of its good entries and of all its entries.
         let (mut lists, mut first_missing_step) = (Vec::new(), u64::MAX);
         for (datasets, every) in series.iter().zip(cadences.into_iter().flatten()) {
-            let last_row = integrity.follow(datasets, every, may_begin_late);
+            let last_row = integrity.count_good_rows(datasets, every, may_begin_late);
             let next_step = last_row.as_ref().map_or(0, |&(step, _)| every.after(step));
             first_missing_step = first_missing_step.min(next_step);
             lists.push((integrity.rows[datasets.series as usize], datasets.steps.size()));
@@ -197,7 +197,7 @@ impl IntegrityCheck {
 
     /// Checks the chunk indices and the labels of the axes, which matter only for appending to the
     /// file in place.
-    fn check_indices_and_scales(&mut self, reader: &ChunkReader, path: &Path, metadata: &Metadata) {
+    fn check_indices_and_scales(&mut self, reader: &FileReader, path: &Path, metadata: &Metadata) {
         let Datasets { series, snapshot_steps, snapshots } = &reader.datasets;
         self.has_bad_index = reader.has_bad_index(path, metadata);
         if !reader.has_good_scales(metadata) {
@@ -222,7 +222,7 @@ impl IntegrityCheck {
             });
     }
 
-    fn check_parts(&mut self, reader: &ChunkReader) {
+    fn check_parts(&mut self, reader: &FileReader) {
         let (Some(parts), listed) = (&reader.snapshots.parts, self.snapshots.len()) else { return };
         if let Err(fault) = parts.check(listed) {
             self.damage = Some(fault.to_string());
@@ -233,7 +233,7 @@ impl IntegrityCheck {
 
     /// Counts the rows of a `series` for as long as they can be read and leave out no step that is
     /// due. Returns the last good row.
-    fn follow(
+    fn count_good_rows(
         &mut self,
         series: &SeriesDatasets,
         every: Every,

@@ -9,29 +9,24 @@
 
 mod integrity;
 mod repair;
-mod restored;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use self::integrity::IntegrityCheck;
-use self::repair::Repair;
-pub use self::restored::{Restored, RestoredFrom};
 use super::checkpoint::{Checkpoint, Manifest};
-use super::fault::{Fault, GARBLED, cause, write_failure};
-use super::files::{Lock, LockError, RunPaths, remove_if_present};
-use super::parts::{PartsFolder, WriterGroups};
-use super::run_file::{ChunkReader, Metadata};
-use super::writer::Writer;
+use super::fault::{Fault, GARBLED, cause};
+use super::files::{Lock, RunPaths, remove_if_present};
+use super::parts::PartsFolder;
+use super::run_file::{FileReader, Metadata};
 use super::{chunks, system_failure};
 use crate::error::{Error, Result, refuse};
 use crate::models::{Description, Scenario};
 use crate::parallel::Comm;
 use crate::schema::attributes::StoredSettings;
 use crate::settings::{Header, Writers};
-use crate::text::system_words;
-use crate::world::HabitatRows;
+use crate::world::Model;
 
 /// What the root read from the run file and the checkpoint.
 #[derive(Serialize, Deserialize)]
@@ -44,6 +39,22 @@ struct StoredFiles {
     manifest: Option<Manifest>,
     /// Why the checkpoint is not used, if there is one and it is not.
     rejection: Option<String>,
+}
+
+/// Where a restored state came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RestoredFrom {
+    Checkpoint,
+    Snapshot,
+    /// Nothing was stored, so the run starts again from step 0.
+    Seed,
+}
+
+pub struct Restored {
+    pub model: Box<dyn Model>,
+    pub source: RestoredFrom,
+    pub step: u64,
+    pub first_extinction: Option<u64>,
 }
 
 /// A stored run that is being resumed. Every rank has one.
@@ -60,12 +71,7 @@ impl Recovery {
     ///
     /// # Collective
     pub fn begin(paths: &RunPaths, comm: &Comm) -> Result<Self> {
-        let lock = comm.is_root().then(|| match Lock::take(paths) {
-            Ok(lock) => Ok(Ok(lock)),
-            Err(LockError::Unwritable(error)) => Ok(Err(error)),
-            Err(LockError::Refused(refusal)) => Err(refusal),
-        });
-        let lock = comm.agree(lock.transpose())?;
+        let lock = comm.agree(comm.is_root().then(|| Lock::take(paths)).transpose())?;
         // The last job may have run on other hosts. With the lock taken, its files are final.
         paths.refresh_folder();
         PartsFolder::of(paths).refresh();
@@ -186,7 +192,7 @@ impl Recovery {
         };
         let unreadable = |error: hdf5::Error| Error::input(cause(&error));
         let mut model = scenario.empty(seed, comm);
-        let reader = ChunkReader::open(&self.paths.file, &self.found.metadata, &description);
+        let reader = FileReader::open(&self.paths.file, &self.found.metadata, &description);
         let loaded = comm.agree(reader.map_err(unreadable)).and_then(|reader| {
             chunks::load(&description, &mut *model, comm, &mut |address, plain| {
                 reader.snapshots.chunk(index, address, plain).map_err(unreadable)
@@ -196,40 +202,6 @@ impl Recovery {
         loaded.map_err(|damage| self.found.beyond_repair(&self.paths, &damage.to_string()))?;
         let first_extinction = self.found.metadata.first_extinction.filter(|&lost| lost <= step);
         Ok(Restored { model, source: RestoredFrom::Snapshot, step, first_extinction })
-    }
-
-    /// Makes the run file end at the `restored` step, and gives it a new `config`. It tells `report`
-    /// of every file that it sets aside. Only the root calls it.
-    pub fn reopen(
-        self,
-        restored: &Restored,
-        config: String,
-        description: &Description,
-        habitat: Option<&dyn HabitatRows>,
-        groups: Option<&WriterGroups>,
-        report: &dyn Fn(&str),
-    ) -> Result<Writer> {
-        let Self { paths, found, integrity, lock } = self;
-        let lock = lock.expect("the root has tried to take the lock");
-        let mut lock = lock.map_err(|error| write_failure(&paths.name, &system_words(&error)))?;
-        lock.record_holder();
-        let (paths, mut metadata) = (&paths, found.metadata);
-        metadata.header.config = config;
-        let mut repair = Repair {
-            paths,
-            metadata: &metadata,
-            description,
-            habitat,
-            groups,
-            parts: None,
-            integrity,
-            restored,
-            report,
-        };
-        let (file, has_lost_snapshots) = repair.run(found.rejection.as_deref())?;
-        let mut writer = Writer::new(paths, &metadata.header, file, lock);
-        (writer.has_stale_checkpoint, writer.parts) = (has_lost_snapshots, repair.parts);
-        Ok(writer)
     }
 }
 
@@ -251,24 +223,20 @@ pub fn slurm_job_of(paths: &RunPaths) -> Result<Option<u64>> {
 impl StoredFiles {
     /// Fails unless the run file or its checkpoint gives settings that the run can be resumed with.
     fn at(paths: &RunPaths) -> Result<Self> {
-        let unaltered = |metadata: Metadata| {
-            if metadata.is_altered { Err(Fault::Damaged(GARBLED.to_owned())) } else { Ok(metadata) }
+        let (name, path) = (&paths.name, paths.checkpoint());
+        let metadata = match Metadata::read_guarded(&paths.file) {
+            Ok(metadata) if metadata.is_altered => Err(Fault::Damaged(GARBLED.to_owned())),
+            Ok(metadata) => {
+                metadata.repacking.check_resumable(name)?;
+                Ok(metadata)
+            }
+            Err(Fault::Missing) if path.exists() => refuse!(
+                "{name} does not exist, but its checkpoint does; bring the run file back, or make \
+                 an empty {name} to have it rebuilt without its snapshots"
+            ),
+            Err(fault) if fault.damage().is_none() => return Err(fault.refusal(name)),
+            Err(damage) => Err(damage),
         };
-        let (metadata, path) =
-            (Metadata::read_guarded(&paths.file).and_then(unaltered), paths.checkpoint());
-        if matches!(metadata, Err(Fault::Missing)) && path.exists() {
-            refuse!(
-                "{0} does not exist, but its checkpoint does; bring the run file back, or make an \
-                 empty {0} to have it rebuilt without its snapshots",
-                paths.name
-            );
-        }
-        if let Err(fault) = &metadata
-            && fault.damage().is_none()
-        {
-            return Err(fault.refusal(&paths.name));
-        }
-        metadata.iter().try_for_each(|metadata| metadata.repacking.check_resumable(&paths.name))?;
         let (manifest, rejection) = match Checkpoint::open(&path) {
             Ok(checkpoint) => (Some(checkpoint.manifest), None),
             Err(Fault::Missing) => (None, None),
@@ -293,7 +261,7 @@ impl StoredFiles {
             }
             // Nothing shows that the file ever was a run file.
             (Err(fault @ Fault::Unrecognised(_)), None) if rejection.is_none() => {
-                Err(fault.refusal(&paths.name))
+                Err(fault.refusal(name))
             }
             (Err(fault), None) => {
                 Err(beyond_repair(paths, fault.damage().unwrap_or_default(), rejection.as_deref()))

@@ -4,39 +4,72 @@
 //! new file gets all that can be saved from the old file and the checkpoint, and then replaces it.
 
 use super::integrity::IntegrityCheck;
-use super::restored::{Restored, RestoredFrom};
+use super::{Recovery, Restored, RestoredFrom};
 use crate::error::{Error, Result};
 use crate::models::Description;
 use crate::schema::{BySeries, Series};
 use crate::settings::header::SAVED;
 use crate::store::checkpoint::Checkpoint;
 use crate::store::fault::{Fault, cause, write_failure};
-use crate::store::files::{RunPaths, copy_permissions, keep_backup, remove_if_present};
+use crate::store::files::{Lock, RunPaths, copy_permissions, keep_backup, remove_if_present};
 use crate::store::parts::{Catalogue, ChunkBlock, PartSet, PartsFolder, Span, WriterGroups};
-use crate::store::run_file::{ChunkReader, Metadata, PartFile, RunFile};
-use crate::store::system_failure;
+use crate::store::run_file::{self, FileReader, Metadata, PartFile, RunFile};
+use crate::store::{Writer, system_failure};
 use crate::text::{self, system_words};
 use crate::world::HabitatRows;
 
-pub struct Repair<'a> {
-    pub paths: &'a RunPaths,
+impl Recovery {
+    /// Makes the run file end at the `restored` step, and gives it a new `config`. It tells `report`
+    /// of every file that it sets aside. Only the root calls it.
+    pub fn reopen(
+        self,
+        restored: &Restored,
+        config: String,
+        description: &Description,
+        habitat: Option<&dyn HabitatRows>,
+        groups: Option<&WriterGroups>,
+        report: &dyn Fn(&str),
+    ) -> Result<Writer> {
+        let Self { paths, found, integrity, lock } = self;
+        let lock = lock.expect("the root has tried to take the lock");
+        let mut lock = lock.map_err(|error| write_failure(&paths.name, &system_words(&error)))?;
+        lock.record_holder();
+        let (paths, mut metadata) = (&paths, found.metadata);
+        metadata.header.config = config;
+        let mut repair =
+            Repair { paths, metadata, description, habitat, groups, integrity, restored, report };
+        let sources = repair.survey();
+        system_failure::check().map_err(|failure| failure.refusal(&paths.name))?;
+        let sources = sources?;
+        let has_lost_snapshots = !repair.lost_snapshots(sources.checkpoint.as_ref()).is_empty();
+        let discarded = repair.discard_other_checkpoints(found.rejection.as_deref());
+        let mut writer = discarded.and_then(|()| repair.open(sources, lock)).map_err(|error| {
+            // Copying a snapshot reads it again, and that error would not name the system's cause.
+            let of_system = system_failure::check().err().map(|failure| failure.cause);
+            write_failure(&paths.name, &of_system.unwrap_or_else(|| cause(&error)))
+        })?;
+        writer.has_stale_checkpoint = has_lost_snapshots;
+        Ok(writer)
+    }
+}
+
+struct Repair<'a> {
+    paths: &'a RunPaths,
     /// The old file's metadata, but with the settings that the run continues under.
-    pub metadata: &'a Metadata,
-    pub description: &'a Description,
-    pub habitat: Option<&'a dyn HabitatRows>,
+    metadata: Metadata,
+    description: &'a Description,
+    habitat: Option<&'a dyn HabitatRows>,
     /// The groups of writers, if the run continues in parts.
-    pub groups: Option<&'a WriterGroups>,
-    /// The repair sets this to the writers' files, and whether they are kept from the last job.
-    pub parts: Option<(PartSet, bool)>,
-    pub integrity: IntegrityCheck,
-    pub restored: &'a Restored,
-    pub report: &'a dyn Fn(&str),
+    groups: Option<&'a WriterGroups>,
+    integrity: IntegrityCheck,
+    restored: &'a Restored,
+    report: &'a dyn Fn(&str),
 }
 
 /// What a repair takes its data from.
 struct RepairSources {
     /// The run file, if its datasets can be opened.
-    old: Option<ChunkReader>,
+    old: Option<FileReader>,
     /// The checkpoint, if the run continues from it.
     checkpoint: Option<Checkpoint>,
     /// The number of rows of each series that stay.
@@ -44,23 +77,6 @@ struct RepairSources {
 }
 
 impl Repair<'_> {
-    /// Returns the open run file, and whether snapshots that the checkpoint lists are lost. If there
-    /// is a checkpoint that was not used, `rejection` says why.
-    pub fn run(&mut self, rejection: Option<&str>) -> Result<(RunFile, bool)> {
-        let name = &self.paths.name;
-        let survey = self.survey();
-        system_failure::check().map_err(|failure| failure.refusal(name))?;
-        let survey = survey?;
-        let has_lost_snapshots = !self.lost_snapshots(survey.checkpoint.as_ref()).is_empty();
-        let file = self.discard_other_checkpoints(rejection).and_then(|()| self.make_file(survey));
-        let file = file.map_err(|error| {
-            // Copying a snapshot reads it again, and that error would not name the system's cause.
-            let of_system = system_failure::check().err().map(|failure| failure.cause);
-            write_failure(name, &of_system.unwrap_or_else(|| cause(&error)))
-        })?;
-        Ok((file, has_lost_snapshots))
-    }
-
     /// Removes the checkpoint unless the run continues from it. A rejected one is kept as a backup.
     fn discard_other_checkpoints(&self, rejection: Option<&str>) -> hdf5::Result<()> {
         let path = self.paths.checkpoint();
@@ -79,7 +95,7 @@ impl Repair<'_> {
     /// Compares the run file with the state that was restored, and changes no file.
     fn survey(&mut self) -> Result<RepairSources> {
         let Restored { source, step, .. } = *self.restored;
-        let old = ChunkReader::open(&self.paths.file, self.metadata, self.description).ok();
+        let old = FileReader::open(&self.paths.file, &self.metadata, self.description).ok();
         self.integrity.snapshots.retain(|&(_, taken)| taken <= step);
         let path = self.paths.checkpoint();
         let open =
@@ -118,26 +134,27 @@ impl Repair<'_> {
     }
 
     /// Truncates the file in place if that is safe, and otherwise rebuilds it.
-    fn make_file(&mut self, sources: RepairSources) -> hdf5::Result<RunFile> {
-        self.parts = self.kept_parts().map(|set| (set, true));
+    fn open(&self, sources: RepairSources, lock: Lock) -> hdf5::Result<Writer> {
+        let (header, kept) = (&self.metadata.header, self.kept_parts());
         let is_safe = self.integrity.is_sound() && !self.integrity.is_repacked;
-        let mut file = if is_safe && self.parts.is_some() == self.groups.is_some() {
+        let (mut file, parts) = if is_safe && kept.is_some() == self.groups.is_some() {
             // HDF5 will not write to a file that it has open for reading.
             drop(sources.old);
-            let header = &self.metadata.header;
             let mut file = RunFile::reopen(&self.paths.file, header, self.description)?;
             file.rewind(header, sources.rows, self.integrity.snapshots.len())?;
-            file
+            (file, kept.map(|set| (set, true)))
         } else {
             let old = sources.old.as_ref();
             let parts = self.groups.map(|groups| self.catalogue(groups, old)).transpose()?;
             let last_span = parts.as_ref().and_then(|parts| parts.spans.last());
-            self.parts = last_span.map(|span| (span.set.clone(), false));
-            self.rebuild(sources, parts.as_ref())?
+            let new = last_span.map(|span| (span.set.clone(), false));
+            (self.rebuild(sources, parts.as_ref())?, new)
         };
         file.note_first_extinction(self.restored.first_extinction)?;
         file.flush()?;
-        Ok(file)
+        let mut writer = Writer::new(self.paths, header, file, lock);
+        writer.parts = parts;
+        Ok(writer)
     }
 
     /// The last job's parts, if this job has the same bands and continues from where they end.
@@ -155,7 +172,7 @@ impl Repair<'_> {
     fn catalogue(
         &self,
         groups: &WriterGroups,
-        old: Option<&ChunkReader>,
+        old: Option<&FileReader>,
     ) -> hdf5::Result<Catalogue> {
         let (folder, snapshots) = (PartsFolder::of(self.paths), &self.integrity.snapshots);
         folder.make().map_err(|error| system_words(&error))?;
@@ -199,7 +216,7 @@ impl Repair<'_> {
     }
 
     /// The number of good rows of a `series` whose step is at most `last`.
-    fn rows_through(&self, old: &ChunkReader, series: Series, last: u64) -> hdf5::Result<usize> {
+    fn rows_through(&self, old: &FileReader, series: Series, last: u64) -> hdf5::Result<usize> {
         let steps = |block| old.datasets.rows(series, block).map(|rows| rows.steps);
         let blocks = series.blocks(0..self.integrity.rows[series as usize]);
         blocks.map(|block| Ok(steps(block)?.partition_point(|&step| step <= last))).sum()
@@ -214,7 +231,7 @@ impl Repair<'_> {
         let temp_file = paths.temp_file().map_err(|error| system_words(&error))?;
         copy_permissions(&paths.file, &temp_file.path);
         let mut file =
-            RunFile::create(&temp_file.path, &metadata.header, description, *habitat, parts)?;
+            run_file::create(&temp_file.path, &metadata.header, description, *habitat, parts)?;
         file.note_first_extinction(self.restored.first_extinction)?;
         for (series, rows) in Series::ALL.into_iter().zip(rows) {
             if let Some(checkpoint) = &checkpoint {

@@ -1,11 +1,7 @@
 //! The properties with which HDF5 files are opened and created.
 
-use std::path::Path;
+use hdf5::{File, FileBuilder};
 
-use hdf5::plist::FileCreate;
-use hdf5::{File, FileBuilder, Result};
-
-use super::raw;
 use crate::store::system_failure;
 
 /// The options for opening any of our HDF5 files. It also starts [`system_failure::watch`].
@@ -16,12 +12,4 @@ pub fn options() -> FileBuilder {
     // no disk space that HDF5 has not allocated yet. From the format of 1.8 on, headers have checksums.
     options.fapl().file_locking(false).chunk_cache(1, 0, 1.0).libver_v18();
     options
-}
-
-/// Creates an empty run file. The header of its root has room for all attributes to come, so a single
-/// write adds or changes one.
-pub fn create_run_file(path: &Path) -> Result<File> {
-    let properties =
-        FileCreate::build().attr_phase_change(64, 64).obj_track_times(false).finish()?;
-    raw::create_with_large_header(path, &properties, &options().fapl().finish()?)
 }

@@ -11,17 +11,14 @@ use super::datasets::Datasets;
 use super::disk::Disk;
 use super::filters::Filters;
 use super::growing::{self, set_length};
-use super::lay_out::lay_out;
 use super::{access, attributes, raw};
 use crate::models::Description;
 use crate::schema::attributes::{FIRST_EXTINCTION, RUNNING, STATUS, WINNER, of_settings};
 use crate::schema::{BySeries, Series};
 use crate::settings::Header;
 use crate::store::chunks::ChunkAddress;
-use crate::store::parts::Catalogue;
 use crate::store::rows::{LastSteps, Rows};
 use crate::store::system_failure;
-use crate::world::HabitatRows;
 
 /// A run file that is open for writing.
 ///
@@ -42,32 +39,19 @@ struct Handles {
 }
 
 impl RunFile {
-    pub fn create(
-        path: &Path,
-        header: &Header,
-        description: &Description,
-        habitat: Option<&dyn HabitatRows>,
-        parts: Option<&Catalogue>,
-    ) -> Result<Self> {
-        let file = access::create_run_file(path)?;
-        lay_out(&file, header, description, habitat, parts)?;
-        let datasets = Datasets::open(&file, header, description)?;
-        file.flush()?;
-        Self::new(path, header, Handles { datasets, file })
-    }
-
     pub fn reopen(path: &Path, header: &Header, description: &Description) -> Result<Self> {
         let file = access::options().open_rw(path)?;
         let datasets = Datasets::open(&file, header, description)?;
         // A read that the system failed may have hidden that the snapshots lie in parts.
         system_failure::check().map_err(|failure| failure.cause)?;
-        Self::new(path, header, Handles { datasets, file })
+        Self::new(path, header, file, datasets)
     }
 
-    fn new(path: &Path, header: &Header, handles: Handles) -> Result<Self> {
-        let disk = Disk::under(&handles.file, path)?;
+    pub fn new(path: &Path, header: &Header, file: File, datasets: Datasets) -> Result<Self> {
+        let disk = Disk::under(&file, path)?;
+        let handles = ManuallyDrop::new(Handles { datasets, file });
         let filters = Filters::of_format(header.format_version);
-        Ok(Self { handles: ManuallyDrop::new(handles), disk, pending: Default::default(), filters })
+        Ok(Self { handles, disk, pending: Default::default(), filters })
     }
 
     /// Marks the file as running with the settings in `header`, and truncates it to the given numbers

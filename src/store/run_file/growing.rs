@@ -16,12 +16,12 @@ use crate::store::rows::CHUNK_ROWS;
 pub struct Storage(usize, Vec<Filter>);
 
 impl Storage {
-    pub fn of_series(filters: Filters) -> Self {
-        Self(CHUNK_ROWS, filters.series())
+    pub fn of_series(format_version: u32) -> Self {
+        Self(CHUNK_ROWS, Filters::of_format(format_version).series())
     }
 
-    pub fn of_snapshots(filters: Filters) -> Self {
-        Self(1, filters.compressed())
+    pub fn of_snapshots(format_version: u32) -> Self {
+        Self(1, Filters::of_format(format_version).compressed())
     }
 
     fn chunk(&self, variable: &Variable) -> Vec<usize> {

@@ -1,19 +1,19 @@
-//! The HDF5 run file. `lay_out` creates its datasets and `appender` adds to them. `stored_run` reads
-//! them for analysis and figures, and `chunk_reader` for a resume.
+//! The HDF5 run file. `create` makes its datasets and `appender` adds to them. `stored_run` reads
+//! them for analysis and figures, and `file_reader` for a resume.
 
 pub mod access;
 mod appender;
 pub mod attributes;
-mod chunk_reader;
+mod create;
 mod datasets;
 pub mod dimension_scales;
 mod disk;
+mod file_reader;
 mod filters;
 pub mod growing;
 mod habitat;
 mod huffman;
 mod index_keys;
-mod lay_out;
 mod metadata;
 mod part_file;
 mod parts_reader;
@@ -25,8 +25,9 @@ mod stored_run;
 mod virtual_datasets;
 
 pub use self::appender::RunFile;
-pub use self::chunk_reader::ChunkReader;
+pub use self::create::create;
 pub use self::datasets::{Datasets, SeriesDatasets};
+pub use self::file_reader::FileReader;
 pub use self::filters::{ChunkEncoder, Filters};
 pub use self::metadata::Metadata;
 pub use self::part_file::PartFile;

@@ -7,7 +7,6 @@ use std::path::Path;
 use hdf5::{Dataset, File, Result};
 
 use super::disk::Disk;
-use super::filters::Filters;
 use super::{access, attributes, growing, raw};
 use crate::schema;
 use crate::settings::header::FORMAT_VERSION;
@@ -33,7 +32,7 @@ impl PartFile {
         let file = if is_kept { options.open_rw(path) } else { options.create_excl(path) }?;
         let mut open = ManuallyDrop::new((Vec::new(), file));
         let (datasets, file) = &mut *open;
-        let storage = growing::Storage::of_snapshots(Filters::of_format(FORMAT_VERSION));
+        let storage = growing::Storage::of_snapshots(FORMAT_VERSION);
         for variable in &schema::snapshots(world).variables {
             let create = || storage.create(file, variable);
             datasets.push(if is_kept { file.dataset(&variable.name) } else { create() }?);

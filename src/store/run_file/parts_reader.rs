@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use hdf5::{Dataset, Result};
 use rustix::process::{Resource, getrlimit};
 
-use super::filters::Filters;
 use super::growing::{Storage, length};
 use super::{access, attributes, index_keys, part_file, raw, shapes};
 use crate::schema::{self, Variable};
@@ -68,7 +67,7 @@ impl PartsReader {
         if identity != [Some(self.catalogue.spans[span].set.id), Some(part as u64)] {
             return Err(self.fault(id, "belongs to another run or writer"));
         }
-        let storage = Storage::of_snapshots(Filters::of_format(FORMAT_VERSION));
+        let storage = Storage::of_snapshots(FORMAT_VERSION);
         let as_written = |variable: &Variable| {
             let dataset = shapes::with_shape_of(variable, file.dataset(&variable.name).ok()?);
             dataset.ok().filter(|dataset| storage.is_used_by(dataset, variable))

@@ -83,13 +83,11 @@ pub fn address_of(file: &File, name: &str) -> hdf5::Result<u64> {
     Ok(unsafe { std::mem::transmute::<ObjectReference1, u64>(reference) })
 }
 
-/// Creates a file whose root group has a header of nearly 4 kB, by announcing eight members with
-/// long names. The header ends within the first page, so a kill cannot cut its writing in two.
-pub fn create_with_large_header(
-    path: &Path,
-    creation: &FileCreate,
-    access: &FileAccess,
-) -> hdf5::Result<File> {
+/// Creates an empty run file, whose root group has a header of nearly 4 kB, by announcing eight
+/// members with long names. The header has room for all attributes to come, so a single write adds or
+/// changes one. It ends within the first page, so a kill cannot cut that write in two.
+pub fn create_with_large_header(path: &Path, access: &FileAccess) -> hdf5::Result<File> {
+    let creation = FileCreate::build().attr_phase_change(64, 64).obj_track_times(false).finish()?;
     let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
     // SAFETY: the property lists are open, `name` is terminated, the new handle has no other
     // owner, and `sync` holds the library's lock.

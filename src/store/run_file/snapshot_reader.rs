@@ -31,9 +31,9 @@ impl SnapshotReader {
     pub fn new(path: &Path, metadata: &Metadata, world: World, datasets: Vec<Dataset>) -> Self {
         let variables = schema::snapshots(world).variables;
         let filters = Filters::of_format(metadata.header.format_version);
-        let is_as_written = (datasets.iter().zip(&variables)).all(|(dataset, variable)| {
-            Storage::of_snapshots(filters).is_used_by(dataset, variable)
-        });
+        let storage = Storage::of_snapshots(metadata.header.format_version);
+        let is_as_written = (datasets.iter().zip(&variables))
+            .all(|(dataset, variable)| storage.is_used_by(dataset, variable));
         let parts = metadata.parts.as_ref().map(|parts| PartsReader::new(path, parts, world));
         Self { variables, datasets, parts, filters, is_as_written }
     }

@@ -9,11 +9,10 @@ use crate::models::Description;
 use crate::settings::Header;
 use crate::store::fault::cause;
 use crate::store::files::{
-    Lock, LockError, RunPaths, copy_permissions, keep_backup, metadata_if_present,
-    remove_if_present,
+    Lock, RunPaths, copy_permissions, keep_backup, metadata_if_present, remove_if_present,
 };
 use crate::store::parts::{Catalogue, PartsFolder, Span, WriterGroups};
-use crate::store::run_file::{Metadata, RunFile};
+use crate::store::run_file::{self, Metadata};
 use crate::text::system_words;
 use crate::world::HabitatRows;
 
@@ -44,10 +43,7 @@ pub fn create(
     if name.ends_with('/') || fs::metadata(&paths.file).is_ok_and(|file| !file.is_file()) {
         refuse!("{name} is a folder or a device; give `output` a file's name, or use `no-output`");
     }
-    let mut lock = Lock::take(paths).map_err(|error| match error {
-        LockError::Refused(refusal) => refusal,
-        LockError::Unwritable(error) => failure(error),
-    })?;
+    let mut lock = Lock::take(paths)?.map_err(failure)?;
     let existing =
         metadata_if_present(&paths.file).map_err(failure)?.map(|file| file.permissions());
     match &existing {
@@ -83,7 +79,7 @@ pub fn create(
 
     let temp_file = paths.temp_file().map_err(failure)?;
     copy_permissions(&paths.file, &temp_file.path);
-    let file = RunFile::create(&temp_file.path, header, description, habitat, catalogue.as_ref());
+    let file = run_file::create(&temp_file.path, header, description, habitat, catalogue.as_ref());
     let file = file.map_err(|error| unwritable(cause(&error)))?;
     let make_folder = || groups.map_or(Ok(()), |_| folder.make());
     make_folder().map_err(failure)?;

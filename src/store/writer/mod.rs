@@ -32,7 +32,7 @@ pub struct Writer {
     lock: Option<Lock>,
     checkpoint: Option<WrittenCheckpoint>,
     /// The name of the run file or the checkpoint, if it was deleted or moved while the job ran.
-    removed: Option<String>,
+    removed_name: Option<String>,
     /// Whether `paths` is the place that [`rescue`] has found for the run.
     is_relocated: bool,
     /// Whether the checkpoint lists snapshots that are lost, and should be replaced at once.
@@ -49,7 +49,7 @@ impl Writer {
             file,
             lock: Some(lock),
             checkpoint: None,
-            removed: None,
+            removed_name: None,
             is_relocated: false,
             has_stale_checkpoint: false,
             parts: None,
@@ -63,7 +63,7 @@ impl Writer {
     /// Whether the run's files are being removed. The run should then stop with a checkpoint.
     /// [`Writer::close`] will save what it can, and fail.
     pub fn must_stop(&self) -> bool {
-        self.removed.is_some()
+        self.removed_name.is_some()
     }
 
     pub fn last_steps(&mut self) -> Result<LastSteps> {
@@ -99,9 +99,9 @@ impl Writer {
         if !has_name {
             self.relocate()?;
         }
-        let Self { paths, file, removed, parts, .. } = self;
+        let Self { paths, file, removed_name, parts, .. } = self;
         let bytes = file.close().map_err(|error| write_failure(&paths.name, &cause(&error)))?;
-        if let Some(name) = removed.as_ref().filter(|_| !has_name) {
+        if let Some(name) = removed_name.as_ref().filter(|_| !has_name) {
             rescue::copy(&bytes, &paths).map_err(|error| not_rescued(name, &paths, &error))?;
         }
         if is_finished {
@@ -111,7 +111,7 @@ impl Writer {
                 PartsFolder::of(&paths).remove_checkpoints(None);
             }
         }
-        let Some(name) = removed else { return Ok(()) };
+        let Some(name) = removed_name else { return Ok(()) };
         let next = if is_finished { "it is finished" } else { "resume continues it" };
         Err(Error::failed(format!(
             "{name} {REMOVED}; the whole run is kept as {}, and {next}",
@@ -123,7 +123,7 @@ impl Writer {
     fn check_name(&mut self) -> bool {
         let has_name = self.file.disk.has_name(&self.paths.file);
         if !has_name && !self.is_relocated {
-            self.removed = Some(self.paths.name.clone());
+            self.removed_name = Some(self.paths.name.clone());
         }
         has_name
     }
@@ -136,7 +136,7 @@ impl Writer {
         }
         self.lock = None;
         let Some((paths, lock)) = rescue::find_place(&self.paths) else {
-            let name = self.removed.as_deref().unwrap_or_default();
+            let name = self.removed_name.as_deref().unwrap_or_default();
             return Err(Error::failed(format!(
                 "{name} {REMOVED}, and no folder could take a copy; start the run again"
             )));
@@ -161,7 +161,7 @@ impl Writer {
             writer.as_mut().map_or(Ok(()), |writer| writer.attempt(write))
         };
         if let Some(part_writer) = part_writer {
-            part_writer.store_snapshot(snapshot, description, comm)?;
+            part_writer.store_snapshot(snapshot, description.world, comm)?;
         } else {
             let (begun, world) = (attempt(&RunFile::begin_snapshot), description.world);
             let mut encoder = ChunkEncoder::new(&schema::snapshots(world).variables);
@@ -214,7 +214,7 @@ impl Writer {
             }
             // The checkpoint's folder is being deleted, and the run file is about to follow.
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                writer.removed.get_or_insert(name);
+                writer.removed_name.get_or_insert(name);
             }
             Err(error) => return Err(write_failure(&name, &system_words(&error))),
         }
@@ -236,7 +236,7 @@ impl Writer {
         }
         let (paths, header) = (&self.paths, self.header.clone());
         let earlier =
-            self.checkpoint.take().filter(|old| old.should_append(paths, &header, description));
+            self.checkpoint.take().filter(|old| old.should_append(paths, header.format_version));
         let covered = earlier.as_ref().map(|old| (old.rows, old.snapshots));
         let (first_rows, first_snapshot) = covered.unwrap_or_default();
         let snapshot_steps = self.attempt(|file| {

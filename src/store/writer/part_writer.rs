@@ -16,7 +16,7 @@ use crate::store::files::{RunPaths, copy_permissions};
 use crate::store::parts::{PartSet, PartsFolder, WriterGroups};
 use crate::store::run_file::{ChunkEncoder, PartFile};
 use crate::text::system_words;
-use crate::world::Snapshot;
+use crate::world::{Snapshot, World};
 
 /// Every rank of a run in parts has one. Its public methods fail on all ranks or on none.
 pub struct PartWriter {
@@ -79,13 +79,8 @@ impl PartWriter {
     /// Adds a snapshot to the parts. The root lists it afterwards.
     ///
     /// # Collective
-    pub fn store_snapshot(
-        &mut self,
-        snapshot: Snapshot,
-        description: &Description,
-        comm: &Comm,
-    ) -> Result<()> {
-        let (world, group) = (description.world, self.groups.group.clone());
+    pub fn store_snapshot(&mut self, snapshot: Snapshot, world: World, comm: &Comm) -> Result<()> {
+        let group = self.groups.group.clone();
         let begun = self.attempt_if_intact(PartFile::begin_snapshot);
         let mut encoder = ChunkEncoder::new(&schema::snapshots(world).variables);
         let sent = chunks::send(world, snapshot, [comm, &group], &mut encoder, |batch| {
@@ -124,10 +119,10 @@ impl PartWriter {
     ) -> Result<()> {
         let synced = self.attempt_if_intact(|file| file.disk.sync());
         let (WriterGroups { group, part, .. }, world) = (&self.groups, description.world);
-        let [codec, mut encoder] = [(); 2].map(|()| StateCodec::of_parts(description, set));
+        let codec = StateCodec::of_parts(description, set);
         let path = set.path(*part, &self.paths.file);
         let file = group.is_root().then(|| File::create_new(&path)).transpose();
-        let sent = chunks::send(world, snapshot, [comm, group], &mut encoder, |batch| {
+        let sent = chunks::send(world, snapshot, [comm, group], &mut codec.clone(), |batch| {
             let Ok(Some(file)) = &file else { return Ok(()) };
             batch::unpack(batch).try_for_each(|(chunk, record)| {
                 let index = set.index_in(*part, codec.chunk_at(chunk)).expect("it is in this band");

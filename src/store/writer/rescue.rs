@@ -22,7 +22,7 @@ pub fn find_place(lost: &RunPaths) -> Option<(RunPaths, Lock)> {
     let folders = [lost.file.with_file_name(""), PathBuf::new(), std::env::temp_dir()];
     let same_name = is_free(&lost.file).then(|| lost.clone());
     same_name.into_iter().chain(folders.into_iter().filter_map(new_name_in)).find_map(|paths| {
-        let mut lock = Lock::take(&paths).ok()?;
+        let Ok(Ok(mut lock)) = Lock::take(&paths) else { return None };
         lock.record_holder();
         Some((paths, lock))
     })

@@ -14,9 +14,7 @@ use super::sidecar::{self, Sidecar};
 use crate::error::{Error, Result, refuse};
 use crate::statistics::Moments;
 use crate::store::means_file::{self, MeansFile};
-use crate::store::{
-    Lock, LockError, RunPaths, metadata_if_present, remove_if_present, system_failure,
-};
+use crate::store::{Lock, RunPaths, metadata_if_present, remove_if_present, system_failure};
 use crate::sweep::design::Design;
 use crate::sweep::point_summary::PointSummary;
 use crate::text;
@@ -59,10 +57,7 @@ impl ResultsWriter {
         if name.ends_with('/') || fs::metadata(&paths.file).is_ok_and(|file| !file.is_file()) {
             refuse!("{name} is a folder or a device; give `output` a file's name");
         }
-        let mut lock = Lock::take(paths).map_err(|error| match error {
-            LockError::Refused(refusal) => refusal,
-            LockError::Unwritable(error) => unwritable(name, &error),
-        })?;
+        let mut lock = Lock::take(paths)?.map_err(|error| unwritable(name, &error))?;
         if fs::metadata(&paths.file).is_ok_and(|file| file.permissions().readonly()) {
             return Err(unwritable(name, &io::Error::other("the file is read-only")));
         }

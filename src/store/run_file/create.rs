@@ -1,10 +1,14 @@
-//! Creating the attributes and the empty datasets that the schema lists for a run.
+//! Creating a run file, with the attributes and the empty datasets that the schema lists.
 
-use hdf5::{File, Result};
+use std::path::Path;
 
+use hdf5::Result;
+
+use super::appender::RunFile;
+use super::datasets::Datasets;
 use super::filters::Filters;
 use super::growing::{Storage, list_of_steps};
-use super::{attributes, dimension_scales, habitat, virtual_datasets};
+use super::{access, attributes, dimension_scales, habitat, raw, virtual_datasets};
 use crate::models::Description;
 use crate::schema::attributes::{RULE_PARAMETERS, RUNNING, STATUS, StoredSettings, of_new_run};
 use crate::schema::{self, Variable};
@@ -13,17 +17,19 @@ use crate::store::parts::Catalogue;
 use crate::store::rows::{series_of, species_names};
 use crate::world::HabitatRows;
 
-/// Fills an empty `file`. With a catalogue of `parts`, the snapshots' datasets are virtual.
-pub fn lay_out(
-    file: &File,
+/// Creates a run file that has no rows yet. With a catalogue of `parts`, the snapshots' datasets are
+/// virtual.
+pub fn create(
+    path: &Path,
     header: &Header,
     description: &Description,
     classes: Option<&dyn HabitatRows>,
     parts: Option<&Catalogue>,
-) -> Result<()> {
+) -> Result<RunFile> {
+    let file = raw::create_with_large_header(path, &access::options().fapl().finish()?)?;
     let (world, species) = (description.world, species_names(description));
-    attributes::set_all(file, of_new_run(header, world, &species))?;
-    attributes::set_text(file, STATUS, RUNNING)?;
+    attributes::set_all(&file, of_new_run(header, world, &species))?;
+    attributes::set_text(&file, STATUS, RUNNING)?;
     if let Some(parameters) = StoredSettings::of(header).param {
         let group = file.create_group(RULE_PARAMETERS)?;
         for (name, value) in &parameters {
@@ -32,32 +38,35 @@ pub fn lay_out(
     }
 
     let filters = Filters::of_format(header.format_version);
-    let series = Storage::of_series(filters);
+    let series = Storage::of_series(header.format_version);
     let mut labelled = Vec::new();
     let mut add_scales = |variable: &Variable, steps| {
         labelled.push((variable.name.clone(), variable.dimension_names(steps)));
-        dimension_scales::create_missing(file, &variable.dimensions, filters, parts.is_some())
+        dimension_scales::create_missing(&file, &variable.dimensions, filters, parts.is_some())
     };
     for timeline in series_of(header, &species) {
-        series.create(file, &list_of_steps(timeline.steps))?;
+        series.create(&file, &list_of_steps(timeline.steps))?;
         for variable in &timeline.variables {
             add_scales(variable, Some(timeline.steps))?;
-            series.create(file, variable)?;
+            series.create(&file, variable)?;
         }
     }
     let snapshots = schema::snapshots(world);
-    series.create(file, &list_of_steps(snapshots.steps))?;
+    series.create(&file, &list_of_steps(snapshots.steps))?;
     for variable in &snapshots.variables {
         add_scales(variable, Some(snapshots.steps))?;
         match parts {
-            Some(parts) => virtual_datasets::create(file, variable, parts)?,
-            None => drop(Storage::of_snapshots(filters).create(file, variable)?),
+            Some(parts) => virtual_datasets::create(&file, variable, parts)?,
+            None => drop(Storage::of_snapshots(header.format_version).create(&file, variable)?),
         }
     }
     if let Some((variable, classes)) = schema::habitat(world).zip(classes) {
         add_scales(&variable, None)?;
-        habitat::write(file, &variable, classes, filters)?;
+        habitat::write(&file, &variable, classes, filters)?;
     }
-    parts.iter().try_for_each(|parts| virtual_datasets::write_catalogue(file, parts, filters))?;
-    dimension_scales::attach(file, &labelled)
+    parts.iter().try_for_each(|parts| virtual_datasets::write_catalogue(&file, parts, filters))?;
+    dimension_scales::attach(&file, &labelled)?;
+    let datasets = Datasets::open(&file, header, description)?;
+    file.flush()?;
+    RunFile::new(path, header, file, datasets)
 }

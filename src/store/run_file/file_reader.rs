@@ -9,7 +9,6 @@ use std::path::Path;
 use hdf5::{Dataset, File, Result};
 
 use super::datasets::Datasets;
-use super::filters::Filters;
 use super::growing::{Storage, list_of_steps};
 use super::metadata::Metadata;
 use super::snapshot_reader::SnapshotReader;
@@ -21,7 +20,7 @@ use crate::schema::{Dimension, Labels, SNAPSHOT_STEP, Variable};
 /// A repacked file may have chunks that are far larger than the pieces in which it is read.
 const CHUNK_CACHE_BYTES: usize = 32 << 20;
 
-pub struct ChunkReader {
+pub struct FileReader {
     file: File,
     pub datasets: Datasets,
     pub snapshots: SnapshotReader,
@@ -30,7 +29,7 @@ pub struct ChunkReader {
     pub is_repacked: bool,
 }
 
-impl ChunkReader {
+impl FileReader {
     /// Fails unless the datasets that grow have the shapes that the run's settings give them.
     pub fn open(path: &Path, metadata: &Metadata, description: &Description) -> Result<Self> {
         let mut options = access::options();
@@ -103,7 +102,7 @@ impl ChunkReader {
 
 /// Whether the series and the list of snapshots can grow, and are stored as a run stores them.
 fn has_series_as_written(datasets: &Datasets, format_version: u32) -> bool {
-    let storage = Storage::of_series(Filters::of_format(format_version));
+    let storage = Storage::of_series(format_version);
     let (series, list) = (datasets.series.iter(), list_of_steps(SNAPSHOT_STEP));
     (series.flat_map(|series| series.all().zip(once(&list).chain(&series.timeline.variables))))
         .chain([(&datasets.snapshot_steps, &list)])
