@@ -7,7 +7,8 @@ use ndarray::{ArrayView2, ArrayViewMut2, Ix2, SliceInfo, SliceInfoElem, s};
 use serde::{Deserialize, Serialize};
 
 /// The sides of a lattice, in cells.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
+#[display("{width}x{height}")]
 pub struct Size {
     /// The number of columns.
     pub width: usize,
@@ -78,12 +79,6 @@ impl Size {
     /// How many pieces of size `piece` it takes, across and down, to cover this size.
     pub(crate) fn in_units_of(self, piece: Size) -> Size {
         Size::new(self.width.div_ceil(piece.width), self.height.div_ceil(piece.height))
-    }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}x{}", self.width, self.height)
     }
 }
 

@@ -28,8 +28,9 @@ pub struct Field {
     pub fraction_bits: i32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FieldAxis {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum FieldAxis {
     Species,
     /// The state of a site: empty, and then each species.
     State,
@@ -41,12 +42,7 @@ pub enum FieldAxis {
 
 impl FieldAxis {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Species => "species",
-            Self::State => "state",
-            Self::NeighbourState => "neighbour_state",
-            Self::Distance => "distance",
-        }
+        self.into()
     }
 }
 

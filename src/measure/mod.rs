@@ -46,7 +46,7 @@ pub use self::count::{
     unlike_by_chance,
 };
 pub use self::every::Every;
-pub use self::field::{Field, FieldAxis, LOWER_BOUND};
+pub(crate) use self::field::{Field, FieldAxis, LOWER_BOUND};
 pub use self::means::{MeanTable, PointSums};
 pub use self::plan::{MeasurePlan, Measures};
 pub use self::row_layout::RowLayout;

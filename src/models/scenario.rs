@@ -12,8 +12,9 @@ use crate::text;
 use crate::world::{Model, Species, Start, World};
 
 /// The spatial models.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Kind {
     Grid,
     Bots,
     Ecology,
@@ -29,12 +30,7 @@ impl Kind {
 
     /// The model's name, which is its command and is stored in files.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Grid => "grid",
-            Self::Bots => "bots",
-            Self::Ecology => "ecology",
-            Self::Rules => "rules",
-        }
+        self.into()
     }
 
     /// Whether its time is continuous, so that things happen between two steps.

@@ -31,5 +31,5 @@ pub(crate) use self::library::Setup;
 pub use self::recorder::Recorder;
 pub use self::run_loop::{Simulation, Timings};
 pub use self::runs::{Replicas, Runs, members};
-pub use self::state::{RunState, Stop};
+pub(crate) use self::state::{RunState, Stop};
 pub use self::stopping::{Poll, Triggers};

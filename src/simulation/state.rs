@@ -5,8 +5,9 @@ use crate::measure::{Every, Reading};
 use crate::settings::{RunSettings, StopRule};
 
 /// Why a run has stopped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Stop {
     Winner,
     Extinction,
     Absorbed,
@@ -25,16 +26,7 @@ impl Stop {
         [Self::Winner, Self::Extinction, Self::Absorbed, Self::Steps, Self::Frozen];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Winner => "winner",
-            Self::Extinction => "extinction",
-            Self::Absorbed => "absorbed",
-            Self::Frozen => "frozen",
-            Self::Steps => "steps",
-            Self::TimeLimit => "time-limit",
-            Self::Signal => "signal",
-            Self::BadRate => "bad-rate",
-        }
+        self.into()
     }
 
     /// Whether the run was cut short, as opposed to ending by its own settings.

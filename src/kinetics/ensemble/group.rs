@@ -5,12 +5,11 @@ use std::ops::Range;
 use ndarray::ArrayView2;
 
 use super::batch::AttemptBatch;
-use super::chances;
 use super::circuit::Circuit;
-use super::clock;
 use super::kernel::{GenerationKernel, StateCounter};
 use super::reference::ReferenceKernel;
 use super::storage::{GroupCells, RunWord};
+use super::{chances, clock};
 use crate::kinetics::circuits::planes;
 use crate::kinetics::long_steps::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, LongSteps};
 use crate::kinetics::process::CurrentTables;

@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::models::Description;
 use crate::parallel::Comm;
-use crate::random;
-use crate::schema;
 use crate::store::checkpoint::StateCodec;
 use crate::store::chunks::{self, batch};
 use crate::store::fault::{cause, write_failure};
@@ -17,6 +15,7 @@ use crate::store::parts::{PartSet, PartsFolder, WriterGroups};
 use crate::store::run_file::{ChunkEncoder, PartFile};
 use crate::text::system_words;
 use crate::world::{Snapshot, World};
+use crate::{random, schema};
 
 /// Every rank of a run in parts has one. Its public methods fail on all ranks or on none.
 pub struct PartWriter {
