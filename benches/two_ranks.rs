@@ -37,7 +37,7 @@ fn main() {
             [alone / ranks, alone / halves]
         });
         let [ranks, halves] = [0, 1].map(|column| {
-            let mut ratios = tries.map(|own| own[column]);
+            let mut ratios = tries.map(|ratios| ratios[column]);
             ratios.sort_by(f64::total_cmp);
             format!("{:.2} ({:.2} to {:.2})", ratios[TRIES / 2], ratios[0], ratios[TRIES - 1])
         });

@@ -90,9 +90,8 @@ impl Row {
         let has_output = self.command.contains("snapshot") || self.command.contains(MEASURES);
         let clocks = &["compute", "exchange", "output"][..2 + usize::from(has_output)];
         let seconds = match self.command.starts_with("sweep") {
-            true => {
-                job::run(self.ranks, &[], &self.command).and_then(|own| own["seconds"].as_f64())
-            }
+            true => job::run(self.ranks, &[], &self.command)
+                .and_then(|summary| summary["seconds"].as_f64()),
             false => job::seconds(self.ranks, &self.command, clocks),
         };
         self.work / seconds.expect("the run is accepted")

@@ -151,7 +151,7 @@ impl Model {
 
     /// The rows of the columns that a tile sends.
     fn column(&self, tile: &Tile) -> f64 {
-        tile.height + self.halo.filter(|own| own.has_corners).map_or(0.0, |own| 2.0 * own.depth)
+        tile.height + self.halo.filter(|halo| halo.has_corners).map_or(0.0, |halo| 2.0 * halo.depth)
     }
 
     pub fn command(&self, side: f64, steps: u32) -> String {

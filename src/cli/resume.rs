@@ -52,7 +52,7 @@ pub fn resume(name: &str, given: &Settings, process: &ProcessContext, world: &Co
     let began = Instant::now();
     let (play, options) = (given.fill::<PlaySettings>()?, &given.fill::<JobSettings>()?);
     let kernel = world.agree(Kernel::named(&play.kernel))?;
-    let advice = "its own command carries it on, as does sweep --config with the .toml beside it";
+    let advice = "its own command resumes it, as does sweep --config with the .toml beside it";
     world.on_root(|| super::sweep::refuse_sweep(name, advice))?;
     let mut recovery = Recovery::begin(&RunPaths::of(name), world)?;
     let header = recovery.header().clone();
@@ -161,7 +161,7 @@ fn copy_if_ahead_of(name: &str, step: u64) -> Result<Option<String>> {
 fn check_limit(name: &str, step: u64, limit: u64, step_noun: &str) -> Result<()> {
     if limit < step {
         refuse!(
-            "{name} has played {} already, which is past --steps {limit}; give the total, counted \
+            "{name} has run for {} already, which is past --steps {limit}; give the total, counted \
              from the run's start",
             text::counted(step, step_noun)
         );
@@ -180,7 +180,7 @@ fn finished(name: &str, state: &RunState, limit: u64, step_noun: &str) -> Option
     };
     let limit = (state.step >= limit).then_some("a larger --steps");
     Some(format!(
-        "{name} is finished: {how}, after {}. To play on, resume it with {}.",
+        "{name} is finished: {how}, after {}. To go on, resume it with {}.",
         text::counted(state.step, step_noun),
         Vec::from_iter(rule.into_iter().chain(limit)).join(" and ")
     ))

@@ -25,7 +25,7 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
     if seed == Some(header.seed) && step > 0 {
         warn(&format!(
             "this run has the seed of {name} and counts from step 0 again, so it replays the same \
-             random numbers, which biases its results; give another --seed, or carry that run on \
+             random numbers, which biases its results; give another --seed, or continue that run \
              with resume {name} --steps TOTAL"
         ));
     }
@@ -47,7 +47,7 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
     if !dropped.is_empty() {
         warn(&format!(
             "--init takes no settings from {name}, which had {dropped}; to keep them, add --config \
-             {name} and a new --seed, or carry that run on with resume"
+             {name} and a new --seed, or continue that run with resume"
         ));
     }
 }

@@ -119,12 +119,10 @@ impl Summary<'_> {
                 format!("Stopped {why} after {steps}.{winner}")
             }
             (Some(last), Stop::Steps, _) if self.transitions.can_decline(counts) => {
-                format!(
-                    "Played to the limit of {steps}. Only {last} is left, and it may yet die out."
-                )
+                format!("Ran to the limit of {steps}. Only {last} is left, and it may yet die out.")
             }
             (Some(winner), Stop::Steps, _) => {
-                format!("Played on to the limit of {steps}. The winner is {winner}.")
+                format!("Ran on to the limit of {steps}. The winner is {winner}.")
             }
             (Some(winner), ..) => format!("The winner is {winner}, after {steps}."),
             (None, Stop::Extinction, _) => {
@@ -137,10 +135,10 @@ impl Summary<'_> {
             {
                 format!(
                     "{} the limit of {steps}. No count can change any more; --stop absorbed ends such a run at once.",
-                    if is_contest { "No winner at" } else { "Played to" }
+                    if is_contest { "No winner at" } else { "Ran to" }
                 )
             }
-            (None, ..) if !is_contest => format!("Played to the limit of {steps}."),
+            (None, ..) if !is_contest => format!("Ran to the limit of {steps}."),
             (None, _, Some(reason)) if lost.is_empty() => {
                 format!("No winner at the limit of {steps}. That is expected:\n{reason}.")
             }
@@ -148,7 +146,7 @@ impl Summary<'_> {
                 format!("No winner at the limit of {steps}. Raise --steps to play on.")
             }
             (None, ..) if lost.is_empty() => {
-                format!("Played to the limit of {steps}. The species coexist.")
+                format!("Ran to the limit of {steps}. The species coexist.")
             }
             (None, ..) => format!("No winner at the limit of {steps}."),
         }

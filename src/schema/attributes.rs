@@ -83,7 +83,7 @@ pub fn of_settings(header: &Header) -> Attributes {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct StoredSettings {
-    /// The sides of the world. No dataset gives those of the bots' world.
+    /// The sides of the world. For the bots, no dataset's shape tells them.
     #[serde(deserialize_with = "valid_extent")]
     pub size: Option<Extent>,
     /// The file that the run took its start from.

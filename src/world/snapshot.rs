@@ -33,7 +33,7 @@ impl World {
         if let Self::Bots { count, .. } = self { count as u64 * INDEX_BYTES_PER_BOT } else { 0 }
     }
 
-    /// The number that a count is divided by to give a density: that of the cells, or of the bots.
+    /// The number that a count is divided by to give a density: the number of cells, or of bots.
     pub fn places(self) -> usize {
         match self {
             Self::Lattice { size, .. } => size.cells(),

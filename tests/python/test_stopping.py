@@ -94,7 +94,7 @@ def test_the_winner_goes_on_to_fill_the_lattice():
 def test_stripes_mix_although_no_count_changes():
     flags = f"{SWAP} --start stripes --size 64 --measure unlike --seed 1 --no-output"
     job = run(0, flags)
-    assert "Played to the limit of 1,000 generations.\n" in job.stdout
+    assert "Ran to the limit of 1,000 generations.\n" in job.stdout
     assert summary(0, flags)["mean_unlike"]["mean"] == pytest.approx(0.41, abs=0.02)
 
 

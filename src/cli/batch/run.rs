@@ -65,7 +65,7 @@ impl BatchRun {
             let force = if all.has("force") { "submit the job again" } else { "add --force" };
             refuse!(
                 "{name} holds another run: {cause}; {force} to replace it, choose another \
-                 --output, or give no settings to carry that run on"
+                 --output, or give no settings to resume that run"
             );
         }
         // Only what the user has given moves the run's end.
@@ -106,7 +106,7 @@ fn has_begun_before(name: &str, world: &Comm) -> Result<bool> {
 /// The run's file. The default name has a fresh seed in it, so a requeued job would not find it.
 fn output_of(settings: &Settings) -> Result<Option<String>> {
     if !settings.has("output") && !settings.has("no-output") {
-        refuse!("batch must know the run's file to carry it on; add --output FILE, or --no-output");
+        refuse!("batch must know the run's file to resume it; add --output FILE, or --no-output");
     }
     Ok(settings.text("output"))
 }

@@ -68,7 +68,7 @@ fn describe_sweep(sweep: &Outcomes, is_being_written: bool, as_json: bool) -> St
     let (state, words) = match total {
         _ if is_being_written => (Some(Liveness::Running), "running"),
         Some(total) if sweep.rows() >= total => (Some(Liveness::Finished), "finished"),
-        Some(_) => (Some(Liveness::Stopped), "stopped; its own command carries it on"),
+        Some(_) => (Some(Liveness::Stopped), "stopped; its own command resumes it"),
         None => (None, "unknown, since the .toml file of its settings is not beside it"),
     };
     if as_json {
@@ -146,11 +146,11 @@ impl Info {
                 "stopped before a rate that is negative or not finite"
             }
             (Liveness::Finished, _) => "finished, at its limit",
-            (Liveness::Stopped, "time-limit") => "stopped at its time limit; resume carries it on",
-            (Liveness::Stopped, SAVED) => "saved from Python; resume carries it on",
-            (Liveness::Stopped, _) => "stopped by a signal; resume carries it on",
+            (Liveness::Stopped, "time-limit") => "stopped at its time limit; resume continues it",
+            (Liveness::Stopped, SAVED) => "saved from Python; resume continues it",
+            (Liveness::Stopped, _) => "stopped by a signal; resume continues it",
             (Liveness::Running, _) => "running",
-            (Liveness::Killed, _) => "killed: no job is writing it; resume carries it on",
+            (Liveness::Killed, _) => "killed: no job is writing it; resume continues it",
         };
         let each = match self.stored.world {
             World::Lattice { size, .. } => format!("{size} cells"),

@@ -97,7 +97,7 @@ pub struct JobSummary {
     pub stop: Option<Stop>,
     /// The number of rows that this job has added.
     pub added: usize,
-    /// The number of rows in all, with those of earlier jobs.
+    /// The number of rows in all, including the rows of earlier jobs.
     pub done: usize,
     pub ranks: usize,
     pub time: Duration,
