@@ -126,11 +126,12 @@ test-generator:
 	RPS_TEST_BATTERY="$(abspath $(TARGET))/battery $(or $(ARGS),crush)" \
 	    cargo test --release --locked --no-default-features --lib -- --ignored --nocapture standard_battery
 
-# On Debian or Ubuntu. It takes the serial HDF5, since the default one may be built on Open MPI.
+# On Debian or Ubuntu. It takes the serial HDF5, since the default one may be built on Open MPI. Its tests
+# have small worlds, so it is not optimised.
 build-mpich:
 	@scripts/install-packages.sh mpich
 	MPICC=mpicc.mpich HDF5_DIR=$$(echo /usr/lib/*/hdf5/serial) \
-	    cargo build --locked --target-dir $(TARGET)/mpich
+	    CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo build --locked --target-dir $(TARGET)/mpich
 
 # Every benchmark, or one of the tables, or some of the parts: ARGS=baselines, ARGS=kernel/bots.
 BENCH_TABLES := whole_runs two_ranks baselines compression

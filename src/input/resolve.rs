@@ -14,7 +14,7 @@ use super::init::{Given, Init, Role, WorldFile, scatter};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::kinetics::{Ensemble, Transitions};
-use crate::models::{Kind, KineticScenario, Scenario};
+use crate::models::{Kind, Scenario};
 use crate::parallel::Comm;
 use crate::settings::{
     FromFiles, HABITAT_KEYS, HabitatSettings, Header, INIT_KEYS, InitSettings, Parameters,
@@ -134,7 +134,7 @@ impl Files {
     /// of this `size`.
     pub fn start_runs(
         &self,
-        scenario: &KineticScenario,
+        scenario: &dyn Scenario,
         ensemble: &mut dyn Ensemble,
         seeds: Range<u64>,
         size: Size,

@@ -88,7 +88,7 @@ fn an_ensemble_counts_each_of_its_runs() {
         let (together, geometry) =
             (scenario.replica_groups().unwrap(), scenario.geometry().unwrap());
         for runs in [8, 64] {
-            let mut ensemble = together.system.empty_runs(0, runs);
+            let mut ensemble = together.empty_runs(0, runs);
             let random = |run| random_cells(geometry.lattice.size, run, &vec![1; species + 1]);
             let cells = Vec::from_iter((0..runs).map(random));
             for (run, states) in cells.iter().enumerate() {

@@ -62,14 +62,6 @@ impl KineticScenario {
         }
         remark
     }
-
-    /// Fills one `run` of the `ensemble` with the start of its `seed`.
-    pub fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64) {
-        let (size, pattern) = (self.system.geometry.lattice.size, self.start_pattern());
-        start::blocks(Region::whole(size), seed, size, &self.counts, pattern, |x, y, cells| {
-            ensemble.place(run, x, y, cells)
-        });
-    }
 }
 
 impl Scenario for KineticScenario {
@@ -137,7 +129,14 @@ impl Scenario for KineticScenario {
         model
     }
 
-    fn replica_groups(&self) -> Option<&KineticScenario> {
-        self.schedule.simulates_groups().then_some(self)
+    fn replica_groups(&self) -> Option<&System> {
+        self.schedule.simulates_groups().then_some(&self.system)
+    }
+
+    fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64) {
+        let (size, pattern) = (self.system.geometry.lattice.size, self.start_pattern());
+        start::blocks(Region::whole(size), seed, size, &self.counts, pattern, |x, y, cells| {
+            ensemble.place(run, x, y, cells)
+        });
     }
 }

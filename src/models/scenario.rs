@@ -2,10 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::kinetic::KineticScenario;
 use crate::error::Result;
 use crate::geometry::Geometry;
-use crate::kinetics::Transitions;
+use crate::kinetics::{Ensemble, System, Transitions};
 use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::text;
@@ -130,8 +129,11 @@ pub trait Scenario: Send + Sync {
     /// # Collective
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
-    /// The scenario as a process, if its schedule simulates many runs at once, in groups.
-    fn replica_groups(&self) -> Option<&KineticScenario> {
+    /// The system that builds the groups, if the schedule simulates many runs at once.
+    fn replica_groups(&self) -> Option<&System> {
         None
     }
+
+    /// Fills one `run` of a group from [`Scenario::replica_groups`] with the start of its `seed`.
+    fn start_run(&self, _ensemble: &mut dyn Ensemble, _run: usize, _seed: u64) {}
 }

@@ -7,7 +7,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::Value;
 
-use super::table::{fields_of, invalid};
+use super::values;
+use crate::text::{printable, shortened};
 
 /// A struct that [`settings!`] has declared.
 pub trait Fields: Default + Serialize {
@@ -82,4 +83,25 @@ pub fn deserialize<'de, D: Deserializer<'de>, T: Fields>(input: D) -> Result<T, 
 /// Writes a field as its `Display` text, for `#[serde(serialize_with)]`.
 pub fn display<S: Serializer>(value: &impl Display, output: S) -> Result<S::Ok, S::Error> {
     output.collect_str(value)
+}
+
+/// A struct's keys and their defaults. They are JSON, since TOML leaves out a key that has no
+/// default.
+pub fn fields_of<T: Fields>() -> serde_json::Map<String, serde_json::Value> {
+    as_json(&T::default())
+}
+
+pub(super) fn as_json(fields: &impl Serialize) -> serde_json::Map<String, serde_json::Value> {
+    match serde_json::to_value(fields) {
+        Ok(serde_json::Value::Object(fields)) => fields,
+        _ => unreachable!("settings are a struct"),
+    }
+}
+
+/// The message for a wrong `value` of the setting `name`.
+pub fn invalid(name: &str, value: &Value, advice: &str) -> String {
+    format!(
+        "invalid value '{}' for {name}: {advice}",
+        shortened(&printable(&values::to_text(value)), 200)
+    )
 }

@@ -32,6 +32,7 @@ pub use self::bots::BotsParameters;
 pub use self::counts::REST;
 pub use self::density::Density;
 pub use self::ecology::EcologyParameters;
+pub use self::fields::invalid;
 pub use self::from_files::FromFiles;
 pub use self::grid::GridParameters;
 pub use self::header::Header;
@@ -43,7 +44,7 @@ pub use self::run::{
 };
 pub use self::schema::{Schema, nearest, plain_key};
 pub use self::stream_version::Provenance;
-pub use self::table::{CONFLICTS, Settings, invalid, overrides};
+pub use self::table::{CONFLICTS, Settings, overrides};
 pub use self::times::Cadence;
 pub use self::values::to_text;
 pub(crate) use self::variation::Variation;

@@ -3,8 +3,8 @@
 
 use toml::Value;
 
-use super::fields::Fields;
-use super::table::{Settings, fields_of, invalid};
+use super::fields::{Fields, fields_of, invalid};
+use super::table::Settings;
 use super::{
     BotsParameters, EcologyParameters, GridParameters, HabitatSettings, InitSettings, JOB_KEYS,
     MeasureSettings, PlaySettings, RulesParameters, values,

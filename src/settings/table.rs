@@ -5,11 +5,11 @@ use derive_more::{Deref, DerefMut};
 use serde::Serialize;
 use toml::{Table, Value};
 
-use super::fields::Fields;
+use super::fields::{Fields, as_json, invalid};
 use super::{HABITAT_KEYS, INIT_KEYS, RATE_KEYS, named_values, values};
 use crate::error::{Error, Result, refuse};
 use crate::models::Kind;
-use crate::text::{normalised, printable, shortened};
+use crate::text::normalised;
 use crate::world::species;
 
 /// Keys that one source may not give together.
@@ -166,25 +166,4 @@ impl Settings {
     pub fn parameters(&self) -> Table {
         self.get("param").and_then(|value| named_values::table(value).ok()).unwrap_or_default()
     }
-}
-
-/// A struct's keys and their defaults. They are JSON, since TOML leaves out a key that has no
-/// default.
-pub fn fields_of<T: Fields>() -> serde_json::Map<String, serde_json::Value> {
-    as_json(&T::default())
-}
-
-fn as_json(fields: &impl Serialize) -> serde_json::Map<String, serde_json::Value> {
-    match serde_json::to_value(fields) {
-        Ok(serde_json::Value::Object(fields)) => fields,
-        _ => unreachable!("settings are a struct"),
-    }
-}
-
-/// The message for a wrong `value` of the setting `name`.
-pub fn invalid(name: &str, value: &Value, advice: &str) -> String {
-    format!(
-        "invalid value '{}' for {name}: {advice}",
-        shortened(&printable(&values::to_text(value)), 200)
-    )
 }

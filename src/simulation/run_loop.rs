@@ -208,8 +208,8 @@ mod tests {
     ) -> (Result<()>, Vec<RunState>) {
         let (scenario, comm) = (small_ensemble(), Comm::single());
         let groups = scenario.replica_groups().unwrap();
-        let mut ensemble = groups.system.empty_runs(0, 64);
-        (0..64).for_each(|run| groups.start_run(&mut *ensemble, run, run as u64));
+        let mut ensemble = groups.empty_runs(0, 64);
+        (0..64).for_each(|run| scenario.start_run(&mut *ensemble, run, run as u64));
         let states = vec![RunState::before(0, 3, None); 64];
         let runs = Runs::new(Replicas::Group(&mut *ensemble), 0, states);
         let mut simulation = Simulation::new(&*scenario, runs, settings, triggers, &comm);

@@ -70,7 +70,7 @@ impl Point {
     /// How many runs are simulated at a time, if a whole group of an ensemble may take at most `bytes`.
     pub fn at_once(&self, bytes: u64) -> u64 {
         let Some(groups) = self.scenario.replica_groups() else { return 1 };
-        if groups.system.group_bytes(GROUP) <= bytes { GROUP } else { PART_OF_GROUP }
+        if groups.group_bytes(GROUP) <= bytes { GROUP } else { PART_OF_GROUP }
     }
 
     /// The bytes that the rank at this `place` among a run's `ranks` needs. `bytes` is the limit of
@@ -82,7 +82,7 @@ impl Point {
         sums as u64
             + match (self.scenario.replica_groups(), self.ranks_used(ranks)) {
                 (_, used) if place >= used => 0,
-                (Some(groups), _) => groups.system.group_bytes(self.at_once(bytes)),
+                (Some(groups), _) => groups.group_bytes(self.at_once(bytes)),
                 (None, used) => self.scenario.memory(place, used),
             }
     }

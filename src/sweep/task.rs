@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::files::results;
 use super::points::{Point, Points};
 use crate::error::Result;
+use crate::kinetics::System;
 use crate::measure::{RowLayout, TaskSums};
-use crate::models::KineticScenario;
 use crate::parallel::Comm;
 use crate::settings::{Cadence, RunSettings};
 use crate::simulation::{Observer, Replicas, RunState, Runs, Simulation, Triggers, When};
@@ -136,21 +136,21 @@ impl Task<'_> {
     /// Simulates a task of several runs as one group on this rank, from its checkpoint if it has one.
     pub fn simulate_group(
         &self,
-        groups: &KineticScenario,
+        groups: &System,
         triggers: Triggers,
         storage: Option<&dyn TaskStorage>,
     ) -> Result<Report> {
         let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
         let size = scenario.geometry().expect("a group is of lattices").lattice.size;
         let (files, comm) = (&self.points.files, Comm::single());
-        let mut ensemble = groups.system.empty_runs(seeds.start, self.at_once());
+        let mut ensemble = groups.empty_runs(seeds.start, self.at_once());
         let mut runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
         let restored = storage.and_then(|storage| storage.restore(self, &mut runs));
         if restored == Some(false) {
             // The spoilt group goes first, since two groups may not fit in memory.
             drop(runs);
             drop(ensemble);
-            ensemble = groups.system.empty_runs(seeds.start, self.at_once());
+            ensemble = groups.empty_runs(seeds.start, self.at_once());
             runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
         }
         // A group is saved after its step has been measured.
@@ -158,7 +158,7 @@ impl Task<'_> {
         let ensemble = runs.replicas.ensemble();
         match runs.is_repeated {
             true => files.habitat.iter().try_for_each(|habitat| habitat.give_to(ensemble))?,
-            false => files.start_runs(groups, ensemble, seeds.clone(), size)?,
+            false => files.start_runs(scenario, ensemble, seeds.clone(), size)?,
         }
 
         let first_step = runs.step;

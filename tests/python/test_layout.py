@@ -98,8 +98,8 @@ def test_libraries_and_flags_stay_in_their_folders():
         (r"\bhdf5(_sys)?::", ["store"]),
         (r"\bstatrs::", ["statistics"]),
         (r"\.advance_unless\(", ["simulation/run", "kinetics", "world/model"]),
-        # A default or a constructor names a schedule too, but matches on none.
-        (r"(?<!schedule: )\bSchedule::[A-Z]", ["kinetics", "models/war_game"]),
+        # A setting's default names a schedule too, but matches on none.
+        (r"(?<!Schedule = )\bSchedule::[A-Z]", ["kinetics", "models/war_game"]),
     ]:
         users = [
             "/".join(module)

@@ -21,7 +21,7 @@ use crate::sweep::Outcomes;
 use crate::text;
 
 /// The note for runs that stopped while a measure could still change.
-pub const CUT_SHORT: &str = "--stop ended some runs before their worlds had come to rest, so their missing steps are left out.";
+pub const CUT_SHORT: &str = "The stop rule ended some runs before their worlds had come to rest, so their missing steps are left out.";
 
 /// The note for a file that has the defaults of an earlier release.
 pub const EARLIER_DEFAULTS: &str = "This file has the defaults of a release before 0.3.0, whose changelog says which results to redo.";

@@ -101,7 +101,7 @@ def test_files_are_neither_lost_nor_misread():
     with pytest.raises(FileExistsError, match="force=True"):
         grid().save("a.h5")
     Path("a.h5.lock").touch()
-    with pytest.raises(FileExistsError, match="going on"):
+    with pytest.raises(FileExistsError, match="running or unfinished"):
         grid().save("a.h5", force=True)
     with pytest.raises(ValueError, match=r"rps_hpc.open"):
         rps.Grid(init="a.h5")

@@ -168,7 +168,7 @@ def is_at_work(world):
     try:
         return world.step < 0
     except RuntimeError as error:
-        return "at work" in str(error)
+        return "busy" in str(error)
 
 
 def test_two_threads_advance_two_worlds_at_once():
