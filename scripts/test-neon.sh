@@ -16,4 +16,5 @@ run_tests -- neon_is_available | grep 'neon_is_available \.\.\. ok' || {
     echo "The test neon_is_available did not pass, so NEON may not be among the kernels tried." >&2
     exit 1
 }
-run_tests -- simd kernels ensemble::tests attempts
+# Tiles and the master equation add nothing for NEON, and take minutes under emulation.
+run_tests -- simd kernels ensemble::tests attempts --skip tiles_ --skip master_equation
