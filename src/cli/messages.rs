@@ -23,16 +23,22 @@ pub mod status {
 
 /// Prints the `error`, and returns its exit status.
 pub fn report(error: &Error) -> u8 {
-    let _ = Channel::Error.write(&format!("error: {}\n", with_flags(&error.to_string())));
+    let text = match error {
+        Error::NoMemory { message, on_cluster } => as_flags(message) + &as_flags(on_cluster),
+        Error::Input(message) | Error::Failed(message) => as_flags(message),
+    };
+    let _ = Channel::Error.write(&format!("error: {text}\n"));
     status::of(error)
 }
 
 /// Spells each setting that a note names in backticks as its flag.
 pub fn with_flags(note: &str) -> String {
-    Message::from(note).spelled(|key| match flags::all_keys().any(|flag| flag == key) {
-        true => format!("--{key}"),
-        false => format!("`{key}`"),
-    })
+    as_flags(&note.into())
+}
+
+fn as_flags(message: &Message) -> String {
+    let is_flag = |key: &str| flags::all_keys().any(|flag| flag == key);
+    message.spelled(|key| if is_flag(key) { format!("--{key}") } else { format!("`{key}`") })
 }
 
 #[cfg(test)]
