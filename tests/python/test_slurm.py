@@ -171,7 +171,9 @@ def test_a_job_that_is_given_no_environment_has_the_sites():
 
 def test_the_duel_plays_one_game_in_both_modes():
     finish(submit("duel"))
-    _, first, second = log().split("The game starts\n")
+    # On a busy node, srun says that it waits for the step before.
+    transcript = re.sub(r"(?m)^srun: .*[Ss]tep creat.*\n", "", log())
+    _, first, second = transcript.split("The game starts\n")
     assert "has won the game" in first and first.replace("Mode: 0", "Mode: 1") == second
 
 
