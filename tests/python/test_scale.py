@@ -10,11 +10,16 @@ import numpy as np
 import pytest
 from conftest import ROOT, run, summary
 
+# The launcher ends all ranks as soon as one exits with a status other than 0, so each
+# waits until all have left their notes.
 NOTE_PEAK_MEMORY = """
-import os, subprocess, sys
+import glob, os, subprocess, sys, time
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], close_fds=False).pid, 0)
 with open(f"{os.getpid()}.peak", "w") as note:
     print(usage.ru_maxrss * 1024, file=note)
+ranks = int(os.environ.get("OMPI_COMM_WORLD_SIZE", 1))
+while status and sum(os.path.getsize(name) > 0 for name in glob.glob("*.peak")) < ranks:
+    time.sleep(0.01)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
