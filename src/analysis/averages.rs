@@ -24,7 +24,8 @@ pub fn averages(
     if let Some(steps) = steps {
         (layout.plan.average_from, limit) = (Some(*steps.start()), limit.min(*steps.end()));
     }
-    let mut averages = TimeAverages::new(layout, limit, stored.world.places() as u64);
+    let aliasing = aliasing(stored, layout.plan.first_averaged(limit)..=limit);
+    let mut averages = TimeAverages::new(layout, limit, stored.world.places() as u64, aliasing);
     let ending = ending(stored)?;
     let end_at =
         |step: u64| ending.filter(|&(last, _)| last == step).map(|(_, stillness)| stillness);
@@ -53,6 +54,15 @@ pub fn averages(
         Ok(())
     })?;
     Ok(Some(averages))
+}
+
+/// Why a mean over these `steps` of a stored run is no mean over time, if that is so. Up to stream
+/// version 2, rates changed only at whole steps.
+pub fn aliasing(stored: &StoredRun, steps: RangeInclusive<u64>) -> Option<String> {
+    let header = &stored.metadata.header;
+    let (resolved, _) = resolve_stored(header, Kernel::Reference).ok()?;
+    let is_current = header.outdated_version(*steps.end(), resolved.provenance).is_none();
+    is_current.then(|| resolved.scenario.aliasing(steps)).flatten()
 }
 
 /// The last step of a finished run, and how still its world was then.

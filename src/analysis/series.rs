@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::averages::aliasing;
 use crate::error::Result;
 use crate::statistics::{BatchMeans, Estimate, Oscillation};
 use crate::store::StoredRun;
@@ -9,13 +10,16 @@ use crate::store::StoredRun;
 /// A longer series is averaged down to this many points for its spectrum.
 const MOST_POINTS: usize = 1 << 20;
 
+const ALIASED: &str = "whole generations misrepresent a rate that changes in time; to stretch the \
+    time, write t/10 for t, and divide all rates by 10";
+
 pub struct SeriesStats {
     /// The steps of the first and the last row that were used.
     pub steps: RangeInclusive<u64>,
     /// The number of rows that were used.
     pub rows: usize,
     /// The mean density of each species.
-    pub densities: Vec<f64>,
+    pub densities: Vec<Estimate>,
     /// The standard error of each mean density.
     pub errors: Vec<Estimate>,
     /// The phase lag of each species, as a share of the period.
@@ -52,13 +56,17 @@ impl SeriesStats {
         })?;
         points.iter_mut().for_each(|points| points.truncate(used / block));
 
+        let fair = aliasing(stored, steps.0..=steps.1).map_or(Ok(()), |_| Err(ALIASED));
         let oscillation = Oscillation::of(&points);
         let lag = |species: usize| oscillation.as_ref().map_err(|why| *why)?.lags[species];
         Ok(Self {
             steps: steps.0..=steps.1,
             rows: used,
-            densities: totals.iter().map(|&total| total as f64 / used as f64 / places).collect(),
-            errors: points.iter().map(|points| BatchMeans::of(points)?.error()).collect(),
+            densities: totals
+                .iter()
+                .map(|&total| fair.map(|()| total as f64 / used as f64 / places))
+                .collect(),
+            errors: points.iter().map(|points| fair.and(BatchMeans::of(points))?.error()).collect(),
             lags: (0..points.len()).map(lag).collect(),
             period: oscillation.map(|found| found.period * block as f64 * spacing as f64),
         })

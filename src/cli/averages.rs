@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::intervals;
+use super::messages::with_flags;
 use crate::measure::{TimeAverage, TimeAverages};
 use crate::text;
 use crate::world::Species;
@@ -19,6 +20,9 @@ pub fn add_to_json(averages: &TimeAverages, species: &[Species], object: &mut Va
     object["average_from"] = averages.first_step().into();
     object["average_to"] = averages.last_step().into();
     object["cut_short"] = results.iter().any(|average| average.is_cut_short).into();
+    if let Some(cause) = &averages.aliasing {
+        object["no_averages"] = with_flags(cause).into();
+    }
     for average in &results {
         object[format!("mean_{}", average.name)] = json!(average.mean);
         object[format!("sd_{}", average.name)] = average.sd.into();
@@ -27,6 +31,9 @@ pub fn add_to_json(averages: &TimeAverages, species: &[Species], object: &mut Va
 
 /// A table with a line for each scalar, and the notes that explain it.
 pub fn text(averages: &TimeAverages, species: &[Species], step_noun: &str) -> String {
+    if let Some(cause) = &averages.aliasing {
+        return format!("  note: {}\n", with_flags(cause));
+    }
     let (results, first) = (results(averages, species), text::grouped(averages.first_step()));
     let to = averages.last_step().map(|last| format!(" to {}", text::grouped(last)));
     let span = format!("from {step_noun} {first}{}", to.as_deref().unwrap_or_default());

@@ -8,7 +8,7 @@ use super::process::ProcessContext;
 use super::summary::Summary;
 use crate::error::Result;
 use crate::measure::{RowLayout, TimeAverages};
-use crate::models::{Description, Scenario};
+use crate::models::{Description, FASTER_SCHEDULE, Scenario};
 use crate::parallel::{Comm, StopRequest, launch, memory};
 use crate::settings::{RunSettings, Writers};
 use crate::simulation::{Poll, Recorder, RunState, Runs, Simulation, Timings, Triggers, When};
@@ -49,7 +49,7 @@ impl<'a> Job<'a> {
         prepare: impl for<'comm> FnOnce(&'comm Self, &'comm Comm) -> Result<Ready<'comm>>,
     ) -> Result<u8> {
         let Self { scenario, description, world, .. } = *self;
-        let (stop_request, used) = (StopRequest::new(world), scenario.ranks_used(world.size())?);
+        let (stop_request, used) = (StopRequest::new(world), scenario.ranks_used(world.size()));
         self.settings.measures.iter().try_for_each(|plan| plan.check(scenario, used))?;
         let comm = world.first_ranks(used);
         let result = comm.as_ref().map_or(Ok(status::DONE), |comm| {
@@ -113,8 +113,9 @@ impl<'a> Job<'a> {
             checkpoints: Some(options.checkpoint_every),
         };
         let (species, places) = (description.species.len(), description.world.places() as u64);
-        let mut averages = (settings.measures.filter(|_| comm.is_root()))
-            .map(|plan| TimeAverages::new(RowLayout { plan, species }, settings.steps, places));
+        let mut averages = (settings.measures.filter(|_| comm.is_root())).map(|plan| {
+            TimeAverages::new(RowLayout { plan, species }, settings.steps, places, self.aliasing())
+        });
         let (first_step, runs) = (state.step, Runs::single(&mut *model, state));
         let mut simulation = Simulation::new(self.scenario, runs, settings, triggers, comm);
         if let Some(averages) = &mut averages {
@@ -171,6 +172,11 @@ impl<'a> Job<'a> {
         Ok(if is_interrupted { status::INTERRUPTED } else { status::DONE })
     }
 
+    /// Why the run's measures get no time averages, if that is so.
+    fn aliasing(&self) -> Option<String> {
+        self.settings.measures?.aliasing(self.scenario, self.settings.steps)
+    }
+
     fn resume_command(&self, file: &str) -> String {
         let program = std::env::args_os().next().unwrap_or_default();
         let file = if file.starts_with('-') { format!("./{file}") } else { file.to_owned() };
@@ -183,19 +189,27 @@ impl<'a> Job<'a> {
         if !comm.is_root() {
             return;
         }
-        let (name, size) = (self.description.name, self.description.world.extent());
+        let Self { description, settings: RunSettings { seed, steps, .. }, .. } = *self;
+        let (name, size) = (description.name, description.world.extent());
         let (ranks, used) = (self.world.size(), text::counted(comm.size() as u64, "rank"));
         if !self.options.quiet {
-            notice(&format!("{name} {size} with seed {} on {used}{origin}", self.settings.seed));
-            self.description.remark.iter().for_each(|remark| notice(&with_flags(remark)));
+            let schedule = description.schedule.map(|schedule| schedule.name());
+            let schedule = schedule.map(|name| format!(", {name} schedule")).unwrap_or_default();
+            notice(&format!("{name} {size} with seed {seed} on {used}{schedule}{origin}"));
+            description.remark.iter().for_each(|remark| notice(&with_flags(remark)));
+            if description.is_long_and_could_be_faster(steps as f64) {
+                notice(&with_flags(FASTER_SCHEDULE));
+            }
         }
+        self.aliasing().iter().for_each(|cause| warn(&with_flags(cause)));
         if comm.size() < ranks {
-            let most = self.scenario.ranks_used(i32::MAX as usize).unwrap_or(comm.size());
-            let reason = match most > comm.size() {
-                true => {
+            let most = self.scenario.ranks_used(i32::MAX as usize);
+            let reason = match description.why_one_rank {
+                Some(reason) => reason.to_owned(),
+                None if most > comm.size() => {
                     format!("its blocks divide no better among them, though it can use {most}")
                 }
-                false => "it is too small to use more".to_owned(),
+                None => "it is too small to use more".to_owned(),
             };
             notice(&format!(
                 "note: this {size} world uses {used} of {ranks}, and the rest stay idle: {reason}"

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, json};
 
 use super::averages;
-use crate::kinetics::Transitions;
+use crate::kinetics::{Schedule, Transitions};
 use crate::measure::TimeAverages;
 use crate::models::{Description, Kind};
 use crate::settings::StopRule;
@@ -57,6 +57,7 @@ impl Summary<'_> {
             "digest": format!("{:016x}", self.digest),
             "ranks": self.ranks,
             "ranks_used": self.ranks_used,
+            "schedule": self.description.schedule.map(Schedule::name),
             "kernel": self.description.kernel.name(),
             "output": self.output,
             "seconds": {

@@ -6,7 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::averages::LOWER_BOUND;
 use super::intervals::{mean, share};
+use super::messages::with_flags;
 use crate::analysis::Tally;
+use crate::kinetics::Schedule;
 use crate::render::{CUT_SHORT, EARLIER_DEFAULTS, sweep_title};
 use crate::settings::values::from_text;
 use crate::statistics::Median;
@@ -14,7 +16,7 @@ use crate::sweep::Outcomes;
 use crate::text;
 
 pub fn json(outcomes: &Outcomes) -> Value {
-    let point = |(values, tally): &(Vec<String>, Tally)| {
+    let point = |((values, tally), schedule): (&(Vec<String>, Tally), Option<Schedule>)| {
         let values = values.iter().map(|value| json!(from_text(value)));
         let wins = outcomes.species.iter().enumerate();
         let wins =
@@ -25,6 +27,7 @@ pub fn json(outcomes: &Outcomes) -> Value {
         let Median { steps, is_cut_off, .. } = tally.median();
         let mut object = json!({
             "values": Map::from_iter(outcomes.keys.iter().cloned().zip(values)),
+            "schedule": schedule.map(Schedule::name),
             "runs": tally.runs(),
             "groups": tally.groups(),
             "too_few_groups": tally.has_too_few_groups(),
@@ -56,7 +59,7 @@ pub fn json(outcomes: &Outcomes) -> Value {
         "seed": design.map(|design| design.seed),
         "rows": outcomes.rows(),
         "total": design.map(|design| design.total()),
-        "points": Vec::from_iter(outcomes.points.iter().map(point)),
+        "points": Vec::from_iter(outcomes.points.iter().zip(outcomes.schedules()).map(point)),
     })
 }
 
@@ -88,17 +91,26 @@ pub fn text(outcomes: &Outcomes) -> String {
     if points.is_empty() {
         return title + "\n";
     }
-    let varied: Vec<Column> = Vec::from_iter(keys.iter().enumerate().map(|(index, key)| {
+    let mut varied: Vec<Column> = Vec::from_iter(keys.iter().enumerate().map(|(index, key)| {
         let values = points.iter().map(|(values, _)| &*values[index]).collect();
         [vec![text::printable(key)], readable(values)].concat()
     }));
+    let schedules = outcomes.schedules();
+    let differ = schedules.iter().any(|&schedule| schedule != schedules[0]);
+    if differ && !keys.iter().any(|key| key == "schedule") {
+        let names = schedules.iter().map(|schedule| schedule.map_or("-", Schedule::name));
+        varied.push(["schedule"].into_iter().chain(names).map(str::to_owned).collect());
+    }
     let lay_out = |columns: &Vec<Column>| {
         let columns = || varied.iter().chain(columns);
         let row = |row: usize| Vec::from_iter(columns().map(|column| column[row].clone()));
         text::table(&Vec::from_iter((0..=points.len()).map(row)))
     };
     let tables = Vec::from_iter(tables(outcomes).iter().map(lay_out));
-    format!("{title}\n\n{}\n{}", tables.join("\n"), notes(outcomes))
+    let aliasing = outcomes
+        .aliasing()
+        .map(|cause| format!("Where a mean is missing, {}.\n", with_flags(&cause)));
+    format!("{title}\n\n{}\n{}{}", tables.join("\n"), notes(outcomes), aliasing.unwrap_or_default())
 }
 
 /// The columns of each table, after those of the varied keys.

@@ -9,5 +9,5 @@ mod neighbours;
 mod shapes;
 
 pub use self::lattice::{Geometry, Lattice};
-pub use self::neighbours::Neighbours;
+pub use self::neighbours::{DIRECTIONS, Neighbours};
 pub use self::shapes::{Boundary, Extent, Rectangle, Region, Size};

@@ -2,6 +2,10 @@
 
 use serde::{Serialize, Serializer};
 
+/// The steps to the neighbours. A neighbourhood of n sites uses the first n.
+pub const DIRECTIONS: [(isize, isize); 8] =
+    [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
+
 /// The neighbours of a site, among which it picks with equal chances.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -12,7 +16,7 @@ pub enum Neighbours {
     Four,
     /// The nearest and the diagonal sites: the Moore neighbourhood.
     Eight,
-    /// All other sites: a well-mixed world, for which the parallel schedule is the exact one.
+    /// All other sites: a well-mixed world.
     All,
 }
 

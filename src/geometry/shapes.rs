@@ -196,6 +196,12 @@ impl Region {
         self.y + self.size.height
     }
 
+    /// Whether it has the cell at column `x` and row `y`.
+    #[inline]
+    pub fn contains(self, [x, y]: [usize; 2]) -> bool {
+        (x.wrapping_sub(self.x) < self.size.width) & (y.wrapping_sub(self.y) < self.size.height)
+    }
+
     pub fn overlaps(self, other: Region) -> bool {
         self.x < other.right()
             && other.x < self.right()

@@ -18,7 +18,7 @@ use crate::models::{Kind, Scenario};
 use crate::parallel::Comm;
 use crate::settings::{
     FromFiles, HABITAT_KEYS, HabitatSettings, Header, INIT_KEYS, InitSettings, Parameters,
-    PlaySettings, RecordSettings, Resolved, RunSettings, Schema, Settings, values,
+    PlaySettings, RecordSettings, Resolved, RulesParameters, RunSettings, Schema, Settings, values,
 };
 use crate::simd::Kernel;
 use crate::world::{Model, Piece, Species, World};
@@ -263,6 +263,10 @@ pub fn resolve_without_files(
     let classes = lengths.chain(varied).max().filter(|_| settings.has("habitat"));
     let mut parameters = Parameters::from_settings(kind, settings)?;
     parameters.set_entries(entries, classes)?;
+    if let Parameters::Rules(rules @ RulesParameters { stream_version: ..3, .. }) = &mut parameters
+    {
+        rules.rule = rules.parsed()?.with_whole_times();
+    }
     parameters.resolve(kernel, FromFiles { classes, has_start: settings.has("init") })
 }
 

@@ -10,10 +10,10 @@ use crate::parallel::{Comm, memory};
 /// A step that takes longer than this can be interrupted.
 pub const LONG_STEP: Duration = Duration::from_millis(500);
 
-/// The rough speed of random sequential updating, from which the length of a step is estimated.
+/// The rough speed of a group of replicas, from which the length of a step is estimated.
 pub const ATTEMPTS_A_SECOND: f64 = 1e8;
 
-/// In a long step, random sequential updating asks whether to stop after this many batches.
+/// In a long step, a group asks whether to stop after this many batches.
 pub const BATCHES_BETWEEN_POLLS: u64 = 10_000;
 
 /// Decides whether each step begins with a copy of the cells.

@@ -12,13 +12,13 @@
 
 mod circuits;
 mod ensemble;
+mod epochs;
 mod events;
 mod exact;
 pub mod long_steps;
 mod process;
 mod replicas;
 mod schedule;
-mod site_sampler;
 mod solver;
 mod splitting;
 mod transitions;

@@ -27,9 +27,8 @@ pub struct Process {
 
 /// The source of a process's event tables, such as the ecology's rates or a user's rules.
 pub trait Reactions: Debug + Send + Sync {
-    /// One table for each habitat class, after `time` generations. The caller has passed that time
-    /// to [`Reactions::check`].
-    fn tables(&self, time: u64) -> Vec<EventTable>;
+    /// One table for each habitat class, at time 0.
+    fn tables(&self) -> Vec<EventTable>;
 
     /// The transitions that may happen at any time, in any habitat class.
     fn transitions(&self) -> Vec<Transition>;
@@ -43,40 +42,28 @@ pub trait Reactions: Debug + Send + Sync {
         false
     }
 
-    /// Refuses a rate that is invalid at one of the `times`. It looks at the first time, and at as
-    /// many more as about `effort` operations allow.
+    /// Cuts the generation that begins at this `time` into stretches, and gives the duration and
+    /// the mean tables of each. The caller has passed that time to [`Reactions::check`].
+    fn stretches(&self, _time: u64) -> Box<dyn Iterator<Item = (f64, Vec<EventTable>)> + '_> {
+        Box::new(std::iter::once((1.0, self.tables())))
+    }
+
+    /// Refuses a rate that is invalid in a generation that begins at one of the `times`. It looks
+    /// at the first generation, and at as many more as about `effort` operations allow.
     fn check(&self, _times: RangeInclusive<u64>, _effort: u64) -> Result<()> {
         Ok(())
     }
 
-    /// An upper bound on a site's total rate of reactions in the `tables`. The exact schedule makes
-    /// this many attempts at reactions for each site and generation.
-    fn rate_bound(&self, tables: &[EventTable]) -> f64 {
-        highest_total_rate(tables)
+    /// Names a rule whose rate is not fairly shown by its values at these whole `steps`.
+    fn aliased_rule(&self, _steps: RangeInclusive<u64>) -> Option<&str> {
+        None
     }
 }
 
-/// A process's event tables for the generation that is being simulated.
-#[derive(Clone)]
-pub struct CurrentTables {
-    reactions: Arc<dyn Reactions>,
-    pub by_class: Vec<EventTable>,
-}
-
-impl CurrentTables {
-    /// The tables of the first generation.
-    pub fn new(process: &Process) -> Self {
-        Self { reactions: Arc::clone(&process.reactions), by_class: process.reactions.tables(0) }
-    }
-
-    /// The [`Reactions::rate_bound`] of these tables.
-    pub fn rate_bound(&self) -> f64 {
-        self.reactions.rate_bound(&self.by_class)
-    }
-
-    /// Moves on to a `generation`, counted from 1. Returns whether any rate has changed.
-    pub fn update(&mut self, generation: u64) -> bool {
-        let now = self.reactions.depends_on_time().then(|| self.reactions.tables(generation - 1));
-        now.filter(|now| *now != self.by_class).map(|now| self.by_class = now).is_some()
+impl Process {
+    /// The highest total rate of a site at time 0. Random sequential updating makes this many
+    /// attempts for each site and generation, and speeds are given in these.
+    pub fn attempts(&self) -> f64 {
+        self.exchange + highest_total_rate(&self.reactions.tables())
     }
 }

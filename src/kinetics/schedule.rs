@@ -2,38 +2,75 @@
 
 use super::ensemble::EnsembleSolver;
 use super::exact::ExactSolver;
-use super::solver::Solver;
+use super::solver::{PAIR_PERIOD, Solver};
 use super::splitting::SplittingSolver;
-use crate::geometry::Neighbours;
+use crate::geometry::{Geometry, Neighbours};
+
+/// Below this side, a lattice is too small for the parallel schedule to be worth its error.
+const SHORTEST_PARALLEL_SIDE: usize = 128;
 
 /// The order in which the cells of a lattice are updated.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Schedule {
-    /// Cells that cannot affect each other are updated at once: fast, on any number of ranks.
+    /// The parallel schedule for a large war game, and for a large ecology of a kind for which its
+    /// error is known to be under 2%. The exact schedule for all else.
+    Auto,
+    /// Cells that cannot affect each other are updated at once: the fastest, and an approximation.
     Parallel,
-    /// Random sequential updating, one cell at a time: slow, on one rank.
+    /// The process itself, one event at a time.
     Exact,
-    /// Random sequential updating of many runs, for the ecology and rules. A sweep simulates 64
+    /// The exact process for many runs, for the ecology and rules. A sweep simulates 64
     /// runs at once, whose seeds differ in the lowest six bits. These runs share their order of
     /// sites, and so are correlated.
     Ensemble,
 }
 
 impl Schedule {
-    /// The schedule's implementation.
+    pub(crate) fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The schedule's implementation. [`Schedule::Auto`] has the exact one's until it is settled.
     pub(crate) fn solver(self) -> &'static dyn Solver {
         match self {
             Self::Parallel => &SplittingSolver,
-            Self::Exact => &ExactSolver,
+            Self::Exact | Self::Auto => &ExactSolver,
             Self::Ensemble => &EnsembleSolver,
         }
     }
 
-    /// This schedule if it supports the `neighbours`, or else the exact one, which supports all.
-    pub(crate) fn or_exact(self, neighbours: Neighbours) -> Self {
-        if self.solver().supports(neighbours) { self } else { Self::Exact }
+    /// The schedule that simulates a process on a `geometry` when this one is asked for. A process
+    /// `is_validated` if the parallel schedule's error has been measured for its kind.
+    pub(crate) fn settled(self, geometry: Geometry, is_validated: bool) -> Self {
+        match self {
+            Self::Auto if is_validated && Self::suits_parallel(geometry) => Self::Parallel,
+            Self::Auto => Self::Exact,
+            _ if self.solver().supports(geometry.neighbours) => self,
+            _ => Self::Exact,
+        }
+    }
+
+    /// Whether the `geometry` is a large square lattice that the parallel schedule can simulate.
+    fn suits_parallel(geometry: Geometry) -> bool {
+        matches!(geometry.neighbours, Neighbours::Four | Neighbours::Eight)
+            && geometry.lattice.size.shorter_side() >= SHORTEST_PARALLEL_SIDE
+            && SplittingSolver.check_geometry(geometry, PAIR_PERIOD).is_ok()
+    }
+
+    /// Whether the user, who has asked for this schedule, has got the `settled` one and could trade
+    /// its exactness for speed.
+    pub(crate) fn leaves_speed(self, settled: Self, geometry: Geometry) -> bool {
+        (self, settled) == (Self::Auto, Self::Exact) && Self::suits_parallel(geometry)
+    }
+
+    /// Whether it stands for a choice that is made from the other settings.
+    pub(crate) fn is_automatic(self) -> bool {
+        self == Self::Auto
     }
 
     /// Whether a sweep simulates its runs in groups that share their order of sites.

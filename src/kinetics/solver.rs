@@ -1,6 +1,6 @@
 //! The interface of a schedule: what it is given, and what it must say about itself.
 
-use super::process::{CurrentTables, Process};
+use super::process::Process;
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
 use crate::parallel::Comm;
@@ -8,7 +8,7 @@ use crate::simd::Kernel;
 use crate::world::Model;
 
 /// An event involves two adjacent sites, so a pattern of disjoint events repeats after 2 cells.
-const PAIR_PERIOD: usize = 2;
+pub const PAIR_PERIOD: usize = 2;
 
 /// A process on a geometry, with the options that a schedule may use.
 #[derive(Debug, Clone)]
@@ -29,11 +29,6 @@ pub trait Solver {
         false
     }
 
-    /// The kernel that it uses when the user asks for the `wanted` one.
-    fn kernel(&self, wanted: Kernel) -> Kernel {
-        wanted
-    }
-
     /// Whether it has a method for this neighbourhood. If not, the exact schedule takes its place.
     fn supports(&self, _neighbours: Neighbours) -> bool {
         true
@@ -43,17 +38,14 @@ pub trait Solver {
     /// each other repeats after `period` cells.
     fn check_geometry(&self, geometry: Geometry, period: usize) -> Result<()>;
 
-    /// Refuses a number of ranks that it cannot run on.
-    fn check_ranks(&self, ranks: usize) -> Result<()>;
-
-    /// How many of `ranks` ranks would own a part of the world.
-    fn ranks_used(&self, _geometry: Geometry, _ranks: usize) -> usize {
+    /// How many of `ranks` ranks would own a part of the world. The others sleep.
+    fn ranks_used(&self, _system: &System, _ranks: usize) -> usize {
         1
     }
 
-    /// The number of attempts that a site makes in the first generation. Speeds are given in these.
-    fn attempts(&self, process: &Process) -> f64 {
-        process.exchange + CurrentTables::new(process).rate_bound()
+    /// Why it uses one rank for a `system`, unless the cause is the world's size.
+    fn why_one_rank(&self, _system: &System) -> Option<&'static str> {
+        None
     }
 
     /// Text for the user, to append to the line that describes the run.
@@ -88,32 +80,21 @@ impl System {
             false => error,
         })
     }
-
-    /// How many of `ranks` ranks would own a part of the world, if the `solver` accepts that many.
-    pub fn ranks_used(&self, solver: &dyn Solver, ranks: usize) -> Result<usize> {
-        if self.geometry.neighbours == Neighbours::All && ranks > 1 {
-            refuse!(
-                "a world with `neighbours` all has no parts, so it runs on one rank, not {ranks}; \
-                 start it without a launcher, or spread many runs over the ranks with sweep"
-            );
-        }
-        solver.check_ranks(ranks)?;
-        Ok(solver.ranks_used(self.geometry, ranks))
-    }
 }
 
-/// Refuses a torus or a ring that is so thin that two directions lead to the same neighbour.
-pub fn check_distinct_neighbours(Geometry { lattice, neighbours }: Geometry) -> Result<()> {
+/// Refuses a torus or a ring with fewer than `least` cells around. With one, a site would be its own
+/// neighbour. With two, opposite directions lead to the same neighbour.
+pub fn check_girth(Geometry { lattice, neighbours }: Geometry, least: usize) -> Result<()> {
     let size @ Size { width, height } = lattice.size;
     match neighbours {
         _ if lattice.boundary == Boundary::Walls => Ok(()),
-        Neighbours::Two if width < 3 => {
-            refuse!("a ring needs at least 3 cells; use `size` 3x{height} or `boundary` walls")
-        }
-        Neighbours::Four | Neighbours::Eight if width.min(height) < 3 => refuse!(
-            "a torus needs at least 3 cells a side, and {size} has fewer; use `size` {} or \
+        Neighbours::Two if width < least => refuse!(
+            "a ring needs at least {least} cells; use `size` {least}x{height} or `boundary` walls"
+        ),
+        Neighbours::Four | Neighbours::Eight if width.min(height) < least => refuse!(
+            "a torus needs at least {least} cells a side, and {size} has fewer; use `size` {} or \
              `boundary` walls",
-            Size::new(width.max(3), height.max(3))
+            Size::new(width.max(least), height.max(least))
         ),
         _ => Ok(()),
     }

@@ -1,10 +1,20 @@
-//! A whole lattice on one rank, with a byte for each cell, for the schedules that update one cell
-//! at a time.
+//! A whole lattice on one rank, with a byte for each cell, for the war game's exact schedule.
 
 use ndarray::{Array2, ArrayViewMut2};
 
 use crate::geometry::{Region, Size};
 use crate::world::{Cells, Piece};
+
+/// The number of `bytes` that have this `value`.
+#[inline]
+pub fn count_bytes(bytes: &[u8], value: u8) -> u64 {
+    // A chunk's count fits in a byte, and sums of bytes make the most of a vector.
+    let count_in = |bytes: &[u8]| {
+        bytes.iter().fold(0, |sum: u8, &byte| sum.wrapping_add((byte == value).into()))
+    };
+    let (chunks, rest) = bytes.as_chunks::<128>();
+    chunks.iter().map(|chunk| u64::from(count_in(chunk))).sum::<u64>() + u64::from(count_in(rest))
+}
 
 #[derive(Clone)]
 pub struct DenseLattice(pub Array2<u8>);
@@ -18,11 +28,7 @@ impl DenseLattice {
     pub fn count(&self, counts: &mut [u64]) {
         let cells = self.0.as_slice().expect("it is contiguous");
         for (species, count) in (1..).zip(counts) {
-            // A chunk's count fits in a byte, and sums of bytes make the most of a vector.
-            let count_in = |cells: &[u8]| {
-                cells.iter().fold(0, |sum: u8, &cell| sum.wrapping_add((cell == species).into()))
-            };
-            *count = cells.chunks(224).map(|chunk| u64::from(count_in(chunk))).sum();
+            *count = count_bytes(cells, species);
         }
     }
 

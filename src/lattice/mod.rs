@@ -6,7 +6,7 @@ mod domain;
 mod planes;
 pub mod start;
 
-pub use self::dense::DenseLattice;
+pub use self::dense::{DenseLattice, count_bytes};
 pub use self::domain::decomposition::{Decomposition, GhostCost, chunk_size};
 pub use self::domain::halo::Halo;
 pub use self::planes::plane::{BAND, PERIOD, Plane, PlaneLayout, Sublattice, WORD_SPAN};

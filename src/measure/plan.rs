@@ -57,6 +57,8 @@ pub struct RunContext {
     skips_counts: bool,
     /// Whether the run file is of a format that cannot mark a lower bound.
     lacks_flags: bool,
+    /// Whether whole steps misrepresent the model, so that no time average may be given.
+    is_aliased: bool,
 }
 
 impl MeasurePlan {
@@ -76,6 +78,15 @@ impl MeasurePlan {
     pub fn for_averages_alone(mut self, limit: u64) -> Self {
         self.context.first_sample = self.first_averaged(limit);
         self
+    }
+
+    /// The plan of a run that gets no time averages if it `is_aliased`.
+    pub fn withholding_averages(self, is_aliased: bool) -> Self {
+        Self { context: RunContext { is_aliased, ..self.context }, ..self }
+    }
+
+    pub fn withholds_averages(&self) -> bool {
+        self.context.is_aliased
     }
 
     /// The plan of a run file of this format `version`.

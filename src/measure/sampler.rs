@@ -18,7 +18,7 @@ pub struct Reading<'a> {
 }
 
 pub struct Sampler {
-    /// The first step that is averaged.
+    /// The first step that is averaged. It lies beyond the limit if none is.
     first: u64,
     /// The step limit, which is the last step that is averaged.
     limit: u64,
@@ -37,7 +37,7 @@ impl Sampler {
     pub fn new(layout: RowLayout, limit: u64, places: u64) -> Self {
         let (plan, scalars) = (layout.plan, layout.scalars().into_iter());
         Self {
-            first: plan.first_averaged(limit),
+            first: if plan.withholds_averages() { u64::MAX } else { plan.first_averaged(limit) },
             limit,
             places: places as f64,
             scalars: scalars.map(|(index, field)| (index, field.stillness_needed())).collect(),

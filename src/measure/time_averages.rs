@@ -12,6 +12,8 @@ pub struct TimeAverages {
     /// The lowest and the highest step of all readings.
     seen: Option<[u64; 2]>,
     has_ended: bool,
+    /// Why no average is given, if whole steps misrepresent the model.
+    pub aliasing: Option<String>,
 }
 
 /// What is kept of the values of one scalar.
@@ -74,10 +76,12 @@ impl ScalarSeries {
 
 impl TimeAverages {
     /// Empty averages for a run of up to `limit` steps. `places` is the number of sites or bots.
-    pub fn new(layout: RowLayout, limit: u64, places: u64) -> Self {
+    /// With a cause of `aliasing`, they stay empty.
+    pub fn new(mut layout: RowLayout, limit: u64, places: u64, aliasing: Option<String>) -> Self {
+        layout.plan = layout.plan.withholding_averages(aliasing.is_some());
         let (sampler, scalars) = (Sampler::new(layout, limit, places), layout.scalars().len());
         let scalars = vec![ScalarSeries::default(); scalars];
-        Self { layout, limit, sampler, scalars, seen: None, has_ended: false }
+        Self { layout, limit, sampler, scalars, seen: None, has_ended: false, aliasing }
     }
 
     /// Adds a `reading`. The readings of each scalar must come in the order of their steps.

@@ -23,14 +23,16 @@ pub struct KineticScenario {
     pub kind: Kind,
     pub system: System,
     pub schedule: Schedule,
+    /// Whether the exact schedule was chosen for the user, where the parallel one would be faster.
+    pub could_be_faster: bool,
     /// The number of individuals of each species at the start.
     pub counts: Vec<u64>,
     pub pattern: Pattern,
 }
 
 impl KineticScenario {
-    /// Refuses parts that do not fit together, and settles the kernel.
-    pub fn checked(mut self) -> Result<Self> {
+    /// Refuses parts that do not fit together.
+    pub fn checked(self) -> Result<Self> {
         // Rules may fill an empty world.
         if self.kind == Kind::Ecology || self.counts.iter().any(|&count| count > 0) {
             self.system.geometry.lattice.check_counts(&self.counts, "individual")?;
@@ -39,7 +41,6 @@ impl KineticScenario {
         if self.pattern == Pattern::Invader && self.system.process.reactions.attacks().is_empty() {
             refuse!("no species beats another, so there is no invader; choose another `start`")
         }
-        self.system.kernel = self.schedule.solver().kernel(self.system.kernel);
         Ok(self)
     }
 
@@ -71,7 +72,7 @@ impl Scenario for KineticScenario {
 
     fn describe(&self) -> Description {
         let System { ref process, geometry, kernel, .. } = self.system;
-        let (size, attempts) = (geometry.lattice.size, self.schedule.solver().attempts(process));
+        let (size, attempts) = (geometry.lattice.size, process.attempts());
         Description {
             name: self.kind.name(),
             species: species::named(process.names.clone()),
@@ -80,6 +81,9 @@ impl Scenario for KineticScenario {
             work_noun: "attempt",
             work_per_step: geometry.sites() as f64 * attempts,
             kernel,
+            schedule: Some(self.schedule),
+            could_be_faster: self.could_be_faster,
+            why_one_rank: self.schedule.solver().why_one_rank(&self.system),
             memory_settings: "`size`",
             remark: Some(self.remark(attempts)),
             stalemate: None,
@@ -102,7 +106,7 @@ impl Scenario for KineticScenario {
     }
 
     fn check_steps(&self, steps: RangeInclusive<u64>, effort: u64) -> Result<()> {
-        // Step n uses the rates of time n - 1.
+        // Step n begins at time n - 1.
         match steps.is_empty() {
             true => Ok(()),
             false => {
@@ -111,8 +115,17 @@ impl Scenario for KineticScenario {
         }
     }
 
-    fn ranks_used(&self, ranks: usize) -> Result<usize> {
-        self.system.ranks_used(self.schedule.solver(), ranks)
+    fn aliasing(&self, steps: RangeInclusive<u64>) -> Option<String> {
+        let rule = self.system.process.reactions.aliased_rule(steps)?;
+        Some(format!(
+            "there are no time averages, since measures see only whole generations, and those \
+             misrepresent the rate of {rule}; to stretch the time, write t/10 for t, divide all \
+             rates and `exchange` by 10, and take 10 times the `steps`"
+        ))
+    }
+
+    fn ranks_used(&self, ranks: usize) -> usize {
+        self.schedule.solver().ranks_used(&self.system, ranks)
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::error::Result;
 use crate::geometry::Geometry;
-use crate::kinetics::{Ensemble, System, Transitions};
+use crate::kinetics::{Ensemble, Schedule, System, Transitions};
 use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::text;
@@ -60,12 +60,32 @@ pub struct Description {
     /// The number of those units in a step.
     pub work_per_step: f64,
     pub kernel: Kernel,
+    /// The schedule of a lattice, which is never automatic.
+    pub schedule: Option<Schedule>,
+    /// Whether the exact schedule was chosen for the user, where the parallel one would be faster.
+    pub could_be_faster: bool,
+    /// Why it uses one rank, unless the cause is the world's size.
+    pub why_one_rank: Option<&'static str>,
     /// The settings to lower when a run does not fit in memory.
     pub memory_settings: &'static str,
     /// A line about settings that were worked out for the user, who may want to check them.
     pub remark: Option<String>,
     /// Why a run may reach the step limit without a winner, where that is the usual end.
     pub stalemate: Option<&'static str>,
+}
+
+/// This many attempts take about a minute on one core, under the exact schedule.
+const LONG_WORK: f64 = 3e10;
+
+/// What a user is told once, if [`Description::is_long_and_could_be_faster`].
+pub const FASTER_SCHEDULE: &str = "note: this uses the exact schedule. `schedule` parallel is \
+    faster, but approximate: before you trust it, compare the two on a smaller lattice";
+
+impl Description {
+    /// Whether the parallel schedule is worth a mention, for a job of up to this many `steps`.
+    pub fn is_long_and_could_be_faster(&self, steps: f64) -> bool {
+        self.could_be_faster && self.work_per_step * steps > LONG_WORK
+    }
 }
 
 /// The effort that a job spends on [`Scenario::check_steps`] before it begins. It takes a fraction
@@ -114,8 +134,14 @@ pub trait Scenario: Send + Sync {
         Ok(())
     }
 
+    /// Why there can be no time averages over these `steps`, if they misrepresent a rate that
+    /// changes in time.
+    fn aliasing(&self, _steps: RangeInclusive<u64>) -> Option<String> {
+        None
+    }
+
     /// How many of `ranks` ranks would own a part of the world.
-    fn ranks_used(&self, ranks: usize) -> Result<usize>;
+    fn ranks_used(&self, ranks: usize) -> usize;
 
     /// The bytes that `rank` needs. `ranks` is a result of [`Scenario::ranks_used`].
     fn memory(&self, rank: usize, ranks: usize) -> u64;

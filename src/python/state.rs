@@ -35,6 +35,16 @@ pub fn schema(kind: Kind) -> Schema {
     Schema::of(kind).with::<RecordSettings>()
 }
 
+/// A run file stores the schedule that was chosen, and `accuracy` only where that uses it. A world
+/// keeps both as they were `given`, so that it chooses again when a rate changes.
+fn with_schedule_of(given: &Settings, mut config: Settings) -> Settings {
+    for key in ["schedule", "accuracy"] {
+        config.remove(key);
+        config.extend(given.get(key).map(|value| (key.to_owned(), value.clone())));
+    }
+    config
+}
+
 /// The `settings` without the model's parameters.
 fn without_parameters(kind: Kind, mut settings: Settings) -> Settings {
     let parameters = Schema::of_parameters(kind);
@@ -66,7 +76,8 @@ impl WorldState {
         if let Some(habitat) = &files.habitat {
             habitat.read_rows(&mut |row| classes.extend_from_slice(row))?;
         }
-        let parameters = Parameters::from_settings(kind, &config)?;
+        let parameters =
+            Parameters::from_settings(kind, &with_schedule_of(&given, config.clone()))?;
         given.extend(config.0);
         let run_keys = without_parameters(kind, given);
         let setup = setup(&run_keys, files.habitat.is_some().then(|| classes.into()))?;
@@ -97,7 +108,8 @@ impl WorldState {
     }
 
     pub fn settings(&self) -> Settings {
-        let mut all = self.simulation.config.clone();
+        let given = self.simulation.parameters().settings().expect("they have been checked");
+        let mut all = with_schedule_of(&given, self.simulation.config.clone());
         all.extend(self.run_keys.0.clone());
         all
     }

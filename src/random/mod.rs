@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 /// The stream version of this release. It goes up whenever a release changes which random bits go
 /// where.
-pub const STREAM_VERSION: u32 = 2;
+pub const STREAM_VERSION: u32 = 3;
 
 /// Everything that randomness is drawn for. Each purpose has a ChaCha key of its own, which holds
 /// its number. So a number must never change, and one that has fallen out of use is not given
@@ -31,9 +31,7 @@ pub enum Purpose {
     BotStart = 7,
     /// The key from which the bots' turns in a step are hashed.
     BotTurn = 8,
-    // 9 is out of use.
-    /// The attempts in a generation of the ecology's exact schedule.
-    EcologyExact = 10,
+    // 9 and 10 are out of use.
     /// The first seed of a point of a sweep.
     SweepPoint = 11,
     /// The headings that a starting file leaves out.
@@ -46,6 +44,10 @@ pub enum Purpose {
     EnsembleSalts = 15,
     /// The key from which the steps that time averages sample are hashed.
     SampleSteps = 16,
+    /// The key of each slice of time in a generation of the exact schedule.
+    SliceKeys = 17,
+    /// The ticks of one block in one slice. The slice's key is the seed.
+    BlockTicks = 18,
 }
 
 /// Draws a seed or a unique name, short enough to retype and exact as a JSON number. It comes
@@ -84,13 +86,6 @@ impl Stream {
         Draws(generator)
     }
 
-    /// Reads the stream from a [`Draws::position`] on.
-    pub fn draws_from(self, position: u64) -> Draws {
-        let mut draws = self.draws();
-        draws.0.set_word_pos(position.into());
-        draws
-    }
-
     /// The 512 bits of the ChaCha block at `address`.
     pub fn block(self, address: u64) -> [u64; 8] {
         let Draws(mut generator) = self.draws();
@@ -124,11 +119,6 @@ impl Draws {
     #[inline]
     pub fn word(&mut self) -> u64 {
         self.0.next_u64()
-    }
-
-    /// How many half words have been read. A word is two of them, the low one first.
-    pub fn position(&self) -> u64 {
-        self.0.get_word_pos() as u64
     }
 
     /// Exactly uniform in `0..bound`, by multiplication with rejection (Lemire's method).
@@ -166,6 +156,36 @@ impl Draws {
     /// Uniform in [0, 1).
     pub fn fraction(&mut self) -> f64 {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Draws from the Poisson distribution with this `mean`. A small mean multiplies uniform numbers,
+    /// and a large one uses transformed rejection (Hörmann's PTRS, 1993), whose constants these are.
+    pub fn poisson(&mut self, mean: f64) -> u64 {
+        if mean < 10.0 {
+            let (threshold, mut product) = (libm::exp(-mean), 1.0);
+            let is_above = |_: &u64| {
+                product *= self.fraction();
+                product >= threshold
+            };
+            return (0..).take_while(is_above).count() as u64;
+        }
+        let width = 0.931 + 2.53 * mean.sqrt();
+        let tail = -0.059 + 0.02483 * width;
+        let (hat_area, squeeze) =
+            (1.1239 + 1.1328 / (width - 3.4), 0.9277 - 3.6224 / (width - 2.0));
+        loop {
+            let (place, height) = (self.fraction() - 0.5, self.fraction());
+            let from_end = 0.5 - place.abs();
+            let count = ((2.0 * tail / from_end + width) * place + mean + 0.43).floor();
+            let is_under_law = || {
+                let hat = hat_area / (tail / (from_end * from_end) + width);
+                libm::log(height * hat)
+                    <= count * libm::log(mean) - mean - libm::lgamma(count + 1.0)
+            };
+            if (from_end >= 0.07 && height <= squeeze) || (count >= 0.0 && is_under_law()) {
+                return count as u64;
+            }
+        }
     }
 
     /// Draws how many of the `marked` items are among `taken` items, chosen from `total` without
@@ -236,6 +256,32 @@ mod tests {
             seen[items[0] * 2 + usize::from(items[1] > items[2])] += 1;
         }
         assert_frequencies(&seen, &[1.0; 6]);
+    }
+
+    #[test]
+    fn poisson_draws_have_the_exact_law() {
+        for mean in [0.02, 1.0, 9.99, 10.0, 37.5, 4e3] {
+            let law = |n: f64| f64::exp(n * f64::ln(mean) - mean - libm::lgamma(n + 1.0));
+            let common = Vec::from_iter((0..5000).filter(|&n| law(n.into()) > 1e-4));
+            let mut weights = Vec::from_iter(common.iter().map(|&n| law(n.into())));
+            weights.push(1.0 - weights.iter().sum::<f64>());
+            let (mut draws, mut seen) = (draws(), vec![0; weights.len()]);
+            for _ in 0..400_000 {
+                seen[common
+                    .binary_search(&(draws.poisson(mean) as u32))
+                    .unwrap_or(common.len())] += 1;
+            }
+            assert_frequencies(&seen, &weights);
+        }
+        assert_eq!(draws().poisson(0.0), 0);
+    }
+
+    #[test]
+    fn huge_poisson_draws_have_the_right_mean_and_spread() {
+        let mut draws = draws();
+        let scores = Vec::from_iter((0..40_000).map(|_| (draws.poisson(1e12) as f64 - 1e12) / 1e6));
+        Sample::of(scores.iter().copied()).assert_near("mean", 0.0, 0.02);
+        Sample::of(scores.iter().map(|z| z * z)).assert_near("variance", 1.0, 0.03);
     }
 
     #[test]

@@ -5,6 +5,7 @@ use super::{
     Schema, Settings,
 };
 use crate::error::{Result, refuse};
+use crate::kinetics::Schedule;
 use crate::models::{Kind, Scenario};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
@@ -83,8 +84,11 @@ impl Parameters {
     }
 
     /// Which stream version last changed the run of these parameters, which are `resolved` for a
-    /// number of `species`. Version 2 changed the parallel schedules, except for war games of up to
-    /// 4x4 cells, and it fills the cells that `density` 1 used to leave over.
+    /// number of `species`.
+    ///
+    /// Version 2 changed the parallel schedules, except for war games of up to 4x4 cells, and it
+    /// fills the cells that `density` 1 used to leave over. Version 3 changed the ecology and rules,
+    /// and the default schedule of a small war game.
     fn provenance(&self, resolved: &Self, species: usize) -> Provenance {
         let is_small = matches!(self, Self::Grid(grid) if grid.size.longer_side() <= 4);
         let (recorded_version, has_new_start) = match self {
@@ -106,18 +110,31 @@ impl Parameters {
                 (*stream_version, is_full && is_uneven)
             }
         };
-        let is_changed = has_new_start || (resolved.has_time_step() && !is_small);
-        let unchanged_since = if is_changed { 2 } else { 1 };
+        let unchanged_since = match self {
+            Self::Ecology(_) | Self::Rules(_) => 3,
+            _ if self.has_automatic_schedule() && !resolved.has_time_step() => 3,
+            _ if has_new_start || (resolved.has_time_step() && !is_small) => 2,
+            _ => 1,
+        };
         Provenance { recorded_version: recorded_version as u32, unchanged_since }
     }
 
-    fn has_time_step(&self) -> bool {
+    /// The schedule of a lattice.
+    fn schedule(&self) -> Option<Schedule> {
         match self {
-            Self::Bots(_) => false,
+            Self::Bots(_) => None,
             Self::Grid(GridParameters { schedule, .. })
             | Self::Ecology(EcologyParameters { schedule, .. })
-            | Self::Rules(RulesParameters { schedule, .. }) => schedule.solver().has_time_step(),
+            | Self::Rules(RulesParameters { schedule, .. }) => Some(*schedule),
         }
+    }
+
+    fn has_automatic_schedule(&self) -> bool {
+        self.schedule().is_some_and(Schedule::is_automatic)
+    }
+
+    fn has_time_step(&self) -> bool {
+        self.schedule().is_some_and(|schedule| schedule.solver().has_time_step())
     }
 
     /// The resolved parameters, without those that another implies or that have no effect.
@@ -138,7 +155,7 @@ impl Parameters {
         Ok(config)
     }
 
-    fn settings(&self) -> Result<Settings> {
+    pub(crate) fn settings(&self) -> Result<Settings> {
         match self {
             Self::Grid(grid) => Settings::of(grid),
             Self::Bots(bots) => Settings::of(bots),

@@ -31,8 +31,8 @@ settings! {
         pub boundary: Boundary = Boundary::Periodic, read by values::choice::<Boundary>;
         /// The sites that a site picks from. Four by default.
         pub neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
-        /// The order in which the sites are updated. Parallel by default.
-        pub schedule: Schedule = Schedule::Parallel, read by values::choice::<Schedule>;
+        /// The order in which the sites are updated. By default it is chosen from the other settings.
+        pub schedule: Schedule = Schedule::Auto, read by values::choice::<Schedule>;
         /// The factor by which the parallel schedule's time step is shortened: from 1, the default,
         /// to 1024.
         pub accuracy: u64 = 1, read by values::between::<1, 1024>;
@@ -70,11 +70,10 @@ settings! {
 }
 
 impl EcologyParameters {
-    /// Builds the scenario, and fills in the counts, the names, the matrix, the exchange rate and
+    /// Builds the scenario, and fills in the schedule, the counts, the names, the matrix, the exchange rate and
     /// each species' rates.
     pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
-        self.schedule = self.schedule.or_exact(self.neighbours);
-        let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
+        let Self { size, density, boundary, neighbours, accuracy, start, .. } = *self;
         let (dominance, names) = (self.matrix()?, self.species_names()?);
         let species = names.len();
         let counts = self.counts.get_or_insert_with(|| density.counts(size, species, start));
@@ -90,14 +89,19 @@ impl EcologyParameters {
             dominance,
         };
         let exchange = exchange_rate(size, self.mobility, self.exchange)?;
-        let dominance = rates.dominance.clone();
+        let (dominance, is_validated) = (rates.dominance.clone(), rates.is_validated());
         let process = rates.into_process(names.clone(), exchange)?;
         (self.dominance, self.names) = (Some(dominance), Some(names));
         (self.exchange, self.species, self.beats) = (Some(exchange), None, None);
         let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
         let has_common_start = files.has_start || start != Pattern::Random;
         let system = System { process, geometry, accuracy, kernel, has_common_start };
-        KineticScenario { kind: Kind::Ecology, system, schedule, counts, pattern: start }.checked()
+        let schedule = self.schedule.settled(geometry, is_validated);
+        let could_be_faster = self.schedule.leaves_speed(schedule, geometry);
+        self.schedule = schedule;
+        let kind = Kind::Ecology;
+        KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }
+            .checked()
     }
 
     pub(super) fn species_names(&self) -> Result<Vec<String>> {

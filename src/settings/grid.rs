@@ -28,8 +28,8 @@ settings! {
         pub density: Density = Density::new(2, 3), read by values::density;
         /// What lies beyond the table's edges. Walls by default.
         pub boundary: Boundary = Boundary::Walls, read by values::choice::<Boundary>;
-        /// The order of the turns in a round. Parallel by default.
-        pub schedule: Schedule = Schedule::Parallel, read by values::choice::<Schedule>;
+        /// The order of the turns in a round. By default it is chosen from the other settings.
+        pub schedule: Schedule = Schedule::Auto, read by values::choice::<Schedule>;
         /// The number of parts into which the parallel schedule cuts a round, from 1, the default,
         /// to 256. More parts bring it closer to the exact schedule.
         pub accuracy: u64 = 1, read by values::between::<1, 256>;
@@ -42,8 +42,9 @@ settings! {
 }
 
 impl GridParameters {
-    /// Checks the parameters, and fills in a count for each species.
+    /// Checks the parameters, and fills in the schedule and a count for each species.
     pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<WarGame> {
+        self.schedule = WarGame::settled(self.schedule, self.size);
         let Self { size, density, boundary, schedule, accuracy, start, .. } = *self;
         let mut given = self.counts.take().unwrap_or_else(|| density.counts(size, 3, start));
         counts::fill_rest(&mut given, size)?;

@@ -72,6 +72,12 @@ impl MeasurePlan {
         Ok(())
     }
 
+    /// Why a run of the `scenario` up to the step `limit` gets no time averages, if that is so.
+    pub fn aliasing(&self, scenario: &dyn Scenario, limit: u64) -> Option<String> {
+        let is_averaged = self.fields().any(Field::is_averaged);
+        is_averaged.then(|| scenario.aliasing(self.first_averaged(limit)..=limit)).flatten()
+    }
+
     /// Refuses an `average-from` beyond the last step. This applies only to a new run, since a
     /// resume may move the end anywhere.
     pub fn check_steps(&self, steps: u64) -> Result<()> {

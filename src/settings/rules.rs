@@ -43,8 +43,8 @@ settings! {
         pub boundary: Boundary = Boundary::Periodic, read by values::choice::<Boundary>;
         /// The sites that a site picks from. Four by default.
         pub neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
-        /// The order in which the sites are updated. Parallel by default.
-        pub schedule: Schedule = Schedule::Parallel, read by values::choice::<Schedule>;
+        /// The order in which the sites are updated. By default it is chosen from the other settings.
+        pub schedule: Schedule = Schedule::Auto, read by values::choice::<Schedule>;
         /// The factor by which the parallel schedule's time step is shortened: from 1, the default,
         /// to 1024.
         pub accuracy: u64 = 1, read by values::between::<1, 1024>;
@@ -62,25 +62,27 @@ settings! {
 }
 
 impl RulesParameters {
-    /// Builds the scenario, and fills in the counts, the names and the exchange rate.
+    /// Builds the scenario, and fills in the schedule, the counts, the names and the exchange rate.
     pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
-        self.schedule = self.schedule.or_exact(self.neighbours);
-        let Self { size, density, boundary, neighbours, schedule, accuracy, start, .. } = *self;
+        let Self { size, density, boundary, neighbours, accuracy, start, .. } = *self;
         let rules = self.parsed()?;
         self.respell(&rules)?;
-        let rules = rules.with_values(&self.param, files.classes)?;
-        let (names, exchange) =
-            (rules.names.clone(), exchange_rate(size, self.mobility, self.exchange)?);
+        let exchange = exchange_rate(size, self.mobility, self.exchange)?;
+        let (process, names) = (rules.process(&self.param, files.classes, exchange)?, rules.names);
         let counts = self.counts.get_or_insert_with(|| density.counts(size, names.len(), start));
         counts::fill_rest(counts, size)?;
         let counts = for_each(names.len(), counts, "counts")?;
         start.check(&counts)?;
         (self.names, self.exchange) = (Some(names), Some(exchange));
-        let process = rules.into_process(exchange);
         let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
         let has_common_start = files.has_start || start != Pattern::Random;
         let system = System { process, geometry, accuracy, kernel, has_common_start };
-        KineticScenario { kind: Kind::Rules, system, schedule, counts, pattern: start }.checked()
+        let schedule = self.schedule.settled(geometry, false);
+        let could_be_faster = self.schedule.leaves_speed(schedule, geometry);
+        self.schedule = schedule;
+        let kind = Kind::Rules;
+        KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }
+            .checked()
     }
 
     /// Gives each name in `param` the spelling that it has in the `rules`.

@@ -77,20 +77,5 @@ impl Vector for Avx2 {
         fn add_halves(self, other: Self) -> Self {
             Self(_mm256_add_epi32(self.0, other.0))
         }
-
-        fn rotate_halves(self, bits: i32) -> Self {
-            Self(_mm256_sll_epi32(self.0, _mm_cvtsi32_si128(bits)))
-                | Self(_mm256_srl_epi32(self.0, _mm_cvtsi32_si128(32 - bits)))
-        }
-
-        fn unzip(a: Self, b: Self) -> (Self, Self) {
-            let a = _mm256_shuffle_epi32::<0b11_01_10_00>(a.0);
-            let b = _mm256_shuffle_epi32::<0b11_01_10_00>(b.0);
-            (Self(_mm256_unpacklo_epi64(a, b)), Self(_mm256_unpackhi_epi64(a, b)))
-        }
-
-        fn zip(low: Self, high: Self) -> (Self, Self) {
-            (Self(_mm256_unpacklo_epi32(low.0, high.0)), Self(_mm256_unpackhi_epi32(low.0, high.0)))
-        }
     }
 }

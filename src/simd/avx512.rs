@@ -78,20 +78,6 @@ impl Vector for Avx512 {
             Self(_mm512_add_epi32(self.0, other.0))
         }
 
-        fn rotate_halves(self, bits: i32) -> Self {
-            Self(_mm512_rolv_epi32(self.0, _mm512_set1_epi32(bits)))
-        }
-
-        fn unzip(a: Self, b: Self) -> (Self, Self) {
-            let a = _mm512_shuffle_epi32::<0b11_01_10_00>(a.0);
-            let b = _mm512_shuffle_epi32::<0b11_01_10_00>(b.0);
-            (Self(_mm512_unpacklo_epi64(a, b)), Self(_mm512_unpackhi_epi64(a, b)))
-        }
-
-        fn zip(low: Self, high: Self) -> (Self, Self) {
-            (Self(_mm512_unpacklo_epi32(low.0, high.0)), Self(_mm512_unpackhi_epi32(low.0, high.0)))
-        }
-
         fn select(self, set: Self, clear: Self) -> Self {
             Self(_mm512_ternarylogic_epi64::<0xca>(self.0, set.0, clear.0))
         }

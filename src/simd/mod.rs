@@ -103,7 +103,6 @@ macro_rules! bitwise_operators {
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-pub mod chacha;
 mod kernel;
 pub mod mix;
 #[cfg(target_arch = "aarch64")]
@@ -165,15 +164,6 @@ pub trait Vector:
     /// Adds each 32-bit half on its own, wrapping.
     fn add_halves(self, other: Self) -> Self;
 
-    /// Rotates each 32-bit half to the left.
-    fn rotate_halves(self, bits: i32) -> Self;
-
-    /// Separates the low halves of all the words of `a` and `b` from their high halves, in any
-    /// order that [`Vector::zip`] undoes.
-    fn unzip(a: Self, b: Self) -> (Self, Self);
-
-    fn zip(low: Self, high: Self) -> (Self, Self);
-
     /// Asks for the cache line of something that will be needed soon.
     #[inline(always)]
     fn prefetch(_byte: &u8) {}
@@ -189,6 +179,16 @@ pub trait Vector:
     fn full_add(a: Self, b: Self, c: Self) -> (Self, Self) {
         (a ^ b ^ c, (a & b) | (c & (a ^ b)))
     }
+}
+
+/// The numbers of the bits that are 1 in a `set`, in ascending order.
+#[inline]
+pub fn members(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let number = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(number)
+    })
 }
 
 /// Work that can be done with any vector type.
@@ -212,6 +212,9 @@ enum InstructionSet {
 }
 
 impl Isa {
+    /// Plain words, which every processor has.
+    pub const PORTABLE: Isa = Isa(InstructionSet::Portable);
+
     /// The instruction sets of this processor, from the narrowest to the widest.
     pub fn available() -> impl Iterator<Item = Isa> {
         let sets = [
@@ -227,7 +230,7 @@ impl Isa {
     }
 
     pub fn widest() -> Isa {
-        Self::available().last().unwrap_or(Isa(InstructionSet::Portable))
+        Self::available().last().unwrap_or(Self::PORTABLE)
     }
 
     pub fn name(self) -> &'static str {
@@ -268,7 +271,7 @@ mod tests {
             let words = |salt: u64| -> [u64; MAX_LANES] {
                 std::array::from_fn(|n| (salt + n as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
             };
-            let (mut results, mut lone_bit) = ([[0; MAX_LANES]; 12], [0; MAX_LANES]);
+            let (mut results, mut lone_bit) = ([[0; MAX_LANES]; 11], [0; MAX_LANES]);
             for at in (0..MAX_LANES).step_by(V::LANES) {
                 let [a, b, c] = [1, 20, 40].map(|salt| V::load(&words(salt)[at..]));
                 let (bits, (sum, carry)) = (c & V::splat(63), V::full_add(a, b, c));
@@ -283,7 +286,6 @@ mod tests {
                     a.swap_halves(),
                     a.shift_right(1).exceeds(b.shift_right(1)) ^ bits.exceeds(bits),
                     a.add_halves(b),
-                    a.rotate_halves(12),
                     a.select(b, !c),
                     sum,
                     carry,

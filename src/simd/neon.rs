@@ -72,28 +72,6 @@ impl Vector for Neon {
             )))
         }
 
-        fn rotate_halves(self, bits: i32) -> Self {
-            let halves = vreinterpretq_u32_u64(self.0);
-            let left = vshlq_u32(halves, vdupq_n_s32(bits));
-            Self(vreinterpretq_u64_u32(vorrq_u32(left, vshlq_u32(halves, vdupq_n_s32(bits - 32)))))
-        }
-
-        fn unzip(a: Self, b: Self) -> (Self, Self) {
-            let (a, b) = (vreinterpretq_u32_u64(a.0), vreinterpretq_u32_u64(b.0));
-            (
-                Self(vreinterpretq_u64_u32(vuzp1q_u32(a, b))),
-                Self(vreinterpretq_u64_u32(vuzp2q_u32(a, b))),
-            )
-        }
-
-        fn zip(low: Self, high: Self) -> (Self, Self) {
-            let (low, high) = (vreinterpretq_u32_u64(low.0), vreinterpretq_u32_u64(high.0));
-            (
-                Self(vreinterpretq_u64_u32(vzip1q_u32(low, high))),
-                Self(vreinterpretq_u64_u32(vzip2q_u32(low, high))),
-            )
-        }
-
         fn select(self, set: Self, clear: Self) -> Self {
             Self(vbslq_u64(self.0, set.0, clear.0))
         }

@@ -80,19 +80,4 @@ impl Vector for u64 {
         let low = (self as u32).wrapping_add(other as u32);
         join(low, high_half(self).wrapping_add(high_half(other)))
     }
-
-    #[inline(always)]
-    fn rotate_halves(self, bits: i32) -> Self {
-        join((self as u32).rotate_left(bits as u32), high_half(self).rotate_left(bits as u32))
-    }
-
-    #[inline(always)]
-    fn unzip(a: Self, b: Self) -> (Self, Self) {
-        (join(a as u32, b as u32), join(high_half(a), high_half(b)))
-    }
-
-    #[inline(always)]
-    fn zip(low: Self, high: Self) -> (Self, Self) {
-        Self::unzip(low, high)
-    }
 }

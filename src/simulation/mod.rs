@@ -30,6 +30,7 @@ pub(crate) use self::library::Setup;
 #[cfg(feature = "hdf5")]
 pub use self::recorder::Recorder;
 pub use self::run_loop::{Simulation, Timings};
-pub use self::runs::{Replicas, Runs, members};
+pub use self::runs::{Replicas, Runs};
 pub(crate) use self::state::{RunState, Stop};
 pub use self::stopping::{Poll, Triggers};
+pub(crate) use crate::simd::members;

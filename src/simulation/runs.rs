@@ -91,12 +91,3 @@ impl<'a> Runs<'a> {
         (&self.states[0], *model)
     }
 }
-
-/// The numbers of the runs in a `set`, in ascending order.
-pub fn members(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let run = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(run)
-    })
-}

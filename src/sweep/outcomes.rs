@@ -9,8 +9,9 @@ use super::files::sidecar::{self, Sidecar};
 use crate::analysis::{Judge, Prospects, Tally};
 use crate::error::{Error, Result};
 use crate::input::{NOT_TEXT, resolve_without_files};
-use crate::kinetics::GROUP;
+use crate::kinetics::{GROUP, Schedule};
 use crate::measure::{Field, LOWER_BOUND};
+use crate::models::Scenario;
 use crate::settings::{Parameters, PlaySettings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
@@ -33,6 +34,13 @@ pub struct Outcomes {
     pub numbers: Vec<usize>,
 }
 
+/// The scenario of a `point`, unless this release cannot use its settings.
+fn scenario_of(design: &Design, point: usize) -> Option<Box<dyn Scenario>> {
+    let (settings, entries) = (design.settings(point), design.entries(point));
+    let resolved = resolve_without_files(design.kind, &settings, &entries, Kernel::Reference);
+    resolved.ok().map(|resolved| resolved.scenario)
+}
+
 /// The rules of each point, which are worked out only if the end of one of its runs needs them.
 struct Judges<'a> {
     design: Option<&'a Design>,
@@ -49,12 +57,10 @@ impl Judges<'_> {
             _ => true,
         };
         let by_rules = self.design.filter(|_| needs_rules).and_then(|design| {
-            let judge = self.by_point.entry(point).or_insert_with(|| {
-                let (settings, entries) = (design.settings(point), design.entries(point));
-                let resolved =
-                    resolve_without_files(design.kind, &settings, &entries, Kernel::Reference);
-                Some(Judge::new(&*resolved.ok()?.scenario))
-            });
+            let judge = self
+                .by_point
+                .entry(point)
+                .or_insert_with(|| Some(Judge::new(&*scenario_of(design, point)?)));
             judge.as_mut()?.prospects(end)
         });
         by_rules.unwrap_or_else(|| Prospects::by_counts(end))
@@ -134,6 +140,22 @@ impl Outcomes {
     /// The sweep's design, unless the CSV stands alone.
     pub fn design(&self) -> Option<&Design> {
         self.sidecar.as_ref().map(|sidecar| &sidecar.design)
+    }
+
+    /// The schedule of each point that has a row. It is unknown without the sweep's settings.
+    pub fn schedules(&self) -> Vec<Option<Schedule>> {
+        let of_point = |&point: &usize| scenario_of(self.design()?, point)?.describe().schedule;
+        self.numbers.iter().map(of_point).collect()
+    }
+
+    /// Why some point has no time averages, if whole steps misrepresent one of its rates.
+    pub fn aliasing(&self) -> Option<String> {
+        let design = self.design().filter(|_| !self.averages.is_empty())?;
+        let points = self.numbers.iter().zip(&self.points);
+        points.filter(|(_, (_, tally))| tally.average(0).is_none()).find_map(|(&point, _)| {
+            let steps = design.settings(point).fill::<PlaySettings>().ok()?.steps;
+            design.measures()?.aliasing(&*scenario_of(design, point)?, steps)
+        })
     }
 
     /// The number of distinct runs.

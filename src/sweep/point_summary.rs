@@ -19,6 +19,10 @@ pub struct PointSummary {
     pub at_once: Vec<u64>,
     /// Whether the ensemble schedule would be much faster, and no point has it.
     pub suits_ensemble: bool,
+    /// Whether the sweep is long, and has the exact schedule by default where the parallel is faster.
+    pub could_be_faster: bool,
+    /// Why the first point that gets no time averages gets none.
+    pub aliasing: Option<String>,
     /// Each point's row layout and step limit. It is empty if the sweep is not measured.
     pub measures: Vec<(RowLayout, u64)>,
     /// The number of means over all points, measured steps and values.

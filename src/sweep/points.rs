@@ -52,6 +52,8 @@ pub struct Point {
     /// The resolved settings, as a run file stores them.
     pub config: Settings,
     provenance: Provenance,
+    /// Why its runs get no time averages, if that is so.
+    aliasing: Option<String>,
     pub steps: u64,
     pub stop: StopRule,
     default_stop: StopRule,
@@ -64,7 +66,7 @@ pub struct Point {
 impl Point {
     /// How many of a group's `ranks` have work. A model that cannot be split runs on the first alone.
     pub fn ranks_used(&self, ranks: usize) -> usize {
-        self.scenario.ranks_used(ranks).unwrap_or(1)
+        self.scenario.ranks_used(ranks)
     }
 
     /// How many runs are simulated at a time, if a whole group of an ensemble may take at most `bytes`.
@@ -136,6 +138,8 @@ impl Points {
         let PlaySettings { steps, stop, .. } = settings.fill()?;
         let plan = settings.fill::<MeasureSettings>()?.plan(steps)?;
         plan.iter().try_for_each(|plan| plan.check_steps(steps))?;
+        let aliasing = plan.and_then(|plan| plan.aliasing(&*scenario, steps));
+        let plan = plan.map(|plan| plan.withholding_averages(aliasing.is_some()));
         let measures = plan.map(|plan| RowLayout { plan, species });
         let default_stop =
             StopRule::default_of(self.design.kind, &scenario.transitions(), plan.as_ref());
@@ -145,6 +149,7 @@ impl Points {
             description,
             config,
             provenance,
+            aliasing,
             steps,
             stop,
             default_stop,
@@ -229,6 +234,12 @@ impl Points {
                 point.stop.may_cut_short(&point.scenario.transitions(), layout)
             });
             summary.outdated_seed = summary.outdated_seed.take().or(point.provenance.warning());
+            if let (None, Some(cause)) = (&summary.aliasing, &point.aliasing) {
+                summary.aliasing =
+                    Some(self.error_at(number, Error::input(cause.clone())).to_string());
+            }
+            let steps = point.steps as f64 * self.design.total() as f64;
+            summary.could_be_faster |= point.description.is_long_and_could_be_faster(steps);
             let Description { species, world, .. } = &point.description;
             summary.add_species(species.iter().map(|species| species.name.clone()).collect());
             summary.fewest_ranks = summary.fewest_ranks.min(point.ranks_used(ranks_per_run));

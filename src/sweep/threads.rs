@@ -34,7 +34,7 @@ impl<'a> ThreadedSweep<'a> {
         let mut warnings = Vec::from_iter(points.files.notes());
         #[cfg(feature = "python")]
         warnings.extend(points.get(0)?.scenario.warnings());
-        warnings.extend(summary.outdated_seed.clone());
+        warnings.extend(summary.outdated_seed.iter().chain(&summary.aliasing).cloned());
         warnings.extend(summary.may_cut_short.then(|| {
             "this `stop` can end a run while its measures still change, and its missing steps are then \
              left out of its time averages; leave `stop` out to average them all"

@@ -160,9 +160,15 @@ fn boundary() -> Arg {
 }
 
 fn schedule(help: &'static str, more: &[(&'static str, &'static str)]) -> Arg {
-    let parallel = "Sublattice updating, in which cells that cannot affect each other change together: fast, and runs on any number of ranks";
-    let exact = "Random sequential updating, one cell at a time: slow, and runs on one rank";
-    choice("schedule", help, &[&[("parallel", parallel), ("exact", exact)], more].concat())
+    let auto = "Parallel for a war game of 4096 cells or more, and for a large ecology of three species with equal rates. Exact for all else";
+    let parallel =
+        "Cells that cannot affect each other change together: the fastest, and an approximation";
+    let exact = "The process itself, one event at a time";
+    choice(
+        "schedule",
+        help,
+        &[&[("auto", auto), ("parallel", parallel), ("exact", exact)], more].concat(),
+    )
 }
 
 pub fn stop(help: &'static str) -> Arg {

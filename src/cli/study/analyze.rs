@@ -99,9 +99,12 @@ fn with_estimates(mut object: Value, estimates: &[(&str, Estimate)]) -> Value {
 
 fn as_json(RunReport { stored, series, snapshots, wavelength, averages }: &RunReport) -> String {
     let species = stored.species.iter().enumerate().map(|(index, species)| {
-        let estimates =
-            [("density_error", series.errors[index]), ("phase_lag", series.lags[index])];
-        let object = with_estimates(json!({"density": series.densities[index]}), &estimates);
+        let estimates = [
+            ("density", series.densities[index]),
+            ("density_error", series.errors[index]),
+            ("phase_lag", series.lags[index]),
+        ];
+        let object = with_estimates(json!({}), &estimates);
         (species.name.clone(), object)
     });
     let snapshots = snapshots.iter().map(|snapshot| {
@@ -163,9 +166,9 @@ fn as_text(RunReport { stored, series, snapshots, wavelength, averages }: &RunRe
     let mut densities =
         vec![["species", "mean density", "error", "phase lag"].map(str::to_owned).to_vec()];
     for (index, species) in stored.species.iter().enumerate() {
+        let density = notes.cell(series.densities[index], |density| format!("{density:.6}"));
         let error = notes.cell(series.errors[index], |error| format!("{error:.1e}"));
         let lag = notes.cell(series.lags[index], |lag| format!("{lag:.3}"));
-        let density = format!("{:.6}", series.densities[index]);
         densities.push(vec![species.name.clone(), density, error, lag]);
     }
     let in_steps = |period| format!("{} {noun}s", text::rate(period));

@@ -6,9 +6,11 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::cli::flags::options::SweepSettings;
+use crate::cli::messages::with_flags;
 use crate::cli::tallies;
 use crate::error::{Error, Result};
 use crate::kinetics::PART_OF_GROUP;
+use crate::models::FASTER_SCHEDULE;
 use crate::parallel::Comm;
 use crate::simulation::Stop;
 use crate::sweep::{Design, Outcomes, ResultsWriter};
@@ -37,7 +39,10 @@ pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
         notice(
             "note: for many runs of a small lattice, --schedule ensemble is exact and far faster",
         );
+    } else if summary.could_be_faster && writer.results.done == 0 && !options.quiet {
+        notice(&with_flags(FASTER_SCHEDULE));
     }
+    summary.aliasing.iter().for_each(|cause| warn(&with_flags(cause)));
     if summary.at_once.contains(&PART_OF_GROUP) {
         notice(&format!(
             "note: to fit in memory, the largest worlds are simulated {PART_OF_GROUP} at a time, which is slower"

@@ -4,9 +4,9 @@
 use super::chances::{RUN_DIGITS, SHARED_DIGITS};
 use super::circuit::{Bound, Circuit, GIVEN_BOUNDS, Interval, Mask};
 use super::clock::{ADDRESSES, AMONG_OTHERS, BATCH, CHOICE, DIGITS, PLACE};
+use super::site_sampler::{SiteSampler, is_cached, prefetch};
 use super::storage::RunWord;
 use crate::kinetics::circuits::units::Units;
-use crate::kinetics::site_sampler::{SiteSampler, is_cached, prefetch};
 use crate::simd::mix::PlaceDraws;
 use crate::simd::{MAX_LANES, Vector};
 
@@ -30,8 +30,8 @@ pub struct AttemptBatch {
     shared: [u64; ROOM],
     /// The habitat class of the site that acts.
     classes: [u64; ROOM],
-    /// The number of attempts in a block, of which each run takes one.
-    block: usize,
+    /// The [`thinning`](super::clock::thinning).
+    thinning: usize,
     /// The runs that take the attempt.
     takers: [u64; ROOM],
     /// The low bits of the sites, after padding that stands for attempts before the first.
@@ -55,25 +55,24 @@ impl AttemptBatch {
         Self {
             sites: [[0; ROOM]; 2],
             masks: Vec::new(),
-            below: Vec::new(),
+            below: vec![[0; ROOM], [!0; ROOM]],
             draws: [0; ROOM],
             shared: [0; ROOM],
             marks: [0; MARKS],
             stamp: 0,
             classes: [0; ROOM],
-            block: 1,
+            thinning: 1,
             takers: [0; ROOM],
             hashes,
             clashes,
         }
     }
 
-    /// Makes room for the masks and bounds of a `circuit`, and sets the length of a `block`.
-    pub fn fit(&mut self, circuit: &Circuit, block: usize) {
-        self.block = block;
+    /// Makes room for the masks and bounds of a `circuit`, and sets the `thinning`.
+    pub fn fit(&mut self, circuit: &Circuit, thinning: usize) {
+        self.thinning = thinning;
         self.masks.resize(circuit.masks.len(), [0; ROOM]);
         self.below.resize(GIVEN_BOUNDS + circuit.bounds.len(), [0; ROOM]);
-        self.below[1] = [!0; ROOM];
     }
 
     /// Draws the sites of `count` attempts, and prefetches their `cells`. `each` is the number of
@@ -119,25 +118,16 @@ impl AttemptBatch {
         }
     }
 
-    /// Lets each run choose one attempt of each block. Run 0 has the `first_bit` of the group's
-    /// draws.
-    pub fn choose(&mut self, first_bit: i32, count: usize) {
-        #[inline(always)]
-        fn each<const BLOCK: usize>(draws: &[u64], takers: &mut [u64], first_bit: i32) {
-            for (draws, takers) in
-                draws.as_chunks::<BLOCK>().0.iter().zip(takers.as_chunks_mut::<BLOCK>().0)
-            {
-                let [low, high] = PlaceDraws(draws[0]).words(CHOICE).map(|word| word >> first_bit);
-                let high = if BLOCK == 4 { high } else { 0 };
-                takers.copy_from_slice(
-                    &[!high & !low, !high & low, high & !low, high & low][..BLOCK],
-                );
+    /// Draws the runs that take each attempt. Run 0 has the `first_bit` of the group's draws.
+    #[inline(always)]
+    pub fn thin<V: Vector>(&mut self, first_bit: i32, count: usize) {
+        for at in vectors::<V>(if self.thinning > 1 { count } else { 0 }) {
+            let draws = PlaceDraws(V::load(&self.draws[at..]));
+            let mut takers = draws.word(CHOICE);
+            if self.thinning == 4 {
+                takers = takers & draws.word(CHOICE + 1);
             }
-        }
-        match self.block {
-            1 => {}
-            2 => each::<2>(&self.draws[..count], &mut self.takers, first_bit),
-            _ => each::<4>(&self.draws[..count], &mut self.takers, first_bit),
+            takers.shift_right(first_bit).store(&mut self.takers[at..]);
         }
     }
 
@@ -259,7 +249,7 @@ impl AttemptBatch {
                     ((V::load(&runs[at..]) & kept) | more).store(&mut runs[at..]);
                 }
             }
-            for at in vectors::<V>(if self.block > 1 { count } else { 0 }) {
+            for at in vectors::<V>(if self.thinning > 1 { count } else { 0 }) {
                 (V::load(&runs[at..]) & V::load(&self.takers[at..])).store(&mut runs[at..]);
             }
             if let Some(wall) = wall.filter(|_| *needs_partner) {

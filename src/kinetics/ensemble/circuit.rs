@@ -57,7 +57,7 @@ pub struct Term {
     pub change: Change,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Circuit {
     /// The bounds after the [`GIVEN_BOUNDS`].
     pub bounds: Vec<Bound>,

@@ -3,8 +3,8 @@
 
 use std::sync::LazyLock;
 
-use crate::kinetics::events::{EventTable, highest_total_rate};
-use crate::random::{Purpose, Stream};
+use crate::kinetics::epochs::Epoch;
+use crate::random::Draws;
 use crate::simd::{MAX_LANES, mix};
 
 /// The number of attempts in a batch, which have one salt.
@@ -18,46 +18,33 @@ pub const EVENT: usize = 1;
 pub const AMONG_OTHERS: usize = 2;
 /// The first of a draw for each digit of the event's number that the runs do not share.
 pub const DIGITS: usize = 3;
-/// The first of two draws with which each run chooses its attempt in a block. They are made for the
-/// first attempt of the block.
+/// The first of two draws that decide which runs take the attempt.
 pub const CHOICE: usize = 9;
 
 /// The input of the generator for each attempt of a batch, beside the salt.
 pub static ADDRESSES: LazyLock<[u64; BATCH + MAX_LANES]> =
     LazyLock::new(|| std::array::from_fn(|n| mix::place(n as u64)));
 
-/// The number of attempts that a site makes in a generation: the fewest that the rates allow.
-pub fn attempts(tables: &[EventTable], exchange: f64) -> f64 {
-    highest_total_rate(tables) + exchange
-}
-
-/// The length of a block: how many attempts the group draws for each attempt that a run makes. Each
-/// run takes a random attempt of every block, which leaves its law unchanged.
+/// How many attempts the group draws for each attempt that a run makes: 1, 2 or 4. Each run takes
+/// each attempt with the inverse as its chance, which leaves it a Poisson clock.
 ///
-/// Where one event has most of the rate, runs have little else to draw. Without blocks they would
-/// be nearly the same, above all from a common start, and a few groups could not show how much runs
-/// vary.
-pub fn block(tables: &[EventTable], attempts: f64, has_common_start: bool) -> usize {
-    let highest =
-        tables.iter().flat_map(|table| &table.events).map(|event| event.rate).fold(0.0, f64::max);
-    match (has_common_start, highest / attempts) {
+/// Where one event has most of the rate, runs have little else to draw. Without this thinning they
+/// would be nearly the same, above all from a common start, and a few groups could not show how
+/// much runs vary.
+pub fn thinning(epoch: &Epoch, has_common_start: bool) -> usize {
+    let events = epoch.tables.iter().flat_map(|table| &table.events);
+    let highest = events.map(|event| event.rate).fold(0.0, f64::max);
+    match (has_common_start, highest / epoch.attempts()) {
         (true, 0.5..) => 4,
         (true, 0.25..) | (false, 0.8..) => 2,
         _ => 1,
     }
 }
 
-/// The salt and the number of attempts of each batch of a `generation`, in which a run makes
+/// The salt and the number of attempts of each batch of an epoch, in which the group draws
 /// `attempts` attempts on average.
-pub fn batches(
-    group: u64,
-    generation: u64,
-    attempts: f64,
-    block: usize,
-) -> impl Iterator<Item = (u64, usize)> {
-    let mut draws = Stream::new(group, Purpose::EnsembleSalts, generation).draws();
-    // Rounded at random, so that the clock is right on average and nothing is carried over.
-    let count = (attempts + draws.fraction()) as u64 * block as u64;
+pub fn batches(draws: &mut Draws, attempts: f64) -> impl Iterator<Item = (u64, usize)> {
+    let count = draws.poisson(attempts);
     (0..count)
         .step_by(BATCH)
         .map(move |done| (draws.word(), (count - done).min(BATCH as u64) as usize))

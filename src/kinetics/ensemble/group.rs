@@ -6,18 +6,37 @@ use ndarray::ArrayView2;
 
 use super::batch::AttemptBatch;
 use super::circuit::Circuit;
-use super::kernel::{GenerationKernel, StateCounter};
+use super::kernel::{EpochKernel, StateCounter};
 use super::reference::ReferenceKernel;
+use super::site_sampler::SiteSampler;
 use super::storage::{GroupCells, RunWord};
 use super::{chances, clock};
 use crate::kinetics::circuits::planes;
+use crate::kinetics::epochs::{Epoch, Epochs};
 use crate::kinetics::long_steps::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, LongSteps};
-use crate::kinetics::process::CurrentTables;
-use crate::kinetics::site_sampler::SiteSampler;
 use crate::kinetics::{Ensemble, GROUP, System};
 use crate::parallel::Comm;
+use crate::random::{Purpose, Stream};
 use crate::simd::{Isa, Kernel};
 use crate::world::PlaneWords;
+
+/// What the kernels need for one epoch.
+#[derive(Clone)]
+struct Plan {
+    epoch: Epoch,
+    /// The mean number of attempts that a site of one run makes.
+    attempts: f64,
+    thinning: usize,
+    circuit: Circuit,
+}
+
+impl Plan {
+    fn new(epoch: &Epoch, has_common_start: bool) -> Self {
+        let (attempts, thinning) = (epoch.attempts(), clock::thinning(epoch, has_common_start));
+        let circuit = Circuit::new(&epoch.tables, epoch.exchange, attempts);
+        Self { epoch: epoch.clone(), attempts, thinning, circuit }
+    }
+}
 
 #[derive(Clone)]
 pub struct Group<W> {
@@ -27,13 +46,10 @@ pub struct Group<W> {
     wanted: u64,
     pub sampler: SiteSampler,
     kernel: Kernel,
-    exchange: f64,
-    tables: CurrentTables,
-    /// The [`clock::attempts`] and the [`clock::block`] of the present rates, or None before the
-    /// first generation.
-    clock: Option<(f64, usize)>,
+    /// The number of states, including the empty one.
+    states: usize,
+    plans: Epochs<Plan>,
     has_common_start: bool,
-    circuit: Circuit,
     pub storage: GroupCells<W>,
     /// The habitat class of each site, from 0. It is empty unless a rate depends on the class.
     habitat: Vec<u8>,
@@ -44,18 +60,15 @@ pub struct Group<W> {
 impl<W: RunWord> Group<W> {
     pub fn new(system: &System, seed: u64) -> Self {
         let System { ref process, geometry, kernel, has_common_start, .. } = *system;
-        let (cells, tables) = (geometry.sites(), CurrentTables::new(process));
-        let attempts = clock::attempts(&tables.by_class, process.exchange);
+        let (cells, attempts) = (geometry.sites(), process.attempts());
         Self {
             seed,
             wanted: !0,
             sampler: SiteSampler::new(geometry),
             kernel,
-            exchange: process.exchange,
-            tables,
-            clock: None,
+            states: process.names.len() + 1,
+            plans: Epochs::new(process),
             has_common_start,
-            circuit: Circuit::default(),
             storage: GroupCells::empty(cells, planes(process.names.len())),
             habitat: vec![0; if process.classes > 1 { cells } else { 0 }],
             batch: Box::new(AttemptBatch::new()),
@@ -69,30 +82,25 @@ impl<W: RunWord> Ensemble for Group<W> {
         let bytes = size_of_val(&self.storage.words[..]) as u64;
         let before =
             self.long_steps.wants_copy(bytes, &Comm::single()).then(|| self.storage.clone());
-        let has_changed = self.tables.update(generation);
-        let (attempts, block) = self.clock.filter(|_| !has_changed).unwrap_or_else(|| {
-            let attempts = clock::attempts(&self.tables.by_class, self.exchange);
-            self.circuit = Circuit::new(&self.tables.by_class, self.exchange, attempts);
-            let block = clock::block(&self.tables.by_class, attempts, self.has_common_start);
-            self.batch.fit(&self.circuit, block);
-            (attempts, block)
-        });
-        self.clock = Some((attempts, block));
-        let Self { seed, sampler, exchange, wanted, ref circuit, ref habitat, .. } = *self;
-        let batches =
-            clock::batches(seed / GROUP, generation, self.storage.sites as f64 * attempts, block);
-        let (mut begun, mut is_whole) = (0, true);
-        let batches = batches.take_while(|_| {
-            begun += 1;
-            is_whole = before.is_none() || begun % BATCHES_BETWEEN_POLLS > 0 || !must_stop();
-            is_whole
-        });
-        let (storage, first_bit) = (&mut self.storage, (seed % GROUP) as usize);
-        match self.kernel {
-            Kernel::Vector(isa) => {
-                isa.run(GenerationKernel {
+        let Self { seed, sampler, wanted, has_common_start, ref habitat, .. } = *self;
+        let (storage, batch, first_bit) =
+            (&mut self.storage, &mut self.batch, (seed % GROUP) as usize);
+        let mut draws = Stream::new(seed / GROUP, Purpose::EnsembleSalts, generation).draws();
+        let (mut begun, compile) = (0, |epoch: &_| Plan::new(epoch, has_common_start));
+        let is_whole = self.plans.for_each(generation, compile, |plan| {
+            let Plan { ref epoch, attempts, thinning, ref circuit } = *plan;
+            let mut is_whole = true;
+            let mean = (storage.sites * thinning) as f64 * attempts;
+            let batches = clock::batches(&mut draws, mean).take_while(|_| {
+                begun += 1;
+                is_whole = before.is_none() || begun % BATCHES_BETWEEN_POLLS > 0 || !must_stop();
+                is_whole
+            });
+            if let Kernel::Vector(isa) = self.kernel {
+                batch.fit(circuit, thinning);
+                isa.run(EpochKernel {
                     storage,
-                    batch: &mut self.batch,
+                    batch,
                     sampler,
                     circuit,
                     habitat,
@@ -100,19 +108,19 @@ impl<W: RunWord> Ensemble for Group<W> {
                     wanted,
                     batches,
                 });
+                return is_whole;
             }
-            Kernel::Reference => {
-                let of_class = |table| chances::of_events(table, exchange, attempts);
-                let events = self.tables.by_class.iter().map(of_class).collect();
-                let exchange = chances::of_exchange(exchange, attempts);
-                let reference = ReferenceKernel { sampler, events, habitat, exchange, block };
-                for batch in batches {
-                    for run in (0..W::RUNS).filter(|run| wanted >> run & 1 == 1) {
-                        reference.apply(storage, run, first_bit + run, batch);
-                    }
+            let of_class = |table| chances::of_events(table, epoch.exchange, attempts);
+            let events = epoch.tables.iter().map(of_class).collect();
+            let exchange = chances::of_exchange(epoch.exchange, attempts);
+            let reference = ReferenceKernel { sampler, events, habitat, exchange, thinning };
+            for batch in batches {
+                for run in (0..W::RUNS).filter(|run| wanted >> run & 1 == 1) {
+                    reference.apply(storage, run, first_bit + run, batch);
                 }
             }
-        }
+            is_whole
+        });
         if let Some(before) = before.filter(|_| !is_whole) {
             self.storage = before;
         }
@@ -127,7 +135,7 @@ impl<W: RunWord> Ensemble for Group<W> {
     }
 
     fn counts(&self) -> Vec<Vec<u64>> {
-        let by_state = self.storage.counts(self.tables.by_class[0].states);
+        let by_state = self.storage.counts(self.states);
         (0..W::RUNS).map(|run| by_state[1..].iter().map(|by_run| by_run[run]).collect()).collect()
     }
 

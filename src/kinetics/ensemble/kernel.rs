@@ -17,10 +17,10 @@
 use super::batch::AttemptBatch;
 use super::circuit::{ANY, Circuit, Term};
 use super::clock::BATCH;
+use super::site_sampler::SiteSampler;
 use super::storage::{GroupCells, RunWord, gather, scatter};
 use crate::geometry::Boundary;
 use crate::kinetics::circuits::decode;
-use crate::kinetics::site_sampler::SiteSampler;
 use crate::simd::{MAX_LANES, Vector, Vectorized};
 
 /// Calls a method whose constant parameters are the number of planes and the number of states that
@@ -36,8 +36,8 @@ macro_rules! with_planes {
     };
 }
 
-/// The work of one generation.
-pub struct GenerationKernel<'a, W, B> {
+/// The work of one epoch.
+pub struct EpochKernel<'a, W, B> {
     pub storage: &'a mut GroupCells<W>,
     pub batch: &'a mut AttemptBatch,
     pub sampler: SiteSampler,
@@ -52,7 +52,7 @@ pub struct GenerationKernel<'a, W, B> {
     pub batches: B,
 }
 
-impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for GenerationKernel<'_, W, B> {
+impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for EpochKernel<'_, W, B> {
     #[inline(always)]
     fn run<V: Vector>(mut self) {
         let Self { sampler, circuit, habitat, .. } = self;
@@ -66,7 +66,7 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for GenerationKern
         while let Some(draws @ (_, mut count)) = self.batches.next() {
             let cells = bytemuck::cast_slice(&self.storage.words);
             self.batch.pick::<V>(sampler, draws, cells, planes * size_of::<W>());
-            self.batch.choose(first_bit, count);
+            self.batch.thin::<V>(first_bit, count);
             // Skipping pays where most sites are empty, as in a group's last few runs. It goes on
             // for as long as it removes enough of each batch.
             if is_sparse {
@@ -87,7 +87,7 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for GenerationKern
     }
 }
 
-impl<W: RunWord, B> GenerationKernel<'_, W, B> {
+impl<W: RunWord, B> EpochKernel<'_, W, B> {
     #[inline(always)]
     fn apply<V: Vector, const N: usize, const STATES: usize>(
         &mut self,

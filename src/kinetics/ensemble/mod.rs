@@ -1,7 +1,7 @@
 //! The ensemble schedule: multi-spin coding across replicas, with one run in each bit of a word.
 //!
 //! ```text
-//! repeat sites * R times, where R is the highest total rate of a site:
+//! repeat a Poisson number of times with the mean sites * R, the highest total rate:
 //!     draw a site and one of its neighbours, for the whole group       clock.rs
 //!     for each run: draw an event with the chance rate / R             chances.rs
 //!         if the run's two cells have the event's states, apply it     circuit.rs, kernel.rs
@@ -21,6 +21,7 @@ mod group;
 mod kernel;
 mod reference;
 mod replica;
+mod site_sampler;
 mod storage;
 
 #[cfg(test)]
@@ -28,11 +29,10 @@ mod tests;
 
 use self::group::Group;
 use self::replica::Replica;
+use self::site_sampler::MOST_CELLS;
 use super::circuits::planes;
-use super::process::Process;
 use super::replicas::{Ensemble, GROUP, PART_OF_GROUP};
-use super::site_sampler::MOST_CELLS;
-use super::solver::{Solver, System, check_distinct_neighbours};
+use super::solver::{Solver, System, check_girth};
 use crate::error::{Result, refuse};
 use crate::geometry::Geometry;
 use crate::parallel::Comm;
@@ -44,24 +44,14 @@ impl Solver for EnsembleSolver {
     fn check_geometry(&self, geometry: Geometry, _: usize) -> Result<()> {
         if geometry.sites() >= MOST_CELLS {
             refuse!(
-                "`schedule` ensemble has a limit of 2^31 - 1 cells; lower `size`, or use `schedule` parallel"
+                "`schedule` ensemble has a limit of 2^31 - 1 cells; lower `size`, or use `schedule` exact"
             );
         }
-        check_distinct_neighbours(geometry)
+        check_girth(geometry, 3)
     }
 
-    fn check_ranks(&self, ranks: usize) -> Result<()> {
-        if ranks > 1 {
-            refuse!(
-                "one run of `schedule` ensemble takes one rank, not {ranks}; start it without a \
-                 launcher, or spread many runs over the ranks with sweep"
-            );
-        }
-        Ok(())
-    }
-
-    fn attempts(&self, process: &Process) -> f64 {
-        clock::attempts(&process.reactions.tables(0), process.exchange)
+    fn why_one_rank(&self, _: &System) -> Option<&'static str> {
+        Some("the ensemble schedule spreads only the groups of a sweep over the ranks")
     }
 
     /// A single run is stored as one bit of a part of a group.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::chances::{RUN_DIGITS, SHARED_DIGITS};
 use super::clock::{ADDRESSES, AMONG_OTHERS, CHOICE, DIGITS, EVENT, PLACE};
+use super::site_sampler::{SiteSampler, scaled};
 use super::storage::{GroupCells, RunWord};
 use crate::kinetics::Transition;
-use crate::kinetics::site_sampler::{SiteSampler, scaled};
 use crate::simd::mix::PlaceDraws;
 
 pub struct ReferenceKernel<'a> {
@@ -15,7 +15,7 @@ pub struct ReferenceKernel<'a> {
     pub events: Vec<Vec<(Transition, Range<u64>)>>,
     pub habitat: &'a [u8],
     pub exchange: Range<u64>,
-    pub block: usize,
+    pub thinning: usize,
 }
 
 impl ReferenceKernel<'_> {
@@ -28,12 +28,12 @@ impl ReferenceKernel<'_> {
         (salt, count): (u64, usize),
     ) {
         let size = self.sampler.lattice.size;
-        for block in ADDRESSES[..count].chunks(self.block) {
-            let [low, high] = PlaceDraws::new(block[0], salt)
-                .words(CHOICE)
-                .map(|word| (word >> bit & 1) as usize);
-            let address = block[(2 * high + low) % self.block];
+        for &address in &ADDRESSES[..count] {
             let draws = PlaceDraws::new(address, salt);
+            let mut coins = (0..self.thinning.ilog2() as usize).map(|n| draws.word(CHOICE + n));
+            if coins.any(|word| word >> bit & 1 == 0) {
+                continue;
+            }
             let (place, word) = (draws.word(PLACE), draws.word(EVENT));
             let at = [scaled(place, size.width), scaled(place >> 32, size.height)]
                 .map(|coordinate| coordinate as usize);

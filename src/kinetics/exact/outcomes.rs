@@ -1,99 +1,184 @@
-//! The outcome of an attempt, by inversion with a guide table.
+//! The outcome of a tick, by inversion with a guide table.
 //!
-//! An attempt's random word stands for a uniform number from -exchange to the bound on the
-//! reactions. A negative number is an exchange. Each event that fits the two cells then has an
-//! interval as long as its rate, and the numbers above all intervals change nothing. The guide
-//! table gives the outcome for the word's highest byte, unless an interval ends within that bucket.
+//! A tick's random word stands for a uniform number below the clock's rate R. Each event that fits
+//! the two cells has an interval as long as its rate, exchange first, and the numbers above all
+//! intervals change nothing. The guide table gives the outcome for the word's highest byte, unless
+//! an interval ends within that bucket. It has the outcome for marked cells too: both get marked.
+//!
+//! A bond gets ticks from both its sites. So where both have the same events, a tick does half of
+//! what its site would do, and half of what the neighbour would do if it had picked that site. No
+//! rate changes, but R is halved where only one of the two can act, as for a predator and its prey.
 
-use crate::kinetics::events::{EventTable, Pair, mirrored};
-use crate::kinetics::process::CurrentTables;
-use crate::world::EMPTY;
+use super::window::{MARK, WALL, cell_of};
+use crate::kinetics::Transition;
+use crate::kinetics::epochs::Epoch;
+use crate::kinetics::events::{EventTable, mirrored};
 
 /// The guide table has a bucket for each value of a word's highest byte.
 const BUCKETS: usize = 256;
+
+/// A uniform number has this many of a word's highest bits.
+pub const NUMBER_BITS: u32 = 53;
+const BUCKET_SHIFT: u32 = NUMBER_BITS - BUCKETS.ilog2();
+
 const UNDECIDED: u16 = u16::MAX;
 
-/// The state of a neighbour behind a wall. In wrapping arithmetic it comes just before [`EMPTY`].
-pub const WALL: u8 = EMPTY.wrapping_sub(1);
+/// The cell that acts and the cell that it picks, as `window.rs` stores them.
+type CellPair = [u8; 2];
 
-/// The outcomes of attempts, with a row for each habitat class, state of the actor and state of the
-/// neighbour. A wall is one more state of the neighbour.
+/// The outcomes of one pair of cells in order, each with the end of its interval.
+type Row<End> = Vec<(End, CellPair)>;
+
 #[derive(Clone)]
 pub struct OutcomeTable {
-    /// The number of attempts that a site makes in a generation.
+    /// The rate of a site's clock.
     pub rate: f64,
-    states: usize,
-    exchange: f64,
-    /// The outcomes of each row in order, each with the end of its interval.
-    rows: Vec<Vec<(f64, Pair)>>,
-    /// For each row and bucket, the two states of the outcome, or [`UNDECIDED`].
-    guide: Vec<[u16; BUCKETS]>,
+    /// The number of values that a cell can have, with and without a mark.
+    values: usize,
+    /// A row for each habitat class and each two cells without marks.
+    rows: Vec<Row<u64>>,
+    /// For each bucket, where its page begins. Buckets with no end of an interval between them
+    /// share a page, so a simple model's table is small.
+    guide: [u32; BUCKETS],
+    /// For each bucket, whether any interval ends within it.
+    is_split: [bool; BUCKETS],
+    /// A page has an entry for each class and each two cells: the two cells of the outcome, or
+    /// [`UNDECIDED`].
+    pages: Vec<u16>,
 }
 
 impl OutcomeTable {
-    pub fn new(tables: &CurrentTables, exchange: f64) -> Self {
-        let rows = Vec::from_iter(tables.by_class.iter().flat_map(rows));
-        let (rate, states) = (tables.rate_bound() + exchange, tables.by_class[0].states);
-        let mut all = Self { rate, states, exchange, rows, guide: Vec::new() };
-        let lowest: [f64; BUCKETS] =
-            std::array::from_fn(|bucket| all.number((bucket as u64) << 56));
-        for row in &all.rows {
-            let (mut buckets, mut start) = ([UNDECIDED; BUCKETS], 0);
-            for &(end, outcome) in row {
-                // The last bucket that begins below the end may reach beyond it.
-                let stop = lowest.partition_point(|&number| number < end);
-                let sure = if end == f64::INFINITY { stop } else { stop.saturating_sub(1) };
-                buckets[start..sure.max(start)].fill(u16::from_le_bytes(outcome));
-                start = stop;
-            }
-            all.guide.push(buckets);
+    pub fn new(epoch: &Epoch) -> Self {
+        let (values, is_shared) = (2 * (epoch.tables[0].states + 1), epoch.tables.len() == 1);
+        let rows = epoch.tables.iter().flat_map(|table| rows(table, epoch.exchange, is_shared));
+        let rows = Vec::from_iter(rows);
+        let rate = rows.iter().flatten().map(|&(end, _)| end).fold(0.0, f64::max);
+        let number = |end: f64| (end / rate * (1u64 << NUMBER_BITS) as f64) as u64;
+        let in_numbers =
+            |row: Row<f64>| row.into_iter().map(|(end, to)| (number(end), to)).collect();
+        let rows = rows.into_iter().map(in_numbers).collect();
+        let (guide, is_split) = ([0; BUCKETS], [false; BUCKETS]);
+        let mut table = Self { rate, values, rows, guide, is_split, pages: Vec::new() };
+
+        let mut begins_page = [false; BUCKETS + 1];
+        begins_page[0] = true;
+        for &(end, _) in table.rows.iter().flatten() {
+            let [below, above] =
+                [end >> BUCKET_SHIFT, end.div_ceil(1 << BUCKET_SHIFT)].map(|n| n as usize);
+            (begins_page[below], begins_page[above]) = (true, true);
+            table.is_split[below..above].fill(true);
         }
-        all
+        let mut page = 0;
+        for (bucket, &begins_page) in begins_page[..BUCKETS].iter().enumerate() {
+            if begins_page {
+                page = table.pages.len() as u32;
+                table.add_page(bucket as u64, epoch.tables.len() as u8);
+            }
+            table.guide[bucket] = page;
+        }
+        table
     }
 
-    /// The uniform number that a random `word` stands for.
-    fn number(&self, word: u64) -> f64 {
-        (word >> 11) as f64 / (1u64 << 53) as f64 * self.rate - self.exchange
+    fn add_page(&mut self, bucket: u64, classes: u8) {
+        let (lowest, highest) = (bucket << BUCKET_SHIFT, ((bucket + 1) << BUCKET_SHIFT) - 1);
+        let values = self.values as u8;
+        for class in 0..classes {
+            for pair in (0..values).flat_map(|a| (0..values).map(move |b| [a, b])) {
+                let entry = match self.interval(class, pair, lowest) {
+                    _ if (pair[0] | pair[1]) & MARK != 0 => Some(pair.map(|cell| cell | MARK)),
+                    (end, outcome) => (end > highest).then_some(outcome),
+                };
+                self.pages.push(entry.map_or(UNDECIDED, u16::from_le_bytes));
+            }
+        }
     }
 
-    /// The states of a `pair` after an attempt that has drawn this `word`.
+    /// The end and the outcome of the interval that holds a `number`. It ignores marks.
+    fn interval(&self, class: u8, pair: CellPair, number: u64) -> (u64, CellPair) {
+        let unmarked = self.values / 2;
+        let row = &self.rows[usize::from(class) * unmarked * unmarked + row_of(pair, unmarked)];
+        row.get(row.partition_point(|&(end, _)| end <= number)).copied().unwrap_or((u64::MAX, pair))
+    }
+
+    /// A `pair` without marks after a tick that has drawn this `word`. This is the definition that
+    /// [`Lookup::of`] must match.
+    pub fn search(&self, class: u8, pair: CellPair, word: u64) -> CellPair {
+        self.interval(class, pair, word >> (64 - NUMBER_BITS)).1
+    }
+
+    /// A word that has the same outcomes as the `word` that begins with this `bucket`. The bucket
+    /// alone is nearly always enough.
     #[inline(always)]
-    pub fn of(&self, class: u8, pair: Pair, word: u64) -> Pair {
-        let row = usize::from(class) * self.states * (self.states + 1) + row_of(pair, self.states);
-        match self.guide[row][(word >> 56) as usize] {
-            UNDECIDED => self.search(row, word),
+    pub fn deciding_bits(&self, bucket: u8, word: impl FnOnce() -> u64) -> u64 {
+        if self.is_split[usize::from(bucket)] { word() } else { u64::from(bucket) << 56 }
+    }
+
+    /// Keeps the drawing of the `word` out of a kernel's loop.
+    #[cold]
+    #[inline(never)]
+    fn search_lazily(&self, class: u8, pair: CellPair, word: impl FnOnce() -> u64) -> CellPair {
+        self.search(class, pair, word())
+    }
+
+    #[inline(always)]
+    pub fn lookup(&self) -> Lookup<'_> {
+        Lookup { table: self, pages: &self.pages, values: self.values }
+    }
+}
+
+/// A copy of what a kernel's loop reads of a table, which the compiler can keep in registers.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    table: &'a OutcomeTable,
+    pages: &'a [u16],
+    values: usize,
+}
+
+impl Lookup<'_> {
+    /// A `pair` after a tick whose word has this `bucket` as its highest byte. The whole `word` is
+    /// seldom needed.
+    #[inline(always)]
+    pub fn of(self, class: u8, pair: CellPair, bucket: u8, word: impl FnOnce() -> u64) -> CellPair {
+        let [actor, other] = pair.map(usize::from);
+        let entry = (usize::from(class) * self.values + actor) * self.values + other;
+        match self.pages[self.table.guide[usize::from(bucket)] as usize + entry] {
+            UNDECIDED => self.table.search_lazily(class, pair, word),
             outcome => outcome.to_le_bytes(),
         }
     }
-
-    #[cold]
-    fn search(&self, row: usize, word: u64) -> Pair {
-        let (row, number) = (&self.rows[row], self.number(word));
-        row[row.partition_point(|&(end, _)| end <= number)].1
-    }
 }
 
-#[inline(always)]
-fn row_of([actor, other]: Pair, states: usize) -> usize {
-    usize::from(actor) * (states + 1) + usize::from(other.wrapping_sub(WALL))
+/// The row of a `pair` within its class, if a cell without a mark can have this many `values`.
+fn row_of([actor, other]: CellPair, values: usize) -> usize {
+    usize::from(actor / 2) * values + usize::from(other / 2)
 }
 
-/// The rows of one habitat class, in the order of [`row_of`].
-fn rows(table: &EventTable) -> Vec<Vec<(f64, Pair)>> {
-    let (states, alone) = (table.states as u8, table.of_sites());
-    let pairs = || {
-        (0..states).flat_map(move |actor| {
-            [WALL].into_iter().chain(0..states).map(move |other| [actor, other])
-        })
+/// The rows of one habitat class, in the order of [`row_of`]. If the `table` `is_shared` by all
+/// sites, the two sites of a bond share its events.
+fn rows(table: &EventTable, exchange: f64, is_shared: bool) -> Vec<Row<f64>> {
+    let values = table.states + 1;
+    let mut rows = vec![Row::new(); values * values];
+    let mut add = |from: CellPair, to: CellPair, rate: f64| {
+        let row = &mut rows[row_of(from, values)];
+        row.push((row.last().map_or(0.0, |&(end, _)| end) + rate, to));
     };
-    let swapped = |pair: Pair| if pair[1] == WALL { pair } else { mirrored(pair) };
-    let mut rows = Vec::from_iter(pairs().map(|pair| vec![(0.0, swapped(pair))]));
-    let at_walls = alone.on_pairs().filter(|(from, ..)| from[1] == EMPTY);
-    let at_walls = at_walls.map(|(from, to, event)| ([from[0], WALL], to, event));
-    for (from, to, event) in table.on_pairs().chain(at_walls) {
-        let row = &mut rows[row_of(from, table.states)];
-        row.push((row[row.len() - 1].0 + event.rate, to));
+    // Two equal states have an interval for it too, so that the other intervals begin alike.
+    for pair in table.pairs().map(|pair| pair.map(cell_of)).filter(|_| exchange > 0.0) {
+        add(pair, mirrored(pair), exchange);
     }
-    rows.iter_mut().zip(pairs()).for_each(|(row, pair)| row.push((f64::INFINITY, pair)));
+    for (from, to, event) in table.on_pairs() {
+        let (from, to) = (from.map(cell_of), to.map(cell_of));
+        if is_shared {
+            add(from, to, event.rate / 2.0);
+            add(mirrored(from), mirrored(to), event.rate / 2.0);
+        } else {
+            add(from, to, event.rate);
+        }
+    }
+    for event in &table.events {
+        if let Transition::Site { from, to } = event.transition {
+            add([cell_of(from), WALL], [cell_of(to), WALL], event.rate);
+        }
+    }
     rows
 }

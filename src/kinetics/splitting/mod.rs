@@ -13,6 +13,7 @@
 //!
 //! Swapping two sites of one habitat class commutes with their reactions, so a pair draws the swap
 //! and the reaction independently. The order of the passes is not random, so all noise is local.
+//! Where rates depend on time, "generation" in this folder stands for each of its epochs.
 //! `scheme.rs` joins the order to the pairs' laws, and `tiled.rs` runs it on one rank's tile.
 
 mod bond;
@@ -66,26 +67,22 @@ impl Solver for SplittingSolver {
             _ if geometry.lattice.boundary == Boundary::Walls => Ok(()),
             false if width % 2 == 1 => refuse!(
                 "the parallel schedule needs a ring of even length, which {width} is not; use `size` \
-                 {}x{height}, or `boundary` walls, or `schedule` exact on one rank",
+                 {}x{height}, or `boundary` walls, or `schedule` exact",
                 width + 1
             ),
             true if above != size => refuse!(
                 "the parallel schedule needs a torus whose sides are {}, which {size} is not; \
-                 use `size` {}, or `boundary` walls, or `schedule` exact on one rank{}",
+                 use `size` {}, or `boundary` walls, or `schedule` exact{}",
                 if period == 2 { "even".to_owned() } else { format!("multiples of {period}") },
                 if below == above { below.to_string() } else { format!("{below} or {above}") },
-                if width.min(height) >= 3 { "" } else { " with sides of at least 3" }
+                if width.min(height) >= period.min(3) { "" } else { " with longer sides" }
             ),
             _ => Ok(()),
         }
     }
 
-    fn check_ranks(&self, _: usize) -> Result<()> {
-        Ok(())
-    }
-
-    fn ranks_used(&self, geometry: Geometry, ranks: usize) -> usize {
-        tiled::decomposition(geometry, ranks).tiles()
+    fn ranks_used(&self, system: &System, ranks: usize) -> usize {
+        tiled::decomposition(system.geometry, ranks).tiles()
     }
 
     fn remark(&self, System { process, .. }: &System) -> Option<&'static str> {
@@ -101,6 +98,6 @@ impl Solver for SplittingSolver {
     }
 
     fn empty(&self, system: &System, seed: u64, comm: &Comm) -> Box<dyn Model> {
-        Box::new(TiledModel::new(system, self.attempts(&system.process), seed, comm))
+        Box::new(TiledModel::new(system, seed, comm))
     }
 }

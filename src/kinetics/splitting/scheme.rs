@@ -1,4 +1,4 @@
-//! The splitting scheme of one process: which passes a generation has, and what a pair does in
+//! The splitting scheme of one epoch: which passes it has, and what a pair does in
 //! each.
 
 use std::cell::OnceCell;
@@ -10,18 +10,17 @@ use super::order::{PassOrder, ReactionLoad};
 use super::outcomes::PairOutcomes;
 use super::pass::{DrawAddress, MOST_TICKS, Pairs, Pass};
 use super::react::Reactor;
+use crate::kinetics::epochs::Epoch;
 use crate::kinetics::events::{EventTable, Pair, mirrored};
-use crate::kinetics::process::CurrentTables;
-use crate::random::{Purpose, Stream};
+use crate::random::Draws;
 use crate::simd::Vector;
 use crate::simd::mix::PlaceDraws;
 
 #[derive(Clone)]
 pub struct Scheme {
-    tables: CurrentTables,
-    exchange: f64,
+    /// One table for each habitat class.
+    tables: Vec<EventTable>,
     neighbours: usize,
-    accuracy: u64,
     order: PassOrder,
     /// A reactor for each length of a pass in ticks and each two habitat classes. Each is worked
     /// out when it is first needed. The list is empty for a process without reactions.
@@ -32,15 +31,16 @@ pub struct Scheme {
 }
 
 impl Scheme {
-    pub fn new(tables: CurrentTables, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
-        let load = ReactionLoad::of(&tables.by_class, neighbours);
-        let order = PassOrder::new(load, exchange, neighbours, accuracy);
-        let classes = tables.by_class.len();
+    pub fn new(epoch: &Epoch, neighbours: usize, accuracy: u64) -> Self {
+        let tables = epoch.tables.clone();
+        let load = ReactionLoad::of(&tables, neighbours);
+        let order = PassOrder::new(load, epoch.exchange, neighbours, accuracy);
+        let classes = tables.len();
         let pairs_of_classes = if load.events > 0.0 { classes * classes } else { 0 };
         let lone_classes = if load.has_site_events { classes } else { 0 };
         let reactors = vec![OnceCell::new(); MOST_TICKS * pairs_of_classes];
         let unpaired = vec![OnceCell::new(); MOST_TICKS * lone_classes];
-        Self { tables, exchange, neighbours, accuracy, order, reactors, unpaired }
+        Self { tables, neighbours, order, reactors, unpaired }
     }
 
     /// The time for which the two sites of a pair pick only each other in a pass. The events of a
@@ -55,7 +55,7 @@ impl Scheme {
     }
 
     fn reactor(&self, pass: &Pass, classes: [u8; 2]) -> &Reactor {
-        let (tables, [first, second]) = (&self.tables.by_class, classes.map(usize::from));
+        let (tables, [first, second]) = (&self.tables, classes.map(usize::from));
         let index = ((pass.ticks - 1) * tables.len() + first) * tables.len() + second;
         self.reactors[index].get_or_init(|| {
             let bond = Bond::new(&tables[first], &tables[second]);
@@ -72,7 +72,7 @@ impl Scheme {
         let (salt, paired, mut habitat) =
             (pass.salts[pairs.half], pairs.paired, pairs.classes.take());
         exchange::apply::<V, N>(&mut pairs, salt, pass.swap);
-        let count = if self.reacts(pass) { self.tables.by_class.len() as u8 } else { 0 };
+        let count = if self.reacts(pass) { self.tables.len() as u8 } else { 0 };
         for first in 0..count {
             for second in 0..count {
                 let among = match &mut habitat {
@@ -88,17 +88,10 @@ impl Scheme {
         }
     }
 
-    /// Takes up the rates of a `generation`, before its passes.
-    pub fn begin(&mut self, generation: u64) {
-        if self.tables.update(generation) {
-            *self = Self::new(self.tables.clone(), self.exchange, self.neighbours, self.accuracy);
-        }
-    }
-
-    /// Gives the passes of a `generation` to `apply`, until it returns false.
-    pub fn for_each_pass(&self, seed: u64, generation: u64, apply: &mut dyn FnMut(Pass) -> bool) {
-        let mut draws = Stream::new(seed, Purpose::EcologySalts, generation).draws();
-        self.order.for_each(generation, &mut |pass| {
+    /// Gives the passes to `apply`, until it returns false. Their salts come from the `draws`. The
+    /// parity of the `turn` says whether rows or columns come first.
+    pub fn for_each_pass(&self, draws: &mut Draws, turn: u64, apply: &mut dyn FnMut(Pass) -> bool) {
+        self.order.for_each(turn, &mut |pass| {
             apply(Pass { salts: [draws.word(), draws.word()], ..pass })
         });
     }
@@ -140,7 +133,7 @@ impl Scheme {
     /// What a pass makes of a cell without a partner. The cell is treated as the first of a pair
     /// whose second has no events.
     pub fn update_unpaired(&self, pass: &Pass, site: DrawAddress, class: u8, state: u8) -> u8 {
-        let (tables, class) = (&self.tables.by_class, usize::from(class));
+        let (tables, class) = (&self.tables, usize::from(class));
         let outcomes = self.unpaired[(pass.ticks - 1) * tables.len() + class].get_or_init(|| {
             let (of_sites, none) =
                 (tables[class].of_sites(), EventTable::new(tables[class].states, []));

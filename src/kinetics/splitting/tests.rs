@@ -14,9 +14,10 @@ use super::outcomes::PairOutcomes;
 use super::pass::{MOST_TICKS, Pairing, Pass, word_address};
 use super::scheme::Scheme;
 use crate::kinetics::Transition;
+use crate::kinetics::epochs::Epoch;
 use crate::kinetics::events::{Event, EventTable, mirrored};
-use crate::kinetics::process::CurrentTables;
-use crate::kinetics::tests::{process_of, random_tables};
+use crate::kinetics::tests::random_tables;
+use crate::random::{Purpose, Stream};
 use crate::simd::MAX_LANES;
 use crate::simd::mix::PlaceDraws;
 use crate::testing::seeded;
@@ -134,13 +135,14 @@ fn the_draws_pass_a_standard_battery() {
         Command::new("sh").args(["-c", &command]).stdin(Stdio::piped()).spawn().unwrap();
     let mut input = battery.stdin.take().unwrap();
     let birth = Event { transition: Transition::Pair { from: [1, 0], to: [1, 1] }, rate: 1.0 };
-    let process = process_of(vec![EventTable::new(2, [birth])], 1.0);
-    let scheme = Scheme::new(CurrentTables::new(&process), 1.0, 4, 1);
+    let scheme =
+        Scheme::new(&Epoch { tables: vec![EventTable::new(2, [birth])], exchange: 1.0 }, 4, 1);
     let places = (0..256).map(|word| word_address(word % 8 * 128, word / 8 * 2));
     let places = Vec::from_iter(places);
     for generation in 1.. {
         let mut words = Vec::new();
-        scheme.for_each_pass(1, generation, &mut |pass| {
+        let mut draws = Stream::new(1, Purpose::EcologySalts, generation).draws();
+        scheme.for_each_pass(&mut draws, generation, &mut |pass| {
             let swaps = SWAP..SWAP + pass.swap.digits().min(exchange::USUAL_DIGITS);
             for salt in pass.salts {
                 for numbers in [swaps.clone(), ORIENTATION..ORIENTATION + 1 + OUTCOME_DIGITS] {

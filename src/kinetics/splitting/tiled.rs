@@ -13,10 +13,11 @@ use super::stale_halo::StaleHaloDepth;
 use crate::geometry::Geometry;
 use crate::kinetics::System;
 use crate::kinetics::circuits::planes;
+use crate::kinetics::epochs::Epochs;
 use crate::kinetics::long_steps::LongSteps;
-use crate::kinetics::process::CurrentTables;
 use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Tile, Window};
 use crate::parallel::Comm;
+use crate::random::{Purpose, Stream};
 use crate::simd::{Isa, Kernel};
 use crate::world::{Model, Piece, Snapshot};
 
@@ -45,7 +46,9 @@ const USUAL_PASSES: f64 = 20.0;
 pub struct TiledModel {
     seed: u64,
     comm: Comm,
-    scheme: Scheme,
+    schemes: Epochs<Scheme>,
+    neighbours: usize,
+    accuracy: u64,
     tile: Tile<2>,
     /// The habitat classes, from 0, if any rate depends on them.
     habitat: Option<Tile<2>>,
@@ -79,16 +82,13 @@ fn share_of(system: &System, rank: usize, ranks: usize) -> (Window<2>, Halo, [us
 }
 
 impl TiledModel {
-    /// `attempts` is the work of a site in a generation, from which its duration is estimated.
-    pub fn new(system: &System, attempts: f64, seed: u64, comm: &Comm) -> Self {
+    pub fn new(system: &System, seed: u64, comm: &Comm) -> Self {
         let System { ref process, geometry, accuracy, kernel, .. } = *system;
         let neighbours = geometry.neighbours.count().expect("the solver supports no other");
-        let scheme =
-            Scheme::new(CurrentTables::new(process), process.exchange, neighbours, accuracy);
         let (window, halo, planes) = share_of(system, comm.rank(), comm.size());
         let cells = (geometry.sites() as f64 / comm.size() as f64).max(FEWEST_CELLS);
         let (pass_seconds, passes) =
-            (cells / CELLS_A_SECOND, USUAL_PASSES * accuracy as f64 + attempts);
+            (cells / CELLS_A_SECOND, USUAL_PASSES * accuracy as f64 + process.attempts());
         Self {
             long_steps: LongSteps::new(passes * pass_seconds),
             passes_between_polls: (0.05 / pass_seconds).ceil() as u64,
@@ -103,7 +103,9 @@ impl TiledModel {
                 Kernel::Reference => None,
                 Kernel::Vector(isa) => Some(MultispinKernel::new(&window, planes, isa)),
             },
-            scheme,
+            schemes: Epochs::new(process),
+            neighbours,
+            accuracy,
         }
     }
 
@@ -112,8 +114,7 @@ impl TiledModel {
     ///
     /// # Collective
     fn simulate(&mut self, generation: u64, continues: &mut dyn FnMut(u64) -> bool) -> bool {
-        self.scheme.begin(generation);
-        let Self { tile, habitat, batch, scheme, multispin, halo, comm, stale, .. } = self;
+        let Self { tile, habitat, batch, schemes, multispin, halo, comm, stale, .. } = self;
         let stale = stale.get_or_insert_with(|| {
             for tile in [Some(&mut *tile), habitat.as_mut()].into_iter().flatten() {
                 halo.fill_columns(tile, comm);
@@ -123,7 +124,7 @@ impl TiledModel {
         });
         let habitat = habitat.as_ref();
         let longest = MultispinKernel::longest_batch(&tile.layout);
-        let mut apply = |tile: &mut Tile<2>, batch: &mut Vec<(Pass, usize)>| {
+        let mut apply = |tile: &mut Tile<2>, scheme: &Scheme, batch: &mut Vec<(Pass, usize)>| {
             match multispin {
                 Some(kernel) => kernel.apply(tile, habitat, scheme, batch),
                 None => {
@@ -132,28 +133,35 @@ impl TiledModel {
             }
             batch.clear();
         };
-        let (mut passes, mut is_whole) = (0, true);
-        scheme.for_each_pass(self.seed, generation, &mut |pass| {
-            let after = stale.after(pass.pairing, &tile.window);
-            let needs_columns = after.columns > Window::<2>::OVERLAP / 2;
-            let needs_rows = after.rows > tile.window.depth();
-            if needs_columns || needs_rows || batch.len() == longest {
-                apply(tile, batch);
-            }
-            if needs_columns {
-                halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
-            }
-            if needs_rows {
-                halo.exchange_rows(tile, HALO, comm);
-                stale.rows = 0;
-            }
-            batch.push((pass, stale.rows));
-            *stale = stale.after(pass.pairing, &tile.window);
-            passes += 1;
-            is_whole = continues(passes);
+        let mut draws = Stream::new(self.seed, Purpose::EcologySalts, generation).draws();
+        let (mut passes, mut turn) = (0, generation);
+        let compile = |epoch: &_| Scheme::new(epoch, self.neighbours, self.accuracy);
+        let is_whole = schemes.for_each(generation, compile, |scheme| {
+            let mut is_whole = true;
+            scheme.for_each_pass(&mut draws, turn, &mut |pass| {
+                let after = stale.after(pass.pairing, &tile.window);
+                let needs_columns = after.columns > Window::<2>::OVERLAP / 2;
+                let needs_rows = after.rows > tile.window.depth();
+                if needs_columns || needs_rows || batch.len() == longest {
+                    apply(tile, scheme, batch);
+                }
+                if needs_columns {
+                    halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
+                }
+                if needs_rows {
+                    halo.exchange_rows(tile, HALO, comm);
+                    stale.rows = 0;
+                }
+                batch.push((pass, stale.rows));
+                *stale = stale.after(pass.pairing, &tile.window);
+                passes += 1;
+                is_whole = continues(passes);
+                is_whole
+            });
+            apply(tile, scheme, batch);
+            turn += 1;
             is_whole
         });
-        apply(tile, batch);
         // Some of the stale columns belong to the tile itself, so they must be mended before it is
         // read.
         halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);

@@ -1,4 +1,4 @@
-//! Random tables on tiny worlds, against the master equation of the chain of attempts.
+//! Random tables on tiny worlds, against their master equation.
 
 use std::collections::HashMap;
 
@@ -27,7 +27,7 @@ fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<
 
 /// The law after one more attempt, if each site makes `rate` attempts in a generation.
 fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
-    let (tables, classes) = (case.system.process.reactions.tables(0), case.habitat());
+    let (tables, classes) = (case.system.process.reactions.tables(), case.habitat());
     let picks = Vec::from_iter((0..classes.len()).map(|site| picks(case.system.geometry, site)));
     let mut next = Law::new();
     for (cells, &probability) in law {
@@ -62,19 +62,30 @@ fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
     next
 }
 
-/// Compares the states after one generation with the law of a chain in which each site makes `rate`
-/// attempts.
-fn assert_follows(case: &Case, seed: u64, rate: f64, runs: u64) {
-    let start = case.random_start(seed);
-    let attempts = rate * start.len() as f64;
-    let mut fewer = Law::from([(start.iter().copied().collect(), 1.0)]);
-    (0..attempts as u64).for_each(|_| fewer = attempted(case, &fewer, rate));
-    let mut law = attempted(case, &fewer, rate);
-    law.values_mut().for_each(|probability| *probability *= attempts.fract());
-    fewer.into_iter().for_each(|(cells, probability)| {
-        *law.entry(cells).or_default() += probability * (1.0 - attempts.fract())
-    });
+/// Solves the master equation for one generation from the cells of `start`, by uniformisation.
+fn solution(case: &Case, start: &Array2<u8>) -> Law {
+    // Any rate will do that is at least the highest, and this is not the one that the schedules use.
+    let rate = 1.1 * case.system.process.attempts() + 1e-9;
+    let mean = rate * start.len() as f64;
+    let (mut law, mut sum) = (Law::from([(start.iter().copied().collect(), 1.0)]), Law::new());
+    let (mut weight, mut missing) = (f64::exp(-mean), 1.0);
+    for attempts in 1.. {
+        for (cells, probability) in &law {
+            *sum.entry(cells.clone()).or_default() += weight * probability;
+        }
+        (missing, weight) = (missing - weight, weight * mean / f64::from(attempts));
+        if missing < 1e-4 {
+            break;
+        }
+        law = attempted(case, &law, rate);
+    }
+    sum
+}
 
+/// Compares the states after one generation with the solution of the master equation.
+fn assert_follows(case: &Case, seed: u64, runs: u64) {
+    let start = case.random_start(seed);
+    let law = solution(case, &start);
     let mut common =
         Vec::from_iter(law.into_iter().filter(|(_, probability)| probability * runs as f64 > 10.0));
     common.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
@@ -98,7 +109,7 @@ fn assert_follows(case: &Case, seed: u64, rate: f64, runs: u64) {
 /// Scales the rates so that a site makes this many `attempts`, and the states that can be reached
 /// stay few.
 fn slowed(mut tables: Vec<EventTable>, attempts: f64) -> Vec<EventTable> {
-    let factor = attempts / tables.rate_bound(&tables);
+    let factor = attempts / events::highest_total_rate(&tables);
     tables.iter_mut().flat_map(|table| &mut table.events).for_each(|event| event.rate *= factor);
     tables
 }
@@ -111,7 +122,7 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn the_exact_schedules_follow_their_chain_of_attempts(
+    fn the_exact_schedules_follow_the_master_equation(
         schedule in prop::sample::select(vec![Schedule::Exact, Schedule::Ensemble]),
         seed: u64,
         tables in any_tables(),
@@ -120,17 +131,16 @@ proptest! {
         exchange in prop::sample::select(vec![0.0, 0.07]),
     ) {
         let process = process_of(slowed(tables, 0.6), exchange);
-        let attempts = schedule.solver().attempts(&process).max(1e-9);
         let mut case = Case::new(schedule, process, geometry(3, 3, boundary, neighbours));
         case.system.has_common_start = seed % 2 == 0;
-        assert_follows(&case, seed, attempts, 6000);
+        assert_follows(&case, seed, 6000);
     }
 }
 
 proptest! {
     #![proptest_config(seeded(12))]
 
-    /// Every cell is beside a wall. A long chain of rare attempts stands for continuous time.
+    /// Every cell is beside a wall.
     #[test]
     fn the_parallel_schedule_comes_close_to_continuous_time(
         seed: u64,
@@ -138,6 +148,36 @@ proptest! {
         neighbours in prop::sample::select(&NEIGHBOURS[..3]),
     ) {
         let (process, geometry) = (process_of(slowed(tables, 0.8), 0.2), geometry(2, 2, Boundary::Walls, neighbours));
-        assert_follows(&Case::new(Schedule::Parallel, process, geometry), seed, 60.0, 3000);
+        assert_follows(&Case::new(Schedule::Parallel, process, geometry), seed, 3000);
     }
+}
+
+/// Four cells at the corner where four blocks meet, among empty cells that nothing enters. Their
+/// ticks come from four streams, so this tests how those are interleaved.
+#[test]
+fn the_cells_at_a_corner_of_blocks_follow_the_master_equation() {
+    let invasion = |from: [u8; 2], rate| Event {
+        transition: Transition::Pair { from, to: [from[0]; 2] },
+        rate,
+    };
+    let cycle =
+        EventTable::new(4, [invasion([1, 2], 2.0), invasion([2, 3], 1.5), invasion([3, 1], 1.0)]);
+    let case = |width, height| {
+        let geometry = geometry(width, height, Boundary::Walls, Neighbours::Four);
+        Case::new(Schedule::Exact, process_of(vec![cycle.clone()], 0.0), geometry)
+    };
+    let corner = ndarray::array![[1, 2], [2, 3]];
+    let law = Vec::from_iter(
+        solution(&case(2, 2), &corner).into_iter().collect::<std::collections::BTreeMap<_, _>>(),
+    );
+    let (large, mut start, mut seen) =
+        (case(384, 160), Array2::zeros((160, 384)), vec![0; law.len()]);
+    start.slice_mut(s![127..129, 255..257]).assign(&corner);
+    for seed in 0..4000 {
+        let end = large.simulated(seed, &start, 1);
+        let is_end =
+            |(cells, _): &(Vec<u8>, f64)| end.slice(s![127..129, 255..257]).iter().eq(cells);
+        seen[law.iter().position(is_end).unwrap()] += 1;
+    }
+    assert_frequencies(&seen, &Vec::from_iter(law.iter().map(|&(_, probability)| probability)));
 }

@@ -19,7 +19,7 @@ use crate::world::{Model, Piece, species};
 pub use self::kernels::any_lattice;
 
 impl Reactions for Vec<EventTable> {
-    fn tables(&self, _: u64) -> Vec<EventTable> {
+    fn tables(&self) -> Vec<EventTable> {
         self.clone()
     }
 
@@ -103,12 +103,17 @@ impl Case {
     /// This rank's part of a world that has the [`Case::habitat`] and the cells of `start`.
     pub fn placed(&self, seed: u64, start: &Array2<u8>, comm: &Comm) -> Box<dyn Model> {
         let mut model = self.schedule.solver().empty(&self.system, seed, comm);
+        self.fill(&mut *model, start);
+        model
+    }
+
+    /// Gives this rank's part of a `model` the [`Case::habitat`] and the cells of `start`.
+    pub fn fill(&self, model: &mut dyn Model, start: &Array2<u8>) {
         let tile = model.snapshot().cells().region();
         model.place(Piece::Cells { x: tile.x, y: tile.y, cells: start.slice(tile.slice()) });
         if self.system.process.classes > 1 {
             model.place_habitat(tile.x, tile.y, self.habitat().slice(tile.slice()));
         }
-        model
     }
 
     /// The cells after some `generations` from `start`, on one rank.
@@ -130,7 +135,7 @@ impl Case {
     }
 
     /// Checks a `model`'s cells and counts against its part of the `whole` lattice.
-    fn assert_holds(&self, model: &dyn Model, whole: &Array2<u8>) {
+    pub fn assert_holds(&self, model: &dyn Model, whole: &Array2<u8>) {
         let expected = whole.slice(model.snapshot().cells().region().slice());
         assert!(cells_of(model) == expected, "{:?}", self.system.geometry);
         let mut counts = vec![0; self.system.process.names.len()];
@@ -144,7 +149,7 @@ impl Case {
     ///
     /// # Collective
     pub fn assert_tiles_match_the_whole(&self, generations: u64, world: &Comm) -> bool {
-        let ranks = self.system.ranks_used(self.schedule.solver(), world.size()).unwrap();
+        let ranks = self.schedule.solver().ranks_used(&self.system, world.size());
         let Some(comm) = world.first_ranks(ranks) else { return false };
         let start = self.random_start(1);
         let mut part = self.placed(1, &start, &comm);

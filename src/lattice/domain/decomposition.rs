@@ -85,8 +85,14 @@ impl Decomposition {
     /// Of all cuts into at most `ranks` tiles, takes the one whose largest tile is the least work,
     /// ghost cells included. A tie goes to the cut with more tiles.
     pub fn new(lattice: Lattice, ranks: usize, cost: GhostCost) -> Self {
-        let Lattice { size, boundary } = lattice;
-        let chunk = chunk_size(size);
+        Self::in_units_of(BLOCK, lattice, ranks, cost)
+    }
+
+    /// Like [`Decomposition::new`], but it cuts only at multiples of a `unit`, whose sides are powers
+    /// of two.
+    pub fn in_units_of(unit: Size, lattice: Lattice, ranks: usize, cost: GhostCost) -> Self {
+        let (Lattice { size, boundary }, chunk) = (lattice, chunk_size(lattice.size));
+        let chunk = Size::new(chunk.width.max(unit.width), chunk.height.max(unit.height));
         let candidates =
             (1..=AxisCut::new(size.width, chunk.width, ranks).parts).map(|columns| Self {
                 lattice,

@@ -125,14 +125,17 @@ impl Scenario for Bots {
             work_noun: "bot step",
             work_per_step: self.total() as f64,
             kernel: self.kernel,
+            schedule: None,
+            could_be_faster: false,
+            why_one_rank: None,
             memory_settings: "`counts` (or a very long `range` or `speed`)",
             remark: None,
             stalemate: None,
         }
     }
 
-    fn ranks_used(&self, ranks: usize) -> Result<usize> {
-        Ok(ranks)
+    fn ranks_used(&self, ranks: usize) -> usize {
+        ranks
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {

@@ -29,7 +29,7 @@ pub struct Rates {
 impl Rates {
     /// Refuses rates at which nothing happens, and an attack that its weight takes over the limit.
     pub fn into_process(self, names: Vec<String>, exchange: f64) -> Result<Process> {
-        if self.rate_bound(&[]) + exchange == 0.0 {
+        if self.table().events.is_empty() && exchange == 0.0 {
             refuse!(
                 "all rates are 0, so nothing could happen; raise one of `selection`, \
                  `replacement`, `reproduction` and `exchange`"
@@ -45,6 +45,22 @@ impl Rates {
             }
         }
         Ok(Process { names, classes: 1, exchange, reactions: Arc::new(self) })
+    }
+
+    /// Whether it is in the family for which `tests/library/ecology_family.rs` holds the parallel
+    /// schedule within 2% of the exact one: three species in a cycle, which all have the same
+    /// rates, and neither die by themselves nor mutate.
+    pub fn is_validated(&self) -> bool {
+        let is_cycle = |step: usize| {
+            let weight = self.dominance[0][step];
+            let expected = |a: usize, b: usize| if (a + step) % 3 == b { weight } else { 0.0 };
+            weight > 0.0 && (0..9).all(|n| self.dominance[n / 3][n % 3] == expected(n / 3, n % 3))
+        };
+        let is_uniform = |rates: &Vec<f64>| rates.iter().all(|&rate| rate == rates[0]);
+        self.species() == 3
+            && (is_cycle(1) || is_cycle(2))
+            && [&self.selection, &self.replacement, &self.reproduction].into_iter().all(is_uniform)
+            && self.death.iter().chain(&self.mutation).all(|&rate| rate == 0.0)
     }
 
     fn species(&self) -> usize {
@@ -84,7 +100,7 @@ impl Rates {
 }
 
 impl Reactions for Rates {
-    fn tables(&self, _: u64) -> Vec<EventTable> {
+    fn tables(&self) -> Vec<EventTable> {
         vec![self.table()]
     }
 
@@ -99,19 +115,4 @@ impl Reactions for Rates {
         };
         self.species_and_states().filter(is_attack).collect()
     }
-
-    /// The sum, over the five kinds of reaction, of the kind's highest weighted rate.
-    fn rate_bound(&self, _: &[EventTable]) -> f64 {
-        let weights = || self.dominance.iter().map(|row| highest(row.iter().copied()));
-        let attack =
-            |rates: &[f64]| highest(weights().zip(rates).map(|(weight, rate)| weight * rate));
-        let [reproduction, death, mutation] = [&self.reproduction, &self.death, &self.mutation]
-            .map(|rates| highest(rates.iter().copied()));
-        let of_sites = death + mutation * (self.species() - 1) as f64;
-        attack(&self.selection) + attack(&self.replacement) + reproduction + of_sites
-    }
-}
-
-fn highest(rates: impl Iterator<Item = f64>) -> f64 {
-    rates.fold(0.0, f64::max)
 }

@@ -143,10 +143,7 @@ fn each_species_reproduces_at_its_own_rate() {
             seen[usize::from(simulated(&ecology, seed, &ndarray::array![[1, 0, 3]], 2)[[0, 1]])] +=
                 1;
         }
-        // The exact schedules make 12 attempts, which on three cells is not continuous time.
-        let chain = (1.0 - 2.6 * 2.0 / 4.0 / 12.0f64).powi(12);
-        let filled =
-            1.0 - if schedule == SCHEDULES[0] { f64::exp(-2.6 * 2.0 / 4.0) } else { chain };
+        let filled = 1.0 - f64::exp(-2.6 * 2.0 / 4.0);
         assert_frequencies(&seen, &[1.0 - filled, filled * 2.0 / 2.6, 0.0, filled * 0.6 / 2.6]);
     }
 }

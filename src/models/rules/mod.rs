@@ -1,26 +1,27 @@
 //! Models that users write themselves: rules as text, compiled to a [`Process`].
 
+mod aliasing;
 mod expression;
+mod interval;
+mod rates;
 mod syntax;
+mod time_course;
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use self::expression::Expression;
+use self::rates::{BoundRules, RuleRates};
 use self::syntax::{LONGEST, Mistake, StatePattern};
 use crate::error::{Error, Result, refuse};
-use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Process, Reactions, Transition};
+use crate::kinetics::{Process, Transition};
 use crate::text;
 use crate::world::{EMPTY, species};
 
 pub const MOST_RULES: usize = 2000;
-
-/// A negative rate down to this counts as 0, as `0.3 - 0.1*3` is meant to be.
-const ROUNDING: f64 = -1e-12;
 
 /// What papers and starting files write for an empty site, in lower case. Each is a species only if
 /// `names` says so.
@@ -38,17 +39,15 @@ struct Rule {
     /// The rule's transition, or one for each state that its `*` stands for.
     transitions: Vec<Transition>,
     rate: Expression,
-    depends_on_time: bool,
     /// Whether it makes a species out of `*` alone, which surface chemists would read as a vacancy.
     fills_any_site: bool,
 }
 
-/// A list of parsed rules, and the values of their parameters.
+/// A list of parsed rules.
 #[derive(Debug)]
 pub struct Rules {
     pub names: Vec<String>,
     rules: Vec<Rule>,
-    values: ParameterValues,
 }
 
 /// How a message names a rule: `rule 2, "A -> 0 @ 1"`.
@@ -65,7 +64,7 @@ fn refusal(number: usize, rule: &str, mistake: Mistake) -> Error {
 /// The value of an expression that has no parameter and no `t` in it, such as `1/3`.
 pub fn constant(text: &str) -> Option<f64> {
     let expression = syntax::expression(text).ok()?;
-    Some(expression.value(f64::NAN, &|_| f64::NAN)).filter(|value| value.is_finite())
+    Some(expression.at(f64::NAN)).filter(|value| value.is_finite())
 }
 
 pub fn check_parameter_name(name: &str) -> Result<(), String> {
@@ -88,7 +87,7 @@ impl Rules {
             refuse!("there are no rules; give each with `rule`, such as 'A 0 -> A A @ 1'");
         }
         let listed = names.unwrap_or_default().to_vec();
-        let mut all = Self { names: listed, rules: Vec::new(), values: ParameterValues::new() };
+        let mut all = Self { names: listed, rules: Vec::new() };
         let mut parsed = Vec::new();
         for (number, text) in (1..).zip(texts) {
             let rule = syntax::rule(text).map_err(|mistake| refusal(number, text, mistake))?;
@@ -104,12 +103,10 @@ impl Rules {
             refuse!("the rules have no species in them; name one, as in '0 -> A @ 1'");
         }
         for (number, text, rule) in parsed {
-            let (transitions, depends_on_time) = (all.expanded(&rule), rule.rate.depends_on_time());
+            let transitions = all.expanded(&rule);
             let fills_any_site = rule.from.iter().all(|state| *state == StatePattern::Any)
                 && rule.to.iter().any(|state| matches!(state, StatePattern::Species(..)));
-            let rate = rule.rate;
-            let rule = Rule { number, text, transitions, rate, depends_on_time, fills_any_site };
-            all.rules.push(rule);
+            all.rules.push(Rule { number, text, transitions, rate: rule.rate, fills_any_site });
         }
         Ok(all)
     }
@@ -203,9 +200,54 @@ impl Rules {
         })
     }
 
-    /// Gives the parameters their `values`, and checks the rates at time 0. `classes` is the
-    /// highest class in the habitat, if there is a habitat.
-    pub fn with_values(self, values: &ParameterValues, classes: Option<usize>) -> Result<Self> {
+    /// The texts of the rules, with `floor(t)` for each `t` in those that test for an instant. That
+    /// is what such a rule meant up to stream version 2, where `t` took only whole values.
+    pub fn with_whole_times(&self) -> Vec<String> {
+        let rewritten = |rule: &Rule| {
+            let times = rule.rate.times().filter(|_| rule.rate.instant_test().is_some());
+            let mut places = Vec::from_iter(times.map(|rest| rule.text.len() - rest));
+            places.sort_unstable();
+            let mut text = rule.text.clone();
+            places.into_iter().rev().for_each(|at| text.replace_range(at..=at, "floor(t)"));
+            text
+        };
+        self.rules.iter().map(rewritten).collect()
+    }
+
+    /// The process of these rules, if the parameters have these `values`. `classes` is the highest
+    /// class in the habitat, if there is a habitat.
+    pub fn process(
+        &self,
+        values: &ParameterValues,
+        classes: Option<usize>,
+        exchange: f64,
+    ) -> Result<Process> {
+        self.check_values(values, classes)?;
+        // The rates tell the classes apart only if a parameter has a value for each.
+        let classes = values.values().map(Vec::len).fold(1, usize::max);
+        let bind = |rule: &Rule| {
+            if let Some(rest) = rule.rate.instant_test().and_then(|test| test.times().max()) {
+                let advice = "t is continuous, so it equals a value only for an instant; for a \
+                              whole generation, write floor(t), as in floor(t) == 100";
+                let mistake = Mistake { rest, advice: advice.to_owned() };
+                return Err(refusal(rule.number, &rule.text, mistake));
+            }
+            let in_class =
+                |class| rule.rate.bound(&|name| values[name][class % values[name].len()]);
+            Ok(RuleRates {
+                title: title(rule.number, &rule.text),
+                transitions: rule.transitions.clone(),
+                by_class: (0..classes).map(in_class).collect(),
+            })
+        };
+        let rules = self.rules.iter().map(bind).collect::<Result<_>>()?;
+        let reactions = BoundRules { states: self.names.len() + 1, rules };
+        reactions.check_start()?;
+        Ok(Process { names: self.names.clone(), classes, exchange, reactions: Arc::new(reactions) })
+    }
+
+    /// Refuses `values` unless each parameter has one, or one for each of the habitat's `classes`.
+    fn check_values(&self, values: &ParameterValues, classes: Option<usize>) -> Result<()> {
         let used = self.parameters();
         let unused = values.keys().find(|name| !used.contains(&name.as_str()));
         for (name, rule, rest) in self.uses() {
@@ -247,78 +289,6 @@ impl Rules {
                 Some(_) => {}
             }
         }
-        let rules = Self { values: values.clone(), ..self };
-        rules.rules.iter().try_for_each(|rule| rules.check_rate(rule, 0))?;
-        Ok(rules)
-    }
-
-    /// The process of these rules, once [`Rules::with_values`] has given the parameters their values.
-    pub fn into_process(self, exchange: f64) -> Process {
-        let (names, classes) = (self.names.clone(), self.classes());
-        Process { names, classes, exchange, reactions: Arc::new(self) }
-    }
-
-    /// The number of habitat classes that the rates tell apart: 1, unless a parameter has a value
-    /// for each class.
-    fn classes(&self) -> usize {
-        self.values.values().map(Vec::len).fold(1, usize::max)
-    }
-
-    fn rate(&self, rule: &Rule, class: usize, time: u64) -> f64 {
-        let parameter = |name: &str| self.values[name][class % self.values[name].len()];
-        rule.rate.value(time as f64, &parameter)
-    }
-
-    fn check_rate(&self, rule: &Rule, time: u64) -> Result<()> {
-        let mut rates = (0..self.classes()).map(|class| (class + 1, self.rate(rule, class, time)));
-        let Some((class, rate)) = rates.find(|(_, rate)| !(ROUNDING..=HIGHEST_RATE).contains(rate))
-        else {
-            return Ok(());
-        };
-        let place = if self.classes() > 1 { format!(" in class {class}") } else { String::new() };
-        let (fault, fix) = match rate {
-            _ if !rate.is_finite() => ("not finite".to_owned(), "mend it"),
-            ..0.0 => (format!("negative ({rate:.3e})"), "mend it, as with max(0, ...)"),
-            _ => (format!("{rate:.3e}, which is over the limit of {HIGHEST_RATE:e}"), "lower it"),
-        };
-        let or_end =
-            if time > 0 { format!(", or end the run by `steps` {time}") } else { String::new() };
-        refuse!(
-            "{}: at t = {time} its rate{place} is {fault}; {fix}{or_end}",
-            title(rule.number, &rule.text)
-        )
-    }
-}
-
-impl Reactions for Rules {
-    fn tables(&self, time: u64) -> Vec<EventTable> {
-        let table = |class| {
-            let events = self.rules.iter().flat_map(|rule| {
-                let rate = self.rate(rule, class, time);
-                rule.transitions.iter().map(move |&transition| Event { transition, rate })
-            });
-            EventTable::new(self.names.len() + 1, events)
-        };
-        (0..self.classes()).map(table).collect()
-    }
-
-    fn transitions(&self) -> Vec<Transition> {
-        let can_act = |rule: &&Rule| {
-            rule.depends_on_time || (0..self.classes()).any(|class| self.rate(rule, class, 0) > 0.0)
-        };
-        self.rules.iter().filter(can_act).flat_map(|rule| rule.transitions.clone()).collect()
-    }
-
-    fn depends_on_time(&self) -> bool {
-        self.rules.iter().any(|rule| rule.depends_on_time)
-    }
-
-    fn check(&self, times: RangeInclusive<u64>, effort: u64) -> Result<()> {
-        let varying = || self.rules.iter().filter(|rule| rule.depends_on_time);
-        let cost = self.classes() * varying().map(|rule| rule.text.len()).sum::<usize>();
-        let count = (effort as usize).checked_div(cost).map_or(0, |more| 1 + more);
-        times
-            .take(count)
-            .try_for_each(|time| varying().try_for_each(|rule| self.check_rate(rule, time)))
+        Ok(())
     }
 }

@@ -17,7 +17,7 @@ use winnow::error::{ContextError, ErrMode};
 use winnow::token::{one_of, take_while};
 use winnow::{ModalResult, Parser};
 
-use super::expression::{Expression, FUNCTIONS, Function};
+use super::expression::{Binary, Comparison, Expression, FUNCTIONS, Function};
 
 /// The most characters that a rule may have.
 pub const LONGEST: usize = 500;
@@ -183,24 +183,24 @@ fn state(input: &mut &str) -> Parsed<StatePattern> {
     alt((empty.value(StatePattern::Empty), '*'.value(StatePattern::Any), species)).parse_next(input)
 }
 
-type Operation = fn(f64, f64) -> f64;
-type Operators = [(&'static str, Operation)];
+type Operators = [(&'static str, Binary)];
 
 const COMPARISONS: &Operators = &[
-    ("<=", |a, b| f64::from(a <= b)),
-    ("≤", |a, b| f64::from(a <= b)),
-    (">=", |a, b| f64::from(a >= b)),
-    ("≥", |a, b| f64::from(a >= b)),
-    ("==", |a, b| f64::from(a == b)),
-    ("!=", |a, b| f64::from(a != b)),
-    ("<", |a, b| f64::from(a < b)),
-    (">", |a, b| f64::from(a > b)),
+    ("<=", Binary::Compare(Comparison::AtMost)),
+    ("≤", Binary::Compare(Comparison::AtMost)),
+    (">=", Binary::Compare(Comparison::AtLeast)),
+    ("≥", Binary::Compare(Comparison::AtLeast)),
+    ("==", Binary::Compare(Comparison::Equal)),
+    ("!=", Binary::Compare(Comparison::Unequal)),
+    ("<", Binary::Compare(Comparison::Less)),
+    (">", Binary::Compare(Comparison::Greater)),
 ];
-const SUMS: &Operators = &[("+", |a, b| a + b), ("-", |a, b| a - b), ("−", |a, b| a - b)];
-const PRODUCTS: &Operators = &[("*", |a, b| a * b), ("×", |a, b| a * b), ("/", |a, b| a / b)];
-const POWERS: &Operators = &[("^", libm::pow), ("**", libm::pow)];
+const SUMS: &Operators = &[("+", Binary::Add), ("-", Binary::Subtract), ("−", Binary::Subtract)];
+const PRODUCTS: &Operators =
+    &[("*", Binary::Multiply), ("×", Binary::Multiply), ("/", Binary::Divide)];
+const POWERS: &Operators = &[("^", Binary::Power), ("**", Binary::Power)];
 
-fn operator(input: &mut &str, among: &Operators) -> Parsed<Option<Operation>> {
+fn operator(input: &mut &str, among: &Operators) -> Parsed<Option<Binary>> {
     let found = among.iter().find(|(sign, _)| input.starts_with(sign));
     found.map(|&(sign, operation)| symbol(sign).value(operation).parse_next(input)).transpose()
 }
@@ -288,7 +288,7 @@ fn atom(input: &mut &str, depth: usize) -> Parsed<Expression> {
                 "this is no function; use sin, cos, exp, min, max or floor, or write * before the (",
             );
         }
-        (None, 0) if name == "t" => Expression::Time,
+        (None, 0) if name == "t" => Expression::Time(start.len()),
         (None, 0) if name == "pi" => Expression::Number(std::f64::consts::PI),
         (None, 0) => Expression::Parameter(name.to_owned(), start.len()),
     };

@@ -2,11 +2,25 @@
 
 use proptest::prelude::*;
 
+use super::interval::Interval;
 use super::*;
+use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Reactions};
 use crate::testing::seeded;
 
 fn parsed(rules: &[&str]) -> Result<Rules> {
     Rules::parse(&Vec::from_iter(rules.iter().map(|&rule| rule.to_owned())), None)
+}
+
+fn reactions(rules: &[&str]) -> Result<Arc<dyn Reactions>> {
+    Ok(parsed(rules)?.process(&ParameterValues::new(), None, 0.0)?.reactions)
+}
+
+/// The duration and the rate of each stretch of a generation, for a rule with this `rate`.
+fn stretches(rate: &str, time: u64) -> Vec<(f64, f64)> {
+    let reactions = reactions(&[&format!("A -> 0 @ {rate}")]).unwrap();
+    let rate_in =
+        |tables: Vec<EventTable>| tables[0].events.first().map_or(0.0, |event| event.rate);
+    reactions.stretches(time).map(|(duration, tables)| (duration, rate_in(tables))).collect()
 }
 
 #[test]
@@ -21,7 +35,7 @@ fn a_rate_has_the_usual_precedence() {
         ("min(5, t, 4) * max(1, .5e1) + floor(-0.5)", 14.0),
         ("sin(pi/2) + cos(0) + exp(0)", 3.0),
     ] {
-        assert_eq!(syntax::expression(text).unwrap().value(3.0, &|_| 2.0), expected, "{text}");
+        assert_eq!(syntax::expression(text).unwrap().bound(&|_| 2.0).at(3.0), expected, "{text}");
     }
     assert_eq!(["max(0/0, 1)", "0/0 < 1", "1/0", "t^0", "x"].map(constant), [None; 5]);
 }
@@ -31,7 +45,7 @@ fn a_rate_has_the_usual_precedence() {
 fn the_functions_keep_their_bits() {
     let bits = |text: &str| {
         let expression = syntax::expression(text).unwrap();
-        let values = (0..2000).map(|time| expression.value(f64::from(time), &|_| 0.0).to_bits());
+        let values = (0..2000).map(|time| expression.at(time.into()).to_bits());
         values.fold(0u64, |hash, value| hash.rotate_left(7) ^ value)
     };
     assert_eq!(
@@ -42,7 +56,7 @@ fn the_functions_keep_their_bits() {
 
 #[test]
 fn all_spellings_of_a_rule_give_one_table() {
-    let table = |rule| parsed(&[rule]).unwrap().tables(0);
+    let table = |rule| reactions(&[rule]).unwrap().tables();
     let birth = Event { transition: Transition::Pair { from: [1, 0], to: [1, 1] }, rate: 0.5 };
     for rule in [
         "A 0 -> A A @ 0.5",
@@ -56,8 +70,9 @@ fn all_spellings_of_a_rule_give_one_table() {
 
 #[test]
 fn a_star_is_each_state_in_turn() {
-    let rules = parsed(&["B -> A @ 0", "A * -> * A @ 1", "* -> 0 @ 0*t"]).unwrap();
-    assert_eq!(rules.names, ["B", "A"]);
+    let rules = ["B -> A @ 0", "A * -> * A @ 1", "* -> 0 @ 0*t"];
+    assert_eq!(parsed(&rules).unwrap().names, ["B", "A"]);
+    let rules = reactions(&rules).unwrap();
     let hop = |any| Transition::Pair { from: [2, any], to: [any, 2] };
     let death = |from| Transition::Site { from, to: 0 };
     assert_eq!(rules.transitions(), [[0, 1, 2].map(hop), [0, 1, 2].map(death)].concat());
@@ -90,12 +105,12 @@ fn a_mistake_has_its_place_and_its_fix() {
         ("A -> 0 @ 0 < t < 9", 16, "multiply two comparisons"),
         ("A -> 0 @ 1 + rate", 14, "`param` rate=VALUE"),
         ("A -> 0 @ A", 10, "is a species"),
+        ("A -> 0 @ 2*(t == 100)", 13, "floor(t) == 100"),
+        ("A -> 0 @ 0 != t - 9*floor(t/9)", 15, "floor(t) == 100"),
         (&deep, 43, "limit of 32"),
         (&long, 501, "limit of 500"),
     ] {
-        let rules = parsed(&["B -> 0 @ 1", rule])
-            .and_then(|rules| rules.with_values(&ParameterValues::new(), None));
-        let message = rules.unwrap_err().to_string();
+        let message = reactions(&["B -> 0 @ 1", rule]).unwrap_err().to_string();
         let has_place =
             message.starts_with("rule 2, ") && message.contains(&format!("column {column}:"));
         assert!(has_place && message.contains(words), "{message}");
@@ -104,11 +119,118 @@ fn a_mistake_has_its_place_and_its_fix() {
 
 #[test]
 fn a_bad_rate_is_found_at_its_time() {
-    let rules = parsed(&["A -> 0 @ 1 - t/4"]).unwrap();
-    assert!(rules.check(0..=4, 1000).is_ok() && rules.check(4..=9, 0).is_ok());
-    assert!(
-        rules.check(0..=9, 1000).unwrap_err().to_string().contains("at t = 5 its rate is negative")
-    );
+    let rules = reactions(&["A -> 0 @ 1 - t/4"]).unwrap();
+    assert!(rules.check(0..=3, 1_000_000).is_ok() && rules.check(3..=9, 0).is_ok());
+    let message = rules.check(0..=9, 1_000_000).unwrap_err().to_string();
+    assert!(message.contains("at t = 4.") && message.contains("`steps` 4"), "{message}");
+    for (rate, words) in [
+        ("1 - 2*(t > 0.4)*(t < 0.41)", "is negative"),
+        ("1/(t - 0.3)^2", "over the limit of 1e9"),
+        ("1 + sin(1e7*t)", "too fast"),
+    ] {
+        let message = reactions(&[&format!("A -> 0 @ {rate}")]).unwrap().check(0..=0, 0);
+        assert!(message.clone().unwrap_err().to_string().contains(words), "{message:?}");
+    }
+}
+
+#[test]
+fn a_jump_falls_where_it_is_written() {
+    let close = |found: Vec<(f64, f64)>, expected: &[(f64, f64)]| {
+        let agree = |(a, b): (&(f64, f64), &(f64, f64))| (a.0 - b.0).abs() < 1e-9 && a.1 == b.1;
+        assert!(
+            found.len() == expected.len() && found.iter().zip(expected).all(agree),
+            "{found:?}"
+        );
+    };
+    close(stretches("50*(t>0.2)*(t<0.22)", 0), &[(0.2, 0.0), (0.02, 50.0), (0.78, 0.0)]);
+    close(stretches("1 + 1e-4*(t >= 1e6 + 0.5)", 1_000_000), &[(0.5, 1.0), (0.5, 1.0001)]);
+    close(stretches("floor(2*t)", 7), &[(0.5, 14.0), (0.5, 15.0)]);
+    for rate in
+        ["floor(t)", "100*(floor(t) == 100)", "100*(t > 100)", "100*(t <= 101)", "min(t, 100)"]
+    {
+        close(stretches(rate, 100), &[(1.0, 100.0)]);
+    }
+}
+
+#[test]
+fn the_integral_of_a_rate_is_right_at_every_moment() {
+    use std::f64::consts::{PI, TAU};
+    let integrals: [(&str, fn(f64) -> f64); 6] = [
+        ("1 + cos(2*pi*t)", |t| t + (TAU * t).sin() / TAU),
+        ("1e-9*(1 + sin(200*t))", |t| 1e-9 * (t + (1.0 - (200.0 * t).cos()) / 200.0)),
+        ("500*t^0.5", |t| 1000.0 / 3.0 * t.powf(1.5)),
+        ("max(0, t - 0.9)", |t| (t - 0.9).max(0.0).powi(2) / 2.0),
+        ("exp(-(1e5*(t - 0.3))^2)", |t| {
+            1e-5 * PI.sqrt() / 2.0 * (1.0 + libm::erf(1e5 * (t - 0.3)))
+        }),
+        ("1 + sin(t) - sin(t)", |t| t),
+    ];
+    for (rate, integral) in integrals {
+        let (mut time, mut sum, whole) = (0.0, 0.0, integral(1.0));
+        for (duration, mean) in stretches(rate, 0) {
+            // A stretch far shorter than the time of an event may move its events within itself.
+            let slack = if duration < 0.01 { mean * duration } else { 0.0 };
+            let halfway = sum + mean * duration / 2.0 - integral(time + duration / 2.0);
+            assert!(halfway.abs() <= 1e-3 * whole + slack, "{rate} at {time}: {halfway}");
+            (time, sum) = (time + duration, sum + mean * duration);
+            assert!((sum - integral(time)).abs() <= 1e-4 * whole, "{rate} at {time}: {sum}");
+        }
+        assert!((time - 1.0).abs() < 1e-12, "{rate}");
+    }
+    assert!(stretches("1 + 0.5*sin(2*pi*t/365)", 0).len() <= 2);
+    assert!(stretches("1 + cos(2*pi*t)", 0).len() <= 130);
+    assert!(stretches("max(0, sin(t)) - sin(t)", 0).len() <= 2);
+}
+
+#[test]
+fn whole_steps_misrepresent_only_rates_that_change_between_them() {
+    let is_aliased = |rate: &str, last| {
+        let reactions = reactions(&[&format!("A -> 0 @ {rate}")]).unwrap();
+        reactions.aliased_rule(last / 2..=last).is_some()
+    };
+    for last in [20, 1000, 1_000_000] {
+        for rate in [
+            "1 + cos(2*pi*t)",
+            "1 + 0.2*sin(2*pi*t)",
+            "1 + cos(pi*t)",
+            "9*(t - floor(t) > 0.9)",
+            "1 + cos(2*pi*t/0.5)",
+        ] {
+            assert!(is_aliased(rate, last), "{rate} up to {last}");
+        }
+    }
+    for last in [0, 1, 4, 20, 1000, 1_000_000] {
+        for rate in [
+            "t",
+            "exp(-t/3)",
+            "1 + (t > 15.5)",
+            "1 + sin(2*pi*t/12)",
+            "1 + cos(2*pi*floor(t)/2)",
+            "1 + 0.001*cos(2*pi*t)",
+        ] {
+            assert!(!is_aliased(rate, last), "{rate} up to {last}");
+        }
+    }
+}
+
+#[test]
+fn a_rule_of_an_old_run_that_tests_for_an_instant_keeps_its_meaning() {
+    let rules = parsed(&["A → 0 @ t*(t==100)", "A -> 0 @ t"]).unwrap();
+    assert_eq!(rules.with_whole_times(), ["A → 0 @ floor(t)*(floor(t)==100)", "A -> 0 @ t"]);
+}
+
+fn any_rate() -> impl Strategy<Value = String> {
+    let leaf =
+        prop::sample::select(vec!["t", "t", "0", "0.5", "2", "(-3)"]).prop_map(str::to_owned);
+    leaf.prop_recursive(3, 12, 2, |inner| {
+        let function = prop::sample::select(vec!["sin", "cos", "exp", "floor"]);
+        let sign = prop::sample::select(vec!["+", "-", "*", "/", "^", "<", ">=", "==", "!="]);
+        prop_oneof![
+            (function, inner.clone()).prop_map(|(name, x)| format!("{name}({x})")),
+            (inner.clone(), sign, inner.clone()).prop_map(|(a, sign, b)| format!("({a}{sign}{b})")),
+            (inner.clone(), inner).prop_map(|(a, b)| format!("max({a}, min({b}, 1))")),
+        ]
+    })
 }
 
 fn any_rule() -> impl Strategy<Value = String> {
@@ -124,10 +246,22 @@ proptest! {
     #![proptest_config(seeded(20_000))]
 
     #[test]
+    fn an_interval_holds_every_value(rate in any_rate(), start in 0.0..9.0f64, length in 0.0..2.0f64) {
+        let expression = syntax::expression(&rate).unwrap();
+        let Interval { low, high, .. } = expression.over(Interval::around([start, start + length]));
+        let values = Vec::from_iter((0..=16).map(|n| expression.at(start + length * f64::from(n) / 16.0)));
+        // A rate that is undefined somewhere is refused there.
+        for &value in values.iter().filter(|_| values.iter().all(|value| value.is_finite())) {
+            let slack = 1e-12 * value.abs();
+            prop_assert!(low <= value + slack && value - slack <= high, "{value} is not in {low}..{high}");
+        }
+    }
+
+    #[test]
     fn any_text_gives_valid_tables_or_one_line_that_names_the_rule(rule in any_rule()) {
         let used = |rules: &Rules| ParameterValues::from_iter(rules.parameters().iter().map(|&name| (name.to_owned(), vec![0.5])));
-        match parsed(&["A -> B @ 1", &rule]).and_then(|rules| { let values = used(&rules); rules.with_values(&values, None) }) {
-            Ok(rules) => prop_assert!(rules.tables(0)[0].events.iter().all(|event| event.rate <= HIGHEST_RATE)),
+        match parsed(&["A -> B @ 1", &rule]).and_then(|rules| { let values = used(&rules); rules.process(&values, None, 0.0) }) {
+            Ok(process) => prop_assert!(process.reactions.tables()[0].events.iter().all(|event| event.rate <= HIGHEST_RATE)),
             Err(error) => {
                 let message = error.to_string();
                 prop_assert!(message.starts_with("rule 2, ") && !message.ends_with(": "), "{message}");

@@ -26,6 +26,10 @@ use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::world::{Model, Pattern, Start, World, species};
 
+/// From this many cells on, the default is the parallel schedule. A smaller table soon has a winner,
+/// and the length of its game depends on the order of the turns.
+const FEWEST_PARALLEL_CELLS: usize = 4096;
+
 /// The method that plays a round.
 #[derive(Debug, Clone, Copy)]
 enum Method {
@@ -38,10 +42,9 @@ enum Method {
 }
 
 impl Method {
-    /// This is the only place where the war game tells schedules apart.
     fn new(schedule: Schedule, size: Size, accuracy: u64) -> Result<Self> {
         Ok(match schedule {
-            Schedule::Exact => Self::Sequential,
+            Schedule::Exact | Schedule::Auto => Self::Sequential,
             Schedule::Parallel if size.longer_side() <= PERIOD => Self::OneBlock,
             Schedule::Parallel => Self::Sublattices { parts: accuracy },
             Schedule::Ensemble => refuse!(
@@ -64,6 +67,15 @@ pub struct WarGame {
 }
 
 impl WarGame {
+    /// The schedule that plays a table of this `size` when the user asks for the `wanted` one.
+    pub fn settled(wanted: Schedule, size: Size) -> Schedule {
+        match wanted {
+            Schedule::Auto if size.cells() >= FEWEST_PARALLEL_CELLS => Schedule::Parallel,
+            Schedule::Auto => Schedule::Exact,
+            _ => wanted,
+        }
+    }
+
     /// Refuses counts that do not fit on the table, and a schedule that cannot play it.
     pub fn new(
         lattice: Lattice,
@@ -75,9 +87,11 @@ impl WarGame {
     ) -> Result<Self> {
         let method = Method::new(schedule, lattice.size, accuracy)?;
         lattice.check_counts(&counts, "gesture")?;
-        let solver = schedule.solver();
-        solver.check_geometry(Geometry { lattice, neighbours: Neighbours::Eight }, PERIOD)?;
-        Ok(Self { lattice, counts, schedule, method, kernel: solver.kernel(kernel), pattern })
+        let geometry = Geometry { lattice, neighbours: Neighbours::Eight };
+        schedule.solver().check_geometry(geometry, PERIOD)?;
+        // Turns that come one at a time have no vector kernel.
+        let kernel = if matches!(method, Method::Sequential) { Kernel::Reference } else { kernel };
+        Ok(Self { lattice, counts, schedule, method, kernel, pattern })
     }
 
     fn gestures(&self) -> u64 {
@@ -108,6 +122,10 @@ impl Scenario for WarGame {
             work_noun: "turn",
             work_per_step: self.gestures() as f64,
             kernel: self.kernel,
+            schedule: Some(self.schedule),
+            could_be_faster: false,
+            why_one_rank: matches!(self.method, Method::Sequential)
+                .then_some("the exact schedule plays one turn at a time"),
             memory_settings: "`size`",
             remark: None,
             stalemate: (size.shorter_side() >= 40 && self.gestures() >= 1000).then_some(
@@ -116,9 +134,11 @@ impl Scenario for WarGame {
         }
     }
 
-    fn ranks_used(&self, ranks: usize) -> Result<usize> {
-        self.schedule.solver().check_ranks(ranks)?;
-        Ok(tiled::decomposition(self.lattice, ranks).tiles())
+    fn ranks_used(&self, ranks: usize) -> usize {
+        match self.method {
+            Method::Sublattices { .. } => tiled::decomposition(self.lattice, ranks).tiles(),
+            _ => 1,
+        }
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {

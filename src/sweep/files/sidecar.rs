@@ -78,7 +78,8 @@ impl Sidecar {
     /// of its rows, and any defaults of an earlier release that the `given` settings do not override.
     pub fn add_kept_settings(&self, given: &mut Settings) {
         given.set("stream-version", self.design.fixed["stream-version"].clone());
-        let mut kept = Vec::new();
+        let has_parallel_default = given["stream-version"].as_integer() < Some(3);
+        let mut kept = Vec::from_iter(has_parallel_default.then_some("schedule"));
         if self.has_earlier_defaults() {
             kept.push("stop");
             kept.extend(given.has("measure").then_some("sample-every"));

@@ -105,8 +105,7 @@ fn tiles_play_like_the_whole() {
             let boundaries = [Boundary::Walls, Boundary::Periodic];
             for &boundary in &boundaries[..1 + usize::from(can_wrap)] {
                 for game in every_kernel(&random_cells(size, 1, &[1; 4]), boundary, accuracy) {
-                    let Some(comm) = world.first_ranks(game.ranks_used(world.size()).unwrap())
-                    else {
+                    let Some(comm) = world.first_ranks(game.ranks_used(world.size())) else {
                         continue;
                     };
                     let [whole, part] = [&single, &comm].map(|comm| {

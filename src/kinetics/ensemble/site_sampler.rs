@@ -1,7 +1,7 @@
 //! Turns random bits into the two sites of an attempt: the site that acts, and the neighbour that
-//! it picks. Sites are numbered row by row. The exact and the ensemble schedule share this.
+//! it picks. Sites are numbered row by row.
 
-use crate::geometry::{Boundary, Geometry, Lattice};
+use crate::geometry::{Boundary, DIRECTIONS, Geometry, Lattice};
 use crate::simd::Vector;
 
 /// The vector code holds a site in half a word, so it needs a lattice of fewer cells than this.
@@ -9,10 +9,6 @@ pub const MOST_CELLS: usize = 1 << 31;
 
 /// Cells that take at most this many bytes fit the L2 cache of any processor.
 const CACHED_BYTES: usize = 200_000;
-
-/// The steps to the neighbours. A neighbourhood of n sites uses the first n.
-const DIRECTIONS: [(isize, isize); 8] =
-    [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
 
 /// [`DIRECTIONS`] packed into a word for each axis. Each direction has two bits, which hold its
 /// step plus 1.

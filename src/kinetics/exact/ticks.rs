@@ -1,0 +1,160 @@
+//! The ticks of one block in one slice of time.
+//!
+//! Their number is Poisson, and they come in order of time. Given their number, the times of a
+//! Poisson process are sums of exponential gaps, scaled so that one more gap would end the slice.
+//!
+//! A tick has 16 random bits for each of four [`Field`]s. The generator gives a word for each field
+//! and place, so a place serves four ticks, and a batch with one salt has [`PLACES`] places. A
+//! coordinate is exactly uniform, by Lemire's rejection: a tick that is rejected does nothing, and
+//! the block draws correspondingly more.
+
+use std::sync::LazyLock;
+
+use super::outcomes::{NUMBER_BITS, OutcomeTable};
+use crate::geometry::Size;
+use crate::random::{Draws, Purpose, Stream};
+use crate::simd::Vector;
+use crate::simd::mix::{self, PlaceDraws};
+
+pub const PLACES: usize = 64;
+pub const BATCH: usize = 4 * PLACES;
+
+/// The input of the generator for each place of a batch, beside the salt.
+static ADDRESSES: LazyLock<[u64; PLACES]> =
+    LazyLock::new(|| std::array::from_fn(|place| mix::place(place as u64)));
+
+/// A batch's gaps are summed in this many lanes at once, each of which has consecutive ticks.
+pub const GAP_LANES: usize = 16;
+
+/// The number of each of a place's draws. The four after these complete the ticks' words.
+#[derive(Clone, Copy)]
+pub enum Field {
+    Column,
+    Row,
+    /// The lowest bits pick the neighbour, and the high byte begins the word that picks the event.
+    Event,
+    Gap,
+}
+const FIELDS: usize = 4;
+
+/// One slice of time.
+#[derive(Clone, Copy)]
+pub struct Slice<'a> {
+    pub outcomes: &'a OutcomeTable,
+    /// The mean number of ticks of a site.
+    pub ticks: f64,
+    /// The random word that makes its draws differ from those of all other slices.
+    pub key: u64,
+}
+
+impl Slice<'_> {
+    /// The stream of the block with this `number`. It holds the number of ticks, a salt for each
+    /// batch, and the gap that ends the slice.
+    pub fn draws(self, number: u64) -> Draws {
+        Stream::new(self.key, Purpose::BlockTicks, number).draws()
+    }
+
+    /// The mean number of ticks that a block of this `size` draws, rejected ones included.
+    pub fn drawn_in(self, size: Size) -> f64 {
+        let inflated = |side: usize| 65536.0 / (65536 / side) as f64;
+        self.ticks * inflated(size.width) * inflated(size.height)
+    }
+}
+
+/// The salt and the number of ticks of each batch, if there are `mean` ticks on average and a full
+/// batch has `most`.
+pub fn batches(draws: &mut Draws, mean: f64, most: usize) -> impl Iterator<Item = (u64, usize)> {
+    let count = draws.poisson(mean) as usize;
+    (0..count).step_by(most).map(move |done| (draws.word(), most.min(count - done)))
+}
+
+/// The random words of one batch, for each field and place.
+#[derive(Clone)]
+pub struct Words(pub [[u64; PLACES]; FIELDS]);
+
+impl Words {
+    pub const ZEROS: Self = Self([[0; PLACES]; FIELDS]);
+
+    #[inline(always)]
+    pub fn draw<V: Vector>(&mut self, salt: u64) {
+        let addresses = &*ADDRESSES;
+        for place in (0..PLACES / V::LANES).map(|vector| vector * V::LANES) {
+            let words = PlaceDraws::new(V::load(&addresses[place..]), salt).words::<FIELDS>(0);
+            for (word, stored) in words.into_iter().zip(&mut self.0) {
+                word.store(&mut stored[place..]);
+            }
+        }
+    }
+
+    /// A `field` of every tick.
+    #[inline(always)]
+    pub fn field(&self, field: Field) -> &[u16; BATCH] {
+        bytemuck::cast_ref(&self.0[field as usize])
+    }
+}
+
+/// A `field` of one `tick` of a batch. This is the definition that [`Words`] must match.
+pub fn field(salt: u64, field: Field, tick: usize) -> u16 {
+    let word = PlaceDraws::new(ADDRESSES[tick / 4], salt).word(field as usize);
+    (word >> (16 * (tick % 4))) as u16
+}
+
+/// The word that picks the event of a `tick`, which has this [`Field::Event`]. The bits below its
+/// uniform number are 0.
+#[inline]
+pub fn event_word(salt: u64, tick: usize, event: u16) -> u64 {
+    let rest = PlaceDraws::new(ADDRESSES[tick / 4 % PLACES], salt).word(FIELDS + tick % 4);
+    (u64::from(event >> 8) << 56 | rest >> 8) & !0 << (64 - NUMBER_BITS)
+}
+
+/// Maps random `bits` to a coordinate below `side`, and says whether the draw stands. It does not
+/// if the product's low half is below `least`, which is 2^16 modulo the side.
+#[inline(always)]
+pub fn coordinate(bits: u16, side: u16, least: u16) -> (u16, bool) {
+    (((u32::from(bits) * u32::from(side)) >> 16) as u16, bits.wrapping_mul(side) >= least)
+}
+
+/// The tick of a batch whose [`Field::Gap`] is the gap before this `tick`.
+#[inline(always)]
+pub fn gap_source(tick: usize) -> usize {
+    const PER_LANE: usize = BATCH / GAP_LANES;
+    tick % PER_LANE * GAP_LANES + tick / PER_LANE % GAP_LANES
+}
+
+/// An exponential gap: minus 4096 times the binary logarithm of the uniform number that these `bits`
+/// stand for. It is rounded to a whole number, so that gaps can be added in any order.
+///
+/// The gaps decide only how the ticks of two blocks interleave, and are right to 1e-4 of their mean.
+#[inline(always)]
+pub fn gap(bits: u16) -> u32 {
+    /// A fit of (log2(1 + f) - f) / (f (1 - f)) for f from 0 to 1, with the lowest power first.
+    const FIT: [f32; 4] = [0.441_740_3, -0.266_029_9, 0.146_314_34, -0.044_004_69];
+    const MANTISSA: u32 = (1 << 23) - 1;
+    let odd = ((2 * i32::from(bits) + 1) as f32).to_bits();
+    let fraction = f32::from_bits(odd & MANTISSA | 1f32.to_bits()) - 1.0;
+    let fit = FIT[0] + fraction * (FIT[1] + fraction * (FIT[2] + fraction * FIT[3]));
+    // From 2048 on, a float counts in units of 1/4096.
+    let part = (2048.0 + (1.0 - fraction) * (1.0 - fraction * fit)).to_bits() & MANTISSA;
+    (127u32 + 16).wrapping_sub(odd >> 23).wrapping_mul(4096).wrapping_add(part)
+}
+
+/// Sorts the ticks of one block among those of all others: by time, and then by block.
+pub struct Order {
+    /// Scales a sum of gaps to a time below 2^32.
+    scale: f64,
+    block: u32,
+}
+
+impl Order {
+    /// `gaps` is the sum of the gaps before all the ticks that the `block` has taken from its `draws`.
+    pub fn new(block: u64, gaps: u64, draws: &mut Draws) -> Self {
+        let whole = gaps + u64::from(gap(draws.word() as u16)) + 1;
+        Self { scale: f64::from(u32::MAX) / whole as f64, block: block as u32 }
+    }
+
+    /// The key of a tick, given the sum of the `gaps` before it.
+    #[inline]
+    pub fn key(&self, gaps: u64) -> u64 {
+        u64::from((gaps as i64 as f64 * self.scale) as u32) << 32 | u64::from(self.block)
+    }
+}

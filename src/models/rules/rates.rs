@@ -1,0 +1,146 @@
+//! Rules whose parameters have their values, as the [`Reactions`] of a process.
+
+use std::ops::RangeInclusive;
+
+use super::aliasing::is_aliased;
+use super::expression::Expression;
+use super::time_course::{Fault, TimeCourse, is_valid_rate};
+use crate::error::{Error, Result};
+use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Reactions, Transition};
+
+/// The work of one part of a generation for one rate, in the units of [`Reactions::check`].
+const PART_EFFORT: u64 = 100;
+
+/// One rule, in every habitat class.
+#[derive(Debug)]
+pub struct RuleRates {
+    /// How a message names the rule.
+    pub title: String,
+    pub transitions: Vec<Transition>,
+    /// The rate in each class, as a number or as a function of time.
+    pub by_class: Vec<Expression>,
+}
+
+#[derive(Debug)]
+pub struct BoundRules {
+    /// The number of states, including the empty one.
+    pub states: usize,
+    pub rules: Vec<RuleRates>,
+}
+
+/// A rate's value, unless it depends on time.
+fn constant(rate: &Expression) -> Option<f64> {
+    if let Expression::Number(value) = rate { Some(*value) } else { None }
+}
+
+impl RuleRates {
+    /// The refusal of the rate in a habitat `class`, which is invalid at this `time`.
+    fn refusal(&self, class: usize, time: f64) -> Error {
+        let place = match self.by_class.len() {
+            1 => String::new(),
+            _ => format!(" in class {}", class + 1),
+        };
+        let (fault, fix) = match self.by_class[class].at(time) {
+            rate if !rate.is_finite() => ("not finite".to_owned(), "mend it"),
+            rate @ ..0.0 => (format!("negative ({rate:.3e})"), "mend it, as with max(0, ...)"),
+            rate => {
+                (format!("{rate:.3e}, which is over the limit of {HIGHEST_RATE:e}"), "lower it")
+            }
+        };
+        let or_end = match time as u64 {
+            0 => String::new(),
+            steps => format!(", or end the run by `steps` {steps}"),
+        };
+        // It is rounded up, since the rate is often valid just before.
+        let time = (time * 1e6).ceil() / 1e6;
+        Error::input(format!(
+            "{}: at t = {time} its rate{place} is {fault}; {fix}{or_end}",
+            self.title
+        ))
+    }
+}
+
+impl BoundRules {
+    /// Each rate with its rule and its habitat class, class after class.
+    fn rates(&self) -> impl Iterator<Item = (&Expression, &RuleRates, usize)> {
+        (0..self.rules[0].by_class.len()).flat_map(move |class| {
+            self.rules.iter().map(move |rule| (&rule.by_class[class], rule, class))
+        })
+    }
+
+    fn varying(&self) -> impl Iterator<Item = (&Expression, &RuleRates, usize)> {
+        self.rates().filter(|(rate, ..)| constant(rate).is_none())
+    }
+
+    /// Refuses a rate that is invalid at time 0.
+    pub fn check_start(&self) -> Result<()> {
+        let invalid = self.rates().find(|(rate, ..)| !is_valid_rate(rate.at(0.0)));
+        invalid.map_or(Ok(()), |(_, rule, class)| Err(rule.refusal(class, 0.0)))
+    }
+
+    /// Passes the course of the [`BoundRules::varying`] rates to `read`, for the generation that
+    /// begins at this `time`.
+    fn with_course<T>(&self, time: u64, read: impl FnOnce(TimeCourse) -> T) -> Result<T> {
+        let varying = Vec::from_iter(self.varying().map(|(rate, ..)| rate));
+        let fastest = self.rates().filter_map(|(rate, ..)| constant(rate)).fold(0.0, f64::max);
+        let source = |rate| self.varying().nth(rate).expect("the fault is of one of these");
+        TimeCourse::of(&varying, fastest, time).map(read).map_err(|fault| match fault {
+            Fault::Invalid { rate, time } => source(rate).1.refusal(source(rate).2, time),
+            Fault::TooManyParts { rate, limit } => Error::input(format!(
+                "{}: after t = {time} its rate changes too fast to follow, with over the limit of \
+                 {limit} parts in a generation; write its mean, or stretch the time",
+                source(rate).1.title
+            )),
+        })
+    }
+
+    /// The table of each class, if the [`BoundRules::varying`] rates have these `values`.
+    fn tables_with(&self, mut values: impl Iterator<Item = f64>) -> Vec<EventTable> {
+        let table = |class: usize| {
+            let events = self.rules.iter().flat_map(|rule| {
+                let rate = constant(&rule.by_class[class]).or_else(|| values.next());
+                let rate = rate.expect("each varying rate has a value");
+                rule.transitions.iter().map(move |&transition| Event { transition, rate })
+            });
+            EventTable::new(self.states, events)
+        };
+        (0..self.rules[0].by_class.len()).map(table).collect()
+    }
+}
+
+impl Reactions for BoundRules {
+    fn tables(&self) -> Vec<EventTable> {
+        self.tables_with(self.varying().map(|(rate, ..)| rate.at(0.0)))
+    }
+
+    fn transitions(&self) -> Vec<Transition> {
+        let is_off = |rate: &Expression| constant(rate).is_some_and(|value| value <= 0.0);
+        let acting = self.rules.iter().filter(|rule| !rule.by_class.iter().all(is_off));
+        acting.flat_map(|rule| rule.transitions.clone()).collect()
+    }
+
+    fn depends_on_time(&self) -> bool {
+        self.varying().next().is_some()
+    }
+
+    fn stretches(&self, time: u64) -> Box<dyn Iterator<Item = (f64, Vec<EventTable>)> + '_> {
+        let stretches = self.with_course(time, |course| course.stretches);
+        let stretches = stretches.expect("the generation has been checked").into_iter();
+        Box::new(stretches.map(|part| (part.duration, self.tables_with(part.rates.into_iter()))))
+    }
+
+    fn check(&self, times: RangeInclusive<u64>, mut effort: u64) -> Result<()> {
+        let rates = self.varying().count() as u64;
+        for time in times.take_while(|_| rates > 0) {
+            let parts = self.with_course(time, |course| course.parts as u64 + 1)?;
+            let Some(left) = effort.checked_sub(parts * rates * PART_EFFORT) else { break };
+            effort = left;
+        }
+        Ok(())
+    }
+
+    fn aliased_rule(&self, steps: RangeInclusive<u64>) -> Option<&str> {
+        let mut aliased = self.varying().filter(|(rate, ..)| is_aliased(rate, steps.clone()));
+        aliased.next().map(|(_, rule, _)| &*rule.title)
+    }
+}
