@@ -36,14 +36,20 @@ play_to_the_end() {
 }
 
 # sweep_to_the_end FILE [FLAGS]
-# The same for the sweep in the array STUDY. A job in which no run ends is not requeued, since the
-# next would do no better.
+# The same for the sweep in the array STUDY. A job that saves neither a row nor a step of a run in
+# flight is not requeued, since the next would do no better.
 sweep_to_the_end() {
     local words=(sweep ${STUDY[@]+"${STUDY[@]}"} --output="$1" -- "${@:2}") file status=0 before
     file=$(output_of "${words[@]}") || return
-    before=$(checksum_of_rows "$file")
+    before=$(checksum_of_progress "$file")
     launch_and_wait batch "${words[@]}" || status=$?
-    if was_stopped "$status" && [[ $(checksum_of_rows "$file") != "$before" ]]; then requeue; fi
+    if was_stopped "$status"; then
+        if [[ $(checksum_of_progress "$file") = "$before" ]]; then
+            echo "error: this job has saved no step, so it is not requeued; give it more --time" >&2
+        else
+            requeue
+        fi
+    fi
     return "$status"
 }
 
@@ -72,8 +78,12 @@ checkpoint_step() {
     fi
 }
 
-checksum_of_rows() {
-    { [[ ! -e $1 ]] || tail -n +2 -- "$1"; } | cksum
+# Of a sweep's rows, and of the first bytes of its checkpoints, which hold their steps.
+checksum_of_progress() {
+    {
+        tail -n +2 -- "$1" || true
+        head -c 32 -- "$(readlink -f -- "$1")".checkpoint/*[0-9] || true
+    } 2>/dev/null | cksum
 }
 
 # Runs the program, and counts in WARNINGS how often SLURM has warned of the time limit.

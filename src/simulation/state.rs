@@ -20,7 +20,7 @@ pub(crate) enum Stop {
 }
 
 impl Stop {
-    /// The stops that a run's own settings bring about. A group's checkpoint stores a stop as its
+    /// The stops that a run's own settings bring about. A sweep's checkpoint stores a stop as its
     /// index in this list, so the order is fixed.
     pub const FINAL: [Self; 5] =
         [Self::Winner, Self::Extinction, Self::Absorbed, Self::Steps, Self::Frozen];

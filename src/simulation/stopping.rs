@@ -28,6 +28,9 @@ pub struct Poll {
     pub step: u64,
     /// Whether a long step is under way, which a stop would undo.
     pub is_in_step: bool,
+    /// The time, if the loop has just read the clock. Reading it again would slow the smallest worlds.
+    #[cfg_attr(not(any(feature = "cli", feature = "python")), allow(dead_code))]
+    pub now: Option<Instant>,
 }
 
 /// What cuts into a run from outside. By default, no trigger ever fires.
@@ -90,7 +93,7 @@ impl<'a> Stopping<'a> {
     ///
     /// # Collective
     pub fn is_signalled_in_step(&self, step: u64, comm: &Comm) -> bool {
-        let mut ranks = [self.is_signalled(Poll { step, is_in_step: true }).into()];
+        let mut ranks = [self.is_signalled(Poll { step, is_in_step: true, now: None }).into()];
         comm.all_reduce(&mut ranks);
         ranks[0] > 0
     }
@@ -103,11 +106,12 @@ impl<'a> Stopping<'a> {
             model.count(&mut self.totals[..self.species]);
         }
         let is_late = self.triggers.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let mut now = None;
         let wants_checkpoint = self.triggers.checkpoints.is_some_and(|cadence| match cadence {
             Cadence::Steps(steps) => runs.step.is_multiple_of(steps),
-            Cadence::Time(time) => self.checkpointed.elapsed() >= time,
+            Cadence::Time(time) => *now.insert(Instant::now()) - self.checkpointed >= time,
         });
-        let is_signalled = self.is_signalled(Poll { step: runs.step, is_in_step: false });
+        let is_signalled = self.is_signalled(Poll { step: runs.step, is_in_step: false, now });
         // A job simulates one step before its time is up, or a short limit would requeue it for ever.
         let has_advanced = runs.step > self.first_step;
         let flags =

@@ -28,7 +28,7 @@ mod run_file;
 pub mod system_failure;
 mod writer;
 
-pub use self::checkpoint::step_of as checkpoint_step;
+pub use self::checkpoint::{StateRecords, step_of as checkpoint_step};
 pub use self::fault::{Fault, GARBLED};
 pub use self::files::{
     Lock, RunPaths, check_shared, folders, is_being_written, is_same_file, metadata_if_present,

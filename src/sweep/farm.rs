@@ -15,7 +15,7 @@ use super::task::{Task, TaskStorage};
 use super::worker::{TaskSource, Worker};
 use crate::error::Result;
 use crate::parallel::{Comm, StopRequest};
-use crate::simulation::{Interrupt, Poll, Stop, Triggers};
+use crate::simulation::{Interrupt, Poll, Stop};
 
 /// How one job simulates its share of a sweep.
 pub struct Farm<'a> {
@@ -90,23 +90,17 @@ impl Farm<'_> {
             let task = Task { points, point: &point, replica, known };
             let used = point.ranks_used(group.size());
             let polled = RefCell::new(source.as_deref_mut());
-            let is_stopped = || polled.borrow_mut().as_mut().is_some_and(|source| source.poll());
-            let triggers = |poll| Triggers { poll: Some(poll), ..Triggers::default() };
-            // A group has a checkpoint, so a time limit waits for the end of a step, and lets a job
-            // take its first. Otherwise a short job would never save any progress.
-            let poll_group = |moment: Poll| {
+            // A time limit waits for the end of a step, and lets a job take its first. Otherwise a
+            // short job would never save any progress.
+            let poll = |moment: Poll| {
+                let now = || moment.now.unwrap_or_else(Instant::now);
+                let is_stopped =
+                    polled.borrow_mut().as_mut().is_some_and(|source| source.poll(now()));
                 let is_between_steps = !moment.is_in_step && has_stepped.replace(true);
-                (is_stopped() && is_between_steps) || interrupt.is_raised()
+                (is_stopped && is_between_steps) || interrupt.is_raised()
             };
-            let poll_run = |_: Poll| is_stopped() || interrupt.is_raised();
-            let simulated = match point.scenario.replica_groups() {
-                Some(groups) => (group.is_root())
-                    .then(|| task.simulate_group(groups, triggers(&poll_group), storage)),
-                None => {
-                    let comm = comms_by_size.entry(used).or_insert_with(|| group.first_ranks(used));
-                    comm.as_ref().map(|comm| task.simulate_run(comm, triggers(&poll_run), storage))
-                }
-            };
+            let comm = comms_by_size.entry(used).or_insert_with(|| group.first_ranks(used));
+            let simulated = comm.as_ref().map(|comm| task.simulate(comm, &poll, storage));
             let report = simulated.transpose().unwrap_or_else(|failure| {
                 verdict = Err(points.error_at(number, failure));
                 None

@@ -133,7 +133,7 @@ impl<'a> Scheduler<'a> {
             && let Some((worker, words)) = self.mailbox.try_receive()
         {
             taken += 1;
-            let (ends, sums) = words[2..].split_at(words[1] as usize);
+            let (ends, sums) = words[3..].split_at(words[1] as usize);
             let mut batch = self.awaited.remove(&worker).expect("it was sent a batch");
             batch.unreported -= 1;
             match batch.unreported {
@@ -142,8 +142,8 @@ impl<'a> Scheduler<'a> {
                 0 => self.assign(worker, self.next_batch_size(&batch)),
                 _ => drop(self.awaited.insert(worker, batch)),
             }
-            let report = Report { ends: ends.to_vec(), sums: bytemuck::cast_slice(sums).to_vec() };
-            self.report(words[0] as usize, report);
+            let (ends, sums) = (ends.to_vec(), bytemuck::cast_slice(sums).to_vec());
+            self.report(words[0] as usize, Report { ends, sums, has_checkpoint: words[2] != 0 });
         }
         if now - self.checked >= CHECK_INTERVAL {
             self.checked = now;
@@ -166,7 +166,8 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Stops the sweep. Only the first reason counts.
+    /// Stops the sweep. Only the first reason counts. A signal undoes long steps, and a time limit
+    /// lets them end. Either way, each worker saves its task before it reports.
     fn halt(&mut self, stop: Stop) {
         if *self.stop.get_or_insert(stop) == Stop::Signal {
             self.interrupt.raise();
@@ -197,8 +198,8 @@ impl TaskSource for Scheduler<'_> {
         None
     }
 
-    fn poll(&mut self) -> bool {
-        if self.polled.elapsed() >= POLL_INTERVAL {
+    fn poll(&mut self, now: Instant) -> bool {
+        if now - self.polled >= POLL_INTERVAL {
             self.take_reports();
         }
         self.stop.is_some()
@@ -209,6 +210,9 @@ impl TaskSource for Scheduler<'_> {
             return self.halt(Stop::Signal);
         }
         self.sink.add(run, &report.ends, &report.sums);
+        if report.has_checkpoint {
+            self.sink.retire_checkpoint(run);
+        }
         self.halt_if_failed();
     }
 }

@@ -1,19 +1,19 @@
 //! A worker's task: one run, or under the ensemble schedule a group of them.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
 
 use super::files::results;
 use super::points::{Point, Points};
 use crate::error::Result;
-use crate::kinetics::System;
 use crate::measure::{RowLayout, TaskSums};
 use crate::parallel::Comm;
 use crate::settings::{Cadence, RunSettings};
-use crate::simulation::{Observer, Replicas, RunState, Runs, Simulation, Triggers, When};
+use crate::simulation::{Observer, Poll, Replicas, RunState, Runs, Simulation, Triggers, When};
 use crate::statistics::Moments;
 
-/// How often a group is saved, so that a kill costs well under a minute.
+/// How often a task is saved, so that a kill costs well under a minute.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct Task<'a> {
@@ -32,30 +32,45 @@ pub struct Report {
     pub ends: Vec<u64>,
     /// The sums of the measures over the task's runs, as [`TaskSums::finish`] gives them.
     pub sums: Vec<Moments>,
+    /// Whether the task may have left a checkpoint, in this job or an earlier one.
+    pub has_checkpoint: bool,
 }
 
 pub type RunRecorder<'a> = Box<dyn Observer + 'a>;
 
 /// The files that a worker writes for its tasks.
 pub trait TaskStorage {
-    /// The recorder for a task of one run, if the sweep keeps last states.
+    /// The recorder for a task of one run, if the sweep keeps last states. If the run `is_resumed`,
+    /// the recorder has been shown step 0 already.
     ///
     /// # Collective
-    fn recorder<'a>(&self, task: &Task<'a>, comm: &'a Comm) -> Result<Option<RunRecorder<'a>>>;
+    fn recorder<'a>(
+        &self,
+        task: &Task<'a>,
+        is_resumed: bool,
+        comm: &'a Comm,
+    ) -> Result<Option<RunRecorder<'a>>>;
 
-    /// Loads the group's checkpoint into the `runs`. Returns None if there is no checkpoint, and
-    /// false if it is unusable, in which case the runs may have been spoilt.
-    fn restore(&self, task: &Task, runs: &mut Runs) -> Option<bool>;
+    /// Whether an earlier job has left a checkpoint of the task. All ranks get the same answer.
+    fn has_checkpoint(&self, task: &Task) -> bool;
 
-    /// Writes the group's checkpoint.
-    fn save(&self, task: &Task, runs: &mut Runs);
+    /// Loads the task's checkpoint into empty `runs`, and returns whether it was usable. If it was
+    /// not, the runs may have been spoilt.
+    ///
+    /// # Collective
+    fn restore(&self, task: &Task, runs: &mut Runs, comm: &Comm) -> bool;
 
-    /// Stores the last states of the runs that have just ended, if the sweep keeps those.
+    /// Writes the task's checkpoint.
+    ///
+    /// # Collective
+    fn save(&self, task: &Task, runs: &mut Runs, comm: &Comm);
+
+    /// Stores the last states of a group's runs that have just ended, if the sweep keeps those.
     fn keep_ended(&self, task: &Task, runs: &mut Runs) -> Result<()>;
 }
 
 impl Report {
-    fn of(runs: Runs) -> Self {
+    fn of(runs: Runs, has_checkpoint: bool) -> Self {
         if runs.is_cut_short() {
             return Self::default();
         }
@@ -64,7 +79,7 @@ impl Report {
             results::pack(end).into_iter().chain(averages.map(f64::to_bits))
         };
         let ends = runs.states.iter().enumerate().flat_map(words).collect();
-        Self { ends, sums: runs.sums.map(TaskSums::finish).unwrap_or_default() }
+        Self { ends, sums: runs.sums.map(TaskSums::finish).unwrap_or_default(), has_checkpoint }
     }
 }
 
@@ -110,70 +125,95 @@ impl Task<'_> {
         runs
     }
 
-    /// Simulates a task of one run.
+    /// Simulates the task, from its checkpoint if it has a usable one. A group takes one rank.
+    /// The task is cut short when the `poll` of any rank asks for that.
     ///
     /// # Collective
-    pub fn simulate_run(
+    pub fn simulate(
         &self,
         comm: &Comm,
-        triggers: Triggers,
+        poll: &dyn Fn(Poll) -> bool,
         storage: Option<&dyn TaskStorage>,
     ) -> Result<Report> {
-        let (scenario, settings) = (&*self.point.scenario, self.settings());
-        let recorder = storage.map_or(Ok(None), |storage| storage.recorder(self, comm))?;
-        let mut model = self.points.files.start(scenario, settings.seed, comm)?;
-        let runs = self.runs(Replicas::Single(&mut *model), &settings);
+        let has_checkpoint = storage.is_some_and(|storage| storage.has_checkpoint(self));
+        if has_checkpoint && let Some(report) = self.attempt(true, comm, poll, storage)? {
+            return Ok(report);
+        }
+        // Any spoilt world has been dropped by now, since two worlds may not fit in memory.
+        let report =
+            self.attempt(false, comm, poll, storage)?.expect("a start needs no checkpoint");
+        Ok(Report { has_checkpoint: has_checkpoint || report.has_checkpoint, ..report })
+    }
+
+    /// Simulates the task from its checkpoint if it `is_resumed`, and otherwise from step 0.
+    /// Returns `None` if the checkpoint is unusable.
+    ///
+    /// # Collective
+    fn attempt(
+        &self,
+        is_resumed: bool,
+        comm: &Comm,
+        poll: &dyn Fn(Poll) -> bool,
+        storage: Option<&dyn TaskStorage>,
+    ) -> Result<Option<Report>> {
+        let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
+        let (files, groups) = (&self.points.files, scenario.replica_groups());
+        let recorder = match storage.filter(|_| groups.is_none()) {
+            Some(storage) => storage.recorder(self, is_resumed, comm)?,
+            None => None,
+        };
+        let (mut ensemble, mut model);
+        let replicas = if let Some(groups) = groups {
+            ensemble = groups.empty_runs(seeds.start, self.at_once());
+            if !is_resumed {
+                let size = scenario.geometry().expect("a group is of lattices").lattice.size;
+                files.start_runs(scenario, &mut *ensemble, seeds, size)?;
+            }
+            Replicas::Group(&mut *ensemble)
+        } else {
+            model = match is_resumed {
+                true => scenario.empty(seeds.start, comm),
+                false => files.start(scenario, seeds.start, comm)?,
+            };
+            Replicas::Single(&mut *model)
+        };
+        let mut runs = self.runs(replicas, &settings);
+        if let Some(storage) = storage.filter(|_| is_resumed) {
+            if !storage.restore(self, &mut runs, comm) {
+                return Ok(None);
+            }
+            // A task is saved after its step has been measured.
+            runs.is_repeated = true;
+            files.habitat.iter().try_for_each(|habitat| match &mut runs.replicas {
+                Replicas::Single(model) => habitat.scatter(*model, comm),
+                Replicas::Group(ensemble) => habitat.give_to(*ensemble),
+            })?;
+        }
+
+        let (first_step, has_checkpoint) = (runs.step, &Cell::new(is_resumed));
+        let checkpoints = Some(Cadence::Time(CHECKPOINT_INTERVAL));
+        let triggers = Triggers { poll: Some(poll), checkpoints, ..Triggers::default() };
         let mut simulation = Simulation::new(scenario, runs, &settings, triggers, comm);
         if let Some(mut recorder) = recorder {
             simulation.add_callback(When::EveryStep, move |runs| {
+                // The task's checkpoint serves the run, so the run file needs none of its own.
+                runs.states[0].needs_checkpoint = false;
                 let (state, model) = runs.state_and_model();
                 recorder.observe(state, model)
             });
         }
-        simulation.run().map(|()| Report::of(simulation.runs))
-    }
-
-    /// Simulates a task of several runs as one group on this rank, from its checkpoint if it has one.
-    pub fn simulate_group(
-        &self,
-        groups: &System,
-        triggers: Triggers,
-        storage: Option<&dyn TaskStorage>,
-    ) -> Result<Report> {
-        let (scenario, settings, seeds) = (&*self.point.scenario, self.settings(), self.seeds());
-        let size = scenario.geometry().expect("a group is of lattices").lattice.size;
-        let (files, comm) = (&self.points.files, Comm::single());
-        let mut ensemble = groups.empty_runs(seeds.start, self.at_once());
-        let mut runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
-        let restored = storage.and_then(|storage| storage.restore(self, &mut runs));
-        if restored == Some(false) {
-            // The spoilt group goes first, since two groups may not fit in memory.
-            drop(runs);
-            drop(ensemble);
-            ensemble = groups.empty_runs(seeds.start, self.at_once());
-            runs = self.runs(Replicas::Group(&mut *ensemble), &settings);
-        }
-        // A group is saved after its step has been measured.
-        runs.is_repeated = restored == Some(true);
-        let ensemble = runs.replicas.ensemble();
-        match runs.is_repeated {
-            true => files.habitat.iter().try_for_each(|habitat| habitat.give_to(ensemble))?,
-            false => files.start_runs(scenario, ensemble, seeds.clone(), size)?,
-        }
-
-        let first_step = runs.step;
-        let triggers =
-            Triggers { checkpoints: Some(Cadence::Time(CHECKPOINT_INTERVAL)), ..triggers };
-        let mut simulation = Simulation::new(scenario, runs, &settings, triggers, &comm);
         if let Some(storage) = storage {
-            simulation.add_callback(When::ReplicaEnds, |runs| storage.keep_ended(self, runs));
+            if groups.is_some() {
+                simulation.add_callback(When::ReplicaEnds, |runs| storage.keep_ended(self, runs));
+            }
             simulation.add_callback(When::Checkpoint, move |runs| {
                 if runs.step > first_step {
-                    storage.save(self, runs);
+                    storage.save(self, runs, comm);
+                    has_checkpoint.set(true);
                 }
                 Ok(())
             });
         }
-        simulation.run().map(|()| Report::of(simulation.runs))
+        simulation.run().map(|()| Some(Report::of(simulation.runs, has_checkpoint.get())))
     }
 }

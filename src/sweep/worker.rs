@@ -4,7 +4,7 @@
 //! |---|---|
 //! | a batch, to a worker | for each task, the number of its first run and its `Task::known` |
 //! | a stop, to a worker | [`STOP`] or [`STOP_AFTER_STEP`] |
-//! | a report, to the root | the number of the first run, the length of `ends`, `ends`, and `sums` |
+//! | a report, to the root | the number of the first run, the length of `ends`, `has_checkpoint`, `ends`, and `sums` |
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -26,9 +26,9 @@ pub trait TaskSource {
     /// The next task, if there is one: the number of its first run, and its `Task::known`.
     fn next(&mut self) -> Option<(usize, u64)>;
 
-    /// Called between steps, and during long ones. Returns whether the sweep has been stopped, and
-    /// raises the interrupt unless that was by its time limit.
-    fn poll(&mut self) -> bool;
+    /// Called with the time `now` between steps, and during long ones. Returns whether the sweep has
+    /// been stopped, and raises the interrupt unless that was by its time limit.
+    fn poll(&mut self, now: Instant) -> bool;
 
     /// Hands in the result of the task that begins with this `run`.
     fn report(&mut self, run: usize, report: Report);
@@ -61,9 +61,9 @@ impl TaskSource for Worker<'_> {
         self.batch.pop_front()
     }
 
-    fn poll(&mut self) -> bool {
-        if self.polled.elapsed() >= POLL_INTERVAL {
-            self.polled = Instant::now();
+    fn poll(&mut self, now: Instant) -> bool {
+        if now - self.polled >= POLL_INTERVAL {
+            self.polled = now;
             // A worker that has tasks is sent nothing but a stop.
             if let Some((_, words)) = self.mailbox.try_receive() {
                 self.is_stopped = true;
@@ -75,11 +75,11 @@ impl TaskSource for Worker<'_> {
         self.is_stopped
     }
 
-    fn report(&mut self, run: usize, Report { ends, sums }: Report) {
+    fn report(&mut self, run: usize, Report { ends, sums, has_checkpoint }: Report) {
         if ends.is_empty() {
             self.batch.clear();
         }
-        let head = [run as u64, ends.len() as u64];
+        let head = [run as u64, ends.len() as u64, has_checkpoint.into()];
         self.mailbox.send(0, &[&head[..], &ends, bytemuck::cast_slice(&sums)].concat());
     }
 }

@@ -115,12 +115,22 @@ def test_a_sweep_is_warned_requeued_and_ends_with_the_same_rows():
     assert rows.read_bytes() == Path("alone.csv").read_bytes()
 
 
-def test_a_sweep_in_which_no_run_ends_is_not_requeued():
-    job = submit("sweep", ONE_NODE, "--stop never --steps 1e9 --time-limit 1s")
+def test_a_sweep_that_can_save_no_step_is_not_requeued():
+    Path("rows.csv.checkpoint").write_text("in the way")
+    flags = "--stop never --steps 1e9 --time-limit 1s -o rows.csv"
+    job = submit("sweep", ONE_NODE, flags)
     finish(job, "FAILED")
     assert (field(job, "Restarts"), field(job, "ExitCode")) == (["0"], ["75:0"])
     assert "12 points of 1,000 runs" in log() and "allow more time" in log()
-    assert Path(f"sweep-job{job}.csv").exists()
+    assert "has saved no step" in log()
+
+
+def test_a_sweep_in_which_no_run_ends_is_requeued():
+    job = submit("sweep", ONE_NODE, "--stop never --steps 1e9 --time-limit 1s")
+    wait_for(lambda: field(job, "Restarts") != ["0"])
+    slurm("scancel", job)
+    finish(job, "CANCELLED")
+    assert any(Path(f"sweep-job{job}.csv.checkpoint").iterdir())
 
 
 def test_a_task_of_an_array_requeues_only_itself():

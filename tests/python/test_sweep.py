@@ -113,7 +113,7 @@ def test_a_signal_to_any_rank_stops_them_all(rank):
         wait_for(lines)
         job.signal(rank, signal.SIGUSR1)
         assert job.finish() == 75
-    assert lines() == 1 and "allow more time" in job.stderr
+    assert lines() == 1 and "0 of 9 runs saved, and those in flight" in job.stdout
 
 
 def test_a_time_limit_and_more_runs_lose_nothing():

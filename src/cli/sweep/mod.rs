@@ -3,7 +3,7 @@
 mod report;
 mod request;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use self::report::{JobSummary, announce, summarise};
 pub use self::request::{Request, command, command_to_complete};
@@ -73,7 +73,7 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     let is_closed = world.on_root(|| {
         let Some(stored) = &stored else { return Ok(false) };
         let Some(done) = stored.rows_if_closed(&points.design, &summary)? else { return Ok(false) };
-        let job = JobSummary { stop: None, added: 0, done, ranks, time: Duration::ZERO };
+        let job = JobSummary { done, ranks, ..JobSummary::default() };
         summarise(output, &stored.sidecar.design, job, &options).map(|()| true)
     })?;
     if is_closed {
@@ -83,9 +83,11 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     if world.on_root(|| stored.is_none()) {
         points.design.fixed.set("stream-version", STREAM_VERSION);
     }
-    // Workers write last states and checkpoints themselves, so all nodes must see the folder.
-    if (options.keep_last || points.design.has_ensembles()) && world.has_several_nodes() {
-        store::check_shared(&paths, world)?;
+    // Workers write last states and checkpoints themselves, so all ranks must see the folder. Only
+    // single runs that keep no last states go on without that, and then have no checkpoints.
+    let shared = if ranks > 1 { store::check_shared(&paths, world) } else { Ok(()) };
+    if options.keep_last || points.design.has_ensembles() {
+        shared.clone()?;
     }
     let writer = world.is_root().then(|| {
         super::spatial::check_sources(&given, output)?;
@@ -99,13 +101,17 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
         points.design.values(0).into_iter().for_each(|(key, value)| set.set(key, value));
         run_as_start::check(kind, &first.config, &set, None, &points.files);
         announce(&writer, &options, world);
+        if let Err(cause) = &shared {
+            warn(&format!("{cause}, or else the runs in flight start over after a stop"));
+        }
         Ok::<_, Error>(writer)
     });
     let mut writer = world.agree(writer.transpose())?;
 
     let (began, inherited) =
         (Instant::now(), writer.as_ref().map_or(0, |writer| writer.results.done));
-    let task_files = TaskFiles::of(&paths, options.keep_last, &process.interrupt);
+    let task_files =
+        TaskFiles::of(&paths, shared.is_ok(), options.keep_last, &process.interrupt, world);
     let farm = Farm {
         world,
         ranks_per_run,
@@ -120,9 +126,11 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     let stop = farm.run(&mut points, sink, &mut progress).map_err(as_failure)?;
     // This clears the bar's line.
     drop(progress);
+    let has_checkpoints = task_files.confirm_saved(world);
     let summary = writer.map(|writer| {
         let done = writer.results.done;
-        let job = JobSummary { stop, added: done - inherited, done, ranks, time: began.elapsed() };
+        let (added, time) = (done - inherited, began.elapsed());
+        let job = JobSummary { stop, has_checkpoints, added, done, ranks, time };
         // Reading the rows back needs the memory that the results hold.
         drop(writer.results);
         summarise(output, &writer.sidecar.design, job, &options).map_err(as_failure)

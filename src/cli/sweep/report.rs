@@ -91,10 +91,12 @@ pub fn stopped_before_runs(name: &str, options: &SweepSettings, ranks: usize) ->
 }
 
 /// What this job did.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct JobSummary {
     /// Why the sweep is unfinished, if it is.
     pub stop: Option<Stop>,
+    /// Whether the runs that the stop cut short have been saved.
+    pub has_checkpoints: bool,
     /// The number of rows that this job has added.
     pub added: usize,
     /// The number of rows in all, including the rows of earlier jobs.
@@ -114,9 +116,8 @@ pub fn summarise(
     let outcomes = Outcomes::read(name)?.filter(|outcomes| outcomes.rows() == job.done as u64);
     let outcomes = outcomes.ok_or_else(|| Error::failed(format!("{name} {gone}")))?;
     let (seconds, JobSummary { stop, added, ranks, .. }) = (job.time.as_secs_f64(), job);
-    if stop.is_some() && added == 0 && !(0..design.points()).all(|point| design.is_ensemble(point))
-    {
-        warn("no run has ended in this job, and those in flight start over; allow more time");
+    if stop.is_some() && added == 0 && !job.has_checkpoints {
+        warn("no run has ended in this job, and those in flight were not saved; allow more time");
     }
     if options.json {
         let mut object = tallies::json(&outcomes);
@@ -132,7 +133,7 @@ pub fn summarise(
             "Stopped {} with {} of {total} saved{}. The same command{} resumes it.",
             if stop == Stop::Signal { "by a signal" } else { "at the time limit" },
             text::grouped(outcomes.rows()),
-            if design.has_ensembles() { ", and the groups in flight" } else { "" },
+            if job.has_checkpoints { ", and those in flight" } else { "" },
             if options.force { " without --force" } else { "" }
         ),
         None if added == 0 => format!("The file already held its {total}."),

@@ -34,7 +34,7 @@ pub struct StateCodec {
     variables: Vec<Variable>,
     /// 2 for up to three species, otherwise 4.
     state_bits: usize,
-    /// What goes into the checksums' [`salt`]: the step, or the id of a set of parts.
+    /// What goes into the checksums' [`salt`]: the step, or the id of a state or of a set of parts.
     step: u64,
 }
 
@@ -79,7 +79,7 @@ impl StateCodec {
     }
 
     /// The offset of a record from the beginning of the state in a segment.
-    fn offset_in_state(&self, ChunkAddress { variable, offset }: ChunkAddress) -> u64 {
+    pub fn offset_in_state(&self, ChunkAddress { variable, offset }: ChunkAddress) -> u64 {
         let within = self.variables[variable].chunk_number(offset) * self.record_bytes(variable);
         self.bytes_of_variables(variable) + within as u64
     }

@@ -8,12 +8,14 @@
 
 mod layout;
 mod read;
+mod state;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::layout::StateCodec;
 pub use self::read::{Checkpoint, is_checkpoint};
+pub use self::state::StateRecords;
 pub use self::write::{NewCheckpoint, WrittenCheckpoint};
 use super::files::RunPaths;
 use super::parts::PartSet;

@@ -18,7 +18,7 @@ use crate::store::rows::Rows;
 use crate::text::{printable, system_words};
 use crate::world::Model;
 
-const BAD_CHECKSUM: &str = "its checksum fails";
+pub(super) const BAD_CHECKSUM: &str = "its checksum fails";
 
 pub struct Checkpoint {
     path: PathBuf,
@@ -79,7 +79,7 @@ fn is_unfinished(mut file: &File, offset: u64) -> std::io::Result<bool> {
 }
 
 /// Damage gives an [`Error::Input`], and a failure of the system an [`Error::Failed`].
-fn read_record(file: &File, offset: u64, length: usize) -> Result<Vec<u8>> {
+pub(super) fn read_record(file: &File, offset: u64, length: usize) -> Result<Vec<u8>> {
     let mut record = vec![0; length];
     match file.read_exact_at(&mut record, offset) {
         Ok(()) => Ok(record),

@@ -13,7 +13,7 @@ use crate::simulation::{Interrupt, Observer, Recorder, RunState};
 use crate::store::{self, RunPaths, WriterGroups};
 use crate::sweep::points::Point;
 use crate::text::system_words;
-use crate::world::Piece;
+use crate::world::{Model, Piece};
 
 pub struct LastStates(PathBuf);
 
@@ -63,6 +63,22 @@ impl LastStates {
         Recorder::new(create, None, description, settings, interrupt.clone(), comm)
     }
 
+    /// The recorder for a run that goes on from a checkpoint. The file is begun afresh, with a first
+    /// state that is made again from the seed and dropped before the checkpoint is loaded.
+    ///
+    /// # Collective
+    pub fn resumed_recorder<'a>(
+        &self,
+        (point, files): (&'a Point, &Files),
+        seed: u64,
+        interrupt: &Interrupt,
+        comm: &'a Comm,
+    ) -> Result<Recorder<'a>> {
+        let mut recorder = self.recorder((point, files), seed, interrupt, comm)?;
+        let model = files.start(&*point.scenario, seed, comm)?;
+        record_start(&mut recorder, point, &*model, comm).map(|()| recorder)
+    }
+
     /// Writes the file of one run of a group, which has come to this `end` with these `cells`. Its
     /// first state is made again from the seed.
     pub fn keep(
@@ -76,11 +92,24 @@ impl LastStates {
         let mut model = files.start(&*point.scenario, seed, &comm)?;
         let mut recorder = self.recorder((point, files), seed, &Interrupt::default(), &comm)?;
         if end.step > 0 {
-            let mut start = RunState::before(0, point.species, None);
-            model.count(&mut start.counts);
-            recorder.observe(&start, &*model)?;
+            record_start(&mut recorder, point, &*model, &comm)?;
         }
         model.place(Piece::Cells { x: 0, y: 0, cells });
         recorder.observe(end, &*model)
     }
+}
+
+/// Records the `model` as step 0 of a run that did not end there.
+///
+/// # Collective
+fn record_start(
+    recorder: &mut Recorder,
+    point: &Point,
+    model: &dyn Model,
+    comm: &Comm,
+) -> Result<()> {
+    let mut start = RunState::before(0, point.species, None);
+    model.count(&mut start.counts);
+    comm.all_reduce(&mut start.counts);
+    comm.agree(recorder.observe(&start, model))
 }

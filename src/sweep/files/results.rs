@@ -23,6 +23,9 @@ pub trait ResultSink {
     /// Takes the `ends` and `sums` of the report of a task that begins with the run `first`.
     fn add(&mut self, first: usize, ends: &[u64], sums: &[Moments]);
 
+    /// Notes that the checkpoint of the task that was just added, from the run `first` on, can go.
+    fn retire_checkpoint(&mut self, _first: usize) {}
+
     /// Whether the sink has all that it needs of this run.
     fn has(&self, run: usize) -> bool {
         self.results().has(run)

@@ -32,6 +32,8 @@ pub struct ResultsWriter {
     pub results: Results,
     files: OutputFiles,
     checkpoints: Checkpoints,
+    /// The first seeds of the finished tasks whose checkpoints have yet to be removed.
+    retired: Vec<u64>,
     /// `None` if nothing is measured.
     means: Option<Means>,
     /// The first write that failed. After it, nothing more is added to the file.
@@ -110,6 +112,7 @@ impl ResultsWriter {
             results,
             files,
             checkpoints,
+            retired: Vec::new(),
             write_error: None,
             disturbance: None,
             synced: Instant::now(),
@@ -125,6 +128,18 @@ impl ResultsWriter {
         }
         if let (false, Some(means)) = (self.has_failed(), &mut self.means) {
             self.write_error = means.save(&self.paths, &self.sidecar).err();
+        }
+    }
+
+    /// Removes the checkpoints of finished tasks, once their rows are on the disk. Any means must
+    /// have just been saved.
+    fn remove_retired(&mut self) {
+        if self.retired.is_empty() || self.has_failed() {
+            return;
+        }
+        self.write_error = self.files.sync().err();
+        if self.write_error.is_none() {
+            self.retired.drain(..).for_each(|seed| self.checkpoints.remove(seed));
         }
     }
 
@@ -148,7 +163,7 @@ impl ResultSink for ResultsWriter {
         self.means.as_ref().map_or(0, |means| means.known(self.sidecar.design.locate(first)))
     }
 
-    /// Appends the new rows. A group's checkpoint is removed only once its results are on the disk.
+    /// Appends the new rows.
     fn add(&mut self, first: usize, ends: &[u64], sums: &[Moments]) {
         let ((runs, rows), place) =
             (self.results.add_ends(first, ends), self.sidecar.design.locate(first));
@@ -156,15 +171,11 @@ impl ResultSink for ResultsWriter {
         if self.write_error.is_none() {
             self.write_error = self.files.append(&rows).err();
         }
-        let (seed, is_ensemble) =
-            (self.results.seed(first), self.results.summary.at_once[place.0] > 1);
-        if is_ensemble && self.checkpoints.has(seed) {
-            self.save_means();
-            if !self.has_failed() {
-                self.write_error =
-                    self.files.sync().inspect(|()| self.checkpoints.remove(seed)).err();
-            }
-        }
+    }
+
+    /// The removal waits for the next save, so that many long runs do not each cost a save.
+    fn retire_checkpoint(&mut self, first: usize) {
+        self.retired.push(self.results.seed(first));
     }
 
     /// Syncs the CSV, checks the files and saves the means, each when it is due.
@@ -175,10 +186,14 @@ impl ResultSink for ResultsWriter {
         }
         if self.checked.elapsed() >= CHECK_INTERVAL {
             self.check_files();
+            if self.means.is_none() {
+                self.remove_retired();
+            }
             self.checked = Instant::now();
         }
         if self.means.as_ref().is_some_and(Means::is_due) {
             self.save_means();
+            self.remove_retired();
         }
     }
 
@@ -194,8 +209,12 @@ impl ResultSink for ResultsWriter {
             self.check_files();
         }
         self.save_means();
-        if !self.has_failed() && self.is_complete() {
-            self.checkpoints.clear();
+        self.remove_retired();
+        // Another host may have made the checkpoints' folder during this job.
+        self.paths.refresh_folder();
+        match !self.has_failed() && self.is_complete() {
+            true => self.checkpoints.clear(),
+            false => self.checkpoints.remove_folder_if_empty(),
         }
         let Some(cause) = &self.disturbance else {
             let error = self.write_error.as_ref();
