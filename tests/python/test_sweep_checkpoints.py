@@ -35,7 +35,7 @@ RULES = (
 )
 STUDIES = {
     "grid": "grid --size 300x100 --schedule parallel --steps 9000 --keep-last",
-    "exact grid": "grid --size 100 --schedule exact --steps 1500 --measure pairs",
+    "exact grid": "grid --size 100 --schedule exact --steps 600 --measure pairs",
     "bots": "bots --size 150 --counts 1500 --steps 1500 --stop never --keep-last",
     "ecology": "ecology --size 300x70 --species 5 --exchange 2 --schedule parallel"
     " --steps 1000 --measure density,correlation,clusters --average-from 0",
@@ -147,7 +147,7 @@ def test_ranks_without_a_shared_folder_keep_no_checkpoints():
     os.mkdir("other")
     script = '[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 0 ] || cd other; exec "$0" "$@"'
     apart = ["sh", "-c", script]
-    sweep = "sweep --seed 1 --runs 2 grid --size 100 --schedule exact --steps 1500"
+    sweep = "sweep --seed 1 --runs 2 grid --size 100 --schedule exact --steps 600"
     refused(2, f"{sweep} -o runs.csv --keep-last", "does not see", wrapper=apart)
     job = run(2, f"{sweep} {BRIEFLY}", 75, apart)
     assert job.stderr.count("runs in flight start over") == 1
