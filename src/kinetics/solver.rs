@@ -59,6 +59,11 @@ pub trait Solver {
     /// Builds this rank's share of an empty world.
     fn empty(&self, system: &System, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
+    /// The oldest stream version in which it gave the same steps for this `system`.
+    fn unchanged_since(&self, _system: &System) -> u32 {
+        3
+    }
+
     /// Whether a sweep simulates its runs in groups that share their order of sites.
     fn simulates_groups(&self) -> bool {
         false

@@ -124,6 +124,10 @@ impl Scenario for KineticScenario {
         ))
     }
 
+    fn unchanged_since(&self) -> u32 {
+        self.schedule.solver().unchanged_since(&self.system)
+    }
+
     fn ranks_used(&self, ranks: usize) -> usize {
         self.schedule.solver().ranks_used(&self.system, ranks)
     }

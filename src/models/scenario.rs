@@ -140,6 +140,11 @@ pub trait Scenario: Send + Sync {
         None
     }
 
+    /// The oldest stream version in which a step from the same state gave the same result.
+    fn unchanged_since(&self) -> u32 {
+        1
+    }
+
     /// How many of `ranks` ranks would own a part of the world.
     fn ranks_used(&self, ranks: usize) -> usize;
 

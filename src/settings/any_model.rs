@@ -79,18 +79,15 @@ impl Parameters {
                 Box::new(rules.resolve(kernel, files)?)
             }
         };
-        let provenance = self.provenance(&resolved, scenario.describe().species.len());
+        let provenance = self.provenance(&resolved, &*scenario);
         Ok(Resolved { scenario, config: resolved.stored_config()?, provenance })
     }
 
-    /// Which stream version last changed the run of these parameters, which are `resolved` for a
-    /// number of `species`.
-    ///
-    /// Version 2 changed the parallel schedules, except for war games of up to 4x4 cells, and it
-    /// fills the cells that `density` 1 used to leave over. Version 3 changed the ecology and rules,
-    /// and the default schedule of a small war game.
-    fn provenance(&self, resolved: &Self, species: usize) -> Provenance {
-        let is_small = matches!(self, Self::Grid(grid) if grid.size.longer_side() <= 4);
+    /// Which stream version last changed the run of these parameters, which are `resolved` to a
+    /// `scenario`. Beside the steps themselves, version 2 fills the cells that `density` 1 used to
+    /// leave over, and up to version 2 the default schedule was the parallel one.
+    fn provenance(&self, resolved: &Self, scenario: &dyn Scenario) -> Provenance {
+        let species = scenario.describe().species.len();
         let (recorded_version, has_new_start) = match self {
             Self::Bots(bots) => (bots.stream_version, false),
             Self::Grid(GridParameters { stream_version, size, density, start, counts, .. })
@@ -110,12 +107,9 @@ impl Parameters {
                 (*stream_version, is_full && is_uneven)
             }
         };
-        let unchanged_since = match self {
-            Self::Ecology(_) | Self::Rules(_) => 3,
-            _ if self.has_automatic_schedule() && !resolved.has_time_step() => 3,
-            _ if has_new_start || (resolved.has_time_step() && !is_small) => 2,
-            _ => 1,
-        };
+        let has_new_default = self.has_automatic_schedule() && !resolved.has_time_step();
+        let by_settings = if has_new_default { 3 } else { 1 + u32::from(has_new_start) };
+        let unchanged_since = scenario.unchanged_since().max(by_settings);
         Provenance { recorded_version: recorded_version as u32, unchanged_since }
     }
 

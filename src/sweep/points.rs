@@ -85,7 +85,10 @@ impl Point {
             + match (self.scenario.replica_groups(), self.ranks_used(ranks)) {
                 (_, used) if place >= used => 0,
                 (Some(groups), _) => groups.group_bytes(self.at_once(bytes)),
-                (None, used) => self.scenario.memory(place, used),
+                (None, used) => {
+                    let for_checkpoint = self.description.world.snapshot_bytes() / used as u64;
+                    self.scenario.memory(place, used) + for_checkpoint
+                }
             }
     }
 }

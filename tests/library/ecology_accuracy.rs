@@ -9,7 +9,7 @@ use crate::ecology_figures::{Figures, Record};
 use crate::statistics::Sample;
 use crate::support::{Comparison, excess, root_excess, runs};
 
-const LOTKA_VOLTERRA: &str = "selection=0 reproduction=0 replacement=1 density=1";
+pub const LOTKA_VOLTERRA: &str = "selection=0 reproduction=0 replacement=1 density=1";
 const UNEQUAL: &str =
     "dominance=[[0,0.2,1],[0.8,0,0],[0.1,1.3,0]] replacement=0.3 reproduction=0.8,1.3,1";
 pub const STEADY: Range<u64> = 100..500;
@@ -70,14 +70,15 @@ pub fn assert_agreement(
     tolerance: f64,
 ) {
     let exact = Figures::measure(&format!("{settings} {reference}"), size, steps.clone(), count);
-    let found = Figures::measure(settings, size, steps.clone(), 4 * count);
+    let parallel = &format!("{settings} schedule=parallel");
+    let found = Figures::measure(parallel, size, steps.clone(), 4 * count);
     let mut comparison = Comparison::new(&format!("{settings}, against {reference}"));
     comparison.means(settings, &found, &exact, tolerance);
     comparison.variances("variance", found.variance, exact.variance);
     comparison.variances("variance of a step", found.step_variance, exact.step_variance);
     comparison.local_noise(size, &found, &exact);
     let count = 2400 / (steps.end - steps.start);
-    comparison.local_noise(large, &Figures::measure(settings, large, steps, count), &exact);
+    comparison.local_noise(large, &Figures::measure(parallel, large, steps, count), &exact);
     comparison.assert();
 }
 
@@ -95,6 +96,7 @@ macro_rules! slow_cases {
 slow_cases! {
     at_rest: "exchange=0", 1024, 70, 0.01;
     at_exchange_1: "exchange=1", 2048, 90, 0.01;
+    at_exchange_5: "exchange=5", 1024, 125, 0.02;
     at_exchange_8: "exchange=8", 1024, 125, 0.02;
     lotka_volterra_at_rest: "{LOTKA_VOLTERRA} exchange=0", 1024, 50, 0.01;
     lotka_volterra_at_exchange_1: "{LOTKA_VOLTERRA} exchange=1", 1024, 50, 0.01;
@@ -117,18 +119,14 @@ fn at_exchange_60() {
 #[test]
 #[ignore = "half an hour on two cores: run it by name"]
 fn at_exchange_60_in_the_steady_state() {
-    assert_agreement("exchange=60", "accuracy=2", [768, 2048], STEADY, 320, 0.015);
-}
-
-#[test]
-#[ignore = "slow: make validate"]
-fn the_means_agree_under_replacement_and_fast_exchange() {
-    let settings = format!("{LOTKA_VOLTERRA} exchange=9");
-    let measure =
-        |more, count| Figures::measure(&format!("{settings} {more}"), 192, 40..140, count);
-    let mut comparison = Comparison::new(&settings);
-    comparison.means(&settings, &measure("", 60), &measure("schedule=exact", 16), 0.04);
-    comparison.assert();
+    assert_agreement(
+        "exchange=60",
+        "schedule=parallel accuracy=2",
+        [768, 2048],
+        STEADY,
+        320,
+        0.015,
+    );
 }
 
 /// The generations in which the tests of local noise measure.

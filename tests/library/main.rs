@@ -4,12 +4,14 @@ mod bonds;
 mod bots;
 mod ecology;
 mod ecology_accuracy;
+mod ecology_family;
 mod ecology_faulty;
 mod ecology_figures;
 mod grid;
 mod grid_accuracy;
 mod rules;
 mod rules_accuracy;
+mod rules_continuous_time;
 mod rules_critical;
 mod simulation;
 #[allow(dead_code, reason = "the unit tests use the rest")]

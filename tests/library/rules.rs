@@ -37,7 +37,6 @@ fn the_voter_model_goes_on_as_derived() {
     }
 }
 
-/// The figures are those of continuous time, from which a chain of attempts differs by up to 0.005.
 #[test]
 fn a_tiny_contact_process_survives_as_its_master_equation_says() {
     for schedule in &ALL_SCHEDULES[1..] {
@@ -45,7 +44,7 @@ fn a_tiny_contact_process_survives_as_its_master_equation_says() {
         let found =
             at_times(settings, 20_000, [5, 10, 20], |world| f64::from(world.counts()[0] > 0));
         for (found, expected) in found.into_iter().zip([0.763, 0.490, 0.201]) {
-            assert_near(found, settings, expected, 0.005 + 0.011);
+            assert_near(found, settings, expected, 0.001 + 0.011);
         }
     }
 }
@@ -62,6 +61,13 @@ fn the_contact_process_has_its_densities() {
         let settings = format!("example=contact {more}");
         assert_near(at_times(&settings, count, [200], density)[0], &settings, expected, margin);
     }
+}
+
+/// So near the threshold, an error of 1% in the birth rate would be one of 7% in the density.
+#[test]
+fn a_stirred_contact_process_has_its_density_by_default() {
+    let settings = "example=contact param={birth=1.2} exchange=10 size=192";
+    at_times(settings, 12, [60], density)[0].assert_near(settings, 0.11, 0.005);
 }
 
 fn assert_final_size(infection: f64, count: u64, expected: f64, margin: f64) {
@@ -156,6 +162,7 @@ fn a_well_mixed_species_is_as_common_as_its_prey_is_quick() {
 fn the_ecology_written_as_rules_has_the_same_bits() {
     let rules = r#"rule=["B+A->B+0@1","C+B->C+0@1","A+C->A+0@1","A+0->A+A@1","B+0->B+B@1","C+0->C+C@1","*->0@0.25","A->B@0.125","A->C@0.125"]"#;
     for lattice in ["exchange=1", "exchange=30 boundary=walls", "exchange=2 neighbours=2"] {
+        let lattice = format!("{lattice} schedule=parallel");
         let rules: RulesParameters = read(&format!("{rules} names=A,B,C size=100 {lattice}"));
         let ecology: EcologyParameters =
             read(&format!("death=0.25 mutation=0.125,0,0 size=100 {lattice}"));
@@ -181,7 +188,7 @@ fn a_site_rule_has_its_rate_in_each_class_at_each_time_and_beside_walls() {
                 let of_class = cells.iter().zip(&habitat).filter(|&(_, &found)| found == class);
                 Sample::of(of_class.map(|(&cell, _)| f64::from(cell))).assert_near(
                     schedule,
-                    f64::exp(-6.0 * rate),
+                    f64::exp(-7.5 * rate),
                     0.007,
                 );
             }
@@ -193,6 +200,6 @@ fn a_site_rule_has_its_rate_in_each_class_at_each_time_and_beside_walls() {
 fn a_rate_that_turns_negative_is_an_error_at_its_time() {
     let mut world =
         Simulation::new(read::<RulesParameters>(r#"rule="A->0@1-t/2" size=8"#), 1).unwrap();
-    assert!(world.try_advance(9).unwrap_err().to_string().contains("at t = 3"));
-    assert_eq!(world.step(), 3);
+    assert!(world.try_advance(9).unwrap_err().to_string().contains("at t = 2."));
+    assert_eq!(world.step(), 2);
 }

@@ -5,7 +5,7 @@ use rps_hpc::{RulesParameters, Simulation};
 use crate::ecology_accuracy::{STEADY, assert_agreement};
 use crate::ecology_figures::Figures;
 use crate::statistics::Sample;
-use crate::support::{Comparison, SCHEDULES, at_times, density, excess, read};
+use crate::support::{Comparison, SCHEDULES, at_times, density, excess, read, runs};
 
 #[test]
 #[ignore = "slow: make validate"]
@@ -26,7 +26,11 @@ fn noise_is_local() {
             Figures::measure(&format!("{settings} {more}"), side, 20..120, count)
         };
         let mut comparison = Comparison::new(settings);
-        comparison.local_noise(512, &measure("", 512, 24), &measure("schedule=exact", 128, 24));
+        comparison.local_noise(
+            512,
+            &measure("schedule=parallel", 512, 24),
+            &measure("schedule=exact", 128, 24),
+        );
         comparison.assert();
     }
 }
@@ -62,4 +66,43 @@ fn the_density_agrees_on_patchy_land() {
         }))
     });
     excess(found, exact).assert_near("the density", 0.0, 0.03);
+}
+
+/// The parallel schedule's threshold is shifted by as much as the birth rate that would give it the
+/// exact schedule's density, which is taken just above the threshold.
+#[test]
+#[ignore = "slow: make validate"]
+fn the_threshold_moves_little_at_any_exchange_rate() {
+    let mut comparison = Comparison::new("the shift of the contact process's threshold");
+    let near_threshold = [
+        (0.0, 1.68),
+        (0.1, 1.63),
+        (0.3, 1.56),
+        (1.0, 1.42),
+        (3.0, 1.27),
+        (10.0, 1.16),
+        (30.0, 1.1),
+    ];
+    for (exchange, birth) in near_threshold {
+        let steady = |schedule: &str, factor: f64| {
+            let birth = birth * factor;
+            let settings =
+                format!("example=contact param={{birth={birth}}} exchange={exchange} {schedule}");
+            let means = runs::<RulesParameters, _>(&settings, 8, |mut world| {
+                world.advance(200);
+                let next = |_| {
+                    world.advance(1);
+                    density(&world)
+                };
+                (0..500).map(next).sum::<f64>() / 500.0
+            });
+            Sample::of(means.into_iter())
+        };
+        let [found, exact] = SCHEDULES.map(|schedule| steady(schedule, 1.0));
+        let slope = (steady(SCHEDULES[0], 1.01).mean - found.mean) / 0.01;
+        let (mean, error) =
+            ((exact.mean - found.mean) / slope, exact.error.hypot(found.error) / slope);
+        comparison.add(&format!("exchange {exchange}"), Sample { mean, error }, 0.005);
+    }
+    comparison.assert();
 }

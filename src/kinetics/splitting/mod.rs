@@ -34,6 +34,7 @@ mod tiled;
 #[cfg(test)]
 mod tests;
 
+use self::order::ReactionLoad;
 use self::tiled::TiledModel;
 use super::solver::{Solver, System};
 use crate::error::{Result, refuse};
@@ -91,6 +92,13 @@ impl Solver for SplittingSolver {
             "\nnote: with this many species and classes, rates that change in time are slow on a \
              small lattice, unless `schedule` is exact",
         )
+    }
+
+    fn unchanged_since(&self, System { process, geometry, accuracy, .. }: &System) -> u32 {
+        let neighbours = geometry.neighbours.count().expect("the solver supports no other");
+        let load = ReactionLoad::of(&process.reactions.tables(), neighbours);
+        let is_same = order::is_as_in_version_2(load, process.exchange, neighbours, *accuracy);
+        if is_same && !process.reactions.depends_on_time() { 2 } else { 3 }
     }
 
     fn memory(&self, system: &System, rank: usize, ranks: usize) -> u64 {

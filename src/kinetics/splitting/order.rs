@@ -2,8 +2,8 @@
 //!
 //! A cycle takes every class of bonds once, and every second cycle runs backwards (Strang
 //! splitting), so the error is of second order in the time of a cycle. The constants that set the
-//! number of cycles were tuned against the exact schedule, and `tests/library/ecology_accuracy.rs`
-//! checks them.
+//! number of cycles were tuned against the exact schedule, and `ecology_family.rs` and
+//! `rules_accuracy.rs` in `tests/library` check them.
 
 use super::pass::Pass;
 use super::pass_builder::PassBuilder;
@@ -20,10 +20,28 @@ const CYCLE: [(usize, usize); 8] = [(0, 0), (1, 0), (1, 1), (0, 1), (2, 0), (2, 
 const CYCLES_PER_EVENT: f64 = 8.0;
 
 /// The fewest cycles for each unit of the exchange rate, where exchange is in the reactions' passes.
-const JOINT_CYCLES_PER_EXCHANGE: f64 = 1.5;
+const JOINT_CYCLES_PER_EXCHANGE: f64 = 2.0;
 
-/// Where exchange has passes of its own, there is a cycle of reactions for this much exchange rate.
+/// Where exchange has passes of its own, the error is only of first order in the time of a cycle,
+/// so the reactions need this many times their usual cycles. With eight neighbours, which usually
+/// have a third fewer, they need as many as with four.
+const APART_FACTOR: f64 = 7.0 / 3.0;
+
+/// Faster exchange makes that error grow a little, and the reactions' passes matter less for speed.
+/// So there is a cycle for this much exchange rate, until the cycles have doubled.
 const EXCHANGE_PER_CYCLE: f64 = 4.5;
+
+/// With c cycles for the reactions alone and n in all, exchange at the rate E adds an error in
+/// proportion to c E / n^2. This much n^2 for each c E keeps it under 1% of the interface density.
+const MIXING_CYCLES: f64 = 3.5;
+
+/// Where a site changes by itself, as in a death, there is often a threshold, near which a small
+/// error in a rate is a large error in a density. These keep the contact process's threshold within
+/// 0.4% under exchange: [`MIXING_CYCLES`] and [`APART_FACTOR`] for such a process, and how much
+/// more n^2 it needs for each c^2.
+const MIXING_CYCLES_AT_THRESHOLD: f64 = 16.0;
+const APART_FACTOR_AT_THRESHOLD: f64 = 16.0;
+const MARGIN_AT_THRESHOLD: f64 = 2.0;
 
 /// What the reactions demand of the time step, judged by the busiest pair of states and the events
 /// of both its sites.
@@ -93,29 +111,61 @@ enum Exchange {
     Apart { stride: f64 },
 }
 
+/// The lowest even number of cycles, from 4 on, that is at least this many.
+fn even(cycles: f64) -> u64 {
+    2 * (cycles / 2.0).ceil().max(2.0) as u64
+}
+
+/// The exchange rate as a bond feels it. A bond of a ring has twice the share of a site's attempts.
+fn on_a_bond(exchange: f64, neighbours: usize) -> f64 {
+    if neighbours == 2 { 2.0 * exchange } else { exchange }
+}
+
+/// The number of cycles that a generation needs with [`Exchange::Joint`], and with
+/// [`Exchange::Apart`].
+fn cycles_needed(load: ReactionLoad, exchange: f64, neighbours: usize) -> [u64; 2] {
+    let (margin, mixing, factor) = match load.has_site_events && exchange > 0.0 {
+        true => (MARGIN_AT_THRESHOLD, MIXING_CYCLES_AT_THRESHOLD, APART_FACTOR_AT_THRESHOLD),
+        false => (0.0, MIXING_CYCLES, APART_FACTOR * if neighbours == 8 { 1.5 } else { 1.0 }),
+    };
+    let (alone, exchange) = (load.cycles, on_a_bond(exchange, neighbours));
+    let mixed = (alone * (margin * alone + mixing * exchange)).sqrt();
+    let joint = alone.max(mixed).max(JOINT_CYCLES_PER_EXCHANGE * exchange);
+    let fewest_apart = if load.events > 0.0 { factor * even(alone) as f64 } else { 0.0 };
+    [joint, (exchange / EXCHANGE_PER_CYCLE).clamp(fewest_apart, 2.0 * fewest_apart)].map(even)
+}
+
+/// Whether stream version 2 had the same cycles, so that a run of that version can go on unchanged.
+pub fn is_as_in_version_2(
+    load: ReactionLoad,
+    exchange: f64,
+    neighbours: usize,
+    accuracy: u64,
+) -> bool {
+    let (alone, felt) = (even(load.cycles), on_a_bond(exchange, neighbours));
+    let earlier =
+        [1.5 * felt, (felt / 4.5).min(alone as f64 * 7.0 / 3.0)].map(|more| alone.max(even(more)));
+    cheaper(earlier, accuracy) == cheaper(cycles_needed(load, exchange, neighbours), accuracy)
+}
+
+/// The number of cycles at an `accuracy`, and whether exchange is joint. Joint exchange has an error
+/// of second order, so its cycles need to grow less.
+fn cheaper([joint, apart]: [u64; 2], accuracy: u64) -> (u64, bool) {
+    let (joint, apart) = (joint * accuracy, apart * accuracy * accuracy);
+    (joint.min(apart), joint <= apart)
+}
+
 impl PassOrder {
     pub fn new(load: ReactionLoad, exchange: f64, neighbours: usize, accuracy: u64) -> Self {
-        let even = |cycles: f64| 2 * (cycles / 2.0).ceil().max(2.0) as u64;
-        // A bond of a ring has twice the share of a site's attempts.
-        let share = if neighbours == 2 { 2.0 } else { 1.0 };
-        let for_reactions = even(load.cycles);
-        let joint =
-            for_reactions.max(even(JOINT_CYCLES_PER_EXCHANGE * share * exchange)) * accuracy;
-        // Without exchange within a cycle, the error is only of first order. It grows with the
-        // exchange rate, until each cycle finds new neighbours.
-        let for_mixing =
-            even((share * exchange / EXCHANGE_PER_CYCLE).min(for_reactions as f64 * 7.0 / 3.0));
-        let apart = for_reactions.max(for_mixing) * accuracy * accuracy;
-        let (cycles, kind) = match joint <= apart {
-            true => {
-                let is_fast = 4.0 * share * exchange > for_reactions as f64;
-                (joint, Exchange::Joint { last_ticks: if is_fast { 1 } else { 2 } })
-            }
-            false => (apart, Exchange::Apart { stride: 1.0 / accuracy as f64 }),
+        let (cycles, is_joint) = cheaper(cycles_needed(load, exchange, neighbours), accuracy);
+        let is_fast = 4.0 * on_a_bond(exchange, neighbours) > even(load.cycles) as f64;
+        let kind = match is_joint {
+            true => Exchange::Joint { last_ticks: if is_fast { 1 } else { 2 } },
+            false => Exchange::Apart { stride: 1.0 / accuracy as f64 },
         };
         // A diagonal swap changes both coordinates, so it must find the others' shares exact. And
         // among joint passes, the error of rounding would not shrink with the step.
-        let may_round = neighbours < 8 && (accuracy == 1 || joint > apart);
+        let may_round = neighbours < 8 && (accuracy == 1 || !is_joint);
         let hops = exchange * 4.0 / neighbours as f64;
         Self { neighbours, hops, cycles, exchange: kind, may_round }
     }

@@ -134,6 +134,10 @@ impl Scenario for WarGame {
         }
     }
 
+    fn unchanged_since(&self) -> u32 {
+        if matches!(self.method, Method::Sublattices { .. }) { 2 } else { 1 }
+    }
+
     fn ranks_used(&self, ranks: usize) -> usize {
         match self.method {
             Method::Sublattices { .. } => tiled::decomposition(self.lattice, ranks).tiles(),
