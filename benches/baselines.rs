@@ -13,13 +13,18 @@ const PAIRS: usize = 5;
 type Pair = (&'static str, &'static str);
 
 /// A baseline plays fewer steps of a large world, and fewer runs of a sweep.
-const TIMED: [Pair; 8] = [
+const TIMED: [Pair; 10] = [
     ("grid --size 1024 --steps 4000", "grid 1024 233016 20 1"),
     ("ecology --size 1000 --steps 200", "ecology 1000 3e-5 1 1"),
+    (
+        "ecology --size 1024 --exchange 1 --schedule exact --steps 60",
+        "ecology 1024 4.76837e-7 20 1",
+    ),
+    ("ecology --size 4096 --exchange 1 --schedule exact --steps 6", "ecology 4096 2.98023e-8 2 1"),
     ("bots --size 5774 --counts 333334 --steps 100", "bots 5774 333334 333334 333334 2 1"),
     ("sweep --runs 2000 grid --size 15 --steps 100000", "grid 15 50 100000 2000"),
-    ("sweep --runs 30 ecology --size 40 --mobility 1e-4 --steps 1600", "ecology 40 1e-4 1600 10"),
-    ("sweep --runs 5 ecology --size 100 --mobility 1e-4 --steps 10000", "ecology 100 1e-4 2000 1"),
+    ("sweep --runs 100 ecology --size 40 --mobility 1e-4 --steps 1600", "ecology 40 1e-4 1600 10"),
+    ("sweep --runs 2 ecology --size 100 --mobility 1e-4 --steps 10000", "ecology 100 1e-4 2000 1"),
     (
         "sweep --runs 2048 ecology --size 40 --mobility 1e-4 --steps 1600 --schedule ensemble",
         "ecology 40 1e-4 1600 10",

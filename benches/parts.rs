@@ -28,7 +28,7 @@ fn kernels(criterion: &mut Criterion) {
         [("avx512", 200), ("avx2", 200), ("neon", 100), ("portable", 50), ("reference", 1)];
     for (model, flags, work, steps_each) in [
         ("grid", "--size 1024 --counts 233016", 3 * 233_016, 4),
-        ("ecology", "--size 256 --exchange 60", 256 * 256 * 62, 2),
+        ("ecology", "--size 256 --exchange 60", 256 * 256 * 61, 2),
         ("bots", "--size 500 --counts 2500", 3 * 2500, 5),
     ] {
         for (kernel, steps) in kernels.map(|(kernel, steps)| (kernel, steps * steps_each)) {

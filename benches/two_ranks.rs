@@ -5,11 +5,15 @@ mod job;
 const TRIES: usize = 5;
 
 /// A world, and half of it.
-const WORLDS: [[&str; 2]; 3] = [
+const WORLDS: [[&str; 2]; 4] = [
     ["grid --size 8192 --steps 20", "grid --size 8192x4096 --steps 20"],
     [
         "ecology --size 4096 --exchange 60 --steps 6",
         "ecology --size 4096x2048 --exchange 60 --steps 6",
+    ],
+    [
+        "ecology --size 4096 --exchange 1 --schedule exact --steps 8",
+        "ecology --size 4096x2048 --exchange 1 --schedule exact --steps 8",
     ],
     [
         "bots --size 10000 --counts 1000000 --steps 10",

@@ -44,11 +44,17 @@ fn rows() -> Vec<Row> {
     add(1, "grid --size 4096", 300, turns(4096.0), None);
     add(1, "grid --size 4096 --snapshot-every 100", 300, turns(4096.0), Some("grid --size 4096"));
 
-    let attempts = |side: f64| (side * side * (2.0 + 6e-5 * side * side), "attempts");
+    let attempts = |side: f64| (side * side * (1.0 + 6e-5 * side * side), "attempts");
     let (exact, ecology) = ("ecology --size 1000 --schedule exact", "ecology --size 1000");
     add(1, exact, 1, attempts(1000.0), None);
     add(1, ecology, 200, attempts(1000.0), Some(exact));
-    add(1, "ecology --size 1000 --species 8 --beats 1,2,3", 100, attempts(1000.0), Some(ecology));
+    add(
+        1,
+        "ecology --size 1000 --species 8 --beats 1,2,3 --schedule parallel",
+        100,
+        attempts(1000.0),
+        Some(ecology),
+    );
     add(1, "ecology --size 200", 5000, attempts(200.0), Some(ecology));
     add(1, "ecology --size 3200", 4, attempts(3200.0), Some(ecology));
     add(2, "ecology --size 3200", 8, attempts(3200.0), Some("ecology --size 3200"));
@@ -62,7 +68,7 @@ fn rows() -> Vec<Row> {
     for (flags, runs, steps) in [
         ("grid --size 15", 12_000, 100_000),
         ("ecology --size 40 --mobility 1e-4", 100, 1600),
-        ("ecology --size 100 --mobility 1e-4", 20, 10_000),
+        ("ecology --size 100 --mobility 1e-4", 4, 10_000),
         ("ecology --size 40 --mobility 1e-4 --schedule ensemble", 2048, 1600),
     ] {
         let command = format!("sweep --runs {runs} -o runs.csv {flags} --steps {steps}");
@@ -77,6 +83,11 @@ fn rows() -> Vec<Row> {
             });
         }
     }
+    // With this seed, the one individual has descendants until the end.
+    let command =
+        "rules --rule A->0@1 --rule A+0->A+A@2 --size 4096 --counts 1 --seed 2 --steps 200";
+    let (command, unit) = (command.to_owned(), "generations");
+    rows.push(Row { ranks: 1, command, work: 200.0, unit, yardstick: None });
     for plain in ["grid --size 4096 --steps", "--schedule ensemble"] {
         let plain = rows.iter().find(|row| row.command.contains(plain)).expect("a row to measure");
         let command = format!("{} {MEASURES}", plain.command);

@@ -8,7 +8,7 @@ use std::path::Path;
 use toml::Value;
 
 use super::keys::{ConfigEntry, MOST_CONFIG_BYTES};
-use super::resolve::resolve_stored;
+use super::resolve::{resolve_stored, resolve_without_files};
 use crate::error::{Error, Result, refuse};
 use crate::input;
 use crate::models::Kind;
@@ -166,6 +166,10 @@ fn stored_settings(name: &str) -> Result<String> {
     if let Some(stop) = settings.get("stop").filter(|_| has_default_stop(&header)).cloned() {
         settings.insert(DEFAULT_STOP.to_owned(), stop);
     }
+    // Flags may lead out of the family for which an approximation is the default.
+    if has_default_approximation(&header) {
+        settings.remove("schedule");
+    }
     // The run file holds a copy of its habitat, and the original file may be gone.
     if let Some(habitat) = settings.get_mut("habitat") {
         *habitat = name.into();
@@ -179,6 +183,17 @@ fn has_default_stop(header: &Header) -> bool {
     stored.is_some_and(|(kind, (resolved, run))| {
         let transitions = resolved.scenario.transitions();
         run.stop == StopRule::default_of(kind, &transitions, run.measures.as_ref())
+    })
+}
+
+/// Whether a stored run has a schedule with a time step, and would get that by default too.
+fn has_default_approximation(header: &Header) -> bool {
+    let mut settings = Settings(header.settings());
+    let stored = settings.remove("schedule");
+    let resolved = |kind| resolve_without_files(kind, &settings, &[], Kernel::Reference).ok();
+    let chosen = Kind::named(&header.model).and_then(resolved);
+    chosen.and_then(|chosen| chosen.scenario.describe().schedule).is_some_and(|schedule| {
+        schedule.solver().has_time_step() && stored == Some(schedule.name().into())
     })
 }
 

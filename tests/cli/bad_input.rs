@@ -20,7 +20,7 @@ const GRID_REFUSALS: &[(&str, &[&str])] = &[
     ("--counts 5 --density 0.5", &["--counts", "--density"]),
     ("--density 1.5", &["0 to 1"]),
     ("--density nan", &["0 to 1"]),
-    ("--size 15 --boundary periodic", &["12x12 or 16x16", "--schedule exact"]),
+    ("--size 15 --boundary periodic --schedule parallel", &["12x12 or 16x16", "--schedule exact"]),
     ("--size 2x8 --boundary periodic --schedule exact", &["at least 3", "3x8"]),
     ("--steps -1", &["--steps", "whole number"]),
     ("--count-every 0", &["--count-every", "from 1"]),
@@ -90,7 +90,8 @@ const ECOLOGY_REFUSALS: &[(&str, &[&str])] = &[
     ("--density 0", &["no individuals"]),
     ("--neighbours 6", &["'6'", "4, 8"]),
     ("--accuracy 0", &["--accuracy", "1 to 1024"]),
-    ("--size 101x50", &["even", "100x50 or 102x50", "--schedule exact"]),
+    ("--size 1x50", &["at least 2", "2x50"]),
+    ("--size 101x50 --schedule parallel", &["even", "100x50 or 102x50", "--schedule exact"]),
     ("--size 1e7 --exchange 1", &["TB of memory", "--size"]),
 ];
 

@@ -29,7 +29,7 @@ fn assert_same_bits(yardstick: &str, wanted: impl Fn(usize, usize, usize) -> boo
         let folder = Folder::new();
         let command = format!(
             "ecology {species} {lattice} --neighbours {neighbours} --exchange 5.1 --seed 11 \
-             --generations 4 --snapshot-every 3 --json"
+             --schedule parallel --generations 4 --snapshot-every 3 --json"
         );
         let reference = folder
             .run(NO_LAUNCHER, &format!("{command} --kernel {yardstick} -o reference.h5"))
@@ -68,23 +68,68 @@ fn every_world_on_every_number_of_ranks() {
     });
 }
 
+/// The lattice has 8 by 8 blocks, and the last of each row and column is ragged.
+#[test]
+fn the_exact_schedule_has_the_same_bits_on_any_ranks() {
+    let folder = Folder::new();
+    let command = "ecology --size 2001x1000 --species 5 --beats 1,3 --exchange 0.5 --seed 11 --steps 2 \
+                   --measure unlike,correlation --correlation-range 4 --snapshot-every 0 --json";
+    let reference = folder.run(NO_LAUNCHER, &format!("{command} -o reference.h5")).json();
+    assert_eq!(reference["schedule"], "exact");
+    let datasets = folder.datasets("reference.h5");
+    datasets.assert_counts_match_cells();
+    for (first, then, writers) in [(2, 7, 1), (7, 64, 3)] {
+        let stop = format!("{command} -o run.h5 --force --time-limit 1ms --writers {writers}");
+        assert_eq!(folder.run(first, &stop).status, Some(75));
+        let summary = folder.run(then, "resume run.h5 --json").json();
+        assert!(summary["ranks_used"] == then || summary["ranks_used"] == then - 1, "{summary}");
+        for key in ["digest", "mean_unlike", "mean_correlation_length"] {
+            assert_eq!(summary[key], reference[key], "{key} on {then} ranks");
+        }
+        assert!(folder.datasets("run.h5") == datasets, "on {then} ranks");
+    }
+}
+
+#[test]
+fn what_cannot_be_split_runs_on_one_rank_and_says_why() {
+    for (model, cause) in [
+        ("ecology --size 600 --neighbours all", "no parts"),
+        ("ecology --size 600 --schedule exact --kernel reference", "one list"),
+        ("ecology --size 600 --schedule ensemble", "groups of a sweep"),
+        ("grid --size 15 --boundary periodic", "one turn at a time"),
+    ] {
+        let command = format!("{model} --steps 1 --seed 1 --no-output --json");
+        let command = command.replace("ecology", "ecology --exchange 0");
+        let (alone, job) =
+            (Folder::new().run(NO_LAUNCHER, &command), Folder::new().run(2, &command));
+        assert!(job.stderr.contains(cause), "{}", job.stderr);
+        let summary = job.json();
+        assert_eq!(
+            (&summary["ranks_used"], &summary["digest"]),
+            (&1.into(), &alone.json()["digest"])
+        );
+    }
+}
+
 /// A change to any of these must raise the stream version.
 #[test]
 fn digests_are_pinned() {
     const MANY: &str = "--species 15 --beats 1,2,14 --neighbours 8 --replacement 0.1 --accuracy 3";
     for (flags, digest) in [
         ("", "0e8425364b1b7d2d"),
-        ("--exchange 20.5", "1f0b72a0628e8744"),
+        ("--exchange 20.5", "12b08fe7b6b6f036"),
         (MANY, "92d0eb35bcd7f692"),
-        (&format!("{MANY} --exchange 50"), "d8d80defd3e45aca"),
-        ("--schedule exact", "2ab62bbf7198df44"),
-        ("--death 0.2 --mutation 0.01 --boundary walls", "3310ff34e22ed8a2"),
-        ("--neighbours 2 --exchange 9", "f09587b972e8b6c3"),
-        ("--neighbours all --death 0.2", "ab976514a6614389"),
-        ("--schedule ensemble --death 0.2", "76635789e0815798"),
+        (&format!("{MANY} --exchange 50"), "11aa53b2a4f7b057"),
+        ("--schedule exact", "b623c224c03b299a"),
+        ("--schedule exact --size 700x300 --neighbours 8", "1842f46ebc41b398"),
+        ("--death 0.2 --mutation 0.01 --boundary walls", "2bc46fc2e1ec279f"),
+        ("--neighbours 2 --exchange 9", "a9ce4378961bccec"),
+        ("--neighbours all --death 0.2", "cf4d538f2bead874"),
+        ("--schedule ensemble --death 0.2", "5afcba7c20290ba1"),
     ] {
-        let command =
-            format!("ecology --size 300x70 --steps 20 --seed 7 {flags} --no-output --json");
+        let command = format!(
+            "ecology --size 300x70 --steps 20 --seed 7 --schedule parallel {flags} --no-output --json"
+        );
         assert_eq!(Folder::new().run(NO_LAUNCHER, &command).json()["digest"], digest, "{flags}");
     }
 }
@@ -126,8 +171,9 @@ fn the_defaults_are_stored_resolved() {
         "boundary = \"periodic\"",
         "counts = [65536, 65536, 65536]",
         "exchange = 15.72864",
+        "schedule = \"parallel\"",
         "accuracy = 1",
-        "stream-version = 2",
+        "stream-version = 3",
     ] {
         assert!(config.lines().any(|own| own == line), "{line}: {config}");
     }

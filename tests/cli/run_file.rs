@@ -62,7 +62,7 @@ fn the_stored_config_holds_the_flags_that_repeat_the_run() {
     for (model, flags, expected) in [
         (
             "grid",
-            "--size 40x24 --density 0.3",
+            "--size 80x64 --density 0.3",
             "accuracy boundary count-every counts schedule seed size snapshot-every steps stop stream-version",
         ),
         (

@@ -22,7 +22,8 @@ fn assert_same_bits(wanted: impl Fn(usize, usize, usize) -> bool) {
         let folder = Folder::new();
         let play = |ranks: usize, kernel: &str| {
             let file = format!("{ranks}-{kernel}.h5");
-            let flags = "--seed 11 --steps 24 --stop never --snapshot-every 10 --json";
+            let flags =
+                "--schedule parallel --seed 11 --steps 24 --stop never --snapshot-every 10 --json";
             let summary = folder
                 .run(ranks, &format!("grid {table} {flags} --kernel {kernel} -o {file}"))
                 .json();
@@ -81,6 +82,21 @@ fn digests_are_pinned() {
     ] {
         let command = format!("grid {flags} --seed 7 --no-output --json");
         assert_eq!(Folder::new().run(NO_LAUNCHER, &command).json()["digest"], digest, "{flags}");
+    }
+}
+
+#[test]
+fn the_default_schedule_is_parallel_from_4096_cells_on() {
+    for (size, schedule) in [("15", "exact"), ("63x65", "exact"), ("64", "parallel")] {
+        let command = format!("grid --size {size} --steps 5 --seed 7 --no-output --json");
+        let job = Folder::new().run(NO_LAUNCHER, &command);
+        assert!(job.stderr.contains(&format!("on 1 rank, {schedule} schedule")), "{}", job.stderr);
+        let named = Folder::new().run(NO_LAUNCHER, &format!("{command} --schedule {schedule}"));
+        let summary = job.json();
+        assert_eq!(
+            (&summary["schedule"], &summary["digest"]),
+            (&schedule.into(), &named.json()["digest"])
+        );
     }
 }
 

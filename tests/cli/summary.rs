@@ -6,8 +6,7 @@ use crate::job::{Folder, NO_LAUNCHER};
 
 #[test]
 fn json_is_one_object_with_the_promised_fields() {
-    let job =
-        Folder::new().run(4, "grid --size 15 --counts 0,150,0 --seed 7 --kernel portable --json");
+    let job = Folder::new().run(4, "grid --size 15 --counts 0,150,0 --seed 7 --json");
     assert_eq!(job.stderr.matches("stay idle").count(), 1, "{job:?}");
     let mut summary = job.json();
     let object = summary.as_object_mut().unwrap();
@@ -20,7 +19,7 @@ fn json_is_one_object_with_the_promised_fields() {
     let expected = json!({
         "model": "grid", "seed": 7, "steps": 0, "stop": "winner", "winner": "paper",
         "counts": {"rock": 0, "paper": 150, "scissors": 0},
-        "ranks": 4, "ranks_used": 1, "kernel": "portable", "output": "grid-7.h5",
+        "ranks": 4, "ranks_used": 1, "schedule": "exact", "kernel": "reference", "output": "grid-7.h5",
     });
     assert_eq!(summary, expected);
 }
@@ -33,7 +32,10 @@ fn the_summary_names_the_winner_or_says_why_there_is_none() {
         ("--size 100", &["limit of 1,000 rounds", "expected"]),
         ("--size 40 --counts 5 --steps 50", &["Raise --steps"]),
         ("--size 1000x1 --steps 50", &["Raise --steps"]),
-        ("--size 15 --stop never", &["on to the limit of 1,000 rounds. The winner is scissors."]),
+        (
+            "--size 15 --stop never --schedule parallel",
+            &["on to the limit of 1,000 rounds. The winner is scissors."],
+        ),
         ("--size 15 --stop extinction", &["No winner", "died out"]),
     ] {
         let job =
@@ -62,7 +64,8 @@ fn a_summary_that_cannot_be_written_is_a_failure() {
 #[test]
 fn watching_into_a_pipe_prints_each_table_as_it_is_stored() {
     let folder = Folder::new();
-    let flags = "--size 6x100 --steps 2 --seed 1 --watch --delay 0 --json --quiet";
+    let flags =
+        "--size 6x100 --schedule parallel --steps 2 --seed 1 --watch --delay 0 --json --quiet";
     let job = folder.run_script(2, &format!("LINES=110 exec \"$0\" grid {flags}"));
     let frames: Vec<String> = job.stderr.split_terminator("\n\n").map(str::to_owned).collect();
     assert_eq!((frames.len(), &job.json()["ranks_used"]), (3, &json!(2)));

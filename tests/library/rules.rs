@@ -200,6 +200,6 @@ fn a_site_rule_has_its_rate_in_each_class_at_each_time_and_beside_walls() {
 fn a_rate_that_turns_negative_is_an_error_at_its_time() {
     let mut world =
         Simulation::new(read::<RulesParameters>(r#"rule="A->0@1-t/2" size=8"#), 1).unwrap();
-    assert!(world.try_advance(9).unwrap_err().to_string().contains("at t = 2."));
+    assert!(world.try_advance(9).unwrap_err().to_string().contains("at t = 2 "));
     assert_eq!(world.step(), 2);
 }

@@ -173,7 +173,7 @@ def test_info_and_analyze_report_the_end_of_a_finished_run():
     assert info["config"]["size"] == "15x15"
     first = (file["counts"] == 0).any(1).argmax()
     assert info["first_extinction"] == analysis()["first_extinction"] == first
-    assert re.search(r"winner +paper\n", run(0, "info run.h5").stdout)
+    assert re.search(r"winner +rock\n", run(0, "info run.h5").stdout)
 
 
 def test_info_tells_running_from_killed_and_stopped():

@@ -129,7 +129,7 @@ def test_force_replaces_a_file_unless_this_job_has_begun_it():
         first = run(2, f"{words} --time-limit 1ms --json", 75, REQUEUED)
         seed = json.loads(first.stdout)["seed"]
         assert seed != old
-    origin = f"32x32 with seed {seed} on 1 rank, from the checkpoint"
+    origin = f"32x32 with seed {seed} on 1 rank, exact schedule, from the checkpoint"
     assert origin in run(0, f"{words} --time-limit 1ms", 75, REQUEUED).stderr
     # If a crash has torn the run file, the checkpoint tells whose it is.
     os.truncate("mine.h5", 100)

@@ -157,7 +157,7 @@ def test_every_example_runs_by_the_commands_in_its_comments(study):
 def test_the_version_names_the_libraries_and_the_vectors():
     version = run(0, "--version").stdout
     assert re.search(r"MPI +\w.*\d\.\d.*\nHDF5 +\d+\.\d+\.\d+\n", version)
-    kernel = summary(0, "grid --size 8 --no-output")["kernel"]
+    kernel = summary(0, "grid --size 64 --steps 0 --no-output")["kernel"]
     assert f"vectors  {kernel} " in version
 
 

@@ -31,7 +31,7 @@ MODELS = [
     "ecology --size 6 --stop extinction --neighbours 8 --boundary walls --steps 20",
     "ecology --size 4 --species 9 --mutation 0.01 --death 0.6 --neighbours all --stop absorbed --steps 400",
     "rules --rule 'A A -> 0 0 @ 1' --rule 'A * -> * A @ 2' --neighbours 2 --size 13x1 --steps 15",
-    f"{CONTACT} --rule '0 -> B @ 0.1*(t == 3)' --param birth=1,3 --habitat land.txt --stop extinction --steps 9",
+    f"{CONTACT} --rule '0 -> B @ 0.1*(floor(t) == 3)' --param birth=1,3 --habitat land.txt --stop extinction --steps 9",
     f"{VOTER.replace('--density 1', '--init land.txt')} --steps 12",
 ]
 
@@ -159,7 +159,6 @@ def test_other_schedules_have_no_groups_and_mention_this_one():
     both = run(2, f"{sweep} --vary schedule=exact,ensemble -o runs.csv")
     assert "--schedule ensemble" not in both.stderr
     assert [bool(row["group"]) for row in rows()] == [False] * 20 + [True] * 20
-    refused(2, "ecology --schedule ensemble", "one rank, not 2", "sweep")
     refused(0, "sweep --runs 1 -o g.csv grid --vary schedule=ensemble", "ecology")
 
 

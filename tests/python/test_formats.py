@@ -48,7 +48,7 @@ def test_a_stopped_run_opens_and_resumes(
         assert np.array_equal(after[name][: len(before[name])], before[name])
     assert after["format_version"] == version
     assert after.keys() - {"winner", "first_extinction"} <= before.keys() | {
-        "stream_version_2_from"
+        "stream_version_3_from"
     }
     assert after["counts"].dtype == before["counts"].dtype
 
@@ -80,15 +80,14 @@ def test_a_measured_run_resumes_to_the_file_of_an_unbroken_one():
         assert np.array_equal(found[name], expected[name], equal_nan=True)
 
 
-def test_a_measured_sweep_opens_and_resumes():
-    copy_fixtures(2)
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_sweep_of_the_earlier_ensemble_opens_and_gets_no_more_rows(version):
+    copy_fixtures(version)
     run(0, "plot sweep.csv --panel unlike --across step")
-    again = "sweep --config sweep.csv.toml --runs 70 -o"
-    assert summary(0, f"{again} sweep.csv")["played"] == 134
-    run(0, f"{again} unbroken.csv")
-    assert Path("sweep.csv").read_text() == Path("unbroken.csv").read_text()
-    found, expected = (stored(f"{name}.csv.h5") for name in ["sweep", "unbroken"])
-    assert np.array_equal(found["unlike"], expected["unlike"])
+    again, before = "sweep --config sweep.csv.toml -o sweep.csv", contents()
+    assert summary(0, again)["rows"] == 6
+    refused(0, f"{again} --runs 70", "earlier stream version", "--force")
+    assert contents() == before
 
 
 def test_a_run_in_parts_opens_and_resumes():
@@ -114,14 +113,18 @@ def test_a_run_with_samples_resumes_to_the_file_of_an_unbroken_one():
         assert np.array_equal(kept[name], expected[name][: len(kept[name])], True)
 
 
-def test_a_sweep_with_samples_and_frozen_runs_resumes():
+def test_a_sweep_resumes_its_runs_in_flight():
     copy_fixtures(3)
-    assert ",frozen," in Path("sweep.csv").read_text()
-    again = "sweep --config sweep.csv.toml --runs 5 -o"
-    assert summary(0, f"{again} sweep.csv")["played"] == 4
+    (checkpoint,) = Path("flight.csv.checkpoint").iterdir()
+    step = lambda: np.fromfile(checkpoint, "u8", 1, offset=20)[0]
+    again, before = "sweep --config flight.csv.toml -o", step()
+    # So short a job would not get there from the start.
+    run(0, f"{again} flight.csv --time-limit 1ms", 75)
+    assert step() > before > 50_000
+    run(0, f"{again} flight.csv")
     run(0, f"{again} unbroken.csv")
-    assert Path("sweep.csv").read_text() == Path("unbroken.csv").read_text()
-    found, expected = (stored(f"{name}.csv.h5") for name in ["sweep", "unbroken"])
+    assert Path("flight.csv").read_text() == Path("unbroken.csv").read_text()
+    found, expected = (stored(f"{name}.csv.h5") for name in ["flight", "unbroken"])
     assert np.array_equal(found["unlike"], expected["unlike"], equal_nan=True)
 
 
@@ -131,11 +134,13 @@ EARLIER_SWEEPS = {
     "seasons": "rules --rule 'A -> B @ 2*(sin(2*pi*(t + 0.5)/4) > 0)' --rule 'B -> A @ 1' "
     "--size 8 --steps 400 --measure density",
     "filling": "ecology --size 8 --reproduction 0.05 --exchange 2 --steps 200 --measure density",
+    "games": "grid --size 15 --steps 400 --stop never --measure unlike",
+    "contact": "rules --rule 'A -> 0 @ 1' --rule 'A 0 -> A A @ 2' --size 8",
     "lengths": "grid --size 16 --steps 20 --stop never --measure correlation",
 }
 
 
-@pytest.mark.parametrize("name", ["dying", "seasons"])
+@pytest.mark.parametrize("name", ["games", "contact"])
 def test_an_earlier_sweep_resumes_with_its_stored_defaults(name):
     copy_fixtures("2-defaults")
     path = Path(f"{name}.csv")
@@ -147,7 +152,9 @@ def test_an_earlier_sweep_resumes_with_its_stored_defaults(name):
     assert Path("new.csv").read_text() != rows
 
 
-@pytest.mark.parametrize("ranks, name", [(2, "filling"), (0, "lengths")])
+@pytest.mark.parametrize(
+    "ranks, name", [(2, "filling"), (0, "lengths"), (0, "dying"), (0, "seasons")]
+)
 def test_an_earlier_sweep_gets_no_rows_that_would_not_match(ranks, name):
     copy_fixtures("2-defaults")
     sweep, before = f"sweep -o {name}.csv {EARLIER_SWEEPS[name]}", contents()

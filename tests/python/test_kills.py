@@ -13,7 +13,11 @@ from killing import (
 
 # With these flags, nearly all of a run's time goes into snapshots and checkpoints.
 BUSY = "--seed 3 --stop never --snapshot-every 2 --checkpoint-every 5"
-WORLDS = ["grid --size 1001x703 --steps 40", "bots --counts 7000 --steps 40"]
+WORLDS = [
+    "grid --size 1001x703 --steps 40",
+    "bots --counts 7000 --steps 40",
+    "ecology --size 500x250 --exchange 0 --species 4 --steps 40",
+]
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.slow)])

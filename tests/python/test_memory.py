@@ -38,7 +38,8 @@ def assert_covered(ranks, arguments, status=0):
 
 WORLDS = [
     (0, "grid --size 8000"),
-    (2, "ecology --size 8000 --species 9 --exchange 0"),
+    (2, "ecology --size 8000 --species 9 --exchange 0 --schedule parallel"),
+    (2, "ecology --size 6000 --species 9 --exchange 0"),
     (2, "bots --size 1e4 --counts 5e5"),
     pytest.param(0, "grid --size 20000", marks=pytest.mark.slow),
     pytest.param(0, "grid --size 4000 --schedule exact", marks=pytest.mark.slow),
@@ -59,7 +60,8 @@ def test_the_estimate_covers_the_peak(ranks, world):
     "arguments",
     [
         "grid --size 4x5e5 --boundary periodic --steps 1 --no-output",
-        "ecology --size 2e6x2 --exchange 0 --kernel reference --steps 1 --no-output",
+        "ecology --size 2e6x2 --exchange 0 --kernel reference --schedule parallel --steps 1 --no-output",
+        "ecology --size 3e7x1 --exchange 0 --neighbours 2 --steps 1 --no-output",
         "sweep --runs 2 --vary size=8,8000 -o s.csv grid --steps 1",
         pytest.param(
             "sweep --runs 4.6e5 -o s.csv grid --size 4 --steps 0",

@@ -48,7 +48,7 @@ def alone(world):
     [
         (GRID, 3, 2, 2),
         (BOTS, 4, 9, 4),
-        (f"ecology --size 1000x130 --exchange 1 --species 5 {CADENCE}", 6, 4, 4),
+        (f"ecology --size 700x260 --exchange 1 --species 5 {CADENCE}", 6, 4, 4),
         (RULES, 0, "node", 1),
     ],
     ids=["grid", "bots", "ecology", "rules"],

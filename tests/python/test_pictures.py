@@ -148,7 +148,7 @@ def test_the_path_in_the_triangle_ends_at_the_winners_corner():
     dots = {}
     for group in svg("run.svg").iter(f"{SVG}g"):
         dots[group.get("fill")] = (group[0].get("cx"), group[0].get("cy"))
-    assert winner == "paper" and dots["#222222"] == dots["#56b4e9"]
+    assert winner == "rock" and dots["#222222"] == dots["#d55e00"]
 
 
 @pytest.mark.parametrize(

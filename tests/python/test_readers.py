@@ -50,7 +50,7 @@ def test_h5py_finds_the_promised_layout():
     assert attributes.pop("species_checksum").dtype == np.uint32
     assert attributes == {
         "format_version": 3,
-        "stream_version": 2,
+        "stream_version": 3,
         "accuracy": 1,
         "model": "grid",
         "seed": 5,

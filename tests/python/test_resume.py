@@ -28,6 +28,7 @@ WORLDS = [
     "bots --size 1400x900 --counts 13000",
     "bots --size 30 --counts 40 --boundary periodic --speed 45 --encounter closest",
     "ecology --size 520x260 --exchange 1 --species 6",
+    "ecology --size 520x260 --exchange 1 --species 6 --schedule parallel",
 ]
 RUN = "--seed 5 --steps 100 --stop never --snapshot-every 10"
 ENDLESS = "grid --size 200 --seed 1 --steps 1e9 -o run.h5"

@@ -18,7 +18,7 @@ SEASONAL = (
 )
 
 
-def land(shape=(130, 600)):
+def land(shape=(200, 600)):
     classes = np.random.default_rng(1).integers(1, 4, shape, dtype="u1")
     np.save("land.npy", classes)
     return classes
@@ -28,6 +28,7 @@ def land(shape=(130, 600)):
     "world, ranks",
     [
         ("", 4),
+        ("--schedule parallel", 4),
         ("--boundary walls --neighbours 8", 3),
         ("--neighbours all", 0),
         ("--schedule ensemble", 0),
@@ -84,7 +85,7 @@ def test_the_class_of_the_actor_decides(name, schedule):
 
 
 def test_a_run_ends_when_no_count_can_change():
-    end = summary(2, f"{CONTACT} --param birth=0.5 --size 16x128 -o run.h5")
+    end = summary(2, f"{CONTACT} --param birth=0.5 --size 16x256 -o run.h5")
     assert (end["stop"], end["counts"], end["winner"]) == ("absorbed", {"A": 0}, None)
     counts = stored("run.h5")["counts"][:, 0]
     assert counts[-2] > 0 and stored("run.h5")["first_extinction"] == end["steps"]
@@ -119,7 +120,7 @@ def test_a_rate_that_fails_late_stops_all_ranks_and_loses_nothing():
         f"--rule 'A -> A @ 1{padding}' " * 20
         + "--rule 'A -> 0 @ 0*(t > 0) - (t >= 1200)'"
     )
-    job = run(2, f"rules {rules} --size 8x128 --steps 2000 -q -o run.h5", 1)
+    job = run(2, f"rules {rules} --size 8x256 --steps 2000 -q -o run.h5", 1)
     assert job.stderr.count("error: rule 21") == 1 and "t = 1200" in job.stderr
     assert stored("run.h5")["status"] == "bad-rate"
     refused(0, "resume run.h5", "rule 21", "--steps 1200")
@@ -150,11 +151,17 @@ def test_a_ring_is_drawn_against_time():
         ("--param birth=-1", ["rule 2", "t = 0", "negative"]),
         ("--param birth=2,3", ["--habitat", "point for decimals"]),
         ("--param birth=2 --names B", ["rule 1", "column 1", "not in --names"]),
-        ("--param birth=2 --rule 'A -> 0 @ 1 - t/50'", ["rule 3", "t = 51"]),
+        (
+            "--param birth=2 --rule 'A -> 0 @ 1 - t/50'",
+            ["rule 3", "t = 50 ", "--steps 50"],
+        ),
         ("--param birth=2 --rule 'A empty -> A A @ 1'", ["column 3", "write 0"]),
         ("--param birth=2 --size 100x1", ["for a ring, use --neighbours 2"]),
-        ("--param birth=2 --size 101x1 --neighbours 2", ["--size 102x1"]),
-        ("--param birth=2 --neighbours all", ["one rank, not 2"]),
+        (
+            "--param birth=2 --size 101x1 --neighbours 2 --schedule parallel",
+            ["--size 102x1"],
+        ),
+        ("--param birth=2 --rule 'A -> 0 @ t == 9'", ["column 10", "floor(t) == 100"]),
         ("--param birth=2,3 --habitat land.npy", ["2 values", "up to 3"]),
         ("--param birth=2 --habitat land.npy --size 8", ["contradicts land.npy"]),
         ("--param birth=2 --habitat zeros.txt", ["2 cells with no class", "add 1"]),
@@ -180,7 +187,7 @@ def test_a_word_for_a_vacancy_is_a_species_only_if_it_is_listed():
 def test_a_star_that_may_be_meant_as_a_vacancy_is_explained(command):
     rules = "--rule '* -> CO @ 1' --rule '* * -> O O @ 1' --rule '* -> 0 @ 1'"
     notes = run(
-        2, f"{command} {rules} --rule 'O * -> * O @ 1' --size 8x128 --steps 1 -q"
+        2, f"{command} {rules} --rule 'O * -> * O @ 1' --size 8x256 --steps 1 -q"
     ).stderr
     assert notes.count("* is every state") == 2
     assert 'rule 1, "* -> CO @ 1"' in notes and "write 0" in notes

@@ -32,7 +32,7 @@ HOURS = "ecology --size 512 --exchange 1e9 --schedule"
     "ranks, world",
     [
         (2, f"{HOURS} parallel"),
-        (0, f"{HOURS} exact"),
+        (2, f"{HOURS} exact"),
         (0, f"{HOURS} ensemble"),
         (2, "grid --size 16384x512 --accuracy 256 --kernel reference"),
         (2, "bots --size 3000 --counts 2e5 --kernel reference"),

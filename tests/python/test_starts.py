@@ -257,7 +257,7 @@ def test_a_wrong_start_is_refused_with_its_place_and_cause(ranks):
         ("bots --init bots.csv", "line 3, column 2", "outside the 1000x1000 world"),
         ("grid --init good.txt --size 3", "--size 3x3 contradicts", "3x2"),
         ("grid --init good.txt --counts 3", "--counts contradicts", "2,2,2"),
-        ("ecology --init good.txt", "sides are even"),
+        ("ecology --init good.txt --schedule parallel", "sides are even"),
         ("grid --init good.txt --init-step 1", "not a run file"),
         ("grid --init nobody.txt", "nobody"),
         ("grid --init red.png", "row 3, column 7: #ff0000", "#d55e00 for rock"),

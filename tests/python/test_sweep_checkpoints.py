@@ -67,8 +67,8 @@ def assert_same_sweeps():
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_run_goes_on_in_each_job_on_other_ranks_and_ends_the_same(study):
     draw = np.random.default_rng(1)
-    np.save("start.npy", draw.integers(0, 4, (70, 300), "u1"))
-    np.save("land.npy", draw.integers(1, 3, (70, 300), "u1"))
+    np.save("start.npy", draw.integers(0, 4, (200, 100), "u1"))
+    np.save("land.npy", draw.integers(1, 3, (200, 100), "u1"))
     sweep = f"sweep --seed 1 --runs 1 {STUDIES[study]}"
     run(0, f"{sweep} -o whole.csv")
     steps = [0]

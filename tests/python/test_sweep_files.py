@@ -316,7 +316,7 @@ def test_a_second_job_is_kept_out():
 @pytest.mark.parametrize("ranks", [0, 3])
 def test_every_point_is_checked_before_the_first_run(ranks):
     cases = [
-        ("--vary size=16,15 grid --boundary periodic", "at size=15", "multiples of 4"),
+        ("--vary size=16,65 grid --boundary periodic", "at size=65", "multiples of 4"),
         ("--vary size=16,1e7 grid", "at size=10000000", "memory"),
         ("--vary sise=3 grid", "nearest is size"),
         ("--vary seed=1,2 grid", "cannot be varied"),

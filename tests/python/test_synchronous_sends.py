@@ -70,6 +70,7 @@ def test_a_sweep_in_groups_gives_the_same_file():
     [
         ("grid --size 700x300", {"MPI_Send", "MPI_Sendrecv"}),
         ("ecology --size 512x128", {"MPI_Sendrecv"}),
+        ("ecology --size 512x256 --exchange 0 --species 4", {"MPI_Isend"}),
         ("bots --size 100 --counts 300", {"MPI_Isend"}),
     ],
 )

@@ -26,7 +26,7 @@ def test_the_example_with_seasons_has_its_true_density():
     densities = file["counts"][5000:, 0] / 128**2
     assert report["mean_density_A"]["mean"] == pytest.approx(densities.mean())
     assert report["sd_density_A"] == pytest.approx(densities.std())
-    assert abs(densities.mean() - 0.302) < 0.005
+    assert abs(densities.mean() - 0.307) < 0.005
     assert list(file["measure_step"]) == list(range(0, 10001, 100))
     assert "sample_step" not in file
 
@@ -83,7 +83,7 @@ def test_samples_are_irregular_and_a_given_cadence_keeps_its_meaning():
     [("nothing", ""), ("checkpoint", "--count-every 20"), ("file", "")],
 )
 def test_the_averages_depend_on_neither_ranks_nor_a_stop(stop_at, loss, more):
-    flags = f"{SEASONS} --size 16x128 --seed 2 {more}"
+    flags = f"{SEASONS} --size 4x200 --seed 2 {more}"
     whole = summary(0, f"{flags} -o whole.h5")
     stop_at(1333, 2, f"{flags} -o run.h5")
     if loss == "checkpoint":

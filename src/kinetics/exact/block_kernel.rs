@@ -186,7 +186,8 @@ impl Scratch {
         for (set, first) in sets.iter_mut().zip((0..count.min(BATCH)).step_by(SET)) {
             let (ticks, mut marks) = (first..count.min(first + SET).min(BATCH), Marks::default());
             for tick in ticks.clone() {
-                let [site, other] = [self.indices[0][tick], self.indices[1][tick]].map(usize::from);
+                let (site, other) =
+                    (usize::from(self.indices[0][tick]), usize::from(self.indices[1][tick]));
                 let (before, word) =
                     ([cells[site], cells[other]], move || event_word(salt, tick, events[tick]));
                 let after = outcomes.of(class(site), before, (events[tick] >> 8) as u8, word);

@@ -44,8 +44,9 @@ pub struct Tick {
 }
 
 impl Tick {
+    #[inline(always)]
     pub fn indices(&self) -> [usize; 2] {
-        self.cells.map(|index| index as usize)
+        [self.cells[0] as usize, self.cells[1] as usize]
     }
 
     pub fn class(&self) -> u8 {

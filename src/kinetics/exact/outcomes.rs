@@ -139,7 +139,7 @@ impl Lookup<'_> {
     /// seldom needed.
     #[inline(always)]
     pub fn of(self, class: u8, pair: CellPair, bucket: u8, word: impl FnOnce() -> u64) -> CellPair {
-        let [actor, other] = pair.map(usize::from);
+        let (actor, other) = (usize::from(pair[0]), usize::from(pair[1]));
         let entry = (usize::from(class) * self.values + actor) * self.values + other;
         match self.pages[self.table.guide[usize::from(bucket)] as usize + entry] {
             UNDECIDED => self.table.search_lazily(class, pair, word),

@@ -129,7 +129,8 @@ fn a_halo_may_be_deeper_than_the_torus() {
 fn fronts_run_into_sleeping_blocks_as_if_those_were_awake() {
     for (boundary, neighbours) in [(Periodic, Neighbours::Four), (Walls, Neighbours::Eight)] {
         let case = epidemic(geometry(800, 400, boundary, neighbours));
-        let start = two_individuals(case.size());
+        let mut start = two_individuals(case.size());
+        start.slice_mut(ndarray::s![253, 10..200]).fill(1);
         let end = by_full_sort(&case, &start, 3);
         assert_passes_on_ranks(&[1, 3], |world| {
             assert_eq!(repeats(&case, [&start, &end], HALO_DEPTH, 3, world), [0; 2]);

@@ -130,7 +130,7 @@ proptest! {
         boundary in prop::sample::select(&BOUNDARIES[..]),
         exchange in prop::sample::select(vec![0.0, 0.07]),
     ) {
-        let process = process_of(slowed(tables, 0.6), exchange);
+        let process = process_of(slowed(tables, 0.35), exchange);
         let mut case = Case::new(schedule, process, geometry(3, 3, boundary, neighbours));
         case.system.has_common_start = seed % 2 == 0;
         assert_follows(&case, seed, 6000);

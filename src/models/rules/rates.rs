@@ -8,8 +8,8 @@ use super::time_course::{Fault, TimeCourse, is_valid_rate};
 use crate::error::{Error, Result};
 use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Reactions, Transition};
 
-/// The work of one part of a generation for one rate, in the units of [`Reactions::check`].
-const PART_EFFORT: u64 = 100;
+/// The operations that one part of a generation takes for each node of a rate's tree.
+const NODE_EFFORT: u64 = 10;
 
 /// One rule, in every habitat class.
 #[derive(Debug)]
@@ -42,6 +42,8 @@ impl RuleRates {
         };
         let (fault, fix) = match self.by_class[class].at(time) {
             rate if !rate.is_finite() => ("not finite".to_owned(), "mend it"),
+            // Its value at the very moment would be too small to help.
+            ..0.0 if time > 0.0 => ("negative".to_owned(), "mend it, as with max(0, ...)"),
             rate @ ..0.0 => (format!("negative ({rate:.3e})"), "mend it, as with max(0, ...)"),
             rate => {
                 (format!("{rate:.3e}, which is over the limit of {HIGHEST_RATE:e}"), "lower it")
@@ -51,8 +53,7 @@ impl RuleRates {
             0 => String::new(),
             steps => format!(", or end the run by `steps` {steps}"),
         };
-        // It is rounded up, since the rate is often valid just before.
-        let time = (time * 1e6).ceil() / 1e6;
+        let time = (time * 1e6).round() / 1e6;
         Error::input(format!(
             "{}: at t = {time} its rate{place} is {fault}; {fix}{or_end}",
             self.title
@@ -130,10 +131,10 @@ impl Reactions for BoundRules {
     }
 
     fn check(&self, times: RangeInclusive<u64>, mut effort: u64) -> Result<()> {
-        let rates = self.varying().count() as u64;
-        for time in times.take_while(|_| rates > 0) {
+        let nodes: u64 = self.varying().map(|(rate, ..)| rate.parts().len() as u64).sum();
+        for time in times.take_while(|_| nodes > 0) {
             let parts = self.with_course(time, |course| course.parts as u64 + 1)?;
-            let Some(left) = effort.checked_sub(parts * rates * PART_EFFORT) else { break };
+            let Some(left) = effort.checked_sub(parts * nodes * NODE_EFFORT) else { break };
             effort = left;
         }
         Ok(())

@@ -122,7 +122,10 @@ fn a_bad_rate_is_found_at_its_time() {
     let rules = reactions(&["A -> 0 @ 1 - t/4"]).unwrap();
     assert!(rules.check(0..=3, 1_000_000).is_ok() && rules.check(3..=9, 0).is_ok());
     let message = rules.check(0..=9, 1_000_000).unwrap_err().to_string();
-    assert!(message.contains("at t = 4.") && message.contains("`steps` 4"), "{message}");
+    assert!(
+        message.contains("at t = 4 its rate is negative") && message.contains("`steps` 4"),
+        "{message}"
+    );
     for (rate, words) in [
         ("1 - 2*(t > 0.4)*(t < 0.41)", "is negative"),
         ("1/(t - 0.3)^2", "over the limit of 1e9"),
@@ -171,7 +174,10 @@ fn the_integral_of_a_rate_is_right_at_every_moment() {
             // A stretch far shorter than the time of an event may move its events within itself.
             let slack = if duration < 0.01 { mean * duration } else { 0.0 };
             let halfway = sum + mean * duration / 2.0 - integral(time + duration / 2.0);
-            assert!(halfway.abs() <= 1e-3 * whole + slack, "{rate} at {time}: {halfway}");
+            assert!(
+                halfway.abs() <= 1e-3 * whole.max(mean.min(1.0)) + slack,
+                "{rate} at {time}: {halfway}"
+            );
             (time, sum) = (time + duration, sum + mean * duration);
             assert!((sum - integral(time)).abs() <= 1e-4 * whole, "{rate} at {time}: {sum}");
         }

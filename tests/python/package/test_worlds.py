@@ -3,6 +3,7 @@
 import copy
 import io
 import multiprocessing
+import pickle
 import re
 import subprocess
 import sys
@@ -72,11 +73,23 @@ def test_run_obeys_stop_and_advance_does_not():
     assert world.run(1, stop="extinction").status == "steps"
 
 
+def test_a_change_of_rates_chooses_the_schedule_again():
+    world = pickle.loads(pickle.dumps(rps.Ecology(size=128, accuracy=2, seed=1)))
+    assert 'schedule = "parallel"' in world.config
+    world.set(death=0.1)
+    assert 'schedule = "exact"' in world.config
+    world.set(death=0)
+    assert world.config == rps.Ecology(size=128, accuracy=2, seed=1).config
+    world.set(schedule="exact")
+    world.set(selection=2)
+    assert 'schedule = "exact"' in world.config
+
+
 def test_a_bad_rate_leaves_the_world_before_its_step():
     world = rps.Rules(rule="A -> 0 @ 3 - t", size=8)
     with pytest.raises(ValueError, match="3 - t"):
         world.advance(10)
-    assert world.step == 4
+    assert world.step == 3
 
 
 def test_bots_can_be_moved_and_converted():
