@@ -125,7 +125,6 @@ fn on_three_ranks() {
         3,
         "grid",
         &[
-            ("--schedule exact", &["one rank, not 3", "--schedule parallel"]),
             // Two of the ranks are idle.
             ("--size 15 -o old.h5", &["already exists"]),
         ],

@@ -130,7 +130,7 @@ fn fronts_run_into_sleeping_blocks_as_if_those_were_awake() {
     for (boundary, neighbours) in [(Periodic, Neighbours::Four), (Walls, Neighbours::Eight)] {
         let case = epidemic(geometry(800, 400, boundary, neighbours));
         let mut start = two_individuals(case.size());
-        start.slice_mut(ndarray::s![253, 10..200]).fill(1);
+        start.slice_mut(ndarray::s![253, 270..480]).fill(1);
         let end = by_full_sort(&case, &start, 3);
         assert_passes_on_ranks(&[1, 3], |world| {
             assert_eq!(repeats(&case, [&start, &end], HALO_DEPTH, 3, world), [0; 2]);
