@@ -83,9 +83,8 @@ fn rows() -> Vec<Row> {
             });
         }
     }
-    // With this seed, the one individual has descendants until the end.
-    let command =
-        "rules --rule A->0@1 --rule A+0->A+A@2 --size 4096 --counts 1 --seed 2 --steps 200";
+    // With the benchmarks' seed, the one individual has descendants until the end.
+    let command = "rules --rule A->0@1 --rule A+0->A+A@2 --size 4096 --counts 1 --steps 200";
     let (command, unit) = (command.to_owned(), "generations");
     rows.push(Row { ranks: 1, command, work: 200.0, unit, yardstick: None });
     for plain in ["grid --size 4096 --steps", "--schedule ensemble"] {

@@ -193,11 +193,10 @@ impl<'a> Job<'a> {
         let (name, size) = (description.name, description.world.extent());
         let (ranks, used) = (self.world.size(), text::counted(comm.size() as u64, "rank"));
         if !self.options.quiet {
-            let schedule = description.schedule.map(|schedule| schedule.name());
-            let schedule = schedule.map(|name| format!(", {name} schedule")).unwrap_or_default();
+            let schedule = super::messages::named_schedules(description.schedule.as_slice());
             notice(&format!("{name} {size} with seed {seed} on {used}{schedule}{origin}"));
             description.remark.iter().for_each(|remark| notice(&with_flags(remark)));
-            if description.is_long_and_could_be_faster(steps as f64) {
+            if description.should_suggest_parallel(steps as f64) {
                 notice(&with_flags(FASTER_SCHEDULE));
             }
         }

@@ -2,7 +2,9 @@
 
 use super::flags;
 use crate::error::{Error, Message};
-use crate::view::terminal::Channel;
+use crate::kinetics::Schedule;
+use crate::settings::Settings;
+use crate::view::terminal::{Channel, warn};
 
 /// The exit statuses that users' scripts rely on.
 pub mod status {
@@ -47,5 +49,25 @@ mod tests {
     fn only_settings_become_flags() {
         let message = "`a`.h5 exists; add `force`, or lower `size`";
         assert_eq!(super::with_flags(message), "`a`.h5 exists; add --force, or lower --size");
+    }
+}
+
+/// The end of a job's first line, such as ", exact schedule". It is empty for a model without any.
+pub fn named_schedules(schedules: &[Schedule]) -> String {
+    let names = Vec::from_iter(schedules.iter().map(|schedule| schedule.name())).join(" or ");
+    if names.is_empty() { names } else { format!(", {names} schedule") }
+}
+
+pub fn asks_for_accuracy(settings: &Settings) -> bool {
+    settings.text("accuracy").is_some_and(|accuracy| accuracy != "1")
+}
+
+/// Warns unless one of the `schedules` has a time step. A check of convergence would otherwise
+/// compare the exact schedule with itself.
+pub fn warn_if_accuracy_is_idle(schedules: &[Schedule]) {
+    if !schedules.iter().any(|schedule| schedule.solver().has_time_step()) {
+        warn(
+            "--accuracy has no effect, since this schedule is exact; it is for --schedule parallel",
+        );
     }
 }

@@ -164,6 +164,9 @@ pub fn simulate(
         if comm.is_root() {
             files.notes().for_each(|note| notice(&note));
             provenance.warning().iter().for_each(|warning| warn(&with_flags(warning)));
+            if super::messages::asks_for_accuracy(given) {
+                super::messages::warn_if_accuracy_is_idle(description.schedule.as_slice());
+            }
             name_invader(scenario, options.quiet);
             run_as_start::check(kind, &config, given, Some(settings.seed), &files);
         }

@@ -28,7 +28,7 @@ impl Epoch {
 pub struct Epochs<Plan> {
     reactions: Arc<dyn Reactions>,
     exchange: f64,
-    depends_on_time: bool,
+    pub depends_on_time: bool,
     latest: Option<(Epoch, Plan)>,
 }
 

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use super::Process;
 use crate::parallel::{Comm, memory};
 
 /// A step that takes longer than this can be interrupted.
@@ -29,6 +30,12 @@ impl LongSteps {
     /// `seconds` estimates the time of a step on one rank. All ranks must give the same estimate.
     pub fn new(seconds: f64) -> Self {
         Self { is_long: seconds > LONG_STEP.as_secs_f64(), has_room: None }
+    }
+
+    /// Like [`LongSteps::new`], where `seconds` holds for the rates of a `process` at time 0. If
+    /// those change, any later step may be long.
+    pub fn of(process: &Process, seconds: f64) -> Self {
+        Self::new(if process.reactions.depends_on_time() { f64::INFINITY } else { seconds })
     }
 
     /// Whether to make a copy of `bytes` bytes before the next step.

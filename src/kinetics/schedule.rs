@@ -62,9 +62,9 @@ impl Schedule {
             && SplittingSolver.check_geometry(geometry, PAIR_PERIOD).is_ok()
     }
 
-    /// Whether the user, who has asked for this schedule, has got the `settled` one and could trade
-    /// its exactness for speed.
-    pub(crate) fn leaves_speed(self, settled: Self, geometry: Geometry) -> bool {
+    /// Whether this schedule is automatic, and was `settled` as the exact one on a `geometry` where
+    /// the parallel one would be faster.
+    pub(crate) fn forgoes_parallel(self, settled: Self, geometry: Geometry) -> bool {
         (self, settled) == (Self::Auto, Self::Exact) && Self::suits_parallel(geometry)
     }
 

@@ -77,13 +77,13 @@ pub struct Description {
 /// This many attempts take about a minute on one core, under the exact schedule.
 const LONG_WORK: f64 = 3e10;
 
-/// What a user is told once, if [`Description::is_long_and_could_be_faster`].
+/// What a user is told once, if [`Description::should_suggest_parallel`].
 pub const FASTER_SCHEDULE: &str = "note: this uses the exact schedule. `schedule` parallel is \
     faster, but approximate: before you trust it, compare the two on a smaller lattice";
 
 impl Description {
     /// Whether the parallel schedule is worth a mention, for a job of up to this many `steps`.
-    pub fn is_long_and_could_be_faster(&self, steps: f64) -> bool {
+    pub fn should_suggest_parallel(&self, steps: f64) -> bool {
         self.could_be_faster && self.work_per_step * steps > LONG_WORK
     }
 }

@@ -78,7 +78,7 @@ impl RulesParameters {
         let has_common_start = files.has_start || start != Pattern::Random;
         let system = System { process, geometry, accuracy, kernel, has_common_start };
         let schedule = self.schedule.settled(geometry, false);
-        let could_be_faster = self.schedule.leaves_speed(schedule, geometry);
+        let could_be_faster = self.schedule.forgoes_parallel(schedule, geometry);
         self.schedule = schedule;
         let kind = Kind::Rules;
         KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }

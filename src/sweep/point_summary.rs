@@ -1,5 +1,6 @@
 //! What a sweep's points have in common, and so the shape of its results.
 
+use crate::kinetics::Schedule;
 use crate::measure::RowLayout;
 
 /// The number of words that precede the counts in a run's result. They hold why the run stopped (0
@@ -21,6 +22,8 @@ pub struct PointSummary {
     pub suits_ensemble: bool,
     /// Whether the sweep is long, and has the exact schedule by default where the parallel is faster.
     pub could_be_faster: bool,
+    /// The schedules that the points have, each once.
+    pub schedules: Vec<Schedule>,
     /// Why the first point that gets no time averages gets none.
     pub aliasing: Option<String>,
     /// Each point's row layout and step limit. It is empty if the sweep is not measured.

@@ -242,8 +242,9 @@ impl Points {
                     Some(self.error_at(number, Error::input(cause.clone())).to_string());
             }
             let steps = point.steps as f64 * self.design.total() as f64;
-            summary.could_be_faster |= point.description.is_long_and_could_be_faster(steps);
-            let Description { species, world, .. } = &point.description;
+            summary.could_be_faster |= point.description.should_suggest_parallel(steps);
+            let Description { species, world, schedule, .. } = &point.description;
+            summary.schedules.extend(schedule.filter(|new| !summary.schedules.contains(new)));
             summary.add_species(species.iter().map(|species| species.name.clone()).collect());
             summary.fewest_ranks = summary.fewest_ranks.min(point.ranks_used(ranks_per_run));
             summary.at_once.push(point.at_once(self.group_bytes));

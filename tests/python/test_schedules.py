@@ -1,13 +1,15 @@
 """The schedule that a user gets, and what the default one does with continuous time."""
 
 import math
+import signal
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import run, stored, summary
+from conftest import Job, run, stored, summary, wait_for
 from test_scale import NOTE_PEAK_MEMORY
 
 DECAY = "rules --density 1 --size 256 --seed 1 --steps 1"
@@ -96,6 +98,27 @@ def test_only_such_points_of_a_sweep_get_none():
     assert list(is_missing) == [False] * 4 + [True] * 4
     assert np.isfinite(stored("runs.csv.h5")["density"]).all()
     run(0, "plot runs.csv")
+
+
+@pytest.mark.parametrize("schedule", ["exact", "parallel", "ensemble"])
+def test_a_signal_stops_a_step_that_only_a_rising_rate_makes_long(schedule):
+    rules = "--rule 'A -> 0 @ 1e8*(t > 1)' --rule '0 A -> A A @ 1e8*(t > 1)'"
+    flags = f"--size 256 --checkpoint-every 1 --schedule {schedule} -o run.h5"
+    with Job(0, f"rules {rules} {flags}") as job:
+        wait_for(Path("run.h5.checkpoint").exists)
+        time.sleep(0.2)
+        job.signal(0, signal.SIGINT)
+        assert job.finish() == 75
+
+
+@pytest.mark.parametrize(
+    "flags", ["ecology --accuracy 2", "sweep --runs 1 --vary accuracy=1,2 ecology"]
+)
+def test_an_accuracy_that_has_no_effect_gets_a_warning(flags):
+    for size, schedule in [(64, "exact"), (128, "parallel")]:
+        said = run(0, f"{flags} --size {size} --steps 1 -o {size}.out").stderr
+        assert f", {schedule} schedule" in said
+        assert ("--accuracy has no effect" in said) == (schedule == "exact")
 
 
 @pytest.mark.slow

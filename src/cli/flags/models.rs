@@ -88,7 +88,7 @@ fn lattice() -> Vec<Arg> {
             ("2", "The sites to the left and right, so --size 10000x1 is a ring"),
             ("4", "The four nearest sites"),
             ("8", "The four nearest and the four diagonal sites"),
-            ("all", "All other sites: a well-mixed world. It runs on one rank, with the exact schedule unless you choose ensemble"),
+            ("all", "All other sites: a well-mixed world. It runs on one rank"),
         ]),
         schedule("The order of the events in a generation", &[("ensemble", "The exact process, with 64 runs of a sweep simulated at once: the fastest for many small lattices")]),
         flag("accuracy", "N", "A higher N shortens the parallel schedule's time step. 2 leaves about a quarter of the error, and takes 2 to 4 times the work"),
@@ -160,7 +160,7 @@ fn boundary() -> Arg {
 }
 
 fn schedule(help: &'static str, more: &[(&'static str, &'static str)]) -> Arg {
-    let auto = "Parallel for a war game of 4096 cells or more, and for a large ecology of three species with equal rates. Exact for all else";
+    let auto = "Parallel for a war game of 4096 cells or more, and for an ecology with sides of 128 or more, three species with equal rates, and no death or mutation. Exact for all else, and so for all rules";
     let parallel =
         "Cells that cannot affect each other change together: the fastest, and an approximation";
     let exact = "The process itself, one event at a time";

@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::cli::flags::options::SweepSettings;
-use crate::cli::messages::with_flags;
+use crate::cli::messages::{
+    asks_for_accuracy, named_schedules, warn_if_accuracy_is_idle, with_flags,
+};
 use crate::cli::tallies;
 use crate::error::{Error, Result};
 use crate::kinetics::PART_OF_GROUP;
@@ -22,19 +24,24 @@ use crate::view::terminal::{Channel, notice, warn};
 pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
     let (design, size) = (&writer.sidecar.design, options.group_size());
     let ranks = |count: usize| text::counted(count as u64, "rank");
+    let summary = &writer.results.summary;
     if !options.quiet {
         let done = format!(", of which {} are done", text::grouped(writer.results.done as u64));
         notice(&format!(
-            "{} with seed {} on {}: {} of {}{}",
+            "{} with seed {} on {}{}: {} of {}{}",
             design.kind.name(),
             design.seed,
             ranks(world.size()),
+            named_schedules(&summary.schedules),
             text::counted(design.points() as u64, "point"),
             text::counted(design.runs, "run"),
             if writer.results.done > 0 { &done } else { "" }
         ));
     }
-    let summary = &writer.results.summary;
+    let varies_accuracy = design.axes.iter().any(|axis| axis.key == "accuracy");
+    if varies_accuracy || asks_for_accuracy(&design.fixed) {
+        warn_if_accuracy_is_idle(&summary.schedules);
+    }
     if summary.suits_ensemble && writer.results.done == 0 && !options.quiet {
         notice(
             "note: for many runs of a small lattice, --schedule ensemble is exact and far faster",

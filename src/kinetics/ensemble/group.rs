@@ -72,7 +72,7 @@ impl<W: RunWord> Group<W> {
             storage: GroupCells::empty(cells, planes(process.names.len())),
             habitat: vec![0; if process.classes > 1 { cells } else { 0 }],
             batch: Box::new(AttemptBatch::new()),
-            long_steps: LongSteps::new(cells as f64 * attempts / ATTEMPTS_A_SECOND),
+            long_steps: LongSteps::of(process, cells as f64 * attempts / ATTEMPTS_A_SECOND),
         }
     }
 }

@@ -9,7 +9,8 @@ use crate::lattice::{Decomposition, GhostCost};
 pub const BLOCK: Size = Size::new(256, 128);
 
 /// A remainder of the lattice that is thinner than this joins the last block, and a thicker one is
-/// a block of its own. With its border, a block then has under 2^16 cells.
+/// a block of its own. With its border, a block then has under 2^16 cells. It is at most half a
+/// block, so that every edge of a [`Decomposition`]'s tiles is an edge of blocks.
 const THINNEST: Size = Size::new(128, 32);
 
 /// The deferred ticks along a cut cost about as much as this many more rows or columns.

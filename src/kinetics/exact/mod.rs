@@ -32,6 +32,7 @@ mod model;
 mod outcomes;
 mod packed;
 mod reference;
+mod saved;
 mod sleep;
 mod ticks;
 mod tile;

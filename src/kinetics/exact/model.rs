@@ -1,7 +1,5 @@
 //! The exact schedule as a [`Model`]: a generation is cut into epochs, and an epoch into slices.
 
-use std::collections::BTreeMap;
-
 use ndarray::ArrayView2;
 
 use super::blocks::Blocks;
@@ -9,17 +7,18 @@ use super::deferred::Tick;
 use super::outcomes::OutcomeTable;
 use super::packed::Packed;
 use super::reference;
+use super::saved::SavedBlocks;
 use super::ticks::Slice;
 use super::tile::{BeforeChange, Tile};
 use super::window::{Frame, Window};
-use crate::geometry::{Neighbours, Region};
+use crate::geometry::Neighbours;
 use crate::kinetics::System;
 use crate::kinetics::epochs::Epochs;
 use crate::kinetics::long_steps::LongSteps;
 use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::simd::Kernel;
-use crate::world::{BLOCK, Cells, Model, Piece, Snapshot};
+use crate::world::{Cells, Model, Piece, Snapshot};
 
 /// The most ticks that a site has in a slice, on average. Deferral spreads inwards from a block's
 /// rim as the slice goes on, so a longer slice defers more. A shorter one copies and talks more.
@@ -34,11 +33,14 @@ const TICKS_A_SECOND: f64 = 2e8;
 /// In a long step, the ranks ask whether to stop after about this many ticks each.
 const TICKS_BETWEEN_POLLS: f64 = 1e7;
 
+/// Making the table of an epoch may take as long as this many ticks.
+const TICKS_FOR_TABLE: f64 = 2e4;
+
 /// The memory for each cell of a tile's perimeter: its deferred ticks, in all their lists.
 const BYTES_A_RIM_CELL: usize = 24 * size_of::<Tick>();
 
 /// The memory of the lists that have an entry for each block.
-const BYTES_A_BLOCK: usize = 128;
+const BYTES_A_BLOCK: usize = 64;
 
 #[derive(Clone)]
 pub struct ExactModel {
@@ -62,7 +64,7 @@ impl ExactModel {
             states: process.names.len() + 1,
             outcomes: Epochs::new(process),
             tile: Tile::new(system, depth, comm),
-            long_steps: LongSteps::new(ticks / TICKS_A_SECOND),
+            long_steps: LongSteps::of(process, ticks / TICKS_A_SECOND),
         }
     }
 
@@ -101,7 +103,11 @@ impl ExactModel {
         };
         let mut keys = Stream::new(self.seed, Purpose::SliceKeys, generation).draws();
         let mut unpolled = 0.0;
-        self.outcomes.for_each(generation, OutcomeTable::new, |outcomes| {
+        let is_lasting = !self.outcomes.depends_on_time;
+        let uses = if is_lasting { f64::INFINITY } else { sites / ranks };
+        let compile = |epoch: &_| OutcomeTable::new(epoch, uses);
+        self.outcomes.for_each(generation, compile, |outcomes| {
+            unpolled += TICKS_FOR_TABLE;
             let slices = (outcomes.rate / longest).ceil();
             (0..slices as u64).all(|_| {
                 if unpolled > TICKS_BETWEEN_POLLS {
@@ -119,48 +125,19 @@ impl ExactModel {
     }
 }
 
-/// The states that blocks had before a step. A block that sleeps through the step is not copied.
-struct SavedBlocks {
-    states: usize,
-    /// By the first column and row of each block, its parts with their states.
-    saved: BTreeMap<[usize; 2], Vec<(Region, Packed)>>,
-}
-
-impl SavedBlocks {
-    /// Saves the `cells` of a block, unless they have been saved.
-    fn add(&mut self, window: &Window, cells: Region) {
-        let pack = |part: Region| {
-            let mut states = vec![0; part.size.cells()];
-            window.read_sites(part, &mut states);
-            (part, Packed::of(&states, self.states))
-        };
-        self.saved
-            .entry([cells.x, cells.y])
-            .or_insert_with(|| cells.pieces(BLOCK).map(pack).collect());
-    }
-
-    fn restore(self, tile: &mut Tile) {
-        // Even a rank that has saved nothing must fill its halo again with the others.
-        tile.forget_derived();
-        for (part, packed) in self.saved.into_values().flatten() {
-            let states = Vec::from_iter((0..part.size.cells()).map(|index| packed.get(index)));
-            tile.write(part.x, part.y, part.size.view(&states));
-        }
-    }
-}
-
 impl Model for ExactModel {
     fn advance(&mut self, generation: u64) {
         self.simulate(generation, &mut |_, _| {}, &mut || true);
     }
 
     fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
-        let bytes = Packed::bytes(self.tile.window.region().size.cells(), self.states);
+        let bytes = Packed::bytes(self.tile.window.region().size.cells(), self.states)
+            + self.tile.span.size.cells() * size_of::<Option<usize>>();
         if !self.long_steps.wants_copy(bytes as u64, &self.comm) {
             self.advance(generation);
             return true;
         }
-        let mut before = SavedBlocks { states: self.states, saved: BTreeMap::new() };
+        let mut before = SavedBlocks::new(&self.tile, self.states);
         let save = &mut |window: &Window, cells| before.add(window, cells);
         let is_whole = self.simulate(generation, save, &mut || !must_stop());
         if !is_whole {

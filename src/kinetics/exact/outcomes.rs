@@ -9,6 +9,8 @@
 //! what its site would do, and half of what the neighbour would do if it had picked that site. No
 //! rate changes, but R is halved where only one of the two can act, as for a predator and its prey.
 
+use std::ops::RangeInclusive;
+
 use super::window::{MARK, WALL, cell_of};
 use crate::kinetics::Transition;
 use crate::kinetics::epochs::Epoch;
@@ -48,7 +50,9 @@ pub struct OutcomeTable {
 }
 
 impl OutcomeTable {
-    pub fn new(epoch: &Epoch) -> Self {
+    /// The table of an `epoch`, which will be used on this many `sites`. If their ticks are too few
+    /// to pay for the guide table, it gets one page that leaves every outcome to the search.
+    pub fn new(epoch: &Epoch, sites: f64) -> Self {
         let (values, is_shared) = (2 * (epoch.tables[0].states + 1), epoch.tables.len() == 1);
         let rows = epoch.tables.iter().flat_map(|table| rows(table, epoch.exchange, is_shared));
         let rows = Vec::from_iter(rows);
@@ -68,25 +72,31 @@ impl OutcomeTable {
             (begins_page[below], begins_page[above]) = (true, true);
             table.is_split[below..above].fill(true);
         }
+        let pages = begins_page[..BUCKETS].iter().filter(|&&begins| begins).count();
+        if (pages * epoch.tables.len() * values * values) as f64 > sites * rate {
+            table.add_page(0..=u64::MAX, epoch.tables.len() as u8);
+            return table;
+        }
         let mut page = 0;
         for (bucket, &begins_page) in begins_page[..BUCKETS].iter().enumerate() {
             if begins_page {
                 page = table.pages.len() as u32;
-                table.add_page(bucket as u64, epoch.tables.len() as u8);
+                let lowest = (bucket as u64) << BUCKET_SHIFT;
+                table.add_page(lowest..=lowest | !(!0 << BUCKET_SHIFT), epoch.tables.len() as u8);
             }
             table.guide[bucket] = page;
         }
         table
     }
 
-    fn add_page(&mut self, bucket: u64, classes: u8) {
-        let (lowest, highest) = (bucket << BUCKET_SHIFT, ((bucket + 1) << BUCKET_SHIFT) - 1);
-        let values = self.values as u8;
+    /// Adds a page with the outcomes that are the same for all these `numbers`.
+    fn add_page(&mut self, numbers: RangeInclusive<u64>, classes: u8) {
+        let ((lowest, highest), values) = (numbers.into_inner(), self.values as u8);
         for class in 0..classes {
             for pair in (0..values).flat_map(|a| (0..values).map(move |b| [a, b])) {
                 let entry = match self.interval(class, pair, lowest) {
                     _ if (pair[0] | pair[1]) & MARK != 0 => Some(pair.map(|cell| cell | MARK)),
-                    (end, outcome) => (end > highest).then_some(outcome),
+                    (end, outcome) => (end > highest || end == u64::MAX).then_some(outcome),
                 };
                 self.pages.push(entry.map_or(UNDECIDED, u16::from_le_bytes));
             }

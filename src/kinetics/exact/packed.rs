@@ -22,21 +22,32 @@ impl Packed {
         Self { bits: bits_for(values), bytes: vec![0; Self::bytes(length, values)] }
     }
 
-    /// Packs `numbers` that are all below `values`.
-    pub fn of(numbers: &[u8], values: usize) -> Self {
-        fn pack<const BITS: usize, const IN_BYTE: usize>(numbers: &[u8]) -> Vec<u8> {
+    /// An empty list, with room for this `length`.
+    pub fn with_capacity(length: usize, values: usize) -> Self {
+        Self { bits: bits_for(values), bytes: Vec::with_capacity(Self::bytes(length, values)) }
+    }
+
+    /// The first index from this one on that begins a byte.
+    pub fn aligned(&self, index: usize) -> usize {
+        index.next_multiple_of(8 / self.bits)
+    }
+
+    /// Adds `numbers` from the next whole byte on, and returns the index of the first.
+    pub fn append(&mut self, numbers: &[u8]) -> usize {
+        fn pack<const BITS: usize, const IN_BYTE: usize>(numbers: &[u8], bytes: &mut Vec<u8>) {
             let byte =
                 |numbers: &[u8]| numbers.iter().rfold(0, |byte, number| byte << BITS | number);
             let (whole, rest) = numbers.as_chunks::<IN_BYTE>();
-            whole.iter().map(|numbers| byte(numbers)).chain([byte(rest)]).collect()
+            bytes.extend(whole.iter().map(|numbers| byte(numbers)));
+            bytes.extend((!rest.is_empty()).then(|| byte(rest)));
         }
-        let bits = bits_for(values);
-        let bytes = match bits {
-            1 => pack::<1, 8>(numbers),
-            2 => pack::<2, 4>(numbers),
-            _ => pack::<4, 2>(numbers),
-        };
-        Self { bits, bytes }
+        let first = self.bytes.len() * 8 / self.bits;
+        match self.bits {
+            1 => pack::<1, 8>(numbers, &mut self.bytes),
+            2 => pack::<2, 4>(numbers, &mut self.bytes),
+            _ => pack::<4, 2>(numbers, &mut self.bytes),
+        }
+        first
     }
 
     pub fn is_empty(&self) -> bool {

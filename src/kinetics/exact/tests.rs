@@ -173,7 +173,8 @@ fn the_two_sites_of_a_bond_share_its_clock() {
     let birth = (Transition::Pair { from: [1, 0], to: [1, 1] }, 3.0);
     let contact = table(2, &[birth, (Transition::Site { from: 1, to: 0 }, 1.0)]);
     let rate = |classes| {
-        OutcomeTable::new(&Epoch { tables: vec![contact.clone(); classes], exchange: 5.0 }).rate
+        OutcomeTable::new(&Epoch { tables: vec![contact.clone(); classes], exchange: 5.0 }, 1.0)
+            .rate
     };
     assert_eq!([1, 2].map(rate), [7.0, 9.0]);
 }
@@ -190,11 +191,32 @@ fn gaps_are_exponential() {
 fn packed_numbers_come_back() {
     for values in 2..=16 {
         let numbers = Vec::from_iter((0..101).map(|n| (n * n / 3 % values) as u8));
-        let (packed, mut set) = (Packed::of(&numbers, values), Packed::zeros(101, values));
+        let (mut packed, mut set) = (Packed::with_capacity(0, values), Packed::zeros(101, values));
+        packed.append(&numbers);
+        assert_eq!(packed.append(&numbers), packed.aligned(101));
         for (index, &number) in numbers.iter().enumerate() {
             set.set(index, values as u8 - 1);
             set.set(index, number);
         }
         assert!((0..101).all(|index| [packed.get(index), set.get(index)] == [numbers[index]; 2]));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn a_table_for_few_ticks_has_the_same_outcomes(
+        tables in random_tables(2..=6, 1..3usize),
+        words: [u64; 32],
+    ) {
+        let (values, epoch) = (2 * (tables[0].states as u8 + 1), Epoch { tables, exchange: 0.3 });
+        let [brief, lasting] = [0.0, f64::INFINITY].map(|sites| OutcomeTable::new(&epoch, sites));
+        for (pair, word) in (0..values * values).flat_map(|pair| words.map(|word| (pair, word))) {
+            let outcome = |table: &OutcomeTable| {
+                table.lookup().of(0, [pair / values, pair % values], (word >> 56) as u8, || word)
+            };
+            prop_assert_eq!(outcome(&brief), outcome(&lasting));
+        }
     }
 }

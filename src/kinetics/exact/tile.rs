@@ -129,7 +129,8 @@ impl Tile {
         }
         self.sleep.update(&self.window);
         self.resolve_span(self.span, slice, before_change);
-        while (0..2).any(|axis| self.blocks.has_seams(axis)) {
+        let mut is_settled = !(0..2).any(|axis| self.blocks.has_seams(axis));
+        while !is_settled {
             let [needs_depth, needs_waking] = self.resolve_with_halo(slice);
             if needs_depth {
                 self.deepen_halo();
@@ -142,9 +143,7 @@ impl Tile {
                     .into_iter()
                     .for_each(|block| self.simulate_block(block, slice, before_change));
             }
-            if !needs_depth && !needs_waking {
-                break;
-            }
+            is_settled = !needs_depth && !needs_waking;
         }
         self.deferred.clear();
     }

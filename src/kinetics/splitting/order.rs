@@ -36,11 +36,14 @@ const EXCHANGE_PER_CYCLE: f64 = 4.5;
 const MIXING_CYCLES: f64 = 3.5;
 
 /// Where a site changes by itself, as in a death, there is often a threshold, near which a small
-/// error in a rate is a large error in a density. These keep the contact process's threshold within
-/// 0.4% under exchange: [`MIXING_CYCLES`] and [`APART_FACTOR`] for such a process, and how much
-/// more n^2 it needs for each c^2.
+/// error in a rate is a large error in a density. This takes the place of [`MIXING_CYCLES`] there.
+/// With the next two constants, it keeps the contact process's threshold within 0.4% under exchange.
 const MIXING_CYCLES_AT_THRESHOLD: f64 = 16.0;
+
+/// [`APART_FACTOR`] for such a process.
 const APART_FACTOR_AT_THRESHOLD: f64 = 16.0;
+
+/// How much more n^2 such a process needs for each c^2, whatever its exchange rate.
 const MARGIN_AT_THRESHOLD: f64 = 2.0;
 
 /// What the reactions demand of the time step, judged by the busiest pair of states and the events

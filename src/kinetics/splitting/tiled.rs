@@ -90,7 +90,7 @@ impl TiledModel {
         let (pass_seconds, passes) =
             (cells / CELLS_A_SECOND, USUAL_PASSES * accuracy as f64 + process.attempts());
         Self {
-            long_steps: LongSteps::new(passes * pass_seconds),
+            long_steps: LongSteps::of(process, passes * pass_seconds),
             passes_between_polls: (0.05 / pass_seconds).ceil() as u64,
             seed,
             comm: comm.clone(),

@@ -19,6 +19,12 @@ const FEWEST_GENERATIONS: usize = 12;
 /// A difference under this share of the rate's root mean square is ignored.
 const NEGLIGIBLE: f64 = 0.02;
 
+/// The rate is sampled this far within a generation, so that a jump at a whole step is not hit.
+const INSET: f64 = 1e-6;
+
+/// A rate that changes within fewer generations than this has single pulses, and no seasons.
+const FEWEST_SEASONS: usize = 3;
+
 /// The share by which the standard deviations may differ.
 const SPREAD_TOLERANCE: f64 = 0.1;
 
@@ -35,18 +41,19 @@ fn moments(weighted: impl Iterator<Item = (f64, f64)>) -> [f64; 2] {
 pub fn is_aliased(rate: &Expression, steps: RangeInclusive<u64>) -> bool {
     let (rates, mut stretches, mut parts) = ([rate], Vec::new(), 0);
     // The rate at the start and at the end of each generation.
-    let mut ends = Vec::new();
+    let (mut ends, mut seasons) = (Vec::new(), 0);
     for start in (*steps.start()..*steps.end()).rev().take(MOST_GENERATIONS) {
         // A run never gets through a generation with an invalid rate.
         let Ok(course) = TimeCourse::of(&rates, 0.0, start) else { continue };
         stretches.extend(course.stretches.iter().map(|part| (part.duration, part.rates[0])));
-        ends.push([start, start + 1].map(|step| rate.at(step as f64)));
+        ends.push([INSET, 1.0 - INSET].map(|share| rate.at(start as f64 + share)));
+        seasons += usize::from(course.stretches.len() > 1);
         parts += course.parts;
         if parts > MOST_PARTS && ends.len() >= FEWEST_GENERATIONS {
             break;
         }
     }
-    if ends.is_empty() {
+    if seasons < FEWEST_SEASONS {
         return false;
     }
     let [mean, spread] = moments(stretches.into_iter());

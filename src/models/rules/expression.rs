@@ -146,6 +146,15 @@ impl Expression {
         })
     }
 
+    /// Whether it compares the time or has it in a power, as `t <= 100` and `(-1)^t` do. Between
+    /// whole times, these may mean something else than at them, or nothing.
+    pub fn may_need_whole_time(&self) -> bool {
+        self.parts().into_iter().any(|part| {
+            matches!(part, Self::Binary(Binary::Compare(_) | Binary::Power, _))
+                && part.depends_on_time()
+        })
+    }
+
     /// Whether its form shows that it is constant over no stretch of time.
     fn never_rests(&self) -> bool {
         let may_be_zero = |side: &Self| side.depends_on_time() && !side.never_rests();

@@ -200,11 +200,11 @@ impl Rules {
         })
     }
 
-    /// The texts of the rules, with `floor(t)` for each `t` in those that test for an instant. That
-    /// is what such a rule meant up to stream version 2, where `t` took only whole values.
+    /// The texts of the rules, with `floor(t)` for each `t` in those that count on its being whole.
+    /// That is what such a rule meant up to stream version 2, where `t` took only whole values.
     pub fn with_whole_times(&self) -> Vec<String> {
         let rewritten = |rule: &Rule| {
-            let times = rule.rate.times().filter(|_| rule.rate.instant_test().is_some());
+            let times = rule.rate.times().filter(|_| rule.rate.may_need_whole_time());
             let mut places = Vec::from_iter(times.map(|rest| rule.text.len() - rest));
             places.sort_unstable();
             let mut text = rule.text.clone();
@@ -228,7 +228,8 @@ impl Rules {
         let bind = |rule: &Rule| {
             if let Some(rest) = rule.rate.instant_test().and_then(|test| test.times().max()) {
                 let advice = "t is continuous, so it equals a value only for an instant; for a \
-                              whole generation, write floor(t), as in floor(t) == 100";
+                              whole generation, write floor(t), as in floor(t) == 100. A sweep \
+                              of an earlier release must then begin again, with a new `output`";
                 let mistake = Mistake { rest, advice: advice.to_owned() };
                 return Err(refusal(rule.number, &rule.text, mistake));
             }

@@ -53,9 +53,16 @@ impl RuleRates {
             0 => String::new(),
             steps => format!(", or end the run by `steps` {steps}"),
         };
+        let is_between_valid_steps = [time.floor(), time.floor() + 1.0]
+            .iter()
+            .all(|&whole| is_valid_rate(self.by_class[class].at(whole)));
+        let (moment, or_whole) = match is_between_valid_steps {
+            true => ("near", ", or write floor(t) for t to hold it for whole generations"),
+            false => ("at", ""),
+        };
         let time = (time * 1e6).round() / 1e6;
         Error::input(format!(
-            "{}: at t = {time} its rate{place} is {fault}; {fix}{or_end}",
+            "{}: {moment} t = {time} its rate{place} is {fault}; {fix}{or_whole}{or_end}",
             self.title
         ))
     }
@@ -87,10 +94,15 @@ impl BoundRules {
         let source = |rate| self.varying().nth(rate).expect("the fault is of one of these");
         TimeCourse::of(&varying, fastest, time).map(read).map_err(|fault| match fault {
             Fault::Invalid { rate, time } => source(rate).1.refusal(source(rate).2, time),
-            Fault::TooManyParts { rate, limit } => Error::input(format!(
+            Fault::TooManyParts { rate, limit, may_jump } => Error::input(format!(
                 "{}: after t = {time} its rate changes too fast to follow, with over the limit of \
-                 {limit} parts in a generation; write its mean, or stretch the time",
-                source(rate).1.title
+                 {limit} parts in a generation; write its mean, or stretch the time{}",
+                source(rate).1.title,
+                if may_jump {
+                    ". If a comparison's sides stay equal, compare t with a number"
+                } else {
+                    ""
+                }
             )),
         })
     }

@@ -130,6 +130,8 @@ fn a_bad_rate_is_found_at_its_time() {
         ("1 - 2*(t > 0.4)*(t < 0.41)", "is negative"),
         ("1/(t - 0.3)^2", "over the limit of 1e9"),
         ("1 + sin(1e7*t)", "too fast"),
+        ("1 + (-1)^t", "write floor(t)"),
+        ("max(t, -1) > t", "sides stay equal"),
     ] {
         let message = reactions(&[&format!("A -> 0 @ {rate}")]).unwrap().check(0..=0, 0);
         assert!(message.clone().unwrap_err().to_string().contains(words), "{message:?}");
@@ -213,6 +215,10 @@ fn whole_steps_misrepresent_only_rates_that_change_between_them() {
             "1 + sin(2*pi*t/12)",
             "1 + cos(2*pi*floor(t)/2)",
             "1 + 0.001*cos(2*pi*t)",
+            "t - 10*floor(t/10) > 5",
+            "t/10 - floor(t/10)",
+            "sin(2*pi*t/20) > 0",
+            "1 + (t > 750.2)*(t < 750.5)",
         ] {
             assert!(!is_aliased(rate, last), "{rate} up to {last}");
         }
@@ -220,9 +226,16 @@ fn whole_steps_misrepresent_only_rates_that_change_between_them() {
 }
 
 #[test]
-fn a_rule_of_an_old_run_that_tests_for_an_instant_keeps_its_meaning() {
-    let rules = parsed(&["A → 0 @ t*(t==100)", "A -> 0 @ t"]).unwrap();
-    assert_eq!(rules.with_whole_times(), ["A → 0 @ floor(t)*(floor(t)==100)", "A -> 0 @ t"]);
+fn a_rule_of_an_old_run_that_counts_on_whole_times_keeps_its_meaning() {
+    for (old, new) in [
+        ("t*(t==100)", "floor(t)*(floor(t)==100)"),
+        ("(t>=9)*(t<=9)", "(floor(t)>=9)*(floor(t)<=9)"),
+        ("1+(-1)^t", "1+(-1)^floor(t)"),
+        ("t*(2>1)", "t*(2>1)"),
+    ] {
+        let rules = parsed(&[&format!("A → 0 @ {old}")]).unwrap();
+        assert_eq!(rules.with_whole_times(), [format!("A → 0 @ {new}")]);
+    }
 }
 
 fn any_rate() -> impl Strategy<Value = String> {

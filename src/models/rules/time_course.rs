@@ -6,10 +6,10 @@
 //! join neighbouring parts while that holds, but never across a jump
 //! ```
 //!
-//! Every stretch has the right integral of every rate, so the error comes only from moving events
-//! within a stretch. A rate that varies by the share v over a time h moves v h / 8 of its integral.
-//! That is held under 0.1% of what the rate gives in a generation, or in the time of the fastest
-//! rule if that is shorter. A much faster rule follows the rate at once, and sees half of v.
+//! Every stretch has the right integral of every rate, so the only error is that events move within
+//! a stretch. Let a rate vary by the share v over a stretch of length h. By the middle of the
+//! stretch, its mean has then given v h / 8 of the rate too much or too little. That is held under
+//! 0.1% of what the rate gives in a generation, or between two events of the fastest rule.
 
 use super::expression::Expression;
 use super::interval::Interval;
@@ -21,7 +21,8 @@ const ROUNDING: f64 = -1e-12;
 /// The limit on v, times the number of events of the fastest rule in the stretch.
 const TOLERANCE: f64 = 6e-3;
 
-/// Beyond this number of events, v stays at 0.15%.
+/// With more events than this in a stretch, the world keeps up with the rates, and its error is v / 2
+/// however long the stretch is. So v need not fall under 0.15%.
 const MOST_EVENTS: f64 = 4.0;
 
 /// The limit on v within a part, so that the quadrature misses no narrow pulse.
@@ -52,8 +53,16 @@ pub fn is_valid_rate(rate: f64) -> bool {
 /// Why a generation cannot be simulated. `rate` is a place in the list of rates.
 #[derive(Debug)]
 pub enum Fault {
-    Invalid { rate: usize, time: f64 },
-    TooManyParts { rate: usize, limit: usize },
+    Invalid {
+        rate: usize,
+        time: f64,
+    },
+    /// `may_jump` says that the cause is a comparison or a `floor`, and not a smooth change.
+    TooManyParts {
+        rate: usize,
+        limit: usize,
+        may_jump: bool,
+    },
 }
 
 #[derive(Debug, Clone)]
@@ -137,7 +146,7 @@ impl<'a> TimeCourse<'a> {
         self.parts += 1;
         let limit = MOST_PARTS / self.rates.len().div_ceil(100);
         if self.parts > limit {
-            return Err(Fault::TooManyParts { rate, limit });
+            return Err(Fault::TooManyParts { rate, limit, may_jump: jumping.is_some() });
         }
         if duration <= (INSTANT * (self.start + 1.0)).min(LONGEST_INSTANT) {
             self.is_after_jump = true;
