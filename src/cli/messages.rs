@@ -43,15 +43,6 @@ fn as_flags(message: &Message) -> String {
     message.spelled(|key| if is_flag(key) { format!("--{key}") } else { format!("`{key}`") })
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_settings_become_flags() {
-        let message = "`a`.h5 exists; add `force`, or lower `size`";
-        assert_eq!(super::with_flags(message), "`a`.h5 exists; add --force, or lower --size");
-    }
-}
-
 /// The end of a job's first line, such as ", exact schedule". It is empty for a model without any.
 pub fn named_schedules(schedules: &[Schedule]) -> String {
     let names = Vec::from_iter(schedules.iter().map(|schedule| schedule.name())).join(" or ");
@@ -69,5 +60,14 @@ pub fn warn_if_accuracy_is_idle(schedules: &[Schedule]) {
         warn(
             "--accuracy has no effect, since this schedule is exact; it is for --schedule parallel",
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_settings_become_flags() {
+        let message = "`a`.h5 exists; add `force`, or lower `size`";
+        assert_eq!(super::with_flags(message), "`a`.h5 exists; add --force, or lower --size");
     }
 }

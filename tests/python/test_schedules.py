@@ -1,6 +1,7 @@
 """The schedule that a user gets, and what the default one does with continuous time."""
 
 import math
+import re
 import signal
 import sys
 import time
@@ -34,7 +35,7 @@ def test_the_count_after_decay_has_its_spread():
 def test_each_point_of_a_sweep_chooses_and_the_table_says_if_they_differ():
     sweep = "sweep --runs 1 --seed 1 ecology --exchange 1 --steps 1"
     table = run(0, f"{sweep} --vary size=64,128 -o both.csv").stdout
-    assert "64     exact" in table and "128  parallel" in table
+    assert re.search(r"64 +exact", table) and re.search(r"128 +parallel", table)
     points = summary(0, "analyze both.csv")["points"]
     assert [point["schedule"] for point in points] == ["exact", "parallel"]
     assert "schedule" not in run(0, f"{sweep} --vary size=8,64 -o small.csv").stdout

@@ -160,7 +160,8 @@ fn a_jump_falls_where_it_is_written() {
 #[test]
 fn the_integral_of_a_rate_is_right_at_every_moment() {
     use std::f64::consts::{PI, TAU};
-    let integrals: [(&str, fn(f64) -> f64); 6] = [
+    type Integral = fn(f64) -> f64;
+    let integrals: [(&str, Integral); 6] = [
         ("1 + cos(2*pi*t)", |t| t + (TAU * t).sin() / TAU),
         ("1e-9*(1 + sin(200*t))", |t| 1e-9 * (t + (1.0 - (200.0 * t).cos()) / 200.0)),
         ("500*t^0.5", |t| 1000.0 / 3.0 * t.powf(1.5)),
