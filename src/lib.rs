@@ -71,7 +71,7 @@ mod world;
 pub use self::cli::main as cli_main;
 pub use self::error::library::Error;
 pub use self::geometry::{Boundary, Extent, Neighbours, Size};
-pub use self::kinetics::Schedule;
+pub use self::kinetics::{Schedule, Update};
 pub use self::models::bots::Encounter;
 /// For the crate in `python/` alone, and no part of the library's interface.
 #[cfg(feature = "python")]

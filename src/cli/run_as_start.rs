@@ -32,7 +32,9 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
     let theirs = header.settings();
     // A run does not store these settings while they have their defaults.
     let mut ours = ours.clone();
-    for (key, default) in [("death", "0"), ("mutation", "0"), ("habitat", "none")] {
+    for (key, default) in
+        [("death", "0"), ("mutation", "0"), ("habitat", "none"), ("update", "random")]
+    {
         ours.entry(key).or_insert(default.into());
     }
     let dropped = ours.iter().filter_map(|(key, here)| {
@@ -40,6 +42,7 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
         Some(match &**key {
             "dominance" => "another dominance matrix".to_owned(),
             "rule" => "other rules".to_owned(),
+            "let" => "other names in --let".to_owned(),
             _ => format!("{key} {} (here {})", shortest(there), shortest(here)),
         })
     });

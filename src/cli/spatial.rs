@@ -62,9 +62,9 @@ pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings
             let (name, part) = entries::split(entry);
             let whole = part.map(|_| format!(" (in full, with its {entry})")).unwrap_or_default();
             match schema.key_named(name) {
+                _ if given.parameters().contains_key(name) && !schema.is_flag(name) => None,
                 Some(key) => (!given.has(key)).then(|| format!("{key}{whole}")),
-                None => (kind == Kind::Rules && !given.parameters().contains_key(name))
-                    .then(|| format!("param {name}{whole}")),
+                None => (kind == Kind::Rules).then(|| format!("param {name}{whole}")),
             }
         };
         let names = axes.iter().map(|axis| axis.name().trim());

@@ -7,6 +7,9 @@
 //! - **in which order**: a [`Schedule`]. Each has a folder: `exact/`, `splitting/` for the parallel
 //!   schedule, and `ensemble/`.
 //!
+//! Rates that read the cells are formulas (`formula/`), which `neighbourhood/` compiles for the exact
+//! and the ensemble schedule, and for `synchronous/`, where all sites act at once.
+//!
 //! To add a schedule, implement [`Solver`](solver::Solver) in a new folder, and give it a variant of
 //! [`Schedule`] with its line in [`Schedule::solver`]. No other code tells the schedules apart.
 
@@ -15,20 +18,23 @@ mod ensemble;
 mod epochs;
 mod events;
 mod exact;
+pub mod formula;
 pub mod long_steps;
+pub mod neighbourhood;
 mod process;
 mod replicas;
 mod schedule;
 mod solver;
 mod splitting;
+mod synchronous;
 mod transitions;
 
 #[cfg(test)]
 pub mod tests;
 
 pub use self::events::{Event, EventTable};
-pub use self::process::{HIGHEST_RATE, Process, Reactions};
+pub use self::process::{HIGHEST_RATE, Process, Reactions, Update, is_valid_rate};
 pub use self::replicas::{Ensemble, GROUP, PART_OF_GROUP};
 pub use self::schedule::Schedule;
-pub use self::solver::System;
+pub use self::solver::{Solver, System};
 pub use self::transitions::{Stillness, Transition, Transitions};

@@ -5,11 +5,30 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::events::{EventTable, highest_total_rate};
+use super::neighbourhood::{Moment, Plan, RuleSet};
 use super::transitions::Transition;
 use crate::error::Result;
 
 /// The limit on any rate, weighted or not. A generation at this rate has billions of passes.
 pub const HIGHEST_RATE: f64 = 1e9;
+
+/// A negative rate down to this counts as 0, as `0.3 - 0.1*3` is meant to be.
+pub const ROUNDING: f64 = -1e-12;
+
+pub fn is_valid_rate(rate: f64) -> bool {
+    (ROUNDING..=HIGHEST_RATE).contains(&rate)
+}
+
+/// When the sites of a model of rules act.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Update {
+    /// Each site acts at random moments of continuous time, at its rates.
+    Random,
+    /// In each step all sites act at once on the old state, and a rate is a probability.
+    Synchronous,
+}
 
 /// What happens in a world, whatever its geometry and its schedule. A site's state is 0 for empty,
 /// or a species from 1. The unit of time is a generation.
@@ -27,7 +46,7 @@ pub struct Process {
 
 /// The source of a process's event tables, such as the ecology's rates or a user's rules.
 pub trait Reactions: Debug + Send + Sync {
-    /// One table for each habitat class, at time 0.
+    /// One table for each habitat class, at time 0. A rate that reads the cells is given as its bound.
     fn tables(&self) -> Vec<EventTable>;
 
     /// The transitions that may happen at any time, in any habitat class.
@@ -36,6 +55,17 @@ pub trait Reactions: Debug + Send + Sync {
     /// Each predator with each of its prey.
     fn attacks(&self) -> Vec<(u8, u8)> {
         self.transitions().iter().filter_map(Transition::attack).collect()
+    }
+
+    /// The plan at time 0, if a rate reads the cells or the update is synchronous. The schedules then
+    /// work from that, and not from the tables.
+    fn plan(&self) -> Option<&Arc<Plan>> {
+        None
+    }
+
+    /// Takes the place of [`Reactions::stretches`] where there is a [`Reactions::plan`].
+    fn moments(&self, time: u64) -> Vec<Moment> {
+        vec![Moment { duration: 1.0, time: time as f64 }]
     }
 
     fn depends_on_time(&self) -> bool {
@@ -61,6 +91,15 @@ pub trait Reactions: Debug + Send + Sync {
 }
 
 impl Process {
+    /// The rules of its [`Reactions::plan`], if it has one.
+    pub fn neighbourhood_rules(&self) -> Option<&Arc<RuleSet>> {
+        self.reactions.plan().map(|plan| &plan.rules)
+    }
+
+    pub fn is_synchronous(&self) -> bool {
+        self.neighbourhood_rules().is_some_and(|rules| rules.is_synchronous())
+    }
+
     /// The highest total rate of a site at time 0. Random sequential updating makes this many
     /// attempts for each site and generation, and speeds are given in these.
     pub fn attempts(&self) -> f64 {

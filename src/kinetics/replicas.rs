@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
+use crate::error::Error;
 use crate::world::PlaneWords;
 
 /// The number of runs that share a clock, which is a sequence of sites and neighbours. Their seeds
@@ -18,6 +19,9 @@ pub const PART_OF_GROUP: u64 = 8;
 pub trait Ensemble {
     /// Advances every run, like [`Model::advance_unless`](crate::world::Model::advance_unless).
     fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool;
+
+    /// Like [`Model::fault`](crate::world::Model::fault), for any run that is still needed.
+    fn fault(&self) -> Option<&Error>;
 
     /// For each state, starting with the empty one: the set of runs that have at least one site in
     /// that state, and the set of runs that have at least two.

@@ -2,9 +2,11 @@
 
 use super::ensemble::EnsembleSolver;
 use super::exact::ExactSolver;
-use super::solver::{PAIR_PERIOD, Solver};
+use super::process::Process;
+use super::solver::{PAIR_PERIOD, Solver, System};
 use super::splitting::SplittingSolver;
-use crate::geometry::{Geometry, Neighbours};
+use super::synchronous::SynchronousSolver;
+use crate::geometry::Neighbours;
 
 /// Below this side, a lattice is too small for the parallel schedule to be worth its error.
 const SHORTEST_PARALLEL_SIDE: usize = 128;
@@ -44,28 +46,38 @@ impl Schedule {
         }
     }
 
-    /// The schedule that simulates a process on a `geometry` when this one is asked for. A process
+    /// The implementation that simulates a `process` under this schedule, which is settled.
+    pub(crate) fn solver_of(self, process: &Process) -> &'static dyn Solver {
+        if self == Self::Exact && process.is_synchronous() {
+            &SynchronousSolver
+        } else {
+            self.solver()
+        }
+    }
+
+    /// The schedule that simulates a `system` when this one is asked for. Its process
     /// `is_validated` if the parallel schedule's error has been measured for its kind.
-    pub(crate) fn settled(self, geometry: Geometry, is_validated: bool) -> Self {
+    pub(crate) fn settled(self, system: &System, is_validated: bool) -> Self {
         match self {
-            Self::Auto if is_validated && Self::suits_parallel(geometry) => Self::Parallel,
+            Self::Auto if is_validated && Self::suits_parallel(system) => Self::Parallel,
             Self::Auto => Self::Exact,
-            _ if self.solver().supports(geometry.neighbours) => self,
+            _ if self.solver().supports(system) => self,
             _ => Self::Exact,
         }
     }
 
-    /// Whether the `geometry` is a large square lattice that the parallel schedule can simulate.
-    fn suits_parallel(geometry: Geometry) -> bool {
+    /// Whether the `system` is a large square lattice that the parallel schedule can simulate.
+    fn suits_parallel(&System { ref process, geometry, .. }: &System) -> bool {
         matches!(geometry.neighbours, Neighbours::Four | Neighbours::Eight)
             && geometry.lattice.size.shorter_side() >= SHORTEST_PARALLEL_SIDE
             && SplittingSolver.check_geometry(geometry, PAIR_PERIOD).is_ok()
+            && SplittingSolver.check_process(process).is_ok()
     }
 
-    /// Whether this schedule is automatic, and was `settled` as the exact one on a `geometry` where
+    /// Whether this schedule is automatic, and was `settled` as the exact one for a `system` where
     /// the parallel one would be faster.
-    pub(crate) fn forgoes_parallel(self, settled: Self, geometry: Geometry) -> bool {
-        (self, settled) == (Self::Auto, Self::Exact) && Self::suits_parallel(geometry)
+    pub(crate) fn forgoes_parallel(self, settled: Self, system: &System) -> bool {
+        (self, settled) == (Self::Auto, Self::Exact) && Self::suits_parallel(system)
     }
 
     /// Whether it stands for a choice that is made from the other settings.

@@ -29,9 +29,14 @@ pub trait Solver {
         false
     }
 
-    /// Whether it has a method for this neighbourhood. If not, the exact schedule takes its place.
-    fn supports(&self, _neighbours: Neighbours) -> bool {
+    /// Whether it has a method for this `system`. If not, the exact schedule takes its place.
+    fn supports(&self, _system: &System) -> bool {
         true
+    }
+
+    /// Refuses a process that it cannot simulate.
+    fn check_process(&self, _process: &Process) -> Result<()> {
+        Ok(())
     }
 
     /// Refuses a geometry that it cannot simulate. The model's pattern of events that cannot affect

@@ -1,5 +1,8 @@
 //! What a model's rules can still do to a world, as far as its counts tell.
 
+use std::sync::Arc;
+
+use super::neighbourhood::RuleSet;
 use crate::world::{EMPTY, species};
 
 /// What one event does. A state is 0 for empty, or a species from 1.
@@ -65,10 +68,12 @@ pub struct Transitions {
     moves: Vec<Transition>,
     /// Whether any two neighbours can change places.
     has_exchange: bool,
+    /// The rules, if their rates read the cells, and so may be 0 for want of a state.
+    conditions: Option<Arc<RuleSet>>,
 }
 
 /// The set of these states, with a bit for each.
-fn set_of(states: &[u8]) -> u16 {
+pub fn set_of(states: &[u8]) -> u16 {
     states.iter().fold(0, |set, state| set | 1 << state)
 }
 
@@ -82,12 +87,16 @@ impl Transitions {
         let (reactions, moves) = all.into_iter().partition(|transition| {
             transition.sides()[0].iter().any(|&state| transition.lowers(state))
         });
-        Self { sites, reactions, moves, has_exchange: false }
+        Self { sites, reactions, moves, has_exchange: false, conditions: None }
     }
 
     /// Adds the swapping of any two neighbours, unless its `rate` is 0.
     pub fn with_exchange(self, rate: f64) -> Self {
         Self { has_exchange: rate > 0.0, ..self }
+    }
+
+    pub fn with_conditions(self, conditions: Option<Arc<RuleSet>>) -> Self {
+        Self { conditions, ..self }
     }
 
     /// The transitions of rock, paper and scissors, which convert their prey, and step to empty
@@ -106,11 +115,32 @@ impl Transitions {
         }
     }
 
+    /// The set of the states that have a site.
+    fn present(&self, counts: &[u64]) -> u16 {
+        let states = (0..=counts.len() as u8).filter(|&state| self.count_of(state, counts) > 0);
+        states.fold(0, |set, state| set | 1 << state)
+    }
+
+    /// Those of the `transitions` that can have a rate in a world of this set of `states`.
+    fn among<'a>(
+        &self,
+        transitions: &'a [Transition],
+        states: u16,
+    ) -> impl Iterator<Item = &'a Transition> + use<'a> {
+        let possible = self.conditions.as_ref().map(|rules| rules.possible(states));
+        transitions.iter().filter(move |transition| match &possible {
+            Some(possible) => possible.binary_search(transition).is_ok(),
+            None => set_of(transition.sides()[0]) & !states == 0,
+        })
+    }
+
     /// Whether any of the `transitions` finds the states that it needs.
     fn can_happen(&self, transitions: &[Transition], counts: &[u64]) -> bool {
-        transitions.iter().any(|transition| match *transition.sides()[0] {
-            [a, b] if a == b => self.count_of(a, counts) > 1,
-            ref states => states.iter().all(|&state| self.count_of(state, counts) > 0),
+        self.among(transitions, self.present(counts)).any(|transition| {
+            match *transition.sides()[0] {
+                [a, b] if a == b => self.count_of(a, counts) > 1,
+                _ => true,
+            }
         })
     }
 
@@ -123,8 +153,8 @@ impl Transitions {
         if !self.is_absorbed(counts) {
             return Stillness::Reacting;
         }
-        let states = (0..=counts.len() as u8).filter(|&state| self.count_of(state, counts) > 0);
-        match (self.has_exchange && states.count() > 1) || self.can_happen(&self.moves, counts) {
+        let states = self.present(counts).count_ones();
+        match (self.has_exchange && states > 1) || self.can_happen(&self.moves, counts) {
             true => Stillness::Absorbed,
             false => Stillness::Frozen,
         }
@@ -160,14 +190,8 @@ impl Transitions {
     /// The reactions that may still happen, either now or after other reactions have made their
     /// states.
     fn ahead(&self, counts: &[u64]) -> impl Iterator<Item = &Transition> {
-        let present = (0..=counts.len() as u8).filter(|&state| self.count_of(state, counts) > 0);
-        let mut states = present.fold(0, |set, state| set | 1 << state);
-        if self.is_absorbed(counts) {
-            states = 0;
-        }
-        let possible = move |states: u16| {
-            self.reactions.iter().filter(move |reaction| set_of(reaction.sides()[0]) & !states == 0)
-        };
+        let mut states = if self.is_absorbed(counts) { 0 } else { self.present(counts) };
+        let possible = |states| self.among(&self.reactions, states);
         loop {
             let before = states;
             possible(before).for_each(|reaction| states |= set_of(reaction.sides()[1]));

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::scenario::{Description, Kind, Scenario};
 use crate::error::{Result, refuse};
 use crate::geometry::{Geometry, Region};
-use crate::kinetics::{Ensemble, Process, Schedule, System, Transitions};
+use crate::kinetics::{Ensemble, Process, Schedule, Solver, System, Transitions};
 use crate::lattice::{chunk_size, start};
 use crate::parallel::Comm;
 use crate::world::{Model, Pattern, Start, World, species};
@@ -31,13 +31,18 @@ pub struct KineticScenario {
 }
 
 impl KineticScenario {
+    fn solver(&self) -> &'static dyn Solver {
+        self.schedule.solver_of(&self.system.process)
+    }
+
     /// Refuses parts that do not fit together.
     pub fn checked(self) -> Result<Self> {
         // Rules may fill an empty world.
         if self.kind == Kind::Ecology || self.counts.iter().any(|&count| count > 0) {
             self.system.geometry.lattice.check_counts(&self.counts, "individual")?;
         }
-        self.system.check_geometry(self.schedule.solver())?;
+        self.solver().check_process(&self.system.process)?;
+        self.system.check_geometry(self.solver())?;
         if self.pattern == Pattern::Invader && self.system.process.reactions.attacks().is_empty() {
             refuse!("no species beats another, so there is no invader; choose another `start`")
         }
@@ -56,7 +61,7 @@ impl KineticScenario {
             let mobility = exchange / (2.0 * sites as f64);
             remark += &format!("; exchange rate {exchange}, which is mobility {mobility:.3e}");
         }
-        remark.extend(self.schedule.solver().remark(&self.system));
+        remark.extend(self.solver().remark(&self.system));
         if attempts * sites.max(FEWEST_CELLS) as f64 > MANY_ATTEMPTS {
             remark +=
                 "\nnote: at these rates a generation is long, and `time-limit` waits for its end";
@@ -83,7 +88,7 @@ impl Scenario for KineticScenario {
             kernel,
             schedule: Some(self.schedule),
             could_be_faster: self.could_be_faster,
-            why_one_rank: self.schedule.solver().why_one_rank(&self.system),
+            why_one_rank: self.solver().why_one_rank(&self.system),
             memory_settings: "`size`",
             remark: Some(self.remark(attempts)),
             stalemate: None,
@@ -94,6 +99,7 @@ impl Scenario for KineticScenario {
         let System { process, geometry, .. } = &self.system;
         Transitions::new(geometry.sites() as u64, process.reactions.transitions())
             .with_exchange(process.exchange)
+            .with_conditions(process.neighbourhood_rules().cloned())
     }
 
     /// The sea around an invader is the first species that another attacks, and the invader is its
@@ -125,19 +131,23 @@ impl Scenario for KineticScenario {
     }
 
     fn unchanged_since(&self) -> u32 {
-        self.schedule.solver().unchanged_since(&self.system)
+        self.solver().unchanged_since(&self.system)
     }
 
     fn ranks_used(&self, ranks: usize) -> usize {
-        self.schedule.solver().ranks_used(&self.system, ranks)
+        self.solver().ranks_used(&self.system, ranks)
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
-        self.schedule.solver().memory(&self.system, rank, ranks)
+        self.solver().memory(&self.system, rank, ranks) + self.table_bytes() as u64
+    }
+
+    fn table_bytes(&self) -> usize {
+        self.system.process.reactions.plan().map_or(0, |plan| plan.bytes())
     }
 
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
-        self.schedule.solver().empty(&self.system, seed, comm)
+        self.solver().empty(&self.system, seed, comm)
     }
 
     fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {

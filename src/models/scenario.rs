@@ -151,6 +151,11 @@ pub trait Scenario: Send + Sync {
     /// The bytes that `rank` needs. `ranks` is a result of [`Scenario::ranks_used`].
     fn memory(&self, rank: usize, ranks: usize) -> u64;
 
+    /// The bytes of the tables that the scenario itself holds, if they can be large.
+    fn table_bytes(&self) -> usize {
+        0
+    }
+
     /// This rank's share of an empty world. `comm` has as many ranks as [`Scenario::ranks_used`]
     /// gave.
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;

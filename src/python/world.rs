@@ -214,10 +214,13 @@ impl World {
     }
 
     fn set(&self, py: Python, keywords: Keywords) -> PyResult<()> {
-        let kind = self.with(|state| Ok(state.kind()))?;
+        let (kind, settings) = self.with(|state| Ok((state.kind(), state.settings())))?;
+        let flags = Schema::beside_parameters(kind, &settings);
         let (mut whole, mut parts) = (Keywords::new(), Vec::new());
         for (name, value) in keywords {
-            let Some(key) = entries::key_named(kind, &name) else {
+            let entry =
+                entries::key_named(kind, &name).filter(|_| flags.key_named(&name).is_none());
+            let Some(key) = entry else {
                 whole.push((name, value));
                 continue;
             };

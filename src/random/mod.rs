@@ -48,6 +48,8 @@ pub enum Purpose {
     SliceKeys = 17,
     /// The ticks of one block in one slice. The slice's key is the seed.
     BlockTicks = 18,
+    /// The key from which the draws of all sites in a synchronous step are hashed.
+    SynchronousKeys = 19,
 }
 
 /// Draws a seed or a unique name, short enough to retype and exact as a JSON number. It comes

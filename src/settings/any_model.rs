@@ -144,6 +144,7 @@ impl Parameters {
             "param" => value.as_table().is_some_and(|named| !named.is_empty()),
             _ => true,
         });
+        config.drop_unused_language();
         // Whichever version the seed was recorded for, the run is one of this release.
         config.set("stream-version", STREAM_VERSION);
         Ok(config)

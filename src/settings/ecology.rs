@@ -96,8 +96,8 @@ impl EcologyParameters {
         let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
         let has_common_start = files.has_start || start != Pattern::Random;
         let system = System { process, geometry, accuracy, kernel, has_common_start };
-        let schedule = self.schedule.settled(geometry, is_validated);
-        let could_be_faster = self.schedule.forgoes_parallel(schedule, geometry);
+        let schedule = self.schedule.settled(&system, is_validated);
+        let could_be_faster = self.schedule.forgoes_parallel(schedule, &system);
         self.schedule = schedule;
         let kind = Kind::Ecology;
         KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }

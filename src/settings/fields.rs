@@ -44,10 +44,10 @@ macro_rules! settings {
 
         impl $crate::settings::fields::Fields for $name {
             fn set(&mut self, key: &str, value: &toml::Value) -> Result<(), String> {
-                match key.replace('-', "_").as_str() {
-                    $(stringify!($field) => self.$field = $parser(value.clone())?.into(),)*
-                    _ => {}
-                }
+                let name = key.replace('-', "_");
+                $(if name == stringify!($field).trim_start_matches("r#") {
+                    self.$field = $parser(value.clone())?.into();
+                })*
                 Ok(())
             }
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{MeasureSettings, Provenance, RecordSettings, Settings, StopRule};
+use super::{MeasureSettings, Provenance, RecordSettings, Settings, StopRule, to_text};
 use crate::kinetics::Schedule;
 use crate::measure::{MeasurePlan, RowLayout};
 use crate::random::STREAM_VERSION;
@@ -91,6 +91,11 @@ impl Header {
             match value.as_array().filter(|_| key == "rule") {
                 Some(rules) => {
                     (key, Vec::from_iter(rules.iter().filter_map(Value::as_str)).join("\n").into())
+                }
+                None if key == "let" => {
+                    let names = value.as_table().into_iter().flatten();
+                    let lines = names.map(|(name, text)| format!("{name} = {}", to_text(text)));
+                    (key, Vec::from_iter(lines).join("\n").into())
                 }
                 // The name `habitat` is taken by the dataset.
                 None if key == "habitat" => ("habitat_file".to_owned(), value),

@@ -1,13 +1,18 @@
-//! The setting `param`: the values of the parameters in a user's rates.
+//! The settings `param` and `let`: the values of the parameters in a user's rates, and the
+//! expressions that names stand for.
 
 use serde::Serializer;
 use toml::{Table, Value};
 
 use super::values::to_text;
-use crate::models::rules::{ParameterValues, check_parameter_name, constant};
+use crate::models::rules::{DefinitionTexts, ParameterValues, check_parameter_name, constant};
 use crate::world::species;
 
+/// The settings that are tables of names. A name overrides only the same name of a lower source.
+pub const KEYS: [&str; 2] = ["param", "let"];
+
 const MOST_PARAMETERS: usize = 500;
+const MOST_DEFINITIONS: usize = 500;
 
 /// The unparsed values by name. `value` is a table, a text `NAME=VALUE`, or a list of either, in
 /// which a later value overrides an earlier one.
@@ -22,9 +27,6 @@ pub fn table(value: &Value) -> Result<Table, String> {
             .flatten()
             .collect()),
         _ => match to_text(value).split_once('=') {
-            Some((_, rest)) if rest.contains('=') => {
-                Err("give each parameter separately".to_owned())
-            }
             Some((name, value)) => Ok(Table::from_iter([(name.trim().to_owned(), value.into())])),
             None => Err("write NAME=VALUE, such as birth=2".to_owned()),
         },
@@ -60,8 +62,24 @@ pub fn parameters(value: Value) -> Result<ParameterValues, String> {
     }
     let read = |(name, value): (String, Value)| {
         check_parameter_name(&name)?;
+        if to_text(&value).contains('=') {
+            return Err("give each parameter separately".to_owned());
+        }
         let numbers = numbers(&value).map_err(|advice| format!("for {name}, {advice}"))?;
         Ok((name, numbers))
+    };
+    given.into_iter().map(read).collect()
+}
+
+/// Parses the setting `let`, and checks its names. The rules' parser reads the expressions.
+pub fn definitions(value: Value) -> Result<DefinitionTexts, String> {
+    let given = table(&value).map_err(|_| "write NAME=EXPRESSION, such as 'gain=b * n(C)'")?;
+    if given.len() > MOST_DEFINITIONS {
+        return Err(format!("the limit is {MOST_DEFINITIONS} names; write some of them out"));
+    }
+    let read = |(name, value): (String, Value)| match value {
+        Value::Array(_) | Value::Table(_) => Err(format!("give {name} one expression, in quotes")),
+        _ => check_parameter_name(&name).map(|()| (name, to_text(&value).trim().to_owned())),
     };
     given.into_iter().map(read).collect()
 }

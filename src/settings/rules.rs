@@ -7,8 +7,8 @@ use super::fields::{self, settings};
 use super::{Density, FromFiles, counts, named_values, values};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
-use crate::kinetics::{Schedule, System};
-use crate::models::rules::Rules;
+use crate::kinetics::{Schedule, System, Update};
+use crate::models::rules::{Context, Rules};
 use crate::models::{Kind, KineticScenario};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
@@ -26,6 +26,10 @@ settings! {
         /// The parameters in the rates. Each has one value, or one for each class of habitat.
         #[serde(serialize_with = "named_values::serialize")]
         pub param: BTreeMap<String, Vec<f64>> = BTreeMap::new(), read by named_values::parameters;
+        /// Names for expressions, which rates and other such expressions may use. Its key is `let`.
+        pub r#let: BTreeMap<String, String> = BTreeMap::new(), read by named_values::definitions;
+        /// When the sites act. Random by default.
+        pub update: Update = Update::Random, read by values::choice::<Update>;
         /// The names of the species. By default they are taken from the rules, in the order in
         /// which they first appear.
         pub names: Option<Vec<String>> = None, read by values::names;
@@ -68,17 +72,27 @@ impl RulesParameters {
         let rules = self.parsed()?;
         self.respell(&rules)?;
         let exchange = exchange_rate(size, self.mobility, self.exchange)?;
-        let (process, names) = (rules.process(&self.param, files.classes, exchange)?, rules.names);
-        let counts = self.counts.get_or_insert_with(|| density.counts(size, names.len(), start));
+        let species = rules.names.len();
+        let counts = self.counts.get_or_insert_with(|| density.counts(size, species, start));
         counts::fill_rest(counts, size)?;
-        let counts = for_each(names.len(), counts, "counts")?;
+        let counts = for_each(species, counts, "counts")?;
         start.check(&counts)?;
-        (self.names, self.exchange) = (Some(names), Some(exchange));
         let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+        let has_vacancies =
+            counts.iter().copied().fold(0, u64::saturating_add) < size.cells() as u64;
+        let context = Context {
+            geometry,
+            classes: files.classes,
+            exchange,
+            update: self.update,
+            has_vacancies,
+        };
+        let process = rules.process(&self.param, context)?;
+        (self.names, self.exchange) = (Some(rules.names), Some(exchange));
         let has_common_start = files.has_start || start != Pattern::Random;
         let system = System { process, geometry, accuracy, kernel, has_common_start };
-        let schedule = self.schedule.settled(geometry, false);
-        let could_be_faster = self.schedule.forgoes_parallel(schedule, geometry);
+        let schedule = self.schedule.settled(&system, false);
+        let could_be_faster = self.schedule.forgoes_parallel(schedule, &system);
         self.schedule = schedule;
         let kind = Kind::Rules;
         KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }
@@ -98,6 +112,6 @@ impl RulesParameters {
     }
 
     pub(crate) fn parsed(&self) -> Result<Rules> {
-        Rules::parse(&self.rule, self.names.as_deref())
+        Rules::parse(&self.rule, &self.r#let, self.names.as_deref())
     }
 }

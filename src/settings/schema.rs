@@ -11,6 +11,10 @@ use super::{
 };
 use crate::models::Kind;
 
+/// The keys that a parameter of rules may be named like. Where a name could mean either, it then
+/// means the parameter. New keys of rules go here, so that no model that works is refused later.
+const YIELDING: [&str; 2] = ["let", "update"];
+
 /// The fields of one or more structs of settings.
 #[derive(Clone, Default)]
 pub struct Schema {
@@ -47,6 +51,19 @@ impl Schema {
         let aliases =
             [(format!("{}s", kind.step_noun()), "steps"), ("neighbors".into(), "neighbours")];
         schema.aliases.extend(aliases.into_iter().filter(|(alias, key)| alias != key));
+        schema
+    }
+
+    /// [`Schema::of`], without the keys that the rules in these `settings` have as parameters.
+    pub fn beside_parameters(kind: Kind, settings: &Settings) -> Self {
+        let mut schema = Self::of(kind);
+        let rules = settings.fill::<RulesParameters>().and_then(|rules| rules.parsed());
+        for name in
+            rules.iter().filter(|_| kind == Kind::Rules).flat_map(|rules| rules.parameters())
+        {
+            let key = plain_key(name);
+            schema.fields.retain(|field| field.key != key || !YIELDING.contains(&&*key));
+        }
         schema
     }
 
@@ -106,9 +123,10 @@ impl Schema {
         format!("{shown:?} is not a known key; the nearest is {nearest}{hint}")
     }
 
-    /// Whether a sweep would take `name` for a flag, and not for a parameter of the rules.
+    /// Whether a sweep would take `name` for a flag, even if the rules had such a parameter.
     pub fn is_flag(&self, name: &str) -> bool {
-        self.key_named(name).is_some() || JOB_KEYS.contains(&&*plain_key(name))
+        self.key_named(name).is_some_and(|key| !YIELDING.contains(&key))
+            || JOB_KEYS.contains(&&*plain_key(name))
     }
 
     pub fn aliases_of(&self, key: &str) -> impl Iterator<Item = &str> {

@@ -106,18 +106,18 @@ impl Settings {
         if lower.has("init") && self.has("start") {
             lower.remove("counts");
         }
-        let mut parameters = lower.parameters();
-        for name in self.parameters().keys() {
-            // A parameter also overrides one that has its name in another Unicode form.
-            if !parameters.contains_key(name) {
-                parameters.retain(|other, _| normalised(other) != normalised(name));
-            }
-        }
+        let mut tables = named_values::KEYS.map(|key| (key, lower.named(key)));
         lower.retain(|key, _| !self.overrides(key));
         lower.extend(self.0.clone());
-        if !parameters.is_empty() {
-            parameters.extend(self.parameters());
-            lower.set("param", parameters);
+        for (key, table) in tables.iter_mut().filter(|(_, table)| !table.is_empty()) {
+            for name in self.named(key).keys() {
+                // A name also overrides one that is the same in another Unicode form.
+                if !table.contains_key(name) {
+                    table.retain(|other, _| normalised(other) != normalised(name));
+                }
+            }
+            table.extend(self.named(key));
+            lower.set(key, std::mem::take(table));
         }
         lower
     }
@@ -164,6 +164,21 @@ impl Settings {
     /// The values in `param`, by name. A value for `b` overrides `b` of a lower source and leaves
     /// the other parameters alone.
     pub fn parameters(&self) -> Table {
-        self.get("param").and_then(|value| named_values::table(value).ok()).unwrap_or_default()
+        self.named("param")
+    }
+
+    /// The values by name in one of the [`named_values::KEYS`].
+    pub fn named(&self, key: &str) -> Table {
+        self.get(key).and_then(|value| named_values::table(value).ok()).unwrap_or_default()
+    }
+
+    /// Removes `let` and `update` if they have their defaults. Rules that use neither are then stored
+    /// as in every release, so that their settings compare equal.
+    pub fn drop_unused_language(&mut self) {
+        self.retain(|key, value| match key {
+            "let" => value.as_table().is_none_or(|names| !names.is_empty()),
+            "update" => *value != "random".into(),
+            _ => true,
+        });
     }
 }

@@ -74,6 +74,12 @@ impl Vector for Avx2 {
             Self(_mm256_shuffle_epi32::<0b10_11_00_01>(self.0))
         }
 
+        fn look_up_bytes(self, table: &[u8; 16]) -> Self {
+            // From 16 on, the sum has its highest bit set, for which the shuffle gives 0.
+            let table = _mm256_broadcastsi128_si256(_mm_loadu_si128(table.as_ptr().cast()));
+            Self(_mm256_shuffle_epi8(table, _mm256_adds_epu8(self.0, _mm256_set1_epi8(0x70))))
+        }
+
         fn add_halves(self, other: Self) -> Self {
             Self(_mm256_add_epi32(self.0, other.0))
         }

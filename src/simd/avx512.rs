@@ -74,6 +74,12 @@ impl Vector for Avx512 {
             Self(_mm512_shuffle_epi32::<0b10_11_00_01>(self.0))
         }
 
+        fn look_up_bytes(self, table: &[u8; 16]) -> Self {
+            // From 16 on, the sum has its highest bit set, for which the shuffle gives 0.
+            let table = _mm512_broadcast_i32x4(_mm_loadu_si128(table.as_ptr().cast()));
+            Self(_mm512_shuffle_epi8(table, _mm512_adds_epu8(self.0, _mm512_set1_epi8(0x70))))
+        }
+
         fn add_halves(self, other: Self) -> Self {
             Self(_mm512_add_epi32(self.0, other.0))
         }

@@ -40,7 +40,7 @@ macro_rules! intrinsics {
         #[inline(always)]
         fn $name($($parameter)*) $(-> $output)? {
             // SAFETY: the vector type is reached only through `Detected::run`. A load or a store
-            // first slices exactly `LANES` words, and a prefetch changes no memory.
+            // first slices exactly `LANES` words or takes a whole array, and a prefetch changes no memory.
             unsafe { $($body)* }
         }
     )*};
@@ -164,6 +164,9 @@ pub trait Vector:
     /// Adds each 32-bit half on its own, wrapping.
     fn add_halves(self, other: Self) -> Self;
 
+    /// Replaces each byte by the entry of the `table` at that place, or by 0 if it is 16 or more.
+    fn look_up_bytes(self, table: &[u8; 16]) -> Self;
+
     /// Asks for the cache line of something that will be needed soon.
     #[inline(always)]
     fn prefetch(_byte: &u8) {}
@@ -271,7 +274,7 @@ mod tests {
             let words = |salt: u64| -> [u64; MAX_LANES] {
                 std::array::from_fn(|n| (salt + n as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
             };
-            let (mut results, mut lone_bit) = ([[0; MAX_LANES]; 11], [0; MAX_LANES]);
+            let (mut results, mut lone_bit) = ([[0; MAX_LANES]; 12], [0; MAX_LANES]);
             for at in (0..MAX_LANES).step_by(V::LANES) {
                 let [a, b, c] = [1, 20, 40].map(|salt| V::load(&words(salt)[at..]));
                 let (bits, (sum, carry)) = (c & V::splat(63), V::full_add(a, b, c));
@@ -287,6 +290,7 @@ mod tests {
                     a.shift_right(1).exceeds(b.shift_right(1)) ^ bits.exceeds(bits),
                     a.add_halves(b),
                     a.select(b, !c),
+                    (a & V::splat(0x0f1f_ff0f_8f0f_7f0f)).look_up_bytes(b"sixteen  letters"),
                     sum,
                     carry,
                 ];

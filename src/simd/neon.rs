@@ -65,6 +65,10 @@ impl Vector for Neon {
             Self(vreinterpretq_u64_u32(vrev64q_u32(vreinterpretq_u32_u64(self.0))))
         }
 
+        fn look_up_bytes(self, table: &[u8; 16]) -> Self {
+            Self(vreinterpretq_u64_u8(vqtbl1q_u8(vld1q_u8(table.as_ptr()), vreinterpretq_u8_u64(self.0))))
+        }
+
         fn add_halves(self, other: Self) -> Self {
             Self(vreinterpretq_u64_u32(vaddq_u32(
                 vreinterpretq_u32_u64(self.0),

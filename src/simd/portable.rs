@@ -76,6 +76,12 @@ impl Vector for u64 {
     }
 
     #[inline(always)]
+    fn look_up_bytes(self, table: &[u8; 16]) -> Self {
+        let entry = |place: u8| table.get(usize::from(place)).copied().unwrap_or(0);
+        Self::from_le_bytes(self.to_le_bytes().map(entry))
+    }
+
+    #[inline(always)]
     fn add_halves(self, other: Self) -> Self {
         let low = (self as u32).wrapping_add(other as u32);
         join(low, high_half(self).wrapping_add(high_half(other)))

@@ -104,7 +104,7 @@ impl OwnedSimulation {
     /// Simulates this number of `steps`, even after a species has died out.
     ///
     /// # Panics
-    /// Where [`Self::try_advance`] fails, which only rules that depend on `t` can make it.
+    /// Where [`Self::try_advance`] fails, which only rates that depend on `t` or on the cells can make it.
     pub fn advance(&mut self, steps: u64) {
         self.try_advance(steps).unwrap_or_else(|error| panic!("{error}"));
     }

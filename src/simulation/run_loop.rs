@@ -6,7 +6,7 @@ use super::callback::Callback;
 use super::measuring::Measuring;
 use super::stopping::Stopping;
 use super::{Observer, Replicas, Runs, Stop, Triggers, When};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::models::Scenario;
 use crate::parallel::Comm;
 use crate::settings::RunSettings;
@@ -85,10 +85,15 @@ impl<'a> Simulation<'a> {
         let Self { scenario, comm, runs, limit, stopping, callbacks, timings } = self;
         // The first failure of a callback on this rank. The next reduction tells the other ranks.
         let mut called = Ok(());
+        // An invalid rate that the next step has met, for which it has been undone.
+        let mut fault = None;
         loop {
             let step = runs.step;
-            let rates =
-                if step < *limit { scenario.check_steps(step + 1..=step + 1, 0) } else { Ok(()) };
+            let rates = match fault.take() {
+                Some(error) => Err(error),
+                None if step < *limit => scenario.check_steps(step + 1..=step + 1, 0),
+                None => Ok(()),
+            };
             if let Some(stopping) = stopping {
                 if stopping.reduce(runs, called.is_err(), comm) {
                     return comm.agree(called);
@@ -128,12 +133,14 @@ impl<'a> Simulation<'a> {
                 // Nothing can stop this step, so it needs no copy of the state to undo it with.
                 (None, Replicas::Single(model)) => {
                     model.advance(step + 1);
-                    true
+                    model.fault().is_none()
                 }
                 (_, replicas) => replicas.advance_unless(step + 1, &mut || {
                     stopping.iter().any(|stopping| stopping.is_signalled_in_step(step, comm))
                 }),
             };
+            let in_step = |error: &Error| error.clone().within(&format!("in step {}", step + 1));
+            fault = runs.replicas.fault().map(in_step);
             (runs.step, runs.is_repeated) = (step + u64::from(is_whole), !is_whole);
         }
     }
@@ -182,7 +189,6 @@ mod tests {
     use std::cell::RefCell;
 
     use super::*;
-    use crate::error::Error;
     use crate::geometry::Size;
     use crate::settings::{Cadence, EcologyParameters, GridParameters, Parameters, StopRule};
     use crate::simd::Kernel;

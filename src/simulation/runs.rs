@@ -1,6 +1,7 @@
 //! The replicas that a simulation advances together, and where they stand.
 
 use super::RunState;
+use crate::error::Error;
 use crate::kinetics::Ensemble;
 use crate::measure::TaskSums;
 use crate::world::Model;
@@ -28,6 +29,14 @@ impl Replicas<'_> {
         }
     }
 
+    /// As [`Model::fault`].
+    pub(super) fn fault(&self) -> Option<&Error> {
+        match self {
+            Self::Single(model) => model.fault(),
+            Self::Group(ensemble) => ensemble.fault(),
+        }
+    }
+
     /// For a callback that was added to a group.
     pub fn ensemble(&mut self) -> &mut dyn Ensemble {
         let Self::Group(ensemble) = self else { unreachable!("the callback is for a group") };
@@ -46,7 +55,7 @@ pub struct Runs<'a> {
     /// A sweep's sums and time averages. If there are none, measured rows go to the `states`.
     pub sums: Option<TaskSums>,
     /// Whether the callbacks have seen this step before. They have if the next step was begun and
-    /// undone for a signal, or if the runs were restored with the `sums` of this step.
+    /// undone for a signal or an invalid rate, or if the runs were restored with the `sums` of this step.
     pub is_repeated: bool,
     /// The runs that have reached this step.
     pub(super) present: u64,

@@ -231,7 +231,9 @@ impl Outcomes {
     }
 
     pub fn has_continuous_time(&self) -> bool {
-        self.design().is_some_and(|design| design.kind.has_continuous_time())
+        self.design().is_some_and(|design| {
+            design.kind.has_continuous_time() && !design.has_synchronous_points()
+        })
     }
 
     /// The model's word for a step.

@@ -20,6 +20,9 @@ use crate::text;
 /// The most points that a rank keeps resolved. The runs visit the points in turn, again and again.
 const MOST_KEPT: usize = 4096;
 
+/// The most memory that the tables of the kept points take.
+const MOST_TABLE_BYTES: usize = 32 << 20;
+
 /// How many points are checked between two polls for a stop. That takes well under a second.
 const POINTS_BETWEEN_POLLS: usize = 256;
 
@@ -100,6 +103,8 @@ pub struct Points {
     /// The most bytes that a whole group of an ensemble may take.
     pub group_bytes: u64,
     kept: HashMap<usize, Rc<Point>>,
+    /// The memory of the tables of the kept points.
+    table_bytes: usize,
 }
 
 impl Points {
@@ -107,7 +112,8 @@ impl Points {
     ///
     /// # Collective
     pub fn new(design: Design, files: Files, world: &Comm) -> Result<Self> {
-        let mut points = Self { design, files, group_bytes: u64::MAX, kept: HashMap::new() };
+        let mut points =
+            Self { design, files, group_bytes: u64::MAX, kept: HashMap::new(), table_bytes: 0 };
         let first = world.agree(points.get(0))?;
         let Design { fixed, axes, .. } = &mut points.design;
         let is_fixed = |key: &str| axes.iter().all(|axis| axis.key != key);
@@ -126,7 +132,8 @@ impl Points {
             return Ok(Rc::clone(point));
         }
         let point = Rc::new(self.resolve(number).map_err(|cause| self.error_at(number, cause))?);
-        if self.kept.len() < MOST_KEPT {
+        if self.kept.len() < MOST_KEPT && self.table_bytes < MOST_TABLE_BYTES {
+            self.table_bytes += point.scenario.table_bytes();
             self.kept.insert(number, Rc::clone(&point));
         }
         Ok(point)
@@ -216,7 +223,8 @@ impl Points {
     ) -> Result<usize> {
         self.design.check_seeds()?;
         let (mut largest, design) = ((0, 0), &self.design);
-        let has_table = matches!(design.kind, Kind::Ecology | Kind::Rules);
+        let has_table =
+            matches!(design.kind, Kind::Ecology | Kind::Rules) && !design.has_synchronous_points();
         summary.suits_ensemble = has_table && design.runs >= GROUP / 4 && !design.has_ensembles();
         let mut common_default = Some(self.get(0)?.stop);
         for number in 0..self.design.points() {

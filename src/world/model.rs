@@ -4,6 +4,7 @@ use dyn_clone::DynClone;
 use ndarray::ArrayView2;
 
 use super::snapshot::{Piece, Snapshot};
+use crate::error::Error;
 
 /// One rank's share of a running model. It owns its communicator.
 pub(crate) trait Model: DynClone + Send {
@@ -20,6 +21,12 @@ pub(crate) trait Model: DynClone + Send {
     ///
     /// # Collective
     fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool;
+
+    /// The invalid rate that the last step has met, if any. That step has been undone on all ranks,
+    /// and [`Model::advance_unless`] has returned false.
+    fn fault(&self) -> Option<&Error> {
+        None
+    }
 
     /// Writes how many of each species this rank owns.
     fn count(&self, counts: &mut [u64]);

@@ -60,7 +60,7 @@ pub fn with_flags(command: Command, schema: Schema, flags: Vec<Arg>) -> Command 
         }
         // The others are checked later: `vary` by the sweep, and a file when it is read.
         if (flag.is_allow_hyphen_values_set() && key != "vary")
-            || ["names", "param"].contains(&&**key)
+            || ["names", "param", "let"].contains(&&**key)
         {
             let (schema, key) = (Arc::clone(&schema), key.clone());
             flag = flag.value_parser(move |text: &str| schema.check(&key, &text.into()));

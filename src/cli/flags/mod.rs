@@ -26,7 +26,7 @@ pub fn given(matches: &ArgMatches) -> Settings {
         let texts = matches.get_raw(id).into_iter().flatten();
         let mut texts = Vec::from_iter(texts.map(|text| text.to_string_lossy().into_owned()));
         match id {
-            "vary" | "rule" | "param" => settings.set(id, texts),
+            "vary" | "rule" | "param" | "let" => settings.set(id, texts),
             _ => settings.set(id, texts.pop().unwrap_or_default()),
         }
     }

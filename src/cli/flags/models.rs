@@ -107,8 +107,13 @@ fn motion() -> [Arg; 2] {
 #[rustfmt::skip]
 fn rules() -> Vec<Arg> {
     let rules = section("The rules (a rate counts attempts per site and generation)", [
-        file("rule", "RULE", "A rule: 'A -> B @ RATE' for one site, or 'A B -> C D @ RATE' for a site and a random neighbour. 0 is an empty site, and * is any state. A rate may use parameters and the time t. Repeat the flag for each rule").action(ArgAction::Append),
+        file("rule", "RULE", "A rule: 'A -> B @ RATE' for one site, or 'A B -> C D @ RATE' for a site and a random neighbour. 0 is an empty site, and * is any state. A rate may use parameters, the time t, and the cells: n(A), is(A), share(A), sum(x), most(x), least(x) and other(x). Repeat the flag for each rule").action(ArgAction::Append),
         file("param", "NAME=VALUE", "The value of a parameter in the rates. With --habitat, it may have one value for each class. Repeat the flag for each parameter").action(ArgAction::Append),
+        file("let", "NAME=EXPRESSION", "A name for an expression, such as 'payoff=b * n(C)', which rates and other names may use. Repeat the flag for each name").action(ArgAction::Append),
+        choice("update", "When the sites act", &[
+            ("random", "Each at random moments of continuous time, at its rates"),
+            ("synchronous", "All at once in each step, on the old state. A rate is then a probability, and only the site that acts may change"),
+        ]),
         file("names", "A,B,...", "The species, in the order that counts and files use [default: the order in which the rules first name them]"),
         file("habitat", "FILE", "A map that gives each cell a habitat class from 1 to 15, in any format that --init reads"),
         file("habitat-checksum", "HEX", "Refuse the habitat unless it has this checksum, which a run file records"),

@@ -171,14 +171,17 @@ fn axes(settings: &Settings) -> Vec<Variation> {
 /// The `lower` settings that the `given` ones do not override. An axis overrides a key as a fixed value
 /// does, and a fixed value overrides an axis.
 fn not_overridden(given: &Settings, mut lower: Settings, kind: Kind) -> Settings {
-    let schema = Schema::of(kind);
+    let schema = Schema::beside_parameters(kind, &given.over(lower.clone(), kind));
+    // A parameter may be named like a setting, and must not override that.
+    let of_entry = |name: String| format!("entry {name}");
     let key_of = |axis: &Variation| {
         let name = axis.name();
         let key = schema.key_named(name).map(str::to_owned);
-        key.or_else(|| entries::key_named(kind, name)).unwrap_or("vary".to_owned())
+        key.or_else(|| entries::key_named(kind, name).map(of_entry)).unwrap_or("vary".to_owned())
     };
-    let fixed = given.keys().filter(|key| !["vary", "param"].contains(&key.as_str())).cloned();
-    let fixed = fixed.chain(given.parameters().into_iter().map(|(name, _)| name));
+    let is_whole = |key: &&String| !["vary", "param", "let"].contains(&key.as_str());
+    let fixed = given.keys().filter(is_whole).cloned();
+    let fixed = fixed.chain(given.parameters().into_iter().map(|(name, _)| of_entry(name)));
     let keys = Vec::from_iter(fixed.chain(axes(given).iter().map(key_of)));
     let stays = |other: &str| !keys.iter().any(|key| overrides(key, other));
     let axes = Vec::from_iter(axes(&lower).into_iter().filter(|axis| stays(&key_of(axis))));

@@ -20,6 +20,8 @@ pub const AMONG_OTHERS: usize = 2;
 pub const DIGITS: usize = 3;
 /// The first of two draws that decide which runs take the attempt.
 pub const CHOICE: usize = 9;
+/// The first of a draw for each run, which is its whole number if the rates read the cells.
+pub const RUN_NUMBERS: usize = 16;
 
 /// The input of the generator for each attempt of a batch, beside the salt.
 pub static ADDRESSES: LazyLock<[u64; BATCH + MAX_LANES]> =
@@ -39,6 +41,12 @@ pub fn thinning(epoch: &Epoch, has_common_start: bool) -> usize {
         (true, 0.25..) | (false, 0.8..) => 2,
         _ => 1,
     }
+}
+
+/// The [`thinning`] for rates that read the cells. Those make runs part ways sooner, since a run's
+/// chances differ with every cell in which it differs.
+pub fn thinning_of_neighbourhoods(has_common_start: bool) -> usize {
+    if has_common_start { 4 } else { 1 }
 }
 
 /// The salt and the number of attempts of each batch of an epoch, in which the group draws

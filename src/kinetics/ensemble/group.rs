@@ -7,16 +7,19 @@ use ndarray::ArrayView2;
 use super::batch::AttemptBatch;
 use super::circuit::Circuit;
 use super::kernel::{EpochKernel, StateCounter};
+use super::neighbourhood::{NeighbourhoodKernel, Patch};
 use super::reference::ReferenceKernel;
 use super::site_sampler::SiteSampler;
 use super::storage::{GroupCells, RunWord};
 use super::{chances, clock};
+use crate::error::{Error, Result};
 use crate::kinetics::circuits::planes;
 use crate::kinetics::epochs::{Epoch, Epochs};
 use crate::kinetics::long_steps::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, LongSteps};
+use crate::kinetics::neighbourhood::Plans;
 use crate::kinetics::{Ensemble, GROUP, System};
 use crate::parallel::Comm;
-use crate::random::{Purpose, Stream};
+use crate::random::{Draws, Purpose, Stream};
 use crate::simd::{Isa, Kernel};
 use crate::world::PlaneWords;
 
@@ -49,6 +52,10 @@ pub struct Group<W> {
     /// The number of states, including the empty one.
     states: usize,
     plans: Epochs<Plan>,
+    /// Takes the place of the `plans` and the `batch` if the rates read the cells.
+    neighbourhoods: Option<(Plans, Patch)>,
+    /// The invalid rate for which the last step was undone.
+    fault: Option<Error>,
     has_common_start: bool,
     pub storage: GroupCells<W>,
     /// The habitat class of each site, from 0. It is empty unless a rate depends on the class.
@@ -60,7 +67,10 @@ pub struct Group<W> {
 impl<W: RunWord> Group<W> {
     pub fn new(system: &System, seed: u64) -> Self {
         let System { ref process, geometry, kernel, has_common_start, .. } = *system;
-        let (cells, attempts) = (geometry.sites(), process.attempts());
+        // An attempt whose rates read the cells takes about as long as a tick for every fourth run.
+        let cost = process.reactions.plan().map_or(1.0, |plan| plan.cost() * W::RUNS as f64 / 4.0);
+        let (cells, attempts) = (geometry.sites(), cost * process.attempts());
+        let patch = process.neighbourhood_rules().map(|rules| Patch::new(rules));
         Self {
             seed,
             wanted: !0,
@@ -68,6 +78,8 @@ impl<W: RunWord> Group<W> {
             kernel,
             states: process.names.len() + 1,
             plans: Epochs::new(process),
+            neighbourhoods: Plans::of(process).zip(patch),
+            fault: None,
             has_common_start,
             storage: GroupCells::empty(cells, planes(process.names.len())),
             habitat: vec![0; if process.classes > 1 { cells } else { 0 }],
@@ -75,25 +87,63 @@ impl<W: RunWord> Group<W> {
             long_steps: LongSteps::of(process, cells as f64 * attempts / ATTEMPTS_A_SECOND),
         }
     }
-}
 
-impl<W: RunWord> Ensemble for Group<W> {
-    fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
-        let bytes = size_of_val(&self.storage.words[..]) as u64;
-        let before =
-            self.long_steps.wants_copy(bytes, &Comm::single()).then(|| self.storage.clone());
+    /// Simulates a `generation` whose rates read the cells, from its `draws`. Before each batch it
+    /// asks whether it `continues`, and it returns whether it always did.
+    fn simulate_neighbourhoods(
+        &mut self,
+        generation: u64,
+        draws: &mut Draws,
+        continues: &mut impl FnMut(u64) -> bool,
+    ) -> Result<bool> {
+        let Self { seed, sampler, wanted, ref habitat, ref mut storage, .. } = *self;
+        let (plans, patch) = self.neighbourhoods.as_mut().expect("the rates read the cells");
+        let (first_bit, mut result) = ((seed % GROUP) as usize, Ok(()));
+        let thinning = clock::thinning_of_neighbourhoods(self.has_common_start);
+        let is_whole = plans.for_each(generation, |plan, duration| {
+            let (mut is_whole, cost) = (true, (plan.cost() * W::RUNS as f64 / 4.0) as u64);
+            let mean = (storage.sites * thinning) as f64 * plan.rate * duration;
+            let batches = clock::batches(draws, mean).take_while(|_| {
+                is_whole = continues(cost);
+                is_whole
+            });
+            let kernel = NeighbourhoodKernel {
+                storage,
+                patch,
+                sampler,
+                plan,
+                habitat,
+                first_bit,
+                wanted,
+                thinning,
+                batches,
+            };
+            result = match self.kernel {
+                Kernel::Vector(isa) => isa.run(kernel),
+                Kernel::Reference => kernel.simulate_plainly(),
+            };
+            is_whole && result.is_ok()
+        });
+        result.and(is_whole)
+    }
+
+    /// Like [`Group::simulate_neighbourhoods`], for rates that depend on two cells alone.
+    fn simulate_pairs(
+        &mut self,
+        generation: u64,
+        draws: &mut Draws,
+        continues: &mut impl FnMut(u64) -> bool,
+    ) -> bool {
         let Self { seed, sampler, wanted, has_common_start, ref habitat, .. } = *self;
         let (storage, batch, first_bit) =
             (&mut self.storage, &mut self.batch, (seed % GROUP) as usize);
-        let mut draws = Stream::new(seed / GROUP, Purpose::EnsembleSalts, generation).draws();
-        let (mut begun, compile) = (0, |epoch: &_| Plan::new(epoch, has_common_start));
-        let is_whole = self.plans.for_each(generation, compile, |plan| {
+        let compile = |epoch: &_| Plan::new(epoch, has_common_start);
+        self.plans.for_each(generation, compile, |plan| {
             let Plan { ref epoch, attempts, thinning, ref circuit } = *plan;
             let mut is_whole = true;
             let mean = (storage.sites * thinning) as f64 * attempts;
-            let batches = clock::batches(&mut draws, mean).take_while(|_| {
-                begun += 1;
-                is_whole = before.is_none() || begun % BATCHES_BETWEEN_POLLS > 0 || !must_stop();
+            let batches = clock::batches(draws, mean).take_while(|_| {
+                is_whole = continues(1);
                 is_whole
             });
             if let Kernel::Vector(isa) = self.kernel {
@@ -120,11 +170,39 @@ impl<W: RunWord> Ensemble for Group<W> {
                 }
             }
             is_whole
-        });
+        })
+    }
+}
+
+impl<W: RunWord> Ensemble for Group<W> {
+    fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
+        let bytes = size_of_val(&self.storage.words[..]) as u64;
+        let may_fail = self.neighbourhoods.as_ref().is_some_and(|(plans, _)| plans.may_fail());
+        let wants_copy = may_fail || self.long_steps.wants_copy(bytes, &Comm::single());
+        let before = wants_copy.then(|| self.storage.clone());
+        let draws = &mut Stream::new(self.seed / GROUP, Purpose::EnsembleSalts, generation).draws();
+        // The work since the last poll, in batches of pair rules.
+        let mut unpolled = 0;
+        let continues = &mut |cost: u64| {
+            unpolled += cost;
+            let is_due = wants_copy && unpolled >= BATCHES_BETWEEN_POLLS;
+            unpolled *= u64::from(!is_due);
+            !(is_due && must_stop())
+        };
+        let result = match self.neighbourhoods {
+            Some(_) => self.simulate_neighbourhoods(generation, draws, continues),
+            None => Ok(self.simulate_pairs(generation, draws, continues)),
+        };
+        let is_whole = result == Ok(true);
+        self.fault = result.err();
         if let Some(before) = before.filter(|_| !is_whole) {
             self.storage = before;
         }
         is_whole
+    }
+
+    fn fault(&self) -> Option<&Error> {
+        self.fault.as_ref()
     }
 
     fn census(&self) -> [[u64; 2]; 16] {

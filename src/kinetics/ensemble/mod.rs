@@ -11,6 +11,8 @@
 //! own start and draws its own events, so taken alone it is random sequential updating. The lowest
 //! six bits of a seed name the run, and the other bits name its group.
 //!
+//! Rates that read more than two cells have a kernel of their own, in `neighbourhood.rs`.
+//!
 //! Layout (`storage.rs`): site after site, one word for each bit plane of the state.
 
 mod batch;
@@ -19,6 +21,7 @@ mod circuit;
 mod clock;
 mod group;
 mod kernel;
+mod neighbourhood;
 mod reference;
 mod replica;
 mod site_sampler;
@@ -31,6 +34,7 @@ use self::group::Group;
 use self::replica::Replica;
 use self::site_sampler::MOST_CELLS;
 use super::circuits::planes;
+use super::neighbourhood::Plans;
 use super::replicas::{Ensemble, GROUP, PART_OF_GROUP};
 use super::solver::{Solver, System, check_girth};
 use crate::error::{Result, refuse};
@@ -41,6 +45,11 @@ use crate::world::Model;
 pub struct EnsembleSolver;
 
 impl Solver for EnsembleSolver {
+    /// Synchronous updating has no order of sites for runs to share, and is as fast without.
+    fn supports(&self, System { process, .. }: &System) -> bool {
+        !process.is_synchronous()
+    }
+
     fn check_geometry(&self, geometry: Geometry, _: usize) -> Result<()> {
         if geometry.sites() >= MOST_CELLS {
             refuse!(
@@ -72,7 +81,9 @@ impl System {
     /// The bytes that a group, or a part of a group, of this many `runs` needs.
     pub fn group_bytes(&self, runs: u64) -> u64 {
         let for_states = planes(self.process.names.len()) as u64 * runs / 8;
-        self.geometry.sites() as u64 * (for_states + u64::from(self.process.classes > 1))
+        // A step that may fail begins with a copy.
+        let copies = 1 + u64::from(Plans::of(&self.process).is_some_and(|plans| plans.may_fail()));
+        self.geometry.sites() as u64 * (copies * for_states + u64::from(self.process.classes > 1))
     }
 
     /// Builds `runs` empty worlds with consecutive seeds. `first_seed` is a multiple of `runs`.

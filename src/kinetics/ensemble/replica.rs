@@ -4,6 +4,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::group::Group;
 use super::storage::RunWord;
+use crate::error::Error;
 use crate::geometry::Region;
 use crate::kinetics::{Ensemble, System};
 use crate::world::{Cells, Model, Piece, Snapshot};
@@ -42,6 +43,10 @@ impl Cells for Replica {
 impl Model for Replica {
     fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         self.group.advance_unless(generation, must_stop)
+    }
+
+    fn fault(&self) -> Option<&Error> {
+        self.group.fault()
     }
 
     fn count(&self, counts: &mut [u64]) {

@@ -10,6 +10,8 @@ use crate::world::PlaneWords;
 /// A word with a bit for each run: `u64` for a whole group, and `u8` for an eighth of a group.
 pub trait RunWord: Pod + Into<u64> + Send {
     const RUNS: usize = 8 * size_of::<Self>();
+    /// The set of all its runs.
+    const ALL: u64 = !0 >> (64 - Self::RUNS);
 
     fn truncated(bits: u64) -> Self;
 }

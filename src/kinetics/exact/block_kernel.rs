@@ -13,9 +13,7 @@ use super::blocks::{BLOCK, Blocks};
 use super::deferred::{Marks, SET, Tick};
 use super::outcomes::OutcomeTable;
 use super::packed::Packed;
-use super::ticks::{
-    BATCH, Field, GAP_LANES, Order, Slice, Words, batches, coordinate, event_word, gap, gap_source,
-};
+use super::ticks::{BATCH, Field, GapSums, Order, Slice, Words, batches, coordinate, event_word};
 use super::window::{Frame, MARK, WALL, Window};
 use crate::geometry::{Region, Size};
 use crate::simd::{Vector, Vectorized, members};
@@ -36,7 +34,7 @@ pub struct BlockKernel<'a> {
     pub blocks: Blocks,
     /// The block, as a span.
     pub block: Region,
-    pub slice: Slice<'a>,
+    pub slice: Slice<&'a OutcomeTable>,
     pub window: &'a mut Window,
     /// The class of each cell of the [`Scratch`], or nothing if there is one class.
     pub habitat: &'a Packed,
@@ -49,12 +47,12 @@ impl Vectorized for BlockKernel<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Self { blocks, block, slice, window, habitat, scratch, deferred } = self;
-        let frame = Frame { owned: blocks.cells(block), margins: window.frame.border() };
+        let frame = Frame { owned: blocks.cells(block), margins: blocks.border() };
         let open = blocks.open_sides(frame.owned);
         let has_rim = open != [[false; 2]; 2];
         let is_regular = frame.owned.size == BLOCK && !blocks.wraps(0) && !blocks.wraps(1);
         scratch.load(frame, window);
-        frame.mark_rim(&mut scratch.cells[..], frame.local(frame.owned), open, true);
+        frame.mark_rim(&mut scratch.cells[..], (frame.local(frame.owned), open), 1, true);
 
         let (first, mut gaps, to_window) = (deferred.len(), 0, to(window.frame, frame));
         let mut draws = slice.draws(blocks.number(block));
@@ -197,37 +195,5 @@ impl Scratch {
             *set = marks.set(ticks.len());
         }
         sets
-    }
-}
-
-/// The running sums of a batch's gaps.
-struct GapSums {
-    /// The sums within each lane, at the place of the tick's [`gap_source`].
-    within: [u32; BATCH],
-    /// For each lane, the sum of the lanes before it.
-    before: [u32; GAP_LANES],
-}
-
-impl GapSums {
-    #[inline(always)]
-    fn of(words: &Words) -> Self {
-        let (mut within, mut sums) = ([0; BATCH], [0u32; GAP_LANES]);
-        for (sum, &bits) in within.iter_mut().zip(words.field(Field::Gap)) {
-            *sum = gap(bits);
-        }
-        for row in within.as_chunks_mut::<GAP_LANES>().0 {
-            sums.iter_mut().zip(&*row).for_each(|(sum, &gap)| *sum = sum.wrapping_add(gap));
-            *row = sums;
-        }
-        let mut before = [0; GAP_LANES];
-        (1..GAP_LANES).for_each(|lane| before[lane] = before[lane - 1] + sums[lane - 1]);
-        Self { within, before }
-    }
-
-    /// The sum of all the batch's gaps before this `tick`.
-    #[inline(always)]
-    fn up_to(&self, tick: usize) -> u64 {
-        let source = gap_source(tick);
-        (self.before[source % GAP_LANES] + self.within[source]).into()
     }
 }

@@ -3,6 +3,7 @@
 //! A *span* is a rectangle of blocks: a [`Region`] that counts blocks instead of cells.
 
 use crate::geometry::{Boundary, Geometry, Neighbours, Region, Size};
+use crate::kinetics::System;
 use crate::lattice::{Decomposition, GhostCost};
 
 /// The usual size of a block. A larger one would defer fewer ticks, but leave the L1 cache.
@@ -25,18 +26,27 @@ pub struct Blocks {
     pub geometry: Geometry,
     /// The number of blocks across and down.
     pub count: Size,
+    /// How far beyond its two cells a tick reads.
+    pub reach: usize,
+    /// Whether rates read the cells. A torus then has images of its cells in its margins, where
+    /// the kernel of pair rules wraps its coordinates.
+    has_images: bool,
 }
 
 impl Blocks {
-    pub fn of(geometry: Geometry) -> Self {
+    pub fn of(System { process, geometry, .. }: &System) -> Self {
         let Size { width, height } = geometry.lattice.size;
         let across = (width + BLOCK.width - THINNEST.width) / BLOCK.width;
         let down = (height + BLOCK.height - THINNEST.height) / BLOCK.height;
-        let count = match geometry.neighbours {
-            Neighbours::All => Size::new(1, 1),
-            _ => Size::new(across.max(1), down.max(1)),
+        let rules = process.neighbourhood_rules();
+        // A share must be current at every tick.
+        let needs_tally = rules.is_some_and(|rules| rules.needs_tally && !rules.is_synchronous());
+        let count = match needs_tally || geometry.neighbours == Neighbours::All {
+            true => Size::new(1, 1),
+            false => Size::new(across.max(1), down.max(1)),
         };
-        Self { geometry, count }
+        let reach = rules.map_or(0, |rules| rules.reach);
+        Self { geometry: *geometry, count, reach, has_images: rules.is_some() }
     }
 
     /// Cuts the lattice into tiles of whole blocks.
@@ -56,23 +66,39 @@ impl Blocks {
         self.geometry.neighbours != Neighbours::All && (axis == 0 || self.geometry.has_columns())
     }
 
-    /// Whether any bond along an `axis` joins two blocks.
+    /// Whether any bond along an `axis` joins two blocks, or a block to an image of itself. Only a
+    /// lone block keeps its images up to date, and needs no seam with them.
     pub fn has_seams(self, axis: usize) -> bool {
-        self.has_bonds(axis) && [self.count.width, self.count.height][axis] > 1
+        let meets_itself = self.has_images && self.is_periodic() && self.count.cells() > 1;
+        self.has_bonds(axis) && (meets_itself || [self.count.width, self.count.height][axis] > 1)
+    }
+
+    pub fn is_periodic(self) -> bool {
+        self.geometry.lattice.boundary == Boundary::Periodic
     }
 
     /// Whether a block is its own neighbour along an `axis`, because it spans a torus.
     pub fn wraps(self, axis: usize) -> bool {
-        self.geometry.lattice.boundary == Boundary::Periodic && !self.has_seams(axis)
+        self.is_periodic() && !self.has_seams(axis)
     }
 
-    /// The number of cells that are stored beyond each side of a tile: a `halo`, or a wall, or none.
-    pub fn margins(self, halo: usize) -> Size {
-        let along = |axis| match self.has_seams(axis) {
-            true => halo,
-            false => usize::from(self.has_bonds(axis) && !self.wraps(axis)),
-        };
+    /// The columns and the rows beyond each side of a block that its ticks can touch or read.
+    pub fn border(self) -> Size {
+        let is_stored = |axis| self.has_bonds(axis) && (self.has_images || !self.wraps(axis));
+        let along = |axis| if is_stored(axis) { 1 + self.reach } else { 0 };
         Size::new(along(0), along(1))
+    }
+
+    /// The number of cells that are stored beyond each side of a tile: a `halo`, or else the border.
+    pub fn margins(self, halo: usize) -> Size {
+        let along = |axis, border| if self.has_seams(axis) { halo } else { border };
+        Size::new(along(0, self.border().width), along(1, self.border().height))
+    }
+
+    /// The part of a window of this `size` in which a tick finds all the cells that it reads.
+    pub fn readable(self, size: Size) -> Region {
+        let [x, y] = [0, 1].map(|axis| if self.has_seams(axis) { self.reach } else { 0 });
+        Region { x, y, size: Size::new(size.width - 2 * x, size.height - 2 * y) }
     }
 
     pub fn open_sides(self, region: Region) -> OpenSides {

@@ -73,7 +73,7 @@ impl Scope {
         mut watch: impl FnMut(usize, u8, u8),
     ) {
         let (frame, cells, outcomes) = (window.frame, &mut window.cells[..], outcomes.lookup());
-        frame.mark_rim(cells, self.local, self.open, true);
+        frame.mark_rim(cells, (self.local, self.open), 1, true);
         let (first_waiting, [mut a, mut b]) = (waiting.len(), lists);
         while let Some(any) = a.first().or(b.first()) {
             let (mut ticks, mut marks) = ([any; SET], Marks::default());
@@ -90,7 +90,7 @@ impl Scope {
             }
             waiting.extend(members(marks.set(count)).map(|number| *ticks[number % SET]));
         }
-        frame.mark_rim(cells, self.local, self.open, false);
+        frame.mark_rim(cells, (self.local, self.open), 1, false);
         for tick in &waiting[first_waiting..] {
             tick.indices().into_iter().for_each(|index| cells[index] &= !MARK);
         }
@@ -100,7 +100,7 @@ impl Scope {
 /// Moves the earliest ticks from the fronts of two sorted lists to `merged`, and returns their
 /// number. Ticks with equal keys are of one block, so they are in one list and keep their order.
 #[inline(always)]
-fn merge<'a>(a: &mut &'a [Tick], b: &mut &'a [Tick], merged: &mut [&'a Tick; SET]) -> usize {
+pub fn merge<'a>(a: &mut &'a [Tick], b: &mut &'a [Tick], merged: &mut [&'a Tick; SET]) -> usize {
     if a.is_empty() || b.is_empty() {
         let rest = if a.is_empty() { b } else { a };
         let taken = rest.split_off(..SET.min(rest.len())).unwrap_or_default();

@@ -11,12 +11,12 @@
 //! | 4 | the overlap's column, row, width and height |
 //! | 1 | the number of ticks |
 //! | a word for every 8 cells | the cells, row by row |
-//! | 4 for each tick | the ticks whose site is in the overlap, and whose neighbour is in the window |
+//! | 4 for each tick | the ticks whose site is in the overlap, and that the window has all cells for |
 
 use super::blocks::Blocks;
 use super::deferred::Tick;
 use super::window::{Frame, Window};
-use crate::geometry::{Boundary, Region, Size};
+use crate::geometry::{Region, Size};
 use crate::parallel::Comm;
 
 /// A part of this rank's tile that lies in a window's margin.
@@ -26,6 +26,8 @@ struct Overlap {
     peer: usize,
     /// The size of the receiver's window.
     size: Size,
+    /// The part of that window in which the receiver can use a tick.
+    readable: Region,
     /// The part, in the coordinates of this rank's window.
     local: Region,
     /// What to add to this rank's coordinates to get the receiver's.
@@ -53,9 +55,7 @@ fn images(blocks: Blocks, here: Frame, peer: Frame, axis: usize) -> Vec<(isize, 
     let [margin, _] = extent(here.local(here.owned), axis);
     let [_, window] = extent(Region::whole(peer.size()), axis);
     let period = blocks.geometry.side(axis) as isize;
-    let is_unrolled =
-        blocks.has_seams(axis) && blocks.geometry.lattice.boundary == Boundary::Periodic;
-    let turns = if is_unrolled { margin / period + 1 } else { 0 };
+    let turns = if blocks.is_periodic() { margin / period + 1 } else { 0 };
     let image = |turn: isize| {
         let shift = start + turn * period - peer_start;
         let (first, end) = (margin.max(-shift), (margin + length).min(window - shift));
@@ -87,7 +87,8 @@ impl Overlap {
             bytes.copy_from_slice(&window.cells[row]);
         }
         for (tick, &[site, other]) in ticks.iter().zip(places) {
-            if self.local.contains(site) && Region::whole(self.size).contains(self.shifted(other)) {
+            let is_readable = |place| self.readable.contains(self.shifted(place));
+            if self.local.contains(site) && is_readable(site) && is_readable(other) {
                 let cells = [site, other].map(|place| self.shifted(place));
                 let cells = cells.map(|[x, y]| (y * self.size.width + x) as u64);
                 message.extend(bytemuck::cast::<_, [u64; 4]>(Tick { cells, ..*tick }));
@@ -111,6 +112,7 @@ impl Halo {
                         overlaps.push(Overlap {
                             peer: peers.len(),
                             size: peer.size(),
+                            readable: blocks.readable(peer.size()),
                             local,
                             shift,
                         });

@@ -20,15 +20,19 @@
 //! ```
 //!
 //! The blocks and the slices depend on the settings alone, and so do the bits. A well-mixed world
-//! is one block, which has no rim (`well_mixed.rs`).
+//! is one block, which has no rim (`well_mixed.rs`). Ticks whose rates read more than two cells
+//! mark more (`neighbourhood.rs`), unless the world is one block (`lone_block.rs`).
 //!
 //! Layout (`window.rs`): one byte for each cell, row by row.
 
 mod block_kernel;
 mod blocks;
+mod classes;
 mod deferred;
 mod halo;
+mod lone_block;
 mod model;
+mod neighbourhood;
 mod outcomes;
 mod packed;
 mod reference;
@@ -42,8 +46,11 @@ mod window;
 #[cfg(test)]
 mod tests;
 
-use self::blocks::Blocks;
+pub(super) use self::blocks::Blocks;
+pub(super) use self::classes::Classes;
+pub(super) use self::halo::Halo;
 use self::model::ExactModel;
+pub(super) use self::window::{Frame, Window, cell_of, flipped};
 use super::solver::{Solver, System, check_girth};
 use crate::error::Result;
 use crate::geometry::{Geometry, Neighbours};
@@ -51,7 +58,8 @@ use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::world::Model;
 
-/// The depth of the halo in cells. With a tick for each site in a slice, a chain of ticks crosses
+/// The depth of the halo, in multiples of the farthest step from one tick to another that it affects.
+/// With a tick for each site in a slice, a chain of ticks crosses
 /// it with a chance under 1e-13 for each cell of the edge. It affects no result.
 const HALO_DEPTH: usize = 16;
 
@@ -66,13 +74,16 @@ impl Solver for ExactSolver {
 
     fn ranks_used(&self, system: &System, ranks: usize) -> usize {
         let ranks = if self.why_one_rank(system).is_some() { 1 } else { ranks };
-        Blocks::of(system.geometry).decomposition(ranks).tiles()
+        Blocks::of(system).decomposition(ranks).tiles()
     }
 
     fn why_one_rank(&self, system: &System) -> Option<&'static str> {
         match (system.geometry.neighbours, system.kernel) {
             (Neighbours::All, _) => Some("a well-mixed world has no parts"),
             (_, Kernel::Reference) => Some("the reference kernel sorts all events in one list"),
+            _ if system.process.neighbourhood_rules().is_some_and(|rules| rules.needs_tally) => {
+                Some("a share must be current at every event")
+            }
             _ => None,
         }
     }

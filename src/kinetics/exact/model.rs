@@ -9,12 +9,14 @@ use super::packed::Packed;
 use super::reference;
 use super::saved::SavedBlocks;
 use super::ticks::Slice;
-use super::tile::{BeforeChange, Tile};
+use super::tile::{BeforeChange, Law, Tile};
 use super::window::{Frame, Window};
+use crate::error::Error;
 use crate::geometry::Neighbours;
 use crate::kinetics::System;
 use crate::kinetics::epochs::Epochs;
 use crate::kinetics::long_steps::LongSteps;
+use crate::kinetics::neighbourhood::Plans;
 use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::simd::Kernel;
@@ -23,6 +25,10 @@ use crate::world::{Cells, Model, Piece, Snapshot};
 /// The most ticks that a site has in a slice, on average. Deferral spreads inwards from a block's
 /// rim as the slice goes on, so a longer slice defers more. A shorter one copies and talks more.
 const TICKS_IN_SLICE: f64 = 1.0;
+
+/// Deferral spreads much faster where ticks read further, so for each step of their reach, a slice
+/// is shorter by this factor.
+const SHORTER_FOR_REACH: f64 = 2.0;
 
 /// A world of one block defers nothing, so its slices may have this many ticks in all.
 const TICKS_IN_LONE_BLOCK: f64 = 1e6;
@@ -42,37 +48,51 @@ const BYTES_A_RIM_CELL: usize = 24 * size_of::<Tick>();
 /// The memory of the lists that have an entry for each block.
 const BYTES_A_BLOCK: usize = 64;
 
+/// Where the outcomes of the ticks come from, as time goes on.
+#[derive(Clone)]
+enum Laws {
+    Pairs(Box<Epochs<OutcomeTable>>),
+    Neighbourhoods(Plans),
+}
+
 #[derive(Clone)]
 pub struct ExactModel {
     seed: u64,
     comm: Comm,
     /// The number of states, including the empty one.
     states: usize,
-    outcomes: Epochs<OutcomeTable>,
+    laws: Laws,
     pub(super) tile: Tile,
     long_steps: LongSteps,
+    /// The invalid rate for which the last step was undone.
+    fault: Option<Error>,
 }
 
 impl ExactModel {
     /// An empty world, whose halo has this `depth`. It must be at least 2.
     pub fn new(system: &System, depth: usize, seed: u64, comm: &Comm) -> Self {
         let System { process, geometry, .. } = system;
-        let ticks = geometry.sites() as f64 * process.attempts() / comm.size() as f64;
+        let (plans, reach) = (Plans::of(process), Blocks::of(system).reach);
+        let cost = plans.as_ref().map_or(1.0, |plans| plans.latest.cost());
+        let ticks = cost * geometry.sites() as f64 * process.attempts() / comm.size() as f64;
+        let pairs = || Laws::Pairs(Box::new(Epochs::new(process)));
         Self {
             seed,
             comm: comm.clone(),
             states: process.names.len() + 1,
-            outcomes: Epochs::new(process),
-            tile: Tile::new(system, depth, comm),
+            laws: plans.map_or_else(pairs, Laws::Neighbourhoods),
+            tile: Tile::new(system, depth * (1 + reach), comm),
+            fault: None,
             long_steps: LongSteps::of(process, ticks / TICKS_A_SECOND),
         }
     }
 
     /// The memory that `rank` needs.
     pub fn bytes(system: &System, depth: usize, rank: usize, ranks: usize) -> u64 {
-        let (blocks, classes) = (Blocks::of(system.geometry), system.process.classes);
+        let (blocks, classes) = (Blocks::of(system), system.process.classes);
         let owned = blocks.decomposition(ranks).region(rank);
-        let cells = Frame { owned, margins: blocks.margins(depth) }.size().cells();
+        let cells =
+            Frame { owned, margins: blocks.margins(depth * (1 + blocks.reach)) }.size().cells();
         let rim = |axis, length: usize| usize::from(blocks.has_seams(axis)) * 2 * length;
         let for_ticks = match system.kernel {
             Kernel::Reference if system.geometry.neighbours != Neighbours::All => {
@@ -81,8 +101,19 @@ impl ExactModel {
             }
             _ => (rim(0, owned.size.height) + rim(1, owned.size.width)) * BYTES_A_RIM_CELL,
         };
-        let for_habitat = if classes > 1 { Packed::bytes(cells + cells / 16, classes) } else { 0 };
-        (cells + for_habitat + for_ticks + blocks.span(owned).size.cells() * BYTES_A_BLOCK) as u64
+        let for_habitat = match Plans::of(&system.process) {
+            _ if classes == 1 => 0,
+            Some(_) => cells,
+            None => Packed::bytes(cells + cells / 16, classes),
+        };
+        let may_fail = Plans::of(&system.process).is_some_and(|plans| plans.may_fail());
+        let for_undoing =
+            usize::from(may_fail) * Packed::bytes(cells, system.process.names.len() + 1);
+        (cells
+            + for_habitat
+            + for_undoing
+            + for_ticks * (1 + blocks.reach)
+            + blocks.span(owned).size.cells() * BYTES_A_BLOCK) as u64
     }
 
     /// Simulates a `generation`. Now and then it asks whether it `continues`. If not, it returns
@@ -99,16 +130,14 @@ impl ExactModel {
         let sites = blocks.geometry.sites() as f64;
         let longest = match blocks.count.cells() {
             1 => TICKS_IN_SLICE.max(TICKS_IN_LONE_BLOCK / sites),
-            _ => TICKS_IN_SLICE,
+            _ => TICKS_IN_SLICE / (SHORTER_FOR_REACH * blocks.reach as f64).max(1.0),
         };
         let mut keys = Stream::new(self.seed, Purpose::SliceKeys, generation).draws();
-        let mut unpolled = 0.0;
-        let is_lasting = !self.outcomes.depends_on_time;
-        let uses = if is_lasting { f64::INFINITY } else { sites / ranks };
-        let compile = |epoch: &_| OutcomeTable::new(epoch, uses);
-        self.outcomes.for_each(generation, compile, |outcomes| {
-            unpolled += TICKS_FOR_TABLE;
-            let slices = (outcomes.rate / longest).ceil();
+        let (tile, mut unpolled) = (&mut self.tile, 0.0);
+        // A site has `ticks` ticks in the epoch, each at this `cost`.
+        let mut simulate_epoch = |outcomes: Law, ticks: f64, cost: f64| {
+            unpolled += TICKS_FOR_TABLE * cost;
+            let slices = (ticks / longest).ceil();
             (0..slices as u64).all(|_| {
                 if unpolled > TICKS_BETWEEN_POLLS {
                     unpolled = 0.0;
@@ -116,34 +145,71 @@ impl ExactModel {
                         return false;
                     }
                 }
-                let slice = Slice { outcomes, ticks: outcomes.rate / slices, key: keys.word() };
-                self.tile.simulate(slice, before_change);
-                unpolled += slice.ticks * sites / ranks;
+                let slice = Slice { outcomes, ticks: ticks / slices, key: keys.word() };
+                tile.simulate(slice, before_change);
+                unpolled += cost * slice.ticks * sites / ranks;
                 true
             })
-        })
+        };
+        let plans = match &mut self.laws {
+            Laws::Neighbourhoods(plans) => plans,
+            Laws::Pairs(epochs) => {
+                let uses = if epochs.depends_on_time { sites / ranks } else { f64::INFINITY };
+                let compile = |epoch: &_| OutcomeTable::new(epoch, uses);
+                return epochs.for_each(generation, compile, |table| {
+                    simulate_epoch(Law::Pairs(table), table.rate, 1.0)
+                });
+            }
+        };
+        let mut result = plans.for_each(generation, |plan, duration| {
+            simulate_epoch(Law::Neighbourhoods(plan), plan.rate * duration, plan.cost())
+        });
+        if plans.may_fail() {
+            result = self.comm.agree(self.tile.fault.take().map_or(result, Err));
+        }
+        self.fault = result.clone().err();
+        result == Ok(true)
+    }
+
+    /// Whether a step may meet an invalid rate.
+    fn may_fail(&self) -> bool {
+        matches!(&self.laws, Laws::Neighbourhoods(plans) if plans.may_fail())
+    }
+
+    /// Like [`ExactModel::simulate`], but it undoes a generation that it leaves unfinished.
+    ///
+    /// # Collective
+    fn simulate_or_undo(&mut self, generation: u64, continues: &mut dyn FnMut() -> bool) -> bool {
+        let mut before = SavedBlocks::new(&self.tile, self.states);
+        let save = &mut |window: &Window, cells| before.add(window, cells);
+        let is_whole = self.simulate(generation, save, continues);
+        if !is_whole {
+            before.restore(&mut self.tile);
+        }
+        is_whole
     }
 }
 
 impl Model for ExactModel {
     fn advance(&mut self, generation: u64) {
-        self.simulate(generation, &mut |_, _| {}, &mut || true);
+        match self.may_fail() {
+            true => self.simulate_or_undo(generation, &mut || true),
+            false => self.simulate(generation, &mut |_, _| {}, &mut || true),
+        };
     }
 
     fn advance_unless(&mut self, generation: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {
         let bytes = Packed::bytes(self.tile.window.region().size.cells(), self.states)
             + self.tile.span.size.cells() * size_of::<Option<usize>>();
-        if !self.long_steps.wants_copy(bytes as u64, &self.comm) {
-            self.advance(generation);
-            return true;
+        if self.may_fail() || self.long_steps.wants_copy(bytes as u64, &self.comm) {
+            return self.simulate_or_undo(generation, &mut || !must_stop());
         }
-        let mut before = SavedBlocks::new(&self.tile, self.states);
-        let save = &mut |window: &Window, cells| before.add(window, cells);
-        let is_whole = self.simulate(generation, save, &mut || !must_stop());
-        if !is_whole {
-            before.restore(&mut self.tile);
-        }
-        is_whole
+        self.advance(generation);
+        true
+    }
+
+    fn fault(&self) -> Option<&Error> {
+        self.fault.as_ref()
     }
 
     fn count(&self, counts: &mut [u64]) {

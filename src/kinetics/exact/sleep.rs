@@ -4,10 +4,13 @@
 //! the halo's depth of it. Activity is very unlikely to cross that depth in one slice. The tile
 //! checks that it has not, and wakes its blocks if it has.
 
+use std::sync::Arc;
+
 use super::blocks::{Blocks, each_of, place_in};
 use super::window::{Window, cell_of};
 use crate::geometry::{Region, Size};
 use crate::kinetics::Process;
+use crate::kinetics::neighbourhood::RuleSet;
 
 /// A set of the values of cells, with a bit for half of each value. So bit 0 is for walls.
 type CellSet = u32;
@@ -19,6 +22,8 @@ pub struct Sleep {
     span: Region,
     /// For each bit of a [`CellSet`], the cells with which that cell can take part in an event.
     partners: [CellSet; 17],
+    /// The rules, if their rates read the cells. The `partners` are then only those of exchange.
+    rules: Option<Arc<RuleSet>>,
     species: usize,
     /// For each block that is asleep, the count of each species in it.
     counts: Vec<Option<Box<[u64]>>>,
@@ -30,7 +35,8 @@ impl Sleep {
     pub fn new(blocks: Blocks, span: Region, process: &Process) -> Self {
         let (mut partners, species) = ([0; 17], process.names.len());
         let bit = |state: u8| cell_of(state) / 2;
-        for transition in process.reactions.transitions() {
+        let rules = process.neighbourhood_rules().cloned();
+        for transition in process.reactions.transitions().into_iter().filter(|_| rules.is_none()) {
             let [from, to] = transition.sides();
             let (actor, other) = (bit(from[0]), bit(from[from.len() - 1]));
             partners[usize::from(actor)] |= CellSet::from(from != to) << other;
@@ -38,7 +44,15 @@ impl Sleep {
         for state in (0..=species as u8).filter(|_| process.exchange > 0.0) {
             partners[usize::from(bit(state))] |= !1 << bit(state);
         }
-        Self { blocks, span, partners, species, counts: vec![None; span.size.cells()], sleepers: 0 }
+        Self {
+            blocks,
+            span,
+            partners,
+            rules,
+            species,
+            counts: vec![None; span.size.cells()],
+            sleepers: 0,
+        }
     }
 
     /// The count of each species in a `block`, if it is asleep.
@@ -97,13 +111,15 @@ impl Sleep {
             let acts = |(bit, partners): (usize, &CellSet)| {
                 present >> bit & 1 == 1 && partners & present != 0
             };
-            present == before || !self.partners.iter().enumerate().any(acts)
+            let reacts = |rules: &Arc<RuleSet>| !rules.possible((present >> 1) as u16).is_empty();
+            present == before
+                || !(self.partners.iter().enumerate().any(acts) || self.rules.iter().any(reacts))
         })
     }
 
-    /// Whether a tick of a sleeping block could touch the cell at a `place` in the `window`.
+    /// Whether a tick of a sleeping block could touch or read the cell at a `place` in the `window`.
     pub fn is_disturbed_at(&self, window: &Window, [x, y]: [usize; 2]) -> bool {
-        let (frame, border) = (window.frame, window.frame.border());
+        let (frame, border) = (window.frame, self.blocks.border());
         let [left, top] = [x.saturating_sub(border.width), y.saturating_sub(border.height)];
         let size = Size::new(x + border.width + 1 - left, y + border.height + 1 - top);
         let (near, tile) = (Region { x: left, y: top, size }, frame.local(frame.owned));

@@ -10,7 +10,7 @@
 
 use std::sync::LazyLock;
 
-use super::outcomes::{NUMBER_BITS, OutcomeTable};
+use super::outcomes::NUMBER_BITS;
 use crate::geometry::Size;
 use crate::random::{Draws, Purpose, Stream};
 use crate::simd::Vector;
@@ -39,15 +39,20 @@ const FIELDS: usize = 4;
 
 /// One slice of time.
 #[derive(Clone, Copy)]
-pub struct Slice<'a> {
-    pub outcomes: &'a OutcomeTable,
+pub struct Slice<Outcomes> {
+    /// What tells the outcome of a tick.
+    pub outcomes: Outcomes,
     /// The mean number of ticks of a site.
     pub ticks: f64,
     /// The random word that makes its draws differ from those of all other slices.
     pub key: u64,
 }
 
-impl Slice<'_> {
+impl<Outcomes> Slice<Outcomes> {
+    pub fn with<Others>(self, outcomes: Others) -> Slice<Others> {
+        Slice { outcomes, ticks: self.ticks, key: self.key }
+    }
+
     /// The stream of the block with this `number`. It holds the number of ticks, a salt for each
     /// batch, and the gap that ends the slice.
     pub fn draws(self, number: u64) -> Draws {
@@ -114,6 +119,12 @@ pub fn coordinate(bits: u16, side: u16, least: u16) -> (u16, bool) {
     (((u32::from(bits) * u32::from(side)) >> 16) as u16, bits.wrapping_mul(side) >= least)
 }
 
+/// Maps a random `word` to a number below `bound`.
+#[inline(always)]
+pub fn below(word: u64, bound: usize) -> usize {
+    ((u128::from(word) * bound as u128) >> 64) as usize
+}
+
 /// The tick of a batch whose [`Field::Gap`] is the gap before this `tick`.
 #[inline(always)]
 pub fn gap_source(tick: usize) -> usize {
@@ -156,5 +167,37 @@ impl Order {
     #[inline]
     pub fn key(&self, gaps: u64) -> u64 {
         u64::from((gaps as i64 as f64 * self.scale) as u32) << 32 | u64::from(self.block)
+    }
+}
+
+/// The running sums of a batch's gaps.
+pub struct GapSums {
+    /// The sums within each lane, at the place of the tick's [`gap_source`].
+    within: [u32; BATCH],
+    /// For each lane, the sum of the lanes before it.
+    before: [u32; GAP_LANES],
+}
+
+impl GapSums {
+    #[inline(always)]
+    pub fn of(words: &Words) -> Self {
+        let (mut within, mut sums) = ([0; BATCH], [0u32; GAP_LANES]);
+        for (sum, &bits) in within.iter_mut().zip(words.field(Field::Gap)) {
+            *sum = gap(bits);
+        }
+        for row in within.as_chunks_mut::<GAP_LANES>().0 {
+            sums.iter_mut().zip(&*row).for_each(|(sum, &gap)| *sum = sum.wrapping_add(gap));
+            *row = sums;
+        }
+        let mut before = [0; GAP_LANES];
+        (1..GAP_LANES).for_each(|lane| before[lane] = before[lane - 1] + sums[lane - 1]);
+        Self { within, before }
+    }
+
+    /// The sum of all the batch's gaps before this `tick`.
+    #[inline(always)]
+    pub fn up_to(&self, tick: usize) -> u64 {
+        let source = gap_source(tick);
+        (self.before[source % GAP_LANES] + self.within[source]).into()
     }
 }

@@ -12,21 +12,35 @@ use ndarray::ArrayView2;
 
 use super::block_kernel::{BlockKernel, Scratch};
 use super::blocks::{Blocks, each_of, halves, place_in};
+use super::classes::Classes;
 use super::deferred::{Scope, Tick};
 use super::halo::Halo;
+use super::lone_block::LoneBlockKernel;
+use super::neighbourhood::{NeighbourhoodKernel, Neighbourhoods};
+use super::outcomes::OutcomeTable;
 use super::packed::Packed;
 use super::reference;
 use super::sleep::Sleep;
 use super::ticks::Slice;
 use super::well_mixed::WellMixedKernel;
 use super::window::{Frame, MARK, Window};
+use crate::error::Error;
 use crate::geometry::{Neighbours, Region, Size};
 use crate::kinetics::System;
+use crate::kinetics::neighbourhood::Plan;
 use crate::parallel::Comm;
 use crate::simd::{Isa, Kernel};
 
 /// Called with the window and the cells of a block, before a slice may change them.
 pub type BeforeChange<'a> = &'a mut dyn FnMut(&Window, Region);
+
+/// What tells the outcome of a tick.
+#[derive(Clone, Copy)]
+pub enum Law<'a> {
+    /// The rates depend on the tick's two cells alone.
+    Pairs(&'a OutcomeTable),
+    Neighbourhoods(&'a Plan),
+}
 
 #[derive(Clone)]
 pub struct Tile {
@@ -35,8 +49,12 @@ pub struct Tile {
     pub span: Region,
     pub window: Window,
     /// For each block, the habitat class of each cell of its [`Scratch`], from 0. The list is
-    /// empty unless a rate depends on the class.
+    /// empty unless a rate depends on the class, and on no more than two cells.
     habitat: Vec<Packed>,
+    /// Takes the place of the `habitat` for rates that read the cells.
+    classes: Classes,
+    /// The first invalid rate that one of this rank's ticks has met.
+    pub fault: Option<Error>,
     kernel: Kernel,
     scratch: Box<Scratch>,
     /// The ticks that wait, in a sorted list for each span that has been resolved.
@@ -56,11 +74,13 @@ pub struct Tile {
 impl Tile {
     /// An empty tile, with a halo of this `depth`.
     pub fn new(system: &System, depth: usize, comm: &Comm) -> Self {
-        let (blocks, classes) = (Blocks::of(system.geometry), system.process.classes);
+        let (blocks, classes) = (Blocks::of(system), system.process.classes);
         let owned = blocks.decomposition(comm.size()).region(comm.rank());
         let (span, frame) = (blocks.span(owned), Frame { owned, margins: blocks.margins(depth) });
-        let bordered = |block| Frame { owned: blocks.cells(block), margins: frame.border() }.size();
-        let habitat = each_of(span).take_while(|_| classes > 1);
+        let bordered =
+            |block| Frame { owned: blocks.cells(block), margins: blocks.border() }.size();
+        let is_packed = classes > 1 && system.process.neighbourhood_rules().is_none();
+        let habitat = each_of(span).take_while(|_| is_packed);
         Self {
             blocks,
             span,
@@ -68,6 +88,8 @@ impl Tile {
             habitat: habitat
                 .map(|block| Packed::zeros(bordered(block).cells() + 1, classes))
                 .collect(),
+            classes: Classes::new(&system.process, frame),
+            fault: None,
             kernel: system.kernel,
             scratch: Box::new(Scratch::new()),
             deferred: Vec::new(),
@@ -96,8 +118,9 @@ impl Tile {
 
     /// Gives cells their habitat `classes`, which count from 1, from column `x` and row `y` on.
     pub fn write_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
+        self.classes.write(x, y, classes);
         let (written, margins) =
-            (Region { x, y, size: Size::of_array(classes) }, self.window.frame.border());
+            (Region { x, y, size: Size::of_array(classes) }, self.blocks.border());
         for block in each_of(self.blocks.span(written)) {
             let Some(habitat) = self.habitat.get_mut(place_in(self.span, block)) else { return };
             let frame = Frame { owned: self.blocks.cells(block), margins };
@@ -120,13 +143,17 @@ impl Tile {
     }
 
     /// # Collective
-    pub fn simulate(&mut self, slice: Slice, before_change: BeforeChange) {
-        if self.kernel == Kernel::Reference && self.blocks.geometry.neighbours != Neighbours::All {
+    pub fn simulate(&mut self, slice: Slice<Law>, before_change: BeforeChange) {
+        // The kernel of pair rules for a well-mixed world is as plain as a reference would be.
+        let is_plain = matches!(slice.outcomes, Law::Pairs(_))
+            && self.blocks.geometry.neighbours == Neighbours::All;
+        if self.kernel == Kernel::Reference && !is_plain {
             return self.simulate_plainly(slice, before_change);
         }
         if std::mem::take(&mut self.is_halo_stale) {
             self.halo.exchange(&mut self.window, &[], &self.comm);
         }
+        self.classes.fill_margins(&mut self.halo, &self.comm);
         self.sleep.update(&self.window);
         self.resolve_span(self.span, slice, before_change);
         let mut is_settled = !(0..2).any(|axis| self.blocks.has_seams(axis));
@@ -148,22 +175,37 @@ impl Tile {
         self.deferred.clear();
     }
 
-    fn simulate_plainly(&mut self, slice: Slice, before_change: BeforeChange) {
+    fn simulate_plainly(&mut self, slice: Slice<Law>, before_change: BeforeChange) {
         let Self { blocks, span, ref habitat, .. } = *self;
         each_of(span).for_each(|block| before_change(&self.window, blocks.cells(block)));
-        let margins = self.window.frame.border();
+        let outcomes = match slice.outcomes {
+            Law::Pairs(outcomes) => outcomes,
+            Law::Neighbourhoods(plan) => {
+                let (window, classes) = (&mut self.window, self.classes.bytes());
+                let result =
+                    reference::simulate_neighbourhoods(blocks, slice.with(plan), window, classes);
+                self.fault = self.fault.take().or(result.err());
+                return;
+            }
+        };
+        let margins = blocks.border();
         let class = |x, y| {
             let block = blocks.span(Region { x, y, size: Size::new(1, 1) });
             let index = Frame { owned: blocks.cells(block), margins }.index(x, y);
             habitat.get(place_in(span, block)).map_or(0, |classes| classes.get(index))
         };
-        reference::simulate(blocks, slice, &mut self.window, class);
+        reference::simulate(blocks, slice.with(outcomes), &mut self.window, class);
     }
 
     /// Simulates the blocks of a `span` as far as nothing outside it matters, and adds the other
     /// ticks to the deferred ones. Returns whether all its blocks are awake. If not, their seams are
     /// left to the last pass, which can be undone.
-    fn resolve_span(&mut self, span: Region, slice: Slice, before_change: BeforeChange) -> bool {
+    fn resolve_span(
+        &mut self,
+        span: Region,
+        slice: Slice<Law>,
+        before_change: BeforeChange,
+    ) -> bool {
         let Some(halves) = halves(span) else {
             let is_awake = !self.sleep.is_asleep(span);
             if is_awake {
@@ -177,18 +219,45 @@ impl Tile {
         let scope =
             Scope { local: self.window.frame.local(cells), open: self.blocks.open_sides(cells) };
         let lists = [&self.deferred[first..middle], &self.deferred[middle..]];
-        scope.resolve(lists, &mut self.waiting, &mut self.window, slice.outcomes, |_, _, _| {});
+        let (waiting, window, ignore) = (&mut self.waiting, &mut self.window, |_, _, _| {});
+        match slice.outcomes {
+            Law::Pairs(outcomes) => scope.resolve(lists, waiting, window, outcomes, ignore),
+            Law::Neighbourhoods(plan) => {
+                Neighbourhoods::new(plan, window.frame, self.classes.bytes(), &mut self.fault)
+                    .resolve(&scope, lists, waiting, window, &mut { ignore });
+            }
+        }
         self.deferred.truncate(first);
         self.deferred.append(&mut self.waiting);
         true
     }
 
-    fn simulate_block(&mut self, block: Region, slice: Slice, before_change: BeforeChange) {
+    fn simulate_block(&mut self, block: Region, slice: Slice<Law>, before_change: BeforeChange) {
         let Self { blocks, window, scratch, deferred, .. } = self;
         before_change(window, blocks.cells(block));
         let no_habitat = Packed::default();
         let habitat = self.habitat.get(place_in(self.span, block)).unwrap_or(&no_habitat);
         let isa = if let Kernel::Vector(isa) = self.kernel { isa } else { Isa::PORTABLE };
+        let slice = match slice.outcomes {
+            Law::Pairs(outcomes) => slice.with(outcomes),
+            Law::Neighbourhoods(plan) => {
+                let (blocks, slice, words) = (*blocks, slice.with(()), &mut scratch.words);
+                let neighbourhoods =
+                    Neighbourhoods::new(plan, window.frame, self.classes.bytes(), &mut self.fault);
+                return match blocks.count.cells() {
+                    1 => isa.run(LoneBlockKernel { slice, neighbourhoods, window, words }),
+                    _ => isa.run(NeighbourhoodKernel {
+                        blocks,
+                        block,
+                        slice,
+                        neighbourhoods,
+                        window,
+                        words,
+                        deferred,
+                    }),
+                };
+            }
+        };
         if blocks.geometry.neighbours == Neighbours::All {
             let (cells, words) = (&mut window.cells, &mut scratch.words);
             isa.run(WellMixedKernel { slice, cells, habitat, words });
@@ -209,7 +278,7 @@ impl Tile {
     /// sleeping block. In both cases the pass is undone.
     ///
     /// # Collective
-    fn resolve_with_halo(&mut self, slice: Slice) -> [bool; 2] {
+    fn resolve_with_halo(&mut self, slice: Slice<Law>) -> [bool; 2] {
         let Self { blocks, window, sleep, deferred, waiting, .. } = self;
         // The sort is stable, which keeps a block's ticks in order, and it merges sorted runs.
         deferred.sort_by_key(|tick| tick.key);
@@ -218,15 +287,22 @@ impl Tile {
         // The index and the earlier value of each cell that has changed, with room for one more.
         let (mut changes, mut changed) =
             (vec![(0, 0); 2 * (deferred.len() + arrivals.len()) + 1], 0);
-        let note = |index: usize, before: u8, after: u8| {
+        let mut note = |index: usize, before: u8, after: u8| {
             changes[changed] = (index, before);
             changed += usize::from((before ^ after) & !MARK != 0);
         };
-        let scope = Scope { local: Region::whole(frame.size()), open };
-        scope.resolve([deferred, arrivals], waiting, window, slice.outcomes, note);
+        let scope = Scope { local: blocks.readable(frame.size()), open };
+        let (lists, mut fault) = ([&deferred[..], arrivals], None);
+        match slice.outcomes {
+            Law::Pairs(outcomes) => scope.resolve(lists, waiting, window, outcomes, note),
+            Law::Neighbourhoods(plan) => {
+                Neighbourhoods::new(plan, frame, self.classes.bytes(), &mut fault)
+                    .resolve(&scope, lists, waiting, window, &mut note);
+            }
+        }
 
         // The border must be right too, since it decides whether the blocks beside it may sleep.
-        let needed = frame.around(frame.owned, frame.border());
+        let needed = frame.around(frame.owned, blocks.border());
         let is_needed = |index| needed.contains(frame.place(index));
         let is_unknown = waiting.drain(..).any(|tick| tick.indices().into_iter().any(is_needed));
         let disturbs =
@@ -234,7 +310,9 @@ impl Tile {
         let is_disturbed = sleep.sleepers > 0 && changes[..changed].iter().any(disturbs);
         let mut losses = [is_unknown, is_disturbed].map(u64::from);
         self.comm.all_reduce(&mut losses);
-        if losses != [0; 2] {
+        if losses == [0; 2] {
+            self.fault = self.fault.take().or(fault);
+        } else {
             changes[..changed]
                 .iter()
                 .rev()
@@ -246,6 +324,8 @@ impl Tile {
     }
 
     /// Doubles the depth of the halo, which then stays so.
+    ///
+    /// # Collective
     fn deepen_halo(&mut self) {
         let old = self.window.frame;
         self.window = self.window.with_margins(self.blocks.margins(2 * old.margins.longer_side()));
@@ -257,5 +337,7 @@ impl Tile {
             tick.cells = places.map(|[x, y]| ((y + dy) * new.pitch() + x + dx) as u64);
         }
         self.halo = Halo::new(self.blocks, new, &self.comm);
+        self.classes.set_margins(new.margins);
+        self.classes.fill_margins(&mut self.halo, &self.comm);
     }
 }

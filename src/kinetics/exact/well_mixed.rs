@@ -1,13 +1,14 @@
 //! The ticks of a well-mixed world, in which a site picks any other. The world is one block of any
 //! size, so each place of a batch serves one tick, with a whole word for each field.
 
+use super::outcomes::OutcomeTable;
 use super::packed::Packed;
-use super::ticks::{PLACES, Slice, Words, batches};
+use super::ticks::{PLACES, Slice, Words, batches, below};
 use crate::simd::{Vector, Vectorized};
 
 /// The work of one slice.
 pub struct WellMixedKernel<'a> {
-    pub slice: Slice<'a>,
+    pub slice: Slice<&'a OutcomeTable>,
     pub cells: &'a mut [u8],
     /// The class of each cell, or nothing if there is one class.
     pub habitat: &'a Packed,
@@ -19,7 +20,6 @@ impl Vectorized for WellMixedKernel<'_> {
     fn run<V: Vector>(self) {
         let Self { slice, cells, habitat, words } = self;
         let (sites, outcomes) = (cells.len(), slice.outcomes.lookup());
-        let below = |word: u64, bound: usize| ((u128::from(word) * bound as u128) >> 64) as usize;
         for (salt, count) in batches(&mut slice.draws(0), slice.ticks * sites as f64, PLACES) {
             words.draw::<V>(salt);
             let [actors, others, events, _] = &words.0;

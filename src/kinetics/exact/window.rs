@@ -24,6 +24,12 @@ pub const fn state_of(cell: u8) -> u8 {
     (cell / 2).wrapping_sub(1)
 }
 
+/// A `cell` whose state has had these `bits` flipped. A wall stays one if there are none.
+#[inline(always)]
+pub const fn flipped(cell: u8, bits: u8) -> u8 {
+    (state_of(cell) ^ bits).wrapping_add(1) << 1
+}
+
 /// The shape of a window, without its cells.
 #[derive(Debug, Clone, Copy)]
 pub struct Frame {
@@ -57,11 +63,6 @@ impl Frame {
         Region { x: x - more.width, y: y - more.height, size }
     }
 
-    /// The margins, if they were at most one cell deep: all that a tick of the tile can touch.
-    pub fn border(self) -> Size {
-        self.margins.clamped_to(Size::new(1, 1))
-    }
-
     /// The index of the tile's cell at the lattice's column `x` and row `y`.
     pub fn index(self, x: usize, y: usize) -> usize {
         let Region { x, y, .. } = self.local(Region { x, y, ..self.owned });
@@ -78,16 +79,26 @@ impl Frame {
         local.site_ranges(self.size())
     }
 
-    /// Sets or clears the marks along the `open` sides of a region that is given in the window's
-    /// coordinates.
-    pub fn mark_rim(self, cells: &mut [u8], local: Region, open: OpenSides, is_marked: bool) {
+    /// Sets or clears the marks within this `depth` of the `open` sides of a region that is given in
+    /// the window's coordinates.
+    pub fn mark_rim(
+        self,
+        cells: &mut [u8],
+        (local, open): (Region, OpenSides),
+        depth: usize,
+        is_marked: bool,
+    ) {
         let update = |cell: &mut u8| *cell = *cell & !MARK | u8::from(is_marked);
         let (pitch, Size { width, height }) = (self.pitch(), local.size);
         let cells = &mut cells[local.y * pitch + local.x..][..(height - 1) * pitch + width];
-        for (x, _) in [0, width - 1].into_iter().zip(open[0]).filter(|&(_, is_open)| is_open) {
+        let lines = |side: usize, open: [bool; 2]| {
+            let at_both_ends = move |line| [line, side - 1 - line].into_iter().zip(open);
+            (0..depth.min(side)).flat_map(at_both_ends).filter(|&(_, is_open)| is_open)
+        };
+        for (x, _) in lines(width, open[0]) {
             cells[x..].iter_mut().step_by(pitch).for_each(update);
         }
-        for (y, _) in [0, height - 1].into_iter().zip(open[1]).filter(|&(_, is_open)| is_open) {
+        for (y, _) in lines(height, open[1]) {
             cells[y * pitch..][..width].iter_mut().for_each(update);
         }
     }
@@ -107,6 +118,11 @@ impl Window {
         Self { frame, cells }
     }
 
+    /// A window of zeros, for other bytes than cells.
+    pub fn zeros(frame: Frame) -> Self {
+        Self { frame, cells: vec![0; frame.size().cells()] }
+    }
+
     /// The same tile with other `margins`.
     pub fn with_margins(&self, margins: Size) -> Self {
         let (old, new) = (self.frame, Frame { margins, ..self.frame });
@@ -119,10 +135,20 @@ impl Window {
 
     /// Overwrites cells of the tile with these `states`, from column `x` and row `y` on.
     pub fn write(&mut self, x: usize, y: usize, states: ArrayView2<u8>) {
-        let local = self.frame.local(Region { x, y, size: Size::of_array(states) });
-        for (row, states) in self.frame.rows(local).zip(states.rows()) {
+        self.write_as([x, y], states, cell_of);
+    }
+
+    /// Like [`Window::write`], where `stored` gives the byte that stands for each of the `values`.
+    pub fn write_as(
+        &mut self,
+        [x, y]: [usize; 2],
+        values: ArrayView2<u8>,
+        stored: impl Fn(u8) -> u8,
+    ) {
+        let local = self.frame.local(Region { x, y, size: Size::of_array(values) });
+        for (row, values) in self.frame.rows(local).zip(values.rows()) {
             let mut cells = ndarray::aview_mut1(&mut self.cells[row]);
-            cells.zip_mut_with(&states, |cell, &state| *cell = cell_of(state));
+            cells.zip_mut_with(&values, |cell, &value| *cell = stored(value));
         }
     }
 

@@ -36,6 +36,7 @@ mod tests;
 
 use self::order::ReactionLoad;
 use self::tiled::TiledModel;
+use super::process::Process;
 use super::solver::{Solver, System};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Geometry, Neighbours, Size};
@@ -54,8 +55,26 @@ impl Solver for SplittingSolver {
     }
 
     /// A well-mixed world has no classes of bonds.
-    fn supports(&self, neighbours: Neighbours) -> bool {
-        neighbours != Neighbours::All
+    fn supports(&self, system: &System) -> bool {
+        system.geometry.neighbours != Neighbours::All
+    }
+
+    /// A pass changes each pair by itself, so a rate can depend on no other cell.
+    fn check_process(&self, process: &Process) -> Result<()> {
+        let Some(rules) = process.neighbourhood_rules() else { return Ok(()) };
+        match rules.first_term() {
+            _ if rules.is_synchronous() => refuse!(
+                "`update` synchronous has no order of events, and is exact on any ranks; leave out \
+                 `schedule`"
+            ),
+            Some((rule, term)) => refuse!(
+                "{rule}: the parallel schedule cannot simulate a rate with {term}(...); leave out \
+                 `schedule`, since the exact one runs on any ranks too"
+            ),
+            None => refuse!(
+                "the parallel schedule cannot simulate a rate with n(*); write the number of neighbours"
+            ),
+        }
     }
 
     /// The pattern of pairs must close around a torus or a ring.

@@ -6,8 +6,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::expression::Expression;
 use super::time_course::TimeCourse;
+use crate::kinetics::formula::Expression;
 
 /// The comparison covers at most this many of the last generations.
 const MOST_GENERATIONS: usize = 1000;

@@ -1,9 +1,10 @@
 //! Models that users write themselves: rules as text, compiled to a [`Process`].
 
 mod aliasing;
-mod expression;
-mod interval;
+mod definitions;
+mod neighbourhood;
 mod rates;
+mod source;
 mod syntax;
 mod time_course;
 
@@ -13,11 +14,16 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use self::expression::Expression;
+pub use self::definitions::DefinitionTexts;
+use self::definitions::Definitions;
+use self::neighbourhood::NeighbourhoodReactions;
 use self::rates::{BoundRules, RuleRates};
-use self::syntax::{LONGEST, Mistake, StatePattern};
-use crate::error::{Error, Result, refuse};
-use crate::kinetics::{Process, Transition};
+use self::source::Source;
+use self::syntax::{Mistake, StatePattern, Vocabulary};
+use crate::error::{Result, refuse};
+use crate::geometry::Geometry;
+use crate::kinetics::formula::Expression;
+use crate::kinetics::{Process, Reactions, Transition, Update};
 use crate::text;
 use crate::world::{EMPTY, species};
 
@@ -33,12 +39,13 @@ pub type ParameterValues = BTreeMap<String, Vec<f64>>;
 
 #[derive(Debug)]
 struct Rule {
-    /// The rule's place in the list, from 1.
-    number: usize,
-    text: String,
+    source: Source,
     /// The rule's transition, or one for each state that its `*` stands for.
     transitions: Vec<Transition>,
+    /// The rate, with each defined name written out.
     rate: Expression,
+    /// The length of the text from the rate on.
+    rate_length: usize,
     /// Whether it makes a species out of `*` alone, which surface chemists would read as a vacancy.
     fills_any_site: bool,
 }
@@ -48,65 +55,92 @@ struct Rule {
 pub struct Rules {
     pub names: Vec<String>,
     rules: Vec<Rule>,
+    definitions: Definitions,
 }
 
-/// How a message names a rule: `rule 2, "A -> 0 @ 1"`.
-fn title(number: usize, rule: &str) -> String {
-    let most = if rule.chars().nth(LONGEST).is_some() { 40 } else { LONGEST };
-    format!("rule {number}, \"{}\"", text::printable(&text::shortened(rule, most)))
-}
-
-fn refusal(number: usize, rule: &str, mistake: Mistake) -> Error {
-    let column = mistake.column_in(rule);
-    Error::input(format!("{}, column {column}: {}", title(number, rule), mistake.advice))
+/// What a process needs beside its rules and their parameters.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub geometry: Geometry,
+    /// The highest class in the habitat, if there is a habitat.
+    pub classes: Option<usize>,
+    pub exchange: f64,
+    pub update: Update,
+    /// Whether any site is empty at the start.
+    pub has_vacancies: bool,
 }
 
 /// The value of an expression that has no parameter and no `t` in it, such as `1/3`.
 pub fn constant(text: &str) -> Option<f64> {
-    let expression = syntax::expression(text).ok()?;
+    let expression = syntax::expression(text, None).ok()?;
     Some(expression.at(f64::NAN)).filter(|value| value.is_finite())
 }
 
 pub fn check_parameter_name(name: &str) -> Result<(), String> {
     if !syntax::is_name(name) || name.chars().count() > 40 {
-        return Err(
-            "a parameter's name begins with a letter, and has at most 40 letters, digits and _"
-                .into(),
-        );
+        return Err("a name begins with a letter, and has at most 40 letters, digits and _".into());
     }
-    match expression::is_built_in(name) {
+    match syntax::is_reserved(name) {
         true => Err(format!("{name} has a meaning of its own in a rate; choose another name")),
         false => Ok(()),
     }
 }
 
+impl Rule {
+    /// Refuses a rate that tests whether the continuous time has some value.
+    fn check_for_instants(&self) -> Result<()> {
+        let advice = "t is continuous, so it equals a value only for an instant; for a whole \
+                      generation, write floor(t), as in floor(t) == 100. A sweep of an earlier \
+                      release must then begin again, with a new `output`";
+        match self.rate.instant_test().and_then(|test| test.times().max()) {
+            Some(rest) => Err(self.source.refusal(Mistake { rest, advice: advice.to_owned() })),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Rules {
     /// Parses the rules. Without `names`, the species are in the order in which they first appear.
-    pub fn parse(texts: &[String], names: Option<&[String]>) -> Result<Self> {
+    pub fn parse(
+        texts: &[String],
+        definitions: &DefinitionTexts,
+        names: Option<&[String]>,
+    ) -> Result<Self> {
         if texts.is_empty() {
             refuse!("there are no rules; give each with `rule`, such as 'A 0 -> A A @ 1'");
         }
-        let listed = names.unwrap_or_default().to_vec();
-        let mut all = Self { names: listed, rules: Vec::new() };
-        let mut parsed = Vec::new();
+        let (listed, definitions) = (names.unwrap_or_default(), Definitions::parse(definitions)?);
+        let mut all = Self { names: listed.to_vec(), rules: Vec::new(), definitions };
+        let mut sources = Vec::new();
         for (number, text) in (1..).zip(texts) {
-            let rule = syntax::rule(text).map_err(|mistake| refusal(number, text, mistake))?;
-            for state in rule.from.iter().chain(&rule.to) {
+            let read = |text: &str| {
+                syntax::rule(text, None).map(|rule| (rule.rate, [rule.from, rule.to].concat()))
+            };
+            let (source, states) = Source::read(&format!("rule {number}"), text, read)?;
+            for state in states {
                 if let StatePattern::Species(name, rest) = state {
-                    let mistake = |advice| refusal(number, text, Mistake { rest: *rest, advice });
-                    all.admit(name, names.is_some()).map_err(mistake)?;
+                    let refusal = |advice| source.refusal(Mistake { rest, advice });
+                    all.admit(&name, names.is_some()).map_err(refusal)?;
                 }
             }
-            parsed.push((number, text.clone(), rule));
+            sources.push(source);
         }
         if all.names.is_empty() {
             refuse!("the rules have no species in them; name one, as in '0 -> A @ 1'");
         }
-        for (number, text, rule) in parsed {
+        if let Some(name) = all.names.iter().find(|name| all.definitions.has(name)) {
+            refuse!("`let` {name} is named like a species; give it another name");
+        }
+        let mut vocabulary = Vocabulary::new(&all.names);
+        all.definitions.define(sources.iter(), &mut vocabulary)?;
+        for source in sources {
+            let rule = syntax::rule(&source.text, Some(&vocabulary));
+            let rule = rule.map_err(|mistake| source.refusal(mistake))?;
             let transitions = all.expanded(&rule);
             let fills_any_site = rule.from.iter().all(|state| *state == StatePattern::Any)
                 && rule.to.iter().any(|state| matches!(state, StatePattern::Species(..)));
-            all.rules.push(Rule { number, text, transitions, rate: rule.rate, fills_any_site });
+            let syntax::ParsedRule { rate, rate_length, .. } = rule;
+            all.rules.push(Rule { source, transitions, rate, rate_length, fills_any_site });
         }
         Ok(all)
     }
@@ -161,15 +195,12 @@ impl Rules {
         (0..=last).map(transition).collect()
     }
 
-    /// Each use of a parameter: its name, its rule, and the length of the rule's text from the name
-    /// on.
-    fn uses(&self) -> impl Iterator<Item = (&str, &Rule, usize)> {
-        self.rules.iter().flat_map(|rule| {
-            rule.rate.parts().into_iter().filter_map(move |part| match part {
-                Expression::Parameter(name, rest) => Some((&**name, rule, *rest)),
-                _ => None,
-            })
-        })
+    /// Each use of a parameter: its name, its text, and the length of that text from the name on.
+    fn uses(&self) -> impl Iterator<Item = (&str, &Source, usize)> {
+        let sources = self.rules.iter().map(|rule| &rule.source).chain(self.definitions.sources());
+        sources
+            .flat_map(|source| source.names().map(move |(name, rest)| (name, source, rest)))
+            .filter(|(name, ..)| !self.definitions.has(name))
     }
 
     /// The names of the parameters that the rates use, sorted.
@@ -195,7 +226,7 @@ impl Rules {
             format!(
                 "note: {}: * is every state, so this also replaces occupied sites; for an empty \
                  site, write 0",
-                title(rule.number, &rule.text)
+                rule.source.title
             )
         })
     }
@@ -203,59 +234,61 @@ impl Rules {
     /// The texts of the rules, with `floor(t)` for each `t` in those that count on its being whole.
     /// That is what such a rule meant up to stream version 2, where `t` took only whole values.
     pub fn with_whole_times(&self) -> Vec<String> {
-        let rewritten = |rule: &Rule| {
-            let times = rule.rate.times().filter(|_| rule.rate.may_need_whole_time());
-            let mut places = Vec::from_iter(times.map(|rest| rule.text.len() - rest));
+        let rewritten = |Rule { source, .. }: &Rule| {
+            let times = source.written.times().filter(|_| source.written.may_need_whole_time());
+            let mut places = Vec::from_iter(times.map(|rest| source.text.len() - rest));
             places.sort_unstable();
-            let mut text = rule.text.clone();
+            let mut text = source.text.clone();
             places.into_iter().rev().for_each(|at| text.replace_range(at..=at, "floor(t)"));
             text
         };
         self.rules.iter().map(rewritten).collect()
     }
 
-    /// The process of these rules, if the parameters have these `values`. `classes` is the highest
-    /// class in the habitat, if there is a habitat.
-    pub fn process(
-        &self,
-        values: &ParameterValues,
-        classes: Option<usize>,
-        exchange: f64,
-    ) -> Result<Process> {
-        self.check_values(values, classes)?;
+    /// The process of these rules, if the parameters have these `values`.
+    pub fn process(&self, values: &ParameterValues, context: Context) -> Result<Process> {
+        self.check_values(values, context.classes)?;
         // The rates tell the classes apart only if a parameter has a value for each.
         let classes = values.values().map(Vec::len).fold(1, usize::max);
+        let is_synchronous = context.update == Update::Synchronous;
+        if !is_synchronous {
+            self.rules.iter().try_for_each(Rule::check_for_instants)?;
+        }
+        let reads_cells = self.rules.iter().any(|rule| rule.rate.has(Expression::is_of_cells));
+        let reactions: Arc<dyn Reactions> = match is_synchronous || reads_cells {
+            true => Arc::new(NeighbourhoodReactions::new(self, values, classes, context)?),
+            false => Arc::new(self.bound(values, classes)?),
+        };
+        Ok(Process { names: self.names.clone(), classes, exchange: context.exchange, reactions })
+    }
+
+    /// The rules with the parameters' `values` in each of this many `classes`.
+    fn bound(&self, values: &ParameterValues, classes: usize) -> Result<BoundRules> {
         let bind = |rule: &Rule| {
-            if let Some(rest) = rule.rate.instant_test().and_then(|test| test.times().max()) {
-                let advice = "t is continuous, so it equals a value only for an instant; for a \
-                              whole generation, write floor(t), as in floor(t) == 100. A sweep \
-                              of an earlier release must then begin again, with a new `output`";
-                let mistake = Mistake { rest, advice: advice.to_owned() };
-                return Err(refusal(rule.number, &rule.text, mistake));
-            }
-            let in_class =
-                |class| rule.rate.bound(&|name| values[name][class % values[name].len()]);
-            Ok(RuleRates {
-                title: title(rule.number, &rule.text),
+            let in_class = |class: usize| {
+                rule.rate
+                    .bound(&|name| Expression::Number(values[name][class % values[name].len()]))
+            };
+            RuleRates {
+                title: rule.source.title.clone(),
                 transitions: rule.transitions.clone(),
                 by_class: (0..classes).map(in_class).collect(),
-            })
+            }
         };
-        let rules = self.rules.iter().map(bind).collect::<Result<_>>()?;
+        let rules = self.rules.iter().map(bind).collect();
         let reactions = BoundRules { states: self.names.len() + 1, rules };
-        reactions.check_start()?;
-        Ok(Process { names: self.names.clone(), classes, exchange, reactions: Arc::new(reactions) })
+        reactions.check_start().map(|()| reactions)
     }
 
     /// Refuses `values` unless each parameter has one, or one for each of the habitat's `classes`.
     fn check_values(&self, values: &ParameterValues, classes: Option<usize>) -> Result<()> {
         let used = self.parameters();
         let unused = values.keys().find(|name| !used.contains(&name.as_str()));
-        for (name, rule, rest) in self.uses() {
+        for (name, source, rest) in self.uses() {
             let advice = match unused {
                 _ if self.names.iter().any(|known| known == name) => {
                     format!(
-                        "{name} is a species, and a rate cannot depend on one; give the parameter another name"
+                        "{name} is a species; write n({name}), is({name}) or share({name}), or give the parameter another name"
                     )
                 }
                 _ if values.contains_key(name) => continue,
@@ -264,11 +297,14 @@ impl Rules {
                 ),
                 None => format!("{name} has no value; add `param` {name}=VALUE"),
             };
-            return Err(refusal(rule.number, &rule.text, Mistake { rest, advice }));
+            return Err(source.refusal(Mistake { rest, advice }));
         }
         match unused {
             Some(name) if self.names.contains(name) => {
                 refuse!("the parameter {name} is named like a species; give it another name")
+            }
+            Some(name) if self.definitions.has(name) => {
+                refuse!("both `param` and `let` give {name} a value; keep one")
             }
             Some(name) => {
                 refuse!("no rule uses the parameter {name}; put it into a rate, or leave it out")

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::aliasing::is_aliased;
-use super::expression::Expression;
-use super::time_course::{Fault, TimeCourse, is_valid_rate};
+use super::time_course::{Fault, TimeCourse};
 use crate::error::{Error, Result};
-use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Reactions, Transition};
+use crate::kinetics::formula::Expression;
+use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Reactions, Transition, is_valid_rate};
 
 /// The operations that one part of a generation takes for each node of a rate's tree.
 const NODE_EFFORT: u64 = 10;
@@ -26,11 +26,6 @@ pub struct BoundRules {
     /// The number of states, including the empty one.
     pub states: usize,
     pub rules: Vec<RuleRates>,
-}
-
-/// A rate's value, unless it depends on time.
-fn constant(rate: &Expression) -> Option<f64> {
-    if let Expression::Number(value) = rate { Some(*value) } else { None }
 }
 
 impl RuleRates {
@@ -77,7 +72,7 @@ impl BoundRules {
     }
 
     fn varying(&self) -> impl Iterator<Item = (&Expression, &RuleRates, usize)> {
-        self.rates().filter(|(rate, ..)| constant(rate).is_none())
+        self.rates().filter(|(rate, ..)| rate.number().is_none())
     }
 
     /// Refuses a rate that is invalid at time 0.
@@ -90,7 +85,7 @@ impl BoundRules {
     /// begins at this `time`.
     fn with_course<T>(&self, time: u64, read: impl FnOnce(TimeCourse) -> T) -> Result<T> {
         let varying = Vec::from_iter(self.varying().map(|(rate, ..)| rate));
-        let fastest = self.rates().filter_map(|(rate, ..)| constant(rate)).fold(0.0, f64::max);
+        let fastest = self.rates().filter_map(|(rate, ..)| rate.number()).fold(0.0, f64::max);
         let source = |rate| self.varying().nth(rate).expect("the fault is of one of these");
         TimeCourse::of(&varying, fastest, time).map(read).map_err(|fault| match fault {
             Fault::Invalid { rate, time } => source(rate).1.refusal(source(rate).2, time),
@@ -107,11 +102,16 @@ impl BoundRules {
         })
     }
 
+    /// The duration of each stretch of the generation that begins at this `time`.
+    pub fn durations(&self, time: u64) -> Result<Vec<f64>> {
+        self.with_course(time, |course| course.stretches.iter().map(|part| part.duration).collect())
+    }
+
     /// The table of each class, if the [`BoundRules::varying`] rates have these `values`.
     fn tables_with(&self, mut values: impl Iterator<Item = f64>) -> Vec<EventTable> {
         let table = |class: usize| {
             let events = self.rules.iter().flat_map(|rule| {
-                let rate = constant(&rule.by_class[class]).or_else(|| values.next());
+                let rate = rule.by_class[class].number().or_else(|| values.next());
                 let rate = rate.expect("each varying rate has a value");
                 rule.transitions.iter().map(move |&transition| Event { transition, rate })
             });
@@ -127,7 +127,7 @@ impl Reactions for BoundRules {
     }
 
     fn transitions(&self) -> Vec<Transition> {
-        let is_off = |rate: &Expression| constant(rate).is_some_and(|value| value <= 0.0);
+        let is_off = |rate: &Expression| rate.number().is_some_and(|value| value <= 0.0);
         let acting = self.rules.iter().filter(|rule| !rule.by_class.iter().all(is_off));
         acting.flat_map(|rule| rule.transitions.clone()).collect()
     }

@@ -2,17 +2,28 @@
 
 use proptest::prelude::*;
 
-use super::interval::Interval;
 use super::*;
-use crate::kinetics::{Event, EventTable, HIGHEST_RATE, Reactions};
+use crate::geometry::{Boundary, Neighbours};
+use crate::kinetics::formula::Interval;
+use crate::kinetics::tests::geometry;
+use crate::kinetics::{Event, EventTable, HIGHEST_RATE};
 use crate::testing::seeded;
 
 fn parsed(rules: &[&str]) -> Result<Rules> {
-    Rules::parse(&Vec::from_iter(rules.iter().map(|&rule| rule.to_owned())), None)
+    Rules::parse(
+        &Vec::from_iter(rules.iter().map(|&rule| rule.to_owned())),
+        &DefinitionTexts::new(),
+        None,
+    )
+}
+
+fn context() -> Context {
+    let geometry = geometry(16, 16, Boundary::Periodic, Neighbours::Four);
+    Context { geometry, classes: None, exchange: 0.0, update: Update::Random, has_vacancies: true }
 }
 
 fn reactions(rules: &[&str]) -> Result<Arc<dyn Reactions>> {
-    Ok(parsed(rules)?.process(&ParameterValues::new(), None, 0.0)?.reactions)
+    Ok(parsed(rules)?.process(&ParameterValues::new(), context())?.reactions)
 }
 
 /// The duration and the rate of each stretch of a generation, for a rule with this `rate`.
@@ -34,8 +45,16 @@ fn a_rate_has_the_usual_precedence() {
         ("1 + 1 > 1.5", 1.0),
         ("min(5, t, 4) * max(1, .5e1) + floor(-0.5)", 14.0),
         ("sin(pi/2) + cos(0) + exp(0)", 3.0),
+        ("abs(-2) + sqrt(9) + log(1) + tanh(0)", 5.0),
+        ("mod(7, t) + 10*mod(-1, t) + 100*mod(1, -t)", -179.0),
+        ("if(t > 2, 1, 0/0) + if(t - 3, 0/0, 4)", 5.0),
+        ("n * sum + is - if * abs(log)", 2.0),
     ] {
-        assert_eq!(syntax::expression(text).unwrap().bound(&|_| 2.0).at(3.0), expected, "{text}");
+        assert_eq!(
+            syntax::expression(text, None).unwrap().bound(&|_| Expression::Number(2.0)).at(3.0),
+            expected,
+            "{text}"
+        );
     }
     assert_eq!(["max(0/0, 1)", "0/0 < 1", "1/0", "t^0", "x"].map(constant), [None; 5]);
 }
@@ -44,7 +63,7 @@ fn a_rate_has_the_usual_precedence() {
 #[test]
 fn the_functions_keep_their_bits() {
     let bits = |text: &str| {
-        let expression = syntax::expression(text).unwrap();
+        let expression = syntax::expression(text, None).unwrap();
         let values = (0..2000).map(|time| expression.at(time.into()).to_bits());
         values.fold(0u64, |hash, value| hash.rotate_left(7) ^ value)
     };
@@ -99,7 +118,18 @@ fn a_mistake_has_its_place_and_its_fix() {
         ("A -> 0 @ 2t", 11, "* between factors"),
         ("A -> 0 @ (1 + t", 16, "close the ("),
         ("A -> 0 @ 1)", 11, "closes nothing"),
-        ("A -> 0 @ sqrt(2)", 10, "no function"),
+        ("A -> 0 @ erf(2)", 10, "no function"),
+        ("A -> 0 @ mod(t)", 10, "two arguments"),
+        ("A -> 0 @ if(t, 1)", 10, "three arguments"),
+        ("A -> 0 @ n(C)", 12, "no species"),
+        ("A -> 0 @ n(A + B)", 14, "n(A) + n(B)"),
+        ("A -> 0 @ is()", 13, "write a state"),
+        ("A -> 0 @ 2*other(n(A))", 12, "no neighbour has been picked"),
+        ("A B -> A A @ sum(other(1))", 18, "no neighbour has been picked"),
+        ("A B -> A A @ other(sum(most(sum(n(A)))))", 33, "limit of 4 steps"),
+        ("A -> 0 @ 2 - n(A)", 10, "negative (-"),
+        ("A -> 0 @ 1/n(B)", 10, "not finite at a site in state A with"),
+        ("A -> 0 @ 1/(share(A) - 0.5)^2", 10, "no bound"),
         ("A -> 0 @ 1 + sin", 14, "one argument"),
         ("A -> 0 @ min(t)", 10, "two or more"),
         ("A -> 0 @ 0 < t < 9", 16, "multiply two comparisons"),
@@ -243,19 +273,21 @@ fn any_rate() -> impl Strategy<Value = String> {
     let leaf =
         prop::sample::select(vec!["t", "t", "0", "0.5", "2", "(-3)"]).prop_map(str::to_owned);
     leaf.prop_recursive(3, 12, 2, |inner| {
-        let function = prop::sample::select(vec!["sin", "cos", "exp", "floor"]);
+        let function =
+            prop::sample::select(vec!["sin", "cos", "exp", "floor", "abs", "sqrt", "log", "tanh"]);
         let sign = prop::sample::select(vec!["+", "-", "*", "/", "^", "<", ">=", "==", "!="]);
         prop_oneof![
             (function, inner.clone()).prop_map(|(name, x)| format!("{name}({x})")),
             (inner.clone(), sign, inner.clone()).prop_map(|(a, sign, b)| format!("({a}{sign}{b})")),
+            (inner.clone(), inner.clone()).prop_map(|(a, b)| format!("mod({a}, {b})")),
+            (inner.clone(), inner.clone()).prop_map(|(a, b)| format!("if({a} < 2, {b}, t)")),
             (inner.clone(), inner).prop_map(|(a, b)| format!("max({a}, min({b}, 1))")),
         ]
     })
 }
 
 fn any_rule() -> impl Strategy<Value = String> {
-    let words =
-        "A B 0 ∅ * + -> → @ ( ) , . 1 2.5 1e9 1e e - ^ ** / < == t pi sin min max k é ; \u{0}";
+    let words = "A B 0 ∅ * + -> → @ ( ) , . 1 2.5 1e9 1e e - ^ ** / < == t pi sin min max k n( sum( other( share( if( é ; \u{0}";
     let word = prop::sample::select(Vec::from_iter(words.split(' ').chain([" "; 6])));
     let noise = prop::collection::vec(word, 0..14).prop_map(|words| words.concat());
     let opening = prop::sample::select(vec!["", "A ", "A B -> ", "A * -> * A @ ", "A -> 0 @ 1"]);
@@ -267,7 +299,7 @@ proptest! {
 
     #[test]
     fn an_interval_holds_every_value(rate in any_rate(), start in 0.0..9.0f64, length in 0.0..2.0f64) {
-        let expression = syntax::expression(&rate).unwrap();
+        let expression = syntax::expression(&rate, None).unwrap();
         let Interval { low, high, .. } = expression.over(Interval::around([start, start + length]));
         let values = Vec::from_iter((0..=16).map(|n| expression.at(start + length * f64::from(n) / 16.0)));
         // A rate that is undefined somewhere is refused there.
@@ -280,7 +312,7 @@ proptest! {
     #[test]
     fn any_text_gives_valid_tables_or_one_line_that_names_the_rule(rule in any_rule()) {
         let used = |rules: &Rules| ParameterValues::from_iter(rules.parameters().iter().map(|&name| (name.to_owned(), vec![0.5])));
-        match parsed(&["A -> B @ 1", &rule]).and_then(|rules| { let values = used(&rules); rules.process(&values, None, 0.0) }) {
+        match parsed(&["A -> B @ 1", &rule]).and_then(|rules| { let values = used(&rules); rules.process(&values, context()) }) {
             Ok(process) => prop_assert!(process.reactions.tables()[0].events.iter().all(|event| event.rate <= HIGHEST_RATE)),
             Err(error) => {
                 let message = error.to_string();

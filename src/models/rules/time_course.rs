@@ -11,12 +11,8 @@
 //! stretch, its mean has then given v h / 8 of the rate too much or too little. That is held under
 //! 0.1% of what the rate gives in a generation, or between two events of the fastest rule.
 
-use super::expression::Expression;
-use super::interval::Interval;
-use crate::kinetics::HIGHEST_RATE;
-
-/// A negative rate down to this counts as 0, as `0.3 - 0.1*3` is meant to be.
-const ROUNDING: f64 = -1e-12;
+use crate::kinetics::formula::{Expression, Interval};
+use crate::kinetics::is_valid_rate;
 
 /// The limit on v, times the number of events of the fastest rule in the stretch.
 const TOLERANCE: f64 = 6e-3;
@@ -45,10 +41,6 @@ const MOST_PARTS: usize = 200_000;
 /// is left belongs to the middle.
 const OUTER_NODES: [f64; 2] = [0.112_701_665_379_258_3, 0.887_298_334_620_741_7];
 const OUTER_WEIGHT: f64 = 5.0 / 18.0;
-
-pub fn is_valid_rate(rate: f64) -> bool {
-    (ROUNDING..=HIGHEST_RATE).contains(&rate)
-}
 
 /// Why a generation cannot be simulated. `rate` is a place in the list of rates.
 #[derive(Debug)]

@@ -157,7 +157,7 @@ fn distinguishing_settings(sweeps: &[Outcomes]) -> Vec<Vec<Setting>> {
     let is_poor_label = |(index, settings): (usize, &Vec<Setting>)| {
         all[..index].contains(settings)
             || settings.len() > 3
-            || value_of(settings, "rule").is_some()
+            || ["rule", "let"].iter().any(|key| value_of(settings, key).is_some())
     };
     if all.iter().enumerate().any(is_poor_label) {
         return sweeps.iter().map(|sweep| vec![("file".to_owned(), sweep.name.clone())]).collect();

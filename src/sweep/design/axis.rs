@@ -11,7 +11,7 @@ use crate::text;
 
 /// The settings of a model that cannot be varied: they name a file, change no outcome, or are
 /// stored once for a whole sweep.
-pub const UNVARIABLE: [&str; 16] = [
+pub const UNVARIABLE: [&str; 17] = [
     "measure",
     "measure-every",
     "sample-every",
@@ -23,6 +23,7 @@ pub const UNVARIABLE: [&str; 16] = [
     "dominance",
     "rule",
     "param",
+    "let",
     "init",
     "init-step",
     "init-checksum",
@@ -54,7 +55,13 @@ enum AxisValues<'a> {
 }
 
 impl<'a> AxisSpec<'a> {
-    pub fn parse(variation: &'a Variation, kind: Kind, has_habitat: bool) -> Result<Self> {
+    /// `schema` has the keys that a name may stand for.
+    pub fn parse(
+        variation: &'a Variation,
+        kind: Kind,
+        schema: &Schema,
+        has_habitat: bool,
+    ) -> Result<Self> {
         let read = || {
             let (name, text) = match variation {
                 Variation::Text(text) => text
@@ -65,10 +72,15 @@ impl<'a> AxisSpec<'a> {
                 }
                 Variation::List { name, values } => {
                     let values = AxisValues::List(values.iter().map(String::as_str).collect());
-                    return Ok(Self { variation, kind, key: varied_key(name, kind)?, values });
+                    return Ok(Self {
+                        variation,
+                        kind,
+                        key: varied_key(name, kind, schema)?,
+                        values,
+                    });
                 }
             };
-            let (key, schema) = (varied_key(name, kind)?, Schema::of(kind));
+            let key = varied_key(name, kind, schema)?;
             let is_flag = schema.key_named(&key).is_some();
             let is_parameter =
                 kind == Kind::Rules && !is_flag && entries::split(&key).0 != "counts";
@@ -170,8 +182,8 @@ impl Axis {
 }
 
 /// The key of the setting or the entry that `name` stands for, if it can be varied.
-fn varied_key(name: &str, kind: Kind) -> Result<String, String> {
-    let (schema, plain) = (Schema::of(kind), plain_key(name));
+fn varied_key(name: &str, kind: Kind, schema: &Schema) -> Result<String, String> {
+    let plain = plain_key(name);
     let keys = Vec::from_iter(schema.keys().filter(|key| !UNVARIABLE.contains(key)));
     let cause = match schema.key_named(name) {
         Some(key) if keys.contains(&key) => return Ok(key.to_owned()),
@@ -205,7 +217,7 @@ mod tests {
         let schema = &Schema::of(Kind::Ecology);
         let parse = |text: &str| {
             let variation = Variation::Text(text.to_owned());
-            AxisSpec::parse(&variation, Kind::Ecology, false).unwrap().expand(schema)
+            AxisSpec::parse(&variation, Kind::Ecology, schema, false).unwrap().expand(schema)
         };
         for (text, key, values) in [
             ("size=1e1, 20X20,8x6", "size", "10 20 8x6"),

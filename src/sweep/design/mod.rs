@@ -20,6 +20,8 @@ use crate::settings::{
 };
 use crate::text;
 
+const SYNCHRONOUS: &str = "synchronous";
+
 const MOST_RUNS: u64 = 10_000_000;
 
 /// Runs are numbered point by point, and points with the last axis changing fastest.
@@ -47,10 +49,10 @@ impl Design {
         runs: u64,
         seed: u64,
     ) -> Result<Self> {
-        let schema = &Schema::of(kind);
+        let (schema, of_axes) = (&Schema::of(kind), &Schema::beside_parameters(kind, keys));
         let mut axes: Vec<AxisSpec> = Vec::new();
         for variation in vary {
-            let axis = AxisSpec::parse(variation, kind, keys.has("habitat"))?;
+            let axis = AxisSpec::parse(variation, kind, of_axes, keys.has("habitat"))?;
             // If a key is varied twice, the last counts, as with any repeated setting.
             axes.retain(|earlier| earlier.key != axis.key);
             axes.push(axis);
@@ -66,8 +68,10 @@ impl Design {
                 refuse!("`vary` {other} and `vary` {key} set the same thing; keep one");
             }
             let is_of_start = entries::split(key).0 == "counts" && fixed.has("init");
-            if let Some(other) =
-                fixed.keys().find(|other| clashes(other) || (is_of_start && *other == "init"))
+            let is_flag = of_axes.key_named(key).is_some();
+            if let Some(other) = fixed
+                .keys()
+                .find(|other| (is_flag && clashes(other)) || (is_of_start && *other == "init"))
             {
                 refuse!("`vary` {key} and `{other}` set the same thing; keep one");
             }
@@ -85,7 +89,7 @@ impl Design {
                 text::grouped(MOST_RUNS)
             );
         }
-        let axes = axes.into_iter().map(|axis| axis.expand(schema)).collect::<Result<_>>()?;
+        let axes = axes.into_iter().map(|axis| axis.expand(of_axes)).collect::<Result<_>>()?;
         let mut design =
             Self { kind, fixed, axes, seed, runs, keeps_last: false, has_default_stop: false };
         let first = design.settings(0);
@@ -93,7 +97,11 @@ impl Design {
         if (first.has("init") || first.has("habitat")) && !first.has("size") {
             all.remove("size");
         }
-        design.axes.iter().for_each(|axis| drop(all.remove(&axis.key)));
+        design
+            .axes
+            .iter()
+            .filter(|axis| !axis.is_entry)
+            .for_each(|axis| drop(all.remove(&axis.key)));
         // Values are stored in one spelling, except for the names of species and files.
         let is_name = |key: &str| key != "stream-version" && UNVARIABLE.contains(&key);
         for (key, value) in all.iter_mut().filter(|(key, _)| !is_name(key)) {
@@ -101,9 +109,11 @@ impl Design {
         }
         all.extend(Settings::of(&first.fill::<MeasureSettings>()?)?.0);
         if kind == Kind::Rules {
-            let RulesParameters { rule, mut param, .. } = first.fill()?;
+            let RulesParameters { rule, mut param, r#let, .. } = first.fill()?;
             param.retain(|name, _| design.axes.iter().all(|axis| axis.key != *name));
             all.set("rule", rule);
+            all.set("let", r#let);
+            all.drop_unused_language();
             all.set("param", named_values::stored(&param));
         }
         design.fixed = all;
@@ -168,18 +178,34 @@ impl Design {
         self.fixed.fill::<MeasureSettings>().ok()?.plan(0).ok()?
     }
 
-    /// Whether the runs of a point are simulated in groups.
-    pub fn is_ensemble(&self, point: usize) -> bool {
-        match self.axes.iter().position(|axis| axis.key == "schedule") {
-            Some(axis) => simulates_groups(self.values(point)[axis].1),
-            None => self.fixed.text("schedule").is_some_and(|name| simulates_groups(&name)),
+    /// The value that a whole setting has at a point, if it is given.
+    fn text_at(&self, key: &str, point: usize) -> Option<String> {
+        match self.axes.iter().position(|axis| axis.key == key && !axis.is_entry) {
+            Some(axis) => Some(self.values(point)[axis].1.to_owned()),
+            None => self.fixed.text(key),
         }
     }
 
+    /// Whether a whole setting has a value at any point that passes the `test`.
+    fn has_value(&self, key: &str, test: impl Fn(&str) -> bool) -> bool {
+        let axes = self.axes.iter().filter(|axis| axis.key == key && !axis.is_entry);
+        axes.flat_map(|axis| &axis.values).chain(&self.fixed.text(key)).any(|value| test(value))
+    }
+
+    /// Whether the runs of a point are simulated in groups. Synchronous ones never are.
+    pub fn is_ensemble(&self, point: usize) -> bool {
+        self.text_at("schedule", point).is_some_and(|name| simulates_groups(&name))
+            && self.text_at("update", point).is_none_or(|update| update != SYNCHRONOUS)
+    }
+
     pub fn has_ensembles(&self) -> bool {
-        let mut varied =
-            self.axes.iter().filter(|axis| axis.key == "schedule").flat_map(|axis| &axis.values);
-        self.is_ensemble(0) || varied.any(|name| simulates_groups(name))
+        let has_random_update = self.has_value("update", |update| update != SYNCHRONOUS);
+        self.has_value("schedule", simulates_groups)
+            && (has_random_update || !self.has_synchronous_points())
+    }
+
+    pub fn has_synchronous_points(&self) -> bool {
+        self.has_value("update", |update| update == SYNCHRONOUS)
     }
 
     /// The seed of a point's replica 0. Under the ensemble schedule it is the first of a group. The

@@ -8,23 +8,26 @@
 //! sum        = product {("+" | "-") product}
 //! product    = factor {("*" | "/") factor}
 //! factor     = ("+" | "-") factor | atom ["^" factor]
-//! atom       = number | "(" comparison ")" | name ["(" comparison {"," comparison} ")"]
+//! atom       = number | "(" comparison ")" | ("n" | "is" | "share") "(" state ")"
+//!            | name ["(" comparison {"," comparison} ")"]
 //! ```
+//!
+//! A text is read twice. The first reading finds the species and the names that it uses. The second
+//! has a [`Vocabulary`] of them, and gives the rate with each defined name written out.
 
-use winnow::ascii::float;
-use winnow::combinator::{alt, cut_err, eof, not, opt, peek, repeat, separated, terminated};
+mod rate;
+
+use winnow::combinator::{alt, eof, not, opt, peek, repeat, terminated};
 use winnow::error::{ContextError, ErrMode};
 use winnow::token::{one_of, take_while};
 use winnow::{ModalResult, Parser};
 
-use super::expression::{Binary, Comparison, Expression, FUNCTIONS, Function};
+use self::rate::{Scope, comparison};
+pub use self::rate::{Vocabulary, is_reserved};
+use crate::kinetics::formula::Expression;
 
 /// The most characters that a rule may have.
 pub const LONGEST: usize = 500;
-
-/// The deepest nesting of parentheses, signs and powers.
-const DEEPEST: usize = 32;
-const TOO_DEEP: &str = "the rate is nested over the limit of 32 deep; simplify it";
 
 type Advice = ContextError<&'static str>;
 type Parsed<T> = ModalResult<T, Advice>;
@@ -35,13 +38,6 @@ pub struct Mistake {
     /// The length of the text from the mistake on, in bytes.
     pub rest: usize,
     pub advice: String,
-}
-
-impl Mistake {
-    /// The column of the mistake, in characters from 1.
-    pub fn column_in(&self, text: &str) -> usize {
-        text[..text.len() - self.rest].chars().count() + 1
-    }
 }
 
 /// A state as a rule writes it: `0`, `*` or a name.
@@ -59,9 +55,11 @@ pub struct ParsedRule {
     pub from: Vec<StatePattern>,
     pub to: Vec<StatePattern>,
     pub rate: Expression,
+    /// The length of the text from the rate on.
+    pub rate_length: usize,
 }
 
-pub fn rule(text: &str) -> Result<ParsedRule, Mistake> {
+pub fn rule(text: &str, vocabulary: Option<&Vocabulary>) -> Result<ParsedRule, Mistake> {
     whole(text, |input| {
         let from = side(input, &[StatePattern::Any])?;
         let two_ways = "a rule goes one way; write one for each direction, with ->";
@@ -79,12 +77,13 @@ pub fn rule(text: &str) -> Result<ParsedRule, Mistake> {
         }
         expect(symbol('@'), "end the rule with @ and its rate, as in A -> 0 @ 1")
             .parse_next(input)?;
-        Ok(ParsedRule { from, to, rate: comparison(input, 0)? })
+        let (rate_length, scope) = (input.len(), Scope::new(vocabulary, from.len() == 2));
+        Ok(ParsedRule { from, to, rate: comparison(input, scope)?, rate_length })
     })
 }
 
-pub fn expression(text: &str) -> Result<Expression, Mistake> {
-    whole(text, |input| comparison(input, 0))
+pub fn expression(text: &str, vocabulary: Option<&Vocabulary>) -> Result<Expression, Mistake> {
+    whole(text, |input| comparison(input, Scope::new(vocabulary, true)))
 }
 
 /// Whether the `text` can be the name of a parameter in a rate.
@@ -93,7 +92,7 @@ pub fn is_name(text: &str) -> bool {
 }
 
 /// Applies a `parser` that must use up the whole `text`.
-fn whole<T>(text: &str, parser: fn(&mut &str) -> Parsed<T>) -> Result<T, Mistake> {
+fn whole<T>(text: &str, parser: impl Fn(&mut &str) -> Parsed<T>) -> Result<T, Mistake> {
     if let Some((at, _)) = text.char_indices().nth(LONGEST) {
         let advice = format!("it is over the limit of {LONGEST} characters; shorten it");
         return Err(Mistake { rest: text.len() - at, advice });
@@ -181,117 +180,4 @@ fn state(input: &mut &str) -> Parsed<StatePattern> {
         (name, repeat::<_, _, (), _, _>(.., ('-', take_while(1.., is_in_name)))).take();
     let species = hyphenated.map(|name: &str| StatePattern::Species(name.to_owned(), rest));
     alt((empty.value(StatePattern::Empty), '*'.value(StatePattern::Any), species)).parse_next(input)
-}
-
-type Operators = [(&'static str, Binary)];
-
-const COMPARISONS: &Operators = &[
-    ("<=", Binary::Compare(Comparison::AtMost)),
-    ("≤", Binary::Compare(Comparison::AtMost)),
-    (">=", Binary::Compare(Comparison::AtLeast)),
-    ("≥", Binary::Compare(Comparison::AtLeast)),
-    ("==", Binary::Compare(Comparison::Equal)),
-    ("!=", Binary::Compare(Comparison::Unequal)),
-    ("<", Binary::Compare(Comparison::Less)),
-    (">", Binary::Compare(Comparison::Greater)),
-];
-const SUMS: &Operators = &[("+", Binary::Add), ("-", Binary::Subtract), ("−", Binary::Subtract)];
-const PRODUCTS: &Operators =
-    &[("*", Binary::Multiply), ("×", Binary::Multiply), ("/", Binary::Divide)];
-const POWERS: &Operators = &[("^", Binary::Power), ("**", Binary::Power)];
-
-fn operator(input: &mut &str, among: &Operators) -> Parsed<Option<Binary>> {
-    let found = among.iter().find(|(sign, _)| input.starts_with(sign));
-    found.map(|&(sign, operation)| symbol(sign).value(operation).parse_next(input)).transpose()
-}
-
-fn comparison(input: &mut &str, depth: usize) -> Parsed<Expression> {
-    let left = sum(input, depth)?;
-    let Some(operation) = operator(input, COMPARISONS)? else { return Ok(left) };
-    let right = sum(input, depth)?;
-    if operator(&mut { *input }, COMPARISONS)?.is_some() {
-        return refuse("multiply two comparisons instead, as in (0 < t) * (t < 9)");
-    }
-    Ok(Expression::binary(operation, left, right))
-}
-
-fn sum(input: &mut &str, depth: usize) -> Parsed<Expression> {
-    chain(input, SUMS, |input| chain(input, PRODUCTS, |input| factor(input, depth)))
-}
-
-/// Parses operands that are joined from left to right.
-fn chain(
-    input: &mut &str,
-    operators: &Operators,
-    operand: impl Fn(&mut &str) -> Parsed<Expression>,
-) -> Parsed<Expression> {
-    let mut left = operand(input)?;
-    while let Some(operation) = operator(input, operators)? {
-        left = Expression::binary(operation, left, operand(input)?);
-    }
-    Ok(left)
-}
-
-/// Parses a signed power. A power binds more tightly than a sign, and groups to the right.
-fn factor(input: &mut &str, depth: usize) -> Parsed<Expression> {
-    if depth > DEEPEST {
-        return refuse(TOO_DEEP);
-    }
-    if let Some(sign) = operator(input, SUMS)? {
-        return Ok(Expression::binary(sign, Expression::Number(0.0), factor(input, depth + 1)?));
-    }
-    let base = atom(input, depth + 1)?;
-    Ok(match operator(input, POWERS)? {
-        Some(power) => Expression::binary(power, base, factor(input, depth + 1)?),
-        None => base,
-    })
-}
-
-fn atom(input: &mut &str, depth: usize) -> Parsed<Expression> {
-    let (start, closing) =
-        (*input, || expect(symbol(')'), "close the ( with a ), or write an operator here"));
-    if input.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
-        let number = cut_err(symbol(float)).context("write a number such as 0.5 or 3e-5");
-        return number.map(Expression::Number).parse_next(input);
-    }
-    if opt(symbol('(')).parse_next(input)?.is_some() {
-        return terminated(|input: &mut &str| comparison(input, depth), closing())
-            .parse_next(input);
-    }
-    let name =
-        expect(symbol(name), "write a number, a parameter, t or ( here").parse_next(input)?;
-    let function =
-        FUNCTIONS.iter().find(|&&(known, _)| known == name).map(|&(_, function)| function);
-    let argument = |input: &mut &str| comparison(input, depth);
-    let list = terminated(separated(1.., argument, symbol(',')), closing());
-    let arguments: Option<(_, Vec<_>)> = opt((symbol('('), list)).parse_next(input)?;
-    let (mut arguments, end) = (arguments.map(|(_, list)| list).unwrap_or_default(), *input);
-    *input = start;
-    let expression = match (function, arguments.len()) {
-        (Some(Function::OfOne(operation)), 1) => {
-            Expression::Unary(operation, Box::new(arguments.remove(0)))
-        }
-        (Some(Function::OfOne(_)), _) => {
-            return refuse("give this function one argument, in parentheses");
-        }
-        (Some(Function::OfMany(operation)), 2..) => {
-            let first = arguments.remove(0);
-            arguments
-                .into_iter()
-                .fold(first, |left, right| Expression::binary(operation, left, right))
-        }
-        (Some(_), _) => {
-            return refuse("give this function two or more arguments, as in max(0, t - 9)");
-        }
-        (None, 1..) => {
-            return refuse(
-                "this is no function; use sin, cos, exp, min, max or floor, or write * before the (",
-            );
-        }
-        (None, 0) if name == "t" => Expression::Time(start.len()),
-        (None, 0) if name == "pi" => Expression::Number(std::f64::consts::PI),
-        (None, 0) => Expression::Parameter(name.to_owned(), start.len()),
-    };
-    *input = end;
-    Ok(expression)
 }

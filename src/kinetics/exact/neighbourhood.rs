@@ -1,0 +1,289 @@
+//! Ticks whose rates read the cells around their two own.
+//!
+//! Two ticks commute unless a cell of one is within the rates' reach of a cell of the other. So a tick
+//! that is deferred marks all cells within that reach of its two, and a rim is as much deeper. A
+//! later tick still looks for marks only on its own two cells. Nothing is cached: a tick that an
+//! event fits reads its neighbourhood from the window.
+
+use super::blocks::Blocks;
+use super::deferred::{SET, Scope, Tick, merge};
+use super::ticks::{BATCH, Field, GapSums, Order, Slice, Words, batches, coordinate, event_word};
+use super::window::{Frame, MARK, Window, flipped};
+use crate::error::Error;
+use crate::geometry::Region;
+use crate::kinetics::neighbourhood::{Change, FAULT, Grid, Plan, steps};
+use crate::simd::{Vector, Vectorized};
+
+/// Calls a method of a kernel whose constant parameter is [`Neighbourhoods::usual_directions`].
+macro_rules! with_directions {
+    ($directions:expr, $kernel:ident.$method:ident$(::<$vector:ident>)?($($argument:expr),*)) => {
+        match $directions {
+            4 => $kernel.$method::<$($vector,)? 4>($($argument),*),
+            8 => $kernel.$method::<$($vector,)? 8>($($argument),*),
+            _ => $kernel.$method::<$($vector,)? 0>($($argument),*),
+        }
+    };
+}
+pub(super) use with_directions;
+
+/// What a tick needs to read a window.
+pub struct Neighbourhoods<'a> {
+    pub plan: &'a Plan,
+    /// The [`Classes::bytes`](super::classes::Classes::bytes) of the window.
+    classes: &'a [u8],
+    pub steps: [isize; 8],
+    /// The steps from a cell to each cell within the reach.
+    within_reach: Vec<isize>,
+    /// The first invalid rate that a tick has met. Such a tick does nothing.
+    pub fault: &'a mut Option<Error>,
+}
+
+impl<'a> Neighbourhoods<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        frame: Frame,
+        classes: &'a [u8],
+        fault: &'a mut Option<Error>,
+    ) -> Self {
+        Self { plan, classes, steps: steps(1, frame.pitch()), within_reach: Vec::new(), fault }
+    }
+
+    /// Prepares to defer ticks.
+    fn with_marks(mut self) -> Self {
+        let (steps, mut within) = (&self.steps[..self.plan.rules.directions()], vec![0]);
+        for _ in 0..self.plan.rules.reach {
+            let further = within.iter().flat_map(|from| steps.iter().map(move |step| from + step));
+            within = further.chain(within.iter().copied()).collect();
+            within.sort_unstable();
+            within.dedup();
+        }
+        self.within_reach = within;
+        self
+    }
+
+    /// The number of directions if there is one class, and else 0. The kernels are compiled for the
+    /// usual cases.
+    pub fn usual_directions(&self) -> usize {
+        if self.classes.is_empty() { self.plan.rules.directions() } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn kind<const USUAL: usize>(&self, cells: &[u8], index: usize) -> usize {
+        let class = if USUAL > 0 { 0 } else { self.classes.get(index).copied().unwrap_or(0) };
+        usize::from(cells[index] / 2 + class)
+    }
+
+    /// Whether any event fits two cells that have no mark.
+    #[inline(always)]
+    pub fn may_act(&self, [site, other]: [u8; 2]) -> bool {
+        self.plan.partners[usize::from(site / 2) % 32] >> (other / 2 % 32) & 1 == 1
+    }
+
+    /// The change at a tick of the two cells with these `indices`.
+    #[inline(always)]
+    pub fn change<const USUAL: usize>(
+        &mut self,
+        cells: &[u8],
+        indices: [usize; 2],
+        tally: &[u64],
+        word: u64,
+    ) -> Change {
+        let (plan, steps, directions) = (self.plan, self.steps, self.plan.rules.directions());
+        let sites =
+            Grid::<_, USUAL> { kind: |index| self.kind::<USUAL>(cells, index), steps, directions };
+        let change = plan.change(&sites, indices, tally, word);
+        if change != FAULT {
+            return change;
+        }
+        self.note_fault(cells, indices, tally);
+        [0; 2]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn note_fault(&mut self, cells: &[u8], indices: [usize; 2], tally: &[u64]) {
+        let (plan, steps, directions) = (self.plan, self.steps, self.plan.rules.directions());
+        if self.fault.is_none() {
+            let sites: Grid<_> =
+                Grid { kind: |index| self.kind::<0>(cells, index), steps, directions };
+            let fault = plan.plain_change(&sites, indices, tally, 0).err();
+            *self.fault = fault;
+        }
+    }
+
+    /// Applies a tick whose cells have no mark.
+    #[inline(always)]
+    fn apply<const USUAL: usize>(
+        &mut self,
+        cells: &mut [u8],
+        [site, other]: [usize; 2],
+        word: u64,
+    ) {
+        let change = self.change::<USUAL>(cells, [site, other], &[], word);
+        cells[other] = flipped(cells[other], change[1]);
+        cells[site] = flipped(cells[site], change[0]);
+    }
+
+    /// Sets or clears the marks of a deferred tick.
+    #[inline(always)]
+    fn mark(&self, cells: &mut [u8], [site, other]: [usize; 2], is_marked: bool) {
+        for &step in &self.within_reach {
+            for index in [site.wrapping_add_signed(step), other.wrapping_add_signed(step)] {
+                cells[index] = if is_marked { cells[index] | MARK } else { cells[index] & !MARK };
+            }
+        }
+    }
+
+    /// [`Scope::resolve`] for these ticks.
+    pub fn resolve(
+        self,
+        scope: &Scope,
+        lists: [&[Tick]; 2],
+        waiting: &mut Vec<Tick>,
+        window: &mut Window,
+        watch: &mut dyn FnMut(usize, u8, u8),
+    ) {
+        let (mut this, first_waiting) = (self.with_marks(), waiting.len());
+        let (Window { frame, cells }, depth) = (window, 1 + this.plan.rules.reach);
+        frame.mark_rim(cells, (scope.local, scope.open), depth, true);
+        with_directions!(
+            this.usual_directions(),
+            this.merge_and_apply(lists, waiting, cells, watch)
+        );
+        frame.mark_rim(cells, (scope.local, scope.open), depth, false);
+        waiting[first_waiting..].iter().for_each(|tick| this.mark(cells, tick.indices(), false));
+    }
+
+    fn merge_and_apply<const USUAL: usize>(
+        &mut self,
+        [mut a, mut b]: [&[Tick]; 2],
+        waiting: &mut Vec<Tick>,
+        cells: &mut [u8],
+        watch: &mut dyn FnMut(usize, u8, u8),
+    ) {
+        while let Some(any) = a.first().or(b.first()) {
+            let mut ticks = [any; SET];
+            let count = merge(&mut a, &mut b, &mut ticks);
+            for &tick in &ticks[..count] {
+                let indices @ [site, other] = tick.indices();
+                let before = [cells[site], cells[other]];
+                if (before[0] | before[1]) & MARK != 0 {
+                    self.mark(cells, indices, true);
+                    waiting.push(*tick);
+                } else if self.may_act(before) {
+                    self.apply::<USUAL>(cells, indices, tick.word);
+                    watch(site, before[0], cells[site]);
+                    watch(other, before[1], cells[other]);
+                }
+            }
+        }
+    }
+}
+
+/// The work of one block in one slice. It is done in the window itself.
+pub struct NeighbourhoodKernel<'a> {
+    pub blocks: Blocks,
+    /// The block, as a span.
+    pub block: Region,
+    pub slice: Slice<()>,
+    pub neighbourhoods: Neighbourhoods<'a>,
+    pub window: &'a mut Window,
+    pub words: &'a mut Words,
+    /// The list to which the deferred ticks are added.
+    pub deferred: &'a mut Vec<Tick>,
+}
+
+impl Vectorized for NeighbourhoodKernel<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        with_directions!(self.neighbourhoods.usual_directions(), self.simulate::<V>())
+    }
+}
+
+impl NeighbourhoodKernel<'_> {
+    #[inline(always)]
+    fn simulate<V: Vector, const USUAL: usize>(self) {
+        let Self { blocks, block, slice, window: Window { frame, cells }, words, deferred, .. } =
+            self;
+        let (mut neighbourhoods, owned) = (self.neighbourhoods.with_marks(), blocks.cells(block));
+        let around = frame.around(owned, blocks.border());
+        // The ticks visit the rows in no order, so the processor would not fetch them ahead.
+        for row in frame.rows(around) {
+            cells[row].iter().step_by(64).for_each(V::prefetch);
+        }
+        frame.mark_rim(
+            cells,
+            (frame.local(owned), blocks.open_sides(owned)),
+            1 + blocks.reach,
+            true,
+        );
+
+        let (first, mut gaps) = (deferred.len(), 0);
+        let mut draws = slice.draws(blocks.number(block));
+        for (salt, count) in batches(&mut draws, slice.drawn_in(owned.size), BATCH) {
+            words.draw::<V>(salt);
+            let batch = Batch { words, salt, count, gaps, sums: &GapSums::of(words) };
+            batch.apply::<USUAL>(&mut neighbourhoods, owned, frame, cells, deferred);
+            gaps += batch.sums.up_to(count - 1);
+        }
+        let order = Order::new(blocks.number(block), gaps, &mut draws);
+        deferred[first..].iter_mut().for_each(|tick| tick.key = order.key(tick.key));
+        for row in frame.rows(around) {
+            cells[row].iter_mut().for_each(|cell| *cell &= !MARK);
+        }
+    }
+}
+
+struct Batch<'a> {
+    words: &'a Words,
+    salt: u64,
+    count: usize,
+    /// The sum of the gaps of the batches before.
+    gaps: u64,
+    sums: &'a GapSums,
+}
+
+impl Batch<'_> {
+    /// Applies or defers the ticks of a `block` that lies in a window of this `frame`.
+    #[inline(never)]
+    fn apply<const USUAL: usize>(
+        &self,
+        neighbourhoods: &mut Neighbourhoods,
+        block: Region,
+        frame: &Frame,
+        cells: &mut [u8],
+        deferred: &mut Vec<Tick>,
+    ) {
+        let (rules, corner, pitch) =
+            (&neighbourhoods.plan.rules, frame.index(block.x, block.y), frame.pitch());
+        let [width, height] = [block.size.width as u16, block.size.height as u16];
+        let [least_x, least_y] = [width, height].map(|side| (65536 % u32::from(side)) as u16);
+        // If no event involves the neighbour, the site stands in for it, and fewer ticks wait.
+        let steps = neighbourhoods.steps.map(|step| step * isize::from(rules.has_pairs));
+        let (columns, rows) = (self.words.field(Field::Column), self.words.field(Field::Row));
+        let (events, directions) = (self.words.field(Field::Event), rules.directions() - 1);
+        for tick in 0..self.count.min(BATCH) {
+            let ((x, true), (y, true)) = (
+                coordinate(columns[tick], width, least_x),
+                coordinate(rows[tick], height, least_y),
+            ) else {
+                continue;
+            };
+            let site = corner + usize::from(y) * pitch + usize::from(x);
+            let other = site.wrapping_add_signed(steps[usize::from(events[tick]) & directions & 7]);
+            let before = [cells[site], cells[other]];
+            let is_marked = (before[0] | before[1]) & MARK != 0;
+            if !(is_marked | neighbourhoods.may_act(before)) {
+                continue;
+            }
+            let word = event_word(self.salt, tick, events[tick]);
+            if is_marked {
+                neighbourhoods.mark(cells, [site, other], true);
+                let key = self.gaps + self.sums.up_to(tick);
+                deferred.push(Tick { key, word, cells: [site as u64, other as u64] });
+            } else {
+                neighbourhoods.apply::<USUAL>(cells, [site, other], word);
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The value of a rate on the cells, by a walk over its tree.
+
+use super::rule_set::RuleSet;
+use super::site_table::SiteTable;
+use super::sites::{Kinds, Sites, WALL_KIND};
+use crate::kinetics::formula::{Expression, Fold};
+
+pub struct Evaluator<'a, S> {
+    pub rules: &'a RuleSet,
+    pub sites: &'a S,
+    /// The number of sites of each kind, if the rules [need it](RuleSet::needs_tally).
+    pub tally: &'a [u64],
+    /// The tables of the parts that have been taken out of the rates. The reference has none.
+    pub tables: &'a [SiteTable],
+}
+
+impl<S: Sites> Evaluator<'_, S> {
+    /// The value of an `expression` at a `site` that has picked the `other`.
+    pub fn value(&self, expression: &Expression, [site, other]: [S::Site; 2]) -> f64 {
+        let Self { rules, sites, .. } = self;
+        expression.value(&|term| match term {
+            Expression::Input(table) => self.tables[*table].first_value(*sites, site),
+            Expression::Is(state) => (rules.state(sites.kind(site)) == Some(*state)).into(),
+            Expression::ByClass(values) => values[sites.kind(site) / rules.kinds_in_class()],
+            Expression::Share(state) => share(rules, self.tally, *state),
+            Expression::Other(operand) => self.value(operand, [other; 2]),
+            Expression::Fold(fold, operand) if sites.directions() == 0 => {
+                self.over_all_others(*fold, operand, sites.kind(site))
+            }
+            Expression::Fold(fold, operand) => {
+                let (mut values, mut count) = ([0.0; 8], 0);
+                for neighbour in self.neighbours(site) {
+                    values[count] = self.value(operand, [neighbour; 2]);
+                    count += 1;
+                }
+                fold.of(&mut values[..count])
+            }
+            _ => unreachable!("the time and the parameters have been given their values"),
+        })
+    }
+
+    /// The neighbours of a `site` that are not behind a wall.
+    pub fn neighbours(&self, site: S::Site) -> impl Iterator<Item = S::Site> {
+        let places = (0..self.sites.directions()).map(move |way| self.sites.neighbour(site, way));
+        places.filter(|&place| self.sites.kind(place) != WALL_KIND)
+    }
+
+    /// A `fold` in a well-mixed world, at a site of the kind `here`.
+    fn over_all_others(&self, fold: Fold, operand: &Expression, here: usize) -> f64 {
+        let Self { rules, tally, tables, .. } = *self;
+        let among_kinds = Evaluator { rules, sites: &Kinds, tally, tables };
+        let others =
+            tally.iter().enumerate().map(|(kind, all)| (kind, all - u64::from(kind == here)));
+        let terms = others.filter(|&(_, sites)| sites > 0).map(|(kind, sites)| {
+            let value = among_kinds.value(operand, [kind; 2]);
+            if fold == Fold::Sum { sites as f64 * value } else { value }
+        });
+        terms.reduce(|a, b| fold.operation().of(a, b)).unwrap_or(0.0)
+    }
+}
+
+/// The share of the sites that are in a `state`, from the `tally` of each kind.
+pub fn share(rules: &RuleSet, tally: &[u64], state: u8) -> f64 {
+    let in_classes = tally[rules.kind(0, state)..].iter().step_by(rules.kinds_in_class());
+    in_classes.sum::<u64>() as f64 / rules.geometry.sites() as f64
+}

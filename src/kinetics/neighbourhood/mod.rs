@@ -1,0 +1,44 @@
+//! Rates that read the cells around a site, and what a tick does under them.
+//!
+//! A tick has a site, the neighbour that it picks, and a uniform number below the clock's rate R:
+//!
+//! ```text
+//! for each event that fits the states of the two cells:          rule_set.rs
+//!     evaluate its rate on the cells, as they are now            evaluate.rs
+//!     give it the next interval of that length
+//! the event whose interval holds the number happens              plan.rs
+//! ```
+//!
+//! That is the reference. Most rates take only a few values, so a [`Plan`] works them out before:
+//!
+//! ```text
+//! number the neighbourhoods of a site that the rates tell apart  site_table.rs, weights.rs
+//! list the intervals for each two of those numbers               outcomes.rs
+//! ```
+//!
+//! Both give the same bits. `bytes.rs` finds those numbers for many sites at once. Where the tables
+//! would be too large, only parts of the rates get one, and interval arithmetic gives R
+//! (`bounds.rs`). With whole tables, R is the highest total that they hold. So the limits on the
+//! tables' sizes decide bits, and a change of them needs a new stream version.
+//!
+//! A rate may be invalid only in neighbourhoods that never arise. So a job is refused only if a
+//! probe finds a real one (`probes.rs`), and else stops if it meets one (`fault.rs`).
+
+mod bounds;
+mod bytes;
+mod evaluate;
+mod fault;
+mod outcomes;
+mod plan;
+mod plans;
+mod probes;
+mod rule_set;
+mod site_table;
+mod sites;
+mod weights;
+
+pub use self::bytes::{ByteIndexer, ByteTable, CHUNK};
+pub use self::plan::{Change, FAULT, NO_CHANGE, Plan};
+pub use self::plans::{Moment, Plans};
+pub use self::rule_set::{Rule, RuleSet};
+pub use self::sites::{Coordinates, Grid, Sites, steps};

@@ -1,0 +1,277 @@
+//! The rules at one moment, compiled: the rate of a site's clock, and the outcome of a tick.
+
+use std::sync::Arc;
+
+use super::bounds::Analysis;
+use super::bytes::ByteLevels;
+use super::evaluate::{Evaluator, share};
+use super::fault::Fault;
+use super::outcomes::Outcomes;
+use super::rule_set::{Event, RuleSet, operations};
+use super::site_table::{self, SiteTable};
+use super::sites::Sites;
+use crate::error::{Result, refuse};
+use crate::kinetics::formula::Expression;
+use crate::kinetics::{HIGHEST_RATE, is_valid_rate};
+
+/// For the site and for its neighbour, the bits of its state that a tick flips.
+pub type Change = [u8; 2];
+
+pub const NO_CHANGE: Change = [0; 2];
+
+/// Stands for a tick that has met an invalid rate. No other change has this bit.
+pub const FAULT: Change = [0x80, 0];
+
+/// The operations that may go into the tables of whole rates, and again into those of parts. They
+/// take about a tenth of a second.
+const EFFORT: usize = 20_000_000;
+
+/// The most parts of the rates that get a table of their own.
+const MOST_PARTS: usize = 64;
+
+/// A total may pass its bound by this share, which is more than rounding can account for.
+const SLACK: f64 = 1e-9;
+
+#[derive(Debug)]
+pub struct Plan {
+    pub rules: Arc<RuleSet>,
+    /// Each rule's rate at this moment.
+    pub(super) rates: Vec<Expression>,
+    /// The events of each [`RuleSet::pair`] of cells.
+    pub(super) events: Vec<Vec<Event>>,
+    /// The rate of a site's clock. It is 1 under synchronous updating.
+    pub rate: f64,
+    /// A bound on each rule's rate.
+    pub highest: Vec<f64>,
+    /// Whether a tick may meet an invalid rate.
+    pub may_fail: bool,
+    /// For each [code](RuleSet::code) of a site, the set of its neighbour's codes that any event fits.
+    pub partners: [u32; 32],
+    method: Method,
+    /// The levels of the [`Outcomes`], if they are small enough for vectors of bytes.
+    pub(super) byte_levels: Option<ByteLevels>,
+}
+
+#[derive(Debug)]
+enum Method {
+    Table(Outcomes),
+    /// The rates are evaluated, but some of their parts are inputs that have tables.
+    Walk {
+        rates: Vec<Expression>,
+        tables: Vec<SiteTable>,
+    },
+}
+
+/// Gives the end and the change of each of the `events`' intervals to `each`. `rate` evaluates a rule
+/// at the site, or if it is mirrored, at the neighbour. The total may not pass the `bound`.
+#[inline]
+pub(super) fn intervals(
+    rules: &RuleSet,
+    events: &[Event],
+    bound: f64,
+    mut rate: impl FnMut(usize, bool) -> f64,
+    mut each: impl FnMut(f64, Change),
+) -> Result<(), Fault> {
+    let bound = if rules.is_synchronous() { 1.0 } else { bound };
+    let mut total = 0.0;
+    for &event in events {
+        let rate = event.rule.map_or(rules.exchange, |rule| rate(rule, event.is_mirrored));
+        total += event.weight * rate.max(0.0);
+        if (event.rule.is_some() && !is_valid_rate(rate)) || total > bound * (1.0 + SLACK) {
+            return Err(Fault { event, rate, total });
+        }
+        each(total, event.change);
+    }
+    Ok(())
+}
+
+/// The `rates` with inputs in place of the parts that read only a site and its neighbours, and those
+/// parts with their tables.
+fn with_tables(
+    rates: &[Expression],
+    rules: &RuleSet,
+) -> (Vec<Expression>, Vec<(Expression, SiteTable)>) {
+    let (mut parts, mut effort) = (Vec::<(Expression, SiteTable)>::new(), EFFORT);
+    let mut take_out = |part: &Expression| {
+        let is_near = !part.has(Expression::is_other) && part.nesting(Expression::is_fold) == 1;
+        let known = parts.iter().position(|(known, _)| known == part);
+        if is_near && known.is_none() && parts.len() < MOST_PARTS {
+            let table = SiteTable::of(std::slice::from_ref(part), rules, &mut effort)?;
+            parts.push((part.clone(), table));
+            return Some(Expression::Input(parts.len() - 1));
+        }
+        known.map(Expression::Input)
+    };
+    (rates.iter().map(|rate| rate.replaced(&mut take_out)).collect(), parts)
+}
+
+impl Plan {
+    /// The plan at time 0.
+    pub fn new(rules: Arc<RuleSet>) -> Result<Self> {
+        let rates = Self::rates_at(&rules, 0.0, &[]);
+        Self::with_rates(rules, rates)
+    }
+
+    /// The rates at a `time`. If there is a `tally` of the kinds, it fixes the shares too.
+    pub(super) fn rates_at(rules: &RuleSet, time: f64, tally: &[u64]) -> Vec<Expression> {
+        let mut value = |part: &Expression| match *part {
+            Expression::Time(_) => Some(Expression::Number(time)),
+            Expression::Share(state) if !tally.is_empty() => {
+                Some(Expression::Number(share(rules, tally, state)))
+            }
+            _ => None,
+        };
+        rules.rules.iter().map(|rule| rule.rate.replaced(&mut value)).collect()
+    }
+
+    /// It fails if a rate has no bound.
+    pub(super) fn with_rates(rules: Arc<RuleSet>, rates: Vec<Expression>) -> Result<Self> {
+        let events = rules.events(!rules.is_synchronous());
+        let (events, rate, highest, method) = match Outcomes::new(&rules, &rates, &events, &mut {
+            EFFORT
+        }) {
+            Some(table) => {
+                (events, table.highest_total(), table.highest.clone(), Method::Table(table))
+            }
+            None => {
+                let (events, (walked, parts)) = (rules.events(false), with_tables(&rates, &rules));
+                let (rate, highest) = bounds(&rules, &rates, &events, &parts)?;
+                let tables = parts.into_iter().map(|(_, table)| table).collect();
+                (events, rate, highest, Method::Walk { rates: walked, tables })
+            }
+        };
+        let (may_fail, byte_levels) = match &method {
+            Method::Table(table) => (table.has_fault(), ByteLevels::of(&table.levels, &rules)),
+            Method::Walk { .. } => (true, None),
+        };
+        let mut partners = [0; 32];
+        for (pair, _) in events.iter().enumerate().filter(|(_, events)| !events.is_empty()) {
+            partners[pair / rules.kinds_in_class()] |= 1 << (pair % rules.kinds_in_class());
+        }
+        // The clock must tick for an invalid rate to be met, even if no valid one needs it.
+        let rate = if rules.is_synchronous() || (rate == 0.0 && may_fail) { 1.0 } else { rate };
+        Ok(Self { rules, rates, events, rate, highest, may_fail, partners, method, byte_levels })
+    }
+
+    /// The table of the whole rates, if they have one.
+    #[inline(always)]
+    pub fn outcomes(&self) -> Option<&Outcomes> {
+        if let Method::Table(table) = &self.method { Some(table) } else { None }
+    }
+
+    /// Roughly how many times as long as a tick of pair rules one of its ticks may take.
+    pub fn cost(&self) -> f64 {
+        let directions = self.rules.directions().max(2);
+        match &self.method {
+            Method::Table(_) => 2.0 + directions.pow(self.rules.reach as u32) as f64 / 4.0,
+            Method::Walk { rates, .. } => {
+                rates.iter().map(|rate| operations(rate, directions) as f64).fold(2.0, f64::max)
+            }
+        }
+    }
+
+    /// The memory of its tables.
+    pub fn bytes(&self) -> usize {
+        match &self.method {
+            Method::Table(table) => table.bytes(),
+            Method::Walk { tables, .. } => tables.iter().map(SiteTable::bytes).sum(),
+        }
+    }
+
+    /// The uniform number below the clock's rate that the highest 53 bits of a `word` stand for.
+    #[inline(always)]
+    pub fn number(&self, word: u64) -> f64 {
+        (word >> 11) as i64 as f64 * (self.rate / (1u64 << 53) as f64)
+    }
+
+    /// The change at a tick of these two `cells` that has drawn this `word`, or [`FAULT`]. `tally`
+    /// has the number of sites of each kind, if the rules need it.
+    #[inline(always)]
+    pub fn change<S: Sites>(
+        &self,
+        sites: &S,
+        cells: [S::Site; 2],
+        tally: &[u64],
+        word: u64,
+    ) -> Change {
+        match &self.method {
+            Method::Table(table) => {
+                let site = site_table::index(&table.levels, sites, cells[0]);
+                let other = match table.has_pairs() {
+                    true => site_table::index(&table.levels, sites, cells[1]),
+                    false => 0,
+                };
+                table.change([site, other], self.number(word))
+            }
+            Method::Walk { rates, tables } => {
+                let evaluator = Evaluator { rules: &self.rules, sites, tally, tables };
+                self.walk(&evaluator, rates, cells, word).unwrap_or(FAULT)
+            }
+        }
+    }
+
+    /// The definition that [`Plan::change`] must match. It uses no table, and explains a fault.
+    pub fn plain_change<S: Sites>(
+        &self,
+        sites: &S,
+        cells: [S::Site; 2],
+        tally: &[u64],
+        word: u64,
+    ) -> Result<Change> {
+        let evaluator = Evaluator { rules: &self.rules, sites, tally, tables: &[] };
+        (self.walk(&evaluator, &self.rates, cells, word))
+            .map_err(|fault| fault.explained(self, &evaluator, cells))
+    }
+
+    #[inline(never)]
+    fn walk<S: Sites>(
+        &self,
+        evaluator: &Evaluator<S>,
+        rates: &[Expression],
+        [site, other]: [S::Site; 2],
+        word: u64,
+    ) -> Result<Change, Fault> {
+        let pair = self.rules.pair([evaluator.sites.kind(site), evaluator.sites.kind(other)]);
+        let (number, mut chosen) = (self.number(word), None);
+        let rate = |rule: usize, is_mirrored| {
+            evaluator.value(&rates[rule], if is_mirrored { [other, site] } else { [site, other] })
+        };
+        let choose = |end, change| chosen = chosen.or((number < end).then_some(change));
+        intervals(&self.rules, &self.events[pair], self.rate, rate, choose)?;
+        Ok(chosen.unwrap_or(NO_CHANGE))
+    }
+}
+
+/// Bounds on the total rate of any two cells and on each of the `rates`, by interval arithmetic.
+fn bounds(
+    rules: &RuleSet,
+    rates: &[Expression],
+    events: &[Vec<Event>],
+    parts: &[(Expression, SiteTable)],
+) -> Result<(f64, Vec<f64>)> {
+    if rules.is_synchronous() {
+        return Ok((1.0, vec![1.0; rates.len()]));
+    }
+    let analysis = Analysis::new(rules, !0, parts);
+    let (mut highest_total, mut highest) = (0.0f64, vec![0.0f64; rates.len()]);
+    for (pair, events) in events.iter().enumerate() {
+        let Some(site) = rules.state(pair / rules.kinds_in_class()) else { continue };
+        let (states, mut total) = ([site, rules.state(pair).unwrap_or(site)], 0.0);
+        for event in events {
+            total += event.rule.map_or(rules.exchange, |rule| {
+                let bound = analysis.at(&rates[rule], states).high.max(0.0);
+                highest[rule] = highest[rule].max(bound);
+                bound
+            });
+        }
+        highest_total = highest_total.max(total);
+    }
+    if let Some(rule) = highest.iter().position(|&bound| bound > HIGHEST_RATE) {
+        refuse!(
+            "{}: no bound under {HIGHEST_RATE:e} is found for this rate, and the simulation needs \
+             one; give it one, as in min(10, ...)",
+            rules.rules[rule].title
+        );
+    }
+    Ok((highest_total, highest))
+}

@@ -1,0 +1,64 @@
+//! The plans of a process as time goes on.
+
+use std::sync::Arc;
+
+use super::plan::Plan;
+use crate::error::Result;
+use crate::kinetics::{Process, Reactions};
+
+/// A part of a generation, and the time whose rates hold throughout it.
+#[derive(Debug, Clone, Copy)]
+pub struct Moment {
+    pub duration: f64,
+    pub time: f64,
+}
+
+#[derive(Clone)]
+pub struct Plans {
+    reactions: Arc<dyn Reactions>,
+    pub latest: Arc<Plan>,
+}
+
+impl Plans {
+    /// The plans of a `process`, if it has any.
+    pub fn of(process: &Process) -> Option<Self> {
+        let latest = Arc::clone(process.reactions.plan()?);
+        Some(Self { reactions: Arc::clone(&process.reactions), latest })
+    }
+
+    /// Whether a step may fail, so that it must be possible to undo it.
+    pub fn may_fail(&self) -> bool {
+        self.latest.may_fail || self.latest.rules.depends_on_time
+    }
+
+    /// The plan at a `time`. A `tally` of the kinds, if there is one, holds for as long as the plan.
+    /// Rates like those of the latest plan are not compiled again.
+    pub fn at(&mut self, time: f64, tally: &[u64]) -> Result<&Plan> {
+        let rules = &self.latest.rules;
+        if rules.depends_on_time || !tally.is_empty() {
+            let rates = Plan::rates_at(rules, time, tally);
+            if rates != self.latest.rates {
+                self.latest = Arc::new(Plan::with_rates(Arc::clone(rules), rates)?);
+            }
+        }
+        Ok(&self.latest)
+    }
+
+    /// Gives the plan and the duration of each part of a `generation` to `simulate`, until that
+    /// returns false. Returns whether it never did.
+    pub fn for_each(
+        &mut self,
+        generation: u64,
+        mut simulate: impl FnMut(&Plan, f64) -> bool,
+    ) -> Result<bool> {
+        if !self.latest.rules.depends_on_time {
+            return Ok(simulate(&self.latest, 1.0));
+        }
+        for Moment { duration, time } in self.reactions.moments(generation - 1) {
+            if !simulate(self.at(time, &[])?, duration) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,124 @@
+//! Rules whose rates read the cells, or that are updated synchronously, as the [`Reactions`] of a
+//! process.
+//!
+//! Such a rate is another function of time in each neighbourhood. So a generation is cut into
+//! stretches by the rates in a sample of neighbourhoods. Each half of a stretch then holds `t` at
+//! one node of the two-point Gauss-Legendre rule, which keeps the integral of every rate.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::rates::{BoundRules, RuleRates};
+use super::syntax::Mistake;
+use super::{Context, ParameterValues, Rule, Rules};
+use crate::error::{Result, refuse};
+use crate::kinetics::formula::Expression;
+use crate::kinetics::neighbourhood::{self, Moment, Plan, RuleSet};
+use crate::kinetics::{Event, EventTable, Reactions, Transition, Update};
+
+/// The places of the two-point Gauss-Legendre rule, from 0 to 1.
+const NODES: [f64; 2] = [0.211_324_865_405_187_1, 0.788_675_134_594_812_9];
+
+#[derive(Debug)]
+pub struct NeighbourhoodReactions {
+    /// The plan at time 0.
+    plan: Arc<Plan>,
+    /// The rates that depend on continuous time, each in a sample of neighbourhoods.
+    sample: BoundRules,
+}
+
+impl NeighbourhoodReactions {
+    /// Binds the `rules` to the parameters' `values`, which tell this many `classes` apart.
+    pub fn new(
+        rules: &Rules,
+        values: &ParameterValues,
+        classes: usize,
+        Context { geometry, exchange, update, has_vacancies, .. }: Context,
+    ) -> Result<Self> {
+        if update == Update::Synchronous {
+            check_synchronous(rules, exchange)?;
+        }
+        let value = |name: &str| match values[name][..] {
+            [value] => Expression::Number(value),
+            _ => Expression::ByClass(values[name].clone()),
+        };
+        let bind = |rule: &Rule| neighbourhood::Rule {
+            title: rule.source.place(rule.rate_length),
+            transitions: rule.transitions.clone(),
+            rate: rule.rate.bound(&value),
+        };
+        let (names, bound) = (rules.names.clone(), rules.rules.iter().map(bind).collect());
+        let set = RuleSet::new(bound, names, classes, exchange, geometry, update)?;
+        let plan = Arc::new(Plan::new(Arc::new(set))?);
+        let courses = plan.probe(has_vacancies)?.into_iter();
+        // The constant rates tell how fast the world can follow the others.
+        let rules = courses.chain([(String::new(), Expression::Number(plan.rate))]);
+        let rules = rules.map(|(title, rate)| RuleRates {
+            title,
+            transitions: Vec::new(),
+            by_class: vec![rate],
+        });
+        let sample = BoundRules { states: plan.rules.states(), rules: rules.collect() };
+        Ok(Self { plan, sample })
+    }
+}
+
+/// If all sites act at once, each may change only itself.
+fn check_synchronous(rules: &Rules, exchange: f64) -> Result<()> {
+    if exchange > 0.0 {
+        refuse!(
+            "under `update` synchronous, only the site that acts can change; leave out `exchange` \
+             and `mobility`"
+        );
+    }
+    let changes_neighbour = |transition: &Transition| matches!(transition, Transition::Pair { from, to } if from[1] != to[1]);
+    let Some(Rule { source, .. }) =
+        rules.rules.iter().find(|rule| rule.transitions.iter().any(changes_neighbour))
+    else {
+        return Ok(());
+    };
+    let advice = "under `update` synchronous, only the site that acts can change; write that site \
+                  first, as in 0 A -> A A";
+    Err(source.refusal(Mistake { rest: source.text.len(), advice: advice.to_owned() }))
+}
+
+impl Reactions for NeighbourhoodReactions {
+    fn tables(&self) -> Vec<EventTable> {
+        let Plan { rules, highest, .. } = &*self.plan;
+        let events = rules.rules.iter().zip(highest).flat_map(|(rule, &rate)| {
+            rule.transitions.iter().map(move |&transition| Event { transition, rate })
+        });
+        vec![EventTable::new(rules.states(), events); rules.classes]
+    }
+
+    fn transitions(&self) -> Vec<Transition> {
+        self.plan.rules.possible(!0).to_vec()
+    }
+
+    fn plan(&self) -> Option<&Arc<Plan>> {
+        Some(&self.plan)
+    }
+
+    fn depends_on_time(&self) -> bool {
+        self.plan.rules.depends_on_time
+    }
+
+    fn moments(&self, time: u64) -> Vec<Moment> {
+        let durations = self.sample.durations(time).expect("the generation has been checked");
+        let (mut start, mut moments) = (time as f64, Vec::new());
+        for whole in durations {
+            let half = |node| Moment { duration: whole / 2.0, time: start + node * whole };
+            moments.extend(NODES.map(half));
+            start += whole;
+        }
+        moments
+    }
+
+    fn check(&self, times: RangeInclusive<u64>, effort: u64) -> Result<()> {
+        self.sample.check(times, effort)
+    }
+
+    fn aliased_rule(&self, steps: RangeInclusive<u64>) -> Option<&str> {
+        self.sample.aliased_rule(steps)
+    }
+}
