@@ -2,6 +2,16 @@
 
 use super::transitions::Transition;
 
+/// The limit on any rate, weighted or not. A generation at this rate has billions of passes.
+pub const HIGHEST_RATE: f64 = 1e9;
+
+/// A negative rate down to this counts as 0, as `0.3 - 0.1*3` is meant to be.
+pub const ROUNDING: f64 = -1e-12;
+
+pub fn is_valid_rate(rate: f64) -> bool {
+    (ROUNDING..=HIGHEST_RATE).contains(&rate)
+}
+
 /// The states of two neighbours: 0 for empty, or a species from 1.
 pub type Pair = [u8; 2];
 

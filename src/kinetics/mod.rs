@@ -21,6 +21,7 @@ mod exact;
 pub mod formula;
 pub mod long_steps;
 pub mod neighbourhood;
+mod plans;
 mod process;
 mod replicas;
 mod schedule;
@@ -32,9 +33,10 @@ mod transitions;
 #[cfg(test)]
 pub mod tests;
 
-pub use self::events::{Event, EventTable};
-pub use self::process::{HIGHEST_RATE, Process, Reactions, Update, is_valid_rate};
+pub use self::events::{Event, EventTable, HIGHEST_RATE, is_valid_rate};
+pub use self::neighbourhood::Update;
+pub use self::process::{Moment, Process, Reactions};
 pub use self::replicas::{Ensemble, GROUP, PART_OF_GROUP};
 pub use self::schedule::Schedule;
 pub use self::solver::{Solver, System};
-pub use self::transitions::{Stillness, Transition, Transitions};
+pub use self::transitions::{Conditions, Stillness, Transition, Transitions};

@@ -5,30 +5,9 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::events::{EventTable, highest_total_rate};
-use super::neighbourhood::{Moment, Plan, RuleSet};
+use super::neighbourhood::{Plan, RuleSet};
 use super::transitions::Transition;
 use crate::error::Result;
-
-/// The limit on any rate, weighted or not. A generation at this rate has billions of passes.
-pub const HIGHEST_RATE: f64 = 1e9;
-
-/// A negative rate down to this counts as 0, as `0.3 - 0.1*3` is meant to be.
-pub const ROUNDING: f64 = -1e-12;
-
-pub fn is_valid_rate(rate: f64) -> bool {
-    (ROUNDING..=HIGHEST_RATE).contains(&rate)
-}
-
-/// When the sites of a model of rules act.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Update {
-    /// Each site acts at random moments of continuous time, at its rates.
-    Random,
-    /// In each step all sites act at once on the old state, and a rate is a probability.
-    Synchronous,
-}
 
 /// What happens in a world, whatever its geometry and its schedule. A site's state is 0 for empty,
 /// or a species from 1. The unit of time is a generation.
@@ -42,6 +21,13 @@ pub struct Process {
     pub exchange: f64,
     /// Every event other than exchange.
     pub reactions: Arc<dyn Reactions>,
+}
+
+/// A part of a generation, and the time whose rates hold throughout it.
+#[derive(Debug, Clone, Copy)]
+pub struct Moment {
+    pub duration: f64,
+    pub time: f64,
 }
 
 /// The source of a process's event tables, such as the ecology's rates or a user's rules.

@@ -1,8 +1,8 @@
 //! What a model's rules can still do to a world, as far as its counts tell.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::neighbourhood::RuleSet;
 use crate::world::{EMPTY, species};
 
 /// What one event does. A state is 0 for empty, or a species from 1.
@@ -56,6 +56,13 @@ pub enum Stillness {
     Frozen,
 }
 
+/// Rules whose rates may be 0 for want of a state that their transitions do not name.
+pub trait Conditions: Debug + Send + Sync {
+    /// The transitions that may have a rate, at any time, in a world that has no other states than
+    /// this set of `states`. They are sorted.
+    fn possible(&self, states: u16) -> Arc<[Transition]>;
+}
+
 /// Every transition that a model has. From these and the counts alone, it judges what can still
 /// happen. It ignores where the individuals are, so it may take a world that is stuck for one that
 /// can change.
@@ -68,8 +75,7 @@ pub struct Transitions {
     moves: Vec<Transition>,
     /// Whether any two neighbours can change places.
     has_exchange: bool,
-    /// The rules, if their rates read the cells, and so may be 0 for want of a state.
-    conditions: Option<Arc<RuleSet>>,
+    conditions: Option<Arc<dyn Conditions>>,
 }
 
 /// The set of these states, with a bit for each.
@@ -95,7 +101,7 @@ impl Transitions {
         Self { has_exchange: rate > 0.0, ..self }
     }
 
-    pub fn with_conditions(self, conditions: Option<Arc<RuleSet>>) -> Self {
+    pub fn with_conditions(self, conditions: Option<Arc<dyn Conditions>>) -> Self {
         Self { conditions, ..self }
     }
 

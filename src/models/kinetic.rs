@@ -1,6 +1,7 @@
 //! The [`Scenario`] of any model that is a [`Process`]: the ecology, and a user's rules.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::scenario::{Description, Kind, Scenario};
 use crate::error::{Result, refuse};
@@ -99,7 +100,7 @@ impl Scenario for KineticScenario {
         let System { process, geometry, .. } = &self.system;
         Transitions::new(geometry.sites() as u64, process.reactions.transitions())
             .with_exchange(process.exchange)
-            .with_conditions(process.neighbourhood_rules().cloned())
+            .with_conditions(process.neighbourhood_rules().map(|rules| Arc::clone(rules) as _))
     }
 
     /// The sea around an invader is the first species that another attacks, and the invader is its

@@ -1,6 +1,7 @@
 //! Helpers for the unit tests.
 
 mod ranks;
+mod rules;
 mod statistics;
 
 use ndarray::Array2;
@@ -9,6 +10,7 @@ use proptest::test_runner::{Config, RngSeed};
 #[cfg(feature = "mpi")]
 pub use self::ranks::{assert_passes_on_mpi, launch_this_test};
 pub use self::ranks::{assert_passes_on_ranks, assert_passes_on_threads};
+pub use self::rules::{process_of_rules, random_rules};
 pub use self::statistics::{Sample, assert_frequencies};
 use crate::geometry::{Region, Size};
 use crate::lattice::GhostCost;

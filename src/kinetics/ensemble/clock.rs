@@ -20,8 +20,11 @@ pub const AMONG_OTHERS: usize = 2;
 pub const DIGITS: usize = 3;
 /// The first of two draws that decide which runs take the attempt.
 pub const CHOICE: usize = 9;
-/// The first of a draw for each run, which is its whole number if the rates read the cells.
-pub const RUN_NUMBERS: usize = 16;
+/// If the rates read the cells, each run has a number of its own. Eight draws from this one on have
+/// the highest byte of each.
+pub const RUN_BYTES: usize = 11;
+/// The first of a draw for each run, which has the rest of that number.
+pub const RUN_NUMBERS: usize = 19;
 
 /// The input of the generator for each attempt of a batch, beside the salt.
 pub static ADDRESSES: LazyLock<[u64; BATCH + MAX_LANES]> =

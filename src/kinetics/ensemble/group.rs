@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::kinetics::circuits::planes;
 use crate::kinetics::epochs::{Epoch, Epochs};
 use crate::kinetics::long_steps::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, LongSteps};
-use crate::kinetics::neighbourhood::Plans;
+use crate::kinetics::plans::Plans;
 use crate::kinetics::{Ensemble, GROUP, System};
 use crate::parallel::Comm;
 use crate::random::{Draws, Purpose, Stream};

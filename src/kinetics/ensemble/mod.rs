@@ -11,7 +11,7 @@
 //! own start and draws its own events, so taken alone it is random sequential updating. The lowest
 //! six bits of a seed name the run, and the other bits name its group.
 //!
-//! Rates that read more than two cells have a kernel of their own, in `neighbourhood.rs`.
+//! Rates that read more than two cells have a kernel of their own, in `neighbourhood/`.
 //!
 //! Layout (`storage.rs`): site after site, one word for each bit plane of the state.
 
@@ -34,7 +34,7 @@ use self::group::Group;
 use self::replica::Replica;
 use self::site_sampler::MOST_CELLS;
 use super::circuits::planes;
-use super::neighbourhood::Plans;
+use super::plans::Plans;
 use super::replicas::{Ensemble, GROUP, PART_OF_GROUP};
 use super::solver::{Solver, System, check_girth};
 use crate::error::{Result, refuse};

@@ -49,6 +49,7 @@ impl SiteSampler {
     /// The numbers of the site at (`x`, `y`) and of the neighbour that it picks. The low bits of
     /// `word` choose the direction. In a well-mixed world, `among_others` chooses among all other
     /// sites instead. A neighbour behind a wall gets the number after that of the last site.
+    #[inline(always)]
     pub fn pick(
         self,
         [x, y]: [usize; 2],
@@ -61,7 +62,7 @@ impl SiteSampler {
             let number = among_others();
             return [site, number + usize::from(number >= site)];
         };
-        let beside = self.lattice.neighbour(x, y, DIRECTIONS[word as usize % count]);
+        let beside = self.lattice.neighbour(x, y, DIRECTIONS[word as usize & (count - 1)]);
         [site, beside.map_or(size.cells(), |(x, y)| y * size.width + x)]
     }
 

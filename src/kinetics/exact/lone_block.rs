@@ -76,7 +76,13 @@ impl LoneBlockKernel<'_> {
                 [below(words.0[3][tick], geometry.neighbours.count().unwrap_or(0)) % 8];
             let picked =
                 if other.is_some() { indices[1] } else { indices[0].wrapping_add_signed(beside) };
-            let change = neighbourhoods.change::<USUAL>(cells, [indices[0], picked], tally, word);
+            let change = neighbourhoods.change::<USUAL>(
+                cells,
+                [indices[0], picked],
+                tally,
+                (word >> 56) as u8,
+                || word,
+            );
             if change == NO_CHANGE {
                 continue;
             }

@@ -16,7 +16,7 @@ use crate::geometry::Neighbours;
 use crate::kinetics::System;
 use crate::kinetics::epochs::Epochs;
 use crate::kinetics::long_steps::LongSteps;
-use crate::kinetics::neighbourhood::Plans;
+use crate::kinetics::plans::Plans;
 use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::simd::Kernel;

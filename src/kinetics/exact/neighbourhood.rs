@@ -11,7 +11,7 @@ use super::ticks::{BATCH, Field, GapSums, Order, Slice, Words, batches, coordina
 use super::window::{Frame, MARK, Window, flipped};
 use crate::error::Error;
 use crate::geometry::Region;
-use crate::kinetics::neighbourhood::{Change, FAULT, Grid, Plan, steps};
+use crate::kinetics::neighbourhood::{Change, FAULT, Grid, NO_CHANGE, Plan, steps};
 use crate::simd::{Vector, Vectorized};
 
 /// Calls a method of a kernel whose constant parameter is [`Neighbourhoods::usual_directions`].
@@ -86,17 +86,18 @@ impl<'a> Neighbourhoods<'a> {
         cells: &[u8],
         indices: [usize; 2],
         tally: &[u64],
-        word: u64,
+        bucket: u8,
+        word: impl FnOnce() -> u64,
     ) -> Change {
         let (plan, steps, directions) = (self.plan, self.steps, self.plan.rules.directions());
         let sites =
             Grid::<_, USUAL> { kind: |index| self.kind::<USUAL>(cells, index), steps, directions };
-        let change = plan.change(&sites, indices, tally, word);
+        let change = plan.change(&sites, indices, tally, bucket, word);
         if change != FAULT {
             return change;
         }
         self.note_fault(cells, indices, tally);
-        [0; 2]
+        NO_CHANGE
     }
 
     #[cold]
@@ -117,11 +118,15 @@ impl<'a> Neighbourhoods<'a> {
         &mut self,
         cells: &mut [u8],
         [site, other]: [usize; 2],
-        word: u64,
+        bucket: u8,
+        word: impl FnOnce() -> u64,
     ) {
-        let change = self.change::<USUAL>(cells, [site, other], &[], word);
-        cells[other] = flipped(cells[other], change[1]);
-        cells[site] = flipped(cells[site], change[0]);
+        let change = self.change::<USUAL>(cells, [site, other], &[], bucket, word);
+        // Without the stores, the next ticks need not wait for this one's lookups.
+        if change != NO_CHANGE {
+            cells[other] = flipped(cells[other], change[1]);
+            cells[site] = flipped(cells[site], change[0]);
+        }
     }
 
     /// Sets or clears the marks of a deferred tick.
@@ -171,7 +176,7 @@ impl<'a> Neighbourhoods<'a> {
                     self.mark(cells, indices, true);
                     waiting.push(*tick);
                 } else if self.may_act(before) {
-                    self.apply::<USUAL>(cells, indices, tick.word);
+                    self.apply::<USUAL>(cells, indices, (tick.word >> 56) as u8, || tick.word);
                     watch(site, before[0], cells[site]);
                     watch(other, before[1], cells[other]);
                 }
@@ -276,13 +281,18 @@ impl Batch<'_> {
             if !(is_marked | neighbourhoods.may_act(before)) {
                 continue;
             }
-            let word = event_word(self.salt, tick, events[tick]);
+            let word = move || event_word(self.salt, tick, events[tick]);
             if is_marked {
                 neighbourhoods.mark(cells, [site, other], true);
                 let key = self.gaps + self.sums.up_to(tick);
-                deferred.push(Tick { key, word, cells: [site as u64, other as u64] });
+                deferred.push(Tick { key, word: word(), cells: [site as u64, other as u64] });
             } else {
-                neighbourhoods.apply::<USUAL>(cells, [site, other], word);
+                neighbourhoods.apply::<USUAL>(
+                    cells,
+                    [site, other],
+                    (events[tick] >> 8) as u8,
+                    word,
+                );
             }
         }
     }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::blocks::{Blocks, each_of, place_in};
 use super::window::{Window, cell_of};
 use crate::geometry::{Region, Size};
-use crate::kinetics::Process;
 use crate::kinetics::neighbourhood::RuleSet;
+use crate::kinetics::{Conditions, Process};
 
 /// A set of the values of cells, with a bit for half of each value. So bit 0 is for walls.
 type CellSet = u32;

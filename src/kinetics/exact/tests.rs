@@ -12,8 +12,8 @@ use crate::geometry::Boundary::{Periodic, Walls};
 use crate::geometry::Size;
 use crate::kinetics::epochs::Epoch;
 use crate::kinetics::tests::{BOUNDARIES, Case, NEIGHBOURS, geometry, process_of, random_tables};
-use crate::kinetics::{Event, EventTable, Schedule, Transition};
-use crate::testing::{assert_passes_on_ranks, cells_of, seeded};
+use crate::kinetics::{Event, EventTable, Schedule, Transition, Update};
+use crate::testing::{assert_passes_on_ranks, cells_of, process_of_rules, seeded};
 
 /// One block, blocks that span a torus in one direction, and many blocks with ragged edges.
 const SIZES: [(usize, usize); 9] = [
@@ -139,6 +139,53 @@ fn fronts_run_into_sleeping_blocks_as_if_those_were_awake() {
             assert!(wakings > 0);
         });
     }
+}
+
+/// Every tick near a seam depends on the cells at the very edge of its reach, and on their classes.
+#[test]
+fn rates_of_every_reach_give_the_full_sort_even_if_the_halo_is_too_thin() {
+    let cases = Vec::from_iter((1..=4).map(|reach| {
+        let count = format!("{}is(A) * (k > 0.7){}", "sum(".repeat(reach), ")".repeat(reach));
+        let rules =
+            [format!("A * -> * A @ mod({count}, 2)"), format!("* -> A @ mod({count}, 3) / 9")];
+        let (width, height, boundary) = [(520, 24, Walls), (30, 290, Periodic)][reach % 2];
+        let geometry = geometry(width, height, boundary, NEIGHBOURS[1 + usize::from(reach == 1)]);
+        let process = process_of_rules(&rules, geometry, 0.0, Update::Random).unwrap();
+        let case = Case::new(Schedule::Exact, process, geometry);
+        let start = case.random_start(1);
+        (by_full_sort(&case, &start, 1), start, case)
+    }));
+    assert_passes_on_ranks(&[1, 2], |world| {
+        for (end, start, case) in &cases {
+            assert_eq!(repeats(case, [start, end], HALO_DEPTH, 1, world), [0; 2]);
+            assert!(repeats(case, [start, end], 2, 1, world)[0] > 0);
+        }
+    });
+}
+
+#[test]
+fn a_front_that_is_felt_from_afar_wakes_sleeping_blocks() {
+    let (rules, geometry) = (
+        ["0 -> A @ 4 * (sum(n(A)) > 0)", "A -> B @ 2"],
+        geometry(260, 400, Periodic, Neighbours::Four),
+    );
+    let case = Case::new(
+        Schedule::Exact,
+        process_of_rules(&rules, geometry, 0.0, Update::Random).unwrap(),
+        geometry,
+    );
+    let mut start = Array2::zeros((400, 260));
+    start.slice_mut(ndarray::s![240..249, ..]).fill(1);
+    let end = by_full_sort(&case, &start, 1);
+    assert_passes_on_ranks(&[1, 3], |world| {
+        assert_eq!(repeats(&case, [&start, &end], HALO_DEPTH, 1, world), [0; 2]);
+        repeats(&case, [&start, &end], 2, 1, world);
+    });
+    let mut model = ExactModel::new(&case.system, HALO_DEPTH, 1, &Comm::single());
+    case.fill(&mut model, &start);
+    let mut awake = std::collections::BTreeSet::new();
+    let note = &mut |_: &_, cells: crate::geometry::Region| awake.extend([cells.y]);
+    assert!(model.simulate(1, note, &mut || true) && awake.into_iter().eq([128, 256]));
 }
 
 #[test]

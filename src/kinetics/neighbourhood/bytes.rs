@@ -8,7 +8,9 @@
 //! add the neighbours' parts, or take the highest, and add the digits up
 //! ```
 
-use super::plan::Plan;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
 use super::rule_set::RuleSet;
 use super::site_table::{Digit, Level};
 use crate::simd::{MAX_LANES, Vector};
@@ -20,7 +22,7 @@ type Chunk = [u8; CHUNK];
 
 #[inline(always)]
 fn chunk(bytes: &[u8], at: usize) -> &Chunk {
-    bytes[at..].first_chunk().expect("the arrays have room for a whole chunk")
+    bytes[at..at + CHUNK].try_into().expect("it has the length of a chunk")
 }
 
 /// A table of up to 256 bytes, which vectors look up in pages of 16.
@@ -101,54 +103,83 @@ impl ByteLevels {
     }
 }
 
+/// A chunk that fills one cache line. Vectors that straddle two are slow to store and load again.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Line(Chunk);
+
+/// An array of numbers that begins with a cache line.
+#[derive(Clone)]
+pub struct Aligned<T>(Vec<Line>, PhantomData<T>);
+
+impl<T> Aligned<T> {
+    fn zeros(length: usize) -> Self {
+        Self(vec![Line([0; CHUNK]); (length * size_of::<T>()).div_ceil(CHUNK)], PhantomData)
+    }
+}
+
+impl<T: bytemuck::Pod> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl<T: bytemuck::Pod> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
 /// The arrays, each with an entry for each site.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct ByteIndexer {
     /// The kinds, which the caller fills in.
-    pub kinds: Vec<u8>,
+    pub kinds: Aligned<u8>,
     /// The indices of the latest level, if they fit a byte.
-    narrow: Vec<u8>,
+    narrow: Aligned<u8>,
     /// The indices of the last level, if they do not.
-    wide: Vec<u16>,
+    wide: Aligned<u16>,
     is_wide: bool,
     /// For each digit, each site's part.
-    parts: Vec<Vec<u8>>,
+    parts: Vec<Aligned<u8>>,
 }
 
 impl ByteIndexer {
     /// Makes room for this many `sites`.
     pub fn new(sites: usize) -> Self {
-        Self {
-            kinds: vec![0; sites],
-            narrow: vec![0; sites],
-            wide: vec![0; sites],
-            ..Self::default()
-        }
+        let (kinds, narrow, wide) =
+            (Aligned::zeros(sites), Aligned::zeros(sites), Aligned::zeros(sites));
+        Self { kinds, narrow, wide, is_wide: false, parts: Vec::new() }
     }
 
-    /// Finds the indices under a `plan`, and returns false if it does not suit. `chunks` gives the
+    /// Finds the indices in the last of the `levels`. `chunks` gives the
     /// first site of each chunk that is within some number of steps of those that are wanted.
     #[inline(always)]
     pub fn find<V: Vector, I: Iterator<Item = usize>>(
         &mut self,
-        plan: &Plan,
+        ByteLevels(levels): &ByteLevels,
         steps: &[isize],
         chunks: impl Fn(usize) -> I,
-    ) -> bool {
-        let Some(ByteLevels(levels)) = &plan.byte_levels else { return false };
+    ) {
         let Self { kinds, narrow, wide, parts, is_wide } = self;
+        let (kinds, narrow, wide) = (&kinds[..], &mut narrow[..], &mut wide[..]);
         *is_wide = levels.last().is_some_and(|level| level.first_indices.is_none());
         if levels.is_empty() {
-            chunks(0).for_each(|at| narrow[at..][..CHUNK].copy_from_slice(chunk(kinds, at)));
+            chunks(0).for_each(|at| narrow[at..at + CHUNK].copy_from_slice(chunk(kinds, at)));
         }
         for (number, level) in levels.iter().enumerate() {
             while parts.len() < level.digits.len() {
-                parts.push(vec![0; kinds.len()]);
+                parts.push(Aligned::zeros(kinds.len()));
             }
-            let below = if number == 0 { &kinds[..] } else { &narrow[..] };
+            let below = if number == 0 { kinds } else { &narrow[..] };
             for (digit, parts) in level.digits.iter().zip(&mut *parts) {
+                let parts = &mut parts[..];
                 for at in chunks(levels.len() - number) {
-                    parts[at..][..CHUNK]
+                    parts[at..at + CHUNK]
                         .copy_from_slice(&digit.parts.look_up::<V>(chunk(below, at)));
                 }
             }
@@ -159,7 +190,7 @@ impl ByteIndexer {
                         let values = digit.around(parts, at, steps);
                         (0..CHUNK).for_each(|n| indices[n] = indices[n].wrapping_add(values[n]));
                     }
-                    narrow[at..][..CHUNK].copy_from_slice(&indices);
+                    narrow[at..at + CHUNK].copy_from_slice(&indices);
                     continue;
                 }
                 let mut indices = [0; CHUNK];
@@ -167,16 +198,26 @@ impl ByteIndexer {
                 for (digit, parts) in level.digits.iter().zip(&*parts) {
                     add_scaled(&mut indices, &digit.around(parts, at, steps), digit.scale);
                 }
-                wide[at..][..CHUNK].copy_from_slice(&indices);
+                wide[at..at + CHUNK].copy_from_slice(&indices);
             }
         }
-        true
     }
 
     /// The index that has been found for a `site`.
     #[inline(always)]
     pub fn index(&self, site: usize) -> usize {
         if self.is_wide { self.wide[site].into() } else { self.narrow[site].into() }
+    }
+
+    /// The indices of the chunk that begins with the site `first`.
+    #[inline(always)]
+    pub fn chunk_of_indices(&self, first: usize) -> [u16; CHUNK] {
+        let mut indices = [0; CHUNK];
+        match self.indices_from(first) {
+            Ok(narrow) => add_scaled(&mut indices, chunk(narrow, 0), 1),
+            Err(wide) => indices.copy_from_slice(&wide[..CHUNK]),
+        }
+        indices
     }
 
     /// The indices of the sites from `first` on: as bytes if they fit, and else as words.
@@ -197,18 +238,25 @@ impl ByteDigit {
     /// The digit of each site of the chunk `at`, from the `parts` of its neighbours.
     #[inline(always)]
     fn around(&self, parts: &[u8], at: usize, steps: &[isize]) -> Chunk {
-        let mut values = [0u8; CHUNK];
-        if self.is_sum {
-            for &step in steps {
-                let parts = chunk(parts, at.wrapping_add_signed(step));
-                (0..CHUNK).for_each(|n| values[n] = values[n].wrapping_add(parts[n]));
-            }
-        } else {
-            for &step in steps {
-                let parts = chunk(parts, at.wrapping_add_signed(step));
-                (0..CHUNK).for_each(|n| values[n] = values[n].max(parts[n]));
-            }
+        // With their number known, the loop over the steps is unrolled.
+        match (steps.as_chunks::<4>().0, self.is_sum) {
+            ([], _) => joined(parts, at, steps, self.is_sum),
+            ([four], true) => joined(parts, at, four, true),
+            ([four], false) => joined(parts, at, four, false),
+            (_, true) => joined(parts, at, &steps[..8], true),
+            (_, false) => joined(parts, at, &steps[..8], false),
         }
-        values
     }
+}
+
+/// The sum or the highest of the `parts` at these `steps` from each site of the chunk `at`.
+#[inline(always)]
+fn joined(parts: &[u8], at: usize, steps: &[isize], is_sum: bool) -> Chunk {
+    let mut values = [0u8; CHUNK];
+    for &step in steps {
+        for (value, &part) in values.iter_mut().zip(chunk(parts, at.wrapping_add_signed(step))) {
+            *value = if is_sum { value.wrapping_add(part) } else { part.max(*value) };
+        }
+    }
+    values
 }

@@ -1,9 +1,8 @@
 //! A rate that is invalid in some neighbourhood, and the message that describes that neighbourhood.
 
 use super::evaluate::Evaluator;
-use super::plan::Plan;
-use super::rule_set::Event;
 use super::sites::Sites;
+use super::tick::Fault;
 use crate::error::Error;
 use crate::kinetics::formula::{Expression, Fold};
 use crate::kinetics::{HIGHEST_RATE, is_valid_rate};
@@ -12,35 +11,28 @@ use crate::text;
 /// The most sums and extremes of a rate that a message gives.
 const MOST_SHOWN: usize = 4;
 
-pub struct Fault {
-    pub event: Event,
-    pub rate: f64,
-    /// The total rate of the events up to this one.
-    pub total: f64,
-}
-
 /// A number with up to four significant digits.
 fn short(number: f64) -> String {
     let rounded = format!("{number:.3e}").parse().unwrap_or(number);
     format!("{rounded:?}").trim_end_matches(".0").to_owned()
 }
 
-impl Fault {
-    /// The error of a tick of these two `cells`.
-    pub fn explained<S: Sites>(
-        self,
-        plan: &Plan,
-        evaluator: &Evaluator<S>,
+impl<S: Sites> Evaluator<'_, S> {
+    /// The error for a `fault` at a tick of a `site` and an `other` cell. The rules have these `rates`.
+    pub fn explain(
+        &self,
+        fault: Fault,
+        rates: &[Expression],
         [site, other]: [S::Site; 2],
     ) -> Error {
-        let Self { event, rate, total } = self;
+        let Fault { event, rate, total } = fault;
         let rule = event.rule.expect("exchange comes first, and is within the bound");
         let (fault, fix) = match rate {
             _ if !rate.is_finite() => ("its rate is not finite".to_owned(), "mend it"),
             _ if rate < 0.0 && !is_valid_rate(rate) => {
                 (format!("its rate is negative ({})", short(rate)), "mend it, as with max(0, ...)")
             }
-            _ if plan.rules.is_synchronous() => (
+            _ if self.rules.is_synchronous() => (
                 format!(
                     "with it, a site's probabilities add up to {}, which is over 1",
                     short(total)
@@ -60,12 +52,10 @@ impl Fault {
             ),
         };
         let cells = if event.is_mirrored { [other, site] } else { [site, other] };
-        let place = evaluator.describe(rule, &plan.rates[rule], cells);
-        Error::input(format!("{}: {fault} {place}; {fix}", plan.rules.rules[rule].title))
+        let place = self.describe(rule, &rates[rule], cells);
+        Error::input(format!("{}: {fault} {place}; {fix}", self.rules.rules[rule].title))
     }
-}
 
-impl<S: Sites> Evaluator<'_, S> {
     /// Describes what the `rate` of a `rule` sees from a site and the neighbour that it has picked:
     /// "at a site in state A with n(A) = 3, n(0) = 1".
     pub fn describe(&self, rule: usize, rate: &Expression, [site, other]: [S::Site; 2]) -> String {

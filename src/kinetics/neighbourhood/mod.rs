@@ -5,7 +5,7 @@
 //! ```text
 //! for each event that fits the states of the two cells:          rule_set.rs
 //!     evaluate its rate on the cells, as they are now            evaluate.rs
-//!     give it the next interval of that length
+//!     give it the next interval of that length                   tick.rs
 //! the event whose interval holds the number happens              plan.rs
 //! ```
 //!
@@ -13,7 +13,7 @@
 //!
 //! ```text
 //! number the neighbourhoods of a site that the rates tell apart  site_table.rs, weights.rs
-//! list the intervals for each two of those numbers               outcomes.rs
+//! list the intervals for each two of those numbers               outcomes.rs, guide.rs
 //! ```
 //!
 //! Both give the same bits. `bytes.rs` finds those numbers for many sites at once. Where the tables
@@ -28,17 +28,20 @@ mod bounds;
 mod bytes;
 mod evaluate;
 mod fault;
+mod guide;
 mod outcomes;
 mod plan;
-mod plans;
+mod possible;
 mod probes;
 mod rule_set;
 mod site_table;
 mod sites;
+mod tick;
 mod weights;
 
-pub use self::bytes::{ByteIndexer, ByteTable, CHUNK};
-pub use self::plan::{Change, FAULT, NO_CHANGE, Plan};
-pub use self::plans::{Moment, Plans};
-pub use self::rule_set::{Rule, RuleSet};
+pub use self::bytes::{ByteIndexer, ByteLevels, ByteTable, CHUNK};
+pub use self::guide::UNDECIDED;
+pub use self::plan::Plan;
+pub use self::rule_set::{Change, Rule, RuleSet, Update};
 pub use self::sites::{Coordinates, Grid, Sites, steps};
+pub use self::tick::{FAULT, NO_CHANGE};

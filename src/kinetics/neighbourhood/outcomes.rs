@@ -5,10 +5,12 @@
 
 use std::collections::HashMap;
 
-use super::plan::{Change, FAULT, NO_CHANGE, intervals};
-use super::rule_set::{Event, RuleSet};
+use super::guide::{Guide, PackedChange, UNDECIDED, unpacked};
+use super::rule_set::{Change, Event, RuleSet};
 use super::site_table::{Level, SiteTable};
+use super::tick::{FAULT, NO_CHANGE, intervals, number};
 use crate::kinetics::formula::Expression;
+use crate::kinetics::is_valid_rate;
 
 /// The limit on the pairs of profiles, times the events of the pair that has most.
 const MOST_INTERVALS: usize = 1 << 19;
@@ -26,6 +28,9 @@ pub struct Outcomes {
     /// Each row has the end and the change of `width` intervals, and then one with no end.
     rows: Vec<(f64, Change)>,
     width: usize,
+    guide: Guide,
+    /// The rate of a site's clock: the highest total of a row, or 1 under synchronous updating.
+    pub rate: f64,
     /// The highest value of each rule's rate.
     pub highest: Vec<f64>,
 }
@@ -87,7 +92,7 @@ impl Outcomes {
                     Expression::Other(operand) => operand.with_inputs(picked),
                     input => input.with_inputs(actor),
                 });
-                if crate::kinetics::is_valid_rate(rate) {
+                if is_valid_rate(rate) {
                     highest[rule] = highest[rule].max(rate);
                 }
                 rate
@@ -99,13 +104,16 @@ impl Outcomes {
             }
             rows.resize(start + width + 1, (f64::INFINITY, NO_CHANGE));
         }
+        let ends = rows.iter().map(|&(end, _)| end).filter(|end| end.is_finite());
+        let rate = match ends.fold(0.0, f64::max) {
+            _ if rules.is_synchronous() => 1.0,
+            // The clock must tick for an invalid rate to be met, even if no valid one needs it.
+            0.0 if rows.iter().any(|&(_, change)| change == FAULT) => 1.0,
+            highest_total => highest_total,
+        };
+        let guide = Guide::new(starts.iter().map(|&start| &rows[start as usize..][..=width]), rate);
         let (partners, levels) = (partners.len(), table.levels);
-        Some(Self { levels, profiles, partners, starts, rows, width, highest })
-    }
-
-    /// The highest total rate of a row.
-    pub fn highest_total(&self) -> f64 {
-        self.rows.iter().map(|&(end, _)| end).filter(|end| end.is_finite()).fold(0.0, f64::max)
+        Some(Self { levels, profiles, partners, starts, rows, width, guide, rate, highest })
     }
 
     pub fn has_fault(&self) -> bool {
@@ -118,34 +126,47 @@ impl Outcomes {
         self.partners > 1
     }
 
+    /// The number of the row of two cells that have these indices.
     #[inline(always)]
-    fn row(&self, [site, other]: [usize; 2]) -> &[(f64, Change)] {
+    fn row(&self, [site, other]: [usize; 2]) -> usize {
         let partner = if self.has_pairs() { usize::from(self.profiles[other]) } else { 0 };
-        let start = self.starts[usize::from(self.profiles[site]) * self.partners + partner];
-        &self.rows[start as usize..][..self.width + 1]
+        usize::from(self.profiles[site]) * self.partners + partner
     }
 
-    /// The change at a tick whose cells have these `indices`, and that has drawn this `number`.
+    fn intervals(&self, row: usize) -> &[(f64, Change)] {
+        &self.rows[self.starts[row] as usize..][..=self.width]
+    }
+
+    /// The change at a tick whose cells have these `indices`, if the highest byte of its word tells.
     #[inline(always)]
-    pub fn change(&self, indices: [usize; 2], number: f64) -> Change {
-        let row = self.row(indices);
-        let passed = match *row {
-            [(first, _), _] => usize::from(number >= first),
-            [(first, _), (second, _), _] => {
-                usize::from(number >= first) + usize::from(number >= second)
-            }
-            _ => row.iter().map(|&(end, _)| usize::from(number >= end)).sum(),
-        };
-        row[passed].1
+    pub fn guided_change(&self, indices: [usize; 2], bucket: u8) -> PackedChange {
+        self.guide.change(self.row(indices), bucket)
     }
 
-    /// For each index, the change that any number below 1 gives its site, if that is the same
-    /// whatever its neighbour and the number.
+    /// The change at a tick whose cells have these `indices`, or [`FAULT`]. `bucket` is the highest
+    /// byte of its `word`, which is seldom needed.
+    #[inline(always)]
+    pub fn change(&self, indices: [usize; 2], bucket: u8, word: impl FnOnce() -> u64) -> Change {
+        let row = self.row(indices);
+        match self.guide.change(row, bucket) {
+            UNDECIDED => self.search(row, word),
+            change => unpacked(change),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search(&self, row: usize, word: impl FnOnce() -> u64) -> Change {
+        let (intervals, number) = (self.intervals(row), number(word(), self.rate));
+        intervals[intervals.partition_point(|&(end, _)| end <= number)].1
+    }
+
+    /// For each index, the bits of its site's state that flip, if no draw can make those differ.
     pub fn certain_changes(&self) -> impl Iterator<Item = Option<u8>> {
         (0..self.profiles.len()).map(|index| {
-            let [low, high] = [0.0, 1f64.next_down()].map(|number| self.change([index; 2], number));
-            let ends_within = self.row([index; 2]).iter().any(|&(end, _)| 0.0 < end && end < 1.0);
-            (!self.has_pairs() && low == high && low != FAULT && !ends_within).then_some(low[0])
+            let mut intervals = self.intervals(self.row([index; 2])).iter();
+            let &(end, change) = intervals.find(|&&(end, _)| end > 0.0)?;
+            (!self.has_pairs() && end >= self.rate && change != FAULT).then_some(change[0])
         })
     }
 
@@ -153,5 +174,6 @@ impl Outcomes {
         size_of_val(&self.profiles[..])
             + size_of_val(&self.starts[..])
             + size_of_val(&self.rows[..])
+            + self.guide.bytes()
     }
 }

@@ -5,22 +5,14 @@ use std::sync::Arc;
 use super::bounds::Analysis;
 use super::bytes::ByteLevels;
 use super::evaluate::{Evaluator, share};
-use super::fault::Fault;
 use super::outcomes::Outcomes;
-use super::rule_set::{Event, RuleSet, operations};
+use super::rule_set::{Change, Event, RuleSet, operations};
 use super::site_table::{self, SiteTable};
 use super::sites::Sites;
+use super::tick::{FAULT, Fault, NO_CHANGE, intervals, number};
 use crate::error::{Result, refuse};
+use crate::kinetics::HIGHEST_RATE;
 use crate::kinetics::formula::Expression;
-use crate::kinetics::{HIGHEST_RATE, is_valid_rate};
-
-/// For the site and for its neighbour, the bits of its state that a tick flips.
-pub type Change = [u8; 2];
-
-pub const NO_CHANGE: Change = [0; 2];
-
-/// Stands for a tick that has met an invalid rate. No other change has this bit.
-pub const FAULT: Change = [0x80, 0];
 
 /// The operations that may go into the tables of whole rates, and again into those of parts. They
 /// take about a tenth of a second.
@@ -29,16 +21,13 @@ const EFFORT: usize = 20_000_000;
 /// The most parts of the rates that get a table of their own.
 const MOST_PARTS: usize = 64;
 
-/// A total may pass its bound by this share, which is more than rounding can account for.
-const SLACK: f64 = 1e-9;
-
 #[derive(Debug)]
 pub struct Plan {
     pub rules: Arc<RuleSet>,
     /// Each rule's rate at this moment.
-    pub(super) rates: Vec<Expression>,
+    pub rates: Vec<Expression>,
     /// The events of each [`RuleSet::pair`] of cells.
-    pub(super) events: Vec<Vec<Event>>,
+    events: Vec<Vec<Event>>,
     /// The rate of a site's clock. It is 1 under synchronous updating.
     pub rate: f64,
     /// A bound on each rule's rate.
@@ -49,7 +38,7 @@ pub struct Plan {
     pub partners: [u32; 32],
     method: Method,
     /// The levels of the [`Outcomes`], if they are small enough for vectors of bytes.
-    pub(super) byte_levels: Option<ByteLevels>,
+    pub byte_levels: Option<ByteLevels>,
 }
 
 #[derive(Debug)]
@@ -60,29 +49,6 @@ enum Method {
         rates: Vec<Expression>,
         tables: Vec<SiteTable>,
     },
-}
-
-/// Gives the end and the change of each of the `events`' intervals to `each`. `rate` evaluates a rule
-/// at the site, or if it is mirrored, at the neighbour. The total may not pass the `bound`.
-#[inline]
-pub(super) fn intervals(
-    rules: &RuleSet,
-    events: &[Event],
-    bound: f64,
-    mut rate: impl FnMut(usize, bool) -> f64,
-    mut each: impl FnMut(f64, Change),
-) -> Result<(), Fault> {
-    let bound = if rules.is_synchronous() { 1.0 } else { bound };
-    let mut total = 0.0;
-    for &event in events {
-        let rate = event.rule.map_or(rules.exchange, |rule| rate(rule, event.is_mirrored));
-        total += event.weight * rate.max(0.0);
-        if (event.rule.is_some() && !is_valid_rate(rate)) || total > bound * (1.0 + SLACK) {
-            return Err(Fault { event, rate, total });
-        }
-        each(total, event.change);
-    }
-    Ok(())
 }
 
 /// The `rates` with inputs in place of the parts that read only a site and its neighbours, and those
@@ -113,7 +79,7 @@ impl Plan {
     }
 
     /// The rates at a `time`. If there is a `tally` of the kinds, it fixes the shares too.
-    pub(super) fn rates_at(rules: &RuleSet, time: f64, tally: &[u64]) -> Vec<Expression> {
+    pub fn rates_at(rules: &RuleSet, time: f64, tally: &[u64]) -> Vec<Expression> {
         let mut value = |part: &Expression| match *part {
             Expression::Time(_) => Some(Expression::Number(time)),
             Expression::Share(state) if !tally.is_empty() => {
@@ -125,14 +91,12 @@ impl Plan {
     }
 
     /// It fails if a rate has no bound.
-    pub(super) fn with_rates(rules: Arc<RuleSet>, rates: Vec<Expression>) -> Result<Self> {
+    pub fn with_rates(rules: Arc<RuleSet>, rates: Vec<Expression>) -> Result<Self> {
         let events = rules.events(!rules.is_synchronous());
         let (events, rate, highest, method) = match Outcomes::new(&rules, &rates, &events, &mut {
             EFFORT
         }) {
-            Some(table) => {
-                (events, table.highest_total(), table.highest.clone(), Method::Table(table))
-            }
+            Some(table) => (events, table.rate, table.highest.clone(), Method::Table(table)),
             None => {
                 let (events, (walked, parts)) = (rules.events(false), with_tables(&rates, &rules));
                 let (rate, highest) = bounds(&rules, &rates, &events, &parts)?;
@@ -148,8 +112,6 @@ impl Plan {
         for (pair, _) in events.iter().enumerate().filter(|(_, events)| !events.is_empty()) {
             partners[pair / rules.kinds_in_class()] |= 1 << (pair % rules.kinds_in_class());
         }
-        // The clock must tick for an invalid rate to be met, even if no valid one needs it.
-        let rate = if rules.is_synchronous() || (rate == 0.0 && may_fail) { 1.0 } else { rate };
         Ok(Self { rules, rates, events, rate, highest, may_fail, partners, method, byte_levels })
     }
 
@@ -178,21 +140,16 @@ impl Plan {
         }
     }
 
-    /// The uniform number below the clock's rate that the highest 53 bits of a `word` stand for.
-    #[inline(always)]
-    pub fn number(&self, word: u64) -> f64 {
-        (word >> 11) as i64 as f64 * (self.rate / (1u64 << 53) as f64)
-    }
-
-    /// The change at a tick of these two `cells` that has drawn this `word`, or [`FAULT`]. `tally`
-    /// has the number of sites of each kind, if the rules need it.
+    /// The change at a tick of these two `cells`, or [`FAULT`]. `tally` has the number of sites of each
+    /// kind, if the rules need it. `bucket` is the highest byte of the tick's `word`.
     #[inline(always)]
     pub fn change<S: Sites>(
         &self,
         sites: &S,
         cells: [S::Site; 2],
         tally: &[u64],
-        word: u64,
+        bucket: u8,
+        word: impl FnOnce() -> u64,
     ) -> Change {
         match &self.method {
             Method::Table(table) => {
@@ -201,11 +158,11 @@ impl Plan {
                     true => site_table::index(&table.levels, sites, cells[1]),
                     false => 0,
                 };
-                table.change([site, other], self.number(word))
+                table.change([site, other], bucket, word)
             }
             Method::Walk { rates, tables } => {
                 let evaluator = Evaluator { rules: &self.rules, sites, tally, tables };
-                self.walk(&evaluator, rates, cells, word).unwrap_or(FAULT)
+                self.walk(&evaluator, rates, cells, word()).unwrap_or(FAULT)
             }
         }
     }
@@ -220,7 +177,7 @@ impl Plan {
     ) -> Result<Change> {
         let evaluator = Evaluator { rules: &self.rules, sites, tally, tables: &[] };
         (self.walk(&evaluator, &self.rates, cells, word))
-            .map_err(|fault| fault.explained(self, &evaluator, cells))
+            .map_err(|fault| evaluator.explain(fault, &self.rates, cells))
     }
 
     #[inline(never)]
@@ -232,7 +189,7 @@ impl Plan {
         word: u64,
     ) -> Result<Change, Fault> {
         let pair = self.rules.pair([evaluator.sites.kind(site), evaluator.sites.kind(other)]);
-        let (number, mut chosen) = (self.number(word), None);
+        let (number, mut chosen) = (number(word, self.rate), None);
         let rate = |rule: usize, is_mirrored| {
             evaluator.value(&rates[rule], if is_mirrored { [other, site] } else { [site, other] })
         };
@@ -273,5 +230,6 @@ fn bounds(
             rules.rules[rule].title
         );
     }
-    Ok((highest_total, highest))
+    // The clock must tick for a negative rate to be met, even if no valid one needs it.
+    Ok((if highest_total > 0.0 { highest_total } else { 1.0 }, highest))
 }

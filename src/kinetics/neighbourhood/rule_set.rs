@@ -3,18 +3,28 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::bounds::Analysis;
-use super::plan::Change;
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Geometry};
+use crate::kinetics::Transition;
 use crate::kinetics::events::mirrored;
 use crate::kinetics::formula::{Expression, Fold};
-use crate::kinetics::process::ROUNDING;
-use crate::kinetics::transitions::set_of;
-use crate::kinetics::{Transition, Update};
 
 /// The most operations that one evaluation of a rate may take.
 const MOST_OPERATIONS: usize = 1_000_000;
+
+/// When the sites of a model of rules act.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Update {
+    /// Each site acts at random moments of continuous time, at its rates.
+    Random,
+    /// In each step all sites act at once on the old state, and a rate is a probability.
+    Synchronous,
+}
+
+/// For the site and for its neighbour, the bits of its state that a tick flips.
+pub type Change = [u8; 2];
 
 #[derive(Debug)]
 pub struct Rule {
@@ -55,8 +65,8 @@ pub struct RuleSet {
     pub needs_tally: bool,
     /// For each kind, its state plus 1, or 0 for a wall.
     codes: [u8; 256],
-    /// The results of [`RuleSet::possible`] so far.
-    possible: Mutex<HashMap<u16, Arc<[Transition]>>>,
+    /// For each set of states that has been asked about, the transitions that are possible.
+    pub(super) possible: Mutex<HashMap<u16, Arc<[Transition]>>>,
 }
 
 /// The operations that a `rate` takes, where a site has this many `neighbours`.
@@ -199,31 +209,6 @@ impl RuleSet {
             }
         }
         events
-    }
-
-    /// The transitions that may have a rate, at any time, in a world that has no other states than
-    /// this set of `states`. They are sorted. A rate that may be negative counts too, so that it is
-    /// met and reported.
-    pub fn possible(&self, states: u16) -> Arc<[Transition]> {
-        let states = states & !0 >> (16 - self.states());
-        let find = || {
-            let analysis = Analysis::new(self, states, &[]);
-            let may_act = |rule: &Rule, transition: &Transition| {
-                let [from, to] = transition.sides();
-                from != to && set_of(from) & !states == 0 && {
-                    let bounds = analysis.at(&rule.rate, [from[0], from[from.len() - 1]]);
-                    bounds.high > 0.0 || bounds.low < ROUNDING
-                }
-            };
-            let mut found = Vec::new();
-            for rule in &self.rules {
-                found.extend(rule.transitions.iter().filter(|event| may_act(rule, event)));
-            }
-            found.sort_unstable();
-            found.into()
-        };
-        let mut known = self.possible.lock().expect("no thread panics while it has the lock");
-        Arc::clone(known.entry(states).or_insert_with(find))
     }
 
     /// The title of the first rule that reads the cells, and the name of the term by which it does.

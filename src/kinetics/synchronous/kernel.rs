@@ -21,7 +21,7 @@ use crate::simd::{Vector, Vectorized};
 pub const PIECE: Size = Size::new(512, 32);
 
 /// Stands for a new cell that needs a draw. No cell is odd between steps.
-const UNDECIDED: u8 = 1;
+const NEEDS_DRAW: u8 = 1;
 
 /// What all pieces share in a step.
 #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ impl Step<'_> {
 #[derive(Clone)]
 pub struct Scratch {
     indexer: ByteIndexer,
-    /// The new cell for each index, or [`UNDECIDED`]. It is empty if the plan has no table.
+    /// The new cell for each index, or [`NEEDS_DRAW`], if the plan has a table.
     new_cells: Vec<u8>,
     /// The same for vectors, if it is short enough.
     for_vectors: Option<ByteTable>,
@@ -126,11 +126,12 @@ impl Scratch {
             let changes = Vec::from_iter(outcomes.iter().flat_map(|table| table.certain_changes()));
             let new_cell = |(index, bits): (usize, &Option<u8>)| {
                 let state = plan.rules.state(index / (changes.len() / plan.rules.kinds()));
-                bits.map_or(UNDECIDED, |bits| cell_of(state.unwrap_or(0) ^ bits))
+                bits.map_or(NEEDS_DRAW, |bits| cell_of(state.unwrap_or(0) ^ bits))
             };
             self.new_cells = changes.iter().enumerate().map(new_cell).collect();
             self.for_vectors = ByteTable::new(self.new_cells.iter().map(|&cell| cell.into()));
-            self.needs_draws = self.new_cells.contains(&UNDECIDED);
+            self.needs_draws = self.new_cells.contains(&NEEDS_DRAW);
+            self.new_cells.resize(self.new_cells.len().next_power_of_two(), NEEDS_DRAW);
             self.is_lasting = !plan.rules.depends_on_time && !plan.rules.needs_tally;
         }
     }
@@ -153,7 +154,7 @@ impl Vectorized<Result<()>> for PieceKernel<'_> {
             let first = PADDING + copy.index(piece.x, y);
             let row = &mut next.cells[window.index(piece.x, y)..][..piece.size.width];
             match (scratch.indexer.indices_from(first), &scratch.for_vectors) {
-                _ if !is_found => row.fill(UNDECIDED),
+                _ if !is_found => row.fill(NEEDS_DRAW),
                 (Ok(indices), Some(table)) => {
                     let ((whole, rest), indices) = (row.as_chunks_mut(), indices.as_chunks().0);
                     for (cells, indices) in whole.iter_mut().zip(indices) {
@@ -166,11 +167,7 @@ impl Vectorized<Result<()>> for PieceKernel<'_> {
                     }
                 }
                 (Ok(_), None) => unreachable!("indices that fit a byte have a table for vectors"),
-                (Err(indices), _) => {
-                    let new_cells = &scratch.new_cells[..];
-                    (row.iter_mut().zip(indices))
-                        .for_each(|(cell, &index)| *cell = new_cells[usize::from(index)]);
-                }
+                (Err(indices), _) => look_up_each(&scratch.new_cells, indices, row),
             }
             if scratch.needs_draws || !is_found {
                 result = result.and(scratch.draw_row(
@@ -185,6 +182,20 @@ impl Vectorized<Result<()>> for PieceKernel<'_> {
     }
 }
 
+/// Fills a `row` with the entries of a `table` at the `indices`. Its length is a power of two, so a
+/// mask takes the place of a bounds check.
+#[inline(never)]
+fn look_up_each(table: &[u8], indices: &[u16], row: &mut [u8]) {
+    let Some(last) = table.len().checked_sub(1) else { return };
+    let entry = |index: u16| table[usize::from(index) & last];
+    let (whole, rest) = row.as_chunks_mut::<8>();
+    let later = &indices[8 * whole.len()..];
+    for (cells, indices) in whole.iter_mut().zip(indices.as_chunks::<8>().0) {
+        (0..8).for_each(|n| cells[n] = entry(indices[n]));
+    }
+    rest.iter_mut().zip(later).for_each(|(cell, &index)| *cell = entry(index));
+}
+
 impl PieceKernel<'_> {
     /// Finds the indices of the piece's sites, unless the plan does not suit vectors.
     #[inline(always)]
@@ -192,6 +203,7 @@ impl PieceKernel<'_> {
         let Self {
             step: Step { plan, cells: Window { frame, cells }, classes, .. }, piece, ..
         } = *self;
+        let Some(levels) = &plan.byte_levels else { return false };
         let (copy, indexer) = (Frame { owned: piece, ..*frame }, &mut self.scratch.indexer);
         let rows = frame.rows(frame.around(piece, frame.margins));
         for (row, kinds) in rows.zip(indexer.kinds[PADDING..].chunks_mut(copy.pitch())) {
@@ -205,12 +217,13 @@ impl PieceKernel<'_> {
         let last = PADDING + copy.index(piece.right() - 1, piece.bottom() - 1);
         let chunks =
             |distance| (first - distance * farthest..last + 1 + distance * farthest).step_by(CHUNK);
-        indexer.find::<V, _>(plan, steps, chunks)
+        indexer.find::<V, _>(levels, steps, chunks);
+        true
     }
 }
 
 impl Scratch {
-    /// Decides the [`UNDECIDED`] cells of a `row` that begins at column `x` and row `y`. If their
+    /// Decides the [`NEEDS_DRAW`] cells of a `row` that begins at column `x` and row `y`. If their
     /// indices have been found, `first` is the place of the row's first site among those.
     #[inline(never)]
     fn draw_row(
@@ -227,7 +240,7 @@ impl Scratch {
         if self.columns.first() != Some(&mix::place(x as u64)) || self.columns.len() < row.len() {
             self.columns = (x..x + row.len()).map(|x| mix::place(x as u64)).collect();
         }
-        for (n, cell) in row.iter_mut().enumerate().filter(|(_, cell)| **cell == UNDECIDED) {
+        for (n, cell) in row.iter_mut().enumerate().filter(|(_, cell)| **cell == NEEDS_DRAW) {
             let (site, draws) = (frame.index(x + n, y), PlaceDraws::new(self.columns[n], salt));
             let cells = || {
                 [
@@ -235,14 +248,16 @@ impl Scratch {
                     step.pick(&sites, (site, [x + n, y]), draws.word(1), |x, y| frame.index(x, y)),
                 ]
             };
+            let word = draws.word(0);
+            let (bucket, whole) = ((word >> 56) as u8, || word);
             let mut change = match by_index {
                 Some((first, table)) => {
-                    table.change([self.indexer.index(first + n), 0], plan.number(draws.word(0)))
+                    table.change([self.indexer.index(first + n), 0], bucket, whole)
                 }
-                None => plan.change(&sites, cells(), step.tally, draws.word(0)),
+                None => plan.change(&sites, cells(), step.tally, bucket, whole),
             };
             if change == FAULT {
-                change = plan.plain_change(&sites, cells(), step.tally, draws.word(0))?;
+                change = plan.plain_change(&sites, cells(), step.tally, word)?;
             }
             *cell = flipped(step.cells.cells[site], change[0]);
         }

@@ -6,7 +6,7 @@ use super::kernel::{PIECE, PieceKernel, Scratch, Step};
 use crate::error::{Error, Result};
 use crate::kinetics::System;
 use crate::kinetics::exact::{Blocks, Classes, Frame, Halo, Window};
-use crate::kinetics::neighbourhood::Plans;
+use crate::kinetics::plans::Plans;
 use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
 use crate::simd::Kernel;

@@ -6,10 +6,10 @@ use super::*;
 use crate::testing::{assert_frequencies, seeded};
 
 /// The probability of each state of the world.
-type Law = HashMap<Vec<u8>, f64>;
+pub type Law = HashMap<Vec<u8>, f64>;
 
 /// The neighbours that a `site` may pick. One behind a wall is None.
-fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<usize>> {
+pub fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<usize>> {
     let Size { width, height } = lattice.size;
     let is_picked = |&(dx, dy): &(isize, isize)| match neighbours {
         Neighbours::Two => dx != 0 && dy == 0,
@@ -62,10 +62,16 @@ fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
     next
 }
 
-/// Solves the master equation for one generation from the cells of `start`, by uniformisation.
+/// Solves the master equation for one generation from the cells of `start`.
 fn solution(case: &Case, start: &Array2<u8>) -> Law {
     // Any rate will do that is at least the highest, and this is not the one that the schedules use.
     let rate = 1.1 * case.system.process.attempts() + 1e-9;
+    uniformised(start, rate, |law| attempted(case, law, rate))
+}
+
+/// The law after one generation from a `start`, if each site makes attempts at this `rate`, and
+/// `attempted` gives the law after one more.
+pub fn uniformised(start: &Array2<u8>, rate: f64, attempted: impl Fn(&Law) -> Law) -> Law {
     let mean = rate * start.len() as f64;
     let (mut law, mut sum) = (Law::from([(start.iter().copied().collect(), 1.0)]), Law::new());
     let (mut weight, mut missing) = (f64::exp(-mean), 1.0);
@@ -77,7 +83,7 @@ fn solution(case: &Case, start: &Array2<u8>) -> Law {
         if missing < 1e-4 {
             break;
         }
-        law = attempted(case, &law, rate);
+        law = attempted(&law);
     }
     sum
 }
@@ -85,7 +91,11 @@ fn solution(case: &Case, start: &Array2<u8>) -> Law {
 /// Compares the states after one generation with the solution of the master equation.
 fn assert_follows(case: &Case, seed: u64, runs: u64) {
     let start = case.random_start(seed);
-    let law = solution(case, &start);
+    assert_has_law(case, &start, solution(case, &start), runs);
+}
+
+/// Compares the states that this many `runs` have one generation after a `start` with a `law`.
+pub fn assert_has_law(case: &Case, start: &Array2<u8>, law: Law, runs: u64) {
     let mut common =
         Vec::from_iter(law.into_iter().filter(|(_, probability)| probability * runs as f64 > 10.0));
     common.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
@@ -94,7 +104,7 @@ fn assert_follows(case: &Case, seed: u64, runs: u64) {
     let mut seen = vec![0; common.len() + 1];
     // Each run is in a different group, so that the runs are independent.
     for run in 0..runs {
-        let end = case.simulated(run * (GROUP + 1), &start, 1);
+        let end = case.simulated(run * (GROUP + 1), start, 1);
         seen[common.iter().take_while(|(cells, _)| !end.iter().eq(cells)).count()] += 1;
     }
     let mut weights = Vec::from_iter(common.iter().map(|&(_, probability)| probability));

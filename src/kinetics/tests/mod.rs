@@ -2,6 +2,7 @@
 
 mod kernels;
 mod master_equation;
+mod neighbourhoods;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -102,7 +103,8 @@ impl Case {
 
     /// This rank's part of a world that has the [`Case::habitat`] and the cells of `start`.
     pub fn placed(&self, seed: u64, start: &Array2<u8>, comm: &Comm) -> Box<dyn Model> {
-        let mut model = self.schedule.solver().empty(&self.system, seed, comm);
+        let mut model =
+            self.schedule.solver_of(&self.system.process).empty(&self.system, seed, comm);
         self.fill(&mut *model, start);
         model
     }
@@ -149,7 +151,8 @@ impl Case {
     ///
     /// # Collective
     pub fn assert_tiles_match_the_whole(&self, generations: u64, world: &Comm) -> bool {
-        let ranks = self.schedule.solver().ranks_used(&self.system, world.size());
+        let ranks =
+            self.schedule.solver_of(&self.system.process).ranks_used(&self.system, world.size());
         let Some(comm) = world.first_ranks(ranks) else { return false };
         let start = self.random_start(1);
         let mut part = self.placed(1, &start, &comm);

@@ -13,8 +13,8 @@ use super::syntax::Mistake;
 use super::{Context, ParameterValues, Rule, Rules};
 use crate::error::{Result, refuse};
 use crate::kinetics::formula::Expression;
-use crate::kinetics::neighbourhood::{self, Moment, Plan, RuleSet};
-use crate::kinetics::{Event, EventTable, Reactions, Transition, Update};
+use crate::kinetics::neighbourhood::{self, Plan, RuleSet};
+use crate::kinetics::{Conditions, Event, EventTable, Moment, Reactions, Transition, Update};
 
 /// The places of the two-point Gauss-Legendre rule, from 0 to 1.
 const NODES: [f64; 2] = [0.211_324_865_405_187_1, 0.788_675_134_594_812_9];

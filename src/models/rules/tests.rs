@@ -7,7 +7,7 @@ use crate::geometry::{Boundary, Neighbours};
 use crate::kinetics::formula::Interval;
 use crate::kinetics::tests::geometry;
 use crate::kinetics::{Event, EventTable, HIGHEST_RATE};
-use crate::testing::seeded;
+use crate::testing::{process_of_rules, seeded};
 
 fn parsed(rules: &[&str]) -> Result<Rules> {
     Rules::parse(
@@ -144,6 +144,63 @@ fn a_mistake_has_its_place_and_its_fix() {
         let has_place =
             message.starts_with("rule 2, ") && message.contains(&format!("column {column}:"));
         assert!(has_place && message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn a_mistake_in_a_name_or_in_its_use_has_its_place() {
+    let doubling = (1..60).map(|n| format!("x{n} := x{} + x{}", n - 1, n - 1));
+    let doubling = ["A -> 0 @ x59", "x0 := n(A)"].map(str::to_owned).into_iter().chain(doubling);
+    let chain = (1..400).map(|n| format!("x{n} := 1 + x{}", n - 1));
+    let chain = ["A -> 0 @ x399", "x0 := t"].map(str::to_owned).into_iter().chain(chain);
+    let split = |lines: &str| Vec::from_iter(lines.split("; ").map(str::to_owned));
+    for (lines, words) in [
+        (
+            split("A -> 0 @ a; a := 1 + b; b := 2 * a"),
+            "`let` b, \"2 * a\", column 5: the names form a cycle: a uses b uses a",
+        ),
+        (split("A -> 0 @ a; a := a"), "column 1: the names form a cycle: a uses a"),
+        (
+            split("A -> 0 @ 2 * a; a := other(1)"),
+            "rule 1, \"A -> 0 @ 2 * a\", column 14: this uses other",
+        ),
+        (
+            split("A A -> 0 0 @ other(a); a := sum(b); b := sum(sum(n(A)))"),
+            "column 20: this reads cells beyond",
+        ),
+        (split("A -> 0 @ a; a := 1 + n(B)"), "`let` a, \"1 + n(B)\", column 7: this is no species"),
+        (split("A -> 0 @ a; a := (1"), "`let` a, \"(1\", column 3: close the ("),
+        (split("A -> 0 @ 1 + a; a := t == 3"), "column 14: t is continuous"),
+        (split("A -> 0 @ 1; a := 2"), "no rule uses the name a"),
+        (split("A -> 0 @ A; A := 2"), "named like a species"),
+        (doubling.collect(), "limit of 10,000"),
+        (chain.collect(), "300 within each other"),
+    ] {
+        let process = process_of_rules(&lines, context().geometry, 0.0, Update::Random);
+        let message = process.unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn synchronous_rules_change_one_site_with_probabilities() {
+    for (lines, exchange, words) in [
+        (
+            &["A 0 -> A A @ 0.5"][..],
+            0.0,
+            "only the site that acts can change; write that site first",
+        ),
+        (&["A -> 0 @ 0.5"], 1.0, "leave out `exchange`"),
+        (
+            &["A -> 0 @ 0.5", "A B -> B B @ 0.6"],
+            0.0,
+            "rule 2, \"A B -> B B @ 0.6\", column 14: with it, a site's probabilities add up to 1.1",
+        ),
+        (&["A -> 0 @ n(A) / 3"], 0.0, "in state A with n(A) = 4"),
+    ] {
+        let process = process_of_rules(lines, context().geometry, exchange, Update::Synchronous);
+        let message = process.unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
     }
 }
 

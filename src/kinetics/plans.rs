@@ -1,17 +1,11 @@
-//! The plans of a process as time goes on.
+//! The plans of a process as time goes on. They take the place of its epochs if its rates read the
+//! cells.
 
 use std::sync::Arc;
 
-use super::plan::Plan;
+use super::neighbourhood::Plan;
+use super::process::{Moment, Process, Reactions};
 use crate::error::Result;
-use crate::kinetics::{Process, Reactions};
-
-/// A part of a generation, and the time whose rates hold throughout it.
-#[derive(Debug, Clone, Copy)]
-pub struct Moment {
-    pub duration: f64,
-    pub time: f64,
-}
 
 #[derive(Clone)]
 pub struct Plans {
