@@ -35,9 +35,40 @@ const TIMED: [Pair; 10] = [
     ),
 ];
 
+/// The games whose rates read the cells, in the short form that [`in_full`] reads.
+const TIMED_GAMES: [Pair; 8] = [
+    ("DILEMMA --size 1024 --steps 20", "games dilemma 1024 1.02 0.1 20 1"),
+    ("DILEMMA --size 4096 --steps 3", "games dilemma 4096 1.02 0.1 3 1"),
+    ("EXAMPLES/goods.toml --size 1024 --steps 20", "games goods 1024 4.5 0.5 20 1"),
+    (
+        "sweep --runs 64 DILEMMA --size 128 --schedule ensemble --steps 400",
+        "games dilemma 128 1.02 0.1 400 3",
+    ),
+    (
+        "sweep --runs 64 EXAMPLES/goods.toml --schedule ensemble --steps 400",
+        "games goods 128 4.5 0.5 400 3",
+    ),
+    (
+        "sweep --runs 64 EXAMPLES/loners.toml --size 128 --schedule ensemble --steps 400",
+        "games loners 128 1.4 0.1 400 3",
+    ),
+    ("EXAMPLES/life.toml --size 1024 --steps 1000", "games life 1024 0 0 100 1"),
+    (
+        "EXAMPLES/nowak-may.toml --size 1024 --counts rest,104858 --steps 200",
+        "games nowak-may 1024 1.9 0 50 1",
+    ),
+];
+
+/// Writes out the words of the flags that stand for a game.
+fn in_full(flags: &str) -> String {
+    let examples = concat!("rules --config ", env!("CARGO_MANIFEST_DIR"), "/examples");
+    (flags.replace("DILEMMA", "EXAMPLES/dilemma.toml --param b=1.02 --param self=0"))
+        .replace("EXAMPLES", examples)
+}
+
 /// What is compared, the columns whose sum it is, and the games. The bots start unequal, so that
 /// the counts show the conversions.
-const CHECKED: [(&str, &[&str], Pair); 3] = [
+const CHECKED: [(&str, &[&str], Pair); 8] = [
     (
         "rounds of a game",
         &["steps"],
@@ -56,7 +87,23 @@ const CHECKED: [(&str, &[&str], Pair); 3] = [
         &["count_paper"],
         ("bots --size 500 --counts 5000,1500,1000 --steps 20", "bots 500 5000 1500 1000 20 60"),
     ),
+    ("cooperators", FIRST, ("DILEMMA --size 128 --steps 30", "games dilemma 128 1.02 0.1 30 40")),
+    ("cooperators", FIRST, ("EXAMPLES/goods.toml --steps 30", "games goods 128 4.5 0.5 30 40")),
+    (
+        "cooperators",
+        FIRST,
+        ("EXAMPLES/loners.toml --size 128 --steps 30", "games loners 128 1.4 0.1 30 40"),
+    ),
+    (
+        "cooperators",
+        FIRST,
+        ("EXAMPLES/nowak-may.toml --steps 60", "games nowak-may 256 1.9 0 60 40"),
+    ),
+    ("live cells", FIRST, ("EXAMPLES/life.toml --steps 30", "games life 128 0 0 30 40")),
 ];
+
+/// The count of a game's first species, under any of its names.
+const FIRST: &[&str] = &["count_rock", "count_C", "count_A"];
 
 /// Means may differ by so many standard errors.
 const TOLERANCE: f64 = 4.0;
@@ -82,7 +129,7 @@ fn run_baseline(command: &str) -> String {
 
 /// A row of CSV for each run, and the seconds of them all.
 fn run_sweep(arguments: &str) -> (String, f64) {
-    let flags = format!("sweep -o runs.csv {arguments}");
+    let flags = in_full(&format!("sweep -o runs.csv {arguments}"));
     let (summary, folder) = job::run_in_folder(1, &[], &flags).expect("it is accepted");
     let rows = fs::read_to_string(folder.path().join("runs.csv")).expect("it is written");
     (rows, summary["seconds"].as_f64().expect("a clock"))
@@ -129,7 +176,7 @@ fn rates((flags, command): Pair) -> [f64; 2] {
         }
         None => {
             let steps = flags.rsplit(' ').next().and_then(|steps| steps.parse::<f64>().ok());
-            let seconds = job::seconds(1, flags, &["compute", "exchange"]);
+            let seconds = job::seconds(1, &in_full(flags), &["compute", "exchange"]);
             steps.expect("the steps come last") / seconds.expect("it is accepted")
         }
     };
@@ -138,10 +185,10 @@ fn rates((flags, command): Pair) -> [f64; 2] {
 }
 
 fn main() {
-    ["grid", "ecology", "bots"].into_iter().for_each(compile);
+    ["grid", "ecology", "bots", "games"].into_iter().for_each(compile);
     CHECKED.into_iter().for_each(|(figure, columns, pair)| check(figure, columns, pair));
     println!("| `rps-hpc` | Steps a second | In plain C | Ratio |\n|---|---|---|---|");
-    for pair in TIMED {
+    for pair in TIMED.into_iter().chain(TIMED_GAMES) {
         let mut pairs = [pair; PAIRS].map(rates);
         pairs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
         let [ours, theirs] = pairs[PAIRS / 2];

@@ -52,8 +52,8 @@ class Rules(_Lattice):
     """A lattice with rules of your own. A step is a generation.
 
     The keywords are the keys of `rps-hpc rules`: rule=["A -> 0 @ 1", "A 0 -> A A @ b"],
-    param={"b": 2}, size, density, neighbours, schedule, seed and so on. `init` and
-    `habitat` take arrays, or files.
+    param={"b": 2}, let={"crowd": "n(A) / 4"}, update, size, density, neighbours,
+    schedule, seed and so on. `init` and `habitat` take arrays, or files.
     """
 
     __slots__ = ()

@@ -16,7 +16,9 @@ pub fn read<T: DeserializeOwned>(settings: &str) -> T {
     if let Some(toml::Value::String(name)) = table.remove("example") {
         let path = format!("{}/examples/{name}.toml", env!("CARGO_MANIFEST_DIR"));
         all = std::fs::read_to_string(path).unwrap().parse().unwrap();
-        all.retain(|key, _| !["model", "generations", "stop", "snapshot-every"].contains(&key));
+        all.retain(|key, _| {
+            !["model", "generations", "steps", "stop", "snapshot-every"].contains(&key)
+        });
     }
     all.extend(table);
     all.try_into().unwrap()

@@ -39,13 +39,17 @@ impl Blocks {
         let across = (width + BLOCK.width - THINNEST.width) / BLOCK.width;
         let down = (height + BLOCK.height - THINNEST.height) / BLOCK.height;
         let rules = process.neighbourhood_rules();
-        // A share must be current at every tick.
-        let needs_tally = rules.is_some_and(|rules| rules.needs_tally && !rules.is_synchronous());
-        let count = match needs_tally || geometry.neighbours == Neighbours::All {
+        let reach = rules.map_or(0, |rules| rules.reach);
+        // A share must be current at every tick. And on a very thin torus, a tick would be within
+        // the reach of its own image, so neither could come first.
+        let is_thin = geometry.lattice.boundary == Boundary::Periodic
+            && geometry.axes().any(|axis| geometry.side(axis) < reach + 2);
+        let is_indivisible =
+            rules.is_some_and(|rules| (rules.needs_tally || is_thin) && !rules.is_synchronous());
+        let count = match is_indivisible || geometry.neighbours == Neighbours::All {
             true => Size::new(1, 1),
             false => Size::new(across.max(1), down.max(1)),
         };
-        let reach = rules.map_or(0, |rules| rules.reach);
         Self { geometry: *geometry, count, reach, has_images: rules.is_some() }
     }
 

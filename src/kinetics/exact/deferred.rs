@@ -98,7 +98,7 @@ impl Scope {
 }
 
 /// Moves the earliest ticks from the fronts of two sorted lists to `merged`, and returns their
-/// number. Ticks with equal keys are of one block, so they are in one list and keep their order.
+/// number. Only the images of one tick have equal keys.
 #[inline(always)]
 pub fn merge<'a>(a: &mut &'a [Tick], b: &mut &'a [Tick], merged: &mut [&'a Tick; SET]) -> usize {
     if a.is_empty() || b.is_empty() {

@@ -147,8 +147,8 @@ fn rates_of_every_reach_give_the_full_sort_even_if_the_halo_is_too_thin() {
     let cases = Vec::from_iter((1..=4).map(|reach| {
         let count = format!("{}is(A) * (k > 0.7){}", "sum(".repeat(reach), ")".repeat(reach));
         let rules =
-            [format!("A * -> * A @ mod({count}, 2)"), format!("* -> A @ mod({count}, 3) / 9")];
-        let (width, height, boundary) = [(520, 24, Walls), (30, 290, Periodic)][reach % 2];
+            [format!("A * -> * A @ 3 * mod({count}, 2)"), format!("* -> A @ mod({count}, 3) / 9")];
+        let (width, height, boundary) = [(520, 60, Walls), (30, 290, Periodic)][reach % 2];
         let geometry = geometry(width, height, boundary, NEIGHBOURS[1 + usize::from(reach == 1)]);
         let process = process_of_rules(&rules, geometry, 0.0, Update::Random).unwrap();
         let case = Case::new(Schedule::Exact, process, geometry);
@@ -156,10 +156,12 @@ fn rates_of_every_reach_give_the_full_sort_even_if_the_halo_is_too_thin() {
         (by_full_sort(&case, &start, 1), start, case)
     }));
     assert_passes_on_ranks(&[1, 2], |world| {
-        for (end, start, case) in &cases {
+        let is_deepened = |(end, start, case): &&(_, _, Case)| {
             assert_eq!(repeats(case, [start, end], HALO_DEPTH, 1, world), [0; 2]);
-            assert!(repeats(case, [start, end], 2, 1, world)[0] > 0);
-        }
+            repeats(case, [start, end], 2, 1, world)[0] > 0
+        };
+        // Between walls, a lone rank has no halo to depend on.
+        assert_eq!(cases.iter().filter(is_deepened).count(), 2 * world.size());
     });
 }
 
@@ -230,7 +232,7 @@ fn the_two_sites_of_a_bond_share_its_clock() {
 fn gaps_are_exponential() {
     for bits in 0..=u16::MAX {
         let exact = -4096.0 * ((f64::from(bits) + 0.5) / 65536.0).log2();
-        assert!((f64::from(gap(bits)) - exact).abs() < 0.6, "{bits}");
+        assert!((f64::from(gap(bits)) - exact.max(1.0)).abs() < 0.6, "{bits}");
     }
 }
 

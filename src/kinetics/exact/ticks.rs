@@ -133,7 +133,8 @@ pub fn gap_source(tick: usize) -> usize {
 }
 
 /// An exponential gap: minus 4096 times the binary logarithm of the uniform number that these `bits`
-/// stand for. It is rounded to a whole number, so that gaps can be added in any order.
+/// stand for. It is rounded to a whole number, so that gaps can be added in any order. It is at
+/// least 1, so that no two ticks of a block have the same time, even among a torus's images.
 ///
 /// The gaps decide only how the ticks of two blocks interleave, and are right to 1e-4 of their mean.
 #[inline(always)]
@@ -146,7 +147,7 @@ pub fn gap(bits: u16) -> u32 {
     let fit = FIT[0] + fraction * (FIT[1] + fraction * (FIT[2] + fraction * FIT[3]));
     // From 2048 on, a float counts in units of 1/4096.
     let part = (2048.0 + (1.0 - fraction) * (1.0 - fraction * fit)).to_bits() & MANTISSA;
-    (127u32 + 16).wrapping_sub(odd >> 23).wrapping_mul(4096).wrapping_add(part)
+    (127u32 + 16).wrapping_sub(odd >> 23).wrapping_mul(4096).wrapping_add(part).max(1)
 }
 
 /// Sorts the ticks of one block among those of all others: by time, and then by block.

@@ -280,7 +280,7 @@ impl Tile {
     /// # Collective
     fn resolve_with_halo(&mut self, slice: Slice<Law>) -> [bool; 2] {
         let Self { blocks, window, sleep, deferred, waiting, .. } = self;
-        // The sort is stable, which keeps a block's ticks in order, and it merges sorted runs.
+        // This sort merges runs that are sorted already.
         deferred.sort_by_key(|tick| tick.key);
         let (frame, arrivals) = (window.frame, self.halo.exchange(window, deferred, &self.comm));
         let open = [0, 1].map(|axis| [blocks.has_seams(axis); 2]);

@@ -23,8 +23,8 @@ const GOODS: [&str; 5] = [
     "pot := 4.5 * (n(A) + is(A)) / 5",
 ];
 const DEATH_BIRTH: [&str; 3] = [
-    "B -> A @ sum(f * is(A)) / sum(f)",
     "A -> B @ 1 - sum(f * is(A)) / sum(f)",
+    "B -> A @ sum(f * is(A)) / sum(f)",
     "f := (1 - is(0)) * exp(0.8 * n(A) / n(*) - 0.3 * is(A))",
 ];
 
@@ -44,7 +44,8 @@ fn any_model(
     sizes: &'static [(usize, usize)],
     update: Update,
 ) -> impl Strategy<Value = (Vec<String>, Geometry)> {
-    let more = prop::sample::select(vec![&[][..], &[], &[], &["k"], &["sin(t/4)"], &["share(A)"]]);
+    let more =
+        prop::sample::select(vec![&[][..], &[], &[], &["k"], &["floor(2*t)"], &["share(A)"]]);
     let reach = prop::sample::select(vec![0, 1, 1, 1, 2, 2, 2, 3, 4]);
     (reach, more).prop_flat_map(move |(reach, more)| {
         let neighbours = prop::sample::select(&NEIGHBOURS[..if reach > 2 { 2 } else { 4 }]);
@@ -160,7 +161,7 @@ fn certain_synchronous_rules_give_the_bits_of_the_walk_on_any_ranks() {
 #[test]
 fn tiles_simulate_any_rules_like_the_whole() {
     let mut runner = proptest::test_runner::TestRunner::new(seeded(1));
-    let worlds = [(641, 260, Periodic), (520, 300, Walls), (5, 600, Periodic), (1100, 3, Periodic)];
+    let worlds = [(641, 260, Periodic), (520, 300, Walls), (6, 600, Periodic), (1100, 3, Periodic)];
     let worlds = worlds.into_iter().flat_map(|world| (0..=4).map(move |reach| (world, reach)));
     let cases = Vec::from_iter(worlds.enumerate().flat_map(
         |(number, ((width, height, boundary), reach))| {

@@ -12,6 +12,11 @@ import xarray as xr
 from conftest import ROOT, run, stored, summary
 
 CONTACT = {"rule": ["A -> 0 @ 1", "A 0 -> A A @ birth"], "param": {"birth": 3}}
+VOTE = {
+    "rule": ["A -> B @ sway", "B -> A @ 1 - sway"],
+    "let": {"sway": "noise + (1 - 2 * noise) * (n(B) >= n(A))"},
+    "param": {"noise": 0.1},
+}
 WORLDS = [
     *(
         ("grid", {"size": (40, 24), "schedule": schedule})
@@ -23,6 +28,8 @@ WORLDS = [
         for model, parameters in [("ecology", {"exchange": 1}), ("rules", CONTACT)]
         for schedule in ["parallel", "exact", "ensemble"]
     ),
+    ("rules", {"size": 24, "schedule": "ensemble"} | VOTE),
+    ("rules", {"size": 24, "update": "synchronous"} | VOTE),
 ]
 MODELS = [WORLDS[index] for index in [0, 2, 3, 8]]
 MEASURES = "density,unlike,pairs,correlation,clusters"

@@ -291,3 +291,19 @@ def test_the_notebook_runs_and_its_last_command_carries_the_study_on():
     assert "image/png" in code[0].outputs[-1].data
     words = re.search(r"rps-hpc (resume .*) --steps", notebook.cells[-1].source)[1]
     assert run(0, f"{words} --steps 1500").stdout and Path("study.h5").exists()
+
+
+def test_set_changes_one_name_and_prefers_a_parameter_to_a_new_setting():
+    def world(name):
+        names = {"a": f"{name} * b", "b": "n(A) >= 0"}
+        return rps.Rules(rule="A -> 0 @ a", let=names, param={name: 0}, size=8, seed=1)
+
+    plain, namesake = world("k"), world("update")
+    plain.set(update="synchronous", k=1, let={"b": "n(A) > 9"})
+    plain.advance(1)
+    assert plain.counts[0] == 48
+    plain.set(let={"b": 1})
+    namesake.set(update=1000)
+    for emptied in [plain, namesake]:
+        emptied.advance(1)
+        assert emptied.counts[0] == 0
