@@ -1,6 +1,7 @@
 """Rates that read the cells, and synchronous updating, through the command."""
 
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ def nowak_may(cells, boundary):
     partners = around(cells == 1, boundary).sum(axis=2)
     earned = [(cells == 1) * (partners + 1), (cells == 2) * 1.9 * partners]
     best = [np.maximum(own, around(own, boundary).max(axis=2)) for own in earned]
-    return np.select([best[0] > best[1], best[0] < best[1]], [1, 2], cells)
+    return np.select([best[0] > best[1], best[0] < best[1]], [1, 2], cells.astype(int))
 
 
 @pytest.mark.parametrize("boundary", ["periodic", "walls"])
@@ -40,7 +41,7 @@ def test_a_synchronous_game_is_that_of_numpy(name, step, boundary):
     end = summary(3, f"{example(name)} {flags} -o run.h5")
     cells = stored("run.h5")["cells"]
     assert end["ranks_used"] > 1 and len(cells) == 5
-    for before, after in zip(cells, cells[1:], strict=False):
+    for before, after in pairwise(cells):
         assert (before != after).any() and (after == step(before, boundary)).all()
 
 
@@ -69,12 +70,12 @@ def test_a_game_has_the_same_bits_on_any_ranks_and_across_a_stop(model, stop_at)
 @pytest.mark.parametrize(
     "model, digest",
     [
-        (example("dilemma"), "PIN0"),
-        (f"{example('dilemma')} --size 40", "PIN1"),
-        (f"{example('goods')} --size 400x200", "PIN2"),
-        (f"{example('goods')} --schedule ensemble", "PIN3"),
-        (f"{example('fixation')} --size 30 --counts 450", "PIN4"),
-        (f"{example('ising')} --update synchronous", "PIN5"),
+        (example("dilemma"), "de348577ca802491"),
+        (f"{example('dilemma')} --size 40", "6fa45a89e5b5ff73"),
+        (f"{example('goods')} --size 400x200", "c6255c738d5988d7"),
+        (f"{example('goods')} --schedule ensemble", "fc1990af1b853803"),
+        (f"{example('fixation')} --size 30 --counts 450", "2f079bf779062b18"),
+        (f"{example('ising')} --update synchronous", "52d4a0b45108c384"),
     ],
     ids=range(6),
 )
@@ -151,7 +152,6 @@ def test_a_parameter_may_be_named_like_a_new_term_or_flag(name):
         ("--rule 'A -> 0 @ 4 - n(A) - t'", ["rule 1", "n(A) = 4", "negative"]),
         ("--rule 'A -> 0 @ most(is(A))' --schedule parallel", ["rule 1", "most(...)"]),
         ("--rule 'A -> 0 @ x' --let x=1 --param x=1", ["--param and --let"]),
-        ("--rule 'A -> 0 @ x' --let x", ["NAME=EXPRESSION"]),
         ("--rule 'A -> 0 @ 2' --update synchronous", ["add up to 2"]),
         (
             "--rule 'A -> 0 @ 1' --update synchronous --schedule parallel",

@@ -61,7 +61,9 @@ impl<S: Sites> Evaluator<'_, S> {
     pub fn describe(&self, rule: usize, rate: &Expression, [site, other]: [S::Site; 2]) -> String {
         // The terms that are evaluated at the site, and those at its neighbour.
         let mut terms = [Vec::new(), Vec::new()];
-        let mut open = vec![(rate, 0)];
+        // Under synchronous updating, the shares have become numbers in the `rate`.
+        let shares = self.rules.rules[rule].rate.parts().into_iter().filter(|part| part.is_share());
+        let mut open = Vec::from_iter(shares.chain([rate]).map(|part| (part, 0)));
         while let Some((part, side)) = open.pop() {
             match part {
                 Expression::Fold(..) | Expression::Share(_) if terms[side].contains(&part) => {}

@@ -2,7 +2,7 @@
 
 use super::evaluate::Evaluator;
 use super::plan::Plan;
-use super::rule_set::operations;
+use super::rule_set::{Rule, RuleSet, operations};
 use super::sites::{Coordinates, Sites};
 use crate::error::Result;
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
@@ -24,7 +24,98 @@ const STAND_IN: Geometry = Geometry {
     neighbours: Neighbours::Four,
 };
 
+/// A world of random cells, in which two fit a transition.
+struct Probe<'a> {
+    rules: &'a RuleSet,
+    geometry: Geometry,
+    /// The probe's number, from which all its draws follow.
+    number: usize,
+    /// The site and the neighbour that it picks.
+    cells: [Option<(usize, usize)>; 2],
+    /// The states of the first of the `cells`, or of both.
+    given: &'a [u8],
+    /// The states that the other cells have, and where their shares end among 256 values.
+    states: [u8; 3],
+    ends: [usize; 2],
+    /// The habitat class of all cells.
+    class: u8,
+}
+
+/// A random number below `bound`, for one `place` of the probe with this `number`.
+fn draw(number: usize, place: usize, bound: usize) -> usize {
+    mix::place(((number << 40) ^ place) as u64) as usize % bound
+}
+
+impl<'a> Probe<'a> {
+    /// The probe with this `number`, whose states are from `lowest` on. There is none if the `given`
+    /// states are not, or if it finds no neighbour.
+    fn new(rules: &'a RuleSet, number: usize, given: &'a [u8], lowest: u8) -> Option<Self> {
+        let geometry = if rules.directions() == 0 { STAND_IN } else { rules.geometry };
+        // These draws have places that no cell has.
+        let mut places = (0..usize::MAX).rev();
+        let mut below = |bound| draw(number, places.next().unwrap_or(0), bound);
+        let states = [(); 3].map(|()| lowest + below(rules.states() - usize::from(lowest)) as u8);
+        let (ends, class) = ([below(256), below(256)], below(rules.classes) as u8);
+        let lattice = Coordinates { geometry, kind: |_, _| 0 };
+        let site = Some((below(geometry.side(0)), below(geometry.side(1))));
+        let other = lattice.neighbour(site, below(lattice.directions()));
+        let is_real =
+            given.iter().all(|&state| state >= lowest) && other.is_some() && other != site;
+        is_real.then_some(Self {
+            rules,
+            geometry,
+            number,
+            cells: [site, other],
+            given,
+            states,
+            ends,
+            class,
+        })
+    }
+
+    /// The kind that the cell with this number has, unless it is one of the two.
+    fn random_kind(&self, site: usize) -> usize {
+        let value = draw(self.number, site, 256);
+        self.rules
+            .kind(self.class, self.states[self.ends.iter().filter(|&&end| value < end).count()])
+    }
+
+    fn sites(&self) -> impl Sites<Site = Option<(usize, usize)>> {
+        let kind = |x, y| {
+            let mut given = self.cells.iter().zip(self.given);
+            match given.find(|(cell, _)| **cell == Some((x, y))) {
+                Some((_, &state)) => self.rules.kind(self.class, state),
+                None => self.random_kind(y * self.geometry.side(0) + x),
+            }
+        };
+        Coordinates { geometry: self.geometry, kind }
+    }
+
+    /// About the number of sites of each kind.
+    fn tally(&self) -> Vec<u64> {
+        const SAMPLED: usize = 16;
+        let mut tally = vec![0; self.rules.kinds()];
+        for site in 0..SAMPLED {
+            tally[self.random_kind(site)] += self.rules.geometry.sites().div_ceil(SAMPLED) as u64;
+        }
+        tally
+    }
+}
+
 impl Plan {
+    /// Up to `count` probes of a `rule`, in a world that `has_vacancies` or not.
+    fn probes(
+        &self,
+        rule: usize,
+        has_vacancies: bool,
+        count: usize,
+    ) -> impl Iterator<Item = Probe<'_>> {
+        let transitions = self.rules.rules[rule].transitions.iter().cycle();
+        (0..count).zip(transitions).filter_map(move |(number, transition)| {
+            Probe::new(&self.rules, number, transition.sides()[0], u8::from(!has_vacancies))
+        })
+    }
+
     /// Refuses a rate that is invalid in one of the neighbourhoods. Returns the rates that depend on
     /// continuous time as functions of that alone, each with a title that says where it is so.
     ///
@@ -32,67 +123,51 @@ impl Plan {
     /// Shares cannot be foreseen, so rates that need those are not refused here.
     pub fn probe(&self, has_vacancies: bool) -> Result<Vec<(String, Expression)>> {
         let (rules, mut all) = (&*self.rules, Vec::new());
-        let may_refuse = self.may_fail && !rules.needs_tally;
-        let needs_courses = rules.depends_on_time && !rules.is_synchronous();
-        let makes_vacancies = rules.rules.iter().flat_map(|rule| &rule.transitions).any(|event| {
-            let [from, to] = event.sides();
-            to.contains(&EMPTY) && !from.contains(&EMPTY)
-        });
-        let lowest = u8::from(!has_vacancies && !makes_vacancies);
-        let geometry = if rules.directions() == 0 { STAND_IN } else { rules.geometry };
-        let directions = geometry.neighbours.count().unwrap_or(0);
-        let cost: usize = rules.rules.iter().map(|rule| operations(&rule.rate, directions)).sum();
-        let probes =
-            if may_refuse || needs_courses { (EFFORT / cost).clamp(FEWEST, MOST) } else { 0 };
-
+        let has_vacancies = has_vacancies
+            || rules.rules.iter().flat_map(|rule| &rule.transitions).any(|transition| {
+                let [from, to] = transition.sides();
+                to.contains(&EMPTY) && !from.contains(&EMPTY)
+            });
+        let cost = |rule: &Rule| operations(&rule.rate, rules.directions().max(4));
+        let count = (EFFORT / rules.rules.iter().map(cost).sum::<usize>()).clamp(FEWEST, MOST);
         for (number, rule) in rules.rules.iter().enumerate() {
-            let mut courses = Vec::new();
-            for (probe, transition) in (0..probes).zip(rule.transitions.iter().cycle()) {
-                let draw = |place: usize| mix::place((probe << 40 ^ place) as u64) as usize;
-                // Three states, not always distinct, with any shares from 0 to 1 each.
-                let states = [1, 2, 3].map(|n| {
-                    lowest + (draw(!0 - n) % (rules.states() - usize::from(lowest))) as u8
-                });
-                let ends = [4, 5].map(|n| draw(!0 - n) % 256);
-                let state_at =
-                    |place| states[ends.iter().filter(|&&end| draw(place) % 256 < end).count()];
-                let (size, class) = (geometry.lattice.size, (draw(!0 - 6) % rules.classes) as u8);
-                let site = Some((draw(!0 - 7) % size.width, draw(!0 - 8) % size.height));
-                let other =
-                    Coordinates { geometry, kind: |_, _| 0 }.neighbour(site, probe % directions);
-                let from = transition.sides()[0];
-                if from.iter().any(|&state| state < lowest) || other.is_none() || other == site {
-                    continue;
+            if self.may_fail && !rules.needs_tally {
+                for probe in self.probes(number, has_vacancies, count) {
+                    self.plain_change(&probe.sites(), probe.cells, &[], 0)?;
                 }
-                let kind = |x, y| {
-                    let given = [site, other].iter().position(|&cell| cell == Some((x, y)));
-                    let state = given.and_then(|cell| from.get(cell).copied());
-                    rules.kind(class, state.unwrap_or_else(|| state_at(y * size.width + x)))
-                };
-                let (sites, mut tally) = (&Coordinates { geometry, kind }, vec![0; rules.kinds()]);
-                for state in (0..16).map(state_at) {
-                    tally[rules.kind(class, state)] += rules.geometry.sites().div_ceil(16) as u64;
-                }
-                if may_refuse {
-                    self.plain_change(sites, [site, other], &tally, 0)?;
-                }
-                if !needs_courses || !rule.rate.depends_on_time() || courses.len() == MOST_COURSES {
-                    continue;
-                }
-                let evaluator = Evaluator { rules, sites, tally: &tally, tables: &[] };
-                let mut course = evaluator.course(&rule.rate, [site, other]);
-                if rules.needs_tally {
-                    course = Expression::binary(Binary::Max, course, Expression::Number(0.0));
-                }
-                if !courses.contains(&course) && !(rules.needs_tally && !course.at(0.0).is_finite())
-                {
-                    let place = evaluator.describe(number, &self.rates[number], [site, other]);
-                    all.push((format!("{}, {place}", rule.title), course.clone()));
-                    courses.push(course);
-                }
+            }
+            if rule.rate.depends_on_time() && !rules.is_synchronous() {
+                all.extend(self.courses(number, self.probes(number, has_vacancies, count)));
             }
         }
         Ok(all)
+    }
+
+    /// The different functions of time that a `rule`'s rate is in some `probes`, with their titles.
+    fn courses<'a>(
+        &self,
+        rule: usize,
+        probes: impl Iterator<Item = Probe<'a>>,
+    ) -> Vec<(String, Expression)> {
+        let (rules, mut courses) = (&*self.rules, Vec::<(String, Expression)>::new());
+        let Rule { title, rate, .. } = &rules.rules[rule];
+        for probe in probes {
+            let evaluator =
+                Evaluator { rules, sites: &probe.sites(), tally: &probe.tally(), tables: &[] };
+            let mut course = evaluator.course(rate, probe.cells);
+            if rules.needs_tally {
+                course = Expression::binary(Binary::Max, course, Expression::Number(0.0));
+            }
+            let is_usable = !rules.needs_tally || course.at(0.0).is_finite();
+            if is_usable && courses.iter().all(|(_, known)| *known != course) {
+                let place = evaluator.describe(rule, &self.rates[rule], probe.cells);
+                courses.push((format!("{title}, {place}"), course));
+            }
+            if courses.len() == MOST_COURSES {
+                break;
+            }
+        }
+        courses
     }
 }
 

@@ -183,13 +183,13 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> NeighbourhoodKernel<'_, W, B>
             changes[byte] = outcomes.guided_change(indices, attempt.bucket(first_bit + run));
         }
         // For each bit of a change, the runs in which it is set.
-        let (changes, mut planes): ([u64; 8], _) = (bytemuck::cast(changes), [0; 8]);
+        let (changes, mut planes): ([u64; 8], _) = (bytemuck::cast(changes), [0u64; 8]);
         let mut undecided = !0;
-        for bit in 0..8 {
+        for (bit, plane) in planes.iter_mut().enumerate() {
             // The highest bit tells an undecided change from any of a few states.
             if bit % 4 < N || bit == 7 {
-                planes[bit] = word_of::<V>(&changes, bit);
-                undecided &= if UNDECIDED >> bit & 1 == 1 { planes[bit] } else { !planes[bit] };
+                *plane = word_of::<V>(&changes, bit);
+                undecided &= if UNDECIDED >> bit & 1 == 1 { *plane } else { !*plane };
             }
         }
         for (site, planes) in attempt.sites.into_iter().zip(planes.as_chunks::<4>().0) {
