@@ -63,6 +63,8 @@ impl KineticScenario {
             remark += &format!("; exchange rate {exchange}, which is mobility {mobility:.3e}");
         }
         remark.extend(self.solver().remark(&self.system));
+        let loose_bound = self.system.process.reactions.plan().and_then(|plan| plan.loose_bound());
+        remark.extend(loose_bound.map(|note| format!("\n{note}")));
         if attempts * sites.max(FEWEST_CELLS) as f64 > MANY_ATTEMPTS {
             remark +=
                 "\nnote: at these rates a generation is long, and `time-limit` waits for its end";
@@ -78,7 +80,10 @@ impl Scenario for KineticScenario {
 
     fn describe(&self) -> Description {
         let System { ref process, geometry, kernel, .. } = self.system;
-        let (size, attempts) = (geometry.lattice.size, process.attempts());
+        // Where the rates tell no number of attempts, each site counts as making one.
+        let attempts =
+            Some(process.attempts()).filter(|&rate| rate > 0.0 && !process.is_synchronous());
+        let (size, attempts) = (geometry.lattice.size, attempts.unwrap_or(1.0));
         Description {
             name: self.kind.name(),
             species: species::named(process.names.clone()),

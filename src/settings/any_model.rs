@@ -144,7 +144,7 @@ impl Parameters {
             "param" => value.as_table().is_some_and(|named| !named.is_empty()),
             _ => true,
         });
-        config.drop_unused_language();
+        config.drop_default_let_and_update();
         // Whichever version the seed was recorded for, the run is one of this release.
         config.set("stream-version", STREAM_VERSION);
         Ok(config)

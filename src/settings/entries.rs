@@ -188,6 +188,11 @@ impl RulesParameters {
         let rules = self.parsed()?;
         self.respell(&rules)?;
         let name = rules.spelling(name);
+        if self.r#let.contains_key(name) {
+            refuse!(
+                "{name} is a name of `let`, and only a parameter can be varied; move it to `param`"
+            );
+        }
         if !rules.parameters().contains(&name) {
             let schema = Schema::of(Kind::Rules);
             let nearest = nearest(name, schema.keys().chain(rules.parameters()));

@@ -174,7 +174,7 @@ impl Settings {
 
     /// Removes `let` and `update` if they have their defaults. Rules that use neither are then stored
     /// as in every release, so that their settings compare equal.
-    pub fn drop_unused_language(&mut self) {
+    pub fn drop_default_let_and_update(&mut self) {
         self.retain(|key, value| match key {
             "let" => value.as_table().is_none_or(|names| !names.is_empty()),
             "update" => *value != "random".into(),

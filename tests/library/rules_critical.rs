@@ -96,7 +96,7 @@ fn an_epidemic_percolates_from_its_threshold_on(schedule: &str) {
         let has_crossed = |world: &Simulation| {
             world.cells().unwrap()[SIDE * (SIDE - 1)..].iter().any(|&cell| cell != 1)
         };
-        let ends = runs::<RulesParameters, _>(&settings, 2400, |mut world| {
+        let ends = runs::<RulesParameters, _>(&settings, 4000, |mut world| {
             world.set_cells(&[vec![2; SIDE], vec![1; SIDE * (SIDE - 1)]].concat()).unwrap();
             while world.counts()[1] > 0 && !has_crossed(&world) {
                 world.advance(4);

@@ -129,9 +129,38 @@ fn a_rate_that_reads_the_cells_acts_through_its_integral() {
     }
 }
 
-/// Added in the order of their directions, these sums would round differently and break ties.
 #[test]
-fn a_sum_does_not_depend_on_the_directions_of_the_neighbours() {
+fn a_pulse_acts_even_where_no_sample_of_neighbourhoods_has_it() {
+    let worlds = [
+        ("(n(A)>100)*5*(t>0.4)*(t<0.6)", "neighbours=all"),
+        ("(1+cos(2*pi*t+n(0)))*(log(1+t/n(A))>=0)", "neighbours=all"),
+        ("(sum(sum(sum(n(0))))<1)*sum(sum(sum(sum(t<0.25))))/1024", "neighbours=8 size=24"),
+    ];
+    for (rate, world) in worlds {
+        let model = format!(r#"rule=["A->B@{rate}","B->0@0"] size=24 counts=576,0 {world}"#);
+        at_times(&model, 40, [1], density)[0].assert_near(&model, f64::exp(-1.0), 0.012);
+    }
+}
+
+/// With a cost of 0.4, a cooperator and a defector who each have three cooperators around them earn the
+/// same but for rounding. With ten times the payoffs, they earn the same exactly.
+#[test]
+fn rounding_breaks_no_tie_between_payoffs() {
+    for copies in ["other(x)>x", "other(x)-x>0", "x+0-other(x)<0", "(other(x)!=x)*(other(x)>=x)"] {
+        let [small, large] = ["b=1,c=0.4", "b=10,c=4"].map(|values| {
+            let rules = format!(r#"rule=["C+D->D+D@{copies}","D+C->C+C@{copies}"]"#);
+            let payoff = r#"let={x="is(C)*((b-c/2)*n(C)+(b-c)*n(D))+is(D)*b*n(C)"}"#;
+            let game = format!("{rules} {payoff} param={{{values}}} density=1 size=64");
+            let mut world = Simulation::new(read::<RulesParameters>(&game), 1).unwrap();
+            world.advance(20);
+            world.digest()
+        });
+        assert_eq!(small, large, "{copies}");
+    }
+}
+
+#[test]
+fn a_symmetric_pattern_stays_symmetric_under_sums_that_round() {
     let rules = r#"rule=["C->D@most(is(D)*x)>max(x,most(is(C)*x))","D->C@most(is(C)*x)>=max(x,most(is(D)*x))"]"#;
     let payoff = r#"let={x="sum(0.1+0.6*is(C))*(1+0.55*is(D))"}"#;
     let game = format!("{rules} {payoff} update=synchronous neighbours=8 size=41");

@@ -45,6 +45,14 @@ def test_a_synchronous_game_is_that_of_numpy(name, step, boundary):
         assert (before != after).any() and (after == step(before, boundary)).all()
 
 
+def test_one_defector_grows_into_a_kaleidoscope():
+    flags = "--start invader --density 1 --size 31 --steps 12 -o run.h5"
+    said = run(0, f"{example('nowak-may')} {flags}").stderr
+    assert "one D invades a sea of C" in said
+    last = stored("run.h5")["cells"][-1]
+    assert (last == 2).sum() > 50 and (last == np.rot90(last)).all()
+
+
 @pytest.mark.parametrize(
     "model",
     [
@@ -70,7 +78,7 @@ def test_a_game_has_the_same_bits_on_any_ranks_and_across_a_stop(model, stop_at)
 @pytest.mark.parametrize(
     "model, digest",
     [
-        (example("dilemma"), "de348577ca802491"),
+        (f"{example('dilemma')} --size 256", "de348577ca802491"),
         (f"{example('dilemma')} --size 40", "6fa45a89e5b5ff73"),
         (f"{example('goods')} --size 400x200", "c6255c738d5988d7"),
         (f"{example('goods')} --schedule ensemble", "fc1990af1b853803"),
@@ -87,8 +95,8 @@ def test_a_name_overrides_only_itself_and_is_stored_as_text():
     flags = "--size 16 --steps 1 --let 'pot=r * (n(C) == 4)' -o run.h5"
     run(0, f"{example('goods')} {flags}")
     file = stored("run.h5")
-    assert file["let"].splitlines()[1:] == [
-        "payoff = pot + sum(pot) - 5 * is(C)",
+    assert file["let"].splitlines()[2:] == [
+        "payoff = pot + sum(pot) - members * is(C)",
         "pot = r * (n(C) == 4)",
     ]
     assert "update" not in file
@@ -189,3 +197,10 @@ def test_a_game_takes_under_four_bytes_a_cell():
     peaks = [int(note.read_text()) for note in Path().glob("*.peak")]
     print(f"bytes a cell: {sum(peaks) / 12000**2}")
     assert len(peaks) == 2 and sum(peaks) < 4 * 12000**2
+
+
+def test_a_loose_bound_gets_a_note_and_a_tight_one_none():
+    for rate, is_loose in [("exp(x - x)", True), ("exp(x)", False)]:
+        model = f"rules --rule 'A -> 0 @ {rate}' --let 'x=5 * share(A)' --size 8"
+        said = run(0, f"{model} --steps 1 --no-output").stderr
+        assert ("min(BOUND, ...)" in said) == is_loose

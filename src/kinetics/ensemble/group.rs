@@ -51,8 +51,8 @@ pub struct Group<W> {
     kernel: Kernel,
     /// The number of states, including the empty one.
     states: usize,
-    plans: Epochs<Plan>,
-    /// Takes the place of the `plans` and the `batch` if the rates read the cells.
+    epochs: Epochs<Plan>,
+    /// Takes the place of the `epochs` and the `batch` if the rates read the cells.
     neighbourhoods: Option<(Plans, Patch)>,
     /// The invalid rate for which the last step was undone.
     fault: Option<Error>,
@@ -68,7 +68,7 @@ impl<W: RunWord> Group<W> {
     pub fn new(system: &System, seed: u64) -> Self {
         let System { ref process, geometry, kernel, has_common_start, .. } = *system;
         // An attempt whose rates read the cells takes about as long as a tick for every fourth run.
-        let cost = process.reactions.plan().map_or(1.0, |plan| plan.cost() * W::RUNS as f64 / 4.0);
+        let cost = process.reactions.plan().map_or(1.0, |plan| plan.cost * W::RUNS as f64 / 4.0);
         let (cells, attempts) = (geometry.sites(), cost * process.attempts());
         let patch = process.neighbourhood_rules().map(|rules| Patch::new(rules));
         Self {
@@ -77,7 +77,7 @@ impl<W: RunWord> Group<W> {
             sampler: SiteSampler::new(geometry),
             kernel,
             states: process.names.len() + 1,
-            plans: Epochs::new(process),
+            epochs: Epochs::new(process),
             neighbourhoods: Plans::of(process).zip(patch),
             fault: None,
             has_common_start,
@@ -101,7 +101,7 @@ impl<W: RunWord> Group<W> {
         let (first_bit, mut result) = ((seed % GROUP) as usize, Ok(()));
         let thinning = clock::thinning_of_neighbourhoods(self.has_common_start);
         let is_whole = plans.for_each(generation, |plan, duration| {
-            let (mut is_whole, cost) = (true, (plan.cost() * W::RUNS as f64 / 4.0) as u64);
+            let (mut is_whole, cost) = (true, (plan.cost * W::RUNS as f64 / 4.0) as u64);
             let mean = (storage.sites * thinning) as f64 * plan.rate * duration;
             let batches = clock::batches(draws, mean).take_while(|_| {
                 is_whole = continues(cost);
@@ -138,7 +138,7 @@ impl<W: RunWord> Group<W> {
         let (storage, batch, first_bit) =
             (&mut self.storage, &mut self.batch, (seed % GROUP) as usize);
         let compile = |epoch: &_| Plan::new(epoch, has_common_start);
-        self.plans.for_each(generation, compile, |plan| {
+        self.epochs.for_each(generation, compile, |plan| {
             let Plan { ref epoch, attempts, thinning, ref circuit } = *plan;
             let mut is_whole = true;
             let mean = (storage.sites * thinning) as f64 * attempts;
@@ -186,7 +186,9 @@ impl<W: RunWord> Ensemble for Group<W> {
         let continues = &mut |cost: u64| {
             unpolled += cost;
             let is_due = wants_copy && unpolled >= BATCHES_BETWEEN_POLLS;
-            unpolled *= u64::from(!is_due);
+            if is_due {
+                unpolled = 0;
+            }
             !(is_due && must_stop())
         };
         let result = match self.neighbourhoods {

@@ -14,6 +14,12 @@ use crate::simd::{Vector, Vectorized};
 /// A column and a row.
 type Place = (usize, usize);
 
+/// The direction in which the site of a `tick` picks its neighbour, on a lattice.
+#[inline(always)]
+fn direction(geometry: Geometry, Words([.., picks]): &Words, tick: usize) -> usize {
+    below(picks[tick], geometry.neighbours.count().unwrap_or(0)) % 8
+}
+
 /// The site of a `tick`, the neighbour that it picks unless that is behind a wall, and the word that
 /// picks the event.
 #[inline(always)]
@@ -21,7 +27,7 @@ pub fn places(geometry: Geometry, words: &Words, tick: usize) -> (Place, Option<
     let ([columns, rows, events, picks], size) = (&words.0, geometry.lattice.size);
     let (x, y) = (below(columns[tick], size.width), below(rows[tick], size.height));
     let other = match geometry.neighbours.count() {
-        Some(count) => geometry.lattice.neighbour(x, y, DIRECTIONS[below(picks[tick], count) % 8]),
+        Some(_) => geometry.lattice.neighbour(x, y, DIRECTIONS[direction(geometry, words, tick)]),
         None => {
             let other = below(picks[tick], size.cells() - 1);
             let other = other + usize::from(other >= y * size.width + x);
@@ -65,24 +71,16 @@ impl LoneBlockKernel<'_> {
         let has_images = geometry.lattice.boundary == Boundary::Periodic;
         for tick in 0..count.min(PLACES) {
             let (site, other, word) = places(geometry, words, tick);
-            // Where there are walls, the window begins with one.
-            let indices =
-                [frame.index(site.0, site.1), other.map_or(0, |(x, y)| frame.index(x, y))];
+            let first = frame.index(site.0, site.1);
+            let wall = || {
+                first.wrapping_add_signed(neighbourhoods.steps[direction(geometry, words, tick)])
+            };
+            let indices = [first, other.map_or_else(wall, |(x, y)| frame.index(x, y))];
             if !neighbourhoods.may_act([cells[indices[0]], cells[indices[1]]]) {
                 continue;
             }
-            // A table looks at the cells around that wall too, so it gets the one beside the site.
-            let beside = neighbourhoods.steps
-                [below(words.0[3][tick], geometry.neighbours.count().unwrap_or(0)) % 8];
-            let picked =
-                if other.is_some() { indices[1] } else { indices[0].wrapping_add_signed(beside) };
-            let change = neighbourhoods.change::<USUAL>(
-                cells,
-                [indices[0], picked],
-                tally,
-                (word >> 56) as u8,
-                || word,
-            );
+            let change =
+                neighbourhoods.change::<USUAL>(cells, indices, tally, (word >> 56) as u8, || word);
             if change == NO_CHANGE {
                 continue;
             }

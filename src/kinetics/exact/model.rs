@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::blocks::Blocks;
+use super::blocks::{BLOCK, Blocks};
 use super::deferred::Tick;
 use super::outcomes::OutcomeTable;
 use super::packed::Packed;
@@ -32,6 +32,10 @@ const SHORTER_FOR_REACH: f64 = 2.0;
 
 /// A world of one block defers nothing, so its slices may have this many ticks in all.
 const TICKS_IN_LONE_BLOCK: f64 = 1e6;
+
+/// Signals are heard only between slices. So where ticks are slow, a block's slice takes no longer than
+/// this many ticks of pair rules.
+const COSTLIEST_SLICE: f64 = 5e7;
 
 /// The rough speed of a rank, from which the length of a step is estimated.
 const TICKS_A_SECOND: f64 = 2e8;
@@ -73,7 +77,7 @@ impl ExactModel {
     pub fn new(system: &System, depth: usize, seed: u64, comm: &Comm) -> Self {
         let System { process, geometry, .. } = system;
         let (plans, reach) = (Plans::of(process), Blocks::of(system).reach);
-        let cost = plans.as_ref().map_or(1.0, |plans| plans.latest.cost());
+        let cost = plans.as_ref().map_or(1.0, |plans| plans.latest.cost);
         let ticks = cost * geometry.sites() as f64 * process.attempts() / comm.size() as f64;
         let pairs = || Laws::Pairs(Box::new(Epochs::new(process)));
         Self {
@@ -137,7 +141,8 @@ impl ExactModel {
         // A site has `ticks` ticks in the epoch, each at this `cost`.
         let mut simulate_epoch = |outcomes: Law, ticks: f64, cost: f64| {
             unpolled += TICKS_FOR_TABLE * cost;
-            let slices = (ticks / longest).ceil();
+            let affordable = COSTLIEST_SLICE / (cost * sites.min(BLOCK.cells() as f64));
+            let slices = (ticks / longest.min(affordable)).ceil();
             (0..slices as u64).all(|_| {
                 if unpolled > TICKS_BETWEEN_POLLS {
                     unpolled = 0.0;
@@ -162,7 +167,7 @@ impl ExactModel {
             }
         };
         let mut result = plans.for_each(generation, |plan, duration| {
-            simulate_epoch(Law::Neighbourhoods(plan), plan.rate * duration, plan.cost())
+            simulate_epoch(Law::Neighbourhoods(plan), plan.rate * duration, plan.cost)
         });
         if plans.may_fail() {
             result = self.comm.agree(self.tile.fault.take().map_or(result, Err));

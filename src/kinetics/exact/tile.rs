@@ -219,12 +219,12 @@ impl Tile {
         let scope =
             Scope { local: self.window.frame.local(cells), open: self.blocks.open_sides(cells) };
         let lists = [&self.deferred[first..middle], &self.deferred[middle..]];
-        let (waiting, window, ignore) = (&mut self.waiting, &mut self.window, |_, _, _| {});
+        let (waiting, window, mut ignore) = (&mut self.waiting, &mut self.window, |_, _, _| {});
         match slice.outcomes {
             Law::Pairs(outcomes) => scope.resolve(lists, waiting, window, outcomes, ignore),
             Law::Neighbourhoods(plan) => {
                 Neighbourhoods::new(plan, window.frame, self.classes.bytes(), &mut self.fault)
-                    .resolve(&scope, lists, waiting, window, &mut { ignore });
+                    .resolve(&scope, lists, waiting, window, &mut ignore);
             }
         }
         self.deferred.truncate(first);

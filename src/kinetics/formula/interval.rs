@@ -123,8 +123,11 @@ fn binary(operation: Binary, a: Interval, b: Interval) -> Interval {
             false => corners(a),
         },
         // The sign of a negative base's power changes with each whole exponent.
-        Binary::Power if a.high < 0.0 => UNBOUNDED,
-        // A negative base is refused where it is met, so here it can only come from wide bounds.
+        Binary::Power if a.low < 0.0 && !b.is_constant() => {
+            let highest = corners(unary(Unary::Abs, a)).high;
+            Interval::around([-highest, highest])
+        }
+        // Any other power of a negative base is refused where it is met.
         Binary::Power => corners(Interval { low: a.low.max(0.0), ..a }),
         Binary::Compare(Comparison::Equal | Comparison::Unequal)
             if a.low <= b.high && b.low <= a.high && !(a.is_constant() && b.is_constant()) =>

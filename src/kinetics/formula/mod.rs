@@ -38,6 +38,24 @@ impl Expression {
         Self::Binary(operation, Box::new([left, right]))
     }
 
+    /// An `operation` as a user writes it. Where the cells take part, 0/0 is 0, and values that differ
+    /// only by rounding are equal.
+    pub fn written(operation: Binary, left: Self, right: Self) -> Self {
+        let is_below = right.has(Self::is_of_cells);
+        let operation = match operation {
+            Binary::Divide if is_below => Binary::Ratio,
+            _ if !is_below && !left.has(Self::is_of_cells) => operation,
+            Binary::Add => Binary::Total,
+            Binary::Subtract => Binary::Lead,
+            Binary::Compare(_) => {
+                let lead = Self::binary(Binary::Lead, left, right);
+                return Self::binary(operation, lead, Self::Number(0.0));
+            }
+            _ => operation,
+        };
+        Self::binary(operation, left, right)
+    }
+
     /// A `fold` over the neighbours. Constant factors are moved out of a sum, since what is left is
     /// often a whole number, whose sums are exact and few.
     fn folded(fold: Fold, operand: Self) -> Self {

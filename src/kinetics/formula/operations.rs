@@ -1,6 +1,10 @@
 //! The operations of a formula. The functions are those of the `libm` crate, which is plain Rust, so
 //! no system's library decides a bit. Any operation on NaN gives NaN, even a comparison or `min`.
 
+/// Two values that depend on the cells are taken to be equal if they differ by at most this share.
+/// Else rounding would break ties between payoffs such as 3 * 0.1 and 0.3.
+const TIE: f64 = 1e-12;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Unary {
     Sin,
@@ -17,6 +21,10 @@ pub enum Unary {
 pub enum Binary {
     Add,
     Subtract,
+    /// A sum with a side that depends on the cells. It is 0 if the sides cancel but for a [`TIE`].
+    Total,
+    /// The same for a difference.
+    Lead,
     Multiply,
     Divide,
     /// A division whose denominator depends on the cells. Here 0/0 is 0.
@@ -63,6 +71,11 @@ impl Unary {
     }
 }
 
+#[inline]
+fn total(a: f64, b: f64) -> f64 {
+    if (a + b).abs() < TIE * a.abs() { 0.0 } else { a + b }
+}
+
 impl Binary {
     #[inline]
     pub fn of(self, a: f64, b: f64) -> f64 {
@@ -70,6 +83,8 @@ impl Binary {
             _ if a.is_nan() || b.is_nan() => f64::NAN,
             Self::Add => a + b,
             Self::Subtract => a - b,
+            Self::Total => total(a, b),
+            Self::Lead => total(a, -b),
             Self::Multiply => a * b,
             Self::Ratio if a == 0.0 && b == 0.0 => 0.0,
             Self::Divide | Self::Ratio => a / b,
@@ -101,8 +116,7 @@ impl Comparison {
 
 impl Fold {
     /// The result for these `values`, or 0 if there are none. They are sorted first, so that not even
-    /// the rounding of a sum depends on the neighbours' directions. Else it would break ties between
-    /// equal payoffs, always in favour of one direction.
+    /// the rounding of a sum depends on the neighbours' directions.
     #[inline]
     pub fn of(self, values: &mut [f64]) -> f64 {
         if values.iter().any(|value| value.is_nan()) {
@@ -110,7 +124,7 @@ impl Fold {
         }
         values.sort_unstable_by(f64::total_cmp);
         match self {
-            Self::Sum => values.iter().fold(0.0, |sum, value| sum + value),
+            Self::Sum => values.iter().fold(0.0, |sum, &value| total(sum, value)),
             Self::Most => values.last().copied().unwrap_or(0.0),
             Self::Least => values.first().copied().unwrap_or(0.0),
         }
@@ -119,7 +133,7 @@ impl Fold {
     /// The operation that joins two of the values.
     pub fn operation(self) -> Binary {
         match self {
-            Self::Sum => Binary::Add,
+            Self::Sum => Binary::Total,
             Self::Most => Binary::Max,
             Self::Least => Binary::Min,
         }

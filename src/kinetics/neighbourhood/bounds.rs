@@ -1,8 +1,13 @@
 //! Bounds on a rate over all neighbourhoods, by interval arithmetic.
 //!
 //! Plain intervals know nothing of a quotient whose two sides vary together, and such quotients are
-//! common: a chance in proportion to fitness is one. So two facts are added, for x and y that are
-//! not negative: x / (x + y) is at most 1, and sum(x * z) / sum(x) is a mean of z.
+//! common: a chance in proportion to fitness is one. So these facts are added, for x and y that are
+//! not negative:
+//!
+//! - x / (x + y) is at most 1;
+//! - sum(x * z) / sum(x) is a mean of z;
+//! - the x of one neighbour, as in other(x), most(x) or least(x), is at most sum(x) and most(x);
+//! - a site's own x is at most other(sum(x)) and other(most(x)).
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -31,6 +36,12 @@ fn point(value: f64) -> Interval {
     Interval::around([value])
 }
 
+/// Bounds that also hold if the value was worked out in another order, and so rounded otherwise.
+fn widened(Interval { low, high, .. }: Interval) -> Interval {
+    const ROUNDING: f64 = 1e-14;
+    Interval::around([low - ROUNDING * low.abs(), high + ROUNDING * high.abs()])
+}
+
 /// An `expression` as a number times factors that are not numbers.
 fn factors(expression: &Expression) -> (f64, Vec<&Expression>) {
     match expression {
@@ -53,7 +64,7 @@ fn factors(expression: &Expression) -> (f64, Vec<&Expression>) {
 /// The terms of which an `expression` is the sum.
 fn terms(expression: &Expression) -> Vec<&Expression> {
     match expression {
-        Expression::Binary(Binary::Add, sides) => sides.iter().flat_map(terms).collect(),
+        Expression::Binary(Binary::Total, sides) => sides.iter().flat_map(terms).collect(),
         _ => vec![expression],
     }
 }
@@ -135,8 +146,14 @@ impl<'a> Analysis<'a> {
         let each = self.neighbours().map(|states| self.at(operand, states)).reduce(Interval::hull);
         let (each, degrees) = (each.unwrap_or(point(0.0)), self.degrees());
         match fold {
+            Fold::Sum if self.rules.directions() == 0 => {
+                widened(each.combined(Binary::Multiply, point(degrees[0] as f64)))
+            }
+            // The ends are added up as the values are, so that they round alike.
             Fold::Sum => {
-                each.combined(Binary::Multiply, Interval::around(degrees.map(|n| n as f64)))
+                let sums =
+                    |end: f64| Interval::around(degrees.map(|n| fold.of(&mut [end; 8][..n])));
+                sums(each.low).hull(sums(each.high))
             }
             _ if degrees[0] == 0 => each.hull(point(0.0)),
             _ => each,
@@ -156,7 +173,11 @@ impl<'a> Analysis<'a> {
         }
         let terms = terms(below);
         if terms.iter().all(|term| self.at(term, states).low >= 0.0) {
-            for mut quotient in terms.iter().filter_map(|term| self.quotient(above, term, states)) {
+            let of_term = |term: &&Expression| {
+                let quotient = self.quotient(above, term, states);
+                quotient.or_else(|| self.among_neighbours_of_other(above, term, states))
+            };
+            for mut quotient in terms.iter().filter_map(of_term).map(widened) {
                 if may_be_zero || terms.len() > 1 {
                     quotient = quotient.hull(point(0.0));
                 }
@@ -178,6 +199,10 @@ impl<'a> Analysis<'a> {
                 (Expression::Fold(Fold::Sum, weighted), Expression::Fold(Fold::Sum, weight)) => {
                     Some((place, self.mean(weighted, weight)?))
                 }
+                (
+                    Expression::Other(one) | Expression::Fold(Fold::Most | Fold::Least, one),
+                    Expression::Fold(Fold::Sum | Fold::Most, all),
+                ) => Some((place, self.mean(one, all)?.hull(point(0.0)))),
                 _ => None,
             };
             let (place, rest) = left.iter().enumerate().find_map(cancels)?;
@@ -187,6 +212,23 @@ impl<'a> Analysis<'a> {
         let times =
             |bounds: Interval, factor| bounds.combined(Binary::Multiply, self.at(factor, states));
         Some(left.into_iter().fold(bounds, times))
+    }
+
+    /// Bounds on `above` / `below`, if that is other(sum(x)) or other(most(x)), and the site's own x
+    /// cancels. The site is one of that neighbour's neighbours.
+    fn among_neighbours_of_other(
+        &self,
+        above: &Expression,
+        below: &Expression,
+        states: States,
+    ) -> Option<Interval> {
+        let Expression::Other(around) = below else { return None };
+        let (number, rest) = factors(around);
+        let [Expression::Fold(Fold::Sum | Fold::Most, each)] = rest[..] else { return None };
+        let is_positive =
+            number > 0.0 && self.neighbours().all(|states| self.at(each, states).low >= 0.0);
+        let quotient = self.quotient(above, each, states).filter(|_| is_positive)?;
+        Some(quotient.combined(Binary::Divide, point(number)).hull(point(0.0)))
     }
 
     /// Bounds on sum(`weighted`) / sum(`weight`), if that is a weighted mean.
@@ -222,7 +264,7 @@ impl<'a> Analysis<'a> {
             Expression::Share(_) => 1.0 / self.rules.geometry.sites() as f64,
             Expression::Binary(Binary::Compare(_), _) => 1.0,
             Expression::Binary(Binary::Multiply, _) => of_operands(states).product(),
-            Expression::Binary(Binary::Add | Binary::Min | Binary::Max, _) => {
+            Expression::Binary(Binary::Total | Binary::Min | Binary::Max, _) => {
                 lowest(&mut of_operands(states))
             }
             Expression::Other(_) => lowest(&mut of_operands([states[1]; 2])),

@@ -85,18 +85,22 @@ impl ByteLevels {
     pub fn of(levels: &[Level], rules: &RuleSet) -> Option<Self> {
         let convert = |level: &Level| {
             let is_small = rules.kinds() * level.per_kind <= 256;
-            let digit = |digit: &Digit| {
+            let digit = |(digit, is_sum): (&Digit, bool)| {
                 let scale = if is_small { 1 } else { digit.scale };
                 let parts = digit.parts.iter().map(|&part| usize::from(part) / scale);
-                let (parts, is_sum) = (ByteTable::new(parts)?, std::ptr::eq(digit, &level.key));
+                let parts = ByteTable::new(parts)?;
                 (digit.range <= 256).then_some(ByteDigit { parts, is_sum, scale: scale as u16 })
             };
-            let digits = std::iter::once(&level.key).chain(&level.extremes);
+            let digits =
+                level.extremes.iter().map(|digit| (digit, false)).chain([(&level.key, true)]);
             let first_indices = (0..rules.kinds()).map(|kind| kind * level.per_kind);
             Some(ByteLevel {
                 per_kind: level.per_kind as u16,
                 first_indices: ByteTable::new(first_indices).filter(|_| is_small),
-                digits: digits.filter(|digit| digit.range > 1).map(digit).collect::<Option<_>>()?,
+                digits: digits
+                    .filter(|(digit, _)| digit.range > 1)
+                    .map(digit)
+                    .collect::<Option<_>>()?,
             })
         };
         levels.iter().map(convert).collect::<Option<_>>().map(Self)
@@ -132,6 +136,12 @@ impl<T: bytemuck::Pod> DerefMut for Aligned<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(&mut self.0)
     }
+}
+
+/// The indices of some sites: as bytes if they fit, and else as words.
+pub enum Indices<'a> {
+    Narrow(&'a [u8]),
+    Wide(&'a [u16]),
 }
 
 /// The arrays, each with an entry for each site.
@@ -214,16 +224,20 @@ impl ByteIndexer {
     pub fn chunk_of_indices(&self, first: usize) -> [u16; CHUNK] {
         let mut indices = [0; CHUNK];
         match self.indices_from(first) {
-            Ok(narrow) => add_scaled(&mut indices, chunk(narrow, 0), 1),
-            Err(wide) => indices.copy_from_slice(&wide[..CHUNK]),
+            Indices::Narrow(narrow) => add_scaled(&mut indices, chunk(narrow, 0), 1),
+            Indices::Wide(wide) => indices.copy_from_slice(&wide[..CHUNK]),
         }
         indices
     }
 
-    /// The indices of the sites from `first` on: as bytes if they fit, and else as words.
+    /// The indices of the sites from `first` on.
     #[inline(always)]
-    pub fn indices_from(&self, first: usize) -> Result<&[u8], &[u16]> {
-        if self.is_wide { Err(&self.wide[first..]) } else { Ok(&self.narrow[first..]) }
+    pub fn indices_from(&self, first: usize) -> Indices<'_> {
+        if self.is_wide {
+            Indices::Wide(&self.wide[first..])
+        } else {
+            Indices::Narrow(&self.narrow[first..])
+        }
     }
 }
 

@@ -45,15 +45,25 @@ impl<S: Sites> Evaluator<'_, S> {
         places.filter(|&place| self.sites.kind(place) != WALL_KIND)
     }
 
+    /// In a well-mixed world, each kind that the sites beside one of the kind `here` have, with
+    /// their number.
+    pub fn others(&self, here: usize) -> impl Iterator<Item = (usize, f64)> {
+        let beside =
+            move |(kind, all): (usize, &u64)| (kind, (all - u64::from(kind == here)) as f64);
+        self.tally.iter().enumerate().map(beside).filter(|&(_, sites)| sites > 0.0)
+    }
+
+    /// The evaluator for the sites that [`Evaluator::others`] gives.
+    pub fn among_kinds(&self) -> Evaluator<'_, Kinds> {
+        let Self { rules, tally, tables, .. } = *self;
+        Evaluator { rules, sites: &Kinds, tally, tables }
+    }
+
     /// A `fold` in a well-mixed world, at a site of the kind `here`.
     fn over_all_others(&self, fold: Fold, operand: &Expression, here: usize) -> f64 {
-        let Self { rules, tally, tables, .. } = *self;
-        let among_kinds = Evaluator { rules, sites: &Kinds, tally, tables };
-        let others =
-            tally.iter().enumerate().map(|(kind, all)| (kind, all - u64::from(kind == here)));
-        let terms = others.filter(|&(_, sites)| sites > 0).map(|(kind, sites)| {
-            let value = among_kinds.value(operand, [kind; 2]);
-            if fold == Fold::Sum { sites as f64 * value } else { value }
+        let terms = self.others(here).map(|(kind, sites)| {
+            let value = self.among_kinds().value(operand, [kind; 2]);
+            if fold == Fold::Sum { sites * value } else { value }
         });
         terms.reduce(|a, b| fold.operation().of(a, b)).unwrap_or(0.0)
     }

@@ -28,6 +28,9 @@ impl<S: Sites> Evaluator<'_, S> {
         let Fault { event, rate, total } = fault;
         let rule = event.rule.expect("exchange comes first, and is within the bound");
         let (fault, fix) = match rate {
+            _ if rate.is_nan() => {
+                ("its rate is not a number, as 0/0 or log(-1) is,".to_owned(), "mend it")
+            }
             _ if !rate.is_finite() => ("its rate is not finite".to_owned(), "mend it"),
             _ if rate < 0.0 && !is_valid_rate(rate) => {
                 (format!("its rate is negative ({})", short(rate)), "mend it, as with max(0, ...)")

@@ -39,9 +39,10 @@ mod sites;
 mod tick;
 mod weights;
 
-pub use self::bytes::{ByteIndexer, ByteLevels, ByteTable, CHUNK};
+pub use self::bytes::{ByteIndexer, ByteLevels, ByteTable, CHUNK, Indices};
 pub use self::guide::UNDECIDED;
 pub use self::plan::Plan;
+pub use self::probes::Course;
 pub use self::rule_set::{Change, Rule, RuleSet, Update};
 pub use self::sites::{Coordinates, Grid, Sites, steps};
 pub use self::tick::{FAULT, NO_CHANGE};

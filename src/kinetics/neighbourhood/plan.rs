@@ -6,7 +6,7 @@ use super::bounds::Analysis;
 use super::bytes::ByteLevels;
 use super::evaluate::{Evaluator, share};
 use super::outcomes::Outcomes;
-use super::rule_set::{Change, Event, RuleSet, operations};
+use super::rule_set::{Change, Event, RuleSet, busiest};
 use super::site_table::{self, SiteTable};
 use super::sites::Sites;
 use super::tick::{FAULT, Fault, NO_CHANGE, intervals, number};
@@ -36,6 +36,8 @@ pub struct Plan {
     pub may_fail: bool,
     /// For each [code](RuleSet::code) of a site, the set of its neighbour's codes that any event fits.
     pub partners: [u32; 32],
+    /// Roughly how many times as long as a tick of pair rules one of its ticks may take.
+    pub cost: f64,
     method: Method,
     /// The levels of the [`Outcomes`], if they are small enough for vectors of bytes.
     pub byte_levels: Option<ByteLevels>,
@@ -92,44 +94,49 @@ impl Plan {
 
     /// It fails if a rate has no bound.
     pub fn with_rates(rules: Arc<RuleSet>, rates: Vec<Expression>) -> Result<Self> {
-        let events = rules.events(!rules.is_synchronous());
-        let (events, rate, highest, method) = match Outcomes::new(&rules, &rates, &events, &mut {
-            EFFORT
-        }) {
-            Some(table) => (events, table.rate, table.highest.clone(), Method::Table(table)),
-            None => {
-                let (events, (walked, parts)) = (rules.events(false), with_tables(&rates, &rules));
-                let (rate, highest) = bounds(&rules, &rates, &events, &parts)?;
-                let tables = parts.into_iter().map(|(_, table)| table).collect();
-                (events, rate, highest, Method::Walk { rates: walked, tables })
-            }
-        };
+        let (events, mut effort) = (rules.events(!rules.is_synchronous()), EFFORT);
+        let (events, rate, highest, method) =
+            match Outcomes::new(&rules, &rates, &events, &mut effort) {
+                Some(table) => (events, table.rate, table.highest.clone(), Method::Table(table)),
+                None => {
+                    let (events, (walked, parts)) =
+                        (rules.events(false), with_tables(&rates, &rules));
+                    let (rate, highest) = bounds(&rules, &rates, &events, &parts)?;
+                    let tables = parts.into_iter().map(|(_, table)| table).collect();
+                    (events, rate, highest, Method::Walk { rates: walked, tables })
+                }
+            };
         let (may_fail, byte_levels) = match &method {
             Method::Table(table) => (table.has_fault(), ByteLevels::of(&table.levels, &rules)),
             Method::Walk { .. } => (true, None),
+        };
+        let directions = rules.directions().max(2);
+        let cost = match &method {
+            Method::Table(_) => 2.0 + directions.pow(rules.reach as u32) as f64 / 4.0,
+            Method::Walk { rates, .. } => 2.0 + busiest(&events, rates, directions).0 as f64,
         };
         let mut partners = [0; 32];
         for (pair, _) in events.iter().enumerate().filter(|(_, events)| !events.is_empty()) {
             partners[pair / rules.kinds_in_class()] |= 1 << (pair % rules.kinds_in_class());
         }
-        Ok(Self { rules, rates, events, rate, highest, may_fail, partners, method, byte_levels })
+        Ok(Self {
+            rules,
+            rates,
+            events,
+            rate,
+            highest,
+            may_fail,
+            partners,
+            cost,
+            method,
+            byte_levels,
+        })
     }
 
     /// The table of the whole rates, if they have one.
     #[inline(always)]
     pub fn outcomes(&self) -> Option<&Outcomes> {
         if let Method::Table(table) = &self.method { Some(table) } else { None }
-    }
-
-    /// Roughly how many times as long as a tick of pair rules one of its ticks may take.
-    pub fn cost(&self) -> f64 {
-        let directions = self.rules.directions().max(2);
-        match &self.method {
-            Method::Table(_) => 2.0 + directions.pow(self.rules.reach as u32) as f64 / 4.0,
-            Method::Walk { rates, .. } => {
-                rates.iter().map(|rate| operations(rate, directions) as f64).fold(2.0, f64::max)
-            }
-        }
     }
 
     /// The memory of its tables.
@@ -213,7 +220,8 @@ fn bounds(
     let (mut highest_total, mut highest) = (0.0f64, vec![0.0f64; rates.len()]);
     for (pair, events) in events.iter().enumerate() {
         let Some(site) = rules.state(pair / rules.kinds_in_class()) else { continue };
-        let (states, mut total) = ([site, rules.state(pair).unwrap_or(site)], 0.0);
+        let (states, mut total) =
+            ([site, rules.state(pair % rules.kinds_in_class()).unwrap_or(site)], 0.0);
         for event in events {
             total += event.rule.map_or(rules.exchange, |rule| {
                 let bound = analysis.at(&rates[rule], states).high.max(0.0);
@@ -226,7 +234,7 @@ fn bounds(
     if let Some(rule) = highest.iter().position(|&bound| bound > HIGHEST_RATE) {
         refuse!(
             "{}: no bound under {HIGHEST_RATE:e} is found for this rate, and the simulation needs \
-             one; give it one, as in min(10, ...)",
+             one; see that no denominator can reach 0 or change its sign, or write min(10, ...)",
             rules.rules[rule].title
         );
     }

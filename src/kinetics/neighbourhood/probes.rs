@@ -5,24 +5,30 @@ use super::plan::Plan;
 use super::rule_set::{Rule, RuleSet, operations};
 use super::sites::{Coordinates, Sites};
 use crate::error::Result;
-use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
-use crate::kinetics::formula::{Binary, Expression};
+use crate::geometry::Geometry;
+use crate::kinetics::formula::{Binary, Expression, Fold};
 use crate::simd::mix;
 use crate::world::EMPTY;
 
-/// The operations that all probes may take. Each rule gets at least [`FEWEST`] and at most [`MOST`].
-const EFFORT: usize = 300_000;
-const FEWEST: usize = 4;
-const MOST: usize = 600;
+/// The operations that all probes may take for one purpose, and the most probes of one rule.
+const EFFORT: usize = 600_000;
+const MOST_PROBES: usize = 600;
 
 /// The most different functions of time that are kept of one rule.
 const MOST_COURSES: usize = 24;
 
-/// The world on which the rates of a well-mixed one are probed, for their course in time alone.
-const STAND_IN: Geometry = Geometry {
-    lattice: Lattice { size: Size::new(9, 9), boundary: Boundary::Periodic },
-    neighbours: Neighbours::Four,
-};
+/// The most operations that a rate may have for those to be written out.
+const LARGEST_COURSE: usize = 2000;
+
+/// A bound gets a note if it is above this, and as many times the highest rate that is found.
+const LOOSE: f64 = 30.0;
+
+/// A rate in one neighbourhood, as a function of time alone.
+pub struct Course {
+    /// The title of its rule, and where the rate is so.
+    pub title: String,
+    pub rate: Expression,
+}
 
 /// A world of random cells, in which two fit a transition.
 struct Probe<'a> {
@@ -50,15 +56,19 @@ impl<'a> Probe<'a> {
     /// The probe with this `number`, whose states are from `lowest` on. There is none if the `given`
     /// states are not, or if it finds no neighbour.
     fn new(rules: &'a RuleSet, number: usize, given: &'a [u8], lowest: u8) -> Option<Self> {
-        let geometry = if rules.directions() == 0 { STAND_IN } else { rules.geometry };
+        let geometry = rules.geometry;
         // These draws have places that no cell has.
         let mut places = (0..usize::MAX).rev();
         let mut below = |bound| draw(number, places.next().unwrap_or(0), bound);
         let states = [(); 3].map(|()| lowest + below(rules.states() - usize::from(lowest)) as u8);
         let (ends, class) = ([below(256), below(256)], below(rules.classes) as u8);
         let lattice = Coordinates { geometry, kind: |_, _| 0 };
-        let site = Some((below(geometry.side(0)), below(geometry.side(1))));
-        let other = lattice.neighbour(site, below(lattice.directions()));
+        let [site, elsewhere] =
+            [(); 2].map(|()| Some((below(geometry.side(0)), below(geometry.side(1)))));
+        let other = match lattice.directions() {
+            0 => elsewhere,
+            directions => lattice.neighbour(site, below(directions)),
+        };
         let is_real =
             given.iter().all(|&state| state >= lowest) && other.is_some() && other != site;
         is_real.then_some(Self {
@@ -96,8 +106,10 @@ impl<'a> Probe<'a> {
         const SAMPLED: usize = 16;
         let mut tally = vec![0; self.rules.kinds()];
         for site in 0..SAMPLED {
-            tally[self.random_kind(site)] += self.rules.geometry.sites().div_ceil(SAMPLED) as u64;
+            tally[self.random_kind(site)] +=
+                (self.geometry.sites().saturating_sub(2) / SAMPLED) as u64;
         }
+        self.cells.iter().for_each(|&cell| tally[self.sites().kind(cell)] += 1);
         tally
     }
 }
@@ -117,51 +129,70 @@ impl Plan {
     }
 
     /// Refuses a rate that is invalid in one of the neighbourhoods. Returns the rates that depend on
-    /// continuous time as functions of that alone, each with a title that says where it is so.
+    /// continuous time, as they are in those neighbourhoods.
     ///
     /// The neighbourhoods have empty sites only if the start `has_vacancies` or a rule makes them.
     /// Shares cannot be foreseen, so rates that need those are not refused here.
-    pub fn probe(&self, has_vacancies: bool) -> Result<Vec<(String, Expression)>> {
+    pub fn probe(&self, has_vacancies: bool) -> Result<Vec<Course>> {
         let (rules, mut all) = (&*self.rules, Vec::new());
         let has_vacancies = has_vacancies
             || rules.rules.iter().flat_map(|rule| &rule.transitions).any(|transition| {
                 let [from, to] = transition.sides();
                 to.contains(&EMPTY) && !from.contains(&EMPTY)
             });
-        let cost = |rule: &Rule| operations(&rule.rate, rules.directions().max(4));
-        let count = (EFFORT / rules.rules.iter().map(cost).sum::<usize>()).clamp(FEWEST, MOST);
+        let count = self.probe_count();
         for (number, rule) in rules.rules.iter().enumerate() {
             if self.may_fail && !rules.needs_tally {
                 for probe in self.probes(number, has_vacancies, count) {
                     self.plain_change(&probe.sites(), probe.cells, &[], 0)?;
                 }
             }
-            if rule.rate.depends_on_time() && !rules.is_synchronous() {
+            let is_small = || operations(&rule.rate, rules.directions().max(4)) <= LARGEST_COURSE;
+            if rule.rate.depends_on_time() && !rules.is_synchronous() && is_small() {
                 all.extend(self.courses(number, self.probes(number, has_vacancies, count)));
             }
         }
         Ok(all)
     }
 
+    /// A note on a rule whose bound is far above its rate in all probes, and so wastes time.
+    pub fn loose_bound(&self) -> Option<String> {
+        let rules = &*self.rules;
+        let mut suspects = self.highest.iter().enumerate().filter(|(_, bound)| **bound > LOOSE);
+        suspects.find_map(|(rule, &bound)| {
+            let rate = |probe: Probe| {
+                let (sites, tally) = (&probe.sites(), &probe.tally());
+                Evaluator { rules, sites, tally, tables: &[] }.value(&self.rates[rule], probe.cells)
+            };
+            let rates = self.probes(rule, true, self.probe_count()).map(rate);
+            let highest = rates.filter(|rate| rate.is_finite()).fold(0.0, f64::max);
+            (highest > 0.0 && bound > LOOSE * highest).then(|| {
+                format!(
+                    "note: {}: the time of a run is in proportion to this rate's bound, {bound:.1e}, but \
+                     in a sample of neighbourhoods it stays under {highest:.1e}; if you know a bound, \
+                     write min(BOUND, ...)",
+                    rules.rules[rule].title
+                )
+            })
+        })
+    }
+
+    /// The number of probes that each rule gets.
+    fn probe_count(&self) -> usize {
+        (EFFORT / (self.rules.rules.len() * self.rules.operations.max(1))).min(MOST_PROBES)
+    }
+
     /// The different functions of time that a `rule`'s rate is in some `probes`, with their titles.
-    fn courses<'a>(
-        &self,
-        rule: usize,
-        probes: impl Iterator<Item = Probe<'a>>,
-    ) -> Vec<(String, Expression)> {
-        let (rules, mut courses) = (&*self.rules, Vec::<(String, Expression)>::new());
+    fn courses<'a>(&self, rule: usize, probes: impl Iterator<Item = Probe<'a>>) -> Vec<Course> {
+        let (rules, mut courses) = (&*self.rules, Vec::<Course>::new());
         let Rule { title, rate, .. } = &rules.rules[rule];
         for probe in probes {
             let evaluator =
                 Evaluator { rules, sites: &probe.sites(), tally: &probe.tally(), tables: &[] };
-            let mut course = evaluator.course(rate, probe.cells);
-            if rules.needs_tally {
-                course = Expression::binary(Binary::Max, course, Expression::Number(0.0));
-            }
-            let is_usable = !rules.needs_tally || course.at(0.0).is_finite();
-            if is_usable && courses.iter().all(|(_, known)| *known != course) {
+            let rate = evaluator.course(rate, probe.cells);
+            if courses.iter().all(|known| known.rate != rate) {
                 let place = evaluator.describe(rule, &self.rates[rule], probe.cells);
-                courses.push((format!("{title}, {place}"), course));
+                courses.push(Course { title: format!("{title}, {place}"), rate });
             }
             if courses.len() == MOST_COURSES {
                 break;
@@ -180,8 +211,19 @@ impl<S: Sites> Evaluator<'_, S> {
             }
             Expression::Other(operand) => Some(self.course(operand, [other; 2])),
             Expression::Fold(fold, operand) => {
-                let terms = self.neighbours(site).map(|place| self.course(operand, [place; 2]));
-                let joined = terms.reduce(|a, b| Expression::binary(fold.operation(), a, b));
+                let mut terms = Vec::from_iter(
+                    self.neighbours(site).map(|place| self.course(operand, [place; 2])),
+                );
+                if self.sites.directions() == 0 {
+                    terms.extend(self.others(self.sites.kind(site)).map(|(kind, sites)| {
+                        let times =
+                            Expression::Number(if *fold == Fold::Sum { sites } else { 1.0 });
+                        let course = self.among_kinds().course(operand, [kind; 2]);
+                        Expression::binary(Binary::Multiply, times, course)
+                    }));
+                }
+                let joined =
+                    terms.into_iter().reduce(|a, b| Expression::binary(fold.operation(), a, b));
                 Some(joined.unwrap_or(Expression::Number(0.0)))
             }
             _ => None,

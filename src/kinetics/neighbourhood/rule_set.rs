@@ -9,8 +9,8 @@ use crate::kinetics::Transition;
 use crate::kinetics::events::mirrored;
 use crate::kinetics::formula::{Expression, Fold};
 
-/// The most operations that one evaluation of a rate may take.
-const MOST_OPERATIONS: usize = 1_000_000;
+/// The most operations that the rates of one tick may take.
+const MOST_OPERATIONS: usize = 300_000;
 
 /// When the sites of a model of rules act.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -61,6 +61,8 @@ pub struct RuleSet {
     /// Whether any event involves the neighbour that a site picks.
     pub has_pairs: bool,
     pub depends_on_time: bool,
+    /// The most operations that the rates of one tick take, without any table.
+    pub operations: usize,
     /// Whether a rate needs the number of sites of each kind in the whole world.
     pub needs_tally: bool,
     /// For each kind, its state plus 1, or 0 for a wall.
@@ -73,6 +75,22 @@ pub struct RuleSet {
 pub fn operations(rate: &Expression, neighbours: usize) -> usize {
     let of_operands = rate.operands().iter().map(|operand| operations(operand, neighbours));
     1 + of_operands.sum::<usize>() * if rate.is_fold() { neighbours } else { 1 }
+}
+
+/// The most operations that the `events` of any one pair of cells take, if the rules have these
+/// `rates`, and the rule that takes most of those.
+pub fn busiest<'a>(
+    events: &[Vec<Event>],
+    rates: impl IntoIterator<Item = &'a Expression>,
+    neighbours: usize,
+) -> (usize, usize) {
+    let costs = Vec::from_iter(rates.into_iter().map(|rate| operations(rate, neighbours)));
+    let of_pair = |events: &Vec<Event>| {
+        let rules = events.iter().filter_map(|event| event.rule);
+        let costliest = rules.clone().max_by_key(|&rule| costs[rule]);
+        (rules.map(|rule| costs[rule]).sum(), costliest.unwrap_or(0))
+    };
+    events.iter().map(of_pair).max().unwrap_or((0, 0))
 }
 
 impl RuleSet {
@@ -91,21 +109,16 @@ impl RuleSet {
             (_, Boundary::Walls) => None,
         };
         let count_of_all = Expression::Fold(Fold::Sum, Box::new(Expression::Number(1.0)));
-        for Rule { title, rate, .. } in &mut rules {
+        for Rule { rate, .. } in &mut rules {
             *rate = rate.replaced(&mut |part| {
                 degree.filter(|_| *part == count_of_all).map(|all| Expression::Number(all as f64))
             });
-            if operations(rate, directions.unwrap_or(codes * classes)) > MOST_OPERATIONS {
-                refuse!(
-                    "{title}: one value of this rate is over the limit of a million operations; \
-                     nest sum, most and least less deeply"
-                );
-            }
         }
         let any_has = |test| rules.iter().any(|rule| rule.rate.has(test));
         let depths = rules.iter().map(|rule| rule.rate.nesting(Expression::is_fold));
         let mut transitions = rules.iter().flat_map(|rule| &rule.transitions);
-        Ok(Self {
+        let mut set = Self {
+            operations: 0,
             reach: directions.and(depths.max()).unwrap_or(0),
             has_pairs: exchange > 0.0 || transitions.any(|event| event.sides()[0].len() == 2),
             depends_on_time: rules.iter().any(|rule| rule.rate.depends_on_time()),
@@ -119,7 +132,19 @@ impl RuleSet {
             exchange,
             geometry,
             update,
-        })
+        };
+        let rates = set.rules.iter().map(|rule| &rule.rate);
+        let (operations, rule) =
+            busiest(&set.events(false), rates, directions.unwrap_or(set.kinds()));
+        if operations > MOST_OPERATIONS {
+            refuse!(
+                "{}: with the other rules for the same states, this rate is over the limit of 300,000 \
+                 operations for one event; nest sum, most and least less deeply",
+                set.rules[rule].title
+            );
+        }
+        set.operations = operations;
+        Ok(set)
     }
 
     pub fn is_synchronous(&self) -> bool {

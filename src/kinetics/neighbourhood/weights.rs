@@ -9,7 +9,7 @@ use crate::kinetics::formula::Fold;
 use crate::simd::mix;
 
 /// Whole numbers up to this size add up exactly.
-const LARGEST_WHOLE: f64 = 1e12;
+const LARGEST_WHOLE: f64 = 1e10;
 
 /// Some of a site's neighbours.
 #[derive(Clone, Copy)]

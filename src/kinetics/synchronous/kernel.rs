@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::geometry::{Region, Size};
 use crate::kinetics::exact::{Frame, Window, cell_of, flipped};
 use crate::kinetics::neighbourhood::{
-    ByteIndexer, ByteTable, CHUNK, Coordinates, FAULT, Grid, Plan, Sites, steps,
+    ByteIndexer, ByteTable, CHUNK, Coordinates, FAULT, Grid, Indices, Plan, Sites, steps,
 };
 use crate::simd::mix::{self, PlaceDraws};
 use crate::simd::{Vector, Vectorized};
@@ -155,7 +155,7 @@ impl Vectorized<Result<()>> for PieceKernel<'_> {
             let row = &mut next.cells[window.index(piece.x, y)..][..piece.size.width];
             match (scratch.indexer.indices_from(first), &scratch.for_vectors) {
                 _ if !is_found => row.fill(NEEDS_DRAW),
-                (Ok(indices), Some(table)) => {
+                (Indices::Narrow(indices), Some(table)) => {
                     let ((whole, rest), indices) = (row.as_chunks_mut(), indices.as_chunks().0);
                     for (cells, indices) in whole.iter_mut().zip(indices) {
                         *cells = table.look_up::<V>(indices);
@@ -166,8 +166,10 @@ impl Vectorized<Result<()>> for PieceKernel<'_> {
                         );
                     }
                 }
-                (Ok(_), None) => unreachable!("indices that fit a byte have a table for vectors"),
-                (Err(indices), _) => look_up_each(&scratch.new_cells, indices, row),
+                (Indices::Narrow(_), None) => {
+                    unreachable!("indices that fit a byte have a table for vectors")
+                }
+                (Indices::Wide(indices), _) => look_up_each(&scratch.new_cells, indices, row),
             }
             if scratch.needs_draws || !is_found {
                 result = result.and(scratch.draw_row(

@@ -92,7 +92,7 @@ impl SynchronousModel {
         let step = Step { plan, tally, key, cells, classes };
 
         let pieces = Vec::from_iter(cells.frame.owned.pieces(PIECE));
-        let work = plan.cost() * self.blocks.geometry.sites() as f64 / self.comm.size() as f64;
+        let work = plan.cost * self.blocks.geometry.sites() as f64 / self.comm.size() as f64;
         let (parts, mut result) = ((work / CELLS_BETWEEN_POLLS).ceil() as usize, Ok(true));
         for part in 0..parts {
             if part > 0 && must_stop() {

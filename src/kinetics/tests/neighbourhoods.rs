@@ -330,10 +330,20 @@ fn a_world_is_absorbed_when_the_states_that_are_left_give_no_rate() {
         }
         assert!(!is_absorbed(&["A -> B @ 1 / (1 + exp(9 * n(A)))"], boundary, &[16, 0]));
         assert!(!is_absorbed(&voter, boundary, &[15, 0]));
+        assert!(!is_absorbed(&["A -> B @ (n(A) - 4)^(2 * n(B) + 2) / 1e6"], boundary, &[8, 8]));
         assert!(is_absorbed(&["0 -> A @ n(A) == 3", "A -> 0 @ n(A) != 2"], boundary, &[0]));
     }
     assert!(is_absorbed(&["A -> 0 @ n(A) < 4"], Periodic, &[16]));
     assert!(!is_absorbed(&["A -> 0 @ n(A) < 4"], Walls, &[16]));
+}
+
+#[test]
+fn the_bound_knows_the_neighbour_of_the_last_of_fifteen_species() {
+    let mut lines = Vec::from_iter((1..=15).map(|number| format!("S{number} -> 0 @ 0")));
+    lines.push("S15 S1 -> S1 S1 @ 5 * other(is(S1)) * share(S1)".to_owned());
+    let case =
+        case(Schedule::Exact, &lines, geometry(9, 9, Periodic, Neighbours::Four), 0.0, Random);
+    assert_eq!(case.system.process.reactions.plan().unwrap().rate, 5.0);
 }
 
 #[test]
@@ -343,12 +353,15 @@ fn quotients_that_have_no_table_get_tight_bounds() {
         ("sum(f * is(A)) / sum(f)", 1.0),
         ("3 * k * sum(is(A) * f) / (2 * sum(f))", 3.0),
         ("f / (f + sum(f))", 1.0),
+        ("4 * other(f) / sum(f)", 4.0),
+        ("most(f * is(B)) / most(f)", 1.0),
+        ("2 * f / other(sum(f))", 2.0),
         ("share(A) / (share(A) + share(B))", 1.0),
         ("share(B) * n(A) / (n(A) + n(B))", 1.0),
         ("share(B) * n(B) / (n(A) + n(0) + 2 * n(B))", 0.5),
         ("1 / (1 + exp((f - sum(f)) / 0.001))", 1.0),
     ] {
-        let lines = [&format!("A -> B @ {rate}"), "B -> A @ 0 * f * share(A)", fitness];
+        let lines = [&format!("A B -> B B @ {rate}"), "B -> A @ 0 * f * share(A)", fitness];
         for (boundary, neighbours) in [(Walls, Neighbours::Eight), (Periodic, Neighbours::All)] {
             let process =
                 process_of_rules(&lines, geometry(5, 5, boundary, neighbours), 0.0, Random);

@@ -273,6 +273,7 @@ impl Rules {
                 title: rule.source.title.clone(),
                 transitions: rule.transitions.clone(),
                 by_class: (0..classes).map(in_class).collect(),
+                is_guide: false,
             }
         };
         let rules = self.rules.iter().map(bind).collect();
@@ -294,6 +295,9 @@ impl Rules {
                 _ if values.contains_key(name) => continue,
                 Some(other) => format!(
                     "{name} has no value, and no rule uses {other}; mend the name, or add `param` {name}=VALUE"
+                ),
+                None if self.definitions.sources().next().is_some() => format!(
+                    "{name} has no value, and is no name of `let`; mend it, or add `param` {name}=VALUE"
                 ),
                 None => format!("{name} has no value; add `param` {name}=VALUE"),
             };

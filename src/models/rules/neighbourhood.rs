@@ -2,9 +2,11 @@
 //! process.
 //!
 //! Such a rate is another function of time in each neighbourhood. So a generation is cut into
-//! stretches by the rates in a sample of neighbourhoods. Each half of a stretch then holds `t` at
+//! stretches by the rates in a sample of neighbourhoods, and by their parts that depend on `t` alone.
+//! Each half of a stretch then holds `t` at
 //! one node of the two-point Gauss-Legendre rule, which keeps the integral of every rate.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -12,8 +14,8 @@ use super::rates::{BoundRules, RuleRates};
 use super::syntax::Mistake;
 use super::{Context, ParameterValues, Rule, Rules};
 use crate::error::{Result, refuse};
-use crate::kinetics::formula::Expression;
-use crate::kinetics::neighbourhood::{self, Plan, RuleSet};
+use crate::kinetics::formula::{Binary, Expression, Unary};
+use crate::kinetics::neighbourhood::{self, Course, Plan, RuleSet};
 use crate::kinetics::{Conditions, Event, EventTable, Moment, Reactions, Transition, Update};
 
 /// The places of the two-point Gauss-Legendre rule, from 0 to 1.
@@ -50,17 +52,59 @@ impl NeighbourhoodReactions {
         let (names, bound) = (rules.names.clone(), rules.rules.iter().map(bind).collect());
         let set = RuleSet::new(bound, names, classes, exchange, geometry, update)?;
         let plan = Arc::new(Plan::new(Arc::new(set))?);
-        let courses = plan.probe(has_vacancies)?.into_iter();
-        // The constant rates tell how fast the world can follow the others.
-        let rules = courses.chain([(String::new(), Expression::Number(plan.rate))]);
-        let rules = rules.map(|(title, rate)| RuleRates {
+        let rates = |title, rate, is_guide| RuleRates {
             title,
             transitions: Vec::new(),
             by_class: vec![rate],
-        });
+            is_guide,
+        };
+        // The shares of a probe may never arise, so a rate that is invalid with those is no fault.
+        let of_course = |Course { title, rate }| match plan.rules.needs_tally {
+            true => {
+                rates(title, Expression::binary(Binary::Max, rate, Expression::Number(0.0)), true)
+            }
+            false => rates(title, rate, false),
+        };
+        let courses = plan.probe(has_vacancies)?.into_iter().map(of_course);
+        let parts =
+            parts_in_time(&plan.rules).into_iter().map(|(title, part)| rates(title, part, true));
+        // The constant rates tell how fast the world can follow the others.
+        let rules = courses.chain(parts).chain([rates(
+            String::new(),
+            Expression::Number(plan.rate),
+            false,
+        )]);
         let sample = BoundRules { states: plan.rules.states(), rules: rules.collect() };
         Ok(Self { plan, sample })
     }
+}
+
+/// The largest parts of the rates that depend on continuous time alone, each with its rule's title.
+/// They are mapped to values from 1 to 3, which jump and vary where they do.
+fn parts_in_time(rules: &RuleSet) -> Vec<(String, Expression)> {
+    let reads_site =
+        |part: &Expression| part.is_of_cells() || matches!(part, Expression::ByClass(_));
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    for rule in rules.rules.iter().filter(|_| !rules.is_synchronous()) {
+        let mut open = vec![&rule.rate];
+        while let Some(part) = open.pop() {
+            if part.has(reads_site) {
+                open.extend(part.operands());
+            } else if part.depends_on_time() {
+                let part = part.replaced(&mut |part| {
+                    matches!(part, Expression::Time(_)).then_some(Expression::Time(0))
+                });
+                if seen.insert(format!("{part:?}")) {
+                    let bounded = Expression::Unary(Unary::Tanh, Box::new(part));
+                    found.push((
+                        rule.title.clone(),
+                        Expression::binary(Binary::Add, Expression::Number(2.0), bounded),
+                    ));
+                }
+            }
+        }
+    }
+    found
 }
 
 /// If all sites act at once, each may change only itself.
@@ -93,6 +137,16 @@ impl Reactions for NeighbourhoodReactions {
 
     fn transitions(&self) -> Vec<Transition> {
         self.plan.rules.possible(!0).to_vec()
+    }
+
+    /// In imitation it is the prey that acts, and takes on another species.
+    fn attacks(&self) -> Vec<(u8, u8)> {
+        let conversion = |transition: &Transition| match transition.sides().map(|side| side[0]) {
+            [prey @ (1..), predator @ (1..)] if prey != predator => Some((predator, prey)),
+            _ => None,
+        };
+        let attack = |transition: &Transition| transition.attack().or(conversion(transition));
+        self.transitions().iter().filter_map(attack).collect()
     }
 
     fn plan(&self) -> Option<&Arc<Plan>> {

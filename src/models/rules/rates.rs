@@ -19,6 +19,8 @@ pub struct RuleRates {
     pub transitions: Vec<Transition>,
     /// The rate in each class, as a number or as a function of time.
     pub by_class: Vec<Expression>,
+    /// Whether it only shows where to cut the time. Where it is invalid, it is then left out.
+    pub is_guide: bool,
 }
 
 #[derive(Debug)]
@@ -84,10 +86,20 @@ impl BoundRules {
     /// Passes the course of the [`BoundRules::varying`] rates to `read`, for the generation that
     /// begins at this `time`.
     fn with_course<T>(&self, time: u64, read: impl FnOnce(TimeCourse) -> T) -> Result<T> {
-        let varying = Vec::from_iter(self.varying().map(|(rate, ..)| rate));
         let fastest = self.rates().filter_map(|(rate, ..)| rate.number()).fold(0.0, f64::max);
-        let source = |rate| self.varying().nth(rate).expect("the fault is of one of these");
-        TimeCourse::of(&varying, fastest, time).map(read).map_err(|fault| match fault {
+        let mut sources = Vec::from_iter(self.varying());
+        let fault = loop {
+            let rates = Vec::from_iter(sources.iter().map(|&(rate, ..)| rate));
+            match TimeCourse::of(&rates, fastest, time) {
+                Ok(course) => return Ok(read(course)),
+                Err(Fault::Invalid { rate, .. }) if sources[rate].1.is_guide => {
+                    sources.remove(rate)
+                }
+                Err(fault) => break fault,
+            };
+        };
+        let source = |rate: usize| sources[rate];
+        Err(match fault {
             Fault::Invalid { rate, time } => source(rate).1.refusal(source(rate).2, time),
             Fault::TooManyParts { rate, limit, may_jump } => Error::input(format!(
                 "{}: after t = {time} its rate changes too fast to follow, with over the limit of \

@@ -113,7 +113,7 @@ impl Design {
             param.retain(|name, _| design.axes.iter().all(|axis| axis.key != *name));
             all.set("rule", rule);
             all.set("let", r#let);
-            all.drop_unused_language();
+            all.drop_default_let_and_update();
             all.set("param", named_values::stored(&param));
         }
         design.fixed = all;

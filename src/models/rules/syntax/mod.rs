@@ -99,6 +99,11 @@ fn whole<T>(text: &str, parser: impl Fn(&mut &str) -> Parsed<T>) -> Result<T, Mi
     }
     let end = |input: &mut &str| match input.chars().next() {
         Some(',') => refuse("write decimals with a point, and give each rule on its own"),
+        Some('=') => refuse("write == to compare"),
+        Some('?') => refuse("write if(condition, a, b) for cases"),
+        _ if ["&", "|", "and ", "or "].iter().any(|word| input.starts_with(word)) => refuse(
+            "for both of two conditions, write (a > 1) * (b > 1); for either, max(a > 1, b > 1)",
+        ),
         Some(';') => refuse("give each rule on its own"),
         Some(')') => refuse("this ) closes nothing; remove it"),
         _ => expect(eof.void(), "write an operator here, such as * between factors")

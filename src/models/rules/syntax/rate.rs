@@ -138,7 +138,12 @@ const COMPARISONS: &Operators = &[
     ("<", Binary::Compare(Comparison::Less)),
     (">", Binary::Compare(Comparison::Greater)),
 ];
-const SUMS: &Operators = &[("+", Binary::Add), ("-", Binary::Subtract), ("−", Binary::Subtract)];
+const SUMS: &Operators = &[
+    ("+", Binary::Add),
+    ("-", Binary::Subtract),
+    ("−", Binary::Subtract),
+    ("–", Binary::Subtract),
+];
 const PRODUCTS: &Operators =
     &[("*", Binary::Multiply), ("×", Binary::Multiply), ("/", Binary::Divide)];
 const POWERS: &Operators = &[("^", Binary::Power), ("**", Binary::Power)];
@@ -155,7 +160,7 @@ pub fn comparison(input: &mut &str, scope: Scope) -> Parsed<Expression> {
     if operator(&mut { *input }, COMPARISONS)?.is_some() {
         return refuse("multiply two comparisons instead, as in (0 < t) * (t < 9)");
     }
-    Ok(Expression::binary(operation, left, right))
+    Ok(Expression::written(operation, left, right))
 }
 
 fn sum(input: &mut &str, scope: Scope) -> Parsed<Expression> {
@@ -170,9 +175,7 @@ fn chain(
 ) -> Parsed<Expression> {
     let mut left = operand(input)?;
     while let Some(operation) = operator(input, operators)? {
-        let right = operand(input)?;
-        let is_ratio = operation == Binary::Divide && right.has(Expression::is_of_cells);
-        left = Expression::binary(if is_ratio { Binary::Ratio } else { operation }, left, right);
+        left = Expression::written(operation, left, operand(input)?);
     }
     Ok(left)
 }
@@ -283,7 +286,10 @@ fn call(function: Function, arguments: Vec<Expression>) -> Parsed<Expression> {
             (1..count).fold(next(), |left, _| Expression::binary(operation, left, next()))
         }
         (Function::OfMany(_), _) => {
-            return refuse("give this function two or more arguments, as in max(0, t - 9)");
+            return refuse(
+                "give this function two or more arguments, as in max(0, t - 9); over the neighbours, \
+                 write most or least",
+            );
         }
         (Function::Modulo, _) => {
             return refuse("give this function two arguments, as in mod(t, 12)");
