@@ -175,6 +175,7 @@ fn the_ecology_written_as_rules_has_the_same_bits() {
 
 /// On a lattice 2 wide, every cell is beside a wall.
 #[test]
+#[ignore = "slow: make validate"]
 fn a_site_rule_has_its_rate_in_each_class_at_each_time_and_beside_walls() {
     let habitat = Vec::from_iter((0..200_000).map(|cell| 1 + (cell % 7 % 3) as u8));
     for schedule in ALL_SCHEDULES {

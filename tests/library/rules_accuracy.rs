@@ -20,6 +20,7 @@ fn on_kerrs_model() {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn noise_is_local() {
     for settings in ["example=contact", "example=kerr"] {
         let measure = |more, side, count| {
@@ -52,6 +53,7 @@ fn the_density_agrees_on_a_ring_and_between_walls() {
 
 /// Neighbours often differ in class here, and exchange carries individuals from one to another.
 #[test]
+#[ignore = "slow: make validate"]
 fn the_density_agrees_on_patchy_land() {
     let habitat = Vec::from_iter((0..160 * 160u64).map(|cell| 1 + (cell * cell / 7 % 3) as u8));
     let [found, exact] = SCHEDULES.map(|schedule| {

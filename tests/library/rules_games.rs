@@ -54,21 +54,29 @@ fn the_majority_vote_keeps_its_order() {
 
 #[test]
 fn the_ising_model_has_the_magnetisation_of_onsager_and_yang() {
-    for schedule in &ALL_SCHEDULES[1..] {
-        let means = runs::<RulesParameters, _>(
-            &format!("example=ising size=48 {schedule}"),
-            60,
-            |mut world| {
-                world.advance(40);
-                let magnetisation = |_| {
-                    world.advance(1);
-                    2.0 * density(&world) - 1.0
-                };
-                (0..300).map(magnetisation).sum::<f64>() / 300.0
-            },
-        );
-        Sample::of(means.into_iter()).assert_near(schedule, 0.91132, 0.003);
-    }
+    assert_magnetisation("schedule=exact");
+}
+
+#[test]
+#[ignore = "slow: make validate"]
+fn it_has_that_on_the_ensemble_schedule_too() {
+    assert_magnetisation("schedule=ensemble");
+}
+
+fn assert_magnetisation(schedule: &str) {
+    let means = runs::<RulesParameters, _>(
+        &format!("example=ising size=48 {schedule}"),
+        60,
+        |mut world| {
+            world.advance(40);
+            let magnetisation = |_| {
+                world.advance(1);
+                2.0 * density(&world) - 1.0
+            };
+            (0..300).map(magnetisation).sum::<f64>() / 300.0
+        },
+    );
+    Sample::of(means.into_iter()).assert_near(schedule, 0.91132, 0.003);
 }
 
 #[test]
@@ -114,6 +122,8 @@ fn a_neutral_mutant_takes_over_by_death_and_birth_with_the_chance_of_one_site() 
 /// The neighbours that these rates read never change, and each rate has the integral 1.
 #[test]
 fn a_rate_that_reads_the_cells_acts_through_its_integral() {
+    let mixed = r#"rule="A->B@(n(A)>100)*5*(t>0.4)*(t<0.6)" size=64 counts=4096,0 neighbours=all"#;
+    at_times(mixed, 16, [1], density)[0].assert_near(mixed, f64::exp(-1.0), 0.008);
     let rates = [
         "1+cos(2*pi*t+n(B))",
         "(1+n(B))*t^n(B)",
@@ -130,6 +140,7 @@ fn a_rate_that_reads_the_cells_acts_through_its_integral() {
 }
 
 #[test]
+#[ignore = "slow: make validate"]
 fn a_pulse_acts_even_where_no_sample_of_neighbourhoods_has_it() {
     let worlds = [
         ("(n(A)>100)*5*(t>0.4)*(t<0.6)", "neighbours=all"),

@@ -38,7 +38,8 @@ def test_the_grid_is_warned_requeued_and_ends_with_the_same_bits(launcher, monke
     slurm("scancel", "--batch", "--signal=USR1", job)
     finish(job)
     assert field(job, "Restarts") == ["1"]
-    assert "Stopped by a signal" in log() and "3 ranks, from the checkpoint" in log()
+    assert "Stopped by a signal" in log()
+    assert "3 ranks, parallel schedule, from the checkpoint" in log()
     assert f"resume  {launcher} -n 3 " in log()
     summary(0, f"grid {game} -o alone.h5")
     assert_same(stored(f"grid-job{job}.h5"), stored("alone.h5"))

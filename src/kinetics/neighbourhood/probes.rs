@@ -30,6 +30,16 @@ pub struct Course {
     pub rate: Expression,
 }
 
+/// Whether a `part` is plainly infinite or undefined. Interval arithmetic cannot follow a rate that
+/// has such a part, and if that makes the rate invalid, it is reported where it is met.
+fn is_infinite(part: &Expression) -> bool {
+    match part {
+        Expression::Number(number) => !number.is_finite(),
+        Expression::Binary(Binary::Ratio, sides) => sides[1].number() == Some(0.0),
+        _ => false,
+    }
+}
+
 /// A world of random cells, in which two fit a transition.
 struct Probe<'a> {
     rules: &'a RuleSet,
@@ -190,7 +200,7 @@ impl Plan {
             let evaluator =
                 Evaluator { rules, sites: &probe.sites(), tally: &probe.tally(), tables: &[] };
             let rate = evaluator.course(rate, probe.cells);
-            if courses.iter().all(|known| known.rate != rate) {
+            if !rate.has(is_infinite) && courses.iter().all(|known| known.rate != rate) {
                 let place = evaluator.describe(rule, &self.rates[rule], probe.cells);
                 courses.push(Course { title: format!("{title}, {place}"), rate });
             }

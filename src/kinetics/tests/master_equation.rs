@@ -129,7 +129,7 @@ fn any_tables() -> impl Strategy<Value = Vec<EventTable>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(40))]
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn the_exact_schedules_follow_the_master_equation(

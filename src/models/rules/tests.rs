@@ -173,7 +173,10 @@ fn a_mistake_in_a_name_or_in_its_use_has_its_place() {
         (split("A -> 0 @ 1 + a; a := t == 3"), "column 14: t is continuous"),
         (split("A -> 0 @ 1; a := 2"), "no rule uses the name a"),
         (split("A -> 0 @ A; A := 2"), "named like a species"),
-        (vec!["A -> 0 @ sum(sum(sum(sum(is(A)))))".to_owned(); 600], "limit of 300,000 operations"),
+        (
+            vec!["A -> 0 @ sum(sum(sum(sum(is(A) + is(0)))))".to_owned(); 600],
+            "limit of 300,000 operations",
+        ),
         (doubling.collect(), "limit of 10,000"),
         (chain.collect(), "300 within each other"),
     ] {
