@@ -14,8 +14,8 @@ from conftest import ROOT, run, stored, summary
 CONTACT = {"rule": ["A -> 0 @ 1", "A 0 -> A A @ birth"], "param": {"birth": 3}}
 VOTE = {
     "rule": ["A -> B @ sway", "B -> A @ 1 - sway"],
-    "let": {"sway": "noise + (1 - 2 * noise) * (n(B) >= n(A))"},
-    "param": {"noise": 0.1},
+    "let": {"sway": "1 / (1 + exp(birth * (n(A) - n(B)) / 9))"},
+    "param": {"birth": 3},
 }
 WORLDS = [
     *(

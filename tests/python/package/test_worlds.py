@@ -301,9 +301,9 @@ def test_set_changes_one_name_and_prefers_a_parameter_to_a_new_setting():
     plain, namesake = world("k"), world("update")
     plain.set(update="synchronous", k=1, let={"b": "n(A) > 9"})
     plain.advance(1)
-    assert plain.counts[0] == 48
+    assert plain.counts["A"] == 48
     plain.set(let={"b": 1})
     namesake.set(update=1000)
     for emptied in [plain, namesake]:
         emptied.advance(1)
-        assert emptied.counts[0] == 0
+        assert emptied.counts["A"] == 0
