@@ -163,7 +163,7 @@ def test_other_schedules_have_no_groups_and_mention_this_one():
 
 
 def lifetime_and_survival(steps):
-    """Of the contact process on a full 3x3 torus, by the master equation of its chain of attempts."""
+    """Of the contact process on a full 3x3 torus, by its master equation."""
     attempt = np.zeros((512, 512))
     for state in range(512):
         for site in (own for own in range(9) if state >> own & 1):
@@ -172,7 +172,9 @@ def lifetime_and_survival(steps):
                 other = (site // 3 + dy) % 3 * 3 + (site + dx) % 3
                 attempt[state, state | 1 << other] += 2 / 27 / 4
         attempt[state, state] += 1 - attempt[state].sum()
-    alive = np.linalg.matrix_power(attempt, 27)[1:, 1:]
+    # A generation has 27 attempts on average, at random moments among very many.
+    moment = np.eye(512) + (attempt - np.eye(512)) * 27 / 2**24
+    alive = np.linalg.matrix_power(moment, 2**24)[1:, 1:]
     lifetime = np.linalg.solve(np.eye(511) - alive, np.ones(511))[-1]
     return lifetime, np.linalg.matrix_power(alive, steps)[-1].sum()
 

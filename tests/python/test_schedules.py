@@ -124,12 +124,19 @@ def test_an_accuracy_that_has_no_effect_gets_a_warning(flags):
 
 @pytest.mark.slow
 def test_the_exact_schedule_takes_under_two_bytes_a_cell():
-    # The step is long, so the cells are saved before it.
-    np.save("land.npy", np.tile(np.arange(1, 5, dtype="u1"), (20000, 5000)))
-    rules = "--rule 'A -> B @ k' --rule 'C D -> D C @ 1' --param k=1,2,3,4"
-    flags = f"rules {rules} --habitat land.npy --steps 1 --no-output"
-    summary(2, flags, [sys.executable, "-c", NOTE_PEAK_MEMORY])
-    Path("land.npy").unlink()
-    peaks = [int(note.read_text()) for note in Path().glob("*.peak")]
-    print(f"bytes a cell: {sum(peaks) / 4e8}")
-    assert len(peaks) == 2 and max(peaks) < 4e8
+    def peak(rows):
+        np.save("land.npy", np.tile(np.arange(1, 5, dtype="u1"), (rows, 5000)))
+        rules = "--rule 'A -> B @ k' --rule 'C D -> D C @ 1' --param k=1,2,3,4"
+        flags = f"rules {rules} --habitat land.npy --steps 1 --no-output"
+        summary(2, flags, [sys.executable, "-c", NOTE_PEAK_MEMORY])
+        peaks = [int(note.read_text()) for note in Path().glob("*.peak")]
+        for path in Path().iterdir():
+            path.unlink()
+        assert len(peaks) == 2
+        return max(peaks)
+
+    # The flat world shows what the program itself takes. The large one's step is long,
+    # so its cells are saved before it.
+    growth = (peak(20002) - peak(2)) / 2e8
+    print(f"bytes a cell: {growth}")
+    assert growth < 2
