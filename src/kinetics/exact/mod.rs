@@ -58,9 +58,9 @@ use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::world::Model;
 
-/// The depth of the halo, in multiples of the farthest step from one tick to another that it affects.
-/// With a tick for each site in a slice, a chain of ticks crosses
-/// it with a chance under 1e-13 for each cell of the edge. It affects no result.
+/// The depth of the halo in cells, for pair rules. Rates that read r cells further get 1 + r times
+/// as much. In one slice, a chain of ticks crosses it with a chance under 1e-13 for each cell of the
+/// edge. It affects no result.
 const HALO_DEPTH: usize = 16;
 
 pub struct ExactSolver;

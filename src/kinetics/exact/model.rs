@@ -26,15 +26,15 @@ use crate::world::{Cells, Model, Piece, Snapshot};
 /// rim as the slice goes on, so a longer slice defers more. A shorter one copies and talks more.
 const TICKS_IN_SLICE: f64 = 1.0;
 
-/// Deferral spreads much faster where ticks read further, so for each step of their reach, a slice
-/// is shorter by this factor.
+/// Deferral spreads much faster where ticks read further. So a slice's length is divided by their
+/// reach, and by this factor.
 const SHORTER_FOR_REACH: f64 = 2.0;
 
 /// A world of one block defers nothing, so its slices may have this many ticks in all.
 const TICKS_IN_LONE_BLOCK: f64 = 1e6;
 
 /// Signals are heard only between slices. So where ticks are slow, a block's slice takes no longer than
-/// this many ticks of pair rules.
+/// this many ticks of pair rules. Like the constants above, this decides the slices, and so the bits.
 const COSTLIEST_SLICE: f64 = 5e7;
 
 /// The rough speed of a rank, from which the length of a step is estimated.
@@ -73,7 +73,7 @@ pub struct ExactModel {
 }
 
 impl ExactModel {
-    /// An empty world, whose halo has this `depth`. It must be at least 2.
+    /// An empty world. `depth` is that of the halo for pair rules, and must be at least 2.
     pub fn new(system: &System, depth: usize, seed: u64, comm: &Comm) -> Self {
         let System { process, geometry, .. } = system;
         let (plans, reach) = (Plans::of(process), Blocks::of(system).reach);

@@ -12,7 +12,7 @@ use crate::random::{Purpose, Stream};
 use crate::simd::Kernel;
 use crate::world::{Model, Piece, Snapshot};
 
-/// The ranks ask whether to stop after about this many cells each, divided by the cost of a cell.
+/// The ranks ask whether to stop after about as much work as this many ticks of pair rules each.
 const CELLS_BETWEEN_POLLS: f64 = 2e8;
 
 #[derive(Clone)]
