@@ -136,10 +136,15 @@ build-mpich:
 # Every benchmark, or one of the tables, or some of the parts: ARGS=baselines, ARGS=kernel/bots.
 BENCH_TABLES := whole_runs two_ranks baselines compression
 bench: build
-ifeq ($(filter $(BENCH_TABLES),$(ARGS)),)
+ifeq ($(filter $(BENCH_TABLES) gillespie,$(ARGS)),)
 	cargo bench --locked --bench parts -- $(ARGS)
 endif
 	for table in $(filter $(or $(ARGS),%),$(BENCH_TABLES)); do cargo bench --locked --bench $$table || exit; done
+ifneq ($(filter gillespie,$(or $(ARGS),gillespie)),)
+	$(MAKE) test-tools
+	$(VENV)/bin/pip install -q EoN
+	$(VENV)/bin/python -B benches/gillespie.py $(BINARY)
+endif
 
 projection: build
 	cargo bench --locked --bench projection
@@ -148,6 +153,8 @@ projection: build
 pictures: build
 	$(BINARY) ecology --seed 1 --generations 1500 --snapshot-every 500 --quiet --force -o $(TARGET)/spirals.h5
 	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
+	$(BINARY) rules --config examples/coast.toml --seed 1 --quiet --force -o $(TARGET)/coast.h5
+	$(BINARY) plot $(TARGET)/coast.h5 --panel snapshots --width 1200 --force -o docs/coast.png
 	scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/threshold.toml --quiet --force -o $(TARGET)/threshold.csv
 	$(BINARY) plot $(TARGET)/threshold.csv --panel survival --width 1000 --force -o docs/threshold.png
 	for study in weakest phases coarsening; do \

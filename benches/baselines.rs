@@ -59,16 +59,39 @@ const TIMED_GAMES: [Pair; 8] = [
     ),
 ];
 
+/// Other worlds than the square lattice. A run of the fixation has as many steps as in C, so the
+/// ratio is also one of runs a second.
+const TIMED_WORLDS: [Pair; 6] = [
+    ("CONTACT --size 256x256x256 --steps 10", "worlds cube 256 2 10 1"),
+    ("CONTACT --graph regular:10000,4 --steps 2000", "worlds graph 10000 2 2000 1"),
+    (
+        "sweep --runs 64 CONTACT --graph regular:10000,4 --schedule ensemble --steps 2000",
+        "worlds graph 10000 2 2000 1",
+    ),
+    ("sweep --runs 20000 FIXATION", "worlds fixation 10 7 100000 20000"),
+    ("sweep --runs 20000 FIXATION --schedule ensemble", "worlds fixation 10 7 100000 20000"),
+    ("sweep --runs 20000 FIXATION --schedule gillespie", "worlds fixation 10 7 100000 20000"),
+];
+
 /// Writes out the words of the flags that stand for a game.
 fn in_full(flags: &str) -> String {
     let examples = concat!("rules --config ", env!("CARGO_MANIFEST_DIR"), "/examples");
     (flags.replace("DILEMMA", "EXAMPLES/dilemma.toml --param b=1.02 --param self=0"))
+        .replace("CONTACT", "EXAMPLES/contact.toml")
+        .replace("FIXATION", "EXAMPLES/fixation.toml --size 10 --neighbours 6 --param w=0.025")
         .replace("EXAMPLES", examples)
 }
 
 /// What is compared, the columns whose sum it is, and the games. The bots start unequal, so that
 /// the counts show the conversions.
-const CHECKED: [(&str, &[&str], Pair); 8] = [
+const CHECKED: [(&str, &[&str], Pair); 11] = [
+    ("individuals", FIRST, ("CONTACT --size 32x32x32 --steps 5", "worlds cube 32 2 5 40")),
+    (
+        "individuals",
+        FIRST,
+        ("CONTACT --graph regular:10000,4 --steps 5", "worlds graph 10000 2 5 40"),
+    ),
+    ("cooperators", FIRST, ("FIXATION --steps 100000", "worlds fixation 10 7 100000 40000")),
     (
         "rounds of a game",
         &["steps"],
@@ -185,10 +208,17 @@ fn rates((flags, command): Pair) -> [f64; 2] {
 }
 
 fn main() {
-    ["grid", "ecology", "bots", "games"].into_iter().for_each(compile);
+    ["grid", "ecology", "bots", "games", "worlds"].into_iter().for_each(compile);
     CHECKED.into_iter().for_each(|(figure, columns, pair)| check(figure, columns, pair));
     println!("| `rps-hpc` | Steps a second | In plain C | Ratio |\n|---|---|---|---|");
-    for pair in TIMED.into_iter().chain(TIMED_GAMES) {
+    // An argument chooses the rows whose baseline's command contains it.
+    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
+    for pair in TIMED
+        .into_iter()
+        .chain(TIMED_GAMES)
+        .chain(TIMED_WORLDS)
+        .filter(|pair| pair.1.contains(&wanted))
+    {
         let mut pairs = [pair; PAIRS].map(rates);
         pairs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
         let [ours, theirs] = pairs[PAIRS / 2];

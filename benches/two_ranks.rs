@@ -5,7 +5,11 @@ mod job;
 const TRIES: usize = 5;
 
 /// A world, and half of it.
-const WORLDS: [[&str; 2]; 4] = [
+const WORLDS: [[&str; 2]; 5] = [
+    [
+        "rules --rule A->0@1 --rule A+0->A+A@2 --density 1 --size 256x256x256 --steps 10",
+        "rules --rule A->0@1 --rule A+0->A+A@2 --density 1 --size 256x256x128 --steps 10",
+    ],
     ["grid --size 8192 --steps 20", "grid --size 8192x4096 --steps 20"],
     [
         "ecology --size 4096 --exchange 60 --steps 6",

@@ -36,6 +36,7 @@ mod analysis;
 mod cli;
 mod error;
 mod geometry;
+mod graphs;
 #[cfg(any(feature = "cli", feature = "python"))]
 mod input;
 mod kinetics;
@@ -81,4 +82,4 @@ pub use self::settings::{
     BotsParameters, Density, EcologyParameters, GridParameters, Parameters, REST, RulesParameters,
 };
 pub use self::simulation::OwnedSimulation as Simulation;
-pub use self::world::{BotState, Pattern};
+pub use self::world::{BotState, NO_DATA, Pattern};

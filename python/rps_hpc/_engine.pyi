@@ -8,6 +8,7 @@ from typing_extensions import Self
 
 __all__ = [
     "FORMAT_VERSION",
+    "NO_DATA",
     "SAVED",
     "VERSION",
     "World",
@@ -19,13 +20,14 @@ __all__ = [
 _Keywords: TypeAlias = list[tuple[str, Any]]
 _Show: TypeAlias = Callable[[int, int], None]
 _Run: TypeAlias = tuple[dict[str, tuple[list[str], Any]], _Keywords]
-_Parts: TypeAlias = tuple[str, bytes | None]
+_Parts: TypeAlias = tuple[str, bytes | None, bytes | None]
 _Reals: TypeAlias = NDArray[np.float64]
 _Species: TypeAlias = NDArray[np.uint8]
 
 VERSION: str
 FORMAT_VERSION: int
 SAVED: str
+NO_DATA: int
 
 @final
 class World:
@@ -46,6 +48,7 @@ class World:
     def config(self) -> str: ...
     def cells(self) -> _Species: ...
     def set_cells(self, cells: _Species) -> None: ...
+    def edges(self) -> NDArray[np.int64] | None: ...
     def bots(self) -> tuple[_Reals, _Reals, _Species]: ...
     def set_bots(
         self, position: _Reals, heading: _Reals, species: _Species
@@ -54,7 +57,7 @@ class World:
     def advance(self, steps: Any, show: _Show) -> None: ...
     def run(self, keywords: _Keywords, show: _Show) -> _Run: ...
     def moment(self, show: _Show) -> _Run: ...
-    def picture(self) -> bytes: ...
+    def picture(self) -> bytes | None: ...
 
 def sweep(
     model: str,

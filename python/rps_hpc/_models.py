@@ -16,13 +16,23 @@ class _Lattice(World):
     def cells(self) -> NDArray[np.uint8]:
         """A copy of the cells, by row and column: 0 if empty, or a species from 1.
 
-        To change them, assign a whole array, of any type of number.
+        A cubic lattice has its layers as the first axis, and a graph has a value for
+        each node. To change them, assign a whole array, of any type of number.
         """
         return self._engine.cells()
 
     @cells.setter
     def cells(self, cells: ArrayLike) -> None:
         self._engine.set_cells(_values.lattice("cells", cells))
+
+
+class _Process(_Lattice):
+    __slots__ = ()
+
+    @property
+    def edges(self) -> NDArray[np.int64] | None:
+        """On a graph, the two nodes of each edge, as indices into `cells`."""
+        return self._engine.edges()
 
 
 class Grid(_Lattice):
@@ -36,24 +46,26 @@ class Grid(_Lattice):
     _model = "grid"
 
 
-class Ecology(_Lattice):
+class Ecology(_Process):
     """The May-Leonard and Lotka-Volterra lattices. A step is a generation.
 
     The keywords are the keys of `rps-hpc ecology`, such as size, mobility or exchange,
     selection, replacement, reproduction, species, beats, neighbours, schedule and
-    seed. `init` and `dominance` take arrays, or files.
+    seed. `init`, `habitat` and `dominance` take arrays, or files. `graph` takes a
+    generator, a file, a NetworkX graph, a sparse matrix or an array of edges.
     """
 
     __slots__ = ()
     _model = "ecology"
 
 
-class Rules(_Lattice):
+class Rules(_Process):
     """A lattice with rules of your own. A step is a generation.
 
     The keywords are the keys of `rps-hpc rules`: rule=["A -> 0 @ 1", "A 0 -> A A @ b"],
     param={"b": 2}, let={"crowd": "n(A) / 4"}, update, size, density, neighbours,
-    schedule, seed and so on. `init` and `habitat` take arrays, or files.
+    schedule, seed and so on. `init` and `habitat` take arrays, or files. `graph` takes
+    a generator, a file, a NetworkX graph, a sparse matrix or an array of edges.
     """
 
     __slots__ = ()

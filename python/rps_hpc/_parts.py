@@ -35,7 +35,7 @@ class Part:
     # The run's indices of the snapshots, and the file's own index of the first.
     snapshots: range
     first: int
-    # Each block is a range of chunks along the first two axes of a snapshot.
+    # Each block is a range of chunks along each axis of a snapshot.
     blocks: list[list[range]]
 
     @contextmanager
@@ -66,7 +66,9 @@ def checked_parts(path: Path, file: Any, listed: int) -> dict[str, list[Part]]:
             blocks = [
                 [
                     range(block[side]["start"], block[side]["end"])
-                    for side in ["rows", "columns"]
+                    if side in block
+                    else range(1)
+                    for side in ["rows", "columns", "third"]
                 ]
                 for block in span["bands"][number]
             ]
@@ -113,7 +115,7 @@ def copy(
     part: Part, dataset: Any, wanted: list[Any], times: slice, values: NDArray[Any]
 ) -> None:
     """Fill in the `values` that the `part` holds of the snapshots at some `times`."""
-    shifts = [part.first - part.snapshots.start, 0, 0]
+    shifts = [part.first - part.snapshots.start, 0, 0, 0]
     for block in part.blocks:
         # A bot's heading and species have only the first axis of a block.
         sides = zip(wanted[1:], block, dataset.chunks[1:], strict=False)

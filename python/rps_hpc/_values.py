@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _engine
+from . import _engine, _graphs
 
 # The deepest nesting that a setting has: a matrix, or a dict of lists.
 DEEPEST = 2
@@ -121,17 +121,24 @@ def states(name: str, value: object) -> NDArray[np.uint8]:
 def lattice(name: str, value: object) -> NDArray[np.uint8]:
     """Convert an array of cells. A ring may be a single row, and NaN is an empty cell."""
     array = numbers(name, value)
-    if array.dtype.kind == "f" and (is_missing := np.isnan(array)).any():
-        if name == "habitat":
-            place = tuple(map(int, np.argwhere(is_missing)[0]))
-            raise ValueError(
-                f"habitat has no data (NaN) at {place}; every cell needs a class"
-            )
-        array = np.where(is_missing, 0, array)
+    if array.dtype.kind == "f":
+        array = np.where(np.isnan(array), 0, array)
     cells = states(name, array)
-    if cells.ndim not in (1, 2):
-        raise ValueError(f"{name} has the shape {cells.shape}; give rows and columns")
+    if cells.ndim not in (1, 2, 3):
+        raise ValueError(f"{name} has the shape {cells.shape}; give it 1, 2 or 3 axes")
     return np.atleast_2d(cells)
+
+
+def habitat(value: object) -> NDArray[Any]:
+    """Convert an array of classes. An entry that is NaN or masked has no data."""
+    array = numbers(
+        "habitat", np.ma.getdata(value) if np.ma.is_masked(value) else value
+    )
+    is_missing = np.ma.getmaskarray(value) | np.isnan(array)
+    classes = lattice("habitat", np.where(is_missing, 0, array))
+    if not is_missing.any():
+        return classes
+    return np.where(is_missing, np.float32("nan"), classes).astype(np.float32)
 
 
 def bots_table(value: Any) -> bytes:
@@ -156,14 +163,17 @@ def with_arrays(
 ) -> tuple[list[tuple[str, Any]], dict[str, bytes]]:
     """Return the keywords, and the contents of the files that stand in for arrays."""
     settings, files = dict(settings), {}
-    for key in ["init", "habitat"]:
+    for key in ["init", "habitat", "graph"]:
         value = settings.get(key)
         if value is None or isinstance(value, (str, os.PathLike)):
             continue
         if model == "bots" and key == "init":
             settings[key], files[key] = "init.csv", bots_table(value)
+        elif key == "graph":
+            settings[key], files[key] = "edges", _graphs.to_bytes(value)
         else:
-            np.save(file := io.BytesIO(), lattice(key, value))
+            cells = habitat(value) if key == "habitat" else lattice(key, value)
+            np.save(file := io.BytesIO(), cells)
             settings[key], files[key] = f"{key}.npy", file.getvalue()
     plain_settings = keywords(settings)
     for name, value in settings.items():

@@ -76,8 +76,8 @@ class World:
     def set(self, /, **settings: Any) -> None:
         """Change rates, parameters of rules, or the seed, from the next step on.
 
-        Any setting can change but the start, the habitat, the size and the number of
-        species. A call that fails changes nothing.
+        Any setting can change but the start, the habitat, the size, the graph and the
+        number of species. A call that fails changes nothing.
         """
         for name in (name for name, value in settings.items() if value is None):
             raise TypeError(f"set needs a value for {name!a}, not None")
@@ -130,5 +130,5 @@ class World:
             f"step {self.step}: {self.counts}>"
         )
 
-    def _repr_png_(self) -> bytes:
+    def _repr_png_(self) -> bytes | None:
         return self._engine.picture()

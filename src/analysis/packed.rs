@@ -8,13 +8,18 @@ use crate::lattice::{Tile, Window};
 use crate::measure::{Counts, Needs, TileCounter};
 use crate::parallel::Comm;
 use crate::store::StoredRun;
-use crate::world::Snapshot;
+use crate::world::{EMPTY, NO_DATA, Snapshot};
 
 /// The population of each species, without the empty cells.
 pub fn species_counts(cells: impl Iterator<Item = u8>) -> [u64; 15] {
     let mut counts = [0; 16];
     cells.for_each(|cell| counts[usize::from(cell)] += 1);
     *counts.last_chunk().expect("the species follow the empty state")
+}
+
+/// The `states`, with each cell that has no data as an empty one.
+pub fn without_gaps(states: &[u8]) -> Vec<u8> {
+    states.iter().map(|&state| if state == NO_DATA { EMPTY } else { state }).collect()
 }
 
 /// A whole lattice, packed into bit planes.
@@ -34,7 +39,7 @@ impl PackedLattice {
     pub fn of_snapshot(stored: &StoredRun, snapshot: usize, geometry: Geometry) -> Result<Self> {
         let (mut packed, mut y) = (Self::empty(geometry, stored.species.len()), 0);
         stored.read_lines(snapshot, |row| {
-            packed.place(y, ArrayView::from(row).insert_axis(Axis(0)));
+            packed.place(y, ArrayView::from(&without_gaps(row)).insert_axis(Axis(0)));
             y += 1;
             Ok::<_, Error>(())
         })?;
@@ -45,7 +50,7 @@ impl PackedLattice {
     pub fn of_cells(cells: ArrayView2<u8>, neighbours: Neighbours, species: usize) -> Self {
         let size = Size::new(cells.ncols(), cells.nrows());
         let lattice = Lattice { size, boundary: Boundary::Walls };
-        let mut packed = Self::empty(Geometry { lattice, neighbours }, species);
+        let mut packed = Self::empty(Geometry::new(lattice, neighbours), species);
         packed.place(0, cells);
         packed
     }
@@ -62,7 +67,7 @@ impl PackedLattice {
         let needs = Needs { unlike_up_to: range, length: true, ..Needs::default() };
         let (snapshot, sites) = (Snapshot::Lattice(&self.tile), self.geometry.sites() as u64);
         let mut counter =
-            TileCounter::new(needs, Some(self.geometry), sites, snapshot, &Comm::single());
+            TileCounter::new(needs, Some(self.geometry), None, sites, snapshot, &Comm::single());
         counter.count(snapshot, &self.counts).clone()
     }
 }

@@ -2,16 +2,22 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::packed::PackedLattice;
+use super::packed::{PackedLattice, species_counts, without_gaps};
 use super::{gathering, wavelength};
 use crate::error::Result;
-use crate::geometry::{Boundary, Extent, Geometry, Lattice, Neighbours, Rectangle, Region, Size};
-use crate::measure::{CorrelationLength, NeighbourCounter, TOO_FINE, correlation};
+use crate::geometry::{
+    Boundary, Extent, Geometry, LONGEST_RADIUS, Lattice, Neighbours, Rectangle, Region, Size,
+};
+use crate::kinetics::{Frame, Window};
+use crate::measure::{
+    CorrelationLength, Needs, NeighbourCounter, TOO_FINE, TileCounter, correlation,
+};
+use crate::parallel::Comm;
 use crate::settings::fields::settings;
 use crate::settings::{Settings, values};
 use crate::statistics::Estimate;
-use crate::store::StoredRun;
-use crate::world::World;
+use crate::store::{self, StoredRun};
+use crate::world::{Snapshot, World};
 
 /// A lattice of up to this many cells is held whole, in 16 to 32 MB. A larger one is sampled.
 const MOST_CELLS: usize = 1 << 26;
@@ -38,6 +44,7 @@ settings! {
     struct Adjacency {
         boundary: Boundary = Boundary::Walls, read by values::choice::<Boundary>;
         neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
+        radius: u64 = 1, read by values::between::<1, LONGEST_RADIUS>;
     }
 }
 
@@ -45,15 +52,70 @@ impl SnapshotStats {
     /// Analyses the `snapshot` with this number, with C(r) up to the `range`.
     pub fn of(stored: &StoredRun, snapshot: usize, range: usize) -> Result<Self> {
         let config = Settings(stored.metadata.header.settings());
-        let Adjacency { boundary, neighbours } = config.fill().unwrap_or_default();
-        match stored.world {
-            World::Lattice { size, .. } => {
-                let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
-                of_lattice(stored, snapshot, geometry, range)
-            }
-            World::Bots { .. } => of_bots(stored, snapshot, boundary),
+        let Adjacency { boundary, neighbours, radius } = config.fill().unwrap_or_default();
+        let World::Lattice { size, is_graph, .. } = stored.world else {
+            return of_bots(stored, snapshot, boundary);
+        };
+        let geometry = Geometry {
+            radius: radius as usize,
+            ..Geometry::new(Lattice { size, boundary }, neighbours)
+        };
+        if is_graph || size.is_cubic() || geometry.is_triangular() {
+            return by_bonds(stored, snapshot, geometry, range);
         }
+        let mut stats = of_lattice(stored, snapshot, geometry, range)?;
+        if !geometry.has_axial_bonds() {
+            stats.unlike = by_bonds(stored, snapshot, geometry, 0)?.unlike;
+        }
+        Ok(stats)
     }
+}
+
+/// Analyses any world but for its wavelength, with C(r) up to the `range`. Of a lattice that is too
+/// large to hold, it takes the middle.
+fn by_bonds(
+    stored: &StoredRun,
+    snapshot: usize,
+    mut geometry: Geometry,
+    range: usize,
+) -> Result<SnapshotStats> {
+    let (whole, mut part) = (geometry.lattice.size, geometry.lattice.size.sides());
+    let graph = if stored.world.is_graph() { store::read_graph(&stored.paths.name)? } else { None };
+    if let Some(graph) = &graph {
+        geometry = Geometry::of_graph(whole.cells(), graph.degrees);
+    }
+    while graph.is_none() && part.iter().product::<usize>() > MOST_CELLS {
+        part[Size::of_sides(part).longest_axis()] /= 2;
+        geometry.lattice = Lattice { size: Size::of_sides(part), boundary: Boundary::Walls };
+    }
+    let middle = Region::at(
+        std::array::from_fn(|axis| (whole.sides()[axis] - part[axis]) / 2),
+        Size::of_sides(part),
+    );
+    let states = without_gaps(&stored.read_region(snapshot, middle)?);
+    let mut window = Window::empty(Frame { owned: Region::whole(middle.size), margins: [0; 3] });
+    window.write(Region::whole(middle.size), &states);
+    let unlike_up_to = if graph.is_some() { 0 } else { range };
+    let needs = Needs { bonds: true, unlike_up_to, length: unlike_up_to > 0, ..Needs::default() };
+    let (cells, graph) =
+        (Snapshot::Lattice(&window), graph.filter(|graph| graph.nodes() == states.len()));
+    let mut counter = TileCounter::new(
+        needs,
+        Some(geometry),
+        graph.map(Into::into),
+        states.len() as u64,
+        cells,
+        &Comm::single(),
+    );
+    let counts = counter.count(cells, &species_counts(states.into_iter()));
+    Ok(SnapshotStats {
+        step: stored.snapshot_steps[snapshot],
+        unlike: counts.bonds.share(),
+        correlation_length: counts.length.unwrap_or(Err("a graph has no lengths")),
+        wavelength: Err("a wavelength is measured only on a square lattice"),
+        gathering: None,
+        correlation: correlation::by_distance(counts).take(unlike_up_to).collect(),
+    })
 }
 
 /// The correlation length of a sample whose cells lie a `unit` apart.
@@ -75,7 +137,7 @@ impl Subsample {
         let part = size.clamped_to(Size::new(SIDE * stride, SIDE * stride));
         let (x, y) = ((size.width - part.width) / 2, (size.height - part.height) / 2);
         let cells = Array2::zeros((part.height.div_ceil(stride), part.width.div_ceil(stride)));
-        Self { region: Region { x, y, size: part }, stride, cells }
+        Self { region: Region::flat(x, y, part), stride, cells }
     }
 
     /// Copies the sampled cells out of one `part` of the lattice.
@@ -107,7 +169,7 @@ fn of_lattice(
     let pack = |sample: &Subsample| {
         PackedLattice::of_cells(sample.cells.view(), geometry.neighbours, stored.species.len())
     };
-    let widest = size.shape().into_iter().fold(1, usize::max).div_ceil(SIDE);
+    let widest = size.width.max(size.height).div_ceil(SIDE);
     let strides =
         std::iter::successors(Some(1), |&stride| (stride < widest).then(|| widest.min(8 * stride)));
     let mut samples = Vec::from_iter(strides.map(|stride| Subsample::new(size, stride)));
@@ -115,7 +177,9 @@ fn of_lattice(
     let fits = size.width.max(SIDE) * size.height <= MOST_CELLS;
     let whole = fits.then(|| PackedLattice::of_snapshot(stored, snapshot, geometry)).transpose()?;
     let mut neighbours = NeighbourCounter::new(geometry);
-    stored.read_cells(snapshot, Region::whole(size), |part, cells| {
+    stored.read_cells(snapshot, Region::whole(size), |part, states| {
+        let states = without_gaps(states);
+        let cells = part.size.view(&states);
         samples.iter_mut().for_each(|sample| sample.take_from(part, cells));
         neighbours.add(part, cells);
     })?;
@@ -138,7 +202,7 @@ fn of_lattice(
     let Subsample { stride, cells, .. } = chosen;
     let wraps = boundary == Boundary::Periodic
         && *stride == widest
-        && size.shape().iter().all(|side| side % stride == 0);
+        && [size.width, size.height].iter().all(|side| side % stride == 0);
     let wavelength = match geometry.has_columns() || geometry.side(1) == 1 {
         true => wavelength::dominant(cells.view(), wraps).map(|cells| cells * *stride as f64),
         false => Err("a wavelength is measured only on a single ring"),

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::flags::options::JobSettings;
+use super::idle_attempts::IdleAttempts;
 use super::messages::{status, with_flags};
 use super::process::ProcessContext;
 use super::summary::Summary;
@@ -125,6 +126,9 @@ impl<'a> Job<'a> {
             });
         }
         recorder.into_iter().for_each(|recorder| simulation.add_observer(recorder));
+        if !options.quiet {
+            simulation.add_observer(IdleAttempts::new(description, comm));
+        }
         if options.watch {
             let channel = if options.json { Channel::Error } else { Channel::Output };
             let (delay, interrupt) = (options.delay, process.interrupt.clone());
@@ -190,7 +194,7 @@ impl<'a> Job<'a> {
             return;
         }
         let Self { description, settings: RunSettings { seed, steps, .. }, .. } = *self;
-        let (name, size) = (description.name, description.world.extent());
+        let (name, size) = (description.name, description.world);
         let (ranks, used) = (self.world.size(), text::counted(comm.size() as u64, "rank"));
         if !self.options.quiet {
             let schedule = super::messages::named_schedules(description.schedule.as_slice());
@@ -210,8 +214,9 @@ impl<'a> Job<'a> {
                 }
                 None => "it is too small to use more".to_owned(),
             };
+            let world = if size.is_graph() { "world".to_owned() } else { format!("{size} world") };
             notice(&format!(
-                "note: this {size} world uses {used} of {ranks}, and the rest stay idle: {reason}"
+                "note: this {world} uses {used} of {ranks}, and the rest stay idle: {reason}"
             ));
         }
     }

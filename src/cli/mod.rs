@@ -4,6 +4,7 @@ mod averages;
 mod batch;
 mod duel;
 mod flags;
+mod idle_attempts;
 mod intervals;
 mod job;
 mod messages;

@@ -12,7 +12,7 @@ use super::job::{Job, Ready};
 use super::messages::status;
 use super::process::ProcessContext;
 use crate::error::{Error, Result, refuse};
-use crate::input::{Habitat, resolve_stored};
+use crate::input::{GraphFile, Habitat, resolve_stored_on};
 use crate::models::{Description, LOOK_AHEAD};
 use crate::parallel::Comm;
 use crate::random::STREAM_VERSION;
@@ -56,8 +56,9 @@ pub fn resume(name: &str, given: &Settings, process: &ProcessContext, world: &Co
     world.on_root(|| super::sweep::refuse_sweep(name, advice))?;
     let mut recovery = Recovery::begin(&RunPaths::of(name), world)?;
     let header = recovery.header().clone();
-    let (Resolved { scenario, config, provenance }, stored) = resolve_stored(&header, kernel)
-        .map_err(|cause| {
+    let graph = GraphFile::of_run(name, &header, world)?;
+    let (Resolved { scenario, config, provenance }, stored) =
+        resolve_stored_on(graph.as_ref(), &header, kernel).map_err(|cause| {
             let release = header.program_version.escape_debug();
             Error::input(format!(
                 "this release cannot use the settings in {name} ({cause}); use the one that wrote \
@@ -98,15 +99,21 @@ pub fn resume(name: &str, given: &Settings, process: &ProcessContext, world: &Co
         return world.agree(said).map(|()| status::DONE);
     }
 
-    let habitat = Habitat::of_run(name, &config, world)?;
-    if habitat.as_ref().is_some_and(|habitat| !habitat.is_from(name)) {
+    let habitat = Habitat::of_run(name, &config, description.topology.labels(), world)?;
+    if habitat.as_ref().is_some_and(|habitat| habitat.name() != name) {
         recovery.note_damage("its habitat cannot be read");
+    }
+    if graph.is_some_and(|graph| graph.name != name) {
+        recovery.note_damage("its graph cannot be read");
     }
     let output = Some(name);
     let job = Job { scenario, description, settings, output, options, process, began, world };
     job.run(|job, comm| {
         let mut restored = recovery.restore(scenario, comm)?;
         habitat.iter().try_for_each(|habitat| habitat.scatter(&mut *restored.model, comm))?;
+        if let RestoredFrom::Seed = restored.source {
+            scenario.fill(&mut *restored.model, header.seed, comm);
+        }
         check_limit(name, restored.step, steps, description.step_noun)?;
         let recorder = if let Some(message) = &nothing_to_do {
             if comm.is_root() {

@@ -11,8 +11,16 @@ use crate::view::terminal::warn;
 
 /// The settings that may differ without a warning. The snapshot replaces the start, a change of names
 /// has a separate note, and every new run has the current stream version.
-const MAY_DIFFER: [&str; 6] =
-    ["size", "counts", "start", "names", "stream-version", "habitat-checksum"];
+const MAY_DIFFER: [&str; 8] = [
+    "size",
+    "counts",
+    "start",
+    "names",
+    "stream-version",
+    "habitat-checksum",
+    "graph-checksum",
+    "sites",
+];
 
 /// Warns if the new run repeats the stored run's seed, or silently drops its settings. `ours` are the
 /// new run's resolved parameters, of which the user has `given` some. A sweep has no single `seed`.
@@ -32,9 +40,14 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
     let theirs = header.settings();
     // A run does not store these settings while they have their defaults.
     let mut ours = ours.clone();
-    for (key, default) in
-        [("death", "0"), ("mutation", "0"), ("habitat", "none"), ("update", "random")]
-    {
+    for (key, default) in [
+        ("death", "0"),
+        ("mutation", "0"),
+        ("habitat", "none"),
+        ("update", "random"),
+        ("radius", "1"),
+        ("graph", "none"),
+    ] {
         ours.entry(key).or_insert(default.into());
     }
     let dropped = ours.iter().filter_map(|(key, here)| {

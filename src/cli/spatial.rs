@@ -85,7 +85,7 @@ pub fn with_config(kind: Kind, given: Settings, world: &Comm) -> Result<Settings
 
 /// Refuses an `output` that is one of the run's input files, which even `--force` must not replace.
 pub fn check_sources(given: &Settings, output: &str) -> Result<()> {
-    for flag in ["init", "habitat", "dominance", "config"] {
+    for flag in ["init", "habitat", "graph", "dominance", "config"] {
         if given.text(flag).is_some_and(|source| store::is_same_file(source, output)) {
             refuse!("{output} is the file of --{flag} itself; choose another --output");
         }
@@ -141,7 +141,9 @@ pub fn simulate(
         // The world is made before the run file if that can still fail, so that a refusal leaves
         // nothing behind, and also if its tiles decide how the file is cut into parts.
         let starts_before_file =
-            files.init.is_some() || files.habitat.is_some() || writers.is_some();
+            files.init.is_some() || files.habitat.is_some() || writers.is_some()
+            // The file then gets the world's graph, which need not be drawn a second time.
+            || description.world.is_graph();
         let loaded = starts_before_file.then(start).transpose()?;
         let header = Header::new(description.name, settings.seed, &settings.config(&config));
         let header = Header { slurm_job_id: launch::slurm_job_id(), ..header };

@@ -1,84 +1,111 @@
 //! Sizes, boundaries and rectangles. Row 0 is at the top.
 
+use std::array::from_fn;
 use std::fmt;
-use std::ops::Range;
 
-use ndarray::{ArrayView2, ArrayViewMut2, Ix2, SliceInfo, SliceInfoElem, s};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 /// The sides of a lattice, in cells.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
-#[display("{width}x{height}")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Size {
     /// The number of columns.
     pub width: usize,
     /// The number of rows.
     pub height: usize,
+    /// The number of layers. It is 1 unless the lattice is cubic.
+    pub depth: usize,
 }
 
 impl Size {
     /// A size of `width` columns and `height` rows.
     pub const fn new(width: usize, height: usize) -> Self {
-        Self { width, height }
+        Self { width, height, depth: 1 }
     }
 
+    /// The size of a cubic lattice, with `depth` layers.
+    pub const fn cubic(width: usize, height: usize, depth: usize) -> Self {
+        Self { width, height, depth }
+    }
+
+    pub(crate) fn of_sides([width, height, depth]: [usize; 3]) -> Self {
+        Self { width, height, depth }
+    }
+
+    /// The sides along the axes x, y and z.
+    #[inline(always)]
+    pub(crate) fn sides(self) -> [usize; 3] {
+        [self.width, self.height, self.depth]
+    }
+
+    pub(crate) fn is_cubic(self) -> bool {
+        self.depth > 1
+    }
+
+    #[inline(always)]
     pub(crate) fn cells(self) -> usize {
-        self.width * self.height
+        self.width * self.height * self.depth
     }
 
-    /// The size of an array of cells, which has a row of the lattice in each of its rows.
+    /// The number of the site at a `place`.
+    #[inline(always)]
+    pub(crate) fn number(self, [x, y, z]: [usize; 3]) -> usize {
+        (z * self.height + y) * self.width + x
+    }
+
+    /// The column, the row and the layer of the site with this `number`.
+    #[inline(always)]
+    pub(crate) fn place(self, number: usize) -> [usize; 3] {
+        let (x, line) = (number % self.width, number / self.width);
+        if self.is_cubic() { [x, line % self.height, line / self.height] } else { [x, line, 0] }
+    }
+
+    /// What an `offset` adds to the number of a site, unless it crosses an edge.
+    pub(crate) fn step(self, [dx, dy, dz]: [isize; 3]) -> isize {
+        (dz * self.height as isize + dy) * self.width as isize + dx
+    }
+
+    /// The size of an array of cells, which has a row of a flat lattice in each of its rows.
     pub(crate) fn of_array(cells: ArrayView2<u8>) -> Self {
         Self::new(cells.ncols(), cells.nrows())
     }
 
-    /// The size as lengths, where a cell has sides of 1.
+    /// The size of a layer as lengths, where a cell has sides of 1.
     pub(crate) fn extent(self) -> Extent {
         Extent { width: self.width as f64, height: self.height as f64 }
     }
 
+    /// The shorter side of a layer.
     pub(crate) fn shorter_side(self) -> usize {
         self.width.min(self.height)
     }
 
-    pub(crate) fn longer_side(self) -> usize {
-        self.width.max(self.height)
-    }
-
-    /// The side along each axis, the slowest first, as HDF5 and NumPy list them. Sites are numbered
-    /// in that order.
-    pub(crate) fn shape(self) -> Vec<usize> {
-        vec![self.height, self.width]
-    }
-
-    /// The size with this [`Size::shape`], unless no lattice has that many axes.
-    pub(crate) fn from_shape(shape: &[usize]) -> Option<Self> {
-        let &[height, width] = shape else { return None };
-        Some(Self::new(width, height))
-    }
-
-    /// The names of the axes of [`Size::shape`].
-    pub(crate) fn axis_names(self) -> &'static [&'static str] {
-        &["y", "x"]
+    /// The axis with the longest side. A tie goes to the later axis.
+    pub(crate) fn longest_axis(self) -> usize {
+        (0..3).max_by_key(|&axis| self.sides()[axis]).unwrap_or(0)
     }
 
     /// Shortens each side to at most the same side of `limit`.
     pub(crate) fn clamped_to(self, limit: Size) -> Size {
-        Size::new(self.width.min(limit.width), self.height.min(limit.height))
+        Size::of_sides(from_fn(|axis| self.sides()[axis].min(limit.sides()[axis])))
     }
 
-    /// Arranges the `states` of all sites in rows and columns.
+    /// Arranges the `states` of all sites in rows and columns. The layers follow each other.
     pub(crate) fn view(self, states: &[u8]) -> ArrayView2<'_, u8> {
-        ArrayView2::from_shape((self.height, self.width), states).expect("each site has a state")
+        ArrayView2::from_shape((self.depth * self.height, self.width), states)
+            .expect("each site has a state")
     }
 
-    /// Like [`Size::view`], for writing.
-    pub(crate) fn view_mut(self, states: &mut [u8]) -> ArrayViewMut2<'_, u8> {
-        ArrayViewMut2::from_shape((self.height, self.width), states).expect("each site has a state")
-    }
-
-    /// How many pieces of size `piece` it takes, across and down, to cover this size.
+    /// How many pieces of size `piece` it takes along each axis to cover this size.
     pub(crate) fn in_units_of(self, piece: Size) -> Size {
-        Size::new(self.width.div_ceil(piece.width), self.height.div_ceil(piece.height))
+        Size::of_sides(from_fn(|axis| self.sides()[axis].div_ceil(piece.sides()[axis])))
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}x{}", self.width, self.height)?;
+        if self.is_cubic() { write!(formatter, "x{}", self.depth) } else { Ok(()) }
     }
 }
 
@@ -124,12 +151,6 @@ impl Rectangle {
         (self.x..=self.x + self.extent.width).contains(&x)
             && (self.y..=self.y + self.extent.height).contains(&y)
     }
-
-    /// The rectangle as a region of a lattice's cells.
-    pub fn cells(self) -> Region {
-        let size = Size::new(self.extent.width as usize, self.extent.height as usize);
-        Region { x: self.x as usize, y: self.y as usize, size }
-    }
 }
 
 /// What lies beyond the edges of a world.
@@ -142,81 +163,4 @@ pub enum Boundary {
     /// A torus: opposite edges are joined.
     #[serde(alias = "torus")]
     Periodic,
-}
-
-/// A rectangle of cells in global coordinates.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Region {
-    pub x: usize,
-    pub y: usize,
-    pub size: Size,
-}
-
-impl Region {
-    /// The smallest region that contains this one and begins at a multiple of `unit` on every axis.
-    pub fn extended_to_start_of(self, unit: Size) -> Region {
-        let (x, y) = (self.x - self.x % unit.width, self.y - self.y % unit.height);
-        Region { x, y, size: Size::new(self.right() - x, self.bottom() - y) }
-    }
-
-    /// The sites that both regions have. They must overlap.
-    pub fn intersection(self, other: Region) -> Region {
-        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
-        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
-        Region { x, y, size: Size::new(right - x, bottom - y) }
-    }
-
-    pub fn whole(size: Size) -> Self {
-        Self { x: 0, y: 0, size }
-    }
-
-    /// The coordinates that the region covers along each axis of [`Size::shape`].
-    pub fn ranges(self) -> Vec<Range<usize>> {
-        vec![self.y..self.bottom(), self.x..self.right()]
-    }
-
-    /// The region's sites as ranges of consecutive numbers, in a lattice of the size `whole`.
-    pub fn site_ranges(self, whole: Size) -> impl Iterator<Item = Range<usize>> {
-        (self.y..self.bottom())
-            .map(move |y| y * whole.width + self.x..y * whole.width + self.right())
-    }
-
-    /// The region's part of a whole lattice's array of cells.
-    pub fn slice(self) -> SliceInfo<[SliceInfoElem; 2], Ix2, Ix2> {
-        s![self.y..self.bottom(), self.x..self.right()]
-    }
-
-    /// The first column after the region.
-    pub fn right(self) -> usize {
-        self.x + self.size.width
-    }
-
-    /// The first row below the region.
-    pub fn bottom(self) -> usize {
-        self.y + self.size.height
-    }
-
-    /// Whether it has the cell at column `x` and row `y`.
-    #[inline]
-    pub fn contains(self, [x, y]: [usize; 2]) -> bool {
-        (x.wrapping_sub(self.x) < self.size.width) & (y.wrapping_sub(self.y) < self.size.height)
-    }
-
-    pub fn overlaps(self, other: Region) -> bool {
-        self.x < other.right()
-            && other.x < self.right()
-            && self.y < other.bottom()
-            && other.y < self.bottom()
-    }
-
-    /// Cuts the region into pieces of size `piece`, row by row. The pieces at the right and at the
-    /// bottom may be smaller.
-    pub fn pieces(self, piece: Size) -> impl Iterator<Item = Region> {
-        (self.y..self.bottom()).step_by(piece.height).flat_map(move |y| {
-            (self.x..self.right()).step_by(piece.width).map(move |x| {
-                let width = piece.width.min(self.right() - x);
-                Region { x, y, size: Size::new(width, piece.height.min(self.bottom() - y)) }
-            })
-        })
-    }
 }

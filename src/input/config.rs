@@ -124,8 +124,8 @@ impl Config {
         let beside = entry.value.as_str().map(|file| Path::new(&self.name).with_file_name(file));
         match (key, beside) {
             ("vary", _) => variations(entry).into(),
-            ("init" | "habitat" | "dominance", Some(file))
-                if file.is_file() && !(self.is_run_file && key == "habitat") =>
+            ("init" | "habitat" | "graph" | "dominance", Some(file))
+                if file.is_file() && !(self.is_run_file && ["habitat", "graph"].contains(&key)) =>
             {
                 (&*file.to_string_lossy()).into()
             }
@@ -170,9 +170,11 @@ fn stored_settings(name: &str) -> Result<String> {
     if has_default_approximation(&header) {
         settings.remove("schedule");
     }
-    // The run file holds a copy of its habitat, and the original file may be gone.
-    if let Some(habitat) = settings.get_mut("habitat") {
-        *habitat = name.into();
+    // The run file holds a copy of its habitat and of its graph, and the original files may be gone.
+    for key in ["habitat", "graph"] {
+        if settings.contains_key(&format!("{key}-checksum")) {
+            settings.insert(key.to_owned(), name.into());
+        }
     }
     Ok(format!("model = {}\n{settings}", Value::from(&*header.model)))
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::formats::Legend;
 use super::init::{Init, Role, WorldFile, scatter};
 use crate::error::{Result, refuse};
+use crate::geometry::NodeLabels;
 use crate::geometry::{Region, Size};
 use crate::kinetics::Ensemble;
 use crate::parallel::Comm;
 #[cfg(feature = "hdf5")]
 use crate::settings::Settings;
-use crate::settings::{HabitatSettings, InitSettings};
+
 use crate::text;
 use crate::world::{HabitatRows, Model, species};
 
@@ -20,20 +21,25 @@ pub struct Habitat {
     pub size: Size,
     /// The highest class in the file. Classes count from 1.
     pub classes: usize,
+    /// The number of cells with no data.
+    pub gaps: usize,
 }
 
 impl Habitat {
     /// Reads the file `name`, or the `bytes` that stand in for it. Refuses a cell without a class,
-    /// and a file that does not have the given `checksum`.
+    /// and a file that does not have the given `checksum`. On a graph, the `nodes` are its cells.
     ///
     /// # Collective
     pub fn read(
         name: &str,
         bytes: Option<Arc<[u8]>>,
+        nodes: Option<Arc<NodeLabels>>,
         checksum: Option<&str>,
         comm: &Comm,
     ) -> Result<Self> {
+        let is_of_graph = nodes.is_some();
         let source = WorldFile {
+            nodes,
             name: name.to_owned(),
             bytes,
             role: Role::Habitat,
@@ -42,26 +48,31 @@ impl Habitat {
         };
         let file = Init::read_contents(source, comm)?;
         let (counts, size) = (&file.contents.counts, file.contents.size());
-        if let Some((count, [row, column])) = file.contents.no_data {
+        let gaps = file.contents.gaps;
+        if gaps == size.cells() {
             refuse!(
-                "{name} has {} with no data (NODATA_value, NA or NaN), the first in row {row}, column \
-                 {column} of its {size}; every cell needs a class, so give those cells a separate class, \
-                 or crop the map",
-                text::counted(count, "cell")
+                "{name} has no data in any cell; give some cells a class from 1 to {}",
+                species::MOST
+            );
+        }
+        if gaps > 0 && is_of_graph {
+            refuse!(
+                "{name} has {} with no data; give each a class, or take it out of `graph`",
+                text::counted(gaps as u64, "node")
             );
         }
         if let Some([row, column]) = file.contents.first_empty {
             refuse!(
                 "{name} has {} with no class, the first in row {row}, column {column} of its {size}; give \
                  each a number from 1 to {} (in a picture, that grey level or a species' colour), \
-                 delete blank rows and columns, and if the classes are numbered from 0, add 1 to all",
-                text::counted(size.cells() as u64 - counts.iter().sum::<u64>(), "cell"),
+                 write NA where there is no site, delete blank rows and columns, and if the classes are numbered from 0, add 1 to all",
+                text::counted((size.cells() - gaps) as u64 - counts.iter().sum::<u64>(), "cell"),
                 species::MOST
             );
         }
         file.check_checksum(checksum)?;
         let classes = counts.iter().rposition(|&count| count > 0).map_or(1, |index| index + 1);
-        Ok(Self { file, size, classes })
+        Ok(Self { file, size, classes, gaps })
     }
 
     /// Reads the habitat of the run file `name`, if its `config` names one. If the stored copy is
@@ -69,25 +80,17 @@ impl Habitat {
     ///
     /// # Collective
     #[cfg(feature = "hdf5")]
-    pub fn of_run(name: &str, config: &Settings, comm: &Comm) -> Result<Option<Self>> {
-        let HabitatSettings { habitat, habitat_checksum } = config.fill()?;
-        let Some(original) = habitat else { return Ok(None) };
-        let read = |name| Self::read(name, None, habitat_checksum.as_deref(), comm);
-        let stored = read(name);
-        comm.on_root(crate::store::system_failure::check)
-            .map_err(|failure| failure.refusal(name))?;
-        let Ok(habitat) = stored.or_else(|_| read(&original)) else {
-            let original = text::printable(&original);
-            refuse!(
-                "the habitat in {name} cannot be read; put {original} back as it was, and resume again"
-            )
-        };
-        Ok(Some(habitat))
-    }
-
-    /// Whether the habitat was read from the file `name`.
-    pub fn is_from(&self, name: &str) -> bool {
-        self.file.name() == name
+    pub fn of_run(
+        name: &str,
+        config: &Settings,
+        nodes: Option<Arc<NodeLabels>>,
+        comm: &Comm,
+    ) -> Result<Option<Self>> {
+        let Some(original) = config.text("habitat") else { return Ok(None) };
+        let checksum = config.text("habitat-checksum");
+        super::stored_or_original(name, &original, "habitat", comm, |name| {
+            Self::read(name, None, nodes.clone(), checksum.as_deref(), comm)
+        })
     }
 
     /// Gives each rank's `model` the classes of the cells that it owns.
@@ -96,21 +99,23 @@ impl Habitat {
     pub fn scatter(&self, model: &mut dyn Model, comm: &Comm) -> Result<()> {
         let owned = model.snapshot().cells().region();
         comm.agree(scatter::cells(&self.file, owned, comm, |band, classes| {
-            model.place_habitat(band.x, band.y, band.size.view(classes))
+            model.place_habitat(band, classes)
         }))
     }
 
     /// Gives the whole habitat to an `ensemble`, which lives on one rank.
     pub fn give_to(&self, ensemble: &mut dyn Ensemble) -> Result<()> {
         scatter::cells(&self.file, Region::whole(self.size), &Comm::single(), |band, classes| {
-            ensemble.place_habitat(band.x, band.y, band.size.view(classes))
+            ensemble.place_habitat(band, classes)
         })
     }
 
-    /// The file's name and checksum, as a run file stores them.
-    pub fn settings(&self) -> HabitatSettings {
-        let InitSettings { init, init_checksum, .. } = self.file.settings();
-        HabitatSettings { habitat: init, habitat_checksum: init_checksum }
+    pub fn name(&self) -> &str {
+        self.file.name()
+    }
+
+    pub fn checksum(&self) -> &str {
+        &self.file.contents.checksum
     }
 
     /// The reader's guesses about the file, for the user.

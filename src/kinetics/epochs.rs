@@ -38,6 +38,12 @@ impl<Plan> Epochs<Plan> {
         Self { depends_on_time: reactions.depends_on_time(), reactions, exchange, latest: None }
     }
 
+    /// The one epoch of every generation, unless the rates change in time.
+    pub fn constant(&self) -> Option<Epoch> {
+        (!self.depends_on_time)
+            .then(|| Epoch { tables: self.reactions.tables(), exchange: self.exchange })
+    }
+
     /// Gives the plan of each epoch of a `generation` to `simulate`, until that returns false.
     /// Returns whether it never did. An epoch like the one before is not compiled again.
     pub fn for_each(

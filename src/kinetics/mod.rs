@@ -5,7 +5,7 @@
 //! - **what happens**: a [`Process`], which is states, events and their rates (`process.rs`);
 //! - **where**: a [`Geometry`](crate::geometry::Geometry), which is sites and their neighbours;
 //! - **in which order**: a [`Schedule`]. Each has a folder: `exact/`, `splitting/` for the parallel
-//!   schedule, and `ensemble/`.
+//!   schedule, `ensemble/` and `gillespie/`.
 //!
 //! Rates that read the cells are formulas (`formula/`), which `neighbourhood/` compiles for the exact
 //! and the ensemble schedule, and for `synchronous/`, where all sites act at once.
@@ -19,6 +19,7 @@ mod epochs;
 mod events;
 mod exact;
 pub mod formula;
+mod gillespie;
 pub mod long_steps;
 pub mod neighbourhood;
 mod plans;
@@ -34,6 +35,7 @@ mod transitions;
 pub mod tests;
 
 pub use self::events::{Event, EventTable, HIGHEST_RATE, is_valid_rate};
+pub use self::exact::{Frame, Halo, Window};
 pub use self::neighbourhood::Update;
 pub use self::process::{Moment, Process, Reactions};
 pub use self::replicas::{Ensemble, GROUP, PART_OF_GROUP};

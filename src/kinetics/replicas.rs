@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayView2;
-
 use crate::error::Error;
+use crate::geometry::Region;
 use crate::world::PlaneWords;
 
 /// The number of runs that share a clock, which is a sequence of sites and neighbours. Their seeds
@@ -41,12 +40,15 @@ pub trait Ensemble {
     /// wrong.
     fn keep(&mut self, runs: u64);
 
-    /// Overwrites cells of one run, from column `x` and row `y` on.
-    fn place(&mut self, run: usize, x: usize, y: usize, cells: ArrayView2<u8>);
+    /// Overwrites the `states` of a `region` in one run.
+    fn place(&mut self, run: usize, region: Region, states: &[u8]);
 
-    /// Overwrites habitat classes, from column `x` and row `y` on. The classes count from 1, and
-    /// all runs share them.
-    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>);
+    /// Like [`Model::place_habitat`](crate::world::Model::place_habitat). All runs share the classes.
+    fn place_habitat(&mut self, region: Region, classes: &[u8]);
+
+    /// For each cell, its class from 0, or [`NO_DATA`](crate::world::NO_DATA). It is empty if all
+    /// cells are alike.
+    fn habitat(&self) -> &[u8];
 
     /// The raw bytes of the cells of all runs, to save or to restore.
     fn state(&mut self) -> &mut [u8];

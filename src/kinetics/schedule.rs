@@ -2,6 +2,7 @@
 
 use super::ensemble::EnsembleSolver;
 use super::exact::ExactSolver;
+use super::gillespie::GillespieSolver;
 use super::process::Process;
 use super::solver::{PAIR_PERIOD, Solver, System};
 use super::splitting::SplittingSolver;
@@ -30,6 +31,9 @@ pub enum Schedule {
     /// runs at once, whose seeds differ in the lowest six bits. These runs share their order of
     /// sites, and so are correlated.
     Ensemble,
+    /// The exact process without rejected attempts, for the ecology and rules. Its time follows the
+    /// events, so it suits rates that differ by orders of magnitude, few active sites, and hubs.
+    Gillespie,
 }
 
 impl Schedule {
@@ -43,6 +47,7 @@ impl Schedule {
             Self::Parallel => &SplittingSolver,
             Self::Exact | Self::Auto => &ExactSolver,
             Self::Ensemble => &EnsembleSolver,
+            Self::Gillespie => &GillespieSolver,
         }
     }
 

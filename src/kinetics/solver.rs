@@ -2,7 +2,8 @@
 
 use super::process::Process;
 use crate::error::{Error, Result, refuse};
-use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::geometry::{Adjacency, Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::graphs::Topology;
 use crate::parallel::Comm;
 use crate::simd::Kernel;
 use crate::world::Model;
@@ -15,6 +16,7 @@ pub const PAIR_PERIOD: usize = 2;
 pub struct System {
     pub process: Process,
     pub geometry: Geometry,
+    pub topology: Topology,
     /// A schedule with a time step makes that step this many times shorter than by default.
     pub accuracy: u64,
     pub kernel: Kernel,
@@ -27,6 +29,11 @@ pub trait Solver {
     /// Whether it approximates the process with a time step, which `accuracy` shortens.
     fn has_time_step(&self) -> bool {
         false
+    }
+
+    /// Whether its sites make attempts at a rate that is known beforehand, so that those measure its work.
+    fn makes_attempts(&self) -> bool {
+        true
     }
 
     /// Whether it has a method for this `system`. If not, the exact schedule takes its place.
@@ -76,9 +83,26 @@ pub trait Solver {
 }
 
 impl System {
+    /// The neighbours of each site in the run with this `seed`.
+    pub fn adjacency(&self, seed: u64) -> Adjacency {
+        self.topology.adjacency(self.geometry, seed)
+    }
+
+    /// Why a schedule that cuts lattices into tiles cannot cut this system.
+    pub fn why_indivisible(&self) -> Option<&'static str> {
+        match self.kernel {
+            _ if self.geometry.is_well_mixed() => Some("a well-mixed world has no parts"),
+            _ if self.geometry.graph.is_some() => {
+                Some("a graph is not split over ranks, but a sweep's runs are")
+            }
+            Kernel::Reference => Some("the reference kernel works on the whole lattice"),
+            Kernel::Vector(_) => None,
+        }
+    }
+
     /// Refuses a geometry that the `solver` cannot simulate.
     pub fn check_geometry(&self, solver: &dyn Solver) -> Result<()> {
-        let Geometry { lattice: Lattice { size, boundary }, neighbours } = self.geometry;
+        let Geometry { lattice: Lattice { size, boundary }, neighbours, .. } = self.geometry;
         if neighbours == Neighbours::All && size.cells() == 1 {
             refuse!("under `neighbours` all, a lone cell has no neighbour; raise `size`")
         }
@@ -94,17 +118,25 @@ impl System {
 
 /// Refuses a torus or a ring with fewer than `least` cells around. With one, a site would be its own
 /// neighbour. With two, opposite directions lead to the same neighbour.
-pub fn check_girth(Geometry { lattice, neighbours }: Geometry, least: usize) -> Result<()> {
-    let size @ Size { width, height } = lattice.size;
-    match neighbours {
-        _ if lattice.boundary == Boundary::Walls => Ok(()),
+/// Only a square lattice may have so few. Any other has a neighbour of its own in every direction.
+pub fn check_girth(geometry: Geometry, least: usize) -> Result<()> {
+    let (size @ Size { width, height, depth }, radius) = (geometry.lattice.size, geometry.radius);
+    let least = if geometry.is_square() { least } else { 2 * radius + 1 };
+    let wider = Size::cubic(
+        width.max(least),
+        height.max(least),
+        if size.is_cubic() { depth.max(least) } else { 1 },
+    );
+    let at_radius = if radius > 1 { format!(" at `radius` {radius}") } else { String::new() };
+    match geometry.neighbours {
+        _ if geometry.lattice.boundary == Boundary::Walls => Ok(()),
         Neighbours::Two if width < least => refuse!(
-            "a ring needs at least {least} cells; use `size` {least}x{height} or `boundary` walls"
+            "a ring needs at least {least} cells{at_radius}; use `size` {least}x{height} or `boundary` walls"
         ),
-        Neighbours::Four | Neighbours::Eight if width.min(height) < least => refuse!(
-            "a torus needs at least {least} cells a side, and {size} has fewer; use `size` {} or \
-             `boundary` walls",
-            Size::new(width.max(least), height.max(least))
+        Neighbours::Two | Neighbours::All => Ok(()),
+        _ if wider != size => refuse!(
+            "a torus needs at least {least} cells a side{at_radius}, and {size} has fewer; use `size` {wider} or \
+             `boundary` walls"
         ),
         _ => Ok(()),
     }

@@ -1,6 +1,6 @@
 //! A whole lattice on one rank, with a byte for each cell, for the war game's exact schedule.
 
-use ndarray::{Array2, ArrayViewMut2};
+use ndarray::Array2;
 
 use crate::geometry::{Region, Size};
 use crate::world::{Cells, Piece};
@@ -33,8 +33,8 @@ impl DenseLattice {
     }
 
     pub fn place(&mut self, piece: Piece) {
-        let (x, y, cells) = piece.cells();
-        self.0.slice_mut(Region { x, y, size: Size::of_array(cells) }.slice()).assign(&cells);
+        let ((region, states), whole) = (piece.sites(), self.region());
+        region.paste(states, whole, self.0.as_slice_mut().expect("it is contiguous"));
     }
 }
 
@@ -43,12 +43,12 @@ impl Cells for DenseLattice {
         Region::whole(Size::of_array(self.0.view()))
     }
 
-    fn cell(&self, x: usize, y: usize) -> u8 {
+    fn cell(&self, [x, y, _]: [usize; 3]) -> u8 {
         self.0[[y, x]]
     }
 
-    fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
-        let region = Region { x, y, size: Size::of_array(cells.view()) };
-        cells.assign(&self.0.slice(region.slice()));
+    fn read_sites(&self, region: Region, states: &mut [u8]) {
+        let cells = self.0.as_slice().expect("it is contiguous");
+        states.copy_from_slice(&region.cut_from(self.region(), cells));
     }
 }

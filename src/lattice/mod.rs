@@ -3,12 +3,17 @@
 
 mod dense;
 mod domain;
+mod gaps;
 mod planes;
-pub mod start;
+mod start;
 
 pub use self::dense::{DenseLattice, count_bytes};
-pub use self::domain::decomposition::{Decomposition, GhostCost, chunk_size};
+pub use self::domain::decomposition::{
+    Decomposition, GhostCost, NODES_IN_CHUNK, chunk_size, world_of,
+};
 pub use self::domain::halo::Halo;
+pub use self::gaps::Gaps;
 pub use self::planes::plane::{BAND, PERIOD, Plane, PlaneLayout, Sublattice, WORD_SPAN};
 pub use self::planes::tile::Tile;
 pub use self::planes::window::{HALO, PAIR_SPAN, Window};
+pub use self::start::RandomStart;

@@ -5,96 +5,94 @@
 //! the halves by a hypergeometric draw, and each block shuffles the cells that it is given. A rank
 //! follows only the branches that reach its own region.
 
-use ndarray::{Array2, ArrayView2};
-
-use crate::geometry::{Region, Size};
+use super::gaps::Gaps;
+use crate::geometry::{Geometry, Region, Size};
+use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
-use crate::world::{BLOCK, EMPTY, Model, Pattern, Piece, Start};
+use crate::world::{EMPTY, Model, Pattern, Piece, Start, block_of};
 
-/// Fills this rank's part of an empty `model`, whose lattice of `size` holds `counts` of each
-/// species. A pattern keeps the occupied cells of the random start, and chooses their species.
-pub fn fill(model: &mut dyn Model, seed: u64, size: Size, counts: &[u64], start: Start) {
-    let owned = model.snapshot().cells().region();
-    blocks(owned, seed, size, counts, start, |x, y, cells| {
-        model.place(Piece::Cells { x, y, cells })
-    });
+/// The start of one run.
+pub struct RandomStart<'a> {
+    pub seed: u64,
+    pub geometry: Geometry,
+    /// The number of individuals of each species.
+    pub counts: &'a [u64],
+    /// A pattern keeps the occupied cells of the random start, and chooses their species.
+    pub start: Start,
 }
 
-/// Makes the start of the `owned` region without a model. It calls `place` with the first column,
-/// the first row and the cells of each block.
-pub fn blocks(
-    owned: Region,
-    seed: u64,
-    size: Size,
-    counts: &[u64],
-    start: Start,
-    mut place: impl FnMut(usize, usize, ArrayView2<u8>),
-) {
-    let painted = |x: usize, y: usize, cell: u8| match start.lone_invader() {
-        Some(invader) if (x, y) == (size.width / 2, size.height / 2) => invader,
-        _ if cell == EMPTY => EMPTY,
-        _ => {
-            let middle = |at: usize, side: usize| (at as f64 + 0.5) / side as f64;
-            start.species_at([middle(x, size.width), middle(y, size.height)]).unwrap_or(cell)
-        }
-    };
-    scatter(seed, size, counts, owned, |x, y, cells| {
-        let paint = |(row, column)| painted(x + column, y + row, cells[[row, column]]);
-        let pattern =
-            (start.pattern != Pattern::Random).then(|| Array2::from_shape_fn(cells.dim(), paint));
-        let cells = pattern.as_ref().map_or(cells.view(), |painted| painted.view());
-        place(x, y, cells);
-    });
-}
+impl RandomStart<'_> {
+    /// Fills this rank's part of an empty `model`, which has its habitat already.
+    ///
+    /// # Collective
+    pub fn fill(&self, model: &mut dyn Model, comm: &Comm) {
+        let cells = model.snapshot().cells();
+        let (owned, read) =
+            (cells.region(), |part, values: &mut _| cells.read_with_gaps(part, values));
+        let gaps = (self.geometry.gaps > 0)
+            .then(|| Gaps::new(self.geometry.lattice.size, owned, comm, read));
+        self.blocks(owned, gaps.as_ref(), |block, states| model.place(Piece::Cells(block, states)));
+    }
 
-/// Calls `store` with the first column, the first row and the random cells of each block that
-/// overlaps `wanted`. The whole lattice of `size` holds `counts` of each species.
-fn scatter(
-    seed: u64,
-    size: Size,
-    counts: &[u64],
-    wanted: Region,
-    mut store: impl FnMut(usize, usize, ArrayView2<u8>),
-) {
-    let mut cells = Vec::new();
-    // Parts are numbered as in a binary heap, and each draws from the stream of its number.
-    let mut parts = vec![(1, Region::whole(size), counts.to_vec())];
-    while let Some((number, part, counts)) = parts.pop() {
-        if !part.overlaps(wanted) {
-            continue;
+    /// Makes the start of the `owned` region without a model, and calls `place` with each block and
+    /// its states.
+    pub fn blocks(&self, owned: Region, gaps: Option<&Gaps>, mut place: impl FnMut(Region, &[u8])) {
+        let size = self.geometry.lattice.size;
+        let sites_in = |part: Region| gaps.map_or(part.size.cells(), |gaps| gaps.sites_in(part));
+        let mut cells = Vec::new();
+        // Parts are numbered as in a binary heap, and each draws from the stream of its number.
+        let mut parts = vec![(1, Region::whole(size), self.counts.to_vec())];
+        while let Some((number, part, counts)) = parts.pop() {
+            if !part.overlaps(owned) {
+                continue;
+            }
+            if let Some([first, second]) = halves(part, block_of(size)) {
+                let stream = Stream::new(self.seed, Purpose::StartSplit, number);
+                let taken = share(stream, &counts, sites_in(part), sites_in(first));
+                let rest = counts.iter().zip(&taken).map(|(all, taken)| all - taken).collect();
+                parts.extend([(2 * number + 1, second, rest), (2 * number, first, taken)]);
+                continue;
+            }
+            cells.clear();
+            for (species, &count) in (1..).zip(&counts) {
+                cells.resize(cells.len() + count as usize, species);
+            }
+            cells.resize(sites_in(part), EMPTY);
+            Stream::new(self.seed, Purpose::StartBlock, number).draws().shuffle(&mut cells);
+            if let Some(gaps) = gaps {
+                let mut states = cells.into_iter();
+                let next =
+                    |is_site: bool| is_site.then(|| states.next()).flatten().unwrap_or(EMPTY);
+                cells = gaps.are_sites(part).map(next).collect();
+            }
+            if self.start.pattern != Pattern::Random {
+                let middle = gaps.map_or(size.sides().map(|side| side / 2), |gaps| gaps.middle);
+                self.paint(part, middle, &mut cells);
+            }
+            place(part, &cells);
         }
-        if let Some((first, second)) = halves(part) {
-            let stream = Stream::new(seed, Purpose::StartSplit, number);
-            let taken = share(stream, &counts, part.size.cells(), first.size.cells());
-            let rest = counts.iter().zip(&taken).map(|(all, taken)| all - taken).collect();
-            parts.extend([(2 * number + 1, second, rest), (2 * number, first, taken)]);
-            continue;
+    }
+
+    /// Gives the occupied `cells` of a `block` the species of the pattern, which is the same in every
+    /// layer. A lone invader stands in the `middle`.
+    fn paint(&self, block: Region, middle: [usize; 3], cells: &mut [u8]) {
+        let share = |at: usize, axis| (at as f64 + 0.5) / self.geometry.side(axis) as f64;
+        for (place, cell) in block.pieces(Size::new(1, 1)).zip(cells) {
+            *cell = match self.start.lone_invader() {
+                Some(invader) if place.corner() == middle => invader,
+                _ if *cell == EMPTY => EMPTY,
+                _ => self.start.species_at([share(place.x, 0), share(place.y, 1)]).unwrap_or(*cell),
+            };
         }
-        cells.clear();
-        for (species, &count) in (1..).zip(&counts) {
-            cells.resize(cells.len() + count as usize, species);
-        }
-        cells.resize(part.size.cells(), EMPTY);
-        Stream::new(seed, Purpose::StartBlock, number).draws().shuffle(&mut cells);
-        store(part.x, part.y, part.size.view(&cells));
     }
 }
 
-/// Cuts a part in two between blocks, across the side that has more of them. Returns `None` for a
-/// single block.
-fn halves(part: Region) -> Option<(Region, Region)> {
-    let blocks = part.size.in_units_of(BLOCK);
-    let (mut first, mut second) = (part, part);
-    if blocks.width > blocks.height {
-        first.size.width = blocks.width / 2 * BLOCK.width;
-        second.x = first.right();
-        second.size.width -= first.size.width;
-    } else {
-        first.size.height = blocks.height / 2 * BLOCK.height;
-        second.y = first.bottom();
-        second.size.height -= first.size.height;
-    }
-    (blocks.cells() > 1).then_some((first, second))
+/// Cuts a `part` in two between blocks of the size `unit`, across the side that has most of them.
+/// Returns `None` for a single block.
+fn halves(part: Region, unit: Size) -> Option<[Region; 2]> {
+    let blocks = part.size.in_units_of(unit);
+    let axis = blocks.longest_axis();
+    (blocks.cells() > 1).then(|| part.split(axis, blocks.sides()[axis] / 2 * unit.sides()[axis]))
 }
 
 /// Draws how many of each species fall into `taken` of the `total` cells.
@@ -114,12 +112,23 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::geometry::{Boundary, Lattice, Neighbours};
     use crate::testing::{assert_frequencies, seeded};
+    use crate::world::NO_DATA;
 
-    fn start(seed: u64, size: Size, counts: &[u64], wanted: Region) -> Array2<u8> {
-        let mut cells = Array2::zeros((size.height, size.width));
-        scatter(seed, size, counts, wanted, |x, y, block| {
-            cells.slice_mut(Region { x, y, size: Size::of_array(block) }.slice()).assign(&block);
+    /// The cells of a lattice of this `size` in which only the `wanted` blocks are filled.
+    fn start(
+        seed: u64,
+        size: Size,
+        counts: &[u64],
+        wanted: Region,
+        gaps: Option<&Gaps>,
+    ) -> Vec<u8> {
+        let geometry = Geometry::new(Lattice { size, boundary: Boundary::Walls }, Neighbours::All);
+        let mut cells = vec![0; size.cells()];
+        let start = RandomStart { seed, geometry, counts, start: Pattern::Random.of_gestures() };
+        start.blocks(wanted, gaps, |block, states| {
+            block.paste(states, Region::whole(size), &mut cells)
         });
         cells
     }
@@ -129,30 +138,40 @@ mod tests {
 
         #[test]
         fn counts_are_exact_and_a_block_is_the_same_alone(
-            seed: u64, width in 1..700usize, height in 1..200usize, shares: [u8; 4],
+            seed: u64,
+            sides in prop_oneof![[1..700usize, 1..200, 1..2], [1..80usize, 1..80, 2..40]],
+            shares: [u8; 4],
         ) {
-            let size = Size::new(width, height);
+            let whole @ Region { size, .. } = Region::whole(Size::of_sides(sides));
             let sum = shares.iter().map(|&share| u64::from(share)).sum::<u64>().max(1);
             let counts = [0, 1, 2].map(|i| size.cells() as u64 * u64::from(shares[i]) / sum);
-            let cells = start(seed, size, &counts, Region::whole(size));
+            let cells = start(seed, size, &counts, whole, None);
             let found = [1, 2, 3].map(|s| cells.iter().filter(|&&cell| cell == s).count() as u64);
             prop_assert_eq!(found, counts);
 
-            let last = Region::whole(size).pieces(BLOCK).last().unwrap();
-            let alone = start(seed, size, &counts, last);
-            prop_assert_eq!(alone.slice(last.slice()), cells.slice(last.slice()));
+            let last = whole.pieces(block_of(size)).last().unwrap();
+            let alone = start(seed, size, &counts, last, None);
+            prop_assert_eq!(last.cut_from(whole, &alone), last.cut_from(whole, &cells));
         }
     }
 
     #[test]
-    fn a_gesture_is_as_likely_to_start_in_any_cell() {
+    fn a_gesture_is_as_likely_to_start_in_any_cell_that_has_data() {
         // Three blocks of unequal size.
-        let size = Size::new(2, 140);
-        let mut seen = vec![0; size.cells()];
-        for seed in 0..30_000 {
-            let cells = start(seed, size, &[90, 1, 50], Region::whole(size));
-            seen[cells.iter().position(|&cell| cell == 2).unwrap()] += 1;
+        let whole @ Region { size, .. } = Region::whole(Size::new(2, 140));
+        let sea =
+            Vec::from_iter((0..280).map(|cell| NO_DATA * u8::from(cell < 120 && cell % 5 > 0)));
+        let read =
+            |part: Region, values: &mut [u8]| values.copy_from_slice(&part.cut_from(whole, &sea));
+        let coast = Gaps::new(size, whole, &Comm::single(), read);
+        for gaps in [None, Some(&coast)] {
+            let mut seen = vec![0; size.cells()];
+            for seed in 0..20_000 {
+                let cells = start(seed, size, &[90, 1, 50], whole, gaps);
+                seen[cells.iter().position(|&cell| cell == 2).unwrap()] += 1;
+            }
+            let weight = |&value: &u8| f64::from(gaps.is_none() || value != NO_DATA);
+            assert_frequencies(&seen, &Vec::from_iter(sea.iter().map(weight)));
         }
-        assert_frequencies(&seen, &vec![1.0; size.cells()]);
     }
 }

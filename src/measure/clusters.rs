@@ -1,4 +1,5 @@
-//! For each species, the number of its 4-connected clusters and the size of the largest.
+//! For each species, the number of its clusters and the size of the largest. A cluster is joined by
+//! the bonds that `unlike` counts.
 
 use super::{Field, FieldAxis, Measure};
 

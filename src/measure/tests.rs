@@ -5,15 +5,19 @@ use ndarray::{Array2, s};
 use super::count::UnlikePairs;
 use super::*;
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Region, Size};
+use crate::kinetics::tests::{BOUNDARIES, Case, cubic, geometry, picks, process_of, with_gaps};
+use crate::kinetics::{EventTable, Schedule};
 use crate::lattice::{Decomposition, DenseLattice, Tile, Window};
 use crate::parallel::Comm;
 use crate::settings::{EcologyParameters, MeasureSettings, Parameters};
 use crate::simd::Kernel;
-use crate::testing::{GHOST_COST, assert_frequencies, assert_passes_on_ranks, random_cells};
+use crate::testing::{
+    GHOST_COST, assert_frequencies, assert_passes_on_ranks, part_of, random_cells, states_of,
+};
 use crate::world::{Cells, Snapshot};
 
 fn plain_counts(cells: &Array2<u8>, geometry: Geometry, species: usize, reach: usize) -> Counts {
-    let (Size { width, height }, states) = (geometry.lattice.size, species + 1);
+    let (Size { width, height, .. }, states) = (geometry.lattice.size, species + 1);
     let of_species =
         |state| cells.iter().filter(|&&cell| usize::from(cell) == state).count() as u64;
     let (mut pairs, mut unlike) = (vec![0; states * states], vec![UnlikePairs::default(); reach]);
@@ -56,7 +60,7 @@ fn tiles_count_the_pairs_of_the_whole_lattice() {
             four.write(owned.x, owned.y, tile_cells);
             two.write(owned.x, owned.y, tile_cells);
             let neighbours = if species == 15 { Neighbours::Two } else { Neighbours::Four };
-            let geometry = Geometry { lattice, neighbours };
+            let geometry = Geometry::new(lattice, neighbours);
             let expected = plain_counts(&cells, geometry, species, reach);
             for (tile, pairs) in [(&four as &dyn Cells, true), (&two, true), (&two, false)] {
                 let (needs, snapshot) = (
@@ -64,7 +68,7 @@ fn tiles_count_the_pairs_of_the_whole_lattice() {
                     Snapshot::Lattice(tile),
                 );
                 let mut counter =
-                    TileCounter::new(needs, Some(geometry), expected.places, snapshot, &comm);
+                    TileCounter::new(needs, Some(geometry), None, expected.places, snapshot, &comm);
                 let found = counter.count(snapshot, &expected.populations);
                 assert_eq!(found.unlike, expected.unlike, "{lattice:?}");
                 assert!(!pairs || found.pairs == expected.pairs, "{lattice:?}");
@@ -92,10 +96,11 @@ fn an_ensemble_counts_each_of_its_runs() {
             let random = |run| random_cells(geometry.lattice.size, run, &vec![1; species + 1]);
             let cells = Vec::from_iter((0..runs).map(random));
             for (run, states) in cells.iter().enumerate() {
-                ensemble.place(run, 0, 0, states.view());
+                ensemble.place(run, Region::whole(geometry.lattice.size), states_of(states));
             }
-            let needs = Needs { pairs: true, unlike_up_to: 15, length: true, clusters: true };
-            let mut counter = EnsembleCounter::new(needs, geometry, species);
+            let needs =
+                Needs { pairs: true, bonds: false, unlike_up_to: 15, length: true, clusters: true };
+            let mut counter = EnsembleCounter::new(needs, geometry, None, species);
             // The second count must not add to the first.
             (0..2).for_each(|_| counter.count(&*ensemble));
             for (run, states) in cells.into_iter().enumerate() {
@@ -103,7 +108,7 @@ fn an_ensemble_counts_each_of_its_runs() {
                     (plain_counts(&states, geometry, species, 15), DenseLattice(states));
                 let (snapshot, comm) = (Snapshot::Lattice(&dense), &Comm::single());
                 let mut alone =
-                    TileCounter::new(needs, Some(geometry), plain.places, snapshot, comm);
+                    TileCounter::new(needs, Some(geometry), None, plain.places, snapshot, comm);
                 let alone = alone.count(snapshot, &plain.populations);
                 assert_eq!(counter.of_run(&*ensemble, run), alone);
                 let (clusters, length) = (alone.clusters.clone(), alone.length);
@@ -111,6 +116,138 @@ fn an_ensemble_counts_each_of_its_runs() {
             }
         }
     }
+}
+
+/// The pairs of states on all bonds, and the clusters that a flood fill finds.
+fn plain_bonds(case: &Case, cells: &[u8]) -> (Vec<u64>, Vec<[u64; 2]>) {
+    let (geometry, graph, habitat) =
+        (case.system.geometry.measured(), case.system.topology.graph(0), case.habitat());
+    let around = |site| picks(geometry, graph.as_ref(), site).into_iter().flatten();
+    let (mut pairs, mut clusters, mut left) = (vec![0; 16], vec![[0; 2]; 3], cells.to_vec());
+    for site in (0..cells.len()).filter(|&site| states_of(&habitat)[site] == 1) {
+        for other in around(site).filter(|&other| other > site) {
+            pairs
+                [usize::from(4 * cells[site].min(cells[other]) + cells[site].max(cells[other]))] +=
+                1;
+        }
+        let (state, mut front, mut size) = (std::mem::take(&mut left[site]), vec![site], 0);
+        while let Some(site) = front.pop().filter(|_| state > 0) {
+            size += 1;
+            front.extend(
+                around(site)
+                    .filter(|&other| left[other] == state && std::mem::take(&mut left[other]) > 0),
+            );
+        }
+        if let Some([number, largest]) = clusters.get_mut(usize::from(state).wrapping_sub(1)) {
+            (*number, *largest) = (*number + 1, size.max(*largest));
+        }
+    }
+    (pairs, clusters)
+}
+
+fn idle_case(schedule: Schedule, geometry: Geometry) -> Case {
+    Case::new(schedule, process_of(vec![EventTable::new(4, [])], 1.0), geometry)
+}
+
+fn other_lattices(
+    [width, height]: [usize; 2],
+    edges: [usize; 3],
+) -> impl Iterator<Item = Geometry> {
+    BOUNDARIES.into_iter().flat_map(move |boundary| {
+        let (flat, cube) =
+            (|kind| geometry(width, height, boundary, kind), |kind| cubic(edges, boundary, kind));
+        let wide = Geometry { radius: 2, ..flat(Neighbours::Four) };
+        let with_gaps = [flat(Neighbours::Eight), cube(Neighbours::TwentySix)].map(with_gaps);
+        [flat(Neighbours::Six), cube(Neighbours::Six), wide].into_iter().chain(with_gaps)
+    })
+}
+
+#[test]
+fn all_worlds_count_their_own_bonds_alone_and_in_an_ensemble() {
+    let graph = std::sync::Arc::new(
+        crate::graphs::Generator::parse("random:300,3").unwrap().unwrap().draw(1),
+    );
+    let on_graph =
+        idle_case(Schedule::Ensemble, Geometry::of_graph(300, graph.degrees)).on(Some(&graph));
+    for case in other_lattices([23, 9], [7, 5, 6])
+        .map(|lattice| idle_case(Schedule::Ensemble, lattice))
+        .chain([on_graph])
+    {
+        let (geometry, graph, comm) =
+            (case.system.geometry, case.system.topology.graph(0), &Comm::single());
+        let (cells, mut ensemble) = (case.random_start(1), case.system.empty_runs(0, 64));
+        ensemble.place_habitat(case.whole(), states_of(&case.habitat()));
+        ensemble.place(37, case.whole(), states_of(&cells));
+        let (model, (pairs, clusters)) =
+            (case.placed(1, &cells, comm), plain_bonds(&case, states_of(&cells)));
+        let occupied = pairs[4..].iter().sum();
+        let bonds = UnlikePairs { occupied, unlike: occupied - pairs[5] - pairs[10] - pairs[15] };
+        for has_pairs in [false, true] {
+            let unlike_up_to = if graph.is_some() { 0 } else { 3 };
+            let needs = Needs {
+                pairs: has_pairs,
+                bonds: true,
+                unlike_up_to,
+                length: false,
+                clusters: true,
+            };
+            let mut counter = EnsembleCounter::new(needs, geometry, graph.clone(), 3);
+            counter.count(&*ensemble);
+            let together = counter.of_run(&*ensemble, 37);
+            let mut alone = TileCounter::new(
+                needs,
+                Some(geometry),
+                graph.clone(),
+                together.places,
+                model.snapshot(),
+                comm,
+            );
+            assert_eq!(
+                alone.count(model.snapshot(), &together.populations),
+                together,
+                "{geometry:?}"
+            );
+            assert_eq!((together.bonds, &together.clusters), (bonds, &clusters), "{geometry:?}");
+            assert!(!has_pairs || together.pairs == pairs, "{geometry:?}");
+        }
+    }
+}
+
+#[test]
+fn the_tiles_of_all_lattices_count_like_the_whole() {
+    let needs = Needs { pairs: true, bonds: true, unlike_up_to: 11, length: true, clusters: false };
+    assert_passes_on_ranks(&[8], |world| {
+        for geometry in other_lattices([530, 130], [64, 50, 40]) {
+            let decomposition = Decomposition::new(geometry.lattice, world.size(), GHOST_COST);
+            let Some(comm) = world.first_ranks(decomposition.tiles()) else { continue };
+            // Large domains send the search for the length beyond the nearest tiles.
+            let (case, size) = (idle_case(Schedule::Exact, geometry), geometry.lattice.size);
+            let mut cells = case.random_start(1);
+            for (number, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| **cell > 0) {
+                *cell = if number < size.cells() / 2 { 1 } else { 2.max(*cell) };
+            }
+            let count = |owned, comm: &Comm| {
+                let mut window = crate::kinetics::Window::empty(crate::kinetics::Frame {
+                    owned,
+                    margins: [0; 3],
+                });
+                window.write_gaps(owned, states_of(&part_of(&case.habitat(), size, owned)));
+                window.write(owned, states_of(&part_of(&cells, size, owned)));
+                let populations = [1, 2, 3]
+                    .map(|state| cells.iter().filter(|&&cell| cell == state).count() as u64);
+                let snapshot = Snapshot::Lattice(&window);
+                TileCounter::new(needs, Some(geometry), None, 1, snapshot, comm)
+                    .count(snapshot, &populations)
+                    .clone()
+            };
+            let whole = count(case.whole(), &Comm::single());
+            assert!(
+                comm.size() >= 4 && whole.length.unwrap().is_ok_and(|length| length.cells > 11.0),
+                "{whole:?}"
+            );
+            assert_eq!(count(decomposition.region(comm.rank()), &comm), whole, "{geometry:?}");
+        }
+    });
 }
 
 #[test]
@@ -122,7 +259,7 @@ fn neighbours_are_counted_alike_in_pieces() {
         (1, 23, Boundary::Periodic, Neighbours::Four),
     ] {
         let size = Size::new(width, height);
-        let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+        let geometry = Geometry::new(Lattice { size, boundary }, neighbours);
         let (cells, mut counter) =
             (random_cells(size, 1, &[1; 4]), NeighbourCounter::new(geometry));
         for part in Region::whole(size).pieces(Size::new(9, 11)) {
@@ -135,7 +272,7 @@ fn neighbours_are_counted_alike_in_pieces() {
 #[test]
 fn each_measure_fills_its_fields_alone_and_beside_the_others() {
     let lattice = Lattice { size: Size::new(20, 12), boundary: Boundary::Periodic };
-    let geometry = Geometry { lattice, neighbours: Neighbours::Four };
+    let geometry = Geometry::new(lattice, Neighbours::Four);
     let dense = DenseLattice(random_cells(lattice.size, 1, &[1; 4]));
     let (plain, snapshot) = (plain_counts(&dense.0, geometry, 3, 1), Snapshot::Lattice(&dense));
     let all = names();
@@ -145,7 +282,7 @@ fn each_measure_fills_its_fields_alone_and_beside_the_others() {
         let layout = RowLayout { plan: settings.plan(10).unwrap().unwrap(), species: 3 };
         let (needs, mut row) = (layout.plan.needs(), Vec::new());
         let mut counter =
-            TileCounter::new(needs, Some(geometry), plain.places, snapshot, &Comm::single());
+            TileCounter::new(needs, Some(geometry), None, plain.places, snapshot, &Comm::single());
         layout.plan.evaluate(counter.count(snapshot, &plain.populations), &mut row);
         assert_eq!(row.len(), layout.width(), "{names}");
         for (field, indices) in layout.fields().filter(|(field, _)| field.is_share) {

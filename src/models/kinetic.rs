@@ -1,15 +1,16 @@
 //! The [`Scenario`] of any model that is a [`Process`]: the ecology, and a user's rules.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::scenario::{Description, Kind, Scenario};
 use crate::error::{Result, refuse};
 use crate::geometry::{Geometry, Region};
 use crate::kinetics::{Ensemble, Process, Schedule, Solver, System, Transitions};
-use crate::lattice::{chunk_size, start};
+use crate::lattice::{Gaps, RandomStart, world_of};
 use crate::parallel::Comm;
-use crate::world::{Model, Pattern, Start, World, species};
+use crate::text;
+use crate::world::{Model, Pattern, Start, species};
 
 /// A generation of this many attempts takes about half a minute on one core.
 const MANY_ATTEMPTS: f64 = 3e11;
@@ -36,14 +37,28 @@ impl KineticScenario {
         self.schedule.solver_of(&self.system.process)
     }
 
+    fn random_start(&self, seed: u64) -> RandomStart<'_> {
+        RandomStart {
+            seed,
+            geometry: self.system.geometry,
+            counts: &self.counts,
+            start: self.start_pattern(),
+        }
+    }
+
     /// Refuses parts that do not fit together.
     pub fn checked(self) -> Result<Self> {
         // Rules may fill an empty world.
         if self.kind == Kind::Ecology || self.counts.iter().any(|&count| count > 0) {
-            self.system.geometry.lattice.check_counts(&self.counts, "individual")?;
+            self.system.geometry.check_counts(&self.counts, "individual")?;
         }
         self.solver().check_process(&self.system.process)?;
         self.system.check_geometry(self.solver())?;
+        if self.pattern != Pattern::Random && self.system.geometry.graph.is_some() {
+            refuse!(
+                "a graph has no places for a pattern; leave out `start`, and for one invader give `counts` such as 1,rest"
+            )
+        }
         if self.pattern == Pattern::Invader && self.system.process.reactions.attacks().is_empty() {
             refuse!("no species beats another, so there is no invader; choose another `start`")
         }
@@ -53,19 +68,24 @@ impl KineticScenario {
     /// The line that describes the run, and any notes on its speed.
     fn remark(&self, attempts: f64) -> String {
         let Process { ref names, exchange, .. } = self.system.process;
-        let (sites, is_ecology) = (self.system.geometry.sites(), self.kind == Kind::Ecology);
+        let (geometry, is_ecology) = (self.system.geometry, self.kind == Kind::Ecology);
         let mut remark = format!("{} species", names.len());
         if !is_ecology || *names != species::default_names(names.len()) {
             remark += &format!(" ({})", names.join(", "));
         }
         if is_ecology || exchange > 0.0 {
-            let mobility = exchange / (2.0 * sites as f64);
-            remark += &format!("; exchange rate {exchange}, which is mobility {mobility:.3e}");
+            remark += &format!("; exchange rate {exchange}");
+            let mobility = geometry.exchange_for_mobility().map(|factor| exchange / factor);
+            remark.extend(mobility.map(|mobility| format!(", which is mobility {mobility:.3e}")));
+        }
+        if geometry.gaps > 0 {
+            remark +=
+                &format!("; {} of the cells have data", text::grouped(geometry.sites() as u64));
         }
         remark.extend(self.solver().remark(&self.system));
         let loose_bound = self.system.process.reactions.plan().and_then(|plan| plan.loose_bound());
         remark.extend(loose_bound.map(|note| format!("\n{note}")));
-        if attempts * sites.max(FEWEST_CELLS) as f64 > MANY_ATTEMPTS {
+        if attempts * geometry.sites().max(FEWEST_CELLS) as f64 > MANY_ATTEMPTS {
             remark +=
                 "\nnote: at these rates a generation is long, and `time-limit` waits for its end";
         }
@@ -81,15 +101,16 @@ impl Scenario for KineticScenario {
     fn describe(&self) -> Description {
         let System { ref process, geometry, kernel, .. } = self.system;
         // Where the rates tell no number of attempts, each site counts as making one.
+        let has_attempts = !process.is_synchronous() && self.solver().makes_attempts();
         let attempts =
-            Some(process.attempts()).filter(|&rate| rate > 0.0 && !process.is_synchronous());
-        let (size, attempts) = (geometry.lattice.size, attempts.unwrap_or(1.0));
+            Some(process.attempts()).filter(|&rate| rate > 0.0 && has_attempts).unwrap_or(1.0);
         Description {
             name: self.kind.name(),
             species: species::named(process.names.clone()),
-            world: World::Lattice { size, chunk: chunk_size(size) },
+            world: world_of(geometry),
+            topology: self.system.topology.clone(),
             step_noun: self.kind.step_noun(),
-            work_noun: "attempt",
+            work_noun: if self.solver().makes_attempts() { "attempt" } else { "site-generation" },
             work_per_step: geometry.sites() as f64 * attempts,
             kernel,
             schedule: Some(self.schedule),
@@ -145,31 +166,39 @@ impl Scenario for KineticScenario {
     }
 
     fn memory(&self, rank: usize, ranks: usize) -> u64 {
-        self.solver().memory(&self.system, rank, ranks) + self.table_bytes() as u64
+        self.solver().memory(&self.system, rank, ranks)
+            + self.table_bytes() as u64
+            + self.system.topology.bytes()
     }
 
     fn table_bytes(&self) -> usize {
-        self.system.process.reactions.plan().map_or(0, |plan| plan.bytes())
+        let System { process, geometry, topology, .. } = &self.system;
+        process.reactions.plan().map_or(0, |plan| plan.bytes()) + topology.kept_bytes(*geometry)
     }
 
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
         self.solver().empty(&self.system, seed, comm)
     }
 
-    fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
-        let (mut model, size) = (self.empty(seed, comm), self.system.geometry.lattice.size);
-        start::fill(&mut *model, seed, size, &self.counts, self.start_pattern());
-        model
+    fn fill(&self, model: &mut dyn Model, seed: u64, comm: &Comm) {
+        self.random_start(seed).fill(model, comm);
     }
 
     fn replica_groups(&self) -> Option<&System> {
         self.schedule.simulates_groups().then_some(&self.system)
     }
 
-    fn start_run(&self, ensemble: &mut dyn Ensemble, run: usize, seed: u64) {
-        let (size, pattern) = (self.system.geometry.lattice.size, self.start_pattern());
-        start::blocks(Region::whole(size), seed, size, &self.counts, pattern, |x, y, cells| {
-            ensemble.place(run, x, y, cells)
-        });
+    fn fill_runs(&self, ensemble: &mut dyn Ensemble, seeds: Range<u64>) {
+        let whole = Region::whole(self.system.geometry.lattice.size);
+        let read = |part: Region, values: &mut [u8]| {
+            values.copy_from_slice(&part.cut_from(whole, ensemble.habitat()))
+        };
+        let gaps = (self.system.geometry.gaps > 0)
+            .then(|| Gaps::new(whole.size, whole, &Comm::single(), read));
+        let start = self.random_start(0);
+        for (run, seed) in seeds.enumerate() {
+            RandomStart { seed, ..start }
+                .blocks(whole, gaps.as_ref(), |block, states| ensemble.place(run, block, states));
+        }
     }
 }

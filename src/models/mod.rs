@@ -12,4 +12,6 @@ mod scenario;
 pub mod war_game;
 
 pub use self::kinetic::KineticScenario;
-pub(crate) use self::scenario::{Description, FASTER_SCHEDULE, Kind, LOOK_AHEAD, Scenario};
+pub(crate) use self::scenario::{
+    Description, FASTER_SCHEDULE, FEWER_REJECTIONS, Kind, LOOK_AHEAD, Scenario,
+};

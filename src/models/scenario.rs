@@ -1,9 +1,10 @@
 //! What the rest of the program knows of a spatial model.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::error::Result;
 use crate::geometry::Geometry;
+use crate::graphs::Topology;
 use crate::kinetics::{Ensemble, Schedule, System, Transitions};
 use crate::parallel::Comm;
 use crate::simd::Kernel;
@@ -53,6 +54,8 @@ pub struct Description {
     pub name: &'static str,
     pub species: Vec<Species>,
     pub world: World,
+    /// Gives each run its graph, if the world is one.
+    pub topology: Topology,
     /// What a step is called.
     pub step_noun: &'static str,
     /// The unit in which the model's speed is given.
@@ -80,6 +83,10 @@ const LONG_WORK: f64 = 3e10;
 /// What a user is told once, if [`Description::should_suggest_parallel`].
 pub const FASTER_SCHEDULE: &str = "note: this uses the exact schedule. `schedule` parallel is \
     faster, but approximate: before you trust it, compare the two on a smaller lattice";
+
+/// What a user is told once, if a long run does little that is [useful](Model::useful_share).
+pub const FEWER_REJECTIONS: &str = "note: under 1% of this run's attempts change anything now. If it \
+    stays so, `schedule` gillespie is faster: it is exact too, and makes only the attempts that succeed";
 
 impl Description {
     /// Whether the parallel schedule is worth a mention, for a job of up to this many `steps`.
@@ -160,16 +167,26 @@ pub trait Scenario: Send + Sync {
     /// gave.
     fn empty(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
 
-    /// Like [`Scenario::empty`], but the world is filled with its start.
+    /// Fills an empty `model` with its start. It must have its habitat already, if there is one.
     ///
     /// # Collective
-    fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model>;
+    fn fill(&self, model: &mut dyn Model, seed: u64, comm: &Comm);
+
+    /// The world at step 0, if it has no habitat.
+    ///
+    /// # Collective
+    #[cfg(test)]
+    fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
+        let mut model = self.empty(seed, comm);
+        self.fill(&mut *model, seed, comm);
+        model
+    }
 
     /// The system that builds the groups, if the schedule simulates many runs at once.
     fn replica_groups(&self) -> Option<&System> {
         None
     }
 
-    /// Fills one `run` of a group from [`Scenario::replica_groups`] with the start of its `seed`.
-    fn start_run(&self, _ensemble: &mut dyn Ensemble, _run: usize, _seed: u64) {}
+    /// Like [`Scenario::fill`] for a group from [`Scenario::replica_groups`], whose runs have these `seeds`.
+    fn fill_runs(&self, _ensemble: &mut dyn Ensemble, _seeds: Range<u64>) {}
 }

@@ -118,13 +118,22 @@ impl Comm {
     }
 
     fn broadcast_from<T: Serialize + DeserializeOwned>(&self, source: usize, value: T) -> T {
-        let Some(transport) = self.transport() else { return value };
+        if self.size == 1 {
+            return value;
+        }
         let mut bytes = serde_json::to_vec(&value).expect("plain data can be encoded");
+        self.broadcast_bytes(source, &mut bytes);
+        serde_json::from_slice(&bytes).expect("all ranks run the same program")
+    }
+
+    /// Gives every rank the `bytes` of the rank `source`.
+    pub fn broadcast_bytes(&self, source: usize, bytes: &mut Vec<u8>) {
+        let Some(transport) = self.transport() else { return };
         let mut length = bytes.len().to_le_bytes();
         transport.broadcast(source, &mut length);
         bytes.resize(usize::from_le_bytes(length), 0);
-        transport.broadcast(source, &mut bytes);
-        serde_json::from_slice(&bytes).expect("all ranks run the same program")
+        // MPI counts the bytes of one call in 31 bits.
+        bytes.chunks_mut(1 << 30).for_each(|part| transport.broadcast(source, part));
     }
 
     /// Makes a failure on any rank a failure on all, with the lowest such rank's message.

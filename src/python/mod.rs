@@ -21,5 +21,6 @@ pub fn fill_module(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(keywords::species_of, module)?)?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("FORMAT_VERSION", FORMAT_VERSION)?;
+    module.add("NO_DATA", crate::world::NO_DATA)?;
     module.add("SAVED", SAVED)
 }

@@ -8,10 +8,11 @@ use pyo3::types::PyDict;
 use super::keywords::Plain;
 use super::state::WorldState;
 use crate::error::Result;
+use crate::geometry::NodeLabels;
 use crate::measure::{Every, RowLayout};
 use crate::parallel::memory;
 use crate::schema::attributes::{AttributeValue, FIRST_EXTINCTION, STATUS, WINNER, of_new_run};
-use crate::schema::{self, Element, Labels, Series, Timeline, Variable};
+use crate::schema::{self, Element, Labels, NODE_LABEL, Series, Timeline, Variable};
 use crate::settings::header::FORMAT_VERSION;
 use crate::settings::{Header, RunSettings, StopRule};
 use crate::simulation::{Observer, RunState};
@@ -134,6 +135,20 @@ impl Recording {
         if let Some((habitat, classes)) = schema::habitat(self.world).zip(classes) {
             add(&datasets, &habitat, None, classes.to_vec())?;
         }
+        if let Some(graph) = state.simulation.graph() {
+            let node = self.world.axis_names();
+            match &*graph.labels {
+                NodeLabels::Words(words) => datasets.set_item(NODE_LABEL, (node, words))?,
+                labels => datasets.set_item(
+                    NODE_LABEL,
+                    (node, labels.numbers().unwrap_or_default().into_pyarray(py)),
+                )?,
+            }
+            let ends = || graph.edges().flatten().map(i64::from).collect();
+            schema::edges(&graph)
+                .iter()
+                .try_for_each(|edges| add(&datasets, edges, None, ends()))?;
+        }
         Ok(datasets)
     }
 }
@@ -158,7 +173,7 @@ impl Observer for &mut Recording {
             return Ok(());
         }
         grow(&mut self.snapshot_steps, 1)?[0] = state.step;
-        let states = grow(&mut self.states, self.world.places())?;
+        let states = grow(&mut self.states, self.world.entries())?;
         match model.snapshot() {
             Snapshot::Lattice(cells) => cells.read_sites(cells.region(), states),
             Snapshot::Bots(patches) => {

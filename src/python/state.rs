@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use crate::error::{Result, refuse};
-use crate::geometry::Rectangle;
+use crate::geometry::{Graph, Rectangle};
 use crate::input::{BotRow, Files, InMemory};
 use crate::models::Kind;
 use crate::parallel::{Comm, memory};
 use crate::random;
 use crate::settings::{
-    HABITAT_KEYS, INIT_KEYS, Parameters, PlaySettings, RecordSettings, Resolved, RunSettings,
-    Schema, Settings, entries, to_text,
+    Parameters, PlaySettings, RecordSettings, Resolved, RunSettings, Schema, Settings, entries,
+    is_of_file, to_text,
 };
 use crate::simd::Kernel;
 use crate::simulation::{
@@ -52,12 +52,17 @@ fn without_parameters(kind: Kind, mut settings: Settings) -> Settings {
     settings
 }
 
-fn setup(run_keys: &Settings, habitat: Option<Arc<[u8]>>) -> Result<Setup> {
+fn setup(
+    run_keys: &Settings,
+    habitat: Option<Arc<[u8]>>,
+    graph: Option<Arc<Graph>>,
+) -> Result<Setup> {
     Ok(Setup {
         seed: run_keys.fill::<RecordSettings>()?.seed.expect("a seed was drawn"),
         kernel: Kernel::named(&run_keys.fill::<PlaySettings>()?.kernel)?,
         has_start: run_keys.has("init"),
         habitat,
+        graph,
     })
 }
 
@@ -80,10 +85,10 @@ impl WorldState {
             Parameters::from_settings(kind, &with_schedule_of(&given, config.clone()))?;
         given.extend(config.0);
         let run_keys = without_parameters(kind, given);
-        let setup = setup(&run_keys, files.habitat.is_some().then(|| classes.into()))?;
-        let seed = setup.seed;
-        let simulation = OwnedSimulation::with_model(parameters, setup, |scenario| {
-            files.start(scenario, seed, comm)
+        let setup =
+            setup(&run_keys, files.habitat.is_some().then(|| classes.into()), files.facts().graph)?;
+        let simulation = OwnedSimulation::with_model(parameters, setup, |scenario, setup| {
+            files.start(scenario, setup.seed, comm)
         })?;
         Ok((
             Self { simulation, run_keys, first_extinction: None },
@@ -92,13 +97,20 @@ impl WorldState {
     }
 
     /// An empty world with the `settings` that [`WorldState::settings`] gave, for a pickle to fill.
-    pub fn empty(kind: Kind, settings: Settings, habitat: Option<&[u8]>) -> Result<Self> {
+    pub fn empty(
+        kind: Kind,
+        settings: Settings,
+        habitat: Option<&[u8]>,
+        graph: Option<Graph>,
+    ) -> Result<Self> {
         let parameters = Parameters::from_settings(kind, &settings)?;
         let run_keys = without_parameters(kind, settings);
-        let setup = setup(&run_keys, habitat.map(Into::into))?;
-        let seed = setup.seed;
-        let simulation = OwnedSimulation::with_model(parameters, setup, |scenario| {
-            Ok(scenario.empty(seed, &Comm::single()))
+        let setup = setup(&run_keys, habitat.map(Into::into), graph.map(Into::into))?;
+        let simulation = OwnedSimulation::with_model(parameters, setup, |scenario, setup| {
+            setup.with_habitat(
+                scenario.empty(setup.seed, &Comm::single()),
+                scenario.describe().world,
+            )
         })?;
         Ok(Self { simulation, run_keys, first_extinction: None })
     }
@@ -123,7 +135,7 @@ impl WorldState {
     /// All that a run file stores of a run under these `settings`.
     pub fn config(&self, settings: &RunSettings) -> toml::Table {
         let mut config = self.simulation.config.0.clone();
-        let is_of_file = |key: &str| INIT_KEYS.contains(&key) || HABITAT_KEYS.contains(&key);
+
         config.extend(self.run_keys.0.clone().into_iter().filter(|(key, _)| is_of_file(key)));
         settings.config(&config)
     }
@@ -142,7 +154,7 @@ impl WorldState {
         let (kind, current) = (self.kind(), self.settings());
         let names = changes.keys().chain(entries.iter().map(|(key, _)| key));
         let is_of_start =
-            |key: &str| [&START_KEYS[..], &INIT_KEYS, &HABITAT_KEYS].concat().contains(&key);
+            |key: &str| START_KEYS.contains(&key) || is_of_file(key) || key == "graph";
         if let Some(key) = names.map(|name| entries::split(name).0).find(|key| is_of_start(key)) {
             refuse!(
                 "`{key}` is for a world's start; make a new world, or assign its cells or its bots"
@@ -159,15 +171,20 @@ impl WorldState {
             changes.entry("species").or_insert((species as i64).into());
         }
         let all = changes.over(current, kind);
+        all.check_graph()?;
         let mut parameters = Parameters::from_settings(kind, &all)?;
         let texts = Vec::from_iter(entries.iter().map(|(_, value)| to_text(value)));
         let entries =
             Vec::from_iter(entries.iter().zip(&texts).map(|((key, _), text)| (&**key, &**text)));
-        parameters.set_entries(&entries, self.simulation.setup.classes())?;
+        parameters.set_entries(&entries, &self.simulation.setup.facts())?;
         let run_keys = without_parameters(kind, all);
         RunSettings::new(kind, &run_keys, &*self.simulation.scenario, || 0)?;
         self.check_room_for_state()?;
-        let setup = setup(&run_keys, self.simulation.setup.habitat.clone())?;
+        let setup = setup(
+            &run_keys,
+            self.simulation.setup.habitat.clone(),
+            self.simulation.setup.graph.clone(),
+        )?;
         self.simulation.change(parameters, setup)?;
         self.run_keys = run_keys;
         Ok(())
@@ -178,7 +195,7 @@ impl WorldState {
         let world = self.simulation.world;
         let bytes = if matches!(world, World::Lattice { .. }) { 1 } else { 2 * size_of::<Bot>() };
         // Below 100 MB, asking the system would take as long as copying.
-        match (world.places() * bytes) as u64 {
+        match (world.entries() * bytes) as u64 {
             ..100_000_000 => Ok(()),
             bytes => {
                 memory::check_alone(bytes, self.simulation.scenario.describe().memory_settings)

@@ -18,6 +18,7 @@ use super::progress::with_progress;
 use super::recording::{self, Recording};
 use super::state::{self, WorldState};
 use crate::error::{Error, Result};
+use crate::geometry::Graph;
 use crate::parallel::memory;
 use crate::settings::{
     MeasureSettings, PlaySettings, RecordSettings, RunSettings, Schema, Settings, StopRule,
@@ -31,8 +32,8 @@ type Bots<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>, Bound<'p
 /// A run's datasets and its attributes.
 type Run<'py> = (Bound<'py, PyDict>, Vec<(String, Plain)>);
 
-/// What a pickle needs to make an empty world: the settings as TOML, and the habitat.
-type Parts = (String, Option<Vec<u8>>);
+/// What a pickle needs to make an empty world: the settings as TOML, the habitat, and a user's graph.
+type Parts = (String, Option<Vec<u8>>, Option<Vec<u8>>);
 
 #[pyclass(frozen, module = "rps_hpc._engine")]
 pub(super) struct World(Mutex<WorldState>);
@@ -60,6 +61,11 @@ impl World {
     ) -> PyResult<T> {
         self.with(|state| py.detach(|| work(state)).map_err(exception))
     }
+}
+
+fn shape_of_cells(state: &WorldState) -> Vec<usize> {
+    let world = state.simulation.world;
+    world.along_axes(world.size().expect("only lattices are asked").sides())
 }
 
 /// The step that the world reaches after this number of further `steps`.
@@ -100,15 +106,28 @@ impl World {
     fn from_parts(model: &str, parts: Parts) -> PyResult<Self> {
         let settings =
             parts.0.parse().map_err(|error| PyValueError::new_err(format!("{error}")))?;
-        let state =
-            WorldState::empty(keywords::kind(model)?, Settings(settings), parts.1.as_deref());
+        let graph = parts
+            .2
+            .as_deref()
+            .and_then(Graph::parts_of)
+            .and_then(|(labels, edges)| Graph::checked(labels, edges));
+        let state = WorldState::empty(
+            keywords::kind(model)?,
+            Settings(settings),
+            parts.1.as_deref(),
+            graph,
+        );
         Ok(Self(state.map_err(exception)?.into()))
     }
 
     fn parts(&self) -> PyResult<Parts> {
         self.with(|state| {
             let habitat = state.simulation.setup.habitat.as_deref().map(<[u8]>::to_vec);
-            Ok((state.settings().to_string(), habitat))
+            Ok((
+                state.settings().to_string(),
+                habitat,
+                state.simulation.setup.graph.as_deref().map(Graph::to_bytes),
+            ))
         })
     }
 
@@ -140,7 +159,7 @@ impl World {
     }
 
     fn size(&self) -> PyResult<String> {
-        self.with(|state| Ok(state.simulation.world.extent().to_string()))
+        self.with(|state| Ok(state.simulation.world.to_string()))
     }
 
     fn counts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -165,9 +184,8 @@ impl World {
     fn cells<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArrayDyn<u8>>> {
         let cells = self.detached(py, |state| {
             state.check_room_for_state()?;
-            let size = state.simulation.lattice_size().expect("only lattices are asked");
             let cells = state.simulation.cells().unwrap_or_default();
-            Ok(ArrayD::from_shape_vec(size.shape(), cells).expect("each site has a state"))
+            Ok(ArrayD::from_shape_vec(shape_of_cells(state), cells).expect("each site has a state"))
         })?;
         Ok(cells.into_pyarray(py))
     }
@@ -175,9 +193,10 @@ impl World {
     /// It keeps the GIL, so that no other thread changes the array after it was checked.
     fn set_cells(&self, cells: PyReadonlyArrayDyn<u8>) -> PyResult<()> {
         self.with(|state| {
-            let size = state.simulation.lattice_size().expect("only lattices are asked");
-            if size.shape() != cells.shape() {
-                let [wanted, given] = [&size.shape(), cells.shape()]
+            let shape = shape_of_cells(state);
+            // The package gives a single row or a graph's nodes two axes.
+            if shape != cells.shape() && [&[1], &*shape].concat() != cells.shape() {
+                let [wanted, given] = [&*shape, cells.shape()]
                     .map(|shape| Vec::from_iter(shape.iter().map(usize::to_string)).join(", "));
                 let message = format!("cells has the shape ({wanted}), not ({given})");
                 return Err(PyValueError::new_err(message));
@@ -185,6 +204,11 @@ impl World {
             let as_keyword = |error| PyValueError::new_err(format!("cells: {error}"));
             state.set_cells(cells.as_slice()?).map_err(as_keyword)
         })
+    }
+
+    fn edges<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray2<i64>>>> {
+        let edges = self.detached(py, |state| Ok(state.simulation.edges()))?;
+        Ok(edges.map(|edges| Array2::from(edges).mapv(i64::from).into_pyarray(py)))
     }
 
     fn bots<'py>(&self, py: Python<'py>) -> PyResult<Bots<'py>> {
@@ -277,7 +301,7 @@ impl World {
         })
     }
 
-    fn picture(&self, py: Python) -> PyResult<Vec<u8>> {
+    fn picture(&self, py: Python) -> PyResult<Option<Vec<u8>>> {
         self.detached(py, |state| {
             picture::png(&state.simulation).map_err(|error| Error::failed(error.to_string()))
         })

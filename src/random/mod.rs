@@ -50,6 +50,10 @@ pub enum Purpose {
     BlockTicks = 18,
     /// The key from which the draws of all sites in a synchronous step are hashed.
     SynchronousKeys = 19,
+    /// The edges of a generated graph.
+    Graph = 20,
+    /// The times, the sites and the events of a generation of the Gillespie schedule.
+    GillespieEvents = 21,
 }
 
 /// Draws a seed or a unique name, short enough to retype and exact as a JSON number. It comes

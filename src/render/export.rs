@@ -8,21 +8,26 @@ use csv::{QuoteStyle, WriterBuilder};
 
 use super::drawing::WriteError;
 use crate::error::{Error, Result};
-use crate::geometry::Size;
-use crate::input::{Habitat, resolve_stored};
+use crate::geometry::{NodeLabels, Region, Size};
+use crate::input::{GraphFile, Habitat, resolve_stored_on};
 use crate::parallel::Comm;
-use crate::settings::Resolved;
+
 use crate::simd::Kernel;
 use crate::store::{self, RunPaths, StoredRun};
 use crate::text::{self, csv_field};
-use crate::world::World;
+use crate::world::{NO_DATA, World};
 
 /// Copies the run into one ordinary run file at `path`, which messages call `name`.
 pub fn join(stored: &StoredRun, path: &Path, name: &str) -> Result<()> {
-    let (Resolved { scenario, config, .. }, _) =
-        resolve_stored(&stored.metadata.header, Kernel::Reference)?;
-    let habitat = Habitat::of_run(&stored.paths.name, &config, &Comm::single())?;
-    store::join(stored, &scenario.describe(), habitat.as_ref().map(|map| map as _), (path, name))
+    let (header, run, comm) = (&stored.metadata.header, &stored.paths.name, &Comm::single());
+    let (resolved, _) = resolve_stored_on(
+        GraphFile::of_run(run, header, comm)?.as_ref(),
+        header,
+        Kernel::Reference,
+    )?;
+    let description = resolved.scenario.describe();
+    let habitat = Habitat::of_run(run, &resolved.config, description.topology.labels(), comm)?;
+    store::join(stored, &description, habitat.as_ref().map(|map| map as _), (path, name))
 }
 
 /// Writes a `snapshot` as CSV, or the series of counts if there is none.
@@ -31,8 +36,15 @@ pub fn csv(
     snapshot: Option<usize>,
     out: &mut dyn Write,
 ) -> Result<(), WriteError> {
-    if let (Some(snapshot), World::Lattice { .. }) = (snapshot, stored.world) {
-        return cells(stored, snapshot, out);
+    match (snapshot, stored.world) {
+        (Some(snapshot), World::Lattice { is_graph: true, size, .. }) => {
+            return nodes(stored, snapshot, size, out);
+        }
+        (Some(snapshot), World::Lattice { size, .. }) if size.is_cubic() => {
+            return volume(stored, snapshot, size, out);
+        }
+        (Some(snapshot), World::Lattice { .. }) => return cells(stored, snapshot, out),
+        _ => {}
     }
     // The crate would leave a semicolon unquoted and a formula unguarded, so `csv_field` quotes.
     let names = Vec::from_iter(stored.species.iter().map(|species| csv_field(&species.name)));
@@ -60,15 +72,59 @@ pub fn csv(
     Ok(writer.flush()?)
 }
 
-/// Writes each row of a lattice as a line of states from 0 to 15. Digits need no quoting, and
+/// Writes a line for each node of a graph, with its label and its state.
+fn nodes(
+    stored: &StoredRun,
+    snapshot: usize,
+    size: Size,
+    out: &mut dyn Write,
+) -> Result<(), WriteError> {
+    let labels = store::read_graph(&stored.paths.name)?.map(|graph| graph.labels);
+    let labels = labels
+        .filter(|labels| labels.count() == size.cells())
+        .unwrap_or(NodeLabels::Indices(size.cells()).into());
+    writeln!(out, "node,state")?;
+    for (node, state) in stored.read_region(snapshot, Region::whole(size))?.into_iter().enumerate()
+    {
+        match &*labels {
+            NodeLabels::Words(words) => writeln!(out, "{},{state}", csv_field(&words[node]))?,
+            numbers => writeln!(out, "{},{state}", numbers.text(node))?,
+        }
+    }
+    Ok(())
+}
+
+/// Writes a line for each site of a cubic lattice, with its place and its state.
+fn volume(
+    stored: &StoredRun,
+    snapshot: usize,
+    size: Size,
+    out: &mut dyn Write,
+) -> Result<(), WriteError> {
+    let mut rows =
+        (0..size.depth).flat_map(|z| (0..size.height).map(move |y| format!(",{y},{z},")));
+    writeln!(out, "x,y,z,state")?;
+    stored.read_lines(snapshot, |states| {
+        let (row, mut sites) = (
+            rows.next().unwrap_or_default(),
+            states.iter().enumerate().filter(|&(_, &state)| state != NO_DATA),
+        );
+        Ok(sites.try_for_each(|(x, state)| writeln!(out, "{x}{row}{state}"))?)
+    })
+}
+
+/// Writes each row of a lattice as a line of states from 0 to 15, with NA for no data. Digits need no quoting, and
 /// passing each cell to a CSV writer would take several times as long as reading it.
 fn cells(stored: &StoredRun, snapshot: usize, out: &mut dyn Write) -> Result<(), WriteError> {
     let mut line = Vec::new();
     stored.read_lines(snapshot, |row| {
         line.clear();
         for &state in row {
-            line.extend((state > 9).then_some(b'1'));
-            line.extend([b'0' + state % 10, b',']);
+            match state {
+                NO_DATA => line.extend(b"NA,"),
+                10.. => line.extend([b'1', b'0' + state % 10, b',']),
+                _ => line.extend([b'0' + state, b',']),
+            }
         }
         line.pop();
         line.push(b'\n');
@@ -93,10 +149,10 @@ fn relative_path(stored: &StoredRun, xdmf_name: &str) -> Result<String, WriteErr
 
 /// Writes the XDMF file `name`, which points to each snapshot of a lattice of this `size`.
 ///
-/// A snapshot is described as a 3D mesh that is one cell thick. Readers silently misread other layouts.
+/// A flat lattice is described as a 3D mesh that is one cell thick. Readers silently misread other layouts.
 pub fn xdmf(
     stored: &StoredRun,
-    Size { width, height }: Size,
+    size @ Size { width, height, depth }: Size,
     name: &str,
     out: &mut dyn Write,
 ) -> Result<(), WriteError> {
@@ -106,24 +162,40 @@ pub fn xdmf(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <Xdmf Version="2.0"><Domain><Grid Name="run" GridType="Collection" CollectionType="Temporal">"#
     )?;
-    let (held, rows, columns) = (stored.snapshots_held(), height + 1, width + 1);
+    let (held, [columns, rows, layers]) =
+        (stored.snapshots_held(), size.sides().map(|side| side + 1));
+    let (volume, bytes) =
+        (format!("{depth} {height} {width}"), r#"NumberType="UChar" Precision="1""#);
+    let (axes, shape, start, stride) = match size.is_cubic() {
+        true => (4, volume.clone(), "0 0 0", "1 1 1 1"),
+        false => (3, format!("{height} {width}"), "0 0", "1 1 1"),
+    };
+    let habitat = match stored.world.has_gaps() {
+        true => format!(
+            r#"  <Attribute Name="habitat" AttributeType="Scalar" Center="Cell">
+    <DataItem Dimensions="{volume}" {bytes} Format="HDF">{run}:/habitat</DataItem>
+  </Attribute>
+"#
+        ),
+        false => String::new(),
+    };
     for (index, step) in stored.snapshot_steps.iter().enumerate() {
         writeln!(
             out,
             r#"<Grid Name="lattice" GridType="Uniform">
   <Time Value="{step}"/>
-  <Topology TopologyType="3DCoRectMesh" Dimensions="2 {rows} {columns}"/>
+  <Topology TopologyType="3DCoRectMesh" Dimensions="{layers} {rows} {columns}"/>
   <Geometry GeometryType="ORIGIN_DXDYDZ">
     <DataItem Dimensions="3" Format="XML">0 0 0</DataItem>
     <DataItem Dimensions="3" Format="XML">1 1 1</DataItem>
   </Geometry>
   <Attribute Name="cells" AttributeType="Scalar" Center="Cell">
-    <DataItem ItemType="HyperSlab" Dimensions="1 {height} {width}" NumberType="UChar" Precision="1">
-      <DataItem Dimensions="3 3" NumberType="Int" Format="XML">{index} 0 0 1 1 1 1 {height} {width}</DataItem>
-      <DataItem Dimensions="{held} {height} {width}" NumberType="UChar" Precision="1" Format="HDF">{run}:/cells</DataItem>
+    <DataItem ItemType="HyperSlab" Dimensions="{volume}" {bytes}>
+      <DataItem Dimensions="3 {axes}" NumberType="Int" Format="XML">{index} {start} {stride} 1 {shape}</DataItem>
+      <DataItem Dimensions="{held} {shape}" {bytes} Format="HDF">{run}:/cells</DataItem>
     </DataItem>
   </Attribute>
-</Grid>"#
+{habitat}</Grid>"#
         )?;
     }
     Ok(writeln!(out, "</Grid></Domain></Xdmf>")?)

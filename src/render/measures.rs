@@ -47,8 +47,8 @@ pub fn farthest(mut settings: Settings) -> usize {
         Ok(EcologyParameters {
             size, boundary: boundary @ Boundary::Periodic, neighbours, ..
         }) if settings.has("size") => {
-            let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
-            geometry.side(0).min(geometry.side(geometry.has_columns().into())) / 2
+            let geometry = Geometry::new(Lattice { size, boundary }, neighbours);
+            geometry.axes().map(|axis| geometry.side(axis) / 2).min().unwrap_or(0)
         }
         _ => usize::MAX,
     }

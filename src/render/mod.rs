@@ -16,6 +16,6 @@ mod sweep;
 
 pub use self::drawing::{WriteError, encode};
 pub use self::figure::Figure;
-pub use self::request::{Panel, PlotRequest};
+pub use self::request::{Panel, Part, PlotRequest};
 pub use self::run::{Movie, RunView, step_noun, title};
 pub use self::sweep::{CUT_SHORT, EARLIER_DEFAULTS, sweep_title};

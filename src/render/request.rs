@@ -11,7 +11,7 @@ pub struct PlotRequest {
     pub files: Vec<String>,
     pub panel: Panel,
     pub steps: Steps,
-    pub crop: Option<Rectangle>,
+    pub part: Part,
     /// What lies along the axes of a sweep's chart: a varied setting, `step`, or two varied
     /// settings for a heat map. If it is empty, the figure chooses.
     pub across: Vec<String>,
@@ -20,6 +20,14 @@ pub struct PlotRequest {
     pub reference: Option<String>,
     /// The picture's width in pixels, if the user gave one.
     pub width: Option<usize>,
+}
+
+/// The part of a world that a picture shows.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Part {
+    pub crop: Option<Rectangle>,
+    /// The z of a layer of a cubic lattice.
+    pub slice: Option<u64>,
 }
 
 impl PlotRequest {

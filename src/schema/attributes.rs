@@ -61,8 +61,9 @@ pub fn of_new_run(header: &Header, world: World, species: &[String]) -> Attribut
         (SEED, Some(U64(header.seed))),
         (SPECIES_CHECKSUM, since_format_2(U32(species_checksum(species)))),
         // The setting `size` has the sides too, but as a text.
-        ("width", since_format_2(side(world.extent().width))),
-        ("height", since_format_2(side(world.extent().height))),
+        ("width", since_format_2(side(world.extent().width)).filter(|_| !world.is_graph())),
+        ("height", since_format_2(side(world.extent().height)).filter(|_| !world.is_graph())),
+        ("depth", world.size().filter(|size| size.is_cubic()).map(|size| side(size.depth as f64))),
     ];
     let present = attributes.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
     present.chain(of_settings(header)).collect()
@@ -86,6 +87,8 @@ pub struct StoredSettings {
     /// The sides of the world. For the bots, no dataset's shape tells them.
     #[serde(deserialize_with = "valid_extent")]
     pub size: Option<Extent>,
+    /// The number of sites, if a habitat has cells with no data.
+    pub sites: Option<usize>,
     /// The file that the run took its start from.
     pub init: Option<String>,
     /// The parameters of a user's rules: for each, a number or a list of numbers.

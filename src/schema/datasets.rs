@@ -1,13 +1,17 @@
 //! The datasets of a run file, and when each is present.
 
 use super::variable::{Dimension, Element, Timeline, Variable};
-use crate::geometry::{Extent, Size};
+use crate::geometry::{Extent, Graph, Size};
 use crate::measure::{Field, RowLayout};
 use crate::world::World;
 
 pub const MEASURE_STEP: &str = "measure_step";
 pub const SNAPSHOT_STEP: &str = "snapshot_step";
 pub const HABITAT: &str = "habitat";
+pub const EDGES: &str = "edges";
+/// What a user calls each node of a graph: numbers as i64, or else texts. Its dimension is that of
+/// [`site_dimensions`].
+pub const NODE_LABEL: &str = "node_label";
 pub const SPECIES: &str = "species";
 
 /// The number of bots in a chunk, unless the world has fewer.
@@ -63,9 +67,7 @@ pub fn series(
 /// The datasets that hold the snapshots of a `world`. All are cut into chunks in the same way.
 pub fn snapshots(world: World) -> Timeline {
     let variables = match world {
-        World::Lattice { size, chunk } => {
-            vec![Variable::new("cells", Element::U8, site_dimensions(size, chunk))]
-        }
+        World::Lattice { .. } => vec![Variable::new("cells", Element::U8, site_dimensions(world))],
         World::Bots { count, .. } => {
             let bot = || Dimension::indexed("bot", count, BOTS_PER_CHUNK);
             let axis = Dimension::of_texts("axis", vec!["x".into(), "y".into()]);
@@ -81,15 +83,27 @@ pub fn snapshots(world: World) -> Timeline {
 
 /// The class of each site. Only a lattice can have one, and only a run that was given one has it.
 pub fn habitat(world: World) -> Option<Variable> {
-    let World::Lattice { size, chunk } = world else { return None };
-    Some(Variable::new(HABITAT, Element::U8, site_dimensions(size, chunk)))
+    world.size().map(|_| Variable::new(HABITAT, Element::U8, site_dimensions(world)))
 }
 
-/// The smallest world of each kind. A reader that does not know a file's world yet gets from these
-/// the names of the datasets to look for.
-pub fn example_worlds() -> [World; 2] {
-    let (size, extent) = (Size::new(1, 1), Extent { width: 1.0, height: 1.0 });
-    [World::Lattice { size, chunk: size }, World::Bots { extent, count: 1 }]
+/// The numbers of the two nodes of each edge. HDF5 has no chunks of length 0, so a `graph` without
+/// edges has no such dataset.
+pub fn edges(graph: &Graph) -> Option<Variable> {
+    const EDGES_PER_CHUNK: usize = 1 << 16;
+    let edge = Dimension::indexed("edge", graph.edge_count(), EDGES_PER_CHUNK);
+    let dimensions = vec![edge, Dimension::of_numbers("end", vec![0, 1])];
+    (graph.edge_count() > 0).then(|| Variable::new(EDGES, Element::I64, dimensions))
+}
+
+/// The smallest world of each kind: a flat lattice, a cubic one, a graph and bots. A reader that
+/// does not know a file's world yet gets from these the names of the datasets to look for.
+pub fn example_worlds() -> [World; 4] {
+    let lattice = |depth, is_graph| {
+        let size = Size::cubic(1, 1, depth);
+        World::Lattice { size, chunk: size, sites: depth, is_graph }
+    };
+    let bots = World::Bots { extent: Extent { width: 1.0, height: 1.0 }, count: 1 };
+    [lattice(1, false), lattice(2, false), lattice(1, true), bots]
 }
 
 fn species_dimension(species: &[String]) -> Dimension {
@@ -105,7 +119,10 @@ pub fn field_dimensions(field: &Field, layout: &RowLayout, species: &[String]) -
     dimensions.collect()
 }
 
-fn site_dimensions(size: Size, chunk: Size) -> Vec<Dimension> {
-    let axes = size.axis_names().iter().zip(size.shape()).zip(chunk.shape());
-    axes.map(|((name, length), chunk)| Dimension::indexed(name, length, chunk)).collect()
+/// The dimensions of a value for each cell or node of a `world`.
+pub fn site_dimensions(world: World) -> Vec<Dimension> {
+    let World::Lattice { size, chunk, .. } = world else { return Vec::new() };
+    let sides = world.along_axes(size.sides()).into_iter().zip(world.along_axes(chunk.sides()));
+    let axes = world.axis_names().iter().zip(sides);
+    axes.map(|(name, (length, chunk))| Dimension::indexed(name, length, chunk)).collect()
 }

@@ -1,10 +1,11 @@
 //! The parameters of any model, and how they are resolved into a scenario that is ready to run.
 
 use super::{
-    BotsParameters, EcologyParameters, FromFiles, GridParameters, Provenance, RulesParameters,
-    Schema, Settings,
+    BotsParameters, EcologyParameters, FromFiles, GridParameters, LATTICE_KEYS, Provenance,
+    RulesParameters, Schema, Settings,
 };
 use crate::error::{Result, refuse};
+use crate::geometry::Size;
 use crate::kinetics::Schedule;
 use crate::models::{Kind, Scenario};
 use crate::random::STREAM_VERSION;
@@ -73,10 +74,10 @@ impl Parameters {
         let scenario: Box<dyn Scenario> = match &mut resolved {
             Self::Grid(grid) => Box::new(grid.resolve(kernel)?),
             Self::Bots(bots) => Box::new(bots.resolve(kernel)?),
-            Self::Ecology(ecology) => Box::new(ecology.resolve(kernel, files)?),
+            Self::Ecology(ecology) => Box::new(ecology.resolve(kernel, &files)?),
             Self::Rules(rules) => {
                 check_names(rules)?;
-                Box::new(rules.resolve(kernel, files)?)
+                Box::new(rules.resolve(kernel, &files)?)
             }
         };
         let provenance = self.provenance(&resolved, &*scenario);
@@ -123,6 +124,25 @@ impl Parameters {
         }
     }
 
+    /// The settings `graph` and `graph-seed` of a model that can have them.
+    pub(crate) fn graph_mut(&mut self) -> Option<(&mut Option<String>, &mut Option<u64>)> {
+        match self {
+            Self::Ecology(EcologyParameters { graph, graph_seed, .. })
+            | Self::Rules(RulesParameters { graph, graph_seed, .. }) => Some((graph, graph_seed)),
+            Self::Grid(_) | Self::Bots(_) => None,
+        }
+    }
+
+    /// The setting `size` of a lattice.
+    pub(crate) fn size_mut(&mut self) -> Option<&mut Size> {
+        match self {
+            Self::Bots(_) => None,
+            Self::Grid(GridParameters { size, .. })
+            | Self::Ecology(EcologyParameters { size, .. })
+            | Self::Rules(RulesParameters { size, .. }) => Some(size),
+        }
+    }
+
     fn has_automatic_schedule(&self) -> bool {
         self.schedule().is_some_and(Schedule::is_automatic)
     }
@@ -134,7 +154,9 @@ impl Parameters {
     /// The resolved parameters, without those that another implies or that have no effect.
     fn stored_config(&self) -> Result<Settings> {
         let mut config = self.settings()?;
+        let is_graph = config.has("graph");
         config.retain(|key, value| match key {
+            _ if is_graph && LATTICE_KEYS.contains(&key) => false,
             "density" | "mobility" => false,
             "accuracy" => self.has_time_step(),
             "start" => *value != "random".into(),
@@ -144,7 +166,7 @@ impl Parameters {
             "param" => value.as_table().is_some_and(|named| !named.is_empty()),
             _ => true,
         });
-        config.drop_default_let_and_update();
+        config.drop_idle_keys();
         // Whichever version the seed was recorded for, the run is one of this release.
         config.set("stream-version", STREAM_VERSION);
         Ok(config)

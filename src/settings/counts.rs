@@ -3,7 +3,6 @@
 use serde::{Serialize, Serializer};
 
 use crate::error::{Result, refuse};
-use crate::geometry::Size;
 
 /// The value that stands for `rest` in a lattice's `counts`: all the cells that the other species
 /// leave. It is 2^63, the first number too large to be a count.
@@ -11,9 +10,9 @@ pub const REST: u64 = 1 << 63;
 
 pub const REST_WORD: &str = "rest";
 
-/// Replaces a [`REST`] by the number of cells left on a lattice of this `size`, or by 0 if the
+/// Replaces a [`REST`] by the number that is left of this many `sites`, or by 0 if the
 /// other counts do not fit.
-pub fn fill_rest(counts: &mut [u64], size: Size) -> Result<()> {
+pub fn fill_rest(counts: &mut [u64], sites: usize) -> Result<()> {
     let Some(place) = counts.iter().position(|&count| count == REST) else { return Ok(()) };
     if counts.len() == 1 {
         refuse!(
@@ -25,7 +24,7 @@ pub fn fill_rest(counts: &mut [u64], size: Size) -> Result<()> {
     }
     counts[place] = 0;
     let taken = counts.iter().fold(0, |sum: u64, &count| sum.saturating_add(count));
-    counts[place] = (size.cells() as u64).saturating_sub(taken);
+    counts[place] = (sites as u64).saturating_sub(taken);
     Ok(())
 }
 

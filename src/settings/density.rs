@@ -1,6 +1,5 @@
 //! The occupied share of a lattice, and the counts that follow from it.
 
-use crate::geometry::Size;
 use crate::world::Pattern;
 
 /// A share of the cells, held as a fraction, so that 57/100 of 100 cells is 57 and never 56.
@@ -19,8 +18,8 @@ impl Density {
 
     /// Divides the occupied cells equally among the `species`, rounding down. For a pattern or a
     /// full world the total matters more, so it is kept and the counts may differ by one.
-    pub(super) fn counts(self, size: Size, species: usize, pattern: Pattern) -> Vec<u64> {
-        let total = (self.numerator * size.cells() as u128 / self.denominator) as u64;
+    pub(super) fn counts(self, sites: usize, species: usize, pattern: Pattern) -> Vec<u64> {
+        let total = (self.numerator * sites as u128 / self.denominator) as u64;
         let is_full = self.numerator == self.denominator;
         let keeps_total = is_full || pattern != Pattern::Random;
         let share = |n| (total + if keeps_total { n } else { 0 }) / species as u64;

@@ -1,9 +1,10 @@
 //! The parameters of the ecology.
 
 use super::fields::{self, settings};
+use super::sites::{self, SiteSettings};
 use super::{Density, FromFiles, counts, values};
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::geometry::{Boundary, Geometry, LONGEST_RADIUS, Lattice, Neighbours, Size};
 use crate::kinetics::{HIGHEST_RATE, Schedule, System};
 use crate::models::ecology::Rates;
 use crate::models::{Kind, KineticScenario};
@@ -31,6 +32,15 @@ settings! {
         pub boundary: Boundary = Boundary::Periodic, read by values::choice::<Boundary>;
         /// The sites that a site picks from. Four by default.
         pub neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
+        /// A site's neighbours are all sites within this many steps to the nearest ones: from 1,
+        /// the default, to 100.
+        pub radius: u64 = 1, read by values::between::<1, LONGEST_RADIUS>;
+        /// A random graph in place of the lattice: `regular:N,K`, `random:N,K`, `small-world:N,K,P`
+        /// or `scale-free:N,M`. `size`, `boundary`, `neighbours`, `radius` and `mobility` then have
+        /// no effect.
+        pub graph: Option<String> = None, read by sites::graph;
+        /// The seed from which the graph is drawn. By default it is the run's.
+        pub graph_seed: Option<u64> = None, read by values::whole;
         /// The order in which the sites are updated. By default it is chosen from the other settings.
         pub schedule: Schedule = Schedule::Auto, read by values::choice::<Schedule>;
         /// The factor by which the parallel schedule's time step is shortened: from 1, the default,
@@ -72,12 +82,20 @@ settings! {
 impl EcologyParameters {
     /// Builds the scenario, and fills in the schedule, the counts, the names, the matrix, the exchange rate and
     /// each species' rates.
-    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
-        let Self { size, density, boundary, neighbours, accuracy, start, .. } = *self;
+    pub(crate) fn resolve(&mut self, kernel: Kernel, files: &FromFiles) -> Result<KineticScenario> {
+        let Self {
+            size, density, boundary, neighbours, radius, graph_seed, accuracy, start, ..
+        } = *self;
+        let (lattice, graph) = (Lattice { size, boundary }, self.graph.clone());
+        let sites =
+            SiteSettings { lattice, neighbours, radius, graph: graph.as_deref(), graph_seed };
+        let geometry = sites.geometry(files)?;
+        self.neighbours = geometry.neighbours;
         let (dominance, names) = (self.matrix()?, self.species_names()?);
         let species = names.len();
-        let counts = self.counts.get_or_insert_with(|| density.counts(size, species, start));
-        counts::fill_rest(counts, size)?;
+        let counts =
+            self.counts.get_or_insert_with(|| density.counts(geometry.sites(), species, start));
+        counts::fill_rest(counts, geometry.sites())?;
         let counts = for_each(species, counts, "counts")?;
         start.check(&counts)?;
         let rates = Rates {
@@ -88,17 +106,24 @@ impl EcologyParameters {
             mutation: for_each(species, &mut self.mutation, "mutation")?,
             dominance,
         };
-        let exchange = exchange_rate(size, self.mobility, self.exchange)?;
+        let exchange = exchange_rate(geometry, self.mobility, self.exchange)?;
         let (dominance, is_validated) = (rates.dominance.clone(), rates.is_validated());
         let process = rates.into_process(names.clone(), exchange)?;
         (self.dominance, self.names) = (Some(dominance), Some(names));
         (self.exchange, self.species, self.beats) = (Some(exchange), None, None);
-        let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+
         let has_common_start = files.has_start || start != Pattern::Random;
-        let system = System { process, geometry, accuracy, kernel, has_common_start };
+        let mut system = System {
+            process,
+            geometry,
+            topology: Default::default(),
+            accuracy,
+            kernel,
+            has_common_start,
+        };
         let schedule = self.schedule.settled(&system, is_validated);
         let could_be_faster = self.schedule.forgoes_parallel(schedule, &system);
-        self.schedule = schedule;
+        (self.schedule, system.topology) = (schedule, sites.topology(files, schedule));
         let kind = Kind::Ecology;
         KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }
             .checked()
@@ -140,9 +165,14 @@ impl EcologyParameters {
 }
 
 /// The `exchange` rate if it is given, or else the rate that the `mobility` stands for.
-pub(super) fn exchange_rate(size: Size, mobility: f64, exchange: Option<f64>) -> Result<f64> {
+pub(super) fn exchange_rate(
+    geometry: Geometry,
+    mobility: f64,
+    exchange: Option<f64>,
+) -> Result<f64> {
     // Rounded to 12 digits, so that 3e-5 at size 1000 is 60, and not 60.00000000000001.
-    let product = 2.0 * mobility * size.cells() as f64;
+    let (product, size) =
+        (mobility * geometry.exchange_for_mobility().unwrap_or(0.0), geometry.lattice.size);
     let rate = exchange.or_else(|| format!("{product:.11e}").parse().ok()).unwrap_or(product);
     if rate > HIGHEST_RATE {
         refuse!(

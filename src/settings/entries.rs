@@ -4,10 +4,11 @@
 
 use super::ecology::for_each;
 use super::{
-    EcologyParameters, GridParameters, Parameters, RATE_KEYS, RulesParameters, Schema,
-    named_values, nearest, plain_key, values,
+    EcologyParameters, FromFiles, GridParameters, Parameters, RATE_KEYS, RulesParameters, Schema,
+    named_values, nearest, plain_key, sites, values,
 };
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
+use crate::graphs::Generator;
 use crate::models::Kind;
 use crate::models::rules::check_parameter_name;
 use crate::text;
@@ -26,6 +27,13 @@ pub fn key_named(kind: Kind, name: &str) -> Option<String> {
     let is_list = plain == "counts"
         || (kind == Kind::Ecology && (RATE_KEYS.contains(&&*plain) || plain == "dominance"));
     match part {
+        Some(part)
+            if plain == "graph"
+                && kind.has_continuous_time()
+                && part.starts_with(char::is_alphabetic) =>
+        {
+            Some(format!("graph.{}", part.to_lowercase()))
+        }
         Some(part) if is_list => Some(format!("{plain}.{part}")),
         _ if kind != Kind::Rules || check_parameter_name(whole).is_err() => None,
         _ if Schema::of(kind).is_flag(whole) => None,
@@ -38,6 +46,7 @@ pub fn key_named(kind: Kind, name: &str) -> Option<String> {
 pub fn check(kind: Kind, key: &str, text: &str) -> Result<(), String> {
     match (split(key), kind) {
         (("counts", _), _) => values::count(text.into()).map(drop),
+        (("graph", Some("n" | "m")), _) => values::positive(text).map(drop),
         ((_, None), _) => named_values::numbers(&text.into()).map(drop),
         (_, Kind::Rules) => single(text).map(drop),
         _ => values::rate(text.into()).map(drop),
@@ -74,30 +83,35 @@ fn index_of(part: &str, names: &[String]) -> Option<usize> {
 }
 
 impl Parameters {
-    /// Sets each entry to its value, which must have passed [`check`]. `classes` is the highest
-    /// class of the habitat, if there is one. Two keys for the same entry are refused.
+    /// Sets each entry to its value, which must have passed [`check`]. Two keys for the same entry are refused.
     pub(crate) fn set_entries(
         &mut self,
         entries: &[(&str, &str)],
-        classes: Option<usize>,
+        files: &FromFiles,
     ) -> Result<()> {
         let mut entries = entries.to_vec();
-        // A whole parameter is set before its value in one class.
-        entries.sort_by_key(|(key, _)| split(key).1.is_some());
+        // A whole parameter is set before its value in one class, and the graph before the counts on it.
+        entries.sort_by_key(|(key, _)| (split(key).1.is_some(), split(key).0 != "graph"));
         let mut places = Vec::new();
         for (key, text) in entries {
             let names = Vec::from_iter(self.species()?.into_iter().map(|species| species.name));
             let place = match (&mut *self, split(key)) {
                 (_, ("counts", Some(part))) => {
                     let index = species_in(key, part, &names)?;
-                    self.counts_of(names.len())?[index] =
+                    self.counts_of(names.len(), files)?[index] =
                         values::count(text.into()).expect("it was checked");
                     Some(index)
+                }
+                (_, ("graph", Some(letter))) if letter.starts_with(char::is_alphabetic) => {
+                    self.set_number_of_graph(letter, text)?;
+                    letter.bytes().next().map(usize::from)
                 }
                 (Self::Ecology(ecology), (list, Some(part))) => {
                     Some(ecology.set_entry(key, [list, part, text], &names)?)
                 }
-                (Self::Rules(rules), (name, part)) => rules.set_entry(name, part, text, classes)?,
+                (Self::Rules(rules), (name, part)) => {
+                    rules.set_entry(name, part, text, files.classes)?
+                }
                 _ => unreachable!("the model has no such entry"),
             };
             let place = (text::normalised(split(key).0), place);
@@ -109,15 +123,35 @@ impl Parameters {
         Ok(())
     }
 
+    /// Sets the number that a generator of graphs has for this `letter`.
+    fn set_number_of_graph(&mut self, letter: &str, text: &str) -> Result<()> {
+        let graph = self.graph_mut().and_then(|(graph, _)| graph.as_mut());
+        let Some((generator, graph)) =
+            graph.and_then(|graph| Some((sites::generator(graph)?, graph)))
+        else {
+            refuse!(
+                "graph.{letter} is a number of a generator; add `graph` such as small-world:1000,4,0.1"
+            )
+        };
+        *graph = generator
+            .with(letter, single(text).map_err(Error::input)?)
+            .map_err(Error::input)?
+            .to_string();
+        Ok(())
+    }
+
     /// The starting counts, expanded to one for each of the `species`.
-    fn counts_of(&mut self, species: usize) -> Result<&mut Vec<u64>> {
+    fn counts_of(&mut self, species: usize, files: &FromFiles) -> Result<&mut Vec<u64>> {
+        let drawn = self.graph_mut().and_then(|(graph, _)| sites::generator(graph.as_ref()?));
+        let sites = drawn.map(Generator::nodes).or(files.sites);
         let counts = match self {
             Self::Bots(bots) => &mut bots.counts,
             Self::Grid(GridParameters { counts, density, size, start, .. })
             | Self::Ecology(EcologyParameters { counts, density, size, start, .. })
-            | Self::Rules(RulesParameters { counts, density, size, start, .. }) => {
-                counts.get_or_insert_with(|| density.counts(*size, species, *start))
-            }
+            | Self::Rules(RulesParameters { counts, density, size, start, .. }) => counts
+                .get_or_insert_with(|| {
+                    density.counts(sites.unwrap_or(size.cells()), species, *start)
+                }),
         };
         for_each(species, counts, "counts")?;
         Ok(counts)

@@ -46,8 +46,9 @@ impl GridParameters {
     pub(super) fn resolve(&mut self, kernel: Kernel) -> Result<WarGame> {
         self.schedule = WarGame::settled(self.schedule, self.size);
         let Self { size, density, boundary, schedule, accuracy, start, .. } = *self;
-        let mut given = self.counts.take().unwrap_or_else(|| density.counts(size, 3, start));
-        counts::fill_rest(&mut given, size)?;
+        let mut given =
+            self.counts.take().unwrap_or_else(|| density.counts(size.cells(), 3, start));
+        counts::fill_rest(&mut given, size.cells())?;
         let counts = [0, 1, 2].map(|species| given[species % given.len()]);
         start.check(&counts)?;
         self.counts = Some(counts.into());

@@ -63,6 +63,11 @@ impl MeasurePlan {
         if scenario.geometry().is_none() && !self.fields().all(Field::is_density) {
             refuse!("bots have no cells to pair or join; for bots, `measure` takes only density");
         }
+        if self.needs().length
+            && scenario.geometry().is_some_and(|geometry| geometry.graph.is_some())
+        {
+            refuse!("a graph has no distances along axes; leave correlation out of `measure`");
+        }
         if self.needs().clusters && ranks > 1 {
             refuse!(
                 "`measure` clusters needs the whole lattice on one rank, not on {ranks}; give a run \

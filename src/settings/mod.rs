@@ -20,6 +20,7 @@ pub mod named_values;
 mod rules;
 mod run;
 mod schema;
+pub mod sites;
 mod stream_version;
 mod table;
 pub mod times;
@@ -36,11 +37,13 @@ pub use self::fields::invalid;
 pub use self::from_files::FromFiles;
 pub use self::grid::GridParameters;
 pub use self::header::Header;
-pub use self::keys::{HABITAT_KEYS, INIT_KEYS, JOB_KEYS, RATE_KEYS};
+pub use self::keys::{
+    GRAPH_KEYS, HABITAT_KEYS, INIT_KEYS, JOB_KEYS, LATTICE_KEYS, RATE_KEYS, is_of_file,
+};
 pub use self::measures::{MEASURE_KEYS, MeasureSettings};
 pub use self::rules::RulesParameters;
 pub use self::run::{
-    HabitatSettings, InitSettings, PlaySettings, RecordSettings, RunSettings, StopRule,
+    InitSettings, MapSettings, PlaySettings, RecordSettings, RunSettings, StopRule,
 };
 pub use self::schema::{Schema, nearest, plain_key};
 pub use self::stream_version::Provenance;

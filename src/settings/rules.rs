@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::ecology::{exchange_rate, for_each};
 use super::fields::{self, settings};
+use super::sites::{self, SiteSettings};
 use super::{Density, FromFiles, counts, named_values, values};
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::geometry::{Boundary, LONGEST_RADIUS, Lattice, Neighbours, Size};
 use crate::kinetics::{Schedule, System, Update};
 use crate::models::rules::{Context, Rules};
 use crate::models::{Kind, KineticScenario};
@@ -47,6 +48,15 @@ settings! {
         pub boundary: Boundary = Boundary::Periodic, read by values::choice::<Boundary>;
         /// The sites that a site picks from. Four by default.
         pub neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
+        /// A site's neighbours are all sites within this many steps to the nearest ones: from 1,
+        /// the default, to 100.
+        pub radius: u64 = 1, read by values::between::<1, LONGEST_RADIUS>;
+        /// A random graph in place of the lattice: `regular:N,K`, `random:N,K`, `small-world:N,K,P`
+        /// or `scale-free:N,M`. `size`, `boundary`, `neighbours`, `radius` and `mobility` then have
+        /// no effect.
+        pub graph: Option<String> = None, read by sites::graph;
+        /// The seed from which the graph is drawn. By default it is the run's.
+        pub graph_seed: Option<u64> = None, read by values::whole;
         /// The order in which the sites are updated. By default it is chosen from the other settings.
         pub schedule: Schedule = Schedule::Auto, read by values::choice::<Schedule>;
         /// The factor by which the parallel schedule's time step is shortened: from 1, the default,
@@ -67,19 +77,27 @@ settings! {
 
 impl RulesParameters {
     /// Builds the scenario, and fills in the schedule, the counts, the names and the exchange rate.
-    pub(crate) fn resolve(&mut self, kernel: Kernel, files: FromFiles) -> Result<KineticScenario> {
-        let Self { size, density, boundary, neighbours, accuracy, start, .. } = *self;
+    pub(crate) fn resolve(&mut self, kernel: Kernel, files: &FromFiles) -> Result<KineticScenario> {
+        let Self {
+            size, density, boundary, neighbours, radius, graph_seed, accuracy, start, ..
+        } = *self;
+        let (lattice, graph) = (Lattice { size, boundary }, self.graph.clone());
+        let sites =
+            SiteSettings { lattice, neighbours, radius, graph: graph.as_deref(), graph_seed };
+        let geometry = sites.geometry(files)?;
+        self.neighbours = geometry.neighbours;
         let rules = self.parsed()?;
         self.respell(&rules)?;
-        let exchange = exchange_rate(size, self.mobility, self.exchange)?;
+        let exchange = exchange_rate(geometry, self.mobility, self.exchange)?;
         let species = rules.names.len();
-        let counts = self.counts.get_or_insert_with(|| density.counts(size, species, start));
-        counts::fill_rest(counts, size)?;
+        let counts =
+            self.counts.get_or_insert_with(|| density.counts(geometry.sites(), species, start));
+        counts::fill_rest(counts, geometry.sites())?;
         let counts = for_each(species, counts, "counts")?;
         start.check(&counts)?;
-        let geometry = Geometry { lattice: Lattice { size, boundary }, neighbours };
+
         let has_vacancies =
-            counts.iter().copied().fold(0, u64::saturating_add) < size.cells() as u64;
+            counts.iter().copied().fold(0, u64::saturating_add) < geometry.sites() as u64;
         let context = Context {
             geometry,
             classes: files.classes,
@@ -90,10 +108,17 @@ impl RulesParameters {
         let process = rules.process(&self.param, context)?;
         (self.names, self.exchange) = (Some(rules.names), Some(exchange));
         let has_common_start = files.has_start || start != Pattern::Random;
-        let system = System { process, geometry, accuracy, kernel, has_common_start };
+        let mut system = System {
+            process,
+            geometry,
+            topology: Default::default(),
+            accuracy,
+            kernel,
+            has_common_start,
+        };
         let schedule = self.schedule.settled(&system, false);
         let could_be_faster = self.schedule.forgoes_parallel(schedule, &system);
-        self.schedule = schedule;
+        (self.schedule, system.topology) = (schedule, sites.topology(files, schedule));
         let kind = Kind::Rules;
         KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }
             .checked()

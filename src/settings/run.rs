@@ -10,10 +10,13 @@ use crate::measure::{Every, MeasurePlan, RowLayout};
 use crate::models::{Kind, Scenario};
 
 settings! {
-    /// A file with the class of each cell.
-    pub struct HabitatSettings {
+    /// A file with the class of each cell, and what a run records of that and of a graph's file.
+    pub struct MapSettings {
         pub habitat: Option<String> = None, read by values::file;
         pub habitat_checksum: Option<String> = None, read by values::text;
+        pub graph_checksum: Option<String> = None, read by values::text;
+        /// See [`FromFiles::sites`](super::FromFiles::sites).
+        pub sites: Option<u64> = None, read by values::positive;
     }
 }
 
@@ -121,9 +124,9 @@ impl RunSettings {
             .stop
             .unwrap_or_else(|| StopRule::default_of(kind, &scenario.transitions(), plan.as_ref()));
         // A single ring is drawn against time, with a line for each snapshot.
-        let is_ring = scenario
-            .geometry()
-            .is_some_and(|geometry| !geometry.has_columns() && geometry.side(1) == 1);
+        let is_ring = scenario.geometry().is_some_and(|geometry| {
+            !geometry.has_columns() && geometry.side(1) == 1 && geometry.graph.is_none()
+        });
         let snapshots = if is_ring { 500 } else { 10 };
         let is_ensemble = scenario.replica_groups().is_some();
         Ok(Self {

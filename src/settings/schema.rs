@@ -6,14 +6,15 @@ use toml::Value;
 use super::fields::{Fields, fields_of, invalid};
 use super::table::Settings;
 use super::{
-    BotsParameters, EcologyParameters, GridParameters, HabitatSettings, InitSettings, JOB_KEYS,
+    BotsParameters, EcologyParameters, GridParameters, InitSettings, JOB_KEYS, MapSettings,
     MeasureSettings, PlaySettings, RulesParameters, values,
 };
 use crate::models::Kind;
 
 /// The keys that a parameter of rules may be named like. Where a name could mean either, it then
 /// means the parameter. New keys of rules go here, so that no model that works is refused later.
-const YIELDING: [&str; 2] = ["let", "update"];
+const YIELDING: [&str; 7] =
+    ["let", "update", "radius", "graph", "graph-seed", "graph-checksum", "sites"];
 
 /// The fields of one or more structs of settings.
 #[derive(Clone, Default)]
@@ -45,7 +46,7 @@ impl Schema {
     /// All the settings that decide a run's outcome and its measures, except the seed.
     pub fn of(kind: Kind) -> Self {
         let schema = Self::of_parameters(kind);
-        let schema = if kind == Kind::Rules { schema.with::<HabitatSettings>() } else { schema };
+        let schema = if kind.has_continuous_time() { schema.with::<MapSettings>() } else { schema };
         let mut schema =
             schema.with::<InitSettings>().with::<PlaySettings>().with::<MeasureSettings>();
         let aliases =

@@ -6,14 +6,15 @@ use serde::Serialize;
 use toml::{Table, Value};
 
 use super::fields::{Fields, as_json, invalid};
-use super::{HABITAT_KEYS, INIT_KEYS, RATE_KEYS, named_values, values};
+use super::{GRAPH_KEYS, HABITAT_KEYS, INIT_KEYS, LATTICE_KEYS, RATE_KEYS, named_values, values};
 use crate::error::{Error, Result, refuse};
 use crate::models::Kind;
 use crate::text::normalised;
 use crate::world::species;
 
 /// Keys that one source may not give together.
-pub const CONFLICTS: [[&str; 2]; 8] = [
+pub const CONFLICTS: [[&str; 2]; 9] = [
+    ["graph", "size"],
     ["counts", "density"],
     ["density", "init"],
     ["start", "init"],
@@ -30,7 +31,10 @@ const ALTERNATIVES: [(&[&str], &[&str]); 2] =
 
 /// The keys on the right describe the value of the key on the left, so a new value makes them
 /// obsolete.
-const DEPENDENTS: [(&str, &[&str]); 4] = [
+const DEPENDENTS: [(&str, &[&str]); 7] = [
+    ("graph", &GRAPH_KEYS),
+    ("graph", &LATTICE_KEYS),
+    ("size", &["graph-seed", "graph-checksum"]),
     ("init", &INIT_KEYS),
     ("habitat", &HABITAT_KEYS),
     ("init-step", &["init-checksum"]),
@@ -172,10 +176,30 @@ impl Settings {
         self.get(key).and_then(|value| named_values::table(value).ok()).unwrap_or_default()
     }
 
-    /// Removes `let` and `update` if they have their defaults. Rules that use neither are then stored
-    /// as in every release, so that their settings compare equal.
-    pub fn drop_default_let_and_update(&mut self) {
+    /// Refuses a key of a lattice beside `graph`.
+    pub fn check_graph(&self) -> Result<()> {
+        match LATTICE_KEYS.into_iter().find(|key| self.has("graph") && self.has(key)) {
+            Some("mobility") => {
+                refuse!("a graph has no lengths, and so no `mobility`; give `exchange`")
+            }
+            Some(key) => refuse!("`graph` says which sites are neighbours; leave `{key}` out"),
+            None => Ok(()),
+        }
+    }
+
+    /// Removes the names of the files whose contents have checksums among the settings.
+    pub fn drop_file_names(&mut self) {
+        let has_graph_file = self.has("graph-checksum");
+        self.retain(|key, _| {
+            !(["init", "habitat"].contains(&key) || key == "graph" && has_graph_file)
+        });
+    }
+
+    /// Removes `let`, `update` and `radius` if they have their defaults. A model that uses none is then
+    /// stored as in every release, so that its settings compare equal.
+    pub fn drop_idle_keys(&mut self) {
         self.retain(|key, value| match key {
+            "radius" => *value != 1.into(),
             "let" => value.as_table().is_none_or(|names| !names.is_empty()),
             "update" => *value != "random".into(),
             _ => true,

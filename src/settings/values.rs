@@ -18,6 +18,7 @@ use crate::world::species;
 
 /// The longest side of a lattice. The random streams address a cell with 32 bits for each axis.
 const LONGEST_SIDE: u64 = 1_000_000_000;
+const MOST_CELLS: usize = (LONGEST_SIDE * LONGEST_SIDE) as usize;
 
 /// Parses `12`, `1_000`, `0.25` or `2.5e-1` exactly, as a numerator and a denominator.
 fn decimal(value: &Value) -> Option<(u128, u128)> {
@@ -86,33 +87,41 @@ pub fn step(value: impl Into<Value>) -> Result<Option<u64>, String> {
 }
 
 pub fn size(value: impl Into<Value>) -> Result<Size, String> {
-    let [width, height] = sides(value).map(|side| match whole(side) {
+    const ADVICE: &str =
+        "write a side, WIDTHxHEIGHT or WIDTHxHEIGHTxDEPTH in cells, such as 1024 or 200x100";
+    let side = |side| match whole(side) {
         Ok(side @ 1..=LONGEST_SIDE) => Ok(side as usize),
         Ok(0) => Err("a side needs at least 1 cell".to_owned()),
         Ok(_) => Err(format!("a side may have at most {LONGEST_SIDE} cells")),
-        Err(_) => Err("write a side or WIDTHxHEIGHT in cells, such as 1024 or 200x100".to_owned()),
-    });
-    Ok(Size::new(width?, height?))
+        Err(_) => Err(ADVICE.to_owned()),
+    };
+    match Result::<Vec<_>, _>::from_iter(sides(value).into_iter().map(side))?[..] {
+        [width, height] => Ok(Size::new(width, height)),
+        [width, height, depth] if depth <= MOST_CELLS / (width * height) => {
+            Ok(Size::cubic(width, height, depth))
+        }
+        [_, _, _] => Err("a lattice may have at most 1e18 cells".to_owned()),
+        _ => Err(ADVICE.to_owned()),
+    }
 }
 
 pub fn extent(value: impl Into<Value>) -> Result<Extent, String> {
-    let [width, height] = sides(value)
+    let Ok(sides) = <[Value; 2]>::try_from(sides(value)) else {
+        return Err("bots have two dimensions; write a side or WIDTHxHEIGHT".to_owned());
+    };
+    let [width, height] = sides
         .map(|side| length(side).map_err(|advice| format!("for a side or WIDTHxHEIGHT, {advice}")));
     Ok(Extent { width: width?, height: height? })
 }
 
-/// The width and the height in `200x100` or `[200, 100]`. A single value gives both.
-fn sides(value: impl Into<Value>) -> [Value; 2] {
-    let value = value.into();
-    match (value.as_array().map(Vec::as_slice), value.as_str()) {
-        (Some([side]), _) => [side.clone(), side.clone()],
-        (Some([width, height]), _) => [width.clone(), height.clone()],
-        (_, Some(text)) => {
-            let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
-            [width.into(), height.into()]
-        }
-        _ => [value.clone(), value],
-    }
+/// The sides in `200x100` or `[200, 100]`. A single value gives the width and the height.
+fn sides(value: impl Into<Value>) -> Vec<Value> {
+    let sides = match value.into() {
+        Value::Array(sides) => sides,
+        Value::String(text) => text.split(['x', 'X', '×']).map(Value::from).collect(),
+        single => vec![single],
+    };
+    if let [side] = &sides[..] { vec![side.clone(); 2] } else { sides }
 }
 
 /// A positive length, within bounds that keep its square from overflowing or vanishing.
@@ -229,9 +238,11 @@ pub fn neighbours(value: Value) -> Result<Neighbours, String> {
     match whole(value.clone()) {
         Ok(2) => Ok(Neighbours::Two),
         Ok(4) => Ok(Neighbours::Four),
+        Ok(6) => Ok(Neighbours::Six),
         Ok(8) => Ok(Neighbours::Eight),
+        Ok(26) => Ok(Neighbours::TwentySix),
         _ if to_text(&value).eq_ignore_ascii_case("all") => Ok(Neighbours::All),
-        _ => Err("write 2, 4, 8 or all".to_owned()),
+        _ => Err("write 2, 4, 6, 8, 26 or all".to_owned()),
     }
 }
 
@@ -346,10 +357,12 @@ pub fn canonical(text: &str) -> String {
             _ => format!("{real:?}"),
         }),
     };
-    let part = |text: &str| match sides(text).map(number) {
-        [Some(width), Some(height)] if width == height => width,
-        [Some(width), Some(height)] => format!("{width}x{height}"),
-        _ => text.replace(' ', "").to_lowercase(),
+    let part = |text: &str| match Option::<Vec<_>>::from_iter(sides(text).into_iter().map(number))
+        .as_deref()
+    {
+        Some([width, height]) if width == height => width.clone(),
+        Some(sides) => sides.join("x"),
+        None => text.replace(' ', "").to_lowercase(),
     };
     Vec::from_iter(text.split(',').map(part)).join(",")
 }
@@ -363,7 +376,7 @@ mod tests {
     use crate::world::Pattern;
 
     fn occupied(density: Density, cells: usize) -> u64 {
-        density.counts(Size::new(cells, 1), 1, Pattern::Random)[0]
+        density.counts(cells, 1, Pattern::Random)[0]
     }
 
     #[test]
@@ -381,6 +394,9 @@ mod tests {
     fn sizes_and_counts_have_a_short_and_a_long_form() {
         assert_eq!(size("15"), Ok(Size::new(15, 15)));
         assert_eq!(size("20X7"), Ok(Size::new(20, 7)));
+        assert_eq!(size("8x8x8"), Ok(Size::cubic(8, 8, 8)));
+        assert_eq!([canonical("8x8"), canonical("8X8x8e0")], ["8", "8x8x8"]);
+        assert!(size("1e9x1e9x2").is_err() && size("2x2x2x2").is_err() && extent("2x2x2").is_err());
         assert!(three_counts("1,000,000").unwrap_err().contains("1e6"));
         assert_eq!(three_counts("5"), Ok(vec![5]));
         assert_eq!(three_counts("1, 0, 2e3"), Ok(vec![1, 0, 2000]));

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use super::{Replicas, Runs, Simulation};
 use crate::error::library::Error;
 use crate::error::{Result, refuse};
-use crate::geometry::{Region, Size};
+use crate::geometry::{Graph, Region, Size};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::{FromFiles, Parameters, Resolved, RulesParameters, Settings};
+use crate::settings::{FromFiles, Parameters, Resolved, Settings};
 use crate::simd::{Isa, Kernel};
-use crate::world::{Bot, BotState, Model, Particles, Piece, Snapshot, World, species};
+use crate::world::{Bot, BotState, Model, NO_DATA, Particles, Piece, Snapshot, World, species};
 
 /// A running model, on the fastest kernel that this processor has.
 ///
@@ -41,18 +41,50 @@ pub(crate) struct Setup {
     pub kernel: Kernel,
     /// Whether the world at step 0 came from a file.
     pub has_start: bool,
-    /// The class of each cell, from 1.
+    /// The class of each cell, from 1, or [`NO_DATA`].
     pub habitat: Option<Arc<[u8]>>,
+    /// The graph, if it is a user's own.
+    pub graph: Option<Arc<Graph>>,
 }
 
 impl Setup {
     fn of(seed: u64) -> Self {
-        Self { seed, kernel: Kernel::Vector(Isa::widest()), has_start: false, habitat: None }
+        Self {
+            seed,
+            kernel: Kernel::Vector(Isa::widest()),
+            has_start: false,
+            habitat: None,
+            graph: None,
+        }
     }
 
-    /// The highest class of the habitat, if there is one.
-    pub fn classes(&self) -> Option<usize> {
-        self.habitat.as_ref()?.iter().max().map(|&class| class.into())
+    /// What a model must know of it.
+    pub fn facts(&self) -> FromFiles {
+        let classes = || {
+            self.habitat
+                .iter()
+                .flat_map(|classes| classes.iter())
+                .filter(|&&class| class != NO_DATA)
+        };
+        let with_data = self
+            .habitat
+            .as_ref()
+            .and_then(|all| Some(classes().count()).filter(|&sites| sites < all.len()));
+        FromFiles {
+            classes: classes().max().map(|&class| class.into()),
+            has_start: self.has_start,
+            sites: self.graph.as_ref().map(|graph| graph.nodes()).or(with_data),
+            graph: self.graph.clone(),
+        }
+    }
+
+    /// The `model` of a `world`, once it has the habitat.
+    pub fn with_habitat(&self, mut model: Box<dyn Model>, world: World) -> Result<Box<dyn Model>> {
+        if let Some((size, classes)) = world.size().zip(self.habitat.as_ref()) {
+            check_length(size, classes)?;
+            model.place_habitat(Region::whole(size), classes);
+        }
+        Ok(model)
     }
 }
 
@@ -63,39 +95,41 @@ impl OwnedSimulation {
         Self::start(parameters.into(), Setup::of(seed))
     }
 
-    /// The world at step 0, for rules whose parameters have a value for each class of a `habitat`.
-    /// The habitat gives each cell a class from 1 to 15, laid out as [`Self::cells`] gives them.
+    /// The world at step 0, with a `habitat` that is laid out as [`Self::cells`] gives them. It gives
+    /// each cell [`NO_DATA`], or a class from 1 to 15, for which the parameters of rules have a value.
     pub fn with_habitat(
-        parameters: RulesParameters,
+        parameters: impl Into<Parameters>,
         habitat: &[u8],
         seed: u64,
     ) -> Result<Self, Error> {
-        check_habitat(parameters.size, habitat)?;
-        Self::start(parameters.into(), Setup { habitat: Some(habitat.into()), ..Setup::of(seed) })
+        let mut parameters = parameters.into();
+        check_habitat(&mut parameters, habitat)?;
+        Self::start(parameters, Setup { habitat: Some(habitat.into()), ..Setup::of(seed) })
     }
 
     fn start(parameters: Parameters, setup: Setup) -> Result<Self, Error> {
-        let seed = setup.seed;
-        let start = |scenario: &dyn Scenario| Ok(scenario.start(seed, &Comm::single()));
+        let start = |scenario: &dyn Scenario, setup: &Setup| {
+            let (seed, comm) = (setup.seed, Comm::single());
+            let mut model =
+                setup.with_habitat(scenario.empty(seed, &comm), scenario.describe().world)?;
+            scenario.fill(&mut *model, seed, &comm);
+            Ok(model)
+        };
         Ok(Self::with_model(parameters, setup, start)?)
     }
 
     /// The world at step 0, with the cells or bots that `model` makes from the checked parameters.
+    /// It must give the model its habitat.
     pub(crate) fn with_model(
         parameters: Parameters,
         setup: Setup,
-        model: impl FnOnce(&dyn Scenario) -> Result<Box<dyn Model>>,
+        model: impl FnOnce(&dyn Scenario, &Setup) -> Result<Box<dyn Model>>,
     ) -> Result<Self> {
-        let files = FromFiles { classes: setup.classes(), has_start: setup.has_start };
         let Resolved { scenario, config, .. } =
-            parameters.checked()?.resolve(setup.kernel, files)?;
+            parameters.checked()?.resolve(setup.kernel, setup.facts())?;
         let Description { species, world, memory_settings, .. } = scenario.describe();
         memory::check_alone(scenario.memory(0, 1), memory_settings)?;
-        let mut model = model(&*scenario)?;
-        if let (World::Lattice { size, .. }, Some(classes)) = (world, &setup.habitat) {
-            check_length(size, classes)?;
-            model.place_habitat(0, 0, size.view(classes));
-        }
+        let model = model(&*scenario, &setup)?;
         let species = species.into_iter().map(|species| species.name).collect();
         let scenario = scenario.into();
         Ok(Self { parameters, config, setup, step: 0, species, world, scenario, model })
@@ -147,13 +181,19 @@ impl OwnedSimulation {
         &self.parameters
     }
 
-    /// A copy of a lattice's cells, row by row from the top: 0 if empty, or else the species, from
-    /// 1. Bots have none.
+    /// A copy of a lattice's cells, row by row from the top and then layer by layer, or of a graph's
+    /// nodes: 0 if empty or without data, or else the species, from 1. Bots have none.
     pub fn cells(&self) -> Option<Vec<u8>> {
-        let size = self.lattice_size()?;
-        let mut cells = vec![0; size.cells()];
-        self.model.snapshot().cells().read_sites(Region::whole(size), &mut cells);
-        Some(cells)
+        self.world.size().map(|_| self.model.snapshot().cells().states())
+    }
+
+    /// The numbers of the two nodes of each edge, if the world is a graph.
+    pub fn edges(&self) -> Option<Vec<[u32; 2]>> {
+        Some(self.graph()?.edges().collect())
+    }
+
+    pub(crate) fn graph(&self) -> Option<Arc<Graph>> {
+        self.scenario.describe().topology.graph(self.setup.seed)
     }
 
     /// A copy of the bots, each at the same place in the list at every step. A lattice has none.
@@ -171,39 +211,53 @@ impl OwnedSimulation {
 
     /// [`Self::set_cells`], with the error that the crate uses inside.
     pub(crate) fn replace_cells(&mut self, cells: &[u8]) -> Result<()> {
-        let Some(size) = self.lattice_size() else { refuse!("bots have no cells to set") };
+        let Some(size) = self.world.size() else { refuse!("bots have no cells to set") };
         check_length(size, cells)?;
         let (highest, species) = (cells.iter().copied().fold(0, u8::max), self.species.len());
         if usize::from(highest) > species {
             refuse!("a cell holds {highest}; write 0 for empty, or a species from 1 to {species}");
         }
-        self.model.place(Piece::of_sites(Region::whole(size), cells));
+        let classes = self.setup.habitat.iter().flat_map(|classes| classes.iter());
+        if self.world.has_gaps()
+            && classes.zip(cells).any(|(&class, &state)| class == NO_DATA && state > 0)
+        {
+            refuse!("an individual stands where the habitat has no data; leave those cells empty");
+        }
+        self.model.place(Piece::Cells(Region::whole(size), cells));
         Ok(())
     }
 
     /// Goes on from the present state and step with other rates, or other parameters of any kind
-    /// but the model, its size and its number of species. The parameters of the start must still
+    /// but the model, its size or graph, and its number of species. The parameters of the start must still
     /// be valid, and have no effect. A failure changes nothing.
     pub fn set_parameters(&mut self, parameters: impl Into<Parameters>) -> Result<(), Error> {
         Ok(self.change(parameters.into(), self.setup.clone())?)
     }
 
     /// Moves the present cells or bots into a model with other `parameters` and another `setup`.
-    pub(crate) fn change(&mut self, parameters: Parameters, setup: Setup) -> Result<()> {
-        let (seed, is_same_model) = (setup.seed, parameters.kind() == self.parameters.kind());
-        let mut new = Self::with_model(parameters, setup, |scenario| {
-            let Description { world, species, .. } = scenario.describe();
-            if !is_same_model
-                || world.extent() != self.world.extent()
-                || species.len() != self.species.len()
-            {
+    pub(crate) fn change(&mut self, mut parameters: Parameters, setup: Setup) -> Result<()> {
+        let is_same_model = parameters.kind() == self.parameters.kind();
+        // A generated graph stays as it is under another seed or schedule.
+        let graph_seed = self.scenario.describe().topology.graph_seed(self.setup.seed);
+        if let Some((_, seed @ None)) = parameters.graph_mut() {
+            *seed = graph_seed;
+        }
+        let mut new = Self::with_model(parameters, setup, |scenario, setup| {
+            let Description { world, species, topology, .. } = scenario.describe();
+            let is_same_world = world.extent() == self.world.extent()
+                && world.size() == self.world.size()
+                && topology.graph(setup.seed) == self.graph();
+            if !is_same_model || !is_same_world || species.len() != self.species.len() {
                 refuse!(
-                    "the model, its `size` and its number of species cannot change; start a new simulation"
+                    "the model, its `size` or `graph`, and its number of species cannot change; start a new simulation"
                 );
             }
-            Ok(scenario.empty(seed, &Comm::single()))
+            setup.with_habitat(scenario.empty(setup.seed, &Comm::single()), world)
         })?;
-        (new.step, new.world) = (self.step, self.world);
+        new.step = self.step;
+        if let World::Bots { .. } = self.world {
+            new.world = self.world;
+        }
         self.unordered_bots().iter().for_each(|bots| new.model.place(Piece::Bots(bots)));
         self.cells().map_or(Ok(()), |cells| new.replace_cells(&cells))?;
         *self = new;
@@ -215,10 +269,6 @@ impl OwnedSimulation {
     pub(crate) fn set_bots(&mut self, bots: &[Bot]) {
         self.model = self.scenario.empty(self.setup.seed, &Comm::single());
         self.model.place(Piece::Bots(bots));
-    }
-
-    pub(crate) fn lattice_size(&self) -> Option<Size> {
-        if let World::Lattice { size, .. } = self.world { Some(size) } else { None }
     }
 
     fn unordered_bots(&self) -> Option<Vec<Bot>> {
@@ -238,17 +288,31 @@ impl fmt::Debug for OwnedSimulation {
 
 fn check_length(size: Size, cells: &[u8]) -> Result<()> {
     // The size of a habitat's parameters has not been checked yet, and so may overflow.
-    let (wanted, given) = (size.shape().into_iter().fold(1, usize::saturating_mul), cells.len());
+    let (wanted, given) = (size.sides().into_iter().fold(1, usize::saturating_mul), cells.len());
     if given != wanted {
         refuse!("a {size} lattice has {wanted} cells, not {given}; give them all");
     }
     Ok(())
 }
 
-fn check_habitat(size: Size, classes: &[u8]) -> Result<()> {
-    check_length(size, classes)?;
+fn check_habitat(parameters: &mut Parameters, classes: &[u8]) -> Result<()> {
+    let Some((graph, _)) = parameters.graph_mut() else {
+        refuse!("only the ecology and rules have a habitat")
+    };
+    let is_graph = graph.is_some();
+    if classes.iter().all(|&class| class == NO_DATA) || (is_graph && classes.contains(&NO_DATA)) {
+        refuse!(
+            "the habitat lacks data; give a class to some cells of a lattice, and to all nodes of a graph"
+        );
+    }
+    parameters
+        .size_mut()
+        .filter(|_| !is_graph)
+        .map_or(Ok(()), |size| check_length(*size, classes))?;
     let most = species::MOST;
-    if let Some(class) = classes.iter().find(|&&class| !(1..=most).contains(&class.into())) {
+    if let Some(class) =
+        classes.iter().find(|&&class| !(1..=most).contains(&class.into()) && class != NO_DATA)
+    {
         refuse!("the habitat has a cell of class {class}; number the classes from 1 to {most}");
     }
     Ok(())

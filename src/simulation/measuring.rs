@@ -2,10 +2,11 @@
 
 use super::{Replicas, Runs, members};
 use crate::measure::{EnsembleCounter, Every, MeasurePlan, Reading, TileCounter};
-use crate::models::Scenario;
+use crate::models::{Description, Scenario};
 use crate::parallel::Comm;
 
 /// Counts the pairs and clusters that the measures need, in the memory layout of the [`Replicas`].
+#[allow(clippy::large_enum_variant, reason = "a simulation has only one")]
 enum Counter {
     Single(TileCounter),
     Group(EnsembleCounter),
@@ -21,17 +22,36 @@ pub(super) struct Measuring {
 }
 
 impl Measuring {
+    /// The `seed` is that of any of the `runs`.
+    ///
     /// # Collective
-    pub fn new(plan: MeasurePlan, scenario: &dyn Scenario, runs: &Runs, comm: &Comm) -> Self {
+    pub fn new(
+        plan: MeasurePlan,
+        scenario: &dyn Scenario,
+        seed: u64,
+        runs: &Runs,
+        comm: &Comm,
+    ) -> Self {
+        let Description { world, topology, .. } = scenario.describe();
+        let graph = topology.graph(seed);
         let (needs, geometry) = (plan.needs(), scenario.geometry());
         let counter = match &runs.replicas {
-            Replicas::Single(model) => {
-                let places = scenario.describe().world.places() as u64;
-                Counter::Single(TileCounter::new(needs, geometry, places, model.snapshot(), comm))
-            }
+            Replicas::Single(model) => Counter::Single(TileCounter::new(
+                needs,
+                geometry,
+                graph,
+                world.places() as u64,
+                model.snapshot(),
+                comm,
+            )),
             Replicas::Group(_) => {
                 let geometry = geometry.expect("a group is of lattices");
-                Counter::Group(EnsembleCounter::new(needs, geometry, runs.states[0].counts.len()))
+                Counter::Group(EnsembleCounter::new(
+                    needs,
+                    geometry,
+                    graph,
+                    runs.states[0].counts.len(),
+                ))
             }
         };
         Self { plan, samples: plan.samples(), counter, row: Vec::new() }

@@ -42,7 +42,9 @@ impl<'a> Simulation<'a> {
         // Restored runs may have ended already.
         let going = runs.states.iter().enumerate().filter(|(_, state)| state.stop.is_none());
         runs.going = going.fold(0, |set, (run, _)| set | 1 << run);
-        let measuring = settings.measures.map(|plan| Measuring::new(plan, scenario, &runs, comm));
+        let measuring = settings
+            .measures
+            .map(|plan| Measuring::new(plan, scenario, settings.seed, &runs, comm));
         let stopping = Some(Stopping::new(scenario, &runs, settings, triggers));
         let mut simulation =
             Self { stopping, ..Self::unobserved(scenario, runs, settings.steps, comm) };
@@ -215,7 +217,7 @@ mod tests {
         let (scenario, comm) = (small_ensemble(), Comm::single());
         let groups = scenario.replica_groups().unwrap();
         let mut ensemble = groups.empty_runs(0, 64);
-        (0..64).for_each(|run| scenario.start_run(&mut *ensemble, run, run as u64));
+        scenario.fill_runs(&mut *ensemble, 0..64);
         let states = vec![RunState::before(0, 3, None); 64];
         let runs = Runs::new(Replicas::Group(&mut *ensemble), 0, states);
         let mut simulation = Simulation::new(&*scenario, runs, settings, triggers, &comm);

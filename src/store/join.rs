@@ -32,7 +32,7 @@ pub fn join(
     for (snapshot, &step) in stored.snapshot_steps.iter().enumerate() {
         // A failed write is kept out of `attempt`, which would report it as a failed read.
         let mut written = file.begin_snapshot();
-        stored.attempt(stored.world.places(), || {
+        stored.attempt(stored.world.entries(), || {
             reader.snapshots.copy(snapshot, |address, bytes| {
                 if written.is_ok() {
                     written = file.store_chunk(address, bytes);

@@ -38,7 +38,7 @@ pub use self::join::join;
 pub use self::parts::WriterGroups;
 pub use self::recovery::{Recovery, Restored, RestoredFrom, slurm_job_of};
 pub use self::rows::LastSteps;
-pub use self::run_file::{Metadata, StoredRun, read_habitat};
+pub use self::run_file::{Metadata, StoredRun, read_graph, read_habitat};
 pub use self::writer::create::create;
 pub use self::writer::{PartWriter, Writer};
 

@@ -37,7 +37,7 @@ const BYTES_PER_MEAN: usize = 400;
 
 /// What the stored settings record about input files. If the key on the left is given, the key on the
 /// right is stored with the value that reading the file gave it.
-const RESOLVED: [(&str, &str); 8] = [
+const RESOLVED: [(&str, &str); 11] = [
     ("dominance", "dominance"),
     ("dominance", "names"),
     ("names", "names"),
@@ -46,6 +46,9 @@ const RESOLVED: [(&str, &str); 8] = [
     ("init", "init-checksum"),
     ("habitat", "size"),
     ("habitat", "habitat-checksum"),
+    ("habitat", "sites"),
+    ("graph", "graph-checksum"),
+    ("graph", "sites"),
 ];
 
 /// One combination of the varied values, resolved to a model.

@@ -9,7 +9,7 @@ use super::points::{Point, Points};
 use crate::error::Result;
 use crate::measure::{RowLayout, TaskSums};
 use crate::parallel::Comm;
-use crate::settings::{Cadence, RunSettings};
+use crate::settings::{Cadence, RunSettings, Settings};
 use crate::simulation::{Observer, Poll, Replicas, RunState, Runs, Simulation, Triggers, When};
 use crate::statistics::Moments;
 
@@ -108,10 +108,10 @@ impl Task<'_> {
     /// All that decides the task's report, as text. It ties a checkpoint to its task. An input file
     /// is identified by its checksum and not by its name.
     pub fn name(&self) -> String {
-        let mut config = self.settings().config(&self.point.config);
-        config.retain(|key, _| !["init", "habitat"].contains(&key));
+        let mut config = Settings(self.settings().config(&self.point.config));
+        config.drop_file_names();
         let known = self.known & !0 >> (64 - self.at_once());
-        format!("{:?} of {} but {known}: {config}", self.seeds(), self.at_once())
+        format!("{:?} of {} but {known}: {}", self.seeds(), self.at_once(), config.0)
     }
 
     /// The task's runs at step 0, which these `replicas` hold.

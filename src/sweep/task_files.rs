@@ -7,10 +7,12 @@ use super::files::checkpoints::{Checkpoints, Owner};
 use super::files::last_states::LastStates;
 use super::task::{RunRecorder, Task, TaskStorage};
 use crate::error::Result;
+use crate::geometry::Region;
 use crate::parallel::Comm;
 use crate::simulation::{Interrupt, Runs, members};
 use crate::store::RunPaths;
 use crate::view::terminal::warn;
+use crate::world::Piece;
 
 pub struct TaskFiles {
     /// `None` if some rank does not see the sweep's folder. The next job may give a task to any
@@ -114,7 +116,12 @@ impl TaskStorage for TaskFiles {
         members(runs.ended).try_for_each(|run| {
             runs.replicas.ensemble().read_run(run, 0, &mut cells);
             let (seed, end) = (task.seeds().start + run as u64, &runs.states[run]);
-            last_states.keep((task.point, &task.points.files), seed, end, size.view(&cells))
+            last_states.keep(
+                (task.point, &task.points.files),
+                seed,
+                end,
+                Piece::Cells(Region::whole(size), &cells),
+            )
         })
     }
 }

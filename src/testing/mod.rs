@@ -30,18 +30,27 @@ pub fn settings(steps: u64, stop: StopRule) -> RunSettings {
     RunSettings::unrecorded(steps, stop, 0)
 }
 
-/// Cells that hold the value `n` in proportion to `weights[n]`.
+/// Cells that hold the value `n` in proportion to `weights[n]`. Layers follow each other, as
+/// in [`Size::view`].
 pub fn random_cells(size: Size, seed: u64, weights: &[usize]) -> Array2<u8> {
     let urn: Vec<u8> = (0..).zip(weights).flat_map(|(cell, &n)| vec![cell; n]).collect();
     let mut draws = Stream::new(seed, Purpose::StartBlock, 0).draws();
-    Array2::from_shape_simple_fn((size.height, size.width), || urn[draws.below(urn.len())])
+    Array2::from_shape_simple_fn((size.depth * size.height, size.width), || {
+        urn[draws.below(urn.len())]
+    })
 }
 
 /// The part of a lattice that this rank owns.
 pub fn cells_of(model: &dyn Model) -> Array2<u8> {
-    let (owned, Region { x, y, size }) =
-        (model.snapshot().cells(), model.snapshot().cells().region());
-    let mut cells = Array2::zeros((size.height, size.width));
-    owned.read(x, y, cells.view_mut());
-    cells
+    let owned = model.snapshot().cells();
+    owned.region().size.view(&owned.states()).to_owned()
+}
+
+/// The cells of a `region` in a `whole` lattice of this `size`.
+pub fn part_of(whole: &Array2<u8>, size: Size, region: Region) -> Array2<u8> {
+    region.size.view(&region.cut_from(Region::whole(size), states_of(whole))).to_owned()
+}
+
+pub fn states_of(cells: &Array2<u8>) -> &[u8] {
+    cells.as_slice().unwrap()
 }

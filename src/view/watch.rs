@@ -16,7 +16,7 @@ use crate::models::Description;
 use crate::parallel::Comm;
 use crate::simulation::{Interrupt, Observer, RunState};
 use crate::text;
-use crate::world::{Canvas, EMPTY, Model, Snapshot, Species, World};
+use crate::world::{Canvas, EMPTY, Model, NO_DATA_COLOUR, Snapshot, Species, World};
 
 const RESET: &str = "\x1b[0m";
 const EMPTY_COLOUR: [u8; 3] = [0, 0, 0];
@@ -27,7 +27,7 @@ pub struct Watch<'a> {
     channel: Channel,
     delay: Duration,
     interrupt: Interrupt,
-    /// Shown for bots, whose populations rise and fall as a whole.
+    /// Shown for bots, whose populations rise and fall as a whole, and for a graph, which has no picture.
     sparklines: Option<Sparklines>,
     /// The height of the frame on the screen.
     lines_drawn: usize,
@@ -50,14 +50,16 @@ impl<'a> Watch<'a> {
         delay: Duration,
         interrupt: Interrupt,
     ) -> Self {
-        let sparklines = matches!(description.world, World::Bots { .. }).then(Sparklines::default);
+        let sparklines = (description.world.size().is_none() || description.world.is_graph())
+            .then(Sparklines::default);
         Self { description, comm, channel, delay, interrupt, sparklines, lines_drawn: 0 }
     }
 
     /// # Collective
     fn screen(&self) -> Screen {
         let window = self.channel.window();
-        let Size { width: columns, height: rows } = window.unwrap_or_else(terminal::assumed_window);
+        let Size { width: columns, height: rows, .. } =
+            window.unwrap_or_else(terminal::assumed_window);
         let is_terminal = window.is_some();
         let has_colour = is_terminal && terminal::allows_colour();
         self.comm.broadcast(Screen { columns, rows, is_terminal, has_colour })
@@ -78,7 +80,8 @@ impl<'a> Watch<'a> {
         let rows = screen.rows.saturating_sub(species.len().div_ceil(entries_a_line) + 2).max(1);
 
         let cells_a_pixel = |canvas: Canvas| {
-            matches!(world, World::Lattice { .. }).then_some(canvas.scale() as usize)
+            (matches!(world, World::Lattice { .. }) && !world.is_graph())
+                .then_some(canvas.scale() as usize)
         };
         let for_emoji = Canvas::fit(*world, Size::new((screen.columns / 2).max(1), rows));
         let in_colour = screen.has_colour && cells_a_pixel(for_emoji) != Some(1);
@@ -87,14 +90,20 @@ impl<'a> Watch<'a> {
         } else {
             for_emoji
         };
-        let pixels = self.paint(canvas, model.snapshot());
-
-        let heading = match cells_a_pixel(canvas) {
+        let pixels = if world.is_graph() {
+            Array2::zeros((0, 0))
+        } else {
+            self.paint(canvas, model.snapshot())
+        };
+        let mut heading = match cells_a_pixel(canvas) {
             Some(scale @ 2..) => {
                 format!("{step_noun} {}, scale 1:{scale}", text::grouped(state.step))
             }
             _ => format!("{step_noun} {}", text::grouped(state.step)),
         };
+        if world.size().is_some_and(Size::is_cubic) {
+            heading += &format!(", z = {}", canvas.layer);
+        }
         let entry = |(index, species): (usize, &Species)| {
             let tinted = |text: &str| match in_colour {
                 true => format!("\x1b[38;{}m{text}{RESET}", colour_code(species.colour)),
@@ -183,6 +192,7 @@ fn two_columns_wide(emoji: &str, column: usize, place_cursor: bool) -> String {
 fn emoji_lines(pixels: &Array2<u8>, species: &[Species], is_terminal: bool) -> Vec<String> {
     let cell = |(column, &pixel): (usize, &u8)| match pixel {
         EMPTY => "· ".to_owned(),
+        _ if usize::from(pixel) > species.len() => "  ".to_owned(),
         _ => two_columns_wide(species[usize::from(pixel) - 1].emoji, 2 * column, is_terminal),
     };
     pixels.rows().into_iter().map(|row| row.iter().enumerate().map(cell).collect()).collect()
@@ -192,7 +202,7 @@ fn emoji_lines(pixels: &Array2<u8>, species: &[Species], is_terminal: bool) -> V
 /// background.
 fn colour_lines(pixels: &Array2<u8>, species: &[Species]) -> Vec<String> {
     let colours = [EMPTY_COLOUR].into_iter().chain(species.iter().map(|species| species.colour));
-    let codes: Vec<String> = colours.map(colour_code).collect();
+    let codes: Vec<String> = colours.chain([NO_DATA_COLOUR]).map(colour_code).collect();
     let code = |&pixel: &u8| &codes[usize::from(pixel)];
     let lines = pixels.axis_chunks_iter(Axis(0), 2).map(|pair| {
         let characters = pair.columns().into_iter().map(|column| match column.get(1) {

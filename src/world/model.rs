@@ -1,10 +1,10 @@
 //! What the run loop needs from a running model.
 
 use dyn_clone::DynClone;
-use ndarray::ArrayView2;
 
 use super::snapshot::{Piece, Snapshot};
 use crate::error::Error;
+use crate::geometry::Region;
 
 /// One rank's share of a running model. It owns its communicator.
 pub(crate) trait Model: DynClone + Send {
@@ -41,9 +41,16 @@ pub(crate) trait Model: DynClone + Send {
     /// one rank places cells between two steps, all ranks must.
     fn place(&mut self, piece: Piece);
 
-    /// Gives cells that this rank owns their habitat `classes`, numbered from 1, before the first
-    /// step. The cells begin at column `x`, a multiple of the block's width, and at row `y`.
-    fn place_habitat(&mut self, _x: usize, _y: usize, _classes: ArrayView2<u8>) {}
+    /// Gives a `region` that this rank owns its habitat `classes`, numbered from 1, before the first
+    /// step. The region begins at a multiple of the block's width. A cell with
+    /// [`NO_DATA`](super::NO_DATA) is empty from then on, whatever is placed in it.
+    fn place_habitat(&mut self, _region: Region, _classes: &[u8]) {}
+
+    /// An estimate of the share of this rank's work that changes a cell, if the model does work
+    /// that changes none.
+    fn useful_share(&self) -> Option<f64> {
+        None
+    }
 }
 
 dyn_clone::clone_trait_object!(Model);

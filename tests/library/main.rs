@@ -14,6 +14,7 @@ mod rules_accuracy;
 mod rules_continuous_time;
 mod rules_critical;
 mod rules_games;
+mod rules_worlds;
 mod simulation;
 #[allow(dead_code, reason = "the unit tests use the rest")]
 #[path = "../../src/testing/statistics.rs"]

@@ -181,7 +181,8 @@ fn a_site_rule_has_its_rate_in_each_class_at_each_time_and_beside_walls() {
     for schedule in ALL_SCHEDULES {
         for neighbours in [2, 4, 8] {
             let rule = r#"rule=["A->0@k*(1+t)"] param={k=[0.1,0,0.3]} density=1 size=2x100000 boundary=walls"#;
-            let parameters = read(&format!("{rule} neighbours={neighbours} {schedule}"));
+            let parameters: RulesParameters =
+                read(&format!("{rule} neighbours={neighbours} {schedule}"));
             let mut world = Simulation::with_habitat(parameters, &habitat, 1).unwrap();
             world.advance(3);
             let cells = world.cells().unwrap();

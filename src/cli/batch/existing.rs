@@ -11,7 +11,7 @@ use crate::settings::{INIT_KEYS, Resolved, RunSettings, Settings, to_text};
 use crate::store::{Recovery, RunPaths};
 use crate::text;
 
-/// A resume may move the end or change the stream version, and a start or a habitat is compared by
+/// A resume may move the end or change the stream version, and a start, a habitat or a graph is compared by
 /// its checksum rather than its name.
 const NOT_COMPARED: [&str; 6] = ["steps", "stop", "stream-version", "init", "init-step", "habitat"];
 
@@ -44,10 +44,13 @@ pub fn difference(
 
     let mut keys = Settings(stored.clone());
     keys.retain(|key, _| !INIT_KEYS.contains(&key));
-    // The run file has its habitat, and the file that it came from may have gone.
-    if let Some(source) = keys.text("habitat") {
-        keys.set("habitat", name);
-        given.retain(|key, value| key != "habitat" || !has_begun || to_text(value) != source);
+    // The run file has its habitat and its graph, and the files that they came from may have gone.
+    for copied in ["habitat", "graph"] {
+        if let Some(source) = keys.text(copied).filter(|_| keys.has(&format!("{copied}-checksum")))
+        {
+            keys.set(copied, name);
+            given.retain(|key, value| key != copied || !has_begun || to_text(value) != source);
+        }
     }
     let compare = |settings: Settings| -> Result<Option<String>> {
         Ok(first_difference(&stored, &resolve(kind, &settings, header.seed, world)?, &given))
@@ -74,7 +77,10 @@ fn resolve(kind: Kind, settings: &Settings, seed: u64, world: &Comm) -> Result<T
 
 /// Describes a setting that differs. It prefers one that was `given`, since others may follow from that.
 fn first_difference(stored: &Table, asked: &Table, given: &Settings) -> Option<String> {
-    let keys = stored.keys().chain(asked.keys()).filter(|key| !NOT_COMPARED.contains(&&***key));
+    let has_graph_files = [stored, asked].iter().all(|table| table.contains_key("graph-checksum"));
+    let is_compared =
+        |key: &&String| !(NOT_COMPARED.contains(&&***key) || (*key == "graph" && has_graph_files));
+    let keys = stored.keys().chain(asked.keys()).filter(is_compared);
     // A war game of stream version 1 stored no accuracy, and had the default.
     let lacks_default =
         |key: &str| key == "accuracy" && !stored.contains_key(key) && !given.has(key);

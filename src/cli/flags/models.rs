@@ -79,18 +79,30 @@ fn bots() -> Vec<Arg> {
 
 #[rustfmt::skip]
 fn lattice() -> Vec<Arg> {
-    section("The lattice", [
-        flag("size", "L|WxH", "The number of cells along each side, or WIDTHxHEIGHT"),
+    section("The world", [
+        flag("size", "L|WxH|WxHxD", "The number of cells along each side, or WIDTHxHEIGHT, or WIDTHxHEIGHTxDEPTH for a cubic lattice"),
         flag("counts", "N,N,...", "The exact number of each species at the start. A single number gives that many of each. The word rest, as in 1,rest, fills all the other cells"),
         density(),
         boundary(),
         choice("neighbours", "The neighbours that a site can interact with", &[
             ("2", "The sites to the left and right, so --size 10000x1 is a ring"),
-            ("4", "The four nearest sites"),
+            ("4", "The four nearest sites. On a cubic lattice, the six nearest"),
+            ("6", "The triangular lattice. On a cubic lattice, the six nearest sites"),
             ("8", "The four nearest and the four diagonal sites"),
+            ("26", "On a cubic lattice, the nearest and all diagonal sites"),
             ("all", "All other sites: a well-mixed world. It runs on one rank"),
         ]),
-        schedule("The order of the events in a generation", &[("ensemble", "The exact process, with 64 runs of a sweep simulated at once: the fastest for many small lattices")]),
+        flag("radius", "R", "Make all sites within R steps neighbours: a diamond with --neighbours 4, a square with 8, and so on"),
+        file("habitat", "FILE", "A map that gives each cell a class from 1 to 15, in any format that --init reads. Where it has no data there is no site. The parameters of rules may have a value for each class"),
+        file("graph", "FILE|GENERATOR", "Simulate on a graph instead: a file with two nodes on each line, or regular:N,K, random:N,K, small-world:N,K,P or scale-free:N,M. N is the number of nodes, K the mean degree, P the chance of rewiring, and M the edges of each new node"),
+        flag("graph-seed", "N", "The seed of a generated graph [default: each run draws a graph from its own seed]"),
+        file("habitat-checksum", "HEX", "Refuse the habitat unless it has this checksum, which a run file records"),
+        file("graph-checksum", "HEX", "Refuse the graph's file unless it has this checksum, which a run file records"),
+        flag("sites", "N", "Refuse the habitat or the graph's file unless it has this many sites, which a run file records"),
+        schedule("The order of the events in a generation", &[
+            ("ensemble", "The exact process, with 64 runs of a sweep simulated at once: the fastest for many small worlds"),
+            ("gillespie", "The exact process without rejected attempts: the fastest where rates differ by orders of magnitude, or few sites are active. It runs on one rank"),
+        ]),
         flag("accuracy", "N", "A higher N shortens the parallel schedule's time step. 2 leaves about a quarter of the error, and takes 2 to 4 times the work"),
         kernel(),
     ])
@@ -100,7 +112,7 @@ fn lattice() -> Vec<Arg> {
 fn motion() -> [Arg; 2] {
     [
         flag("exchange", "RATE", "X Y -> Y X: two neighbours swap places, and either may be an empty cell"),
-        flag("mobility", "M", "Set the exchange rate to 2 x M x the number of cells"),
+        flag("mobility", "M", "Set the exchange rate to 2 x M x the number of cells, or on a cubic lattice of side L to 3 x M x L x L"),
     ]
 }
 
@@ -115,8 +127,7 @@ fn rules() -> Vec<Arg> {
             ("synchronous", "All at once in each step, on the old state. A rate is then a probability, and only the site that acts may change"),
         ]),
         file("names", "A,B,...", "The species, in the order that counts and files use [default: the order in which the rules first name them]"),
-        file("habitat", "FILE", "A map that gives each cell a habitat class from 1 to 15, in any format that --init reads"),
-        file("habitat-checksum", "HEX", "Refuse the habitat unless it has this checksum, which a run file records"),
+        
     ].into_iter().chain(motion()));
     [rules, lattice()].concat()
 }

@@ -3,8 +3,8 @@
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::geometry::{Extent, Rectangle};
-use crate::render::Panel;
 use crate::render::selection::Steps;
+use crate::render::{Panel, Part};
 use crate::settings::values;
 
 const PANELS: &str = "What to draw
@@ -41,9 +41,8 @@ pub struct PlotFlags {
     #[arg(long, visible_alias = "step", value_parser = Steps::parse, default_value = ":", hide_default_value = true)]
     pub steps: Steps,
 
-    /// Show only a part of the world, given by its top left corner and its size
-    #[arg(long, value_name = "X,Y,W,H", value_parser = crop, allow_hyphen_values = true)]
-    pub crop: Option<Rectangle>,
+    #[command(flatten)]
+    pub part: PartFlags,
 
     /// For a sweep: the varied flag to put on the x axis, or step for time, or two flags for a heat map [default: the numeric flag with the most values]
     #[arg(long, value_name = "FLAG[,FLAG]")]
@@ -75,9 +74,8 @@ pub struct MovieFlags {
     #[arg(long, value_parser = Steps::parse, default_value = ":", hide_default_value = true)]
     pub steps: Steps,
 
-    /// Show only a part of the world, given by its top left corner and its size
-    #[arg(long, value_name = "X,Y,W,H", value_parser = crop, allow_hyphen_values = true)]
-    pub crop: Option<Rectangle>,
+    #[command(flatten)]
+    pub part: PartFlags,
 
     /// The width of a frame
     #[arg(long, value_name = "PIXELS", default_value = "1080", value_parser = width::<4000>)]
@@ -89,6 +87,22 @@ pub struct MovieFlags {
 
     #[command(flatten)]
     pub output: OutputFlags,
+}
+
+#[derive(clap::Args)]
+pub struct PartFlags {
+    /// Show only a part of the world, given by its top left corner and its size
+    #[arg(long, value_name = "X,Y,W,H", value_parser = crop, allow_hyphen_values = true)]
+    crop: Option<Rectangle>,
+    /// The layer of a cubic lattice to show, counted from 0 [default: the middle one]
+    #[arg(long, value_name = "Z", value_parser = |text: &str| values::whole(text), allow_hyphen_values = true)]
+    slice: Option<u64>,
+}
+
+impl PartFlags {
+    pub fn part(&self) -> Part {
+        Part { crop: self.crop, slice: self.slice }
+    }
 }
 
 #[derive(clap::Args)]

@@ -6,7 +6,6 @@ use super::selection::Steps;
 use crate::analysis::{self, MeanWavelength, SeriesStats, SnapshotStats};
 use crate::cli::{averages, tallies};
 use crate::error::{Result, refuse};
-use crate::geometry::Rectangle;
 use crate::measure::TimeAverages;
 use crate::render::EARLIER_DEFAULTS;
 use crate::settings::measures::{DEFAULT_RANGE, LONGEST_RANGE};
@@ -51,8 +50,7 @@ pub fn analyze(
     }
     let stored = super::open(file)?;
     let (rows, snapshots) = (super::some_rows(&stored, steps)?, steps.snapshots(&stored)?);
-    let whole = Rectangle::whole(stored.world.extent());
-    super::show_progress(&stored, rows.len(), snapshots.len(), whole, *quiet);
+    super::show_progress(&stored, rows.len(), snapshots.len(), None, *quiet);
     let series = SeriesStats::of(&stored, rows)?;
     let measure = |snapshot| SnapshotStats::of(&stored, snapshot, *correlation_range as usize);
     let snapshots = snapshots.into_iter().map(measure).collect::<Result<Vec<_>>>()?;

@@ -3,7 +3,7 @@
 use super::output::Output;
 use crate::cli::flags::study::ExportFlags;
 use crate::error::{Result, refuse};
-use crate::geometry::Rectangle;
+
 use crate::render::export;
 use crate::world::World;
 
@@ -16,19 +16,18 @@ pub fn export(ExportFlags { file, step, output: flags }: &ExportFlags) -> Result
         ("h5", None) => (0, stored.snapshot_steps.len()),
         (_, None) => (stored.rows, 0),
     };
-    let whole = Rectangle::whole(stored.world.extent());
-    super::show_progress(&stored, rows, snapshots, whole, flags.quiet);
+    super::show_progress(&stored, rows, snapshots, None, flags.quiet);
     match (output.extension, snapshot.map(|indices| indices[0]), stored.world) {
         ("csv", snapshot, _) => output.save(|out| export::csv(&stored, snapshot, out)),
         ("h5", None, _) => output.save_at(|path| export::join(&stored, path, &output.name)),
         ("h5", Some(_), _) => refuse!("a joined run file has all the snapshots; leave --step out"),
-        (_, None, World::Lattice { size, .. }) => {
+        (_, None, World::Lattice { size, is_graph: false, .. }) => {
             // This refuses a run that has no snapshot yet.
             stored.snapshot_at(None)?;
             output.save(|out| export::xdmf(&stored, size, &output.name, out))
         }
         _ => refuse!(
-            "XDMF describes all the snapshots of a lattice; for bots or one --step, end --output in .csv"
+            "XDMF describes all the snapshots of a lattice; for bots, a graph or one --step, end --output in .csv"
         ),
     }
 }

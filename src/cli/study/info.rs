@@ -153,6 +153,10 @@ impl Info {
             (Liveness::Killed, _) => "killed: no job is writing it; resume continues it",
         };
         let each = match self.stored.world {
+            World::Lattice { is_graph: true, sites, .. } => text::counted(sites as u64, "node"),
+            World::Lattice { size, sites, .. } if sites < size.cells() => {
+                format!("{size} cells ({} with data)", text::grouped(sites as u64))
+            }
             World::Lattice { size, .. } => format!("{size} cells"),
             World::Bots { count, .. } => text::counted(count as u64, "bot"),
         };

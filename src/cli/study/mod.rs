@@ -8,7 +8,7 @@ mod output;
 pub mod plot;
 
 use crate::error::{Error, Result};
-use crate::geometry::Rectangle;
+use crate::geometry::{Rectangle, Region};
 use crate::render::selection::{self, some_rows};
 use crate::render::{step_noun, title};
 use crate::store::StoredRun;
@@ -27,18 +27,19 @@ fn print(text: &str) -> Result<()> {
     Channel::Output.write(text)
 }
 
-/// Shows progress while the command reads a number of `rows`, and a `window` of a number of `snapshots`.
+/// Shows progress while the command reads a number of `rows`, and a number of `snapshots`: a `window` of one
+/// layer of each, or else all of it.
 /// From here on a signal makes the reading fail, so that no half-written file is left behind.
 fn show_progress(
     stored: &StoredRun,
     rows: usize,
     snapshots: usize,
-    window: Rectangle,
+    window: Option<Rectangle>,
     quiet: bool,
 ) {
-    let snapshot_items = match stored.world {
-        World::Lattice { .. } => window.cells().size.cells(),
-        World::Bots { count, .. } => count,
+    let snapshot_items = match (stored.world, window) {
+        (World::Lattice { .. }, Some(window)) => Region::of_rectangle(window, 0).size.cells(),
+        (world, _) => world.entries(),
     };
     let (total, mut done) = (rows as f64 + snapshots as f64 * snapshot_items as f64, 0);
     let (interrupt, mut progress) =

@@ -7,7 +7,7 @@ use crate::render::{Movie, RunView, encode};
 
 pub fn movie(flags: &MovieFlags) -> Result<()> {
     let output = Output::new(&flags.output, &flags.file, &["gif", "png", "apng"])?;
-    let run = RunView::for_movie(super::open(&flags.file)?, &flags.steps, flags.crop)?;
+    let run = RunView::for_movie(super::open(&flags.file)?, &flags.steps, flags.part.part())?;
     let frames = run.snapshots.len();
     let numbered = |number| frame_name(&output.name, number).map(|name| output.renamed(name));
     let frame_files = Vec::from_iter((0..frames).map_while(numbered));
@@ -18,7 +18,7 @@ pub fn movie(flags: &MovieFlags) -> Result<()> {
     }
     frame_files.iter().try_for_each(Output::check)?;
 
-    super::show_progress(&run.stored, run.rows.len(), frames, run.window, flags.output.quiet);
+    super::show_progress(&run.stored, run.rows.len(), frames, Some(run.window), flags.output.quiet);
     let movie = Movie::new(&run, flags.width)?;
     if frame_files.is_empty() {
         return output.save(|out| movie.write(output.extension == "gif", flags.fps, out));

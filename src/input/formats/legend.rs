@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::input::records::unguarded;
 use crate::input::table;
-use crate::world::{EMPTY, Species, species};
+use crate::world::{EMPTY, NO_DATA, Species, species};
 
 const EMPTIES: [&str; 8] = [".", "-", "_", "·", "⬛", "⬜", "empty", "none"];
 const ALIASES: [(&str, &[&str]); 3] = [
@@ -12,10 +12,6 @@ const ALIASES: [(&str, &[&str]); 3] = [
     ("paper", &["✋", "📃", "📜"]),
     ("scissors", &["scissor", "✌"]),
 ];
-
-/// The state of a habitat's cell that is NaN, missing, or an ESRI grid's `NODATA_value`. In a
-/// start, such a cell is empty.
-pub const NO_DATA: u8 = u8::MAX - 1;
 
 /// A colour profile or a lossy save may move each of red, green and blue this far.
 const COLOUR_TOLERANCE: u8 = 8;
@@ -77,8 +73,8 @@ impl Legend {
         legend
     }
 
-    /// The state of a cell without data.
-    fn missing(&self) -> u8 {
+    /// The state of a cell that is NaN, missing, transparent, or an ESRI grid's `NODATA_value`.
+    pub fn missing(&self) -> u8 {
         if self.is_habitat { NO_DATA } else { EMPTY }
     }
 

@@ -21,7 +21,7 @@ mod title;
 #[cfg(test)]
 mod tests;
 
-pub use self::legend::{Legend, NO_DATA};
+pub use self::legend::Legend;
 use crate::text::grouped;
 
 /// The longest side, in cells, of a lattice in any file but a run file.

@@ -7,8 +7,8 @@ use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::{Legend, Notes, Visit, check_sides, foreign, long_format};
-use crate::geometry::Size;
+use super::{Legend, Visit, check_sides, foreign, long_format};
+use crate::geometry::{MOST_NODES, Region, Size};
 use crate::input::{shown, unreadable};
 use crate::text;
 
@@ -63,7 +63,8 @@ impl Element {
 }
 
 impl ArrayHeader {
-    fn read(source: &mut impl Read) -> Result<Self, String> {
+    /// An array `is_of_nodes` if it has a value for each node of a graph.
+    fn read(source: &mut impl Read, is_of_nodes: bool) -> Result<Self, String> {
         let header = NpyHeader::from_reader(&*bounded_header(source)?).map_err(|error| {
             // After its arrow, the parser quotes the whole header.
             let cause =
@@ -87,16 +88,20 @@ impl ArrayHeader {
             _ => return Err(DAMAGED.to_owned()),
         };
         let size = match *header.shape() {
-            [height, width] | [1, height, width] => Size::new(width as usize, height as usize),
+            [nodes] if is_of_nodes => Size::new(nodes as usize, 1),
+            [height, width] => Size::new(width as usize, height as usize),
+            [depth, height, width] => Size::cubic(width as usize, height as usize, depth as usize),
             ref shape => {
                 let sides = Vec::from_iter(shape.iter().map(u64::to_string)).join(",");
                 let comma = if shape.len() == 1 { "," } else { "" };
                 return Err(format!(
-                    "its shape is ({sides}{comma}); save an array of rows and columns"
+                    "its shape is ({sides}{comma}); save an array of rows and columns, or of layers of those"
                 ));
             }
         };
-        check_sides(size.width, size.height)?;
+        if !(is_of_nodes && (1..=MOST_NODES).contains(&size.cells())) {
+            check_sides(size.width, size.height).and(check_sides(size.depth, 1))?;
+        }
         Ok(Self { element, is_by_columns: header.order() == Order::Fortran, size })
     }
 }
@@ -136,12 +141,18 @@ fn bounded_header(source: &mut impl Read) -> Result<Vec<u8>, String> {
     Ok([magic, length_field, text].concat())
 }
 
-pub fn read(mut source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes {
-    let ArrayHeader { element, is_by_columns, size } = ArrayHeader::read(&mut source)?;
-    let Size { width, height } = size;
+/// Visits the rows, layer after layer, and returns the number of layers.
+pub fn read(
+    mut source: impl BufRead + Seek,
+    legend: &Legend,
+    is_of_nodes: bool,
+    visit: Visit,
+) -> Result<usize, String> {
+    let ArrayHeader { element, is_by_columns, size } = ArrayHeader::read(&mut source, is_of_nodes)?;
+    let Size { width, height, depth } = size;
     let failure = |error: io::Error| unreadable(&error);
     let start = source.stream_position().map_err(failure)?;
-    let end = start + (size.cells() * element.bytes) as u64;
+    let end = start.saturating_add((size.cells() as u64).saturating_mul(element.bytes as u64));
     if source.seek(SeekFrom::End(0)).map_err(failure)? < end {
         return Err(format!("it is cut short of its {size} cells; write it again"));
     }
@@ -151,14 +162,15 @@ pub fn read(mut source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> N
             "a second array follows the first; save only the frame to start from".to_owned()
         );
     }
-    let offset_of = |row: usize, column: usize| {
-        let index = if is_by_columns { column * height + row } else { row * width + column };
+    let offset_of = |[x, y, z]: [usize; 3]| {
+        let index =
+            if is_by_columns { (x * height + y) * depth + z } else { size.number([x, y, z]) };
         start + (index * element.bytes) as u64
     };
-    if long_format::COLUMNS.contains(&width) {
+    if long_format::COLUMNS.contains(&width) && !size.is_cubic() && !is_of_nodes {
         let mut whole = |row: usize, column: usize| {
             let mut bytes = [0; 8];
-            source.seek(SeekFrom::Start(offset_of(row, column)))?;
+            source.seek(SeekFrom::Start(offset_of([column, row, 0])))?;
             source.read_exact(&mut bytes[..element.bytes])?;
             Ok(long_format::coordinate(element.value(&bytes[..element.bytes])))
         };
@@ -167,11 +179,13 @@ pub fn read(mut source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> N
         long_format::check(&rows.collect::<io::Result<Vec<_>>>().map_err(failure)?, false)?;
     }
     let (mut position, mut bytes) = (u64::MAX, Vec::new());
-    // Reads `length` elements in the order of the file, starting at `row` and `column`, and gives
+    // In Fortran order the elements follow each other along the slowest axis of the rows.
+    let slowest = if size.is_cubic() { 2 } else { 1 };
+    // Reads `length` elements in the order of the file, starting at a `place`, and gives
     // `put` the position and the state of each.
-    let mut fetch = |row: usize, column: usize, length: usize, put: &mut dyn FnMut(usize, u8)| {
+    let mut fetch = |mut place: [usize; 3], length: usize, put: &mut dyn FnMut(usize, u8)| {
         bytes.resize(length * element.bytes, 0);
-        let offset = offset_of(row, column);
+        let offset = offset_of(place);
         if std::mem::replace(&mut position, offset + bytes.len() as u64) != offset {
             source.seek(SeekFrom::Start(offset)).map_err(failure)?;
         }
@@ -179,25 +193,34 @@ pub fn read(mut source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> N
         for (n, bytes) in bytes.chunks_exact(element.bytes).enumerate() {
             let value = element.value(bytes);
             let Some(cell) = legend.number(value) else {
-                let (y, x) = if is_by_columns { (row + n, column) } else { (row, column + n) };
-                let cause = legend.refuse_number();
-                return Err(format!("row {}, column {}: {value} {cause}", y + 1, x + 1));
+                place[if is_by_columns { slowest } else { 0 }] += n;
+                let ([x, y, z], cause) = (place.map(|at| at + 1), legend.refuse_number());
+                let layer = if size.is_cubic() { format!("layer {z}, ") } else { String::new() };
+                return Err(format!("{layer}row {y}, column {x}: {value} {cause}"));
             };
             put(n, cell);
         }
         Ok(())
     };
-    let most_rows = if is_by_columns { (BAND_CELLS / width).min(height) } else { 1 };
-    let mut band = vec![0; most_rows * width];
-    for top in (0..height).step_by(most_rows) {
-        let rows = most_rows.min(height - top);
+    // A band is one row, or in Fortran order as many rows or layers as may be held.
+    let whole = Region::whole(size);
+    let across = whole.with_range(slowest, 0..1).size;
+    let band_size = match is_by_columns {
+        true => whole.with_range(slowest, 0..(BAND_CELLS / across.cells()).max(1)).size,
+        false => Size::new(width, 1),
+    };
+    let mut cells = Vec::new();
+    for band in whole.pieces(band_size) {
+        cells.resize(band.size.cells(), 0);
         if is_by_columns {
-            (0..width)
-                .try_for_each(|x| fetch(top, x, rows, &mut |y, cell| band[y * width + x] = cell))?;
+            for (x, y) in (0..width).flat_map(|x| (0..across.height).map(move |y| (x, y))) {
+                let mut put = |n, cell| cells[n * across.cells() + y * width + x] = cell;
+                fetch([x, band.y + y, band.z], band.range(slowest).len(), &mut put)?;
+            }
         } else {
-            fetch(top, 0, width, &mut |x, cell| band[x] = cell)?;
+            fetch(band.corner(), width, &mut |x, cell| cells[x] = cell)?;
         }
-        band.chunks(width).take(rows).for_each(&mut *visit);
+        cells.chunks(width).for_each(&mut *visit);
     }
-    Ok(Vec::new())
+    Ok(depth)
 }

@@ -53,7 +53,7 @@ pub fn read(source: impl BufRead + Seek, legend: &Legend, visit: Visit) -> Notes
         for (x, pixel) in row.chunks_exact(format.channels * format.bytes).enumerate() {
             if !pixel.iter().eq(latest.0) {
                 let cell = match format.colour(pixel) {
-                    _ if format.is_transparent(pixel) => Some(EMPTY),
+                    _ if format.is_transparent(pixel) => Some(legend.missing()),
                     Some(colour) => *known.entry(colour).or_insert_with(|| legend.colour(colour)),
                     None => None,
                 };

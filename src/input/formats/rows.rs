@@ -208,8 +208,9 @@ impl<'a> RowReader<'a> {
         }
         let symbols = bytes.iter().step_by(if *delimiter == Delimiter::None { 1 } else { 2 });
         self.cells.clear();
-        self.cells.extend(symbols.map(|&byte| self.legend.byte(byte).unwrap_or(u8::MAX)));
-        !self.cells.contains(&u8::MAX)
+        const UNKNOWN: u8 = 128;
+        self.cells.extend(symbols.map(|&byte| self.legend.byte(byte).unwrap_or(UNKNOWN)));
+        !self.cells.contains(&UNKNOWN)
     }
 
     /// Whether a number between spaces would also pass for several cells.

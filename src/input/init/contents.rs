@@ -9,13 +9,13 @@ use xxhash_rust::xxh3::Xxh3;
 use super::world_file::{FileInfo, Role, WorldFile};
 use crate::error::{Result, refuse};
 use crate::geometry::{Extent, Size};
-use crate::input::formats::{NO_DATA, Visit};
+use crate::input::formats::Visit;
 use crate::kinetics::Transitions;
 use crate::parallel::Comm;
 use crate::settings::{
     EcologyParameters, GridParameters, InitSettings, Parameters, RulesParameters, counts,
 };
-use crate::world::{EMPTY, Species};
+use crate::world::{EMPTY, NO_DATA, Species};
 
 /// Rows of up to this many bytes in all are kept in memory on every rank, and the file is not read
 /// again.
@@ -28,14 +28,16 @@ pub struct Contents {
     pub step: Option<u64>,
     /// The width and the height of the world: in cells for a lattice, and in lengths for bots.
     sides: [f64; 2],
+    /// The number of a lattice's layers.
+    depth: usize,
     /// The number of cells or bots of each species, or of cells of each class.
     pub counts: Vec<u64>,
     /// A hash of the decoded cells or bots, so it does not depend on the file's format.
     pub checksum: String,
     /// The row and the column of the first empty cell, from 1.
     pub first_empty: Option<[u64; 2]>,
-    /// How many cells of a habitat have no data, and the row and the column of the first.
-    pub no_data: Option<(u64, [u64; 2])>,
+    /// How many cells of a habitat have no data.
+    pub gaps: usize,
     notes: Vec<String>,
     /// The rows of a small file.
     kept: Option<Vec<u8>>,
@@ -75,13 +77,13 @@ impl Init {
             return Ok(());
         }
         let mut hash = Xxh3::new();
-        self.source.read(&mut |row| {
+        let found = self.source.read(&mut |row| {
             hash.update(row);
             if row.len() == row_bytes {
                 visit(row);
             }
         })?;
-        if checksum(hash, row_bytes) != self.contents.checksum {
+        if checksum(hash, row_bytes, found.depth) != self.contents.checksum {
             refuse!("{} has changed while it was read; start again", self.source.name);
         }
         Ok(())
@@ -101,8 +103,8 @@ impl Init {
     }
 
     /// Gives the `parameters` the file's size and counts. Values that were `given` must agree with
-    /// the file.
-    pub fn fit(&self, parameters: &mut Parameters, given: Given) -> Result<()> {
+    /// the file. The habitat has this many `gaps`.
+    pub fn fit(&self, parameters: &mut Parameters, given: Given, gaps: usize) -> Result<()> {
         let (name, species) = (&self.source.name, parameters.species()?.len());
         let is_empty = self.contents.counts.iter().all(|&count| count == 0);
         if is_empty && !matches!(parameters, Parameters::Rules(_)) {
@@ -127,7 +129,7 @@ impl Init {
         if has_more_species {
             refuse!("{name} has more than {species} species in it; raise `species`");
         }
-        counts::fill_rest(counts, self.contents.size())?;
+        counts::fill_rest(counts, self.contents.size().cells() - gaps)?;
         let agree = *counts == found || found.iter().all(|&count| *counts == [count]);
         if given.counts && !agree {
             let found = Vec::from_iter(found.iter().map(u64::to_string)).join(",");
@@ -193,38 +195,41 @@ impl Init {
     }
 }
 
-/// Finishes the hash of the rows. Their length is included, so that a reshaped world differs.
-fn checksum(mut hash: Xxh3, row_bytes: usize) -> String {
-    hash.update(&(row_bytes as u64).to_le_bytes());
+/// Finishes the hash of the rows. Their length and any `depth` are included, so that a reshaped world differs.
+fn checksum(mut hash: Xxh3, row_bytes: usize, depth: Option<usize>) -> String {
+    for side in [row_bytes].into_iter().chain(depth.filter(|&layers| layers > 1)) {
+        hash.update(&(side as u64).to_le_bytes());
+    }
     format!("{:016x}", hash.digest())
 }
 
 impl Contents {
     fn of(source: &WorldFile) -> Result<Self> {
         let (mut hash, mut kept, mut seen) = (Xxh3::new(), Some(Vec::new()), [0u64; 256]);
-        let (mut width, mut rows, mut first_empty, mut first_no_data) = (0, 0u64, None, None);
+        let (mut width, mut rows, mut first_empty) = (0, 0u64, None);
         let found = source.read(&mut |row| {
             (width, rows) = (row.len(), rows + 1);
-            let find =
-                |cell| Some([rows, memchr::memchr(cell, source.species_in(row))? as u64 + 1]);
-            first_empty = first_empty.or_else(|| find(EMPTY));
-            first_no_data = first_no_data.or_else(|| find(NO_DATA));
+            first_empty = first_empty.or_else(|| {
+                Some([rows, memchr::memchr(EMPTY, source.species_in(row))? as u64 + 1])
+            });
             hash.update(row);
             source.species_in(row).iter().for_each(|&cell| seen[usize::from(cell)] += 1);
             kept.take_if(|kept| kept.len() + row.len() > MOST_KEPT_BYTES);
             kept.iter_mut().for_each(|kept| kept.extend_from_slice(row));
         })?;
         let counts = seen[1..=source.legend.species.len()].to_vec();
-        let FileInfo { step, extent, notes } = found;
-        let sides = extent.map_or([width as f64, rows as f64], |world| [world.width, world.height]);
-        let checksum = checksum(hash, width);
-        let no_data = first_no_data.map(|place| (seen[usize::from(NO_DATA)], place));
-        Ok(Self { step, sides, counts, checksum, first_empty, no_data, notes, kept })
+        let FileInfo { step, extent, depth, notes } = found;
+        let (checksum, depth) = (checksum(hash, width, depth), depth.unwrap_or(1));
+        let sides = extent.map_or([width as f64, (rows as usize / depth) as f64], |world| {
+            [world.width, world.height]
+        });
+        let gaps = seen[usize::from(NO_DATA)] as usize;
+        Ok(Self { step, sides, depth, counts, checksum, first_empty, gaps, notes, kept })
     }
 
     /// The size of a lattice.
     pub fn size(&self) -> Size {
-        Size::new(self.sides[0] as usize, self.sides[1] as usize)
+        Size::cubic(self.sides[0] as usize, self.sides[1] as usize, self.depth)
     }
 
     /// The size of a world of bots.

@@ -12,8 +12,10 @@ impl WorldFile {
     /// Visits the rows of a snapshot. For a habitat it visits the stored habitat instead, if the
     /// run has one.
     pub(super) fn read_run_file(&self, visit: Visit) -> Result<FileInfo> {
-        if matches!(self.role, Role::Habitat) && store::read_habitat(&self.name, visit)? {
-            return Ok(FileInfo::default());
+        if matches!(self.role, Role::Habitat)
+            && let depth @ Some(_) = store::read_habitat(&self.name, visit)?
+        {
+            return Ok(FileInfo { depth, ..FileInfo::default() });
         }
         let mut found = self.read_snapshot(visit)?;
         if matches!(self.role, Role::Habitat) {
@@ -28,14 +30,21 @@ impl WorldFile {
         let (name, stored) = (&self.name, StoredRun::open(&self.name)?);
         let snapshot = stored.snapshot_at(self.step)?;
         let step = Some(stored.snapshot_steps[snapshot]);
-        let mut found = FileInfo { step, ..FileInfo::default() };
+        let mut found = FileInfo {
+            step,
+            depth: stored.world.size().map(|size| size.depth),
+            ..FileInfo::default()
+        };
         let numbers = self.renumbering(&stored.species, &mut found.notes)?;
         let mut cells = Vec::new();
         match (self.role, stored.world) {
             (Role::Lattice | Role::Habitat, World::Lattice { .. }) => {
                 stored.read_lines(snapshot, |row| {
                     cells.clear();
-                    cells.extend(row.iter().map(|&cell| numbers[usize::from(cell)]));
+                    // A cell with no data is empty.
+                    cells.extend(
+                        row.iter().map(|&cell| numbers.get(usize::from(cell)).unwrap_or(&0)),
+                    );
                     visit(&cells);
                     Ok::<(), Error>(())
                 })?

@@ -15,6 +15,7 @@ const BAND_CELLS: usize = 1 << 22;
 const BATCH_BOTS: usize = 1 << 16;
 
 /// Passes this rank's `owned` region to `take`, from the top, as bands of rows with their states.
+/// A band lies within one layer.
 /// Only the root can fail, so the caller must share the result.
 ///
 /// # Collective
@@ -25,12 +26,22 @@ pub fn cells(
     mut take: impl FnMut(Region, &[u8]),
 ) -> Result<()> {
     let size = init.contents.size();
-    let regions = comm.gather([owned.x, owned.y, owned.size.width, owned.size.height]);
-    let mut next_row = owned.y;
-    let mut place = |states: &[u8]| {
-        let size = Size::new(owned.size.width, states.len() / owned.size.width);
-        take(Region { x: owned.x, y: next_row, size }, states);
-        next_row += size.height;
+    let ([x, y, z], [width, height, depth]) = (owned.corner(), owned.size.sides());
+    let regions = comm.gather([x, y, z, width, height, depth]);
+    let regions = Vec::from_iter(regions.iter().map(|&[x, y, z, width, height, depth]| {
+        Region::at([x, y, z], Size::cubic(width, height, depth))
+    }));
+    let mut rows_done = 0;
+    let mut place = |mut states: &[u8]| {
+        while !states.is_empty() {
+            let (row, layer) = (rows_done % height, rows_done / height);
+            let band = Size::new(width, (height - row).min(states.len() / width));
+            take(
+                Region::at([x, y + row, z + layer], band),
+                states.split_off(..band.cells()).unwrap_or_default(),
+            );
+            rows_done += band.height;
+        }
     };
     if !comm.is_root() {
         std::iter::from_fn(|| comm.receive_from_root()).for_each(|cells| place(&cells));
@@ -40,13 +51,19 @@ pub fn cells(
     let read = init.read(size.width, &mut |row| {
         band.extend_from_slice(row);
         let bottom = top + band.len() / size.width;
-        if band.len() < BAND_CELLS && bottom < size.height {
+        if band.len() < BAND_CELLS && bottom < size.height * size.depth {
             return;
         }
-        for (rank, &[x, y, width, height]) in regions.iter().enumerate() {
+        for (rank, region) in regions.iter().enumerate() {
             part.clear();
-            for row in y.max(top)..(y + height).min(bottom) {
-                part.extend_from_slice(&band[(row - top) * size.width + x..][..width]);
+            // The rows of all layers are numbered through.
+            for layer in
+                region.z.max(top / size.height)..region.ends()[2].min(bottom.div_ceil(size.height))
+            {
+                let first = layer * size.height;
+                for row in top.max(first + region.y)..bottom.min(first + region.bottom()) {
+                    part.extend_from_slice(&band[(row - top) * size.width..][region.range(0)]);
+                }
             }
             match rank {
                 _ if part.is_empty() => {}

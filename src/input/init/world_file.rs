@@ -1,15 +1,17 @@
 //! Recognises a starting file's format by its first bytes, and calls the reader for it.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Cursor, ErrorKind, Seek};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Seek};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::{Error, Result, refuse};
-use crate::geometry::Extent;
+use crate::geometry::{Extent, NodeLabels};
 use crate::input;
 use crate::input::NOT_TEXT;
 use crate::input::formats::bots::BotRow;
 use crate::input::formats::{Legend, Visit, bots, foreign, npy, png, text};
+use crate::input::graph::node_values;
 use crate::settings::header::HDF5_SIGNATURE;
 use crate::settings::values;
 use crate::world::Pattern;
@@ -32,6 +34,8 @@ pub struct WorldFile {
     pub bytes: Option<Arc<[u8]>>,
     pub role: Role,
     pub legend: Legend,
+    /// The nodes, if the file has a value for each node of a graph.
+    pub nodes: Option<Arc<NodeLabels>>,
     /// The snapshot to take from a run file. `None` is the last.
     pub step: Option<u64>,
 }
@@ -42,12 +46,33 @@ pub struct FileInfo {
     pub step: Option<u64>,
     /// The size of the world, if the file holds bots.
     pub extent: Option<Extent>,
+    /// The number of layers, if the file holds a cubic lattice.
+    pub depth: Option<usize>,
     pub notes: Vec<String>,
 }
 
 impl WorldFile {
-    /// Visits a lattice's rows, or the bots' records.
+    /// Visits a lattice's rows, or the bots' records. The values of a graph's nodes are one row.
     pub fn read(&self, visit: Visit) -> Result<FileInfo> {
+        let Some(nodes) = self.nodes.as_ref().map(|labels| labels.count()) else {
+            return self.read_rows(visit);
+        };
+        let (mut values, mut count) = (Vec::new(), 0);
+        let found = self.read_rows(&mut |row| {
+            count += row.len();
+            values.extend_from_slice(if count <= nodes { row } else { &[] });
+        })?;
+        if count != nodes {
+            let (name, values) = (&self.name, crate::text::counted(count as u64, "value"));
+            refuse!(
+                "{name} has {values} for {nodes} nodes; give one for each node, with # before a header that is a number"
+            );
+        }
+        visit(&values);
+        Ok(FileInfo { depth: None, ..found })
+    }
+
+    fn read_rows(&self, visit: Visit) -> Result<FileInfo> {
         match &self.bytes {
             Some(bytes) => self.read_from(Cursor::new(&**bytes), visit),
             None => self.read_from(self.open()?, visit),
@@ -57,7 +82,7 @@ impl WorldFile {
     fn read_from(&self, mut file: impl BufRead + Seek, visit: Visit) -> Result<FileInfo> {
         let (name, legend) = (&self.name, &self.legend);
         let refusal = |cause: String| Error::input(format!("{name}: {cause}"));
-        let beginning = file.fill_buf().map_err(|error| self.unreadable(&error))?;
+        let beginning = file.fill_buf().map_err(|error| input::failed_read(name, &error))?;
         if let Some(cause) = foreign::refusal(beginning) {
             return Err(refusal(cause.to_owned()));
         }
@@ -66,6 +91,7 @@ impl WorldFile {
         if is_run {
             return self.read_run_file(visit);
         }
+        let mut depth = None;
         let notes = match self.role {
             _ if self.step.is_some() => {
                 Err("it is not a run file, so leave `init-step` out".into())
@@ -75,14 +101,20 @@ impl WorldFile {
             }
             Role::Bots(extent) => bots::read(file, legend, extent, visit),
             _ if is_png => png::read(file, legend, visit),
-            _ if is_npy => npy::read(file, legend, visit),
+            _ if is_npy => npy::read(file, legend, self.nodes.is_some(), visit).map(|layers| {
+                depth = Some(layers);
+                Vec::new()
+            }),
+            _ if self.nodes.is_some() => {
+                node_values::read(file, self.nodes.as_deref().expect("it has nodes"), legend, visit)
+            }
             _ => text::read(file, legend, visit).map_err(|cause| match &*cause {
                 NOT_TEXT => format!("{cause}, PNG or .npy"),
                 _ => cause,
             }),
         };
         let extent = if let Role::Bots(extent) = self.role { Some(extent) } else { None };
-        Ok(FileInfo { step: None, extent, notes: notes.map_err(refusal)? })
+        Ok(FileInfo { step: None, extent, depth, notes: notes.map_err(refusal)? })
     }
 
     /// The setting that names this file, for messages.
@@ -91,31 +123,14 @@ impl WorldFile {
     }
 
     fn open(&self) -> Result<BufReader<File>> {
-        let (name, key, is_start) = (&self.name, self.key(), !matches!(self.role, Role::Habitat));
-        // Opening a pipe could wait for ever, and it could not be read twice.
-        let open =
-            |metadata: fs::Metadata| metadata.is_file().then(|| File::open(name)).transpose();
-        match fs::metadata(name).and_then(open) {
-            Ok(Some(file)) => Ok(BufReader::with_capacity(1 << 16, file)),
-            Ok(None) => {
-                refuse!("{name} is a folder, a pipe or a device; give `{key}` a plain file")
-            }
-            Err(_) if is_start && values::choice::<Pattern>(name.as_str().into()).is_ok() => {
-                refuse!("{name} is not a file; for the built-in start, write `start` {name}")
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                refuse!("{name} does not exist; check the name and the folder")
-            }
-            Err(error) => Err(self.unreadable(&error)),
+        let (name, is_start) = (&self.name, !matches!(self.role, Role::Habitat));
+        if is_start
+            && values::choice::<Pattern>(name.as_str().into()).is_ok()
+            && !Path::new(name).exists()
+        {
+            refuse!("{name} is not a file; for the built-in start, write `start` {name}")
         }
-    }
-
-    /// The error for a failed read. The failure is recorded too, so that a resume does not take a
-    /// run file for damaged.
-    fn unreadable(&self, error: &std::io::Error) -> Error {
-        #[cfg(feature = "hdf5")]
-        crate::store::system_failure::note(self.name.as_ref(), error);
-        Error::input(format!("{}: {}", self.name, input::unreadable(error)))
+        input::open_plain(name, self.key())
     }
 
     #[cfg(not(feature = "hdf5"))]

@@ -80,7 +80,7 @@ impl AttemptBatch {
     #[inline(always)]
     pub fn pick<V: Vector>(
         &mut self,
-        sampler: SiteSampler,
+        sampler: &SiteSampler,
         (salt, count): (u64, usize),
         cells: &[u8],
         each: usize,
@@ -96,7 +96,13 @@ impl AttemptBatch {
         }
         match sampler.is_plain() {
             true => self.locate::<V, true>(sampler, count),
-            false => self.locate::<V, false>(sampler, count),
+            false if sampler.has_vectors => self.locate::<V, false>(sampler, count),
+            false => self.locate_each::<V>(sampler, count),
+        }
+        if sampler.adjacency.geometry.gaps > 0 {
+            self.sites[1][..count]
+                .iter_mut()
+                .for_each(|other| *other = sampler.or_wall(*other as usize) as u64);
         }
         for at in vectors::<V>(if is_cached(cells) { 0 } else { count }) {
             prefetch::<V>(cells, each, [&self.sites[0][at..], &self.sites[1][at..]]);
@@ -105,7 +111,7 @@ impl AttemptBatch {
 
     /// Turns the random words of the attempts into the numbers of their two sites.
     #[inline(always)]
-    fn locate<V: Vector, const IS_PLAIN: bool>(&mut self, sampler: SiteSampler, count: usize) {
+    fn locate<V: Vector, const IS_PLAIN: bool>(&mut self, sampler: &SiteSampler, count: usize) {
         for at in vectors::<V>(count) {
             let (places, words) = (V::load(&self.sites[0][at..]), V::load(&self.shared[at..]));
             let rest = match sampler.neighbours {
@@ -115,6 +121,21 @@ impl AttemptBatch {
             let [site, other] = sampler.pick_all::<V, IS_PLAIN>(places, words, rest);
             site.store(&mut self.sites[0][at..]);
             other.store(&mut self.sites[1][at..]);
+        }
+    }
+
+    /// Like [`AttemptBatch::locate`], where only the words are drawn in vectors.
+    #[inline(always)]
+    fn locate_each<V: Vector>(&mut self, sampler: &SiteSampler, count: usize) {
+        let ([sites, others], mut pairs) = (&mut self.sites, [[0; 2]; BATCH]);
+        for at in vectors::<V>(count) {
+            PlaceDraws(V::load(&self.draws[at..])).word(AMONG_OTHERS).store(&mut others[at..]);
+        }
+        // The last vector must hold sites in all its lanes.
+        let pairs = &mut pairs[..count.next_multiple_of(V::LANES).min(BATCH)];
+        sampler.adjacency.pick_all([sites, others], pairs);
+        for (n, &[site, other]) in pairs.iter().enumerate() {
+            (sites[n], others[n]) = (site as u64, other as u64);
         }
     }
 

@@ -14,7 +14,7 @@ pub const BATCH: usize = 128;
 pub const PLACE: usize = 0;
 /// Its low bits pick the neighbour, and its high bits are the shared digits of the event's number.
 pub const EVENT: usize = 1;
-/// Picks the neighbour in a well-mixed world.
+/// Picks the neighbour, unless the lattice is square.
 pub const AMONG_OTHERS: usize = 2;
 /// The first of a draw for each digit of the event's number that the runs do not share.
 pub const DIGITS: usize = 3;

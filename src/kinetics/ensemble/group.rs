@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayView2;
-
 use super::batch::AttemptBatch;
 use super::circuit::Circuit;
 use super::kernel::{EpochKernel, StateCounter};
@@ -13,6 +11,7 @@ use super::site_sampler::SiteSampler;
 use super::storage::{GroupCells, RunWord};
 use super::{chances, clock};
 use crate::error::{Error, Result};
+use crate::geometry::Region;
 use crate::kinetics::circuits::planes;
 use crate::kinetics::epochs::{Epoch, Epochs};
 use crate::kinetics::long_steps::{ATTEMPTS_A_SECOND, BATCHES_BETWEEN_POLLS, LongSteps};
@@ -21,7 +20,7 @@ use crate::kinetics::{Ensemble, GROUP, System};
 use crate::parallel::Comm;
 use crate::random::{Draws, Purpose, Stream};
 use crate::simd::{Isa, Kernel};
-use crate::world::PlaneWords;
+use crate::world::{EMPTY, NO_DATA, PlaneWords};
 
 /// What the kernels need for one epoch.
 #[derive(Clone)]
@@ -53,13 +52,13 @@ pub struct Group<W> {
     states: usize,
     epochs: Epochs<Plan>,
     /// Takes the place of the `epochs` and the `batch` if the rates read the cells.
-    neighbourhoods: Option<(Plans, Patch)>,
+    neighbourhoods: Option<(Plans, Option<Patch>)>,
     /// The invalid rate for which the last step was undone.
     fault: Option<Error>,
     has_common_start: bool,
     pub storage: GroupCells<W>,
-    /// The habitat class of each site, from 0. It is empty unless a rate depends on the class.
-    habitat: Vec<u8>,
+    /// Whether the rates tell habitat classes apart.
+    has_classes: bool,
     batch: Box<AttemptBatch>,
     long_steps: LongSteps,
 }
@@ -69,20 +68,23 @@ impl<W: RunWord> Group<W> {
         let System { ref process, geometry, kernel, has_common_start, .. } = *system;
         // An attempt whose rates read the cells takes about as long as a tick for every fourth run.
         let cost = process.reactions.plan().map_or(1.0, |plan| plan.cost * W::RUNS as f64 / 4.0);
-        let (cells, attempts) = (geometry.sites(), cost * process.attempts());
+        let adjacency = system.adjacency(seed);
+        let plans = Plans::on(process, &adjacency);
+        let rate = process.attempts().max(plans.as_ref().map_or(0.0, |plans| plans.latest.rate));
+        let (cells, attempts) = (geometry.cells(), cost * rate);
         let patch = process.neighbourhood_rules().map(|rules| Patch::new(rules));
         Self {
             seed,
             wanted: !0,
-            sampler: SiteSampler::new(geometry),
+            sampler: SiteSampler::new(adjacency, process.classes),
             kernel,
             states: process.names.len() + 1,
             epochs: Epochs::new(process),
-            neighbourhoods: Plans::of(process).zip(patch),
+            neighbourhoods: plans.zip(patch),
             fault: None,
             has_common_start,
             storage: GroupCells::empty(cells, planes(process.names.len())),
-            habitat: vec![0; if process.classes > 1 { cells } else { 0 }],
+            has_classes: process.classes > 1,
             batch: Box::new(AttemptBatch::new()),
             long_steps: LongSteps::of(process, cells as f64 * attempts / ATTEMPTS_A_SECOND),
         }
@@ -96,7 +98,7 @@ impl<W: RunWord> Group<W> {
         draws: &mut Draws,
         continues: &mut impl FnMut(u64) -> bool,
     ) -> Result<bool> {
-        let Self { seed, sampler, wanted, ref habitat, ref mut storage, .. } = *self;
+        let Self { seed, ref sampler, wanted, ref mut storage, .. } = *self;
         let (plans, patch) = self.neighbourhoods.as_mut().expect("the rates read the cells");
         let (first_bit, mut result) = ((seed % GROUP) as usize, Ok(()));
         let thinning = clock::thinning_of_neighbourhoods(self.has_common_start);
@@ -109,10 +111,9 @@ impl<W: RunWord> Group<W> {
             });
             let kernel = NeighbourhoodKernel {
                 storage,
-                patch,
+                patch: patch.as_mut(),
                 sampler,
                 plan,
-                habitat,
                 first_bit,
                 wanted,
                 thinning,
@@ -134,7 +135,7 @@ impl<W: RunWord> Group<W> {
         draws: &mut Draws,
         continues: &mut impl FnMut(u64) -> bool,
     ) -> bool {
-        let Self { seed, sampler, wanted, has_common_start, ref habitat, .. } = *self;
+        let Self { seed, ref sampler, wanted, has_common_start, .. } = *self;
         let (storage, batch, first_bit) =
             (&mut self.storage, &mut self.batch, (seed % GROUP) as usize);
         let compile = |epoch: &_| Plan::new(epoch, has_common_start);
@@ -153,7 +154,6 @@ impl<W: RunWord> Group<W> {
                     batch,
                     sampler,
                     circuit,
-                    habitat,
                     first_bit,
                     wanted,
                     batches,
@@ -163,7 +163,7 @@ impl<W: RunWord> Group<W> {
             let of_class = |table| chances::of_events(table, epoch.exchange, attempts);
             let events = epoch.tables.iter().map(of_class).collect();
             let exchange = chances::of_exchange(epoch.exchange, attempts);
-            let reference = ReferenceKernel { sampler, events, habitat, exchange, thinning };
+            let reference = ReferenceKernel { sampler, events, exchange, thinning };
             for batch in batches {
                 for run in (0..W::RUNS).filter(|run| wanted >> run & 1 == 1) {
                     reference.apply(storage, run, first_bit + run, batch);
@@ -211,6 +211,17 @@ impl<W: RunWord> Ensemble for Group<W> {
         let mut found = [[0; 2]; 16];
         let isa = if let Kernel::Vector(isa) = self.kernel { isa } else { Isa::widest() };
         isa.run(StateCounter { storage: &self.storage, found: &mut found });
+        // Cells with no data are stored as empty, but are no empty sites.
+        if self.sampler.adjacency.geometry.gaps > 0 {
+            let cells = self.storage.words.chunks(self.storage.planes).zip(&self.sampler.habitat);
+            found[0] = cells.filter(|(_, class)| **class != NO_DATA).fold(
+                [0; 2],
+                |[once, twice], (planes, _)| {
+                    let empty = !planes.iter().fold(0, |all, &word| all | word.into());
+                    [once | empty, twice | (once & empty)]
+                },
+            );
+        }
         found
     }
 
@@ -236,20 +247,29 @@ impl<W: RunWord> Ensemble for Group<W> {
         self.wanted = runs;
     }
 
-    fn place(&mut self, run: usize, x: usize, y: usize, cells: ArrayView2<u8>) {
-        for (row, line) in cells.rows().into_iter().enumerate() {
-            let first = (y + row) * self.sampler.lattice.size.width + x;
-            (first..).zip(line).for_each(|(site, &state)| self.storage.set(site, run, state));
+    fn place(&mut self, run: usize, region: Region, states: &[u8]) {
+        for (site, &state) in region.site_ranges(self.sampler.lattice.size).flatten().zip(states) {
+            self.storage.set(
+                site,
+                run,
+                if self.sampler.class(site).is_some() { state } else { EMPTY },
+            );
         }
     }
 
-    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
-        if !self.habitat.is_empty() {
-            let width = self.sampler.lattice.size.width;
-            classes.indexed_iter().for_each(|((row, column), class)| {
-                self.habitat[(y + row) * width + x + column] = class - 1
-            });
+    fn place_habitat(&mut self, region: Region, classes: &[u8]) {
+        for (site, &class) in region.site_ranges(self.sampler.lattice.size).flatten().zip(classes) {
+            if class == NO_DATA {
+                self.sampler.habitat[site] = NO_DATA;
+                (0..W::RUNS).for_each(|run| self.storage.set(site, run, EMPTY));
+            } else if self.has_classes {
+                self.sampler.habitat[site] = class - 1;
+            }
         }
+    }
+
+    fn habitat(&self) -> &[u8] {
+        &self.sampler.habitat
     }
 
     fn state(&mut self) -> &mut [u8] {

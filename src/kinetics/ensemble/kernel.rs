@@ -19,7 +19,7 @@ use super::circuit::{ANY, Circuit, Term};
 use super::clock::BATCH;
 use super::site_sampler::SiteSampler;
 use super::storage::{GroupCells, RunWord, gather, scatter};
-use crate::geometry::Boundary;
+
 use crate::kinetics::circuits::decode;
 use crate::simd::{MAX_LANES, Vector, Vectorized};
 
@@ -40,10 +40,9 @@ macro_rules! with_planes {
 pub struct EpochKernel<'a, W, B> {
     pub storage: &'a mut GroupCells<W>,
     pub batch: &'a mut AttemptBatch,
-    pub sampler: SiteSampler,
+    pub sampler: &'a SiteSampler,
     pub circuit: &'a Circuit,
-    /// The class of each site, from 0. It is empty if there is only one.
-    pub habitat: &'a [u8],
+
     /// The bit that run 0 has in the group's draws.
     pub first_bit: usize,
     /// The runs that must come out right.
@@ -55,9 +54,9 @@ pub struct EpochKernel<'a, W, B> {
 impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for EpochKernel<'_, W, B> {
     #[inline(always)]
     fn run<V: Vector>(mut self) {
-        let Self { sampler, circuit, habitat, .. } = self;
+        let Self { sampler, circuit, .. } = self;
         let (sites, planes) = (self.storage.sites, self.storage.planes);
-        let wall = (sampler.lattice.boundary == Boundary::Walls).then_some(sites as u64);
+        let wall = sampler.adjacency.geometry.has_walls().then_some(sites as u64);
         let first_bit = if W::RUNS < 64 { self.first_bit as i32 } else { 0 };
         // `partners` has the mask of each state of the neighbours, then that of `ANY`, and then
         // that of `NOBODY`.
@@ -81,7 +80,7 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized for EpochKernel<'_
             }
             self.batch.find_clashes::<V>(count);
             self.batch.compare::<V>(&circuit.bounds, first_bit, count);
-            self.batch.mask::<V>(&circuit.masks, habitat, wall, count);
+            self.batch.mask::<V>(&circuit.masks, &sampler.habitat, wall, count);
             with_planes!(planes, self.apply(count, &mut partners));
         }
     }

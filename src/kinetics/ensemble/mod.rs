@@ -51,7 +51,7 @@ impl Solver for EnsembleSolver {
     }
 
     fn check_geometry(&self, geometry: Geometry, _: usize) -> Result<()> {
-        if geometry.sites() >= MOST_CELLS {
+        if geometry.cells() >= MOST_CELLS {
             refuse!(
                 "`schedule` ensemble has a limit of 2^31 - 1 cells; lower `size`, or use `schedule` exact"
             );
@@ -83,7 +83,8 @@ impl System {
         let for_states = planes(self.process.names.len()) as u64 * runs / 8;
         // A step that may fail begins with a copy.
         let copies = 1 + u64::from(Plans::of(&self.process).is_some_and(|plans| plans.may_fail()));
-        self.geometry.sites() as u64 * (copies * for_states + u64::from(self.process.classes > 1))
+        let for_habitat = u64::from(self.process.classes > 1 || self.geometry.gaps > 0);
+        self.geometry.cells() as u64 * (copies * for_states + for_habitat) + self.topology.bytes()
     }
 
     /// Builds `runs` empty worlds with consecutive seeds. `first_seed` is a multiple of `runs`.

@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use super::chances::{RUN_DIGITS, SHARED_DIGITS};
-use super::clock::{ADDRESSES, AMONG_OTHERS, CHOICE, DIGITS, EVENT, PLACE};
-use super::site_sampler::{SiteSampler, scaled};
+use super::clock::{ADDRESSES, CHOICE, DIGITS, EVENT};
+use super::site_sampler::SiteSampler;
 use super::storage::{GroupCells, RunWord};
 use crate::kinetics::Transition;
 use crate::simd::mix::PlaceDraws;
 
 pub struct ReferenceKernel<'a> {
-    pub sampler: SiteSampler,
+    pub sampler: &'a SiteSampler,
     /// The events of each habitat class, each with the range of numbers that choose it.
     pub events: Vec<Vec<(Transition, Range<u64>)>>,
-    pub habitat: &'a [u8],
+
     pub exchange: Range<u64>,
     pub thinning: usize,
 }
@@ -34,20 +34,15 @@ impl ReferenceKernel<'_> {
             if coins.any(|word| word >> bit & 1 == 0) {
                 continue;
             }
-            let (place, word) = (draws.word(PLACE), draws.word(EVENT));
-            let at = [scaled(place, size.width), scaled(place >> 32, size.height)]
-                .map(|coordinate| coordinate as usize);
-            let [site, other] = self
-                .sampler
-                .pick(at, word, || scaled(draws.word(AMONG_OTHERS), size.cells() - 1) as usize);
+            let ([site, other], word) = (self.sampler.sites(draws), draws.word(EVENT));
+            let Some(class) = self.sampler.class(site) else { continue };
             let run_digits: u64 = (0..RUN_DIGITS)
                 .map(|place| (!draws.word(DIGITS + place) >> bit & 1) << place)
                 .sum();
             let number = run_digits << SHARED_DIGITS | word >> (64 - SHARED_DIGITS);
             let pair =
                 (other < size.cells()).then(|| [site, other].map(|place| storage.get(place, run)));
-            let (state, class) =
-                (storage.get(site, run), self.habitat.get(site).copied().unwrap_or(0));
+            let state = storage.get(site, run);
             let swap = pair.map(|[a, b]| {
                 (Transition::Pair { from: [a, b], to: [b, a] }, self.exchange.clone())
             });

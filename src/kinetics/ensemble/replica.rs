@@ -1,13 +1,11 @@
 //! One run of a group, simulated by itself. It has the same cells as it has within its group.
 
-use ndarray::{ArrayView2, ArrayViewMut2};
-
 use super::group::Group;
 use super::storage::RunWord;
 use crate::error::Error;
 use crate::geometry::Region;
 use crate::kinetics::{Ensemble, System};
-use crate::world::{Cells, Model, Piece, Snapshot};
+use crate::world::{Cells, Model, NO_DATA, Piece, Snapshot};
 
 #[derive(Clone)]
 pub struct Replica {
@@ -22,6 +20,12 @@ impl Replica {
         group.keep(1 << run);
         Self { group, run }
     }
+
+    /// The state of a `site`, or [`NO_DATA`].
+    fn state(&self, site: usize) -> u8 {
+        let is_gap = self.group.habitat().get(site) == Some(&NO_DATA);
+        if is_gap { NO_DATA } else { self.group.storage.get(site, self.run) }
+    }
 }
 
 impl Cells for Replica {
@@ -29,14 +33,18 @@ impl Cells for Replica {
         Region::whole(self.group.sampler.lattice.size)
     }
 
-    fn cell(&self, x: usize, y: usize) -> u8 {
-        self.group.storage.get(y * self.region().size.width + x, self.run)
+    fn cell(&self, place: [usize; 3]) -> u8 {
+        self.state(self.region().size.number(place))
     }
 
-    fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
-        cells
-            .indexed_iter_mut()
-            .for_each(|((row, column), cell)| *cell = self.cell(x + column, y + row));
+    fn read_sites(&self, region: Region, states: &mut [u8]) {
+        let sites = region.site_ranges(self.region().size).flatten();
+        sites.zip(states).for_each(|(site, state)| *state = self.group.storage.get(site, self.run));
+    }
+
+    fn read_with_gaps(&self, region: Region, states: &mut [u8]) {
+        let sites = region.site_ranges(self.region().size).flatten();
+        sites.zip(states).for_each(|(site, state)| *state = self.state(site));
     }
 }
 
@@ -60,11 +68,11 @@ impl Model for Replica {
     }
 
     fn place(&mut self, piece: Piece) {
-        let (x, y, cells) = piece.cells();
-        self.group.place(self.run, x, y, cells);
+        let (region, states) = piece.sites();
+        self.group.place(self.run, region, states);
     }
 
-    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
-        self.group.place_habitat(x, y, classes);
+    fn place_habitat(&mut self, region: Region, classes: &[u8]) {
+        self.group.place_habitat(region, classes);
     }
 }

@@ -1,8 +1,11 @@
 //! Turns random bits into the two sites of an attempt: the site that acts, and the neighbour that
-//! it picks. Sites are numbered row by row.
+//! it picks. A square lattice and a well-mixed world have code for vectors.
 
-use crate::geometry::{Boundary, DIRECTIONS, Geometry, Lattice};
+use super::clock::{AMONG_OTHERS, EVENT, PLACE};
+use crate::geometry::{Adjacency, Boundary, DIRECTIONS, Lattice, below};
 use crate::simd::Vector;
+use crate::simd::mix::PlaceDraws;
+use crate::world::NO_DATA;
 
 /// The vector code holds a site in half a word, so it needs a lattice of fewer cells than this.
 pub const MOST_CELLS: usize = 1 << 31;
@@ -22,11 +25,16 @@ const STEPS: [u64; 2] = {
     steps
 };
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct SiteSampler {
+    pub adjacency: Adjacency,
     pub lattice: Lattice,
-    /// The number of neighbours, or None in a well-mixed world.
+    /// The number of neighbours on a square lattice, and else None.
     pub neighbours: Option<usize>,
+    /// Whether [`SiteSampler::pick_all`] serves it.
+    pub has_vectors: bool,
+    /// The class of each cell from 0, or [`NO_DATA`]. It is empty if all cells are alike.
+    pub habitat: Vec<u8>,
 }
 
 /// Maps the low half of each word, a uniform 32-bit number, to a number below `bound`.
@@ -42,40 +50,78 @@ fn minus<V: Vector>(term: usize) -> V {
 }
 
 impl SiteSampler {
-    pub fn new(Geometry { lattice, neighbours }: Geometry) -> Self {
-        Self { lattice, neighbours: neighbours.count() }
+    /// For a process that tells this many `classes` apart.
+    pub fn new(adjacency: Adjacency, classes: usize) -> Self {
+        let geometry = adjacency.geometry;
+        Self {
+            adjacency,
+            lattice: geometry.lattice,
+            neighbours: geometry.is_square().then(|| geometry.directions()),
+            has_vectors: geometry.is_square()
+                || (geometry.is_well_mixed() && !geometry.lattice.size.is_cubic()),
+            habitat: vec![0; if classes > 1 || geometry.gaps > 0 { geometry.cells() } else { 0 }],
+        }
     }
 
-    /// The numbers of the site at (`x`, `y`) and of the neighbour that it picks. The low bits of
-    /// `word` choose the direction. In a well-mixed world, `among_others` chooses among all other
-    /// sites instead. A neighbour behind a wall gets the number after that of the last site.
+    /// The two sites of the attempt that has these `draws`, and the direction from one to the other.
+    /// A neighbour behind a wall or with no data gets the number of [`Adjacency::wall`].
     #[inline(always)]
-    pub fn pick(
-        self,
-        [x, y]: [usize; 2],
-        word: u64,
-        among_others: impl FnOnce() -> usize,
-    ) -> [usize; 2] {
-        let size = self.lattice.size;
+    pub fn pick(&self, draws: PlaceDraws<u64>, [place, word]: [u64; 2]) -> ([usize; 2], usize) {
+        let (size, wall) = (self.lattice.size, self.adjacency.wall());
+        let [x, y] =
+            [scaled(place, size.width) as usize, scaled(place >> 32, size.height) as usize];
         let site = y * size.width + x;
-        let Some(count) = self.neighbours else {
-            let number = among_others();
-            return [site, number + usize::from(number >= site)];
+        let ([site, other], direction) = match self.neighbours {
+            Some(count) => {
+                let direction = word as usize & (count - 1);
+                let beside = self.lattice.neighbour(x, y, DIRECTIONS[direction % 8]);
+                ([site, beside.map_or(wall, |(x, y)| y * size.width + x)], direction)
+            }
+            None if self.has_vectors => {
+                let number = scaled(draws.word(AMONG_OTHERS), wall - 1) as usize;
+                ([site, number + usize::from(number >= site)], 0)
+            }
+            None => {
+                let word = draws.word(AMONG_OTHERS);
+                (self.adjacency.pick([place, word]), below(word, self.adjacency.most_directions()))
+            }
         };
-        let beside = self.lattice.neighbour(x, y, DIRECTIONS[word as usize & (count - 1)]);
-        [site, beside.map_or(size.cells(), |(x, y)| y * size.width + x)]
+        ([site, self.or_wall(other)], direction)
     }
 
-    /// Whether the world is the usual case: a torus that is not well mixed.
-    pub fn is_plain(self) -> bool {
+    /// Like [`SiteSampler::pick`], from the `draws` alone.
+    pub fn sites(&self, draws: PlaceDraws<u64>) -> [usize; 2] {
+        self.pick(draws, [draws.word(PLACE), draws.word(EVENT)]).0
+    }
+
+    /// The number of a `cell`, or that of the wall if the cell has no data.
+    #[inline(always)]
+    pub fn or_wall(&self, cell: usize) -> usize {
+        if self.habitat.get(cell) == Some(&NO_DATA) { self.adjacency.wall() } else { cell }
+    }
+
+    /// The class of a `cell` from 0, unless it is behind a wall or has no data.
+    #[inline(always)]
+    pub fn class(&self, cell: usize) -> Option<u8> {
+        let class = self.habitat.get(cell).copied().unwrap_or(0);
+        (class != NO_DATA && cell != self.adjacency.wall()).then_some(class)
+    }
+
+    /// Whether the world is the usual case: a square lattice on a torus.
+    pub fn is_plain(&self) -> bool {
         self.lattice.boundary == Boundary::Periodic && self.neighbours.is_some()
     }
 
-    /// [`SiteSampler::pick`] for a vector of attempts. The two halves of the `places` are
+    /// [`SiteSampler::pick`] for a vector of attempts, without regard to the habitat. The two halves of the `places` are
     /// [`scaled`] to x and y, and the low halves of `rest` to the number among the other sites.
     /// With `IS_PLAIN`, the code for walls and for a well-mixed world is compiled away.
     #[inline(always)]
-    pub fn pick_all<V: Vector, const IS_PLAIN: bool>(self, places: V, words: V, rest: V) -> [V; 2] {
+    pub fn pick_all<V: Vector, const IS_PLAIN: bool>(
+        &self,
+        places: V,
+        words: V,
+        rest: V,
+    ) -> [V; 2] {
         let Lattice { size, boundary } = self.lattice;
         let (x, y) = (scaled(places, size.width), scaled(places.swap_halves(), size.height));
         let (width, one) = (size.width as u32, V::splat(1));

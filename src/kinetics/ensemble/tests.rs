@@ -6,7 +6,7 @@ use super::*;
 use crate::kinetics::Schedule;
 use crate::kinetics::tests::{BOUNDARIES, Case, NEIGHBOURS, geometry, process_of, random_tables};
 use crate::simd::Kernel;
-use crate::testing::{random_cells, seeded};
+use crate::testing::{random_cells, seeded, states_of};
 
 proptest! {
     #![proptest_config(seeded(60))]
@@ -40,8 +40,8 @@ proptest! {
             prop_assert!(replay(kernel) == alone);
             let first = seed - run as u64;
             let mut whole = case.with_kernel(kernel).system.empty_runs(first, GROUP);
-            whole.place_habitat(0, 0, case.habitat().view());
-            [0, run / 2, 63, run].into_iter().for_each(|placed| whole.place(placed, 0, 0, start(first + placed as u64).view()));
+            whole.place_habitat(case.whole(), states_of(&case.habitat()));
+            [0, run / 2, 63, run].into_iter().for_each(|placed| whole.place(placed, case.whole(), states_of(&start(first + placed as u64))));
             (1..=2).for_each(|generation| assert!(whole.advance_unless(generation, &mut || false)));
             prop_assert_eq!(&whole.counts()[run], &Vec::from_iter((1..states).map(count)));
             for (state, runs) in whole.census()[..states].iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The ticks of one block in one slice: the loop in which the exact schedule spends most of its time.
 //!
 //! ```text
-//! copy the block and its border, so that an index has 16 bits and the cells fit the L1 cache
+//! copy the block and its border, so that the cells fit a cache, and on a square lattice an index has 16 bits
 //! for each batch of ticks:
 //!     draw the sites and the neighbours, in vectors
 //!     for each tick: look up what becomes of its two cells, with no branch on them or on a mark
@@ -9,11 +9,13 @@
 //! copy the block back, without its marks
 //! ```
 
-use super::blocks::{BLOCK, Blocks};
+use super::blocks::{Blocks, FLAT_BLOCK};
 use super::deferred::{Marks, SET, Tick};
 use super::outcomes::OutcomeTable;
 use super::packed::Packed;
-use super::ticks::{BATCH, Field, GapSums, Order, Slice, Words, batches, coordinate, event_word};
+use super::ticks::{
+    BATCH, Choices, Field, GapSums, Order, Slice, Words, batches, coordinate, event_word,
+};
 use super::window::{Frame, MARK, WALL, Window};
 use crate::geometry::{Region, Size};
 use crate::simd::{Vector, Vectorized, members};
@@ -22,11 +24,78 @@ use crate::simd::{Vector, Vectorized, members};
 #[derive(Clone)]
 pub struct Scratch {
     /// The block with its border, and then one wall that the rejected ticks act on. With room for
-    /// any index of 16 bits, the loop needs no bounds checks.
-    cells: Box<[u8; 1 << 16]>,
+    /// any index of 16 bits, the loop of a square lattice needs no bounds checks.
+    cells: Vec<u8>,
     pub words: Words,
-    /// For each tick of a batch, the index of the site that acts, and that of its neighbour.
-    indices: [[u16; BATCH]; 2],
+    /// The step of each direction in a copy of this size, unless the lattice is square.
+    steps: (Size, Vec<u32>),
+}
+
+/// An index in the copy of a block.
+trait Index: Copy + Default + Into<u32> {
+    /// Turns the words of a batch into the index of each tick's site, and that of its neighbour.
+    fn locate(
+        scratch: &Scratch,
+        blocks: Blocks,
+        block: Frame,
+        choices: Choices,
+        indices: &mut [[Self; BATCH]; 2],
+    );
+
+    #[inline(always)]
+    fn get(self) -> usize {
+        self.into() as usize
+    }
+}
+
+impl Index for u16 {
+    #[inline(always)]
+    fn locate(
+        scratch: &Scratch,
+        blocks: Blocks,
+        block: Frame,
+        _: Choices,
+        indices: &mut [[u16; BATCH]; 2],
+    ) {
+        match block.owned.size == FLAT_BLOCK && !blocks.wraps(0) && !blocks.wraps(1) {
+            true => scratch.locate_on_square::<true>(blocks, block, indices),
+            false => scratch.locate_on_square::<false>(blocks, block, indices),
+        }
+    }
+}
+
+impl Index for u32 {
+    #[inline(always)]
+    fn locate(
+        scratch: &Scratch,
+        _: Blocks,
+        block: Frame,
+        choices: Choices,
+        [sites, others]: &mut [[u32; BATCH]; 2],
+    ) {
+        let (size, mut directions) = (block.size(), [0; BATCH]);
+        let [pitch, plane, corner, nowhere] =
+            [size.width, size.width * size.height, block.index(block.owned.corner()), size.cells()]
+                .map(|number| number as u32);
+        // The compiler vectorises this loop. A rejected tick gets the step after the last, which is 0.
+        let no_step = (scratch.steps.1.len() - 1) as u16;
+        for tick in 0..BATCH {
+            let ([x, y, z, direction], stands) =
+                choices.of_tick(false, |field| scratch.words.field(field)[tick]);
+            let [x, y, z] = [u32::from(x), u32::from(y), u32::from(z)];
+            let site = z
+                .wrapping_mul(plane)
+                .wrapping_add(y.wrapping_mul(pitch))
+                .wrapping_add(x)
+                .wrapping_add(corner);
+            (sites[tick], directions[tick]) =
+                if stands { (site, direction) } else { (nowhere, no_step) };
+        }
+        let steps = &scratch.steps.1[..];
+        for tick in 0..BATCH {
+            others[tick] = sites[tick].wrapping_add(steps[usize::from(directions[tick])]);
+        }
+    }
 }
 
 /// The work of one block in one slice.
@@ -46,26 +115,35 @@ pub struct BlockKernel<'a> {
 impl Vectorized for BlockKernel<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
+        match self.blocks.geometry.is_square() {
+            true => self.simulate::<V, u16>(),
+            false => self.simulate::<V, u32>(),
+        }
+    }
+}
+
+impl BlockKernel<'_> {
+    #[inline(always)]
+    fn simulate<V: Vector, I: Index>(self) {
         let Self { blocks, block, slice, window, habitat, scratch, deferred } = self;
         let frame = Frame { owned: blocks.cells(block), margins: blocks.border() };
-        let open = blocks.open_sides(frame.owned);
-        let has_rim = open != [[false; 2]; 2];
-        let is_regular = frame.owned.size == BLOCK && !blocks.wraps(0) && !blocks.wraps(1);
-        scratch.load(frame, window);
-        frame.mark_rim(&mut scratch.cells[..], (frame.local(frame.owned), open), 1, true);
+        let (open, choices) =
+            (blocks.open_sides(frame.owned), Choices::new(blocks.geometry, frame.owned.size));
+        let has_rim = open != [[false; 2]; 3];
+        scratch.load(blocks, frame, window);
+        frame.mark_rim(&mut scratch.cells, (frame.local(frame.owned), open), blocks.rim(), true);
 
         let (first, mut gaps, to_window) = (deferred.len(), 0, to(window.frame, frame));
-        let mut draws = slice.draws(blocks.number(block));
-        for (salt, count) in batches(&mut draws, slice.drawn_in(frame.owned.size), BATCH) {
-            scratch.words.draw::<V>(salt);
-            match is_regular {
-                true => scratch.locate::<true>(blocks, frame),
-                false => scratch.locate::<false>(blocks, frame),
-            }
+        let (mut draws, mut indices) =
+            (slice.draws(blocks.number(block)), [[I::default(); BATCH]; 2]);
+        for (salt, count) in batches(&mut draws, choices.drawn_in(slice), BATCH) {
+            scratch.words.draw_for::<V>(choices, salt);
+            I::locate(scratch, blocks, frame, choices, &mut indices);
+            let (outcomes, ticks) = (slice.outcomes, (&indices, salt, count));
             let waiting = match (habitat.is_empty(), has_rim) {
-                (true, true) => scratch.apply::<true>(slice.outcomes, |_| 0, salt, count),
-                (true, false) => scratch.apply::<false>(slice.outcomes, |_| 0, salt, count),
-                _ => scratch.apply::<true>(slice.outcomes, |site| habitat.get(site), salt, count),
+                (true, true) => scratch.apply::<I, true>(outcomes, |_| 0, ticks),
+                (true, false) => scratch.apply::<I, false>(outcomes, |_| 0, ticks),
+                _ => scratch.apply::<I, true>(outcomes, |site| habitat.get(site), ticks),
             };
             if has_rim {
                 let (sums, events) =
@@ -73,8 +151,8 @@ impl Vectorized for BlockKernel<'_> {
                 let in_set =
                     |set: usize| members(waiting[set]).map(move |tick| (set * SET + tick) % BATCH);
                 for tick in (0..BATCH / SET).flat_map(in_set) {
-                    let [site, other] = [scratch.indices[0][tick], scratch.indices[1][tick]];
-                    let class = if habitat.is_empty() { 0 } else { habitat.get(site.into()) };
+                    let [site, other] = [indices[0][tick].get(), indices[1][tick].get()];
+                    let class = if habitat.is_empty() { 0 } else { habitat.get(site) };
                     let event = events[tick];
                     let word = slice
                         .outcomes
@@ -96,24 +174,39 @@ impl Vectorized for BlockKernel<'_> {
 
 /// Maps an index in the frame of a `block` to the index in the `window`.
 #[inline(always)]
-fn to(window: Frame, block: Frame) -> impl Fn(u16) -> u64 {
-    let Region { x, y, .. } = window.around(block.owned, block.margins);
-    let [corner, skipped] = [y * window.pitch() + x, window.pitch() - block.pitch()];
-    // For numbers of 16 bits, multiplying by this and shifting is an exact division.
-    let reciprocal = (1u64 << 32).div_ceil(block.pitch() as u64);
+fn to(window: Frame, block: Frame) -> impl Fn(usize) -> u64 {
+    let (outer, inner) = (window.size(), block.size());
+    let corner = outer.number(window.around(block.owned, block.margins).corner()) as u64;
+    let after_row = (outer.width - inner.width) as u64;
+    let after_layer = ((outer.height - inner.height) * outer.width) as u64;
+    // For the indices of a block, multiplying by these and shifting is an exact division.
+    let [by_row, by_layer] = [inner.width, inner.width * inner.height]
+        .map(|length| (1u64 << 42).div_ceil(length as u64));
     move |index| {
-        let row = (u64::from(index) * reciprocal) >> 32;
-        corner as u64 + u64::from(index) + row * skipped as u64
+        let index = index as u64;
+        corner
+            + index
+            + ((index * by_row) >> 42) * after_row
+            + ((index * by_layer) >> 42) * after_layer
     }
 }
 
 impl Scratch {
     pub fn new() -> Self {
-        Self { cells: bytemuck::zeroed_box(), words: Words::ZEROS, indices: [[0; BATCH]; 2] }
+        Self { cells: Vec::new(), words: Words::ZEROS, steps: (Size::new(0, 0), Vec::new()) }
     }
 
     #[inline(always)]
-    fn load(&mut self, block: Frame, window: &Window) {
+    fn load(&mut self, blocks: Blocks, block: Frame, window: &Window) {
+        self.cells.resize(self.cells.len().max(1 << 16).max(block.size().cells() + 1), WALL);
+        if !blocks.geometry.is_square() && self.steps.0 != block.size() {
+            let steps = blocks
+                .geometry
+                .offsets()
+                .into_iter()
+                .map(|offset| block.size().step(offset) as u32);
+            self.steps = (block.size(), steps.chain([0]).collect());
+        }
         let rows = window.frame.rows(window.frame.around(block.owned, block.margins));
         for (row, copy) in rows.zip(self.cells.chunks_exact_mut(block.pitch())) {
             copy.copy_from_slice(&window.cells[row]);
@@ -124,23 +217,28 @@ impl Scratch {
     #[inline(always)]
     fn store(&self, block: Frame, window: &mut Window) {
         let rows = window.frame.rows(window.frame.local(block.owned));
-        for (from, to) in block.rows(block.local(block.owned)).zip(rows) {
+        for (from, to) in block.owned_rows().zip(rows) {
             for (stored, cell) in window.cells[to].iter_mut().zip(&self.cells[from]) {
                 *stored = cell & !MARK;
             }
         }
     }
 
-    /// Turns the words of a batch into the indices of its ticks. The compiler vectorises this, as
+    /// [`Index::locate`] on a square lattice. The compiler vectorises this, as
     /// long as it has no branch. A block that `IS_REGULAR` has the usual size and does not wrap, so
     /// most of the work is compiled away.
     #[inline(always)]
-    fn locate<const IS_REGULAR: bool>(&mut self, blocks: Blocks, block: Frame) {
-        let Size { width, height } = if IS_REGULAR { BLOCK } else { block.owned.size };
+    fn locate_on_square<const IS_REGULAR: bool>(
+        &self,
+        blocks: Blocks,
+        block: Frame,
+        indices: &mut [[u16; BATCH]; 2],
+    ) {
+        let Size { width, height, .. } = if IS_REGULAR { FLAT_BLOCK } else { block.owned.size };
         let [least_x, least_y] = [width, height].map(|side| (65536 % side) as u16);
         let [period_x, period_y] = [(0, width), (1, height)]
             .map(|(axis, side)| if !IS_REGULAR && blocks.wraps(axis) { side } else { 0 });
-        let corner = block.index(block.owned.x, block.owned.y);
+        let corner = block.index(block.owned.corner());
         let [width, height, period_x, period_y, pitch, corner, nowhere] =
             [width, height, period_x, period_y, block.pitch(), corner, block.size().cells()]
                 .map(|number| number as u16);
@@ -164,28 +262,27 @@ impl Scratch {
             let dy = (sign ^ mask(line == 3) << 1) & mask(line != 0);
             let other = index(moved(x, dx, width, period_x), moved(y, dy, height, period_y));
             let stands = mask(has_x) & mask(has_y);
-            self.indices[0][tick] = index(x, y) & stands | nowhere & !stands;
-            self.indices[1][tick] = other & stands | nowhere & !stands;
+            indices[0][tick] = index(x, y) & stands | nowhere & !stands;
+            indices[1][tick] = other & stands | nowhere & !stands;
         }
     }
 
-    /// Applies or defers the first `count` ticks of the batch, and returns the sets of those that it
+    /// Applies or defers the first `count` ticks of the batch that has these `indices`, and returns the sets of those that it
     /// has deferred. `class` gives the habitat class of a site.
     #[inline(never)]
-    fn apply<const HAS_RIM: bool>(
+    fn apply<I: Index, const HAS_RIM: bool>(
         &mut self,
         outcomes: &OutcomeTable,
         class: impl Fn(usize) -> u8,
-        salt: u64,
-        count: usize,
+        (indices, salt, count): (&[[I; BATCH]; 2], u64, usize),
     ) -> [u64; BATCH / SET] {
-        let (cells, outcomes) = (&mut *self.cells, outcomes.lookup());
+        let length = if size_of::<I>() == 2 { 1 << 16 } else { self.cells.len() };
+        let (cells, outcomes) = (&mut self.cells[..length], outcomes.lookup());
         let (events, mut sets) = (self.words.field(Field::Event), [0; BATCH / SET]);
         for (set, first) in sets.iter_mut().zip((0..count.min(BATCH)).step_by(SET)) {
             let (ticks, mut marks) = (first..count.min(first + SET).min(BATCH), Marks::default());
             for tick in ticks.clone() {
-                let (site, other) =
-                    (usize::from(self.indices[0][tick]), usize::from(self.indices[1][tick]));
+                let (site, other) = (indices[0][tick].get(), indices[1][tick].get());
                 let (before, word) =
                     ([cells[site], cells[other]], move || event_word(salt, tick, events[tick]));
                 let after = outcomes.of(class(site), before, (events[tick] >> 8) as u8, word);

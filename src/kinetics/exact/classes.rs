@@ -1,12 +1,11 @@
 //! The habitat of a tile and its margins, for rates that read the classes of other cells too.
 
-use ndarray::ArrayView2;
-
 use super::halo::Halo;
-use super::window::{Frame, Window};
-use crate::geometry::Size;
+use super::window::{Frame, Margins, Window};
+use crate::geometry::Region;
 use crate::kinetics::Process;
 use crate::parallel::Comm;
+use crate::world::NO_DATA;
 
 #[derive(Clone)]
 pub struct Classes {
@@ -33,12 +32,13 @@ impl Classes {
     }
 
     /// Gives cells their `classes`, which count from 1, before the first step.
-    pub fn write(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
-        let added = |class: u8| (class - 1) * self.kinds_in_class;
-        self.window.iter_mut().for_each(|window| window.write_as([x, y], classes, added));
+    pub fn write(&mut self, region: Region, classes: &[u8]) {
+        let added =
+            |_, class: u8| if class == NO_DATA { 0 } else { (class - 1) * self.kinds_in_class };
+        self.window.iter_mut().for_each(|window| window.update(region, classes, added));
     }
 
-    pub fn set_margins(&mut self, margins: Size) {
+    pub fn set_margins(&mut self, margins: Margins) {
         self.window = self.window.as_ref().map(|window| window.with_margins(margins));
         self.are_margins_stale = true;
     }

@@ -58,6 +58,8 @@ impl Tick {
 pub struct Scope {
     pub local: Region,
     pub open: OpenSides,
+    /// The depth of its rim.
+    pub rim: usize,
 }
 
 impl Scope {
@@ -73,7 +75,7 @@ impl Scope {
         mut watch: impl FnMut(usize, u8, u8),
     ) {
         let (frame, cells, outcomes) = (window.frame, &mut window.cells[..], outcomes.lookup());
-        frame.mark_rim(cells, (self.local, self.open), 1, true);
+        frame.mark_rim(cells, (self.local, self.open), self.rim, true);
         let (first_waiting, [mut a, mut b]) = (waiting.len(), lists);
         while let Some(any) = a.first().or(b.first()) {
             let (mut ticks, mut marks) = ([any; SET], Marks::default());
@@ -90,7 +92,7 @@ impl Scope {
             }
             waiting.extend(members(marks.set(count)).map(|number| *ticks[number % SET]));
         }
-        frame.mark_rim(cells, (self.local, self.open), 1, false);
+        frame.mark_rim(cells, (self.local, self.open), self.rim, false);
         for tick in &waiting[first_waiting..] {
             tick.indices().into_iter().for_each(|index| cells[index] &= !MARK);
         }

@@ -8,15 +8,18 @@
 //!
 //! | Words | Hold |
 //! |---|---|
-//! | 4 | the overlap's column, row, width and height |
+//! | 6 | the overlap's corner and its sides |
 //! | 1 | the number of ticks |
 //! | a word for every 8 cells | the cells, row by row |
 //! | 4 for each tick | the ticks whose site is in the overlap, and that the window has all cells for |
 
+use std::array::from_fn;
+use std::ops::Range;
+
 use super::blocks::Blocks;
 use super::deferred::Tick;
-use super::window::{Frame, Window};
-use crate::geometry::{Region, Size};
+use super::window::{Frame, Margins, Window};
+use crate::geometry::{Boundary, Lattice, Region, Size};
 use crate::parallel::Comm;
 
 /// A part of this rank's tile that lies in a window's margin.
@@ -31,68 +34,75 @@ struct Overlap {
     /// The part, in the coordinates of this rank's window.
     local: Region,
     /// What to add to this rank's coordinates to get the receiver's.
-    shift: [isize; 2],
+    shift: [isize; 3],
 }
 
 #[derive(Clone)]
 pub struct Halo {
     peers: Vec<usize>,
     overlaps: Vec<Overlap>,
+    /// The ticks of each overlap.
+    sent: Vec<Vec<Tick>>,
     outgoing: Vec<Vec<u64>>,
     incoming: Vec<u64>,
     arrivals: Vec<Tick>,
 }
 
-/// The first coordinate and the length of a `region` along an `axis`.
-fn extent(region: Region, axis: usize) -> [isize; 2] {
-    [[region.x, region.size.width], [region.y, region.size.height]][axis].map(|n| n as isize)
+/// The part of a window of this `size` that is an `inset` away from its edges.
+pub fn inner_part(size: Size, inset: Margins) -> Region {
+    Region::between(inset, from_fn(|axis| size.sides()[axis] - inset[axis]))
 }
 
 /// Each way in which this rank's tile lies in the window of a `peer` along an `axis`: the shift
-/// between their coordinates, and the first coordinate and the length of the part in this window.
-fn images(blocks: Blocks, here: Frame, peer: Frame, axis: usize) -> Vec<(isize, [usize; 2])> {
-    let ([start, length], [peer_start, _]) = (extent(here.owned, axis), extent(peer.owned, axis));
-    let [margin, _] = extent(here.local(here.owned), axis);
-    let [_, window] = extent(Region::whole(peer.size()), axis);
-    let period = blocks.geometry.side(axis) as isize;
-    let turns = if blocks.is_periodic() { margin / period + 1 } else { 0 };
+/// between their coordinates, and the range of the part in this window.
+fn images(lattice: Lattice, here: Frame, peer: Frame, axis: usize) -> Vec<(isize, Range<usize>)> {
+    let [start, length, peer_start, margin, window, period] = [
+        here.owned.corner(),
+        here.owned.size.sides(),
+        peer.owned.corner(),
+        here.margins,
+        peer.size().sides(),
+        lattice.size.sides(),
+    ]
+    .map(|numbers| numbers[axis] as isize);
+    let turns = if lattice.boundary == Boundary::Periodic { margin / period + 1 } else { 0 };
     let image = |turn: isize| {
         let shift = start + turn * period - peer_start;
         let (first, end) = (margin.max(-shift), (margin + length).min(window - shift));
-        (first < end).then(|| (shift, [first, end - first].map(|n| n as usize)))
+        (first < end).then_some((shift, first as usize..end as usize))
     };
     (-turns..=turns).filter_map(image).collect()
 }
 
 impl Overlap {
-    /// The receiver's column and row for a `place` in this rank's window. They wrap if negative.
-    fn shifted(&self, [x, y]: [usize; 2]) -> [usize; 2] {
-        [x.wrapping_add_signed(self.shift[0]), y.wrapping_add_signed(self.shift[1])]
+    /// The receiver's coordinates for a `place` in this rank's window. They wrap if negative.
+    #[inline(always)]
+    fn shifted(&self, place: [usize; 3]) -> [usize; 3] {
+        from_fn(|axis| place[axis].wrapping_add_signed(self.shift[axis]))
     }
 
-    /// Appends its section to a `message`. `places` has the places of both cells of each tick.
-    fn write(
-        &self,
-        window: &Window,
-        ticks: &[Tick],
-        places: &[[[usize; 2]; 2]],
-        message: &mut Vec<u64>,
-    ) {
-        let ([x, y], size) = (self.shifted([self.local.x, self.local.y]), self.local.size);
-        message.extend([x, y, size.width, size.height, 0].map(|number| number as u64));
+    /// Appends the beginning of its section to a `message`, up to the ticks.
+    fn write_cells(&self, window: &Window, message: &mut Vec<u64>) {
+        let (corner, size) = (self.shifted(self.local.corner()), self.local.size);
+        message
+            .extend(corner.into_iter().chain(size.sides()).chain([0]).map(|number| number as u64));
         let first_cell = message.len();
         message.resize(first_cell + size.cells().div_ceil(8), 0);
         let bytes = bytemuck::cast_slice_mut::<_, u8>(&mut message[first_cell..]);
         for (row, bytes) in window.frame.rows(self.local).zip(bytes.chunks_mut(size.width)) {
             bytes.copy_from_slice(&window.cells[row]);
         }
-        for (tick, &[site, other]) in ticks.iter().zip(places) {
-            let is_readable = |place| self.readable.contains(self.shifted(place));
-            if self.local.contains(site) && is_readable(site) && is_readable(other) {
-                let cells = [site, other].map(|place| self.shifted(place));
-                let cells = cells.map(|[x, y]| (y * self.size.width + x) as u64);
-                message.extend(bytemuck::cast::<_, [u64; 4]>(Tick { cells, ..*tick }));
-                message[first_cell - 1] += 1;
+    }
+
+    /// Adds a `tick` to its list, if that has its site and the receiver can use it. `places` are
+    /// those of the tick's cells.
+    #[inline(always)]
+    fn offer(&self, tick: &Tick, places: [[usize; 3]; 2], ticks: &mut Vec<Tick>) {
+        if self.local.contains(places[0]) {
+            let [site, other] = [self.shifted(places[0]), self.shifted(places[1])];
+            if self.readable.contains(site) && self.readable.contains(other) {
+                let cells = [self.size.number(site) as u64, self.size.number(other) as u64];
+                ticks.push(Tick { cells, ..*tick });
             }
         }
     }
@@ -101,28 +111,45 @@ impl Overlap {
 impl Halo {
     /// The plan of the exchange for this rank's window, which has the frame `here`.
     pub fn new(blocks: Blocks, here: Frame, comm: &Comm) -> Self {
-        let (tiles, mut peers, mut overlaps) = (blocks.decomposition(comm.size()), vec![], vec![]);
+        let tiles = blocks.decomposition(comm.size());
+        Self::among(blocks.geometry.lattice, |rank| tiles.region(rank), here, blocks.inset(), comm)
+    }
+
+    /// Like [`Halo::new`], for any tiles of a `lattice`. Only ticks that are an `inset` away from the
+    /// edges of a window are sent to it.
+    pub fn among(
+        lattice: Lattice,
+        tile_of: impl Fn(usize) -> Region,
+        here: Frame,
+        inset: Margins,
+        comm: &Comm,
+    ) -> Self {
+        let (mut peers, mut overlaps) = (Vec::new(), Vec::new());
         for rank in 0..comm.size() {
-            let (peer, known) = (Frame { owned: tiles.region(rank), ..here }, overlaps.len());
-            for (dy, [y, height]) in images(blocks, here, peer, 1) {
-                for (dx, [x, width]) in images(blocks, here, peer, 0) {
-                    let (local, shift) =
-                        (Region { x, y, size: Size::new(width, height) }, [dx, dy]);
-                    if rank != comm.rank() || shift != [0, 0] {
-                        overlaps.push(Overlap {
-                            peer: peers.len(),
-                            size: peer.size(),
-                            readable: blocks.readable(peer.size()),
-                            local,
-                            shift,
-                        });
-                    }
+            let (peer, known) = (Frame { owned: tile_of(rank), ..here }, overlaps.len());
+            let along: [_; 3] = from_fn(|axis| images(lattice, here, peer, axis));
+            let counts = Size::of_sides(along.each_ref().map(Vec::len));
+            for choice in (0..counts.cells()).map(|number| counts.place(number)) {
+                let parts: [_; 3] = from_fn(|axis| &along[axis][choice[axis]]);
+                let shift = parts.map(|(shift, _)| *shift);
+                if rank != comm.rank() || shift != [0; 3] {
+                    overlaps.push(Overlap {
+                        peer: peers.len(),
+                        size: peer.size(),
+                        readable: inner_part(peer.size(), inset),
+                        local: Region::between(
+                            parts.map(|(_, range)| range.start),
+                            parts.map(|(_, range)| range.end),
+                        ),
+                        shift,
+                    });
                 }
             }
             peers.extend((overlaps.len() > known).then_some(rank));
         }
         let outgoing = vec![Vec::new(); peers.len()];
-        Self { peers, overlaps, outgoing, incoming: Vec::new(), arrivals: Vec::new() }
+        let sent = vec![Vec::new(); overlaps.len()];
+        Self { peers, overlaps, sent, outgoing, incoming: Vec::new(), arrivals: Vec::new() }
     }
 
     /// Fills the margins of the `window`. It sends this rank's deferred `ticks`, and returns those
@@ -131,20 +158,29 @@ impl Halo {
     /// # Collective
     pub fn exchange(&mut self, window: &mut Window, ticks: &[Tick], comm: &Comm) -> &[Tick] {
         let frame = window.frame;
-        let places = ticks.iter().map(|tick| tick.indices().map(|index| frame.place(index)));
-        let places = Vec::from_iter(places);
+        for tick in ticks {
+            let places = tick.indices().map(|index| frame.place(index));
+            for (overlap, sent) in self.overlaps.iter().zip(&mut self.sent) {
+                overlap.offer(tick, places, sent);
+            }
+        }
         self.outgoing.iter_mut().for_each(Vec::clear);
-        for overlap in &self.overlaps {
-            overlap.write(window, ticks, &places, &mut self.outgoing[overlap.peer]);
+        for (overlap, sent) in self.overlaps.iter().zip(&mut self.sent) {
+            let message = &mut self.outgoing[overlap.peer];
+            let head = message.len();
+            overlap.write_cells(window, message);
+            message[head + 6] = sent.len() as u64;
+            message.extend_from_slice(bytemuck::cast_slice(sent));
+            sent.clear();
         }
         comm.exchange_with_neighbours(&self.peers, &self.outgoing, &mut self.incoming);
 
         let mut sections = &self.incoming[..];
         self.arrivals.clear();
-        while let Some((head, rest)) = sections.split_first_chunk::<5>() {
-            let [x, y, width, height, count] = head.map(|word| word as usize);
-            let (cells, rest) = rest.split_at((width * height).div_ceil(8));
-            let rows = frame.rows(Region { x, y, size: Size::new(width, height) });
+        while let Some((head, rest)) = sections.split_first_chunk::<7>() {
+            let [x, y, z, width, height, depth, count] = head.map(|word| word as usize);
+            let (cells, rest) = rest.split_at((width * height * depth).div_ceil(8));
+            let rows = frame.rows(Region::at([x, y, z], Size::cubic(width, height, depth)));
             for (row, bytes) in rows.zip(bytemuck::cast_slice::<_, u8>(cells).chunks(width)) {
                 window.cells[row].copy_from_slice(bytes);
             }

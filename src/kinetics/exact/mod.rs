@@ -19,11 +19,11 @@
 //!     do that once more for the tile with its halo                      halo.rs
 //! ```
 //!
-//! The blocks and the slices depend on the settings alone, and so do the bits. A well-mixed world
-//! is one block, which has no rim (`well_mixed.rs`). Ticks whose rates read more than two cells
+//! The blocks and the slices depend on the settings alone, and so do the bits. A graph or a well-mixed world
+//! is one block, which has no rim (`numbered.rs`). Ticks whose rates read more than two cells
 //! mark more (`neighbourhood.rs`), unless the world is one block (`lone_block.rs`).
 //!
-//! Layout (`window.rs`): one byte for each cell, row by row.
+//! Layout (`window.rs`): one byte for each cell, row by row and layer by layer.
 
 mod block_kernel;
 mod blocks;
@@ -33,6 +33,7 @@ mod halo;
 mod lone_block;
 mod model;
 mod neighbourhood;
+mod numbered;
 mod outcomes;
 mod packed;
 mod reference;
@@ -40,7 +41,7 @@ mod saved;
 mod sleep;
 mod ticks;
 mod tile;
-mod well_mixed;
+mod usefulness;
 mod window;
 
 #[cfg(test)]
@@ -48,20 +49,27 @@ mod tests;
 
 pub(super) use self::blocks::Blocks;
 pub(super) use self::classes::Classes;
-pub(super) use self::halo::Halo;
+pub use self::halo::Halo;
 use self::model::ExactModel;
-pub(super) use self::window::{Frame, Window, cell_of, flipped};
+pub(super) use self::neighbourhood::Stencil;
+pub use self::window::{Frame, WALL, Window, cell_of, flipped};
 use super::solver::{Solver, System, check_girth};
 use crate::error::Result;
-use crate::geometry::{Geometry, Neighbours};
+use crate::geometry::Geometry;
 use crate::parallel::Comm;
-use crate::simd::Kernel;
+
 use crate::world::Model;
 
 /// The depth of the halo in cells, for pair rules. Rates that read r cells further get 1 + r times
 /// as much. In one slice, a chain of ticks crosses it with a chance under 1e-13 for each cell of the
 /// edge. It affects no result.
 const HALO_DEPTH: usize = 16;
+
+/// [`Solver::ranks_used`] for a `solver` whose tiles are made of [`Blocks`].
+pub(super) fn ranks_used(solver: &dyn Solver, system: &System, ranks: usize) -> usize {
+    let ranks = if solver.why_one_rank(system).is_some() { 1 } else { ranks };
+    Blocks::of(system).decomposition(ranks).tiles()
+}
 
 pub struct ExactSolver;
 
@@ -73,19 +81,13 @@ impl Solver for ExactSolver {
     }
 
     fn ranks_used(&self, system: &System, ranks: usize) -> usize {
-        let ranks = if self.why_one_rank(system).is_some() { 1 } else { ranks };
-        Blocks::of(system).decomposition(ranks).tiles()
+        ranks_used(self, system, ranks)
     }
 
     fn why_one_rank(&self, system: &System) -> Option<&'static str> {
-        match (system.geometry.neighbours, system.kernel) {
-            (Neighbours::All, _) => Some("a well-mixed world has no parts"),
-            (_, Kernel::Reference) => Some("the reference kernel sorts all events in one list"),
-            _ if system.process.neighbourhood_rules().is_some_and(|rules| rules.needs_tally) => {
-                Some("a share must be current at every event")
-            }
-            _ => None,
-        }
+        let needs_tally =
+            system.process.neighbourhood_rules().is_some_and(|rules| rules.needs_tally);
+        system.why_indivisible().or(needs_tally.then_some("a share must be current at every event"))
     }
 
     fn memory(&self, system: &System, rank: usize, ranks: usize) -> u64 {

@@ -1,8 +1,6 @@
 //! The exact schedule as a [`Model`]: a generation is cut into epochs, and an epoch into slices.
 
-use ndarray::ArrayView2;
-
-use super::blocks::{BLOCK, Blocks};
+use super::blocks::Blocks;
 use super::deferred::Tick;
 use super::outcomes::OutcomeTable;
 use super::packed::Packed;
@@ -12,7 +10,7 @@ use super::ticks::Slice;
 use super::tile::{BeforeChange, Law, Tile};
 use super::window::{Frame, Window};
 use crate::error::Error;
-use crate::geometry::Neighbours;
+use crate::geometry::Region;
 use crate::kinetics::System;
 use crate::kinetics::epochs::Epochs;
 use crate::kinetics::long_steps::LongSteps;
@@ -30,6 +28,11 @@ const TICKS_IN_SLICE: f64 = 1.0;
 /// reach, and by this factor.
 const SHORTER_FOR_REACH: f64 = 2.0;
 
+/// A rim takes more of a cube than of a square, so a cubic lattice's slices are this many times shorter.
+const SHORTER_FOR_CUBES: f64 = 2.0;
+/// A deferred tick that reads its neighbours marks them all. So with more than this many, a slice is
+/// shorter in proportion.
+const USUAL_NEIGHBOURS: f64 = 8.0;
 /// A world of one block defers nothing, so its slices may have this many ticks in all.
 const TICKS_IN_LONE_BLOCK: f64 = 1e6;
 
@@ -59,6 +62,16 @@ enum Laws {
     Neighbourhoods(Plans),
 }
 
+/// The most ticks that a site has in a slice, on average.
+fn longest_slice(Blocks { geometry, count, reach, .. }: Blocks) -> f64 {
+    if count.cells() == 1 {
+        return TICKS_IN_SLICE.max(TICKS_IN_LONE_BLOCK / geometry.cells() as f64);
+    }
+    let for_neighbours = (geometry.directions() as f64 / USUAL_NEIGHBOURS).max(1.0);
+    let for_cubes = if geometry.lattice.size.is_cubic() { SHORTER_FOR_CUBES } else { 1.0 };
+    TICKS_IN_SLICE / (SHORTER_FOR_REACH * reach as f64 * for_neighbours).max(1.0) / for_cubes
+}
+
 #[derive(Clone)]
 pub struct ExactModel {
     seed: u64,
@@ -76,16 +89,19 @@ impl ExactModel {
     /// An empty world. `depth` is that of the halo for pair rules, and must be at least 2.
     pub fn new(system: &System, depth: usize, seed: u64, comm: &Comm) -> Self {
         let System { process, geometry, .. } = system;
-        let (plans, reach) = (Plans::of(process), Blocks::of(system).reach);
+        let adjacency = system.adjacency(seed);
+        let plans = Plans::on(process, &adjacency);
         let cost = plans.as_ref().map_or(1.0, |plans| plans.latest.cost);
-        let ticks = cost * geometry.sites() as f64 * process.attempts() / comm.size() as f64;
+        let attempts =
+            process.attempts().max(plans.as_ref().map_or(0.0, |plans| plans.latest.rate));
+        let ticks = cost * geometry.cells() as f64 * attempts / comm.size() as f64;
         let pairs = || Laws::Pairs(Box::new(Epochs::new(process)));
         Self {
             seed,
             comm: comm.clone(),
             states: process.names.len() + 1,
             laws: plans.map_or_else(pairs, Laws::Neighbourhoods),
-            tile: Tile::new(system, depth * (1 + reach), comm),
+            tile: Tile::new(system, adjacency, Blocks::of(system).halo(depth), comm),
             fault: None,
             long_steps: LongSteps::of(process, ticks / TICKS_A_SECOND),
         }
@@ -95,15 +111,21 @@ impl ExactModel {
     pub fn bytes(system: &System, depth: usize, rank: usize, ranks: usize) -> u64 {
         let (blocks, classes) = (Blocks::of(system), system.process.classes);
         let owned = blocks.decomposition(ranks).region(rank);
-        let cells =
-            Frame { owned, margins: blocks.margins(depth * (1 + blocks.reach)) }.size().cells();
-        let rim = |axis, length: usize| usize::from(blocks.has_seams(axis)) * 2 * length;
+        let cells = Frame { owned, margins: blocks.margins(blocks.halo(depth)) }.size().cells();
+        let faces = (0..3).filter(|&axis| blocks.has_seams(axis));
+        let surface: usize =
+            faces.map(|axis| 2 * owned.size.cells() / owned.size.sides()[axis]).sum();
         let for_ticks = match system.kernel {
-            Kernel::Reference if system.geometry.neighbours != Neighbours::All => {
+            Kernel::Reference => {
                 (owned.size.cells() as f64).max(TICKS_IN_LONE_BLOCK) as usize
                     * reference::BYTES_A_SITE
             }
-            _ => (rim(0, owned.size.height) + rim(1, owned.size.width)) * BYTES_A_RIM_CELL,
+            _ => {
+                let rim = (surface * blocks.rim()).min(cells) as f64;
+                // Deferral spreads with the ticks of a slice and with their reach.
+                (rim * (longest_slice(blocks) * (1 + blocks.reach) as f64).min(1.0)) as usize
+                    * BYTES_A_RIM_CELL
+            }
         };
         let for_habitat = match Plans::of(&system.process) {
             _ if classes == 1 => 0,
@@ -116,7 +138,7 @@ impl ExactModel {
         (cells
             + for_habitat
             + for_undoing
-            + for_ticks * (1 + blocks.reach)
+            + for_ticks
             + blocks.span(owned).size.cells() * BYTES_A_BLOCK) as u64
     }
 
@@ -131,17 +153,14 @@ impl ExactModel {
         continues: &mut dyn FnMut() -> bool,
     ) -> bool {
         let (blocks, ranks) = (self.tile.blocks, self.comm.size() as f64);
-        let sites = blocks.geometry.sites() as f64;
-        let longest = match blocks.count.cells() {
-            1 => TICKS_IN_SLICE.max(TICKS_IN_LONE_BLOCK / sites),
-            _ => TICKS_IN_SLICE / (SHORTER_FOR_REACH * blocks.reach as f64).max(1.0),
-        };
+        let (sites, longest) = (blocks.geometry.cells() as f64, longest_slice(blocks));
         let mut keys = Stream::new(self.seed, Purpose::SliceKeys, generation).draws();
+        let has_even_bonds = self.tile.adjacency.geometry.has_even_bonds();
         let (tile, mut unpolled) = (&mut self.tile, 0.0);
         // A site has `ticks` ticks in the epoch, each at this `cost`.
         let mut simulate_epoch = |outcomes: Law, ticks: f64, cost: f64| {
             unpolled += TICKS_FOR_TABLE * cost;
-            let affordable = COSTLIEST_SLICE / (cost * sites.min(BLOCK.cells() as f64));
+            let affordable = COSTLIEST_SLICE / (cost * sites.min(blocks.size.cells() as f64));
             let slices = (ticks / longest.min(affordable)).ceil();
             (0..slices as u64).all(|_| {
                 if unpolled > TICKS_BETWEEN_POLLS {
@@ -160,7 +179,7 @@ impl ExactModel {
             Laws::Neighbourhoods(plans) => plans,
             Laws::Pairs(epochs) => {
                 let uses = if epochs.depends_on_time { sites / ranks } else { f64::INFINITY };
-                let compile = |epoch: &_| OutcomeTable::new(epoch, uses);
+                let compile = |epoch: &_| OutcomeTable::new(epoch, uses, has_even_bonds);
                 return epochs.for_each(generation, compile, |table| {
                     simulate_epoch(Law::Pairs(table), table.rate, 1.0)
                 });
@@ -226,11 +245,24 @@ impl Model for ExactModel {
     }
 
     fn place(&mut self, piece: Piece) {
-        let (x, y, states) = piece.cells();
-        self.tile.write(x, y, states);
+        let (region, states) = piece.sites();
+        self.tile.write(region, states);
     }
 
-    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
-        self.tile.write_habitat(x, y, classes);
+    fn place_habitat(&mut self, region: Region, classes: &[u8]) {
+        self.tile.write_habitat(region, classes);
+    }
+
+    /// Rates that change in time have no other schedule to go to.
+    fn useful_share(&self) -> Option<f64> {
+        match &self.laws {
+            Laws::Neighbourhoods(Plans { latest, .. }) => (!latest.rules.depends_on_time)
+                .then(|| self.tile.useful_share(Law::Neighbourhoods(latest))),
+            Laws::Pairs(epochs) => {
+                let has_even_bonds = self.tile.adjacency.geometry.has_even_bonds();
+                let table = OutcomeTable::new(&epochs.constant()?, 0.0, has_even_bonds);
+                Some(self.tile.useful_share(Law::Pairs(&table)))
+            }
+        }
     }
 }

@@ -7,11 +7,11 @@
 
 use super::blocks::Blocks;
 use super::deferred::{SET, Scope, Tick, merge};
-use super::ticks::{BATCH, Field, GapSums, Order, Slice, Words, batches, coordinate, event_word};
+use super::ticks::{BATCH, Choices, Field, GapSums, Order, Slice, Words, batches, event_word};
 use super::window::{Frame, MARK, Window, flipped};
 use crate::error::Error;
 use crate::geometry::Region;
-use crate::kinetics::neighbourhood::{Change, FAULT, Grid, NO_CHANGE, Plan, steps};
+use crate::kinetics::neighbourhood::{Change, FAULT, Grid, NO_CHANGE, Plan, Sites};
 use crate::simd::{Vector, Vectorized};
 
 /// Calls a method of a kernel whose constant parameter is [`Neighbourhoods::usual_directions`].
@@ -26,51 +26,64 @@ macro_rules! with_directions {
 }
 pub(super) use with_directions;
 
+#[inline(always)]
+fn kind_at<const USUAL: usize>(cells: &[u8], classes: &[u8], index: usize) -> usize {
+    let class = if USUAL > 0 { 0 } else { classes.get(index).copied().unwrap_or(0) };
+    usize::from(cells[index] / 2 + class)
+}
+
+/// The steps in a window from a cell to those around it.
+#[derive(Clone, Default)]
+pub struct Stencil {
+    /// The step of each direction.
+    pub steps: Vec<isize>,
+    /// The steps to the cell itself, and to each cell within the rates' reach.
+    within_reach: Vec<isize>,
+}
+
+impl Stencil {
+    pub fn new(blocks: Blocks, frame: Frame) -> Self {
+        if blocks.is_numbered {
+            return Self::default();
+        }
+        let steps = |count| {
+            blocks
+                .geometry
+                .offsets_within(count)
+                .into_iter()
+                .map(|offset| frame.size().step(offset))
+        };
+        Self { steps: steps(1).collect(), within_reach: steps(blocks.reach).chain([0]).collect() }
+    }
+}
+
 /// What a tick needs to read a window.
 pub struct Neighbourhoods<'a> {
     pub plan: &'a Plan,
     /// The [`Classes::bytes`](super::classes::Classes::bytes) of the window.
-    classes: &'a [u8],
-    pub steps: [isize; 8],
-    /// The steps from a cell to each cell within the reach.
-    within_reach: Vec<isize>,
+    pub classes: &'a [u8],
+    pub stencil: &'a Stencil,
     /// The first invalid rate that a tick has met. Such a tick does nothing.
     pub fault: &'a mut Option<Error>,
 }
 
-impl<'a> Neighbourhoods<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        frame: Frame,
-        classes: &'a [u8],
-        fault: &'a mut Option<Error>,
-    ) -> Self {
-        Self { plan, classes, steps: steps(1, frame.pitch()), within_reach: Vec::new(), fault }
-    }
-
-    /// Prepares to defer ticks.
-    fn with_marks(mut self) -> Self {
-        let (steps, mut within) = (&self.steps[..self.plan.rules.directions()], vec![0]);
-        for _ in 0..self.plan.rules.reach {
-            let further = within.iter().flat_map(|from| steps.iter().map(move |step| from + step));
-            within = further.chain(within.iter().copied()).collect();
-            within.sort_unstable();
-            within.dedup();
-        }
-        self.within_reach = within;
-        self
-    }
-
-    /// The number of directions if there is one class, and else 0. The kernels are compiled for the
-    /// usual cases.
+impl Neighbourhoods<'_> {
+    /// The number of directions on a square lattice with one class, and else 0. The kernels are
+    /// compiled for the usual cases.
     pub fn usual_directions(&self) -> usize {
-        if self.classes.is_empty() { self.plan.rules.directions() } else { 0 }
+        let rules = &self.plan.rules;
+        if self.classes.is_empty() && rules.geometry.is_square() { rules.directions() } else { 0 }
+    }
+
+    /// The number of sites of each kind in a `window`, if the rates need that.
+    pub fn tally(&self, window: &Window) -> Vec<u64> {
+        let rules = &self.plan.rules;
+        if rules.needs_tally { window.tally(self.classes, rules.kinds()) } else { Vec::new() }
     }
 
     #[inline(always)]
     pub fn kind<const USUAL: usize>(&self, cells: &[u8], index: usize) -> usize {
-        let class = if USUAL > 0 { 0 } else { self.classes.get(index).copied().unwrap_or(0) };
-        usize::from(cells[index] / 2 + class)
+        kind_at::<USUAL>(cells, self.classes, index)
     }
 
     /// Whether any event fits two cells that have no mark.
@@ -89,26 +102,35 @@ impl<'a> Neighbourhoods<'a> {
         bucket: u8,
         word: impl FnOnce() -> u64,
     ) -> Change {
-        let (plan, steps, directions) = (self.plan, self.steps, self.plan.rules.directions());
+        let (classes, steps) = (self.classes, &self.stencil.steps[..]);
         let sites =
-            Grid::<_, USUAL> { kind: |index| self.kind::<USUAL>(cells, index), steps, directions };
-        let change = plan.change(&sites, indices, tally, bucket, word);
+            Grid::<_, USUAL> { kind: |index| kind_at::<USUAL>(cells, classes, index), steps };
+        self.change_on(&sites, indices, tally, bucket, word)
+    }
+
+    /// Like [`Neighbourhoods::change`], on any `sites`.
+    #[inline(always)]
+    pub fn change_on(
+        &mut self,
+        sites: &impl Sites,
+        pair: [usize; 2],
+        tally: &[u64],
+        bucket: u8,
+        word: impl FnOnce() -> u64,
+    ) -> Change {
+        let change = self.plan.change(sites, pair, tally, bucket, word);
         if change != FAULT {
             return change;
         }
-        self.note_fault(cells, indices, tally);
+        self.note_fault(sites, pair, tally);
         NO_CHANGE
     }
 
     #[cold]
     #[inline(never)]
-    fn note_fault(&mut self, cells: &[u8], indices: [usize; 2], tally: &[u64]) {
-        let (plan, steps, directions) = (self.plan, self.steps, self.plan.rules.directions());
+    fn note_fault(&mut self, sites: &impl Sites, pair: [usize; 2], tally: &[u64]) {
         if self.fault.is_none() {
-            let sites: Grid<_> =
-                Grid { kind: |index| self.kind::<0>(cells, index), steps, directions };
-            let fault = plan.plain_change(&sites, indices, tally, 0).err();
-            *self.fault = fault;
+            *self.fault = self.plan.plain_change(sites, pair, tally, 0).err();
         }
     }
 
@@ -132,7 +154,7 @@ impl<'a> Neighbourhoods<'a> {
     /// Sets or clears the marks of a deferred tick.
     #[inline(always)]
     fn mark(&self, cells: &mut [u8], [site, other]: [usize; 2], is_marked: bool) {
-        for &step in &self.within_reach {
+        for &step in &self.stencil.within_reach {
             for index in [site.wrapping_add_signed(step), other.wrapping_add_signed(step)] {
                 cells[index] = if is_marked { cells[index] | MARK } else { cells[index] & !MARK };
             }
@@ -141,22 +163,21 @@ impl<'a> Neighbourhoods<'a> {
 
     /// [`Scope::resolve`] for these ticks.
     pub fn resolve(
-        self,
+        mut self,
         scope: &Scope,
         lists: [&[Tick]; 2],
         waiting: &mut Vec<Tick>,
         window: &mut Window,
         watch: &mut dyn FnMut(usize, u8, u8),
     ) {
-        let (mut this, first_waiting) = (self.with_marks(), waiting.len());
-        let (Window { frame, cells }, depth) = (window, 1 + this.plan.rules.reach);
-        frame.mark_rim(cells, (scope.local, scope.open), depth, true);
+        let (Window { frame, cells }, first_waiting) = (window, waiting.len());
+        frame.mark_rim(cells, (scope.local, scope.open), scope.rim, true);
         with_directions!(
-            this.usual_directions(),
-            this.merge_and_apply(lists, waiting, cells, watch)
+            self.usual_directions(),
+            self.merge_and_apply(lists, waiting, cells, watch)
         );
-        frame.mark_rim(cells, (scope.local, scope.open), depth, false);
-        waiting[first_waiting..].iter().for_each(|tick| this.mark(cells, tick.indices(), false));
+        frame.mark_rim(cells, (scope.local, scope.open), scope.rim, false);
+        waiting[first_waiting..].iter().for_each(|tick| self.mark(cells, tick.indices(), false));
     }
 
     fn merge_and_apply<const USUAL: usize>(
@@ -210,24 +231,20 @@ impl NeighbourhoodKernel<'_> {
     fn simulate<V: Vector, const USUAL: usize>(self) {
         let Self { blocks, block, slice, window: Window { frame, cells }, words, deferred, .. } =
             self;
-        let (mut neighbourhoods, owned) = (self.neighbourhoods.with_marks(), blocks.cells(block));
+        let (mut neighbourhoods, owned) = (self.neighbourhoods, blocks.cells(block));
+        let choices = Choices::new(blocks.geometry, owned.size);
         let around = frame.around(owned, blocks.border());
         // The ticks visit the rows in no order, so the processor would not fetch them ahead.
         for row in frame.rows(around) {
             cells[row].iter().step_by(64).for_each(V::prefetch);
         }
-        frame.mark_rim(
-            cells,
-            (frame.local(owned), blocks.open_sides(owned)),
-            1 + blocks.reach,
-            true,
-        );
+        frame.mark_rim(cells, (frame.local(owned), blocks.open_sides(owned)), blocks.rim(), true);
 
         let (first, mut gaps) = (deferred.len(), 0);
         let mut draws = slice.draws(blocks.number(block));
-        for (salt, count) in batches(&mut draws, slice.drawn_in(owned.size), BATCH) {
-            words.draw::<V>(salt);
-            let batch = Batch { words, salt, count, gaps, sums: &GapSums::of(words) };
+        for (salt, count) in batches(&mut draws, choices.drawn_in(slice), BATCH) {
+            words.draw_for::<V>(choices, salt);
+            let batch = Batch { words, choices, salt, count, gaps, sums: &GapSums::of(words) };
             batch.apply::<USUAL>(&mut neighbourhoods, owned, frame, cells, deferred);
             gaps += batch.sums.up_to(count - 1);
         }
@@ -241,6 +258,7 @@ impl NeighbourhoodKernel<'_> {
 
 struct Batch<'a> {
     words: &'a Words,
+    choices: Choices,
     salt: u64,
     count: usize,
     /// The sum of the gaps of the batches before.
@@ -259,40 +277,32 @@ impl Batch<'_> {
         cells: &mut [u8],
         deferred: &mut Vec<Tick>,
     ) {
-        let (rules, corner, pitch) =
-            (&neighbourhoods.plan.rules, frame.index(block.x, block.y), frame.pitch());
-        let [width, height] = [block.size.width as u16, block.size.height as u16];
-        let [least_x, least_y] = [width, height].map(|side| (65536 % u32::from(side)) as u16);
+        let (corner, size) = (frame.index(block.corner()), frame.size());
+        let (events, is_square) =
+            (self.words.field(Field::Event), USUAL > 0 || self.choices.is_square);
         // If no event involves the neighbour, the site stands in for it, and fewer ticks wait.
-        let steps = neighbourhoods.steps.map(|step| step * isize::from(rules.has_pairs));
-        let (columns, rows) = (self.words.field(Field::Column), self.words.field(Field::Row));
-        let (events, directions) = (self.words.field(Field::Event), rules.directions() - 1);
-        for tick in 0..self.count.min(BATCH) {
-            let ((x, true), (y, true)) = (
-                coordinate(columns[tick], width, least_x),
-                coordinate(rows[tick], height, least_y),
-            ) else {
+        let (steps, stride) =
+            (&neighbourhoods.stencil.steps[..], isize::from(neighbourhoods.plan.rules.has_pairs));
+        for (tick, &event) in events.iter().enumerate().take(self.count) {
+            let ([x, y, z, direction], true) =
+                self.choices.of_tick(is_square, |field| self.words.field(field)[tick])
+            else {
                 continue;
             };
-            let site = corner + usize::from(y) * pitch + usize::from(x);
-            let other = site.wrapping_add_signed(steps[usize::from(events[tick]) & directions & 7]);
+            let site = corner + size.number([x.into(), y.into(), z.into()]);
+            let other = site.wrapping_add_signed(steps[usize::from(direction)] * stride);
             let before = [cells[site], cells[other]];
             let is_marked = (before[0] | before[1]) & MARK != 0;
             if !(is_marked | neighbourhoods.may_act(before)) {
                 continue;
             }
-            let word = move || event_word(self.salt, tick, events[tick]);
+            let word = move || event_word(self.salt, tick, event);
             if is_marked {
                 neighbourhoods.mark(cells, [site, other], true);
                 let key = self.gaps + self.sums.up_to(tick);
                 deferred.push(Tick { key, word: word(), cells: [site as u64, other as u64] });
             } else {
-                neighbourhoods.apply::<USUAL>(
-                    cells,
-                    [site, other],
-                    (events[tick] >> 8) as u8,
-                    word,
-                );
+                neighbourhoods.apply::<USUAL>(cells, [site, other], (event >> 8) as u8, word);
             }
         }
     }

@@ -5,7 +5,7 @@
 //! intervals change nothing. The guide table gives the outcome for the word's highest byte, unless
 //! an interval ends within that bucket. It has the outcome for marked cells too: both get marked.
 //!
-//! A bond gets ticks from both its sites. So where both have the same events, a tick does half of
+//! A bond gets ticks from both its sites. So where both have the same events and degree, a tick does half of
 //! what its site would do, and half of what the neighbour would do if it had picked that site. No
 //! rate changes, but R is halved where only one of the two can act, as for a predator and its prey.
 
@@ -52,8 +52,9 @@ pub struct OutcomeTable {
 impl OutcomeTable {
     /// The table of an `epoch`, which will be used on this many `sites`. If their ticks are too few
     /// to pay for the guide table, it gets one page that leaves every outcome to the search.
-    pub fn new(epoch: &Epoch, sites: f64) -> Self {
-        let (values, is_shared) = (2 * (epoch.tables[0].states + 1), epoch.tables.len() == 1);
+    pub fn new(epoch: &Epoch, sites: f64, has_even_bonds: bool) -> Self {
+        let values = 2 * (epoch.tables[0].states + 1);
+        let is_shared = has_even_bonds && epoch.tables.len() == 1;
         let rows = epoch.tables.iter().flat_map(|table| rows(table, epoch.exchange, is_shared));
         let rows = Vec::from_iter(rows);
         let rate = rows.iter().flatten().map(|&(end, _)| end).fold(0.0, f64::max);

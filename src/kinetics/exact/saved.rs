@@ -19,7 +19,7 @@ pub struct SavedBlocks {
 
 /// The parts in which a block's `cells` are copied. A world of one block may be of any size.
 fn parts(cells: Region) -> impl Iterator<Item = Region> {
-    cells.pieces(world::BLOCK)
+    cells.pieces(world::block_of(cells.size))
 }
 
 impl SavedBlocks {
@@ -52,7 +52,7 @@ impl SavedBlocks {
                 let places = next..next + part.size.cells();
                 next = self.states.aligned(places.end);
                 let states = Vec::from_iter(places.map(|place| self.states.get(place)));
-                tile.write(part.x, part.y, part.size.view(&states));
+                tile.write(part, &states);
             }
         }
     }

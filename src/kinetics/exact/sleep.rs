@@ -4,11 +4,12 @@
 //! the halo's depth of it. Activity is very unlikely to cross that depth in one slice. The tile
 //! checks that it has not, and wakes its blocks if it has.
 
+use std::array::from_fn;
 use std::sync::Arc;
 
 use super::blocks::{Blocks, each_of, place_in};
 use super::window::{Window, cell_of};
-use crate::geometry::{Region, Size};
+use crate::geometry::Region;
 use crate::kinetics::neighbourhood::RuleSet;
 use crate::kinetics::{Conditions, Process};
 
@@ -118,15 +119,19 @@ impl Sleep {
     }
 
     /// Whether a tick of a sleeping block could touch or read the cell at a `place` in the `window`.
-    pub fn is_disturbed_at(&self, window: &Window, [x, y]: [usize; 2]) -> bool {
+    pub fn is_disturbed_at(&self, window: &Window, place: [usize; 3]) -> bool {
         let (frame, border) = (window.frame, self.blocks.border());
-        let [left, top] = [x.saturating_sub(border.width), y.saturating_sub(border.height)];
-        let size = Size::new(x + border.width + 1 - left, y + border.height + 1 - top);
-        let (near, tile) = (Region { x: left, y: top, size }, frame.local(frame.owned));
+        let near = Region::between(
+            from_fn(|axis| place[axis].saturating_sub(border[axis])),
+            from_fn(|axis| place[axis] + border[axis] + 1),
+        );
+        let tile = frame.local(frame.owned);
         near.overlaps(tile) && {
-            let Region { x, y, size } = near.intersection(tile);
-            let cells =
-                Region { x: x - tile.x + frame.owned.x, y: y - tile.y + frame.owned.y, size };
+            let part = near.intersection(tile).within(tile);
+            let cells = Region::at(
+                from_fn(|axis| part.corner()[axis] + frame.owned.corner()[axis]),
+                part.size,
+            );
             each_of(self.blocks.span(cells)).any(|block| self.is_asleep(block))
         }
     }

@@ -9,10 +9,13 @@ use super::packed::Packed;
 use super::ticks::gap;
 use super::*;
 use crate::geometry::Boundary::{Periodic, Walls};
-use crate::geometry::Size;
+use crate::geometry::{Neighbours, Size};
 use crate::kinetics::epochs::Epoch;
-use crate::kinetics::tests::{BOUNDARIES, Case, NEIGHBOURS, geometry, process_of, random_tables};
+use crate::kinetics::tests::{
+    BOUNDARIES, Case, NEIGHBOURS, cubic, geometry, process_of, random_tables,
+};
 use crate::kinetics::{Event, EventTable, Schedule, Transition, Update};
+use crate::simd::Kernel;
 use crate::testing::{assert_passes_on_ranks, cells_of, process_of_rules, seeded};
 
 /// One block, blocks that span a torus in one direction, and many blocks with ragged edges.
@@ -112,6 +115,21 @@ fn tiles_give_the_full_sort_even_if_their_halo_is_too_thin() {
         let with_thin_halo = deepenings(2);
         assert!(!world.is_root() || with_thin_halo >= cases.len() / 2, "{with_thin_halo}");
     });
+}
+
+#[test]
+fn cubes_give_the_full_sort_even_if_their_halo_is_too_thin() {
+    for (boundary, neighbours) in [(Periodic, Neighbours::Six), (Walls, Neighbours::TwentySix)] {
+        let mut case = epidemic(cubic([128, 20, 128], boundary, neighbours));
+        case.system.process =
+            process_of(vec![table(3, &[(Transition::Site { from: 1, to: 2 }, 0.2)])], 1.0);
+        let start = case.random_start(1);
+        let end = by_full_sort(&case, &start, 1);
+        assert_passes_on_ranks(&[4], |world| {
+            assert_eq!(repeats(&case, [&start, &end], HALO_DEPTH, 1, world), [0; 2]);
+            assert!(repeats(&case, [&start, &end], 2, 1, world)[0] > 0);
+        });
+    }
 }
 
 /// The halo then holds several images of a tile, and tiles beyond the nearest.
@@ -222,8 +240,12 @@ fn the_two_sites_of_a_bond_share_its_clock() {
     let birth = (Transition::Pair { from: [1, 0], to: [1, 1] }, 3.0);
     let contact = table(2, &[birth, (Transition::Site { from: 1, to: 0 }, 1.0)]);
     let rate = |classes| {
-        OutcomeTable::new(&Epoch { tables: vec![contact.clone(); classes], exchange: 5.0 }, 1.0)
-            .rate
+        OutcomeTable::new(
+            &Epoch { tables: vec![contact.clone(); classes], exchange: 5.0 },
+            1.0,
+            true,
+        )
+        .rate
     };
     assert_eq!([1, 2].map(rate), [7.0, 9.0]);
 }
@@ -260,7 +282,7 @@ proptest! {
         words: [u64; 32],
     ) {
         let (values, epoch) = (2 * (tables[0].states as u8 + 1), Epoch { tables, exchange: 0.3 });
-        let [brief, lasting] = [0.0, f64::INFINITY].map(|sites| OutcomeTable::new(&epoch, sites));
+        let [brief, lasting] = [0.0, f64::INFINITY].map(|sites| OutcomeTable::new(&epoch, sites, true));
         for (pair, word) in (0..values * values).flat_map(|pair| words.map(|word| (pair, word))) {
             let outcome = |table: &OutcomeTable| {
                 table.lookup().of(0, [pair / values, pair % values], (word >> 56) as u8, || word)

@@ -3,7 +3,7 @@
 //! Their number is Poisson, and they come in order of time. Given their number, the times of a
 //! Poisson process are sums of exponential gaps, scaled so that one more gap would end the slice.
 //!
-//! A tick has 16 random bits for each of four [`Field`]s. The generator gives a word for each field
+//! A tick has 16 random bits for each [`Field`]. The generator gives a word for each field
 //! and place, so a place serves four ticks, and a batch with one salt has [`PLACES`] places. A
 //! coordinate is exactly uniform, by Lemire's rejection: a tick that is rejected does nothing, and
 //! the block draws correspondingly more.
@@ -11,7 +11,7 @@
 use std::sync::LazyLock;
 
 use super::outcomes::NUMBER_BITS;
-use crate::geometry::Size;
+use crate::geometry::{Geometry, Size};
 use crate::random::{Draws, Purpose, Stream};
 use crate::simd::Vector;
 use crate::simd::mix::{self, PlaceDraws};
@@ -26,16 +26,61 @@ static ADDRESSES: LazyLock<[u64; PLACES]> =
 /// A batch's gaps are summed in this many lanes at once, each of which has consecutive ticks.
 pub const GAP_LANES: usize = 16;
 
-/// The number of each of a place's draws. The four after these complete the ticks' words.
+/// The number of each of a place's draws. The draws 4 to 7 complete the ticks' words.
 #[derive(Clone, Copy)]
 pub enum Field {
     Column,
     Row,
-    /// The lowest bits pick the neighbour, and the high byte begins the word that picks the event.
+    /// The high byte begins the word that picks the event. On a square lattice, the lowest bits pick
+    /// the neighbour.
     Event,
     Gap,
+    /// This and the next are not drawn on a square lattice.
+    Layer = 8,
+    Direction,
 }
+
+/// The number of fields that every tick has.
 const FIELDS: usize = 4;
+
+/// What the ticks of one block choose among.
+#[derive(Clone, Copy)]
+pub struct Choices {
+    /// The numbers of columns, rows, layers and directions.
+    counts: [u16; 4],
+    /// For each of those, the `least` of [`coordinate`].
+    least: [u16; 4],
+    pub is_square: bool,
+}
+
+impl Choices {
+    /// For a block of this `size`.
+    pub fn new(geometry: Geometry, Size { width, height, depth }: Size) -> Self {
+        let counts = [width, height, depth, geometry.directions()];
+        let least = counts.map(|count| (65536 % count) as u16);
+        Self { counts: counts.map(|count| count as u16), least, is_square: geometry.is_square() }
+    }
+
+    /// The mean number of ticks that the block draws in a `slice`, rejected ones included.
+    pub fn drawn_in<T>(self, slice: Slice<T>) -> f64 {
+        let [x, y, z, direction] =
+            self.counts.map(|count| 65536.0 / (65536 / u32::from(count)) as f64);
+        slice.ticks * x * y * z * direction / f64::from(self.counts[3])
+    }
+
+    /// The column, the row, the layer and the direction of a tick whose fields are given by `bits`,
+    /// and whether the tick stands. `is_square` is its own, given where the compiler can see it.
+    #[inline(always)]
+    pub fn of_tick(self, is_square: bool, bits: impl Fn(Field) -> u16) -> ([u16; 4], bool) {
+        let draw = |field, n: usize| coordinate(bits(field), self.counts[n], self.least[n]);
+        let ((x, has_x), (y, has_y)) = (draw(Field::Column, 0), draw(Field::Row, 1));
+        let ((z, has_z), (direction, has_direction)) = match is_square {
+            true => ((0, true), (bits(Field::Event) & (self.counts[3] - 1), true)),
+            false => (draw(Field::Layer, 2), draw(Field::Direction, 3)),
+        };
+        ([x, y, z, direction], has_x & has_y & has_z & has_direction)
+    }
+}
 
 /// One slice of time.
 #[derive(Clone, Copy)]
@@ -58,12 +103,6 @@ impl<Outcomes> Slice<Outcomes> {
     pub fn draws(self, number: u64) -> Draws {
         Stream::new(self.key, Purpose::BlockTicks, number).draws()
     }
-
-    /// The mean number of ticks that a block of this `size` draws, rejected ones included.
-    pub fn drawn_in(self, size: Size) -> f64 {
-        let inflated = |side: usize| 65536.0 / (65536 / side) as f64;
-        self.ticks * inflated(size.width) * inflated(size.height)
-    }
 }
 
 /// The salt and the number of ticks of each batch, if there are `mean` ticks on average and a full
@@ -75,26 +114,47 @@ pub fn batches(draws: &mut Draws, mean: f64, most: usize) -> impl Iterator<Item 
 
 /// The random words of one batch, for each field and place.
 #[derive(Clone)]
-pub struct Words(pub [[u64; PLACES]; FIELDS]);
+pub struct Words(pub [[u64; PLACES]; FIELDS + 2]);
 
 impl Words {
-    pub const ZEROS: Self = Self([[0; PLACES]; FIELDS]);
+    pub const ZEROS: Self = Self([[0; PLACES]; FIELDS + 2]);
 
+    /// Draws the fields that every tick has.
     #[inline(always)]
     pub fn draw<V: Vector>(&mut self, salt: u64) {
+        self.draw_from::<V, FIELDS>(Field::Column, salt);
+    }
+
+    /// Draws the fields that ticks with these `choices` need.
+    #[inline(always)]
+    pub fn draw_for<V: Vector>(&mut self, choices: Choices, salt: u64) {
+        self.draw::<V>(salt);
+        if !choices.is_square {
+            self.draw_from::<V, 2>(Field::Layer, salt);
+        }
+    }
+
+    #[inline(always)]
+    fn draw_from<V: Vector, const COUNT: usize>(&mut self, first: Field, salt: u64) {
         let addresses = &*ADDRESSES;
         for place in (0..PLACES / V::LANES).map(|vector| vector * V::LANES) {
-            let words = PlaceDraws::new(V::load(&addresses[place..]), salt).words::<FIELDS>(0);
-            for (word, stored) in words.into_iter().zip(&mut self.0) {
+            let words =
+                PlaceDraws::new(V::load(&addresses[place..]), salt).words::<COUNT>(first as usize);
+            for (word, stored) in words.into_iter().zip(&mut self.0[Self::row(first)..]) {
                 word.store(&mut stored[place..]);
             }
         }
     }
 
+    #[inline(always)]
+    fn row(field: Field) -> usize {
+        (field as usize).checked_sub(FIELDS).unwrap_or(field as usize)
+    }
+
     /// A `field` of every tick.
     #[inline(always)]
     pub fn field(&self, field: Field) -> &[u16; BATCH] {
-        bytemuck::cast_ref(&self.0[field as usize])
+        bytemuck::cast_ref(&self.0[Self::row(field)])
     }
 }
 
@@ -117,12 +177,6 @@ pub fn event_word(salt: u64, tick: usize, event: u16) -> u64 {
 #[inline(always)]
 pub fn coordinate(bits: u16, side: u16, least: u16) -> (u16, bool) {
     (((u32::from(bits) * u32::from(side)) >> 16) as u16, bits.wrapping_mul(side) >= least)
-}
-
-/// Maps a random `word` to a number below `bound`.
-#[inline(always)]
-pub fn below(word: u64, bound: usize) -> usize {
-    ((u128::from(word) * bound as u128) >> 64) as usize
 }
 
 /// The tick of a batch whose [`Field::Gap`] is the gap before this `tick`.

@@ -8,28 +8,28 @@
 //! halo, and that no activity reaches a sleeping block. If any rank has lost one, all ranks undo
 //! the pass, and repeat it with a deeper halo or with every block awake.
 
-use ndarray::ArrayView2;
-
 use super::block_kernel::{BlockKernel, Scratch};
-use super::blocks::{Blocks, each_of, halves, place_in};
+use super::blocks::{Blocks, each_of, place_in};
 use super::classes::Classes;
 use super::deferred::{Scope, Tick};
-use super::halo::Halo;
+use super::halo::{Halo, inner_part};
 use super::lone_block::LoneBlockKernel;
-use super::neighbourhood::{NeighbourhoodKernel, Neighbourhoods};
+use super::neighbourhood::{NeighbourhoodKernel, Neighbourhoods, Stencil};
+use super::numbered::{NumberedKernel, NumberedLaw};
 use super::outcomes::OutcomeTable;
 use super::packed::Packed;
 use super::reference;
 use super::sleep::Sleep;
 use super::ticks::Slice;
-use super::well_mixed::WellMixedKernel;
+
 use super::window::{Frame, MARK, Window};
 use crate::error::Error;
-use crate::geometry::{Neighbours, Region, Size};
+use crate::geometry::{Adjacency, Region, Size};
 use crate::kinetics::System;
 use crate::kinetics::neighbourhood::Plan;
 use crate::parallel::Comm;
 use crate::simd::{Isa, Kernel};
+use crate::world::NO_DATA;
 
 /// Called with the window and the cells of a block, before a slice may change them.
 pub type BeforeChange<'a> = &'a mut dyn FnMut(&Window, Region);
@@ -48,11 +48,13 @@ pub struct Tile {
     /// The blocks of the tile.
     pub span: Region,
     pub window: Window,
+    pub(super) adjacency: Adjacency,
+    pub(super) stencil: Stencil,
     /// For each block, the habitat class of each cell of its [`Scratch`], from 0. The list is
     /// empty unless a rate depends on the class, and on no more than two cells.
     habitat: Vec<Packed>,
     /// Takes the place of the `habitat` for rates that read the cells.
-    classes: Classes,
+    pub(super) classes: Classes,
     /// The first invalid rate that one of this rank's ticks has met.
     pub fault: Option<Error>,
     kernel: Kernel,
@@ -73,7 +75,7 @@ pub struct Tile {
 
 impl Tile {
     /// An empty tile, with a halo of this `depth`.
-    pub fn new(system: &System, depth: usize, comm: &Comm) -> Self {
+    pub fn new(system: &System, adjacency: Adjacency, depth: usize, comm: &Comm) -> Self {
         let (blocks, classes) = (Blocks::of(system), system.process.classes);
         let owned = blocks.decomposition(comm.size()).region(comm.rank());
         let (span, frame) = (blocks.span(owned), Frame { owned, margins: blocks.margins(depth) });
@@ -85,6 +87,8 @@ impl Tile {
             blocks,
             span,
             window: Window::empty(frame),
+            adjacency,
+            stencil: Stencil::new(blocks, frame),
             habitat: habitat
                 .map(|block| Packed::zeros(bordered(block).cells() + 1, classes))
                 .collect(),
@@ -104,8 +108,8 @@ impl Tile {
     }
 
     /// Overwrites cells, as [`Window::write`] does.
-    pub fn write(&mut self, x: usize, y: usize, states: ArrayView2<u8>) {
-        self.window.write(x, y, states);
+    pub fn write(&mut self, region: Region, states: &[u8]) {
+        self.window.write(region, states);
         self.forget_derived();
     }
 
@@ -116,19 +120,26 @@ impl Tile {
         }
     }
 
-    /// Gives cells their habitat `classes`, which count from 1, from column `x` and row `y` on.
-    pub fn write_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
-        self.classes.write(x, y, classes);
-        let (written, margins) =
-            (Region { x, y, size: Size::of_array(classes) }, self.blocks.border());
-        for block in each_of(self.blocks.span(written)) {
+    /// Gives the cells of a `region` their habitat `classes`, which count from 1.
+    pub fn write_habitat(&mut self, region: Region, classes: &[u8]) {
+        self.window.write_gaps(region, classes);
+        self.classes.write(region, classes);
+        for block in each_of(self.blocks.span(region)) {
             let Some(habitat) = self.habitat.get_mut(place_in(self.span, block)) else { return };
-            let frame = Frame { owned: self.blocks.cells(block), margins };
-            let part = written.intersection(frame.owned);
-            let classes = classes.slice(Region { x: part.x - x, y: part.y - y, ..part }.slice());
-            let indices = frame.rows(frame.local(part)).flatten();
-            indices.zip(classes).for_each(|(index, class)| habitat.set(index, class - 1));
+            let frame = Frame { owned: self.blocks.cells(block), margins: self.blocks.border() };
+            let part = region.intersection(frame.owned);
+            let each = frame.rows(frame.local(part)).flatten().zip(part.cut_from(region, classes));
+            each.filter(|&(_, class)| class != NO_DATA)
+                .for_each(|(index, class)| habitat.set(index, class - 1));
         }
+    }
+
+    /// The habitat class at a `place` of the tile, from 0, for rates that depend on two cells alone.
+    pub(super) fn class_at(&self, place: [usize; 3]) -> u8 {
+        let block = self.blocks.span(Region::at(place, Size::new(1, 1)));
+        let index =
+            Frame { owned: self.blocks.cells(block), margins: self.blocks.border() }.index(place);
+        self.habitat.get(place_in(self.span, block)).map_or(0, |classes| classes.get(index))
     }
 
     /// Writes the number of cells of each species, from species 1 on.
@@ -144,10 +155,7 @@ impl Tile {
 
     /// # Collective
     pub fn simulate(&mut self, slice: Slice<Law>, before_change: BeforeChange) {
-        // The kernel of pair rules for a well-mixed world is as plain as a reference would be.
-        let is_plain = matches!(slice.outcomes, Law::Pairs(_))
-            && self.blocks.geometry.neighbours == Neighbours::All;
-        if self.kernel == Kernel::Reference && !is_plain {
+        if self.kernel == Kernel::Reference {
             return self.simulate_plainly(slice, before_change);
         }
         if std::mem::take(&mut self.is_halo_stale) {
@@ -156,7 +164,7 @@ impl Tile {
         self.classes.fill_margins(&mut self.halo, &self.comm);
         self.sleep.update(&self.window);
         self.resolve_span(self.span, slice, before_change);
-        let mut is_settled = !(0..2).any(|axis| self.blocks.has_seams(axis));
+        let mut is_settled = !(0..3).any(|axis| self.blocks.has_seams(axis));
         while !is_settled {
             let [needs_depth, needs_waking] = self.resolve_with_halo(slice);
             if needs_depth {
@@ -176,25 +184,32 @@ impl Tile {
     }
 
     fn simulate_plainly(&mut self, slice: Slice<Law>, before_change: BeforeChange) {
-        let Self { blocks, span, ref habitat, .. } = *self;
+        let Self { blocks, span, ref adjacency, .. } = *self;
         each_of(span).for_each(|block| before_change(&self.window, blocks.cells(block)));
-        let outcomes = match slice.outcomes {
-            Law::Pairs(outcomes) => outcomes,
-            Law::Neighbourhoods(plan) => {
-                let (window, classes) = (&mut self.window, self.classes.bytes());
-                let result =
-                    reference::simulate_neighbourhoods(blocks, slice.with(plan), window, classes);
-                self.fault = self.fault.take().or(result.err());
-                return;
+        let mut window = Window { cells: std::mem::take(&mut self.window.cells), ..self.window };
+        match slice.outcomes {
+            Law::Pairs(outcomes) => {
+                reference::simulate(
+                    blocks,
+                    adjacency,
+                    slice.with(outcomes),
+                    &mut window,
+                    |place| self.class_at(place),
+                );
             }
-        };
-        let margins = blocks.border();
-        let class = |x, y| {
-            let block = blocks.span(Region { x, y, size: Size::new(1, 1) });
-            let index = Frame { owned: blocks.cells(block), margins }.index(x, y);
-            habitat.get(place_in(span, block)).map_or(0, |classes| classes.get(index))
-        };
-        reference::simulate(blocks, slice.with(outcomes), &mut self.window, class);
+            Law::Neighbourhoods(plan) => {
+                let (slice, classes) = (slice.with(plan), self.classes.bytes());
+                let result = reference::simulate_neighbourhoods(
+                    blocks,
+                    adjacency,
+                    slice,
+                    &mut window,
+                    classes,
+                );
+                self.fault = self.fault.take().or(result.err());
+            }
+        }
+        self.window = window;
     }
 
     /// Simulates the blocks of a `span` as far as nothing outside it matters, and adds the other
@@ -206,7 +221,7 @@ impl Tile {
         slice: Slice<Law>,
         before_change: BeforeChange,
     ) -> bool {
-        let Some(halves) = halves(span) else {
+        let Some(halves) = self.blocks.halves(span) else {
             let is_awake = !self.sleep.is_asleep(span);
             if is_awake {
                 self.simulate_block(span, slice, before_change);
@@ -216,15 +231,25 @@ impl Tile {
         let resolve = |half| (self.deferred.len(), self.resolve_span(half, slice, before_change));
         let [(first, true), (middle, true)] = halves.map(resolve) else { return false };
         let cells = self.blocks.cells(span);
-        let scope =
-            Scope { local: self.window.frame.local(cells), open: self.blocks.open_sides(cells) };
+        let scope = Scope {
+            local: self.window.frame.local(cells),
+            open: self.blocks.open_sides(cells),
+            rim: self.blocks.rim(),
+        };
         let lists = [&self.deferred[first..middle], &self.deferred[middle..]];
         let (waiting, window, mut ignore) = (&mut self.waiting, &mut self.window, |_, _, _| {});
         match slice.outcomes {
             Law::Pairs(outcomes) => scope.resolve(lists, waiting, window, outcomes, ignore),
             Law::Neighbourhoods(plan) => {
-                Neighbourhoods::new(plan, window.frame, self.classes.bytes(), &mut self.fault)
-                    .resolve(&scope, lists, waiting, window, &mut ignore);
+                let (classes, stencil, fault) =
+                    (self.classes.bytes(), &self.stencil, &mut self.fault);
+                Neighbourhoods { plan, classes, stencil, fault }.resolve(
+                    &scope,
+                    lists,
+                    waiting,
+                    window,
+                    &mut ignore,
+                );
             }
         }
         self.deferred.truncate(first);
@@ -233,20 +258,35 @@ impl Tile {
     }
 
     fn simulate_block(&mut self, block: Region, slice: Slice<Law>, before_change: BeforeChange) {
-        let Self { blocks, window, scratch, deferred, .. } = self;
+        let Self {
+            blocks, ref mut window, ref adjacency, ref mut scratch, ref mut deferred, ..
+        } = *self;
         before_change(window, blocks.cells(block));
         let no_habitat = Packed::default();
         let habitat = self.habitat.get(place_in(self.span, block)).unwrap_or(&no_habitat);
         let isa = if let Kernel::Vector(isa) = self.kernel { isa } else { Isa::PORTABLE };
-        let slice = match slice.outcomes {
-            Law::Pairs(outcomes) => slice.with(outcomes),
+        let (outcomes, slice) = (slice.outcomes, slice.with(()));
+        let law = match outcomes {
+            Law::Pairs(outcomes) if blocks.is_numbered => NumberedLaw::Pairs(outcomes, habitat),
+            Law::Pairs(outcomes) => {
+                let slice = slice.with(outcomes);
+                return isa.run(BlockKernel {
+                    blocks,
+                    block,
+                    slice,
+                    window,
+                    habitat,
+                    scratch,
+                    deferred,
+                });
+            }
             Law::Neighbourhoods(plan) => {
-                let (blocks, slice, words) = (*blocks, slice.with(()), &mut scratch.words);
+                let (classes, stencil, words) =
+                    (self.classes.bytes(), &self.stencil, &mut scratch.words);
                 let neighbourhoods =
-                    Neighbourhoods::new(plan, window.frame, self.classes.bytes(), &mut self.fault);
-                return match blocks.count.cells() {
-                    1 => isa.run(LoneBlockKernel { slice, neighbourhoods, window, words }),
-                    _ => isa.run(NeighbourhoodKernel {
+                    Neighbourhoods { plan, classes, stencil, fault: &mut self.fault };
+                if blocks.count.cells() > 1 {
+                    return isa.run(NeighbourhoodKernel {
                         blocks,
                         block,
                         slice,
@@ -254,24 +294,15 @@ impl Tile {
                         window,
                         words,
                         deferred,
-                    }),
-                };
+                    });
+                } else if !blocks.is_numbered {
+                    return isa.run(LoneBlockKernel { slice, neighbourhoods, window, words });
+                }
+                let tally = neighbourhoods.tally(window);
+                NumberedLaw::Neighbourhoods(neighbourhoods, tally)
             }
         };
-        if blocks.geometry.neighbours == Neighbours::All {
-            let (cells, words) = (&mut window.cells, &mut scratch.words);
-            isa.run(WellMixedKernel { slice, cells, habitat, words });
-        } else {
-            isa.run(BlockKernel {
-                blocks: *blocks,
-                block,
-                slice,
-                window,
-                habitat,
-                scratch,
-                deferred,
-            });
-        }
+        isa.run(NumberedKernel { slice, law, adjacency, window, words: &mut scratch.words });
     }
 
     /// The last pass. Returns whether any rank needs a deeper halo, and whether any has disturbed a
@@ -283,7 +314,7 @@ impl Tile {
         // This sort merges runs that are sorted already.
         deferred.sort_by_key(|tick| tick.key);
         let (frame, arrivals) = (window.frame, self.halo.exchange(window, deferred, &self.comm));
-        let open = [0, 1].map(|axis| [blocks.has_seams(axis); 2]);
+        let open = [0, 1, 2].map(|axis| [blocks.has_seams(axis); 2]);
         // The index and the earlier value of each cell that has changed, with room for one more.
         let (mut changes, mut changed) =
             (vec![(0, 0); 2 * (deferred.len() + arrivals.len()) + 1], 0);
@@ -291,12 +322,14 @@ impl Tile {
             changes[changed] = (index, before);
             changed += usize::from((before ^ after) & !MARK != 0);
         };
-        let scope = Scope { local: blocks.readable(frame.size()), open };
+        let scope =
+            Scope { local: inner_part(frame.size(), blocks.inset()), open, rim: blocks.rim() };
         let (lists, mut fault) = ([&deferred[..], arrivals], None);
         match slice.outcomes {
             Law::Pairs(outcomes) => scope.resolve(lists, waiting, window, outcomes, note),
             Law::Neighbourhoods(plan) => {
-                Neighbourhoods::new(plan, frame, self.classes.bytes(), &mut fault)
+                let (classes, stencil) = (self.classes.bytes(), &self.stencil);
+                Neighbourhoods { plan, classes, stencil, fault: &mut fault }
                     .resolve(&scope, lists, waiting, window, &mut note);
             }
         }
@@ -328,14 +361,17 @@ impl Tile {
     /// # Collective
     fn deepen_halo(&mut self) {
         let old = self.window.frame;
-        self.window = self.window.with_margins(self.blocks.margins(2 * old.margins.longer_side()));
+        let depth = old.margins.into_iter().max().unwrap_or(0);
+        self.window = self.window.with_margins(self.blocks.margins(2 * depth));
         let new = self.window.frame;
-        let [dx, dy] =
-            [new.margins.width - old.margins.width, new.margins.height - old.margins.height];
-        for tick in &mut self.deferred {
-            let places = tick.indices().map(|index| old.place(index));
-            tick.cells = places.map(|[x, y]| ((y + dy) * new.pitch() + x + dx) as u64);
-        }
+        let moved = |index| {
+            let place = old.place(index);
+            new.size().number(std::array::from_fn(|axis| {
+                place[axis] + new.margins[axis] - old.margins[axis]
+            })) as u64
+        };
+        self.deferred.iter_mut().for_each(|tick| tick.cells = tick.indices().map(moved));
+        self.stencil = Stencil::new(self.blocks, new);
         self.halo = Halo::new(self.blocks, new, &self.comm);
         self.classes.set_margins(new.margins);
         self.classes.fill_margins(&mut self.halo, &self.comm);

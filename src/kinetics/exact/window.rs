@@ -1,25 +1,24 @@
 //! The cells that a rank holds: its tile, and a margin of walls or of other tiles' cells.
 //!
 //! A cell is a byte. Its lowest bit is the [`MARK`], and the others hold its state plus 1, or 0 for
-//! a place behind a wall. Marks are set only while a slice is simulated.
+//! a place behind a wall or with no data. Marks are set only while a slice is simulated.
 
+use std::array::from_fn;
 use std::ops::Range;
-
-use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::blocks::OpenSides;
 use crate::geometry::{Region, Size};
-use crate::world::{Cells, EMPTY};
+use crate::world::{Cells, EMPTY, NO_DATA};
 
 /// Says that an earlier tick, which has not been applied yet, may touch the cell.
 pub const MARK: u8 = 1;
-
 pub const WALL: u8 = 0;
 
 pub const fn cell_of(state: u8) -> u8 {
     2 * (state + 1)
 }
 
+/// The state of a `cell`, or [`NO_DATA`] for a wall.
 pub const fn state_of(cell: u8) -> u8 {
     (cell / 2).wrapping_sub(1)
 }
@@ -30,19 +29,21 @@ pub const fn flipped(cell: u8, bits: u8) -> u8 {
     (state_of(cell) ^ bits).wrapping_add(1) << 1
 }
 
+/// A number of cells beyond each side of a region, along x, y and z.
+pub type Margins = [usize; 3];
+
 /// The shape of a window, without its cells.
 #[derive(Debug, Clone, Copy)]
 pub struct Frame {
     /// The tile, in the lattice's coordinates.
     pub owned: Region,
-    /// The number of columns and of rows beyond each side of the tile.
-    pub margins: Size,
+    pub margins: Margins,
 }
 
 impl Frame {
+    #[inline(always)]
     pub fn size(self) -> Size {
-        let Self { owned: Region { size, .. }, margins } = self;
-        Size::new(size.width + 2 * margins.width, size.height + 2 * margins.height)
+        Size::of_sides(from_fn(|axis| self.owned.size.sides()[axis] + 2 * self.margins[axis]))
     }
 
     /// The distance from one row to the next.
@@ -51,32 +52,39 @@ impl Frame {
     }
 
     /// A `region` of the tile, in the window's coordinates.
+    #[inline(always)]
     pub fn local(self, region: Region) -> Region {
-        let x = region.x - self.owned.x + self.margins.width;
-        Region { x, y: region.y - self.owned.y + self.margins.height, ..region }
+        let corner = region.within(self.owned).corner();
+        Region::at(from_fn(|axis| corner[axis] + self.margins[axis]), region.size)
     }
 
-    /// A `region` of the tile with `more` columns and rows on each side, in the window's coordinates.
-    pub fn around(self, region: Region, more: Size) -> Region {
-        let Region { x, y, .. } = self.local(region);
-        let size = Frame { owned: region, margins: more }.size();
-        Region { x: x - more.width, y: y - more.height, size }
+    /// A `region` of the tile with `more` cells on each side, in the window's coordinates.
+    pub fn around(self, region: Region, more: Margins) -> Region {
+        let (corner, size) =
+            (self.local(region).corner(), Frame { owned: region, margins: more }.size());
+        Region::at(from_fn(|axis| corner[axis] - more[axis]), size)
     }
 
-    /// The index of the tile's cell at the lattice's column `x` and row `y`.
-    pub fn index(self, x: usize, y: usize) -> usize {
-        let Region { x, y, .. } = self.local(Region { x, y, ..self.owned });
-        y * self.pitch() + x
+    /// The index of the tile's cell at a `place` in the lattice.
+    #[inline(always)]
+    pub fn index(self, place: [usize; 3]) -> usize {
+        self.size().number(self.local(Region::at(place, self.owned.size)).corner())
     }
 
-    /// The window's column and row of the cell with this `index`.
-    pub fn place(self, index: usize) -> [usize; 2] {
-        [index % self.pitch(), index / self.pitch()]
+    /// The place in the window of the cell with this `index`.
+    pub fn place(self, index: usize) -> [usize; 3] {
+        self.size().place(index)
     }
 
     /// The indices of each row of a region that is given in the window's coordinates.
+    #[inline(always)]
     pub fn rows(self, local: Region) -> impl Iterator<Item = Range<usize>> {
         local.site_ranges(self.size())
+    }
+
+    /// The indices of each row of the tile.
+    pub fn owned_rows(self) -> impl Iterator<Item = Range<usize>> {
+        self.rows(self.local(self.owned))
     }
 
     /// Sets or clears the marks within this `depth` of the `open` sides of a region that is given in
@@ -89,17 +97,24 @@ impl Frame {
         is_marked: bool,
     ) {
         let update = |cell: &mut u8| *cell = *cell & !MARK | u8::from(is_marked);
-        let (pitch, Size { width, height }) = (self.pitch(), local.size);
-        let cells = &mut cells[local.y * pitch + local.x..][..(height - 1) * pitch + width];
-        let lines = |side: usize, open: [bool; 2]| {
-            let at_both_ends = move |line| [line, side - 1 - line].into_iter().zip(open);
-            (0..depth.min(side)).flat_map(at_both_ends).filter(|&(_, is_open)| is_open)
+        let slabs = |axis: usize| {
+            let Range { start, end } = local.range(axis);
+            let depth = depth.min(end - start);
+            let ends = [start..start + depth, end - depth..end].into_iter().zip(open[axis]);
+            ends.filter_map(|(range, is_open)| is_open.then_some(range))
         };
-        for (x, _) in lines(width, open[0]) {
-            cells[x..].iter_mut().step_by(pitch).for_each(update);
+        let (size, pitch) = (self.size(), self.pitch());
+        for z in local.range(2) {
+            for x in slabs(0).flatten() {
+                let column =
+                    &mut cells[size.number([x, local.y, z])..][..=(local.size.height - 1) * pitch];
+                column.iter_mut().step_by(pitch).for_each(update);
+            }
         }
-        for (y, _) in lines(height, open[1]) {
-            cells[y * pitch..][..width].iter_mut().for_each(update);
+        for axis in 1..3 {
+            for row in slabs(axis).flat_map(|range| self.rows(local.with_range(axis, range))) {
+                cells[row].iter_mut().for_each(update);
+            }
         }
     }
 }
@@ -107,48 +122,65 @@ impl Frame {
 #[derive(Clone)]
 pub struct Window {
     pub frame: Frame,
+    /// The cells, and then one wall. In a window without margins it has the number of
+    /// [`Adjacency::wall`](crate::geometry::Adjacency::wall).
     pub cells: Vec<u8>,
 }
 
 impl Window {
     /// An empty tile. Its margins are walls until a halo exchange fills them.
     pub fn empty(frame: Frame) -> Self {
-        let mut cells = vec![WALL; frame.size().cells()];
-        frame.rows(frame.local(frame.owned)).for_each(|row| cells[row].fill(cell_of(EMPTY)));
-        Self { frame, cells }
+        let mut window = Self::zeros(frame);
+        frame.owned_rows().for_each(|row| window.cells[row].fill(cell_of(EMPTY)));
+        window
     }
 
     /// A window of zeros, for other bytes than cells.
     pub fn zeros(frame: Frame) -> Self {
-        Self { frame, cells: vec![0; frame.size().cells()] }
+        Self { frame, cells: vec![0; frame.size().cells() + 1] }
     }
 
     /// The same tile with other `margins`.
-    pub fn with_margins(&self, margins: Size) -> Self {
-        let (old, new) = (self.frame, Frame { margins, ..self.frame });
-        let mut window = Self::empty(new);
-        for (from, to) in old.rows(old.local(old.owned)).zip(new.rows(new.local(new.owned))) {
+    pub fn with_margins(&self, margins: Margins) -> Self {
+        let mut window = Self::zeros(Frame { margins, ..self.frame });
+        for (from, to) in self.frame.owned_rows().zip(window.frame.owned_rows()) {
             window.cells[to].copy_from_slice(&self.cells[from]);
         }
         window
     }
 
-    /// Overwrites cells of the tile with these `states`, from column `x` and row `y` on.
-    pub fn write(&mut self, x: usize, y: usize, states: ArrayView2<u8>) {
-        self.write_as([x, y], states, cell_of);
+    /// Overwrites the sites of a `region` of the tile with these `states`.
+    pub fn write(&mut self, region: Region, states: &[u8]) {
+        self.update(region, states, |cell, state| if cell == WALL { WALL } else { cell_of(state) });
     }
 
-    /// Like [`Window::write`], where `stored` gives the byte that stands for each of the `values`.
-    pub fn write_as(
-        &mut self,
-        [x, y]: [usize; 2],
-        values: ArrayView2<u8>,
-        stored: impl Fn(u8) -> u8,
-    ) {
-        let local = self.frame.local(Region { x, y, size: Size::of_array(values) });
-        for (row, values) in self.frame.rows(local).zip(values.rows()) {
-            let mut cells = ndarray::aview_mut1(&mut self.cells[row]);
-            cells.zip_mut_with(&values, |cell, &value| *cell = stored(value));
+    /// Makes walls of the cells of a `region` whose `classes` say that they have no data.
+    pub fn write_gaps(&mut self, region: Region, classes: &[u8]) {
+        self.update(region, classes, |cell, class| if class == NO_DATA { WALL } else { cell });
+    }
+
+    /// Gives each cell of a `region` the byte that `new` makes of its old one and of its entry
+    /// among the `values`.
+    pub fn update(&mut self, region: Region, values: &[u8], new: impl Fn(u8, u8) -> u8) {
+        for (row, values) in
+            self.frame.rows(self.frame.local(region)).zip(values.chunks(region.size.width))
+        {
+            self.cells[row]
+                .iter_mut()
+                .zip(values)
+                .for_each(|(cell, &value)| *cell = new(*cell, value));
+        }
+    }
+
+    /// Fills `values` with what `decode` makes of each cell of a `region`.
+    fn read(&self, region: Region, values: &mut [u8], decode: impl Fn(u8) -> u8) {
+        for (row, values) in
+            self.frame.rows(self.frame.local(region)).zip(values.chunks_mut(region.size.width))
+        {
+            values
+                .iter_mut()
+                .zip(&self.cells[row])
+                .for_each(|(value, &cell)| *value = decode(cell));
         }
     }
 
@@ -164,6 +196,16 @@ impl Window {
             }
         }
     }
+
+    /// The number of the tile's cells of each of this many `kinds`. `classes` has what each cell's
+    /// class adds to its kind, or nothing if there is one class.
+    pub fn tally(&self, classes: &[u8], kinds: usize) -> Vec<u64> {
+        let mut tally = vec![0; kinds];
+        for index in self.frame.owned_rows().flatten() {
+            tally[usize::from(self.cells[index] / 2 + classes.get(index).unwrap_or(&0))] += 1;
+        }
+        tally
+    }
 }
 
 impl Cells for Window {
@@ -171,15 +213,15 @@ impl Cells for Window {
         self.frame.owned
     }
 
-    fn cell(&self, x: usize, y: usize) -> u8 {
-        state_of(self.cells[self.frame.index(x, y)])
+    fn cell(&self, place: [usize; 3]) -> u8 {
+        state_of(self.cells[self.frame.index(place)])
     }
 
-    fn read(&self, x: usize, y: usize, mut states: ArrayViewMut2<u8>) {
-        let local = self.frame.local(Region { x, y, size: Size::of_array(states.view()) });
-        for (row, mut states) in self.frame.rows(local).zip(states.rows_mut()) {
-            let cells = ndarray::aview1(&self.cells[row]);
-            states.zip_mut_with(&cells, |state, &cell| *state = state_of(cell));
-        }
+    fn read_sites(&self, region: Region, states: &mut [u8]) {
+        self.read(region, states, |cell| (cell / 2).saturating_sub(1));
+    }
+
+    fn read_with_gaps(&self, region: Region, states: &mut [u8]) {
+        self.read(region, states, state_of);
     }
 }

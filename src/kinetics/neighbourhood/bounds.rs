@@ -12,9 +12,10 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use super::evaluate::MOST_TABULATED;
 use super::rule_set::RuleSet;
 use super::site_table::SiteTable;
-use crate::geometry::Boundary;
+
 use crate::kinetics::formula::{Binary, Expression, Fold, Interval};
 use crate::simd::members;
 
@@ -25,6 +26,10 @@ pub struct Analysis<'a> {
     rules: &'a RuleSet,
     /// The set of the states that the world has.
     present: u16,
+    /// The lowest and the highest number of a site's neighbours.
+    degrees: [usize; 2],
+    /// A state that all neighbours of the site that acts have, and the addresses of the folds over those.
+    uniform: Option<(u8, Vec<*const Expression>)>,
     /// Parts of the rates whose values are known.
     tables: &'a [(Expression, SiteTable)],
     /// The bounds of the folds and the quotients so far, by their addresses. Else nested ones would
@@ -74,7 +79,31 @@ impl<'a> Analysis<'a> {
     /// is asked about must outlive it.
     pub fn new(rules: &'a RuleSet, present: u16, tables: &'a [(Expression, SiteTable)]) -> Self {
         let present = present & !0 >> (16 - rules.states());
-        Self { rules, present, tables, known: RefCell::default() }
+        Self {
+            rules,
+            present,
+            degrees: rules.geometry.degrees(),
+            uniform: None,
+            tables,
+            known: RefCell::default(),
+        }
+    }
+
+    pub fn with_degrees(self, degrees: [usize; 2]) -> Self {
+        Self { degrees, ..self }
+    }
+
+    /// Narrows the bounds of some `rates` to sites whose neighbours all have one `state`.
+    pub fn amid(self, state: u8, rates: &[Expression]) -> Self {
+        let (mut open, mut folds) = (Vec::from_iter(rates), Vec::new());
+        while let Some(part) = open.pop() {
+            match part {
+                Expression::Fold(..) => folds.push(part as *const _),
+                Expression::Other(_) => {}
+                _ => open.extend(part.operands()),
+            }
+        }
+        Self { uniform: Some((state, folds)), ..self }
     }
 
     /// Bounds on an `expression`, at any time, at a site and a neighbour that have these `states`.
@@ -94,7 +123,7 @@ impl<'a> Analysis<'a> {
                 ),
                 Expression::Other(operand) => self.at(operand, [picked; 2]),
                 Expression::Fold(fold, operand) => {
-                    self.remembered(part, [0; 2], || self.over_neighbours(*fold, operand))
+                    self.remembered(part, [0; 2], || self.over_neighbours(part, *fold, operand))
                 }
                 Expression::Binary(Binary::Ratio, sides) => {
                     self.remembered(part, states, || self.ratio(&sides[0], &sides[1], states))
@@ -132,27 +161,24 @@ impl<'a> Analysis<'a> {
         members(self.present.into()).map(|state| [state as u8; 2])
     }
 
-    /// The lowest and the highest number of a site's neighbours.
-    fn degrees(&self) -> [usize; 2] {
-        let (geometry, directions) = (self.rules.geometry, self.rules.directions());
-        match geometry.lattice.boundary {
-            _ if directions == 0 => [geometry.sites() - 1; 2],
-            Boundary::Periodic => [directions; 2],
-            Boundary::Walls => [geometry.axes().count(), directions],
-        }
-    }
-
-    fn over_neighbours(&self, fold: Fold, operand: &Expression) -> Interval {
-        let each = self.neighbours().map(|states| self.at(operand, states)).reduce(Interval::hull);
-        let (each, degrees) = (each.unwrap_or(point(0.0)), self.degrees());
+    /// Bounds on a `part`, which is this `fold` of an `operand`.
+    fn over_neighbours(&self, part: &Expression, fold: Fold, operand: &Expression) -> Interval {
+        let only = self.uniform.as_ref().filter(|(_, folds)| folds.contains(&(part as *const _)));
+        let neighbours =
+            self.neighbours().filter(|states| only.is_none_or(|(state, _)| *state == states[0]));
+        let each = neighbours.map(|states| self.at(operand, states)).reduce(Interval::hull);
+        let (each, degrees) = (each.unwrap_or(point(0.0)), self.degrees);
         match fold {
-            Fold::Sum if self.rules.directions() == 0 => {
-                widened(each.combined(Binary::Multiply, point(degrees[0] as f64)))
+            Fold::Sum if self.rules.geometry.is_well_mixed() || degrees[1] > MOST_TABULATED => {
+                widened(
+                    each.combined(Binary::Multiply, Interval::around(degrees.map(|n| n as f64))),
+                )
             }
             // The ends are added up as the values are, so that they round alike.
             Fold::Sum => {
-                let sums =
-                    |end: f64| Interval::around(degrees.map(|n| fold.of(&mut [end; 8][..n])));
+                let sums = |end: f64| {
+                    Interval::around(degrees.map(|n| fold.of(&mut [end; MOST_TABULATED][..n])))
+                };
                 sums(each.low).hull(sums(each.high))
             }
             _ if degrees[0] == 0 => each.hull(point(0.0)),

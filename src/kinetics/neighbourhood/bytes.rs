@@ -253,12 +253,12 @@ impl ByteDigit {
     #[inline(always)]
     fn around(&self, parts: &[u8], at: usize, steps: &[isize]) -> Chunk {
         // With their number known, the loop over the steps is unrolled.
-        match (steps.as_chunks::<4>().0, self.is_sum) {
-            ([], _) => joined(parts, at, steps, self.is_sum),
-            ([four], true) => joined(parts, at, four, true),
-            ([four], false) => joined(parts, at, four, false),
-            (_, true) => joined(parts, at, &steps[..8], true),
-            (_, false) => joined(parts, at, &steps[..8], false),
+        match (steps.len(), self.is_sum) {
+            (4, true) => joined(parts, at, &steps[..4], true),
+            (4, false) => joined(parts, at, &steps[..4], false),
+            (8, true) => joined(parts, at, &steps[..8], true),
+            (8, false) => joined(parts, at, &steps[..8], false),
+            _ => joined(parts, at, steps, self.is_sum),
         }
     }
 }

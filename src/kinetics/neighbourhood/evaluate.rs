@@ -2,8 +2,12 @@
 
 use super::rule_set::RuleSet;
 use super::site_table::SiteTable;
-use super::sites::{Kinds, Sites, WALL_KIND};
+use super::sites::{Kinds, Sites};
 use crate::kinetics::formula::{Expression, Fold};
+
+/// Only sites with at most this many neighbours have tables. A fold over so few takes its values in
+/// ascending order, as the tables do.
+pub const MOST_TABULATED: usize = 8;
 
 pub struct Evaluator<'a, S> {
     pub rules: &'a RuleSet,
@@ -16,7 +20,7 @@ pub struct Evaluator<'a, S> {
 
 impl<S: Sites> Evaluator<'_, S> {
     /// The value of an `expression` at a `site` that has picked the `other`.
-    pub fn value(&self, expression: &Expression, [site, other]: [S::Site; 2]) -> f64 {
+    pub fn value(&self, expression: &Expression, [site, other]: [usize; 2]) -> f64 {
         let Self { rules, sites, .. } = self;
         expression.value(&|term| match term {
             Expression::Input(table) => self.tables[*table].first_value(*sites, site),
@@ -24,25 +28,43 @@ impl<S: Sites> Evaluator<'_, S> {
             Expression::ByClass(values) => values[sites.kind(site) / rules.kinds_in_class()],
             Expression::Share(state) => share(rules, self.tally, *state),
             Expression::Other(operand) => self.value(operand, [other; 2]),
-            Expression::Fold(fold, operand) if sites.directions() == 0 => {
+            Expression::Fold(fold, operand) if rules.geometry.is_well_mixed() => {
                 self.over_all_others(*fold, operand, sites.kind(site))
             }
-            Expression::Fold(fold, operand) => {
-                let (mut values, mut count) = ([0.0; 8], 0);
-                for neighbour in self.neighbours(site) {
-                    values[count] = self.value(operand, [neighbour; 2]);
-                    count += 1;
-                }
-                fold.of(&mut values[..count])
-            }
+            Expression::Fold(fold, operand) => match (fold, &**operand) {
+                (Fold::Sum, Expression::Is(state)) => self.count(site, Some(*state)) as f64,
+                (Fold::Sum, Expression::Number(1.0)) => self.count(site, None) as f64,
+                _ => self.over_neighbours(*fold, operand, site),
+            },
             _ => unreachable!("the time and the parameters have been given their values"),
         })
     }
 
-    /// The neighbours of a `site` that are not behind a wall.
-    pub fn neighbours(&self, site: S::Site) -> impl Iterator<Item = S::Site> {
-        let places = (0..self.sites.directions()).map(move |way| self.sites.neighbour(site, way));
-        places.filter(|&place| self.sites.kind(place) != WALL_KIND)
+    /// The number of a `site`'s neighbours that are in a `state`, or in any.
+    #[inline]
+    pub fn count(&self, site: usize, state: Option<u8>) -> usize {
+        self.sites.known_count(site, state).unwrap_or_else(|| {
+            let mut count = 0;
+            self.sites.for_each_neighbour(site, |_, kind| {
+                count += usize::from(state.is_none() | (self.rules.state(kind) == state));
+            });
+            count
+        })
+    }
+
+    fn over_neighbours(&self, fold: Fold, operand: &Expression, site: usize) -> f64 {
+        let (mut values, mut count) = ([0.0; MOST_TABULATED], 0);
+        self.sites.for_each_neighbour(site, |neighbour, _| {
+            if count == MOST_TABULATED {
+                (values[0], count) = (fold.of(&mut values), 1);
+            }
+            values[count] = match operand {
+                Expression::Input(table) => self.tables[*table].first_value(self.sites, neighbour),
+                _ => self.value(operand, [neighbour; 2]),
+            };
+            count += 1;
+        });
+        fold.of(&mut values[..count])
     }
 
     /// In a well-mixed world, each kind that the sites beside one of the kind `here` have, with
@@ -50,7 +72,7 @@ impl<S: Sites> Evaluator<'_, S> {
     pub fn others(&self, here: usize) -> impl Iterator<Item = (usize, f64)> {
         let beside =
             move |(kind, all): (usize, &u64)| (kind, (all - u64::from(kind == here)) as f64);
-        self.tally.iter().enumerate().map(beside).filter(|&(_, sites)| sites > 0.0)
+        self.tally.iter().enumerate().skip(1).map(beside).filter(|&(_, sites)| sites > 0.0)
     }
 
     /// The evaluator for the sites that [`Evaluator::others`] gives.

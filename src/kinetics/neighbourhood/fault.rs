@@ -19,12 +19,7 @@ fn short(number: f64) -> String {
 
 impl<S: Sites> Evaluator<'_, S> {
     /// The error for a `fault` at a tick of a `site` and an `other` cell. The rules have these `rates`.
-    pub fn explain(
-        &self,
-        fault: Fault,
-        rates: &[Expression],
-        [site, other]: [S::Site; 2],
-    ) -> Error {
+    pub fn explain(&self, fault: Fault, rates: &[Expression], [site, other]: [usize; 2]) -> Error {
         let Fault { event, rate, total } = fault;
         let rule = event.rule.expect("exchange comes first, and is within the bound");
         let (fault, fix) = match rate {
@@ -61,7 +56,7 @@ impl<S: Sites> Evaluator<'_, S> {
 
     /// Describes what the `rate` of a `rule` sees from a site and the neighbour that it has picked:
     /// "at a site in state A with n(A) = 3, n(0) = 1".
-    pub fn describe(&self, rule: usize, rate: &Expression, [site, other]: [S::Site; 2]) -> String {
+    pub fn describe(&self, rule: usize, rate: &Expression, [site, other]: [usize; 2]) -> String {
         // The terms that are evaluated at the site, and those at its neighbour.
         let mut terms = [Vec::new(), Vec::new()];
         // Under synchronous updating, the shares have become numbers in the `rate`.
@@ -86,7 +81,7 @@ impl<S: Sites> Evaluator<'_, S> {
 
     /// A `site`'s state and class. If there are `terms`, it adds its neighbours, and the values of
     /// those terms that are not counts of them.
-    fn describe_site(&self, site: S::Site, terms: &[&Expression]) -> String {
+    fn describe_site(&self, site: usize, terms: &[&Expression]) -> String {
         let (rules, kind) = (self.rules, self.sites.kind(site));
         let name = |state: u8| match state {
             0 => "0".to_owned(),

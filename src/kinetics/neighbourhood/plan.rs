@@ -9,10 +9,10 @@ use super::outcomes::Outcomes;
 use super::rule_set::{Change, Event, RuleSet, busiest};
 use super::site_table::{self, SiteTable};
 use super::sites::Sites;
-use super::tick::{FAULT, Fault, NO_CHANGE, intervals, number};
+use super::tick::{FAULT, Fault, NO_CHANGE, SLACK, intervals, number};
 use crate::error::{Result, refuse};
-use crate::kinetics::HIGHEST_RATE;
-use crate::kinetics::formula::Expression;
+use crate::kinetics::formula::{Expression, Interval};
+use crate::kinetics::{HIGHEST_RATE, is_valid_rate};
 
 /// The operations that may go into the tables of whole rates, and again into those of parts. They
 /// take about a tenth of a second.
@@ -50,7 +50,22 @@ enum Method {
     Walk {
         rates: Vec<Expression>,
         tables: Vec<SiteTable>,
+        /// The set of the states in which a site does nothing while all its neighbours are like it.
+        quiet: u16,
     },
+}
+
+/// The states in which no event of a site has a rate if all its neighbours have that state too.
+/// Imitation is so, and then the inside of a domain needs no evaluation.
+fn quiet_states(rules: &RuleSet, rates: &[Expression], events: &[Vec<Event>]) -> u16 {
+    let is_quiet = |&state: &u8| {
+        let analysis = Analysis::new(rules, !0, &[]).amid(state, rates);
+        let own =
+            events[rules.pair([rules.kind(0, state); 2])].iter().filter_map(|event| event.rule);
+        own.map(|rule| analysis.at(&rates[rule], [state; 2])).all(Interval::is_zero)
+    };
+    let states = (0..rules.states() as u8).filter(|_| rules.reach > 1);
+    states.filter(is_quiet).fold(0, |set, state| set | 1 << state)
 }
 
 /// The `rates` with inputs in place of the parts that read only a site and its neighbours, and those
@@ -94,7 +109,8 @@ impl Plan {
 
     /// It fails if a rate has no bound.
     pub fn with_rates(rules: Arc<RuleSet>, rates: Vec<Expression>) -> Result<Self> {
-        let (events, mut effort) = (rules.events(!rules.is_synchronous()), EFFORT);
+        let are_shared = !rules.is_synchronous() && rules.geometry.has_even_bonds();
+        let (events, mut effort) = (rules.events(are_shared), EFFORT);
         let (events, rate, highest, method) =
             match Outcomes::new(&rules, &rates, &events, &mut effort) {
                 Some(table) => (events, table.rate, table.highest.clone(), Method::Table(table)),
@@ -103,16 +119,17 @@ impl Plan {
                         (rules.events(false), with_tables(&rates, &rules));
                     let (rate, highest) = bounds(&rules, &rates, &events, &parts)?;
                     let tables = parts.into_iter().map(|(_, table)| table).collect();
-                    (events, rate, highest, Method::Walk { rates: walked, tables })
+                    let quiet = quiet_states(&rules, &rates, &events);
+                    (events, rate, highest, Method::Walk { rates: walked, tables, quiet })
                 }
             };
         let (may_fail, byte_levels) = match &method {
             Method::Table(table) => (table.has_fault(), ByteLevels::of(&table.levels, &rules)),
             Method::Walk { .. } => (true, None),
         };
-        let directions = rules.directions().max(2);
+        let directions = rules.geometry.usual_directions().max(2);
         let cost = match &method {
-            Method::Table(_) => 2.0 + directions.pow(rules.reach as u32) as f64 / 4.0,
+            Method::Table(_) => 2.0 + (directions as f64).powi(rules.reach as i32) / 4.0,
             Method::Walk { rates, .. } => 2.0 + busiest(&events, rates, directions).0 as f64,
         };
         let mut partners = [0; 32];
@@ -153,7 +170,7 @@ impl Plan {
     pub fn change<S: Sites>(
         &self,
         sites: &S,
-        cells: [S::Site; 2],
+        cells: [usize; 2],
         tally: &[u64],
         bucket: u8,
         word: impl FnOnce() -> u64,
@@ -167,18 +184,54 @@ impl Plan {
                 };
                 table.change([site, other], bucket, word)
             }
-            Method::Walk { rates, tables } => {
+            Method::Walk { rates, tables, quiet } => {
                 let evaluator = Evaluator { rules: &self.rules, sites, tally, tables };
+                let state = self.rules.state(sites.kind(cells[0]));
+                if state.is_some_and(|state| quiet >> state & 1 == 1)
+                    && evaluator.count(cells[0], state) == evaluator.count(cells[0], None)
+                {
+                    return NO_CHANGE;
+                }
                 self.walk(&evaluator, rates, cells, word()).unwrap_or(FAULT)
             }
         }
+    }
+
+    /// The set of the states in which a site does nothing while all its neighbours are like it. It
+    /// is empty where looking at those would save no time.
+    pub fn quiet_states(&self) -> u16 {
+        if let Method::Walk { quiet, .. } = self.method { quiet } else { 0 }
+    }
+
+    /// The rate of an `event` of a rule at two `cells`. It holds on a graph of any degrees. It explains
+    /// a rate that is invalid or over a `bound`.
+    pub fn rate_of<S: Sites>(
+        &self,
+        sites: &S,
+        event: Event,
+        cells: [usize; 2],
+        tally: &[u64],
+        bound: f64,
+    ) -> Result<f64> {
+        let are_tables_valid = self.rules.geometry.graph.is_none_or(|degrees| degrees.are_known);
+        let (rates, tables) = match &self.method {
+            Method::Walk { rates, tables, .. } if are_tables_valid => (rates, &tables[..]),
+            _ => (&self.rates, &[][..]),
+        };
+        let evaluator = Evaluator { rules: &self.rules, sites, tally, tables };
+        let rate =
+            event.rule.map_or(self.rules.exchange, |rule| evaluator.value(&rates[rule], cells));
+        if is_valid_rate(rate) && rate <= bound * (1.0 + SLACK) {
+            return Ok(rate.max(0.0));
+        }
+        Err(evaluator.explain(Fault { event, rate, total: rate }, &self.rates, cells))
     }
 
     /// The definition that [`Plan::change`] must match. It uses no table, and explains a fault.
     pub fn plain_change<S: Sites>(
         &self,
         sites: &S,
-        cells: [S::Site; 2],
+        cells: [usize; 2],
         tally: &[u64],
         word: u64,
     ) -> Result<Change> {
@@ -192,7 +245,7 @@ impl Plan {
         &self,
         evaluator: &Evaluator<S>,
         rates: &[Expression],
-        [site, other]: [S::Site; 2],
+        [site, other]: [usize; 2],
         word: u64,
     ) -> Result<Change, Fault> {
         let pair = self.rules.pair([evaluator.sites.kind(site), evaluator.sites.kind(other)]);

@@ -13,7 +13,8 @@ impl Conditions for RuleSet {
     fn possible(&self, states: u16) -> Arc<[Transition]> {
         let states = states & !0 >> (16 - self.states());
         let find = || {
-            let analysis = Analysis::new(self, states, &[]);
+            let analysis =
+                Analysis::new(self, states, &[]).with_degrees(self.geometry.possible_degrees());
             let may_act = |rule: &Rule, transition: &Transition| {
                 let [from, to] = transition.sides();
                 from != to && set_of(from) & !states == 0 && {

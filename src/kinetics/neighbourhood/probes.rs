@@ -3,9 +3,9 @@
 use super::evaluate::Evaluator;
 use super::plan::Plan;
 use super::rule_set::{Rule, RuleSet, operations};
-use super::sites::{Coordinates, Sites};
+use super::sites::{Numbered, Sites, WALL_KIND};
 use crate::error::Result;
-use crate::geometry::Geometry;
+use crate::geometry::{Adjacency, Boundary, Geometry, Lattice, Neighbours, Size};
 use crate::kinetics::formula::{Binary, Expression, Fold};
 use crate::simd::mix;
 use crate::world::EMPTY;
@@ -43,11 +43,11 @@ fn is_infinite(part: &Expression) -> bool {
 /// A world of random cells, in which two fit a transition.
 struct Probe<'a> {
     rules: &'a RuleSet,
-    geometry: Geometry,
+    adjacency: Adjacency,
     /// The probe's number, from which all its draws follow.
     number: usize,
     /// The site and the neighbour that it picks.
-    cells: [Option<(usize, usize)>; 2],
+    cells: [usize; 2],
     /// The states of the first of the `cells`, or of both.
     given: &'a [u8],
     /// The states that the other cells have, and where their shares end among 256 values.
@@ -62,28 +62,45 @@ fn draw(number: usize, place: usize, bound: usize) -> usize {
     mix::place(((number << 40) ^ place) as u64) as usize % bound
 }
 
+/// The neighbours in the probes of a `geometry`. A graph may not have been drawn yet, so a ring of about
+/// its mean degree stands in for it.
+fn probed(geometry: Geometry) -> Adjacency {
+    let ring = Lattice { size: Size::new(1000, 1), boundary: Boundary::Periodic };
+    let like = |degree: usize| Geometry {
+        radius: (degree / 2).clamp(1, 100),
+        ..Geometry::new(ring, Neighbours::Two)
+    };
+    Adjacency::of_lattice(geometry.graph.map_or(geometry, |degrees| like(degrees.mean)))
+}
+
 impl<'a> Probe<'a> {
     /// The probe with this `number`, whose states are from `lowest` on. There is none if the `given`
     /// states are not, or if it finds no neighbour.
-    fn new(rules: &'a RuleSet, number: usize, given: &'a [u8], lowest: u8) -> Option<Self> {
-        let geometry = rules.geometry;
+    fn new(
+        rules: &'a RuleSet,
+        adjacency: Adjacency,
+        number: usize,
+        given: &'a [u8],
+        lowest: u8,
+    ) -> Option<Self> {
+        let size = adjacency.geometry.lattice.size;
         // These draws have places that no cell has.
         let mut places = (0..usize::MAX).rev();
         let mut below = |bound| draw(number, places.next().unwrap_or(0), bound);
         let states = [(); 3].map(|()| lowest + below(rules.states() - usize::from(lowest)) as u8);
         let (ends, class) = ([below(256), below(256)], below(rules.classes) as u8);
-        let lattice = Coordinates { geometry, kind: |_, _| 0 };
-        let [site, elsewhere] =
-            [(); 2].map(|()| Some((below(geometry.side(0)), below(geometry.side(1)))));
-        let other = match lattice.directions() {
+        let [site, elsewhere] = [(); 2]
+            .map(|()| size.number(size.sides().map(|side| if side > 1 { below(side) } else { 0 })));
+        let other = match adjacency.most_directions() {
             0 => elsewhere,
-            directions => lattice.neighbour(site, below(directions)),
+            directions => adjacency.neighbour(site, below(directions)),
         };
-        let is_real =
-            given.iter().all(|&state| state >= lowest) && other.is_some() && other != site;
+        let is_real = given.iter().all(|&state| state >= lowest)
+            && other != adjacency.wall()
+            && other != site;
         is_real.then_some(Self {
             rules,
-            geometry,
+            adjacency,
             number,
             cells: [site, other],
             given,
@@ -100,15 +117,13 @@ impl<'a> Probe<'a> {
             .kind(self.class, self.states[self.ends.iter().filter(|&&end| value < end).count()])
     }
 
-    fn sites(&self) -> impl Sites<Site = Option<(usize, usize)>> {
-        let kind = |x, y| {
-            let mut given = self.cells.iter().zip(self.given);
-            match given.find(|(cell, _)| **cell == Some((x, y))) {
-                Some((_, &state)) => self.rules.kind(self.class, state),
-                None => self.random_kind(y * self.geometry.side(0) + x),
-            }
+    fn sites(&self) -> impl Sites {
+        let kind = |site| match self.cells.iter().zip(self.given).find(|(cell, _)| **cell == site) {
+            _ if site == self.adjacency.wall() => WALL_KIND,
+            Some((_, &state)) => self.rules.kind(self.class, state),
+            None => self.random_kind(site),
         };
-        Coordinates { geometry: self.geometry, kind }
+        Numbered { adjacency: &self.adjacency, kind }
     }
 
     /// About the number of sites of each kind.
@@ -117,7 +132,7 @@ impl<'a> Probe<'a> {
         let mut tally = vec![0; self.rules.kinds()];
         for site in 0..SAMPLED {
             tally[self.random_kind(site)] +=
-                (self.geometry.sites().saturating_sub(2) / SAMPLED) as u64;
+                (self.rules.geometry.sites().saturating_sub(2) / SAMPLED) as u64;
         }
         self.cells.iter().for_each(|&cell| tally[self.sites().kind(cell)] += 1);
         tally
@@ -133,8 +148,15 @@ impl Plan {
         count: usize,
     ) -> impl Iterator<Item = Probe<'_>> {
         let transitions = self.rules.rules[rule].transitions.iter().cycle();
+        let adjacency = probed(self.rules.geometry);
         (0..count).zip(transitions).filter_map(move |(number, transition)| {
-            Probe::new(&self.rules, number, transition.sides()[0], u8::from(!has_vacancies))
+            Probe::new(
+                &self.rules,
+                adjacency.clone(),
+                number,
+                transition.sides()[0],
+                u8::from(!has_vacancies),
+            )
         })
     }
 
@@ -142,7 +164,7 @@ impl Plan {
     /// continuous time, as they are in those neighbourhoods.
     ///
     /// The neighbourhoods have empty sites only if the start `has_vacancies` or a rule makes them.
-    /// Shares cannot be foreseen, so rates that need those are not refused here.
+    /// It refuses nothing unless it [`Plan::has_real_probes`].
     pub fn probe(&self, has_vacancies: bool) -> Result<Vec<Course>> {
         let (rules, mut all) = (&*self.rules, Vec::new());
         let has_vacancies = has_vacancies
@@ -152,12 +174,14 @@ impl Plan {
             });
         let count = self.probe_count();
         for (number, rule) in rules.rules.iter().enumerate() {
-            if self.may_fail && !rules.needs_tally {
+            if self.may_fail && self.has_real_probes() {
                 for probe in self.probes(number, has_vacancies, count) {
                     self.plain_change(&probe.sites(), probe.cells, &[], 0)?;
                 }
             }
-            let is_small = || operations(&rule.rate, rules.directions().max(4)) <= LARGEST_COURSE;
+            let is_small = || {
+                operations(&rule.rate, rules.geometry.usual_directions().max(4)) <= LARGEST_COURSE
+            };
             if rule.rate.depends_on_time() && !rules.is_synchronous() && is_small() {
                 all.extend(self.courses(number, self.probes(number, has_vacancies, count)));
             }
@@ -165,10 +189,19 @@ impl Plan {
         Ok(all)
     }
 
+    /// Whether the neighbourhoods of the probes can arise. Shares cannot be foreseen, nor can a graph.
+    pub fn has_real_probes(&self) -> bool {
+        !self.rules.needs_tally && self.rules.geometry.graph.is_none()
+    }
+
     /// A note on a rule whose bound is far above its rate in all probes, and so wastes time.
     pub fn loose_bound(&self) -> Option<String> {
         let rules = &*self.rules;
-        let mut suspects = self.highest.iter().enumerate().filter(|(_, bound)| **bound > LOOSE);
+        let mut suspects = self
+            .highest
+            .iter()
+            .enumerate()
+            .filter(|(_, bound)| **bound > LOOSE && rules.geometry.graph.is_none());
         suspects.find_map(|(rule, &bound)| {
             let rate = |probe: Probe| {
                 let (sites, tally) = (&probe.sites(), &probe.tally());
@@ -214,17 +247,18 @@ impl Plan {
 
 impl<S: Sites> Evaluator<'_, S> {
     /// An `expression` as a function of time alone, at a `site` that has picked the `other`.
-    fn course(&self, expression: &Expression, [site, other]: [S::Site; 2]) -> Expression {
+    fn course(&self, expression: &Expression, [site, other]: [usize; 2]) -> Expression {
         expression.replaced(&mut |part| match part {
             _ if !part.depends_on_time() => {
                 Some(Expression::Number(self.value(part, [site, other])))
             }
             Expression::Other(operand) => Some(self.course(operand, [other; 2])),
             Expression::Fold(fold, operand) => {
-                let mut terms = Vec::from_iter(
-                    self.neighbours(site).map(|place| self.course(operand, [place; 2])),
-                );
-                if self.sites.directions() == 0 {
+                let mut terms = Vec::new();
+                self.sites.for_each_neighbour(site, |place, _| {
+                    terms.push(self.course(operand, [place; 2]))
+                });
+                if self.rules.geometry.is_well_mixed() {
                     terms.extend(self.others(self.sites.kind(site)).map(|(kind, sites)| {
                         let times =
                             Expression::Number(if *fold == Fold::Sum { sites } else { 1.0 });

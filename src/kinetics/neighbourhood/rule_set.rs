@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use crate::error::{Result, refuse};
-use crate::geometry::{Boundary, Geometry};
+use crate::geometry::Geometry;
 use crate::kinetics::Transition;
 use crate::kinetics::events::mirrored;
 use crate::kinetics::formula::{Expression, Fold};
@@ -26,7 +26,7 @@ pub enum Update {
 /// For the site and for its neighbour, the bits of its state that a tick flips.
 pub type Change = [u8; 2];
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Rule {
     /// How a message names the rule and the place of its rate.
     pub title: String,
@@ -74,7 +74,9 @@ pub struct RuleSet {
 /// The operations that a `rate` takes, where a site has this many `neighbours`.
 pub fn operations(rate: &Expression, neighbours: usize) -> usize {
     let of_operands = rate.operands().iter().map(|operand| operations(operand, neighbours));
-    1 + of_operands.sum::<usize>() * if rate.is_fold() { neighbours } else { 1 }
+    let times = if rate.is_fold() { neighbours } else { 1 };
+    // The cap keeps the sums over many rules from overflowing.
+    (1 + of_operands.sum::<usize>() * times).min(u32::MAX as usize)
 }
 
 /// The most operations that the `events` of any one pair of cells take, if the rules have these
@@ -102,12 +104,10 @@ impl RuleSet {
         geometry: Geometry,
         update: Update,
     ) -> Result<Self> {
-        let (codes, directions) = (names.len() + 2, geometry.neighbours.count());
-        let degree = match (directions, geometry.lattice.boundary) {
-            (None, _) => Some(geometry.sites() - 1),
-            (_, Boundary::Periodic) => directions,
-            (_, Boundary::Walls) => None,
-        };
+        let (codes, directions) =
+            (names.len() + 2, (!geometry.is_well_mixed()).then(|| geometry.usual_directions()));
+        let [least, most] = geometry.possible_degrees();
+        let degree = (least == most).then_some(most);
         let count_of_all = Expression::Fold(Fold::Sum, Box::new(Expression::Number(1.0)));
         for Rule { rate, .. } in &mut rules {
             *rate = rate.replaced(&mut |part| {
@@ -139,12 +139,24 @@ impl RuleSet {
         if operations > MOST_OPERATIONS {
             refuse!(
                 "{}: with the other rules for the same states, this rate is over the limit of 300,000 \
-                 operations for one event; nest sum, most and least less deeply",
+                 operations for one event; nest sum, most and least less deeply, or give a site fewer neighbours",
                 set.rules[rule].title
             );
         }
         set.operations = operations;
         Ok(set)
+    }
+
+    /// The same rules on another `geometry`.
+    pub fn on(&self, geometry: Geometry) -> Result<Self> {
+        Self::new(
+            self.rules.clone(),
+            self.names.clone(),
+            self.classes,
+            self.exchange,
+            geometry,
+            self.update,
+        )
     }
 
     pub fn is_synchronous(&self) -> bool {
@@ -183,9 +195,9 @@ impl RuleSet {
         self.codes[kind % 256].checked_sub(1)
     }
 
-    /// The number of directions, which is 0 in a well-mixed world.
+    /// See [`Geometry::directions`].
     pub fn directions(&self) -> usize {
-        self.geometry.neighbours.count().unwrap_or(0)
+        self.geometry.directions()
     }
 
     /// The place of two cells of these `kinds` in the list of [`RuleSet::events`].

@@ -14,10 +14,11 @@
 
 use std::cmp::Ordering;
 
+use super::evaluate::MOST_TABULATED;
 use super::rule_set::RuleSet;
 use super::sites::Sites;
 use super::weights::Weights;
-use crate::geometry::Boundary;
+
 use crate::kinetics::formula::{Expression, Fold};
 
 /// The most entries that a table has, so that an index has 16 bits.
@@ -47,13 +48,10 @@ pub struct Level {
 impl Level {
     /// The index of a `site`, where `below` gives a neighbour's in the level below.
     #[inline(always)]
-    fn index<S: Sites>(&self, sites: &S, site: S::Site, below: impl Fn(S::Site) -> usize) -> usize {
-        let (mut index, directions) = (sites.kind(site) * self.per_kind, sites.directions());
+    fn index<S: Sites>(&self, sites: &S, site: usize, below: impl Fn(usize) -> usize) -> usize {
         if self.extremes.is_empty() {
-            for direction in 0..directions {
-                index += usize::from(self.key.parts[below(sites.neighbour(site, direction))]);
-            }
-            return index;
+            let weights = sites.sum_around(site, |place| self.key.parts[below(place)].into());
+            return sites.kind(site) * self.per_kind + weights;
         }
         self.index_with_extremes(sites, site, &below)
     }
@@ -62,10 +60,10 @@ impl Level {
     fn index_with_extremes<S: Sites>(
         &self,
         sites: &S,
-        site: S::Site,
-        below: &dyn Fn(S::Site) -> usize,
+        site: usize,
+        below: &dyn Fn(usize) -> usize,
     ) -> usize {
-        let mut indices = [0; 8];
+        let mut indices = [0; MOST_TABULATED];
         let indices = &mut indices[..sites.directions()];
         (0..)
             .zip(&mut *indices)
@@ -80,7 +78,7 @@ impl Level {
 
 /// The index of a `site` in the last of the `levels`.
 #[inline(always)]
-pub fn index<S: Sites>(levels: &[Level], sites: &S, site: S::Site) -> usize {
+pub fn index<S: Sites>(levels: &[Level], sites: &S, site: usize) -> usize {
     match levels {
         [] => sites.kind(site),
         [only] => only.index(sites, site, |site| sites.kind(site)),
@@ -89,7 +87,7 @@ pub fn index<S: Sites>(levels: &[Level], sites: &S, site: S::Site) -> usize {
 }
 
 #[inline(never)]
-fn deep_index<S: Sites>(levels: &[Level], sites: &S, site: S::Site) -> usize {
+fn deep_index<S: Sites>(levels: &[Level], sites: &S, site: usize) -> usize {
     match levels {
         [first, second] => {
             second.index(sites, site, |site| first.index(sites, site, |site| sites.kind(site)))
@@ -132,7 +130,8 @@ impl SiteTable {
             expression.replaced(&mut |part| part.is_fold().then(|| part.input_among(&mut folds)))
         }));
         let has_share = formulas.iter().any(|formula| formula.has(Expression::is_share));
-        if has_share || folds.len() > if rules.directions() > 0 { MOST_FOLDS } else { 0 } {
+        let has_few_neighbours = (1..=MOST_TABULATED).contains(&rules.directions());
+        if has_share || folds.len() > if has_few_neighbours { MOST_FOLDS } else { 0 } {
             return None;
         }
         let (levels, results) = match folds[..] {
@@ -168,7 +167,7 @@ impl SiteTable {
 
     /// The value of the first expression at a `site`.
     #[inline]
-    pub fn first_value<S: Sites>(&self, sites: &S, site: S::Site) -> f64 {
+    pub fn first_value<S: Sites>(&self, sites: &S, site: usize) -> f64 {
         self.values[index(&self.levels, sites, site) * self.width]
     }
 
@@ -193,7 +192,7 @@ fn levels_of(
         })
         .unzip();
     let below = SiteTable::of(&operands, rules, effort)?;
-    let has_walls = rules.geometry.lattice.boundary == Boundary::Walls;
+    let has_walls = rules.geometry.has_walls();
     let limit = MOST_ENTRIES / rules.kinds();
 
     // A wall gives 0 to every sum. Entries that no cells give may count as anything.

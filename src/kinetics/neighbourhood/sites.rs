@@ -4,41 +4,55 @@
 //! and else the cell's state plus 1, plus the number of states plus 1 for each habitat class below
 //! its own.
 
-use crate::geometry::{DIRECTIONS, Geometry};
+use crate::geometry::Adjacency;
 
 pub const WALL_KIND: usize = 0;
 
+/// Cells that are known by a number, whose meaning is the view's own.
 pub trait Sites {
-    type Site: Copy;
-
-    /// The number of directions. It is 0 in a well-mixed world, which has no directions.
+    /// The number of a site's directions, or on a graph the highest.
     fn directions(&self) -> usize;
-
-    fn kind(&self, site: Self::Site) -> usize;
-
+    fn kind(&self, site: usize) -> usize;
     /// The place next to a `site`, which may be behind a wall.
-    fn neighbour(&self, site: Self::Site, direction: usize) -> Self::Site;
-}
+    fn neighbour(&self, site: usize, direction: usize) -> usize;
 
-/// The step in an array for each direction, given those to the next column and to the next row.
-pub fn steps(across: usize, down: usize) -> [isize; 8] {
-    DIRECTIONS.map(|(dx, dy)| dx * across as isize + dy * down as isize)
+    /// The sum of a `term` over the places in all directions from a `site`, with those behind walls.
+    #[inline(always)]
+    fn sum_around(&self, site: usize, term: impl Fn(usize) -> usize) -> usize {
+        (0..self.directions()).map(|direction| term(self.neighbour(site, direction))).sum()
+    }
+
+    /// Visits the neighbours of a `site` that are not behind a wall, each with its kind.
+    #[inline(always)]
+    fn for_each_neighbour(&self, site: usize, mut visit: impl FnMut(usize, usize)) {
+        for place in (0..self.directions()).map(|direction| self.neighbour(site, direction)) {
+            let kind = self.kind(place);
+            if kind != WALL_KIND {
+                visit(place, kind);
+            }
+        }
+    }
+
+    /// The number of a `site`'s neighbours that are in a `state`, or in any, if the view knows that
+    /// without looking at them.
+    #[inline(always)]
+    fn known_count(&self, _site: usize, _state: Option<u8>) -> Option<usize> {
+        None
+    }
 }
 
 /// Sites that are indices in an array, whose margins hold all that a rate can reach. `KNOWN` is the
 /// number of directions if the compiler is to unroll them, and else 0.
-pub struct Grid<F, const KNOWN: usize = 0> {
+pub struct Grid<'a, F, const KNOWN: usize = 0> {
     pub kind: F,
-    pub steps: [isize; 8],
-    pub directions: usize,
+    /// The step in the array for each direction.
+    pub steps: &'a [isize],
 }
 
-impl<F: Fn(usize) -> usize, const KNOWN: usize> Sites for Grid<F, KNOWN> {
-    type Site = usize;
-
+impl<F: Fn(usize) -> usize, const KNOWN: usize> Sites for Grid<'_, F, KNOWN> {
     #[inline(always)]
     fn directions(&self) -> usize {
-        if KNOWN > 0 { KNOWN } else { self.directions }
+        if KNOWN > 0 { KNOWN } else { self.steps.len() }
     }
 
     #[inline(always)]
@@ -48,29 +62,54 @@ impl<F: Fn(usize) -> usize, const KNOWN: usize> Sites for Grid<F, KNOWN> {
 
     #[inline(always)]
     fn neighbour(&self, site: usize, direction: usize) -> usize {
-        site.wrapping_add_signed(self.steps[direction % 8])
+        site.wrapping_add_signed(self.steps[..self.directions()][direction])
     }
 }
 
-/// Sites that are a column and a row of the whole lattice, or None behind a wall.
-pub struct Coordinates<F> {
-    pub geometry: Geometry,
+/// The sites of a whole world, by their numbers. `kind` must know the wall's number too.
+pub struct Numbered<'a, F> {
+    pub adjacency: &'a Adjacency,
     pub kind: F,
 }
 
-impl<F: Fn(usize, usize) -> usize> Sites for Coordinates<F> {
-    type Site = Option<(usize, usize)>;
-
+impl<F: Fn(usize) -> usize> Sites for Numbered<'_, F> {
+    #[inline(always)]
     fn directions(&self) -> usize {
-        self.geometry.neighbours.count().unwrap_or(0)
+        self.adjacency.most_directions()
     }
 
-    fn kind(&self, site: Self::Site) -> usize {
-        site.map_or(WALL_KIND, |(x, y)| (self.kind)(x, y))
+    #[inline(always)]
+    fn kind(&self, site: usize) -> usize {
+        (self.kind)(site)
     }
 
-    fn neighbour(&self, site: Self::Site, direction: usize) -> Self::Site {
-        site.and_then(|(x, y)| self.geometry.lattice.neighbour(x, y, DIRECTIONS[direction]))
+    #[inline(always)]
+    fn neighbour(&self, site: usize, direction: usize) -> usize {
+        self.adjacency.neighbour(site, direction)
+    }
+
+    #[inline(always)]
+    fn sum_around(&self, site: usize, term: impl Fn(usize) -> usize) -> usize {
+        match self.adjacency.listed(site) {
+            Some(places) => places.iter().map(|&place| term(place as usize)).sum(),
+            None => {
+                (0..self.directions()).map(|direction| term(self.neighbour(site, direction))).sum()
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn for_each_neighbour(&self, site: usize, mut visit: impl FnMut(usize, usize)) {
+        self.adjacency.for_each_neighbour(site, |place| match self.kind(place) {
+            WALL_KIND => {}
+            kind => visit(place, kind),
+        });
+    }
+
+    #[inline(always)]
+    fn known_count(&self, site: usize, state: Option<u8>) -> Option<usize> {
+        (state.is_none() && self.adjacency.graph().is_some())
+            .then(|| self.adjacency.directions(site))
     }
 }
 
@@ -78,8 +117,6 @@ impl<F: Fn(usize, usize) -> usize> Sites for Coordinates<F> {
 pub struct Kinds;
 
 impl Sites for Kinds {
-    type Site = usize;
-
     fn directions(&self) -> usize {
         0
     }

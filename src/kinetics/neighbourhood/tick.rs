@@ -9,7 +9,7 @@ pub const NO_CHANGE: Change = [0; 2];
 pub const FAULT: Change = [0x80, 0];
 
 /// A total may pass its bound by this share, which is more than rounding can account for.
-const SLACK: f64 = 1e-9;
+pub const SLACK: f64 = 1e-9;
 
 /// An event whose rate is invalid, or makes the total too high.
 pub struct Fault {

@@ -5,6 +5,7 @@
 //! have the same total, or *key*, unless they also have the same sums. For counts, that gives the
 //! digits of a number. For sums that round, it tells all multisets of their terms apart.
 
+use super::evaluate::MOST_TABULATED;
 use crate::kinetics::formula::Fold;
 use crate::simd::mix;
 
@@ -18,7 +19,7 @@ struct Multiset {
     /// A hash that adds up like the key, and is the same only where the sums are.
     hash: u64,
     /// The sort of each neighbour.
-    sorts: [u16; 8],
+    sorts: [u16; MOST_TABULATED],
 }
 
 pub struct Weights {
@@ -55,7 +56,7 @@ impl Weights {
     ) -> Option<Self> {
         // For each number of neighbours, the multisets of the sorts so far that differ in their key.
         let mut partial = vec![Vec::new(); neighbours + 1];
-        partial[0].push(Multiset { key: 0, hash: 0, sorts: [0; 8] });
+        partial[0].push(Multiset { key: 0, hash: 0, sorts: [0; MOST_TABULATED] });
         // For each key, the last attempt in which it came up, and its hash there. The keys of the
         // sorts so far count as of every attempt.
         let mut taken: Vec<(usize, u64)> = Vec::new();

@@ -79,7 +79,19 @@ impl Solver for SplittingSolver {
 
     /// The pattern of pairs must close around a torus or a ring.
     fn check_geometry(&self, geometry: Geometry, period: usize) -> Result<()> {
-        let size @ Size { width, height } = geometry.lattice.size;
+        let size @ Size { width, height, .. } = geometry.lattice.size;
+        let other_world = match geometry.graph {
+            Some(_) => Some("a graph"),
+            None if size.is_cubic() => Some("a cubic lattice"),
+            None if geometry.is_triangular() => Some("a triangular lattice"),
+            None if geometry.radius > 1 => Some("a `radius` above 1"),
+            None => (geometry.gaps > 0).then_some("cells with no data"),
+        };
+        if let Some(world) = other_world {
+            refuse!(
+                "the parallel schedule is for whole square lattices, and not for {world}; leave out `schedule`"
+            );
+        }
         let rounded = |round: &dyn Fn(usize) -> usize| Size::new(round(width), round(height));
         let below = rounded(&|side| (side - side % period).max(period));
         let above = rounded(&|side| side.next_multiple_of(period));

@@ -3,8 +3,6 @@
 //! A rank updates its ghost cells too, with the random bits that their owner uses. Errors then
 //! creep in from the edges of its window, and it exchanges the halo before they reach too far.
 
-use ndarray::ArrayView2;
-
 use super::multispin::MultispinKernel;
 use super::pass::Pass;
 use super::reference;
@@ -216,9 +214,13 @@ impl Model for TiledModel {
         self.stale = None;
     }
 
-    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
+    fn place_habitat(&mut self, region: crate::geometry::Region, classes: &[u8]) {
         if let Some(habitat) = &mut self.habitat {
-            habitat.write(x, y, classes.mapv(|class| class - 1).view());
+            habitat.write(
+                region.x,
+                region.y,
+                region.size.view(classes).mapv(|class| class - 1).view(),
+            );
         }
     }
 }

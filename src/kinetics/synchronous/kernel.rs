@@ -10,15 +10,18 @@
 //! Where the tables do not suit vectors, every site is evaluated by itself.
 
 use crate::error::Result;
-use crate::geometry::{Region, Size};
-use crate::kinetics::exact::{Frame, Window, cell_of, flipped};
+use crate::geometry::{Adjacency, Region, Size, below};
+use crate::kinetics::exact::{Frame, WALL, Window, cell_of, flipped};
 use crate::kinetics::neighbourhood::{
-    ByteIndexer, ByteTable, CHUNK, Coordinates, FAULT, Grid, Indices, Plan, Sites, steps,
+    ByteIndexer, ByteTable, CHUNK, FAULT, Grid, Indices, Numbered, Plan, Sites, WALL_KIND,
 };
 use crate::simd::mix::{self, PlaceDraws};
 use crate::simd::{Vector, Vectorized};
 
-pub const PIECE: Size = Size::new(512, 32);
+/// The size of the pieces of a window of this `frame`.
+pub fn piece_of(frame: Frame) -> Size {
+    if frame.owned.size.is_cubic() { Size::cubic(128, 16, 16) } else { Size::new(512, 32) }
+}
 
 /// Stands for a new cell that needs a draw. No cell is odd between steps.
 const NEEDS_DRAW: u8 = 1;
@@ -34,37 +37,31 @@ pub struct Step<'a> {
     pub cells: &'a Window,
     /// What each cell's class adds to its kind, or nothing if there is one class.
     pub classes: &'a [u8],
+    pub adjacency: &'a Adjacency,
+    /// The step in the window for each direction. There are none if its indices are the sites' numbers.
+    pub steps: &'a [isize],
 }
 
 impl Step<'_> {
-    /// The words of the site in column `x` of a row: one picks the event, and one the neighbour.
-    /// `row` is a result of [`Step::salt`].
-    #[inline(always)]
-    fn words(row: u64, x: usize) -> [u64; 2] {
-        PlaceDraws::new(mix::place(x as u64), row).words(0)
+    /// The salt of the row that has this `place`.
+    fn salt(self, [_, y, z]: [usize; 3]) -> u64 {
+        mix::place(((z as u64) << 32 | y as u64) ^ self.key)
     }
 
-    fn salt(self, y: usize) -> u64 {
-        mix::place(y as u64 ^ self.key)
+    /// The direction that a site picks with its `word`, among this `count`.
+    #[inline(always)]
+    fn direction(word: u64, count: usize) -> usize {
+        if count.is_power_of_two() { word as usize & (count - 1) } else { below(word, count) }
     }
 
-    /// The neighbour that a `site`, in column `x` and row `y`, picks with its `word`. In a well-mixed
-    /// world, `site_at` gives the site at any column and row.
-    #[inline(always)]
-    fn pick<S: Sites>(
-        self,
-        sites: &S,
-        (site, [x, y]): (S::Site, [usize; 2]),
-        word: u64,
-        site_at: impl Fn(usize, usize) -> S::Site,
-    ) -> S::Site {
-        if sites.directions() > 0 {
-            return sites.neighbour(site, word as usize & (sites.directions() - 1));
+    /// The number of the place that the site with this `number` picks with its `word`.
+    fn picked_by(self, number: usize, word: u64) -> usize {
+        match self.adjacency.geometry.is_well_mixed() {
+            true => self.adjacency.picked_by(number, word),
+            false => self
+                .adjacency
+                .neighbour(number, Self::direction(word, self.adjacency.directions(number))),
         }
-        let size = self.plan.rules.geometry.lattice.size;
-        let other = ((u128::from(word) * (size.cells() - 1) as u128) >> 64) as usize;
-        let other = other + usize::from(other >= y * size.width + x);
-        site_at(other % size.width, other / size.width)
     }
 
     fn kind(self, index: usize) -> usize {
@@ -73,13 +70,18 @@ impl Step<'_> {
 
     /// The reference implementation, for a window that holds the whole lattice.
     pub fn simulate_plainly(self, piece: Region, next: &mut Window) -> Result<()> {
-        let (geometry, frame) = (self.plan.rules.geometry, self.cells.frame);
-        let sites = Coordinates { geometry, kind: |x, y| self.kind(frame.index(x, y)) };
-        for Region { x, y, .. } in piece.pieces(Size::new(1, 1)) {
-            let (site, [event, pick]) = (Some((x, y)), Self::words(self.salt(y), x));
-            let other = self.pick(&sites, (site, [x, y]), pick, |x, y| Some((x, y)));
-            let [bits, _] = self.plan.plain_change(&sites, [site, other], self.tally, event)?;
-            next.cells[frame.index(x, y)] = flipped(self.cells.cells[frame.index(x, y)], bits);
+        let (adjacency, frame) = (self.adjacency, self.cells.frame);
+        let index = |number| frame.index(frame.owned.size.place(number));
+        let kind =
+            |number| if number == adjacency.wall() { WALL_KIND } else { self.kind(index(number)) };
+        for site in piece.site_ranges(frame.owned.size).flatten() {
+            let place = frame.owned.size.place(site);
+            let [event, pick] =
+                PlaceDraws::new(mix::place(place[0] as u64), self.salt(place)).words(0);
+            let pair = [site, self.picked_by(site, pick)];
+            let [bits, _] =
+                self.plan.plain_change(&Numbered { adjacency, kind }, pair, self.tally, event)?;
+            next.cells[index(site)] = flipped(self.cells.cells[index(site)], bits);
         }
         Ok(())
     }
@@ -100,15 +102,17 @@ pub struct Scratch {
     columns: Vec<u64>,
 }
 
+/// Whether vectors can find the indices of a `plan`. They need the same steps at every site.
+fn has_vectors(plan: &Plan) -> bool {
+    plan.byte_levels.is_some() && plan.rules.geometry.graph.is_none()
+}
+
 /// The room before and after the sites, which the last chunk of a range and its neighbours may take.
 const PADDING: usize = 2 * CHUNK;
 
 impl Scratch {
-    /// For the pieces of a window of this `frame`.
-    pub fn new(frame: Frame) -> Self {
-        let owned = Region::whole(PIECE.clamped_to(frame.owned.size));
-        let sites = Frame { owned, ..frame }.size().cells() + 2 * PADDING;
-        let (indexer, new_cells, columns) = (ByteIndexer::new(sites), Vec::new(), Vec::new());
+    pub fn new() -> Self {
+        let (indexer, new_cells, columns) = (ByteIndexer::new(0), Vec::new(), Vec::new());
         Self {
             indexer,
             new_cells,
@@ -119,14 +123,18 @@ impl Scratch {
         }
     }
 
-    /// Makes the tables for a `plan`.
-    pub fn prepare(&mut self, plan: &Plan) {
+    /// Makes the tables for a `plan`, and room for the pieces of a window of this `frame`.
+    pub fn prepare(&mut self, plan: &Plan, frame: Frame) {
+        if has_vectors(plan) && self.indexer.kinds.is_empty() {
+            let owned = Region::whole(piece_of(frame).clamped_to(frame.owned.size));
+            self.indexer = ByteIndexer::new(Frame { owned, ..frame }.size().cells() + 2 * PADDING);
+        }
         if !self.is_lasting {
             let outcomes = plan.outcomes();
             let changes = Vec::from_iter(outcomes.iter().flat_map(|table| table.certain_changes()));
             let new_cell = |(index, bits): (usize, &Option<u8>)| {
                 let state = plan.rules.state(index / (changes.len() / plan.rules.kinds()));
-                bits.map_or(NEEDS_DRAW, |bits| cell_of(state.unwrap_or(0) ^ bits))
+                bits.map_or(NEEDS_DRAW, |bits| state.map_or(WALL, |state| cell_of(state ^ bits)))
             };
             self.new_cells = changes.iter().enumerate().map(new_cell).collect();
             self.for_vectors = ByteTable::new(self.new_cells.iter().map(|&cell| cell.into()));
@@ -150,9 +158,9 @@ impl Vectorized<Result<()>> for PieceKernel<'_> {
         let is_found = self.find_indices::<V>();
         let (Self { step, piece, next, scratch }, mut result) = (self, Ok(()));
         let (window, copy) = (next.frame, Frame { owned: piece, ..next.frame });
-        for y in piece.y..piece.bottom() {
-            let first = PADDING + copy.index(piece.x, y);
-            let row = &mut next.cells[window.index(piece.x, y)..][..piece.size.width];
+        for place in piece.pieces(Size::new(piece.size.width, 1)).map(Region::corner) {
+            let first = if is_found { PADDING + copy.index(place) } else { 0 };
+            let row = &mut next.cells[window.index(place)..][..piece.size.width];
             match (scratch.indexer.indices_from(first), &scratch.for_vectors) {
                 _ if !is_found => row.fill(NEEDS_DRAW),
                 (Indices::Narrow(indices), Some(table)) => {
@@ -172,12 +180,7 @@ impl Vectorized<Result<()>> for PieceKernel<'_> {
                 (Indices::Wide(indices), _) => look_up_each(&scratch.new_cells, indices, row),
             }
             if scratch.needs_draws || !is_found {
-                result = result.and(scratch.draw_row(
-                    step,
-                    [piece.x, y],
-                    is_found.then_some(first),
-                    row,
-                ));
+                result = result.and(scratch.draw_row(step, place, is_found.then_some(first), row));
             }
         }
         result
@@ -205,7 +208,9 @@ impl PieceKernel<'_> {
         let Self {
             step: Step { plan, cells: Window { frame, cells }, classes, .. }, piece, ..
         } = *self;
-        let Some(levels) = &plan.byte_levels else { return false };
+        let Some(levels) = plan.byte_levels.as_ref().filter(|_| has_vectors(plan)) else {
+            return false;
+        };
         let (copy, indexer) = (Frame { owned: piece, ..*frame }, &mut self.scratch.indexer);
         let rows = frame.rows(frame.around(piece, frame.margins));
         for (row, kinds) in rows.zip(indexer.kinds[PADDING..].chunks_mut(copy.pitch())) {
@@ -213,10 +218,12 @@ impl PieceKernel<'_> {
             let classes = classes.get(row).unwrap_or_default();
             kinds.iter_mut().zip(classes).for_each(|(kind, class)| *kind += class);
         }
-        let steps = &steps(1, copy.pitch())[..plan.rules.directions()];
+        // Only rates that read no neighbour have levels where there are many directions.
+        let offsets = plan.rules.geometry.offsets_within(plan.rules.reach.min(1));
+        let steps = &Vec::from_iter(offsets.into_iter().map(|offset| copy.size().step(offset)));
         let farthest = steps.iter().map(|step| step.unsigned_abs()).max().unwrap_or(0);
-        let first = PADDING + copy.index(piece.x, piece.y);
-        let last = PADDING + copy.index(piece.right() - 1, piece.bottom() - 1);
+        let first = PADDING + copy.index(piece.corner());
+        let last = PADDING + copy.index(piece.ends().map(|end| end - 1));
         let chunks =
             |distance| (first - distance * farthest..last + 1 + distance * farthest).step_by(CHUNK);
         indexer.find::<V, _>(levels, steps, chunks);
@@ -225,41 +232,60 @@ impl PieceKernel<'_> {
 }
 
 impl Scratch {
-    /// Decides the [`NEEDS_DRAW`] cells of a `row` that begins at column `x` and row `y`. If their
+    /// Decides the [`NEEDS_DRAW`] cells of a `row` that begins at a `place`. If their
     /// indices have been found, `first` is the place of the row's first site among those.
     #[inline(never)]
     fn draw_row(
         &mut self,
         step: Step,
-        [x, y]: [usize; 2],
+        place: [usize; 3],
         first: Option<usize>,
         row: &mut [u8],
     ) -> Result<()> {
-        let (plan, frame, salt) = (step.plan, step.cells.frame, step.salt(y));
-        let (steps, directions) = (steps(1, frame.pitch()), plan.rules.directions());
-        let sites: Grid<_> = Grid { kind: |index| step.kind(index), steps, directions };
+        let (kind, steps) = (|index| step.kind(index), step.steps);
+        if steps.is_empty() {
+            let sites = Numbered { adjacency: step.adjacency, kind };
+            return self.draw_among(
+                &sites,
+                |site, word| step.picked_by(site, word),
+                step,
+                (place, first),
+                row,
+            );
+        }
+        let pick =
+            |site: usize, word| site.wrapping_add_signed(steps[Step::direction(word, steps.len())]);
+        self.draw_among(&Grid::<_, 0> { kind, steps }, pick, step, (place, first), row)
+    }
+
+    /// [`Scratch::draw_row`] for these `sites`. `pick` gives the place that a site picks with a word.
+    #[inline(always)]
+    fn draw_among(
+        &mut self,
+        sites: &impl Sites,
+        pick: impl Fn(usize, u64) -> usize,
+        step: Step,
+        (place @ [x, ..], first): ([usize; 3], Option<usize>),
+        row: &mut [u8],
+    ) -> Result<()> {
+        let (plan, start, salt) = (step.plan, step.cells.frame.index(place), step.salt(place));
         let by_index = first.zip(plan.outcomes().filter(|outcomes| !outcomes.has_pairs()));
         if self.columns.first() != Some(&mix::place(x as u64)) || self.columns.len() < row.len() {
             self.columns = (x..x + row.len()).map(|x| mix::place(x as u64)).collect();
         }
         for (n, cell) in row.iter_mut().enumerate().filter(|(_, cell)| **cell == NEEDS_DRAW) {
-            let (site, draws) = (frame.index(x + n, y), PlaceDraws::new(self.columns[n], salt));
-            let cells = || {
-                [
-                    site,
-                    step.pick(&sites, (site, [x + n, y]), draws.word(1), |x, y| frame.index(x, y)),
-                ]
-            };
+            let (site, draws) = (start + n, PlaceDraws::new(self.columns[n], salt));
+            let cells = || [site, pick(site, draws.word(1))];
             let word = draws.word(0);
             let (bucket, whole) = ((word >> 56) as u8, || word);
             let mut change = match by_index {
                 Some((first, table)) => {
                     table.change([self.indexer.index(first + n), 0], bucket, whole)
                 }
-                None => plan.change(&sites, cells(), step.tally, bucket, whole),
+                None => plan.change(sites, cells(), step.tally, bucket, whole),
             };
             if change == FAULT {
-                change = plan.plain_change(&sites, cells(), step.tally, word)?;
+                change = plan.plain_change(sites, cells(), step.tally, word)?;
             }
             *cell = flipped(step.cells.cells[site], change[0]);
         }

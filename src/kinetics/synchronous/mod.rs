@@ -15,12 +15,12 @@ mod kernel;
 mod model;
 
 use self::model::SynchronousModel;
-use super::exact::Blocks;
+
 use super::solver::{Solver, System, check_girth};
 use crate::error::Result;
-use crate::geometry::{Geometry, Neighbours};
+use crate::geometry::Geometry;
 use crate::parallel::Comm;
-use crate::simd::Kernel;
+
 use crate::world::Model;
 
 pub struct SynchronousSolver;
@@ -31,16 +31,11 @@ impl Solver for SynchronousSolver {
     }
 
     fn ranks_used(&self, system: &System, ranks: usize) -> usize {
-        let ranks = if self.why_one_rank(system).is_some() { 1 } else { ranks };
-        Blocks::of(system).decomposition(ranks).tiles()
+        super::exact::ranks_used(self, system, ranks)
     }
 
     fn why_one_rank(&self, system: &System) -> Option<&'static str> {
-        match (system.geometry.neighbours, system.kernel) {
-            (Neighbours::All, _) => Some("a well-mixed world has no parts"),
-            (_, Kernel::Reference) => Some("the reference kernel reads the whole lattice"),
-            _ => None,
-        }
+        system.why_indivisible()
     }
 
     fn remark(&self, _: &System) -> Option<&'static str> {

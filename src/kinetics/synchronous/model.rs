@@ -1,11 +1,10 @@
 //! One rank's tile under synchronous updating, with its old cells and its new ones.
 
-use ndarray::ArrayView2;
-
-use super::kernel::{PIECE, PieceKernel, Scratch, Step};
+use super::kernel::{PieceKernel, Scratch, Step, piece_of};
 use crate::error::{Error, Result};
+use crate::geometry::{Adjacency, Region};
 use crate::kinetics::System;
-use crate::kinetics::exact::{Blocks, Classes, Frame, Halo, Window};
+use crate::kinetics::exact::{Blocks, Classes, Frame, Halo, Stencil, Window};
 use crate::kinetics::plans::Plans;
 use crate::parallel::Comm;
 use crate::random::{Purpose, Stream};
@@ -22,6 +21,8 @@ pub struct SynchronousModel {
     kernel: Kernel,
     plans: Plans,
     blocks: Blocks,
+    adjacency: Adjacency,
+    stencil: Stencil,
     cells: Window,
     /// Room for the cells after a step. A step that is not finished thus changes nothing.
     next: Window,
@@ -39,19 +40,21 @@ fn frame_of(blocks: Blocks, rank: usize, ranks: usize) -> Frame {
 impl SynchronousModel {
     /// An empty world.
     pub fn new(system: &System, seed: u64, comm: &Comm) -> Self {
-        let blocks = Blocks::of(system);
+        let (blocks, adjacency) = (Blocks::of(system), system.adjacency(seed));
         let frame = frame_of(blocks, comm.rank(), comm.size());
         Self {
             seed,
             comm: comm.clone(),
             kernel: system.kernel,
-            plans: Plans::of(&system.process).expect("a synchronous process has plans"),
+            plans: Plans::on(&system.process, &adjacency).expect("a synchronous process has plans"),
             blocks,
+            adjacency,
+            stencil: Stencil::new(blocks, frame),
             cells: Window::empty(frame),
             next: Window::empty(frame),
             classes: Classes::new(&system.process, frame),
             halo: Halo::new(blocks, frame, comm),
-            scratch: Scratch::new(frame),
+            scratch: Scratch::new(),
             fault: None,
         }
     }
@@ -66,14 +69,12 @@ impl SynchronousModel {
     ///
     /// # Collective
     fn tally(&self) -> Vec<u64> {
-        let (rules, Window { frame, cells }) = (&self.plans.latest.rules, &self.cells);
-        let mut tally = vec![0; if rules.needs_tally { rules.kinds() } else { 0 }];
-        if rules.needs_tally {
-            let class = |index| self.classes.bytes().get(index).unwrap_or(&0);
-            let owned = frame.rows(frame.local(frame.owned)).flatten();
-            owned.for_each(|index| tally[usize::from(cells[index] / 2 + class(index))] += 1);
-            self.comm.all_reduce(&mut tally);
+        let rules = &self.plans.latest.rules;
+        if !rules.needs_tally {
+            return Vec::new();
         }
+        let mut tally = self.cells.tally(self.classes.bytes(), rules.kinds());
+        self.comm.all_reduce(&mut tally);
         tally
     }
 
@@ -86,13 +87,14 @@ impl SynchronousModel {
         self.classes.fill_margins(&mut self.halo, &self.comm);
         let tally = &self.tally();
         let plan = self.plans.at((step - 1) as f64, tally)?;
-        self.scratch.prepare(plan);
+        self.scratch.prepare(plan, self.cells.frame);
         let key = Stream::new(self.seed, Purpose::SynchronousKeys, step).draws().word();
         let (cells, classes) = (&self.cells, self.classes.bytes());
-        let step = Step { plan, tally, key, cells, classes };
+        let (adjacency, steps) = (&self.adjacency, &self.stencil.steps[..]);
+        let step = Step { plan, tally, key, cells, classes, adjacency, steps };
 
-        let pieces = Vec::from_iter(cells.frame.owned.pieces(PIECE));
-        let work = plan.cost * self.blocks.geometry.sites() as f64 / self.comm.size() as f64;
+        let pieces = Vec::from_iter(cells.frame.owned.pieces(piece_of(cells.frame)));
+        let work = plan.cost * self.blocks.geometry.cells() as f64 / self.comm.size() as f64;
         let (parts, mut result) = ((work / CELLS_BETWEEN_POLLS).ceil() as usize, Ok(true));
         for part in 0..parts {
             if part > 0 && must_stop() {
@@ -137,11 +139,12 @@ impl Model for SynchronousModel {
     }
 
     fn place(&mut self, piece: Piece) {
-        let (x, y, states) = piece.cells();
-        self.cells.write(x, y, states);
+        let (region, states) = piece.sites();
+        self.cells.write(region, states);
     }
 
-    fn place_habitat(&mut self, x: usize, y: usize, classes: ArrayView2<u8>) {
-        self.classes.write(x, y, classes);
+    fn place_habitat(&mut self, region: Region, classes: &[u8]) {
+        self.cells.write_gaps(region, classes);
+        self.classes.write(region, classes);
     }
 }

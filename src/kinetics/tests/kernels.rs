@@ -32,7 +32,7 @@ proptest! {
         exchange in prop::sample::select(vec![0.0, 0.3]),
         tables in prop_oneof![random_tables(2..=4, 1..4usize), random_tables(5..=16, Just(1)), random_tables(2..=2, 9..16usize)],
     ) {
-        let case = Case::new(Schedule::Parallel, process_of(tables, exchange), Geometry { lattice, neighbours });
+        let case = Case::new(Schedule::Parallel, process_of(tables, exchange), Geometry::new(lattice, neighbours));
         case.assert_kernels_agree(seed, 1 + seed % 2);
     }
 }

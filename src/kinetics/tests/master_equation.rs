@@ -3,36 +3,60 @@
 use std::collections::HashMap;
 
 use super::*;
+use crate::geometry::Graph;
 use crate::testing::{assert_frequencies, seeded};
 
 /// The probability of each state of the world.
 pub type Law = HashMap<Vec<u8>, f64>;
 
-/// The neighbours that a `site` may pick. One behind a wall is None.
-pub fn picks(Geometry { lattice, neighbours }: Geometry, site: usize) -> Vec<Option<usize>> {
-    let Size { width, height } = lattice.size;
-    let is_picked = |&(dx, dy): &(isize, isize)| match neighbours {
-        Neighbours::Two => dx != 0 && dy == 0,
-        Neighbours::Four => dx.abs() + dy.abs() == 1,
-        _ => (dx, dy) != (0, 0),
-    };
-    let around = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| (dx, dy))).filter(is_picked);
-    let beside =
-        |way| lattice.neighbour(site % width, site / width, way).map(|(x, y)| y * width + x);
-    match neighbours {
-        Neighbours::All => (0..width * height).filter(|&other| other != site).map(Some).collect(),
-        _ => around.map(beside).collect(),
+/// The neighbours that a `site` may pick, straight from their definition. One behind a wall or with no
+/// data is None.
+pub fn picks(geometry: Geometry, graph: Option<&Arc<Graph>>, site: usize) -> Vec<Option<usize>> {
+    if let Some(graph) = graph {
+        let other_end = |[a, b]: [usize; 2]| (a == site).then_some(b).or((b == site).then_some(a));
+        let ends = Vec::from_iter(
+            graph.edges().filter_map(|edge| other_end(edge.map(|node| node as usize))).map(Some),
+        );
+        return if ends.is_empty() { vec![None] } else { ends };
     }
+    let (Lattice { size, boundary }, radius) = (geometry.lattice, geometry.radius as isize);
+    if geometry.neighbours == Neighbours::All {
+        return (0..size.cells()).filter(|&other| other != site).map(Some).collect();
+    }
+    let is_picked = |&[dx, dy, dz]: &[isize; 3]| match geometry.neighbours {
+        _ if [dx, dy, dz] == [0; 3] || (dz != 0 && size.depth == 1) => false,
+        Neighbours::Two => dy == 0,
+        Neighbours::Six if size.depth == 1 => (dx + dy).abs() <= radius,
+        Neighbours::Four | Neighbours::Six => dx.abs() + dy.abs() + dz.abs() <= radius,
+        _ => true,
+    };
+    let along = || -radius..=radius;
+    let around =
+        along().flat_map(|dx| along().flat_map(move |dy| along().map(move |dz| [dx, dy, dz])));
+    let beside = |offset: [isize; 3]| {
+        let mut other = 0;
+        for axis in (0..3).rev() {
+            let (at, side) =
+                (size.place(site)[axis] as isize + offset[axis], size.sides()[axis] as isize);
+            (boundary == Boundary::Periodic || (0..side).contains(&at)).then_some(())?;
+            other = other * side + at.rem_euclid(side);
+        }
+        Some(other as usize).filter(|&other| geometry.gaps == 0 || !is_gap(other))
+    };
+    around.filter(is_picked).map(beside).collect()
 }
 
 /// The law after one more attempt, if each site makes `rate` attempts in a generation.
 fn attempted(case: &Case, law: &Law, rate: f64) -> Law {
     let (tables, classes) = (case.system.process.reactions.tables(), case.habitat());
-    let picks = Vec::from_iter((0..classes.len()).map(|site| picks(case.system.geometry, site)));
+    let graph = case.system.topology.graph(0);
+    let picks = Vec::from_iter(
+        (0..classes.len()).map(|site| picks(case.system.geometry, graph.as_ref(), site)),
+    );
     let mut next = Law::new();
     for (cells, &probability) in law {
         let mut stays = probability;
-        for (site, class) in classes.iter().enumerate() {
+        for (site, class) in classes.iter().enumerate().filter(|&(_, &class)| class != NO_DATA) {
             for &other in &picks[site] {
                 let pair = other.map(|other| [cells[site], cells[other]]);
                 let swap = pair.map(|from| Event {
@@ -89,7 +113,7 @@ pub fn uniformised(start: &Array2<u8>, rate: f64, attempted: impl Fn(&Law) -> La
 }
 
 /// Compares the states after one generation with the solution of the master equation.
-fn assert_follows(case: &Case, seed: u64, runs: u64) {
+pub fn assert_follows(case: &Case, seed: u64, runs: u64) {
     let start = case.random_start(seed);
     assert_has_law(case, &start, solution(case, &start), runs);
 }
@@ -118,7 +142,7 @@ pub fn assert_has_law(case: &Case, start: &Array2<u8>, law: Law, runs: u64) {
 
 /// Scales the rates so that a site makes this many `attempts`, and the states that can be reached
 /// stay few.
-fn slowed(mut tables: Vec<EventTable>, attempts: f64) -> Vec<EventTable> {
+pub fn slowed(mut tables: Vec<EventTable>, attempts: f64) -> Vec<EventTable> {
     let factor = attempts / events::highest_total_rate(&tables);
     tables.iter_mut().flat_map(|table| &mut table.events).for_each(|event| event.rate *= factor);
     tables
@@ -133,7 +157,7 @@ proptest! {
 
     #[test]
     fn the_exact_schedules_follow_the_master_equation(
-        schedule in prop::sample::select(vec![Schedule::Exact, Schedule::Ensemble]),
+        schedule in prop::sample::select(vec![Schedule::Exact, Schedule::Ensemble, Schedule::Gillespie]),
         seed: u64,
         tables in any_tables(),
         neighbours in prop::sample::select(&NEIGHBOURS[..]),

@@ -3,6 +3,7 @@
 mod kernels;
 mod master_equation;
 mod neighbourhoods;
+mod worlds;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -11,13 +12,15 @@ use ndarray::{Array2, s};
 use proptest::prelude::*;
 
 use super::*;
-use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Size};
+use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Region, Size};
+use crate::graphs::{GraphSource, Topology};
 use crate::parallel::Comm;
 use crate::simd::{Isa, Kernel};
-use crate::testing::{cells_of, random_cells};
-use crate::world::{Model, Piece, species};
+use crate::testing::{cells_of, part_of, random_cells, states_of};
+use crate::world::{EMPTY, Model, NO_DATA, Piece, species};
 
 pub use self::kernels::any_lattice;
+pub use self::master_equation::picks;
 
 impl Reactions for Vec<EventTable> {
     fn tables(&self) -> Vec<EventTable> {
@@ -58,7 +61,21 @@ pub fn geometry(
     boundary: Boundary,
     neighbours: Neighbours,
 ) -> Geometry {
-    Geometry { lattice: Lattice { size: Size::new(width, height), boundary }, neighbours }
+    cubic([width, height, 1], boundary, neighbours)
+}
+
+pub fn cubic(sides: [usize; 3], boundary: Boundary, neighbours: Neighbours) -> Geometry {
+    Geometry::new(Lattice { size: Size::of_sides(sides), boundary }, neighbours)
+}
+
+/// Whether a `cell` has no data, in a world that has any such cells. About one in five has none.
+pub fn is_gap(cell: usize) -> bool {
+    crate::simd::mix::place(cell as u64 + 1).is_multiple_of(5)
+}
+
+/// The `geometry` without the cells for which [`is_gap`].
+pub fn with_gaps(geometry: Geometry) -> Geometry {
+    Geometry { gaps: (0..geometry.cells()).filter(|&cell| is_gap(cell)).count(), ..geometry }
 }
 
 pub const BOUNDARIES: [Boundary; 2] = [Boundary::Periodic, Boundary::Walls];
@@ -77,8 +94,36 @@ pub struct Case {
 impl Case {
     pub fn new(schedule: Schedule, process: Process, geometry: Geometry) -> Self {
         let kernel = Kernel::Vector(Isa::widest());
-        let system = System { process, geometry, accuracy: 1, kernel, has_common_start: false };
+        let system = System {
+            process,
+            geometry,
+            topology: Topology::default(),
+            accuracy: 1,
+            kernel,
+            has_common_start: false,
+        };
         Self { schedule, system }
+    }
+
+    /// Gives it its `graph`, if its geometry has one.
+    pub fn on(mut self, graph: Option<&Arc<crate::geometry::Graph>>) -> Self {
+        self.system.topology =
+            graph.cloned().map(GraphSource::Given).map(Topology::of).unwrap_or_default();
+        self
+    }
+
+    pub fn whole(&self) -> Region {
+        Region::whole(self.size())
+    }
+
+    /// Gives this `value` to the `cells` that have no data.
+    fn fill_gaps(&self, mut cells: Array2<u8>, value: u8) -> Array2<u8> {
+        let gaps = cells
+            .iter_mut()
+            .enumerate()
+            .filter(|&(cell, _)| self.system.geometry.gaps > 0 && is_gap(cell));
+        gaps.for_each(|(_, cell)| *cell = value);
+        cells
     }
 
     pub fn with_kernel(&self, kernel: Kernel) -> Self {
@@ -91,14 +136,17 @@ impl Case {
 
     /// Random cells, with every state equally likely.
     pub fn random_start(&self, seed: u64) -> Array2<u8> {
-        random_cells(self.size(), seed, &vec![1; self.system.process.names.len() + 1])
+        self.fill_gaps(
+            random_cells(self.size(), seed, &vec![1; self.system.process.names.len() + 1]),
+            EMPTY,
+        )
     }
 
     /// Habitat classes from 1: one large patch on the left, and random classes elsewhere.
     pub fn habitat(&self) -> Array2<u8> {
         let mut classes = random_cells(self.size(), 5, &vec![1; self.system.process.classes]);
         classes.slice_mut(s![.., ..self.size().width / 3]).fill(0);
-        classes + 1
+        self.fill_gaps(classes + 1, NO_DATA)
     }
 
     /// This rank's part of a world that has the [`Case::habitat`] and the cells of `start`.
@@ -112,9 +160,9 @@ impl Case {
     /// Gives this rank's part of a `model` the [`Case::habitat`] and the cells of `start`.
     pub fn fill(&self, model: &mut dyn Model, start: &Array2<u8>) {
         let tile = model.snapshot().cells().region();
-        model.place(Piece::Cells { x: tile.x, y: tile.y, cells: start.slice(tile.slice()) });
-        if self.system.process.classes > 1 {
-            model.place_habitat(tile.x, tile.y, self.habitat().slice(tile.slice()));
+        model.place(Piece::Cells(tile, states_of(&part_of(start, self.size(), tile))));
+        if self.system.process.classes > 1 || self.system.geometry.gaps > 0 {
+            model.place_habitat(tile, states_of(&part_of(&self.habitat(), self.size(), tile)));
         }
     }
 
@@ -138,7 +186,7 @@ impl Case {
 
     /// Checks a `model`'s cells and counts against its part of the `whole` lattice.
     pub fn assert_holds(&self, model: &dyn Model, whole: &Array2<u8>) {
-        let expected = whole.slice(model.snapshot().cells().region().slice());
+        let expected = part_of(whole, self.size(), model.snapshot().cells().region());
         assert!(cells_of(model) == expected, "{:?}", self.system.geometry);
         let mut counts = vec![0; self.system.process.names.len()];
         model.count(&mut counts);

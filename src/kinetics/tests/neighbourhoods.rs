@@ -98,7 +98,7 @@ proptest! {
 }
 
 /// Checks one run of a whole group, and its replay alone, against the reference.
-fn assert_group_agrees(case: &Case, seed: u64) {
+pub fn assert_group_agrees(case: &Case, seed: u64) {
     case.assert_kernels_agree(seed, 2);
     let expected = case.with_kernel(Kernel::Reference).simulated(seed, &case.random_start(seed), 2);
     let (run, mut cells) = ((seed % GROUP) as usize, vec![0; expected.len()]);
@@ -106,9 +106,13 @@ fn assert_group_agrees(case: &Case, seed: u64) {
         let mut group = case.with_kernel(kernel).system.empty_runs(seed - run as u64, GROUP);
         let runs = [1, 17, 18, 40, 63, run];
         group.keep(runs.iter().fold(0, |set, run| set | 1 << run));
-        group.place_habitat(0, 0, case.habitat().view());
+        group.place_habitat(case.whole(), states_of(&case.habitat()));
         for placed in runs {
-            group.place(placed, 0, 0, case.random_start(seed - run as u64 + placed as u64).view());
+            group.place(
+                placed,
+                case.whole(),
+                states_of(&case.random_start(seed - run as u64 + placed as u64)),
+            );
         }
         (1..=2).for_each(|generation| assert!(group.advance_unless(generation, &mut || false)));
         group.read_run(run, 0, &mut cells);
@@ -192,6 +196,7 @@ fn tiles_simulate_any_rules_like_the_whole() {
 struct Plain<'a> {
     cells: &'a [u8],
     around: &'a [Vec<usize>],
+    sites: f64,
 }
 
 impl Plain<'_> {
@@ -237,7 +242,7 @@ const BY_HAND: [(&[&str], FlipRate); 4] = [
         rivals / world.sum(site, fitness)
     }),
     (&["A -> B @ share(B) * (most(n(B)) > 1)", "B -> A @ share(A)^2"], |world, site, _| {
-        let share = |state| (0..9).map(|at| world.is(at, state)).sum::<f64>() / 9.0;
+        let share = |state| (0..9).map(|at| world.is(at, state)).sum::<f64>() / world.sites;
         let is_crowded = world.around[site].iter().any(|&at| world.n(at, 2) > 1.0);
         if world.cells[site] == 1 { share(2) * f64::from(is_crowded) } else { share(1).powi(2) }
     }),
@@ -245,25 +250,30 @@ const BY_HAND: [(&[&str], FlipRate); 4] = [
 
 #[test]
 fn tiny_worlds_follow_the_master_equation() {
-    let start = ndarray::array![[1, 2, 1], [1, 0, 2], [2, 1, 2]];
-    let worlds = [
-        (Periodic, Neighbours::Four),
-        (Walls, Neighbours::Four),
-        (Walls, Neighbours::Eight),
-        (Periodic, Neighbours::All),
+    let lattices = [
+        geometry(3, 3, Periodic, Neighbours::Four),
+        geometry(3, 3, Walls, Neighbours::Four),
+        geometry(3, 3, Walls, Neighbours::Eight),
+        geometry(3, 3, Periodic, Neighbours::All),
+        with_gaps(geometry(3, 3, Walls, Neighbours::Six)),
     ];
-    for ((lines, rate), (boundary, neighbours)) in
-        BY_HAND.into_iter().flat_map(|game| worlds.map(|world| (game, world)))
+    let graph = super::worlds::irregular_graph();
+    let on_graph = (Geometry::of_graph(9, graph.degrees), Some(&graph));
+    let worlds = lattices.map(|geometry| (geometry, None)).into_iter().chain([on_graph]);
+    for ((lines, rate), (geometry, graph)) in
+        BY_HAND.into_iter().flat_map(|game| worlds.clone().map(move |world| (game, world)))
     {
-        let geometry = geometry(3, 3, boundary, neighbours);
-        let picks = Vec::from_iter((0..9).map(|site| picks(geometry, site)));
+        let case = |schedule, update| case(schedule, lines, geometry, 0.0, update).on(graph);
+        let start = geometry.lattice.size.view(&[1, 2, 1, 1, 0, 2, 2, 1, 2]).to_owned();
+        let start = case(Schedule::Exact, Random).fill_gaps(start, EMPTY);
+        let picks = Vec::from_iter((0..9).map(|site| picks(geometry, graph, site)));
         let around =
             Vec::from_iter(picks.iter().map(|all| all.iter().flatten().copied().collect()));
         // The chance that a site flips in one attempt of its own.
         let chance = |cells: &[u8], site: usize| {
-            let rates = picks[site]
-                .iter()
-                .map(|&other| rate(&Plain { cells, around: &around }, site, other));
+            let rates = picks[site].iter().map(|&other| {
+                rate(&Plain { cells, around: &around, sites: geometry.sites() as f64 }, site, other)
+            });
             if cells[site] == 0 { 0.0 } else { rates.sum::<f64>() / picks[site].len() as f64 }
         };
         // The law after a `site` has flipped with a chance that depends on the cells.
@@ -284,13 +294,8 @@ fn tiny_worlds_follow_the_master_equation() {
             });
             next
         });
-        for schedule in [Schedule::Exact, Schedule::Ensemble] {
-            assert_has_law(
-                &case(schedule, lines, geometry, 0.0, Random),
-                &start,
-                in_time.clone(),
-                6000,
-            );
+        for schedule in [Schedule::Exact, Schedule::Ensemble, Schedule::Gillespie] {
+            assert_has_law(&case(schedule, Random), &start, in_time.clone(), 6000);
         }
         let first = Vec::from_iter(start.iter().copied());
         let at_once = (0..9).fold(Law::from([(first.clone(), 1.0)]), |law, site| {
@@ -298,12 +303,7 @@ fn tiny_worlds_follow_the_master_equation() {
             add_flips(&law, &mut next, site, 1.0, &|_| chance(&first, site));
             next
         });
-        assert_has_law(
-            &case(Schedule::Exact, lines, geometry, 0.0, Synchronous),
-            &start,
-            at_once,
-            6000,
-        );
+        assert_has_law(&case(Schedule::Exact, Synchronous), &start, at_once, 6000);
     }
 }
 

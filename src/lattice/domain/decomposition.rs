@@ -1,10 +1,20 @@
-//! Cuts a lattice into one rectangular tile for each rank.
+//! Cuts a lattice into one box-shaped tile for each rank.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::geometry::{Boundary, Lattice, Region, Size};
-use crate::world::BLOCK;
+use crate::geometry::{Boundary, Geometry, Lattice, Region, Size};
+use crate::world::{World, block_of};
+
+/// A graph is never split over ranks, so its chunks can be longer than those of a row of cells.
+pub const NODES_IN_CHUNK: Size = Size::new(1 << 16, 1);
+
+/// The shape of the state of a model on this `geometry`.
+pub fn world_of(geometry: Geometry) -> World {
+    let (size, is_graph) = (geometry.lattice.size, geometry.graph.is_some());
+    let chunk = if is_graph { NODES_IN_CHUNK } else { chunk_size(size) };
+    World::Lattice { size, chunk, sites: geometry.sites(), is_graph }
+}
 
 /// The size of a chunk: the unit of which tiles are made, and in which snapshots are stored. It
 /// depends on the lattice's size alone, so a run file is the same from any number of ranks.
@@ -12,17 +22,15 @@ pub fn chunk_size(size: Size) -> Size {
     // More chunks would outgrow HDF5's cache of their index; larger ones are slow to read from.
     const MOST_CHUNKS: usize = 16384;
     const MOST_CELLS: usize = 1 << 22;
-    let mut chunk = BLOCK;
+    let mut chunk = block_of(size);
     loop {
         let count = size.in_units_of(chunk);
         if count.cells() <= MOST_CHUNKS || chunk.cells() >= MOST_CELLS {
             return chunk;
         }
-        if count.width > count.height {
-            chunk.width *= 2;
-        } else {
-            chunk.height *= 2;
-        }
+        let mut sides = chunk.sides();
+        sides[count.longest_axis()] *= 2;
+        chunk = Size::of_sides(sides);
     }
 }
 
@@ -69,44 +77,52 @@ pub struct GhostCost {
     pub columns: usize,
     /// The cost of the ghost columns of a tile that spans a torus, and so is its own neighbour.
     pub wrapped_columns: usize,
-    /// The cost of the ghost rows on one side of a tile.
+    /// The cost of the ghost rows, or of the ghost layers, on one side of a tile.
     pub rows: usize,
 }
 
-/// A grid of tiles, numbered row by row. Tile `n` belongs to rank `n`.
+/// A grid of tiles, numbered like sites. Tile `n` belongs to rank `n`.
 #[derive(Debug, Clone, Copy)]
 pub struct Decomposition {
     pub lattice: Lattice,
     across: AxisCut,
     down: AxisCut,
+    deep: AxisCut,
 }
 
 impl Decomposition {
     /// Of all cuts into at most `ranks` tiles, takes the one whose largest tile is the least work,
     /// ghost cells included. A tie goes to the cut with more tiles.
     pub fn new(lattice: Lattice, ranks: usize, cost: GhostCost) -> Self {
-        Self::in_units_of(BLOCK, lattice, ranks, cost)
+        Self::in_units_of(block_of(lattice.size), lattice, ranks, cost)
     }
 
     /// Like [`Decomposition::new`], but it cuts only at multiples of a `unit`, whose sides are powers
     /// of two.
     pub fn in_units_of(unit: Size, lattice: Lattice, ranks: usize, cost: GhostCost) -> Self {
         let (Lattice { size, boundary }, chunk) = (lattice, chunk_size(lattice.size));
-        let chunk = Size::new(chunk.width.max(unit.width), chunk.height.max(unit.height));
-        let candidates =
-            (1..=AxisCut::new(size.width, chunk.width, ranks).parts).map(|columns| Self {
+        let cut = move |axis: usize, parts| {
+            AxisCut::new(size.sides()[axis], chunk.sides()[axis].max(unit.sides()[axis]), parts)
+        };
+        let candidates = (1..=cut(2, ranks).parts).flat_map(|layers| {
+            (1..=cut(0, ranks / layers).parts).map(move |columns| Self {
                 lattice,
-                across: AxisCut::new(size.width, chunk.width, columns),
-                down: AxisCut::new(size.height, chunk.height, ranks / columns),
-            });
+                across: cut(0, columns),
+                down: cut(1, ranks / layers / columns),
+                deep: cut(2, layers),
+            })
+        });
         let work = |cut: &Self| {
-            let (columns, sides) = match (boundary, cut.across.parts) {
-                (Boundary::Periodic, 1) => (cost.wrapped_columns, 2),
-                (Boundary::Periodic, _) => (cost.columns, 2),
-                (Boundary::Walls, 1) => (0, 2.min(cut.down.parts - 1)),
-                (Boundary::Walls, _) => (cost.columns, 2.min(cut.down.parts - 1)),
+            let columns = match (boundary, cut.across.parts) {
+                (Boundary::Periodic, 1) => cost.wrapped_columns,
+                (Boundary::Walls, 1) => 0,
+                _ => cost.columns,
             };
-            (cut.across.longest() + columns) * (cut.down.longest() + sides * cost.rows)
+            let with_ghosts = |cut: AxisCut| {
+                let sides = if boundary == Boundary::Periodic { 2 } else { 2.min(cut.parts - 1) };
+                (cut.longest() + sides * cost.rows) as u128
+            };
+            (cut.across.longest() + columns) as u128 * with_ghosts(cut.down) * with_ghosts(cut.deep)
         };
         candidates
             .min_by_key(|cut| (work(cut), Reverse(cut.tiles())))
@@ -115,17 +131,22 @@ impl Decomposition {
 
     /// The number of tiles, which may be less than the number of ranks.
     pub fn tiles(&self) -> usize {
-        self.across.parts * self.down.parts
+        self.parts().cells()
+    }
+
+    /// The number of tiles along each axis.
+    fn parts(&self) -> Size {
+        Size::cubic(self.across.parts, self.down.parts, self.deep.parts)
     }
 
     /// The cells that a `tile` owns.
     pub fn region(&self, tile: usize) -> Region {
-        let columns = self.across.part(tile % self.across.parts);
-        let rows = self.down.part(tile / self.across.parts);
-        Region { x: columns.start, y: rows.start, size: Size::new(columns.len(), rows.len()) }
+        let [column, row, layer] = self.parts().place(tile);
+        let ranges = [self.across.part(column), self.down.part(row), self.deep.part(layer)];
+        Region::between(ranges.each_ref().map(|range| range.start), ranges.map(|range| range.end))
     }
 
-    /// The tile next to `tile` in a direction. On a torus that may be `tile` itself.
+    /// The tile next to `tile` in a direction of a flat lattice. On a torus that may be `tile` itself.
     pub fn neighbour(&self, tile: usize, direction: (isize, isize)) -> Option<usize> {
         let columns = self.across.parts;
         let tiles = Lattice { size: Size::new(columns, self.down.parts), ..self.lattice };
@@ -154,6 +175,13 @@ mod tests {
         assert_eq!(shape(cut(1001, 703, 64)), (4, 11));
         assert_eq!(shape(cut(8192, 8192, 2)), (1, 2));
         assert_eq!(shape(cut(15, 15, 64)), (1, 1));
+    }
+
+    #[test]
+    fn a_cube_is_cut_along_all_three_axes() {
+        let cube = Lattice { size: Size::cubic(512, 512, 512), boundary: Boundary::Periodic };
+        let cost = GhostCost { columns: 32, wrapped_columns: 32, rows: 16 };
+        assert_eq!(Decomposition::new(cube, 64, cost).parts(), Size::cubic(4, 4, 4));
     }
 
     #[test]

@@ -213,7 +213,7 @@ mod tests {
     use super::*;
     use crate::geometry::{Boundary, Lattice, Size};
     use crate::lattice::HALO;
-    use crate::testing::{GHOST_COST, assert_passes_on_ranks, random_cells};
+    use crate::testing::{GHOST_COST, assert_passes_on_ranks, part_of, random_cells};
 
     #[test]
     fn every_ghost_shows_the_cell_it_stands_for() {
@@ -230,11 +230,11 @@ mod tests {
                 let window = if width < 128 { window.without_ghost_columns() } else { window };
                 let (cells, owned) = (random_cells(size, 7, &[1; 4]), window.owned);
                 let mut tile = Tile::empty(window, 2);
-                tile.write(owned.x, owned.y, cells.slice(owned.slice()));
+                tile.write(owned.x, owned.y, part_of(&cells, size, owned).view());
                 let mut halo = Halo::new(&decomposition, comm.rank(), &window);
                 halo.fill_columns(&mut tile, &comm);
                 halo.exchange_rows(&mut tile, HALO, &comm);
-                let Size { width, height } = window.size;
+                let Size { width, height, .. } = window.size;
                 let cell = |x, y| cells[[window.global_y(y), window.global_x(x)]];
                 let places = || (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
                 assert!(places().all(|(x, y)| tile.get(x, y) == cell(x, y)), "{window:?}");

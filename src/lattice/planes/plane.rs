@@ -65,7 +65,7 @@ pub struct PlaneLayout<const P: usize = PERIOD> {
 
 impl<const P: usize> PlaneLayout<P> {
     pub fn new(size: Size) -> Self {
-        let Size { width: pitch, height: rows } = size.in_units_of(Size::new(64 * P, P));
+        let Size { width: pitch, height: rows, .. } = size.in_units_of(Size::new(64 * P, P));
         let margin = (pitch + BAND + 2 * MAX_LANES).next_multiple_of(CACHE_LINE_WORDS);
         // An odd number of cache lines keeps the sublattices from competing for cache sets.
         let stride = ((pitch * rows + margin).div_ceil(CACHE_LINE_WORDS) | 1) * CACHE_LINE_WORDS;

@@ -1,6 +1,6 @@
 //! The cells of a window as bit planes, and their conversion from and to a byte for each cell.
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayView2;
 
 use super::plane::{PERIOD, Plane, PlaneLayout, WORD_SPAN};
 use super::window::Window;
@@ -80,14 +80,13 @@ impl<const P: usize> Cells for Tile<P> {
         Some(self)
     }
 
-    fn cell(&self, x: usize, y: usize) -> u8 {
+    fn cell(&self, [x, y, _]: [usize; 3]) -> u8 {
         let (x, y) = self.to_window(x, y);
         self.get(x, y)
     }
 
-    fn read(&self, x: usize, y: usize, mut cells: ArrayViewMut2<u8>) {
-        for (row, line) in cells.rows_mut().into_iter().enumerate() {
-            let line = line.into_slice().expect("rows are contiguous");
+    fn read_sites(&self, Region { x, y, size, .. }: Region, states: &mut [u8]) {
+        for (row, line) in states.chunks_mut(size.width).enumerate() {
             for (span, bytes) in line.chunks_mut(64 * P).enumerate() {
                 let words = self.words_at(x + span * 64 * P, y + row);
                 let mut quads = [0; 64];
@@ -146,9 +145,9 @@ mod tests {
         let cells = random_cells(window.lattice.size, 1, &vec![1; 1 << planes]);
         let mut tile = Tile::empty(window, planes);
         tile.write(0, 0, cells.view());
-        assert!(cells.indexed_iter().all(|((y, x), &cell)| tile.cell(x, y) == cell));
+        assert!(cells.indexed_iter().all(|((y, x), &cell)| tile.cell([x, y, 0]) == cell));
         let mut copy = Array2::zeros(cells.dim());
-        tile.read(0, 0, copy.view_mut());
+        tile.read_sites(tile.region(), copy.as_slice_mut().unwrap());
         assert_eq!(copy, cells);
 
         let (mut counts, mut expected) = (vec![0; (1 << planes) - 1], vec![0; (1 << planes) - 1]);

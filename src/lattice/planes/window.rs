@@ -112,7 +112,7 @@ impl<const P: usize> Window<P> {
 
     /// The owned region, in the window's coordinates.
     pub fn interior(&self) -> Region {
-        Region { x: 0, y: self.top, size: self.owned.size }
+        Region::flat(0, self.top, self.owned.size)
     }
 
     /// The lattice's row that the window's row `y` shows.

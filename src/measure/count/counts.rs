@@ -1,12 +1,15 @@
 //! What the measures ask to have counted, and what they get.
 
 use super::UnlikePairs;
+use crate::geometry::Geometry;
 
 /// What must be counted beside the populations. Bots have nothing else to count.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Needs {
     /// Whether [`Counts::pairs`] is needed.
     pub pairs: bool,
+    /// Whether [`Counts::bonds`] is needed.
+    pub bonds: bool,
     /// The longest distance at which [`Counts::unlike`] is needed.
     pub unlike_up_to: usize,
     /// Whether [`Counts::length`] is needed, which takes a `unlike_up_to` of at least 1.
@@ -26,7 +29,9 @@ pub struct Counts {
     /// once, and the entries with a > b are 0. State 0 is empty and the species follow, so `states` is
     /// one more than their number.
     pub pairs: Vec<u64>,
-    /// The occupied and the unlike pairs at each distance, from 1.
+    /// The occupied and the unlike pairs of neighbours.
+    pub bonds: UnlikePairs,
+    /// The occupied and the unlike pairs at each distance along the axes, from 1.
     pub unlike: Vec<UnlikePairs>,
     /// The correlation length, or why there is none.
     pub length: Option<Result<CorrelationLength, &'static str>>,
@@ -42,9 +47,23 @@ pub struct CorrelationLength {
 }
 
 impl Needs {
+    /// Splits them into what can be counted along the axes of a `geometry`, which is fastest, and
+    /// what must be counted bond by bond, if anything must. Along the axes, a cell with no data
+    /// would pass for an empty site.
+    pub(super) fn split(self, geometry: Geometry) -> (Self, Option<Self>) {
+        let Self { pairs, bonds, .. } = self;
+        match ((pairs || bonds) && !geometry.has_axial_bonds()) || (pairs && geometry.gaps > 0) {
+            true => (
+                Self { pairs: false, bonds: false, ..self },
+                Some(Self { pairs, bonds, ..Self::default() }),
+            ),
+            false => (self, None),
+        }
+    }
+
     /// The distances at which pairs are counted.
     pub(super) fn distances(self) -> impl Iterator<Item = usize> {
-        1..=self.unlike_up_to.max(self.pairs.into())
+        1..=self.unlike_up_to.max((self.pairs || self.bonds).into())
     }
 
     /// The number of counters at a `distance`: one for each combination of `states` where
@@ -67,6 +86,9 @@ impl Needs {
         }
         while let Some((occupied, unlike)) = totals.next().zip(totals.next()) {
             counts.unlike.push(UnlikePairs { occupied, unlike });
+        }
+        if self.bonds {
+            counts.bonds = counts.unlike[0];
         }
     }
 }

@@ -5,17 +5,15 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, s};
-
 use super::UnlikePairs;
-use crate::geometry::{Boundary, Geometry, Region};
+use crate::geometry::{Boundary, Geometry, Region, Size};
 use crate::parallel::Comm;
-use crate::world::{BLOCK, Cells};
+use crate::world::{Cells, block_of};
 
 /// A piece travels in bands of about this many cells.
 const CELLS_AT_A_TIME: usize = 1 << 22;
 
-/// The row or the column of tiles that this rank is in.
+/// The line of tiles along one axis that this rank is in.
 pub struct TileLine {
     axis: usize,
     /// Whether the last tile is joined to the first.
@@ -29,21 +27,28 @@ pub struct TileLine {
 }
 
 impl TileLine {
-    /// The line through this rank's `tile` along an `axis`. The tiles form
-    /// a number of `columns`, and are numbered row by row.
+    /// The line through this rank's `tile` along an `axis`. The tiles form a grid of this size, and
+    /// are numbered like sites.
     ///
     /// # Collective
-    pub fn new(geometry: Geometry, axis: usize, tile: Region, columns: usize, comm: &Comm) -> Self {
-        let position = [comm.rank() % columns, comm.rank() / columns];
-        let mut edges = vec![0; [columns, comm.size() / columns][axis]];
-        if position[1 - axis] == 0 {
-            edges[position[axis]] = [tile.x, tile.y][axis] as u64;
+    pub fn new(geometry: Geometry, axis: usize, tile: Region, grid: Size, comm: &Comm) -> Self {
+        let (position, rank_stride) =
+            (grid.place(comm.rank()), grid.sides()[..axis].iter().product());
+        let mut edges = vec![0; grid.sides()[axis]];
+        if comm.rank() == position[axis] * rank_stride {
+            edges[position[axis]] = tile.corner()[axis] as u64;
         }
         comm.all_reduce(&mut edges);
         let starts = edges.into_iter().map(|edge| edge as usize);
         let edges = starts.chain([geometry.side(axis)]).collect();
         let is_ring = geometry.lattice.boundary == Boundary::Periodic;
-        Self { axis, is_ring, edges, place: position[axis], rank_stride: [1, columns][axis] }
+        Self { axis, is_ring, edges, place: position[axis], rank_stride }
+    }
+
+    /// The coordinates that the tile of a `rank` covers along the axis.
+    pub fn range_of(&self, rank: usize) -> Range<usize> {
+        let place = rank / self.rank_stride % self.tiles();
+        self.edges[place]..self.edges[place + 1]
     }
 
     fn tiles(&self) -> usize {
@@ -66,11 +71,15 @@ impl TileLine {
     /// # Collective
     pub fn count(&self, cells: &dyn Cells, distance: usize, comm: &Comm, pairs: &mut UnlikePairs) {
         let (region, tiles) = (cells.region(), self.tiles());
-        let across = [region.y..region.bottom(), region.x..region.right()][self.axis].clone();
+        // The bands follow each other along the slowest of the other axes.
+        let band_axis =
+            if region.size.is_cubic() && self.axis < 2 { 2 } else { usize::from(self.axis != 1) };
+        let across = region.range(band_axis);
+        let cross_section = region.size.cells() / across.len() / region.size.sides()[self.axis];
         let rank_at = |place: usize| {
             comm.rank() - self.place * self.rank_stride + place % tiles * self.rank_stride
         };
-        let thickness = (CELLS_AT_A_TIME / distance).max(1);
+        let thickness = (CELLS_AT_A_TIME / distance / cross_section).max(1);
         for hops in 1..=tiles {
             let behind = (self.place + tiles - hops) % tiles;
             let sent = self.overlap(behind, hops, distance).map(|[_, partners]| partners);
@@ -80,10 +89,10 @@ impl TileLine {
             }
             for start in across.clone().step_by(thickness) {
                 let read = |along: &Option<Range<usize>>| {
-                    let band = start..across.end.min(start + thickness);
-                    along.clone().map_or_else(Vec::new, |along| match self.axis {
-                        0 => read_words(cells, along, band),
-                        _ => read_words(cells, band, along),
+                    let band =
+                        region.with_range(band_axis, start..across.end.min(start + thickness));
+                    along.clone().map_or_else(Vec::new, |along| {
+                        read_words(cells, band.with_range(self.axis, along))
                     })
                 };
                 let (outgoing, firsts) = (read(&sent), read(&kept));
@@ -98,16 +107,14 @@ impl TileLine {
     }
 }
 
-/// Reads a rectangle of cells, a byte each and row after row, padded with empty cells to whole words.
-fn read_words(cells: &dyn Cells, columns: Range<usize>, rows: Range<usize>) -> Vec<u64> {
+/// Reads a `region`, a byte for each cell, padded with empty cells to whole words.
+fn read_words(cells: &dyn Cells, region: Region) -> Vec<u64> {
     // Cells are read from the beginning of a block.
-    let skipped = columns.start % BLOCK.width;
-    let mut wider = Array2::zeros((rows.len(), skipped + columns.len()));
-    cells.read(columns.start - skipped, rows.start, wider.view_mut());
-    let mut words = vec![0; (rows.len() * columns.len()).div_ceil(8)];
-    let lines = bytemuck::cast_slice_mut(&mut words).chunks_mut(columns.len());
-    for (line, row) in lines.zip(wider.slice(s![.., skipped..]).rows()) {
-        line.copy_from_slice(row.to_slice().expect("rows are contiguous"));
-    }
+    let wider = region.extended_to_start_of(Size::new(block_of(cells.region().size).width, 1));
+    let mut states = vec![0; wider.size.cells()];
+    cells.read_sites(wider, &mut states);
+    let mut words = vec![0; region.size.cells().div_ceil(8)];
+    bytemuck::cast_slice_mut(&mut words)[..region.size.cells()]
+        .copy_from_slice(&region.cut_from(wider, &states));
     words
 }

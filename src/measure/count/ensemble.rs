@@ -6,18 +6,23 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::bits::{AddCells, AddPairs, PositionalCounter, Scratch};
 use super::{Counts, Needs, UnlikePairs, hoshen_kopelman, length};
-use crate::geometry::{Boundary, Geometry};
+use crate::geometry::{Adjacency, Boundary, Geometry, Graph, Region};
 use crate::kinetics::Ensemble;
 use crate::simd::{Isa, Vector, Vectorized};
-use crate::world::{BitPairs, PAIR_WORDS};
+use crate::world::{BitPairs, NO_DATA, PAIR_WORDS};
 
 pub struct EnsembleCounter {
+    /// The two parts of [`Needs::split`].
     needs: Needs,
+    bond_needs: Option<Needs>,
     geometry: Geometry,
-    /// A counter for each species, and then the counters of the pairs, distance after distance.
+    graph: Option<Arc<Graph>>,
+    /// A counter for each species, then those of the `bond_needs`, and then those of the pairs along
+    /// the axes, distance after distance.
     counters: Vec<PositionalCounter>,
     /// The total of each counter, by run.
     sums: Vec<[u64; 64]>,
@@ -30,14 +35,29 @@ pub struct EnsembleCounter {
 }
 
 impl EnsembleCounter {
-    pub fn new(needs: Needs, geometry: Geometry, species: usize) -> Self {
+    pub fn new(
+        needs: Needs,
+        geometry: Geometry,
+        graph: Option<Arc<Graph>>,
+        species: usize,
+    ) -> Self {
+        let (needs, bond_needs) = needs.split(geometry);
         let at_distance = |distance| needs.counters_at(distance, species + 1);
-        let counters = species + needs.distances().map(at_distance).sum::<usize>();
+        let of_bonds = bond_needs.map_or(0, |needs| needs.counters_at(1, species + 1));
+        let counters = species + of_bonds + needs.distances().map(at_distance).sum::<usize>();
         let sites = geometry.sites();
+        let bonds = graph
+            .as_ref()
+            .map_or(sites * geometry.measured().directions() / 2, |graph| graph.edge_count());
         Self {
             needs,
+            bond_needs,
             geometry,
-            counters: vec![PositionalCounter::new(2 * sites); counters],
+            graph,
+            counters: vec![
+                PositionalCounter::new(bonds.max(geometry.axes().count().max(1) * sites));
+                counters
+            ],
             sums: vec![[0; 64]; counters],
             distant: HashMap::new(),
             counts: Counts {
@@ -55,10 +75,12 @@ impl EnsembleCounter {
         let Self { geometry, pairs, scratch, sums, .. } = self;
         let (isa, states) = (Isa::widest(), self.counts.populations.len() + 1);
         let counters = &mut self.counters[..states - 1];
-        let all = [(0..geometry.sites(), None)].into_iter();
-        in_blocks(ensemble, all, pairs, |pairs| {
-            isa.run(AddCells(AddPairs { pairs, states, counters, scratch }))
-        });
+        in_blocks(
+            ensemble,
+            |add| add((0..geometry.cells(), None)),
+            pairs,
+            |pairs| isa.run(AddCells(AddPairs { pairs, states, counters, scratch })),
+        );
         isa.run(TakeSums { counters, sums, matrix_side: 0 });
     }
 
@@ -76,25 +98,46 @@ impl EnsembleCounter {
     pub fn count(&mut self, ensemble: &dyn Ensemble) {
         self.count_species(ensemble);
         self.distant.clear();
-        let Self { needs, geometry, pairs, scratch, .. } = self;
+        let Self { needs, bond_needs, geometry, graph, pairs, scratch, .. } = self;
         let (isa, states) = (Isa::widest(), self.counts.populations.len() + 1);
-        let mut rest = &mut self.counters[states - 1..];
-        for distance in needs.distances() {
-            let counters =
-                rest.split_off_mut(..needs.counters_at(distance, states)).expect("they were made");
-            in_blocks(ensemble, spans(*geometry, geometry.axes(), distance), pairs, |pairs| {
+        let (mut rest, mut sums) = (&mut self.counters[states - 1..], &mut self.sums[states - 1..]);
+        let mut count = |counters: usize, spans: &dyn Fn(AddSpan)| {
+            let (counters, sums) = rest
+                .split_off_mut(..counters)
+                .zip(sums.split_off_mut(..counters))
+                .expect("they were made");
+            in_blocks(ensemble, spans, pairs, |pairs| {
                 isa.run(AddPairs { pairs, states, counters, scratch })
             });
+            isa.run(TakeSums {
+                matrix_side: if counters.len() > 2 { states } else { 0 },
+                counters,
+                sums,
+            });
+        };
+        if let Some(needs) = bond_needs {
+            let adjacency = graph
+                .clone()
+                .map_or_else(|| Adjacency::of_lattice(geometry.measured()), Adjacency::of_graph);
+            count(needs.counters_at(1, states), &|add| {
+                bond_spans(&adjacency, ensemble.habitat(), add)
+            });
         }
-        let matrix_side = if needs.pairs { states } else { 0 };
-        let (counters, sums) = (&mut self.counters[states - 1..], &mut self.sums[states - 1..]);
-        isa.run(TakeSums { counters, sums, matrix_side });
+        for distance in needs.distances() {
+            count(needs.counters_at(distance, states), &|add| {
+                spans(*geometry, geometry.axes(), distance).for_each(add)
+            });
+        }
     }
 
     /// The counts of a `run`. The `ensemble` must not have changed since [`EnsembleCounter::count`].
     pub fn of_run(&mut self, ensemble: &dyn Ensemble, run: usize) -> &Counts {
         let species = self.species_of(run).len();
-        self.needs.fill(self.sums[species..].iter().map(|sums| sums[run]), &mut self.counts);
+        let mut totals = self.sums[species..].iter().map(|sums| sums[run]);
+        if let Some(needs) = self.bond_needs {
+            needs.fill(totals.by_ref().take(needs.counters_at(1, species + 1)), &mut self.counts);
+        }
+        self.needs.fill(totals, &mut self.counts);
         if self.needs.length {
             let Self { geometry, distant, pairs, scratch, .. } = self;
             let length = length::search(&self.counts, *geometry, |distance| {
@@ -105,9 +148,12 @@ impl EnsembleCounter {
             self.counts.length = Some(length);
         }
         if self.needs.clusters {
-            let read = |y, row: &mut [u8]| ensemble.read_run(run, y * row.len(), row);
+            let size = self.geometry.lattice.size;
+            let read = |rows: Region, states: &mut [u8]| {
+                ensemble.read_run(run, size.number(rows.corner()), states)
+            };
             self.counts.clusters =
-                hoshen_kopelman::clusters(self.geometry, self.counts.populations.len(), read);
+                hoshen_kopelman::clusters(self.geometry, self.graph.as_ref(), species, read);
         }
         &self.counts
     }
@@ -121,12 +167,15 @@ fn count_at(
     pairs: &mut BitPairs,
     scratch: &mut Scratch,
 ) -> [[u64; 64]; 2] {
-    let counters = &mut vec![PositionalCounter::new(2 * geometry.sites()); 2];
+    let counters = &mut vec![PositionalCounter::new(3 * geometry.sites()); 2];
     // Unlike pairs are counted without regard to their states.
     let (isa, states, mut sums) = (Isa::widest(), 0, [[0; 64]; 2]);
-    in_blocks(ensemble, spans(geometry, geometry.axes_at(distance), distance), pairs, |pairs| {
-        isa.run(AddPairs { pairs, states, counters, scratch })
-    });
+    in_blocks(
+        ensemble,
+        |add| spans(geometry, geometry.axes_at(distance), distance).for_each(add),
+        pairs,
+        |pairs| isa.run(AddPairs { pairs, states, counters, scratch }),
+    );
     isa.run(TakeSums { counters, sums: &mut sums, matrix_side: 0 });
     sums
 }
@@ -154,6 +203,23 @@ impl Vectorized for TakeSums<'_> {
 /// A range of sites, and the first site of the equally long range that is paired with it, if any is.
 type Span = (Range<usize>, Option<usize>);
 
+type AddSpan<'a> = &'a mut dyn FnMut(Span);
+
+/// Adds all the bonds between cells that have data in the `habitat`.
+fn bond_spans(adjacency: &Adjacency, habitat: &[u8], add: AddSpan) {
+    let (mut sites, mut partner) = (0..0, 0);
+    adjacency.for_each_bond(|a, b| {
+        if [a, b].iter().any(|&cell| habitat.get(cell) == Some(&NO_DATA)) {
+            return;
+        }
+        if [a, b] != [sites.end, partner + sites.len()] {
+            add((std::mem::replace(&mut sites, a..a), Some(std::mem::replace(&mut partner, b))));
+        }
+        sites.end += 1;
+    });
+    add((sites, Some(partner)));
+}
+
 /// All the pairs that are a `distance` apart along these `axes`.
 fn spans(
     geometry: Geometry,
@@ -166,7 +232,7 @@ fn spans(
         let stride: usize = (0..axis).map(|faster| geometry.side(faster)).product();
         let (line, offset) = (stride * geometry.side(axis), stride * distance);
         let offset = if is_torus { offset % line } else { offset.min(line) };
-        (0..geometry.sites()).step_by(line).flat_map(move |start| {
+        (0..geometry.cells()).step_by(line).flat_map(move |start| {
             let seam = start + line - offset;
             let across = is_torus.then_some((seam..start + line, Some(start)));
             [(start..seam, Some(start + offset))].into_iter().chain(across)
@@ -177,13 +243,13 @@ fn spans(
 /// Gathers the sites of the `spans` into `pairs`, and calls `visit` on each full block and on the rest.
 fn in_blocks(
     ensemble: &dyn Ensemble,
-    spans: impl Iterator<Item = Span>,
+    spans: impl FnOnce(AddSpan),
     pairs: &mut BitPairs,
     mut visit: impl FnMut(&BitPairs),
 ) {
     let mut filled = 0;
     pairs.mask = [!0; PAIR_WORDS];
-    for (sites, partner) in spans {
+    spans(&mut |(sites, partner)| {
         let mut done = 0;
         while done < sites.len() {
             let places = filled..PAIR_WORDS.min(filled + sites.len() - done);
@@ -196,7 +262,7 @@ fn in_blocks(
                 visit(pairs);
             }
         }
-    }
+    });
     if filled > 0 {
         pairs.mask[filled..].fill(0);
         visit(pairs);

@@ -6,8 +6,11 @@
 //!    the top row, since the last row may still join them.
 //!
 //! The forest is renumbered after each row, so memory is in proportion to the width of the lattice.
+//! That takes a square lattice. In any other world each site has a label, and each bond joins two.
 
-use crate::geometry::{Boundary, Geometry};
+use std::sync::Arc;
+
+use crate::geometry::{Adjacency, Boundary, Geometry, Graph, Region, Size};
 use crate::world::EMPTY;
 
 /// A stretch of like cells: the column at which it ends, and its label.
@@ -71,9 +74,53 @@ impl Forest {
     }
 }
 
-/// For each species, the number of its clusters and the size of the largest. `read` fills a row of
-/// cells, given its number.
+/// For each species, the number of its clusters and the size of the largest. `read` fills in the
+/// states of whole rows.
 pub fn clusters(
+    geometry: Geometry,
+    graph: Option<&Arc<Graph>>,
+    species: usize,
+    read: impl Fn(Region, &mut [u8]),
+) -> Vec<[u64; 2]> {
+    let (geometry, size) = (geometry.measured(), geometry.lattice.size);
+    if geometry.is_square() {
+        return row_by_row(geometry, species, |y, row| {
+            read(Region::flat(0, y, Size::new(size.width, 1)), row)
+        });
+    }
+    let (mut states, mut found) = (vec![0; size.cells()], vec![[0; 2]; species]);
+    read(Region::whole(size), &mut states);
+    // A root holds minus the size of its cluster, and any other site holds its parent.
+    let mut parents = vec![-1_isize; size.cells()];
+    let root = |parents: &mut [isize], mut site: usize| {
+        while let Ok(parent) = usize::try_from(parents[site]) {
+            parents[site] = if parents[parent] < 0 { parents[site] } else { parents[parent] };
+            site = parent;
+        }
+        site
+    };
+    let adjacency =
+        graph.cloned().map_or_else(|| Adjacency::of_lattice(geometry), Adjacency::of_graph);
+    adjacency.for_each_bond(|a, b| {
+        if states[a] == states[b] && states[a] != EMPTY {
+            let mut roots = [root(&mut parents, a), root(&mut parents, b)];
+            roots.sort_by_key(|&root| parents[root]);
+            if roots[0] != roots[1] {
+                parents[roots[0]] += std::mem::replace(&mut parents[roots[1]], roots[0] as isize);
+            }
+        }
+    });
+    for (parent, state) in
+        parents.into_iter().zip(states).filter(|&(parent, state)| parent < 0 && state != EMPTY)
+    {
+        let [clusters, largest] = &mut found[usize::from(state) - 1];
+        (*clusters, *largest) = (*clusters + 1, (-parent as u64).max(*largest));
+    }
+    found
+}
+
+/// [`clusters`] on a square lattice. `read` fills a row of cells, given its number.
+fn row_by_row(
     geometry: Geometry,
     species: usize,
     read: impl Fn(usize, &mut [u8]),

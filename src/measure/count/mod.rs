@@ -8,9 +8,10 @@
 //!
 //! A new kind of count needs a member in [`Needs`] and in [`Counts`], and code in the tile's and the
 //! ensemble's counter.
-//! Axis 0 runs along the rows and axis 1 along the columns.
+//! Axis 0 runs along the rows, axis 1 along the columns, and axis 2 through the layers.
 
 mod bits;
+mod bonds;
 mod bytes;
 mod counts;
 mod distant;

@@ -3,30 +3,39 @@
 //! A rank counts the pairs whose left or upper cell it owns, and a reduction adds up the ranks:
 //!
 //! 1. It counts the pairs within its tile, on the bit planes if the tile is large.
-//! 2. It fetches a strip as wide as the longest distance from the right and from below, and counts
-//!    the pairs that cross those two edges.
+//! 2. It fetches a strip as wide as the longest distance from the next tile along each axis, and
+//!    counts the pairs that cross into it.
 //! 3. The search for the correlation length asks for further distances, one at a time.
 
+use std::array::from_fn;
+use std::sync::Arc;
+
 use super::bits::{AddPairs, Scratch};
+use super::bonds::{BondCounter, count_edges};
 use super::distant::TileLine;
 use super::{Counts, Needs, UnlikePairs, bytes, hoshen_kopelman, length};
-use crate::geometry::{Geometry, Lattice, Region, Size};
+use crate::geometry::{Geometry, Graph, Lattice, Size};
 use crate::lattice::HALO;
 use crate::parallel::Comm;
 use crate::simd::Isa;
-use crate::world::{Cells, PAIR_WORDS, Snapshot};
+use crate::world::{Cells, EMPTY, NO_DATA, PAIR_WORDS, Snapshot, block_of};
 
 /// A tile of up to this many cells is counted in bytes, since its bit planes are mostly padding.
 const SMALL_TILE: usize = 8192;
 
 pub struct TileCounter {
+    /// The two parts of [`Needs::split`].
     needs: Needs,
+    bond_needs: Option<Needs>,
+    /// Counts for the second part, unless the world is a graph.
+    bonds: Option<BondCounter>,
+    graph: Option<Arc<Graph>>,
     /// The lattice, or `None` for bots.
     geometry: Option<Geometry>,
     comm: Comm,
     /// For each axis, the ranks of the tiles before and after this one.
-    neighbours: [[Option<usize>; 2]; 2],
-    /// The line of tiles along each axis, if the correlation length is needed.
+    neighbours: [[Option<usize>; 2]; 3],
+    /// The line of tiles along each axis, if the correlation length or the `bonds` need it.
     lines: Vec<TileLine>,
     counts: Counts,
     scratch: Box<Scratch>,
@@ -41,27 +50,48 @@ impl TileCounter {
     pub fn new(
         needs: Needs,
         geometry: Option<Geometry>,
+        graph: Option<Arc<Graph>>,
         places: u64,
         snapshot: Snapshot,
         comm: &Comm,
     ) -> Self {
-        let (mut neighbours, mut lines) = ([[None; 2]; 2], Vec::new());
-        if let Some(geometry @ Geometry { lattice, .. }) = geometry {
-            let mut columns = [u64::from(snapshot.cells().region().y == 0)];
-            comm.all_reduce(&mut columns);
-            let (columns, rank) = (columns[0] as usize, comm.rank());
-            let tiles = Lattice { size: Size::new(columns, comm.size() / columns), ..lattice };
-            let beside = |side| tiles.neighbour(rank % columns, rank / columns, side);
-            let sides = [[(-1, 0), (1, 0)], [(0, -1), (0, 1)]];
-            neighbours =
-                sides.map(|pair| pair.map(|side| beside(side).map(|(x, y)| y * columns + x)));
-            let line =
-                |axis| TileLine::new(geometry, axis, snapshot.cells().region(), columns, comm);
-            lines.extend((0..2).filter(|_| needs.length).map(line));
+        let (needs, bond_needs) = geometry.map_or((needs, None), |geometry| needs.split(geometry));
+        let (mut neighbours, mut lines, mut bonds) = ([[None; 2]; 3], Vec::new(), None);
+        if let Some(geometry @ Geometry { lattice, graph: None, .. }) = geometry {
+            let tile = snapshot.cells().region();
+            let is_on_axis = |axis| (0..3).all(|other| other == axis || tile.corner()[other] == 0);
+            let mut sides: [u64; 3] = from_fn(|axis| is_on_axis(axis).into());
+            comm.all_reduce(&mut sides);
+            let grid = Size::of_sides(sides.map(|side| side as usize));
+            let beside = |axis: usize, by| {
+                let offset = from_fn(|along| if along == axis { by } else { 0 });
+                Lattice { size: grid, ..lattice }
+                    .moved(grid.place(comm.rank()), offset)
+                    .map(|place| grid.number(place))
+            };
+            neighbours = from_fn(|axis| [beside(axis, -1), beside(axis, 1)]);
+            let line = |axis| TileLine::new(geometry, axis, tile, grid, comm);
+            lines.extend((0..3).filter(|_| needs.length || bond_needs.is_some()).map(line));
+            let tile_of = |rank| {
+                (0..3).fold(tile, |tile, axis| tile.with_range(axis, lines[axis].range_of(rank)))
+            };
+            bonds = bond_needs.map(|_| BondCounter::new(geometry, tile_of, comm));
         }
         let (comm, counts) = (comm.clone(), Counts { places, ..Counts::default() });
         let scratch = Box::new([[[0; PAIR_WORDS]; 16]; 2]);
-        Self { needs, geometry, comm, neighbours, lines, counts, scratch, unpacked: None }
+        Self {
+            needs,
+            bond_needs,
+            bonds,
+            graph,
+            geometry,
+            comm,
+            neighbours,
+            lines,
+            counts,
+            scratch,
+            unpacked: None,
+        }
     }
 
     /// Counts the whole world, given this rank's `snapshot` and the populations of all `species`.
@@ -72,6 +102,18 @@ impl TileCounter {
         let (needs, states) = (self.needs, species.len() + 1);
         let Some(geometry) = self.geometry else { return &self.counts };
         let cells = snapshot.cells();
+        if let Some(needs) = self.bond_needs {
+            let mut totals = vec![0; needs.counters_at(1, states)];
+            self.bonds
+                .iter_mut()
+                .for_each(|bonds| bonds.count(cells, states, &mut totals, &self.comm));
+            self.graph
+                .iter()
+                .for_each(|graph| count_edges(graph, &cells.states(), states, &mut totals));
+            self.comm.all_reduce(&mut totals);
+            needs.fill(totals.into_iter(), &mut self.counts);
+            self.counts.unlike.clear();
+        }
         if needs.distances().next().is_some() {
             let mut totals = Vec::from_iter(
                 needs.distances().map(|distance| vec![0; needs.counters_at(distance, states)]),
@@ -91,8 +133,9 @@ impl TileCounter {
         }
         self.unpacked = None;
         if needs.clusters {
-            let read = |y, row: &mut [u8]| read_row(cells, y, row);
-            self.counts.clusters = hoshen_kopelman::clusters(geometry, species.len(), read);
+            let read = |rows, states: &mut [u8]| cells.read_sites(rows, states);
+            self.counts.clusters =
+                hoshen_kopelman::clusters(geometry, self.graph.as_ref(), species.len(), read);
         }
         &self.counts
     }
@@ -121,7 +164,7 @@ impl TileCounter {
         totals: &mut [Vec<u64>],
     ) {
         let (size, states) = (cells.region().size, self.counts.populations.len() + 1);
-        let within = (shortest..[size.width, size.height][axis]).zip(totals);
+        let within = (shortest..size.sides()[axis]).zip(totals);
         if let Some(planes) = cells.planes().filter(|_| size.cells() > SMALL_TILE) {
             let (isa, scratch) = (Isa::widest(), &mut *self.scratch);
             for (distance, counters) in within {
@@ -132,37 +175,42 @@ impl TileCounter {
             }
             return;
         }
-        let unpacked = self.unpacked.get_or_insert_with(|| {
-            let mut states = vec![0; size.cells()];
-            cells.read_sites(cells.region(), &mut states);
-            states
-        });
+        let unpacked = self.unpacked.get_or_insert_with(|| cells.states());
+        // Along the columns, a whole layer is one line in which a step is a row.
+        let stride: usize = size.sides()[..axis].iter().product();
         for (distance, totals) in within {
-            // Along the columns, the whole tile is one line in which a step is a row.
-            let (length, offset) =
-                [(size.width, distance), (unpacked.len(), distance * size.width)][axis];
+            let (length, offset) = (stride * size.sides()[axis], stride * distance);
             unpacked
                 .chunks(length)
                 .for_each(|line| bytes::add(line, &line[offset..], states, totals));
         }
     }
 
-    /// Adds the pairs that cross the tile's right or lower edge to the `totals` of each distance.
-    /// A *line* here is a column or a row of cells that runs parallel to that edge.
+    /// Adds the pairs that cross the tile's far edge along an `axis` to the `totals` of each distance.
+    /// A *line* here is all the cells that have the same distance from that edge.
     ///
     /// # Collective
     fn count_across(&self, cells: &dyn Cells, axis: usize, whole: Size, totals: &mut [Vec<u64>]) {
-        let (Region { x, y, size }, reach) = (cells.region(), totals.len());
-        let (lines, length, side) =
-            [(size.width, size.height, whole.width), (size.height, size.width, whole.height)][axis];
+        let (tile, reach) = (cells.region(), totals.len());
+        let (lines, length) =
+            (tile.size.sides()[axis], tile.size.cells() / tile.size.sides()[axis]);
         let words = length.div_ceil(8);
         let read = |first: usize| {
             let mut strip = vec![0u64; reach.min(lines) * words];
-            for (line, words) in (first..).zip(strip.chunks_mut(words)) {
+            for (at, words) in (tile.corner()[axis] + first..).zip(strip.chunks_mut(words)) {
                 let bytes = &mut bytemuck::cast_slice_mut(words)[..length];
-                match axis {
-                    0 => (y..).zip(bytes).for_each(|(y, state)| *state = cells.cell(x + line, y)),
-                    _ => read_row(cells, y + line, bytes),
+                let line = tile.with_range(axis, at..at + 1);
+                if axis > 0 {
+                    cells.read_sites(line, bytes);
+                    continue;
+                }
+                for (z, column) in line.range(2).zip(bytes.chunks_mut(line.size.height)) {
+                    let state = |y| {
+                        Some(cells.cell([at, y, z]))
+                            .filter(|&state| state != NO_DATA)
+                            .unwrap_or(EMPTY)
+                    };
+                    (line.y..).zip(column).for_each(|(y, byte)| *byte = state(y));
                 }
             }
             strip
@@ -173,7 +221,8 @@ impl TileCounter {
         }
         // A neighbour may be thinner than the reach, and then passes on what lies beyond it.
         let (first, mut beyond) = (read(0), Vec::new());
-        for _ in 0..reach.div_ceil(HALO.min(side)) {
+        let thinnest = if whole.is_cubic() { block_of(whole).sides()[axis] / 2 } else { HALO };
+        for _ in 0..reach.div_ceil(thinnest.min(whole.sides()[axis])) {
             let sent = Vec::from_iter(first.iter().chain(&beyond).take(reach * words).copied());
             let mut coming = [0];
             self.comm.send_receive((before, &[sent.len() as u64]), (after, &mut coming));
@@ -188,8 +237,4 @@ impl TileCounter {
             }
         }
     }
-}
-
-fn read_row(cells: &dyn Cells, y: usize, row: &mut [u8]) {
-    cells.read_sites(Region { y, size: Size::new(row.len(), 1), ..cells.region() }, row);
 }

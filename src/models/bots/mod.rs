@@ -121,6 +121,7 @@ impl Scenario for Bots {
             name: Kind::Bots.name(),
             species: species::rock_paper_scissors(),
             world: World::Bots { extent: self.rule.extent, count: self.total() as usize },
+            topology: Default::default(),
             step_noun: Kind::Bots.step_noun(),
             work_noun: "bot step",
             work_per_step: self.total() as f64,
@@ -147,13 +148,11 @@ impl Scenario for Bots {
         Box::new(BotsModel::new(self.rule, self.total(), seed, self.kernel, comm))
     }
 
-    fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
-        let mut model = self.empty(seed, comm);
+    fn fill(&self, model: &mut dyn Model, seed: u64, comm: &Comm) {
         // Each rank draws a share of the bots, a batch at a time, and sends them to their owners.
         for first in (0..self.total().div_ceil(START_BATCH)).step_by(comm.size()) {
             let bots: Vec<Bot> = self.scatter(seed, first + comm.rank() as u64).collect();
             model.place(Piece::Bots(&bots));
         }
-        model
     }
 }

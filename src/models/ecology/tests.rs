@@ -20,7 +20,7 @@ fn resolved(settings: &str) -> (EcologyParameters, KineticScenario) {
     let pairs = settings.split_whitespace().map(|word| word.split_once('=').unwrap());
     let pairs = pairs.map(|(key, text)| (key.to_owned(), text.parse().unwrap_or(text.into())));
     let mut parameters: EcologyParameters = toml::Table::from_iter(pairs).try_into().unwrap();
-    let scenario = parameters.resolve(Kernel::named("auto").unwrap(), Default::default()).unwrap();
+    let scenario = parameters.resolve(Kernel::named("auto").unwrap(), &Default::default()).unwrap();
     (parameters, scenario)
 }
 
@@ -196,7 +196,7 @@ proptest! {
         let rates = Rates { selection, replacement, reproduction, death, mutation, dominance };
         let names = crate::world::species::default_names(species);
         let process = Process { names, classes: 1, exchange, reactions: Arc::new(rates) };
-        let mut case = Case::new(Schedule::Parallel, process, Geometry { lattice, neighbours });
+        let mut case = Case::new(Schedule::Parallel, process, Geometry::new(lattice, neighbours));
         case.system.accuracy = accuracy;
         case.assert_kernels_agree(seed, 2);
     }

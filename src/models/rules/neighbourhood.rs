@@ -58,8 +58,8 @@ impl NeighbourhoodReactions {
             by_class: vec![rate],
             is_guide,
         };
-        // The shares of a probe may never arise, so a rate that is invalid with those is no fault.
-        let of_course = |Course { title, rate }| match plan.rules.needs_tally {
+        // If a probe may never arise, a rate that is invalid there is no fault.
+        let of_course = |Course { title, rate }| match !plan.has_real_probes() {
             true => {
                 rates(title, Expression::binary(Binary::Max, rate, Expression::Number(0.0)), true)
             }

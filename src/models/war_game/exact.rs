@@ -65,8 +65,8 @@ impl ExactGrid {
         let mut order = Sublattice::all();
         draws.shuffle(&mut order);
         // A gesture moves only on its own turn, so the cells that are occupied now are to play.
-        let Size { width, height } = self.lattice.size;
-        let has_gesture = |x, y| x < width && y < height && self.cells.cell(x, y) != EMPTY;
+        let Size { width, height, .. } = self.lattice.size;
+        let has_gesture = |x, y| x < width && y < height && self.cells.cell([x, y, 0]) != EMPTY;
         // Every cell of the block draws a dither, with or without a gesture.
         let turn = |Sublattice { x, y }| (x, y, Dither(draws.below(DITHERS)), has_gesture(x, y));
         for (x, y, dither, _) in order.map(turn).into_iter().filter(|&(.., plays)| plays) {

@@ -20,11 +20,11 @@ use self::tiled::TiledGrid;
 use crate::error::{Result, refuse};
 use crate::geometry::{Geometry, Lattice, Neighbours, Size};
 use crate::kinetics::{Schedule, Transitions};
-use crate::lattice::{PERIOD, chunk_size, start};
+use crate::lattice::{PERIOD, RandomStart, world_of};
 use crate::models::{Description, Kind, Scenario};
 use crate::parallel::Comm;
 use crate::simd::Kernel;
-use crate::world::{Model, Pattern, Start, World, species};
+use crate::world::{Model, Pattern, Start, species};
 
 /// From this many cells on, the default is the parallel schedule. A smaller table soon has a winner,
 /// and the length of its game depends on the order of the turns.
@@ -45,10 +45,11 @@ impl Method {
     fn new(schedule: Schedule, size: Size, accuracy: u64) -> Result<Self> {
         Ok(match schedule {
             Schedule::Exact | Schedule::Auto => Self::Sequential,
-            Schedule::Parallel if size.longer_side() <= PERIOD => Self::OneBlock,
+            Schedule::Parallel if size.width.max(size.height) <= PERIOD => Self::OneBlock,
             Schedule::Parallel => Self::Sublattices { parts: accuracy },
-            Schedule::Ensemble => refuse!(
-                "`schedule` ensemble is for the ecology and for rules; use parallel or exact"
+            Schedule::Ensemble | Schedule::Gillespie => refuse!(
+                "`schedule` {} is for the ecology and for rules; use parallel or exact",
+                schedule.name()
             ),
         })
     }
@@ -85,9 +86,15 @@ impl WarGame {
         accuracy: u64,
         kernel: Kernel,
     ) -> Result<Self> {
+        if lattice.size.is_cubic() {
+            refuse!(
+                "the war game's table is flat, and {} is not; for three dimensions, use the ecology or rules",
+                lattice.size
+            );
+        }
         let method = Method::new(schedule, lattice.size, accuracy)?;
-        lattice.check_counts(&counts, "gesture")?;
-        let geometry = Geometry { lattice, neighbours: Neighbours::Eight };
+        let geometry = Geometry::new(lattice, Neighbours::Eight);
+        geometry.check_counts(&counts, "gesture")?;
         schedule.solver().check_geometry(geometry, PERIOD)?;
         // Turns that come one at a time have no vector kernel.
         let kernel = if matches!(method, Method::Sequential) { Kernel::Reference } else { kernel };
@@ -101,7 +108,7 @@ impl WarGame {
 
 impl Scenario for WarGame {
     fn geometry(&self) -> Option<Geometry> {
-        Some(Geometry { lattice: self.lattice, neighbours: Neighbours::Eight })
+        Some(Geometry::new(self.lattice, Neighbours::Eight))
     }
 
     fn transitions(&self) -> Transitions {
@@ -117,7 +124,8 @@ impl Scenario for WarGame {
         Description {
             name: Kind::Grid.name(),
             species: species::rock_paper_scissors(),
-            world: World::Lattice { size, chunk: chunk_size(size) },
+            world: world_of(Geometry::new(self.lattice, Neighbours::Eight)),
+            topology: Default::default(),
             step_noun: Kind::Grid.step_noun(),
             work_noun: "turn",
             work_per_step: self.gestures() as f64,
@@ -163,9 +171,9 @@ impl Scenario for WarGame {
         }
     }
 
-    fn start(&self, seed: u64, comm: &Comm) -> Box<dyn Model> {
-        let mut model = self.empty(seed, comm);
-        start::fill(&mut *model, seed, self.lattice.size, &self.counts, self.start_pattern());
-        model
+    fn fill(&self, model: &mut dyn Model, seed: u64, comm: &Comm) {
+        let geometry = Geometry::new(self.lattice, Neighbours::Eight);
+        RandomStart { seed, geometry, counts: &self.counts, start: self.start_pattern() }
+            .fill(model, comm);
     }
 }

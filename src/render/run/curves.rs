@@ -10,7 +10,7 @@ use crate::render::drawing::{
     Anchor, Area, BOTTOM, Curve, LEFT, LineChart, RIGHT, Scene, WIDE, fitted_text_size,
 };
 use crate::render::measures::{self, MeasuredSeries, NamedField};
-use crate::render::request::{Panel, PlotRequest};
+use crate::render::request::{Panel, Part, PlotRequest};
 use crate::render::selection::some_rows;
 use crate::schema::Series;
 use crate::settings::Settings;
@@ -20,10 +20,10 @@ use crate::text::printable;
 /// Opens the request's runs, and checks that they can share a figure.
 pub fn open(request: &PlotRequest) -> Result<Vec<StoredRun>> {
     let PlotRequest { files, panel, .. } = request;
-    let is_of_world = request.crop.is_some() || request.steps.is_list();
+    let is_of_world = request.part != Part::default() || request.steps.is_list();
     match panel {
         Panel::Measure(name) if is_of_world || name.starts_with("sd_") => refuse!(
-            "a run's measure is drawn for the whole world and against time; leave out sd_ and \
+            "a run's measure is drawn for the whole world and against time; leave out sd_, `slice` and \
              `crop`, and give `steps` only a range"
         ),
         Panel::Measure(_) => {}
@@ -44,8 +44,12 @@ pub fn scene(runs: Vec<StoredRun>, request: &PlotRequest) -> Result<Scene> {
     if let Panel::Measure(name) = &request.panel {
         return measure(&runs, name, request);
     }
-    let view =
-        |run| Ok(RunView { rows: some_rows(&run, &request.steps)?, ..RunView::new(run, None)? });
+    let view = |run| {
+        Ok(RunView {
+            rows: some_rows(&run, &request.steps)?,
+            ..RunView::new(run, Default::default())?
+        })
+    };
     let runs = runs.into_iter().map(view).collect::<Result<Vec<_>>>()?;
     let all = runs.iter().map(Populations::read).collect::<Result<Vec<_>>>()?;
     if !request.has_scale() {

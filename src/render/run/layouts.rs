@@ -67,7 +67,7 @@ fn with_snapshots(mut scene: Scene, run: &RunView) -> Result<Scene> {
         let area = scene.add_row(1, 28.0, 420.0)[0];
         return space_time::draw(&mut scene, run, area).map(|()| scene);
     }
-    let most_columns = match run.window.extent.width / run.window.extent.height {
+    let most_columns = match run.drawn_extent().width / run.drawn_extent().height {
         aspect if aspect > 6.0 => 1,
         aspect if aspect > 2.0 => 2,
         _ => 4,

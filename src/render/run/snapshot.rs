@@ -19,7 +19,7 @@ const LONGEST_BARE_SIDE: f64 = 2048.0;
 /// The width and the height of the largest picture of the run's window that fits in this room.
 /// A side that would be too thin to see is stretched.
 pub fn fit(run: &RunView, [width, height]: [f64; 2]) -> [f64; 2] {
-    let extent = run.window.extent;
+    let extent = run.drawn_extent();
     let scale = (width / extent.width).min(height / extent.height);
     [extent.width, extent.height].map(|side| (side * scale).max(16.0))
 }
@@ -30,7 +30,7 @@ fn canvas(run: &RunView, wanted: [f64; 2]) -> Canvas {
     let cells = if run.is_lattice() { [width, height] } else { [f64::MAX; 2] };
     let shrink = (MOST_PIXELS / (wanted[0] * wanted[1])).sqrt().min(1.0);
     let side = |axis: usize| ((wanted[axis] * shrink).round().min(cells[axis]) as usize).max(1);
-    Canvas::over(run.window, Size::new(side(0), side(1)))
+    Canvas::over(run.window, run.layer, Size::new(side(0), side(1)))
 }
 
 /// Fills an `area` with the snapshot that has this `index`, and returns the axes of the area.
@@ -38,7 +38,12 @@ fn fill(scene: &mut Scene, run: &RunView, index: usize, area: Area) -> Result<Ax
     let (stored, window @ Rectangle { x, y, extent }) = (&run.stored, run.window);
     let scale = if run.is_lattice() { Scale::Whole } else { Scale::Real };
     let axis = |label, start, length| PlotAxis { label, ends: [start, start + length], scale };
-    let axes = Axes { area, x: axis("x", x, extent.width), y: axis("y", y, extent.height) };
+    let across = if run.is_sheared {
+        axis("x + y/2", x + y / 2.0, run.drawn_extent().width)
+    } else {
+        axis("x", x, extent.width)
+    };
+    let axes = Axes { area, x: across, y: axis("y", y, extent.height) };
     let pixels = |from: f64, to: f64| (to * scene.scale).round() - (from * scene.scale).round();
     let canvas = canvas(run, [pixels(area.left, area.right()), pixels(area.top, area.bottom())]);
     let mut votes = canvas.no_votes(stored.species.len());
@@ -65,11 +70,15 @@ fn fill(scene: &mut Scene, run: &RunView, index: usize, area: Area) -> Result<Ax
             return Ok(axes);
         }
     } else {
-        stored.read_cells(index, window.cells(), |part, cells| {
+        stored.read_cells(index, canvas.region(), |part, states| {
+            let cells = part.size.view(states);
             canvas.sample_cells(part, |x, y| cells[[y - part.y, x - part.x]], &mut votes);
         })?;
     }
-    scene.shapes.push(Shape::Image { pixels: votes.winners(), palette: run.palette(), area });
+    let (pixels, palette) = (votes.winners(), run.palette());
+    let pixels =
+        if run.is_sheared { canvas.sheared(&pixels, palette.len() as u8 - 1) } else { pixels };
+    scene.shapes.push(Shape::Image { pixels, palette, area });
     Ok(axes)
 }
 
@@ -83,16 +92,22 @@ pub fn draw(
 ) -> Result<()> {
     fill(scene, run, index, area)?.draw(scene, has_y_labels);
     let (noun, step) = (step_noun(&run.stored), text::grouped(run.stored.snapshot_steps[index]));
-    scene.text(format!("{noun} {step}"), [area.centre()[0], area.top - 8.0], Anchor::Middle);
+    let is_cubic = run.stored.world.size().is_some_and(Size::is_cubic);
+    let layer = if is_cubic { format!(", z = {}", run.layer) } else { String::new() };
+    scene.text(format!("{noun} {step}{layer}"), [area.centre()[0], area.top - 8.0], Anchor::Middle);
     Ok(())
 }
 
-/// The view's one snapshot and nothing else, `pixels` wide. By default a cell is a pixel, unless a
+/// The view's one snapshot and nothing else, `pixels` wide. By default a cell is a pixel, or two if it is sheared, unless a
 /// side would then be longer than [`LONGEST_BARE_SIDE`].
 pub fn bare(run: &RunView, pixels: Option<usize>) -> Result<Scene> {
-    let Extent { width, height } = run.window.extent;
+    let Extent { width, height } = run.drawn_extent();
     let fitting = LONGEST_BARE_SIDE / width.max(height);
-    let default = if run.is_lattice() { fitting.min(1.0) } else { fitting };
+    let default = if run.is_lattice() {
+        fitting.min(if run.is_sheared { 2.0 } else { 1.0 })
+    } else {
+        fitting
+    };
     let scale = pixels.map_or(default, |pixels| pixels as f64 / width);
     let [width, height] = [width, height].map(|side| (side * scale).round().clamp(1.0, 1e9));
     let mut scene = Scene { height, ..Scene::new(width, width as usize) };

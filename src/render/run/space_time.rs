@@ -4,12 +4,13 @@ use ndarray::Array2;
 
 use super::view::{RunView, step_noun};
 use crate::error::Result;
+use crate::geometry::Region;
 use crate::render::drawing::{Area, Axes, PlotAxis, Scale, Scene, Shape};
 
 /// Each pixel shows one cell of the snapshot nearest in time. There is no majority vote, so a sparse
 /// world stays sparse.
 pub fn draw(scene: &mut Scene, run: &RunView, area: Area) -> Result<()> {
-    let (stored, window) = (&run.stored, run.window.cells());
+    let (stored, window) = (&run.stored, Region::of_rectangle(run.window, 0));
     let steps = Vec::from_iter(run.snapshots.iter().map(|&at| stored.snapshot_steps[at] as f64));
     let (first, last, sites) = (steps[0], steps[steps.len() - 1], window.size.width);
     let [width, height] =
@@ -24,7 +25,9 @@ pub fn draw(scene: &mut Scene, run: &RunView, area: Area) -> Result<()> {
             stored.read_cells(run.snapshots[nearest], window, |part, cells| {
                 let column = |x: usize| ((x - window.x) * columns).div_ceil(sites);
                 for column in column(part.x)..column(part.right()) {
-                    line[column] = cells[[0, window.x + column * sites / columns - part.x]];
+                    // No data has the colour after those of the species.
+                    line[column] = cells[window.x + column * sites / columns - part.x]
+                        .min(stored.species.len() as u8 + 1);
                 }
             })?;
         }

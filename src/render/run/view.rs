@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use crate::error::{Result, refuse};
-use crate::geometry::{Extent, Rectangle};
+use crate::geometry::{Extent, Neighbours, Rectangle};
 use crate::models::Kind;
 use crate::render::drawing::{Colour, INK, Scene, WHITE};
-use crate::render::request::{Panel, PlotRequest};
+use crate::render::request::{Panel, Part, PlotRequest};
 use crate::render::selection::{Steps, some_rows};
+use crate::settings::values;
 use crate::store::StoredRun;
 use crate::text;
-use crate::world::World;
+use crate::world::{NO_DATA_COLOUR, World};
 
 /// How many snapshots a figure picks from a range of steps.
 const DEFAULT_SNAPSHOTS: usize = 4;
@@ -21,6 +22,10 @@ pub struct RunView {
     pub stored: StoredRun,
     /// The part of the world that is shown.
     pub window: Rectangle,
+    /// The z of the cells that are shown.
+    pub layer: usize,
+    /// Whether the lattice is triangular, and so is drawn sheared.
+    pub is_sheared: bool,
     /// The rows of the series that are shown.
     pub rows: Range<usize>,
     /// The indices of the snapshots that are shown.
@@ -37,19 +42,41 @@ pub fn step_noun(stored: &StoredRun) -> &'static str {
 /// A run's title, such as `grid 1024x1024, seed 7`.
 pub fn title(stored: &StoredRun) -> String {
     let header = &stored.metadata.header;
-    format!("{} {}, seed {}", text::printable(&header.model), stored.world.extent(), header.seed)
+    format!("{} {}, seed {}", text::printable(&header.model), stored.world, header.seed)
 }
 
 impl RunView {
-    /// A view of the `crop`, or else of the whole world, with no rows or snapshots yet.
-    pub(super) fn new(stored: StoredRun, crop: Option<Rectangle>) -> Result<Self> {
+    /// A view of a part of the world, with no rows or snapshots yet.
+    pub(super) fn new(stored: StoredRun, Part { crop, slice }: Part) -> Result<Self> {
+        let (name, depth) = (&stored.paths.name, stored.world.size().map_or(1, |size| size.depth));
+        let layer = match slice {
+            Some(_) if depth == 1 => refuse!("{name} is not on a cubic lattice; leave `slice` out"),
+            Some(z) if z >= depth as u64 => {
+                refuse!("{name} has {depth} layers; give `slice` a z from 0 to {}", depth - 1)
+            }
+            _ => slice.map_or(stored.world.middle_layer(), |z| z as usize),
+        };
+        if crop.is_some() {
+            check_has_picture(&stored)?;
+        }
+        let neighbours =
+            stored.metadata.header.settings().remove("neighbours").map(values::neighbours);
+        let is_sheared = depth == 1 && neighbours == Some(Ok(Neighbours::Six));
         let whole = Rectangle::whole(stored.world.extent());
         let window @ Rectangle { x, y, extent: Extent { width, height } } = crop.unwrap_or(whole);
         let (crop, world) = (format!("`crop` {x},{y},{width},{height}"), whole.extent);
         if !whole.contains([x + width, y + height]) {
             refuse!("{crop} reaches beyond the {world} world; keep X + WIDTH and Y + HEIGHT in it");
         }
-        let view = Self { stored, window, rows: 0..0, snapshots: Vec::new(), is_space_time: false };
+        let view = Self {
+            stored,
+            window,
+            layer,
+            is_sheared,
+            rows: 0..0,
+            snapshots: Vec::new(),
+            is_space_time: false,
+        };
         if view.is_lattice() && [x, y, width, height].iter().any(|number| number.fract() != 0.0) {
             refuse!("{crop} splits cells; write whole numbers");
         }
@@ -57,15 +84,16 @@ impl RunView {
     }
 
     /// The view for a movie, which shows every snapshot that `steps` selects.
-    pub fn for_movie(stored: StoredRun, steps: &Steps, crop: Option<Rectangle>) -> Result<Self> {
-        let view = Self::new(stored, crop)?;
+    pub fn for_movie(stored: StoredRun, steps: &Steps, part: Part) -> Result<Self> {
+        check_has_picture(&stored)?;
+        let view = Self::new(stored, part)?;
         let snapshots = steps.some_snapshots(&view.stored)?;
         Ok(Self { snapshots, rows: some_rows(&view.stored, steps)?, ..view })
     }
 
     pub fn for_figure(stored: StoredRun, request: &PlotRequest) -> Result<Self> {
         let PlotRequest { panel, steps, .. } = request;
-        let view = Self::new(stored, request.crop)?;
+        let view = Self::new(stored, request.part)?;
         let stored = &view.stored;
         if *panel == Panel::Triangle && stored.species.len() < 3 {
             refuse!("{} has too few species for a triangle; use `panel` curves", stored.paths.name);
@@ -75,10 +103,11 @@ impl RunView {
                 refuse!("this panel shows no snapshots; give `steps` a range, such as 200:800")
             }
             Panel::Curves | Panel::Triangle => Vec::new(),
-            Panel::Sheet => steps.snapshots(stored)?,
-            _ => steps.some_snapshots(stored)?,
+            Panel::Sheet if stored.world.is_graph() && !steps.is_list() => Vec::new(),
+            Panel::Sheet if !stored.world.is_graph() => steps.snapshots(stored)?,
+            _ => check_has_picture(stored).and_then(|()| steps.some_snapshots(stored))?,
         };
-        let is_row = matches!(stored.world, World::Lattice { size, .. } if size.height == 1);
+        let is_row = matches!(stored.world, World::Lattice { size, .. } if size.height == 1 && !size.is_cubic());
         let (count, is_bare) = (all.len(), *panel == Panel::Bare);
         let is_space_time = is_row && !is_bare && !steps.is_list() && count > 1;
         let most = if is_bare { 1 } else { MOST_PANELS };
@@ -104,10 +133,22 @@ impl RunView {
         matches!(self.stored.world, World::Lattice { .. })
     }
 
-    /// The colour of an empty cell, and then the colour of each species.
+    /// The sides of the window as it is drawn. The rows of a triangular lattice are shifted, and closer.
+    pub(super) fn drawn_extent(&self) -> Extent {
+        let extent @ Extent { width, height } = self.window.extent;
+        match self.is_sheared {
+            true => {
+                Extent { width: width + (height - 1.0) / 2.0, height: height * 0.75_f64.sqrt() }
+            }
+            false => extent,
+        }
+    }
+
+    /// The colour of an empty cell, the colour of each species, and that of no data if it is shown.
     pub(super) fn palette(&self) -> Vec<Colour> {
         let colours = self.stored.species.iter().map(|species| species.colour);
-        [WHITE].into_iter().chain(colours).collect()
+        let no_data = (self.is_sheared || self.stored.world.has_gaps()).then_some(NO_DATA_COLOUR);
+        [WHITE].into_iter().chain(colours).chain(no_data).collect()
     }
 
     /// Appends the legend of the species. If a lattice is shown, a ring stands for its empty cells.
@@ -115,6 +156,21 @@ impl RunView {
         let species =
             self.stored.species.iter().map(|species| (&*species.name, species.colour, false));
         let empty = (shows_world && self.is_lattice()).then_some(("empty", INK, true));
-        scene.legend(species.chain(empty));
+        let no_data = (shows_world && self.stored.world.has_gaps()).then_some((
+            "no data",
+            NO_DATA_COLOUR,
+            false,
+        ));
+        scene.legend(species.chain(empty).chain(no_data));
     }
+}
+
+fn check_has_picture(stored: &StoredRun) -> Result<()> {
+    if stored.world.is_graph() {
+        refuse!(
+            "{} is on a graph, whose nodes have no places to draw; plot its curves, or export a `step` as CSV",
+            stored.paths.name
+        );
+    }
+    Ok(())
 }

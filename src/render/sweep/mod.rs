@@ -12,7 +12,7 @@ use self::heat_map::HeatMaps;
 use self::points::{MOST_CURVES, SweepPoints};
 use super::drawing::Scene;
 use super::quantity::Quantity::{AnyExtinction, OneSpecies, Survival};
-use super::request::{Panel, PlotRequest};
+use super::request::{Panel, Part, PlotRequest};
 use super::selection::Steps;
 use crate::error::{Result, refuse};
 use crate::input::Reference;
@@ -39,8 +39,8 @@ pub fn sweep_title(outcomes: &Outcomes) -> String {
 }
 
 pub fn scene(sweeps: &[Outcomes], request: &PlotRequest) -> Result<Scene> {
-    if request.steps != Steps::ALL || request.crop.is_some() {
-        let advice = "which keeps only the ends of its runs; leave `steps` and `crop` out";
+    if request.steps != Steps::ALL || request.part != Part::default() {
+        let advice = "which keeps only the ends of its runs; leave `steps`, `slice` and `crop` out";
         refuse!("{} is a sweep, {advice}", sweeps[0].name);
     }
     let title = match sweeps {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::schema::Variable;
 
 /// The most dimensions that a dataset has within one snapshot.
-pub const AXES: usize = 2;
+pub const AXES: usize = 3;
 
 /// A number for each dimension of a snapshot's dataset. Those that the dataset lacks get 0.
 pub type Coordinates = [usize; AXES];

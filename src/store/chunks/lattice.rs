@@ -7,15 +7,26 @@ use super::grid::{ChunkAddress, Encode, Fetch};
 use crate::error::{Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::parallel::Comm;
-use crate::world::{Cells, Model, Piece};
+use crate::world::{Cells, Model, Piece, World};
 
 /// The number of sites in a batch, unless one chunk has more.
 const BATCH_SITES: usize = 1 << 20;
 
 /// The address of the chunk that begins where this `piece` of the lattice does.
-pub fn address_of(piece: Region) -> ChunkAddress {
-    let ranges = piece.ranges();
-    ChunkAddress { variable: 0, offset: std::array::from_fn(|axis| ranges[axis].start) }
+pub fn address_of(world: World, piece: Region) -> ChunkAddress {
+    let corner = world.along_axes(piece.corner());
+    ChunkAddress {
+        variable: 0,
+        offset: std::array::from_fn(|axis| corner.get(axis).copied().unwrap_or(0)),
+    }
+}
+
+/// The size of a chunk as it is stored, which is never larger than the lattice.
+fn stored_chunk(world: World) -> Size {
+    let World::Lattice { size, chunk, .. } = world else {
+        unreachable!("only a lattice has cells")
+    };
+    chunk.clamped_to(size)
 }
 
 /// Where the sites of a `piece` lie in its `chunk`. At the far edge of the lattice a piece is smaller
@@ -28,12 +39,13 @@ fn sites_in_chunk(piece: Region, chunk: Size) -> impl Iterator<Item = Range<usiz
 ///
 /// # Collective
 pub fn send(
+    world: World,
     cells: &dyn Cells,
-    chunk: Size,
     comm: &Comm,
     encoder: &mut dyn Encode,
     receive: impl FnMut(&[u8]),
 ) {
+    let chunk = stored_chunk(world);
     let (mut plain, mut unpadded) = (vec![0; chunk.cells()], Vec::new());
     let mut pieces = cells.region().pieces(chunk);
     let batches = std::iter::from_fn(|| {
@@ -51,7 +63,7 @@ pub fn send(
                     plain[sites].copy_from_slice(states);
                 }
             }
-            batch::add(&mut batch, encoder, address_of(piece), &plain);
+            batch::add(&mut batch, encoder, address_of(world, piece), &plain);
         }
         (!batch.is_empty()).then_some(batch)
     });
@@ -59,16 +71,17 @@ pub fn send(
 }
 
 /// Fills this rank's tile of a `model` that has this number of `species`.
-pub fn load(model: &mut dyn Model, chunk: Size, species: u8, fetch: Fetch) -> Result<()> {
+pub fn load(world: World, model: &mut dyn Model, species: u8, fetch: Fetch) -> Result<()> {
+    let chunk = stored_chunk(world);
     let (mut plain, mut states) = (vec![0; chunk.cells()], Vec::new());
     for piece in model.snapshot().cells().region().pieces(chunk) {
-        fetch(address_of(piece), &mut plain)?;
+        fetch(address_of(world, piece), &mut plain)?;
         if plain.iter().copied().max() > Some(species) {
             refuse!("a cell near column {}, row {} holds no species of this run", piece.x, piece.y);
         }
         states.clear();
         sites_in_chunk(piece, chunk).for_each(|sites| states.extend_from_slice(&plain[sites]));
-        model.place(Piece::of_sites(piece, &states));
+        model.place(Piece::Cells(piece, &states));
     }
     Ok(())
 }

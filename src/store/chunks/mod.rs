@@ -21,8 +21,11 @@ use crate::world::{Model, Snapshot, World};
 pub fn share(world: World, snapshot: Snapshot, comm: &Comm) -> [Range<usize>; AXES] {
     let ranges = match world {
         World::Lattice { chunk, .. } => {
-            let axes = snapshot.cells().region().ranges().into_iter().zip(chunk.shape());
-            axes.map(|(tile, side)| tile.start / side..tile.end.div_ceil(side)).collect()
+            let (tile, sides) = (snapshot.cells().region(), chunk.sides());
+            let chunks = |axis: usize| {
+                tile.corner()[axis] / sides[axis]..tile.ends()[axis].div_ceil(sides[axis])
+            };
+            world.along_axes(std::array::from_fn(chunks))
         }
         World::Bots { count, .. } => vec![bots::share(count, comm.rank(), comm.size())],
     };
@@ -49,8 +52,8 @@ pub fn send<E>(
         }
     };
     match (world, snapshot) {
-        (World::Lattice { size, chunk }, Snapshot::Lattice(cells)) => {
-            lattice::send(cells, chunk.clamped_to(size), group, encoder, receive)
+        (World::Lattice { .. }, Snapshot::Lattice(cells)) => {
+            lattice::send(world, cells, group, encoder, receive)
         }
         (World::Bots { count, .. }, Snapshot::Bots(patches)) => {
             bots::send(patches, count, [comm, group], encoder, receive)
@@ -71,9 +74,7 @@ pub fn load(
 ) -> Result<()> {
     let species = description.species.len() as u8;
     comm.agree(match description.world {
-        World::Lattice { size, chunk } => {
-            lattice::load(model, chunk.clamped_to(size), species, fetch)
-        }
+        World::Lattice { .. } => lattice::load(description.world, model, species, fetch),
         World::Bots { extent, count } => bots::load(model, extent, count, species, comm, fetch),
     })
 }

@@ -9,22 +9,29 @@ use crate::schema::Variable;
 use crate::settings::Writers;
 use crate::store::chunks::{AXES, Coordinates};
 
-/// A rectangle in the grid of a snapshot's chunks.
+/// A box in the grid of a snapshot's chunks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ChunkBlock {
-    pub rows: Range<usize>,
-    pub columns: Range<usize>,
+    /// Its range along the first axis of the datasets, which on a cubic lattice is z.
+    rows: Range<usize>,
+    columns: Range<usize>,
+    /// Its range along the third axis, unless that is just the first chunk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    third: Option<Range<usize>>,
 }
 
 impl ChunkBlock {
+    pub fn of([rows, columns, third]: [Range<usize>; AXES]) -> Self {
+        Self { rows, columns, third: Some(third).filter(|third| *third != (0..1)) }
+    }
+
     pub fn whole(variable: &Variable) -> Self {
-        let [rows, columns] = variable.chunk_grid().map(|count| 0..count);
-        Self { rows, columns }
+        Self::of(variable.chunk_grid().map(|count| 0..count))
     }
 
     /// Its range along each axis of the grid.
     pub fn ranges(&self) -> [Range<usize>; AXES] {
-        [self.rows.clone(), self.columns.clone()]
+        [self.rows.clone(), self.columns.clone(), self.third.clone().unwrap_or(0..1)]
     }
 
     pub fn chunks(&self) -> usize {

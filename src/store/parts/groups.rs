@@ -1,9 +1,12 @@
 //! Sharing the ranks, and so the chunks, among the writers.
 
+use std::array::from_fn;
+use std::ops::Range;
+
 use super::catalogue::ChunkBlock;
 use crate::parallel::Comm;
 use crate::settings::Writers;
-use crate::store::chunks;
+use crate::store::chunks::{self, AXES};
 use crate::world::{Snapshot, World};
 
 /// How a job's ranks are divided among its writers, as one rank sees it.
@@ -29,33 +32,29 @@ impl WriterGroups {
                 comm.split(Some(colour)).expect("every rank has a colour")
             }
         };
-        let (writer, [rows, columns]) =
-            (comm.root_of(&group), chunks::share(world, snapshot, comm));
-        let mut shares = comm.gather([writer, rows.start, rows.end, columns.start, columns.end]);
+        let (writer, [a, b, c]) = (comm.root_of(&group), chunks::share(world, snapshot, comm));
+        let mut shares = comm.gather([writer, a.start, a.end, b.start, b.end, c.start, c.end]);
         shares.sort_unstable();
         let bands = shares.chunk_by(|share, next| share[0] == next[0]).map(|shares| {
-            let blocks = shares.iter().map(|&[_, top, bottom, left, right]| ChunkBlock {
-                rows: top..bottom,
-                columns: left..right,
-            });
-            (shares[0][0], merged(blocks))
+            let ranges =
+                |share: &[usize; 7]| from_fn(|axis| share[1 + 2 * axis]..share[2 + 2 * axis]);
+            (shares[0][0], merged(shares.iter().map(ranges).collect()))
         });
         let (writer_ranks, bands): (Vec<usize>, _) = comm.broadcast(bands.unzip());
         Self { writers, group, part: writer_ranks.partition_point(|&rank| rank < writer), bands }
     }
 }
 
-/// Joins blocks that are side by side, and then blocks that are one above the other. The `blocks`
+/// Joins the blocks that touch along the last axis, and then along each earlier one. The `blocks`
 /// must come in row-major order.
-fn merged(blocks: impl Iterator<Item = ChunkBlock>) -> Vec<ChunkBlock> {
-    let mut blocks = Vec::from_iter(blocks.filter(|block| block.chunks() > 0));
-    blocks.dedup_by(|next, block| {
-        let is_beside = block.rows == next.rows && block.columns.end == next.columns.start;
-        is_beside.then(|| block.columns.end = next.columns.end).is_some()
-    });
-    blocks.dedup_by(|next, block| {
-        let is_above = block.columns == next.columns && block.rows.end == next.rows.start;
-        is_above.then(|| block.rows.end = next.rows.end).is_some()
-    });
-    blocks
+fn merged(mut blocks: Vec<[Range<usize>; AXES]>) -> Vec<ChunkBlock> {
+    blocks.retain(|block| !block.iter().any(Range::is_empty));
+    for axis in (0..AXES).rev() {
+        blocks.dedup_by(|next, block| {
+            let is_in_line = (0..AXES).all(|other| other == axis || block[other] == next[other]);
+            let touches = is_in_line && block[axis].end == next[axis].start;
+            touches.then(|| block[axis].end = next[axis].end).is_some()
+        });
+    }
+    blocks.into_iter().map(ChunkBlock::of).collect()
 }

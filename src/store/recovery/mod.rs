@@ -153,7 +153,8 @@ impl Recovery {
         }
     }
 
-    /// Loads the state from the checkpoint, or else from the last snapshot, or else makes the start.
+    /// Loads the state from the checkpoint, or else from the last snapshot. If there is neither, the
+    /// model is empty, and the caller fills it once it has its habitat.
     ///
     /// # Collective
     pub fn restore(&mut self, scenario: &dyn Scenario, comm: &Comm) -> Result<Restored> {
@@ -187,7 +188,7 @@ impl Recovery {
                      first command again, with `force`"
                 );
             }
-            let (model, source) = (scenario.start(seed, comm), RestoredFrom::Seed);
+            let (model, source) = (scenario.empty(seed, comm), RestoredFrom::Seed);
             return Ok(Restored { model, source, step: 0, first_extinction: None });
         };
         let unreadable = |error: hdf5::Error| Error::input(cause(&error));

@@ -8,7 +8,7 @@ use super::appender::RunFile;
 use super::datasets::Datasets;
 use super::filters::Filters;
 use super::growing::{Storage, list_of_steps};
-use super::{access, attributes, dimension_scales, habitat, raw, virtual_datasets};
+use super::{access, attributes, dimension_scales, graph, habitat, raw, virtual_datasets};
 use crate::models::Description;
 use crate::schema::attributes::{RULE_PARAMETERS, RUNNING, STATUS, StoredSettings, of_new_run};
 use crate::schema::{self, Variable};
@@ -62,7 +62,10 @@ pub fn create(
     }
     if let Some((variable, classes)) = schema::habitat(world).zip(classes) {
         add_scales(&variable, None)?;
-        habitat::write(&file, &variable, classes, filters)?;
+        habitat::write(&file, &variable, classes, filters, world.has_gaps())?;
+    }
+    if let Some(graph) = description.topology.graph(header.seed) {
+        labelled.extend(graph::write(&file, world, &graph, filters)?);
     }
     parts.iter().try_for_each(|parts| virtual_datasets::write_catalogue(&file, parts, filters))?;
     dimension_scales::attach(&file, &labelled)?;

@@ -12,13 +12,13 @@ use hdf5::plist::{DatasetCreate, FileAccess, FileCreate};
 use hdf5::types::TypeDescriptor::{FixedAscii, FixedUnicode};
 use hdf5::{Attribute, Dataset, Dataspace, Datatype, Extent, File, ObjectReference1, h5check};
 use hdf5_sys::h5a::{H5Aclose, H5Acreate2, H5Aread, H5Awrite};
-use hdf5_sys::h5d::{H5Dclose, H5Dcreate2, H5Dread_chunk1, H5Dwrite_chunk};
+use hdf5_sys::h5d::{H5Dclose, H5Dcreate2, H5Dread, H5Dread_chunk1, H5Dwrite, H5Dwrite_chunk};
 use hdf5_sys::h5f::{H5F_ACC_TRUNC, H5Fcreate};
 use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::{
     H5P_DEFAULT, H5Pset_est_link_info, H5Pset_fill_value, H5Pset_obj_track_times, H5Pset_virtual,
 };
-use hdf5_sys::h5s::{H5S_SELECT_SET, H5S_UNLIMITED, H5Sselect_hyperslab};
+use hdf5_sys::h5s::{H5S_ALL, H5S_SELECT_SET, H5S_UNLIMITED, H5Sselect_hyperslab};
 use hdf5_sys::h5t::{H5Tclose, H5Tcopy, H5Tset_size};
 
 use crate::store::chunks::{AXES, Coordinates};
@@ -111,6 +111,43 @@ pub fn read_fixed_string(attribute: &Attribute) -> hdf5::Result<Vec<u8>> {
         h5check(H5Aread(attribute.id(), string.id(), bytes.as_mut_ptr().cast()))
     })?;
     Ok(bytes.into_iter().take_while(|&byte| byte != 0).collect())
+}
+
+/// Writes a whole `dataset` of texts of any fixed length, from their `bytes`.
+pub fn write_bytes(dataset: &Dataset, bytes: &[u8]) -> hdf5::Result<()> {
+    let string = dataset.dtype()?;
+    assert_eq!(bytes.len(), dataset.size() * string.size());
+    // SAFETY: both handles are open, `bytes` is as long as the dataset in its own type, and `sync`
+    // holds the library's lock.
+    hdf5::sync::sync(|| unsafe {
+        h5check(H5Dwrite(
+            dataset.id(),
+            string.id(),
+            H5S_ALL,
+            H5S_ALL,
+            H5P_DEFAULT,
+            bytes.as_ptr().cast(),
+        ))
+        .map(drop)
+    })
+}
+
+/// The inverse of [`write_bytes`].
+pub fn read_bytes(dataset: &Dataset) -> hdf5::Result<Vec<u8>> {
+    let string = dataset.dtype()?;
+    let mut bytes = vec![0u8; dataset.size() * string.size()];
+    // SAFETY: as in `write_bytes`.
+    hdf5::sync::sync(|| unsafe {
+        h5check(H5Dread(
+            dataset.id(),
+            string.id(),
+            H5S_ALL,
+            H5S_ALL,
+            H5P_DEFAULT,
+            bytes.as_mut_ptr().cast(),
+        ))
+    })?;
+    Ok(bytes)
 }
 
 /// Adds a null-terminated string attribute. The crate's fixed strings are null-padded, and

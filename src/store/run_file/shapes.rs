@@ -3,9 +3,10 @@
 
 use hdf5::{Dataset, File, Result};
 
-use crate::geometry::{Extent, Size};
-use crate::lattice::chunk_size;
-use crate::schema::{self, Labels, SNAPSHOT_STEP, Variable};
+use crate::geometry::Size;
+use crate::lattice::{NODES_IN_CHUNK, chunk_size};
+use crate::schema::attributes::StoredSettings;
+use crate::schema::{self, Labels, NODE_LABEL, SNAPSHOT_STEP, Variable};
 use crate::world::World;
 
 /// Deflate cannot shrink any data by more than this factor.
@@ -48,8 +49,8 @@ pub fn open_variable(file: &File, variable: &Variable, listed: usize) -> Result<
     with_shape_of(variable, checked(file, &variable.name, 1 + variable.dimensions.len(), listed)?)
 }
 
-/// The world of a run file that lists this number of `snapshots`. No dataset gives the `extent` of
-/// the bots' world.
+/// The world of a run file that lists this number of `snapshots`. Its `settings` give what no
+/// dataset's shape does.
 ///
 /// Asking for the shape of a virtual dataset would open every part. So if the snapshots are
 /// `in_parts`, the shape is taken from the datasets that label the dimensions.
@@ -57,12 +58,23 @@ pub fn world_of(
     file: &File,
     in_parts: bool,
     snapshots: usize,
-    extent: Option<Extent>,
+    settings: &StoredSettings,
 ) -> Result<World> {
     let first_variable = |world| (world, schema::snapshots(world).variables.swap_remove(0));
-    let mut kinds = schema::example_worlds().map(first_variable).into_iter();
-    let (kind, variable) = (kinds.find(|(_, variable)| file.link_exists(&variable.name)))
-        .ok_or("the datasets of its snapshots cannot be opened")?;
+    let mut kinds = Vec::from(schema::example_worlds().map(first_variable));
+    kinds.retain(|(world, variable)| {
+        file.link_exists(&variable.name) && world.is_graph() == file.link_exists(NODE_LABEL)
+    });
+    let has_axes = |variable: &Variable| match in_parts {
+        true => variable.dimensions.iter().all(|dimension| file.link_exists(dimension.name)),
+        false => file
+            .dataset(&variable.name)
+            .is_ok_and(|dataset| dataset.ndim() == 1 + variable.dimensions.len()),
+    };
+    // A cubic lattice has the axes of a flat one too, and comes after it.
+    let (kind, variable) =
+        (kinds.iter().rfind(|(_, variable)| has_axes(variable)).or(kinds.first()))
+            .ok_or("the datasets of its snapshots cannot be opened")?;
     let (shape, stored_chunk) = if in_parts {
         let dimensions = variable.dimensions.iter();
         let indexed = dimensions.filter(|dimension| matches!(dimension.labels, Labels::Indices));
@@ -76,11 +88,24 @@ pub fn world_of(
         return Err("an axis is empty".into());
     }
     if let World::Bots { .. } = kind {
-        let extent = extent.ok_or("its settings give no size")?;
+        let extent = settings.size.ok_or("its settings give no size")?;
         return Ok(World::Bots { extent, count: shape[0] });
     }
-    let size = Size::from_shape(&shape).ok_or("its cells have the shape of no lattice")?;
-    let default_chunk = if in_parts { chunk_size(size) } else { UNCHUNKED_PIECE };
-    let stored_chunk = stored_chunk.and_then(|chunk| Size::from_shape(&chunk[1..]));
-    Ok(World::Lattice { size, chunk: stored_chunk.unwrap_or(default_chunk).clamped_to(size) })
+    let (size, is_graph) = (World::size_of_shape(&shape), kind.is_graph());
+    if size.is_cubic() != (shape.len() == 3) {
+        return Err("its cells have the shape of no lattice".into());
+    }
+    let chunk = match stored_chunk {
+        Some(chunk) => World::size_of_shape(&chunk[1..]),
+        None if is_graph => NODES_IN_CHUNK,
+        None if in_parts => chunk_size(size),
+        None => UNCHUNKED_PIECE,
+    };
+    let sites = settings.sites.filter(|_| file.link_exists(schema::HABITAT)).unwrap_or(usize::MAX);
+    Ok(World::Lattice {
+        size,
+        chunk: chunk.clamped_to(size),
+        sites: sites.clamp(1, size.cells()),
+        is_graph,
+    })
 }

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use super::list;
 use super::range::ValueRange;
 use crate::error::{Error, Result};
+use crate::graphs::Generator;
 use crate::models::Kind;
 use crate::settings::{JOB_KEYS, Schema, Variation, entries, invalid, nearest, plain_key};
 use crate::text;
 
 /// The settings of a model that cannot be varied: they name a file, change no outcome, or are
 /// stored once for a whole sweep.
-pub const UNVARIABLE: [&str; 17] = [
+pub const UNVARIABLE: [&str; 19] = [
     "measure",
     "measure-every",
     "sample-every",
@@ -29,6 +30,8 @@ pub const UNVARIABLE: [&str; 17] = [
     "init-checksum",
     "habitat",
     "habitat-checksum",
+    "graph-checksum",
+    "sites",
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -84,7 +87,9 @@ impl<'a> AxisSpec<'a> {
             let is_flag = schema.key_named(&key).is_some();
             let is_parameter =
                 kind == Kind::Rules && !is_flag && entries::split(&key).0 != "counts";
-            let values = if text.contains(':') {
+            let values = if key == "graph" && is_flag {
+                AxisValues::List(text.strip_suffix('/').unwrap_or(text).split('/').collect())
+            } else if text.contains(':') {
                 AxisValues::Range(ValueRange::parse(text, is_parameter)?)
             } else if is_parameter {
                 AxisValues::List(list::of_parameter(text, has_habitat && !key.contains('.'))?)
@@ -118,10 +123,15 @@ impl<'a> AxisSpec<'a> {
     /// The canonical values. A value that is empty, invalid or repeated is refused.
     fn checked(&self, schema: &Schema, is_entry: bool) -> Result<Vec<String>, String> {
         let key = &self.key;
-        let check = |value: &str| match is_entry {
+        let check = |value: &str| {
+            match is_entry {
             true => entries::check(self.kind, key, value)
                 .map_err(|advice| invalid(key, &value.into(), &advice)),
+            false if key == "graph" && Generator::parse(value).is_none() => {
+                Err("list generators with / between them, as in regular:100,4/random:100,4; a file needs a sweep of its own".to_owned())
+            }
             false => schema.check_as(&format!("`{key}`"), key, &value.into()),
+        }
         };
         let (texts, advice) = match &self.values {
             AxisValues::List(list) => (

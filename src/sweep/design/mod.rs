@@ -16,7 +16,7 @@ use crate::models::Kind;
 use crate::random::{Purpose, Stream};
 use crate::settings::{
     MEASURE_KEYS, MeasureSettings, RulesParameters, Schema, Settings, StopRule, Variation, entries,
-    named_values, overrides, values,
+    named_values, overrides, sites, values,
 };
 use crate::text;
 
@@ -103,7 +103,12 @@ impl Design {
             .filter(|axis| !axis.is_entry)
             .for_each(|axis| drop(all.remove(&axis.key)));
         // Values are stored in one spelling, except for the names of species and files.
-        let is_name = |key: &str| key != "stream-version" && UNVARIABLE.contains(&key);
+        let has_graph_file =
+            all.text("graph").is_some_and(|graph| sites::generator(&graph).is_none());
+        let is_name = |key: &str| {
+            (key != "stream-version" && UNVARIABLE.contains(&key))
+                || (key == "graph" && has_graph_file)
+        };
         for (key, value) in all.iter_mut().filter(|(key, _)| !is_name(key)) {
             *value = values::from_text(&schema.canonical(key, value));
         }
@@ -113,9 +118,10 @@ impl Design {
             param.retain(|name, _| design.axes.iter().all(|axis| axis.key != *name));
             all.set("rule", rule);
             all.set("let", r#let);
-            all.drop_default_let_and_update();
+
             all.set("param", named_values::stored(&param));
         }
+        all.drop_idle_keys();
         design.fixed = all;
         Ok(design)
     }
@@ -230,11 +236,12 @@ impl Design {
         Ok(())
     }
 
-    /// Everything that decides the runs, except their number. A start or a habitat is represented by
+    /// Everything that decides the runs, except their number. An input file is represented by
     /// its checksum.
     fn deciding_settings(&self) -> Settings {
         let mut facts = self.fixed.clone();
-        facts.retain(|key, _| !["kernel", "init", "habitat"].contains(&key));
+        facts.remove("kernel");
+        facts.drop_file_names();
         // Sweeps of format 2 took no samples, and their means are tied to facts without this key.
         match facts.text("sample-every").as_deref() {
             Some("0") => drop(facts.remove("sample-every")),

@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ndarray::ArrayView2;
-
 use crate::error::{Error, Result};
 use crate::input::Files;
 use crate::parallel::Comm;
@@ -86,7 +84,7 @@ impl LastStates {
         (point, files): (&Point, &Files),
         seed: u64,
         end: &RunState,
-        cells: ArrayView2<u8>,
+        cells: Piece,
     ) -> Result<()> {
         let comm = Comm::single();
         let mut model = files.start(&*point.scenario, seed, &comm)?;
@@ -94,7 +92,7 @@ impl LastStates {
         if end.step > 0 {
             record_start(&mut recorder, point, &*model, &comm)?;
         }
-        model.place(Piece::Cells { x: 0, y: 0, cells });
+        model.place(cells);
         recorder.observe(end, &*model)
     }
 }

@@ -138,7 +138,7 @@ fn a_numpy_header_is_read_or_refused_with_its_cause() {
         let header = format!("{{'descr': {dtype}, 'fortran_order': False, 'shape': {shape}}}\0\n");
         let length = (header.len() as u32).to_le_bytes();
         let file = [npy::SIGNATURE, &[2, 0], &length, header.as_bytes(), &[1, 2]].concat();
-        rows(|visit| npy::read(Cursor::new(file), &legend(3), visit))
+        rows(|visit| npy::read(Cursor::new(file), &legend(3), false, visit).map(|_| Vec::new()))
     };
     for (dtype, shape) in [("'|u1'", "(1, 2)"), ("\"=i1\"", "(1L, 2L)"), ("'<u1'", "(1, 1, 2)")] {
         assert_eq!(read(dtype, shape), Ok(vec![vec![1, 2]]), "{dtype} {shape}");
@@ -202,7 +202,7 @@ proptest! {
             }
         }
         let array = as_npy(&cells, 1 << (seed % 4), seed & 4 == 0);
-        prop_assert_eq!(&rows(|visit| npy::read(Cursor::new(array), &legend, visit)), &expected);
+        prop_assert_eq!(&rows(|visit| npy::read(Cursor::new(array), &legend, false, visit).map(|_| Vec::new())), &expected);
         let picture = as_png(&cells, &legend);
         prop_assert_eq!(&rows(|visit| png::read(Cursor::new(picture), &legend, visit)), &expected);
     }
@@ -225,7 +225,7 @@ proptest! {
             }
             bytes.truncate(2 * usize::from(length));
             for rows in [
-                rows(|visit| npy::read(Cursor::new(&bytes), &legend, visit)),
+                rows(|visit| npy::read(Cursor::new(&bytes), &legend, false, visit).map(|_| Vec::new())),
                 rows(|visit| png::read(Cursor::new(&bytes), &legend, visit)),
                 rows(|visit| text::read(&bytes[..], &legend, visit)),
             ] {

@@ -46,7 +46,8 @@ fn a_line_for_each_cell_is_refused_as_such() {
     let list = Array2::from_shape_fn((16, 3), |(n, column)| [n / 4, n % 4, 1][column] as u8);
     for by_columns in [false, true] {
         let array = Cursor::new(as_npy(&list, 2, by_columns));
-        let refusal = rows(|visit| npy::read(array, &legend(3), visit)).unwrap_err();
+        let refusal = rows(|visit| npy::read(array, &legend(3), false, visit).map(|_| Vec::new()))
+            .unwrap_err();
         assert!(refusal.contains("a line for each cell"), "{refusal}");
     }
 }
@@ -210,7 +211,9 @@ fn a_second_frame_is_refused_by_its_line() {
         bots_in("1,1,R\n# more\n\n2,2,R\n# t = 9")
     );
     let array = as_npy(&Array2::ones((2, 2)), 1, false).repeat(2);
-    let refusal = rows(|visit| npy::read(Cursor::new(array), &legend(3), visit)).unwrap_err();
+    let refusal =
+        rows(|visit| npy::read(Cursor::new(array), &legend(3), false, visit).map(|_| Vec::new()))
+            .unwrap_err();
     assert!(refusal.contains("second array"), "{refusal}");
 }
 

@@ -1,9 +1,7 @@
 //! The random words of a batch of attempts, for rates that read the cells.
 
-use super::super::clock::{
-    ADDRESSES, AMONG_OTHERS, BATCH, CHOICE, EVENT, PLACE, RUN_BYTES, RUN_NUMBERS,
-};
-use super::super::site_sampler::{SiteSampler, scaled};
+use super::super::clock::{ADDRESSES, BATCH, CHOICE, EVENT, PLACE, RUN_BYTES, RUN_NUMBERS};
+use super::super::site_sampler::SiteSampler;
 use crate::simd::Vector;
 use crate::simd::mix::PlaceDraws;
 
@@ -29,8 +27,7 @@ pub struct Attempts {
 pub struct Attempt<'a> {
     batch: &'a Attempts,
     number: usize,
-    /// The column and the row of the site that acts.
-    pub place: [usize; 2],
+
     /// The numbers of the site and of its neighbour, as [`SiteSampler::pick`] gives them.
     pub sites: [usize; 2],
     pub direction: usize,
@@ -55,19 +52,15 @@ impl Attempts {
     }
 
     #[inline(always)]
-    pub fn get(&self, number: usize, sampler: SiteSampler, thinning: usize) -> Attempt<'_> {
+    pub fn get(&self, number: usize, sampler: &SiteSampler, thinning: usize) -> Attempt<'_> {
         let ([places, picks, coins, more_coins, ..], number) = (&self.words, number % BATCH);
-        let (place, pick, size) = (places[number], picks[number], sampler.lattice.size);
-        let place = [scaled(place, size.width) as usize, scaled(place >> 32, size.height) as usize];
-        let among_others = || {
-            scaled(PlaceDraws(self.states[number]).word(AMONG_OTHERS), size.cells() - 1) as usize
-        };
+        let (sites, direction) =
+            sampler.pick(PlaceDraws(self.states[number]), [places[number], picks[number]]);
         Attempt {
             batch: self,
             number,
-            place,
-            sites: sampler.pick(place, pick, among_others),
-            direction: pick as usize & sampler.neighbours.map_or(0, |count| count - 1),
+            sites,
+            direction,
             takers: match thinning {
                 1 => !0,
                 2 => coins[number],

@@ -8,7 +8,7 @@
 //! turn the changes back into planes
 //! ```
 //!
-//! Where the tables do not suit vectors, each run is evaluated on the patch by itself. The runs share
+//! Where the tables do not suit vectors, each run is evaluated by itself. The runs share
 //! only their sites here: each draws the whole of its number.
 
 mod attempts;
@@ -21,7 +21,9 @@ use super::site_sampler::SiteSampler;
 use super::storage::{GroupCells, RunWord};
 use crate::error::Result;
 use crate::kinetics::circuits::decode;
-use crate::kinetics::neighbourhood::{CHUNK, Coordinates, FAULT, Plan, UNDECIDED};
+use crate::kinetics::neighbourhood::{
+    CHUNK, Change, FAULT, Numbered, Plan, Sites, UNDECIDED, WALL_KIND,
+};
 use crate::simd::{Vector, Vectorized, members};
 
 /// For up to this many runs, vectors take longer than the runs one by one.
@@ -33,11 +35,10 @@ const ANY: usize = 16;
 /// The work of one epoch.
 pub struct NeighbourhoodKernel<'a, W, B> {
     pub storage: &'a mut GroupCells<W>,
-    pub patch: &'a mut Patch,
-    pub sampler: SiteSampler,
+    pub patch: Option<&'a mut Patch>,
+    pub sampler: &'a SiteSampler,
     pub plan: &'a Plan,
-    /// The class of each site, from 0. It is empty if there is only one.
-    pub habitat: &'a [u8],
+
     /// The bit that run 0 has in the group's draws.
     pub first_bit: usize,
     /// The runs that must come out right.
@@ -62,10 +63,16 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> Vectorized<Result<()>>
 }
 
 impl<W: RunWord, B: Iterator<Item = (u64, usize)>> NeighbourhoodKernel<'_, W, B> {
+    #[inline(always)]
     fn kind(&self, site: usize, run: usize) -> usize {
-        self.plan
-            .rules
-            .kind(self.habitat.get(site).copied().unwrap_or(0), self.storage.get(site, run))
+        let class = self.sampler.class(site);
+        class.map_or(WALL_KIND, |class| self.plan.rules.kind(class, self.storage.get(site, run)))
+    }
+
+    /// The cells of one `run`.
+    #[inline(always)]
+    fn sites(&self, run: usize) -> impl Sites {
+        Numbered { adjacency: &self.sampler.adjacency, kind: move |site| self.kind(site, run) }
     }
 
     /// For each run, the number of sites of each kind, if the rules need that.
@@ -98,20 +105,20 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> NeighbourhoodKernel<'_, W, B>
 
     /// The reference implementation: one attempt of one run at a time, with no table and no patch.
     pub fn simulate_plainly(mut self) -> Result<()> {
-        let (geometry, mut tallies) = (self.plan.rules.geometry, self.tallies());
-        let (width, sites, mut attempts) =
-            (geometry.lattice.size.width, self.storage.sites, Attempts::ZEROS);
+        let (mut tallies, mut attempts) = (self.tallies(), Attempts::ZEROS);
         while let Some(batch @ (_, count)) = self.batches.next() {
             attempts.draw::<u64>(batch);
             for number in 0..count {
                 let attempt = attempts.get(number, self.sampler, self.thinning);
-                let cells =
-                    attempt.sites.map(|site| (site < sites).then(|| (site % width, site / width)));
+
                 for run in members(self.takers(&attempt)) {
-                    let lattice =
-                        Coordinates { geometry, kind: |x, y| self.kind(y * width + x, run) };
                     let word = attempt.word(self.first_bit + run);
-                    let change = self.plan.plain_change(&lattice, cells, &tallies[run], word)?;
+                    let change = self.plan.plain_change(
+                        &self.sites(run),
+                        attempt.sites,
+                        &tallies[run],
+                        word,
+                    )?;
                     self.flip(attempt.sites, run, change, &mut tallies[run]);
                 }
             }
@@ -142,38 +149,59 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> NeighbourhoodKernel<'_, W, B>
                 let words = self.storage.words.as_chunks::<N>().0;
                 for (states, site) in states.iter_mut().zip(attempt.sites) {
                     let planes: [u64; N] = std::array::from_fn(|n| words[site][n].into());
-                    decode(&planes, u64::from(site < self.storage.sites).wrapping_neg(), states);
+                    decode(
+                        &planes,
+                        u64::from(self.sampler.class(site).is_some()).wrapping_neg(),
+                        states,
+                    );
                 }
                 let fits =
                     |&[site, other]: &[usize; 2]| states[0][site % 32] & states[1][other % 32];
-                let runs =
+                let mut runs =
                     self.takers(&attempt) & fitting.iter().fold(0, |all, pair| all | fits(pair));
+                if runs != 0 && plan.quiet_states() != 0 {
+                    let quiet = members(plan.quiet_states().into())
+                        .fold(0, |all, state| all | states[0][state]);
+                    runs &= !quiet | self.unlike_a_neighbour(words, attempt.sites[0]);
+                }
                 if runs == 0 {
                     continue;
                 }
-                self.patch.fill::<V, W, N>(&plan.rules, words, self.habitat, &attempt);
-                let mut left = runs;
-                if let Some(levels) =
-                    plan.byte_levels.as_ref().filter(|_| runs.count_ones() > FEW_RUNS)
-                {
-                    self.patch.find_indices::<V>(levels, plan.rules.directions(), &attempt);
-                    left = self.apply_to_all::<V, N>(&attempt, runs);
+                if let Some(patch) = &mut self.patch {
+                    patch.fill::<V, W, N>(&plan.rules, words, self.sampler, &attempt);
+                    if let Some(levels) =
+                        plan.byte_levels.as_ref().filter(|_| runs.count_ones() > FEW_RUNS)
+                    {
+                        patch.find_indices::<V>(levels, &attempt);
+                        runs = self.apply_to_all::<V, N>(&attempt, runs);
+                    }
                 }
-                if left != 0 {
-                    self.apply_to_each(&attempt, left, &mut tallies)?;
+                if runs != 0 {
+                    self.apply_to_each(&attempt, runs, &mut tallies)?;
                 }
             }
         }
         Ok(())
     }
 
+    /// The runs in which a `site` has a neighbour in another state. `words` has the planes of each site.
+    #[inline(always)]
+    fn unlike_a_neighbour<const N: usize>(&self, words: &[[W; N]], site: usize) -> u64 {
+        let mut runs = 0;
+        self.sampler.adjacency.for_each_neighbour(site, |other| {
+            (0..N).for_each(|n| runs |= words[site][n].into() ^ words[other][n].into());
+        });
+        runs
+    }
+
     /// Applies an `attempt` to some `runs`, from the indices in the patch. Returns the runs for
     /// which the highest byte of their word does not tell.
     #[inline(always)]
     fn apply_to_all<V: Vector, const N: usize>(&mut self, attempt: &Attempt, runs: u64) -> u64 {
-        let Some(outcomes) = self.plan.outcomes() else { return runs };
-        let [sites, others] = self.patch.starts(attempt);
-        let indexer = &self.patch.indexer;
+        let (Some(outcomes), Some(patch)) = (self.plan.outcomes(), &self.patch) else {
+            return runs;
+        };
+        let ([sites, others], indexer) = (patch.starts(attempt), &patch.indexer);
         let (sites, others) = (indexer.chunk_of_indices(sites), indexer.chunk_of_indices(others));
         let (mut changes, first_bit) =
             ([0u8; CHUNK], if W::RUNS < 64 { self.first_bit } else { 0 });
@@ -202,7 +230,7 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> NeighbourhoodKernel<'_, W, B>
         undecided
     }
 
-    /// Applies an `attempt` to some `runs`, from the kinds in the patch.
+    /// Applies an `attempt` to some `runs`, from the kinds in the patch if there is one.
     #[inline(never)]
     fn apply_to_each(
         &mut self,
@@ -210,20 +238,34 @@ impl<W: RunWord, B: Iterator<Item = (u64, usize)>> NeighbourhoodKernel<'_, W, B>
         runs: u64,
         tallies: &mut [Vec<u64>],
     ) -> Result<()> {
-        let (plan, starts) = (self.plan, self.patch.starts(attempt));
         for run in members(runs) {
-            let (bit, tally) = (self.first_bit + run, &mut tallies[run]);
-            let (cells, word) =
-                ([starts[0] + byte_of(run), starts[1] + byte_of(run)], || attempt.word(bit));
-            let change = {
-                let sites = self.patch.sites(plan.rules.directions());
-                match plan.change(&sites, cells, tally, attempt.bucket(bit), word) {
-                    FAULT => plan.plain_change(&sites, cells, tally, word())?,
-                    change => change,
+            let tally = &mut tallies[run];
+            let change = match &self.patch {
+                Some(patch) => {
+                    let cells = patch.starts(attempt).map(|start| start + byte_of(run));
+                    self.change(&patch.sites(), cells, tally, attempt, run)?
                 }
+                None => self.change(&self.sites(run), attempt.sites, tally, attempt, run)?,
             };
             self.flip(attempt.sites, run, change, tally);
         }
         Ok(())
+    }
+
+    /// The change that an `attempt` makes in one `run`, whose `sites` have these two `cells`.
+    #[inline(always)]
+    fn change(
+        &self,
+        sites: &impl Sites,
+        cells: [usize; 2],
+        tally: &[u64],
+        attempt: &Attempt,
+        run: usize,
+    ) -> Result<Change> {
+        let bit = self.first_bit + run;
+        match self.plan.change(sites, cells, tally, attempt.bucket(bit), || attempt.word(bit)) {
+            FAULT => self.plan.plain_change(sites, cells, tally, attempt.word(bit)),
+            change => Ok(change),
+        }
     }
 }

@@ -1,9 +1,12 @@
 //! The cells around an attempt, with a byte for each run.
 
+use super::super::site_sampler::SiteSampler;
 use super::super::storage::RunWord;
 use super::attempts::Attempt;
-use crate::geometry::{Boundary, DIRECTIONS, Geometry, Neighbours, Size};
-use crate::kinetics::neighbourhood::{ByteIndexer, ByteLevels, CHUNK, Grid, RuleSet, Sites, steps};
+use crate::geometry::{Offset, Size};
+use crate::kinetics::neighbourhood::{
+    ByteIndexer, ByteLevels, CHUNK, Grid, MOST_TABULATED, RuleSet, Sites,
+};
 use crate::simd::Vector;
 
 /// The lowest bit of each byte.
@@ -33,19 +36,19 @@ pub fn word_of<V: Vector>(chunk: &[u64; 8], bit: usize) -> u64 {
 /// One cell of a patch.
 #[derive(Clone, Copy)]
 struct PatchCell {
-    /// Its column and its row, from the site that acts.
-    offset: [isize; 2],
+    /// Its offset from the site that acts.
+    offset: Offset,
     /// The step from that site's number to its own, unless an edge of the lattice lies between.
     step: isize,
     /// Where its chunk begins.
     start: usize,
 }
 
-/// A square of chunks, with the site that acts in the middle.
+/// A square or a cube of chunks, with the site that acts in the middle.
 #[derive(Clone)]
 pub struct Patch {
     pub indexer: ByteIndexer,
-    steps: [isize; 8],
+    steps: Vec<isize>,
     /// For each direction, the cells that the rates read: the site, its neighbour, and then the
     /// others by their distance from those.
     cells: Vec<Vec<PatchCell>>,
@@ -54,31 +57,38 @@ pub struct Patch {
 }
 
 impl Patch {
-    pub fn new(rules: &RuleSet) -> Self {
-        let (middle, ways) = (rules.reach as isize + 1, &DIRECTIONS[..rules.directions()]);
-        let (side, width) = (2 * middle + 1, rules.geometry.lattice.size.width as isize);
+    /// The patch for some `rules`, unless their sites have too many neighbours, or not all the same.
+    pub fn new(rules: &RuleSet) -> Option<Self> {
+        let (geometry, lattice) = (rules.geometry, rules.geometry.lattice.size);
+        if geometry.graph.is_some() || geometry.directions() > MOST_TABULATED {
+            return None;
+        }
+        let (middle, ways) = (geometry.radius * (rules.reach + 1), geometry.offsets());
+        let sides = [true, geometry.has_columns(), lattice.is_cubic()]
+            .map(|is_used| if is_used { 2 * middle + 1 } else { 1 });
+        let size = Size::of_sides(sides);
+        let cell = |offset| {
+            let start = (size.cells() / 2).wrapping_add_signed(size.step(offset)) * CHUNK;
+            PatchCell { offset, step: lattice.step(offset), start }
+        };
         let (mut cells, mut within) = (Vec::new(), Vec::new());
-        for &(dx, dy) in &DIRECTIONS[..ways.len().max(1)] {
+        // In a well-mixed world, the neighbour is put beside the site.
+        for &way in if ways.is_empty() { &[[1, 0, 0]] } else { &ways[..] } {
             let mut offsets =
-                Vec::from_iter([[0, 0]].into_iter().chain(rules.has_pairs.then_some([dx, dy])));
+                Vec::from_iter([[0; 3]].into_iter().chain(rules.has_pairs.then_some(way)));
             let mut counts = vec![offsets.len()];
             for _ in 0..rules.reach {
-                for [x, y] in offsets.clone() {
-                    let around = ways.iter().map(|(dx, dy)| [x + dx, y + dy]);
+                for [x, y, z] in offsets.clone() {
+                    let around = ways.iter().map(|[dx, dy, dz]| [x + dx, y + dy, z + dz]);
                     offsets.extend(Vec::from_iter(around.filter(|new| !offsets.contains(new))));
                 }
                 counts.push(offsets.len());
             }
-            let cell = |offset @ [x, y]: [isize; 2]| {
-                let start = ((y + middle) * side + x + middle) as usize * CHUNK;
-                PatchCell { offset, step: y * width + x, start }
-            };
             cells.push(offsets.into_iter().map(cell).collect());
             within.push(counts);
         }
-        let (indexer, steps) =
-            (ByteIndexer::new((side * side) as usize * CHUNK), steps(CHUNK, side as usize * CHUNK));
-        Self { indexer, steps, cells, within }
+        let steps = ways.iter().map(|&way| size.step(way) * CHUNK as isize).collect();
+        Some(Self { indexer: ByteIndexer::new(size.cells() * CHUNK), steps, cells, within })
     }
 
     /// Writes the kinds of the cells that an `attempt` reads. `words` has the planes of each site.
@@ -87,32 +97,31 @@ impl Patch {
         &mut self,
         rules: &RuleSet,
         words: &[[W; N]],
-        habitat: &[u8],
+        sampler: &SiteSampler,
         attempt: &Attempt,
     ) {
-        let (Geometry { lattice, neighbours }, [x, y]) = (rules.geometry, attempt.place);
-        let (Size { width, height }, is_mixed) = (lattice.size, neighbours == Neighbours::All);
-        let is_inside = |at: usize, side: usize| at > rules.reach && at + rules.reach + 1 < side;
-        let is_far_from_edges = is_inside(x, width)
-            && (is_inside(y, height) || !rules.geometry.has_columns())
-            && !is_mixed;
-        let moved = |at: usize, by: isize, side: usize| match at.wrapping_add_signed(by) {
-            inside if inside < side => Some(inside),
-            _ if lattice.boundary == Boundary::Walls => None,
-            _ => Some((at as isize + by).rem_euclid(side as isize) as usize),
+        let (lattice, is_mixed) = (sampler.lattice, self.steps.is_empty());
+        let (place, margin) =
+            (lattice.size.place(attempt.sites[0]), rules.geometry.radius * (rules.reach + 1));
+        let is_inside = |axis: usize| {
+            place[axis] >= margin && place[axis] + margin < lattice.size.sides()[axis]
         };
+        let is_far_from_edges = is_inside(0)
+            && (is_inside(1) || !rules.geometry.has_columns())
+            && (is_inside(2) || !lattice.size.is_cubic())
+            && !is_mixed;
         let kinds = &mut self.indexer.kinds[..];
         for (number, cell) in self.cells[attempt.direction].iter().enumerate() {
-            let site = match cell.offset {
-                _ if is_far_from_edges => Some(attempt.sites[0].wrapping_add_signed(cell.step)),
-                _ if is_mixed => Some(attempt.sites[number % 2]),
-                [dx, dy] => {
-                    moved(x, dx, width).zip(moved(y, dy, height)).map(|(x, y)| y * width + x)
-                }
+            let site = match is_far_from_edges {
+                true => attempt.sites[0].wrapping_add_signed(cell.step),
+                false if is_mixed => attempt.sites[number % 2],
+                false => lattice
+                    .moved(place, cell.offset)
+                    .map_or(sampler.adjacency.wall(), |place| lattice.size.number(place)),
             };
             let mut chunk = [0; CHUNK / 8];
-            if let Some(site) = site {
-                let lowest_kind = rules.kind(habitat.get(site).copied().unwrap_or(0), 0);
+            if let Some(class) = sampler.class(site) {
+                let lowest_kind = rules.kind(class, 0);
                 for at in (0..8 / V::LANES).map(|vector| vector * V::LANES) {
                     let shifts = V::load(&SHIFTS[at..]);
                     let mut bytes = V::splat(lowest_kind as u64 * LOWEST_BITS);
@@ -136,23 +145,17 @@ impl Patch {
         [cells[0].start, cells[self.within[attempt.direction][0] - 1].start]
     }
 
-    /// Finds the indices of both sites of an `attempt`, in a patch that has been filled. The sites
-    /// have this many `directions`.
+    /// Finds the indices of both sites of an `attempt`, in a patch that has been filled.
     #[inline(always)]
-    pub fn find_indices<V: Vector>(
-        &mut self,
-        levels: &ByteLevels,
-        directions: usize,
-        attempt: &Attempt,
-    ) {
+    pub fn find_indices<V: Vector>(&mut self, levels: &ByteLevels, attempt: &Attempt) {
         let (cells, within) = (&self.cells[attempt.direction], &self.within[attempt.direction]);
         let chunks = |distance: usize| cells[..within[distance]].iter().map(|cell| cell.start);
-        self.indexer.find::<V, _>(levels, &self.steps[..directions], chunks);
+        self.indexer.find::<V, _>(levels, &self.steps, chunks);
     }
 
     /// The bytes of the patch as sites, so that one run can be evaluated by itself.
-    pub fn sites(&self, directions: usize) -> impl Sites<Site = usize> {
+    pub fn sites(&self) -> impl Sites {
         let kind = |index: usize| usize::from(self.indexer.kinds[index]);
-        Grid::<_, 0> { kind, steps: self.steps, directions }
+        Grid::<_, 0> { kind, steps: &self.steps }
     }
 }

@@ -60,7 +60,7 @@ impl SingleWordKernel {
         plan: &PhasePlan,
         random: &mut RandomPlanes,
     ) {
-        let (mut words, Size { width, height }) = (PackedPlanes::default(), self.size);
+        let (mut words, Size { width, height, .. }) = (PackedPlanes::default(), self.size);
         for (words, plane) in words.iter_mut().zip(&planes) {
             for sublattice in Sublattice::all() {
                 words[sublattice.y][sublattice.x] = self.packed(&plane[layout.start(sublattice)..]);
@@ -94,7 +94,7 @@ impl SingleWordKernel {
     /// Packs a sublattice into one word, given a word for each of its `rows`.
     #[inline(always)]
     fn packed(&self, rows: &[u64]) -> u64 {
-        let (Size { width, height }, mut word) = (self.size, 0u64);
+        let (Size { width, height, .. }, mut word) = (self.size, 0u64);
         for bits in rows[..height].iter().rev() {
             word = word.rotate_left(width as u32) | bits & !0 >> (64 - width);
         }

@@ -114,7 +114,8 @@ fn tiles_play_like_the_whole() {
                         model
                     });
                     let (owned, whole) = (part.snapshot().cells().region(), cells_of(&*whole));
-                    let expected = whole.slice(owned.slice());
+                    let expected =
+                        crate::testing::part_of(&whole, Size::of_array(whole.view()), owned);
                     assert!(cells_of(&*part) == expected, "{game:?}");
                     cuts += usize::from(owned.size != size);
                 }

@@ -12,7 +12,7 @@ use crate::world::Piece;
 fn played(game: WarGame, seed: u64, start: &Array2<u8>, rounds: u64) -> Array2<u8> {
     let comm = Comm::single();
     let mut model = game.empty(seed, &comm);
-    model.place(Piece::Cells { x: 0, y: 0, cells: start.view() });
+    model.place(Piece::Cells(model.snapshot().cells().region(), crate::testing::states_of(start)));
     (1..=rounds).for_each(|round| model.advance(round));
     let (cells, mut counts) = (cells_of(&*model), [0; 3]);
     model.count(&mut counts);

@@ -15,8 +15,9 @@ use super::growing::{length, read_steps};
 use super::metadata::Metadata;
 use super::parts_reader::MISSING;
 use super::snapshot_reader::SnapshotReader;
-use super::{access, habitat, shapes};
+use super::{access, graph, habitat, shapes};
 use crate::error::{Error, Result, refuse};
+use crate::geometry::Graph;
 use crate::measure::RowLayout;
 use crate::schema::attributes::StoredSettings;
 use crate::schema::{self, SNAPSHOT_STEP, Series, Variable};
@@ -47,6 +48,8 @@ pub struct StoredRun {
     /// The series in the order of [`Series::ALL`], each with its number of complete rows.
     series: Vec<(SeriesDatasets, usize)>,
     snapshots: SnapshotReader,
+    /// The habitat, if it has cells with no data.
+    gaps: Option<Dataset>,
     on_progress: RefCell<ProgressCallback>,
 }
 
@@ -77,9 +80,9 @@ impl StoredRun {
         // A list of steps is opened before its values, since a running job adds to the list last.
         let list = shapes::checked(&file, SNAPSHOT_STEP, 1, 0)?;
         let series = SeriesDatasets::open_all(&file, &metadata.header, &names)?;
-        let (in_parts, extent) =
-            (metadata.parts.is_some(), StoredSettings::of(&metadata.header).size);
-        let world = shapes::world_of(&file, in_parts, list.size(), extent)?;
+        let in_parts = metadata.parts.is_some();
+        let world =
+            shapes::world_of(&file, in_parts, list.size(), &StoredSettings::of(&metadata.header))?;
         let variables = if in_parts { Vec::new() } else { schema::snapshots(world).variables };
         let open = |variable: &Variable| shapes::open_variable(&file, variable, list.size());
         let snapshots = variables.iter().map(open).collect::<hdf5::Result<Vec<_>>>()?;
@@ -120,6 +123,7 @@ impl StoredRun {
             bytes: file.size() + bytes_in_parts,
             series,
             snapshots,
+            gaps: world.has_gaps().then(|| file.dataset(schema::HABITAT)).transpose()?,
             on_progress: RefCell::new(Box::new(|_| Ok(()))),
         })
     }
@@ -220,13 +224,26 @@ fn unreadable(series: Series) -> &'static str {
 }
 
 /// Visits each row of the habitat in the run file `name`, even if the rest of the file is torn.
-/// Returns whether the file has a habitat.
-pub fn read_habitat(name: &str, visit: &mut dyn FnMut(&[u8])) -> Result<bool> {
-    let file = access::options().open(RunPaths::of(name).file);
-    let read = file.and_then(|file| habitat::read(&file, visit));
+/// Returns its number of layers, if the file has a habitat.
+pub fn read_habitat(name: &str, visit: &mut dyn FnMut(&[u8])) -> Result<Option<usize>> {
+    read_alone(name, "habitat", |file| habitat::read(file, visit))
+}
+
+/// The graph in the run file `name`, if it has one, even if the rest of the file is torn.
+pub fn read_graph(name: &str) -> Result<Option<Graph>> {
+    read_alone(name, "graph", graph::read)
+}
+
+/// Opens the run file `name` to `read` just one `thing`.
+fn read_alone<T>(
+    name: &str,
+    thing: &str,
+    read: impl FnOnce(&hdf5::File) -> hdf5::Result<T>,
+) -> Result<T> {
+    let read = access::options().open(RunPaths::of(name).file).and_then(|file| read(&file));
     system_failure::check().map_err(|failure| failure.refusal(name))?;
     read.map_err(|error| {
-        Error::input(format!("{name}: its habitat cannot be read ({}); use a copy", cause(&error)))
+        Error::input(format!("{name}: its {thing} cannot be read ({}); use a copy", cause(&error)))
     })
 }
 

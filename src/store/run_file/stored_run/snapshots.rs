@@ -1,28 +1,15 @@
 //! Reading the snapshots of a stored run, a bounded amount at a time.
 
-use std::ops::Range;
-
-use ndarray::{ArrayView2, AxisDescription, Slice};
-
 use super::StoredRun;
 use crate::error::{Error, Result, refuse};
 use crate::geometry::{Region, Size};
 use crate::schema::BOTS_PER_CHUNK;
 use crate::store::chunks::{BotChunks, Coordinates, address_of, along_first_axis};
 use crate::store::rows::pieces;
-use crate::store::run_file::growing;
+use crate::store::run_file::{growing, habitat};
 use crate::world::{BotState, World};
 
 const CELLS_AT_A_TIME: usize = 1 << 26;
-
-/// For ndarray's `slice_each_axis`: selects the `inner` region in an array of the `outer` one.
-fn within(inner: Region, outer: Region) -> impl Fn(AxisDescription) -> Slice {
-    let (inner, outer) = (inner.ranges(), outer.ranges());
-    move |along| {
-        let (Range { start, end }, origin) = (&inner[along.axis.0], outer[along.axis.0].start);
-        (start - origin..end - origin).into()
-    }
-}
 
 impl StoredRun {
     /// The length of the snapshots' datasets. They may have room for one that is not listed yet.
@@ -49,48 +36,57 @@ impl StoredRun {
     }
 
     /// Visits a `region` of a lattice's snapshot in pieces, one for each chunk, in row-major order.
+    /// A cell with no data has the state [`NO_DATA`](crate::world::NO_DATA).
     pub fn read_cells(
         &self,
         snapshot: usize,
         region: Region,
-        mut visit: impl FnMut(Region, ArrayView2<u8>),
+        mut visit: impl FnMut(Region, &[u8]),
     ) -> Result<()> {
         let World::Lattice { chunk, .. } = self.world else {
             unreachable!("only a lattice has cells")
         };
         let mut plain = vec![0; chunk.cells()];
         for piece in region.extended_to_start_of(chunk).pieces(chunk) {
-            let (wanted, address) = (piece.intersection(region), address_of(piece));
-            self.attempt(wanted.size.cells(), || {
+            let (wanted, address) = (piece.intersection(region), address_of(self.world, piece));
+            let states = self.attempt(wanted.size.cells(), || {
                 let is_read = self.snapshots.chunk(snapshot, address, &mut plain).is_ok();
-                let whole = chunk.view(&plain);
-                let states = whole.slice_each_axis(within(wanted, piece));
-                let highest = usize::from(states.fold(0, |highest, &state| state.max(highest)));
-                self.check(is_read && highest <= self.species.len(), snapshot, address.offset)
+                let mut states = wanted.cut_from(Region { size: chunk, ..piece }, &plain);
+                let highest =
+                    usize::from(states.iter().fold(0, |highest, &state| state.max(highest)));
+                self.check(is_read && highest <= self.species.len(), snapshot, address.offset)?;
+                self.gaps.iter().try_for_each(|gaps| {
+                    habitat::mark_gaps(gaps, self.world, wanted, &mut states)
+                })?;
+                Ok(states)
             })?;
-            visit(wanted, chunk.view(&plain).slice_each_axis(within(wanted, piece)));
+            visit(wanted, &states);
         }
         Ok(())
     }
 
-    /// Visits each whole row of a lattice's snapshot, from the top.
+    /// The states of a whole `region`, as [`StoredRun::read_cells`] gives them.
+    pub fn read_region(&self, snapshot: usize, region: Region) -> Result<Vec<u8>> {
+        let mut states = vec![0; region.size.cells()];
+        self.read_cells(snapshot, region, |piece, part| piece.paste(part, region, &mut states))?;
+        Ok(states)
+    }
+
+    /// Visits each whole row of a lattice's snapshot, in the order of the sites.
     pub fn read_lines<E: From<Error>>(
         &self,
         snapshot: usize,
         mut visit: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let World::Lattice { size, chunk } = self.world else {
+        let World::Lattice { size, chunk, .. } = self.world else {
             unreachable!("only a lattice has rows")
         };
-        let rows_at_a_time = chunk.height.min(CELLS_AT_A_TIME / size.width).max(1);
-        let mut states = Vec::new();
-        for band in Region::whole(size).pieces(Size::new(size.width, rows_at_a_time)) {
-            states.resize(band.size.cells(), 0);
-            let mut whole = band.size.view_mut(&mut states);
-            self.read_cells(snapshot, band, |piece, cells| {
-                whole.slice_each_axis_mut(within(piece, band)).assign(&cells)
-            })?;
-            states.chunks(size.width).try_for_each(&mut visit)?;
+        let band = match CELLS_AT_A_TIME / (size.width * size.height) {
+            layers @ 1.. if size.is_cubic() => Size { depth: chunk.depth.min(layers), ..size },
+            _ => Size::new(size.width, chunk.height.min(CELLS_AT_A_TIME / size.width).max(1)),
+        };
+        for band in Region::whole(size).pieces(band) {
+            self.read_region(snapshot, band)?.chunks(size.width).try_for_each(&mut visit)?;
         }
         Ok(())
     }
