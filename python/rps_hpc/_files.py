@@ -67,34 +67,17 @@ def save(run: xarray.Dataset, path: str | os.PathLike[str], force: bool) -> None
     compression = {"zlib": True, "complevel": 1, "fletcher32": True, "_FillValue": None}
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
         unfinished = Path(folder, "run.h5")
-        words = run.get("node_label")
-        if words is not None and words.dtype.kind in "UO":
-            run = run.drop_vars("node_label")
         encoding: dict[Any, Any] = dict.fromkeys(run.data_vars, compression)
         if "habitat" in run and run.habitat.dtype.kind == "f":
             gaps = {"dtype": "u1", "_FillValue": _engine.NO_DATA}
             encoding["habitat"] = compression | gaps
+        if "node_label" in run and run.node_label.dtype.kind in "UO":
+            encoding["node_label"] = compression | {"dtype": "S1"}
         run.to_netcdf(unfinished, engine="h5netcdf", encoding=encoding)
-        if words is not None and "node_label" not in run:
-            add_labels(unfinished, list(words.values))
         with unfinished.open("rb+") as file:
             os.fsync(file.fileno())
         unfinished.replace(path)
     sync_folder(path.parent)
-
-
-def add_labels(path: Path, words: list[str]) -> None:
-    """Add the nodes' labels as texts of a fixed length, which xarray cannot write."""
-    import h5py
-
-    encoded = [word.encode() for word in words]
-    text = h5py.string_dtype("utf-8", max(2, *map(len, encoded)))
-    with h5py.File(path, "r+") as file:
-        labels = file.create_dataset(
-            "node_label", data=np.array(encoded, text), compression=1, fletcher32=True
-        )
-        labels.attrs["_Encoding"] = "utf-8"
-        labels.dims[0].attach_scale(file["node"])
 
 
 def sync_folder(folder: Path) -> None:

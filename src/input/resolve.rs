@@ -23,7 +23,7 @@ use crate::settings::{
     values,
 };
 use crate::simd::Kernel;
-use crate::text;
+
 use crate::world::{Model, Piece, Species, World};
 
 /// Bytes that stand in for files, such as arrays from Python, by the key of the setting that names
@@ -220,12 +220,11 @@ impl Files {
 
     /// Refuses a start that has more individuals than the `counts` of the world that it has filled.
     fn check_all_placed(&self, init: &Init, counts: &[u64]) -> Result<()> {
-        let lost = init.contents.counts.iter().sum::<u64>() - counts.iter().sum::<u64>();
-        if let Some(habitat) = self.habitat.as_ref().filter(|_| lost > 0) {
+        let has_lost = init.contents.counts.iter().sum::<u64>() > counts.iter().sum();
+        if let Some(habitat) = self.habitat.as_ref().filter(|_| has_lost) {
             refuse!(
-                "{} has {} where {} has no data; leave those cells empty",
+                "{} has individuals where {} has no data; leave those cells empty",
                 init.name(),
-                text::counted(lost, "individual"),
                 habitat.name()
             );
         }
@@ -295,6 +294,10 @@ impl Files {
             );
         }
         let gaps = self.habitat.as_ref().map_or(0, |habitat| habitat.gaps);
+        if let Some((init, sites)) = self.init.as_ref().zip(self.facts().sites) {
+            // Where the individuals stand is known only once they are placed.
+            self.check_all_placed(init, &[sites as u64])?;
+        }
         self.init.iter().try_for_each(|init| init.fit(parameters, given, gaps))?;
         if let Some((habitat, size)) = self.habitat.as_ref().zip(parameters.size_mut()) {
             if given.size && *size != habitat.size {

@@ -12,6 +12,8 @@ pub const EDGES: &str = "edges";
 /// What a user calls each node of a graph: numbers as i64, or else texts. Its dimension is that of
 /// [`site_dimensions`].
 pub const NODE_LABEL: &str = "node_label";
+/// The second dimension of labels that are texts, which has their bytes.
+pub const CHARACTER: &str = "character";
 pub const SPECIES: &str = "species";
 
 /// The number of bots in a chunk, unless the world has fewer.

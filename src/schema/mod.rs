@@ -16,7 +16,8 @@ mod datasets;
 mod variable;
 
 pub use self::datasets::{
-    BOTS_PER_CHUNK, BySeries, EDGES, HABITAT, MEASURE_STEP, NODE_LABEL, SNAPSHOT_STEP, SPECIES,
-    Series, edges, example_worlds, field_dimensions, habitat, series, site_dimensions, snapshots,
+    BOTS_PER_CHUNK, BySeries, CHARACTER, EDGES, HABITAT, MEASURE_STEP, NODE_LABEL, SNAPSHOT_STEP,
+    SPECIES, Series, edges, example_worlds, field_dimensions, habitat, series, site_dimensions,
+    snapshots,
 };
 pub use self::variable::{Dimension, Element, Labels, Timeline, Variable};

@@ -151,6 +151,7 @@ def test_every_example_runs_by_the_commands_in_its_comments(study):
         words += " --runs 2 --steps 60" * words.startswith("sweep") + " --delay 0" * (
             "--watch" in words
         )
+        words += " --steps 3" * ("cube.toml" in words)
         assert run(2 if launcher else 0, words).stdout
 
 

@@ -18,9 +18,7 @@ NODES, DRAWS = 2000, 12
 
 def graph_in(path):
     file = stored(path)
-    labels = [
-        x.decode() if isinstance(x, bytes) else int(x) for x in file["node_label"]
-    ]
+    labels = [b"".join(x).decode() if x.ndim else int(x) for x in file["node_label"]]
     graph = nx.Graph()
     graph.add_nodes_from(labels)
     graph.add_edges_from((labels[a], labels[b]) for a, b in file.get("edges", []))

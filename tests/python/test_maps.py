@@ -87,15 +87,18 @@ def test_codes_are_not_split_into_digits(row, code):
     refused(0, f"{RULES} --habitat cover.txt", "21", "is no class")
 
 
-def test_cells_without_data_are_named_as_such():
+def test_every_format_has_cells_without_data():
     cells = CLASSES.astype(float)
     cells[[1, 4], 2] = np.nan
     np.save("land.npy", cells)
     Path("land.csv").write_text(text(cells, ","))
     Path("land.asc").write_text(HEADER + text(np.nan_to_num(cells, nan=-9999)))
-    for name in ["land.npy", "land.csv", "land.asc"]:
-        phrases = ["2 cells with no data", "row 2, column 3"]
-        refused(2, f"{RULES} --habitat {name}", *phrases)
+    picture = np.dstack([CLASSES, 255 * ~np.isnan(cells)]).astype("u1")
+    Image.fromarray(picture).save("land.png")
+    for name in ["land.npy", "land.csv", "land.asc", "land.png"]:
+        run(0, f"{RULES} --habitat {name}")
+        found = stored("run.h5")["habitat"]
+        assert np.array_equal(found, np.nan_to_num(cells, nan=255))
 
 
 @pytest.mark.parametrize("flag", ["--habitat", "--init"])

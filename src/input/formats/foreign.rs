@@ -4,6 +4,7 @@
 const TIFF: &str = "it is a TIFF; convert it to an ESRI ASCII grid, as gdal_translate -of AAIGrid \
                     does, or save it as PNG or .npy";
 const PICTURE: &str = "it is a JPEG or a GIF; save the original as PNG";
+pub const NPY_SIGNATURE: &[u8] = b"\x93NUMPY";
 const GZIP: &str = "it is compressed with gzip; unpack it first";
 const NETCDF: &str = "it is a netCDF file; save the one array as CSV or .npy";
 const WORKBOOK: &str = "it is a workbook or an archive; save the one table as CSV or .npy";
@@ -63,7 +64,7 @@ pub fn graph_refusal(beginning: &[u8]) -> Option<String> {
         Some(GZIP) => return Some(GZIP.to_owned()),
         Some(WORKBOOK) => "a workbook or an archive",
         Some(_) => "a binary format",
-        None if beginning.starts_with(super::npy::SIGNATURE) => "NumPy's format",
+        None if beginning.starts_with(NPY_SIGNATURE) => "NumPy's format",
         None => GRAPH_FORMATS.into_iter().find(|(start, _)| text.starts_with(start))?.1,
     };
     Some(format!(

@@ -61,7 +61,11 @@ impl Columns {
         let is_header = |row: &Vec<Cow<str>>| usual_ends(row).is_some() || is_index(row);
         let above = match sample.iter().take(titles + 3).position(is_header) {
             Some(header) => header + 1,
-            None if words < sample.len() && sample[words..].iter().all(|row| has_numbers(row) || sample[..words].contains(row)) => {
+            None if words < sample.len()
+                && sample[words..]
+                    .iter()
+                    .all(|row| has_numbers(row) || sample[..words].contains(row)) =>
+            {
                 // A row with one number is an edge of a node whose label is a word.
                 sample[..words]
                     .iter()

@@ -4,7 +4,7 @@
 
 use std::array::from_fn;
 
-use super::window::Margins;
+use super::window::{Margins, OpenSides};
 use crate::geometry::{Boundary, Geometry, Region, Size};
 use crate::kinetics::System;
 use crate::lattice::{Decomposition, GhostCost};
@@ -23,10 +23,6 @@ const THINNEST_CUBIC: Size = Size::cubic(16, 16, 16);
 
 /// The deferred ticks along a cut cost about as much as this many more rows or columns.
 const GHOST_COST: GhostCost = GhostCost { columns: 32, wrapped_columns: 32, rows: 16 };
-
-/// For each axis, x first, whether a region is open at its start and at its end. A side is open if
-/// ticks from outside the region can touch the cells along it.
-pub type OpenSides = [[bool; 2]; 3];
 
 #[derive(Debug, Clone, Copy)]
 pub struct Blocks {

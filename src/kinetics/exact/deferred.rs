@@ -4,9 +4,8 @@
 //! outside a region touch only its rim, so the rim is marked. A tick that touches a mark must wait,
 //! and so must all later ticks that touch its cells, which it marks in turn.
 
-use super::blocks::OpenSides;
 use super::outcomes::OutcomeTable;
-use super::window::{MARK, Window};
+use super::window::{MARK, OpenSides, Window};
 use crate::geometry::Region;
 use crate::simd::members;
 

@@ -6,7 +6,6 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::blocks::OpenSides;
 use crate::geometry::{Region, Size};
 use crate::world::{Cells, EMPTY, NO_DATA};
 
@@ -31,6 +30,10 @@ pub const fn flipped(cell: u8, bits: u8) -> u8 {
 
 /// A number of cells beyond each side of a region, along x, y and z.
 pub type Margins = [usize; 3];
+
+/// For each axis, x first, whether a region is open at its start and at its end. A side is open if
+/// ticks from outside the region can touch the cells along it.
+pub type OpenSides = [[bool; 2]; 3];
 
 /// The shape of a window, without its cells.
 #[derive(Debug, Clone, Copy)]

@@ -57,8 +57,12 @@ impl<'a> Populations<'a> {
 
     /// The labels of the x and the y axis.
     pub fn labels(&self) -> [&'static str; 2] {
-        let density =
-            if self.run.is_lattice() { "share of the cells" } else { "share of the bots" };
+        let density = match self.run.stored.world {
+            world if world.is_graph() => "share of the nodes",
+            world if world.has_gaps() => "share of the cells with data",
+            _ if self.run.is_lattice() => "share of the cells",
+            _ => "share of the bots",
+        };
         [step_noun(&self.run.stored), density]
     }
 

@@ -13,7 +13,7 @@ use ndarray::Array1;
 
 use super::attributes::hdf5_text;
 use super::filters::Filters;
-use crate::schema::{Dimension, Labels};
+use crate::schema::{CHARACTER, Dimension, Labels};
 use crate::store::rows::pieces;
 
 /// The number of [`Labels::Indices`] in a chunk of a scale.
@@ -87,7 +87,13 @@ pub fn attach(file: &File, datasets: &[(String, Vec<&str>)]) -> Result<()> {
     for (name, list) in uses {
         let scale = file.dataset(name)?;
         super::raw::write_c_string(&scale, c"CLASS", "DIMENSION_SCALE")?;
-        super::raw::write_c_string(&scale, c"NAME", name)?;
+        // Readers join characters into texts only along an axis that has no labels.
+        let title = if name == CHARACTER {
+            "This is a netCDF dimension but not a netCDF variable."
+        } else {
+            name
+        };
+        super::raw::write_c_string(&scale, c"NAME", title)?;
         scale.new_attr_builder().with_data(&list).create("REFERENCE_LIST")?;
     }
     Ok(())

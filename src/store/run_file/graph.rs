@@ -1,7 +1,7 @@
 //! The datasets of a graph, which are written once, when the file is created.
 
 use hdf5::filters::Filter;
-use hdf5::types::TypeDescriptor::{FixedAscii, FixedUnicode};
+use hdf5::types::TypeDescriptor::FixedAscii;
 use hdf5::{Dataset, File, Result};
 use ndarray::Array2;
 
@@ -9,7 +9,7 @@ use super::filters::Filters;
 use super::shapes::checked;
 use super::{attributes, dimension_scales, raw};
 use crate::geometry::{Edge, Graph, MOST_EDGES, MOST_NODES, NodeLabels};
-use crate::schema::{self, EDGES, NODE_LABEL};
+use crate::schema::{self, CHARACTER, Dimension, EDGES, NODE_LABEL};
 use crate::store::rows::pieces;
 use crate::world::World;
 
@@ -27,24 +27,31 @@ pub fn write(
     // Shuffling the bytes makes sorted numbers tiny.
     let shuffled = [vec![Filter::Shuffle], filters.compressed()].concat();
     let node = &schema::site_dimensions(world)[0];
-    let builder = || file.new_dataset_builder().chunk(node.chunk).obj_track_times(false);
+    let (builder, mut axes) = (file.new_dataset_builder().obj_track_times(false), vec![node.name]);
     if let NodeLabels::Words(words) = &*graph.labels {
-        // Texts of fixed length have a checksum, and others have none. To netCDF, a length of 1
-        // would mean single letters.
-        let width = words.iter().map(String::len).fold(2, usize::max);
+        // An array of characters is netCDF's only form of texts that a checksum covers.
+        let width = words.iter().map(String::len).fold(1, usize::max);
+        dimension_scales::create_missing(
+            file,
+            &[Dimension::indexed(CHARACTER, width, width)],
+            filters,
+            false,
+        )?;
+        axes.push(CHARACTER);
         let mut bytes = vec![0; width * words.len()];
         for (word, room) in words.iter().zip(bytes.chunks_mut(width)) {
             room[..word.len()].copy_from_slice(word.as_bytes());
         }
-        let builder = builder().set_filters(&filters.compressed()).empty_as(FixedUnicode(width));
-        let labels = builder.shape(words.len()).create(NODE_LABEL)?;
+        let builder = builder.chunk([node.chunk, width]).set_filters(&filters.compressed());
+        let labels =
+            builder.empty_as(FixedAscii(1)).shape([words.len(), width]).create(NODE_LABEL)?;
         raw::write_bytes(&labels, &bytes)?;
         attributes::set_text(&labels, "_Encoding", "utf-8")?;
     } else {
         let numbers = graph.labels.numbers().unwrap_or_default();
-        builder().set_filters(&shuffled).with_data(&numbers).create(NODE_LABEL)?;
+        builder.chunk(node.chunk).set_filters(&shuffled).with_data(&numbers).create(NODE_LABEL)?;
     }
-    let mut written = vec![(NODE_LABEL.to_owned(), vec![node.name])];
+    let mut written = vec![(NODE_LABEL.to_owned(), axes)];
     let Some(variable) = schema::edges(graph) else { return Ok(written) };
     dimension_scales::create_missing(file, &variable.dimensions, filters, true)?;
     let builder = file.new_dataset::<i64>().shape(variable.shape()).chunk(variable.chunk_shape());
@@ -64,7 +71,8 @@ pub fn read(file: &File) -> Result<Option<Graph>> {
     if !file.link_exists(NODE_LABEL) {
         return Ok(None);
     }
-    let labels = read_labels(&checked(file, NODE_LABEL, 1, 0)?)?;
+    let labels =
+        read_labels(&checked(file, NODE_LABEL, file.dataset(NODE_LABEL)?.ndim().clamp(1, 2), 0)?)?;
     let mut edges: Vec<Edge> = Vec::new();
     if file.link_exists(EDGES) {
         let dataset = checked(file, EDGES, 2, 0)?;
@@ -81,12 +89,11 @@ pub fn read(file: &File) -> Result<Option<Graph>> {
 }
 
 fn read_labels(dataset: &Dataset) -> Result<NodeLabels> {
-    if dataset.size() > MOST_NODES {
-        return Err("it has too many nodes".into());
-    }
-    let (FixedUnicode(width) | FixedAscii(width)) = dataset.dtype()?.to_descriptor()? else {
-        return Ok(NodeLabels::of_numbers(dataset.read_raw()?));
+    let width = match (&dataset.shape()[..], dataset.dtype()?.to_descriptor()?) {
+        ([..=MOST_NODES], _) => return Ok(NodeLabels::of_numbers(dataset.read_raw()?)),
+        (&[..=MOST_NODES, width], FixedAscii(1)) => width,
+        _ => return Err("its labels have another shape".into()),
     };
     let word = |padded: &[u8]| String::from_utf8_lossy(padded).trim_end_matches('\0').to_owned();
-    Ok(NodeLabels::Words(raw::read_bytes(dataset)?.chunks(width.max(1)).map(word).collect()))
+    Ok(NodeLabels::Words(raw::read_bytes(dataset)?.chunks(width).map(word).collect()))
 }

@@ -113,7 +113,7 @@ pub fn read_fixed_string(attribute: &Attribute) -> hdf5::Result<Vec<u8>> {
     Ok(bytes.into_iter().take_while(|&byte| byte != 0).collect())
 }
 
-/// Writes a whole `dataset` of texts of any fixed length, from their `bytes`.
+/// Writes a whole `dataset` of characters from their `bytes`. The crate would allow only ASCII.
 pub fn write_bytes(dataset: &Dataset, bytes: &[u8]) -> hdf5::Result<()> {
     let string = dataset.dtype()?;
     assert_eq!(bytes.len(), dataset.size() * string.size());

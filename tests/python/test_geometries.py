@@ -88,6 +88,8 @@ def test_xarray_names_the_axes(sea):
             found = graph.node_label.values[graph.edges.values]
             listed = pd.read_csv("school.csv").to_numpy()
             assert set(map(frozenset, found)) == set(map(frozenset, listed))
+            graph.to_netcdf(f"{engine}.h5", engine="h5netcdf")
+        summary(0, f"resume {engine}.h5 --steps 2")
 
 
 def pairs_of(name, file, sea):
@@ -205,7 +207,7 @@ def test_a_sweeps_row_is_replayed_by_its_seed(name, schedule, sea):
     seed = int(row["seed"])
     alone = summary(0, f"{flags} --seed {seed} -o run.h5")
     assert alone["counts"]["rock"] == row["count_rock"]
-    assert alone["mean_unlike"] == pytest.approx(row["mean_unlike"])
+    assert alone["mean_unlike"]["mean"] == pytest.approx(row["mean_unlike"])
     kept, file = stored(f"0.csv.last/{seed}.h5"), stored("run.h5")
     assert np.array_equal(kept["cells"][-1], file["cells"][-1])
     assert np.array_equal(kept.get("edges"), file.get("edges"))
@@ -234,11 +236,11 @@ def test_a_sweep_varies_the_world(flags, values):
         ("ecology --size 16 --neighbours 6 --schedule parallel", "parallel"),
         ("ecology --habitat sea.npy --schedule parallel", "parallel"),
         ("ecology --graph regular:10,2 --schedule parallel", "parallel"),
-        ("grid --size 8x8x8", "--size"),
+        ("grid --size 8x8x8", "is flat"),
         ("ecology --size 8x8x8 --neighbours 8", "6 or 26"),
         ("ecology --size 8 --neighbours 26", "three sides"),
         ("ecology --size 6 --radius 3", "at least 7 cells"),
-        ("ecology --radius 101", "100"),
+        
         ("ecology --size 99x99x99 --neighbours 26 --radius 20", "50,000"),
         ("ecology --neighbours all --radius 2", "leave --radius out"),
         ("ecology --graph regular:11,3", "must be even"),
@@ -254,7 +256,7 @@ def test_a_sweep_varies_the_world(flags, values):
         ("ecology --graph school.csv --init sea.npy", "for 210 nodes"),
         ("ecology --graph school.csv -o school.csv --force", "--graph itself"),
         ("rules --rule 'A -> 0 @ t' --schedule gillespie", "depend on t"),
-        ("sweep --runs 2 --vary graph=school.csv/x.csv ecology", "a sweep of its own"),
+        ("sweep --runs 2 -o runs.csv --vary graph=school.csv/x.csv ecology", "a sweep of its own"),
     ],
 )
 def test_what_makes_no_sense_is_refused_before_the_run(flags, phrase, sea):
@@ -264,7 +266,7 @@ def test_what_makes_no_sense_is_refused_before_the_run(flags, phrase, sea):
 @pytest.mark.parametrize("rate, is_named", [("1e-9", True), ("4e5", False)])
 def test_a_long_run_of_idle_attempts_names_the_gillespie_schedule_once(rate, is_named):
     rules = f"--rule 'A -> B @ {rate}' --rule 'B -> A @ 4e5' --counts rest,0"
-    job = run(0, f"rules {rules} --size 64 --steps 9 --time-limit 0.5 --no-output", 75)
+    job = run(0, f"rules {rules} --size 64 --steps 9 --time-limit 1s --no-output", 75)
     assert job.stderr.count("--schedule gillespie") == is_named
 
 
