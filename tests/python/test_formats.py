@@ -172,3 +172,17 @@ def test_an_earlier_runs_missing_lengths_are_lower_bounds():
     run(0, "resume stripes.h5 --steps 4")
     file = stored("stripes.h5")
     assert file["correlation_length"][-1] > 4 and file["format_version"] == 2
+
+
+@pytest.mark.parametrize("name", ["cube", "coast", "graph"])
+def test_runs_on_other_worlds_open_and_resume(name):
+    copy_fixtures(3)
+    before = stored(f"{name}.h5")
+    assert summary(0, f"info {name}.h5")["checkpoint_step"] == 3
+    run(0, f"plot {name}.h5")
+    assert "from the checkpoint" in run(0, f"resume {name}.h5").stderr
+    after = stored(f"{name}.h5")
+    assert list(after["snapshot_step"]) == [0, 2, 4, 6]
+    for dataset in {"counts", "cells", "habitat", "edges", "node_label"} & before.keys():
+        assert np.array_equal(after[dataset][: len(before[dataset])], before[dataset])
+    assert list(after["counts"][-1]) == [(after["cells"][-1] == n).sum() for n in [1, 2, 3]]

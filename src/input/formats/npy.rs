@@ -7,12 +7,11 @@ use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::{Legend, Visit, check_sides, foreign, long_format};
+use super::foreign::{self, NPY_SIGNATURE};
+use super::{Legend, Visit, check_sides, long_format};
 use crate::geometry::{MOST_NODES, Region, Size};
 use crate::input::{shown, unreadable};
 use crate::text;
-
-pub const SIGNATURE: &[u8] = b"\x93NUMPY";
 
 /// The limit on a header's bytes. NumPy writes about a hundred for a plain array.
 const LONGEST_HEADER: usize = 1 << 16;
@@ -114,8 +113,8 @@ fn bounded_header(source: &mut impl Read) -> Result<Vec<u8>, String> {
         let mut bytes = vec![0; length];
         source.read_exact(&mut bytes).map(|()| bytes).map_err(|_| DAMAGED)
     };
-    let magic = take(SIGNATURE.len() + 2)?;
-    let length_field = take(if magic[SIGNATURE.len()] == 1 { 2 } else { 4 })?;
+    let magic = take(NPY_SIGNATURE.len() + 2)?;
+    let length_field = take(if magic[NPY_SIGNATURE.len()] == 1 { 2 } else { 4 })?;
     let length = length_field.iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte));
     let mut text = take(Some(length).filter(|&length| length <= LONGEST_HEADER).ok_or(DAMAGED)?)?;
     let count = |symbols: &[u8]| text.iter().filter(|byte| symbols.contains(byte)).count();
@@ -157,7 +156,7 @@ pub fn read(
         return Err(format!("it is cut short of its {size} cells; write it again"));
     }
     source.seek(SeekFrom::Start(end)).map_err(failure)?;
-    if source.fill_buf().map_err(failure)?.starts_with(SIGNATURE) {
+    if source.fill_buf().map_err(failure)?.starts_with(NPY_SIGNATURE) {
         return Err(
             "a second array follows the first; save only the frame to start from".to_owned()
         );

@@ -1,10 +1,12 @@
 //! Reads a list of edges, with two labels of nodes on each line.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
-use super::rows::{Rows, cells, whole, without_attributes};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::rows::{Rows, begins_with_error, cells, composed, whole, without_attributes};
 use crate::geometry::{Edge, Graph, MOST_EDGES, MOST_NODES, NodeLabels};
 use crate::input::records::unguarded;
 use crate::input::{NOT_TEXT, Place, shown, table};
@@ -195,6 +197,9 @@ impl Columns {
 fn check_label(label: &str) -> Result<(), String> {
     match label {
         _ if label.contains(char::REPLACEMENT_CHARACTER) => Err(NOT_TEXT.to_owned()),
+        _ if begins_with_error(label) => {
+            Err(format!("{} is a spreadsheet's error; mend that cell", shown(label)))
+        }
         _ if label.len() > LONGEST_LABEL => Err(format!(
             "the label {} is over the limit of {LONGEST_LABEL} bytes; shorten it",
             shown(label)
@@ -226,8 +231,7 @@ pub fn read(source: impl Read) -> Result<(Graph, Vec<String>), String> {
         for (end, label) in
             edge.iter_mut().zip(columns.labels(line, &cells, attributes, separator)?)
         {
-            let label =
-                if label.is_ascii() { label.into() } else { Cow::from(text::normalised(label)) };
+            let label = composed(label);
             *end = numbers.get(&*label).copied().unwrap_or(numbers.len() as u32);
             if *end as usize == numbers.len() {
                 check_label(&label).map_err(|cause| format!("line {line}: {cause}"))?;
@@ -265,6 +269,15 @@ fn in_order(words: Vec<String>, edges: &mut [Edge], notes: &mut Vec<String>) -> 
     if let Some(word) = words.iter().find(|word| whole(word).is_none()) {
         if 2 * numbers.len() > words.len() {
             notes.push(format!("most labels are whole numbers, but {} is not, so the nodes are in the order in which they first appear", shown(word)));
+        }
+        let mut seen = HashSet::new();
+        if let Some(word) =
+            words.iter().find(|word| !seen.insert(xxh3_64(word.to_lowercase().as_bytes())))
+        {
+            notes.push(format!(
+                "{} differs from another label only in its letter case, and is a node of its own",
+                shown(word)
+            ));
         }
         return NodeLabels::Words(words);
     }

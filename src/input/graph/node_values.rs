@@ -5,12 +5,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::Read;
 
-use super::rows::{Rows, cells, whole};
+use super::rows::{Rows, cells, composed, whole};
 use crate::geometry::NodeLabels;
 use crate::input::formats::{Legend, Notes, Visit};
 use crate::input::records::unguarded;
 use crate::input::{Place, shown};
-use crate::text;
 
 /// Finds the node that has a label.
 struct Finder<'a>(&'a NodeLabels, HashMap<&'a str, usize>);
@@ -27,7 +26,7 @@ impl<'a> Finder<'a> {
                 usize::try_from(whole(label)?).ok().filter(|node| node < count)
             }
             NodeLabels::Numbers(numbers) => numbers.binary_search(&whole(label)?).ok(),
-            NodeLabels::Words(_) => self.1.get(&*text::normalised(unguarded(label))).copied(),
+            NodeLabels::Words(_) => self.1.get(&*composed(unguarded(label))).copied(),
         }
     }
 }

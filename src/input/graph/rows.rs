@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::Read;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::input::lines::Lines;
 use crate::input::table;
 
@@ -35,8 +37,21 @@ fn content(line: &str) -> Option<&str> {
         symbol.is_whitespace() || symbol == '"' || table::SEPARATORS.contains(&symbol)
     };
     let start = line.trim_start_matches(['"', ' ', '\t']);
-    let is_remark = ["#", "%", "//"].iter().any(|mark| start.starts_with(mark));
+    let is_remark =
+        ["#", "%", "//"].iter().any(|mark| start.starts_with(mark)) && !begins_with_error(start);
     Some(&line[..end]).filter(|text| !is_remark && !text.chars().all(is_gap))
+}
+
+/// Whether a `text` begins as a spreadsheet's cell does whose formula has failed.
+pub fn begins_with_error(text: &str) -> bool {
+    ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"]
+        .iter()
+        .any(|error| text.starts_with(error))
+}
+
+/// A `label` in Unicode's form NFC, in which an accent compares equal however it was typed.
+pub fn composed(label: &str) -> Cow<'_, str> {
+    if label.is_ascii() { label.into() } else { label.nfc().collect() }
 }
 
 /// Splits a row into what stands before NetworkX's dictionary of attributes, and that dictionary.

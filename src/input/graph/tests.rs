@@ -42,6 +42,7 @@ fn words_keep_the_order_in_which_they_first_appear() {
         ("FROM,TO\nb,a\na,c\n", "b-a a-c"),
         ("\"Smith, J\",New York\nNew York,NA\n", "Smith, J-New York New York-NA"),
         ("x 1\n1 2\n", "x-1 1-2"),
+        ("m2 m²\nm² a\n", "m2-m² m²-a"),
         ("(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", "(0, 0)-(0, 1) (0, 1)-(1, 1)"),
         ("Jos\u{e9} a\nJose\u{301} b\n", "Jos\u{e9}-a Jos\u{e9}-b"),
     ] {
@@ -55,6 +56,7 @@ fn a_list_that_is_not_of_plain_edges_is_refused_with_its_cause() {
         ("1 2 1\n2 3 0.5\n", "line 2, column 3: the weight is \"0.5\""),
         ("1 2 {'weight': 4}\n", "weights other than 1"),
         ("from,to,weight\na,b,2\n", "weights other than 1"),
+        ("1,2\n#N/A,3\n3,4\n", "line 2: \"#N/A\" is a spreadsheet's error"),
         ("V1,V2,V3\n1,2,2\n", "weights other than 1"),
         ("source,target\n1,2,5\n", "weights other than 1"),
         ("0 1 1 0\n1 0 1 0\n", "not a matrix"),

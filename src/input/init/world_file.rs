@@ -86,7 +86,7 @@ impl WorldFile {
         if let Some(cause) = foreign::refusal(beginning) {
             return Err(refusal(cause.to_owned()));
         }
-        let [is_run, is_png, is_npy] = [HDF5_SIGNATURE, png::SIGNATURE, npy::SIGNATURE]
+        let [is_run, is_png, is_npy] = [HDF5_SIGNATURE, png::SIGNATURE, foreign::NPY_SIGNATURE]
             .map(|signature| beginning.starts_with(signature));
         if is_run {
             return self.read_run_file(visit);

@@ -75,7 +75,7 @@ def bots():
             "measure pairs has no time average",
         ),
         (
-            lambda: rps.Rules(rule="A->0@1", habitat=[[1, np.nan]]),
+            lambda: rps.Rules(rule="A->0@1", habitat=[[np.nan, np.nan]]),
             ValueError,
             "no data",
         ),

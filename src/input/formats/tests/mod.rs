@@ -128,8 +128,13 @@ fn as_npy(cells: &Array2<u8>, bytes: usize, by_columns: bool) -> Vec<u8> {
         format!("{{'descr': '>i{bytes}', 'fortran_order': {order}, 'shape': {:?}, }}", cells.dim());
     let view = if by_columns { cells.t() } else { cells.view() };
     let values = view.iter().flat_map(|&cell| u64::from(cell).to_be_bytes()[8 - bytes..].to_vec());
-    [npy::SIGNATURE, &[1, 0, header.len() as u8, 0], header.as_bytes(), &Vec::from_iter(values)]
-        .concat()
+    [
+        foreign::NPY_SIGNATURE,
+        &[1, 0, header.len() as u8, 0],
+        header.as_bytes(),
+        &Vec::from_iter(values),
+    ]
+    .concat()
 }
 
 #[test]
@@ -137,7 +142,7 @@ fn a_numpy_header_is_read_or_refused_with_its_cause() {
     let read = |dtype: &str, shape: &str| {
         let header = format!("{{'descr': {dtype}, 'fortran_order': False, 'shape': {shape}}}\0\n");
         let length = (header.len() as u32).to_le_bytes();
-        let file = [npy::SIGNATURE, &[2, 0], &length, header.as_bytes(), &[1, 2]].concat();
+        let file = [foreign::NPY_SIGNATURE, &[2, 0], &length, header.as_bytes(), &[1, 2]].concat();
         rows(|visit| npy::read(Cursor::new(file), &legend(3), false, visit).map(|_| Vec::new()))
     };
     for (dtype, shape) in [("'|u1'", "(1, 2)"), ("\"=i1\"", "(1L, 2L)"), ("'<u1'", "(1, 1, 2)")] {
