@@ -157,11 +157,14 @@ pictures: build
 	$(BINARY) plot $(TARGET)/coast.h5 --panel snapshots --width 1200 --force -o docs/coast.png
 	scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/threshold.toml --quiet --force -o $(TARGET)/threshold.csv
 	$(BINARY) plot $(TARGET)/threshold.csv --panel survival --width 1000 --force -o docs/threshold.png
-	for study in weakest phases coarsening; do \
+		for study in weakest phases coarsening contact-threshold ising-binder predator-prey; do \
 	    scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/$$study.toml --quiet --force -o $(TARGET)/$$study.csv || exit; done
 	$(BINARY) plot $(TARGET)/weakest.csv --panel density --width 1000 --force -o docs/weakest.png
 	$(BINARY) plot $(TARGET)/phases.csv --panel density --width 1400 --force -o docs/phases.png
 	$(BINARY) plot $(TARGET)/coarsening.csv --panel unlike --across step --log xy --width 1000 --force -o docs/coarsening.png
+	$(BINARY) plot $(TARGET)/contact-threshold.csv --panel moment_ratio_density --width 1000 --force -o docs/contact-threshold.png
+	$(BINARY) plot $(TARGET)/ising-binder.csv --panel binder_m,susceptibility_m --width 1400 --force -o docs/ising-binder.png
+	$(BINARY) plot $(TARGET)/predator-prey.csv --panel covariance,spectrum --width 1400 --force -o docs/predator-prey.png
 
 # The extinction curve of Reichenbach, Mobilia and Frey. A rough one is quick: ARGS="--runs 64".
 # That is played afresh, and leaves the manual's picture alone.

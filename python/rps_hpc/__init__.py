@@ -8,8 +8,8 @@ config keys, with _ for -. The same settings and seed give the same bits as the 
 from ._engine import VERSION as _VERSION
 from ._files import open
 from ._models import Bots, Ecology, Grid, Rules
-from ._sweep import sweep
+from ._sweep import Sweep, sweep
 from ._world import World
 
-__all__ = ["Bots", "Ecology", "Grid", "Rules", "World", "open", "sweep"]
+__all__ = ["Bots", "Ecology", "Grid", "Rules", "Sweep", "World", "open", "sweep"]
 __version__: str = _VERSION

@@ -8,6 +8,7 @@ from typing_extensions import Self
 
 __all__ = [
     "FORMAT_VERSION",
+    "MEASURES",
     "NO_DATA",
     "SAVED",
     "VERSION",
@@ -19,7 +20,9 @@ __all__ = [
 
 _Keywords: TypeAlias = list[tuple[str, Any]]
 _Show: TypeAlias = Callable[[int, int], None]
-_Run: TypeAlias = tuple[dict[str, tuple[list[str], Any]], _Keywords]
+_Datasets: TypeAlias = dict[str, tuple[list[str], Any]]
+_Run: TypeAlias = tuple[_Datasets, _Keywords]
+_Callables: TypeAlias = dict[str, Callable[[Any], float]]
 _Parts: TypeAlias = tuple[str, bytes | None, bytes | None]
 _Reals: TypeAlias = NDArray[np.float64]
 _Species: TypeAlias = NDArray[np.uint8]
@@ -27,6 +30,7 @@ _Species: TypeAlias = NDArray[np.uint8]
 VERSION: str
 FORMAT_VERSION: int
 SAVED: str
+MEASURES: str
 NO_DATA: int
 
 @final
@@ -55,7 +59,7 @@ class World:
     ) -> None: ...
     def set(self, keywords: _Keywords) -> None: ...
     def advance(self, steps: Any, show: _Show) -> None: ...
-    def run(self, keywords: _Keywords, show: _Show) -> _Run: ...
+    def run(self, keywords: _Keywords, callables: _Callables, show: _Show) -> _Run: ...
     def moment(self, show: _Show) -> _Run: ...
     def picture(self) -> bytes | None: ...
 
@@ -63,8 +67,9 @@ def sweep(
     model: str,
     keywords: _Keywords,
     arrays: dict[str, bytes],
+    callables: _Callables,
     vary: _Keywords,
     show: _Show,
-) -> tuple[bytes, int]: ...
+) -> tuple[bytes, int, tuple[str, _Datasets] | None]: ...
 def species_of(model: str, keywords: _Keywords) -> list[str]: ...
 def read_sweep(path: str | PathLike[str]) -> str | None: ...

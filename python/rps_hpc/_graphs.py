@@ -17,6 +17,8 @@ Graph = tuple[int | list[Any], NDArray[Any]]
 def to_bytes(graph: Any) -> bytes:
     if hasattr(graph, "is_directed") and hasattr(graph, "nodes"):
         labels, edges = of_networkx(graph)
+    elif hasattr(graph, "get_edgelist"):
+        raise TypeError("graph is of igraph; give graph.to_networkx()")
     elif hasattr(graph, "tocoo"):
         labels, edges = of_matrix(graph)
     elif "node_label" in getattr(graph, "data_vars", {}):
@@ -78,6 +80,11 @@ def of_matrix(matrix: Any) -> Graph:
 def of_array(value: Any) -> Graph:
     advice = "give two nodes for each edge, a NetworkX graph or a sparse matrix"
     edges = np.asarray(value, None if isinstance(value, np.ndarray) else object)
+    if edges.ndim == 3 and edges.shape[1] == 2 and not isinstance(value, np.ndarray):
+        # The labels are tuples, such as the coordinates in NetworkX's grids.
+        pairs = [[tuple(node) for node in edge] for edge in value]
+        nodes = dict.fromkeys(node for edge in pairs for node in edge)
+        return numbered(list(nodes), pairs)
     if edges.ndim != 2 or edges.shape[1] != 2:
         raise ValueError(f"graph has the shape {edges.shape}; {advice}")
     if edges.dtype == object and not any(

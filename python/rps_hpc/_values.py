@@ -1,5 +1,6 @@
 """Checks Python's values, and converts them to the types that the engine reads."""
 
+import csv
 import io
 import os
 from collections.abc import Callable, Mapping
@@ -158,6 +159,23 @@ def bots_table(value: Any) -> bytes:
     return table.getvalue()
 
 
+def is_by_label(value: Any) -> bool:
+    """Whether it is a dict, or a pandas Series whose index does more than count."""
+    is_series = hasattr(value, "iloc") and value.ndim == 1
+    return isinstance(value, Mapping) or (
+        is_series and list(value.index) != list(range(len(value)))
+    )
+
+
+def nodes_table(name: str, value: Any) -> bytes:
+    """Write the values of a graph's nodes as a line for each, with its label."""
+    labels, values = zip(*value.items(), strict=True) if len(value) else ((), ())
+    table = io.StringIO()
+    rows = zip(map(str, labels), lattice(name, values).ravel().tolist(), strict=True)
+    csv.writer(table, quoting=csv.QUOTE_NONNUMERIC).writerows([("node", name), *rows])
+    return table.getvalue().encode()
+
+
 def with_arrays(
     model: str, settings: Mapping[str, object]
 ) -> tuple[list[tuple[str, Any]], dict[str, bytes]]:
@@ -171,6 +189,8 @@ def with_arrays(
             settings[key], files[key] = "init.csv", bots_table(value)
         elif key == "graph":
             settings[key], files[key] = "edges", _graphs.to_bytes(value)
+        elif settings.get("graph") is not None and is_by_label(value):
+            settings[key], files[key] = key, nodes_table(key, value)
         else:
             cells = habitat(value) if key == "habitat" else lattice(key, value)
             np.save(file := io.BytesIO(), cells)

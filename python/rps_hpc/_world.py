@@ -6,7 +6,7 @@ import os
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from . import _engine, _files, _values
+from . import _engine, _files, _measures, _values
 from ._progress import Progress
 
 if TYPE_CHECKING:
@@ -68,10 +68,13 @@ class World:
         The record is laid out like a run file, and begins at the present step. Without
         `steps` the run goes on to the world's own limit. The `settings` hold for this
         run alone: stop, snapshot_every, count_every, measure and the measures' keys.
+        `measure` also takes {"name": function}, where the function gets the cells and
+        returns a number.
         """
+        settings, functions = _measures.split(settings)
         keywords = _values.keywords({"steps": steps, **settings})
         with closing(Progress("step", quiet)) as progress:
-            return _files.dataset(*self._engine.run(keywords, progress))
+            return _files.dataset(*self._engine.run(keywords, functions, progress))
 
     def set(self, /, **settings: Any) -> None:
         """Change rates, parameters of rules, or the seed, from the next step on.

@@ -1,21 +1,24 @@
-//! Measurements of stored runs and of sweeps' rows. `docs/figures.md` defines each. This folder
+//! Measurements of stored runs. `docs/figures.md` defines each. This folder
 //! reads and arranges the numbers, and `statistics/` has the estimators.
 
 mod averages;
+mod fourier;
 mod gathering;
 mod packed;
-mod prospects;
+
 mod series;
 mod snapshot;
-mod tally;
+mod spectrum;
+mod structure_factor;
 mod wavelength;
 
 #[cfg(test)]
 mod tests;
 
 pub use self::averages::averages;
-pub use self::prospects::{Judge, Prospects};
+
 pub use self::series::SeriesStats;
 pub use self::snapshot::SnapshotStats;
-pub use self::tally::{Tally, Wins};
+pub use self::spectrum::RunSpectrum;
+pub use self::structure_factor::StructureFactor;
 pub use self::wavelength::MeanWavelength;

@@ -41,18 +41,35 @@ pub struct SnapshotStats {
 settings! {
     /// The stored settings that say which sites or bots are near each other. A file that was made
     /// by hand need not have them, and is then taken to have walls and four neighbours.
-    struct Adjacency {
-        boundary: Boundary = Boundary::Walls, read by values::choice::<Boundary>;
-        neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
+    pub(super) struct Adjacency {
+        pub boundary: Boundary = Boundary::Walls, read by values::choice::<Boundary>;
+        pub neighbours: Neighbours = Neighbours::Four, read by values::neighbours;
         radius: u64 = 1, read by values::between::<1, LONGEST_RADIUS>;
     }
+}
+
+impl Adjacency {
+    pub fn of(stored: &StoredRun) -> Self {
+        Settings(stored.metadata.header.settings()).fill().unwrap_or_default()
+    }
+}
+
+/// A `whole` lattice, or as much of its middle as has at most this many `cells`.
+pub(super) fn middle_of(whole: Size, cells: usize) -> Region {
+    let mut part = whole.sides();
+    while part.iter().product::<usize>() > cells {
+        part[Size::of_sides(part).longest_axis()] /= 2;
+    }
+    Region::at(
+        std::array::from_fn(|axis| (whole.sides()[axis] - part[axis]) / 2),
+        Size::of_sides(part),
+    )
 }
 
 impl SnapshotStats {
     /// Analyses the `snapshot` with this number, with C(r) up to the `range`.
     pub fn of(stored: &StoredRun, snapshot: usize, range: usize) -> Result<Self> {
-        let config = Settings(stored.metadata.header.settings());
-        let Adjacency { boundary, neighbours, radius } = config.fill().unwrap_or_default();
+        let Adjacency { boundary, neighbours, radius } = Adjacency::of(stored);
         let World::Lattice { size, is_graph, .. } = stored.world else {
             return of_bots(stored, snapshot, boundary);
         };
@@ -79,19 +96,15 @@ fn by_bonds(
     mut geometry: Geometry,
     range: usize,
 ) -> Result<SnapshotStats> {
-    let (whole, mut part) = (geometry.lattice.size, geometry.lattice.size.sides());
+    let whole = geometry.lattice.size;
     let graph = if stored.world.is_graph() { store::read_graph(&stored.paths.name)? } else { None };
     if let Some(graph) = &graph {
         geometry = Geometry::of_graph(whole.cells(), graph.degrees);
     }
-    while graph.is_none() && part.iter().product::<usize>() > MOST_CELLS {
-        part[Size::of_sides(part).longest_axis()] /= 2;
-        geometry.lattice = Lattice { size: Size::of_sides(part), boundary: Boundary::Walls };
+    let middle = middle_of(whole, if graph.is_some() { usize::MAX } else { MOST_CELLS });
+    if middle.size != whole {
+        geometry.lattice = Lattice { size: middle.size, boundary: Boundary::Walls };
     }
-    let middle = Region::at(
-        std::array::from_fn(|axis| (whole.sides()[axis] - part[axis]) / 2),
-        Size::of_sides(part),
-    );
     let states = without_gaps(&stored.read_region(snapshot, middle)?);
     let mut window = Window::empty(Frame { owned: Region::whole(middle.size), margins: [0; 3] });
     window.write(Region::whole(middle.size), &states);

@@ -3,42 +3,21 @@
 //! The modes are binned in rings, and the power of a random mix is subtracted. The search starts at
 //! the highest ring, and moves a band of ±25% until it is centred on the centroid of its power.
 
-use ndarray::{Array2, ArrayView2, Axis};
-use rustfft::FftPlanner;
+use ndarray::{Array3, ArrayView2};
 use rustfft::num_complex::Complex32;
 
+use super::fourier::{self, Ring};
 use super::packed::species_counts;
 use crate::measure::unlike_by_chance;
-use crate::statistics::{BatchMeans, Estimate, arithmetic_mean, hann};
+use crate::statistics::{BatchMeans, Estimate, arithmetic_mean};
 
 const TOO_COARSE: &str = "the pattern is as large as the world";
-
-/// The modes whose wavenumbers round to the same number of waves along the longer side.
-#[derive(Default, Clone, Copy)]
-struct Ring {
-    modes: f64,
-    power: f64,
-    /// The sum of the modes' wavenumbers.
-    waves: f64,
-    /// The sum of their wavenumbers times their powers.
-    moment: f64,
-}
 
 /// The wavelength in cells. Unless the lattice is a whole torus, a Hann window is applied.
 pub fn dominant(cells: ArrayView2<u8>, is_torus: bool) -> Estimate {
     let (power, (height, width)) = (power_spectrum(cells, is_torus)?, cells.dim());
     let side = height.max(width);
-    let mut rings = vec![Ring::default(); side + 1];
-    for ((row, column), &power) in power.indexed_iter().skip(1) {
-        let waves =
-            |index: usize, length: usize| (index.min(length - index) * side) as f64 / length as f64;
-        let waves = (waves(row, height).powi(2) + waves(column, width).powi(2)).sqrt();
-        let ring = &mut rings[waves.round() as usize];
-        ring.modes += 1.0;
-        ring.power += f64::from(power);
-        ring.waves += waves;
-        ring.moment += waves * f64::from(power);
-    }
+    let rings = fourier::rings(&power, [1, height, width].map(|side| side as f64), false);
     let sum = |rings: &[Ring], part: fn(&Ring) -> f64| rings.iter().map(part).sum::<f64>();
     // The noise floor: a random mix has this power in every mode.
     let level = sum(&rings, |ring| ring.power) / sum(&rings, |ring| ring.modes);
@@ -96,16 +75,14 @@ impl MeanWavelength {
 
 /// The power of each Fourier mode, summed over the species. Empty cells count as the average
 /// individual, so that they add no noise.
-fn power_spectrum(cells: ArrayView2<u8>, is_torus: bool) -> Result<Array2<f32>, &'static str> {
+fn power_spectrum(cells: ArrayView2<u8>, is_torus: bool) -> Result<Array3<f32>, &'static str> {
     let counts = species_counts(cells.iter().copied());
     unlike_by_chance(&counts)?;
     let total = counts.iter().sum::<u64>() as f32;
-    let [down, across] = [cells.nrows(), cells.ncols()].map(|length| {
-        let weight = |index| if is_torus || length < 8 { 1.0 } else { hann(index, length) as f32 };
-        Vec::from_iter((0..length).map(weight))
-    });
+    let [down, across] =
+        [cells.nrows(), cells.ncols()].map(|length| fourier::taper(length, is_torus));
     let present = Vec::from_iter((1..).zip(counts).filter(|&(_, count)| count > 0));
-    let (mut power, mut planner) = (Array2::zeros(cells.dim()), FftPlanner::new());
+    let mut power = Array3::zeros((1, cells.nrows(), cells.ncols()));
     // Two species share a transform. Their cross terms cancel between opposite modes of a ring.
     for pair in present.chunks(2) {
         let mut values = [Complex32::ZERO; 16];
@@ -113,14 +90,8 @@ fn power_spectrum(cells: ArrayView2<u8>, is_torus: bool) -> Result<Array2<f32>, 
             values[1..].iter_mut().for_each(|value| *value -= unit * (count as f32 / total));
             values[species] += unit;
         }
-        let value = |(y, x)| values[usize::from(cells[[y, x]])] * (down[y] * across[x]);
-        let mut field = Array2::from_shape_fn(cells.dim(), value);
-        for _ in 0..2 {
-            let transform = planner.plan_fft_forward(field.len_of(Axis(1)));
-            transform.process(field.as_slice_mut().expect("a fresh array is contiguous"));
-            field = field.t().as_standard_layout().into_owned();
-        }
-        power.zip_mut_with(&field, |power: &mut f32, mode| *power += mode.norm_sqr());
+        let value = |(_, y, x)| values[usize::from(cells[[y, x]])] * (down[y] * across[x]);
+        fourier::add_power(Array3::from_shape_fn(power.dim(), value), &mut power);
     }
     Ok(power)
 }

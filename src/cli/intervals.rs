@@ -15,9 +15,13 @@ pub fn mean(mean: Option<Mean>) -> String {
     let decimals = match interval {
         Some((low, high)) => decimals_for((high - mean).max(mean - low), 2).clamp(0.0, 9.0),
         None if mean.fract() == 0.0 => 0.0,
-        None => decimals_for(mean, 4).clamp(1.0, 9.0),
+        None => decimals_for(mean.abs(), 4).clamp(1.0, 9.0),
     } as usize;
-    let interval = interval.map(|(low, high)| format!(" ({low:.decimals$}-{high:.decimals$})"));
+    let interval = interval.map(|(low, high)| {
+        // Beside a minus sign, a dash would read as another.
+        let to = if low < 0.0 { " to " } else { "-" };
+        format!(" ({low:.decimals$}{to}{high:.decimals$})")
+    });
     let bound = if is_lower_bound == Some(true) { "> " } else { "" };
     format!("{bound}{mean:.decimals$}{}", interval.unwrap_or_default())
 }

@@ -51,12 +51,16 @@ impl<'a> Job<'a> {
     ) -> Result<u8> {
         let Self { scenario, description, world, .. } = *self;
         let (stop_request, used) = (StopRequest::new(world), scenario.ranks_used(world.size()));
-        self.settings.measures.iter().try_for_each(|plan| plan.check(scenario, used))?;
+
         let comm = world.first_ranks(used);
         let result = comm.as_ref().map_or(Ok(status::DONE), |comm| {
             let for_snapshots = description.world.snapshot_bytes() / comm.size() as u64;
             let for_file = self.output.map_or(0, |_| memory::FILE_BUFFERS + for_snapshots);
+            let per_cell = self.settings.measures.map_or(0, |plan| plan.bytes_per_cell(scenario));
+            let for_measures =
+                per_cell.saturating_mul((description.world.entries() / comm.size()) as u64);
             let bytes = scenario.memory(comm.rank(), comm.size()).saturating_add(for_file);
+            let bytes = bytes.saturating_add(for_measures);
             memory::check(comm, bytes, description.memory_settings)?;
             let ready = prepare(self, comm)?;
             // Waiting for the slowest rank's start is set-up too, not a step's exchange.

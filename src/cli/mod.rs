@@ -43,6 +43,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process has only one")]
 enum Command {
     /// For job scripts: start a run or a sweep with the script's defaults, or resume it if its file exists
     #[command(

@@ -52,7 +52,7 @@ pub fn resume(name: &str, given: &Settings, process: &ProcessContext, world: &Co
     let began = Instant::now();
     let (play, options) = (given.fill::<PlaySettings>()?, &given.fill::<JobSettings>()?);
     let kernel = world.agree(Kernel::named(&play.kernel))?;
-    let advice = "its own command resumes it, as does sweep --config with the .toml beside it";
+    let advice = "its own command resumes it, as does sweep --config with the .toml beside it and this --output";
     world.on_root(|| super::sweep::refuse_sweep(name, advice))?;
     let mut recovery = Recovery::begin(&RunPaths::of(name), world)?;
     let header = recovery.header().clone();
@@ -68,6 +68,7 @@ pub fn resume(name: &str, given: &Settings, process: &ProcessContext, world: &Co
     let steps = if given.has("steps") { play.steps } else { stored.steps };
     let stop = play.stop.unwrap_or(stored.stop);
     let (scenario, settings) = (&*scenario, RunSettings { steps, stop, ..stored });
+    settings.measures.iter().try_for_each(|plan| plan.check(scenario, &Default::default()))?;
     let description = &scenario.describe();
     let writers = recovery
         .writers()

@@ -38,6 +38,19 @@ pub fn check(kind: Kind, ours: &Settings, given: &Settings, seed: Option<u64>, f
         ));
     }
     let theirs = header.settings();
+    let graph_seed = |settings: &toml::Table, seed| {
+        settings.get("graph-seed").and_then(Value::as_integer).map(|given| given as u64).or(seed)
+    };
+    let is_drawn = ours.has("graph") && !ours.has("graph-checksum");
+    if is_drawn
+        && !given.has("graph-seed")
+        && graph_seed(ours, seed) != graph_seed(&theirs, Some(header.seed))
+    {
+        warn(&format!(
+            "this run draws another graph than {name} has, so the nodes keep their states and get other \
+             neighbours; to keep the graph too, give --graph {name}"
+        ));
+    }
     // A run does not store these settings while they have their defaults.
     let mut ours = ours.clone();
     for (key, default) in [

@@ -146,7 +146,8 @@ pub fn simulate(
             || description.world.is_graph();
         let loaded = starts_before_file.then(start).transpose()?;
         let header = Header::new(description.name, settings.seed, &settings.config(&config));
-        let header = Header { slurm_job_id: launch::slurm_job_id(), ..header };
+        let config_file = given.config_file().filter(|_| kind == Kind::Rules);
+        let header = Header { slurm_job_id: launch::slurm_job_id(), config_file, ..header };
         let habitat = files.habitat.as_ref().map(|habitat| habitat as _);
         let record = |name| {
             job.recorder(comm, loaded.as_deref().zip(writers), |groups| {

@@ -13,7 +13,7 @@ use crate::error::{Error, Result, refuse};
 use crate::input;
 use crate::models::Kind;
 use crate::parallel::Comm;
-use crate::settings::header::{HDF5_SIGNATURE, SLURM_JOB_ID};
+use crate::settings::header::{CONFIG_FILE, HDF5_SIGNATURE, SLURM_JOB_ID};
 use crate::settings::{Header, Schema, Settings, StopRule, Variation, to_text, values};
 use crate::simd::Kernel;
 use crate::store::StoredRun;
@@ -90,7 +90,10 @@ impl Config {
     /// Checks the remaining entries against the `schema` of this `kind` of model, and returns them
     /// as settings.
     pub fn settings(mut self, kind: Kind, schema: &Schema) -> Result<Settings> {
-        VERSION_KEYS.iter().chain([&SLURM_JOB_ID]).for_each(|key| drop(self.take(key)));
+        VERSION_KEYS
+            .iter()
+            .chain([&SLURM_JOB_ID, &CONFIG_FILE])
+            .for_each(|key| drop(self.take(key)));
         // A `stop` that was only the default is dropped: the default depends on other settings,
         // which flags may change.
         if let Some(default) = self.take(DEFAULT_STOP) {

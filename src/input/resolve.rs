@@ -15,12 +15,13 @@ use super::init::{Given, Init, Role, WorldFile, scatter};
 use crate::error::{Result, refuse};
 use crate::geometry::{Graph, NodeLabels, Region, Size};
 use crate::kinetics::{Ensemble, Transitions};
+use crate::measure::Functions;
 use crate::models::{Kind, Scenario};
 use crate::parallel::Comm;
 use crate::settings::{
-    FromFiles, Header, INIT_KEYS, InitSettings, MapSettings, Parameters, PlaySettings,
-    RecordSettings, Resolved, RulesParameters, RunSettings, Schema, Settings, is_of_file, sites,
-    values,
+    FromFiles, Header, INIT_KEYS, InitSettings, MapSettings, MeasureSettings, Parameters,
+    PlaySettings, RecordSettings, Resolved, RulesParameters, RunSettings, Schema, Settings,
+    is_of_file, sites, values,
 };
 use crate::simd::Kernel;
 
@@ -43,6 +44,10 @@ pub struct Files {
     most_species: Option<(Vec<Species>, Transitions)>,
     /// The notes on a user's rules or on the ecology, which are the same at every point of a sweep.
     rule_notes: Option<Vec<String>>,
+    /// The notes on names of `let` that nothing uses, which are the same at every point too.
+    name_notes: Option<Vec<String>>,
+    /// The functions that a caller has given for its own measures.
+    pub functions: Functions,
 }
 
 impl Files {
@@ -61,6 +66,8 @@ impl Files {
             graph: None,
             most_species: None,
             rule_notes: None,
+            name_notes: None,
+            functions: Functions::new(),
         }
     }
 
@@ -87,6 +94,10 @@ impl Files {
             self.rule_notes = Some(rules.parsed()?.notes().collect());
         }
         let maps: MapSettings = settings.fill()?;
+        let (plan, given) = (
+            settings.fill::<MeasureSettings>()?.plan(0)?,
+            self.name_notes.is_none().then(|| parameters.clone()),
+        );
         let nodes = self.read_graph(&mut parameters, maps.graph_checksum.as_deref())?;
         self.read_start(&parameters, nodes.clone(), settings.fill()?)?;
         self.read_habitat(nodes, &maps)?;
@@ -112,6 +123,11 @@ impl Files {
         let sites = files.sites.map(|sites| sites as u64);
         let mut resolved = parameters.resolve(kernel, files)?;
         self.check_nodes(&*resolved.scenario)?;
+        plan.iter().try_for_each(|plan| plan.check(&*resolved.scenario, &self.functions))?;
+        if let Some(parameters) = given {
+            let measures = plan.map(|plan| plan.measure).unwrap_or_default();
+            self.name_notes = Some(parameters.notes_on_unused_names(measures)?);
+        }
         if let Some(init) = &self.init {
             resolved.config.extend(Settings::of(&init.settings())?.0);
             let species = resolved.scenario.describe().species;
@@ -378,7 +394,7 @@ impl Files {
         let start = start.flat_map(|(init, (species, transitions))| {
             init.notes().chain(init.absence(species, transitions))
         });
-        let of_rules = self.rule_notes.iter().flatten().cloned();
+        let of_rules = self.rule_notes.iter().chain(&self.name_notes).flatten().cloned();
         let of_graph = self.graph.iter().flat_map(GraphFile::notes);
         of_graph.chain(start).chain(self.habitat.iter().flat_map(Habitat::notes)).chain(of_rules)
     }

@@ -10,8 +10,9 @@ pub const MEASURE: Measure = Measure {
         Field::number("largest_cluster", "largest cluster (cells)", &[FieldAxis::Species], 0),
     ],
     require: |needs, _range| needs.clusters = true,
-    evaluate: |counts, _range, row| {
-        row.extend(counts.clusters.iter().map(|&[number, _]| number as f64));
-        row.extend(counts.clusters.iter().map(|&[_, largest]| largest as f64));
+    evaluate: |counts, _plan, row| {
+        let all = counts.clusters.iter();
+        row.extend(all.clone().map(|clusters| clusters.by_size.iter().sum::<u64>() as f64));
+        row.extend(all.map(|clusters| clusters.largest as f64));
     },
 };

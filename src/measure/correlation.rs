@@ -19,8 +19,11 @@ pub const MEASURE: Measure = Measure {
     require: |needs, range| {
         (needs.unlike_up_to, needs.length) = (needs.unlike_up_to.max(range), true)
     },
-    evaluate: |counts, range, row| {
-        let correlations = by_distance(counts).take(range);
+    evaluate: |counts, plan, row| {
+        // A site is never unlike itself.
+        let on_one_site = || unlike_by_chance(&counts.populations).map(|_| 1.0);
+        let at_zero = plan.distances().contains(&0).then(on_one_site);
+        let correlations = at_zero.into_iter().chain(by_distance(counts).take(plan.range()));
         row.extend(correlations.map(|correlation| correlation.unwrap_or(f64::NAN)));
         row.extend(match counts.length {
             Some(Ok(CorrelationLength { cells, is_lower_bound })) => [cells, is_lower_bound.into()],

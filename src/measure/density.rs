@@ -7,7 +7,7 @@ pub const MEASURE: Measure = Measure {
     name: DENSITY,
     fields: &[Field::share(DENSITY, "density", &[FieldAxis::Species])],
     require: |_needs, _range| {},
-    evaluate: |counts, _range, row| {
+    evaluate: |counts, _plan, row| {
         row.extend(counts.populations.iter().map(|&count| count as f64 / counts.places as f64));
     },
 };

@@ -2,6 +2,7 @@
 
 use super::{ALL, Measure, Needs};
 use crate::kinetics::Stillness;
+use crate::statistics::NOT_NEGATIVE;
 
 /// The name of the field that time averages take at every step, since the run loop counts it anyway.
 pub const DENSITY: &str = "density";
@@ -13,7 +14,7 @@ pub const LOWER_BOUND: &str = "_is_lower_bound";
 type Axes = &'static [FieldAxis];
 
 /// One dataset of a measure.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Field {
     /// The dataset's name. It must not begin with `density_`, or the like for another field by
     /// species, since `density_rock` names one value of `density`.
@@ -36,8 +37,10 @@ pub(crate) enum FieldAxis {
     State,
     /// The state of the other site of a pair.
     NeighbourState,
-    /// The distances from 1 to the correlation range.
+    /// The distances up to the correlation range: from 0 if the covariance is measured, and else from 1.
     Distance,
+    /// The sizes of clusters, in bins that begin at the powers of two.
+    Size,
 }
 
 impl FieldAxis {
@@ -64,14 +67,19 @@ impl Field {
         Self { name, label, axes, is_share: false, fraction_bits }
     }
 
-    /// The fields of all measures.
+    /// The fields of all built-in measures.
     pub fn all() -> impl Iterator<Item = &'static Self> {
         ALL.iter().flat_map(|measure| measure.fields)
     }
 
-    /// The measure that has this field.
-    pub fn measure(&self) -> &'static Measure {
-        ALL.iter().find(|measure| measure.fields.contains(self)).expect("a measure has declared it")
+    /// The built-in measure that has this field, unless it is a user's own.
+    fn measure(&self) -> Option<&'static Measure> {
+        ALL.iter().copied().find(|measure| measure.fields.contains(self))
+    }
+
+    /// The word in the setting `measure` that asks for this field.
+    pub fn measure_name(&self) -> &'static str {
+        self.measure().map_or(self.name, |measure| measure.name)
     }
 
     /// Whether this field marks the lower bounds of another. See [`LOWER_BOUND`].
@@ -91,8 +99,9 @@ impl Field {
     /// How still a world must be for the field's last value to hold at all later steps. A
     /// measure of the populations alone is settled once those are.
     pub fn stillness_needed(&self) -> Stillness {
+        let Some(measure) = self.measure() else { return Stillness::Frozen };
         let mut needs = Needs::default();
-        (self.measure().require)(&mut needs, 1);
+        (measure.require)(&mut needs, 1);
         if needs == Needs::default() { Stillness::Absorbed } else { Stillness::Frozen }
     }
 
@@ -127,14 +136,21 @@ impl Field {
         self.scalar_names(species).into_iter().flat_map(columns_of).collect()
     }
 
-    /// The highest value that a `scalar` can have, by its name from [`Field::scalar_names`].
-    pub fn ceiling(scalar: &str) -> f64 {
-        let has_scalar = |field: &Self| match (field.axes, scalar.strip_prefix(field.name)) {
+    /// The built-in field that has a `scalar`, by its name from [`Field::scalar_names`].
+    pub fn of_scalar(scalar: &str) -> Option<&'static Self> {
+        Self::all().find(|field| match (field.axes, scalar.strip_prefix(field.name)) {
             ([], Some("")) => true,
             ([FieldAxis::Species], Some(rest)) => rest.starts_with('_'),
             _ => false,
-        };
-        let is_share = Self::all().any(|field| field.is_share && has_scalar(field));
-        if is_share { 1.0 } else { f64::INFINITY }
+        })
+    }
+
+    /// The lowest and the highest value that a `scalar` can have. A user's own may have any.
+    pub fn range_of(scalar: &str) -> [f64; 2] {
+        match Self::of_scalar(scalar) {
+            Some(field) if field.is_share => [0.0, 1.0],
+            Some(_) => NOT_NEGATIVE,
+            None => [f64::NEG_INFINITY, f64::INFINITY],
+        }
     }
 }

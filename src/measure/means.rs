@@ -137,6 +137,8 @@ pub struct MeanTable {
     pub means: Array3<f64>,
     /// The standard errors of the means.
     pub errors: Array3<f64>,
+    /// The mean spectra and their standard errors, by point, species and frequency.
+    pub spectra: [Array3<f64>; 2],
 }
 
 impl MeanTable {
@@ -145,7 +147,9 @@ impl MeanTable {
     pub fn axes(points: &[(RowLayout, u64)], most_values: usize) -> Option<(RowLayout, Vec<u64>)> {
         let widest =
             points.iter().map(|&(layout, _)| layout).max_by_key(|layout| layout.species)?;
-        let (most, mut steps) = (most_values / points.len() / widest.width(), BTreeSet::new());
+        let room =
+            (most_values / points.len()).checked_sub(widest.species * widest.frequencies())?;
+        let (most, mut steps) = (room / widest.width(), BTreeSet::new());
         for (layout, limit) in points {
             steps.extend(layout.plan.measure_every.through(*limit).take(most.saturating_add(1)));
             if steps.len() > most {
@@ -161,6 +165,8 @@ impl MeanTable {
         let mut means = Array3::from_elem((points.len(), steps.len(), layout.width()), f64::NAN);
         let mut errors = means.clone();
         let mut going = Array2::from_elem((points.len(), steps.len()), -1);
+        let shape = (points.len(), layout.species, layout.frequencies());
+        let mut spectra = [(); 2].map(|()| Array3::from_elem(shape, f64::NAN));
         let runs = points.iter().map(PointSums::runs).collect();
         let groups = Vec::from_iter(points.iter().map(PointSums::groups));
         for (point, sums) in points.iter().enumerate() {
@@ -175,7 +181,14 @@ impl MeanTable {
                     errors[[point, row, column]] = sums.error(index, groups[point]) / scale;
                 }
             }
+            let (first, scale) =
+                (TaskSums::table_length(sums.layout, sums.limit), TaskSums::spectrum_scale(layout));
+            for (offset, index) in (first..sums.totals.len()).enumerate() {
+                let place = [point, offset / shape.2, offset % shape.2];
+                spectra[0][place] = sums.totals[index].mean() / scale;
+                spectra[1][place] = sums.error(index, groups[point]) / scale;
+            }
         }
-        Self { layout, steps, runs, groups, going, means, errors }
+        Self { layout, steps, runs, groups, going, means, errors, spectra }
     }
 }

@@ -2,17 +2,18 @@
 //! states. A pair counts half in each order, so the matrix is symmetric and adds up to 1.
 
 use super::FieldAxis::{NeighbourState, State};
-use super::{Counts, Field, Measure};
+use super::{Field, Measure};
 
 pub const MEASURE: Measure = Measure {
     name: "pairs",
     fields: &[Field::share("pairs", "share of pairs", &[State, NeighbourState])],
     require: |needs, _range| needs.pairs = true,
-    evaluate: |Counts { pairs, populations: species, .. }, _range, row| {
-        let (states, total) = (species.len() + 1, 2.0 * pairs.iter().sum::<u64>() as f64);
-        for a in 0..states {
-            let both_orders = |b| (pairs[a * states + b] + pairs[b * states + a]) as f64;
-            row.extend((0..states).map(|b| both_orders(b) / total));
-        }
-    },
+    evaluate: |counts, _plan, row| row.extend(shares(&counts.pairs, counts.populations.len() + 1)),
 };
+
+/// The symmetric matrix of shares, row by row, from `pairs` in the form of [`Counts::pairs`](super::Counts::pairs).
+pub(super) fn shares(pairs: &[u64], states: usize) -> impl Iterator<Item = f64> {
+    let total = 2.0 * pairs.iter().sum::<u64>() as f64;
+    let both_orders = move |a, b| (pairs[a * states + b] + pairs[b * states + a]) as f64;
+    (0..states).flat_map(move |a| (0..states).map(move |b| both_orders(a, b) / total))
+}

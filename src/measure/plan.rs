@@ -1,33 +1,12 @@
 //! Which measures a run takes, and at which steps.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
-use super::{ALL, Counts, Every, Field, Measure, Needs};
+use super::{Counts, Every, Field, Measure, Measures, Needs, RowLayout, covariance};
 use crate::kinetics::{GROUP, Stillness};
 use crate::random::{Purpose, Stream};
-
-/// A set of measures, with a bit for each of [`ALL`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Measures(u64);
-
-impl Measures {
-    /// The set with one more measure, unless none has that `name`.
-    pub fn with(self, name: &str) -> Option<Self> {
-        let index = ALL.iter().position(|measure| measure.name.eq_ignore_ascii_case(name))?;
-        Some(Self(self.0 | 1 << index))
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = &'static Measure> {
-        (0..ALL.len()).filter(move |index| self.0 >> index & 1 == 1).map(|index| ALL[index])
-    }
-}
-
-impl Serialize for Measures {
-    fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        let names = Vec::from_iter(self.iter().map(|measure| measure.name)).join(",");
-        output.serialize_str(if names.is_empty() { "none" } else { &names })
-    }
-}
 
 /// The settings of measuring, as a run file stores them.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -40,8 +19,10 @@ pub struct MeasurePlan {
     pub sample_every: Option<u64>,
     /// The first step of the time averages. By default it is half of the step limit.
     pub average_from: Option<u64>,
-    /// The longest distance at which C(r) is stored, if the correlation is measured.
+    /// The longest distance that is stored, if the correlation or the covariance is measured.
     pub correlation_range: Option<usize>,
+    /// The number of steps in a segment of the spectrum, if that is measured.
+    pub spectrum_window: Option<usize>,
     #[serde(skip)]
     pub context: RunContext,
 }
@@ -57,6 +38,8 @@ pub struct RunContext {
     skips_counts: bool,
     /// Whether the run file is of a format that cannot mark a lower bound.
     lacks_flags: bool,
+    /// Whether the sweep is of a format that has no columns for the survivors.
+    lacks_survivors: bool,
     /// Whether whole steps misrepresent the model, so that no time average may be given.
     is_aliased: bool,
 }
@@ -94,13 +77,28 @@ impl MeasurePlan {
         Self { context: RunContext { lacks_flags: version < 3, ..self.context }, ..self }
     }
 
+    /// The plan of a sweep that pools its survivors, or else has an earlier format.
+    pub fn with_survivors(self, has_survivors: bool) -> Self {
+        Self { context: RunContext { lacks_survivors: !has_survivors, ..self.context }, ..self }
+    }
+
+    pub fn has_survivors(&self) -> bool {
+        !self.context.lacks_survivors
+    }
+
     /// The fields of a row, in their order.
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
-        let all = self.measure.iter().flat_map(|measure| measure.fields);
+        let all =
+            self.measure.built_in().flat_map(|measure| measure.fields).chain(self.measure.own);
         all.filter(move |field| !(field.marks_lower_bound() && self.context.lacks_flags))
     }
 
-    /// The longest distance at which C(r) is stored, or 0 if it is not measured.
+    /// The distances that are stored.
+    pub fn distances(&self) -> RangeInclusive<usize> {
+        usize::from(!self.measure.has(covariance::MEASURE.name))..=self.range()
+    }
+
+    /// The longest distance that is stored, or 0 if no measure has distances.
     pub fn range(&self) -> usize {
         self.correlation_range.unwrap_or(0)
     }
@@ -138,16 +136,34 @@ impl MeasurePlan {
 
     /// What must be counted for a row.
     pub fn needs(&self) -> Needs {
+        self.needs_of(|_| true)
+    }
+
+    /// What must be counted for a sample of the time averages.
+    pub fn needs_of_samples(&self) -> Needs {
+        self.needs_of(Measure::is_averaged)
+    }
+
+    fn needs_of(&self, is_taken: fn(&Measure) -> bool) -> Needs {
         let mut needs = Needs::default();
-        self.measure.iter().for_each(|measure| (measure.require)(&mut needs, self.range()));
+        for measure in self.measure.built_in().filter(|measure| is_taken(measure)) {
+            (measure.require)(&mut needs, self.range());
+        }
         needs
     }
 
-    /// Overwrites the `row` with the values that follow from the `counts`.
-    pub fn evaluate(&self, counts: &Counts, row: &mut Vec<f64>) {
+    /// Overwrites the `row` with the values of the built-in measures, which follow from the `counts`.
+    /// If those are only for a sample, the measures that have no time average are NaN.
+    pub fn evaluate(&self, counts: &Counts, is_sample: bool, row: &mut Vec<f64>) {
         row.clear();
-        for measure in self.measure.iter() {
-            (measure.evaluate)(counts, self.range(), row);
+        for measure in self.measure.built_in() {
+            if is_sample && !measure.is_averaged() {
+                let layout = RowLayout { plan: *self, species: counts.populations.len() };
+                let values: usize = measure.fields.iter().map(|field| layout.values(field)).sum();
+                row.resize(row.len() + values, f64::NAN);
+                continue;
+            }
+            (measure.evaluate)(counts, self, row);
             let ends_in_flag = measure.fields.last().is_some_and(Field::marks_lower_bound);
             // A bound that cannot be marked must not pass for a value.
             if ends_in_flag && self.context.lacks_flags && row.pop() == Some(1.0) {

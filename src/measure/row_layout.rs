@@ -4,7 +4,13 @@ use std::ops::Range;
 
 use ndarray::Array1;
 
+use super::count::SIZE_BINS;
 use super::{Field, FieldAxis, MeasurePlan};
+
+/// The prefixes of a scalar's columns for the survivors: the number of a run's samples, and the means of
+/// their first, second and fourth powers.
+pub const SURVIVOR_COLUMNS: [&str; 4] =
+    ["survivor_n_", "survivor_m1_", "survivor_m2_", "survivor_m4_"];
 
 /// The layout of a row, which holds the values of one step, field after field.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,26 +26,37 @@ impl RowLayout {
         match axis {
             FieldAxis::Species => self.species,
             FieldAxis::State | FieldAxis::NeighbourState => self.species + 1,
-            FieldAxis::Distance => self.plan.range(),
+            FieldAxis::Distance => self.plan.distances().count(),
+            FieldAxis::Size => SIZE_BINS,
         }
     }
 
     /// The numbers that label an `axis`. The species are labelled by their names instead.
     pub fn axis_numbers(&self, axis: FieldAxis) -> Option<Array1<i64>> {
-        let first = i64::from(axis == FieldAxis::Distance);
-        (axis != FieldAxis::Species).then(|| (first..).take(self.length(axis)).collect())
+        let indices = 0..self.length(axis) as i64;
+        match axis {
+            FieldAxis::Species => None,
+            FieldAxis::State | FieldAxis::NeighbourState => Some(indices.collect()),
+            FieldAxis::Distance => Some(self.plan.distances().map(|cells| cells as i64).collect()),
+            FieldAxis::Size => Some(indices.map(|bin| 1 << bin).collect()),
+        }
     }
 
-    /// The shape of a `field` at one step.
-    pub fn shape(&self, field: &Field) -> Vec<usize> {
-        field.axes.iter().map(|&axis| self.length(axis)).collect()
+    /// The number of a `field`'s values at one step.
+    pub fn values(&self, field: &Field) -> usize {
+        field.axes.iter().map(|&axis| self.length(axis)).product()
+    }
+
+    /// The number of frequencies in the spectrum of each species, or 0 if that is not measured.
+    pub fn frequencies(&self) -> usize {
+        self.plan.spectrum_window.map_or(0, |window| window / 2 + 1)
     }
 
     /// Each field, with the indices of its values in a row.
     pub fn fields(self) -> impl Iterator<Item = (&'static Field, Range<usize>)> {
         self.plan.fields().scan(0, move |end, field| {
             let start = *end;
-            *end += field.axes.iter().map(|&axis| self.length(axis)).product::<usize>();
+            *end += self.values(field);
             Some((field, start..*end))
         })
     }
@@ -53,10 +70,14 @@ impl RowLayout {
     /// as many species.
     pub fn indices_in(&self, wider: &Self) -> Vec<usize> {
         let mut result = Vec::new();
-        for ((field, indices), (_, target)) in self.fields().zip(wider.fields()) {
-            let [line, wider_line] = [self, wider].map(|row| row.shape(field).pop().unwrap_or(1));
-            let offsets = (0..indices.len()).map(|index| index / line * wider_line + index % line);
-            result.extend(offsets.map(|offset| target.start + offset));
+        for ((field, _), (_, target)) in self.fields().zip(wider.fields()) {
+            let mut offsets = vec![0];
+            for &axis in field.axes {
+                let along =
+                    |offset| (0..self.length(axis)).map(move |at| offset * wider.length(axis) + at);
+                offsets = offsets.into_iter().flat_map(along).collect();
+            }
+            result.extend(offsets.into_iter().map(|offset| target.start + offset));
         }
         result
     }
@@ -72,11 +93,19 @@ impl RowLayout {
         self.scalars().into_iter().map(|(index, _)| row[index]).collect()
     }
 
-    /// A sweep's columns of time averages, each as its scalar's index in a row and its statistic.
-    pub fn columns(&self) -> Vec<(usize, &'static str)> {
-        let columns_of = |(index, field): (usize, &Field)| {
-            field.statistics().iter().map(move |&statistic| (index, statistic))
-        };
-        self.scalars().into_iter().flat_map(columns_of).collect()
+    /// The names of a sweep's columns, given the names of the `species`: those of the time averages,
+    /// and then those of the survivors.
+    pub fn column_names(&self, species: &[impl AsRef<str>]) -> Vec<String> {
+        let averages = self.plan.fields().flat_map(|field| field.column_names(species));
+        let pooled = self.plan.fields().filter(|field| self.pools(field));
+        let scalars = pooled.flat_map(|field| field.scalar_names(species));
+        let survivors =
+            scalars.flat_map(|scalar| SURVIVOR_COLUMNS.map(|prefix| prefix.to_owned() + &scalar));
+        averages.chain(survivors).collect()
+    }
+
+    /// Whether a sweep pools a `field` over the survivors.
+    pub(super) fn pools(&self, field: &Field) -> bool {
+        self.plan.has_survivors() && field.is_averaged() && !field.marks_lower_bound()
     }
 }

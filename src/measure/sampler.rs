@@ -51,6 +51,11 @@ impl Sampler {
         self.counted > 0 && step >= self.first
     }
 
+    /// Whether this `step` is late enough for the time averages.
+    pub fn has_begun(&self, step: u64) -> bool {
+        step >= self.first
+    }
+
     /// Whether a run has ended before its limit, and a `scalar`'s last value holds for the steps
     /// that were not simulated.
     pub fn stands_in(&self, scalar: usize, Reading { step, end, .. }: Reading) -> bool {

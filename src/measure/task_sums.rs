@@ -1,15 +1,20 @@
 //! The sums of the measured values over the runs of one task of a sweep. They are in fixed point,
 //! so the order of the runs changes no bit.
 
+use super::spectrum::Spectra;
 use super::{Reading, RowLayout, Sampler};
+use crate::error::{Result, refuse};
 use crate::kinetics::Stillness;
-use crate::statistics::{Moments, RunningMean};
+use crate::statistics::{Moments, PowerSums, RunningMean, Welch};
+
+/// The largest value of a user's own measure that the sums have room for.
+const LARGEST_OWN: f64 = 1e6;
 
 /// What one run, or up to 64 that are simulated together, add to their point of a sweep: the sums
-/// at each measured step, and each run's time averages.
+/// at each measured step, and each run's time averages, moments as a survivor, and spectrum.
 pub struct TaskSums {
     pub layout: RowLayout,
-    pub sampler: Sampler,
+    sampler: Sampler,
     /// The step limit.
     limit: u64,
     /// The [`TaskSums::scales`] of the layout.
@@ -26,6 +31,10 @@ pub struct TaskSums {
     flags: Vec<bool>,
     /// The time average of each scalar, run after run.
     averages: Vec<RunningMean>,
+    /// The sums of each scalar over the averaged steps before absorption, run after run. It is empty
+    /// if the sweep has no survivors.
+    survivors: Vec<PowerSums>,
+    spectra: Option<Spectra>,
 }
 
 impl TaskSums {
@@ -43,14 +52,56 @@ impl TaskSums {
             scales: Self::scales(layout),
             settled_by: settled_by.collect(),
             known,
-            rows: vec![Moments::default(); 2 * Self::length(layout, limit)],
+            rows: vec![Moments::default(); 2 * Self::table_length(layout, limit)],
             averages: vec![RunningMean::default(); runs * flags.len()],
+            survivors: vec![
+                PowerSums::default();
+                if layout.plan.has_survivors() { runs * flags.len() } else { 0 }
+            ],
+            spectra: Spectra::of(layout, limit, places, runs),
             flags,
         }
     }
 
-    /// The length of the table that [`TaskSums::finish`] returns.
+    /// The length of the list that [`TaskSums::finish`] returns.
     pub fn length(layout: RowLayout, limit: u64) -> usize {
+        Self::table_length(layout, limit).saturating_add(layout.species * layout.frequencies())
+    }
+
+    /// The memory that the spectra of a number of `runs` take.
+    pub fn spectrum_bytes(layout: RowLayout, runs: u64) -> u64 {
+        let state = layout.plan.spectrum_window.map_or(0, Welch::state_length);
+        runs * (layout.species * state * size_of::<f64>()) as u64
+    }
+
+    /// The factor by which a spectrum is multiplied before it is rounded. The spectrum of a share is
+    /// less than the length of a segment.
+    pub fn spectrum_scale(layout: RowLayout) -> f64 {
+        2f64.powi(50 - layout.frequencies().max(1).ilog2() as i32)
+    }
+
+    /// Whether the counts of this `step` are wanted, even if it has no row.
+    pub fn wants_counts(&self, step: u64) -> bool {
+        self.sampler.wants_counts(step)
+            || self.spectra.as_ref().is_some_and(|spectra| spectra.wants_counts(step))
+    }
+
+    /// Refuses a `row` in which a user's own measure is too large.
+    pub fn check(&self, row: &[f64]) -> Result<()> {
+        for (field, value) in self.layout.plan.measure.own.iter().rev().zip(row.iter().rev()) {
+            if value.abs() > LARGEST_OWN {
+                refuse!(
+                    "`measure` {} has reached {value:.3e}, and the limit in a sweep is {LARGEST_OWN:e}; \
+                     divide it by a constant",
+                    field.name
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The length of the table of sums at the measured steps.
+    pub(super) fn table_length(layout: RowLayout, limit: u64) -> usize {
         let steps = layout.plan.measure_every.before(limit) as usize + 1;
         steps.saturating_mul(layout.width() + 1)
     }
@@ -61,11 +112,22 @@ impl TaskSums {
         bits.map(|bits| 2f64.powi(bits)).collect()
     }
 
-    /// Adds a `reading` of a `run`. A run that has reached the step limit still `is_going`.
+    /// Adds a `reading` of a `run`. A run that has reached the step limit still `is_going`. It
+    /// `is_survivor` until it is absorbed, whether or not that stops it.
     #[inline]
-    pub fn add(&mut self, run: usize, reading: Reading, is_going: bool) {
-        let averages = &mut self.averages[run * self.flags.len()..];
-        self.sampler.visit(reading, |scalar, value, weight| averages[scalar].add(value, weight));
+    pub fn add(&mut self, run: usize, reading: Reading, [is_going, is_survivor]: [bool; 2]) {
+        let first = run * self.flags.len();
+        let is_pooled =
+            is_survivor && !self.survivors.is_empty() && self.sampler.has_begun(reading.step);
+        self.sampler.visit(reading, |scalar, value, weight| {
+            self.averages[first + scalar].add(value, weight);
+            if is_pooled {
+                self.survivors[first + scalar].add(value);
+            }
+        });
+        if let Some((spectra, counts)) = self.spectra.as_mut().zip(reading.counts) {
+            spectra.add(run, reading.step, counts);
+        }
         if let Some(values) = reading.row.filter(|_| self.known >> run & 1 == 0) {
             self.add_to_rows(reading, values, is_going);
         }
@@ -88,19 +150,24 @@ impl TaskSums {
         }
     }
 
-    /// A run's time averages, in the order of [`RowLayout::columns`].
+    /// A run's time averages and its moments as a survivor, in the order of
+    /// [`RowLayout::column_names`].
     pub fn averages(&self, run: usize) -> impl Iterator<Item = f64> {
         let averages = self.averages[run * self.flags.len()..].iter().zip(&self.flags);
+        let survivors = self.survivors.iter().skip(run * self.flags.len()).zip(&self.flags);
+        let survivors = survivors.filter(|&(_, is_flag)| !is_flag);
         averages
             .flat_map(|(average, &is_flag)| match average.mean_and_sd() {
                 [share, _] if is_flag => [Some(share.ceil()), None],
                 numbers => numbers.map(Some),
             })
             .flatten()
+            .chain(survivors.flat_map(|(sums, _)| sums.moments()))
     }
 
     /// The table of sums, with a line for each measured step. The first entry of a line only counts
-    /// the runs that are still going, and the sums of each value of a row follow.
+    /// the runs that are still going, and the sums of each value of a row follow. The sums of the
+    /// spectra come after the table.
     pub fn finish(mut self) -> Vec<Moments> {
         let (length, width) = (self.rows.len() / 2, self.scales.len() + 1);
         let (measured, at_rest) = self.rows.split_at_mut(length);
@@ -111,11 +178,26 @@ impl TaskSums {
             *sum += at_rest[index];
         }
         self.rows.truncate(length);
+        if let Some(spectra) = &self.spectra {
+            self.rows.resize(Self::length(self.layout, self.limit), Moments::default());
+            let (runs, scale) =
+                (self.averages.len() / self.flags.len(), Self::spectrum_scale(self.layout));
+            for run in (0..runs).filter(|run| self.known >> run & 1 == 0) {
+                let sums = self.rows[length..].iter_mut().zip(spectra.of_run(run));
+                sums.for_each(|(sum, power)| sum.add_rounded(power * scale));
+            }
+        }
         self.rows
     }
 
     /// The bytes of all that has been added, for a checkpoint to save or to restore.
-    pub fn state(&mut self) -> [&mut [u8]; 2] {
-        [bytemuck::cast_slice_mut(&mut self.rows), bytemuck::cast_slice_mut(&mut self.averages)]
+    pub fn state(&mut self) -> [&mut [u8]; 4] {
+        let spectra = self.spectra.as_mut().map(|spectra| &mut spectra.states[..]);
+        [
+            bytemuck::cast_slice_mut(&mut self.rows),
+            bytemuck::cast_slice_mut(&mut self.averages),
+            bytemuck::cast_slice_mut(&mut self.survivors),
+            bytemuck::cast_slice_mut(spectra.unwrap_or_default()),
+        ]
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, s};
 
-use super::count::UnlikePairs;
+use super::count::{Clusters, UnlikePairs};
 use super::*;
 use crate::geometry::{Boundary, Geometry, Lattice, Neighbours, Region, Size};
 use crate::kinetics::tests::{BOUNDARIES, Case, cubic, geometry, picks, process_of, with_gaps};
@@ -98,8 +98,14 @@ fn an_ensemble_counts_each_of_its_runs() {
             for (run, states) in cells.iter().enumerate() {
                 ensemble.place(run, Region::whole(geometry.lattice.size), states_of(states));
             }
-            let needs =
-                Needs { pairs: true, bonds: false, unlike_up_to: 15, length: true, clusters: true };
+            let needs = Needs {
+                pairs: true,
+                bonds: false,
+                unlike_up_to: 15,
+                pairs_up_to: 0,
+                length: true,
+                clusters: true,
+            };
             let mut counter = EnsembleCounter::new(needs, geometry, None, species);
             // The second count must not add to the first.
             (0..2).for_each(|_| counter.count(&*ensemble));
@@ -119,11 +125,12 @@ fn an_ensemble_counts_each_of_its_runs() {
 }
 
 /// The pairs of states on all bonds, and the clusters that a flood fill finds.
-fn plain_bonds(case: &Case, cells: &[u8]) -> (Vec<u64>, Vec<[u64; 2]>) {
+fn plain_bonds(case: &Case, cells: &[u8]) -> (Vec<u64>, Vec<Clusters>) {
     let (geometry, graph, habitat) =
         (case.system.geometry.measured(), case.system.topology.graph(0), case.habitat());
     let around = |site| picks(geometry, graph.as_ref(), site).into_iter().flatten();
-    let (mut pairs, mut clusters, mut left) = (vec![0; 16], vec![[0; 2]; 3], cells.to_vec());
+    let (mut pairs, mut clusters, mut left) =
+        (vec![0; 16], vec![Clusters::NONE; 3], cells.to_vec());
     for site in (0..cells.len()).filter(|&site| states_of(&habitat)[site] == 1) {
         for other in around(site).filter(|&other| other > site) {
             pairs
@@ -138,8 +145,8 @@ fn plain_bonds(case: &Case, cells: &[u8]) -> (Vec<u64>, Vec<[u64; 2]>) {
                     .filter(|&other| left[other] == state && std::mem::take(&mut left[other]) > 0),
             );
         }
-        if let Some([number, largest]) = clusters.get_mut(usize::from(state).wrapping_sub(1)) {
-            (*number, *largest) = (*number + 1, size.max(*largest));
+        if state > 0 {
+            clusters[usize::from(state) - 1].add(size);
         }
     }
     (pairs, clusters)
@@ -188,6 +195,7 @@ fn all_worlds_count_their_own_bonds_alone_and_in_an_ensemble() {
                 pairs: has_pairs,
                 bonds: true,
                 unlike_up_to,
+                pairs_up_to: unlike_up_to.min(2),
                 length: false,
                 clusters: true,
             };
@@ -215,7 +223,14 @@ fn all_worlds_count_their_own_bonds_alone_and_in_an_ensemble() {
 
 #[test]
 fn the_tiles_of_all_lattices_count_like_the_whole() {
-    let needs = Needs { pairs: true, bonds: true, unlike_up_to: 11, length: true, clusters: false };
+    let needs = Needs {
+        pairs: true,
+        bonds: true,
+        unlike_up_to: 11,
+        pairs_up_to: 3,
+        length: true,
+        clusters: true,
+    };
     assert_passes_on_ranks(&[8], |world| {
         for geometry in other_lattices([530, 130], [64, 50, 40]) {
             let decomposition = Decomposition::new(geometry.lattice, world.size(), GHOST_COST);
@@ -246,6 +261,40 @@ fn the_tiles_of_all_lattices_count_like_the_whole() {
                 "{whole:?}"
             );
             assert_eq!(count(decomposition.region(comm.rank()), &comm), whole, "{geometry:?}");
+        }
+    });
+}
+
+#[test]
+fn clusters_are_those_of_a_flood_fill_on_any_tiles() {
+    let needs = Needs { clusters: true, ..Needs::default() };
+    assert_passes_on_ranks(&[1, 5, 12], |world| {
+        let thin = BOUNDARIES.map(|boundary| {
+            [
+                geometry(1100, 2, boundary, Neighbours::Four),
+                geometry(520, 66, boundary, Neighbours::Two),
+            ]
+        });
+        for geometry in other_lattices([770, 130], [64, 40, 33]).chain(thin.into_iter().flatten()) {
+            let decomposition = Decomposition::new(geometry.lattice, world.size(), GHOST_COST);
+            let Some(comm) = world.first_ranks(decomposition.tiles()) else { continue };
+            // One species is near the threshold of percolation, so its clusters wind through many tiles.
+            let (case, size) = (idle_case(Schedule::Exact, geometry), geometry.lattice.size);
+            let mut cells = case.random_start(2);
+            if !size.is_cubic() && geometry.radius == 1 {
+                cells.mapv_inplace(|state| state.min(2));
+            }
+            let owned = decomposition.region(comm.rank());
+            let mut window =
+                crate::kinetics::Window::empty(crate::kinetics::Frame { owned, margins: [0; 3] });
+            window.write_gaps(owned, states_of(&part_of(&case.habitat(), size, owned)));
+            window.write(owned, states_of(&part_of(&cells, size, owned)));
+            let snapshot = Snapshot::Lattice(&window);
+            let mut counter = TileCounter::new(needs, Some(geometry), None, 1, snapshot, &comm);
+            let found = &counter.count(snapshot, &[0; 3]).clusters;
+            if comm.rank() + 1 == comm.size() {
+                assert_eq!(*found, plain_bonds(&case, states_of(&cells)).1, "{geometry:?}");
+            }
         }
     });
 }
@@ -283,7 +332,7 @@ fn each_measure_fills_its_fields_alone_and_beside_the_others() {
         let (needs, mut row) = (layout.plan.needs(), Vec::new());
         let mut counter =
             TileCounter::new(needs, Some(geometry), None, plain.places, snapshot, &Comm::single());
-        layout.plan.evaluate(counter.count(snapshot, &plain.populations), &mut row);
+        layout.plan.evaluate(counter.count(snapshot, &plain.populations), false, &mut row);
         assert_eq!(row.len(), layout.width(), "{names}");
         for (field, indices) in layout.fields().filter(|(field, _)| field.is_share) {
             assert!(row[indices].iter().all(|share| (0.0..=1.0).contains(share)), "{}", field.name);

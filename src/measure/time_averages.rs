@@ -61,7 +61,8 @@ impl ScalarSeries {
             false => self.blocks.half_width(),
         };
         let interval = Mean::with_half_width(mean, half_width.ok());
-        let mean = (!mean.is_nan()).then(|| interval.limited(Field::ceiling(&name), self.left_out));
+        let mean = (!mean.is_nan())
+            .then(|| interval.within(Field::range_of(&name)).without(self.left_out));
         TimeAverage {
             name,
             mean,

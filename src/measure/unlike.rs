@@ -6,5 +6,5 @@ pub const MEASURE: Measure = Measure {
     name: "unlike",
     fields: &[Field::share("unlike", "share of unlike pairs", &[])],
     require: |needs, _range| needs.bonds = true,
-    evaluate: |counts, _range, row| row.push(counts.bonds.share().unwrap_or(f64::NAN)),
+    evaluate: |counts, _plan, row| row.push(counts.bonds.share().unwrap_or(f64::NAN)),
 };

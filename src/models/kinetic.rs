@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::scenario::{Description, Kind, Scenario};
 use crate::error::{Result, refuse};
 use crate::geometry::{Geometry, Region};
+use crate::kinetics::neighbourhood::NamedExpressions;
 use crate::kinetics::{Ensemble, Process, Schedule, Solver, System, Transitions};
 use crate::lattice::{Gaps, RandomStart, world_of};
 use crate::parallel::Comm;
@@ -30,6 +31,7 @@ pub struct KineticScenario {
     /// The number of individuals of each species at the start.
     pub counts: Vec<u64>,
     pub pattern: Pattern,
+    pub expressions: Arc<NamedExpressions>,
 }
 
 impl KineticScenario {
@@ -96,6 +98,10 @@ impl KineticScenario {
 impl Scenario for KineticScenario {
     fn geometry(&self) -> Option<Geometry> {
         Some(self.system.geometry)
+    }
+
+    fn expressions(&self) -> Option<&NamedExpressions> {
+        Some(&self.expressions)
     }
 
     fn describe(&self) -> Description {

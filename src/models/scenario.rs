@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use crate::error::Result;
 use crate::geometry::Geometry;
 use crate::graphs::Topology;
+use crate::kinetics::neighbourhood::NamedExpressions;
 use crate::kinetics::{Ensemble, Schedule, System, Transitions};
 use crate::parallel::Comm;
 use crate::simd::Kernel;
@@ -132,6 +133,11 @@ pub trait Scenario: Send + Sync {
 
     /// The sites and their neighbours, or None for a model in continuous space.
     fn geometry(&self) -> Option<Geometry> {
+        None
+    }
+
+    /// The expressions that the setting `let` names, if the model has that setting.
+    fn expressions(&self) -> Option<&NamedExpressions> {
         None
     }
 

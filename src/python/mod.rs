@@ -1,6 +1,7 @@
 //! The extension module of the Python package. `python/rps_hpc` wraps it, and `_engine.pyi` there has its types.
 
 mod errors;
+mod functions;
 mod keywords;
 mod picture;
 mod progress;
@@ -22,5 +23,6 @@ pub fn fill_module(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("FORMAT_VERSION", FORMAT_VERSION)?;
     module.add("NO_DATA", crate::world::NO_DATA)?;
+    module.add("MEASURES", crate::measure::names())?;
     module.add("SAVED", SAVED)
 }

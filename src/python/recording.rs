@@ -9,10 +9,11 @@ use super::keywords::Plain;
 use super::state::WorldState;
 use crate::error::Result;
 use crate::geometry::NodeLabels;
+use crate::measure::spectrum::Spectra;
 use crate::measure::{Every, RowLayout};
 use crate::parallel::memory;
 use crate::schema::attributes::{AttributeValue, FIRST_EXTINCTION, STATUS, WINNER, of_new_run};
-use crate::schema::{self, Element, Labels, NODE_LABEL, Series, Timeline, Variable};
+use crate::schema::{self, Dimension, Element, Labels, NODE_LABEL, Series, Timeline, Variable};
 use crate::settings::header::FORMAT_VERSION;
 use crate::settings::{Header, RunSettings, StopRule};
 use crate::simulation::{Observer, RunState};
@@ -27,6 +28,7 @@ pub struct Recording {
     measures: Option<RowLayout>,
     /// The series that the run has, in the order of [`Series::ALL`].
     series: Vec<RecordedSeries>,
+    spectra: Option<Spectra>,
     snapshot_steps: Vec<u64>,
     /// The states of the cells or the species of the bots, snapshot after snapshot.
     states: Vec<u8>,
@@ -102,6 +104,8 @@ impl Recording {
             world,
             measures,
             series: series.into_iter().map(RecordedSeries::new).collect(),
+            spectra: measures
+                .and_then(|layout| Spectra::of(layout, settings.steps, world.places() as u64, 1)),
             snapshot_steps: Vec::new(),
             states: Vec::new(),
             positions: Vec::new(),
@@ -119,6 +123,11 @@ impl Recording {
         let datasets = PyDict::new(py);
         for (series, recorded) in Series::ALL.into_iter().zip(self.series) {
             recorded.add_to(&datasets, series)?;
+        }
+        let spectrum =
+            self.measures.and_then(|layout| schema::spectrum(layout, state.simulation.species()));
+        if let Some((variable, spectra)) = spectrum.zip(self.spectra) {
+            add(&datasets, &variable, None, spectra.of_run(0).collect())?;
         }
         let snapshots = schema::snapshots(self.world);
         let steps = add_steps(&datasets, snapshots.steps, self.snapshot_steps)?;
@@ -157,6 +166,9 @@ impl Observer for &mut Recording {
     /// Records what is due at this step. The first step always gets counts and a snapshot.
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
         let is_first = self.snapshot_steps.is_empty();
+        if let Some(spectra) = self.spectra.as_mut().filter(|_| !state.is_repeated) {
+            spectra.add(0, state.step, &state.counts);
+        }
         let mut push =
             |series: Series, row: &[u64]| self.series[series as usize].push(state.step, row);
         if is_first || state.is_due(Every::Steps(self.settings.count_every)) {
@@ -203,6 +215,17 @@ fn add_steps(
     Ok(Some((name, length)))
 }
 
+/// Adds the labels of some `dimensions`, but for those that only count up from 0.
+pub(super) fn add_labels(datasets: &Bound<PyDict>, dimensions: &[Dimension]) -> PyResult<()> {
+    let py = datasets.py();
+    dimensions.iter().try_for_each(|Dimension { name, labels, .. }| match labels.clone() {
+        Labels::Indices => Ok(()),
+        Labels::Numbers(numbers) => datasets.set_item(name, ([name], numbers.into_pyarray(py))),
+        Labels::Reals(reals) => datasets.set_item(name, ([name], reals.into_pyarray(py))),
+        Labels::Texts(texts) => datasets.set_item(name, ([name], texts)),
+    })
+}
+
 /// Adds a `variable` and the labels of its dimensions.
 fn add<T: numpy::Element>(
     datasets: &Bound<PyDict>,
@@ -210,18 +233,8 @@ fn add<T: numpy::Element>(
     steps: StepDimension,
     values: Vec<T>,
 ) -> PyResult<()> {
-    let py = datasets.py();
-    for dimension in &variable.dimensions {
-        let name = dimension.name;
-        match &dimension.labels {
-            Labels::Indices => {}
-            Labels::Numbers(numbers) => {
-                datasets.set_item(name, ([name], numbers.clone().into_pyarray(py)))?
-            }
-            Labels::Texts(texts) => datasets.set_item(name, ([name], texts))?,
-        }
-    }
-    let (steps, length) = steps.unzip();
+    add_labels(datasets, &variable.dimensions)?;
+    let (py, (steps, length)) = (datasets.py(), steps.unzip());
     let shape = Vec::from_iter(length.into_iter().chain(variable.shape()));
     let array = ArrayD::from_shape_vec(shape, values).expect("every entry is whole");
     datasets.set_item(&variable.name, (variable.dimension_names(steps), array.into_pyarray(py)))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::error::{Result, refuse};
 use crate::geometry::{Graph, Rectangle};
 use crate::input::{BotRow, Files, InMemory};
+use crate::measure::Functions;
 use crate::models::Kind;
 use crate::parallel::{Comm, memory};
 use crate::random;
@@ -243,6 +244,7 @@ impl WorldState {
         &mut self,
         settings: &RunSettings,
         observer: Option<impl Observer>,
+        functions: Functions,
         must_stop: impl Fn(u64) -> bool,
     ) -> Result<RunState> {
         let (first_step, species) = (self.simulation.step, self.simulation.species().len());
@@ -250,7 +252,8 @@ impl WorldState {
         let (comm, poll) = (Comm::single(), |moment: Poll| must_stop(moment.step - first_step));
         let triggers = Triggers { poll: Some(&poll), ..Triggers::default() };
         let start = RunState::before(first_step, species, self.first_extinction);
-        let runs = Runs::single(&mut **model, start);
+        let mut runs = Runs::single(&mut **model, start);
+        runs.functions = functions;
         let mut simulation = Simulation::new(&**scenario, runs, settings, triggers, &comm);
         observer.into_iter().for_each(|observer| simulation.add_observer(observer));
         let result = simulation.run();

@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::errors::{exception, warn};
+use super::functions::{self, Callables};
 use super::keywords::{self, Arrays, Keywords, Plain};
 use super::picture;
 use super::progress::with_progress;
@@ -19,6 +20,7 @@ use super::recording::{self, Recording};
 use super::state::{self, WorldState};
 use crate::error::{Error, Result};
 use crate::geometry::Graph;
+use crate::measure::spectrum;
 use crate::parallel::memory;
 use crate::settings::{
     MeasureSettings, PlaySettings, RecordSettings, RunSettings, Schema, Settings, StopRule,
@@ -79,14 +81,23 @@ fn record<'py>(
     py: Python<'py>,
     state: &mut WorldState,
     [settings, stored]: [RunSettings; 2],
+    callables: Callables,
     show: &Py<PyAny>,
 ) -> PyResult<Run<'py>> {
     let scenario = &*state.simulation.scenario;
-    settings.measures.iter().try_for_each(|plan| plan.check(scenario, 1)).map_err(exception)?;
+    let (functions, raised) = functions::of(callables);
+    settings
+        .measures
+        .iter()
+        .try_for_each(|plan| plan.check(scenario, &functions))
+        .map_err(exception)?;
     let mut recording = Recording::new(state, settings).map_err(exception)?;
-    let end = with_progress(py, show, settings.steps - state.simulation.step, |must_stop| {
-        state.simulate(&settings, Some(&mut recording), must_stop)
-    })?;
+    let end = raised.or(with_progress(
+        py,
+        show,
+        settings.steps - state.simulation.step,
+        |must_stop| state.simulate(&settings, Some(&mut recording), functions, must_stop),
+    ))?;
     Ok((recording.datasets(py, state)?, recording::attributes(state, &stored, &end)))
 }
 
@@ -266,12 +277,20 @@ impl World {
             let settings =
                 RunSettings::unrecorded(end, StopRule::Never, state.simulation.setup.seed);
             with_progress(py, &show, steps, |must_stop| {
-                state.simulate(&settings, None::<&mut Recording>, must_stop).map(drop)
+                state
+                    .simulate(&settings, None::<&mut Recording>, Default::default(), must_stop)
+                    .map(drop)
             })
         })
     }
 
-    fn run<'py>(&self, py: Python<'py>, keywords: Keywords, show: Py<PyAny>) -> PyResult<Run<'py>> {
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        keywords: Keywords,
+        callables: Callables,
+        show: Py<PyAny>,
+    ) -> PyResult<Run<'py>> {
         self.with(|state| {
             let schema = Schema::default().with::<PlaySettings>().with::<RecordSettings>();
             let schema = schema.with::<MeasureSettings>().without(&["seed", "kernel"]);
@@ -287,8 +306,14 @@ impl World {
             settings.steps = step_after(state, steps).map_err(exception)?;
             if let Some(plan) = settings.measures.as_mut().filter(|_| settings.steps > steps) {
                 plan.average_from.get_or_insert(settings.steps - steps.div_ceil(2));
+                let first = plan.first_averaged(settings.steps).max(state.simulation.step);
+                let has_window =
+                    changes.has("spectrum-window") || state.settings().has("spectrum-window");
+                if let Some(window) = plan.spectrum_window.as_mut().filter(|_| !has_window) {
+                    *window = spectrum::default_window((settings.steps + 1).saturating_sub(first));
+                }
             }
-            record(py, state, [settings; 2], &show)
+            record(py, state, [settings; 2], callables, &show)
         })
     }
 
@@ -297,7 +322,7 @@ impl World {
         self.with(|state| {
             let stored = state.stored_settings().map_err(exception)?;
             let no_steps = RunSettings { steps: state.simulation.step, ..stored };
-            record(py, state, [no_steps, stored], &show)
+            record(py, state, [no_steps, stored], Callables::new(), &show)
         })
     }
 

@@ -7,6 +7,8 @@ use std::path::Path;
 use csv::{QuoteStyle, WriterBuilder};
 
 use super::drawing::WriteError;
+use super::selection::Steps;
+use crate::analysis::{RunSpectrum, StructureFactor};
 use crate::error::{Error, Result};
 use crate::geometry::{NodeLabels, Region, Size};
 use crate::input::{GraphFile, Habitat, resolve_stored_on};
@@ -70,6 +72,50 @@ pub fn csv(
     };
     failure.map_or_else(|| Ok(read?), |error| Err(WriteError::Io(error.into())))?;
     Ok(writer.flush()?)
+}
+
+/// The curves that can be worked out from a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RunCurve {
+    Spectrum,
+    StructureFactor,
+}
+
+/// Writes a `curve` of the selected `steps` as CSV, with a column for each species.
+pub fn curve(
+    stored: &StoredRun,
+    curve: RunCurve,
+    steps: &Steps,
+    out: &mut dyn Write,
+) -> Result<(), WriteError> {
+    let (headings, columns): (&[&str], _) = match curve {
+        RunCurve::Spectrum if steps.is_list() => {
+            return Err(Error::input(
+                "a spectrum is of many steps; give `steps` a range, such as 200:",
+            )
+            .into());
+        }
+        RunCurve::Spectrum => {
+            let RunSpectrum { frequencies, by_species } =
+                RunSpectrum::of(stored, steps.given_range())?;
+            (&["frequency"], [vec![frequencies], by_species].concat())
+        }
+        RunCurve::StructureFactor => {
+            let StructureFactor { wavenumbers, modes, by_species } =
+                StructureFactor::of(stored, &steps.or_last().some_snapshots(stored)?)?;
+            (&["wavenumber", "modes"], [vec![wavenumbers, modes], by_species].concat())
+        }
+    };
+    let names = headings.iter().copied().chain(stored.species.iter().map(|species| &*species.name));
+    writeln!(out, "{}", Vec::from_iter(names.map(csv_field)).join(","))?;
+    for row in 0..columns[0].len() {
+        writeln!(
+            out,
+            "{}",
+            Vec::from_iter(columns.iter().map(|column| format!("{:?}", column[row]))).join(",")
+        )?;
+    }
+    Ok(())
 }
 
 /// Writes a line for each node of a graph, with its label and its state.

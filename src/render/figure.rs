@@ -20,11 +20,24 @@ pub enum Figure {
     Run(RunView),
     /// The populations or a measure of one or more runs, against time.
     Curves(Vec<StoredRun>),
-    /// A figure of sweeps, which is already drawn.
-    Sweeps(Scene),
+    /// A figure of sweeps, or one of several panels, which is already drawn.
+    Drawn(Scene),
 }
 
 impl Figure {
+    /// The figure that shows each of several `panels` as the `request` would show it alone.
+    pub fn of_several(request: &PlotRequest, panels: &[Panel]) -> Result<Self> {
+        if panels.contains(&Panel::Bare) {
+            refuse!("a bare picture stands alone; give `panel` snapshots beside other panels");
+        }
+        let scene = |panel: &Panel| {
+            let request = &PlotRequest { panel: panel.clone(), ..request.clone() };
+            Self::new(request)?.scene(request)
+        };
+        let scenes = panels.iter().map(scene).collect::<Result<_>>()?;
+        Ok(Self::Drawn(Scene::of_several(scenes, request.pixels())))
+    }
+
     pub fn new(request: &PlotRequest) -> Result<Self> {
         let PlotRequest { files, panel, across, .. } = request;
         let sweeps = files.iter().map(|file| Outcomes::read(file)).collect::<Result<Vec<_>>>()?;
@@ -33,24 +46,42 @@ impl Figure {
                 refuse!("{other} is no sweep, so it cannot be drawn with one; plot it alone");
             }
             let sweeps = Vec::from_iter(sweeps.into_iter().flatten());
-            return sweep::scene(&sweeps, request).map(Self::Sweeps);
+            return sweep::scene(sweeps, request).map(Self::Drawn);
         }
-        let (file, is_measure) = (&files[0], matches!(panel, Panel::Measure(_)));
+        let (file, is_measure) = (&files[0], panel.is_measured());
         let has_varied_axis = !(across.is_empty() || is_measure && across == &["step"]);
-        let is_of_sweeps = matches!(panel, Panel::Outcome(_) | Panel::Wins);
-        if is_of_sweeps || has_varied_axis || request.reference.is_some() {
+        let is_of_sweeps =
+            matches!(panel, Panel::Outcome(_) | Panel::Wins | Panel::WinTimes | Panel::Survivors);
+        if is_of_sweeps
+            || has_varied_axis
+            || request.reference.is_some()
+            || !request.conditions.is_empty()
+        {
             StoredRun::open(file)?;
             refuse!(
-                "{file} is a single run; that `panel`, `across` and `reference` are for sweeps"
+                "{file} is a single run; that `panel`, `across`, `where` and `reference` are for sweeps"
             );
         }
         if request.has_scale() && *panel != Panel::Curves && !is_measure {
             refuse!("`log` is for a chart; add `panel` curves, or name a measure");
         }
+        if *panel == Panel::Bare && request.wording != Default::default() {
+            refuse!(
+                "a bare picture has no text; leave out `title`, `xlabel` and `ylabel`, or use `panel` snapshots"
+            );
+        }
         if files.len() > 1 || is_measure || request.has_scale() {
             return run::curves::open(request).map(Self::Curves);
         }
         RunView::for_figure(StoredRun::open(file)?, request).map(Self::Run)
+    }
+
+    fn scene(self, request: &PlotRequest) -> Result<Scene> {
+        match self {
+            Self::Run(run) => run::layouts::scene(&run, request),
+            Self::Curves(runs) => run::curves::scene(runs, request),
+            Self::Drawn(scene) => Ok(scene),
+        }
     }
 
     /// Draws the figure, and writes it as SVG or else as PNG.
@@ -60,11 +91,8 @@ impl Figure {
         is_svg: bool,
         out: &mut dyn Write,
     ) -> Result<(), WriteError> {
-        let scene = match self {
-            Self::Run(run) => run::layouts::scene(&run, request)?,
-            Self::Curves(runs) => run::curves::scene(runs, request)?,
-            Self::Sweeps(scene) => scene,
-        };
+        let mut scene = self.scene(request)?;
+        scene.reword(&request.wording);
         if is_svg {
             return Ok(svg::write(&scene, out)?);
         }

@@ -1,12 +1,14 @@
-//! Charts of a measure against time or distance, for single runs and for the points of sweeps.
+//! Charts of a measure against time, distance or size, for single runs and for the points of sweeps.
 
 use ndarray::Array2;
 
-use super::drawing::{Colour, Curve, CurvePoint, LineChart, Scene, curve_colour};
+use super::drawing::{CurvePoint, Scene, curve_colour};
+use super::lines::{self, Line};
 use super::request::{Panel, PlotRequest};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Geometry, Lattice};
-use crate::measure::{Every, Field, FieldAxis};
+use crate::measure::FieldAxis::{Distance, NeighbourState, Size, Species, State};
+use crate::measure::{Every, Field, MeasurePlan};
 use crate::settings::{EcologyParameters, Settings, nearest};
 use crate::statistics::student_interval;
 use crate::world::species;
@@ -26,8 +28,7 @@ pub struct NamedField {
 pub struct MeasuredSeries {
     pub label: String,
     pub steps: Vec<u64>,
-    /// How often the field was measured.
-    pub cadence: Every,
+    pub plan: MeasurePlan,
     /// The field's values, with a row for each step. A sweep has means over its runs.
     pub values: Array2<f64>,
     /// For a sweep, the standard errors of the values, and the number of samples that they rest on.
@@ -68,23 +69,64 @@ impl MeasuredSeries {
         rows.map(|row| self.point(self.steps[row] as f64, [row, column])).collect()
     }
 
-    /// The values against distance, at the last step that has any.
-    fn against_distance(&self) -> Vec<CurvePoint> {
+    /// The values from a `column` on against the `xs`, at the last step that has any.
+    fn at_the_end(&self, column: usize, xs: impl Iterator<Item = usize>) -> Vec<CurvePoint> {
         let has_value = |&row: &usize| self.values.row(row).iter().any(|value| !value.is_nan());
         let Some(row) = (0..self.steps.len()).rfind(has_value) else { return Vec::new() };
-        let distances = 1..=self.values.ncols().min(self.farthest.max(1));
-        distances.map(|distance| self.point(distance as f64, [row, distance - 1])).collect()
+        xs.zip(column..).map(|(x, column)| self.point(x as f64, [row, column])).collect()
+    }
+
+    /// The points of the line of a `field` that has this `index` among the field's species, pairs or distances.
+    fn line(&self, field: &Field, index: usize, is_against_time: bool) -> Vec<CurvePoint> {
+        let (distances, nearest) = (self.plan.distances(), *self.plan.distances().start());
+        let drawn = distances.clone().filter(|&distance| distance <= self.farthest.max(1));
+        match (field.axes, is_against_time) {
+            ([Distance], true) if distances.contains(&index) => self.against_time(index - nearest),
+            ([Distance], true) => Vec::new(),
+            ([.., Distance], true) => self.against_time(index * distances.count() + 1),
+            ([.., Distance], false) => self.at_the_end(index * distances.count(), drawn),
+            ([.., Size], _) => {
+                let bins = crate::measure::SIZE_BINS;
+                let mut points = self.at_the_end(index * bins, (0..bins).map(|bin| 1 << bin));
+                points.truncate(
+                    points.iter().rposition(|point| point[1] > 0.0).map_or(0, |last| last + 1),
+                );
+                points
+            }
+            _ => self.against_time(index),
+        }
     }
 }
 
+/// A line for each pair of the states that are shown. Only `has_empty` pairs show the empty state unasked.
+fn pair_lines(species: &[String], has_empty: bool, request: &PlotRequest) -> Result<Vec<Line>> {
+    let names = [&["empty".to_owned()], species].concat();
+    let mut shown = request.shown(&names)?;
+    shown.retain(|&state| state > 0 || has_empty || !request.species.is_empty());
+    if shown.len() > 4 {
+        refuse!(
+            "over 3 species make too many kinds of pair to draw; choose some with `species`, or read them in Python"
+        );
+    }
+    let pairs =
+        shown.iter().enumerate().flat_map(|(nth, &a)| shown[nth..].iter().map(move |&b| (a, b)));
+    // Shades from dark to light would suggest an order, and pairs have none.
+    let line = |(nth, (a, b)): (usize, (usize, usize))| Line {
+        label: format!("{}, {}", names[a], names[b]),
+        colour: species::colour(nth),
+        index: a * names.len() + b,
+    };
+    Ok(pairs.enumerate().map(line).collect())
+}
+
 impl NamedField {
-    /// Looks up a `name` such as `unlike` or `mean_density_rock`, in a world with these `species`.
+    /// Looks up a `name` such as `unlike` or `mean_density_rock`, in a world with these `species` and a user's `own` measures.
     /// An exact match wins over one that differs in letter case, or in hyphens and underscores.
-    pub fn find(name: &str, species: &[String]) -> Result<Self> {
+    pub fn find(name: &str, species: &[String], own: &'static [Field]) -> Result<Self> {
         let bare = name.strip_prefix("mean_").or(name.strip_prefix("sd_")).unwrap_or(name);
         let whole = |field: &'static Field| (field.name.to_owned(), Self { field, species: None });
-        let mut known = Vec::from_iter(Field::all().map(whole));
-        for field in Field::all().filter(|field| field.axes == [FieldAxis::Species]) {
+        let mut known = Vec::from_iter(Field::all().chain(own).map(whole));
+        for field in Field::all().filter(|field| field.axes == [Species]) {
             let choices = (0..).map(|index| Self { field, species: Some(index) });
             known.extend(field.scalar_names(species).into_iter().zip(choices));
         }
@@ -101,88 +143,77 @@ impl NamedField {
         Ok(found)
     }
 
-    /// The chart of this field for `all` the runs or points.
-    ///
-    /// A field with one value has one panel, with a curve for each run or point. A field with many
-    /// has a panel for each run or point, with a curve for each species, distance or kind of pair.
+    /// Whether the field is drawn against distance or size, unless the user asks for time.
+    pub fn has_own_axis(self) -> bool {
+        matches!(self.field.axes, [.., Distance | Size])
+    }
+
+    /// The indices of the species to draw, among these `names`.
+    pub fn shown(self, names: &[String], request: &PlotRequest) -> Result<Vec<usize>> {
+        self.species.map_or_else(|| request.shown(names), |chosen| Ok(vec![chosen]))
+    }
+
+    /// The chart of this field for `all` the runs or points, with a line for each species, distance or
+    /// kind of pair.
     pub fn scene(
         self,
         all: &[MeasuredSeries],
-        species: &[String],
-        step_noun: &str,
-        is_against_time: bool,
+        (species, step_noun): (&[String], &str),
+        wants_time: bool,
         request: &PlotRequest,
     ) -> Result<Scene> {
-        let one_panel = |points: &dyn Fn(&MeasuredSeries) -> Vec<CurvePoint>| {
-            let curves = all.iter().map(|series| (series.label.clone(), points(series)));
-            vec![(String::new(), Curve::in_turn(curves.collect()))]
+        let (field, is_against_time) = (self.field, wants_time || !self.has_own_axis());
+        let lines = match field.axes {
+            [.., Size] if wants_time => {
+                refuse!("the sizes are drawn at the end; against time, use `panel` clusters")
+            }
+            [Species, ..] => Line::of_species(species, self.shown(species, request)?),
+            [State, NeighbourState, further @ ..] => {
+                pair_lines(species, further.is_empty(), request)?
+            }
+            [Distance] if wants_time => {
+                request.refuse_species()?;
+                let count = all[0].plan.range().ilog2() as usize + 1;
+                let line = |power| Line {
+                    label: format!("r={}", 1 << power),
+                    colour: curve_colour(power, count),
+                    index: 1 << power,
+                };
+                (0..count).map(line).collect()
+            }
+            _ => request
+                .refuse_species()
+                .map(|()| vec![Line { label: String::new(), colour: [0; 3], index: 0 }])?,
         };
-        // Each curve is given by its label and its column.
-        let panel_each = |curves: Vec<(String, usize)>, colour: fn(usize, usize) -> Colour| {
-            let panel = |series: &MeasuredSeries| {
-                let held = (0..).zip(&curves).filter(|(_, curve)| curve.1 < series.values.ncols());
-                let held = held.map(|(index, (label, column))| Curve {
-                    label: label.clone(),
-                    colour: colour(index, curves.len()),
-                    points: series.against_time(*column),
-                });
-                (series.label.clone(), held.collect())
-            };
-            all.iter().map(panel).collect()
+        let labels = match field.axes {
+            [_, _, Distance] if wants_time => {
+                [step_noun.to_owned(), format!("{} at r=1", field.label)]
+            }
+            _ if is_against_time => [step_noun, field.label].map(str::to_owned),
+            [.., Size] => [
+                "cluster size (the bin from s to 2s - 1)".to_owned(),
+                format!("{} at the end", field.label),
+            ],
+            _ => ["distance r (cells)".to_owned(), format!("{} at the end", field.label)],
         };
-        let (field, by_hue) = (self.field, |index, _| species::colour(index));
-        let mut labels = [step_noun, field.label].map(str::to_owned);
-        let mut panels = match (field.axes, self.species.or((species.len() == 1).then_some(0))) {
-            ([], _) => one_panel(&|series| series.against_time(0)),
-            ([FieldAxis::Species], Some(chosen)) => {
-                labels[1] += &format!(", {}", species[chosen]);
-                one_panel(&|series| series.against_time(chosen))
-            }
-            ([FieldAxis::Species], None) => {
-                panel_each(species.iter().cloned().zip(0..).collect(), by_hue)
-            }
-            ([FieldAxis::Distance], _) if !is_against_time => {
-                labels = ["distance r (cells)".to_owned(), format!("{} at the end", field.label)];
-                one_panel(&|series| series.against_distance())
-            }
-            ([FieldAxis::Distance], _) => {
-                let powers = (0..).map(|power| 1 << power);
-                let distances = powers.take_while(|&distance| distance <= all[0].values.ncols());
-                panel_each(distances.map(|r| (format!("r={r}"), r - 1)).collect(), curve_colour)
-            }
-            _ if species.len() > 3 => {
-                refuse!("over 3 species make too many kinds of pair to draw; read them in Python")
-            }
-            _ => {
-                let names = [&["empty".to_owned()], species].concat();
-                let pairs = (0..names.len()).flat_map(|a| (a..names.len()).map(move |b| (a, b)));
-                let curve = |(a, b)| (format!("{}, {}", names[a], names[b]), a * names.len() + b);
-                // Shades from dark to light would suggest an order, and pairs have none.
-                panel_each(pairs.map(curve).collect(), by_hue)
-            }
-        };
+        let names = Vec::from_iter(all.iter().map(|series| &*series.label));
+        let mut chart = lines::chart(&names, &lines, labels, |nth, index| {
+            all[nth].line(field, index, is_against_time)
+        });
         // The bars of a share end at 0 and 1.
-        let curves = panels.iter_mut().flat_map(|(_, curves)| curves).filter(|_| field.is_share);
+        let curves =
+            chart.panels.iter_mut().flat_map(|(_, curves)| curves).filter(|_| field.is_share);
         for [_, _, low, high] in curves.flat_map(|curve| &mut curve.points) {
             (*low, *high) = (low.clamp(0.0, 1.0), high.clamp(0.0, 1.0));
         }
-        let is_log = is_against_time && all.iter().all(|series| series.cadence == Every::Log);
-        let mut scene = draw(&LineChart { panels, labels }, [is_log, false], request)?;
+        let is_log =
+            is_against_time && all.iter().all(|series| series.plan.measure_every == Every::Log);
+        let is_of_sizes = field.axes.contains(&Size);
+        let mut scene = lines::draw(&chart, [is_log || is_of_sizes, is_of_sizes], request)?;
         if let Some(step) = all.iter().filter_map(|series| series.first_bounded_step).min() {
             let note = "Lengths that are longer than the world can show count as a lower bound.";
             scene.note(&format!("{note} The first is at {step_noun} {step}."));
         }
         Ok(scene)
     }
-}
-
-/// Draws a `chart`. An axis whose scale the request leaves open is logarithmic if `default_log` says so.
-pub fn draw(chart: &LineChart, default_log: [bool; 2], request: &PlotRequest) -> Result<Scene> {
-    let is_log = [0, 1].map(|axis| request.log[axis].unwrap_or(default_log[axis]));
-    let cause = match is_log.contains(&true) {
-        true => "no value that log axes can show; try `log` none",
-        false => "no value to show; use another `panel`",
-    };
-    let scene = chart.scene(is_log, request.pixels());
-    scene.ok_or_else(|| Error::input(format!("{} has {cause}", request.files[0])))
 }

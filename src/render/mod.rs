@@ -7,6 +7,7 @@
 mod drawing;
 pub mod export;
 mod figure;
+mod lines;
 mod measures;
 mod quantity;
 mod request;
@@ -14,7 +15,7 @@ mod run;
 pub mod selection;
 mod sweep;
 
-pub use self::drawing::{WriteError, encode};
+pub use self::drawing::{Wording, WriteError, encode};
 pub use self::figure::Figure;
 pub use self::request::{Panel, Part, PlotRequest};
 pub use self::run::{Movie, RunView, step_noun, title};

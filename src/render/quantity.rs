@@ -2,8 +2,8 @@
 //!
 //! Their values and intervals all come from the point's [`Tally`].
 
-use crate::analysis::{Tally, Wins};
 use crate::statistics::{Mean, Median, Share};
+use crate::sweep::{Statistic, Tally, Wins};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quantity {
@@ -21,6 +21,12 @@ pub enum Quantity {
     Wins(usize),
     /// The mean over the runs of the column of time averages with this index.
     Average(usize),
+    /// A statistic over the survivors of the pooled scalar with this index.
+    Survivors(usize, Statistic),
+    /// The mean time to the first extinction.
+    FirstExtinction,
+    /// The mean time to the win of the species with this index.
+    WinTime(usize),
 }
 
 /// A quantity's value at one point of a sweep.
@@ -39,7 +45,14 @@ impl Quantity {
     }
 
     pub fn is_length(self) -> bool {
-        matches!(self, Self::MedianLength | Self::MeanLength | Self::MeanTime)
+        matches!(
+            self,
+            Self::MedianLength
+                | Self::MeanLength
+                | Self::MeanTime
+                | Self::FirstExtinction
+                | Self::WinTime(_)
+        )
     }
 
     /// Returns `None` if the runs of the point give no value.
@@ -62,11 +75,16 @@ impl Quantity {
             Self::MeanLength => of_mean(tally.mean_steps()),
             Self::MeanTime => of_mean(tally.mean_time()),
             Self::Average(column) => of_mean(tally.average(column)?),
+            Self::Survivors(scalar, statistic) => of_mean(tally.survivors(scalar).get(statistic)?),
+            Self::FirstExtinction => of_mean(tally.first_extinction()?),
+            Self::WinTime(species) => of_mean(tally.win_time(species)?),
             Self::MedianLength => {
                 let Median { steps, is_cut_off, interval, is_open } = tally.median();
                 (steps, interval, is_cut_off, is_open)
             }
         };
+        // One group says nothing of the spread, and its widest possible bars would hide the curves.
+        let interval = if tally.groups() == Some(1) { [value; 2] } else { interval };
         Some(PointValue { value, interval, is_lower_bound, is_open })
     }
 }

@@ -44,6 +44,16 @@ impl Steps {
         matches!(self, Self::Listed(_))
     }
 
+    /// The range, if the user has given one.
+    pub fn given_range(&self) -> Option<RangeInclusive<u64>> {
+        (!self.is_list() && *self != Self::ALL).then(|| self.range())
+    }
+
+    /// The same steps, or the last snapshot if the user has chosen none.
+    pub fn or_last(&self) -> Self {
+        if *self == Self::ALL { Self::Listed(vec![None]) } else { self.clone() }
+    }
+
     /// The selected steps of the series.
     pub fn range(&self) -> RangeInclusive<u64> {
         match self {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer};
 
 use crate::geometry::Extent;
-use crate::settings::header::{Header, SLURM_JOB_ID, species_checksum};
+use crate::settings::header::{CONFIG_FILE, Header, SLURM_JOB_ID, species_checksum};
 use crate::settings::values;
 use crate::world::World;
 
@@ -57,6 +57,7 @@ pub fn of_new_run(header: &Header, world: World, species: &[String]) -> Attribut
         (STREAM_VERSION, Some(U32(header.stream_version))),
         (PROGRAM_VERSION, text(&header.program_version)),
         (SLURM_JOB_ID, header.slurm_job_id.map(U64)),
+        (CONFIG_FILE, header.config_file.as_deref().and_then(text)),
         (MODEL, text(&header.model)),
         (SEED, Some(U64(header.seed))),
         (SPECIES_CHECKSUM, since_format_2(U32(species_checksum(species)))),

@@ -1,8 +1,9 @@
 //! The datasets of a run file, and when each is present.
 
-use super::variable::{Dimension, Element, Timeline, Variable};
+use super::variable::{Dimension, Element, Labels, Timeline, Variable};
 use crate::geometry::{Extent, Graph, Size};
-use crate::measure::{Field, RowLayout};
+use crate::measure::{Field, RowLayout, spectrum};
+use crate::statistics::Welch;
 use crate::world::World;
 
 pub const MEASURE_STEP: &str = "measure_step";
@@ -64,6 +65,14 @@ pub fn series(
         series.push(Timeline { steps: "sample_step", variables });
     }
     series
+}
+
+/// The power spectrum of each species, if the `layout` has one. It has no steps.
+pub fn spectrum(layout: RowLayout, species: &[String]) -> Option<Variable> {
+    let labels = Labels::Reals(Welch::frequencies(layout.plan.spectrum_window?).collect());
+    let length = layout.frequencies();
+    let frequency = Dimension { name: spectrum::FREQUENCY, length, chunk: length, labels };
+    Some(Variable::new(spectrum::NAME, Element::F64, vec![species_dimension(species), frequency]))
 }
 
 /// The datasets that hold the snapshots of a `world`. All are cut into chunks in the same way.

@@ -13,11 +13,12 @@
 
 pub mod attributes;
 mod datasets;
+pub mod means;
 mod variable;
 
 pub use self::datasets::{
     BOTS_PER_CHUNK, BySeries, CHARACTER, EDGES, HABITAT, MEASURE_STEP, NODE_LABEL, SNAPSHOT_STEP,
     SPECIES, Series, edges, example_worlds, field_dimensions, habitat, series, site_dimensions,
-    snapshots,
+    snapshots, spectrum,
 };
 pub use self::variable::{Dimension, Element, Labels, Timeline, Variable};

@@ -24,6 +24,7 @@ pub enum Labels {
     /// The numbers from 0. There may be billions, so they are never all held in memory.
     Indices,
     Numbers(Vec<i64>),
+    Reals(Vec<f64>),
     Texts(Vec<String>),
 }
 

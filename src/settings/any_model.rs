@@ -7,6 +7,8 @@ use super::{
 use crate::error::{Result, refuse};
 use crate::geometry::Size;
 use crate::kinetics::Schedule;
+use crate::measure::Measures;
+use crate::models::rules::{Definitions, Rules};
 use crate::models::{Kind, Scenario};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
@@ -112,6 +114,38 @@ impl Parameters {
         let by_settings = if has_new_default { 3 } else { 1 + u32::from(has_new_start) };
         let unchanged_since = scenario.unchanged_since().max(by_settings);
         Provenance { recorded_version: recorded_version as u32, unchanged_since }
+    }
+
+    /// Notes on the names of `let` that neither a rule nor one of the `measures` uses. It refuses a name
+    /// that looks like a mistake, since the run would then not be the one that was meant.
+    pub(crate) fn notes_on_unused_names(&self, measures: Measures) -> Result<Vec<String>> {
+        let (texts, rules) = match self {
+            Self::Grid(GridParameters { r#let, .. })
+            | Self::Ecology(EcologyParameters { r#let, .. }) => (r#let, None),
+            Self::Rules(rules) if !rules.r#let.is_empty() => (&rules.r#let, Some(rules.parsed()?)),
+            _ => return Ok(Vec::new()),
+        };
+        let (definitions, own) =
+            (Definitions::parse(texts)?, measures.own.iter().map(|field| field.name));
+        let unused = definitions.unused(rules.iter().flat_map(Rules::names_in_rules).chain(own));
+        let note = |&name: &&str| {
+            let is_alike = |other: &&String| {
+                name.chars().count() > 3
+                    && !name.ends_with(|last: char| last.is_ascii_digit())
+                    && strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase()) < 2
+            };
+            let mut used = texts.keys().filter(|other| !unused.contains(&other.as_str()));
+            match used.find(is_alike) {
+                _ if measures.has(name) => {
+                    refuse!("`let` {name} is named like a built-in measure; give it another name")
+                }
+                Some(meant) => refuse!(
+                    "no rule uses the name {name} of `let`; if {meant} is meant, mend it, and otherwise leave it out"
+                ),
+                None => Ok(format!("note: no rule or measure uses the name {name} of `let`")),
+            }
+        };
+        unused.iter().map(note).collect()
     }
 
     /// The schedule of a lattice.

@@ -1,13 +1,15 @@
 //! The parameters of the ecology.
 
+use std::collections::BTreeMap;
+
 use super::fields::{self, settings};
 use super::sites::{self, SiteSettings};
-use super::{Density, FromFiles, counts, values};
+use super::{Density, FromFiles, counts, named_values, values};
 use crate::error::{Result, refuse};
 use crate::geometry::{Boundary, Geometry, LONGEST_RADIUS, Lattice, Neighbours, Size};
 use crate::kinetics::{HIGHEST_RATE, Schedule, System};
 use crate::models::ecology::Rates;
-use crate::models::{Kind, KineticScenario};
+use crate::models::{Kind, KineticScenario, rules};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
 use crate::world::{Pattern, species};
@@ -71,7 +73,9 @@ settings! {
         /// Without `exchange`, the exchange rate is 2 x mobility x the number of cells. 3e-5 by
         /// default.
         pub mobility: f64 = 3e-5, read by values::rate;
-        /// The arrangement of the species at the start. Random by default.
+        /// Names for expressions, which the command and Python can measure. Its key is `let`.
+        pub r#let: BTreeMap<String, String> = BTreeMap::new(), read by named_values::definitions;
+/// The arrangement of the species at the start. Random by default.
         pub start: Pattern = Pattern::Random, read by values::choice::<Pattern>;
         /// The stream version for which the seed was recorded. By default, the version of this
         /// release, which is the only one that it simulates.
@@ -109,6 +113,7 @@ impl EcologyParameters {
         let exchange = exchange_rate(geometry, self.mobility, self.exchange)?;
         let (dominance, is_validated) = (rates.dominance.clone(), rates.is_validated());
         let process = rates.into_process(names.clone(), exchange)?;
+        let expressions = rules::without_parameters(&self.r#let, &names, geometry)?.into();
         (self.dominance, self.names) = (Some(dominance), Some(names));
         (self.exchange, self.species, self.beats) = (Some(exchange), None, None);
 
@@ -125,8 +130,16 @@ impl EcologyParameters {
         let could_be_faster = self.schedule.forgoes_parallel(schedule, &system);
         (self.schedule, system.topology) = (schedule, sites.topology(files, schedule));
         let kind = Kind::Ecology;
-        KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }
-            .checked()
+        KineticScenario {
+            kind,
+            system,
+            schedule,
+            could_be_faster,
+            counts,
+            pattern: start,
+            expressions,
+        }
+        .checked()
     }
 
     pub(super) fn species_names(&self) -> Result<Vec<String>> {

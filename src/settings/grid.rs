@@ -1,14 +1,17 @@
 //! The parameters of the war game.
 
+use std::collections::BTreeMap;
+
 use super::fields::{self, settings};
-use super::{Density, counts, values};
+use super::{Density, counts, named_values, values};
 use crate::error::Result;
 use crate::geometry::{Boundary, Lattice, Size};
 use crate::kinetics::Schedule;
 use crate::models::war_game::WarGame;
+use crate::models::{Scenario, rules};
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
-use crate::world::Pattern;
+use crate::world::{Pattern, species};
 
 settings! {
     /// The war game: gestures move into empty cells and challenge their neighbours. A step is a
@@ -33,7 +36,9 @@ settings! {
         /// The number of parts into which the parallel schedule cuts a round, from 1, the default,
         /// to 256. More parts bring it closer to the exact schedule.
         pub accuracy: u64 = 1, read by values::between::<1, 256>;
-        /// Where the species stand at the start. Random by default.
+        /// Names for expressions, which the command and Python can measure. Its key is `let`.
+        pub r#let: BTreeMap<String, String> = BTreeMap::new(), read by named_values::definitions;
+/// Where the species stand at the start. Random by default.
         pub start: Pattern = Pattern::Random, read by values::choice::<Pattern>;
         /// The stream version for which the seed was recorded. The current one by default. A
         /// release always draws the random bits of its own version.
@@ -52,6 +57,12 @@ impl GridParameters {
         let counts = [0, 1, 2].map(|species| given[species % given.len()]);
         start.check(&counts)?;
         self.counts = Some(counts.into());
-        WarGame::new(Lattice { size, boundary }, counts, start, schedule, accuracy, kernel)
+        let mut game =
+            WarGame::new(Lattice { size, boundary }, counts, start, schedule, accuracy, kernel)?;
+        let geometry = game.geometry().expect("its table is a lattice");
+        let expressions =
+            rules::without_parameters(&self.r#let, &species::default_names(3), geometry)?;
+        game.expressions = Some(expressions.into());
+        Ok(game)
     }
 }

@@ -17,6 +17,9 @@ pub const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 /// What a run file and a sweep's settings call the SLURM job that began them.
 pub const SLURM_JOB_ID: &str = "slurm_job_id";
 
+/// What a run file and a sweep's settings call the name of the config file that gave their rules.
+pub const CONFIG_FILE: &str = "config_file";
+
 /// The `status` of a file that the Python package has made of a world.
 pub const SAVED: &str = "saved";
 
@@ -44,6 +47,9 @@ pub struct Header {
     /// The SLURM job that began the run. A requeued job recognises its file by this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slurm_job_id: Option<u64>,
+    /// The name of the config file of a model of rules, by which figures call the model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_file: Option<String>,
 }
 
 impl Header {
@@ -57,6 +63,7 @@ impl Header {
             stream_version: STREAM_VERSION,
             program_version,
             slurm_job_id: None,
+            config_file: None,
         }
     }
 

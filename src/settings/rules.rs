@@ -27,7 +27,7 @@ settings! {
         /// The parameters in the rates. Each has one value, or one for each class of habitat.
         #[serde(serialize_with = "named_values::serialize")]
         pub param: BTreeMap<String, Vec<f64>> = BTreeMap::new(), read by named_values::parameters;
-        /// Names for expressions, which rates and other such expressions may use. Its key is `let`.
+        /// Names for expressions, which rates, measures and other such expressions may use. Its key is `let`.
         pub r#let: BTreeMap<String, String> = BTreeMap::new(), read by named_values::definitions;
         /// When the sites act. Random by default.
         pub update: Update = Update::Random, read by values::choice::<Update>;
@@ -106,6 +106,7 @@ impl RulesParameters {
             has_vacancies,
         };
         let process = rules.process(&self.param, context)?;
+        let expressions = rules.definitions.bound(&rules.names, &self.param, geometry)?.into();
         (self.names, self.exchange) = (Some(rules.names), Some(exchange));
         let has_common_start = files.has_start || start != Pattern::Random;
         let mut system = System {
@@ -120,8 +121,16 @@ impl RulesParameters {
         let could_be_faster = self.schedule.forgoes_parallel(schedule, &system);
         (self.schedule, system.topology) = (schedule, sites.topology(files, schedule));
         let kind = Kind::Rules;
-        KineticScenario { kind, system, schedule, could_be_faster, counts, pattern: start }
-            .checked()
+        KineticScenario {
+            kind,
+            system,
+            schedule,
+            could_be_faster,
+            counts,
+            pattern: start,
+            expressions,
+        }
+        .checked()
     }
 
     /// Gives each name in `param` the spelling that it has in the `rules`.

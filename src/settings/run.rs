@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::settings;
 use super::{MeasureSettings, Settings, values};
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::kinetics::{Stillness, Transitions};
 use crate::measure::{Every, MeasurePlan, RowLayout};
 use crate::models::{Kind, Scenario};
@@ -120,6 +120,9 @@ impl RunSettings {
         let (play, record) = (given.fill::<PlaySettings>()?, given.fill::<RecordSettings>()?);
         let seed = record.seed.unwrap_or_else(draw_seed);
         let plan = given.fill::<MeasureSettings>()?.plan(play.steps)?;
+        if record.count_every > 1 && plan.is_some_and(|plan| plan.spectrum_window.is_some()) {
+            refuse!("the spectrum is made from the counts of every step; leave `count-every` out");
+        }
         let stop = play
             .stop
             .unwrap_or_else(|| StopRule::default_of(kind, &scenario.transitions(), plan.as_ref()));

@@ -13,8 +13,16 @@ use crate::models::Kind;
 
 /// The keys that a parameter of rules may be named like. Where a name could mean either, it then
 /// means the parameter. New keys of rules go here, so that no model that works is refused later.
-const YIELDING: [&str; 7] =
-    ["let", "update", "radius", "graph", "graph-seed", "graph-checksum", "sites"];
+const YIELDING: [&str; 8] = [
+    "let",
+    "update",
+    "radius",
+    "graph",
+    "graph-seed",
+    "graph-checksum",
+    "sites",
+    "spectrum-window",
+];
 
 /// The fields of one or more structs of settings.
 #[derive(Clone, Default)]

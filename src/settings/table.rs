@@ -126,6 +126,12 @@ impl Settings {
         lower
     }
 
+    /// The name of the file that `config` gives, without its folders.
+    pub fn config_file(&self) -> Option<String> {
+        let path = std::path::PathBuf::from(self.text("config")?);
+        Some(crate::text::printable(&path.file_name()?.to_string_lossy()))
+    }
+
     /// The species' names from `names`. The list is empty if that is missing or invalid.
     pub fn names(&self) -> Vec<String> {
         self.get("names").and_then(|names| values::names(names.clone()).ok()).unwrap_or_default()

@@ -10,7 +10,7 @@ use super::counts::{REST, REST_WORD};
 use super::density::Density;
 use crate::geometry::{Extent, Neighbours, Size};
 use crate::kinetics::HIGHEST_RATE;
-use crate::measure::{self, Every, Measures};
+use crate::measure::{Every, Measures};
 use crate::models::rules::MOST_RULES;
 use crate::random::STREAM_VERSION;
 use crate::simd::Kernel;
@@ -284,12 +284,9 @@ pub fn names(value: Value) -> Result<Vec<String>, String> {
 }
 
 pub fn measures(value: Value) -> Result<Measures, String> {
-    let names = Vec::from_iter(items(value).iter().map(|name| to_text(name).trim().to_lowercase()));
-    let mut names = names.iter().filter(|_| names != ["none"]);
-    names.try_fold(Measures::default(), |measures, name| measures.with(name)).ok_or_else(|| {
-        let known = measure::names();
-        format!("write some of {known}, with commas between them; or none")
-    })
+    let names = Vec::from_iter(items(value).iter().map(|name| to_text(name).trim().to_owned()));
+    let is_none = matches!(&names[..], [name] if name.eq_ignore_ascii_case("none"));
+    Measures::named(names.iter().filter(|_| !is_none).map(String::as_str))
 }
 
 pub fn every(value: Value) -> Result<Every, String> {

@@ -49,10 +49,7 @@ impl<'a> Simulation<'a> {
         let mut simulation =
             Self { stopping, ..Self::unobserved(scenario, runs, settings.steps, comm) };
         if let Some(mut measuring) = measuring {
-            simulation.add_callback(When::EveryStep, move |runs| {
-                measuring.measure(runs);
-                Ok(())
-            });
+            simulation.add_callback(When::EveryStep, move |runs| measuring.measure(runs));
         }
         simulation
     }

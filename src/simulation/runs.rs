@@ -3,7 +3,7 @@
 use super::RunState;
 use crate::error::Error;
 use crate::kinetics::Ensemble;
-use crate::measure::TaskSums;
+use crate::measure::{Functions, TaskSums};
 use crate::world::Model;
 
 /// This rank's cells or bots.
@@ -54,6 +54,8 @@ pub struct Runs<'a> {
     pub states: Vec<RunState>,
     /// A sweep's sums and time averages. If there are none, measured rows go to the `states`.
     pub sums: Option<TaskSums>,
+    /// The functions that some of the user's own measures stand for.
+    pub functions: Functions,
     /// Whether the callbacks have seen this step before. They have if the next step was begun and
     /// undone for a signal or an invalid rate, or if the runs were restored with the `sums` of this step.
     pub is_repeated: bool,
@@ -74,6 +76,7 @@ impl<'a> Runs<'a> {
             step,
             states,
             sums: None,
+            functions: Functions::new(),
             is_repeated: false,
             present: 0,
             ended: 0,

@@ -5,7 +5,7 @@
 //! by p / 2, and the shares of successive steps then rise and fall by 2p in all. So the interval is
 //! widened by a quarter of all rises and falls, which is at most half a step.
 
-use super::{Lifetime, Mean};
+use super::{Lifetime, Mean, NOT_NEGATIVE};
 
 /// The mean of at least one lifetime, in `sorted` order. `groups` is as for [`Mean::of`].
 pub fn mean_event_time(sorted: &[Lifetime], groups: usize) -> Mean {
@@ -25,4 +25,5 @@ pub fn mean_event_time(sorted: &[Lifetime], groups: usize) -> Mean {
     }
     let rounding = variation as f64 / sorted.len() as f64 / 4.0;
     Mean::with_half_width(mean.mean, mean.high.map(|high| high - mean.mean + rounding))
+        .within(NOT_NEGATIVE)
 }

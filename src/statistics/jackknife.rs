@@ -20,11 +20,23 @@ pub fn half_width(groups: impl Iterator<Item = [f64; 2]>) -> Option<f64> {
     groups.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
     let sum_of = |term: &dyn Fn([f64; 2]) -> f64| groups.iter().copied().map(term).sum::<f64>();
     let (total, values) = (sum_of(&|[sum, _]| sum), sum_of(&|[_, size]| size));
+    let without = |&[sum, size]: &[f64; 2]| [(total - sum) / (values - size), size];
+    half_width_around(total / values, groups.iter().map(without))
+}
+
+/// Half the width of the interval of any statistic that has this `value`. Each of the `groups` is given
+/// as the statistic without that group, and the group's size. It is `None` if one group has nearly all
+/// the values, or if the statistic is undefined without some group.
+pub fn half_width_around(value: f64, groups: impl Iterator<Item = [f64; 2]>) -> Option<f64> {
+    let [mut count, mut sizes, mut squared_sizes, mut squares] = [0.0; 4];
+    for [without, size] in groups {
+        (count, sizes, squared_sizes) = (count + 1.0, sizes + size, squared_sizes + size * size);
+        squares += (without - value).powi(2);
+    }
     // Unequal groups tell as much as this smaller number of equal ones.
-    let effective = (values * values / sum_of(&|[_, size]| size * size)).round();
-    let squares = sum_of(&|[sum, size]| ((total - sum) / (values - size) - total / values).powi(2));
-    let count = groups.len() as f64;
-    (effective >= 2.0).then(|| student(effective - 1.0) * (squares * (count - 1.0) / count).sqrt())
+    let effective = f64::round(sizes * sizes / squared_sizes);
+    (effective >= 2.0 && squares.is_finite())
+        .then(|| student(effective - 1.0) * (squares * (count - 1.0) / count).sqrt())
 }
 
 /// The quantile that widens a proportion's binomial interval to the jackknife's, from the successes

@@ -2,7 +2,10 @@
 
 use super::{jackknife, student};
 
-/// The mean of a quantity that is never negative, with its 95% interval if the data give one.
+/// The range of a count or a time.
+pub const NOT_NEGATIVE: [f64; 2] = [0.0, f64::INFINITY];
+
+/// A mean or another estimate, with its 95% interval if the data give one.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub struct Mean {
     pub mean: f64,
@@ -53,16 +56,21 @@ impl Mean {
         Self::with_half_width(mean, half_width)
     }
 
-    /// A `mean` whose interval reaches the `half_width` to either side, but not below 0.
+    /// A `mean` whose interval reaches the `half_width` to either side.
     pub fn with_half_width(mean: f64, half_width: Option<f64>) -> Self {
-        let low = half_width.map(|half| (mean - half).max(0.0));
+        let low = half_width.map(|half| mean - half);
         let high = half_width.map(|half| mean + half);
         Self { mean, low, high, is_lower_bound: None, left_out: None }
     }
 
-    /// Ends the interval at the `ceiling`, and notes how many observations were `left_out`.
-    pub fn limited(self, ceiling: f64, left_out: u64) -> Self {
-        let high = self.high.map(|high| high.min(ceiling));
-        Self { high, left_out: (left_out > 0).then_some(left_out), ..self }
+    /// Cuts the interval to the range of the possible values.
+    pub fn within(self, [floor, ceiling]: [f64; 2]) -> Self {
+        let [low, high] = [self.low, self.high].map(|end| Some(end?.clamp(floor, ceiling)));
+        Self { low, high, ..self }
+    }
+
+    /// Notes how many observations were `left_out`.
+    pub fn without(self, left_out: u64) -> Self {
+        Self { left_out: (left_out > 0).then_some(left_out), ..self }
     }
 }

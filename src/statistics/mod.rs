@@ -10,11 +10,14 @@
 //! | a mean and a standard deviation | a stream of weighted values | [`RunningMean`] |
 //! | the error of a mean | one correlated series | [`BatchMeans`], [`BlockSums`] |
 //! | a median and a mean duration | [`Lifetime`]s, some of them censored | [`Median`], [`mean_event_time`] |
+//! | a susceptibility, a moment ratio and a Binder cumulant | the [`PowerSums`] of runs or groups | [`Fluctuations`] |
+//! | a power spectrum | an evenly spaced stream of values | [`Welch`] |
 //! | a period and phase lags | evenly spaced series | `Oscillation` |
 
 mod batch_means;
 mod cluster_robust;
 mod event_time;
+mod fluctuations;
 pub mod jackknife;
 mod mean;
 mod median;
@@ -23,6 +26,7 @@ mod moments;
 mod oscillation;
 mod quantiles;
 mod share;
+mod welch;
 mod welford;
 
 #[cfg(test)]
@@ -31,7 +35,8 @@ mod tests;
 pub use self::batch_means::{BatchMeans, BlockSums};
 pub use self::cluster_robust::GroupSums;
 pub use self::event_time::mean_event_time;
-pub use self::mean::{Mean, arithmetic_mean};
+pub use self::fluctuations::{Fluctuations, PowerSums};
+pub use self::mean::{Mean, NOT_NEGATIVE, arithmetic_mean};
 pub use self::median::Median;
 pub use self::moments::Moments;
 #[cfg(feature = "cli")]
@@ -39,6 +44,7 @@ pub use self::oscillation::{Oscillation, hann};
 use self::quantiles::student;
 pub use self::quantiles::{NORMAL_QUANTILE, student_interval};
 pub use self::share::Share;
+pub use self::welch::Welch;
 pub use self::welford::RunningMean;
 
 /// A number, or the reason why the data cannot support one.

@@ -44,7 +44,7 @@ pub fn join(
     }
     file.note_first_extinction(metadata.first_extinction).map_err(failure)?;
     if let Some(status) = &metadata.status {
-        file.note_end(status, metadata.winner.as_deref()).map_err(failure)?;
+        file.note_end(&metadata.header, status, metadata.winner.as_deref()).map_err(failure)?;
     }
     file.flush().and_then(|()| file.close()).map(drop).map_err(failure)
 }

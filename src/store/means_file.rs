@@ -8,23 +8,22 @@ use std::path::Path;
 use std::{fs, io};
 
 use hdf5::{File, Group, H5Type, Result};
-use ndarray::{Array1, Array3, ArrayD, ArrayView, Dimension, s};
+use ndarray::{Array3, ArrayD, ArrayView, Dimension};
 
 use super::fault::cause;
 use super::files::RunPaths;
 use super::run_file::{Filters, access, attributes, dimension_scales, shapes};
 use super::system_failure;
-use crate::measure::{Field, MeanTable};
+use crate::measure::{Field, MeanTable, spectrum};
+use crate::schema::MEASURE_STEP;
 use crate::schema::attributes::{CONFIG, FORMAT_VERSION};
-use crate::schema::{self, MEASURE_STEP};
+use crate::schema::means::{self, GROUPS, MeansDataset, Values, error_name};
 use crate::settings::header;
 
 /// The group with the sums that a job needs to resume the sweep. It keeps them out of the way of
 /// users who read the means.
 const SUMS: &str = "sums";
 const IDENTITY: &str = "sweep_checksum";
-const POINT: &str = "point";
-const GROUPS: &str = "groups";
 
 /// The most values in an HDF5 chunk.
 const CHUNK_VALUES: usize = 1 << 17;
@@ -89,48 +88,26 @@ fn fill(file: &File, contents: &MeansContents) -> Result<()> {
     attributes::set(file, FORMAT_VERSION, &contents.format_version)?;
     attributes::set(file, IDENTITY, &contents.identity)?;
     attributes::set_text(file, CONFIG, &contents.config)?;
-    add(file, POINT, Array1::from_iter(0..table.runs.len() as i64).view())?;
-    add(file, MEASURE_STEP, ArrayView::from(&table.steps))?;
-    add(file, "going", table.going.view())?;
-    let mut labelled = vec![("going".to_owned(), vec![POINT, MEASURE_STEP])];
-    for (name, counts) in [("runs", &table.runs), (GROUPS, &table.groups)] {
-        add(file, name, ArrayView::from(counts))?;
-        labelled.push((name.to_owned(), vec![POINT]));
-    }
-    let mut coordinates = Vec::new();
-    for (key, values) in varied {
-        let name = format!("vary_{key}")
-            .replace(|letter: char| letter == '/' || letter.is_whitespace(), "_");
-        match values.iter().map(|value| value.parse().ok()).collect::<Option<Array1<f64>>>() {
-            Some(numbers) => add(file, &name, numbers.view())?,
-            None => dimension_scales::create_of_texts(file, &name, values)?,
+    let mut labelled = Vec::new();
+    for MeansDataset { name, axes, dimensions, values } in means::datasets(table, species, varied) {
+        dimension_scales::create_missing(file, &dimensions, filters(), false)?;
+        match values {
+            Values::Counts(values) => add(file, &name, values.view())?,
+            Values::Whole(values) => add(file, &name, values.view())?,
+            Values::Reals(values) => add(file, &name, values.view())?,
+            Values::Texts(texts) => dimension_scales::create_of_texts(file, &name, &texts)?,
         }
-        coordinates.push(name.clone());
-        labelled.push((name, vec![POINT]));
+        if axes != [&name] {
+            labelled.push((name, axes));
+        }
     }
+    let coordinates = Vec::from_iter(varied.iter().map(|(key, _)| means::varied_name(key)));
     if !coordinates.is_empty() {
         attributes::set_text(file, "coordinates", &coordinates.join(" "))?;
-    }
-    for (field, columns) in table.layout.fields() {
-        let dimensions = schema::field_dimensions(field, &table.layout, species);
-        dimension_scales::create_missing(file, &dimensions, filters(), false)?;
-        let (mut axes, mut shape) = (vec![POINT, MEASURE_STEP], table.going.shape().to_vec());
-        axes.extend(dimensions.iter().map(|dimension| dimension.name));
-        shape.extend(dimensions.iter().map(|dimension| dimension.length));
-        for (name, values) in
-            [(field.name.to_owned(), &table.means), (error_name(field), &table.errors)]
-        {
-            add(file, &name, values.slice(s![.., .., columns.clone()]).to_shape(&*shape)?.view())?;
-            labelled.push((name, axes.clone()));
-        }
     }
     dimension_scales::attach(file, &labelled)?;
     let group = file.create_group_builder().obj_track_times(false).create(SUMS)?;
     add(&group, "words", ArrayView::from(sums))
-}
-
-fn error_name(field: &Field) -> String {
-    format!("{}_error", field.name)
 }
 
 pub struct MeansFile {
@@ -168,14 +145,25 @@ impl MeansFile {
 
     /// Returns `None` if the `field`'s datasets cannot be read.
     pub fn curves(&self, field: &Field) -> Option<Curves> {
+        let curves = self.read(field.name, 2 + field.axes.len())?;
+        (curves.means.dim().1 == curves.steps.len()).then_some(curves)
+    }
+
+    /// The spectra, by point, species and frequency, unless they cannot be read.
+    pub fn spectra(&self) -> Option<Curves> {
+        self.read(spectrum::NAME, 3)
+    }
+
+    /// Reads the dataset `name`, which has this number of `axes`, and its errors.
+    fn read(&self, name: &str, axes: usize) -> Option<Curves> {
         let (steps, groups) = (self.list(MEASURE_STEP)?, self.list(GROUPS)?);
         let read = |name: &str| {
             let all: ArrayD<f64> =
-                shapes::checked(&self.file, name, 2 + field.axes.len(), 0).ok()?.read_dyn().ok()?;
-            let shape = (groups.len(), steps.len(), all.shape()[2..].iter().product());
+                shapes::checked(&self.file, name, axes, 0).ok()?.read_dyn().ok()?;
+            let shape = (groups.len(), all.shape()[1], all.shape()[2..].iter().product());
             all.into_shape_with_order(shape).ok()
         };
-        let (means, errors) = (read(field.name)?, read(&error_name(field))?);
+        let (means, errors) = (read(name)?, read(&error_name(name))?);
         (means.dim() == errors.dim()).then_some(Curves { steps, groups, means, errors })
     }
 }

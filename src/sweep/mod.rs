@@ -4,17 +4,22 @@
 //! simulates them on any communicator: the root's `scheduler` hands batches of tasks to each
 //! `worker`, and passes the results to a sink. The command's ranks are MPI processes, and its sink
 //! writes `files`. Python's ranks are `threads`, and its sink is memory.
+//!
+//! Both read the rows back into `outcomes`, which has a `tally` for each point.
 
 mod design;
 mod farm;
 mod files;
-#[cfg(feature = "cli")]
 mod outcomes;
 mod point_summary;
 mod points;
+mod prospects;
 mod scheduler;
 #[cfg(feature = "cli")]
 mod stored;
+mod summary;
+mod survivors;
+mod tally;
 mod task;
 #[cfg(feature = "cli")]
 mod task_files;
@@ -33,10 +38,11 @@ pub use self::files::results::ResultSink;
 pub use self::files::sidecar::{self, Sidecar};
 #[cfg(feature = "cli")]
 pub use self::files::writer::ResultsWriter;
-#[cfg(feature = "cli")]
 pub use self::outcomes::Outcomes;
 pub use self::points::Points;
 #[cfg(feature = "cli")]
 pub use self::stored::StoredSweep;
+pub(crate) use self::survivors::{Statistic, Survivors};
+pub use self::tally::{Tally, Wins};
 #[cfg(feature = "cli")]
 pub use self::task_files::TaskFiles;

@@ -5,29 +5,32 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::design::Design;
 use super::files::csv::CsvReader;
 use super::files::lookup::{PointLookup, UnlistedPoints};
-use super::files::sidecar::{self, Sidecar};
-use crate::analysis::{Judge, Prospects, Tally};
-use crate::error::{Error, Result};
-use crate::input::{NOT_TEXT, resolve_without_files};
-use crate::kinetics::{GROUP, Schedule};
-use crate::measure::{Field, LOWER_BOUND};
+use super::prospects::{Judge, Prospects};
+use super::tally::{PointFacts, Tally};
+use crate::input::resolve_without_files;
+use crate::kinetics::{GROUP, Schedule, Stillness};
+use crate::measure::{Field, LOWER_BOUND, Measures};
 use crate::models::Scenario;
 use crate::settings::{Parameters, PlaySettings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
-use crate::store::RunPaths;
-use crate::view::terminal::notice;
 
 pub struct Outcomes {
     /// The name of the CSV, as the user gave it.
     pub name: String,
     /// The sweep's settings, unless the CSV stands alone.
-    pub sidecar: Option<Sidecar>,
+    pub design: Option<Design>,
+    /// Whether a release before 0.3.0 began it, with other defaults for `stop` and for time averages.
+    pub has_earlier_defaults: bool,
+    /// The name of the config file that gave its rules, if that is known.
+    pub config_file: Option<String>,
     /// The keys that are varied.
     pub keys: Vec<String>,
     pub species: Vec<String>,
     /// The names of the columns of time averages.
     pub averages: Vec<String>,
+    /// The names of the scalars that are pooled over the survivors.
+    pub pooled: Vec<String>,
     /// The points that have a row, each with its values of the `keys`.
     pub points: Vec<(Vec<String>, Tally)>,
     /// The number of each of those points among all the sweep's points.
@@ -41,6 +44,10 @@ fn scenario_of(design: &Design, point: usize) -> Option<Box<dyn Scenario>> {
     resolved.ok().map(|resolved| resolved.scenario)
 }
 
+fn is_continuous(design: &Design) -> bool {
+    design.kind.has_continuous_time() && !design.has_synchronous_points()
+}
+
 /// The rules of each point, which are worked out only if the end of one of its runs needs them.
 struct Judges<'a> {
     design: Option<&'a Design>,
@@ -49,57 +56,47 @@ struct Judges<'a> {
 }
 
 impl Judges<'_> {
+    fn of(&mut self, point: usize) -> Option<&mut Judge> {
+        let design = self.design?;
+        let judge = || Some(Judge::new(&*scenario_of(design, point)?));
+        self.by_point.entry(point).or_insert_with(judge).as_mut()
+    }
+
     fn prospects(&mut self, point: usize, end: &RunState) -> Prospects {
-        // The rules tell who could still win, and whether a measure could still change.
+        // The rules tell who could still win, when a winner has won, and whether a measure could still change.
         let needs_rules = match end.stop {
-            Some(Stop::Frozen) => false,
-            Some(Stop::Winner | Stop::Absorbed) => self.is_measured,
+            Some(Stop::Frozen) => end.winner().is_some(),
+            Some(Stop::Absorbed) => self.is_measured || end.winner().is_some(),
+            Some(Stop::Winner) => self.is_measured,
             _ => true,
         };
-        let by_rules = self.design.filter(|_| needs_rules).and_then(|design| {
-            let judge = self
-                .by_point
-                .entry(point)
-                .or_insert_with(|| Some(Judge::new(&*scenario_of(design, point)?)));
-            judge.as_mut()?.prospects(end)
-        });
+        let by_rules = needs_rules.then(|| self.of(point)?.prospects(end)).flatten();
         by_rules.unwrap_or_else(|| Prospects::by_counts(end))
     }
 }
 
 impl Outcomes {
-    pub fn is_sweep(name: &str) -> bool {
-        let paths = RunPaths::of(name);
-        paths.file.is_file() && matches!(CsvReader::open(&paths.file), Ok(Some(_)))
-    }
-
-    /// Reads the CSV with this `name` and the settings beside it, unless the file is not a sweep's.
-    pub fn read(name: &str) -> Result<Option<Self>> {
-        let paths = RunPaths::of(name);
-        let refusal = |cause| Error::input(format!("{name}: {cause}"));
-        let mut csv = match paths.file.is_file().then(|| CsvReader::open(&paths.file)) {
-            Some(Ok(Some(csv))) => csv,
-            Some(Err(cause)) if name.to_lowercase().ends_with(".csv") && cause != NOT_TEXT => {
-                return Err(refusal(cause));
-            }
-            _ => return Ok(None),
-        };
-        let sidecar = sidecar::path(&paths).exists().then(|| Sidecar::read(&paths)).transpose()?;
-        sidecar.iter().for_each(|sidecar| csv.order_species(&sidecar.species()));
-        let species = csv.species.clone();
-        // A file that has been given other columns of keys is no longer the sweep beside it.
-        let sidecar =
-            sidecar.filter(|sidecar| csv.arrange(&sidecar.design.varied(), &species).is_some());
-        let (keys, design) = (csv.keys.clone(), sidecar.as_ref().map(|sidecar| &sidecar.design));
+    /// Tallies the rows of the `csv` with this `name`. Its columns must be in the order of the `design`.
+    pub(super) fn of(
+        name: &str,
+        csv: &mut CsvReader,
+        given: Option<Design>,
+    ) -> Result<Self, String> {
+        let (keys, species, design) = (csv.keys.clone(), csv.species.clone(), given.as_ref());
         let is_measured = design.and_then(Design::measures).is_some();
         if let Some(design) = design {
-            csv.disown_columns(design.has_ensembles(), is_measured);
+            csv.disown_columns(
+                design.has_ensembles(),
+                design.measures().map(|plan| plan.measure.own),
+            );
         }
+        let pooled = csv.pooled();
+        let averages = csv.averages[..csv.averages.len() - 4 * pooled.len()].to_vec();
         let (mut lookup, mut unlisted) = (design.map(PointLookup::new), UnlistedPoints::new(&keys));
         let mut points: BTreeMap<usize, (Vec<String>, Tally)> = BTreeMap::new();
         let mut judges = Judges { design, is_measured, by_point: HashMap::new() };
         let mut seen = HashSet::new();
-        let read = csv.each(|row| {
+        csv.each(|row| {
             let point = match &mut lookup {
                 Some(lookup) => lookup.point_of(&row)?,
                 None => unlisted.point_of(&row)?,
@@ -119,27 +116,41 @@ impl Outcomes {
                 tally.add(
                     &row.end,
                     judges.prospects(point, &row.end),
-                    &row.averages,
+                    row.averages.split_at(averages.len()).into(),
                     row.group().or_else(|| is_ensemble().then_some(row.replica / GROUP)),
                 );
             }
             Ok(())
-        });
-        read.map_err(refusal)?;
-        if let Some(column) = &csv.foreign {
-            notice(&format!(
-                "note: {name}: its column {column} is not used; only vary_ columns tell points apart"
-            ));
+        })?;
+        let has_continuous_time = design.is_some_and(is_continuous);
+        for (&point, (_, tally)) in &mut points {
+            let sites =
+                (!pooled.is_empty()).then(|| judges.of(point).map(|judge| judge.places)).flatten();
+            tally.finish(PointFacts {
+                averages: &averages,
+                pooled: &pooled,
+                sites,
+                has_continuous_time,
+            });
         }
-        let (numbers, mut points): (_, Vec<_>) = points.into_iter().unzip();
-        points.iter_mut().for_each(|(_, tally)| tally.finish(&csv.averages));
-        let (name, averages) = (name.to_owned(), csv.averages);
-        Ok(Some(Self { name, sidecar, keys, species, averages, points, numbers }))
+        let (numbers, points) = points.into_iter().unzip();
+        Ok(Self {
+            name: name.to_owned(),
+            design: given,
+            has_earlier_defaults: false,
+            config_file: None,
+            keys,
+            species,
+            averages,
+            pooled,
+            points,
+            numbers,
+        })
     }
 
     /// The sweep's design, unless the CSV stands alone.
     pub fn design(&self) -> Option<&Design> {
-        self.sidecar.as_ref().map(|sidecar| &sidecar.design)
+        self.design.as_ref()
     }
 
     /// The schedule of each point that has a row. It is unknown without the sweep's settings.
@@ -158,6 +169,27 @@ impl Outcomes {
         })
     }
 
+    pub fn tallies(&self) -> impl Iterator<Item = &Tally> + Clone {
+        self.points.iter().map(|(_, tally)| tally)
+    }
+
+    /// Whether any run has a winner.
+    pub fn has_wins(&self) -> bool {
+        let wins = |tally| {
+            (0..self.species.len()).filter_map(move |species| Tally::wins_of(tally, species))
+        };
+        self.tallies().flat_map(wins).any(|wins| wins.share.count > 0)
+    }
+
+    /// Whether it has time averages, and all runs have reached the step limit with all their species.
+    pub fn is_uneventful(&self) -> bool {
+        let is_uneventful =
+            |tally: &Tally| tally.any_extinction().count == 0 && tally.stopped_early() == 0;
+        self.scalars()
+            .any(|(column, _)| self.tallies().any(|tally| tally.average(column).is_some()))
+            && self.tallies().all(is_uneventful)
+    }
+
     /// The number of distinct runs.
     pub fn rows(&self) -> u64 {
         self.points.iter().map(|(_, tally)| tally.runs()).sum()
@@ -165,9 +197,8 @@ impl Outcomes {
 
     /// Whether species were lost, and yet no run had a winner.
     pub fn has_only_extinctions(&self) -> bool {
-        let tallies = || self.points.iter().map(|(_, tally)| tally);
-        tallies().any(|tally| tally.any_extinction().count > 0)
-            && tallies().all(|tally| tally.one_species().count == 0)
+        self.tallies().any(|tally| tally.any_extinction().count > 0)
+            && self.tallies().all(|tally| tally.one_species().count == 0)
     }
 
     /// Whether the share of runs with an extinction deserves a column: at some point, it exceeds
@@ -184,21 +215,34 @@ impl Outcomes {
         self.averages.iter().enumerate().filter(|(_, name)| !name.ends_with(LOWER_BOUND))
     }
 
+    /// Each scalar that has a time average, with the number of the column of its mean.
+    pub fn scalars(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.average_columns()
+            .filter_map(|(column, name)| Some((column, name.strip_prefix("mean_")?)))
+    }
+
+    /// The fields of the user's own measures.
+    pub fn own_fields(&self) -> &'static [Field] {
+        let own = self
+            .scalars()
+            .map(|(_, scalar)| scalar)
+            .filter(|scalar| Field::of_scalar(scalar).is_none());
+        Measures::named(own).map_or(&[], |measures| measures.own)
+    }
+
     /// How many of a point's runs stopped early while one of the measures could still change.
     /// That is unknown without the sweep's settings.
     pub fn cut_short(&self, tally: &Tally) -> Option<u64> {
-        self.sidecar.as_ref()?;
-        let has_column = |field: &&Field| {
-            field.column_names(&self.species).iter().any(|name| self.averages.contains(name))
-        };
-        let needed = Field::all().filter(has_column).map(Field::stillness_needed).max();
-        Some(tally.cut_short(needed?))
+        self.design()?;
+        let needed =
+            |scalar| Field::of_scalar(scalar).map_or(Stillness::Frozen, Field::stillness_needed);
+        Some(tally.cut_short(self.scalars().map(|(_, scalar)| needed(scalar)).max()?))
     }
 
     /// Whether the time averages lack the steps of any run that was cut short. Releases before
     /// 0.3.0 filled those steps with the last state.
     pub fn has_runs_cut_short(&self) -> bool {
-        !self.sidecar.as_ref().is_some_and(Sidecar::has_earlier_defaults)
+        !self.has_earlier_defaults
             && self
                 .points
                 .iter()
@@ -208,8 +252,9 @@ impl Outcomes {
     /// Whether the sweep has the defaults of a release before 0.3.0, which could give wrong results
     /// with deaths or measures, and has either.
     pub fn may_need_redoing(&self) -> bool {
-        let is_old = self.sidecar.as_ref().is_some_and(Sidecar::has_earlier_defaults);
-        let Some(design) = self.design().filter(|_| is_old) else { return false };
+        let Some(design) = self.design().filter(|_| self.has_earlier_defaults) else {
+            return false;
+        };
         let has_death = match Parameters::from_settings(design.kind, &design.fixed) {
             Ok(Parameters::Ecology(ecology)) => ecology.death.iter().any(|&rate| rate != 0.0),
             _ => false,
@@ -231,9 +276,7 @@ impl Outcomes {
     }
 
     pub fn has_continuous_time(&self) -> bool {
-        self.design().is_some_and(|design| {
-            design.kind.has_continuous_time() && !design.has_synchronous_points()
-        })
+        self.design().is_some_and(is_continuous)
     }
 
     /// The model's word for a step.

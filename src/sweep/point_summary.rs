@@ -1,7 +1,8 @@
 //! What a sweep's points have in common, and so the shape of its results.
 
+use super::design::Design;
 use crate::kinetics::Schedule;
-use crate::measure::RowLayout;
+use crate::measure::{PointSums, RowLayout};
 
 /// The number of words that precede the counts in a run's result. They hold why the run stopped (0
 /// if it has not), its steps, and the step of its first extinction (0 if there was none).
@@ -52,21 +53,27 @@ impl PointSummary {
         self.species.get(self.widest_point).map_or(&[], |names| names)
     }
 
-    /// The names of the columns of time averages.
+    /// The names of the columns of time averages and of the survivors.
     pub fn averages(&self) -> Vec<String> {
-        let fields = self.measures.iter().take(1).flat_map(|(layout, _)| layout.plan.fields());
-        fields.flat_map(|field| field.column_names(self.widest())).collect()
+        self.measures
+            .first()
+            .map_or_else(Vec::new, |(layout, _)| layout.column_names(self.widest()))
     }
 
-    /// The numbers of the columns of time averages that a `point` fills. A point with fewer species
+    /// The numbers of the [`PointSummary::averages`] that a `point` fills. A point with fewer species
     /// leaves some blank.
     pub fn averages_of(&self, point: usize) -> Vec<usize> {
         let Some(&(layout, _)) = self.measures.get(point) else { return Vec::new() };
-        let widest = RowLayout { species: self.widest().len(), ..self.measures[0].0 };
-        let (all_columns, indices) = (widest.columns(), layout.indices_in(&widest));
-        let number_of = |(index, statistic): (usize, _)| {
-            all_columns.partition_point(|&column| column < (indices[index], statistic))
+        let (all, own) = (self.averages(), layout.column_names(&self.widest()[..layout.species]));
+        let mut all = all.iter().enumerate();
+        own.iter().filter_map(|name| Some(all.find(|(_, column)| *column == name)?.0)).collect()
+    }
+
+    /// Empty sums for each point of a `design`, or none if nothing is measured.
+    pub fn empty_sums(&self, design: &Design) -> Vec<PointSums> {
+        let of_point = |(number, &(layout, limit))| {
+            PointSums::new(layout, limit, design.runs, design.is_ensemble(number))
         };
-        layout.columns().into_iter().map(number_of).collect()
+        self.measures.iter().enumerate().map(of_point).collect()
     }
 }

@@ -85,17 +85,21 @@ impl Point {
     /// [`Point::at_once`].
     fn memory(&self, place: usize, ranks: usize, bytes: u64) -> u64 {
         let sums = self.measures.map_or(0, |layout| {
-            3 * size_of::<Moments>() * TaskSums::length(layout, self.steps).min(MOST_MEANS)
+            let (sums, cells) =
+                (TaskSums::length(layout, self.steps), self.description.world.entries());
+            (3 * size_of::<Moments>() * sums.min(MOST_MEANS)) as u64
+                + TaskSums::spectrum_bytes(layout, self.at_once(bytes))
+                + layout.plan.bytes_per_cell(&*self.scenario)
+                    * (cells / self.ranks_used(ranks)) as u64
         });
-        sums as u64
-            + match (self.scenario.replica_groups(), self.ranks_used(ranks)) {
-                (_, used) if place >= used => 0,
-                (Some(groups), _) => groups.group_bytes(self.at_once(bytes)),
-                (None, used) => {
-                    let for_checkpoint = self.description.world.snapshot_bytes() / used as u64;
-                    self.scenario.memory(place, used) + for_checkpoint
-                }
+        sums + match (self.scenario.replica_groups(), self.ranks_used(ranks)) {
+            (_, used) if place >= used => 0,
+            (Some(groups), _) => groups.group_bytes(self.at_once(bytes)),
+            (None, used) => {
+                let for_checkpoint = self.description.world.snapshot_bytes() / used as u64;
+                self.scenario.memory(place, used) + for_checkpoint
             }
+        }
     }
 }
 
@@ -153,6 +157,7 @@ impl Points {
         plan.iter().try_for_each(|plan| plan.check_steps(steps))?;
         let aliasing = plan.and_then(|plan| plan.aliasing(&*scenario, steps));
         let plan = plan.map(|plan| plan.withholding_averages(aliasing.is_some()));
+        let plan = plan.map(|plan| plan.with_survivors(self.design.has_survivors));
         let measures = plan.map(|plan| RowLayout { plan, species });
         let default_stop =
             StopRule::default_of(self.design.kind, &scenario.transitions(), plan.as_ref());
@@ -236,13 +241,15 @@ impl Points {
             }
             let (point, effort) = (self.get(number)?, LOOK_AHEAD / self.design.points() as u64);
             let checked = point.scenario.check_steps(1..=point.steps, effort);
-            let fits = |layout: RowLayout| {
-                layout.plan.check(&*point.scenario, point.ranks_used(ranks_per_run))
-            };
+            checked.map_err(|cause| self.error_at(number, cause))?;
             summary.measures.extend(point.measures.map(|layout| (layout, point.steps)));
-            checked
-                .and(point.measures.map_or(Ok(()), fits))
-                .map_err(|cause| self.error_at(number, cause))?;
+            if let [(first, _), .., (last, _)] = &summary.measures[..]
+                && first.frequencies() != last.frequencies()
+            {
+                refuse!(
+                    "the points' `steps` would give their spectra other frequencies; add `spectrum-window`"
+                );
+            }
             common_default.take_if(|&mut stop| stop != point.stop || stop != point.default_stop);
             summary.may_cut_short |= point.measures.is_some_and(|layout| {
                 point.stop.may_cut_short(&point.scenario.transitions(), layout)
@@ -271,7 +278,9 @@ impl Points {
                     text::grouped(MOST_MEANS as u64)
                 );
             };
-            summary.means = self.design.points() * steps.len() * (layout.width() + 1);
+            let of_spectra = layout.species * layout.frequencies();
+            summary.means =
+                self.design.points() * (steps.len() * (layout.width() + 1) + of_spectra);
         }
         summary.bytes = largest.0;
         Ok(largest.1)
@@ -280,7 +289,7 @@ impl Points {
     /// The memory that a rank will need beside its model: the root for the results and the closing
     /// table, and the others for their resolved points.
     fn bookkeeping_bytes(&self, summary: &PointSummary, is_root: bool) -> u64 {
-        const TABLE_BYTES_PER_RUN: usize = 96;
+        const TABLE_BYTES_PER_RUN: usize = 128;
         const BYTES_PER_POINT: usize = 6000;
         let per_run = 8 * (FIELDS + summary.widest().len())
             + 16 * summary.averages().len()

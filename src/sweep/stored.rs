@@ -1,11 +1,50 @@
-//! The sweep that an earlier job has left in the output file, and what it means for this job.
+//! A sweep that has been left in files: its outcomes, and what it means for a job with the same output.
 
 use super::design::Design;
+use super::files::csv::CsvReader;
 use super::files::sidecar::{self, Sidecar};
 use super::outcomes::Outcomes;
 use super::point_summary::PointSummary;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
+use crate::input::NOT_TEXT;
 use crate::store::{RunPaths, means_file};
+use crate::view::terminal::notice;
+
+impl Outcomes {
+    pub fn is_sweep(name: &str) -> bool {
+        let paths = RunPaths::of(name);
+        paths.file.is_file() && matches!(CsvReader::open(&paths.file), Ok(Some(_)))
+    }
+
+    /// Reads the CSV with this `name` and the settings beside it, unless the file is not a sweep's.
+    pub fn read(name: &str) -> Result<Option<Self>> {
+        let paths = RunPaths::of(name);
+        let refusal = |cause| Error::input(format!("{name}: {cause}"));
+        let mut csv = match paths.file.is_file().then(|| CsvReader::open(&paths.file)) {
+            Some(Ok(Some(csv))) => csv,
+            Some(Err(cause)) if name.to_lowercase().ends_with(".csv") && cause != NOT_TEXT => {
+                return Err(refusal(cause));
+            }
+            _ => return Ok(None),
+        };
+        let sidecar = sidecar::path(&paths).exists().then(|| Sidecar::read(&paths)).transpose()?;
+        sidecar.iter().for_each(|sidecar| csv.order_species(&sidecar.species()));
+        let species = csv.species.clone();
+        // A file that has been given other columns of keys is no longer the sweep beside it.
+        let sidecar =
+            sidecar.filter(|sidecar| csv.arrange(&sidecar.design.varied(), &species).is_some());
+        let has_earlier_defaults = sidecar.as_ref().is_some_and(Sidecar::has_earlier_defaults);
+        let (design, config_file) =
+            sidecar.map(|sidecar| (sidecar.design, sidecar.config_file)).unzip();
+        let outcomes = Self::of(name, &mut csv, design).map_err(refusal)?;
+        if let Some(column) = &csv.foreign {
+            notice(&format!(
+                "note: {name}: its column {column} is not used; only vary_ columns tell points apart"
+            ));
+        }
+        Ok(Some(Self { has_earlier_defaults, config_file: config_file.flatten(), ..outcomes }))
+    }
+}
 
 pub struct StoredSweep<'a> {
     paths: &'a RunPaths,

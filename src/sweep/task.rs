@@ -118,6 +118,7 @@ impl Task<'_> {
     fn runs<'r>(&self, replicas: Replicas<'r>, settings: &RunSettings) -> Runs<'r> {
         let (species, count) = (self.point.species, self.seeds().count());
         let mut runs = Runs::new(replicas, 0, vec![RunState::before(0, species, None); count]);
+        runs.functions.clone_from(&self.points.files.functions);
         runs.sums = settings.measures.map(|plan| {
             let places = self.point.description.world.places() as u64;
             TaskSums::new(RowLayout { plan, species }, settings.steps, places, count, self.known)

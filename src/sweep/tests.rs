@@ -18,7 +18,7 @@ fn swept(
         (Settings(settings.parse().unwrap()), Variation::new(key, &values.into()));
     let design = Design::new(kind, &settings, &[vary], 70, 1)?;
     let (sweep, _) = ThreadedSweep::new(&design, &|| Files::new(&Comm::single()), &|| false)?;
-    Ok(String::from_utf8(sweep.run(threads, must_stop)?).unwrap())
+    Ok(String::from_utf8(sweep.run(threads, must_stop)?.csv()).unwrap())
 }
 
 #[test]

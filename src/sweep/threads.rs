@@ -5,12 +5,76 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::design::Design;
 use super::farm::Farm;
+#[cfg(feature = "python")]
+use super::files::csv::CsvReader;
 use super::files::results::{ResultSink, Results};
+#[cfg(feature = "python")]
+use super::outcomes::Outcomes;
 use super::points::Points;
 use crate::error::Result;
 use crate::input::Files;
+use crate::measure::PointSums;
 use crate::parallel::{Comm, memory, threads};
+#[cfg(feature = "python")]
+use crate::{
+    measure::MeanTable,
+    schema::means::{self, MeansDataset},
+};
+
 use crate::simulation::Interrupt;
+use crate::statistics::Moments;
+
+/// The results of a sweep in memory.
+pub struct Swept {
+    results: Results,
+    /// The sums of each point's measures, if there are any.
+    sums: Vec<PointSums>,
+}
+
+impl ResultSink for Swept {
+    fn results(&self) -> &Results {
+        &self.results
+    }
+
+    fn add(&mut self, first: usize, ends: &[u64], sums: &[Moments]) {
+        let ((runs, _), (point, replica)) =
+            (self.results.add_ends(first, ends), self.results.design.locate(first));
+        self.sums.get_mut(point).into_iter().for_each(|point| point.add(replica, runs, sums));
+    }
+}
+
+impl Swept {
+    pub fn csv(&self) -> Vec<u8> {
+        let mut csv = Vec::new();
+        self.results.write(&mut csv).expect("memory takes any text");
+        csv
+    }
+
+    /// The tallies of the points, which are read from the rows just as the command reads them.
+    #[cfg(feature = "python")]
+    pub fn outcomes(&self) -> Result<Outcomes, String> {
+        let (design, species) = (&self.results.design, self.results.summary.widest());
+        let mut csv = CsvReader::read(Box::new(std::io::Cursor::new(self.csv())))?;
+        csv.take_if(|csv| csv.arrange(&design.varied(), species).is_none());
+        let mut csv =
+            csv.ok_or("a name would not read back from the rows; give it a plainer one")?;
+        Outcomes::of("", &mut csv, Some(design.clone()))
+    }
+
+    /// The datasets of the means against time. There are none if nothing is measured.
+    #[cfg(feature = "python")]
+    pub fn means(&self) -> Vec<MeansDataset> {
+        let Results { design, summary, .. } = &self.results;
+        match self.sums.is_empty() {
+            true => Vec::new(),
+            false => means::datasets(
+                &MeanTable::new(&self.sums),
+                summary.widest(),
+                &design.varied_values(),
+            ),
+        }
+    }
+}
 
 /// A sweep whose points have all been checked.
 pub struct ThreadedSweep<'a> {
@@ -44,17 +108,20 @@ impl<'a> ThreadedSweep<'a> {
         Ok((Self { input_files, group_bytes: points.group_bytes, results }, warnings))
     }
 
-    /// Simulates the runs and returns the CSV. It uses fewer `threads` if memory or tasks are short.
+    /// Simulates the runs. It uses fewer `threads` if memory or tasks are short.
     ///
     /// The calling thread only asks `must_stop` now and then, with the number of runs that have
-    /// ended. After a stop, the CSV has only those runs.
-    pub fn run(mut self, threads: usize, must_stop: impl Fn(u64) -> bool) -> Result<Vec<u8>> {
+    /// ended. After a stop, the result has only those runs.
+    pub fn run(self, threads: usize, must_stop: impl Fn(u64) -> bool) -> Result<Swept> {
         let fits = |threads: &usize| {
             let bytes = self.results.summary.bytes.saturating_mul(*threads as u64);
             memory::check(&Comm::single(), bytes, "").is_ok()
         };
         let threads = (2..=threads.min(self.results.tasks())).rfind(fits).unwrap_or(1);
-        let (design, results) = (self.results.design.clone(), Mutex::new(&mut self.results));
+        let design = self.results.design.clone();
+        let mut swept =
+            Swept { sums: self.results.summary.empty_sums(&design), results: self.results };
+        let results = Mutex::new(&mut swept);
         let (interrupt, done) = (&Interrupt::default(), AtomicUsize::new(0));
         let work = |world: &Comm| {
             let points = Points::new(design.clone(), (self.input_files)(), &Comm::single());
@@ -72,8 +139,6 @@ impl<'a> ThreadedSweep<'a> {
         };
         // All ranks return the same failure, if any.
         threads::with_world(threads, work, watch)?.swap_remove(0)?;
-        let mut csv = Vec::new();
-        self.results.write(&mut csv).expect("memory takes any text");
-        Ok(csv)
+        Ok(swept)
     }
 }

@@ -87,8 +87,16 @@ pub fn warn(text: &str) {
 
 /// The size to draw for where none can be measured.
 pub fn assumed_window() -> Size {
-    let read = |name| env::var(name).ok()?.parse().ok().filter(|side| (1..=2000).contains(side));
-    Size::new(read("COLUMNS").unwrap_or(80), read("LINES").unwrap_or(24))
+    Size::new(stated_width().unwrap_or(80), stated_side("LINES").unwrap_or(24))
+}
+
+/// The width that the environment gives.
+pub fn stated_width() -> Option<usize> {
+    stated_side("COLUMNS")
+}
+
+fn stated_side(name: &str) -> Option<usize> {
+    env::var(name).ok()?.parse().ok().filter(|side| (1..=2000).contains(side))
 }
 
 pub fn allows_colour() -> bool {

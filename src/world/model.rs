@@ -46,6 +46,12 @@ pub(crate) trait Model: DynClone + Send {
     /// [`NO_DATA`](super::NO_DATA) is empty from then on, whatever is placed in it.
     fn place_habitat(&mut self, _region: Region, _classes: &[u8]) {}
 
+    /// The class of the habitat at a `place` that this rank owns, from 0. A model keeps the classes only
+    /// if some parameter has a value for each, and otherwise gives 0.
+    fn class_at(&self, _place: [usize; 3]) -> u8 {
+        0
+    }
+
     /// An estimate of the share of this rank's work that changes a cell, if the model does work
     /// that changes none.
     fn useful_share(&self) -> Option<f64> {

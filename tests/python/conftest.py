@@ -25,6 +25,8 @@ WITHOUT_PRIVILEGES = [] if os.geteuid() else ["setpriv", "--bounding-set=-all"]
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Python's readline exports a width, which would wrap the tables and their notes.
+    os.unsetenv("COLUMNS")
 
 
 def command(ranks, arguments, wrapper=()):

@@ -183,6 +183,14 @@ def test_runs_on_other_worlds_open_and_resume(name):
     assert "from the checkpoint" in run(0, f"resume {name}.h5").stderr
     after = stored(f"{name}.h5")
     assert list(after["snapshot_step"]) == [0, 2, 4, 6]
-    for dataset in {"counts", "cells", "habitat", "edges", "node_label"} & before.keys():
+    for dataset in {
+        "counts",
+        "cells",
+        "habitat",
+        "edges",
+        "node_label",
+    } & before.keys():
         assert np.array_equal(after[dataset][: len(before[dataset])], before[dataset])
-    assert list(after["counts"][-1]) == [(after["cells"][-1] == n).sum() for n in [1, 2, 3]]
+    assert list(after["counts"][-1]) == [
+        (after["cells"][-1] == n).sum() for n in [1, 2, 3]
+    ]

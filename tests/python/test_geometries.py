@@ -240,7 +240,6 @@ def test_a_sweep_varies_the_world(flags, values):
         ("ecology --size 8x8x8 --neighbours 8", "6 or 26"),
         ("ecology --size 8 --neighbours 26", "three sides"),
         ("ecology --size 6 --radius 3", "at least 7 cells"),
-        
         ("ecology --size 99x99x99 --neighbours 26 --radius 20", "50,000"),
         ("ecology --neighbours all --radius 2", "leave --radius out"),
         ("ecology --graph regular:11,3", "must be even"),
@@ -256,7 +255,10 @@ def test_a_sweep_varies_the_world(flags, values):
         ("ecology --graph school.csv --init sea.npy", "for 210 nodes"),
         ("ecology --graph school.csv -o school.csv --force", "--graph itself"),
         ("rules --rule 'A -> 0 @ t' --schedule gillespie", "depend on t"),
-        ("sweep --runs 2 -o runs.csv --vary graph=school.csv/x.csv ecology", "a sweep of its own"),
+        (
+            "sweep --runs 2 -o runs.csv --vary graph=school.csv/x.csv ecology",
+            "a sweep of its own",
+        ),
     ],
 )
 def test_what_makes_no_sense_is_refused_before_the_run(flags, phrase, sea):

@@ -168,3 +168,20 @@ def test_memory_grows_linearly_up_to_ten_million_edges(shape):
 
     small, large = peak(10**6), peak(10**7)
     assert large < 12 * small and large < 200 * 10**7
+
+
+def test_a_stored_start_follows_its_labels_and_its_graph():
+    rules = "rules --rule 'A -> 0 @ 0' --steps 0"
+    Path("first.txt").write_text("a b\nb c\nc d\n")
+    Path("second.txt").write_text("d c\nb c\na b\n")
+    Path("other.txt").write_text("a b\nb c\nc e\n")
+    Path("start.txt").write_text("a 1\nb 0\nc 0\nd 0\n")
+    run(0, f"{rules} --graph first.txt --init start.txt -o first.h5")
+    run(0, f"{rules} --graph second.txt --init first.h5 -o second.h5")
+    assert list(stored("second.h5")["cells"][0]) == [0, 0, 0, 1]
+    refused(0, f"{rules} --graph other.txt --init first.h5", 'has no node "e"')
+    refused(0, f"{rules} --init first.h5", "add --graph first.h5")
+    run(0, f"{rules} --graph regular:20,3 --seed 1 -o drawn.h5")
+    again = "rules --config drawn.h5 --init drawn.h5 --seed 2 --no-output"
+    assert "give --graph drawn.h5" in run(0, again).stderr
+    assert "warning" not in run(0, f"{again} --graph drawn.h5").stderr

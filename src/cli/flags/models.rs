@@ -22,12 +22,15 @@ pub fn of(kind: Kind) -> Vec<Arg> {
         flag("stream-version", "N", "The stream version for which the seed was recorded. The run warns if that seed now gives another run"),
     ]);
     let measures = section("Measures", [
-        flag("measure", "NAME,...", format!("What to measure during the run: {} (unlike is the interface density). Bots have only density", measure::names())),
+        flag("measure", "NAME,...", format!("What to measure during the run: {}, or a name of --let, whose mean over the sites is taken. unlike is the interface density. Bots have only density and spectrum", measure::names())),
         flag("measure-every", "N|log", "Measure at steps 0, N, 2N... and at the last step. With log, measure at ten steps per decade [default: a hundredth of --steps]"),
         flag("sample-every", "N", "How time averages are sampled: densities at every step, and other measures at one random step in every N. With 0, all use only the measured steps [default: about the square root of a tenth of --steps, or 0 with --measure-every]"),
         flag("average-from", "N", "The first step that time averages use [default: half of --steps]"),
-        flag("correlation-range", "N", "The longest distance at which the correlation is stored, in cells [default: 32]"),
-    ]);
+        flag("correlation-range", "N", "The longest distance at which the correlation and the covariance are stored, in cells [default: 32]"),
+        flag("spectrum-window", "N", "The number of steps in a segment of the spectrum. Longer ones give finer frequencies and more noise [default: a power of two up to a quarter of the averaged steps, and at most 4096]"),
+    ].into_iter().chain((kind != Kind::Bots && kind != Kind::Rules).then(|| {
+        file("let", "NAME=EXPRESSION", "A name for an expression of the cells, such as 'alliance=is(rock) + is(paper)', which --measure and other names may use. Repeat the flag for each name").action(ArgAction::Append)
+    })));
     [parameters, start(), end, measures].concat()
 }
 
@@ -121,7 +124,7 @@ fn rules() -> Vec<Arg> {
     let rules = section("The rules (a rate counts attempts per site and generation)", [
         file("rule", "RULE", "A rule: 'A -> B @ RATE' for one site, or 'A B -> C D @ RATE' for a site and a random neighbour. 0 is an empty site, and * is any state. A rate may use parameters, the time t, and the cells: n(A), is(A), share(A), sum(x), most(x), least(x) and other(x). Repeat the flag for each rule").action(ArgAction::Append),
         file("param", "NAME=VALUE", "The value of a parameter in the rates. With --habitat, it may have one value for each class. Repeat the flag for each parameter").action(ArgAction::Append),
-        file("let", "NAME=EXPRESSION", "A name for an expression, such as 'payoff=b * n(C)', which rates and other names may use. Repeat the flag for each name").action(ArgAction::Append),
+        file("let", "NAME=EXPRESSION", "A name for an expression, such as 'payoff=b * n(C)', which rates, --measure and other names may use. Repeat the flag for each name").action(ArgAction::Append),
         choice("update", "When the sites act", &[
             ("random", "Each at random moments of continuous time, at its rates"),
             ("synchronous", "All at once in each step, on the old state. A rate is then a probability, and only the site that acts may change"),

@@ -1,31 +1,42 @@
 //! The flags of `plot`, `movie` and `export`.
 
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
 use crate::geometry::{Extent, Rectangle};
+use crate::render::Part;
+use crate::render::export::RunCurve;
 use crate::render::selection::Steps;
-use crate::render::{Panel, Part};
 use crate::settings::values;
 
-const PANELS: &str = "What to draw
+const PANELS: &str = "What to draw. Several panels, with commas between them, share a page
 
 For a run:
-  sheet           the next three together
-  curves          the populations against time
-  triangle        the path of the species' shares
-  snapshots       the world at a few steps, or a lattice of one row against time
-  bare            the world at one step as a PNG, with no axes or legend
-  unlike, ...     a measure against time, or the correlation against distance
+  sheet             the next three together
+  curves            the populations against time
+  triangle          the path of the species' shares
+  snapshots         the world at a few steps, or a lattice of one row against time
+  bare              the world at one step as a PNG, with no axes or legend
+  unlike, ...       a measure against time, or against distance or size if it has those
+  spectrum          the power spectrum of each density
+  structure-factor  the structure factor of the last snapshot, or its mean over --steps
+  portrait          the density of one species against that of another
+
 For a sweep:
-  sheet           the panels that suit the sweep
-  one-species     the share of runs that ended with one species
-  any-extinction  the share of runs that lost any species
-  length          the median length of a run
-  mean_steps      the mean length of a run; mean_time gives it in continuous time
-  wins            the share of runs that each species won
-  survival        the share of runs that are still going, against time
-  mean_X, sd_X    a column of time averages; density draws one for every species
-  unlike, ...     with --across step, a measure against time";
+  sheet             the panels that suit the sweep
+  one-species       the share of runs that ended with one species
+  any-extinction    the share of runs that lost any species
+  length            the median length of a run
+  mean_steps        the mean length of a run; mean_time gives it in continuous time
+  wins              the share of runs that each species won
+  win-time          the mean time to each species' win
+  first-extinction  the mean time to the first extinction
+  survival          the share of runs that are still going, against time
+  mean_X, sd_X      a column of time averages; density draws one for every species
+  survivors         the next four for every measure; each pools the steps before absorption
+  survivors.mean_X, susceptibility_X, moment_ratio_X, binder_X
+  unlike, ...       with --across step, a measure against time
+  correlation, covariance, cluster_sizes, spectrum, portrait
+                    a mean curve for each point";
 
 #[derive(clap::Args)]
 pub struct PlotFlags {
@@ -33,9 +44,9 @@ pub struct PlotFlags {
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<String>,
 
-    /// What to draw
+    /// What to draw. Several panels, with commas between them, share a page
     #[arg(long, default_value = "sheet", long_help = PANELS)]
-    pub panel: Panel,
+    pub panel: String,
 
     /// The snapshots to draw, such as 0,500,last, or a range FROM:TO[:EVERY], which limits the curves too [default: all]
     #[arg(long, visible_alias = "step", value_parser = Steps::parse, default_value = ":", hide_default_value = true)]
@@ -48,6 +59,21 @@ pub struct PlotFlags {
     #[arg(long, value_name = "FLAG[,FLAG]")]
     pub across: Option<String>,
 
+    /// For a sweep: draw only the points with these values, given as a list A,B or a range A:B. Repeat the flag for each varied flag
+    #[arg(long = "where", value_name = "FLAG=VALUES")]
+    pub conditions: Vec<String>,
+    /// The species whose curves are drawn [default: all, or the first two in a portrait]
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
+    pub species: Vec<String>,
+    /// The figure's title
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub title: Option<String>,
+    /// The label of each x axis
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub xlabel: Option<String>,
+    /// The label of each y axis
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub ylabel: Option<String>,
     /// Which axes of a chart are logarithmic [default: chosen to suit the values]
     #[arg(long, value_name = "AXES", value_parser = ["x", "y", "xy", "none"], ignore_case = true)]
     pub log: Option<String>,
@@ -114,6 +140,12 @@ pub struct ExportFlags {
     /// Write the snapshot of this step instead of the populations. N may also be first or last
     #[arg(long, visible_alias = "snapshot", value_name = "N", value_parser = |text: &str| values::step(text).map(|step| Steps::Listed(vec![step])))]
     pub step: Option<Steps>,
+    /// Write a curve for each species instead: the power spectrum of its density, or its structure factor
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = curve_parser())]
+    pub curve: Option<RunCurve>,
+    /// The steps that --curve averages over: a range FROM:TO, or snapshots such as 500,last [default: the averaged steps or the second half for the spectrum, and the last snapshot for the structure factor]
+    #[arg(long, value_parser = Steps::parse, requires = "curve", conflicts_with = "step")]
+    pub steps: Option<Steps>,
 
     #[command(flatten)]
     pub output: OutputFlags,
@@ -133,6 +165,17 @@ pub struct OutputFlags {
     /// Show no progress
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+fn curve_parser() -> impl TypedValueParser<Value = RunCurve> {
+    let structure_factor =
+        clap::builder::PossibleValue::new("structure-factor").alias("structure_factor");
+    PossibleValuesParser::new(["spectrum".into(), structure_factor]).map(|name| {
+        match name.eq_ignore_ascii_case("spectrum") {
+            true => RunCurve::Spectrum,
+            false => RunCurve::StructureFactor,
+        }
+    })
 }
 
 fn width<const MOST: u64>(text: &str) -> Result<usize, String> {

@@ -44,8 +44,7 @@ pub fn analyze(
         if *steps != Steps::ALL {
             refuse!("{file} is a sweep, which keeps only the ends of its runs; leave --steps out");
         }
-        let report =
-            if *json { format!("{}\n", tallies::json(&sweep)) } else { tallies::text(&sweep) };
+        let report = if *json { format!("{}\n", sweep.json()) } else { tallies::text(&sweep) };
         return super::print(&report);
     }
     let stored = super::open(file)?;
@@ -55,8 +54,7 @@ pub fn analyze(
     let measure = |snapshot| SnapshotStats::of(&stored, snapshot, *correlation_range as usize);
     let snapshots = snapshots.into_iter().map(measure).collect::<Result<Vec<_>>>()?;
     let wavelength = MeanWavelength::of(snapshots.iter().map(|snapshot| snapshot.wavelength));
-    let is_range = matches!(steps, Steps::Between { .. }) && *steps != Steps::ALL;
-    let averages = analysis::averages(&stored, is_range.then(|| steps.range()))?;
+    let averages = analysis::averages(&stored, steps.given_range())?;
     let report = RunReport { stored, series, snapshots, wavelength, averages };
     super::print(&if *json { as_json(&report) } else { as_text(&report) })
 }

@@ -5,9 +5,18 @@ use crate::cli::flags::study::ExportFlags;
 use crate::error::{Result, refuse};
 
 use crate::render::export;
+use crate::render::selection::Steps;
 use crate::world::World;
 
-pub fn export(ExportFlags { file, step, output: flags }: &ExportFlags) -> Result<()> {
+pub fn export(ExportFlags { file, step, curve, steps, output: flags }: &ExportFlags) -> Result<()> {
+    if let Some(curve) = *curve {
+        let (output, stored) = (Output::new(flags, file, &["csv"])?, super::open(file)?);
+        let steps = steps.as_ref().or(step.as_ref()).unwrap_or(&Steps::ALL);
+        return output.save(|out| {
+            super::show_progress(&stored, 0, 0, None, true);
+            export::curve(&stored, curve, steps, out)
+        });
+    }
     let output = Output::new(flags, file, &["csv", "xdmf", "xmf", "h5"])?;
     let stored = super::open(file)?;
     let snapshot = step.as_ref().map(|step| step.snapshots(&stored)).transpose()?;

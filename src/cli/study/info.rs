@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use serde_json::{Map, json};
 
-use crate::cli::tallies;
 use crate::error::Result;
 use crate::render::sweep_title;
 use crate::schema::Series;
@@ -64,7 +63,9 @@ pub fn info(flags: &InfoFlags) -> Result<()> {
 }
 
 fn describe_sweep(sweep: &Outcomes, is_being_written: bool, as_json: bool) -> String {
-    let total = sweep.sidecar.as_ref().map(|sidecar| sidecar.design.total() as u64);
+    let total = sweep.design().map(|design| design.total() as u64);
+    let sidecar =
+        sweep.design().and_then(|_| Sidecar::read(&store::RunPaths::of(&sweep.name)).ok());
     let (state, words) = match total {
         _ if is_being_written => (Some(Liveness::Running), "running"),
         Some(total) if sweep.rows() >= total => (Some(Liveness::Finished), "finished"),
@@ -72,15 +73,15 @@ fn describe_sweep(sweep: &Outcomes, is_being_written: bool, as_json: bool) -> St
         None => (None, "unknown, since the .toml file of its settings is not beside it"),
     };
     if as_json {
-        let entries = sweep.sidecar.iter().flat_map(Sidecar::entries);
-        let mut object = tallies::json(sweep);
+        let entries = sidecar.iter().flat_map(Sidecar::entries);
+        let mut object = sweep.json();
         object.as_object_mut().map(|fields| fields.shift_remove("points"));
         object["state"] = json!(state);
         object["config"] =
             Map::from_iter(entries.map(|(key, value)| (key.into(), json!(value)))).into();
         return format!("{object}\n");
     }
-    let settings = indented(&sweep.sidecar.as_ref().map_or("unknown".to_owned(), Sidecar::text));
+    let settings = indented(&sidecar.as_ref().map_or("unknown".to_owned(), Sidecar::text));
     format!("{}\n  state       {words}\n  settings    {settings}\n", sweep_title(sweep))
 }
 

@@ -12,6 +12,7 @@ use super::process::ProcessContext;
 use super::run_as_start;
 use crate::error::{Error, Result, refuse};
 use crate::input::Files;
+use crate::models::Kind;
 use crate::parallel::Comm;
 use crate::random::{self, STREAM_VERSION};
 use crate::settings::Settings;
@@ -61,6 +62,8 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     let given = Settings(settings.parse().expect("they were TOML"));
     let mut design = Design::new(kind, &given, &options.vary, runs, seed)?;
     design.keeps_last = options.keep_last;
+    design.has_survivors =
+        world.on_root(|| stored.as_ref().is_none_or(|stored| stored.sidecar.design.has_survivors));
     let mut points = Points::new(design, Files::new(world), world)?;
     let is_stopped = || process.interrupt.is_raised();
     let summary = match points.check(ranks_per_run, world, &is_stopped) {
@@ -93,7 +96,9 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
         super::spatial::check_sources(&given, output)?;
         check_sidecar(&given, &paths)?;
         let first = points.get(0)?;
-        let writer = ResultsWriter::open(&paths, &points.design, summary, options.force)?;
+        let config_file = given.config_file().filter(|_| kind == Kind::Rules);
+        let writer =
+            ResultsWriter::open(&paths, &points.design, summary, config_file, options.force)?;
         points.files.notes().for_each(|note| notice(&note));
         writer.results.summary.outdated_seed.iter().for_each(|warning| warn(&with_flags(warning)));
         super::spatial::name_invader(&*first.scenario, options.quiet);

@@ -132,7 +132,7 @@ pub fn summarise(
         warn("no run has ended in this job, and those in flight were not saved; allow more time");
     }
     if options.json {
-        let mut object = tallies::json(&outcomes);
+        let mut object = outcomes.json();
         let job_fields = json!({"stop": stop.map_or("done", Stop::name), "played": added, "ranks": ranks, "output": name, "seconds": seconds});
         for (key, value) in job_fields.as_object().into_iter().flatten() {
             object[key] = value.clone();

@@ -43,7 +43,7 @@ fn usual_ends(header: &[Cow<str>]) -> Option<[usize; 2]> {
 
 impl Columns {
     /// Takes a title and a header off the `rows`, and adds to the `notes` what it has guessed.
-    fn of(rows: &mut Rows<impl Read>, notes: &mut Vec<String>) -> Self {
+    fn of(rows: &mut Rows<impl Read>, notes: &mut Vec<String>) -> Result<Self, String> {
         let separator = rows.separator;
         let sample = Vec::from_iter(
             rows.sample.iter().map(|(_, text)| cells(without_attributes(text).0, separator)),
@@ -63,7 +63,9 @@ impl Columns {
         let is_header = |row: &Vec<Cow<str>>| usual_ends(row).is_some() || is_index(row);
         let above = match sample.iter().take(titles + 3).position(is_header) {
             Some(header) => header + 1,
+            // Several pairs of words are edges.
             None if words < sample.len()
+                && sample[..words].iter().filter(|row| row.len() == 2).count() < 2
                 && sample[words..]
                     .iter()
                     .all(|row| has_numbers(row) || sample[..words].contains(row)) =>
@@ -108,6 +110,21 @@ impl Columns {
             };
             let weight =
                 others.iter().copied().find(|column| is_weight(column) || is_unnamed(column));
+            let column = |column: usize| {
+                Vec::from_iter(sample[above..].iter().filter_map(|row| row.get(column + shift)))
+            };
+            let is_of_numbers =
+                |&other: &usize| column(other).iter().all(|cell| whole(cell).is_some());
+            let unused = others.first().filter(|&&column| Some(column) != weight);
+            if usual_ends(header).is_none()
+                && unused
+                    .is_some_and(|other| is_of_numbers(other) || table::counts_up(&column(first)))
+            {
+                return Err(format!(
+                    "line {}: the header does not tell which two columns are the nodes; call them source and target",
+                    rows.sample[above - 1].0
+                ));
+            }
             let ignored = Vec::from_iter(
                 others
                     .iter()
@@ -134,7 +151,7 @@ impl Columns {
             ));
         }
         rows.sample.drain(..above);
-        columns
+        Ok(columns)
     }
 
     /// The two labels of the row in a `line`, which has these `cells` and NetworkX's `attributes`.
@@ -218,7 +235,7 @@ fn over_limit(limit: usize, noun: &str) -> String {
 /// The graph in a `source`, and notes for the user. The error is the cause and the fix.
 pub fn read(source: impl Read) -> Result<(Graph, Vec<String>), String> {
     let (mut rows, mut notes) = (Rows::new(source)?, Vec::new());
-    let (columns, separator) = (Columns::of(&mut rows, &mut notes), rows.separator);
+    let (columns, separator) = (Columns::of(&mut rows, &mut notes)?, rows.separator);
     let first_line = rows.sample.front().map(|(line, _)| *line);
     // The number of each label, in the order in which they first appear.
     let (mut numbers, mut edges) = (HashMap::<Box<str>, u32>::new(), Vec::<Edge>::new());
@@ -253,9 +270,18 @@ pub fn read(source: impl Read) -> Result<(Graph, Vec<String>), String> {
     if columns.header.is_none()
         && edges.len() > 2
         && edges[1..].as_flattened().iter().all(|&node| node > 1)
-        && whole(&words[2]).is_none()
     {
         notes.push(format!("line {first_line} is read as an edge, though no other has its nodes; if it is a header, put # before it"));
+    }
+    notes.extend(rows.doubtful_comment.map(|line| {
+        format!(
+            "line {line} is taken for a comment; if its # begins a label, put quotes around that"
+        )
+    }));
+    if let Some(word) = words.iter().find(|word| ["NA", "NaN", "nan"].contains(&word.as_str())) {
+        notes.push(format!(
+            "{word} is read as a node; if it stands for a missing one, remove its rows"
+        ));
     }
     let labels = in_order(words, &mut edges, &mut notes);
     let (graph, more) = graph_of(labels, edges)?;

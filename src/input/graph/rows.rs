@@ -21,6 +21,15 @@ pub struct Rows<R> {
     pub sample: VecDeque<(usize, String)>,
     /// What stands between two cells. A space stands for any white space.
     pub separator: char,
+    /// The number of the first line that was skipped as a comment, and could be a row with a hashtag.
+    pub doubtful_comment: Option<usize>,
+}
+
+/// Whether a `line` that is a comment could be a row whose first label begins with #.
+fn may_be_row(line: &str) -> bool {
+    let is_hashtag =
+        line.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    is_hashtag && cells(line, table::separator_of(line)).len() == 2
 }
 
 /// A line without its comment, or None if that leaves no cell. SNAP and NetworkX begin a comment
@@ -28,7 +37,12 @@ pub struct Rows<R> {
 fn content(line: &str) -> Option<&str> {
     let is_comment = |&(place, _): &(usize, &str)| {
         let before = &line[..place];
+        // In a table whose cells may hold spaces, `Room #B` is a label.
+        let is_in_label = line.contains([',', ';', '\t'])
+            && !before.trim_end().ends_with(|last: char| last.is_ascii_digit() || last == '}')
+            && line[place + 1..].starts_with(char::is_alphabetic);
         before.ends_with([' ', '\t'])
+            && !is_in_label
             && before.matches('"').count().is_multiple_of(2)
             && line[place + 1..].chars().next().is_none_or(|next| !next.is_ascii_digit())
     };
@@ -37,8 +51,12 @@ fn content(line: &str) -> Option<&str> {
         symbol.is_whitespace() || symbol == '"' || table::SEPARATORS.contains(&symbol)
     };
     let start = line.trim_start_matches(['"', ' ', '\t']);
-    let is_remark =
-        ["#", "%", "//"].iter().any(|mark| start.starts_with(mark)) && !begins_with_error(start);
+    // A spreadsheet puts quotes around a comment too, but that fills only one cell.
+    let is_quoted_label =
+        line.trim_start().starts_with('"') && cells(line, table::separator_of(line)).len() > 1;
+    let is_remark = !is_quoted_label
+        && ["#", "%", "//"].iter().any(|mark| start.starts_with(mark))
+        && !begins_with_error(start);
     Some(&line[..end]).filter(|text| !is_remark && !text.chars().all(is_gap))
 }
 
@@ -56,7 +74,13 @@ pub fn composed(label: &str) -> Cow<'_, str> {
 
 /// Splits a row into what stands before NetworkX's dictionary of attributes, and that dictionary.
 pub fn without_attributes(text: &str) -> (&str, &str) {
-    let start = text.trim_end().ends_with('}').then(|| text.find('{')).flatten();
+    let is_dictionary = |&start: &usize| {
+        text.trim_end().ends_with('}')
+            && text[..start]
+                .ends_with(|last: char| last == ' ' || table::SEPARATORS.contains(&last))
+            && (text[start..].starts_with("{}") || text[start..].contains(':'))
+    };
+    let start = text.match_indices('{').map(|(start, _)| start).find(is_dictionary);
     text.split_at(start.unwrap_or(text.len()))
 }
 
@@ -90,11 +114,14 @@ impl<R: Read> Rows<R> {
     pub fn new(source: R) -> Result<Self, String> {
         let (mut lines, mut sample, mut bytes) =
             (Lines::new(source, LONGEST_LINE), VecDeque::new(), 0);
+        let mut doubtful_comment = None;
         while sample.len() < SAMPLE_ROWS && bytes < SAMPLE_BYTES {
             let Some(line) = lines.next()? else { break };
             if let Some(text) = content(&line.text) {
                 bytes += text.len();
                 sample.push_back((line.number, text.to_owned()));
+            } else if may_be_row(&line.text) {
+                doubtful_comment.get_or_insert(line.number);
             }
         }
         // A title or a name may hold anything, so the separator that most rows have decides.
@@ -104,17 +131,23 @@ impl<R: Read> Rows<R> {
         let votes =
             |separator: &char| separators.iter().filter(|&other| other == separator).count();
         let separator = separators.iter().copied().max_by_key(votes).unwrap_or(' ');
-        Ok(Self { lines, sample, separator })
+        Ok(Self { lines, sample, separator, doubtful_comment })
     }
 
     /// Visits the number of the line and the text of each row that is left.
     pub fn for_each(
-        mut self,
+        &mut self,
         mut visit: impl FnMut(usize, &str) -> Result<(), String>,
     ) -> Result<(), String> {
         self.sample.iter().try_for_each(|(line, text)| visit(*line, text))?;
         while let Some(line) = self.lines.next()? {
-            content(&line.text).map_or(Ok(()), |text| visit(line.number, text))?;
+            match content(&line.text) {
+                Some(text) => visit(line.number, text)?,
+                None if may_be_row(&line.text) => {
+                    self.doubtful_comment = self.doubtful_comment.or(Some(line.number))
+                }
+                None => {}
+            }
         }
         Ok(())
     }

@@ -42,6 +42,8 @@ fn words_keep_the_order_in_which_they_first_appear() {
         ("FROM,TO\nb,a\na,c\n", "b-a a-c"),
         ("\"Smith, J\",New York\nNew York,NA\n", "Smith, J-New York New York-NA"),
         ("x 1\n1 2\n", "x-1 1-2"),
+        ("a b\nb c\n1 2\n2 3\n", "a-b b-c 1-2 2-3"),
+        ("\"#rust\",\"b\"\nb,Room #B\nb,a{1} # near\n", "#rust-b b-Room #B b-a{1}"),
         ("m2 m²\nm² a\n", "m2-m² m²-a"),
         ("(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", "(0, 0)-(0, 1) (0, 1)-(1, 1)"),
         ("Jos\u{e9} a\nJose\u{301} b\n", "Jos\u{e9}-a Jos\u{e9}-b"),
@@ -60,10 +62,23 @@ fn a_list_that_is_not_of_plain_edges_is_refused_with_its_cause() {
         ("V1,V2,V3\n1,2,2\n", "weights other than 1"),
         ("source,target\n1,2,5\n", "weights other than 1"),
         ("0 1 1 0\n1 0 1 0\n", "not a matrix"),
+        ("id,a,b\n1,5,6\n2,6,7\n", "which two columns are the nodes"),
         ("1,2\n3\n4,5\n", "line 2, column 2: a node is missing"),
         ("# nothing\nsource target\n", "no edges"),
     ] {
         assert!(edges(text).is_err_and(|error| error.contains(cause)), "{text}: {:?}", edges(text));
+    }
+}
+
+#[test]
+fn a_line_that_may_be_misread_gets_a_note() {
+    for (text, expected) in [
+        ("0,1\n5,6\n6,7\n7,5\n", "line 1 is read as an edge"),
+        ("source,target\n#rust,a\na,b\n", "line 2 is taken for a comment"),
+        ("a,NA\nb,NA\n", "NA is read as a node"),
+    ] {
+        let (_, notes) = edge_list::read(text.as_bytes()).unwrap();
+        assert!(matches!(&notes[..], [note] if note.starts_with(expected)), "{text}: {notes:?}");
     }
 }
 

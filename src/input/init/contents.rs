@@ -218,7 +218,7 @@ impl Contents {
             kept.iter_mut().for_each(|kept| kept.extend_from_slice(row));
         })?;
         let counts = seen[1..=source.legend.species.len()].to_vec();
-        let FileInfo { step, extent, depth, notes } = found;
+        let FileInfo { step, extent, depth, notes, .. } = found;
         let (checksum, depth) = (checksum(hash, width, depth), depth.unwrap_or(1));
         let sides = extent.map_or([width as f64, (rows as usize / depth) as f64], |world| {
             [world.width, world.height]

@@ -12,6 +12,18 @@ impl WorldFile {
     /// Visits the rows of a snapshot. For a habitat it visits the stored habitat instead, if the
     /// run has one.
     pub(super) fn read_run_file(&self, visit: Visit) -> Result<FileInfo> {
+        let found = self.read_stored_values(visit)?;
+        let labels = store::read_graph(&self.name)?.map(|graph| graph.labels);
+        if labels.is_some() && self.nodes.is_none() {
+            refuse!(
+                "{0} is a run on a graph; to simulate on that graph, add `graph` {0}",
+                self.name
+            );
+        }
+        Ok(FileInfo { labels, ..found })
+    }
+
+    fn read_stored_values(&self, visit: Visit) -> Result<FileInfo> {
         if matches!(self.role, Role::Habitat)
             && let depth @ Some(_) = store::read_habitat(&self.name, visit)?
         {

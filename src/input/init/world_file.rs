@@ -49,6 +49,8 @@ pub struct FileInfo {
     /// The number of layers, if the file holds a cubic lattice.
     pub depth: Option<usize>,
     pub notes: Vec<String>,
+    /// The labels of the nodes, if the file is a run on a graph.
+    pub labels: Option<Arc<NodeLabels>>,
 }
 
 impl WorldFile {
@@ -67,6 +69,22 @@ impl WorldFile {
             refuse!(
                 "{name} has {values} for {nodes} nodes; give one for each node, with # before a header that is a number"
             );
+        }
+        if let Some((stored, wanted)) =
+            found.labels.as_ref().zip(self.nodes.as_ref()).filter(|(a, b)| a != b)
+        {
+            let by_label = std::collections::HashMap::<_, _>::from_iter(
+                (0..nodes).map(|node| stored.text(node)).zip(values),
+            );
+            let value = |node| match by_label.get(&wanted.text(node)) {
+                Some(&value) => Ok(value),
+                None => refuse!(
+                    "{0} has no node {1}; give `graph` the same nodes, or {0} itself",
+                    self.name,
+                    input::shown(&wanted.text(node))
+                ),
+            };
+            values = (0..nodes).map(value).collect::<Result<_>>()?;
         }
         visit(&values);
         Ok(FileInfo { depth: None, ..found })
@@ -114,7 +132,7 @@ impl WorldFile {
             }),
         };
         let extent = if let Role::Bots(extent) = self.role { Some(extent) } else { None };
-        Ok(FileInfo { step: None, extent, depth, notes: notes.map_err(refusal)? })
+        Ok(FileInfo { extent, depth, notes: notes.map_err(refusal)?, ..FileInfo::default() })
     }
 
     /// The setting that names this file, for messages.

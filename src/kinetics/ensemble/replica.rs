@@ -75,4 +75,8 @@ impl Model for Replica {
     fn place_habitat(&mut self, region: Region, classes: &[u8]) {
         self.group.place_habitat(region, classes);
     }
+
+    fn class_at(&self, place: [usize; 3]) -> u8 {
+        self.group.habitat().get(self.region().size.number(place)).copied().unwrap_or(0)
+    }
 }

@@ -31,6 +31,13 @@ impl Classes {
         self.window.as_ref().map_or(&[], |window| &window.cells)
     }
 
+    /// The class at a `place` of the tile, from 0, if it keeps any.
+    pub fn at(&self, place: [usize; 3]) -> Option<u8> {
+        self.window
+            .as_ref()
+            .map(|window| window.cells[window.frame.index(place)] / self.kinds_in_class)
+    }
+
     /// Gives cells their `classes`, which count from 1, before the first step.
     pub fn write(&mut self, region: Region, classes: &[u8]) {
         let added =

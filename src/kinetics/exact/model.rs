@@ -253,6 +253,10 @@ impl Model for ExactModel {
         self.tile.write_habitat(region, classes);
     }
 
+    fn class_at(&self, place: [usize; 3]) -> u8 {
+        self.tile.classes.at(place).unwrap_or_else(|| self.tile.class_at(place))
+    }
+
     /// Rates that change in time have no other schedule to go to.
     fn useful_share(&self) -> Option<f64> {
         match &self.laws {

@@ -57,6 +57,12 @@ impl CountedCells {
         }
     }
 
+    /// The class at a `place`, from 0.
+    pub fn class_at(&self, place: [usize; 3]) -> u8 {
+        let added = self.classes.get(self.region().size.number(place));
+        added.map_or(0, |added| added / self.kinds_in_class as u8)
+    }
+
     /// Like [`CountedCells::write`], for `classes` that count from 1.
     pub fn write_habitat(&mut self, region: Region, classes: &[u8]) {
         for (site, &class) in region.site_ranges(self.region().size).flatten().zip(classes) {

@@ -196,4 +196,8 @@ impl Model for GillespieModel {
         self.cells.write_habitat(region, classes);
         self.is_stale = true;
     }
+
+    fn class_at(&self, place: [usize; 3]) -> u8 {
+        self.cells.class_at(place)
+    }
 }

@@ -23,12 +23,15 @@
 //!
 //! A rate may be invalid only in neighbourhoods that never arise. So a job is refused only if a
 //! probe finds a real one (`probes.rs`), and else stops if it meets one (`fault.rs`).
+//!
+//! `observable.rs` evaluates an expression at every site, for a user's own measures.
 
 mod bounds;
 mod bytes;
 mod evaluate;
 mod fault;
 mod guide;
+mod observable;
 mod outcomes;
 mod plan;
 mod possible;
@@ -42,6 +45,7 @@ mod weights;
 pub use self::bytes::{ByteIndexer, ByteLevels, ByteTable, CHUNK, Indices};
 pub use self::evaluate::MOST_TABULATED;
 pub use self::guide::UNDECIDED;
+pub use self::observable::{FixedSum, NamedExpressions, Observable};
 pub use self::plan::Plan;
 pub use self::probes::Course;
 pub use self::rule_set::{Change, Event, Rule, RuleSet, Update};

@@ -16,7 +16,7 @@ use crate::kinetics::{HIGHEST_RATE, is_valid_rate};
 
 /// The operations that may go into the tables of whole rates, and again into those of parts. They
 /// take about a tenth of a second.
-const EFFORT: usize = 20_000_000;
+pub(super) const EFFORT: usize = 20_000_000;
 
 /// The most parts of the rates that get a table of their own.
 const MOST_PARTS: usize = 64;
@@ -70,7 +70,7 @@ fn quiet_states(rules: &RuleSet, rates: &[Expression], events: &[Vec<Event>]) ->
 
 /// The `rates` with inputs in place of the parts that read only a site and its neighbours, and those
 /// parts with their tables.
-fn with_tables(
+pub(super) fn with_tables(
     rates: &[Expression],
     rules: &RuleSet,
 ) -> (Vec<Expression>, Vec<(Expression, SiteTable)>) {

@@ -214,6 +214,10 @@ impl Model for TiledModel {
         self.stale = None;
     }
 
+    fn class_at(&self, place: [usize; 3]) -> u8 {
+        self.habitat.as_ref().map_or(0, |classes| crate::world::Cells::cell(classes, place))
+    }
+
     fn place_habitat(&mut self, region: crate::geometry::Region, classes: &[u8]) {
         if let Some(habitat) = &mut self.habitat {
             habitat.write(

@@ -147,4 +147,8 @@ impl Model for SynchronousModel {
         self.cells.write_gaps(region, classes);
         self.classes.write(region, classes);
     }
+
+    fn class_at(&self, place: [usize; 3]) -> u8 {
+        self.classes.at(place).unwrap_or(0)
+    }
 }

@@ -1,6 +1,7 @@
-//! Counting pairs of cells that take a byte each.
+//! Counting pairs of cells that take a byte each. A cell with no data is in no pair.
 
 use crate::statistics::Estimate;
+use crate::world::NO_DATA;
 
 /// The numbers of some pairs of cells.
 #[derive(Debug, Default, Clone, Copy, PartialEq)]
@@ -18,8 +19,10 @@ impl UnlikePairs {
         for (first, second) in first.chunks(255).zip(second.chunks(255)) {
             let (mut occupied, mut unlike) = (0u8, 0u8);
             for (&a, &b) in first.iter().zip(second) {
-                occupied = occupied.wrapping_add(u8::from(a.min(b) != 0));
-                unlike = unlike.wrapping_add(u8::from((a.min(b) != 0) & (a != b)));
+                // As a signed byte, `NO_DATA` is below an empty cell.
+                let is_occupied = a.cast_signed().min(b.cast_signed()) > 0;
+                occupied = occupied.wrapping_add(u8::from(is_occupied));
+                unlike = unlike.wrapping_add(u8::from(is_occupied & (a != b)));
             }
             self.occupied += u64::from(occupied);
             self.unlike += u64::from(unlike);
@@ -48,7 +51,7 @@ pub fn add(first: &[u8], second: &[u8], states: usize, counters: &mut [u64]) {
         pairs.add(first, second);
         (*occupied, *unlike) = (pairs.occupied, pairs.unlike);
     } else {
-        for (&a, &b) in first.iter().zip(second) {
+        for (&a, &b) in first.iter().zip(second).filter(|&(&a, &b)| a.max(b) != NO_DATA) {
             counters[usize::from(a.min(b)) * states + usize::from(a.max(b))] += 1;
         }
     }

@@ -1,6 +1,6 @@
 //! What the measures ask to have counted, and what they get.
 
-use super::UnlikePairs;
+use super::{Clusters, UnlikePairs};
 use crate::geometry::Geometry;
 
 /// What must be counted beside the populations. Bots have nothing else to count.
@@ -12,9 +12,11 @@ pub struct Needs {
     pub bonds: bool,
     /// The longest distance at which [`Counts::unlike`] is needed.
     pub unlike_up_to: usize,
+    /// The longest distance at which [`Counts::distant_pairs`] is needed.
+    pub pairs_up_to: usize,
     /// Whether [`Counts::length`] is needed, which takes a `unlike_up_to` of at least 1.
     pub length: bool,
-    /// Whether [`Counts::clusters`] is needed, which takes the whole lattice on one rank.
+    /// Whether [`Counts::clusters`] is needed.
     pub clusters: bool,
 }
 
@@ -29,14 +31,16 @@ pub struct Counts {
     /// once, and the entries with a > b are 0. State 0 is empty and the species follow, so `states` is
     /// one more than their number.
     pub pairs: Vec<u64>,
+    /// A matrix like `pairs` for each distance along the axes, from 1.
+    pub distant_pairs: Vec<u64>,
     /// The occupied and the unlike pairs of neighbours.
     pub bonds: UnlikePairs,
     /// The occupied and the unlike pairs at each distance along the axes, from 1.
     pub unlike: Vec<UnlikePairs>,
     /// The correlation length, or why there is none.
     pub length: Option<Result<CorrelationLength, &'static str>>,
-    /// For each species, the number of its clusters and the size of the largest.
-    pub clusters: Vec<[u64; 2]>,
+    /// The clusters of each species.
+    pub clusters: Vec<Clusters>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,11 +52,10 @@ pub struct CorrelationLength {
 
 impl Needs {
     /// Splits them into what can be counted along the axes of a `geometry`, which is fastest, and
-    /// what must be counted bond by bond, if anything must. Along the axes, a cell with no data
-    /// would pass for an empty site.
+    /// what must be counted bond by bond, if anything must.
     pub(super) fn split(self, geometry: Geometry) -> (Self, Option<Self>) {
         let Self { pairs, bonds, .. } = self;
-        match ((pairs || bonds) && !geometry.has_axial_bonds()) || (pairs && geometry.gaps > 0) {
+        match (pairs || bonds) && !geometry.has_axial_bonds() {
             true => (
                 Self { pairs: false, bonds: false, ..self },
                 Some(Self { pairs, bonds, ..Self::default() }),
@@ -63,27 +66,36 @@ impl Needs {
 
     /// The distances at which pairs are counted.
     pub(super) fn distances(self) -> impl Iterator<Item = usize> {
-        1..=self.unlike_up_to.max((self.pairs || self.bonds).into())
+        1..=self.unlike_up_to.max(self.by_states()).max(self.bonds.into())
+    }
+
+    /// The longest distance at which pairs are counted by their states.
+    fn by_states(self) -> usize {
+        self.pairs_up_to.max(self.pairs.into())
     }
 
     /// The number of counters at a `distance`: one for each combination of `states` where
-    /// [`Counts::pairs`] is counted, and otherwise two, for the occupied and the unlike pairs.
+    /// pairs are counted by those, and otherwise two, for the occupied and the unlike pairs.
     pub(super) fn counters_at(self, distance: usize, states: usize) -> usize {
-        if self.pairs && distance == 1 { states * states } else { 2 }
+        if distance <= self.by_states() { states * states } else { 2 }
     }
 
     /// Copies the `totals` of the counters of [`Needs::counters_at`], distance after distance, into the `counts`.
     pub(super) fn fill(self, mut totals: impl Iterator<Item = u64>, counts: &mut Counts) {
         let states = counts.populations.len() + 1;
         counts.unlike.clear();
-        if self.pairs {
-            counts.pairs.clear();
-            counts.pairs.extend(totals.by_ref().take(states * states));
-            // The unlike neighbours follow from the pairs by states.
-            let occupied = counts.pairs[states..].iter().sum();
-            let like: u64 = (1..states).map(|state| counts.pairs[state * states + state]).sum();
+        counts.distant_pairs.clear();
+        counts.distant_pairs.extend(totals.by_ref().take(self.by_states() * states * states));
+        // The unlike pairs follow from the pairs by states.
+        for matrix in counts.distant_pairs.chunks(states * states) {
+            let occupied = matrix[states..].iter().sum();
+            let like: u64 = (1..states).map(|state| matrix[state * states + state]).sum();
             counts.unlike.push(UnlikePairs { occupied, unlike: occupied - like });
         }
+        if self.pairs {
+            counts.distant_pairs[..states * states].clone_into(&mut counts.pairs);
+        }
+        counts.distant_pairs.truncate(self.pairs_up_to * states * states);
         while let Some((occupied, unlike)) = totals.next().zip(totals.next()) {
             counts.unlike.push(UnlikePairs { occupied, unlike });
         }

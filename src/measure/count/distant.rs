@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::UnlikePairs;
-use crate::geometry::{Boundary, Geometry, Region, Size};
+use super::{Tiling, UnlikePairs};
+use crate::geometry::{Region, Size};
 use crate::parallel::Comm;
 use crate::world::{Cells, block_of};
 
@@ -27,28 +27,11 @@ pub struct TileLine {
 }
 
 impl TileLine {
-    /// The line through this rank's `tile` along an `axis`. The tiles form a grid of this size, and
-    /// are numbered like sites.
-    ///
-    /// # Collective
-    pub fn new(geometry: Geometry, axis: usize, tile: Region, grid: Size, comm: &Comm) -> Self {
-        let (position, rank_stride) =
-            (grid.place(comm.rank()), grid.sides()[..axis].iter().product());
-        let mut edges = vec![0; grid.sides()[axis]];
-        if comm.rank() == position[axis] * rank_stride {
-            edges[position[axis]] = tile.corner()[axis] as u64;
-        }
-        comm.all_reduce(&mut edges);
-        let starts = edges.into_iter().map(|edge| edge as usize);
-        let edges = starts.chain([geometry.side(axis)]).collect();
-        let is_ring = geometry.lattice.boundary == Boundary::Periodic;
-        Self { axis, is_ring, edges, place: position[axis], rank_stride }
-    }
-
-    /// The coordinates that the tile of a `rank` covers along the axis.
-    pub fn range_of(&self, rank: usize) -> Range<usize> {
-        let place = rank / self.rank_stride % self.tiles();
-        self.edges[place]..self.edges[place + 1]
+    /// The line along an `axis` through the tile of a `rank`.
+    pub fn new(tiling: &Tiling, axis: usize, rank: usize) -> Self {
+        let (grid, edges) = (tiling.grid.size, tiling.edges[axis].clone());
+        let (place, rank_stride) = (grid.place(rank)[axis], grid.sides()[..axis].iter().product());
+        Self { axis, is_ring: tiling.is_torus(), edges, place, rank_stride }
     }
 
     fn tiles(&self) -> usize {

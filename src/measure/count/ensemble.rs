@@ -9,11 +9,55 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bits::{AddCells, AddPairs, PositionalCounter, Scratch};
-use super::{Counts, Needs, UnlikePairs, hoshen_kopelman, length};
-use crate::geometry::{Adjacency, Boundary, Geometry, Graph, Region};
+use super::{Counts, Needs, TileCounter, UnlikePairs, length};
+use crate::geometry::{Adjacency, Boundary, Geometry, Graph, Region, Size};
 use crate::kinetics::Ensemble;
+use crate::parallel::Comm;
 use crate::simd::{Isa, Vector, Vectorized};
-use crate::world::{BitPairs, NO_DATA, PAIR_WORDS};
+use crate::world::{BitPairs, Cells, NO_DATA, PAIR_WORDS, Snapshot};
+
+/// The cells of one `run` of an `ensemble` on a lattice of this `size`.
+pub struct RunCells<'a> {
+    pub ensemble: &'a dyn Ensemble,
+    pub run: usize,
+    pub size: Size,
+}
+
+impl RunCells<'_> {
+    /// The class of the habitat at a `place`, from 0.
+    pub fn class_at(&self, place: [usize; 3]) -> u8 {
+        self.ensemble.habitat().get(self.size.number(place)).copied().unwrap_or(0)
+    }
+}
+
+impl Cells for RunCells<'_> {
+    fn region(&self) -> Region {
+        Region::whole(self.size)
+    }
+
+    fn cell(&self, place: [usize; 3]) -> u8 {
+        let mut state = [0];
+        self.read_with_gaps(Region::at(place, Size::new(1, 1)), &mut state);
+        state[0]
+    }
+
+    fn read_sites(&self, region: Region, states: &mut [u8]) {
+        for (sites, row) in region.site_ranges(self.size).zip(states.chunks_mut(region.size.width))
+        {
+            self.ensemble.read_run(self.run, sites.start, row);
+        }
+    }
+
+    fn read_with_gaps(&self, region: Region, states: &mut [u8]) {
+        self.read_sites(region, states);
+        for (sites, row) in region.site_ranges(self.size).zip(states.chunks_mut(region.size.width))
+        {
+            let classes = self.ensemble.habitat().get(sites).unwrap_or_default();
+            let gaps = row.iter_mut().zip(classes).filter(|&(_, &class)| class == NO_DATA);
+            gaps.for_each(|(state, _)| *state = NO_DATA);
+        }
+    }
+}
 
 pub struct EnsembleCounter {
     /// The two parts of [`Needs::split`].
@@ -28,6 +72,8 @@ pub struct EnsembleCounter {
     sums: Vec<[u64; 64]>,
     /// The occupied and the unlike pairs at the distances that any run's length has needed, by run.
     distant: HashMap<usize, [[u64; 64]; 2]>,
+    /// Counts the clusters of one run at a time. It is made when it is first needed.
+    clusters: Option<TileCounter>,
     /// The counts of the run that was last asked for.
     counts: Counts,
     pairs: Box<BitPairs>,
@@ -60,6 +106,7 @@ impl EnsembleCounter {
             ],
             sums: vec![[0; 64]; counters],
             distant: HashMap::new(),
+            clusters: None,
             counts: Counts {
                 places: sites as u64,
                 populations: vec![0; species],
@@ -119,9 +166,7 @@ impl EnsembleCounter {
             let adjacency = graph
                 .clone()
                 .map_or_else(|| Adjacency::of_lattice(geometry.measured()), Adjacency::of_graph);
-            count(needs.counters_at(1, states), &|add| {
-                bond_spans(&adjacency, ensemble.habitat(), add)
-            });
+            count(needs.counters_at(1, states), &|add| bond_spans(&adjacency, add));
         }
         for distance in needs.distances() {
             count(needs.counters_at(distance, states), &|add| {
@@ -148,12 +193,22 @@ impl EnsembleCounter {
             self.counts.length = Some(length);
         }
         if self.needs.clusters {
-            let size = self.geometry.lattice.size;
-            let read = |rows: Region, states: &mut [u8]| {
-                ensemble.read_run(run, size.number(rows.corner()), states)
-            };
-            self.counts.clusters =
-                hoshen_kopelman::clusters(self.geometry, self.graph.as_ref(), species, read);
+            let cells = RunCells { ensemble, run, size: self.geometry.lattice.size };
+            let (snapshot, Counts { places, populations, clusters, .. }) =
+                (Snapshot::Lattice(&cells), &mut self.counts);
+            let counter = self.clusters.get_or_insert_with(|| {
+                let (needs, graph) =
+                    (Needs { clusters: true, ..Needs::default() }, self.graph.clone());
+                TileCounter::new(
+                    needs,
+                    Some(self.geometry),
+                    graph,
+                    *places,
+                    snapshot,
+                    &Comm::single(),
+                )
+            });
+            clusters.clone_from(&counter.count(snapshot, populations).clusters);
         }
         &self.counts
     }
@@ -205,13 +260,10 @@ type Span = (Range<usize>, Option<usize>);
 
 type AddSpan<'a> = &'a mut dyn FnMut(Span);
 
-/// Adds all the bonds between cells that have data in the `habitat`.
-fn bond_spans(adjacency: &Adjacency, habitat: &[u8], add: AddSpan) {
+/// Adds all the bonds.
+fn bond_spans(adjacency: &Adjacency, add: AddSpan) {
     let (mut sites, mut partner) = (0..0, 0);
     adjacency.for_each_bond(|a, b| {
-        if [a, b].iter().any(|&cell| habitat.get(cell) == Some(&NO_DATA)) {
-            return;
-        }
         if [a, b] != [sites.end, partner + sites.len()] {
             add((std::mem::replace(&mut sites, a..a), Some(std::mem::replace(&mut partner, b))));
         }
@@ -241,13 +293,14 @@ fn spans(
 }
 
 /// Gathers the sites of the `spans` into `pairs`, and calls `visit` on each full block and on the rest.
+/// A pair is masked out if either of its cells has no data.
 fn in_blocks(
     ensemble: &dyn Ensemble,
     spans: impl FnOnce(AddSpan),
     pairs: &mut BitPairs,
     mut visit: impl FnMut(&BitPairs),
 ) {
-    let mut filled = 0;
+    let (mut filled, habitat) = (0, ensemble.habitat());
     pairs.mask = [!0; PAIR_WORDS];
     spans(&mut |(sites, partner)| {
         let mut done = 0;
@@ -256,6 +309,13 @@ fn in_blocks(
             ensemble.read_planes(sites.start + done, &mut pairs.first, places.clone());
             if let Some(partner) = partner {
                 ensemble.read_planes(partner + done, &mut pairs.second, places.clone());
+                if !habitat.is_empty() {
+                    let classes =
+                        habitat[sites.start + done..].iter().zip(&habitat[partner + done..]);
+                    for (mask, (&a, &b)) in pairs.mask[places.clone()].iter_mut().zip(classes) {
+                        *mask = if a.max(b) == NO_DATA { 0 } else { !0 };
+                    }
+                }
             }
             (done, filled) = (done + places.len(), places.end % PAIR_WORDS);
             if filled == 0 {

@@ -6,19 +6,23 @@
 //! 2. It fetches a strip as wide as the longest distance from the next tile along each axis, and
 //!    counts the pairs that cross into it.
 //! 3. The search for the correlation length asks for further distances, one at a time.
+//!
+//! Clusters, and bonds that do not lie along the axes, are counted in a copy of the tile with a halo.
 
 use std::array::from_fn;
 use std::sync::Arc;
 
 use super::bits::{AddPairs, Scratch};
-use super::bonds::{BondCounter, count_edges};
+use super::bonds::{count_bonds, count_edges};
 use super::distant::TileLine;
-use super::{Counts, Needs, UnlikePairs, bytes, hoshen_kopelman, length};
-use crate::geometry::{Geometry, Graph, Lattice, Size};
+use super::hoshen_kopelman::{self, ClusterCounter};
+use super::packed::PackedTile;
+use super::{Counts, HaloTile, Needs, Tiling, UnlikePairs, bytes, length};
+use crate::geometry::{Geometry, Graph, Size};
 use crate::lattice::HALO;
 use crate::parallel::Comm;
 use crate::simd::Isa;
-use crate::world::{Cells, EMPTY, NO_DATA, PAIR_WORDS, Snapshot, block_of};
+use crate::world::{Cells, NO_DATA, PAIR_WORDS, Snapshot, block_of};
 
 /// A tile of up to this many cells is counted in bytes, since its bit planes are mostly padding.
 const SMALL_TILE: usize = 8192;
@@ -27,15 +31,16 @@ pub struct TileCounter {
     /// The two parts of [`Needs::split`].
     needs: Needs,
     bond_needs: Option<Needs>,
-    /// Counts for the second part, unless the world is a graph.
-    bonds: Option<BondCounter>,
+    /// For the second part and for clusters, unless the world is a graph.
+    halo_tile: Option<HaloTile>,
+    clusters: Option<ClusterCounter>,
     graph: Option<Arc<Graph>>,
     /// The lattice, or `None` for bots.
     geometry: Option<Geometry>,
     comm: Comm,
     /// For each axis, the ranks of the tiles before and after this one.
     neighbours: [[Option<usize>; 2]; 3],
-    /// The line of tiles along each axis, if the correlation length or the `bonds` need it.
+    /// The line of tiles along each axis, if the correlation length needs it.
     lines: Vec<TileLine>,
     counts: Counts,
     scratch: Box<Scratch>,
@@ -56,33 +61,29 @@ impl TileCounter {
         comm: &Comm,
     ) -> Self {
         let (needs, bond_needs) = geometry.map_or((needs, None), |geometry| needs.split(geometry));
-        let (mut neighbours, mut lines, mut bonds) = ([[None; 2]; 3], Vec::new(), None);
-        if let Some(geometry @ Geometry { lattice, graph: None, .. }) = geometry {
-            let tile = snapshot.cells().region();
-            let is_on_axis = |axis| (0..3).all(|other| other == axis || tile.corner()[other] == 0);
-            let mut sides: [u64; 3] = from_fn(|axis| is_on_axis(axis).into());
-            comm.all_reduce(&mut sides);
-            let grid = Size::of_sides(sides.map(|side| side as usize));
-            let beside = |axis: usize, by| {
-                let offset = from_fn(|along| if along == axis { by } else { 0 });
-                Lattice { size: grid, ..lattice }
-                    .moved(grid.place(comm.rank()), offset)
-                    .map(|place| grid.number(place))
-            };
-            neighbours = from_fn(|axis| [beside(axis, -1), beside(axis, 1)]);
-            let line = |axis| TileLine::new(geometry, axis, tile, grid, comm);
-            lines.extend((0..3).filter(|_| needs.length || bond_needs.is_some()).map(line));
-            let tile_of = |rank| {
-                (0..3).fold(tile, |tile, axis| tile.with_range(axis, lines[axis].range_of(rank)))
-            };
-            bonds = bond_needs.map(|_| BondCounter::new(geometry, tile_of, comm));
+        let (mut neighbours, mut lines) = ([[None; 2]; 3], Vec::new());
+        let (mut halo_tile, mut clusters) = (None, None);
+        let needs_tiles = needs != Needs::default() || bond_needs.is_some();
+        if let Some(geometry) = geometry.filter(|geometry| geometry.graph.is_none() && needs_tiles)
+        {
+            let (tiling, rank) =
+                (Tiling::new(geometry, snapshot.cells().region(), comm), comm.rank());
+            neighbours = from_fn(|axis| [-1, 1].map(|steps| tiling.beside(rank, axis, steps)));
+            lines.extend(
+                (0..3).filter(|_| needs.length).map(|axis| TileLine::new(&tiling, axis, rank)),
+            );
+            halo_tile = (bond_needs.is_some() || needs.clusters)
+                .then(|| HaloTile::new(&tiling, geometry.measured(), 1, NO_DATA, comm));
+            let frame = halo_tile.as_ref().filter(|_| needs.clusters).map(|tile| tile.window.frame);
+            clusters = frame.map(|frame| ClusterCounter::new(geometry, &tiling, frame));
         }
         let (comm, counts) = (comm.clone(), Counts { places, ..Counts::default() });
         let scratch = Box::new([[[0; PAIR_WORDS]; 16]; 2]);
         Self {
             needs,
             bond_needs,
-            bonds,
+            halo_tile,
+            clusters,
             graph,
             geometry,
             comm,
@@ -102,11 +103,18 @@ impl TileCounter {
         let (needs, states) = (self.needs, species.len() + 1);
         let Some(geometry) = self.geometry else { return &self.counts };
         let cells = snapshot.cells();
+        let window = self.halo_tile.as_mut().map(|tile| {
+            tile.fill(cells, |_, _| {}, &self.comm);
+            &tile.window
+        });
+        if let Some((counter, window)) = self.clusters.as_ref().zip(window) {
+            self.counts.clusters = counter.count(window, species.len(), &self.comm);
+        } else if let Some(graph) = self.graph.as_ref().filter(|_| needs.clusters) {
+            self.counts.clusters = hoshen_kopelman::of_graph(graph, &cells.states(), species.len());
+        }
         if let Some(needs) = self.bond_needs {
             let mut totals = vec![0; needs.counters_at(1, states)];
-            self.bonds
-                .iter_mut()
-                .for_each(|bonds| bonds.count(cells, states, &mut totals, &self.comm));
+            window.iter().for_each(|window| count_bonds(geometry, window, states, &mut totals));
             self.graph
                 .iter()
                 .for_each(|graph| count_edges(graph, &cells.states(), states, &mut totals));
@@ -132,11 +140,6 @@ impl TileCounter {
             }
         }
         self.unpacked = None;
-        if needs.clusters {
-            let read = |rows, states: &mut [u8]| cells.read_sites(rows, states);
-            self.counts.clusters =
-                hoshen_kopelman::clusters(geometry, self.graph.as_ref(), species.len(), read);
-        }
         &self.counts
     }
 
@@ -164,9 +167,10 @@ impl TileCounter {
         totals: &mut [Vec<u64>],
     ) {
         let (size, states) = (cells.region().size, self.counts.populations.len() + 1);
+        let is_by_states = totals[0].len() > 2;
         let within = (shortest..size.sides()[axis]).zip(totals);
+        let (isa, scratch) = (Isa::widest(), &mut *self.scratch);
         if let Some(planes) = cells.planes().filter(|_| size.cells() > SMALL_TILE) {
-            let (isa, scratch) = (Isa::widest(), &mut *self.scratch);
             for (distance, counters) in within {
                 let offset = if axis == 0 { [distance, 0] } else { [0, distance] };
                 planes.pairs(offset, &mut |pairs| {
@@ -175,7 +179,20 @@ impl TileCounter {
             }
             return;
         }
-        let unpacked = self.unpacked.get_or_insert_with(|| cells.states());
+        let unpacked = self.unpacked.get_or_insert_with(|| {
+            let mut bytes = vec![0; size.cells()];
+            cells.read_with_gaps(cells.region(), &mut bytes);
+            bytes
+        });
+        if is_by_states && PackedTile::suits(size) {
+            let packed = PackedTile::new(unpacked, size, states);
+            for (distance, counters) in within {
+                packed.pairs(axis, distance, |pairs| {
+                    isa.run(AddPairs { pairs, states, counters, scratch })
+                });
+            }
+            return;
+        }
         // Along the columns, a whole layer is one line in which a step is a row.
         let stride: usize = size.sides()[..axis].iter().product();
         for (distance, totals) in within {
@@ -201,16 +218,11 @@ impl TileCounter {
                 let bytes = &mut bytemuck::cast_slice_mut(words)[..length];
                 let line = tile.with_range(axis, at..at + 1);
                 if axis > 0 {
-                    cells.read_sites(line, bytes);
+                    cells.read_with_gaps(line, bytes);
                     continue;
                 }
                 for (z, column) in line.range(2).zip(bytes.chunks_mut(line.size.height)) {
-                    let state = |y| {
-                        Some(cells.cell([at, y, z]))
-                            .filter(|&state| state != NO_DATA)
-                            .unwrap_or(EMPTY)
-                    };
-                    (line.y..).zip(column).for_each(|(y, byte)| *byte = state(y));
+                    (line.y..).zip(column).for_each(|(y, byte)| *byte = cells.cell([at, y, z]));
                 }
             }
             strip

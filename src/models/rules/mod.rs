@@ -14,12 +14,11 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use self::definitions::DefinitionTexts;
-use self::definitions::Definitions;
+pub use self::definitions::{DefinitionTexts, Definitions, without_parameters};
 use self::neighbourhood::NeighbourhoodReactions;
 use self::rates::{BoundRules, RuleRates};
 use self::source::Source;
-use self::syntax::{Mistake, StatePattern, Vocabulary};
+use self::syntax::{Mistake, StatePattern};
 use crate::error::{Result, refuse};
 use crate::geometry::Geometry;
 use crate::kinetics::formula::Expression;
@@ -55,7 +54,7 @@ struct Rule {
 pub struct Rules {
     pub names: Vec<String>,
     rules: Vec<Rule>,
-    definitions: Definitions,
+    pub definitions: Definitions,
 }
 
 /// What a process needs beside its rules and their parameters.
@@ -128,11 +127,7 @@ impl Rules {
         if all.names.is_empty() {
             refuse!("the rules have no species in them; name one, as in '0 -> A @ 1'");
         }
-        if let Some(name) = all.names.iter().find(|name| all.definitions.has(name)) {
-            refuse!("`let` {name} is named like a species; give it another name");
-        }
-        let mut vocabulary = Vocabulary::new(&all.names);
-        all.definitions.define(sources.iter(), &mut vocabulary)?;
+        let vocabulary = all.definitions.vocabulary(&all.names)?;
         for source in sources {
             let rule = syntax::rule(&source.text, Some(&vocabulary));
             let rule = rule.map_err(|mistake| source.refusal(mistake))?;
@@ -203,7 +198,12 @@ impl Rules {
             .filter(|(name, ..)| !self.definitions.has(name))
     }
 
-    /// The names of the parameters that the rates use, sorted.
+    /// The names of parameters and of expressions that the rules have in them.
+    pub fn names_in_rules(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().flat_map(|rule| rule.source.names()).map(|(name, _)| name)
+    }
+
+    /// The names of the parameters that the rates and the named expressions use, sorted.
     pub fn parameters(&self) -> Vec<&str> {
         let mut names = Vec::from_iter(self.uses().map(|(name, ..)| name));
         names.sort_unstable();

@@ -40,10 +40,7 @@ impl NeighbourhoodReactions {
         if update == Update::Synchronous {
             check_synchronous(rules, exchange)?;
         }
-        let value = |name: &str| match values[name][..] {
-            [value] => Expression::Number(value),
-            _ => Expression::ByClass(values[name].clone()),
-        };
+        let value = |name: &str| super::definitions::by_class(&values[name]);
         let bind = |rule: &Rule| neighbourhood::Rule {
             title: rule.source.place(rule.rate_length),
             transitions: rule.transitions.clone(),

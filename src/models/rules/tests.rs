@@ -171,7 +171,6 @@ fn a_mistake_in_a_name_or_in_its_use_has_its_place() {
         (split("A -> 0 @ a; a := 1 + n(B)"), "`let` a, \"1 + n(B)\", column 7: this is no species"),
         (split("A -> 0 @ a; a := (1"), "`let` a, \"(1\", column 3: close the ("),
         (split("A -> 0 @ 1 + a; a := t == 3"), "column 14: t is continuous"),
-        (split("A -> 0 @ 1; a := 2"), "no rule uses the name a"),
         (split("A -> 0 @ A; A := 2"), "named like a species"),
         (
             vec!["A -> 0 @ sum(sum(sum(sum(is(A) + is(0)))))".to_owned(); 600],

@@ -19,6 +19,7 @@ use self::exact::ExactGrid;
 use self::tiled::TiledGrid;
 use crate::error::{Result, refuse};
 use crate::geometry::{Geometry, Lattice, Neighbours, Size};
+use crate::kinetics::neighbourhood::NamedExpressions;
 use crate::kinetics::{Schedule, Transitions};
 use crate::lattice::{PERIOD, RandomStart, world_of};
 use crate::models::{Description, Kind, Scenario};
@@ -56,7 +57,7 @@ impl Method {
 }
 
 /// The checked parameters of a war game.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct WarGame {
     lattice: Lattice,
     /// The numbers of rock, paper and scissors at the start.
@@ -65,6 +66,7 @@ pub struct WarGame {
     method: Method,
     kernel: Kernel,
     pattern: Pattern,
+    pub expressions: Option<std::sync::Arc<NamedExpressions>>,
 }
 
 impl WarGame {
@@ -98,7 +100,7 @@ impl WarGame {
         schedule.solver().check_geometry(geometry, PERIOD)?;
         // Turns that come one at a time have no vector kernel.
         let kernel = if matches!(method, Method::Sequential) { Kernel::Reference } else { kernel };
-        Ok(Self { lattice, counts, schedule, method, kernel, pattern })
+        Ok(Self { lattice, counts, schedule, method, kernel, pattern, expressions: None })
     }
 
     fn gestures(&self) -> u64 {
@@ -109,6 +111,10 @@ impl WarGame {
 impl Scenario for WarGame {
     fn geometry(&self) -> Option<Geometry> {
         Some(Geometry::new(self.lattice, Neighbours::Eight))
+    }
+
+    fn expressions(&self) -> Option<&NamedExpressions> {
+        self.expressions.as_deref()
     }
 
     fn transitions(&self) -> Transitions {

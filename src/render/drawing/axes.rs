@@ -1,10 +1,13 @@
 //! Plot axes: their frame, ticks and labels, and the mapping from values to positions.
 
 use super::font::text_width;
-use super::scene::{Anchor, Area, INK, LEFT, Point, Scene};
+use super::scene::{Anchor, Area, INK, LEFT, Point, Role, Scene};
 use crate::text;
 
 pub const TICK_TEXT_SIZE: f64 = 12.0;
+/// How much longer than its axis a label may be.
+const LABEL_OVERHANG: f64 = 44.0;
+
 /// The length of a tick mark.
 const TICK: f64 = 4.0;
 /// The least space between the labels of two ticks on an x axis.
@@ -181,7 +184,11 @@ impl Axes<'_> {
             scene.sized_text(text, at, anchor, TICK_TEXT_SIZE);
         }
         let y = area.bottom() + 36.0 + overhang.unwrap_or(0.0);
-        scene.text(x_axis.label, [area.centre()[0], y], Anchor::Middle);
+        scene.label(
+            x_axis.label,
+            [area.centre()[0], y],
+            Role::XLabel { room: area.width + LABEL_OVERHANG },
+        );
         let mut widest: f64 = 0.0;
         for (value, text) in y_axis.ticks(area.height, |_| 32.0) {
             let (x, y) = (area.left, area.top + area.height * y_axis.fraction(value));
@@ -193,7 +200,11 @@ impl Axes<'_> {
         }
         if has_y_labels {
             let x = (area.left - widest - 16.0).max(area.left - LEFT + 13.0);
-            scene.text(y_axis.label, [x, area.centre()[1]], Anchor::Upright);
+            scene.label(
+                y_axis.label,
+                [x, area.centre()[1]],
+                Role::YLabel { room: area.height + LABEL_OVERHANG },
+            );
         }
     }
 }

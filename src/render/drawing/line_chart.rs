@@ -50,8 +50,9 @@ impl LineChart {
         let heights = points().flat_map(|[_, y, low, high]| {
             [y, high, if is_log[1] { low.max(y / 4.0) } else { low }]
         });
-        let x =
-            PlotAxis::around(&self.labels[0], scale(0, Scale::Whole), points().map(|[x, ..]| x));
+        let is_whole = points().all(|[x, ..]| x.fract() == 0.0);
+        let linear = if is_whole { Scale::Whole } else { Scale::Real };
+        let x = PlotAxis::around(&self.labels[0], scale(0, linear), points().map(|[x, ..]| x));
         let y = PlotAxis::around(&self.labels[1], scale(1, Scale::Real), heights).upright();
 
         let columns = self.panels.len().min(2);
@@ -73,13 +74,21 @@ impl LineChart {
     }
 }
 
+/// How far to the right the error bars of one among several `curves` are drawn, so that they do not hide
+/// each other. Two bars are at most a `gap` apart.
+pub fn bar_shift(index: usize, curves: usize, gap: f64) -> f64 {
+    gap.min(30.0 / curves as f64) * (index as f64 - (curves - 1) as f64 / 2.0)
+}
+
 fn draw_panel(scene: &mut Scene, curves: &[Curve], axes: &Axes, is_log: [bool; 2]) {
-    for curve in curves {
+    for (index, curve) in curves.iter().enumerate() {
+        let shift = bar_shift(index, curves.len(), 3.0);
         let (mut path, mut next_bar) = (Vec::new(), f64::MIN);
         for [x, y, low, high] in curve.visible(is_log) {
             let place = axes.place([x, y]);
             if low < high && place[0] >= next_bar {
-                let ends = [low, high].map(|end| axes.place([x, axes.y.clamp(end)]));
+                let ends = [low, high]
+                    .map(|end| [place[0] + shift, axes.place([x, axes.y.clamp(end)])[1]]);
                 scene.error_bar(ends, false, curve.colour);
                 next_bar = place[0] + axes.area.width / MOST_BARS as f64;
             }

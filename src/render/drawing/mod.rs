@@ -5,13 +5,15 @@ mod axes;
 pub mod encode;
 mod font;
 mod line_chart;
+mod page;
 mod raster;
 mod scene;
 pub mod svg;
 
 pub use self::axes::{Axes, LogAxes, PlotAxis, Scale, TICK_TEXT_SIZE, round_step, span, tick_text};
 pub use self::font::text_width;
-pub use self::line_chart::{Curve, CurvePoint, LineChart};
+pub use self::line_chart::{Curve, CurvePoint, LineChart, bar_shift};
+pub use self::page::Wording;
 pub use self::raster::Raster;
 pub use self::scene::{
     Anchor, Area, BOTTOM, Colour, FAINT, INK, LEFT, NARROW, Point, RIGHT, Scene, Shape, WHITE,

@@ -6,6 +6,7 @@
 use ndarray::Array2;
 
 use super::font::text_width;
+use super::page::fitted;
 use crate::world::species;
 
 pub type Colour = [u8; 3];
@@ -27,7 +28,9 @@ pub const RIGHT: f64 = 26.0;
 pub const BOTTOM: f64 = 46.0;
 
 /// The default font size. It comes to 8 points on a wide page that is printed 18 cm wide.
-const TEXT_SIZE: f64 = 14.0;
+pub(super) const TEXT_SIZE: f64 = 14.0;
+
+pub(super) const TITLE_HEIGHT: f64 = 30.0;
 
 /// The default font size, or a smaller one if the `text` would be wider than its `room`.
 pub fn fitted_text_size(text: &str, room: f64) -> f64 {
@@ -98,18 +101,34 @@ pub enum Shape {
     Image { pixels: Array2<u8>, palette: Vec<Colour>, area: Area },
 }
 
+/// What a text is for, if a user can replace it. A label has `room` for a text of this length.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Title,
+    XLabel { room: f64 },
+    YLabel { room: f64 },
+}
+
 pub struct Scene {
     pub width: f64,
     pub height: f64,
     /// Pixels per unit of length.
     pub scale: f64,
     pub shapes: Vec<Shape>,
+    /// The texts that a user can replace, each by its index among the shapes.
+    pub roles: Vec<(usize, Role)>,
 }
 
 impl Scene {
     /// An empty page, whose height grows with its contents.
     pub fn new(width: f64, pixels_wide: usize) -> Self {
-        Self { width, height: 0.0, scale: pixels_wide as f64 / width, shapes: Vec::new() }
+        Self {
+            width,
+            height: 0.0,
+            scale: pixels_wide as f64 / width,
+            shapes: Vec::new(),
+            roles: Vec::new(),
+        }
     }
 
     /// The page's width and height in pixels.
@@ -127,6 +146,9 @@ impl Scene {
 
     /// Draws a bar from its lower to its upper end, with a cap on each. An open upper end has no cap.
     pub fn error_bar(&mut self, ends: [Point; 2], is_open: bool, colour: Colour) {
+        if ends[0] == ends[1] {
+            return;
+        }
         self.line(ends, colour, 1.2);
         for &[x, y] in &ends[..2 - usize::from(is_open)] {
             self.line([[x - 3.0, y], [x + 3.0, y]], colour, 1.2);
@@ -135,8 +157,26 @@ impl Scene {
 
     /// Writes the title at the top of an empty page.
     pub fn title(&mut self, text: &str) {
-        self.sized_text(text, [self.width / 2.0, 24.0], Anchor::Middle, 16.0);
-        self.height = 30.0;
+        let (text, size) = self.fitted_title(text);
+        self.roles.push((self.shapes.len(), Role::Title));
+        self.sized_text(text, [self.width / 2.0, 24.0], Anchor::Middle, size);
+        self.height = TITLE_HEIGHT;
+    }
+
+    pub(super) fn fitted_title(&self, text: &str) -> (String, f64) {
+        fitted(text, 16.0, self.width - 20.0)
+    }
+
+    /// Writes the label of an axis, centred `at` a point.
+    pub(super) fn label(&mut self, text: &str, at: Point, role: Role) {
+        let (anchor, room) = match role {
+            Role::YLabel { room } => (Anchor::Upright, room),
+            Role::XLabel { room } => (Anchor::Middle, room),
+            Role::Title => unreachable!("a title is no label"),
+        };
+        let (text, size) = fitted(text, TEXT_SIZE, room);
+        self.roles.push((self.shapes.len(), role));
+        self.sized_text(text, at, anchor, size);
     }
 
     /// Writes a heading above a panel's `area`, unless the `text` is empty.

@@ -10,4 +10,4 @@ mod triangle;
 mod view;
 
 pub use self::movie::Movie;
-pub use self::view::{RunView, step_noun, title};
+pub use self::view::{RunView, step_noun, title, with_parameters};

@@ -41,7 +41,7 @@ impl<'a> Movie<'a> {
     /// Draws the frame with this `number`, counted from 0.
     pub fn frame(&self, number: usize) -> Result<Raster> {
         let (index, area) = (self.run.snapshots[number], self.axes.area);
-        let mut scene = Scene { shapes: Vec::new(), ..self.page };
+        let mut scene = Scene { shapes: Vec::new(), roles: Vec::new(), ..self.page };
         snapshot::draw(&mut scene, self.run, index, self.snapshot_area, true)?;
         let [x, _] = self.axes.place([self.run.stored.snapshot_steps[index] as f64, 0.0]);
         let x = x.clamp(area.left, area.right());

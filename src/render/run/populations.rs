@@ -68,7 +68,11 @@ impl<'a> Populations<'a> {
 
     /// The densities at the top and at the bottom of a frame that holds all the curves.
     pub fn y_ends(&self) -> [f64; 2] {
-        let counts = || self.rows.iter().flat_map(|(_, counts)| counts).copied();
+        let counts = || {
+            self.rows
+                .iter()
+                .flat_map(|(_, counts)| self.run.species.iter().map(|&index| counts[index]))
+        };
         let [low, high] =
             [counts().min(), counts().max()].map(|end| self.density(end.unwrap_or(0)));
         let margin = if high > low { 0.05 * (high - low) } else { 0.05 };
@@ -83,7 +87,8 @@ impl<'a> Populations<'a> {
         let x = PlotAxis { label: time, ends, scale: Scale::Whole };
         let axes =
             Axes { area, x, y: PlotAxis { label: density, ends: y_ends, scale: Scale::Real } };
-        for (index, species) in self.run.stored.species.iter().enumerate() {
+        for &index in &self.run.species {
+            let species = &self.run.stored.species[index];
             let points = Vec::from_iter(self.curve(index).map(|point| axes.place(point)));
             if points.len() <= 30 {
                 scene.dots(points.clone(), species.colour, 2.5);

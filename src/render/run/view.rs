@@ -8,7 +8,7 @@ use crate::models::Kind;
 use crate::render::drawing::{Colour, INK, Scene, WHITE};
 use crate::render::request::{Panel, Part, PlotRequest};
 use crate::render::selection::{Steps, some_rows};
-use crate::settings::values;
+use crate::settings::{Settings, values};
 use crate::store::StoredRun;
 use crate::text;
 use crate::world::{NO_DATA_COLOUR, World};
@@ -30,6 +30,8 @@ pub struct RunView {
     pub rows: Range<usize>,
     /// The indices of the snapshots that are shown.
     pub snapshots: Vec<usize>,
+    /// The indices of the species whose populations are drawn.
+    pub species: Vec<usize>,
     /// Whether the snapshots are of a single row, and are stacked into one space-time diagram.
     pub is_space_time: bool,
 }
@@ -39,10 +41,28 @@ pub fn step_noun(stored: &StoredRun) -> &'static str {
     Kind::named(&stored.metadata.header.model).map_or("step", Kind::step_noun)
 }
 
-/// A run's title, such as `grid 1024x1024, seed 7`.
+/// A run's title, such as `grid 1024x1024, seed 7` or `contact.toml: rules 64x64, birth=2, seed 7`.
 pub fn title(stored: &StoredRun) -> String {
     let header = &stored.metadata.header;
-    format!("{} {}, seed {}", text::printable(&header.model), stored.world, header.seed)
+    let file = header.config_file.as_ref().map_or_else(String::new, |name| format!("{name}: "));
+    let model = with_parameters(
+        &format!("{file}{} {}", header.model, stored.world),
+        &Settings(header.settings()),
+    );
+    format!("{model}, seed {}", header.seed)
+}
+
+/// The name of a `model`, followed by the parameters of any rules among its `settings`.
+pub fn with_parameters(model: &str, settings: &Settings) -> String {
+    let parameters = settings.parameters().into_iter().map(|(name, value)| {
+        let numbers = values::items(value).into_iter().map(|number| {
+            number
+                .as_float()
+                .map_or_else(|| values::to_text(&number), |number| text::significant(number, 6))
+        });
+        format!(", {name}={}", Vec::from_iter(numbers).join(","))
+    });
+    text::printable(&format!("{model}{}", text::shortened(&String::from_iter(parameters), 120)))
 }
 
 impl RunView {
@@ -69,6 +89,7 @@ impl RunView {
             refuse!("{crop} reaches beyond the {world} world; keep X + WIDTH and Y + HEIGHT in it");
         }
         let view = Self {
+            species: (0..stored.species.len()).collect(),
             stored,
             window,
             layer,
@@ -93,7 +114,12 @@ impl RunView {
 
     pub fn for_figure(stored: StoredRun, request: &PlotRequest) -> Result<Self> {
         let PlotRequest { panel, steps, .. } = request;
-        let view = Self::new(stored, request.part)?;
+        let species =
+            request.shown(&Vec::from_iter(stored.species.iter().map(|species| &species.name)))?;
+        let view = Self { species, ..Self::new(stored, request.part)? };
+        if !matches!(panel, Panel::Sheet | Panel::Curves) {
+            request.refuse_species()?;
+        }
         let stored = &view.stored;
         if *panel == Panel::Triangle && stored.species.len() < 3 {
             refuse!("{} has too few species for a triangle; use `panel` curves", stored.paths.name);
@@ -153,8 +179,9 @@ impl RunView {
 
     /// Appends the legend of the species. If a lattice is shown, a ring stands for its empty cells.
     pub(super) fn add_legend(&self, scene: &mut Scene, shows_world: bool) {
-        let species =
-            self.stored.species.iter().map(|species| (&*species.name, species.colour, false));
+        let all = self.stored.species.iter().enumerate();
+        let shown = all.filter(|(index, _)| shows_world || self.species.contains(index));
+        let species = shown.map(|(_, species)| (&*species.name, species.colour, false));
         let empty = (shows_world && self.is_lattice()).then_some(("empty", INK, true));
         let no_data = (shows_world && self.stored.world.has_gaps()).then_some((
             "no data",

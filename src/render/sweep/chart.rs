@@ -4,7 +4,8 @@ use super::panels::Plotted;
 use super::points::Layer;
 use super::varied_axis::VariedAxis;
 use crate::render::drawing::{
-    Anchor, Area, Axes, Colour, NARROW, PlotAxis, Scale, Scene, WHITE, WIDE, curve_colour, span,
+    Anchor, Area, Axes, Colour, NARROW, PlotAxis, Scale, Scene, WHITE, WIDE, bar_shift,
+    curve_colour, span,
 };
 use crate::render::quantity::{PointValue, Quantity};
 use crate::text;
@@ -33,7 +34,7 @@ impl SweepChart<'_> {
     pub fn scene(&self, plotted: &[Plotted], pixels: usize) -> Scene {
         let (mut by_curve, mut by_species) = (Vec::new(), Vec::new());
         for shown in plotted {
-            match shown.is_by_species {
+            match !shown.species.is_empty() {
                 true => by_species.extend((0..self.curves.len()).map(|curve| (shown, Some(curve)))),
                 false => by_curve.push((shown, None)),
             }
@@ -57,11 +58,15 @@ impl SweepChart<'_> {
             self.add_subplots(&mut scene, &by_curve, columns);
         }
         if !by_species.is_empty() {
-            let names = self.species.iter().enumerate();
-            scene.legend(names.map(|(index, name)| (&**name, species::colour(index), false)));
+            let shown = by_species[0].0.species.iter();
+            scene
+                .legend(shown.map(|&index| (&*self.species[index], species::colour(index), false)));
             self.add_subplots(&mut scene, &by_species, columns);
         }
-        scene.note("Bars are 95% intervals.");
+        let mut tallies = self.curves.iter().flat_map(|(_, points)| points);
+        if tallies.any(|(_, tally)| tally.groups() != Some(1)) {
+            scene.note("Bars are 95% intervals.");
+        }
         scene
     }
 
@@ -82,14 +87,14 @@ impl SweepChart<'_> {
         }
     }
 
-    fn lines(&self, (Plotted { quantities, .. }, curve): Subplot) -> Vec<Line> {
+    fn lines(&self, (Plotted { quantities, species: shown, .. }, curve): Subplot) -> Vec<Line> {
         let points = |quantity: Quantity, curve: usize| {
             let tallies = self.curves[curve].1.iter();
             let points = tallies.filter_map(|&([x], tally)| Some((x, quantity.of(tally)?)));
             points.filter(|(_, point)| point.value > 0.0 || self.log_y != Some(true)).collect()
         };
         let line = |index: usize| match curve {
-            Some(curve) => (species::colour(index), points(quantities[index], curve)),
+            Some(curve) => (species::colour(shown[index]), points(quantities[index], curve)),
             None => (self.colour(index), points(quantities[0], index)),
         };
         (0..if curve.is_some() { quantities.len() } else { self.curves.len() }).map(line).collect()
@@ -147,20 +152,18 @@ impl SweepChart<'_> {
                 scene.dots(centres, WHITE, 4.2);
             }
         }
-        // Lines are shifted sideways where their bars would otherwise hide each other.
-        let (room, widest_gap) = match (&self.x.numbers, quantity) {
-            (None, _) => (0.6 * area.width / self.x.names.len() as f64, 10.0),
-            (_, Quantity::Wins(_)) => (30.0, 4.0),
-            _ => (0.0, 0.0),
+        let gap = match self.x.numbers {
+            None => (0.6 * area.width / (self.x.names.len() * lines.len()) as f64).min(10.0),
+            Some(_) => 4.0,
         };
-        let gap = (room.min(30.0) / lines.len() as f64).min(widest_gap);
         for (index, &(colour, ref points)) in lines.iter().enumerate() {
-            let shift = gap * (index as f64 - (lines.len() - 1) as f64 / 2.0);
-            let place = |&x: &usize, y| [place(x, y)[0] + shift, place(x, y)[1]];
+            // A line keeps its place, so that two lines cross where their values do.
             if self.x.numbers.is_some() && points.len() > 1 {
-                let path = points.iter().map(|(x, point)| place(x, point.value));
+                let path = points.iter().map(|(x, point)| place(*x, point.value));
                 scene.line(Vec::from_iter(path), colour, 1.4);
             }
+            let shift = bar_shift(index, lines.len(), gap);
+            let place = |&x: &usize, y| [place(x, y)[0] + shift, place(x, y)[1]];
             for (x, point) in points {
                 scene.error_bar(point.interval.map(|end| place(x, end)), point.is_open, colour);
                 scene.dots([place(x, point.value)], colour, 3.2);

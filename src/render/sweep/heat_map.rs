@@ -50,7 +50,7 @@ impl HeatMaps<'_> {
             let is_log = quantities[0].is_length() && low > 0.0 && high > 30.0 * low;
             let scale = if is_log { Scale::Log } else { Scale::Real };
             let mut bar = PlotAxis::around(label, scale, values());
-            if high - low > 1e-9 * high {
+            if high - low > 1e-9 * high.abs() {
                 bar.ends = [low, high];
             }
             for row in maps.chunks(columns) {
@@ -78,8 +78,9 @@ impl HeatMaps<'_> {
     fn maps(&self, plotted: &Plotted) -> Vec<HeatMap> {
         let mut maps = Vec::new();
         for (label, tallies) in &self.layers {
-            for (quantity, species) in plotted.quantities.iter().zip(self.species) {
-                let parts = [if plotted.is_by_species { &**species } else { "" }, label];
+            for (nth, quantity) in plotted.quantities.iter().enumerate() {
+                let parts =
+                    [plotted.species.get(nth).map_or("", |&index| &self.species[index]), label];
                 let heading = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()));
                 let points =
                     tallies.iter().filter_map(|&(at, tally)| Some((at, quantity.of(tally)?)));

@@ -2,6 +2,7 @@
 
 mod against_time;
 mod chart;
+mod conditions;
 mod heat_map;
 mod panels;
 mod points;
@@ -13,9 +14,11 @@ use self::points::{MOST_CURVES, SweepPoints};
 use super::drawing::Scene;
 use super::quantity::Quantity::{AnyExtinction, OneSpecies, Survival};
 use super::request::{Panel, Part, PlotRequest};
+use super::run::with_parameters;
 use super::selection::Steps;
 use crate::error::{Result, refuse};
 use crate::input::Reference;
+use crate::models::Kind;
 use crate::settings::{plain_key, values};
 use crate::sweep::Outcomes;
 use crate::text;
@@ -38,21 +41,44 @@ pub fn sweep_title(outcomes: &Outcomes) -> String {
     format!("{name}: a sweep of {}, seed {}, with {part}{total}", design.kind.name(), design.seed)
 }
 
-pub fn scene(sweeps: &[Outcomes], request: &PlotRequest) -> Result<Scene> {
+/// The title of a figure of one sweep. A model of rules is called by its config file and its parameters.
+fn figure_title(sweep: &Outcomes) -> String {
+    let Some(design) = sweep.design().filter(|design| design.kind == Kind::Rules) else {
+        return sweep_title(sweep);
+    };
+    let model = with_parameters(sweep.config_file.as_deref().unwrap_or("rules"), &design.fixed);
+    format!(
+        "{}: a sweep of {model}, seed {}, with {}",
+        sweep.name,
+        design.seed,
+        text::counted(sweep.rows(), "run")
+    )
+}
+
+pub fn scene(mut sweeps: Vec<Outcomes>, request: &PlotRequest) -> Result<Scene> {
     if request.steps != Steps::ALL || request.part != Part::default() {
         let advice = "which keeps only the ends of its runs; leave `steps`, `slice` and `crop` out";
         refuse!("{} is a sweep, {advice}", sweeps[0].name);
     }
-    let title = match sweeps {
-        [sweep] => sweep_title(sweep),
+    let title = match &sweeps[..] {
+        [sweep] => figure_title(sweep),
         _ => Vec::from_iter(sweeps.iter().map(|sweep| &*sweep.name)).join(", "),
     };
-    let points = SweepPoints::of(sweeps)?;
+    SweepPoints::of(&sweeps)?;
+    request
+        .conditions
+        .iter()
+        .try_for_each(|condition| conditions::apply(&mut sweeps, condition))?;
+    let points = SweepPoints::of(&sweeps)?;
     let mut scene = draw(&points, request, text::printable(&title))?;
-    if points.tallies().any(|tally| tally.has_too_few_groups()) {
+    if points.tallies().any(|tally| tally.groups() == Some(1)) {
+        scene.note(
+            "Too few groups of runs: one group gives no bars. For those, use 512 runs or more.",
+        );
+    } else if points.tallies().any(|tally| tally.has_too_few_groups()) {
         scene.note("Too few groups of runs to tell how alike they are, so the intervals are wide.");
     }
-    let has_averages = matches!(request.panel, Panel::Sheet | Panel::Measure(_));
+    let has_averages = matches!(request.panel, Panel::Sheet | Panel::Measure(_) | Panel::Survivors);
     if has_averages && sweeps.iter().any(Outcomes::has_runs_cut_short) {
         scene.note(CUT_SHORT);
     }
@@ -87,7 +113,15 @@ fn draw(points: &SweepPoints, request: &PlotRequest, title: String) -> Result<Sc
         ([] | [_], _) if is_survival && (points.layers([]).is_some() || keys.len() < 2) => {
             return against_time::scene(points, request, false);
         }
-        ([], Panel::Measure(name)) if name == "correlation" => {
+        ([_, ..], Panel::Spectrum | Panel::Portrait) => {
+            refuse!(
+                "this `panel` has a curve for each point; leave `across` out, and choose points with `where`"
+            )
+        }
+        (_, Panel::Spectrum | Panel::Portrait) => {
+            return against_time::scene(points, request, false);
+        }
+        ([], Panel::Measure(name)) if panels::named(&points.sweeps[0], name)?.0.has_own_axis() => {
             return against_time::scene(points, request, false);
         }
         _ => {}
@@ -101,7 +135,7 @@ fn draw(points: &SweepPoints, request: &PlotRequest, title: String) -> Result<Sc
         if let Some(curves) = points.layers([&x]).filter(|_| !is_survival) {
             x.check_scale()?;
             let chart = SweepChart { title, x, curves, references, species, log_y: log[1] };
-            return Ok(chart.scene(&panels::plotted(points, panel)?, request.pixels()));
+            return Ok(chart.scene(&panels::plotted(points, request)?, request.pixels()));
         }
         // One chart cannot show these points, so heat maps do, unless the user has chosen the axis.
         if axes.is_empty() && references.is_empty() {
@@ -111,7 +145,7 @@ fn draw(points: &SweepPoints, request: &PlotRequest, title: String) -> Result<Sc
     let axes = match &axes[..] {
         [] | [_] => refuse!(
             "this would draw over {MOST_CURVES} curves; choose another flag with `across`, or two \
-             for a heat map, or plot a copy with fewer rows"
+             for a heat map, or fewer points with `where`"
         ),
         _ if !references.is_empty() => {
             refuse!(
@@ -125,8 +159,9 @@ fn draw(points: &SweepPoints, request: &PlotRequest, title: String) -> Result<Sc
     let Some(layers) = points.layers(axes.each_ref()) else {
         refuse!(
             "this would draw over {MOST_CURVES} heat maps of each kind; choose other flags with \
-             `across`, or plot a copy with fewer rows"
+             `across`, or fewer points with `where`"
         )
     };
-    Ok(HeatMaps { axes, layers, species }.scene(&panels::plotted(points, panel)?, request.pixels()))
+    Ok(HeatMaps { axes, layers, species }
+        .scene(&panels::plotted(points, request)?, request.pixels()))
 }

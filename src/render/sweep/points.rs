@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
+use super::conditions::index_of_key;
 use super::varied_axis::{VariedAxis, number, short_names};
-use crate::analysis::Tally;
+
 use crate::error::{Result, refuse};
-use crate::settings::{plain_key, values};
-use crate::sweep::{Outcomes, listed};
+use crate::settings::values;
+use crate::sweep::{Outcomes, Tally, listed};
 use crate::text;
 
 /// The most curves that a legend can tell apart.
@@ -86,9 +87,8 @@ impl<'a> SweepPoints<'a> {
 
     /// Finds a key by any of its spellings, or by the name of its column in the CSV file.
     pub fn key_named(&self, wanted: &str) -> Result<String> {
-        let (keys, name) = (self.keys(), wanted.trim().trim_start_matches("vary_"));
-        let loose = keys.iter().find(|key| plain_key(key) == plain_key(name));
-        let Some(key) = keys.iter().find(|key| *key == name).or(loose) else {
+        let keys = self.keys();
+        let Some(key) = index_of_key(&keys, wanted).map(|index| &keys[index]) else {
             let names = if keys.is_empty() { "nothing".to_owned() } else { keys.join(", ") };
             refuse!("{wanted:?} is not varied, so it cannot be an axis; what is varied: {names}");
         };
@@ -145,7 +145,7 @@ fn value_of<'a>(settings: &'a [Setting], key: &str) -> Option<&'a str> {
 /// the sweeps apart, or would be too long for a legend, each sweep has its file's name instead.
 fn distinguishing_settings(sweeps: &[Outcomes]) -> Vec<Vec<Setting>> {
     let fixed = |sweep: &Outcomes| -> Vec<Setting> {
-        let fixed = sweep.sidecar.iter().map(|sidecar| &sidecar.design.fixed);
+        let fixed = sweep.design.iter().map(|design| &design.fixed);
         let flat = fixed.flat_map(|fixed| fixed.0.clone().into_iter().chain(fixed.parameters()));
         let flat = flat.filter(|(key, _)| key != "param");
         flat.map(|(key, value)| (key, values::to_text(&value))).collect()

@@ -11,7 +11,7 @@ use super::datasets::Datasets;
 use super::disk::Disk;
 use super::filters::Filters;
 use super::growing::{self, set_length};
-use super::{access, attributes, raw};
+use super::{access, attributes, raw, spectrum};
 use crate::models::Description;
 use crate::schema::attributes::{FIRST_EXTINCTION, RUNNING, STATUS, WINNER, of_settings};
 use crate::schema::{BySeries, Series};
@@ -19,6 +19,7 @@ use crate::settings::Header;
 use crate::store::chunks::ChunkAddress;
 use crate::store::rows::{LastSteps, Rows};
 use crate::store::system_failure;
+use crate::world::World;
 
 /// A run file that is open for writing.
 ///
@@ -30,6 +31,8 @@ pub struct RunFile {
     /// The rows that the next flush adds.
     pending: BySeries<Rows>,
     filters: Filters,
+    /// The number of sites or bots.
+    places: usize,
 }
 
 /// HDF5's handles. Dropping them would flush and close the file.
@@ -44,14 +47,20 @@ impl RunFile {
         let datasets = Datasets::open(&file, header, description)?;
         // A read that the system failed may have hidden that the snapshots lie in parts.
         system_failure::check().map_err(|failure| failure.cause)?;
-        Self::new(path, header, file, datasets)
+        Self::new(path, header, description.world, file, datasets)
     }
 
-    pub fn new(path: &Path, header: &Header, file: File, datasets: Datasets) -> Result<Self> {
+    pub fn new(
+        path: &Path,
+        header: &Header,
+        world: World,
+        file: File,
+        datasets: Datasets,
+    ) -> Result<Self> {
         let disk = Disk::under(&file, path)?;
         let handles = ManuallyDrop::new(Handles { datasets, file });
         let filters = Filters::of_format(header.format_version);
-        Ok(Self { handles, disk, pending: Default::default(), filters })
+        Ok(Self { handles, disk, pending: Default::default(), filters, places: world.places() })
     }
 
     /// Marks the file as running with the settings in `header`, and truncates it to the given numbers
@@ -153,10 +162,13 @@ impl RunFile {
         }
     }
 
-    /// Records why the run stopped. It flushes first, so that no file says that its run has ended
-    /// while its last rows are missing.
-    pub fn note_end(&mut self, status: &str, winner: Option<&str>) -> Result<()> {
+    /// Records why the run with this `header` stopped. It flushes first, so that no file says that its
+    /// run has ended while its last rows or its spectrum are missing.
+    pub fn note_end(&mut self, header: &Header, status: &str, winner: Option<&str>) -> Result<()> {
         self.flush()?;
+        let Handles { datasets, file } = &*self.handles;
+        spectrum::update(file, header, &datasets.series[Series::Counts as usize], self.places)?;
+        self.disk.commit(file)?;
         if let Some(winner) = winner {
             attributes::set_text(&self.handles.file, WINNER, winner)?;
         }

@@ -8,7 +8,9 @@ use super::appender::RunFile;
 use super::datasets::Datasets;
 use super::filters::Filters;
 use super::growing::{Storage, list_of_steps};
-use super::{access, attributes, dimension_scales, graph, habitat, raw, virtual_datasets};
+use super::{
+    access, attributes, dimension_scales, graph, habitat, raw, spectrum, virtual_datasets,
+};
 use crate::models::Description;
 use crate::schema::attributes::{RULE_PARAMETERS, RUNNING, STATUS, StoredSettings, of_new_run};
 use crate::schema::{self, Variable};
@@ -51,6 +53,11 @@ pub fn create(
             series.create(&file, variable)?;
         }
     }
+    let layout = header.measures(species.len());
+    if let Some(variable) = layout.and_then(|layout| schema::spectrum(layout, &species)) {
+        add_scales(&variable, None)?;
+        spectrum::create(&file, &variable, filters)?;
+    }
     let snapshots = schema::snapshots(world);
     series.create(&file, &list_of_steps(snapshots.steps))?;
     for variable in &snapshots.variables {
@@ -71,5 +78,5 @@ pub fn create(
     dimension_scales::attach(&file, &labelled)?;
     let datasets = Datasets::open(&file, header, description)?;
     file.flush()?;
-    RunFile::new(path, header, file, datasets)
+    RunFile::new(path, header, world, file, datasets)
 }

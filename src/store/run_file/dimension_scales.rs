@@ -45,6 +45,10 @@ pub fn create_missing(
         match &dimension.labels {
             Labels::Texts(texts) => create_of_texts(file, name, texts)?,
             Labels::Numbers(numbers) => create(length, false)?.write(numbers)?,
+            Labels::Reals(reals) => {
+                let builder = file.new_dataset_builder().with_data(reals).chunk(length);
+                builder.obj_track_times(false).set_filters(&filters.compressed()).create(name)?;
+            }
             Labels::Indices => {
                 let scale = create(length.min(INDICES_PER_CHUNK), shuffles_indices)?;
                 for Range { start, end } in index_blocks(dimension) {

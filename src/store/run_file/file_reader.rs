@@ -90,6 +90,9 @@ impl FileReader {
             Labels::Numbers(expected) => (self.file.dataset(name))
                 .and_then(|scale| scale.read_1d::<i64>())
                 .is_ok_and(|found| found.iter().eq(expected)),
+            Labels::Reals(expected) => (self.file.dataset(name))
+                .and_then(|scale| scale.read_raw::<f64>())
+                .is_ok_and(|found| found == *expected),
             Labels::Indices => self.file.dataset(name).is_ok_and(|scale| {
                 dimension_scales::index_blocks(dimension).all(|Range { start, end }| {
                     let found = scale.read_slice_1d::<i64, _>(start..end);

@@ -18,7 +18,9 @@ use crate::schema::attributes::{
     CONFIG, CONFIG_CHECKSUM, FIRST_EXTINCTION, FORMAT_VERSION, MODEL, PROGRAM_VERSION, RUNNING,
     SEED, SPECIES_CHECKSUM, STATUS, STREAM_VERSION, WINNER,
 };
-use crate::settings::header::{HDF5_SIGNATURE, Header, SLURM_JOB_ID, species_checksum};
+use crate::settings::header::{
+    CONFIG_FILE, HDF5_SIGNATURE, Header, SLURM_JOB_ID, species_checksum,
+};
 use crate::store::checkpoint;
 use crate::store::fault::{CUT_SHORT, Fault, GARBLED};
 use crate::store::parts::Catalogue;
@@ -89,6 +91,7 @@ impl Metadata {
                 stream_version: number(&file, STREAM_VERSION)?,
                 program_version: text(PROGRAM_VERSION)?,
                 slurm_job_id: number(&file, SLURM_JOB_ID),
+                config_file: has(CONFIG_FILE).then(|| text(CONFIG_FILE)).flatten(),
             })
         };
         let header = header().ok_or_else(garbled)?;

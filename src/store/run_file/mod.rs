@@ -22,6 +22,7 @@ mod raw;
 mod repacking;
 pub mod shapes;
 mod snapshot_reader;
+mod spectrum;
 mod stored_run;
 mod virtual_datasets;
 

@@ -89,7 +89,8 @@ impl Writer {
         self.flush()?;
         // A run that had to stop because its files were removed keeps the status `running`.
         if is_finished || !self.must_stop() {
-            self.attempt(|file| file.note_end(status, winner))?;
+            let header = self.header.clone();
+            self.attempt(|file| file.note_end(&header, status, winner))?;
         }
         // The file must be on the disk before the checkpoint that could rebuild it is removed.
         if is_finished && self.paths.checkpoint().exists() {

@@ -12,12 +12,13 @@ use crate::text;
 
 /// The settings of a model that cannot be varied: they name a file, change no outcome, or are
 /// stored once for a whole sweep.
-pub const UNVARIABLE: [&str; 19] = [
+pub const UNVARIABLE: [&str; 20] = [
     "measure",
     "measure-every",
     "sample-every",
     "average-from",
     "correlation-range",
+    "spectrum-window",
     "stream-version",
     "kernel",
     "names",

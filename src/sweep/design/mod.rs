@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::axis::AxisSpec;
 pub use self::axis::{Axis, UNVARIABLE};
 use self::range::MOST_POINTS;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::kinetics::{GROUP, Schedule};
 use crate::measure::MeasurePlan;
 use crate::models::Kind;
@@ -38,6 +38,8 @@ pub struct Design {
     pub keeps_last: bool,
     /// Whether `stop` was not given, and all points have the same default. Checking the points sets it.
     pub has_default_stop: bool,
+    /// Whether its rows have the columns of the survivors. Those of formats 1 and 2 do not.
+    pub has_survivors: bool,
 }
 
 impl Design {
@@ -90,8 +92,16 @@ impl Design {
             );
         }
         let axes = axes.into_iter().map(|axis| axis.expand(of_axes)).collect::<Result<_>>()?;
-        let mut design =
-            Self { kind, fixed, axes, seed, runs, keeps_last: false, has_default_stop: false };
+        let mut design = Self {
+            kind,
+            fixed,
+            axes,
+            seed,
+            runs,
+            keeps_last: false,
+            has_default_stop: false,
+            has_survivors: true,
+        };
         let first = design.settings(0);
         let mut all = first.over(schema.defaults(), kind);
         if (first.has("init") || first.has("habitat")) && !first.has("size") {
@@ -113,11 +123,15 @@ impl Design {
             *value = values::from_text(&schema.canonical(key, value));
         }
         all.extend(Settings::of(&first.fill::<MeasureSettings>()?)?.0);
+        if let Some(names) = first.get("let") {
+            all.set("let", named_values::definitions(names.clone()).map_err(Error::input)?);
+        } else {
+            all.remove("let");
+        }
         if kind == Kind::Rules {
-            let RulesParameters { rule, mut param, r#let, .. } = first.fill()?;
+            let RulesParameters { rule, mut param, .. } = first.fill()?;
             param.retain(|name, _| design.axes.iter().all(|axis| axis.key != *name));
             all.set("rule", rule);
-            all.set("let", r#let);
 
             all.set("param", named_values::stored(&param));
         }
@@ -161,6 +175,13 @@ impl Design {
 
     pub fn varied(&self) -> Vec<String> {
         self.axes.iter().map(|axis| axis.key.clone()).collect()
+    }
+
+    /// Each varied key, with its value at each point.
+    pub fn varied_values(&self) -> Vec<(String, Vec<&str>)> {
+        let values =
+            |axis: usize| (0..self.points()).map(|point| self.values(point)[axis].1).collect();
+        self.varied().into_iter().zip((0..self.axes.len()).map(values)).collect()
     }
 
     /// The fixed settings, and the varied ones that are whole settings, at a point.

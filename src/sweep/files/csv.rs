@@ -1,5 +1,6 @@
 //! A sweep's CSV: writing its rows, and reading them back however they have been saved since.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{Cursor, Read};
@@ -7,7 +8,7 @@ use std::path::Path;
 
 use super::row::{ColumnIndices, CsvRow, GROUPED};
 use crate::input::records::Records;
-use crate::measure::Field;
+use crate::measure::{Field, SURVIVOR_COLUMNS};
 use crate::models::Kind;
 use crate::settings::{Schema, plain_key};
 use crate::simulation::{RunState, Stop};
@@ -78,7 +79,7 @@ pub struct CsvReader {
     /// The varied settings.
     pub keys: Vec<String>,
     pub species: Vec<String>,
-    /// The names of the columns of time averages.
+    /// The names of the columns of time averages, and then those of the survivors' moments.
     pub averages: Vec<String>,
     /// The first column that a sweep does not write. An index does not count.
     pub foreign: Option<String>,
@@ -91,7 +92,7 @@ impl CsvReader {
         Self::read(Box::new(File::open(path).map_err(|error| input::unreadable(&error))?))
     }
 
-    fn read(source: Box<dyn Read>) -> Result<Option<Self>, String> {
+    pub fn read(source: Box<dyn Read>) -> Result<Option<Self>, String> {
         let found = Records::find(source, |cells, _| {
             let has = |name: &&&str| cells.iter().any(|cell| cell.eq_ignore_ascii_case(name));
             COLUMNS.iter().filter(has).count() > COLUMNS.len() / 2
@@ -116,12 +117,8 @@ impl CsvReader {
         }
         species::check_names(&species).map_err(|cause| format!("line {}: {cause}", header.line))?;
         let group = header.column_named(&[GROUP_COLUMN]);
-        let named = header
-            .cells
-            .iter()
-            .enumerate()
-            .filter_map(|(column, cell)| Some((column, average_named(cell, &species)?)));
-        let (average_columns, averages) = named.unzip();
+        let (average_columns, averages) =
+            average_columns(&header.cells, &species).into_iter().unzip();
         let columns = ColumnIndices {
             separator: records.separator,
             keys: key_columns,
@@ -149,16 +146,39 @@ impl CsvReader {
         Ok(Some(Self { records, keys, species, averages, foreign, columns }))
     }
 
-    /// Treats a column `group` as one that the user has added unless the sweep `has_groups`, and
-    /// any columns of time averages too unless the sweep `is_measured`.
-    pub fn disown_columns(&mut self, has_groups: bool, is_measured: bool) {
+    /// Treats a column `group` as one that the user has added unless the sweep `has_groups`. It does so
+    /// too with the columns of time averages if the sweep is not measured, and otherwise with those that
+    /// are neither built in nor of its `own` measures.
+    pub fn disown_columns(&mut self, has_groups: bool, own: Option<&[Field]>) {
         if !has_groups && self.columns.group.take().is_some() {
             self.foreign.get_or_insert(input::shown(GROUP_COLUMN));
         }
-        if !is_measured && let Some(first) = std::mem::take(&mut self.averages).first() {
-            self.foreign.get_or_insert(input::shown(first));
-            self.columns.averages.clear();
+        let (names, columns) =
+            (std::mem::take(&mut self.averages), std::mem::take(&mut self.columns.averages));
+        for (name, column) in names.into_iter().zip(columns) {
+            let scalar = scalar_of(&name);
+            let spelling = |own: &[Field]| match Field::of_scalar(scalar) {
+                Some(_) => Some(scalar),
+                None => own
+                    .iter()
+                    .map(|field| field.name)
+                    .find(|name| name.to_lowercase() == scalar.to_lowercase()),
+            };
+            match own.and_then(spelling) {
+                Some(spelling) => {
+                    self.averages.push(format!("{}{spelling}", &name[..name.len() - scalar.len()]));
+                    self.columns.averages.push(column);
+                }
+                None => self.foreign = self.foreign.take().or(Some(input::shown(&name))),
+            }
         }
+    }
+
+    /// The scalars that have columns for the survivors.
+    pub fn pooled(&self) -> Vec<String> {
+        let scalars =
+            self.averages.iter().filter_map(|name| name.strip_prefix(SURVIVOR_COLUMNS[0]));
+        scalars.map(str::to_owned).collect()
     }
 
     /// Puts the species back in the order of these `names`, if its columns have just those. The
@@ -192,10 +212,14 @@ impl CsvReader {
         &mut self,
         mut visit: impl FnMut(CsvRow) -> Result<(), String>,
     ) -> Result<(), String> {
-        let Self { records, species, columns, .. } = self;
+        let Self { records, species, columns, averages, .. } = self;
+        let lowest =
+            Vec::from_iter(averages.iter().map(|name| Field::range_of(scalar_of(name))[0]));
         let header = records.header.clone();
         records.each(|record| {
-            match record.check_width(&header).and_then(|()| CsvRow::read(record, columns, species))
+            match record
+                .check_width(&header)
+                .and_then(|()| CsvRow::read(record, columns, species, &lowest))
             {
                 Ok(row) => visit(row),
                 Err(_) if !record.is_ended => Ok(()),
@@ -222,11 +246,39 @@ fn arranged(wanted: &[String], names: &[String], columns: &[usize]) -> Option<Ve
     columns.collect::<Option<Vec<_>>>().filter(|_| wanted.len() == names.len())
 }
 
-/// The name that a sweep of these `species` gives a column of time averages, if the `cell` is one.
-fn average_named(cell: &str, species: &[String]) -> Option<String> {
-    let names = Vec::from_iter(Field::all().flat_map(|field| field.column_names(species)));
-    let is_alike = |name: &&String| name.to_lowercase() == cell.to_lowercase();
-    names.iter().find(|name| *name == cell).or_else(|| names.iter().find(is_alike)).cloned()
+/// The name of the scalar that a `column` of [`CsvReader::averages`] is of.
+fn scalar_of(column: &str) -> &str {
+    let mut prefixes = SURVIVOR_COLUMNS.iter().chain(&["mean_", "sd_"]);
+    prefixes.find_map(|prefix| column.strip_prefix(prefix)).unwrap_or(column)
+}
+
+/// The places and the names of the [`CsvReader::averages`] in a `header`, as a sweep of these `species`
+/// spells them. A user's own measure is known by having both a mean and a standard deviation.
+fn average_columns(header: &[Cow<str>], species: &[String]) -> Vec<(usize, String)> {
+    let lower = Vec::from_iter(header.iter().map(|cell| cell.to_lowercase()));
+    let place = |name: &str| {
+        let name_in_lower = name.to_lowercase();
+        (header.iter().position(|cell| cell == name))
+            .or_else(|| lower.iter().position(|cell| *cell == name_in_lower))
+    };
+    let is_own = |scalar: &&str| {
+        Field::of_scalar(&scalar.to_lowercase()).is_none()
+            && place(&format!("sd_{scalar}")).is_some()
+    };
+    let with_mean = header.iter().zip(&lower).filter(|(_, lower)| lower.starts_with("mean_"));
+    let own = with_mean.filter_map(|(cell, _)| cell.get("mean_".len()..)).filter(is_own);
+    let names = Field::all().flat_map(|field| field.column_names(species));
+    let names = names
+        .chain(own.flat_map(|scalar| ["mean", "sd"].map(|prefix| format!("{prefix}_{scalar}"))));
+    let mut found = Vec::from_iter(names.filter_map(|name| Some((place(&name)?, name))));
+    found.sort_unstable();
+    found.dedup_by_key(|(column, _)| *column);
+    let survivors = found.iter().filter_map(|(_, name)| {
+        let scalar = name.strip_prefix("mean_")?;
+        let names = SURVIVOR_COLUMNS.map(|prefix| format!("{prefix}{scalar}"));
+        Option::<Vec<_>>::from_iter(names.map(|name| Some((place(&name)?, name))))
+    });
+    [found.clone(), survivors.flatten().collect()].concat()
 }
 
 /// Refuses values that are too long, and names of species that would not read back from the CSV.

@@ -36,10 +36,7 @@ fn checksum(words: &[u64], design: &Design) -> u64 {
 impl Means {
     /// `None` if nothing is measured.
     pub fn new(design: &Design, summary: &PointSummary) -> Option<Self> {
-        let point = |(number, &(layout, limit))| {
-            PointSums::new(layout, limit, design.runs, design.is_ensemble(number))
-        };
-        let points = Vec::from_iter(summary.measures.iter().enumerate().map(point));
+        let points = summary.empty_sums(design);
         let (species, due) = (summary.widest().to_vec(), Instant::now() + Duration::from_secs(1));
         (!points.is_empty()).then_some(Self { points, species, due, has_changed: true })
     }
@@ -76,12 +73,10 @@ impl Means {
         let (began, design, mut sums) = (Instant::now(), &sidecar.design, Vec::new());
         self.points.iter().for_each(|point| point.save(&mut sums));
         sums.push(checksum(&sums, design));
-        let values =
-            |axis: usize| (0..design.points()).map(|point| design.values(point)[axis].1).collect();
         let contents = MeansContents {
             table: &MeanTable::new(&self.points),
             species: &self.species,
-            varied: design.varied().into_iter().zip((0..design.axes.len()).map(values)).collect(),
+            varied: design.varied_values(),
             format_version: sidecar.format_version,
             config: sidecar.text(),
             identity: design.identity(),

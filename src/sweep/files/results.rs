@@ -3,6 +3,7 @@
 //! Every run has the same number of words: those of [`pack`], zeros for any species that its point
 //! lacks, and the bits of its time averages. A first word of 0 means that the run has not ended.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use super::csv::{self, CsvReader};
@@ -80,6 +81,8 @@ pub struct Results {
     has_groups: bool,
     /// The names of the columns of time averages, which follow the counts.
     averages: Vec<String>,
+    /// The numbers of the `averages` that a point fills, by the number of its species.
+    columns: HashMap<usize, Vec<usize>>,
     /// The number of words for each run.
     stride: usize,
     words: Vec<u64>,
@@ -97,7 +100,17 @@ impl Results {
         let (points, has_groups) =
             ((0..design.points()).map(point).collect(), design.has_ensembles());
         let (words, design) = (vec![0; stride * design.total()], design.clone());
-        Self { design, summary, points, has_groups, averages, stride, words, done: 0 }
+        Self {
+            design,
+            summary,
+            points,
+            has_groups,
+            averages,
+            columns: HashMap::new(),
+            stride,
+            words,
+            done: 0,
+        }
     }
 
     /// The number of tasks in the whole sweep. A task is one run, or one group of an ensemble.
@@ -108,7 +121,7 @@ impl Results {
 
     /// Takes over the rows of an earlier job. A last row with no line end may be torn, and is left out.
     pub fn read(&mut self, mut csv: CsvReader) -> Result<(), String> {
-        csv.disown_columns(self.has_groups, !self.averages.is_empty());
+        csv.disown_columns(self.has_groups, self.design.measures().map(|plan| plan.measure.own));
         if let Some(column) = &csv.foreign {
             return Err(format!("its column {column} would be lost; keep that in a copy instead"));
         }
@@ -169,8 +182,10 @@ impl Results {
     /// and the rows of those that are new.
     pub fn add_ends(&mut self, first: usize, ends: &[u64]) -> (u64, String) {
         let (point, mut rows) = (self.design.locate(first).0, String::new());
-        let (length, columns) =
-            (FIELDS + self.summary.species[point].len(), self.summary.averages_of(point));
+        let species = self.summary.species[point].len();
+        let columns =
+            self.columns.entry(species).or_insert_with(|| self.summary.averages_of(point));
+        let (length, columns) = (FIELDS + species, columns.clone());
         let runs = ends.chunks(length + columns.len());
         for (run, words) in (first..).zip(runs.clone()) {
             if !self.has(run) {
@@ -208,15 +223,5 @@ impl Results {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(self.header().as_bytes())?;
         (0..self.design.total()).try_for_each(|run| out.write_all(self.row(run).as_bytes()))
-    }
-}
-
-impl ResultSink for Results {
-    fn results(&self) -> &Results {
-        self
-    }
-
-    fn add(&mut self, first: usize, ends: &[u64], _: &[Moments]) {
-        self.add_ends(first, ends);
     }
 }

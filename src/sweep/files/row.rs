@@ -35,11 +35,13 @@ pub struct CsvRow<'a> {
 }
 
 impl<'a> CsvRow<'a> {
-    /// Parses a `record`, and checks that its winner agrees with its counts.
+    /// Parses a `record`, and checks that its winner agrees with its counts. Each time average has a
+    /// `lowest` value.
     pub fn read(
         record: &'a Record,
         columns: &'a ColumnIndices,
         species: &[String],
+        lowest: &[f64],
     ) -> Result<Self, String> {
         let [run, seed, steps, stop, winner, first_extinction] = columns.fixed;
         let whole = |column: usize| {
@@ -84,13 +86,19 @@ impl<'a> CsvRow<'a> {
         if !fits {
             return Err(record.refusal(winner, "is not the winner that the counts show"));
         }
-        let average = |&column: &usize| match &record.cells[column] {
+        let average = |(&column, &lowest): (&usize, &f64)| match &record.cells[column] {
             cell if is_blank(cell) => Ok(f64::NAN),
-            cell => (table::number(cell, columns.separator)
-                .filter(|average| (0.0..1e100).contains(average)))
-            .ok_or_else(|| record.refusal(column, "is no number from 0 up")),
+            cell => (table::number(cell, columns.separator))
+                .filter(|&average| average >= lowest && average.abs() < 1e100)
+                .ok_or_else(|| {
+                    record.refusal(
+                        column,
+                        if lowest < 0.0 { "is no number" } else { "is no number from 0 up" },
+                    )
+                }),
         };
-        let averages = columns.averages.iter().map(average).collect::<Result<_, _>>()?;
+        let averages =
+            columns.averages.iter().zip(lowest).map(average).collect::<Result<_, _>>()?;
         Ok(Self { record, columns, replica: whole(run)?, end, averages })
     }
 

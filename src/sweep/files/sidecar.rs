@@ -11,7 +11,7 @@ use crate::input::config::{Config, DEFAULT_STOP, VERSION_KEYS};
 use crate::input::{MOST_CONFIG_BYTES, config};
 use crate::models::Kind;
 use crate::parallel::{Comm, launch};
-use crate::settings::header::SLURM_JOB_ID;
+use crate::settings::header::{CONFIG_FILE, SLURM_JOB_ID};
 use crate::settings::{Parameters, Schema, Settings, values};
 use crate::store::RunPaths;
 use crate::store::system_failure::SystemFailure;
@@ -29,6 +29,8 @@ pub struct Sidecar {
     pub program_version: String,
     /// The SLURM job that began the sweep. A requeued job recognises its files by this.
     pub slurm_job_id: Option<u64>,
+    /// The name of the config file of a model of rules, by which figures call the model.
+    pub config_file: Option<String>,
 }
 
 pub fn path(paths: &RunPaths) -> PathBuf {
@@ -59,13 +61,14 @@ pub fn slurm_job_of(paths: &RunPaths) -> Result<Option<u64>> {
 }
 
 impl Sidecar {
-    pub fn new(design: Design) -> Self {
+    pub fn new(design: Design, config_file: Option<String>) -> Self {
         let program_version = env!("CARGO_PKG_VERSION").into();
         Self {
             design,
             format_version: FORMAT_VERSION,
             program_version,
             slurm_job_id: launch::slurm_job_id(),
+            config_file,
         }
     }
 
@@ -114,6 +117,7 @@ impl Sidecar {
         let keeps_last = config.take("keep-last").is_some_and(|entry| entry.value == true.into());
         let has_default_stop = config.take(DEFAULT_STOP).is_some();
         let slurm_job_id = config.take(SLURM_JOB_ID).and_then(|job| values::whole(job.value).ok());
+        let config_file = config.take(CONFIG_FILE).map(|name| values::to_text(&name.value));
         let mut text = |key: &str| match config.take(key) {
             Some(entry) => Ok(values::to_text(&entry.value)),
             None => refuse!("{name} has no {key}, so it is not what a sweep wrote"),
@@ -141,7 +145,8 @@ impl Sidecar {
         let design = Design::new(kind, &settings, &vary, runs.max(1), seed);
         let mut design = design.map_err(|cause| Error::input(format!("{name}: {cause}")))?;
         (design.keeps_last, design.has_default_stop) = (keeps_last, has_default_stop);
-        Ok(Self { design, format_version, program_version, slurm_job_id })
+        design.has_survivors = format_version >= 3;
+        Ok(Self { design, format_version, program_version, slurm_job_id, config_file })
     }
 
     /// The names of the species of the point that has most, or none if the settings do not tell.
@@ -170,6 +175,7 @@ impl Sidecar {
             ("vary", Vec::from_iter(axes.iter().map(Axis::text)).into()),
         ];
         entries.extend(self.slurm_job_id.map(|job| (SLURM_JOB_ID, (job as i64).into())));
+        entries.extend(self.config_file.clone().map(|name| (CONFIG_FILE, name.into())));
         entries.extend(self.design.keeps_last.then_some(("keep-last", true.into())));
         if self.design.has_default_stop && !self.has_earlier_defaults() {
             entries.extend(fixed.get("stop").map(|stop| (DEFAULT_STOP, stop.clone())));

@@ -52,6 +52,7 @@ impl ResultsWriter {
         paths: &RunPaths,
         design: &Design,
         summary: PointSummary,
+        config_file: Option<String>,
         replace: bool,
     ) -> Result<Self> {
         let name = &paths.name;
@@ -68,7 +69,7 @@ impl ResultsWriter {
         let (is_new, mut results) = (earlier.is_none(), Results::new(design, summary));
         let sidecar = match earlier {
             Some(earlier) => Sidecar { design: design.clone(), ..earlier },
-            None => Sidecar::new(design.clone()),
+            None => Sidecar::new(design.clone(), config_file),
         };
         sidecar.check_readable()?;
         if !is_new {

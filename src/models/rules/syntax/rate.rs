@@ -49,6 +49,11 @@ impl<'a> Vocabulary<'a> {
     pub fn define(&mut self, name: &str, expression: Expression) {
         self.definitions.insert(normalised(name), expression);
     }
+
+    /// Each name in its normal Unicode form, with its expression.
+    pub fn into_definitions(self) -> BTreeMap<String, Expression> {
+        self.definitions
+    }
 }
 
 /// Where in a rate the parser is.

@@ -35,9 +35,12 @@ fn assert_kernels_agree(lattice: Lattice, seed: u64, weights: &[usize], rounds: 
     // The kernels must play any shape, even a table of one block, which a run never gives them.
     games.iter_mut().for_each(|game| game.method = Method::Sublattices { parts });
     let mut expected = start.clone();
-    (1..=rounds).for_each(|round| play_whole_world(&mut expected, games[0], seed, round));
+    (1..=rounds).for_each(|round| play_whole_world(&mut expected, games[0].clone(), seed, round));
     for game in games {
-        assert!(played(game, seed, &start, rounds) == expected, "{game:?} with seed {seed}");
+        assert!(
+            played(game.clone(), seed, &start, rounds) == expected,
+            "{game:?} with seed {seed}"
+        );
     }
 }
 

@@ -31,13 +31,21 @@ fn game_like(start: &Array2<u8>, boundary: Boundary, schedule: Schedule, accurac
     let lattice = Lattice { size: Size::of_array(start.view()), boundary };
     let method = Method::new(schedule, lattice.size, accuracy).unwrap();
     let (kernel, pattern) = (Kernel::Reference, Pattern::Random);
-    WarGame { lattice, counts: counts_of(start), schedule, method, kernel, pattern }
+    WarGame {
+        lattice,
+        counts: counts_of(start),
+        schedule,
+        method,
+        kernel,
+        pattern,
+        expressions: None,
+    }
 }
 
 /// That game under the parallel schedule, with each kernel.
 fn every_kernel(start: &Array2<u8>, boundary: Boundary, accuracy: u64) -> Vec<WarGame> {
     let game = game_like(start, boundary, Schedule::Parallel, accuracy);
-    Kernel::available().map(|kernel| WarGame { kernel, ..game }).collect()
+    Kernel::available().map(|kernel| WarGame { kernel, ..game.clone() }).collect()
 }
 
 /// A change to any of these must raise the stream version.

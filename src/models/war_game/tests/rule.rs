@@ -26,7 +26,7 @@ fn assert_law(accuracy: u64, start: &Array2<u8>, boundary: Boundary, law: &[(Arr
     for game in parallel.into_iter().chain([exact]) {
         let mut seen = vec![0; law.len()];
         for seed in 0..(300 * law.len() as u64).clamp(600, 6000) {
-            let end = played(game, seed, start, 1);
+            let end = played(game.clone(), seed, start, 1);
             let outcome = law.iter().position(|(table, _)| *table == end);
             seen[outcome.unwrap_or_else(|| panic!("{game:?} made\n{end}\nof\n{start}"))] += 1;
         }

@@ -4,14 +4,16 @@
 //! order in which they turn up, and all independent runs are kept under the number 0. A run's *end
 //! values* are its number of steps, and then its last count of each species.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::Prospects;
+use super::Survivors;
+use super::prospects::Prospects;
 use crate::kinetics::Stillness;
 use crate::measure::{Field, LOWER_BOUND};
 use crate::simulation::{RunState, Stop};
 use crate::statistics::{
-    Lifetime, Mean, Median, Moments, NORMAL_QUANTILE, Share, jackknife, mean_event_time,
+    Lifetime, Mean, Median, Moments, NORMAL_QUANTILE, NOT_NEGATIVE, PowerSums, Share, jackknife,
+    mean_event_time,
 };
 
 #[derive(Default)]
@@ -30,6 +32,52 @@ pub struct Tally {
     averages: Vec<Option<Mean>>,
     /// For each [`Stillness`], the number of runs that stopped in it before the step limit.
     stopped_early: [u64; 3],
+    /// For each scalar that is pooled, the sums of the runs that gave a sample, with their groups, until
+    /// the tally is finished.
+    samples: Vec<Vec<(u32, PowerSums)>>,
+    survivors: Vec<Survivors>,
+    first_extinction: EventTime,
+    /// The time of each species' wins.
+    win_times: Vec<EventTime>,
+}
+
+/// When something happened, in the runs in which it did.
+#[derive(Default, Clone)]
+struct EventTime {
+    /// Its step in each of those runs, until the tally is finished.
+    steps: Vec<Lifetime>,
+    /// Whether it happened at an unknown step in some run.
+    is_unknown: bool,
+    /// Whether it could still have happened in some run that was stopped.
+    is_pending: bool,
+    mean: Option<Mean>,
+}
+
+impl EventTime {
+    /// Works out the mean. In `continuous` time, an event lies somewhere within its step.
+    fn finish(&mut self, groups: usize, is_continuous: bool) {
+        let mut steps = std::mem::take(&mut self.steps);
+        steps.sort_unstable();
+        let mean = match is_continuous {
+            _ if steps.is_empty() || self.is_unknown => None,
+            true => Some(mean_event_time(&steps, groups)),
+            false => {
+                Mean::of(steps.iter().map(|time| (time.group, time.steps as f64)).collect(), groups)
+            }
+        };
+        let is_lower_bound = Some(self.is_pending);
+        self.mean = mean.map(|mean| Mean { is_lower_bound, ..mean.within(NOT_NEGATIVE) });
+    }
+}
+
+/// What a tally needs to know beside its rows.
+pub struct PointFacts<'a> {
+    /// The names of the columns of time averages.
+    pub averages: &'a [String],
+    /// The names of the scalars that are pooled over the survivors.
+    pub pooled: &'a [String],
+    pub sites: Option<u64>,
+    pub has_continuous_time: bool,
 }
 
 #[derive(Default, Clone)]
@@ -41,6 +89,8 @@ struct GroupTally {
     one_species: u64,
     /// For each species, the runs that it has won and the runs that it could still win.
     wins: Vec<[u64; 2]>,
+    /// The runs that ended with each set of species, which has a bit for the index of each.
+    left: BTreeMap<u16, u64>,
     /// The sum of each end value.
     sums: Vec<i128>,
 }
@@ -59,12 +109,12 @@ pub struct Wins {
 }
 
 impl Tally {
-    /// Adds a run's `end` and its time `averages`. Runs that share a clock have the same `group`.
+    /// Adds a run's `end`, its time `averages` and its `moments` as a survivor. Runs that share a clock have the same `group`.
     pub fn add(
         &mut self,
         end: &RunState,
         prospects: Prospects,
-        averages: &[f64],
+        [averages, moments]: [&[f64]; 2],
         group: Option<u64>,
     ) {
         let next = self.group_numbers.len() + 1;
@@ -84,6 +134,8 @@ impl Tally {
             *undecided += u64::from(prospects.contenders >> species & 1);
         }
         group.runs += 1;
+        let set = end.counts.iter().rfold(0, |set, &count| set << 1 | u16::from(count > 0));
+        *group.left.entry(set).or_default() += 1;
         group.one_species += u64::from(end.winner().is_some());
         group.extinctions += u64::from(end.first_extinction.is_some());
 
@@ -93,18 +145,46 @@ impl Tally {
         let values = self.columns.iter_mut().zip(averages).filter(|(_, value)| !value.is_nan());
         values.for_each(|(column, &value)| column.push((group, value)));
         self.lengths.push(Lifetime { steps: end.step, is_cut_off, group });
+        self.samples.resize(moments.len() / 4, Vec::new());
+        for (samples, &moments) in self.samples.iter_mut().zip(moments.as_chunks().0) {
+            samples.extend(PowerSums::of_moments(moments).map(|sums| (group, sums)));
+        }
+        self.add_event_times(end, prospects, group);
     }
 
-    /// Prepares the estimates after the last run has been added. The `names` head the columns of
-    /// time averages.
-    pub fn finish(&mut self, names: &[String]) {
+    fn add_event_times(&mut self, end: &RunState, prospects: Prospects, group: u32) {
+        let at = |steps| Lifetime { steps, is_cut_off: false, group };
+        self.first_extinction.steps.extend(end.first_extinction.map(at));
+        self.first_extinction.is_pending |= end.first_extinction.is_none()
+            && end.stop == Some(Stop::Steps)
+            && prospects.stillness == Stillness::Reacting;
+        self.win_times.resize(self.win_times.len().max(end.counts.len()), EventTime::default());
+        for (species, time) in self.win_times.iter_mut().enumerate() {
+            time.is_pending |= prospects.contenders >> species & 1 == 1;
+            if prospects.winner == Some(species) {
+                time.steps.extend(prospects.win_step.map(at));
+                time.is_unknown |= prospects.win_step.is_none();
+            }
+        }
+    }
+
+    /// Prepares the estimates after the last run has been added.
+    pub fn finish(
+        &mut self,
+        PointFacts { averages: names, pooled, sites, has_continuous_time }: PointFacts,
+    ) {
         self.lengths.sort_unstable();
+        for time in self.win_times.iter_mut().chain([&mut self.first_extinction]) {
+            time.finish(self.group_numbers.len(), has_continuous_time);
+        }
+        let samples = std::mem::take(&mut self.samples).into_iter().zip(pooled);
+        self.survivors = samples.map(|(runs, scalar)| Survivors::of(runs, scalar, sites)).collect();
         let columns = std::mem::take(&mut self.columns);
         let mean = |(values, name): (Vec<_>, &String)| {
             let left_out = self.runs() - values.len() as u64;
             let scalar = name.split_once('_').map_or("", |(_, scalar)| scalar);
             let mean = Mean::of(values, self.group_numbers.len())?;
-            Some(mean.limited(Field::ceiling(scalar), left_out))
+            Some(mean.within(Field::range_of(scalar)).without(left_out))
         };
         self.averages = columns.into_iter().zip(names).map(mean).collect();
         // A mean is a lower bound if any run has set its flag.
@@ -154,6 +234,37 @@ impl Tally {
     /// The mean over the runs of a column of time averages, unless the column is blank.
     pub fn average(&self, column: usize) -> Option<Mean> {
         self.averages[column]
+    }
+
+    /// The averages over the survivors of the pooled scalar with this `index`.
+    pub fn survivors(&self, index: usize) -> Survivors {
+        self.survivors[index]
+    }
+
+    /// The mean time to a `species`' win, over the runs that it won: its conditional fixation time.
+    pub fn win_time(&self, species: usize) -> Option<Mean> {
+        self.win_times.get(species)?.mean
+    }
+
+    /// Whether some run went on after its win, and does not tell when that was.
+    pub fn has_untimed_wins(&self) -> bool {
+        self.win_times.iter().any(|time| time.is_unknown)
+    }
+
+    /// The mean time to the first extinction, over the runs that had one.
+    pub fn first_extinction(&self) -> Option<Mean> {
+        let without = self.runs() - self.any_extinction().count;
+        self.first_extinction.mean.map(|mean| mean.without(without))
+    }
+
+    /// The sets of species that some run ended with. Each has a bit for the index of each species.
+    pub fn sets_left(&self) -> BTreeSet<u16> {
+        self.by_group.iter().flat_map(|group| group.left.keys().copied()).collect()
+    }
+
+    /// The share of the runs that ended with just this `set` of species.
+    pub fn left_with(&self, set: u16) -> Share {
+        self.share(self.by_group.iter().map(|group| group.left.get(&set).copied().unwrap_or(0)))
     }
 
     /// The share of the runs that ended with one species.
@@ -218,6 +329,7 @@ impl Tally {
         let groups = self.groups().map(|_| self.by_group.iter().map(sum_and_size));
         let moments = self.moments(index);
         Mean::with_error(moments.mean(), self.runs() as f64, moments.error(), groups)
+            .within(NOT_NEGATIVE)
     }
 
     /// How many of these `lengths` each group has.
@@ -265,7 +377,7 @@ mod tests {
             for run in 0..640 {
                 let counts = vec![5 + spread * (run / 64), 5];
                 let end = RunState { counts, ..RunState::default() };
-                tally.add(&end, Prospects::default(), &[], Some(run / 64));
+                tally.add(&end, Prospects::default(), [&[]; 2], Some(run / 64));
             }
             assert!(tally.one_species().high >= Share::wilson(0, 10, NORMAL_QUANTILE).high - 1e-9);
         }
@@ -278,7 +390,7 @@ mod tests {
             for steps in 1..=100 {
                 let stop = Some(if steps > limit { Stop::Steps } else { Stop::Winner });
                 let end = RunState { step: steps.min(limit), stop, ..RunState::default() };
-                tally.add(&end, Prospects::default(), &[], None);
+                tally.add(&end, Prospects::default(), [&[]; 2], None);
             }
             tally.median()
         };

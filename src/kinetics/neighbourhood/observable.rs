@@ -1,0 +1,212 @@
+//! Named expressions as measures: their values at all sites, and a sum that no order of addition changes.
+
+use std::collections::BTreeMap;
+use std::ops::{AddAssign, Range};
+use std::sync::{Arc, OnceLock};
+
+use super::evaluate::Evaluator;
+use super::plan::{EFFORT, with_tables};
+use super::rule_set::{Rule, RuleSet, Update};
+use super::site_table::{self, SiteTable};
+use super::sites::{Kinds, Sites, WALL_KIND};
+use crate::error::{Result, refuse};
+use crate::geometry::Geometry;
+use crate::kinetics::Transition;
+use crate::kinetics::formula::Expression;
+
+/// A sum of numbers that are each cut to a multiple of 2^-52.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct FixedSum {
+    units: i128,
+    /// The number of terms that were NaN, or beyond [`FixedSum::LARGEST`].
+    invalid: u64,
+}
+
+impl FixedSum {
+    const UNITS: f64 = (1u64 << 52) as f64;
+    /// With terms of up to this size, there is room for 2^40 of them.
+    const LARGEST: f64 = 1e10;
+
+    #[inline]
+    fn of(value: f64) -> Self {
+        if value.is_nan() || value.abs() > Self::LARGEST {
+            return Self { units: 0, invalid: 1 };
+        }
+        // Two conversions to 64 bits are much faster than one to 128.
+        let whole = value as i64;
+        let fraction = ((value - whole as f64) * Self::UNITS) as i64;
+        Self { units: (i128::from(whole) << 52) + i128::from(fraction), invalid: 0 }
+    }
+
+    /// The sum as words that can be added up over the ranks: four digits of 32 bits, and the count.
+    pub fn words(self) -> [u64; 5] {
+        let digit = |place: usize| u64::from((self.units >> (32 * place)) as u32);
+        [digit(0), digit(1), digit(2), digit(3), self.invalid]
+    }
+
+    pub fn of_words([digits @ .., invalid]: [u64; 5]) -> Self {
+        let append = |higher: i128, &digit: &u64| (higher << 32).wrapping_add(digit.into());
+        Self { units: digits.iter().rfold(0, append), invalid }
+    }
+
+    /// It is NaN if any term was invalid.
+    pub fn value(self) -> f64 {
+        if self.invalid > 0 { f64::NAN } else { self.units as f64 / Self::UNITS }
+    }
+}
+
+impl AddAssign for FixedSum {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = Self { units: self.units + other.units, invalid: self.invalid + other.invalid };
+    }
+}
+
+/// An expression that is ready to be evaluated at every site.
+#[derive(Debug)]
+pub struct Observable {
+    /// The expression as the rate of a single rule. It has only one class unless it reads the habitat.
+    pub rules: Arc<RuleSet>,
+    method: Method,
+}
+
+#[derive(Debug)]
+enum Method {
+    /// A table of the whole expression, and its value at each index.
+    Table(SiteTable, Vec<FixedSum>),
+    /// The expression is evaluated, but some of its parts are inputs that have tables.
+    Walk(Expression, Vec<SiteTable>),
+}
+
+impl Observable {
+    fn new(rules: RuleSet) -> Self {
+        let whole = std::slice::from_ref(&rules.rules[0].rate);
+        // A table holds only up to a known highest degree.
+        let has_tables =
+            rules.reach > 0 && rules.geometry.graph.is_none_or(|degrees| degrees.are_known);
+        let table = has_tables.then(|| SiteTable::of(whole, &rules, &mut { EFFORT })).flatten();
+        let method = match table {
+            Some(table) => {
+                let term =
+                    |entry: Option<&[f64]>| FixedSum::of(entry.map_or(0.0, |values| values[0]));
+                let terms = table.entries().map(term).collect();
+                Method::Table(table, terms)
+            }
+            None if has_tables => {
+                let (mut walked, parts) = with_tables(whole, &rules);
+                Method::Walk(walked.remove(0), parts.into_iter().map(|(_, table)| table).collect())
+            }
+            None => Method::Walk(whole[0].clone(), Vec::new()),
+        };
+        Self { rules: Arc::new(rules), method }
+    }
+
+    /// Whether its mean needs more of the world than the populations.
+    pub fn reads_sites(&self) -> bool {
+        self.rules.reach > 0 || self.rules.classes > 1
+    }
+
+    /// For each kind in a world of any number of classes, the kind that this expression sees.
+    pub fn own_kinds(&self) -> [u8; 256] {
+        std::array::from_fn(|kind| (kind % self.rules.kinds()) as u8)
+    }
+
+    /// A `tally` of the kinds in a world of any number of classes, as this expression sees it.
+    pub fn in_own_classes(&self, tally: &[u64]) -> Vec<u64> {
+        let kinds = self.rules.kinds();
+        (0..kinds).map(|kind| tally[kind..].iter().step_by(kinds).sum()).collect()
+    }
+
+    /// The mean over all sites, from the `tally` of their kinds, for an expression whose reach is 0.
+    pub fn mean_by_kinds(&self, tally: &[u64]) -> f64 {
+        let (rules, expression) = (&*self.rules, &self.rules.rules[0].rate);
+        let evaluator = Evaluator { rules, sites: &Kinds, tally, tables: &[] };
+        let present = tally.iter().enumerate().filter(|&(_, &sites)| sites > 0);
+        let mut terms =
+            present.map(|(kind, &sites)| (evaluator.value(expression, [kind; 2]), sites));
+        // Relative to the first value, an expression that is the same at all sites is exact.
+        let (first, _) = terms.next().expect("a world has a site");
+        let excess: f64 = terms.map(|(value, sites)| (value - first) * sites as f64).sum();
+        let mean = first + excess / rules.geometry.sites() as f64;
+        if mean.is_finite() { mean } else { f64::NAN }
+    }
+
+    /// The sum over a `range` of the `sites`. Cells with no data add nothing.
+    #[inline]
+    pub fn sum<S: Sites>(&self, sites: &S, range: Range<usize>, tally: &[u64]) -> FixedSum {
+        let mut sum = FixedSum::default();
+        match &self.method {
+            Method::Table(table, terms) => {
+                range.for_each(|site| sum += terms[site_table::index(&table.levels, sites, site)])
+            }
+            Method::Walk(expression, tables) => {
+                let evaluator = Evaluator { rules: &self.rules, sites, tally, tables };
+                for site in range.filter(|&site| sites.kind(site) != WALL_KIND) {
+                    sum += FixedSum::of(evaluator.value(expression, [site; 2]));
+                }
+            }
+        }
+        sum
+    }
+}
+
+/// The expressions that a model's setting `let` names. Each is compiled when it is first measured.
+#[derive(Debug)]
+pub struct NamedExpressions {
+    geometry: Geometry,
+    species: Vec<String>,
+    /// By the normal Unicode form of their names.
+    by_name: BTreeMap<String, NamedExpression>,
+}
+
+#[derive(Debug)]
+struct NamedExpression {
+    /// How a message names it.
+    title: String,
+    /// Its parameters have their values.
+    expression: Expression,
+    compiled: OnceLock<Result<Arc<Observable>>>,
+}
+
+impl NamedExpressions {
+    /// Each of the `definitions` is a name, a title and an expression.
+    pub fn new(
+        geometry: Geometry,
+        species: Vec<String>,
+        definitions: impl Iterator<Item = (String, String, Expression)>,
+    ) -> Self {
+        let named = |(name, title, expression)| {
+            (name, NamedExpression { title, expression, compiled: OnceLock::new() })
+        };
+        Self { geometry, species, by_name: definitions.map(named).collect() }
+    }
+
+    /// The expression with this `name` as a measure, if there is one. It fails if that has no mean.
+    pub fn observable(&self, name: &str) -> Option<Result<Arc<Observable>>> {
+        let named = self.by_name.get(name)?;
+        Some(named.compiled.get_or_init(|| self.compile(named)).clone())
+    }
+
+    fn compile(&self, named: &NamedExpression) -> Result<Arc<Observable>> {
+        let NamedExpression { title, expression, .. } = named;
+        if expression.has(Expression::is_other) {
+            refuse!(
+                "{title}: a site picks no neighbour for a measure; write sum(x) / sum(1) for other(x)"
+            );
+        }
+        if expression.depends_on_time() {
+            refuse!("{title}: a measure is of the cells alone; leave t out of it");
+        }
+        let classes_of = |part: &Expression| match part {
+            Expression::ByClass(values) => values.len(),
+            _ => 1,
+        };
+        let classes = expression.parts().into_iter().map(classes_of).fold(1, usize::max);
+        // Only a rule that can change a cell is held to the limit on operations.
+        let transitions = vec![Transition::Site { from: 0, to: 1 }];
+        let rule = Rule { title: title.clone(), transitions, rate: expression.clone() };
+        let (species, geometry) = (self.species.clone(), self.geometry);
+        let rules = RuleSet::new(vec![rule], species, classes, 0.0, geometry, Update::Random)?;
+        Ok(Arc::new(Observable::new(rules)))
+    }
+}

@@ -1,0 +1,34 @@
+//! The dataset `spectrum`. It is made anew from the file's counts whenever a job closes the file, so it
+//! needs no place in a checkpoint, and does not depend on where the run was stopped.
+
+use hdf5::{File, Result};
+
+use super::datasets::SeriesDatasets;
+use super::filters::Filters;
+use crate::measure::spectrum::{NAME, Spectra};
+use crate::schema::{Series, Variable};
+use crate::settings::Header;
+
+/// Creates the dataset, full of NaN. It is not compressed, so that writing it again moves nothing.
+pub fn create(file: &File, variable: &Variable, filters: Filters) -> Result<()> {
+    let builder = file.new_dataset::<f64>().shape(variable.shape()).chunk(variable.shape());
+    let dataset = builder.obj_track_times(false).set_filters(&filters.series()).create(NAME)?;
+    dataset.write_raw(&vec![f64::NAN; variable.values()])
+}
+
+/// Overwrites the dataset with the spectrum of the `counts`, if the run has one. `places` is the number
+/// of its sites or bots.
+pub fn update(file: &File, header: &Header, counts: &SeriesDatasets, places: usize) -> Result<()> {
+    let species = counts.timeline.width();
+    let settings = header.measures(species).zip(header.step_limit());
+    let spectra = settings.and_then(|(layout, limit)| Spectra::of(layout, limit, places as u64, 1));
+    // A user may have deleted the dataset.
+    let Some(mut spectra) = spectra.filter(|_| file.link_exists(NAME)) else { return Ok(()) };
+    for block in Series::Counts.blocks(0..counts.steps.size()) {
+        let rows = counts.read(block)?;
+        for (&step, counts) in rows.steps.iter().zip(rows.words.chunks(species)) {
+            spectra.add(0, step, counts);
+        }
+    }
+    file.dataset(NAME)?.write_raw(&Vec::from_iter(spectra.of_run(0)))
+}
