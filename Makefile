@@ -157,7 +157,7 @@ pictures: build
 	$(BINARY) plot $(TARGET)/coast.h5 --panel snapshots --width 1200 --force -o docs/coast.png
 	scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/threshold.toml --quiet --force -o $(TARGET)/threshold.csv
 	$(BINARY) plot $(TARGET)/threshold.csv --panel survival --width 1000 --force -o docs/threshold.png
-		for study in weakest phases coarsening contact-threshold ising-binder predator-prey; do \
+	for study in weakest phases coarsening contact-threshold ising-binder predator-prey; do \
 	    scripts/launch.sh $(RANKS) $(BINARY) sweep --config examples/$$study.toml --quiet --force -o $(TARGET)/$$study.csv || exit; done
 	$(BINARY) plot $(TARGET)/weakest.csv --panel density --width 1000 --force -o docs/weakest.png
 	$(BINARY) plot $(TARGET)/phases.csv --panel density --width 1400 --force -o docs/phases.png

@@ -8,7 +8,10 @@ const TRIES: usize = 3;
 /// cadences that those would have.
 const WORLDS: [(&str, &str); 3] = [
     ("`ecology`", "ecology --steps 200"),
-    ("`ecology --exchange 1 --schedule exact`", "ecology --exchange 1 --schedule exact --steps 100"),
+    (
+        "`ecology --exchange 1 --schedule exact`",
+        "ecology --exchange 1 --schedule exact --steps 100",
+    ),
     ("`grid`", "grid --steps 1000"),
 ];
 const CADENCES: &str = "--measure-every 10 --sample-every 10";

@@ -19,6 +19,6 @@ pub use self::averages::averages;
 
 pub use self::series::SeriesStats;
 pub use self::snapshot::SnapshotStats;
-pub use self::spectrum::RunSpectrum;
+pub use self::spectrum::{RunSpectrum, absorbed_counts};
 pub use self::structure_factor::StructureFactor;
 pub use self::wavelength::MeanWavelength;

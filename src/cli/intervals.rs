@@ -17,6 +17,8 @@ pub fn mean(mean: Option<Mean>) -> String {
         None if mean.fract() == 0.0 => 0.0,
         None => decimals_for(mean.abs(), 4).clamp(1.0, 9.0),
     } as usize;
+    // A small negative mean must not be written as -0.00.
+    let mean = if mean.abs() < 0.5 * 0.1f64.powi(decimals as i32) { 0.0 } else { mean };
     let interval = interval.map(|(low, high)| {
         // Beside a minus sign, a dash would read as another.
         let to = if low < 0.0 { " to " } else { "-" };

@@ -155,6 +155,16 @@ impl Transitions {
         !self.can_happen(&self.reactions, counts)
     }
 
+    /// Whether the world has yet to be absorbed. A model that never changes a count is absorbed from the
+    /// start, and so counts as a survivor until it is frozen.
+    pub fn is_survivor(&self, counts: &[u64]) -> bool {
+        if self.has_reactions() {
+            !self.is_absorbed(counts)
+        } else {
+            self.stillness(counts) != Stillness::Frozen
+        }
+    }
+
     pub fn stillness(&self, counts: &[u64]) -> Stillness {
         if !self.is_absorbed(counts) {
             return Stillness::Reacting;

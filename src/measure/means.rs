@@ -139,6 +139,8 @@ pub struct MeanTable {
     pub errors: Array3<f64>,
     /// The mean spectra and their standard errors, by point, species and frequency.
     pub spectra: [Array3<f64>; 2],
+    /// The number of each point's runs that have a spectrum.
+    pub spectrum_runs: Vec<u64>,
 }
 
 impl MeanTable {
@@ -189,6 +191,12 @@ impl MeanTable {
                 spectra[1][place] = sums.error(index, groups[point]) / scale;
             }
         }
-        Self { layout, steps, runs, groups, going, means, errors, spectra }
+        let with_spectrum = |sums: &PointSums| {
+            sums.totals
+                .get(TaskSums::table_length(sums.layout, sums.limit))
+                .map_or(0, |first| first.count)
+        };
+        let spectrum_runs = points.iter().map(with_spectrum).collect();
+        Self { layout, steps, runs, groups, going, means, errors, spectra, spectrum_runs }
     }
 }

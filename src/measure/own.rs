@@ -65,7 +65,27 @@ impl OwnMeasures {
             }
         };
         let geometry = scenario.geometry().expect("bots have no such measures");
-        let definitions = fields.iter().map(define).collect();
+        Self::of(fields.iter().map(define).collect(), (geometry, graph), cells, comm)
+    }
+
+    /// The mean of one `expression`, in a `world` of a geometry and its graph.
+    ///
+    /// # Collective
+    pub fn of_expression(
+        expression: Arc<Observable>,
+        world: (Geometry, Option<Arc<Graph>>),
+        cells: &dyn Cells,
+        comm: &Comm,
+    ) -> Self {
+        Self::of(vec![Definition::Expression(expression)], world, cells, comm)
+    }
+
+    fn of(
+        definitions: Vec<Definition>,
+        (geometry, graph): (Geometry, Option<Arc<Graph>>),
+        cells: &dyn Cells,
+        comm: &Comm,
+    ) -> Self {
         let mut measures = Self { definitions, geometry, kinds: None, comm: comm.clone() };
         let reading_sites = measures.expressions().filter(|expression| expression.reads_sites());
         measures.kinds =

@@ -15,7 +15,7 @@ const MOST_OWN: usize = 32;
 /// summary, apart from the built-in measures.
 const TAKEN: &str = "axis bot bot_species cells character counts distance edge edges end \
     first_extinction frequency going groups habitat heading measure_step neighbour_state node \
-    node_label none param parts point position runs size snapshot_step species state step steps sums \
+    node_label none param parts point position runs size snapshot_step species spectrum_runs state step steps sums \
     time win_time x y z";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -66,7 +66,10 @@ impl Measures {
                 && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
         };
         if !own.iter().all(is_name) || own.contains("none") {
-            return Err(Self::advice());
+            return Err(format!(
+                "{}. A name begins with a letter, and has at most 40 letters, digits and _",
+                Self::advice()
+            ));
         }
         if own.len() > MOST_OWN {
             return Err(format!("the limit is {MOST_OWN} measures of your own; take fewer"));

@@ -1,6 +1,7 @@
 //! The power spectrum of each species' density, from the first averaged step on.
 //!
-//! Only whole segments count, so a run that stops before the end of its first has no spectrum.
+//! Only whole segments before absorption count, so the rule that stops a run changes nothing. A run that
+//! is absorbed before the end of its first segment has no spectrum.
 
 use super::{Measure, RowLayout};
 use crate::statistics::Welch;

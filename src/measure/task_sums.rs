@@ -34,6 +34,9 @@ pub struct TaskSums {
     /// The sums of each scalar over the averaged steps before absorption, run after run. It is empty
     /// if the sweep has no survivors.
     survivors: Vec<PowerSums>,
+    /// The `survivors` as they were before each run first had its present counts, and those counts.
+    before_rest: Vec<PowerSums>,
+    counts: Vec<u64>,
     spectra: Option<Spectra>,
 }
 
@@ -45,6 +48,8 @@ impl TaskSums {
             Vec::from_iter(layout.scalars().iter().map(|(_, field)| field.marks_lower_bound()));
         let settled_by =
             layout.fields().flat_map(|(field, values)| values.map(|_| field.stillness_needed()));
+        let pooled_runs = if layout.plan.has_survivors() { runs } else { 0 };
+        let survivors = vec![PowerSums::default(); pooled_runs * flags.len()];
         Self {
             layout,
             sampler: Sampler::new(layout, limit, places),
@@ -54,10 +59,9 @@ impl TaskSums {
             known,
             rows: vec![Moments::default(); 2 * Self::table_length(layout, limit)],
             averages: vec![RunningMean::default(); runs * flags.len()],
-            survivors: vec![
-                PowerSums::default();
-                if layout.plan.has_survivors() { runs * flags.len() } else { 0 }
-            ],
+            before_rest: survivors.clone(),
+            survivors,
+            counts: vec![0; pooled_runs * layout.species],
             spectra: Spectra::of(layout, limit, places, runs),
             flags,
         }
@@ -119,17 +123,36 @@ impl TaskSums {
         let first = run * self.flags.len();
         let is_pooled =
             is_survivor && !self.survivors.is_empty() && self.sampler.has_begun(reading.step);
+        if let Some(counts) = reading.counts.filter(|_| is_pooled) {
+            let earlier = &mut self.counts[run * counts.len()..][..counts.len()];
+            if earlier.iter().ne(counts) {
+                earlier.copy_from_slice(counts);
+                let scalars = first..first + self.flags.len();
+                self.before_rest[scalars.clone()].copy_from_slice(&self.survivors[scalars]);
+            }
+        }
         self.sampler.visit(reading, |scalar, value, weight| {
             self.averages[first + scalar].add(value, weight);
             if is_pooled {
                 self.survivors[first + scalar].add(value);
             }
         });
-        if let Some((spectra, counts)) = self.spectra.as_mut().zip(reading.counts) {
+        if let Some((spectra, counts)) =
+            self.spectra.as_mut().zip(reading.counts).filter(|_| is_survivor)
+        {
             spectra.add(run, reading.step, counts);
         }
         if let Some(values) = reading.row.filter(|_| self.known >> run & 1 == 0) {
             self.add_to_rows(reading, values, is_going);
+        }
+    }
+
+    /// Takes back a `run`'s samples as a survivor since its counts last changed. It has turned out to be
+    /// jammed: its counts allow for events, but its cells lie so that none can happen.
+    pub fn note_jam(&mut self, run: usize) {
+        let scalars = run * self.flags.len()..(run + 1) * self.flags.len();
+        if let Some(earlier) = self.before_rest.get(scalars.clone()) {
+            self.survivors[scalars].copy_from_slice(earlier);
         }
     }
 
@@ -191,12 +214,14 @@ impl TaskSums {
     }
 
     /// The bytes of all that has been added, for a checkpoint to save or to restore.
-    pub fn state(&mut self) -> [&mut [u8]; 4] {
+    pub fn state(&mut self) -> [&mut [u8]; 6] {
         let spectra = self.spectra.as_mut().map(|spectra| &mut spectra.states[..]);
         [
             bytemuck::cast_slice_mut(&mut self.rows),
             bytemuck::cast_slice_mut(&mut self.averages),
             bytemuck::cast_slice_mut(&mut self.survivors),
+            bytemuck::cast_slice_mut(&mut self.before_rest),
+            bytemuck::cast_slice_mut(&mut self.counts),
             bytemuck::cast_slice_mut(spectra.unwrap_or_default()),
         ]
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::scenario::{Description, Kind, Scenario};
 use crate::error::{Result, refuse};
 use crate::geometry::{Geometry, Region};
-use crate::kinetics::neighbourhood::NamedExpressions;
+use crate::kinetics::formula::Expression;
+use crate::kinetics::neighbourhood::{NamedExpressions, Observable, Rule};
 use crate::kinetics::{Ensemble, Process, Schedule, Solver, System, Transitions};
 use crate::lattice::{Gaps, RandomStart, world_of};
 use crate::parallel::Comm;
@@ -102,6 +103,16 @@ impl Scenario for KineticScenario {
 
     fn expressions(&self) -> Option<&NamedExpressions> {
         Some(&self.expressions)
+    }
+
+    fn activity(&self) -> Option<Arc<Observable>> {
+        let process = &self.system.process;
+        let of_pairs = || {
+            let (transitions, rate) = (process.reactions.transitions(), Expression::Number(1.0));
+            vec![Rule { title: String::new(), transitions, rate }]
+        };
+        let rules = || process.neighbourhood_rules().map_or_else(of_pairs, |set| set.rules.clone());
+        (!self.transitions().has_moves()).then(|| self.expressions.activity(rules)).flatten()
     }
 
     fn describe(&self) -> Description {

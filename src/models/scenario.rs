@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use crate::error::Result;
 use crate::geometry::Geometry;
 use crate::graphs::Topology;
-use crate::kinetics::neighbourhood::NamedExpressions;
+use crate::kinetics::neighbourhood::{NamedExpressions, Observable};
 use crate::kinetics::{Ensemble, Schedule, System, Transitions};
 use crate::parallel::Comm;
 use crate::simd::Kernel;
@@ -138,6 +138,12 @@ pub trait Scenario: Send + Sync {
 
     /// The expressions that the setting `let` names, if the model has that setting.
     fn expressions(&self) -> Option<&NamedExpressions> {
+        None
+    }
+
+    /// A measure that is 0 only if the cells are jammed, so that no event can happen although the counts
+    /// would allow some. It is `None` for a model that has events which change no count.
+    fn activity(&self) -> Option<std::sync::Arc<Observable>> {
         None
     }
 

@@ -166,7 +166,9 @@ impl Observer for &mut Recording {
     /// Records what is due at this step. The first step always gets counts and a snapshot.
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
         let is_first = self.snapshot_steps.is_empty();
-        if let Some(spectra) = self.spectra.as_mut().filter(|_| !state.is_repeated) {
+        if let Some(spectra) =
+            self.spectra.as_mut().filter(|_| state.is_survivor && !state.is_repeated)
+        {
             spectra.add(0, state.step, &state.counts);
         }
         let mut push =

@@ -8,7 +8,7 @@ use csv::{QuoteStyle, WriterBuilder};
 
 use super::drawing::WriteError;
 use super::selection::Steps;
-use crate::analysis::{RunSpectrum, StructureFactor};
+use crate::analysis::{RunSpectrum, StructureFactor, absorbed_counts};
 use crate::error::{Error, Result};
 use crate::geometry::{NodeLabels, Region, Size};
 use crate::input::{GraphFile, Habitat, resolve_stored_on};
@@ -29,7 +29,14 @@ pub fn join(stored: &StoredRun, path: &Path, name: &str) -> Result<()> {
     )?;
     let description = resolved.scenario.describe();
     let habitat = Habitat::of_run(run, &resolved.config, description.topology.labels(), comm)?;
-    store::join(stored, &description, habitat.as_ref().map(|map| map as _), (path, name))
+    let is_absorbed = absorbed_counts(stored)?.is_some();
+    store::join(
+        stored,
+        &description,
+        habitat.as_ref().map(|map| map as _),
+        is_absorbed,
+        (path, name),
+    )
 }
 
 /// Writes a `snapshot` as CSV, or the series of counts if there is none.
@@ -81,23 +88,18 @@ pub enum RunCurve {
     StructureFactor,
 }
 
-/// Writes a `curve` of the selected `steps` as CSV, with a column for each species.
+/// Writes a `curve` of the selected `steps` as CSV, with a column for each species. A spectrum's
+/// segments have the length `window`, if that is given.
 pub fn curve(
     stored: &StoredRun,
     curve: RunCurve,
-    steps: &Steps,
+    (steps, window): (&Steps, Option<usize>),
     out: &mut dyn Write,
 ) -> Result<(), WriteError> {
     let (headings, columns): (&[&str], _) = match curve {
-        RunCurve::Spectrum if steps.is_list() => {
-            return Err(Error::input(
-                "a spectrum is of many steps; give `steps` a range, such as 200:",
-            )
-            .into());
-        }
         RunCurve::Spectrum => {
             let RunSpectrum { frequencies, by_species } =
-                RunSpectrum::of(stored, steps.given_range())?;
+                RunSpectrum::of(stored, steps.unbroken_range()?, window)?;
             (&["frequency"], [vec![frequencies], by_species].concat())
         }
         RunCurve::StructureFactor => {

@@ -52,15 +52,15 @@ impl Figure {
         let has_varied_axis = !(across.is_empty() || is_measure && across == &["step"]);
         let is_of_sweeps =
             matches!(panel, Panel::Outcome(_) | Panel::Wins | Panel::WinTimes | Panel::Survivors);
-        if is_of_sweeps
-            || has_varied_axis
-            || request.reference.is_some()
-            || !request.conditions.is_empty()
-        {
+        let for_sweeps = [
+            (is_of_sweeps, "that `panel`"),
+            (has_varied_axis, "that `across`"),
+            (request.reference.is_some(), "`reference`"),
+            (!request.conditions.is_empty(), "`where`"),
+        ];
+        if let Some((_, flag)) = for_sweeps.iter().find(|(is_given, _)| *is_given) {
             StoredRun::open(file)?;
-            refuse!(
-                "{file} is a single run; that `panel`, `across`, `where` and `reference` are for sweeps"
-            );
+            refuse!("{file} is a single run, and {flag} is for sweeps; leave it out");
         }
         if request.has_scale() && *panel != Panel::Curves && !is_measure {
             refuse!("`log` is for a chart; add `panel` curves, or name a measure");

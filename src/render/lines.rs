@@ -84,19 +84,16 @@ pub fn spectra(
         [format!("frequency (cycles per {step_noun})"), "power spectrum of the density".to_owned()];
     let mut scene = draw(&chart(names, &lines, labels, &points), [true; 2], request)?;
     if names.len() == 1 {
-        // Removing each segment's mean lowers the two lowest frequencies, which would feign a peak.
         let curve = points(0, lines[0].index);
         let highest = (1..curve.len()).max_by(|&a, &b| curve[a][1].total_cmp(&curve[b][1]));
-        if let Some([frequency, ..]) =
-            highest.filter(|&cycles| cycles > 2).map(|cycles| curve[cycles])
-        {
-            let [frequency, period] =
-                [frequency, 1.0 / frequency].map(|number| text::significant(number, 3));
-            scene.note(&format!(
-                "The peak of {} is at {frequency}, a period of {period} {step_noun}s.",
-                lines[0].label
-            ));
-        }
+        // Removing each segment's mean lowers the lowest frequency, which would feign a peak at the next.
+        scene.note(&match highest.filter(|&cycles| cycles > 2).map(|cycles| curve[cycles][0]) {
+            Some(frequency) => {
+                let [frequency, period] = [frequency, 1.0 / frequency].map(|number| text::significant(number, 3));
+                format!("For {}, the highest point is at {frequency}: a period of {period} {step_noun}s.", lines[0].label)
+            }
+            None => "No peak is resolved. A slow one needs a longer --spectrum-window.".to_owned(),
+        });
     }
     Ok(scene)
 }

@@ -66,6 +66,8 @@ impl MeasuredSeries {
     /// One `column` of the values against time.
     fn against_time(&self, column: usize) -> Vec<CurvePoint> {
         let rows = (0..self.steps.len()).step_by(self.steps.len().div_ceil(MOST_POINTS).max(1));
+        // The points of a sweep may be measured at different steps, and then have no value at the others'.
+        let rows = rows.filter(|&row| !self.values[[row, column]].is_nan());
         rows.map(|row| self.point(self.steps[row] as f64, [row, column])).collect()
     }
 
@@ -134,8 +136,14 @@ impl NamedField {
         let exact = known.iter().find(|(name, _)| name == bare);
         let found = exact.or_else(|| known.iter().find(|(name, _)| loosely(name) == loosely(bare)));
         let Some(&(_, found)) = found else {
-            let names = known.iter().map(|(name, _)| &**name);
-            let nearest = nearest(bare, names.chain(Panel::NAMED.map(|(name, _)| name)));
+            let prefixes = ["", "mean_", "sd_", "binder_", "moment_ratio_", "susceptibility_"];
+            let names = Vec::from_iter(
+                known.iter().flat_map(|(name, _)| prefixes.map(|prefix| format!("{prefix}{name}"))),
+            );
+            let nearest = nearest(
+                name,
+                names.iter().map(String::as_str).chain(Panel::NAMED.map(|(name, _)| name)),
+            );
             refuse!(
                 "there is no `panel` {name:?}, and the nearest is {nearest}; see the help of plot"
             )

@@ -25,6 +25,8 @@ pub struct PlotRequest {
     /// The names of the species to draw. If it is empty, all are drawn.
     pub species: Vec<String>,
     pub wording: Wording,
+    /// The number of rows in a segment of a run's spectrum, if the user gave one.
+    pub spectrum_window: Option<usize>,
     /// The name of a CSV file of shares, to be drawn beside a sweep's curves.
     pub reference: Option<String>,
     /// The picture's width in pixels, if the user gave one.

@@ -49,6 +49,16 @@ impl Steps {
         (!self.is_list() && *self != Self::ALL).then(|| self.range())
     }
 
+    /// Like [`Steps::given_range`], for a spectrum, which can leave out no row.
+    pub fn unbroken_range(&self) -> Result<Option<RangeInclusive<u64>>> {
+        match self {
+            Self::Between { every: 1, .. } => Ok(self.given_range()),
+            _ => refuse!(
+                "a spectrum is of all the rows in a range; give `steps` as FROM:TO, such as 200:"
+            ),
+        }
+    }
+
     /// The same steps, or the last snapshot if the user has chosen none.
     pub fn or_last(&self) -> Self {
         if *self == Self::ALL { Self::Listed(vec![None]) } else { self.clone() }

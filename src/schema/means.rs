@@ -7,6 +7,7 @@ use crate::measure::MeanTable;
 
 pub const POINT: &str = "point";
 pub const GROUPS: &str = "groups";
+pub const SPECTRUM_RUNS: &str = "spectrum_runs";
 
 /// The values of a dataset.
 pub enum Values {
@@ -96,6 +97,7 @@ pub fn datasets(
     if let Some(spectrum) = super::spectrum(table.layout, species) {
         let both = table.spectra.each_ref().map(|all| all.view().into_dyn());
         add(&spectrum.name, &[POINT], spectrum.dimensions, both);
+        all.push(plain(SPECTRUM_RUNS, &[POINT], counts(&table.spectrum_runs)));
     }
     all
 }

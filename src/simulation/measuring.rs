@@ -61,7 +61,7 @@ impl Counter {
 
 /// Calls `visit` with this rank's cells of one `run` on a lattice of this `size`, and with the function
 /// that gives the class of the habitat at a place.
-fn with_cells<T>(
+pub(super) fn with_cells<T>(
     replicas: &Replicas,
     (run, size): (usize, Size),
     visit: impl FnOnce((&dyn Cells, &dyn Fn([usize; 3]) -> u8)) -> T,

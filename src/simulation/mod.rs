@@ -8,11 +8,12 @@
 //! | `run_loop.rs` | the loop, and its list of callbacks |
 //! | `runs.rs`, `state.rs` | the replicas that it advances, and where each of them stands |
 //! | `stopping.rs`, `interrupt.rs` | the one reduction of a step, which decides what stops |
-//! | `callback.rs`, `measuring.rs`, `recorder.rs` | the callbacks' schedules, the measures, and the run file |
+//! | `callback.rs`, `measuring.rs`, `jams.rs`, `recorder.rs` | the callbacks' schedules, the measures, the runs that are stuck, and the run file |
 //! | `library.rs` | the library's interface: a handle that owns one replica and its parameters |
 
 mod callback;
 mod interrupt;
+mod jams;
 mod library;
 mod measuring;
 #[cfg(feature = "hdf5")]

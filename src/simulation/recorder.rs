@@ -115,6 +115,11 @@ impl<'a> Recorder<'a> {
                 .take()
                 .map_or(Ok(()), |band| band.close(self.comm))
                 .inspect_err(|_| self.writer = None)?;
+            if self.settings.measures.is_some_and(|plan| plan.spectrum_window.is_some()) {
+                self.write(|writer, _| {
+                    writer.map_or(Ok(()), |writer| writer.update_spectrum(!state.is_survivor))
+                })?;
+            }
             let winner = state.winner().map(|index| &*self.description.species[index].name);
             let close = |writer: Writer| writer.close(stop.name(), winner, !stop.is_interruption());
             return self.writer.take().map_or(Ok(()), close);

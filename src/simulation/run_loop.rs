@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::callback::Callback;
 use super::measuring::Measuring;
 use super::stopping::Stopping;
-use super::{Observer, Replicas, Runs, Stop, Triggers, When};
+use super::{Observer, Replicas, Runs, Stop, Triggers, When, jams};
 use crate::error::{Error, Result};
 use crate::models::Scenario;
 use crate::parallel::Comm;
@@ -50,6 +50,9 @@ impl<'a> Simulation<'a> {
             Self { stopping, ..Self::unobserved(scenario, runs, settings.steps, comm) };
         if let Some(mut measuring) = measuring {
             simulation.add_callback(When::EveryStep, move |runs| measuring.measure(runs));
+            simulation.add_callback(When::ReplicaEnds, move |runs| {
+                jams::check(runs, scenario, settings.seed, comm)
+            });
         }
         simulation
     }

@@ -47,8 +47,7 @@ pub struct RunState {
     pub stop: Option<Stop>,
     /// What could still have changed, if the run has ended by its own settings.
     pub final_stillness: Option<Stillness>,
-    /// Whether the run is measured and has yet to be absorbed. A model that never changes a count is
-    /// absorbed only once it is frozen.
+    /// Whether the run is measured , and [is a survivor](Transitions::is_survivor).
     pub is_survivor: bool,
     /// Whether a checkpoint is due, or the run has been cut short.
     pub needs_checkpoint: bool,
@@ -83,12 +82,11 @@ impl RunState {
         counts.clone_into(&mut self.counts);
 
         let is_empty = || counts.iter().all(|&count| count == 0);
-        let is_absorbed = std::cell::LazyCell::new(|| transitions.is_absorbed(counts));
-        self.is_survivor = settings.measures.is_some()
-            && match transitions.has_reactions() {
-                true => !*is_absorbed,
-                false => transitions.stillness(counts) != Stillness::Frozen,
-            };
+        self.is_survivor = settings.measures.is_some() && transitions.is_survivor(counts);
+        let is_absorbed = || match self.is_survivor && transitions.has_reactions() {
+            true => false,
+            false => transitions.is_absorbed(counts),
+        };
         // A species that is alone has won only if no other can come back.
         let has_winner =
             || self.winner().is_some() && transitions.arrivals(counts).next().is_none();
@@ -98,11 +96,11 @@ impl RunState {
                 Some(Stop::Winner)
             }
             StopRule::Winner if has_winner() => Some(Stop::Winner),
-            StopRule::Absorbed if *is_absorbed => Some(Stop::Absorbed),
+            StopRule::Absorbed if is_absorbed() => Some(Stop::Absorbed),
             StopRule::Frozen if transitions.stillness(counts) == Stillness::Frozen => {
                 Some(Stop::Frozen)
             }
-            StopRule::Winner | StopRule::Extinction if is_empty() && *is_absorbed => {
+            StopRule::Winner | StopRule::Extinction if is_empty() && is_absorbed() => {
                 Some(Stop::Absorbed)
             }
             _ if step >= settings.steps => Some(Stop::Steps),

@@ -14,6 +14,7 @@ pub fn join(
     stored: &StoredRun,
     description: &Description,
     habitat: Option<&dyn HabitatRows>,
+    is_absorbed: bool,
     (path, name): (&Path, &str),
 ) -> Result<()> {
     let failure =
@@ -43,8 +44,9 @@ pub fn join(
         written.and_then(|()| file.end_snapshot(step)).map_err(failure)?;
     }
     file.note_first_extinction(metadata.first_extinction).map_err(failure)?;
+    file.update_spectrum(&metadata.header, is_absorbed).map_err(failure)?;
     if let Some(status) = &metadata.status {
-        file.note_end(&metadata.header, status, metadata.winner.as_deref()).map_err(failure)?;
+        file.note_end(status, metadata.winner.as_deref()).map_err(failure)?;
     }
     file.flush().and_then(|()| file.close()).map(drop).map_err(failure)
 }

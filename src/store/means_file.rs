@@ -151,7 +151,16 @@ impl MeansFile {
 
     /// The spectra, by point, species and frequency, unless they cannot be read.
     pub fn spectra(&self) -> Option<Curves> {
-        self.read(spectrum::NAME, 3)
+        let (curves, runs) = (self.read(spectrum::NAME, 3)?, self.list(means::SPECTRUM_RUNS)?);
+        Some(Curves {
+            groups: curves
+                .groups
+                .iter()
+                .zip(runs)
+                .map(|(&groups, runs)| groups.min(runs))
+                .collect(),
+            ..curves
+        })
     }
 
     /// Reads the dataset `name`, which has this number of `axes`, and its errors.

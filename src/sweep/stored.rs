@@ -58,6 +58,14 @@ impl<'a> StoredSweep<'a> {
         Some(Self { paths, sidecar: is_present.then(|| Sidecar::read(paths))?.ok()? })
     }
 
+    /// Whether its rows have time averages and no columns for the survivors, as in formats 1 and 2. New
+    /// rows then get none either.
+    pub fn lacks_survivors(&self) -> bool {
+        let csv =
+            self.paths.file.is_file().then(|| CsvReader::open(&self.paths.file).ok()?).flatten();
+        csv.is_some_and(|csv| !csv.averages.is_empty() && csv.pooled().is_empty())
+    }
+
     /// Deals with a sweep of an earlier release, to which this release can add no matching rows. If
     /// it already has every run of the `design`, this returns the number of its rows, and otherwise
     /// it refuses. For any other sweep it returns `None`.

@@ -192,7 +192,6 @@ def test_without_measures_a_file_gains_nothing():
     ("ranks", "flags", "phrase"),
     [
         (0, "bots --measure unlike", "only density"),
-        (2, "grid --measure clusters", "one rank"),
         (0, "grid --measure-every 5", "go with measures"),
         (0, "grid --measure unlike --steps 10 --average-from 11", "past --steps 10"),
         (0, "sweep --runs 1 -o a.csv bots --measure pairs", "only density"),

@@ -24,7 +24,11 @@ WORLDS = {
     "parallel": ("ecology --size 520x132 --exchange 1", 4, SQUARE),
     "exact": ("ecology --size 40x390 --exchange 1 --schedule exact", 3, SQUARE),
     "war": ("grid --size 270x200 --density 0.9", 3, MOORE),
-    "triangles": ("ecology --size 70x400 --neighbours 6 --exchange 1", 2, [*SQUARE, (1, -1)]),
+    "triangles": (
+        "ecology --size 70x400 --neighbours 6 --exchange 1",
+        2,
+        [*SQUARE, (1, -1)],
+    ),
     "cube": ("ecology --size 130x12x90 --exchange 1", 4, CUBIC),
     "coast": ("ecology --habitat sea.npy --boundary walls --exchange 1", 2, SQUARE),
     "gillespie": ("ecology --size 30x20 --schedule gillespie", 0, SQUARE),

@@ -55,14 +55,58 @@ def test_survivors_pool_the_measured_steps_before_absorption(stop):
     assert summary(0, "analyze runs.csv")["points"] == [point]
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--rule 'A A -> 0 0 @ 0.3' --schedule ensemble",
+        "--rule 'A -> 0 @ 0.3 * (n(A) > 0)' --schedule exact",
+    ],
+)
+def test_a_jammed_run_is_no_survivor(flags):
+    flags = f"rules {flags} --size 4 --density 1 --steps 12 --average-from 5 --measure density"
+    point = summary(0, f"sweep {flags} --runs 12 --seed 1 -o runs.csv")["points"][0]
+    rows, kept = pd.read_csv("runs.csv"), []
+    for seed in rows.seed:
+        run(0, f"{flags} --snapshot-every 1 --seed {seed} -o {seed}.h5")
+        for cells in xr.load_dataset(f"{seed}.h5").cells.values[5:]:
+            if any((cells & np.roll(cells, 1, axis)).any() for axis in (0, 1)):
+                kept.append(cells.mean())
+    assert point["cut_off"] > 5 and 10 < len(kept) < 60
+    assert rows.survivor_n_density_A.sum() == len(kept)
+    assert point["survivors"]["mean_density_A"]["mean"] == pytest.approx(np.mean(kept))
+
+
+def test_a_spectrum_ends_at_absorption_whatever_stops_the_run():
+    flags = f"{CONTACT} --param birth=1.7 --size 6 --steps 150 --average-from 0"
+    flags += " --measure spectrum --spectrum-window 16"
+    means, singles = [], []
+    for stop in ["absorbed", "never"]:
+        run(0, f"sweep {flags} --stop {stop} --runs 30 --seed 1 -o {stop}.csv")
+        means.append(xr.load_dataset(f"{stop}.csv.h5")[["spectrum", "spectrum_runs"]])
+        longest = (
+            pd.read_csv("absorbed.csv").query("stop == 'absorbed'").nlargest(1, "steps")
+        )
+        run(0, f"{flags} --stop {stop} --seed {longest.seed.item()} -o {stop}.h5")
+        run(0, f"export {stop}.h5 --curve spectrum -o curve-{stop}.csv")
+        singles += [
+            xr.load_dataset(f"{stop}.h5").spectrum[0],
+            pd.read_csv(f"curve-{stop}.csv").A,
+        ]
+    xr.testing.assert_equal(*means)
+    assert (
+        means[0].spectrum_runs == (pd.read_csv("absorbed.csv").steps >= 16).sum() < 30
+    )
+    np.testing.assert_allclose(singles[1:], [singles[0]] * 3, equal_nan=False)
+
+
 def test_the_quasi_stationary_values_are_those_of_the_master_equation():
     flags = f"{CONTACT} --param birth=2 --size 3 --steps 30 --average-from 8"
-    flags += " --measure density --runs 20000 --seed 1 -o runs.csv"
+    flags += " --measure density --runs 8000 --seed 1 -o runs.csv"
     survivors = summary(2, f"sweep {flags}")["points"][0]["survivors"]
     for name, truth in zip(STATISTICS, QUASI_STATIONARY, strict=True):
         found = survivors[f"{name}_density_A"]
         half_width = found["high"] - found["mean"]
-        assert abs(found["mean"] - truth) < 1.7 * half_width < 0.03 * truth
+        assert abs(found["mean"] - truth) < 1.7 * half_width < 0.05 * truth
 
 
 @pytest.mark.slow

@@ -85,8 +85,9 @@ def test_a_file_that_was_saved_again_reads_the_same(table):
             point
             | {
                 by_name: {k.lower(): v for k, v in point[by_name].items()}
-                for by_name in ["wins", "mean_counts"]
+                for by_name in ["wins", "mean_counts", "mean_win_time"]
             }
+            | {"species_left": str(point["species_left"]).lower()}
             for point in points
         ]
 

@@ -81,7 +81,7 @@ def test_points_may_differ_in_their_steps_and_species(engine):
     varied = "--vary steps=200,300 --vary species=3,4 --vary boundary=walls"
     run(0, f"sweep --runs 3 {varied} -o a.csv ecology --size 8 --measure density,pairs")
     assert (
-        pd.read_csv("a.csv").iloc[:, -1].isna().tolist()
+        pd.read_csv("a.csv").filter(like="sd_").iloc[:, -1].isna().tolist()
         == ([True] * 3 + [False] * 3) * 2
     )
     with xr.open_dataset("a.csv.h5", engine=engine) as file:

@@ -3,6 +3,7 @@
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
 use crate::geometry::{Extent, Rectangle};
+use crate::measure::spectrum::{LONGEST_WINDOW, SHORTEST_WINDOW};
 use crate::render::Part;
 use crate::render::export::RunCurve;
 use crate::render::selection::Steps;
@@ -65,6 +66,8 @@ pub struct PlotFlags {
     /// The species whose curves are drawn [default: all, or the first two in a portrait]
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
     pub species: Vec<String>,
+    #[command(flatten)]
+    pub window: WindowFlag,
     /// The figure's title
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub title: Option<String>,
@@ -125,6 +128,13 @@ pub struct PartFlags {
     slice: Option<u64>,
 }
 
+#[derive(clap::Args)]
+pub struct WindowFlag {
+    /// For a run's spectrum: the number of rows in a segment. Longer ones give finer frequencies and more noise [default: the run's own, or a power of two up to a quarter of the rows]
+    #[arg(long, value_name = "N", value_parser = |text: &str| values::between::<SHORTEST_WINDOW, LONGEST_WINDOW>(text.into()).map(|rows| rows as usize))]
+    pub spectrum_window: Option<usize>,
+}
+
 impl PartFlags {
     pub fn part(&self) -> Part {
         Part { crop: self.crop, slice: self.slice }
@@ -146,6 +156,8 @@ pub struct ExportFlags {
     /// The steps that --curve averages over: a range FROM:TO, or snapshots such as 500,last [default: the averaged steps or the second half for the spectrum, and the last snapshot for the structure factor]
     #[arg(long, value_parser = Steps::parse, requires = "curve", conflicts_with = "step")]
     pub steps: Option<Steps>,
+    #[command(flatten)]
+    pub window: WindowFlag,
 
     #[command(flatten)]
     pub output: OutputFlags,

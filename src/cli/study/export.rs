@@ -8,13 +8,19 @@ use crate::render::export;
 use crate::render::selection::Steps;
 use crate::world::World;
 
-pub fn export(ExportFlags { file, step, curve, steps, output: flags }: &ExportFlags) -> Result<()> {
+pub fn export(
+    ExportFlags { file, step, curve, steps, window, output: flags }: &ExportFlags,
+) -> Result<()> {
     if let Some(curve) = *curve {
+        crate::cli::sweep::refuse_sweep(
+            file,
+            "the means of its measures are in the .h5 file beside it, and plot draws them",
+        )?;
         let (output, stored) = (Output::new(flags, file, &["csv"])?, super::open(file)?);
         let steps = steps.as_ref().or(step.as_ref()).unwrap_or(&Steps::ALL);
         return output.save(|out| {
             super::show_progress(&stored, 0, 0, None, true);
-            export::curve(&stored, curve, steps, out)
+            export::curve(&stored, curve, (steps, window.spectrum_window), out)
         });
     }
     let output = Output::new(flags, file, &["csv", "xdmf", "xmf", "h5"])?;

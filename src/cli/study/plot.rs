@@ -27,6 +27,7 @@ pub fn plot(flags: PlotFlags) -> Result<()> {
         conditions,
         species,
         wording,
+        spectrum_window: flags.window.spectrum_window,
         reference,
         width,
     };

@@ -63,7 +63,7 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     let mut design = Design::new(kind, &given, &options.vary, runs, seed)?;
     design.keeps_last = options.keep_last;
     design.has_survivors =
-        world.on_root(|| stored.as_ref().is_none_or(|stored| stored.sidecar.design.has_survivors));
+        !world.on_root(|| stored.as_ref().is_some_and(StoredSweep::lacks_survivors));
     let mut points = Points::new(design, Files::new(world), world)?;
     let is_stopped = || process.interrupt.is_raised();
     let summary = match points.check(ranks_per_run, world, &is_stopped) {

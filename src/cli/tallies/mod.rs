@@ -30,7 +30,8 @@ pub fn text(outcomes: &Outcomes) -> String {
     let width = layout::width();
     let blocks = Vec::from_iter(all.iter().flat_map(|table| table.blocks(width)));
     let title = layout::wrapped(&title);
-    format!("{title}\n{}\n{}", blocks.join("\n"), layout::wrapped(&notes::of(outcomes)))
+    let curves = layout::wrapped(&notes::on_curves(outcomes));
+    format!("{title}{curves}\n{}\n{}", blocks.join("\n"), layout::wrapped(&notes::of(outcomes)))
 }
 
 /// The columns that tell the points apart.
@@ -91,29 +92,32 @@ impl Tables<'_> {
         self.table(columns)
     }
 
-    /// The moments over the survivors, with a row for each scalar at each point.
+    /// The moments over the survivors, with a row for each scalar at each point that has any.
     fn survivors(&self) -> Table {
         let pooled = &self.outcomes.pooled;
-        let stacked = |heading: &str, cell: &dyn Fn(usize, &Tally) -> String| {
-            let of_scalar = |index| self.outcomes.tallies().map(move |tally| cell(index, tally));
-            Column {
-                heading: heading.to_owned(),
-                cells: (0..pooled.len()).flat_map(of_scalar).collect(),
-            }
+        let points = || self.outcomes.tallies().enumerate();
+        let rows = (0..pooled.len())
+            .flat_map(|index| points().map(move |(point, tally)| (index, point, tally)));
+        let rows =
+            Vec::from_iter(rows.filter(|(index, _, tally)| tally.survivors(*index).runs > 0));
+        let stacked = |heading: &str, cell: &dyn Fn(usize, &Tally) -> String| Column {
+            heading: heading.to_owned(),
+            cells: rows.iter().map(|&(index, _, tally)| cell(index, tally)).collect(),
         };
         let mut keys = vec![stacked("survivors", &|index, _| text::printable(&pooled[index]))];
         keys.extend(self.varied.iter().map(|Column { heading, cells }| Column {
             heading: heading.clone(),
-            cells: pooled.iter().flat_map(|_| cells.clone()).collect(),
+            cells: rows.iter().map(|&(_, point, _)| cells[point].clone()).collect(),
         }));
         let runs = stacked("runs", &|index, tally| text::grouped(tally.survivors(index).runs));
-        let has_samples = runs.cells.iter().any(|runs| runs != "0");
+
         // If no run was absorbed, the number of runs and the mean are those of the time averages.
-        let is_plain = self.outcomes.is_uneventful();
+        let is_plain = self.outcomes.is_uneventful()
+            && rows.iter().all(|&(index, _, tally)| tally.survivors(index).runs == tally.runs());
         let statistics = Statistic::ALL.into_iter().skip(is_plain.into()).map(|statistic| {
             stacked(statistic.label(), &|index, tally| mean(tally.survivors(index).get(statistic)))
         });
-        let columns = Some(runs).filter(|_| has_samples && !is_plain).into_iter().chain(statistics);
+        let columns = Some(runs).filter(|_| !is_plain).into_iter().chain(statistics);
         Table { keys, columns: columns.collect() }
     }
 

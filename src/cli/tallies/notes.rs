@@ -5,6 +5,29 @@ use crate::cli::messages::with_flags;
 use crate::render::{CUT_SHORT, EARLIER_DEFAULTS};
 use crate::sweep::{Outcomes, Tally};
 
+/// Where to find the measures that are curves, and so have no place in a table.
+pub fn on_curves(outcomes: &Outcomes) -> String {
+    let measures = outcomes.design().and_then(|design| design.measures()).map(|plan| plan.measure);
+    let curves = measures
+        .iter()
+        .flat_map(|measures| measures.built_in())
+        .filter(|measure| !measure.is_averaged());
+    let panels = Vec::from_iter(curves.map(|measure| measure.name));
+    let (file, across) = (&outcomes.name, if panels == ["pairs"] { " --across step" } else { "" });
+    let drawn = Vec::from_iter(
+        panels.iter().copied().filter(|&name| name != "pairs" || !across.is_empty()),
+    );
+    match panels.is_empty() {
+        true => String::new(),
+        false => format!(
+            "{file}.h5 has the means of {}; see them with plot {} --panel {}{across}",
+            panels.join(", "),
+            shell_words::quote(file),
+            drawn.join(",")
+        ),
+    }
+}
+
 /// The notes that explain the tables, a line each.
 pub fn of(outcomes: &Outcomes) -> String {
     let any = |test: &dyn Fn(&Tally) -> bool| outcomes.tallies().any(test);
@@ -36,7 +59,7 @@ pub fn of(outcomes: &Outcomes) -> String {
             "In the time averages, a run that has come to rest counts with its last state for the remaining steps.",
         ),
         (
-            !outcomes.pooled.is_empty(),
+            any(&|tally| (0..outcomes.pooled.len()).any(|index| tally.survivors(index).runs > 0)),
             "The survivors' figures pool all averaged steps at which a run had not been absorbed.",
         ),
         (outcomes.has_runs_cut_short(), CUT_SHORT),

@@ -12,7 +12,7 @@ use super::sites::{Kinds, Sites, WALL_KIND};
 use crate::error::{Result, refuse};
 use crate::geometry::Geometry;
 use crate::kinetics::Transition;
-use crate::kinetics::formula::Expression;
+use crate::kinetics::formula::{Binary, Comparison, Expression, Fold};
 
 /// A sum of numbers that are each cut to a multiple of 2^-52.
 #[derive(Debug, Clone, Copy, Default)]
@@ -150,6 +150,15 @@ impl Observable {
     }
 }
 
+/// The sum of some `terms`, as a balanced tree, since thousands in a chain would overflow the stack.
+fn total(mut terms: Vec<Expression>) -> Expression {
+    if terms.len() < 2 {
+        return terms.pop().unwrap_or(Expression::Number(0.0));
+    }
+    let later = terms.split_off(terms.len() / 2);
+    Expression::binary(Binary::Add, total(terms), total(later))
+}
+
 /// The expressions that a model's setting `let` names. Each is compiled when it is first measured.
 #[derive(Debug)]
 pub struct NamedExpressions {
@@ -157,6 +166,7 @@ pub struct NamedExpressions {
     species: Vec<String>,
     /// By the normal Unicode form of their names.
     by_name: BTreeMap<String, NamedExpression>,
+    activity: OnceLock<Option<Arc<Observable>>>,
 }
 
 #[derive(Debug)]
@@ -178,17 +188,53 @@ impl NamedExpressions {
         let named = |(name, title, expression)| {
             (name, NamedExpression { title, expression, compiled: OnceLock::new() })
         };
-        Self { geometry, species, by_name: definitions.map(named).collect() }
+        Self {
+            geometry,
+            species,
+            by_name: definitions.map(named).collect(),
+            activity: OnceLock::new(),
+        }
     }
 
     /// The expression with this `name` as a measure, if there is one. It fails if that has no mean.
     pub fn observable(&self, name: &str) -> Option<Result<Arc<Observable>>> {
         let named = self.by_name.get(name)?;
-        Some(named.compiled.get_or_init(|| self.compile(named)).clone())
+        Some(named.compiled.get_or_init(|| self.compile(&named.title, &named.expression)).clone())
     }
 
-    fn compile(&self, named: &NamedExpression) -> Result<Arc<Observable>> {
-        let NamedExpression { title, expression, .. } = named;
+    /// A measure that is 0 only if none of the model's `rules` can happen anywhere, unless it would be too
+    /// costly. A rate that depends on the time or on the neighbour that is picked counts as positive.
+    pub fn activity(&self, rules: impl FnOnce() -> Vec<Rule>) -> Option<Arc<Observable>> {
+        let product = |a, b| Expression::binary(Binary::Multiply, a, b);
+        let fits = |transition: &Transition| match *transition {
+            Transition::Site { from, .. } => Expression::Is(from),
+            Transition::Pair { from: [site, other], .. } => product(
+                Expression::Is(site),
+                Expression::Fold(Fold::Sum, Box::new(Expression::Is(other))),
+            ),
+        };
+        let of_rule = |Rule { transitions, rate, .. }: Rule| {
+            let changes = transitions
+                .iter()
+                .filter(|transition| transition.sides()[0] != transition.sides()[1]);
+            let places = total(changes.map(fits).collect());
+            match rate.has(Expression::is_other) || rate.depends_on_time() {
+                true => places,
+                false => {
+                    let is_positive = Expression::binary(
+                        Binary::Compare(Comparison::Greater),
+                        rate,
+                        Expression::Number(0.0),
+                    );
+                    Expression::If(Box::new([places, is_positive, Expression::Number(0.0)]))
+                }
+            }
+        };
+        let compile = || self.compile("", &total(rules().into_iter().map(of_rule).collect())).ok();
+        self.activity.get_or_init(compile).clone()
+    }
+
+    fn compile(&self, title: &str, expression: &Expression) -> Result<Arc<Observable>> {
         if expression.has(Expression::is_other) {
             refuse!(
                 "{title}: a site picks no neighbour for a measure; write sum(x) / sum(1) for other(x)"
@@ -204,7 +250,7 @@ impl NamedExpressions {
         let classes = expression.parts().into_iter().map(classes_of).fold(1, usize::max);
         // Only a rule that can change a cell is held to the limit on operations.
         let transitions = vec![Transition::Site { from: 0, to: 1 }];
-        let rule = Rule { title: title.clone(), transitions, rate: expression.clone() };
+        let rule = Rule { title: title.to_owned(), transitions, rate: expression.clone() };
         let (species, geometry) = (self.species.clone(), self.geometry);
         let rules = RuleSet::new(vec![rule], species, classes, 0.0, geometry, Update::Random)?;
         Ok(Arc::new(Observable::new(rules)))

@@ -23,11 +23,13 @@ impl Curve {
         curves.into_iter().zip(colours).map(curve).collect()
     }
 
-    /// The points that axes with these scales can show.
-    fn visible(&self, is_log: [bool; 2]) -> impl Iterator<Item = CurvePoint> {
+    /// The stretches of points that axes with these scales can show. The line breaks between them.
+    fn stretches(&self, is_log: [bool; 2]) -> impl Iterator<Item = &[CurvePoint]> {
         let fits =
             move |value: f64, axis: usize| value.is_finite() && (value > 0.0 || !is_log[axis]);
-        self.points.iter().copied().filter(move |&[x, y, ..]| fits(x, 0) && fits(y, 1))
+        self.points
+            .split(move |&[x, y, ..]| !(fits(x, 0) && fits(y, 1)))
+            .filter(|points| !points.is_empty())
     }
 }
 
@@ -43,7 +45,7 @@ impl LineChart {
     /// Returns `None` if axes with these scales can show no point.
     pub fn scene(&self, is_log: [bool; 2], pixels: usize) -> Option<Scene> {
         let curves = || self.panels.iter().flat_map(|(_, curves)| curves);
-        let points = || curves().flat_map(|curve| curve.visible(is_log));
+        let points = || curves().flat_map(|curve| curve.stretches(is_log)).flatten().copied();
         points().next()?;
         let scale = |axis: usize, linear| if is_log[axis] { Scale::Log } else { linear };
         // An interval that nearly reaches 0 must not squeeze the rest of a logarithmic axis.
@@ -83,21 +85,24 @@ pub fn bar_shift(index: usize, curves: usize, gap: f64) -> f64 {
 fn draw_panel(scene: &mut Scene, curves: &[Curve], axes: &Axes, is_log: [bool; 2]) {
     for (index, curve) in curves.iter().enumerate() {
         let shift = bar_shift(index, curves.len(), 3.0);
-        let (mut path, mut next_bar) = (Vec::new(), f64::MIN);
-        for [x, y, low, high] in curve.visible(is_log) {
-            let place = axes.place([x, y]);
-            if low < high && place[0] >= next_bar {
-                let ends = [low, high]
-                    .map(|end| [place[0] + shift, axes.place([x, axes.y.clamp(end)])[1]]);
+        let (points, mut next_bar) = (|| curve.stretches(is_log).flatten(), f64::MIN);
+        for &[x, y, low, high] in points() {
+            let [left, _] = axes.place([x, y]);
+            if low < high && left >= next_bar {
+                let ends =
+                    [low, high].map(|end| [left + shift, axes.place([x, axes.y.clamp(end)])[1]]);
                 scene.error_bar(ends, false, curve.colour);
-                next_bar = place[0] + axes.area.width / MOST_BARS as f64;
+                next_bar = left + axes.area.width / MOST_BARS as f64;
             }
-            path.push(place);
         }
-        if path.len() <= 40 {
-            scene.dots(path.clone(), curve.colour, 1.8);
+        let has_dots = points().count() <= 40;
+        for stretch in curve.stretches(is_log) {
+            let path = Vec::from_iter(stretch.iter().map(|&[x, y, ..]| axes.place([x, y])));
+            if has_dots || path.len() == 1 {
+                scene.dots(path.clone(), curve.colour, 1.8);
+            }
+            scene.line(path, curve.colour, 1.4);
         }
-        scene.line(path, curve.colour, 1.4);
     }
     axes.draw(scene, true);
 }

@@ -1,11 +1,6 @@
 //! Changes to a finished scene: a user's own title and labels, and several scenes on one page.
 
-use super::font::text_width;
-use super::scene::{NARROW, Role, Scene, Shape, TEXT_SIZE, TITLE_HEIGHT};
-use crate::text;
-
-/// No label is drawn smaller than this. A longer text is cut short instead.
-const SMALLEST_TEXT: f64 = 7.0;
+use super::scene::{NARROW, Role, Scene, Shape, TEXT_SIZE, TITLE_HEIGHT, fitted};
 
 /// The texts that a user wants in place of a figure's own. An empty one removes the text.
 #[derive(Clone, Default, PartialEq)]
@@ -13,14 +8,6 @@ pub struct Wording {
     pub title: Option<String>,
     pub x_label: Option<String>,
     pub y_label: Option<String>,
-}
-
-/// A `text` and its font size, which is the `usual` one unless the text would be wider than its `room`.
-pub(super) fn fitted(text: &str, usual: f64, room: f64) -> (String, f64) {
-    let text = text::printable(text);
-    let size = usual.min(usual * room / text_width(&text, usual));
-    let most = (text.chars().count() as f64 * size / SMALLEST_TEXT) as usize;
-    (text::shortened(&text, most.max(4)), size.max(SMALLEST_TEXT))
 }
 
 impl Shape {

@@ -6,7 +6,7 @@
 use ndarray::Array2;
 
 use super::font::text_width;
-use super::page::fitted;
+use crate::text;
 use crate::world::species;
 
 pub type Colour = [u8; 3];
@@ -35,6 +35,16 @@ pub(super) const TITLE_HEIGHT: f64 = 30.0;
 /// The default font size, or a smaller one if the `text` would be wider than its `room`.
 pub fn fitted_text_size(text: &str, room: f64) -> f64 {
     TEXT_SIZE.min(TEXT_SIZE * room / text_width(text, TEXT_SIZE))
+}
+
+/// A `text` and its font size, which is the `usual` one unless the text would be wider than its `room`.
+/// A text that would become unreadable is cut short instead.
+pub(super) fn fitted(text: &str, usual: f64, room: f64) -> (String, f64) {
+    const SMALLEST: f64 = 7.0;
+    let text = text::printable(text);
+    let size = usual.min(usual * room / text_width(&text, usual));
+    let most = (text.chars().count() as f64 * size / SMALLEST) as usize;
+    (text::shortened(&text, most.max(4)), size.max(SMALLEST))
 }
 
 /// The colour of one among several `curves` that do not stand for species. If they are more than

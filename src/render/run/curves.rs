@@ -113,7 +113,8 @@ fn measured(runs: &[StoredRun], species: &[String], request: &PlotRequest) -> Re
     match &request.panel {
         Panel::Measure(name) => measure(runs, names, (species, name), request),
         Panel::Spectrum => {
-            let of_run = |run| RunSpectrum::of(run, steps.given_range());
+            let of_run =
+                |run| RunSpectrum::of(run, steps.unbroken_range()?, request.spectrum_window);
             let all = runs.iter().map(of_run).collect::<Result<Vec<_>>>()?;
             let points = |nth: usize, index: usize| {
                 without_bars(&all[nth].frequencies, &all[nth].by_species[index])

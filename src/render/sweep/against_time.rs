@@ -83,6 +83,11 @@ fn series(names: &[&str], sweeps: &[Outcomes], field: &Field) -> Result<Vec<Meas
 
 /// The mean spectra of the `points`, which have these `names`.
 fn spectra(names: &[&str], points: &SweepPoints, request: &PlotRequest) -> Result<Scene> {
+    if request.spectrum_window.is_some() {
+        refuse!(
+            "a sweep keeps only the spectra that it has measured; give `spectrum-window` to the sweep itself"
+        );
+    }
     let mut all = Vec::new();
     for sweep in points.sweeps {
         let (design, _, Curves { groups, means, errors, .. }) =

@@ -86,6 +86,11 @@ pub fn plotted(points: &SweepPoints, request: &PlotRequest) -> Result<Vec<Plotte
         ),
         Panel::Outcome(quantity) => request.refuse_species().map(|()| vec![single(*quantity)])?,
         Panel::Wins => vec![wins()?],
+        Panel::WinTimes if points.tallies().all(|tally| tally.has_untimed_wins()) => {
+            refuse!(
+                "the runs of {file} went on after their wins, so the times of those are unknown; sweep with `stop` winner"
+            )
+        }
         Panel::WinTimes => vec![of_rivals(format!("mean {noun}s to a win"), Quantity::WinTime)?],
         Panel::Survivors => {
             let each = fields.flat_map(|field| Statistic::ALL.map(|statistic| (field, statistic)));
@@ -107,7 +112,7 @@ pub fn plotted(points: &SweepPoints, request: &PlotRequest) -> Result<Vec<Plotte
             vec![average(sweeps, wanted, kind, request)?]
         }
         _ => refuse!(
-            "{file} is a sweep; use `panel` one-species, any-extinction, length, survival or wins"
+            "{file} is a sweep; use `panel` one-species, length, survival, wins, or another of those that the help of plot lists for a sweep"
         ),
     })
 }
@@ -137,12 +142,14 @@ pub fn named(sweep: &Outcomes, name: &str) -> Result<(NamedField, Average)> {
     let pooled = Statistic::ALL
         .into_iter()
         .find_map(|statistic| Some((statistic, after(bare, statistic.name())?)));
-    match (find(name), pooled) {
+    let (scalar, statistic) = pooled
+        .map_or((bare.to_owned(), Statistic::Mean), |(statistic, scalar)| (scalar, statistic));
+    match (find(name), find(&scalar)) {
         (Ok(wanted), _) => {
             Ok((wanted, if name.starts_with("sd_") { Average::Sd } else { Average::Mean }))
         }
-        (_, Some((statistic, scalar))) => Ok((find(&scalar)?, Average::Pooled(statistic))),
-        (_, None) => Ok((find(bare)?, Average::Pooled(Statistic::Mean))),
+        (_, Ok(wanted)) => Ok((wanted, Average::Pooled(statistic))),
+        (Err(refusal), _) => Err(refusal),
     }
 }
 
@@ -160,6 +167,11 @@ fn average(
             || (sweep.pooled != *pooled && matches!(kind, Average::Pooled(_)))
     }) {
         refuse!("these sweeps have different measures or species; plot each alone");
+    }
+    if kind == Average::Pooled(Statistic::Susceptibility)
+        && sweeps.iter().all(|sweep| sweep.design.is_none())
+    {
+        refuse!("a susceptibility needs the number of sites; keep the .toml of {file} beside it");
     }
     if !field.is_averaged() {
         refuse!("{} has no time average; use `panel` {0} `across` step", field.name);

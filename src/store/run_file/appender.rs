@@ -162,13 +162,23 @@ impl RunFile {
         }
     }
 
-    /// Records why the run with this `header` stopped. It flushes first, so that no file says that its
-    /// run has ended while its last rows or its spectrum are missing.
-    pub fn note_end(&mut self, header: &Header, status: &str, winner: Option<&str>) -> Result<()> {
+    /// Makes the spectrum of the run with this `header` from all its rows, if it has one.
+    pub fn update_spectrum(&mut self, header: &Header, is_absorbed: bool) -> Result<()> {
         self.flush()?;
         let Handles { datasets, file } = &*self.handles;
-        spectrum::update(file, header, &datasets.series[Series::Counts as usize], self.places)?;
-        self.disk.commit(file)?;
+        spectrum::update(
+            file,
+            header,
+            &datasets.series[Series::Counts as usize],
+            self.places,
+            is_absorbed,
+        )
+    }
+
+    /// Records why the run stopped. It flushes first, so that no file says that its run has ended
+    /// while its last rows or its spectrum are missing.
+    pub fn note_end(&mut self, status: &str, winner: Option<&str>) -> Result<()> {
+        self.flush()?;
         if let Some(winner) = winner {
             attributes::set_text(&self.handles.file, WINNER, winner)?;
         }

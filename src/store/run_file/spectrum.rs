@@ -17,17 +17,28 @@ pub fn create(file: &File, variable: &Variable, filters: Filters) -> Result<()> 
 }
 
 /// Overwrites the dataset with the spectrum of the `counts`, if the run has one. `places` is the number
-/// of its sites or bots.
-pub fn update(file: &File, header: &Header, counts: &SeriesDatasets, places: usize) -> Result<()> {
+/// of its sites or bots. If the run `is_absorbed`, the rows that equal its last are left out.
+pub fn update(
+    file: &File,
+    header: &Header,
+    counts: &SeriesDatasets,
+    places: usize,
+    is_absorbed: bool,
+) -> Result<()> {
     let species = counts.timeline.width();
     let settings = header.measures(species).zip(header.step_limit());
     let spectra = settings.and_then(|(layout, limit)| Spectra::of(layout, limit, places as u64, 1));
     // A user may have deleted the dataset.
     let Some(mut spectra) = spectra.filter(|_| file.link_exists(NAME)) else { return Ok(()) };
-    for block in Series::Counts.blocks(0..counts.steps.size()) {
+    let length = counts.steps.size();
+    let last = length.checked_sub(1).filter(|_| is_absorbed).map(|last| counts.read(last..length));
+    let absorbed = last.transpose()?.map(|row| row.words).unwrap_or_default();
+    for block in Series::Counts.blocks(0..length) {
         let rows = counts.read(block)?;
         for (&step, counts) in rows.steps.iter().zip(rows.words.chunks(species)) {
-            spectra.add(0, step, counts);
+            if counts != absorbed {
+                spectra.add(0, step, counts);
+            }
         }
     }
     file.dataset(NAME)?.write_raw(&Vec::from_iter(spectra.of_run(0)))

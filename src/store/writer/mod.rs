@@ -78,6 +78,11 @@ impl Writer {
         self.attempt(|file| file.note_first_extinction(Some(step)))
     }
 
+    pub fn update_spectrum(&mut self, is_absorbed: bool) -> Result<()> {
+        let header = self.header.clone();
+        self.attempt(|file| file.update_spectrum(&header, is_absorbed))
+    }
+
     pub fn flush(&mut self) -> Result<()> {
         self.check_name();
         self.attempt(RunFile::flush)
@@ -89,8 +94,7 @@ impl Writer {
         self.flush()?;
         // A run that had to stop because its files were removed keeps the status `running`.
         if is_finished || !self.must_stop() {
-            let header = self.header.clone();
-            self.attempt(|file| file.note_end(&header, status, winner))?;
+            self.attempt(|file| file.note_end(status, winner))?;
         }
         // The file must be on the disk before the checkpoint that could rebuild it is removed.
         if is_finished && self.paths.checkpoint().exists() {

@@ -145,7 +145,7 @@ impl Sidecar {
         let design = Design::new(kind, &settings, &vary, runs.max(1), seed);
         let mut design = design.map_err(|cause| Error::input(format!("{name}: {cause}")))?;
         (design.keeps_last, design.has_default_stop) = (keeps_last, has_default_stop);
-        design.has_survivors = format_version >= 3;
+
         Ok(Self { design, format_version, program_version, slurm_job_id, config_file })
     }
 

@@ -220,8 +220,13 @@ def test_every_released_file_opens_lazily(path):
         assert not any(array.variable._in_memory for array in file.data_vars.values())
         assert file.data_vars and pickle.loads(pickle.dumps(file)).identical(file)
         for name, array in file.data_vars.items():
+            values = array.fillna(255).values if name == "habitat" else array.values
+            if name == "node_label" and expected[name].ndim == 2:
+                expected[name] = np.array(
+                    [b"".join(row).decode() for row in expected[name]]
+                )
             np.testing.assert_array_equal(
-                array.astype(expected[name].dtype), expected[name]
+                values.astype(expected[name].dtype), expected[name]
             )
 
 

@@ -274,7 +274,16 @@ def test_opening_again_shows_what_a_resume_has_added():
 
 def test_the_public_names_are_few_and_documented():
     names = [name for name in dir(rps) if not name.startswith("_")]
-    assert names == ["Bots", "Ecology", "Grid", "Rules", "World", "open", "sweep"]
+    assert names == [
+        "Bots",
+        "Ecology",
+        "Grid",
+        "Rules",
+        "Sweep",
+        "World",
+        "open",
+        "sweep",
+    ]
     for public in (getattr(rps, name) for name in names):
         members = [
             getattr(public, name) for name in dir(public) if not name.startswith("_")
