@@ -54,7 +54,7 @@ def test_requests_that_cannot_be_met():
         ("export run.h5 --step 1e6", "nearest is of step 100"),
         ("analyze run.h5 --steps 3", "nearest is of step 0"),
         ("analyze run.h5 --steps 500:", "those --steps", "from 0 to 100"),
-        ("plot run.h5 --panel wins", "--panel, --across and --reference are for"),
+        ("plot run.h5 --panel wins", "that --panel is for sweeps"),
         ("plot run.h5 --log y", "--log is for a chart", "--panel curves"),
         ("plot run.h5 --steps 50 --panel curves", "a range"),
         ("plot run.h5 -o x.pdf", "x.pdf", ".png or .svg"),
