@@ -9,8 +9,6 @@
 /* So that it loads into processes that have no MPI. */
 #pragma weak PMPI_Ssend
 #pragma weak PMPI_Issend
-#pragma weak PMPI_Recv
-#pragma weak PMPI_Wait
 
 static void log_once(int *is_logged, const char *call) {
     const char *path = getenv("RPS_TEST_SEND_LOG");
@@ -33,15 +31,4 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, M
     static int is_logged;
     log_once(&is_logged, __func__);
     return PMPI_Issend(data, count, type, to, tag, comm, request);
-}
-
-int MPI_Sendrecv(const void *data, int count, MPI_Datatype type, int to, int tag,
-                 void *incoming, int capacity, MPI_Datatype incoming_type, int from, int incoming_tag,
-                 MPI_Comm comm, MPI_Status *status) {
-    static int is_logged;
-    log_once(&is_logged, __func__);
-    MPI_Request send;
-    int error = PMPI_Issend(data, count, type, to, tag, comm, &send);
-    if (!error) error = PMPI_Recv(incoming, capacity, incoming_type, from, incoming_tag, comm, status);
-    return error ? error : PMPI_Wait(&send, MPI_STATUS_IGNORE);
 }

@@ -6,7 +6,7 @@ use super::messages::with_flags;
 use crate::error::Result;
 use crate::models::{Description, FEWER_REJECTIONS};
 use crate::parallel::Comm;
-use crate::simulation::{Observer, RunState};
+use crate::simulation::{Looks, Observer, RunState};
 use crate::view::terminal::notice;
 use crate::world::Model;
 
@@ -20,26 +20,33 @@ pub struct IdleAttempts<'a> {
     comm: &'a Comm,
     began: Instant,
     has_long_steps: bool,
-    /// The number of steps that this job has seen, or `None` once there is nothing more to say.
-    steps_seen: Option<u64>,
+    /// The step at which this job began.
+    first_step: u64,
+    /// Whether there is nothing more to say.
+    is_done: bool,
 }
 
 impl<'a> IdleAttempts<'a> {
-    pub fn new(description: &Description, comm: &'a Comm) -> Self {
+    pub fn new(description: &Description, first_step: u64, comm: &'a Comm) -> Self {
         Self {
             comm,
             began: Instant::now(),
             has_long_steps: description.work_per_step > LONG_STEP,
-            steps_seen: Some(0),
+            first_step,
+            is_done: false,
         }
     }
 }
 
 impl Observer for IdleAttempts<'_> {
     /// It looks each time that the number of steps has doubled, so its cost does not grow with them.
+    fn looks(&self) -> Looks {
+        let first_step = self.first_step;
+        Box::new(move |step| (step - first_step + 1).is_power_of_two())
+    }
+
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
-        self.steps_seen = self.steps_seen.map(|steps| steps + 1);
-        let is_due = self.steps_seen.is_some_and(u64::is_power_of_two) && state.stop.is_none();
+        let is_due = !self.is_done && state.stop.is_none() && self.looks()(state.step);
         if !is_due
             || !(self.has_long_steps || self.comm.broadcast(self.began.elapsed() > LONG_TIME))
         {
@@ -47,12 +54,12 @@ impl Observer for IdleAttempts<'_> {
         }
         // The ranks add up whole numbers, which are millionths. A tile without sites adds 0.
         let Some(mut sum) = model.useful_share().map(|share| [(share * 1e6) as u64]) else {
-            self.steps_seen = None;
+            self.is_done = true;
             return Ok(());
         };
         self.comm.all_reduce(&mut sum);
         if (sum[0] as f64) < USEFUL_SHARE * 1e6 * self.comm.size() as f64 {
-            self.steps_seen = None;
+            self.is_done = true;
             if self.comm.is_root() {
                 notice(&with_flags(FEWER_REJECTIONS));
             }

@@ -124,14 +124,14 @@ impl<'a> Job<'a> {
         let (first_step, runs) = (state.step, Runs::single(&mut *model, state));
         let mut simulation = Simulation::new(self.scenario, runs, settings, triggers, comm);
         if let Some(averages) = &mut averages {
-            simulation.add_callback(When::EveryStep, |runs| {
+            simulation.add_callback(When::every_step_without_model(), |runs| {
                 runs.states[0].reading().into_iter().for_each(|reading| averages.add(reading));
                 Ok(())
             });
         }
         recorder.into_iter().for_each(|recorder| simulation.add_observer(recorder));
         if !options.quiet {
-            simulation.add_observer(IdleAttempts::new(description, comm));
+            simulation.add_observer(IdleAttempts::new(description, first_step, comm));
         }
         if options.watch {
             let channel = if options.json { Channel::Error } else { Channel::Output };
@@ -167,6 +167,7 @@ impl<'a> Job<'a> {
             digest,
             ranks: self.world.size(),
             ranks_used: comm.size(),
+            noun: self.world.noun(),
             output: *output,
             resume: resume.as_deref(),
             setup,
@@ -189,7 +190,12 @@ impl<'a> Job<'a> {
         let program = std::env::args_os().next().unwrap_or_default();
         let file = if file.starts_with('-') { format!("./{file}") } else { file.to_owned() };
         let words = shell_words::join([&program.to_string_lossy(), "resume", &file]);
-        format!("{}{words}", launch::launcher_words(self.world.size()))
+        match self.world.size() {
+            threads if self.world.has_threads() => {
+                format!("{}{words} --threads {threads}", launch::launcher_words(1))
+            }
+            ranks => format!("{}{words}", launch::launcher_words(ranks)),
+        }
     }
 
     /// Names the seed at once, so that even a job that is killed can be repeated.
@@ -199,7 +205,8 @@ impl<'a> Job<'a> {
         }
         let Self { description, settings: RunSettings { seed, steps, .. }, .. } = *self;
         let (name, size) = (description.name, description.world);
-        let (ranks, used) = (self.world.size(), text::counted(comm.size() as u64, "rank"));
+        let (ranks, used) =
+            (self.world.size(), text::counted(comm.size() as u64, self.world.noun()));
         if !self.options.quiet {
             let schedule = super::messages::named_schedules(description.schedule.as_slice());
             notice(&format!("{name} {size} with seed {seed} on {used}{schedule}{origin}"));

@@ -8,8 +8,9 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 use signal_hook::{flag, low_level};
 
 use super::messages::{report, status};
-use crate::error::{Error, Result};
-use crate::parallel::{Comm, launch, mpi};
+use crate::error::{Error, Result, refuse};
+use crate::parallel::{Comm, launch, mpi, threads};
+use crate::settings::{Settings, ThreadSettings};
 use crate::simulation::Interrupt;
 use crate::store;
 
@@ -33,6 +34,23 @@ impl ProcessContext {
 pub fn as_job(command: impl FnOnce(&ProcessContext, &Comm) -> Result<u8>) -> u8 {
     let process = ProcessContext { began: Instant::now(), interrupt: interrupt_on_signals() };
     on_all_ranks(|world| command(&process, world))
+}
+
+/// Runs a job's `command` on the threads that the `given` settings ask for, or else on the `world`.
+///
+/// # Collective
+pub fn on_threads(
+    given: &Settings,
+    world: &Comm,
+    command: impl Fn(&Comm) -> Result<u8> + Sync,
+) -> Result<u8> {
+    match (given.fill::<ThreadSettings>()?.threads, world.size()) {
+        (1, _) => command(world),
+        (threads, 1) => threads::with_world(threads as usize, command, || {})?.swap_remove(0),
+        (_, ranks) => refuse!(
+            "`threads` is for a job of one process, and this one has {ranks} ranks; leave it out, and start a rank on each core"
+        ),
+    }
 }
 
 /// Runs a `command` that needs no MPI. If a launcher started many processes, only the first runs it.

@@ -10,13 +10,13 @@ use super::flags::options::{self, JobSettings};
 use super::flags::{self, flag, models};
 use super::job::{Job, Ready};
 use super::messages::status;
-use super::process::ProcessContext;
+use super::process::{ProcessContext, on_threads};
 use crate::error::{Error, Result, refuse};
 use crate::input::{GraphFile, Habitat, resolve_stored_on};
 use crate::models::{Description, LOOK_AHEAD};
 use crate::parallel::Comm;
 use crate::random::STREAM_VERSION;
-use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings};
+use crate::settings::{PlaySettings, Resolved, RunSettings, Schema, Settings, ThreadSettings};
 use crate::simd::Kernel;
 use crate::simulation::{RunState, Stop};
 use crate::store::{self, Recovery, Restored, RestoredFrom, RunPaths, StoredRun};
@@ -40,7 +40,8 @@ pub fn command() -> Command {
         models::stop("A new rule for stopping before that [default: the run's own]"),
         models::kernel(),
     ];
-    let schema = Schema::default().with::<PlaySettings>().with::<JobSettings>();
+    let schema =
+        Schema::default().with::<PlaySettings>().with::<JobSettings>().with::<ThreadSettings>();
     flags::with_flags(command, schema, [ending, options::of_job()].concat())
 }
 
@@ -49,6 +50,11 @@ pub fn command() -> Command {
 ///
 /// # Collective
 pub fn resume(name: &str, given: &Settings, process: &ProcessContext, world: &Comm) -> Result<u8> {
+    on_threads(given, world, |world| resume_on(name, given, process, world))
+}
+
+/// # Collective
+fn resume_on(name: &str, given: &Settings, process: &ProcessContext, world: &Comm) -> Result<u8> {
     let began = Instant::now();
     let (play, options) = (given.fill::<PlaySettings>()?, &given.fill::<JobSettings>()?);
     let kernel = world.agree(Kernel::named(&play.kernel))?;

@@ -8,7 +8,7 @@ use super::flags::options::{self, JobSettings, OutputSettings};
 use super::flags::{self, models};
 use super::job::{Job, Ready};
 use super::messages::with_flags;
-use super::process::ProcessContext;
+use super::process::{ProcessContext, on_threads};
 use super::run_as_start;
 use crate::error::{Result, refuse};
 use crate::input::Files;
@@ -105,6 +105,17 @@ pub fn name_invader(scenario: &dyn Scenario, quiet: bool) {
 ///
 /// # Collective
 pub fn simulate(
+    kind: Kind,
+    given: &Settings,
+    may_be_requeued: bool,
+    process: &ProcessContext,
+    world: &Comm,
+) -> Result<u8> {
+    on_threads(given, world, |world| simulate_on(kind, given, may_be_requeued, process, world))
+}
+
+/// # Collective
+fn simulate_on(
     kind: Kind,
     given: &Settings,
     may_be_requeued: bool,

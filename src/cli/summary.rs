@@ -26,6 +26,8 @@ pub struct Summary<'a> {
     pub digest: u64,
     pub ranks: usize,
     pub ranks_used: usize,
+    /// What a user calls a rank.
+    pub noun: &'static str,
     pub output: Option<&'a str>,
     /// The command that resumes the run, if it stopped early.
     pub resume: Option<&'a str>,
@@ -158,7 +160,7 @@ impl Summary<'_> {
         let Description { work_noun, work_per_step, kernel, .. } = self.description;
         let seconds = (compute + exchange).as_secs_f64().max(1e-9);
         let rate = text::rate(self.new_steps as f64 * work_per_step / seconds);
-        let ranks = text::counted(self.ranks_used as u64, "rank");
+        let ranks = text::counted(self.ranks_used as u64, self.noun);
         format!("{rate} {work_noun}s/s on {ranks}, {} kernel", kernel.name())
     }
 }

@@ -193,6 +193,18 @@ impl Transitions {
         states.fold(0, |census, state| 3 * census + self.count_of(state, counts).min(2))
     }
 
+    /// Whether a world that had the counts `before` is sure to have their [census](Self::census) still,
+    /// given that one part of it now has these `counts` and at least this many `empty` sites.
+    pub fn keeps_census(&self, before: &[u64], counts: &[u64], empty: u64) -> bool {
+        (0..).zip([&empty].into_iter().chain(counts)).all(|(state, &in_part)| {
+            match self.count_of(state, before) {
+                0 => self.ahead(before).all(|reaction| !reaction.sides()[1].contains(&state)),
+                1 => false,
+                _ => in_part > 1,
+            }
+        })
+    }
+
     /// Whether an individual can die by itself.
     pub fn has_death(&self) -> bool {
         self.reactions.iter().any(|reaction| matches!(reaction, Transition::Site { to: EMPTY, .. }))

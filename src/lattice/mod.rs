@@ -11,7 +11,7 @@ pub use self::dense::{DenseLattice, count_bytes};
 pub use self::domain::decomposition::{
     Decomposition, GhostCost, NODES_IN_CHUNK, chunk_size, world_of,
 };
-pub use self::domain::halo::Halo;
+pub use self::domain::halo::{Halo, Stage};
 pub use self::gaps::Gaps;
 pub use self::planes::plane::{BAND, PERIOD, Plane, PlaneLayout, Sublattice, WORD_SPAN};
 pub use self::planes::tile::Tile;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::transport::Transport;
+use super::transport::{PendingSums, Tag, Transport};
 
 /// A group of ranks that can exchange messages. A clone is another handle to the same communicator.
 ///
@@ -53,6 +53,16 @@ impl Comm {
         self.rank == 0
     }
 
+    /// Whether there are several ranks, and they are threads of one process.
+    pub fn has_threads(&self) -> bool {
+        self.transport().is_some_and(Transport::has_threads)
+    }
+
+    /// What a user calls one of its ranks.
+    pub fn noun(&self) -> &'static str {
+        if self.has_threads() { "thread" } else { "rank" }
+    }
+
     pub(super) fn transport(&self) -> Option<&dyn Transport> {
         self.connection.as_ref().map(|connection| &*connection.transport)
     }
@@ -63,13 +73,10 @@ impl Comm {
         Duration::from_nanos(connection.exchange_nanoseconds.load(Ordering::Relaxed))
     }
 
-    /// Makes an `exchange` that counts towards [`Comm::exchange_time`], if there are other ranks.
-    pub(super) fn timed(&self, exchange: impl FnOnce(&dyn Transport)) {
+    /// Adds some `time` to [`Comm::exchange_time`].
+    pub(super) fn note_exchange(&self, time: Duration) {
         let Some(connection) = &self.connection else { return };
-        let start = Instant::now();
-        exchange(&*connection.transport);
-        let nanoseconds = start.elapsed().as_nanos() as u64;
-        connection.exchange_nanoseconds.fetch_add(nanoseconds, Ordering::Relaxed);
+        connection.exchange_nanoseconds.fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
     }
 
     /// The communicator of the first `size` ranks. The other ranks get `None`.
@@ -96,7 +103,30 @@ impl Comm {
 
     /// Replaces each value by its sum over the ranks, which must not overflow.
     pub fn all_reduce(&self, values: &mut [u64]) {
-        self.timed(|transport| transport.all_reduce_sum(values));
+        let Some(transport) = self.transport() else { return };
+        let start = Instant::now();
+        transport.all_reduce_sum(values);
+        self.note_exchange(start.elapsed());
+    }
+
+    /// Begins [`Comm::all_reduce`], and returns at once. The ranks must begin their reductions in
+    /// the same order, but each may wait for the sums when it likes.
+    pub fn start_all_reduce(&self, values: &[u64]) -> PendingSums {
+        let Some(transport) = self.transport() else {
+            let sums = values.to_vec();
+            return Box::new(|| sums);
+        };
+        let (wait, comm) = (transport.start_all_reduce_sum(values), self.clone());
+        Box::new(move || {
+            let (start, sums) = (Instant::now(), wait());
+            comm.note_exchange(start.elapsed());
+            sums
+        })
+    }
+
+    /// Lets a reduction that is under way move on. It is not collective.
+    pub fn progress(&self) {
+        self.transport().map(|transport| transport.probe(Tag::Unused));
     }
 
     /// The sum of `value` over the ranks, modulo 2^64. Its two halves are summed separately, because

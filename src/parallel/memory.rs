@@ -29,7 +29,13 @@ pub fn check(comm: &Comm, bytes: u64, settings: &str) -> Result<()> {
     let [resident, private] =
         ["VmRSS:", "RssAnon:"].map(|field| kibibyte_field("/proc/self/status", field).unwrap_or(0));
     let (node, peak) = (comm.split_by_node(), bytes.saturating_add(resident + BUFFERS));
+    // Threads are one process, whose memory counts once.
+    let [peak, private] = match comm.has_threads() && !comm.is_root() {
+        true => [bytes.saturating_add(BUFFERS), 0],
+        false => [peak, private],
+    };
     let (in_all, on_node) = (total_over(comm, peak), total_over(&node, peak));
+    let peak = if comm.has_threads() { on_node } else { peak };
     // The memory that the ranks already hold is part of their peak, so it counts as available.
     let held = total_over(&node, private);
     let needs = |share: u64, place: &str| match text::bytes(share) {

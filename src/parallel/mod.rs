@@ -5,6 +5,10 @@
 //!
 //! MPI may block a standard send until it is received, however short it is. So a blocking send goes
 //! only to a rank that will receive it without first waiting for the sender.
+//!
+//! MPI promises that a nonblocking call completes once it is waited for, but not that anything moves
+//! before. Over TCP or shared memory, a long message or a reduction moves only during MPI calls. So
+//! work that overlaps with messages makes a cheap call now and then: see [`Progress`].
 
 mod comm;
 #[cfg(feature = "mpi")]
@@ -14,10 +18,9 @@ pub mod memory;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 mod stop_request;
+pub mod team;
 #[cfg(test)]
 mod tests;
-// The command's ranks are always processes.
-#[cfg_attr(not(test), allow(dead_code))]
 pub mod threads;
 mod transfer;
 mod transport;
@@ -25,4 +28,4 @@ mod transport;
 pub use self::comm::Comm;
 pub use self::mailbox::Mailbox;
 pub use self::stop_request::StopRequest;
-pub use self::transport::PendingSend;
+pub use self::transport::{PendingSend, PendingSums, Progress};

@@ -1,14 +1,14 @@
 //! The MPI calls: starting and ending MPI, and the transport of a communicator.
 
 use mpi::collective::SystemOperation;
-use mpi::point_to_point::send_receive_into_with_tags;
+
 use mpi::request::StaticScope;
 use mpi::topology::{Color, Process, SimpleCommunicator};
 use mpi::traits::*;
 use send_wrapper::SendWrapper;
 
 use super::comm::Comm;
-use super::transport::{Incoming, Outgoing, PendingSend, Tag, Transport};
+use super::transport::{Exchange, PendingSend, PendingSums, Progress, Room, Tag, Transport};
 
 /// Runs `work` on the communicator of all ranks, between `MPI_Init` and `MPI_Finalize`.
 ///
@@ -52,6 +52,10 @@ impl Transport for Mpi {
         self.0.size() as usize
     }
 
+    fn has_threads(&self) -> bool {
+        false
+    }
+
     fn split(&self, colour: Option<usize>) -> Option<Box<dyn Transport>> {
         let colour = colour.map_or(Color::undefined(), |colour| Color::with_value(colour as i32));
         self.0.split_by_color(colour).map(Self::boxed)
@@ -64,6 +68,25 @@ impl Transport for Mpi {
     fn all_reduce_sum(&self, values: &mut [u64]) {
         let terms = values.to_vec();
         self.0.all_reduce_into(&terms[..], values, SystemOperation::sum());
+    }
+
+    #[allow(unsafe_code)]
+    fn start_all_reduce_sum(&self, values: &[u64]) -> PendingSums {
+        let [terms, sums] = [(); 2].map(|()| Box::into_raw(Box::<[u64]>::from(values)));
+        // SAFETY: both point to fresh allocations, which nothing but the request uses until it is complete.
+        let buffers = unsafe { (&*terms, &mut *sums) };
+        let request = self.0.immediate_all_reduce_into(
+            StaticScope,
+            buffers.0,
+            buffers.1,
+            SystemOperation::sum(),
+        );
+        Box::new(move || {
+            request.wait_without_status();
+            // SAFETY: they come from boxes, and the request that borrowed them is gone.
+            let [_, sums] = [terms, sums].map(|buffer| unsafe { Box::from_raw(buffer) });
+            sums.into_vec()
+        })
     }
 
     fn all_reduce_min(&self, value: usize) -> usize {
@@ -102,27 +125,42 @@ impl Transport for Mpi {
         message.matched_receive_into(&mut words[start..]);
     }
 
-    fn send_receive(&self, (to, outgoing): Outgoing, (from, incoming): Incoming) {
-        let tag = Tag::SendReceive as i32;
-        match [to, from].map(|rank| rank.map(|rank| self.process(rank))) {
-            [Some(to), Some(from)] => {
-                send_receive_into_with_tags(outgoing, &to, tag, incoming, &from, tag);
-            }
-            [Some(to), None] => to.send_with_tag(outgoing, tag),
-            [None, Some(from)] => {
-                from.receive_into_with_tag(incoming, tag);
-            }
-            [None, None] => {}
-        }
-    }
-
-    fn send_while(&self, messages: &[(usize, &[u64])], tag: Tag, meanwhile: &mut dyn FnMut()) {
+    fn exchange_while(&self, exchange: Exchange, meanwhile: &mut dyn FnMut(Progress)) {
+        let Exchange { tag, sent, received } = exchange;
         mpi::request::scope(|scope| {
-            let sends = Vec::from_iter(messages.iter().map(|&(to, words)| {
-                self.process(to).immediate_send_with_tag(scope, words, tag as i32)
-            }));
-            meanwhile();
-            sends.into_iter().for_each(|send| send.wait_without_status());
+            let (mut requests, mut unannounced) = (Vec::new(), Vec::new());
+            for (from, room) in received {
+                match room {
+                    Room::Exact(words) => requests.push(
+                        self.process(from)
+                            .immediate_receive_into_with_tag(scope, words, tag as i32),
+                    ),
+                    Room::Growing(words) => unannounced.push((from, words)),
+                }
+            }
+            for (to, words) in sent {
+                requests.push(self.process(to).immediate_send_with_tag(scope, words, tag as i32));
+            }
+            meanwhile(&mut || {
+                // A long message waits at its sender until its receive is posted, which needs its length.
+                for (from, words) in std::mem::take(&mut unannounced) {
+                    match self.process(from).immediate_matched_probe_with_tag(tag as i32) {
+                        Some((message, status)) => {
+                            words.resize(status.count(u64::equivalent_datatype()) as usize, 0);
+                            requests.push(
+                                message.immediate_matched_receive_into(scope, &mut words[..]),
+                            );
+                        }
+                        None => unannounced.push((from, words)),
+                    }
+                }
+                self.probe(Tag::Unused);
+            });
+            for (from, words) in unannounced {
+                words.clear();
+                self.receive(from, tag, words);
+            }
+            requests.into_iter().for_each(|request| request.wait_without_status());
         });
     }
 

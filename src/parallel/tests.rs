@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::{Comm, Mailbox, StopRequest, threads};
+use super::{Comm, Mailbox, Progress, StopRequest, team::Team, threads};
 use crate::error::Error;
 use crate::testing::assert_passes_on_threads;
 
@@ -33,6 +33,63 @@ fn collectives_give_all_ranks_the_same_answers() {
         assert_eq!(comm.agree(result), if size > 1 { failure(1) } else { Ok(()) });
         assert_eq!(comm.agree::<_, Error>(Ok(rank)), Ok(rank));
     });
+}
+
+#[test]
+fn reductions_under_way_are_waited_for_in_any_order() {
+    assert_passes_on_every_transport(&[1, 3], |comm| {
+        let size = comm.size() as u64;
+        let [first, second] = [1, 10].map(|term| comm.start_all_reduce(&[term, 2 * term]));
+        let mut between = [100];
+        comm.all_reduce(&mut between);
+        let sums = if comm.is_root() {
+            (first(), second())
+        } else {
+            let second = second();
+            (first(), second)
+        };
+        assert_eq!(
+            (sums, between),
+            ((vec![size, 2 * size], vec![10 * size, 20 * size]), [100 * size])
+        );
+    });
+}
+
+/// On a ring of two, both neighbours are one rank, and only their order tells its messages apart.
+#[test]
+fn shifts_in_both_directions_do_not_mix() {
+    assert_passes_on_every_transport(&[1, 2, 3], |comm| {
+        let [next, previous] = [1, comm.size() - 1].map(|step| (comm.rank() + step) % comm.size());
+        let message = |rank: usize, direction: u64| vec![10 * rank as u64 + direction; 20_000];
+        let ([down, up], mut has_worked) = ([1, 2].map(|way| message(comm.rank(), way)), false);
+        let [mut from_above, mut from_below] = [(); 2].map(|()| vec![0; 20_000]);
+        let shifts = [
+            ((Some(next), &down[..]), (Some(previous), &mut from_above[..])),
+            ((Some(previous), &up[..]), (Some(next), &mut from_below[..])),
+        ];
+        comm.shift_while(shifts, |_| has_worked = true);
+        assert!(has_worked && from_above == message(previous, 1) && from_below == message(next, 2));
+    });
+}
+
+#[test]
+fn a_team_keeps_its_data_across_a_rest_and_passes_on_a_panic() {
+    let mut team = Team::<u64>::new(3);
+    let add_ranks = |comm: &Comm, total: &mut u64| {
+        *total += comm.all_reduce_wrapping(comm.rank() as u64) + comm.rank() as u64;
+    };
+    for _ in 0..2 {
+        team.rest();
+        team.wake().unwrap();
+        team.work(add_ranks, add_ranks);
+    }
+    assert_eq!(Vec::from_iter(team.iter().copied()), [6, 8, 10]);
+    let fail = |comm: &Comm, _: &mut u64| match comm.rank() {
+        2 => panic!("on purpose"),
+        _ => comm.all_reduce(&mut [0]),
+    };
+    let panic = catch_unwind(AssertUnwindSafe(|| team.work(fail, fail))).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"on purpose"));
 }
 
 #[test]
@@ -75,12 +132,15 @@ fn recognisable_values_reach_the_right_ranks() {
 
         // Rank `from` sends rank `to` as many words as `to`, each made of their two numbers.
         let words = |from: usize, to: usize| vec![(10 * from + to) as u64; to];
-        let outgoing: Vec<Vec<u64>> = (0..size).map(|to| words(rank, to)).collect();
-        let expected: Vec<u64> = (0..size).flat_map(|from| words(from, rank)).collect();
-        let mut incoming = vec![99];
-        comm.exchange_with_neighbours(&Vec::from_iter(0..size), &outgoing, &mut incoming);
-        incoming.sort();
-        assert_eq!(incoming, expected);
+        let peers = Vec::from_iter((0..size).filter(|&peer| peer != rank));
+        let outgoing = Vec::from_iter(peers.iter().map(|&to| words(rank, to)));
+        // With the calls for progress, some receives are posted during the work and others after it.
+        for calls in [0, 1000] {
+            let mut incoming = vec![vec![99]; peers.len()];
+            let work = |progress: Progress| (0..calls).for_each(|_| progress());
+            comm.exchange_with_neighbours(&peers, &outgoing, &mut incoming, work);
+            assert_eq!(incoming, Vec::from_iter(peers.iter().map(|&from| words(from, rank))));
+        }
 
         let mut received = Vec::new();
         let batches = (0..=rank as u8).map(|number| vec![rank as u8, number]);

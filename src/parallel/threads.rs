@@ -11,19 +11,68 @@
 use std::collections::VecDeque;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::comm::Comm;
-use super::transport::{Incoming, Outgoing, PendingSend, Tag, Transport};
+use super::transport::{Exchange, PendingSend, PendingSums, Progress, Room, Tag, Transport};
 use crate::error::{Error, Result};
 
 /// How often the thread that called [`with_world`] runs its `meanwhile`.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A thread that waits keeps its core for this long before it sleeps. Waking it would take about as
+/// long as a step of a small world.
+const SPIN_TIME: Duration = Duration::from_micros(500);
+
+/// Waits for the next item on a `channel`. There is none if all senders have gone.
+pub(super) fn next_on<T>(channel: &Receiver<T>) -> Option<T> {
+    let began = Instant::now();
+    loop {
+        match channel.try_recv() {
+            Err(TryRecvError::Empty) if began.elapsed() < SPIN_TIME => thread::yield_now(),
+            Err(TryRecvError::Empty) => return channel.recv().ok(),
+            result => return result.ok(),
+        }
+    }
+}
+
+/// One rank of a world of threads. Any one thread at a time may act as that rank.
+pub(super) struct Rank {
+    pub comm: Comm,
+    peers: Arc<[Sender<Packet>]>,
+}
+
+impl Rank {
+    fn new(rank: usize, channel: Receiver<Packet>, peers: Arc<[Sender<Packet>]>) -> Self {
+        let inbox = Arc::new(Mutex::new(Inbox { channel, queue: VecDeque::new() }));
+        let transport = Threads {
+            context: 0,
+            rank,
+            peers: Arc::clone(&peers),
+            inbox,
+            reductions: Arc::default(),
+        };
+        Self { comm: Comm::new(Box::new(transport)), peers }
+    }
+
+    /// The ranks of a new world of this `size`.
+    pub fn all(size: usize) -> Vec<Self> {
+        let (senders, channels): (Vec<_>, Vec<_>) = (0..size).map(|_| mpsc::channel()).unzip();
+        let peers = Arc::<[_]>::from(senders);
+        (0..).zip(channels).map(|(rank, channel)| Self::new(rank, channel, peers.clone())).collect()
+    }
+
+    /// Does some `work` as this rank. If that panics, the other ranks end too.
+    pub fn act<T>(&self, work: impl FnOnce(&Comm) -> T) -> T {
+        let _abort = AbortOnPanic(&self.peers);
+        work(&self.comm)
+    }
+}
 
 /// Runs `work` on each rank of a world of new threads, and returns the results in the order of the
 /// ranks. The world has `size` ranks, or fewer if the system refuses more threads.
@@ -45,10 +94,8 @@ pub fn with_world<T: Send>(
         let spawn = move |rank| {
             let ((sender, channel), running) = (mpsc::channel(), running.clone());
             let run_rank = move || {
-                let (_running, _abort) = (running, AbortOnPanic(world.wait()));
-                let inbox = Arc::new(Mutex::new(Inbox { channel, queue: VecDeque::new() }));
-                let peers = Arc::clone(world.wait());
-                work(&Comm::new(Box::new(Threads { context: 0, rank, peers, inbox })))
+                let _running = running;
+                Rank::new(rank, channel, Arc::clone(world.wait())).act(work)
             };
             let builder = thread::Builder::new().name(format!("rank {rank}"));
             Some((sender, builder.spawn_scoped(scope, run_rank).ok()?))
@@ -78,7 +125,7 @@ pub fn with_world<T: Send>(
 type Packet = Result<Message, Aborted>;
 
 /// The news that another thread has panicked, and the payload with which this one then unwinds.
-struct Aborted;
+pub(super) struct Aborted;
 
 /// Tells all these threads if it is dropped by a panic.
 struct AbortOnPanic<'a>(&'a [Sender<Packet>]);
@@ -93,6 +140,8 @@ impl Drop for AbortOnPanic<'_> {
 
 struct Message {
     context: u64,
+    /// The number of the nonblocking reduction that it belongs to, from 1, or else 0.
+    reduction: u64,
     /// The sender's rank in the communicator.
     from: usize,
     tag: Tag,
@@ -113,6 +162,7 @@ impl Inbox {
 }
 
 /// One thread's end of one communicator.
+#[derive(Clone)]
 struct Threads {
     /// Tells this communicator's messages from those of the thread's other communicators.
     context: u64,
@@ -120,13 +170,27 @@ struct Threads {
     /// The channel of each rank, this one included.
     peers: Arc<[Sender<Packet>]>,
     inbox: Arc<Mutex<Inbox>>,
+    /// How many nonblocking reductions this rank has begun. They may be waited for in any order.
+    reductions: Arc<AtomicU64>,
+}
+
+/// What a receive looks for, beside the communicator and the sender: a tag, and the number of a
+/// nonblocking reduction or 0.
+#[derive(Clone, Copy)]
+struct Label(Tag, u64);
+
+impl From<Tag> for Label {
+    fn from(tag: Tag) -> Self {
+        Self(tag, 0)
+    }
 }
 
 impl Threads {
-    fn post<T: Pod>(&self, to: usize, tag: Tag, data: &[T]) {
+    fn post<T: Pod>(&self, to: usize, label: impl Into<Label>, data: &[T]) {
+        let Label(tag, reduction) = label.into();
         let (context, from, bytes) = (self.context, self.rank, cast_slice(data).to_vec());
         // A rank that has ended needs no more messages.
-        let _ = self.peers[to].send(Ok(Message { context, from, tag, bytes }));
+        let _ = self.peers[to].send(Ok(Message { context, reduction, from, tag, bytes }));
     }
 
     /// The inbox, with all that has arrived in its queue.
@@ -138,22 +202,23 @@ impl Threads {
         inbox
     }
 
-    /// The place in the queue of the oldest message with this tag, from one rank or from any.
-    fn find(&self, inbox: &Inbox, from: Option<usize>, tag: Tag) -> Option<usize> {
+    /// The place in the queue of the oldest message with this label, from one rank or from any.
+    fn find(&self, inbox: &Inbox, from: Option<usize>, label: impl Into<Label>) -> Option<usize> {
+        let Label(tag, reduction) = label.into();
         inbox.queue.iter().position(|message| {
-            (message.context, message.tag) == (self.context, tag)
+            (message.context, message.tag, message.reduction) == (self.context, tag, reduction)
                 && from.is_none_or(|from| from == message.from)
         })
     }
 
     /// Waits for a message, and returns its bytes.
-    fn take(&self, from: usize, tag: Tag) -> Vec<u8> {
-        let mut inbox = self.inbox();
+    fn take(&self, from: usize, label: impl Into<Label>) -> Vec<u8> {
+        let (mut inbox, label) = (self.inbox(), label.into());
         loop {
-            if let Some(place) = self.find(&inbox, Some(from), tag) {
+            if let Some(place) = self.find(&inbox, Some(from), label) {
                 return inbox.queue.remove(place).expect("it was just found").bytes;
             }
-            let packet = inbox.channel.recv().expect("this rank holds a sender");
+            let packet = next_on(&inbox.channel).expect("this rank holds a sender");
             inbox.enqueue(packet);
         }
     }
@@ -188,6 +253,10 @@ impl Transport for Threads {
         self.peers.len()
     }
 
+    fn has_threads(&self) -> bool {
+        true
+    }
+
     fn split(&self, colour: Option<usize>) -> Option<Box<dyn Transport>> {
         static NEXT_CONTEXT: AtomicU64 = AtomicU64::new(1);
         // One sum tells every rank all the colours, and a fresh context from rank 0. The parts can
@@ -205,6 +274,7 @@ impl Transport for Threads {
             rank: members.clone().take_while(|&rank| rank < self.rank).count(),
             peers: members.map(|rank| self.peers[rank].clone()).collect(),
             inbox: Arc::clone(&self.inbox),
+            reductions: Arc::default(),
         }))
     }
 
@@ -214,6 +284,20 @@ impl Transport for Threads {
 
     fn all_reduce_sum(&self, values: &mut [u64]) {
         self.all_reduce(values, |sum, term| sum + term);
+    }
+
+    /// Every rank sends to every other, so that no rank has to pass anything on while it works.
+    fn start_all_reduce_sum(&self, values: &[u64]) -> PendingSums {
+        let label = Label(Tag::Collective, 1 + self.reductions.fetch_add(1, Ordering::Relaxed));
+        (0..self.size()).for_each(|to| self.post(to, label, values));
+        let (this, mut sums) = (self.clone(), vec![0; values.len()]);
+        Box::new(move || {
+            for bytes in (0..this.size()).map(|from| this.take(from, label)) {
+                let terms = bytes.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word));
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+            }
+            sums
+        })
     }
 
     fn all_reduce_min(&self, value: usize) -> usize {
@@ -263,18 +347,19 @@ impl Transport for Threads {
         words.extend(bytes.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)));
     }
 
-    fn send_receive(&self, (to, outgoing): Outgoing, (from, incoming): Incoming) {
-        if let Some(to) = to {
-            self.post(to, Tag::SendReceive, outgoing);
+    fn exchange_while(&self, exchange: Exchange, meanwhile: &mut dyn FnMut(Progress)) {
+        let Exchange { tag, sent, received } = exchange;
+        sent.into_iter().for_each(|(to, words)| self.post(to, tag, words));
+        meanwhile(&mut || {});
+        for (from, room) in received {
+            match room {
+                Room::Exact(words) => self.take_into(from, tag, words),
+                Room::Growing(words) => {
+                    words.clear();
+                    self.receive(from, tag, words);
+                }
+            }
         }
-        if let Some(from) = from {
-            self.take_into(from, Tag::SendReceive, incoming);
-        }
-    }
-
-    fn send_while(&self, messages: &[(usize, &[u64])], tag: Tag, meanwhile: &mut dyn FnMut()) {
-        messages.iter().for_each(|&(to, words)| self.post(to, tag, words));
-        meanwhile();
     }
 
     fn start_send(&self, to: usize, tag: Tag, words: &'static [u64]) -> PendingSend {

@@ -1,38 +1,68 @@
 //! The patterns in which ranks move data: halo exchanges, all-to-all, and streams to and from the root.
 
+use std::time::{Duration, Instant};
+
 use super::comm::Comm;
-use super::transport::{Incoming, Outgoing, Tag};
+use super::transport::{Exchange, Progress, Room, Tag};
+
+/// The receiver, if there is one, and the words that go to it.
+type Outgoing<'a> = (Option<usize>, &'a [u64]);
+/// The sender, if there is one, and room for exactly the words that come from it.
+type Incoming<'a> = (Option<usize>, &'a mut [u64]);
 
 impl Comm {
-    /// Sends `outgoing` to rank `to` while `incoming` arrives from rank `from`. Either may be
-    /// absent, and both may be this rank. Only these ranks take part.
-    pub fn send_receive(&self, (to, outgoing): Outgoing, (from, incoming): Incoming) {
-        if to == Some(self.rank()) {
-            return incoming.copy_from_slice(outgoing);
-        }
-        self.timed(|transport| transport.send_receive((to, outgoing), (from, incoming)));
+    /// Sends `outgoing` to one rank while `incoming` arrives from another. Either may be absent, or
+    /// both may be this rank. Only these ranks take part.
+    pub fn send_receive(&self, outgoing: Outgoing, incoming: Incoming) {
+        self.shift_while([(outgoing, incoming)], |_| {});
     }
 
-    /// Sends `outgoing[i]` to `peers[i]`, and fills `incoming` with what they all send back. Being
-    /// a peer must be mutual, and a rank may be its own peer.
+    /// Makes several `shifts` at once, each like [`Comm::send_receive`], and does the work `meanwhile`
+    /// while they are under way. The ranks must list their shifts in the same order.
+    pub fn shift_while<const N: usize>(
+        &self,
+        shifts: [(Outgoing, Incoming); N],
+        meanwhile: impl FnOnce(Progress),
+    ) {
+        let mut exchange = Exchange { tag: Tag::Halo, sent: Vec::new(), received: Vec::new() };
+        for ((to, outgoing), (from, incoming)) in shifts {
+            if to == Some(self.rank()) {
+                incoming.copy_from_slice(outgoing);
+            } else {
+                exchange.sent.extend(to.map(|to| (to, outgoing)));
+                exchange.received.extend(from.map(|from| (from, Room::Exact(incoming))));
+            }
+        }
+        self.exchange_while(exchange, meanwhile);
+    }
+
+    /// Sends `outgoing[i]` to `peers[i]`, and fills `incoming[i]` with what that rank sends back, of
+    /// any length. Being a peer must be mutual, and no rank is its own.
+    ///
+    /// The work `meanwhile` must not wait for another rank, which may be waiting for this one to receive.
     pub fn exchange_with_neighbours(
         &self,
         peers: &[usize],
         outgoing: &[Vec<u64>],
-        incoming: &mut Vec<u64>,
+        incoming: &mut [Vec<u64>],
+        meanwhile: impl FnOnce(Progress),
     ) {
-        let messages = peers.iter().copied().zip(outgoing.iter().map(Vec::as_slice));
-        let (to_self, others): (Vec<_>, Vec<_>) =
-            messages.partition(|&(peer, _)| peer == self.rank());
-        incoming.clear();
-        to_self.iter().for_each(|(_, words)| incoming.extend_from_slice(words));
-        self.timed(|transport| {
-            transport.send_while(&others, Tag::Neighbours, &mut || {
-                for &(peer, _) in &others {
-                    transport.receive(peer, Tag::Neighbours, incoming);
-                }
-            });
+        let peers = || peers.iter().copied();
+        let sent = peers().zip(outgoing.iter().map(Vec::as_slice)).collect();
+        let received = peers().zip(incoming.iter_mut().map(Room::Growing)).collect();
+        self.exchange_while(Exchange { tag: Tag::Neighbours, sent, received }, meanwhile);
+    }
+
+    /// Makes an `exchange`. Its time counts towards [`Comm::exchange_time`], but for the work `meanwhile`.
+    fn exchange_while(&self, exchange: Exchange, meanwhile: impl FnOnce(Progress)) {
+        let Some(transport) = self.transport() else { return meanwhile(&mut || {}) };
+        let (start, mut meanwhile, mut worked) = (Instant::now(), Some(meanwhile), Duration::ZERO);
+        transport.exchange_while(exchange, &mut |progress| {
+            let start = Instant::now();
+            meanwhile.take().expect("it is called once")(progress);
+            worked = start.elapsed();
         });
+        self.note_exchange(start.elapsed() - worked);
     }
 
     /// Sends each record to the rank that it is paired with. Returns the records that were addressed
@@ -57,9 +87,12 @@ impl Comm {
             for (digit, words) in outgoing.iter().enumerate().take(size.div_ceil(stride)).skip(1) {
                 let [to, from] = [here + digit * stride, here + size - digit * stride];
                 let mut incoming = Vec::new();
-                transport.send_while(&[(to % size, words)], Tag::AllToAll, &mut || {
-                    transport.receive(from % size, Tag::AllToAll, &mut incoming);
-                });
+                let (sent, received) = (
+                    vec![(to % size, &words[..])],
+                    vec![(from % size, Room::Growing(&mut incoming))],
+                );
+                transport
+                    .exchange_while(Exchange { tag: Tag::AllToAll, sent, received }, &mut |_| {});
                 let arrivals = incoming.as_chunks().0.iter();
                 records.extend(arrivals.map(|&[rank, a, b, c, d]| (rank as usize, [a, b, c, d])));
             }

@@ -3,13 +3,15 @@
 /// Each kind of message has its own tag, so that none is taken for another.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tag {
-    SendReceive,
+    Halo,
     ToRoot,
     Neighbours,
     AllToAll,
     FromRoot,
     StopRequest,
     Mailbox,
+    /// No message has it. A probe for it only gives MPI time for the messages that are under way.
+    Unused,
     /// A part of a collective operation between threads.
     Collective,
     /// A thread's answer to a synchronous send.
@@ -19,20 +21,40 @@ pub enum Tag {
 /// A nonblocking send. Calling it waits for its completion, which must come before MPI ends.
 pub type PendingSend = Box<dyn FnOnce()>;
 
-/// The receiver, if there is one, and the words that go to it.
-pub type Outgoing<'a> = (Option<usize>, &'a [u64]);
-/// The sender, if there is one, and room for exactly the words that come from it.
-pub type Incoming<'a> = (Option<usize>, &'a mut [u64]);
+/// A nonblocking reduction. Calling it waits for the sums, which must be done before MPI ends.
+pub type PendingSums = Box<dyn FnOnce() -> Vec<u64>>;
+
+/// Lets the messages that are under way move on, and returns at once. Work that overlaps with
+/// messages should call it every few dozen microseconds.
+pub type Progress<'a> = &'a mut dyn FnMut();
+
+/// Where a message is received.
+pub enum Room<'a> {
+    /// For a message of exactly this length, whose receive can be posted before it is sent.
+    Exact(&'a mut [u64]),
+    /// For a message of any length. An exchange has at most one of these from each rank.
+    Growing(&'a mut Vec<u64>),
+}
+
+/// Messages that travel at the same time. Each is listed with the other rank.
+pub struct Exchange<'a> {
+    pub tag: Tag,
+    pub sent: Vec<(usize, &'a [u64])>,
+    pub received: Vec<(usize, Room<'a>)>,
+}
 
 /// Each method does what MPI's call of that name does. Messages from one rank with one tag arrive in
 /// the order in which they were sent.
 pub trait Transport: Send + Sync {
     fn rank(&self) -> usize;
     fn size(&self) -> usize;
+    /// Whether the ranks are threads of one process.
+    fn has_threads(&self) -> bool;
     fn split(&self, colour: Option<usize>) -> Option<Box<dyn Transport>>;
     fn split_shared(&self) -> Box<dyn Transport>;
 
     fn all_reduce_sum(&self, values: &mut [u64]);
+    fn start_all_reduce_sum(&self, values: &[u64]) -> PendingSums;
     fn all_reduce_min(&self, value: usize) -> usize;
     fn broadcast(&self, root: usize, bytes: &mut [u8]);
     /// Gathers on rank 0. On the other ranks, `all` is empty.
@@ -43,9 +65,8 @@ pub trait Transport: Send + Sync {
     fn send(&self, to: usize, tag: Tag, words: &[u64]);
     /// Appends a message of any length to `words`.
     fn receive(&self, from: usize, tag: Tag, words: &mut Vec<u64>);
-    fn send_receive(&self, sent: Outgoing, received: Incoming);
-    /// Starts a nonblocking send of each message, calls `meanwhile`, and then waits for the sends.
-    fn send_while(&self, messages: &[(usize, &[u64])], tag: Tag, meanwhile: &mut dyn FnMut());
+    /// Posts the receives and the sends, calls `meanwhile` once, and then waits for them all.
+    fn exchange_while(&self, exchange: Exchange, meanwhile: &mut dyn FnMut(Progress));
     fn start_send(&self, to: usize, tag: Tag, words: &'static [u64]) -> PendingSend;
     /// Returns the sender of a message that has arrived, if one has. It does not block.
     fn probe(&self, tag: Tag) -> Option<usize>;

@@ -218,6 +218,17 @@ impl Domain {
         [across.interior(column), down.interior(row)]
     }
 
+    /// Whether this rank's `patch` may exchange bots with another rank. Where a rank has several
+    /// patches along an axis, each is far wider than a step and the range together.
+    pub fn is_at_edge(&self, patch: usize) -> bool {
+        let columns = self.axes[0].patches_per_rank;
+        self.axes.iter().zip([patch % columns, patch / columns]).any(|(axis, index)| {
+            let has_neighbour = |end| axis.ranks > 1 && (axis.periodic || axis.rank_index != end);
+            (index == 0 && has_neighbour(0))
+                || (index + 1 == axis.patches_per_rank && has_neighbour(axis.ranks - 1))
+        })
+    }
+
     /// The ranks that this one exchanges bots with in a step, itself included, in ascending order.
     pub fn peers(&self) -> Vec<usize> {
         let [across, down] = self.axes;

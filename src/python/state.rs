@@ -10,8 +10,8 @@ use crate::models::Kind;
 use crate::parallel::{Comm, memory};
 use crate::random;
 use crate::settings::{
-    Parameters, PlaySettings, RecordSettings, Resolved, RunSettings, Schema, Settings, entries,
-    is_of_file, to_text,
+    Parameters, PlaySettings, RecordSettings, Resolved, RunSettings, Schema, Settings,
+    ThreadSettings, entries, is_of_file, to_text,
 };
 use crate::simd::Kernel;
 use crate::simulation::{
@@ -33,7 +33,7 @@ pub struct WorldState {
 
 /// The keys that a world of this `kind` takes.
 pub fn schema(kind: Kind) -> Schema {
-    Schema::of(kind).with::<RecordSettings>()
+    Schema::of(kind).with::<RecordSettings>().with::<ThreadSettings>()
 }
 
 /// A run file stores the schedule that was chosen, and `accuracy` only where that uses it. A world
@@ -61,6 +61,7 @@ fn setup(
     Ok(Setup {
         seed: run_keys.fill::<RecordSettings>()?.seed.expect("a seed was drawn"),
         kernel: Kernel::named(&run_keys.fill::<PlaySettings>()?.kernel)?,
+        threads: run_keys.fill::<ThreadSettings>()?.threads as usize,
         has_start: run_keys.has("init"),
         habitat,
         graph,
@@ -233,7 +234,7 @@ impl WorldState {
                 BotRow::new(bot.position, Some(radians), bot.species);
             Ok(Bot { id, x, y, heading: heading.unwrap_or(0), species })
         });
-        self.simulation.set_bots(&checked.collect::<Result<Vec<_>>>()?);
+        self.simulation.set_bots(&checked.collect::<Result<Vec<_>>>()?)?;
         self.first_extinction = None;
         Ok(())
     }

@@ -253,8 +253,10 @@ impl World {
         let flags = Schema::beside_parameters(kind, &settings);
         let (mut whole, mut parts) = (Keywords::new(), Vec::new());
         for (name, value) in keywords {
-            let entry =
-                entries::key_named(kind, &name).filter(|_| flags.key_named(&name).is_none());
+            // A parameter of rules may be called `threads` too.
+            let is_threads = name == "threads" && !settings.parameters().contains_key(&name);
+            let entry = entries::key_named(kind, &name)
+                .filter(|_| flags.key_named(&name).is_none() && !is_threads);
             let Some(key) = entry else {
                 whole.push((name, value));
                 continue;

@@ -43,7 +43,7 @@ pub use self::keys::{
 pub use self::measures::{MEASURE_KEYS, MeasureSettings};
 pub use self::rules::RulesParameters;
 pub use self::run::{
-    InitSettings, MapSettings, PlaySettings, RecordSettings, RunSettings, StopRule,
+    InitSettings, MapSettings, PlaySettings, RecordSettings, RunSettings, StopRule, ThreadSettings,
 };
 pub use self::schema::{Schema, nearest, plain_key};
 pub use self::stream_version::Provenance;

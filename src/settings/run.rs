@@ -52,6 +52,13 @@ settings! {
 }
 
 settings! {
+    /// How many threads of one process share the work. It changes no result, and no file records it.
+    pub struct ThreadSettings {
+        pub threads: u64 = 1, read by values::between::<1, 1024>;
+    }
+}
+
+settings! {
     /// The settings of a single run that a sweep's runs lack.
     pub struct RecordSettings {
         pub seed: Option<u64> = None, read by values::whole;

@@ -6,13 +6,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::split_model::SplitModel;
 use super::{Replicas, Runs, Simulation};
 use crate::error::library::Error;
 use crate::error::{Result, refuse};
 use crate::geometry::{Graph, Region, Size};
 use crate::models::{Description, Scenario};
 use crate::parallel::{Comm, memory};
-use crate::settings::{FromFiles, Parameters, Resolved, Settings};
+use crate::settings::{FromFiles, Parameters, Resolved, Settings, ThreadSettings};
 use crate::simd::{Isa, Kernel};
 use crate::world::{Bot, BotState, Model, NO_DATA, Particles, Piece, Snapshot, World, species};
 
@@ -39,6 +40,8 @@ pub struct OwnedSimulation {
 pub(crate) struct Setup {
     pub seed: u64,
     pub kernel: Kernel,
+    /// The most threads that the world is split over.
+    pub threads: usize,
     /// Whether the world at step 0 came from a file.
     pub has_start: bool,
     /// The class of each cell, from 1, or [`NO_DATA`].
@@ -52,6 +55,7 @@ impl Setup {
         Self {
             seed,
             kernel: Kernel::Vector(Isa::widest()),
+            threads: 1,
             has_start: false,
             habitat: None,
             graph: None,
@@ -82,7 +86,10 @@ impl Setup {
     pub fn with_habitat(&self, mut model: Box<dyn Model>, world: World) -> Result<Box<dyn Model>> {
         if let Some((size, classes)) = world.size().zip(self.habitat.as_ref()) {
             check_length(size, classes)?;
-            model.place_habitat(Region::whole(size), classes);
+            match model.snapshot().cells().region() {
+                tile if tile.size == size => model.place_habitat(tile, classes),
+                tile => model.place_habitat(tile, &tile.cut_from(Region::whole(size), classes)),
+            }
         }
         Ok(model)
     }
@@ -132,7 +139,38 @@ impl OwnedSimulation {
         let model = model(&*scenario, &setup)?;
         let species = species.into_iter().map(|species| species.name).collect();
         let scenario = scenario.into();
-        Ok(Self { parameters, config, setup, step: 0, species, world, scenario, model })
+        Self { parameters, config, setup, step: 0, species, world, scenario, model }.split()
+    }
+
+    /// Spreads a model that is whole over the threads of the setup.
+    fn split(self) -> Result<Self> {
+        let threads = self.scenario.ranks_used(self.setup.threads);
+        if threads == 1 {
+            return Ok(self);
+        }
+        let bytes = (0..threads)
+            .map(|rank| self.scenario.memory(rank, threads))
+            .fold(0, u64::saturating_add);
+        memory::check_alone(bytes, self.scenario.describe().memory_settings)?;
+        let (scenario, setup, world) = (self.scenario.clone(), self.setup.clone(), self.world);
+        let make_part = move |comm: &Comm| {
+            setup
+                .with_habitat(scenario.empty(setup.seed, comm), world)
+                .expect("it fitted the whole model")
+        };
+        let model =
+            SplitModel::new(&*self.model, self.species.len(), threads, Arc::new(make_part))?;
+        Ok(Self { model: Box::new(model), ..self })
+    }
+
+    /// Splits the world over up to this number of `threads`, from 1 to 1024, which changes no bit of it.
+    /// A small world, or a graph, uses fewer. The threads run only during a call that advances it.
+    /// A failure changes nothing.
+    pub fn set_threads(&mut self, threads: usize) -> Result<(), Error> {
+        let mut given = Settings::default();
+        given.set("threads", threads.to_string());
+        given.fill::<ThreadSettings>()?;
+        Ok(self.change(self.parameters.clone(), Setup { threads, ..self.setup.clone() })?)
     }
 
     /// Simulates this number of `steps`, even after a species has died out.
@@ -258,7 +296,7 @@ impl OwnedSimulation {
         if let World::Bots { .. } = self.world {
             new.world = self.world;
         }
-        self.unordered_bots().iter().for_each(|bots| new.model.place(Piece::Bots(bots)));
+        self.unordered_bots().map_or(Ok(()), |bots| place_bots(&mut *new.model, &bots))?;
         self.cells().map_or(Ok(()), |cells| new.replace_cells(&cells))?;
         *self = new;
         Ok(())
@@ -266,9 +304,13 @@ impl OwnedSimulation {
 
     /// Replaces all the bots. The caller has checked that the new `bots` lie in the world.
     #[cfg(feature = "python")]
-    pub(crate) fn set_bots(&mut self, bots: &[Bot]) {
-        self.model = self.scenario.empty(self.setup.seed, &Comm::single());
-        self.model.place(Piece::Bots(bots));
+    pub(crate) fn set_bots(&mut self, bots: &[Bot]) -> Result<()> {
+        let new =
+            Self::with_model(self.parameters.clone(), self.setup.clone(), |scenario, setup| {
+                let mut model = scenario.empty(setup.seed, &Comm::single());
+                place_bots(&mut *model, bots).map(|()| model)
+            });
+        new.map(|new| self.model = new.model)
     }
 
     fn unordered_bots(&self) -> Option<Vec<Bot>> {
@@ -284,6 +326,13 @@ impl fmt::Debug for OwnedSimulation {
             .field("step", &self.step)
             .finish_non_exhaustive()
     }
+}
+
+fn place_bots(model: &mut dyn Model, bots: &[Bot]) -> Result<()> {
+    model.wake()?;
+    model.place(Piece::Bots(bots));
+    model.rest();
+    Ok(())
 }
 
 fn check_length(size: Size, cells: &[u8]) -> Result<()> {

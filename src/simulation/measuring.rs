@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Replicas, Runs, members};
+use super::{Looks, Replicas, Runs, members};
 use crate::error::Result;
 use crate::geometry::{Graph, Size};
 use crate::measure::{
@@ -77,6 +77,12 @@ pub(super) fn with_cells<T>(
     }
 }
 
+/// Whether a `step` gets a row of the `plan`, or is one of its `samples`.
+fn has_row(plan: &MeasurePlan, samples: Option<Every>, step: u64) -> bool {
+    plan.measure_every.has(step)
+        || samples.is_some_and(|steps| step >= plan.first_sample() && steps.has(step))
+}
+
 impl Measuring {
     /// The `seed` is that of any of the `runs`.
     ///
@@ -115,14 +121,20 @@ impl Measuring {
         }
     }
 
+    /// The steps at which the cells are measured.
+    pub fn looks(&self) -> Looks {
+        let Self { plan, samples, .. } = *self;
+        Box::new(move |step| has_row(&plan, samples, step))
+    }
+
     /// Measures all runs if the plan has this step, and otherwise the runs that end at it. The rows
     /// go to the runs' sums if they have any, and otherwise to their states.
     ///
     /// # Collective
     pub fn measure(&mut self, runs: &mut Runs) -> Result<()> {
         let (Self { plan, samples, counter, sample_counter, own, row }, step) = (self, runs.step);
+        let is_due = has_row(plan, *samples, step);
         let samples = samples.filter(|_| step >= plan.first_sample());
-        let is_due = plan.measure_every.has(step) || samples.is_some_and(|steps| steps.has(step));
         let is_sample = !plan.measure_every.has(step) && runs.ended == 0;
         let counter = sample_counter.as_mut().filter(|_| is_sample).unwrap_or(counter);
         // The time averages of the densities and the spectra take the counts of steps that have no row.

@@ -9,7 +9,7 @@
 //! | `runs.rs`, `state.rs` | the replicas that it advances, and where each of them stands |
 //! | `stopping.rs`, `interrupt.rs` | the one reduction of a step, which decides what stops |
 //! | `callback.rs`, `measuring.rs`, `jams.rs`, `recorder.rs` | the callbacks' schedules, the measures, the runs that are stuck, and the run file |
-//! | `library.rs` | the library's interface: a handle that owns one replica and its parameters |
+//! | `library.rs`, `split_model.rs` | the library's interface: a handle that owns one replica and its parameters, on one thread or several |
 
 mod callback;
 mod interrupt;
@@ -20,10 +20,11 @@ mod measuring;
 mod recorder;
 mod run_loop;
 mod runs;
+mod split_model;
 mod state;
 mod stopping;
 
-pub use self::callback::{Observer, When};
+pub use self::callback::{Looks, Observer, When};
 pub use self::interrupt::Interrupt;
 pub use self::library::OwnedSimulation;
 #[cfg(feature = "python")]

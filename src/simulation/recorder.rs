@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Interrupt, Observer, RunState};
+use super::{Interrupt, Looks, Observer, RunState};
 use crate::error::Result;
 use crate::measure::{Every, RowLayout};
 use crate::models::Description;
@@ -136,6 +136,11 @@ impl<'a> Recorder<'a> {
 }
 
 impl Observer for Recorder<'_> {
+    fn looks(&self) -> Looks {
+        let snapshots = self.settings.snapshot_every;
+        Box::new(move |step| snapshots.has(step))
+    }
+
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
         let (description, comm, step) = (self.description, self.comm, state.step);
         let mut result = self.note_rows(state);

@@ -1,4 +1,7 @@
 //! The one run loop: agree on which runs stop, call the callbacks that are due, and advance.
+//!
+//! On several ranks, a step at which no run can stop and no callback needs the model changes that
+//! order: the next step is simulated while the reduction travels, and the callbacks come after it.
 
 use std::time::{Duration, Instant};
 
@@ -49,7 +52,9 @@ impl<'a> Simulation<'a> {
         let mut simulation =
             Self { stopping, ..Self::unobserved(scenario, runs, settings.steps, comm) };
         if let Some(mut measuring) = measuring {
-            simulation.add_callback(When::EveryStep, move |runs| measuring.measure(runs));
+            simulation.add_callback(When::EveryStep(measuring.looks()), move |runs| {
+                measuring.measure(runs)
+            });
             simulation.add_callback(When::ReplicaEnds, move |runs| {
                 jams::check(runs, scenario, settings.seed, comm)
             });
@@ -73,7 +78,7 @@ impl<'a> Simulation<'a> {
 
     /// For a simulation of a single replica.
     pub fn add_observer(&mut self, mut observer: impl Observer + 'a) {
-        self.add_callback(When::EveryStep, move |runs| {
+        self.add_callback(When::EveryStep(observer.looks()), move |runs| {
             let (state, model) = runs.state_and_model();
             observer.observe(state, model)
         });
@@ -84,6 +89,17 @@ impl<'a> Simulation<'a> {
     ///
     /// # Collective
     pub fn run(&mut self) -> Result<()> {
+        if let Replicas::Single(model) = &mut self.runs.replicas {
+            model.wake()?;
+        }
+        let result = self.run_awake();
+        if let Replicas::Single(model) = &mut self.runs.replicas {
+            model.rest();
+        }
+        result
+    }
+
+    fn run_awake(&mut self) -> Result<()> {
         let Self { scenario, comm, runs, limit, stopping, callbacks, timings } = self;
         // The first failure of a callback on this rank. The next reduction tells the other ranks.
         let mut called = Ok(());
@@ -96,8 +112,16 @@ impl<'a> Simulation<'a> {
                 None if step < *limit => scenario.check_steps(step + 1..=step + 1, 0),
                 None => Ok(()),
             };
+            // Whether the next step is whole, if that has been simulated during the reduction.
+            let mut advanced = None;
             if let Some(stopping) = stopping {
-                if stopping.reduce(runs, called.is_err(), comm) {
+                let may_lag =
+                    || rates.is_ok() && !callbacks.iter().any(|(when, _)| when.looks_at(step));
+                if let Some(sums) = stopping.reduce(runs, called.is_err(), may_lag, comm) {
+                    advanced = Some(advance(runs, Some(stopping), comm));
+                    stopping.take_late_sums(sums, runs);
+                }
+                if stopping.has_any_failed() {
                     return comm.agree(called);
                 }
                 stopping.judge(runs, rates.is_err());
@@ -131,20 +155,28 @@ impl<'a> Simulation<'a> {
             } else if step >= *limit || rates.is_err() {
                 return rates;
             }
-            let is_whole = match (&stopping, &mut runs.replicas) {
-                // Nothing can stop this step, so it needs no copy of the state to undo it with.
-                (None, Replicas::Single(model)) => {
-                    model.advance(step + 1);
-                    model.fault().is_none()
-                }
-                (_, replicas) => replicas.advance_unless(step + 1, &mut || {
-                    stopping.iter().any(|stopping| stopping.is_signalled_in_step(step, comm))
-                }),
-            };
+            let is_whole = advanced.unwrap_or_else(|| advance(runs, stopping.as_ref(), comm));
             let in_step = |error: &Error| error.clone().within(&format!("in step {}", step + 1));
             fault = runs.replicas.fault().map(in_step);
             (runs.step, runs.is_repeated) = (step + u64::from(is_whole), !is_whole);
         }
+    }
+}
+
+/// Simulates the step after that of the `runs`. Returns false if it has been undone.
+///
+/// # Collective
+fn advance(runs: &mut Runs, stopping: Option<&Stopping>, comm: &Comm) -> bool {
+    let step = runs.step;
+    match (stopping, &mut runs.replicas) {
+        // Nothing can stop this step, so it needs no copy of the state to undo it with.
+        (None, Replicas::Single(model)) => {
+            model.advance(step + 1);
+            model.fault().is_none()
+        }
+        (_, replicas) => replicas.advance_unless(step + 1, &mut || {
+            stopping.is_some_and(|stopping| stopping.is_signalled_in_step(step, comm))
+        }),
     }
 }
 
@@ -271,10 +303,50 @@ mod tests {
             let poll = |poll: Poll| poll.step == 7;
             let checkpoints = Some(Cadence::Steps(3));
             let triggers = Triggers { poll: Some(&poll), checkpoints, ..Triggers::default() };
-            let callbacks = vec![(When::EveryStep, fail as Callback), (When::Checkpoint, save)];
+            let callbacks = vec![
+                (When::every_step_without_model(), fail as Callback),
+                (When::Checkpoint, save),
+            ];
             let (result, _) = run_group(&settings(30, StopRule::Never), triggers, callbacks);
             assert_eq!(result.is_err(), failing_step.is_some());
             assert_eq!(*saved.borrow(), expected);
+        }
+    }
+
+    /// The species die out at different steps, and for a while only some ranks have any of one.
+    #[test]
+    fn a_reduction_that_overlaps_the_next_step_changes_no_count_and_no_end() {
+        let (size, counts) = (Size::new(24, 192), Some(vec![3000, 300, 60]));
+        let scenario = &*scenario(GridParameters { size, counts, ..Default::default() });
+        // Each step's counts, the digests that a callback asks for, and the number of late calls.
+        let history = |rule, seed, comm: &Comm| {
+            let (settings, mut model) = (settings(5000, rule), scenario.start(seed, comm));
+            let (mut counts, mut digests, mut late) = (Vec::new(), Vec::new(), 0);
+            let runs = Runs::single(&mut *model, RunState::before(0, 3, None));
+            let mut simulation =
+                Simulation::new(scenario, runs, &settings, Triggers::default(), comm);
+            simulation.add_callback(When::EveryStep(Box::new(|step| step % 7 == 0)), |runs| {
+                let ((state, model), mut held) = (runs.state_and_model(), [0; 3]);
+                counts.push((state.step, state.counts.clone(), state.first_extinction, state.stop));
+                if state.step % 7 == 0 || state.stop.is_some() {
+                    digests.push(comm.all_reduce_wrapping(model.snapshot().digest_term()));
+                }
+                model.count(&mut held);
+                comm.all_reduce(&mut held);
+                late += usize::from(held[..] != state.counts);
+                Ok(())
+            });
+            simulation.run().unwrap();
+            drop(simulation);
+            (counts, digests, late)
+        };
+        for (rule, seed) in [StopRule::Winner, StopRule::Extinction].into_iter().zip(1..) {
+            let (counts, digests, _) = history(rule, seed, &Comm::single());
+            assert!(counts.len() > 20 && counts.len() < 5000, "{}", counts.len());
+            assert_passes_on_ranks(&[3], |comm| {
+                let (on_ranks, digests_on_ranks, late) = history(rule, seed, comm);
+                assert!(on_ranks == counts && digests_on_ranks == digests && late > 0);
+            });
         }
     }
 
@@ -290,7 +362,7 @@ mod tests {
                 let mut model = scenario.start(1, comm);
                 let runs = Runs::single(&mut *model, RunState::before(0, 3, None));
                 let mut simulation = Simulation::new(&*scenario, runs, &settings, triggers, comm);
-                simulation.add_callback(When::EveryStep, |runs| {
+                simulation.add_callback(When::every_step_without_model(), |runs| {
                     match Some(runs.step) == failing_step && comm.rank() == 2 {
                         true => Err(Error::failed(format!("at step {}", runs.step))),
                         false => Ok(()),

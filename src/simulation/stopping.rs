@@ -7,18 +7,37 @@
 //! | one for each species | a single replica's counts |
 //! | one | the ranks on which a callback has failed |
 //! | three | the ranks that have a signal, are at the time limit, and want a checkpoint |
+//! | one | the ranks whose step was slow |
+//!
+//! # Overlap
+//!
+//! A run goes on for as long as its census stays the same: which states have no site, one, or more.
+//! A rank that has two sites of every state that was common knows this without the sums, and begins
+//! the next step at once. Any other rank waits for the sums, and joins it if the census has not changed.
+//! So no step is ever simulated in vain, and all ranks take the same way. A trigger that is heard of
+//! a step late is obeyed at the next step.
+//!
+//! # Groups
 //!
 //! A group lies on one rank, and counting all its runs at every step would be slow. But no stop
 //! rule tells counts above 1 apart. So a run of a group is judged only when its [`Census`] changes,
 //! when it must stop, and for a checkpoint. It is counted only when it ends.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Replicas, Runs, Stop, members};
 use crate::kinetics::Transitions;
 use crate::models::Scenario;
-use crate::parallel::Comm;
+use crate::parallel::{Comm, PendingSums};
 use crate::settings::{Cadence, RunSettings};
+use crate::world::Snapshot;
+
+/// After a step that took longer, the ranks wait for the reduction. That costs them little, and a
+/// signal is then obeyed without a further step.
+const SLOW_STEP: Duration = Duration::from_millis(50);
+
+/// The number of words after the counts.
+const FLAGS: usize = 5;
 
 /// The moment at which [`Triggers::poll`] is asked.
 #[derive(Clone, Copy)]
@@ -53,12 +72,18 @@ pub(super) struct Stopping<'a> {
     species: usize,
     /// The sites of a lattice. Bots have none.
     sites: u64,
+    /// The cells of a lattice that have no data.
+    gaps: u64,
     /// The step at which this simulation began.
     first_step: u64,
     /// When the last checkpoint was complete, or else when this simulation began.
     pub checkpointed: Instant,
     /// The words of the reduction.
     totals: Vec<u64>,
+    /// The flags of a reduction that ended a step late, which count at the next step.
+    postponed: [u64; FLAGS],
+    /// When the last reduction began, on several ranks.
+    reduced: Instant,
     /// A group's census at the step before.
     census: Option<Census>,
 }
@@ -77,9 +102,12 @@ impl<'a> Stopping<'a> {
             transitions: scenario.transitions(),
             species,
             sites: scenario.geometry().map_or(0, |geometry| geometry.sites() as u64),
+            gaps: scenario.geometry().map_or(0, |geometry| geometry.gaps as u64),
+            postponed: [0; FLAGS],
+            reduced: Instant::now(),
             first_step: runs.step,
             checkpointed: Instant::now(),
-            totals: vec![0; species + 1 + 3],
+            totals: vec![0; species + FLAGS],
             census: None,
         }
     }
@@ -98,10 +126,18 @@ impl<'a> Stopping<'a> {
         ranks[0] > 0
     }
 
-    /// Makes the step's reduction. Returns whether any rank `has_failed`.
+    /// Makes the step's reduction, which tells the other ranks if this one `has_failed`. If the caller
+    /// `may_lag` and the run is sure to go on, it returns the sums, perhaps still under way. The caller
+    /// must then simulate the next step, and give them to [`Stopping::take_late_sums`].
     ///
     /// # Collective
-    pub fn reduce(&mut self, runs: &Runs, has_failed: bool, comm: &Comm) -> bool {
+    pub fn reduce(
+        &mut self,
+        runs: &Runs,
+        has_failed: bool,
+        may_lag: impl FnOnce() -> bool,
+        comm: &Comm,
+    ) -> Option<PendingSums> {
         if let Replicas::Single(model) = &runs.replicas {
             model.count(&mut self.totals[..self.species]);
         }
@@ -114,18 +150,92 @@ impl<'a> Stopping<'a> {
         let is_signalled = self.is_signalled(Poll { step: runs.step, is_in_step: false, now });
         // A job simulates one step before its time is up, or a short limit would requeue it for ever.
         let has_advanced = runs.step > self.first_step;
-        let flags =
-            [has_failed, is_signalled, is_late && has_advanced, wants_checkpoint && has_advanced];
-        self.totals[self.species..].copy_from_slice(&flags.map(u64::from));
-        comm.all_reduce(&mut self.totals);
-        self.totals[self.species] > 0
+        let was_slow = comm.size() > 1 && {
+            let now = now.unwrap_or_else(Instant::now);
+            now - std::mem::replace(&mut self.reduced, now) > SLOW_STEP
+        };
+        let flags = [
+            has_failed,
+            is_signalled,
+            is_late && has_advanced,
+            wants_checkpoint && has_advanced,
+            was_slow,
+        ];
+        let was_quick_before = self.flags()[FLAGS - 1] == 0;
+        let postponed = std::mem::take(&mut self.postponed);
+        for ((word, flag), postponed) in
+            self.totals[self.species..].iter_mut().zip(flags).zip(postponed)
+        {
+            *word = u64::from(flag) + postponed;
+        }
+        // All ranks know these alike.
+        let is_ordinary = comm.size() > 1
+            && has_advanced
+            && was_quick_before
+            && postponed == [0; FLAGS]
+            && !runs.is_repeated
+            && runs.step < self.settings.steps
+            && !(wants_checkpoint && matches!(self.triggers.checkpoints, Some(Cadence::Steps(_))));
+        if !(is_ordinary && may_lag()) {
+            comm.all_reduce(&mut self.totals);
+            return None;
+        }
+        let wait = comm.start_all_reduce(&self.totals);
+        if self.is_sure_to_go_on(runs) {
+            return Some(wait);
+        }
+        let sums = wait();
+        self.totals.clone_from(&sums);
+        self.has_same_census(runs).then(|| Box::new(|| sums) as PendingSums)
+    }
+
+    /// Whether this rank's own counts, which are in the totals, show that the census has not changed.
+    fn is_sure_to_go_on(&self, runs: &Runs) -> bool {
+        let ((state, model), counts) = (runs.state_and_model(), &self.totals[..self.species]);
+        let sites = match model.snapshot() {
+            Snapshot::Lattice(cells) => {
+                (cells.region().size.cells() as u64).saturating_sub(self.gaps)
+            }
+            Snapshot::Bots(_) => u64::MAX,
+        };
+        self.transitions.keeps_census(
+            &state.counts,
+            counts,
+            sites.saturating_sub(counts.iter().sum()),
+        )
+    }
+
+    fn has_same_census(&self, runs: &Runs) -> bool {
+        let [before, now] = [&runs.states[0].counts, &self.totals[..self.species]];
+        self.transitions.census(before) == self.transitions.census(now)
+    }
+
+    /// Completes a reduction after the next step has been simulated. Its triggers count at that step.
+    pub fn take_late_sums(&mut self, wait: PendingSums, runs: &Runs) {
+        self.totals = wait();
+        assert!(
+            self.has_same_census(runs),
+            "a step was simulated after the run could have stopped"
+        );
+        self.postponed[1..].swap_with_slice(&mut self.totals[self.species + 1..]);
+        // Slowness is no request, and is measured anew at each step.
+        self.totals[self.species + FLAGS - 1] = std::mem::take(&mut self.postponed[FLAGS - 1]);
+    }
+
+    /// The words after the counts.
+    fn flags(&self) -> [u64; FLAGS] {
+        *self.totals.last_chunk().expect("the flags come last")
+    }
+
+    /// Whether the last reduction has told of a failure.
+    pub fn has_any_failed(&self) -> bool {
+        self.flags()[0] > 0
     }
 
     /// Brings the states of the `runs` up to their step, from the totals of [`Stopping::reduce`].
     /// Runs that would go on are cut short if the next step `has_bad_rate`.
     pub fn judge(&mut self, runs: &mut Runs, has_bad_rate: bool) {
-        let triggers: [u64; 3] = *self.totals.last_chunk().expect("the triggers come last");
-        let [is_signalled, is_late, is_checkpoint_due] = triggers.map(|ranks| ranks > 0);
+        let [_, is_signalled, is_late, is_checkpoint_due, _] = self.flags().map(|ranks| ranks > 0);
         let interruption = (is_signalled.then_some(Stop::Signal))
             .or(is_late.then_some(Stop::TimeLimit))
             .or(has_bad_rate.then_some(Stop::BadRate));

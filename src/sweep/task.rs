@@ -196,7 +196,7 @@ impl Task<'_> {
         let triggers = Triggers { poll: Some(poll), checkpoints, ..Triggers::default() };
         let mut simulation = Simulation::new(scenario, runs, &settings, triggers, comm);
         if let Some(mut recorder) = recorder {
-            simulation.add_callback(When::EveryStep, move |runs| {
+            simulation.add_callback(When::EveryStep(recorder.looks()), move |runs| {
                 // The task's checkpoint serves the run, so the run file needs none of its own.
                 runs.states[0].needs_checkpoint = false;
                 let (state, model) = runs.state_and_model();

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::terminal::{Channel, notice};
 use crate::error::Result;
 use crate::models::Description;
-use crate::simulation::{Observer, RunState};
+use crate::simulation::{Looks, Observer, RunState};
 use crate::text;
 use crate::world::Model;
 
@@ -84,6 +84,10 @@ impl<'a> Progress<'a> {
 }
 
 impl Observer for Progress<'_> {
+    fn looks(&self) -> Looks {
+        Box::new(|_| false)
+    }
+
     fn observe(&mut self, &RunState { step, stop, .. }: &RunState, _: &dyn Model) -> Result<()> {
         let (Description { step_noun, work_noun, work_per_step, .. }, steps) =
             (self.description, &self.steps);

@@ -3,11 +3,19 @@
 use dyn_clone::DynClone;
 
 use super::snapshot::{Piece, Snapshot};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::geometry::Region;
 
 /// One rank's share of a running model. It owns its communicator.
 pub(crate) trait Model: DynClone + Send {
+    /// Starts the threads of a model that has some of its own. That must be done before its steps.
+    fn wake(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Ends those threads.
+    fn rest(&mut self) {}
+
     /// Computes step number `step`, counted from 1. The result depends only on the settings, the
     /// seed, `step` and what [`Model::snapshot`] shows.
     ///

@@ -66,21 +66,21 @@ def test_a_sweep_in_groups_gives_the_same_file():
 
 
 @pytest.mark.parametrize(
-    ("world", "calls"),
+    "world",
     [
-        ("grid --size 700x300", {"MPI_Send", "MPI_Sendrecv"}),
-        ("ecology --size 512x128", {"MPI_Sendrecv"}),
-        ("ecology --size 512x256 --exchange 0 --species 4", {"MPI_Isend"}),
-        ("bots --size 100 --counts 300", {"MPI_Isend"}),
+        "grid --size 700x300",
+        "ecology --size 512x128",
+        "ecology --size 512x256 --exchange 0 --species 4",
+        "bots --size 100 --counts 300",
     ],
 )
-def test_a_run_gives_the_same_bits_across_a_resume(world, calls, replaced):
+def test_a_run_gives_the_same_bits_across_a_resume(world, replaced):
     game = f"{world} --seed 5 --steps 12 --snapshot-every 4"
     run(0, f"{game} -o alone.h5")
     run(3, f"{game} -o run.h5 --time-limit 1ms", 75)
     assert summary(4, "resume run.h5")["ranks_used"] == 4
     assert_same(stored("run.h5"), stored("alone.h5"))
-    assert replaced() >= calls
+    assert "MPI_Isend" in replaced()
 
 
 def test_the_duel_is_played_to_its_end(replaced):

@@ -9,7 +9,7 @@ use super::declare::{file, flag, section, switch};
 use crate::models::Kind;
 use crate::settings::fields::settings;
 use crate::settings::{
-    Cadence, RecordSettings, Schema, Variation, Writers, times, values, writers,
+    Cadence, RecordSettings, Schema, ThreadSettings, Variation, Writers, times, values, writers,
 };
 
 settings! {
@@ -71,12 +71,13 @@ impl SweepSettings {
 
 /// The keys of the command that starts one run of a model.
 pub fn run_schema(kind: Kind) -> Schema {
-    Schema::of(kind).with::<RecordSettings>().with::<OutputSettings>().with::<JobSettings>()
+    let schema = Schema::of(kind).with::<RecordSettings>().with::<OutputSettings>();
+    schema.with::<JobSettings>().with::<ThreadSettings>()
 }
 
 /// The keys of `sweep`, with the model's keys once its `kind` is known.
 pub fn sweep_schema(kind: Option<Kind>) -> Schema {
-    kind.map(Schema::of).unwrap_or_default().with::<SweepSettings>()
+    kind.map(Schema::of).unwrap_or_default().with::<SweepSettings>().with::<ThreadSettings>()
 }
 
 /// The flags that a single run has beside its model's flags.
@@ -110,7 +111,10 @@ pub fn of_job() -> Vec<Arg> {
         switch("quiet", "Show no progress").short('q'),
         switch("json", "Print the summary as one JSON object"),
     ]);
-    [stopping, output].concat()
+    let threads = section("The run", [
+        flag("threads", "N", "Split the world over N threads of this process, with the same results, instead of over ranks of mpirun [default: 1]"),
+    ]);
+    [threads, stopping, output].concat()
 }
 
 /// The flags that a sweep has beside its model's flags.
@@ -120,6 +124,7 @@ pub fn of_sweep() -> Vec<Arg> {
         flag("runs", "N", "The number of runs at each point, each with a different seed"),
         flag("vary", "FLAG=VALUES", "What to vary, and its values. FLAG is a flag of the model, one entry such as replacement.rock, or a parameter of the rules. VALUES is a list A,B,C (A/B/C if the values contain commas), or N values from A to B as A:B:N or A:B:N:log. Repeat the flag to run every combination").action(ArgAction::Append),
         flag("seed", "N", "The seed from which the runs' seeds are derived [default: the seed of the sweep that is resumed, or a random seed]"),
+        flag("threads", "N", "Work on N threads of this process, which take the place of the ranks of mpirun [default: 1]"),
         flag("ranks-per-run", "N", "Split each run over N ranks, for large worlds [default: 1]"),
         switch("keep-last", "Keep each run's first and last state, as the run file RUNS.csv.last/SEED.h5"),
         flag("time-limit", "TIME", "Stop after this long, such as 1h30m or 01:30:00. Running the same command again resumes the sweep"),

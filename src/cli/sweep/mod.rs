@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use self::report::{JobSummary, announce, summarise};
 pub use self::request::{Request, command, command_to_complete};
+use super::flags::options::SweepSettings;
 use super::messages::{status, with_flags};
-use super::process::ProcessContext;
+use super::process::{ProcessContext, on_threads};
 use super::run_as_start;
 use crate::error::{Error, Result, refuse};
 use crate::input::Files;
@@ -35,7 +36,17 @@ pub fn refuse_sweep(name: &str, advice: &str) -> Result<()> {
 ///
 /// # Collective
 pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Result<u8> {
-    let (kind, mut given, options) = request.settings(world)?;
+    let settings = request.settings(world)?;
+    on_threads(&settings.1, world, |world| sweep_on(&settings, process, world))
+}
+
+/// # Collective
+fn sweep_on(
+    (kind, given, options): &(Kind, Settings, SweepSettings),
+    process: &ProcessContext,
+    world: &Comm,
+) -> Result<u8> {
+    let (kind, mut given) = (*kind, given.clone());
     let Some(runs) = options.runs else {
         refuse!("say how many runs each point gets, with --runs N")
     };
@@ -68,7 +79,7 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     let is_stopped = || process.interrupt.is_raised();
     let summary = match points.check(ranks_per_run, world, &is_stopped) {
         Err(Error::Failed(_)) if world.on_root(is_stopped) => {
-            world.on_root(|| report::stopped_before_runs(output, &options, ranks))?;
+            world.on_root(|| report::stopped_before_runs(output, options, ranks))?;
             return Ok(status::INTERRUPTED);
         }
         checked => checked?,
@@ -76,8 +87,8 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     let is_closed = world.on_root(|| {
         let Some(stored) = &stored else { return Ok(false) };
         let Some(done) = stored.rows_if_closed(&points.design, &summary)? else { return Ok(false) };
-        let job = JobSummary { done, ranks, ..JobSummary::default() };
-        summarise(output, &stored.sidecar.design, job, &options).map(|()| true)
+        let job = JobSummary { done, ranks, noun: world.noun(), ..JobSummary::default() };
+        summarise(output, &stored.sidecar.design, job, options).map(|()| true)
     })?;
     if is_closed {
         return Ok(status::DONE);
@@ -105,7 +116,7 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
         let mut set = given.clone();
         points.design.values(0).into_iter().for_each(|(key, value)| set.set(key, value));
         run_as_start::check(kind, &first.config, &set, None, &points.files);
-        announce(&writer, &options, world);
+        announce(&writer, options, world);
         if let Err(cause) = &shared {
             warn(&format!("{cause}, or else the runs in flight start over after a stop"));
         }
@@ -135,10 +146,11 @@ pub fn sweep(request: &Request, process: &ProcessContext, world: &Comm) -> Resul
     let summary = writer.map(|writer| {
         let done = writer.results.done;
         let (added, time) = (done - inherited, began.elapsed());
-        let job = JobSummary { stop, has_checkpoints, added, done, ranks, time };
+        let job =
+            JobSummary { stop, has_checkpoints, added, done, ranks, noun: world.noun(), time };
         // Reading the rows back needs the memory that the results hold.
         drop(writer.results);
-        summarise(output, &writer.sidecar.design, job, &options).map_err(as_failure)
+        summarise(output, &writer.sidecar.design, job, options).map_err(as_failure)
     });
     world.agree(summary.transpose())?;
     Ok(world.broadcast(if stop.is_some() { status::INTERRUPTED } else { status::DONE }))

@@ -23,7 +23,7 @@ use crate::view::terminal::{Channel, notice, warn};
 /// Says what the job is about to do, and notes anything that makes it slower or less safe.
 pub fn announce(writer: &ResultsWriter, options: &SweepSettings, world: &Comm) {
     let (design, size) = (&writer.sidecar.design, options.group_size());
-    let ranks = |count: usize| text::counted(count as u64, "rank");
+    let ranks = |count: usize| text::counted(count as u64, world.noun());
     let summary = &writer.results.summary;
     if !options.quiet {
         let done = format!(", of which {} are done", text::grouped(writer.results.done as u64));
@@ -114,6 +114,8 @@ pub struct JobSummary {
     /// The number of rows in all, including the rows of earlier jobs.
     pub done: usize,
     pub ranks: usize,
+    /// What a user calls a rank.
+    pub noun: &'static str,
     pub time: Duration,
 }
 
@@ -154,7 +156,7 @@ pub fn summarise(
             text::counted(added as u64, "run"),
             text::duration(seconds),
             text::rate(added as f64 / seconds.max(1e-9)),
-            text::counted(ranks as u64, "rank")
+            text::counted(ranks as u64, job.noun)
         ),
     };
     Channel::Output.write(&format!("{}\n{verdict}\n", tallies::text(&outcomes)))

@@ -4,6 +4,8 @@
 //! outside a region touch only its rim, so the rim is marked. A tick that touches a mark must wait,
 //! and so must all later ticks that touch its cells, which it marks in turn.
 
+use std::array::from_fn;
+
 use super::outcomes::OutcomeTable;
 use super::window::{MARK, OpenSides, Window};
 use crate::geometry::Region;
@@ -62,6 +64,14 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Its region, with each open side moved outwards by this many `cells`.
+    pub fn grown(&self, cells: isize) -> Region {
+        let moved = |edges: [usize; 3], side: usize, by: isize| {
+            from_fn(|axis| edges[axis].wrapping_add_signed(by * isize::from(self.open[axis][side])))
+        };
+        Region::between(moved(self.local.corner(), 0, -cells), moved(self.local.ends(), 1, cells))
+    }
+
     /// Merges two sorted `lists` of ticks, and applies those that need not wait for anything outside
     /// the scope. It adds the others to `waiting`. `watch` is told the index of each cell that a
     /// tick touches, and its value before and after.

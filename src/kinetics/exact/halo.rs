@@ -20,13 +20,13 @@ use super::blocks::Blocks;
 use super::deferred::Tick;
 use super::window::{Frame, Margins, Window};
 use crate::geometry::{Boundary, Lattice, Region, Size};
-use crate::parallel::Comm;
+use crate::parallel::{Comm, Progress};
 
 /// A part of this rank's tile that lies in a window's margin.
 #[derive(Clone)]
 struct Overlap {
-    /// The receiver's place among the peers.
-    peer: usize,
+    /// The receiver's place among the peers, or `None` if it is this rank.
+    peer: Option<usize>,
     /// The size of the receiver's window.
     size: Size,
     /// The part of that window in which the receiver can use a tick.
@@ -37,14 +37,18 @@ struct Overlap {
     shift: [isize; 3],
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Halo {
+    /// The other ranks that this one exchanges with.
     peers: Vec<usize>,
     overlaps: Vec<Overlap>,
     /// The ticks of each overlap.
     sent: Vec<Vec<Tick>>,
+    /// The message for each peer, and from each.
     outgoing: Vec<Vec<u64>>,
-    incoming: Vec<u64>,
+    incoming: Vec<Vec<u64>>,
+    /// The message from this rank to itself.
+    images: Vec<u64>,
     arrivals: Vec<Tick>,
 }
 
@@ -134,7 +138,7 @@ impl Halo {
                 let shift = parts.map(|(shift, _)| *shift);
                 if rank != comm.rank() || shift != [0; 3] {
                     overlaps.push(Overlap {
-                        peer: peers.len(),
+                        peer: (rank != comm.rank()).then_some(peers.len()),
                         size: peer.size(),
                         readable: inner_part(peer.size(), inset),
                         local: Region::between(
@@ -145,11 +149,11 @@ impl Halo {
                     });
                 }
             }
-            peers.extend((overlaps.len() > known).then_some(rank));
+            peers.extend((overlaps.len() > known && rank != comm.rank()).then_some(rank));
         }
-        let outgoing = vec![Vec::new(); peers.len()];
+        let [outgoing, incoming] = [(); 2].map(|()| vec![Vec::new(); peers.len()]);
         let sent = vec![Vec::new(); overlaps.len()];
-        Self { peers, overlaps, sent, outgoing, incoming: Vec::new(), arrivals: Vec::new() }
+        Self { peers, overlaps, sent, outgoing, incoming, ..Self::default() }
     }
 
     /// Fills the margins of the `window`. It sends this rank's deferred `ticks`, and returns those
@@ -157,38 +161,74 @@ impl Halo {
     ///
     /// # Collective
     pub fn exchange(&mut self, window: &mut Window, ticks: &[Tick], comm: &Comm) -> &[Tick] {
-        let frame = window.frame;
-        for tick in ticks {
-            let places = tick.indices().map(|index| frame.place(index));
-            for (overlap, sent) in self.overlaps.iter().zip(&mut self.sent) {
-                overlap.offer(tick, places, sent);
-            }
-        }
+        self.pack_for_peers(window, ticks);
+        self.transfer_while(comm, |_| {});
+        self.copy_images(window, ticks);
+        self.unpack(window)
+    }
+
+    /// The first part of an exchange. It reads only the cells and `ticks` near other ranks' tiles.
+    pub fn pack_for_peers(&mut self, window: &Window, ticks: &[Tick]) {
         self.outgoing.iter_mut().for_each(Vec::clear);
-        for (overlap, sent) in self.overlaps.iter().zip(&mut self.sent) {
-            let message = &mut self.outgoing[overlap.peer];
+        self.arrivals.clear();
+        self.pack(window, ticks, true);
+    }
+
+    /// The second part, during which the window may change.
+    ///
+    /// # Collective
+    pub fn transfer_while(&mut self, comm: &Comm, meanwhile: impl FnOnce(Progress)) {
+        comm.exchange_with_neighbours(&self.peers, &self.outgoing, &mut self.incoming, meanwhile);
+    }
+
+    /// Fills the margins that show this rank's own tile. It may come before the transfer or after it.
+    pub fn copy_images(&mut self, window: &mut Window, ticks: &[Tick]) {
+        self.images.clear();
+        self.pack(window, ticks, false);
+        read_message(&self.images, window, &mut self.arrivals);
+    }
+
+    /// The last part, which fills the other margins. Returns the ticks of all margins in order.
+    pub fn unpack(&mut self, window: &mut Window) -> &[Tick] {
+        self.incoming.iter().for_each(|message| read_message(message, window, &mut self.arrivals));
+        self.arrivals.sort_by_key(|tick| tick.key);
+        &self.arrivals
+    }
+
+    /// Writes the sections `for_peers`, or else those for this rank.
+    fn pack(&mut self, window: &Window, ticks: &[Tick], for_peers: bool) {
+        let each = self.overlaps.iter().zip(&mut self.sent);
+        let mut chosen =
+            Vec::from_iter(each.filter(|(overlap, _)| overlap.peer.is_some() == for_peers));
+        if chosen.is_empty() {
+            return;
+        }
+        for tick in ticks {
+            let places = tick.indices().map(|index| window.frame.place(index));
+            chosen.iter_mut().for_each(|(overlap, sent)| overlap.offer(tick, places, sent));
+        }
+        for (overlap, sent) in chosen {
+            let message = overlap.peer.map_or(&mut self.images, |peer| &mut self.outgoing[peer]);
             let head = message.len();
             overlap.write_cells(window, message);
             message[head + 6] = sent.len() as u64;
             message.extend_from_slice(bytemuck::cast_slice(sent));
             sent.clear();
         }
-        comm.exchange_with_neighbours(&self.peers, &self.outgoing, &mut self.incoming);
+    }
+}
 
-        let mut sections = &self.incoming[..];
-        self.arrivals.clear();
-        while let Some((head, rest)) = sections.split_first_chunk::<7>() {
-            let [x, y, z, width, height, depth, count] = head.map(|word| word as usize);
-            let (cells, rest) = rest.split_at((width * height * depth).div_ceil(8));
-            let rows = frame.rows(Region::at([x, y, z], Size::cubic(width, height, depth)));
-            for (row, bytes) in rows.zip(bytemuck::cast_slice::<_, u8>(cells).chunks(width)) {
-                window.cells[row].copy_from_slice(bytes);
-            }
-            let (ticks, rest) = rest.split_at(count * size_of::<Tick>() / 8);
-            self.arrivals.extend_from_slice(bytemuck::cast_slice(ticks));
-            sections = rest;
+/// Writes the cells of some `sections` to the `window`, and adds their ticks to the `arrivals`.
+fn read_message(mut sections: &[u64], window: &mut Window, arrivals: &mut Vec<Tick>) {
+    while let Some((head, rest)) = sections.split_first_chunk::<7>() {
+        let [x, y, z, width, height, depth, count] = head.map(|word| word as usize);
+        let (cells, rest) = rest.split_at((width * height * depth).div_ceil(8));
+        let rows = window.frame.rows(Region::at([x, y, z], Size::cubic(width, height, depth)));
+        for (row, bytes) in rows.zip(bytemuck::cast_slice::<_, u8>(cells).chunks(width)) {
+            window.cells[row].copy_from_slice(bytes);
         }
-        self.arrivals.sort_by_key(|tick| tick.key);
-        &self.arrivals
+        let (ticks, rest) = rest.split_at(count * size_of::<Tick>() / 8);
+        arrivals.extend_from_slice(bytemuck::cast_slice(ticks));
+        sections = rest;
     }
 }

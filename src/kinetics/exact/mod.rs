@@ -16,9 +16,10 @@
 //!             else defer it, and mark its two cells
 //!     join the blocks two by two, up to the tile, and in each union:    deferred.rs
 //!         mark the rim, and treat the deferred ticks in the same way
-//!     do that once more for the tile with its halo                      halo.rs
+//!     do that once more for the tile with its halo                      halo.rs, tile/last_pass.rs
 //! ```
 //!
+//! A large tile does its outer blocks first, and the others while its messages travel (`tile/overlap.rs`).
 //! The blocks and the slices depend on the settings alone, and so do the bits. A graph or a well-mixed world
 //! is one block, which has no rim (`numbered.rs`). Ticks whose rates read more than two cells
 //! mark more (`neighbourhood.rs`), unless the world is one block (`lone_block.rs`).

@@ -117,6 +117,38 @@ fn tiles_give_the_full_sort_even_if_their_halo_is_too_thin() {
     });
 }
 
+/// These tiles are large enough to have a core. With a thin halo, a pass that has overlapped is undone.
+#[test]
+fn tiles_that_work_while_their_messages_travel_give_the_full_sort() {
+    let decay = || process_of(vec![table(3, &[(Transition::Site { from: 1, to: 2 }, 0.2)])], 1.0);
+    let far_reaching = ["A * -> * A @ mod(sum(sum(is(A))), 2)".to_owned()];
+    let wide = geometry(1100, 300, Walls, Neighbours::Four);
+    let cases = [
+        (decay(), geometry(780, 1030, Periodic, Neighbours::Eight), 2),
+        (decay(), geometry(1100, 520, Walls, Neighbours::Four), 4),
+        (decay(), cubic([20, 150, 260], Walls, Neighbours::Six), 2),
+        (process_of_rules(&far_reaching, wide, 0.0, Update::Random).unwrap(), wide, 2),
+    ];
+    let cases = cases.map(|(process, geometry, ranks)| {
+        let case = Case::new(Schedule::Exact, process, geometry);
+        let start = case.random_start(1);
+        (by_full_sort(&case, &start, 1), start, case, ranks)
+    });
+    assert_passes_on_ranks(&[4], |world| {
+        for ((end, start, case, ranks), depth) in
+            cases.iter().flat_map(|case| [(case, HALO_DEPTH), (case, 2)])
+        {
+            let Some(comm) = world.first_ranks(*ranks) else { continue };
+            let mut model = ExactModel::new(&case.system, depth, 1, &comm);
+            case.fill(&mut model, start);
+            model.advance(1);
+            case.assert_holds(&model, end);
+            let (geometry, tile) = (case.system.geometry, &model.tile);
+            assert!(tile.overlaps > 0 && (tile.repeats[0] > 0) == (depth == 2), "{geometry:?}: {} {:?} {depth}", tile.overlaps, tile.repeats);
+        }
+    });
+}
+
 #[test]
 fn cubes_give_the_full_sort_even_if_their_halo_is_too_thin() {
     for (boundary, neighbours) in [(Periodic, Neighbours::Six), (Walls, Neighbours::TwentySix)] {

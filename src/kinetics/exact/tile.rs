@@ -3,16 +3,16 @@
 //! Its blocks and their unions need no message. What they leave deferred lies near the tile's edge,
 //! and is resolved together with the halo, whose cells and ticks the neighbours resolve in the same
 //! way. The window's rim is marked, since ticks from further out are unknown.
-//!
-//! That last pass rests on two bets, both nearly sure: that the unknown does not spread through the
-//! halo, and that no activity reaches a sleeping block. If any rank has lost one, all ranks undo
-//! the pass, and repeat it with a deeper halo or with every block awake.
 
+mod last_pass;
+mod overlap;
+
+use self::last_pass::Losses;
 use super::block_kernel::{BlockKernel, Scratch};
 use super::blocks::{Blocks, each_of, place_in};
 use super::classes::Classes;
 use super::deferred::{Scope, Tick};
-use super::halo::{Halo, inner_part};
+use super::halo::Halo;
 use super::lone_block::LoneBlockKernel;
 use super::neighbourhood::{NeighbourhoodKernel, Neighbourhoods, Stencil};
 use super::numbered::{NumberedKernel, NumberedLaw};
@@ -22,7 +22,7 @@ use super::reference;
 use super::sleep::Sleep;
 use super::ticks::Slice;
 
-use super::window::{Frame, MARK, Window};
+use super::window::{Frame, Window};
 use crate::error::Error;
 use crate::geometry::{Adjacency, Region, Size};
 use crate::kinetics::System;
@@ -71,6 +71,9 @@ pub struct Tile {
     /// How often the last pass was repeated for a deeper halo, and for sleeping blocks.
     #[cfg(test)]
     pub repeats: [usize; 2],
+    /// How many slices have overlapped their messages with work.
+    #[cfg(test)]
+    pub overlaps: usize,
 }
 
 impl Tile {
@@ -104,6 +107,8 @@ impl Tile {
             comm: comm.clone(),
             #[cfg(test)]
             repeats: [0; 2],
+            #[cfg(test)]
+            overlaps: 0,
         }
     }
 
@@ -163,14 +168,19 @@ impl Tile {
         }
         self.classes.fill_margins(&mut self.halo, &self.comm);
         self.sleep.update(&self.window);
-        self.resolve_span(self.span, slice, before_change);
-        let mut is_settled = !(0..3).any(|axis| self.blocks.has_seams(axis));
-        while !is_settled {
-            let [needs_depth, needs_waking] = self.resolve_with_halo(slice);
-            if needs_depth {
+        let mut losses = match self.zones() {
+            Some(zones) => self.simulate_with_overlap(&zones, slice, before_change),
+            None => {
+                self.resolve_span(self.span, slice, before_change);
+                let has_seams = (0..3).any(|axis| self.blocks.has_seams(axis));
+                if has_seams { self.resolve_with_halo(slice) } else { Losses::NONE }
+            }
+        };
+        while losses != Losses::NONE {
+            if losses.needs_depth {
                 self.deepen_halo();
             }
-            if needs_waking {
+            if losses.needs_waking {
                 let sleepers = each_of(self.span).filter(|&block| self.sleep.is_asleep(block));
                 let sleepers = Vec::from_iter(sleepers);
                 self.sleep.wake_all();
@@ -178,7 +188,7 @@ impl Tile {
                     .into_iter()
                     .for_each(|block| self.simulate_block(block, slice, before_change));
             }
-            is_settled = !needs_depth && !needs_waking;
+            losses = self.resolve_with_halo(slice);
         }
         self.deferred.clear();
     }
@@ -230,12 +240,23 @@ impl Tile {
         };
         let resolve = |half| (self.deferred.len(), self.resolve_span(half, slice, before_change));
         let [(first, true), (middle, true)] = halves.map(resolve) else { return false };
+        self.join(self.scope_of(span), [first, middle], slice);
+        true
+    }
+
+    /// The cells of a `span`, with the sides at which ticks of other blocks can touch them.
+    fn scope_of(&self, span: Region) -> Scope {
         let cells = self.blocks.cells(span);
-        let scope = Scope {
+        Scope {
             local: self.window.frame.local(cells),
             open: self.blocks.open_sides(cells),
             rim: self.blocks.rim(),
-        };
+        }
+    }
+
+    /// Resolves the last two lists of deferred ticks within a `scope`. They begin at the places `first`
+    /// and `middle`, and are replaced by the ticks that still wait.
+    fn join(&mut self, scope: Scope, [first, middle]: [usize; 2], slice: Slice<Law>) {
         let lists = [&self.deferred[first..middle], &self.deferred[middle..]];
         let (waiting, window, mut ignore) = (&mut self.waiting, &mut self.window, |_, _, _| {});
         match slice.outcomes {
@@ -254,7 +275,6 @@ impl Tile {
         }
         self.deferred.truncate(first);
         self.deferred.append(&mut self.waiting);
-        true
     }
 
     fn simulate_block(&mut self, block: Region, slice: Slice<Law>, before_change: BeforeChange) {
@@ -303,77 +323,5 @@ impl Tile {
             }
         };
         isa.run(NumberedKernel { slice, law, adjacency, window, words: &mut scratch.words });
-    }
-
-    /// The last pass. Returns whether any rank needs a deeper halo, and whether any has disturbed a
-    /// sleeping block. In both cases the pass is undone.
-    ///
-    /// # Collective
-    fn resolve_with_halo(&mut self, slice: Slice<Law>) -> [bool; 2] {
-        let Self { blocks, window, sleep, deferred, waiting, .. } = self;
-        // This sort merges runs that are sorted already.
-        deferred.sort_by_key(|tick| tick.key);
-        let (frame, arrivals) = (window.frame, self.halo.exchange(window, deferred, &self.comm));
-        let open = [0, 1, 2].map(|axis| [blocks.has_seams(axis); 2]);
-        // The index and the earlier value of each cell that has changed, with room for one more.
-        let (mut changes, mut changed) =
-            (vec![(0, 0); 2 * (deferred.len() + arrivals.len()) + 1], 0);
-        let mut note = |index: usize, before: u8, after: u8| {
-            changes[changed] = (index, before);
-            changed += usize::from((before ^ after) & !MARK != 0);
-        };
-        let scope =
-            Scope { local: inner_part(frame.size(), blocks.inset()), open, rim: blocks.rim() };
-        let (lists, mut fault) = ([&deferred[..], arrivals], None);
-        match slice.outcomes {
-            Law::Pairs(outcomes) => scope.resolve(lists, waiting, window, outcomes, note),
-            Law::Neighbourhoods(plan) => {
-                let (classes, stencil) = (self.classes.bytes(), &self.stencil);
-                Neighbourhoods { plan, classes, stencil, fault: &mut fault }
-                    .resolve(&scope, lists, waiting, window, &mut note);
-            }
-        }
-
-        // The border must be right too, since it decides whether the blocks beside it may sleep.
-        let needed = frame.around(frame.owned, blocks.border());
-        let is_needed = |index| needed.contains(frame.place(index));
-        let is_unknown = waiting.drain(..).any(|tick| tick.indices().into_iter().any(is_needed));
-        let disturbs =
-            |&(index, _): &(usize, u8)| sleep.is_disturbed_at(window, frame.place(index));
-        let is_disturbed = sleep.sleepers > 0 && changes[..changed].iter().any(disturbs);
-        let mut losses = [is_unknown, is_disturbed].map(u64::from);
-        self.comm.all_reduce(&mut losses);
-        if losses == [0; 2] {
-            self.fault = self.fault.take().or(fault);
-        } else {
-            changes[..changed]
-                .iter()
-                .rev()
-                .for_each(|&(index, before)| window.cells[index] = before);
-            #[cfg(test)]
-            (0..2).for_each(|cause| self.repeats[cause] += usize::from(losses[cause] > 0));
-        }
-        losses.map(|ranks| ranks > 0)
-    }
-
-    /// Doubles the depth of the halo, which then stays so.
-    ///
-    /// # Collective
-    fn deepen_halo(&mut self) {
-        let old = self.window.frame;
-        let depth = old.margins.into_iter().max().unwrap_or(0);
-        self.window = self.window.with_margins(self.blocks.margins(2 * depth));
-        let new = self.window.frame;
-        let moved = |index| {
-            let place = old.place(index);
-            new.size().number(std::array::from_fn(|axis| {
-                place[axis] + new.margins[axis] - old.margins[axis]
-            })) as u64
-        };
-        self.deferred.iter_mut().for_each(|tick| tick.cells = tick.indices().map(moved));
-        self.stencil = Stencil::new(self.blocks, new);
-        self.halo = Halo::new(self.blocks, new, &self.comm);
-        self.classes.set_margins(new.margins);
-        self.classes.fill_margins(&mut self.halo, &self.comm);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A rank updates its ghost cells too, with the random bits that their owner uses. Errors then
 //! creep in from the edges of its window, and it exchanges the halo before they reach too far.
+//! The batch of passes that follows an exchange of rows begins on the interior, while the rows travel.
 
 use super::multispin::MultispinKernel;
 use super::pass::Pass;
@@ -13,8 +14,8 @@ use crate::kinetics::System;
 use crate::kinetics::circuits::planes;
 use crate::kinetics::epochs::Epochs;
 use crate::kinetics::long_steps::LongSteps;
-use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Tile, Window};
-use crate::parallel::Comm;
+use crate::lattice::{Decomposition, GhostCost, HALO, Halo, PAIR_SPAN, Stage, Tile, Window};
+use crate::parallel::{Comm, Progress};
 use crate::random::{Purpose, Stream};
 use crate::simd::{Isa, Kernel};
 use crate::world::{Model, Piece, Snapshot};
@@ -40,6 +41,15 @@ const FEWEST_CELLS: f64 = 4096.0;
 /// The rough number of passes of reactions in a generation, at the default rates and accuracy.
 const USUAL_PASSES: f64 = 20.0;
 
+/// Passes that wait to be applied together.
+#[derive(Clone, Default)]
+struct Batch {
+    /// Whether the ghost rows must be refreshed before the first pass.
+    needs_rows: bool,
+    /// Each pass, with the number of ghost rows that are stale before it.
+    passes: Vec<(Pass, usize)>,
+}
+
 #[derive(Clone)]
 pub struct TiledModel {
     seed: u64,
@@ -54,9 +64,7 @@ pub struct TiledModel {
     /// How far the halo is out of date, or None until the ghosts are first filled. It decides when
     /// ranks talk, and affects no result.
     stale: Option<StaleHaloDepth>,
-    /// Passes that wait to be applied together, each with the number of ghost rows that are stale
-    /// before it.
-    batch: Vec<(Pass, usize)>,
+    batch: Batch,
     /// The vector kernel, or None where the reference implementation is used.
     multispin: Option<MultispinKernel>,
     long_steps: LongSteps,
@@ -96,7 +104,7 @@ impl TiledModel {
             habitat: (planes[1] > 0).then(|| Tile::empty(window, planes[1])),
             halo,
             stale: None,
-            batch: Vec::new(),
+            batch: Batch::default(),
             multispin: match kernel {
                 Kernel::Reference => None,
                 Kernel::Vector(isa) => Some(MultispinKernel::new(&window, planes, isa)),
@@ -122,15 +130,20 @@ impl TiledModel {
         });
         let habitat = habitat.as_ref();
         let longest = MultispinKernel::longest_batch(&tile.layout);
-        let mut apply = |tile: &mut Tile<2>, scheme: &Scheme, batch: &mut Vec<(Pass, usize)>| {
-            match multispin {
-                Some(kernel) => kernel.apply(tile, habitat, scheme, batch),
-                None => {
-                    batch.iter().for_each(|(pass, _)| reference::apply(tile, habitat, scheme, pass))
-                }
-            }
-            batch.clear();
-        };
+        let mut apply =
+            |tile: &mut Tile<2>, halo: &mut Halo, scheme: &Scheme, batch: &mut Batch| {
+                let passes = &batch.passes;
+                let update = |tile: &mut Tile<2>, stage, progress: Progress| match multispin {
+                    Some(kernel) => kernel.apply((tile, habitat), scheme, passes, stage, progress),
+                    None if stage == Stage::Interior => {}
+                    None => passes
+                        .iter()
+                        .for_each(|(pass, _)| reference::apply(tile, habitat, scheme, pass)),
+                };
+                let reach = if std::mem::take(&mut batch.needs_rows) { HALO } else { 0 };
+                halo.exchange_rows_and_update(tile, reach, comm, update);
+                batch.passes.clear();
+            };
         let mut draws = Stream::new(self.seed, Purpose::EcologySalts, generation).draws();
         let (mut passes, mut turn) = (0, generation);
         let compile = |epoch: &_| Scheme::new(epoch, self.neighbours, self.accuracy);
@@ -140,23 +153,22 @@ impl TiledModel {
                 let after = stale.after(pass.pairing, &tile.window);
                 let needs_columns = after.columns > Window::<2>::OVERLAP / 2;
                 let needs_rows = after.rows > tile.window.depth();
-                if needs_columns || needs_rows || batch.len() == longest {
-                    apply(tile, scheme, batch);
+                if needs_columns || needs_rows || batch.passes.len() == longest {
+                    apply(tile, halo, scheme, batch);
                 }
                 if needs_columns {
                     halo.exchange_columns(tile, [std::mem::take(&mut stale.columns), HALO], comm);
                 }
                 if needs_rows {
-                    halo.exchange_rows(tile, HALO, comm);
-                    stale.rows = 0;
+                    (batch.needs_rows, stale.rows) = (true, 0);
                 }
-                batch.push((pass, stale.rows));
+                batch.passes.push((pass, stale.rows));
                 *stale = stale.after(pass.pairing, &tile.window);
                 passes += 1;
                 is_whole = continues(passes);
                 is_whole
             });
-            apply(tile, scheme, batch);
+            apply(tile, halo, scheme, batch);
             turn += 1;
             is_whole
         });

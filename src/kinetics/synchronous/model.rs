@@ -83,32 +83,64 @@ impl SynchronousModel {
     ///
     /// # Collective
     fn simulate(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> Result<bool> {
-        self.halo.exchange(&mut self.cells, &[], &self.comm);
         self.classes.fill_margins(&mut self.halo, &self.comm);
         let tally = &self.tally();
         let plan = self.plans.at((step - 1) as f64, tally)?;
         self.scratch.prepare(plan, self.cells.frame);
         let key = Stream::new(self.seed, Purpose::SynchronousKeys, step).draws().word();
-        let (cells, classes) = (&self.cells, self.classes.bytes());
-        let (adjacency, steps) = (&self.adjacency, &self.stencil.steps[..]);
-        let step = Step { plan, tally, key, cells, classes, adjacency, steps };
+        let Self {
+            blocks,
+            ref comm,
+            ref mut cells,
+            ref mut halo,
+            ref mut next,
+            ref mut scratch,
+            ..
+        } = *self;
+        let (classes, adjacency, steps) =
+            (self.classes.bytes(), &self.adjacency, &self.stencil.steps[..]);
+        let mut result = Ok(true);
+        let mut update = |cells: &Window, piece: Region| {
+            let step = Step { plan, tally, key, cells, classes, adjacency, steps };
+            let updated = match self.kernel {
+                Kernel::Vector(isa) => isa.run(PieceKernel { step, piece, next, scratch }),
+                Kernel::Reference => step.simulate_plainly(piece, next),
+            };
+            if let (Ok(_), Err(error)) = (&result, updated) {
+                result = Err(error);
+            }
+        };
 
-        let pieces = Vec::from_iter(cells.frame.owned.pieces(piece_of(cells.frame)));
-        let work = plan.cost * self.blocks.geometry.cells() as f64 / self.comm.size() as f64;
-        let (parts, mut result) = ((work / CELLS_BETWEEN_POLLS).ceil() as usize, Ok(true));
+        let work = plan.cost * blocks.geometry.cells() as f64 / comm.size() as f64;
+        let (parts, frame) = ((work / CELLS_BETWEEN_POLLS).ceil() as usize, cells.frame);
+        // The pieces that read no other rank's cells are updated while those travel. A step that can be
+        // stopped, or can fail, keeps its order.
+        let is_early = |piece: &Region| {
+            let is_clear = |axis: usize| {
+                let (tile, piece, border) =
+                    (frame.owned.range(axis), piece.range(axis), frame.margins[axis]);
+                tile.len() == blocks.geometry.side(axis)
+                    || (tile.start + border <= piece.start && piece.end + border <= tile.end)
+            };
+            parts == 1 && !plan.may_fail && (0..3).all(is_clear)
+        };
+        let (early, pieces): (Vec<_>, Vec<_>) =
+            frame.owned.pieces(piece_of(frame)).partition(is_early);
+        halo.pack_for_peers(cells, &[]);
+        halo.copy_images(cells, &[]);
+        halo.transfer_while(comm, |progress| {
+            for piece in early {
+                progress();
+                update(cells, piece);
+            }
+        });
+        halo.unpack(cells);
         for part in 0..parts {
             if part > 0 && must_stop() {
                 return Ok(false);
             }
-            for &piece in &pieces[part * pieces.len() / parts..(part + 1) * pieces.len() / parts] {
-                let (next, scratch) = (&mut self.next, &mut self.scratch);
-                result = result.and(match self.kernel {
-                    Kernel::Vector(isa) => {
-                        isa.run(PieceKernel { step, piece, next, scratch }).map(|()| true)
-                    }
-                    Kernel::Reference => step.simulate_plainly(piece, next).map(|()| true),
-                });
-            }
+            let pieces = &pieces[part * pieces.len() / parts..(part + 1) * pieces.len() / parts];
+            pieces.iter().for_each(|&piece| update(cells, piece));
         }
         if plan.may_fail { self.comm.agree(result) } else { result }
     }

@@ -3,8 +3,8 @@
 //!
 //! # The algorithm
 //!
-//! Each transfer is one send and receive, in which every rank sends a strip of its window in one
-//! direction and receives a strip from the opposite one.
+//! In a *shift*, every rank sends a strip of its window in one direction, and receives a strip from
+//! the opposite one. The two shifts along an axis travel at the same time.
 //!
 //! - **Rows.** A tile sends its last owned rows down and its first owned rows up, into its
 //!   neighbours' ghost rows. Rows are sent whole, ghost columns included, so corners need no
@@ -12,6 +12,13 @@
 //! - **Columns.** A window has ghost columns on its right only, which overlap the first columns of
 //!   the next tile. After an update, the left tile has the left half of that overlap up to date,
 //!   and the right tile the right half. Each sends its half to the other.
+//!
+//! # Overlap
+//!
+//! While the rows travel, a kernel updates the tile's *interior*: all that does not depend on the
+//! ghost rows. That part shrinks with each pass, as a trapezoid in space and time. Once the rows have
+//! come, the kernel finishes the *rim* above and below. No cell is updated twice. Ghost columns, which
+//! only a world that is cut across has, are waited for.
 //!
 //! # The layout of a message
 //!
@@ -23,7 +30,17 @@ use std::ops::Range;
 
 use super::decomposition::Decomposition;
 use crate::lattice::{Tile, Window};
-use crate::parallel::Comm;
+use crate::parallel::{Comm, Progress};
+
+/// The part of an update that a kernel is to make.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Whole,
+    /// Any part that does not depend on the ghost rows, or none.
+    Interior,
+    /// All that the interior has left.
+    Rim,
+}
 
 /// The ranks next to one tile, where there are any, and the buffers of its messages.
 #[derive(Clone)]
@@ -32,27 +49,37 @@ pub struct Halo {
     right: Option<usize>,
     above: Option<usize>,
     below: Option<usize>,
-    outgoing: Vec<u64>,
-    incoming: Vec<u64>,
+    /// A message for each of the two shifts along an axis.
+    outgoing: [Vec<u64>; 2],
+    incoming: [Vec<u64>; 2],
 }
 
-/// One end of a transfer: the other rank, if there is one, and the strip's first row or column in
-/// the window.
+/// One end of a shift: the other rank, if there is one, and the strip's first row or column in the window.
 type Edge = (Option<usize>, usize);
+
+/// The strip that is sent, and the strip that is overwritten.
+type Shift = (Edge, Edge);
 
 impl Halo {
     pub fn new<const P: usize>(cut: &Decomposition, tile: usize, window: &Window<P>) -> Self {
         let [left, right] = [-1, 1].map(|dx| cut.neighbour(tile, (dx, 0)));
         let [left, right] = if window.joins_row_ends() { [None; 2] } else { [left, right] };
         let [above, below] = [-1, 1].map(|dy| cut.neighbour(tile, (0, dy)));
-        Self { left, right, above, below, outgoing: Vec::new(), incoming: Vec::new() }
+        Self {
+            left,
+            right,
+            above,
+            below,
+            outgoing: Default::default(),
+            incoming: Default::default(),
+        }
     }
 
     /// The most memory that the buffers take, for this window with this number of `planes`.
     pub fn bytes<const P: usize>(&self, window: &Window<P>, planes: usize) -> u64 {
         let (layout, bytes_per_row) = (window.layout(), Window::<P>::OVERLAP / P / 8);
         let columns = self.left.or(self.right).map_or(0, |_| bytes_per_row * layout.rows);
-        (2 * planes * P * P * (columns + 8 * window.depth() / P * layout.pitch)) as u64
+        (4 * planes * P * P * (columns + 8 * window.depth() / P * layout.pitch)) as u64
     }
 
     /// Fills the ghost columns beside the owned rows, before a tile is first updated.
@@ -61,7 +88,8 @@ impl Halo {
     pub fn fill_columns<const P: usize>(&mut self, tile: &mut Tile<P>, comm: &Comm) {
         let size = [Window::<P>::OVERLAP, 0];
         let ghosts = tile.window.size.width.saturating_sub(size[0]);
-        self.transfer_columns(tile, comm, (self.left, 0), (self.right, ghosts), size);
+        let shifts = [((self.left, 0), (self.right, ghosts)), ((None, 0), (None, 0))];
+        self.shift_columns(tile, shifts, size, comm);
     }
 
     /// Refreshes `stale` columns at each end of the window, which may be up to half of its ghost
@@ -77,41 +105,79 @@ impl Halo {
         let (width, overlap) = (stale.next_multiple_of(8 * P), Window::<P>::OVERLAP);
         let (ghosts, last) = (tile.window.size.width.saturating_sub(overlap), overlap - width);
         let Self { left, right, .. } = *self;
-        self.transfer_columns(tile, comm, (right, ghosts), (left, 0), [width, reach]);
-        self.transfer_columns(tile, comm, (left, last), (right, ghosts + last), [width, reach]);
+        let shifts = [((right, ghosts), (left, 0)), ((left, last), (right, ghosts + last))];
+        self.shift_columns(tile, shifts, [width, reach], comm);
     }
 
     /// Refreshes the ghost rows within `reach` of the owned rows.
     ///
     /// # Collective
     pub fn exchange_rows<const P: usize>(&mut self, tile: &mut Tile<P>, reach: usize, comm: &Comm) {
-        let depth = reach.min(tile.window.depth()).next_multiple_of(P);
-        if depth == 0 {
-            return;
-        }
-        let (owned, &mut Self { above, below, .. }) = (tile.window.interior(), &mut *self);
-        let last = owned.y + depth.next_multiple_of(owned.size.height) - depth;
-        let first_ghost = owned.y.saturating_sub(depth);
-        self.transfer_rows(tile, comm, (below, last), (above, first_ghost), depth);
-        self.transfer_rows(tile, comm, (above, owned.y), (below, owned.bottom()), depth);
+        self.exchange_rows_and_update(tile, reach, comm, |_, _, _| {});
     }
 
-    /// Sends `width` columns from column `sent` on, and overwrites as many from column `stale` on.
-    /// Each row of each sublattice takes a byte for every `8 P` columns.
+    /// Gives the result of [`Halo::exchange_rows`] and then a whole `update`. But if the rows come from
+    /// other ranks, the interior is updated while they travel.
     ///
     /// # Collective
-    fn transfer_columns<const P: usize>(
+    pub fn exchange_rows_and_update<const P: usize>(
         &mut self,
         tile: &mut Tile<P>,
+        reach: usize,
         comm: &Comm,
-        (to, sent): Edge,
-        (from, stale): Edge,
-        [width, reach]: [usize; 2],
+        mut update: impl FnMut(&mut Tile<P>, Stage, Progress),
     ) {
-        if to.or(from).is_none() || width == 0 {
+        let depth = reach.min(tile.window.depth()).next_multiple_of(P);
+        if depth == 0 {
+            return update(tile, Stage::Whole, &mut || comm.progress());
+        }
+        let (layout, owned, &mut Self { above, below, .. }) =
+            (tile.layout, tile.window.interior(), &mut *self);
+        let last = owned.y + depth.next_multiple_of(owned.size.height) - depth;
+        let first_ghost = owned.y.saturating_sub(depth);
+        let shifts =
+            [((below, last), (above, first_ghost)), ((above, owned.y), (below, owned.bottom()))];
+
+        for (((to, sent), _), outgoing) in shifts.into_iter().zip(&mut self.outgoing) {
+            outgoing.clear();
+            for plane in tile.planes.iter().filter(|_| to.is_some()) {
+                for sublattice in layout.sublattices() {
+                    for rows in wrapped_rows(owned.y / P..owned.bottom() / P, sent / P, depth / P) {
+                        outgoing.extend_from_slice(&plane[layout.words(sublattice, rows)]);
+                    }
+                }
+            }
+        }
+        let (strip, is_remote) = (depth / P * layout.pitch, above.or(below) != Some(comm.rank()));
+        self.shift_while(shifts, tile.planes.len() * P * P * strip, comm, |progress| {
+            if is_remote {
+                update(tile, Stage::Interior, progress);
+            }
+        });
+        for ((_, (_, ghosts)), incoming) in shifts.into_iter().zip(&self.incoming) {
+            for (plane, strips) in tile.planes.iter_mut().zip(incoming.chunks(P * P * strip)) {
+                for (sublattice, strip) in layout.sublattices().zip(strips.chunks(strip)) {
+                    let rows = ghosts / P..(ghosts + depth) / P;
+                    plane[layout.words(sublattice, rows)].copy_from_slice(strip);
+                }
+            }
+        }
+        update(tile, if is_remote { Stage::Rim } else { Stage::Whole }, &mut || comm.progress());
+    }
+
+    /// Makes `shifts` of `width` columns. Each row of each sublattice takes a byte for every `8 P` columns.
+    ///
+    /// # Collective
+    fn shift_columns<const P: usize>(
+        &mut self,
+        tile: &mut Tile<P>,
+        shifts: [Shift; 2],
+        [width, reach]: [usize; 2],
+        comm: &Comm,
+    ) {
+        if self.left.or(self.right).is_none() || width == 0 {
             return;
         }
-        let Self { outgoing, incoming, .. } = self;
         let (layout, owned) = (tile.layout, tile.window.interior());
         let rows = owned.y.saturating_sub(reach) / P
             ..(owned.bottom() + reach).div_ceil(P).min(layout.rows);
@@ -123,57 +189,48 @@ impl Halo {
         };
         let bytes_per_plane = P * width / 8 * rows.len();
         let length = (tile.planes.len() * bytes_per_plane).div_ceil(8);
-        outgoing.resize(to.map_or(0, |_| length), 0);
-        let packed = bytemuck::cast_slice_mut::<_, u8>(outgoing).chunks_exact_mut(bytes_per_plane);
-        for (plane, bytes) in tile.planes.iter().zip(packed) {
-            for ((words, bit), bytes) in strips(sent).zip(bytes.chunks_exact_mut(rows.len())) {
-                for (row, byte) in plane[words].chunks_exact(layout.pitch).zip(bytes) {
-                    *byte = read_byte(row, bit);
+        for (((to, sent), _), outgoing) in shifts.into_iter().zip(&mut self.outgoing) {
+            outgoing.resize(to.map_or(0, |_| length), 0);
+            let packed =
+                bytemuck::cast_slice_mut::<_, u8>(outgoing).chunks_exact_mut(bytes_per_plane);
+            for (plane, bytes) in tile.planes.iter().zip(packed) {
+                for ((words, bit), bytes) in strips(sent).zip(bytes.chunks_exact_mut(rows.len())) {
+                    for (row, byte) in plane[words].chunks_exact(layout.pitch).zip(bytes) {
+                        *byte = read_byte(row, bit);
+                    }
                 }
             }
         }
-        incoming.resize(from.map_or(0, |_| length), 0);
-        comm.send_receive((to, outgoing), (from, incoming));
-        let packed = bytemuck::cast_slice::<_, u8>(incoming).chunks_exact(bytes_per_plane);
-        for (plane, bytes) in tile.planes.iter_mut().zip(packed) {
-            for ((words, bit), bytes) in strips(stale).zip(bytes.chunks_exact(rows.len())) {
-                for (row, &byte) in plane[words].chunks_exact_mut(layout.pitch).zip(bytes) {
-                    write_byte(row, bit, byte);
+        self.shift_while(shifts, length, comm, |_| {});
+        for ((_, (_, stale)), incoming) in shifts.into_iter().zip(&self.incoming) {
+            let packed = bytemuck::cast_slice::<_, u8>(incoming).chunks_exact(bytes_per_plane);
+            for (plane, bytes) in tile.planes.iter_mut().zip(packed) {
+                for ((words, bit), bytes) in strips(stale).zip(bytes.chunks_exact(rows.len())) {
+                    for (row, &byte) in plane[words].chunks_exact_mut(layout.pitch).zip(bytes) {
+                        write_byte(row, bit, byte);
+                    }
                 }
             }
         }
     }
 
-    /// Sends `depth` rows from row `sent` on, and overwrites as many from row `ghosts` on.
+    /// Sends the outgoing messages, and receives the incoming ones, which have this `length`.
     ///
     /// # Collective
-    fn transfer_rows<const P: usize>(
+    fn shift_while(
         &mut self,
-        tile: &mut Tile<P>,
+        shifts: [Shift; 2],
+        length: usize,
         comm: &Comm,
-        (to, sent): Edge,
-        (from, ghosts): Edge,
-        depth: usize,
+        meanwhile: impl FnOnce(Progress),
     ) {
-        let Self { outgoing, incoming, .. } = self;
-        let (layout, owned) = (tile.layout, tile.window.interior());
-        outgoing.clear();
-        for plane in tile.planes.iter().filter(|_| to.is_some()) {
-            for sublattice in layout.sublattices() {
-                for rows in wrapped_rows(owned.y / P..owned.bottom() / P, sent / P, depth / P) {
-                    outgoing.extend_from_slice(&plane[layout.words(sublattice, rows)]);
-                }
-            }
-        }
-        let strip = depth / P * layout.pitch;
-        incoming.resize(from.map_or(0, |_| tile.planes.len() * P * P * strip), 0);
-        comm.send_receive((to, outgoing), (from, incoming));
-        for (plane, strips) in tile.planes.iter_mut().zip(incoming.chunks(P * P * strip)) {
-            for (sublattice, strip) in layout.sublattices().zip(strips.chunks(strip)) {
-                let rows = ghosts / P..(ghosts + depth) / P;
-                plane[layout.words(sublattice, rows)].copy_from_slice(strip);
-            }
-        }
+        let mut each = shifts.into_iter().zip(&self.outgoing).zip(&mut self.incoming);
+        let shifts = [(); 2].map(|()| {
+            let ((((to, _), (from, _)), outgoing), incoming) = each.next().expect("there are two");
+            incoming.resize(from.map_or(0, |_| length), 0);
+            ((to, &outgoing[..]), (from, &mut incoming[..]))
+        });
+        comm.shift_while(shifts, meanwhile);
     }
 }
 

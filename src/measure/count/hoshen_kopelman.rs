@@ -98,17 +98,18 @@ impl ClusterCounter {
         let mut stride = 1;
         loop {
             join_links(&mut links, &mut forest);
-            let (peer, mut incoming) = (comm.rank() ^ stride, Vec::new());
+            let (peer, mut incoming) = (comm.rank() ^ stride, [Vec::new()]);
             if stride >= comm.size() {
                 break;
             } else if peer < comm.rank() {
                 let message =
                     [&[links.len() as u64], bytemuck::cast_slice(&links), &forest.words()].concat();
-                comm.exchange_with_neighbours(&[peer], &[message], &mut incoming);
+                comm.exchange_with_neighbours(&[peer], &[message], &mut incoming, |_| {});
                 forest = Forest::new(species);
                 break;
             } else if peer < comm.size() {
-                comm.exchange_with_neighbours(&[peer], &[vec![0]], &mut incoming);
+                comm.exchange_with_neighbours(&[peer], &[vec![0]], &mut incoming, |_| {});
+                let [incoming] = incoming;
                 let (more, words) =
                     incoming[1..].split_at(incoming[0] as usize * size_of::<Link>() / 8);
                 let shift = forest.take_in(words);

@@ -8,11 +8,15 @@
 //! 3. In each patch, convert the owned bots that have met a predator (`search.rs`), and then drop
 //!    the ghosts.
 //!
+//! The patches at the rank's edge are moved first and searched last. The others are moved and searched
+//! while the messages travel.
+//!
 //! # The layout of the data
 //!
 //! A rank's rectangle is cut into patches that fit in cache (`particles/domain.rs`). Each patch
 //! stores its bots as a structure of arrays, [`Particles`], in no particular order.
 
+use std::mem::take;
 use std::time::{Duration, Instant};
 
 use super::long_steps::{LongSearches, Polls};
@@ -21,7 +25,7 @@ use super::reference;
 use super::rule::BotRule;
 use super::search::Search;
 use crate::kinetics::long_steps::LONG_STEP;
-use crate::parallel::Comm;
+use crate::parallel::{Comm, Progress};
 use crate::particles::domain::{Domain, PatchAddress};
 use crate::particles::migration::{Migration, MigrationRecord};
 use crate::simd::{Kernel, Vector, Vectorized};
@@ -42,6 +46,9 @@ pub struct BotsModel {
     domain: Domain,
     /// The bots that each patch owns. While a patch is searched, its ghosts are appended to them.
     patches: Vec<Particles>,
+    /// The numbers of the patches that exchange bots with other ranks, and of those that do not.
+    at_edge: Vec<usize>,
+    inner: Vec<usize>,
     migration: Migration,
     search: Search,
     long_searches: LongSearches,
@@ -57,9 +64,23 @@ impl BotsModel {
         let bots = if kernel == Kernel::Reference { 0 } else { total };
         let domain = Domain::new(rule.space(), bots, comm.rank(), comm.size());
         let patches = (0..domain.patches()).map(|_| Particles::default()).collect();
-        let (migration, search) = (Migration::new(&domain), Search::default());
+        let (migration, search) = (Migration::new(&domain, comm.rank()), Search::default());
+        let (at_edge, inner) = (0..domain.patches()).partition(|&patch| domain.is_at_edge(patch));
         let (comm, long_searches) = (comm.clone(), LongSearches::default());
-        Self { rule, total, seed, kernel, comm, domain, patches, migration, search, long_searches }
+        Self {
+            rule,
+            total,
+            seed,
+            kernel,
+            comm,
+            domain,
+            patches,
+            at_edge,
+            inner,
+            migration,
+            search,
+            long_searches,
+        }
     }
 
     /// The memory that a rank needs while the `bots` are spread evenly over the world.
@@ -105,7 +126,7 @@ impl BotsModel {
     ) -> bool {
         let (before, comm) = (self.patches.clone(), self.comm.clone());
         let mut polls = Polls::new(must_stop, interval, &comm);
-        self.play(step, &mut || polls.must_stop());
+        self.play(step, Some(&mut || polls.must_stop()));
         let is_whole = polls.finish();
         if !is_whole {
             (self.patches, self.long_searches) = (before, LongSearches::default());
@@ -116,22 +137,61 @@ impl BotsModel {
     /// Plays a step. If `must_stop` returns true, the bots are left in an undefined state.
     ///
     /// # Collective
-    fn play(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) {
-        let motion = Motion::new(&self.rule, self.seed, step);
-        match self.kernel {
-            Kernel::Vector(isa) => isa.run(FastStep { model: self, motion, must_stop }),
-            Kernel::Reference => {
-                self.move_bots_reference(motion);
-                self.convert(must_stop);
+    fn play(&mut self, step: u64, must_stop: Option<&mut dyn FnMut() -> bool>) {
+        let (motion, comm) = (Motion::new(&self.rule, self.seed, step), self.comm.clone());
+        let (at_edge, inner) = (take(&mut self.at_edge), take(&mut self.inner));
+        let mut search_time = Duration::ZERO;
+        let mut convert = |model: &mut Self, patches, must_stop: &mut dyn FnMut() -> bool| {
+            let began = model.long_searches.is_timed().then(Instant::now);
+            model.run(patches, Task::Convert(must_stop));
+            search_time += began.map_or(Duration::ZERO, |began| began.elapsed());
+        };
+        self.migration.begin_step();
+        self.run(&at_edge, Task::Move(motion, &mut || comm.progress()));
+        let mut messages = take(&mut self.migration.messages);
+        messages.exchange_while(&comm, |progress| {
+            self.run(&inner, Task::Move(motion, progress));
+            self.migration.sort_local();
+            // A search that can be stopped waits for the other ranks, which it must not do here.
+            if must_stop.is_none() {
+                convert(self, &inner, &mut || {
+                    progress();
+                    false
+                });
             }
+        });
+        self.migration.messages = messages;
+        self.migration.sort_remote();
+        match must_stop {
+            Some(must_stop) => {
+                [&inner, &at_edge].into_iter().for_each(|patches| convert(self, patches, must_stop))
+            }
+            None => convert(self, &at_edge, &mut || false),
+        }
+        if self.long_searches.is_timed() {
+            self.long_searches.record(search_time, self.patches.iter().map(Particles::len).sum());
+        }
+        (self.at_edge, self.inner) = (at_edge, inner);
+    }
+
+    /// Does a `task` on some `patches`, with the model's kernel.
+    fn run(&mut self, patches: &[usize], task: Task) {
+        match (self.kernel, task) {
+            _ if patches.is_empty() => {}
+            (Kernel::Vector(isa), task) => isa.run(FastTask { model: self, patches, task }),
+            (Kernel::Reference, Task::Move(motion, _)) => self.move_bots_reference(motion),
+            (Kernel::Reference, Task::Convert(must_stop)) => self.convert(patches, must_stop),
         }
     }
 
-    /// Moves all bots, and queues each bot that is near the edge of its patch for the exchange.
+    /// Moves the bots of some `patches`, and queues each bot that is near the edge of its patch for the
+    /// exchange. It calls `meanwhile` between patches.
     #[inline(always)]
-    fn move_bots(&mut self, motion: Motion) {
-        for (patch, particles) in self.patches.iter_mut().enumerate() {
-            let origin = PatchAddress { rank: self.comm.rank(), patch };
+    fn move_bots(&mut self, patches: &[usize], motion: Motion, meanwhile: Progress) {
+        for &patch in patches {
+            meanwhile();
+            let (particles, origin) =
+                (&mut self.patches[patch], PatchAddress { rank: self.comm.rank(), patch });
             let [[left, right], [top, bottom]] = self.domain.interior(patch);
             let mut leavers = Vec::new();
             for start in (0..particles.len()).step_by(BATCH) {
@@ -161,21 +221,18 @@ impl BotsModel {
 
     fn move_bots_reference(&mut self, motion: Motion) {
         let origin = PatchAddress { rank: self.comm.rank(), patch: 0 };
-        for bot in std::mem::take(&mut self.patches[0]).bots().map(|bot| motion.moved(bot)) {
+        for bot in take(&mut self.patches[0]).bots().map(|bot| motion.moved(bot)) {
             if !self.migration.send(&self.domain, origin, bot) {
                 self.patches[0].push(bot);
             }
         }
     }
 
-    /// Exchanges the migrating bots and the ghosts, and then searches each patch.
-    ///
-    /// # Collective
+    /// Gives some `patches` their migrating bots and their ghosts, and searches them.
     #[inline(always)]
-    fn convert(&mut self, must_stop: &mut dyn FnMut() -> bool) {
-        self.migration.exchange(self.patches.len(), &self.comm);
-        let began = self.long_searches.is_timed().then(Instant::now);
-        for (patch, particles) in self.patches.iter_mut().enumerate() {
+    fn convert(&mut self, patches: &[usize], must_stop: &mut dyn FnMut() -> bool) {
+        for &patch in patches {
+            let particles = &mut self.patches[patch];
             if must_stop() {
                 return;
             }
@@ -193,32 +250,37 @@ impl BotsModel {
             }
             particles.truncate(owned);
         }
-        if let Some(began) = began {
-            let bots = self.patches.iter().map(Particles::len).sum();
-            self.long_searches.record(began.elapsed(), bots);
-        }
     }
 }
 
-/// One step, as work that is compiled for each instruction set.
-struct FastStep<'a> {
-    model: &'a mut BotsModel,
-    motion: Motion,
-    must_stop: &'a mut dyn FnMut() -> bool,
+/// The two halves of a step.
+enum Task<'a> {
+    Move(Motion, Progress<'a>),
+    /// It has the function that tells whether the search must stop.
+    Convert(&'a mut dyn FnMut() -> bool),
 }
 
-impl Vectorized for FastStep<'_> {
+/// A task, as work that is compiled for each instruction set.
+struct FastTask<'a, 'task> {
+    model: &'a mut BotsModel,
+    patches: &'a [usize],
+    task: Task<'task>,
+}
+
+impl Vectorized for FastTask<'_, '_> {
     /// Needs no vector type: the compiler vectorises the loops for the instructions at hand.
     #[inline(always)]
     fn run<V: Vector>(self) {
-        self.model.move_bots(self.motion);
-        self.model.convert(self.must_stop);
+        match self.task {
+            Task::Move(motion, meanwhile) => self.model.move_bots(self.patches, motion, meanwhile),
+            Task::Convert(must_stop) => self.model.convert(self.patches, must_stop),
+        }
     }
 }
 
 impl Model for BotsModel {
     fn advance(&mut self, step: u64) {
-        self.play(step, &mut || false);
+        self.play(step, None);
     }
 
     fn advance_unless(&mut self, step: u64, must_stop: &mut dyn FnMut() -> bool) -> bool {

@@ -1,14 +1,14 @@
 //! The sublattice update on one rank's tile, with its halo exchange.
 //!
-//! For each part of a round, a rank refreshes its ghost rows, plays the 16 phases on its whole
-//! window, and then refreshes the columns at the window's two ends.
+//! For each part of a round, a rank posts its rows, plays the 16 phases on its interior while they
+//! travel, and finishes the rim. It then refreshes the columns at the window's two ends.
 
 use super::multispin::{MultispinKernel, WIDEST_JOINED};
 use super::plan::PhasePlan;
 use super::reference;
 use crate::geometry::Lattice;
 use crate::kinetics::long_steps::LongSteps;
-use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Tile, WORD_SPAN, Window};
+use crate::lattice::{Decomposition, GhostCost, HALO, Halo, Stage, Tile, WORD_SPAN, Window};
 use crate::parallel::Comm;
 use crate::simd::{Isa, Kernel};
 use crate::world::{Model, Piece, Snapshot};
@@ -105,15 +105,19 @@ impl Model for TiledGrid {
             }
             let plan = PhasePlan::new(self.seed, round, part, self.parts);
             let [above, below] = plan.reaches()[0];
-            self.halo.exchange_rows(&mut self.tile, above.max(below), &self.comm);
+
             if part > 0 {
                 self.halo.exchange_columns(&mut self.arrived, [HALO, 0], &self.comm);
                 self.halo.exchange_rows(&mut self.arrived, above.max(below), &self.comm);
             }
-            match &mut self.multispin {
-                Some(kernel) => kernel.play(&mut self.tile, &mut self.arrived, &plan),
-                None => reference::play(&mut self.tile, &mut self.arrived, &plan),
-            }
+            let Self { halo, tile, arrived, multispin, comm, .. } = self;
+            halo.exchange_rows_and_update(tile, above.max(below), comm, |tile, stage, progress| {
+                match multispin {
+                    Some(kernel) => kernel.play([tile, arrived], &plan, stage, progress),
+                    None if stage == Stage::Interior => {}
+                    None => reference::play(tile, arrived, &plan),
+                }
+            });
             self.halo.exchange_columns(&mut self.tile, [HALO, 0], &self.comm);
         }
         true

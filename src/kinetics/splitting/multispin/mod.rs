@@ -12,16 +12,18 @@
 //! wavefront, each pass a little behind the one before, so that a band is fetched from memory once
 //! for them all.
 
+mod interior;
 mod row_ends;
 mod walls;
 
 use std::ops::Range;
 
+use self::interior::Zone;
 use self::row_ends::RowEnds;
 use self::walls::Walls;
 use super::pass::{HabitatPlanes, Pairing, Pairs, Pass, word_address};
 use super::scheme::Scheme;
-use crate::lattice::{Plane, PlaneLayout, Sublattice, Tile, Window};
+use crate::lattice::{Plane, PlaneLayout, Stage, Sublattice, Tile, Window};
 use crate::simd::{Isa, MAX_LANES, Vector, Vectorized};
 
 /// The number of words of a sublattice in a band, unless one row has more. All planes of a band
@@ -89,16 +91,19 @@ impl MultispinKernel {
         (32768 / layout.pitch).clamp(8, 256)
     }
 
-    /// Applies a `batch` of passes. Each comes with the number of ghost rows that are stale by
-    /// then, which it skips.
+    /// Applies one `stage` of a `batch` of passes, and calls `meanwhile` between bands. Each pass comes
+    /// with the number of ghost rows that are stale by then, which it skips.
     pub fn apply(
         &mut self,
-        tile: &mut Tile<2>,
-        habitat: Option<&Tile<2>>,
+        (tile, habitat): (&mut Tile<2>, Option<&Tile<2>>),
         scheme: &Scheme,
         batch: &[(Pass, usize)],
+        stage: Stage,
+        meanwhile: &mut dyn FnMut(),
     ) {
-        self.isa.run(Wavefront { kernel: self, tile, habitat, scheme, batch });
+        for zone in Zone::of_stage(tile.window, batch.iter().map(|(pass, _)| pass.pairing), stage) {
+            self.isa.run(Wavefront { kernel: self, tile, habitat, scheme, batch, zone, meanwhile });
+        }
     }
 
     /// Applies half of a pass: the pairs whose first cell is in one of its two sublattices, and in
@@ -185,12 +190,14 @@ struct Wavefront<'a> {
     habitat: Option<&'a Tile<2>>,
     scheme: &'a Scheme,
     batch: &'a [(Pass, usize)],
+    zone: Zone,
+    meanwhile: &'a mut dyn FnMut(),
 }
 
 impl Vectorized for Wavefront<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { kernel, tile, habitat, scheme, batch } = self;
+        let Self { kernel, tile, habitat, scheme, batch, zone, meanwhile } = self;
         let (window, band) = (tile.window, 2 * kernel.band_rows);
         let height = window.size.height;
         let has_bottom = window.interior().bottom() < height;
@@ -200,7 +207,9 @@ impl Vectorized for Wavefront<'_> {
                 .map(|out| 2 * usize::from(out && band < height))
         };
         let total_lag: usize = batch.iter().flat_map(|(pass, _)| reach(pass.pairing)).sum();
-        for front in (0..height + total_lag).step_by(band) {
+        for front in (zone.bounds.start / band * band..zone.bounds.end + total_lag).step_by(band) {
+            meanwhile();
+            let mut zone = zone.clone();
             // Each pass runs `lag` rows behind the front, clear of the rows that earlier passes
             // have yet to finish.
             let mut lag = 0;
@@ -211,7 +220,9 @@ impl Vectorized for Wavefront<'_> {
                 let top = usize::from(pass.pairing.dy < 0).max(*stale.min(&window.top));
                 let skipped =
                     usize::from(pass.pairing.dy > 0).max(if has_bottom { *stale } else { 0 });
-                let ys = front.saturating_sub(lag)..(front + band).saturating_sub(lag).min(height);
+                let rows = zone.next_rows(pass.pairing);
+                let ys = front.saturating_sub(lag).max(rows.start)
+                    ..(front + band).saturating_sub(lag).min(rows.end);
                 let (start, end) = (ys.start.max(top), ys.end.min(height - skipped));
                 lag += above;
                 if start < end {

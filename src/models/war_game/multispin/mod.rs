@@ -47,7 +47,7 @@ use self::walls::Walls;
 use self::wavefront::Wavefront;
 use super::draws::RandomPlanes;
 use super::plan::PhasePlan;
-use crate::lattice::{BAND, PERIOD, Sublattice, Tile, Window};
+use crate::lattice::{BAND, PERIOD, Stage, Sublattice, Tile, Window};
 use crate::simd::{Isa, Vector, Vectorized};
 
 /// The kernel for one window, with its masks and its scratch space.
@@ -81,35 +81,63 @@ impl MultispinKernel {
         3 * 8 * window.layout().pitch as u64 + RandomBits::bytes(window)
     }
 
-    /// Plays the phases of `plan`. The cells near the window's edges are then out of date, until a
-    /// halo exchange refreshes them.
-    pub fn play(&mut self, tile: &mut Tile, arrived: &mut Tile, plan: &PhasePlan) {
-        self.isa.run(Phases { kernel: self, tile, arrived, plan });
+    /// Plays one `stage` of the phases of `plan`, and calls `meanwhile` between bands. In the end the
+    /// cells near the window's edges are out of date, until a halo exchange refreshes them.
+    pub fn play(
+        &mut self,
+        [tile, arrived]: [&mut Tile; 2],
+        plan: &PhasePlan,
+        stage: Stage,
+        meanwhile: &mut dyn FnMut(),
+    ) {
+        if self.single_word.is_some() {
+            return self.isa.run(SingleWord { kernel: self, tile, arrived, plan });
+        }
+        let unit = self.seam.as_ref().map_or(WORD_UNIT, |seam| seam.unit);
+        for wavefront in Wavefront::of_stage(&tile.window, plan, unit, stage) {
+            self.isa.run(Phases { kernel: self, tile, arrived, plan, wavefront, meanwhile });
+        }
     }
 }
 
-/// The arguments of [`MultispinKernel::play`], as work for any vector type.
-struct Phases<'a> {
+/// A round on a table of one word, which has no other rank to wait for.
+struct SingleWord<'a> {
     kernel: &'a mut MultispinKernel,
     tile: &'a mut Tile,
     arrived: &'a mut Tile,
     plan: &'a PhasePlan,
 }
 
+impl Vectorized for SingleWord<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let Self { kernel: MultispinKernel { single_word, random, .. }, tile, arrived, plan } =
+            self;
+        let [low, high] = &mut tile.planes[..] else { unreachable!("three species, two planes") };
+        let single_word = single_word.as_mut().expect("the table has one word");
+        single_word.play::<V>([low, high, &mut arrived.planes[0]], &tile.layout, plan, random);
+    }
+}
+
+/// One wavefront of [`MultispinKernel::play`], as work for any vector type.
+struct Phases<'a> {
+    kernel: &'a mut MultispinKernel,
+    tile: &'a mut Tile,
+    arrived: &'a mut Tile,
+    plan: &'a PhasePlan,
+    wavefront: Wavefront,
+    meanwhile: &'a mut dyn FnMut(),
+}
+
 impl Vectorized for Phases<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { kernel, tile, arrived, plan } = self;
-        let MultispinKernel { single_word, random_bits, walls, seam, random, deferred, .. } =
-            kernel;
+        let Self { kernel, tile, arrived, plan, wavefront, meanwhile } = self;
+        let MultispinKernel { random_bits, walls, seam, random, deferred, .. } = kernel;
         let [low, high] = &mut tile.planes[..] else { unreachable!("three species, two planes") };
         let arrived = &mut arrived.planes[0];
-        if let Some(single_word) = single_word {
-            return single_word.play::<V>([low, high, arrived], &tile.layout, plan, random);
-        }
-        let wavefront =
-            Wavefront::new(&tile.window, plan, seam.as_ref().map_or(WORD_UNIT, |seam| seam.unit));
         for tick in wavefront.ticks() {
+            meanwhile();
             for (number, &phase) in plan.phases.iter().enumerate() {
                 // A large tile is read in more streams than a processor prefetches by itself. So
                 // each phase prefetches one sublattice's share of the words that the next tick
