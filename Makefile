@@ -134,7 +134,7 @@ build-mpich:
 	    CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo build --locked --target-dir $(TARGET)/mpich
 
 # Every benchmark, or one of the tables, or some of the parts: ARGS=baselines, ARGS=kernel/bots.
-BENCH_TABLES := whole_runs two_ranks baselines compression
+BENCH_TABLES := studies baselines whole_runs two_ranks latency measures compression
 bench: build
 ifeq ($(filter $(BENCH_TABLES) gillespie,$(ARGS)),)
 	cargo bench --locked --bench parts -- $(ARGS)

@@ -6,14 +6,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use self::job::in_full;
+
 /// Each program is timed so often, in turn with the other, so that both meet the same load.
 const PAIRS: usize = 5;
 
 /// The flags of rps-hpc, and the baseline's command, which ends with its steps and its runs.
 type Pair = (&'static str, &'static str);
 
+const KERR: &str = "rules 1024 1024 8 262144,262144,262144 20 1 10:11@1 20:22@1 30:33@1 \
+                    1:0@0.33333333 2:0@0.3125 3:0@0.25 13:10@0.75";
+
 /// A baseline plays fewer steps of a large world, and fewer runs of a sweep.
-const TIMED: [Pair; 10] = [
+const TIMED: [Pair; 11] = [
     ("grid --size 1024 --steps 4000", "grid 1024 233016 20 1"),
     ("ecology --size 1000 --steps 200", "ecology 1000 3e-5 1 1"),
     (
@@ -21,6 +26,7 @@ const TIMED: [Pair; 10] = [
         "ecology 1024 4.76837e-7 20 1",
     ),
     ("ecology --size 4096 --exchange 1 --schedule exact --steps 6", "ecology 4096 2.98023e-8 2 1"),
+    ("EXAMPLES/kerr.toml --size 1024 --schedule parallel --steps 200", KERR),
     ("bots --size 5774 --counts 333334 --steps 100", "bots 5774 333334 333334 333334 2 1"),
     ("sweep --runs 2000 grid --size 15 --steps 100000", "grid 15 50 100000 2000"),
     ("sweep --runs 100 ecology --size 40 --mobility 1e-4 --steps 1600", "ecology 40 1e-4 1600 10"),
@@ -72,15 +78,6 @@ const TIMED_WORLDS: [Pair; 6] = [
     ("sweep --runs 20000 FIXATION --schedule ensemble", "worlds fixation 10 7 100000 20000"),
     ("sweep --runs 20000 FIXATION --schedule gillespie", "worlds fixation 10 7 100000 20000"),
 ];
-
-/// Writes out the words of the flags that stand for a game.
-fn in_full(flags: &str) -> String {
-    let examples = concat!("rules --config ", env!("CARGO_MANIFEST_DIR"), "/examples");
-    (flags.replace("DILEMMA", "EXAMPLES/dilemma.toml --param b=1.02 --param self=0"))
-        .replace("CONTACT", "EXAMPLES/contact.toml")
-        .replace("FIXATION", "EXAMPLES/fixation.toml --size 10 --neighbours 6 --param w=0.025")
-        .replace("EXAMPLES", examples)
-}
 
 /// What is compared, the columns whose sum it is, and the games. The bots start unequal, so that
 /// the counts show the conversions.
@@ -208,7 +205,7 @@ fn rates((flags, command): Pair) -> [f64; 2] {
 }
 
 fn main() {
-    ["grid", "ecology", "bots", "games", "worlds"].into_iter().for_each(compile);
+    ["grid", "ecology", "bots", "rules", "games", "worlds"].into_iter().for_each(compile);
     CHECKED.into_iter().for_each(|(figure, columns, pair)| check(figure, columns, pair));
     println!("| `rps-hpc` | Steps a second | In plain C | Ratio |\n|---|---|---|---|");
     // An argument chooses the rows whose baseline's command contains it.

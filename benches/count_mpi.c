@@ -1,17 +1,16 @@
 /* Counts a rank's point-to-point messages through MPI's profiling interface. At the end it adds a line
- * to $COUNT_FILE: the rank, the messages sent, their bytes, the bytes of the first and the second of a
- * halo, the bytes received, the bytes written to files, and the peak of its own memory.
- * With $DELAY_US, whatever it writes to a TCP socket leaves so much later. */
+ * to $COUNT_FILE: the rank, the messages sent, their bytes, the bytes received, the bytes written
+ * to files, and the peak of its own memory. */
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
+
 #include <unistd.h>
 
-static long messages, bytes, first, second, received, written;
+static long messages, bytes, received, written;
 
 static long size_of(int items, MPI_Datatype type) {
     int size;
@@ -40,16 +39,16 @@ int MPI_Isend(const void *data, int items, MPI_Datatype type, int to, int tag, M
     return PMPI_Isend(data, items, type, to, tag, team, request);
 }
 
-int MPI_Sendrecv(const void *data, int items, MPI_Datatype type, int to, int tag, void *room,
-                 int most, MPI_Datatype room_type, int from, int from_tag, MPI_Comm team,
-                 MPI_Status *status) {
-    long size = size_of(items, type);
-    count(items, type);
-    received += size_of(most, room_type);
-    if (first && !second) second = size;
-    if (!first) first = size;
-    return PMPI_Sendrecv(data, items, type, to, tag, room, most, room_type, from, from_tag, team,
-                         status);
+int MPI_Irecv(void *room, int items, MPI_Datatype type, int from, int tag, MPI_Comm team,
+              MPI_Request *request) {
+    received += size_of(items, type);
+    return PMPI_Irecv(room, items, type, from, tag, team, request);
+}
+
+int MPI_Imrecv(void *room, int items, MPI_Datatype type, MPI_Message *message,
+               MPI_Request *request) {
+    received += size_of(items, type);
+    return PMPI_Imrecv(room, items, type, message, request);
 }
 
 int MPI_Mrecv(void *room, int items, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
@@ -67,14 +66,6 @@ ssize_t pwrite64(int file, const void *data, size_t length, off64_t offset) {
     return pwrite(file, data, length, offset);
 }
 
-/* Open MPI's TCP transport sends with this. Sleeping would be too coarse. */
-ssize_t writev(int file, const struct iovec *pieces, int number) {
-    const char *delay = getenv("DELAY_US");
-    if (delay)
-        for (double end = PMPI_Wtime() + 1e-6 * atof(delay); PMPI_Wtime() < end;) {}
-    return syscall(SYS_writev, file, pieces, number);
-}
-
 int MPI_Finalize(void) {
     int rank;
     struct rusage usage;
@@ -82,8 +73,8 @@ int MPI_Finalize(void) {
     getrusage(RUSAGE_SELF, &usage);
     FILE *file = fopen(getenv("COUNT_FILE"), "a");
     if (!file) abort();
-    fprintf(file, "%d %ld %ld %ld %ld %ld %ld %ld\n", rank, messages, bytes, first, second, received,
-            written, 1024 * usage.ru_maxrss);
+    fprintf(file, "%d %ld %ld %ld %ld %ld\n", rank, messages, bytes, received, written,
+            1024 * usage.ru_maxrss);
     fclose(file);
     return PMPI_Finalize();
 }

@@ -1,11 +1,12 @@
-//! Two ranks against one, beside what the machine gives two runs that exchange nothing.
+//! Two ranks and two threads against one, beside what the machine gives two runs that exchange nothing.
 
 mod job;
 
 const TRIES: usize = 5;
 
 /// A world, and half of it.
-const WORLDS: [[&str; 2]; 5] = [
+const WORLDS: [[&str; 2]; 6] = [
+    ["grid --size 2048 --steps 400", "grid --size 2048x1024 --steps 400"],
     [
         "rules --rule A->0@1 --rule A+0->A+A@2 --density 1 --size 256x256x256 --steps 10",
         "rules --rule A->0@1 --rule A+0->A+A@2 --density 1 --size 256x256x128 --steps 10",
@@ -38,17 +39,17 @@ fn side_by_side(flags: &str) -> f64 {
 }
 
 fn main() {
-    println!("| `rps-hpc` | Two ranks | Two halves side by side |\n|---|---|---|");
+    println!(
+        "| `rps-hpc` | Two ranks | Two threads | Two halves side by side |\n|---|---|---|---|"
+    );
     for [whole, half] in WORLDS {
         let tries = [(); TRIES].map(|()| {
-            let (ranks, alone, halves) = (seconds(2, whole), seconds(1, whole), side_by_side(half));
-            [alone / ranks, alone / halves]
+            let (ranks, alone) = (seconds(2, whole), seconds(1, whole));
+            let threads = seconds(1, &format!("{whole} --threads 2"));
+            [ranks, threads, side_by_side(half)].map(|together| alone / together)
         });
-        let [ranks, halves] = [0, 1].map(|column| {
-            let mut ratios = tries.map(|ratios| ratios[column]);
-            ratios.sort_by(f64::total_cmp);
-            format!("{:.2} ({:.2} to {:.2})", ratios[TRIES / 2], ratios[0], ratios[TRIES - 1])
-        });
-        println!("| `{whole}` | {ranks} | {halves} |");
+        let columns =
+            [0, 1, 2].map(|column| job::median_and_range(tries.map(|ratios| ratios[column])));
+        println!("| `{whole}` | {} |", columns.join(" | "));
     }
 }

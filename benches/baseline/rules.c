@@ -59,7 +59,7 @@ static int read_list(char *text, int *numbers, int most) {
 static inline int wrap(int x, int size) { return x < 0 ? size - 1 : x == size ? 0 : x; }
 
 /* A row of CSV. A wall lies between two unlike neighbours in a row. */
-static void report_state(int generation, const uint8_t *site) {
+static void report_state(int generation, const uint8_t *site, double seconds) {
     int count[STATES] = {0}, walls = 0;
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
@@ -68,7 +68,7 @@ static void report_state(int generation, const uint8_t *site) {
         }
     printf("%d,%d", generation, walls);
     for (int state = 1; state <= species; state++) printf(",%d", count[state]);
-    putchar('\n');
+    printf(",%.9f\n", seconds);
 }
 
 static void play(uint64_t rng) {
@@ -84,6 +84,7 @@ static void play(uint64_t rng) {
         site[other] = state;
     }
     int64_t attempts = sites * highest_total + 0.5;
+    double began = now();
     for (int report = 0, generation = 0; report < reports; report++) {
         for (; generation < times[report]; generation++)
             for (int64_t attempt = 0; attempt < attempts; attempt++) {
@@ -101,7 +102,7 @@ static void play(uint64_t rng) {
                 *a = list->event[n].site;
                 *b = list->event[n].neighbour;
             }
-        report_state(generation, site);
+        report_state(generation, site, now() - began);
     }
     free(site);
 }
@@ -122,7 +123,7 @@ int main(int argc, char **argv) {
 
     printf("steps,walls");
     for (int state = 1; state <= species; state++) printf(",count_%d", state);
-    putchar('\n');
+    puts(",seconds");
     uint64_t seeds = 1;
     for (int run = 0; run < atoi(argv[6]); run++) play(random_bits(&seeds));
 }

@@ -2,6 +2,7 @@
 //! `RPS_HPC` may name another binary.
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
@@ -41,4 +42,52 @@ pub fn seconds(ranks: usize, flags: &str, clocks: &[&str]) -> Option<f64> {
     let output = if clocks.contains(&"output") { "" } else { "--no-output" };
     let summary = run(ranks, &[], &format!("{flags} --stop never {output}"))?;
     clocks.iter().map(|&clock| summary["seconds"][clock].as_f64()).sum()
+}
+
+/// The median of some `values`, with the lowest and the highest.
+pub fn median_and_range<const N: usize>(mut values: [f64; N]) -> String {
+    values.sort_by(f64::total_cmp);
+    format!("{:.2} ({:.2} to {:.2})", values[N / 2], values[0], values[N - 1])
+}
+
+/// Compiles `benches/NAME.c` into a library that ranks can preload.
+pub fn library(name: &str) -> PathBuf {
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.so"));
+    let source = format!("{}/benches/{name}.c", env!("CARGO_MANIFEST_DIR"));
+    let mut compiler = Command::new(std::env::var("MPICC").unwrap_or("mpicc".to_owned()));
+    compiler.args(["-O2", "-shared", "-fPIC", &source, "-o"]).arg(&library);
+    assert!(compiler.status().expect("mpicc runs").success());
+    library
+}
+
+/// The latency that [`step_over_tcp`] can add, in seconds.
+pub const DELAY: f64 = 500e-6;
+
+/// The seconds of a step of two ranks that talk over TCP. `delay` is the library `delay_tcp`, if there
+/// is to be a [`DELAY`].
+pub fn step_over_tcp(flags: &str, delay: Option<&Path>) -> f64 {
+    let mut wrapper = ["env", "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo"]
+        .map(String::from)
+        .to_vec();
+    if let Some(library) = delay {
+        wrapper.extend([
+            format!("LD_PRELOAD={}", library.display()),
+            format!("DELAY_US={}", DELAY * 1e6),
+        ]);
+    }
+    let wrapper = Vec::from_iter(wrapper.iter().map(String::as_str));
+    let summary =
+        run(2, &wrapper, &format!("{flags} --stop never --no-output")).expect("it is accepted");
+    let number = |value: &Value| value.as_f64().expect("a number");
+    (number(&summary["seconds"]["compute"]) + number(&summary["seconds"]["exchange"]))
+        / number(&summary["steps"])
+}
+
+/// Writes out the words of some `flags` that stand for a model.
+pub fn in_full(flags: &str) -> String {
+    let examples = concat!("rules --config ", env!("CARGO_MANIFEST_DIR"), "/examples");
+    (flags.replace("DILEMMA", "EXAMPLES/dilemma.toml --param b=1.02 --param self=0"))
+        .replace("CONTACT", "EXAMPLES/contact.toml")
+        .replace("FIXATION", "EXAMPLES/fixation.toml --size 10 --neighbours 6 --param w=0.025")
+        .replace("EXAMPLES", examples)
 }

@@ -6,9 +6,8 @@ mod tiles;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use self::tiles::{BOTS_AN_AREA, CELLS_A_BYTE, Halo, MODELS, Model, Tile, Traffic};
+use self::tiles::{BOTS_AN_AREA, Ghosts, MODELS, Model, Rounds, Tile, Traffic};
 
 /// The network: 100 Gb/s for a node of 64 ranks, with no message staying on its node.
 const LATENCY: f64 = 2e-6;
@@ -20,8 +19,29 @@ const WRITTEN_A_SECOND: f64 = 1e9;
 /// For a snapshot, a bot goes to the rank that encodes it. Among 4096, that takes 3.5 hops on average.
 const GATHERED_BYTES_A_BOT: f64 = 3.5 * 40.0;
 
-/// What the check over TCP adds to each write to a socket.
-const DELAY: f64 = 500e-6;
+/// A longer message waits for its receiver's answer, and so takes three latencies. This is Open MPI's
+/// limit over TCP.
+const EAGER_BYTES: f64 = 65536.0;
+
+/// The seconds of a step with this `work`, on `ranks` ranks whose network has this `latency` and this
+/// many `bytes_a_second`. Only the part of a round that outlasts its cover adds to the work.
+fn step_seconds(
+    work: f64,
+    rounds: &[Rounds],
+    ranks: u32,
+    [latency, bytes_a_second]: [f64; 2],
+) -> f64 {
+    let exposed = |&Rounds { count, traffic: Traffic { messages, bytes }, cover }: &Rounds| {
+        let trips = match messages > 0.0 {
+            true if bytes / messages > EAGER_BYTES => 3.0,
+            true => 1.0,
+            // A nonblocking reduction goes up a binary tree, and down again.
+            false => 2.0 * f64::from(ranks.ilog2()),
+        };
+        (count * trips * latency + bytes / bytes_a_second - cover * work).max(0.0)
+    };
+    work + rounds.iter().map(exposed).sum::<f64>()
+}
 
 /// The variables that load `count_mpi.c`.
 fn counting(counter: &Path) -> [String; 3] {
@@ -34,8 +54,8 @@ fn counting(counter: &Path) -> [String; 3] {
 }
 
 impl Model {
-    /// Also returns the cells of a halo's first two messages: its ghost columns, and the ghost rows of one side.
-    fn count(&self, ranks: u32, counter: &Path) -> (Traffic, [f64; 2]) {
+    /// What the busiest of this many real `ranks` sends in a step.
+    fn count(&self, ranks: u32, counter: &Path) -> Traffic {
         let ((side, steps), file) = (self.counted, counter.with_extension("txt"));
         let sent = |steps: u32| {
             fs::write(&file, "").expect("a scratch file");
@@ -55,7 +75,7 @@ impl Model {
             let most = start.iter().zip(&end).map(|(start, end)| end[field] - start[field]).max();
             most.unwrap_or(0) as f64 / f64::from(steps)
         });
-        (Traffic { messages, bytes }, [3, 4].map(|field| CELLS_A_BYTE * end[0][field] as f64))
+        Traffic { messages, bytes }
     }
 
     /// The best of three, for each unit of area played and of area stored.
@@ -69,63 +89,43 @@ impl Model {
         [playing / self.tile(side, 1).work, storing / (side * side)]
     }
 
-    /// The best of three steps of two ranks over TCP with the [`DELAY`].
-    fn delayed_step(&self, counter: &Path) -> f64 {
-        let ((side, steps), delay) = (self.counted, format!("DELAY_US={}", DELAY * 1e6));
-        let (counting, steps) = (counting(counter), steps.max(50));
-        let mut wrapper = Vec::from_iter(counting.iter().map(String::as_str));
-        wrapper.extend(["OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo", &delay]);
-        let once = |_| {
-            let summary = job::run(2, &wrapper, &(self.command(side, steps) + " --no-output"))?;
-            ["compute", "exchange"]
-                .iter()
-                .map(|&clock| summary["seconds"][clock].as_f64())
-                .sum::<Option<f64>>()
-        };
-        (0..3).filter_map(once).fold(f64::MAX, f64::min) / f64::from(steps)
+    /// The best of three steps of two ranks over TCP, without the delay and with it.
+    fn steps_over_tcp(&self, delay: &Path) -> [f64; 2] {
+        let flags = self.command(self.counted.0, 5 * self.counted.1);
+        [None, Some(delay)]
+            .map(|delay| (0..3).map(|_| job::step_over_tcp(&flags, delay)).fold(f64::MAX, f64::min))
     }
 }
 
 fn main() {
-    let counter = Path::new(env!("CARGO_TARGET_TMPDIR")).join("count_mpi.so");
-    let mut compiler = Command::new(std::env::var("MPICC").unwrap_or("mpicc".to_owned()));
-    compiler.args([
-        "-shared",
-        "-fPIC",
-        concat!(env!("CARGO_MANIFEST_DIR"), "/benches/count_mpi.c"),
-        "-o",
-    ]);
-    assert!(compiler.arg(&counter).status().expect("mpicc runs").success());
-
+    let [counter, delay] = ["count_mpi", "delay_tcp"].map(job::library);
     let (mut checks, mut projections) = (String::new(), String::new());
     for model in &MODELS {
         let ([playing, storing], side) = (model.costs(), model.counted.0);
-        let (yardstick, (counted, _)) = (model.tile(side, 4), model.count(4, &counter));
-        let traffic = |tile: &Tile| model.traffic(tile, (&yardstick, counted));
-        // The reduction after each step takes a message for each doubling of the ranks.
-        let step = |tile: &Tile, ranks: u32, latency: f64| {
-            let Traffic { messages, bytes } = traffic(tile);
-            playing * tile.work
-                + latency * (messages + f64::from(ranks.ilog2()))
-                + bytes / BYTES_A_SECOND
+        let (yardstick, counted) = (model.tile(side, 4), model.count(4, &counter));
+        let rounds = |tile: &Tile| model.rounds(tile, (&yardstick, counted));
+        let step = |tile: &Tile, ranks, network| {
+            step_seconds(playing * tile.work, &rounds(tile), ranks, network)
         };
 
-        let (tile, (measured, [columns, rows])) = (model.tile(side, 64), model.count(64, &counter));
-        let ghosts = model.halo.map(|Halo { overlap, depth, .. }| {
-            let predicted = overlap * tile.height + 2.0 * depth * tile.window;
-            format!("{:.1}, {:.1}", predicted / 1e3, (columns + 2.0 * rows) / 1e3)
-        });
+        let (predicted, measured) = (rounds(&model.tile(side, 64)), model.count(64, &counter));
+        let total = |part: fn(Traffic) -> f64| {
+            predicted.iter().map(|rounds| part(rounds.traffic)).sum::<f64>()
+        };
+        let over_tcp = model.steps_over_tcp(&delay);
+        let on_two = |latency| 1e3 * step(&model.tile(side, 2), 2, [latency, f64::INFINITY]);
         checks += &format!(
-            "| {} {side} | {:.3} ns | {:.1}, {:.1} | {:.1}, {:.1} | {} | {:.2}, {:.2} |\n",
+            "| {} {side} | {:.3} ns | {:.1}, {:.1} | {:.1}, {:.1} | {:.2}, {:.2} | {:.2}, {:.2} |\n",
             model.name,
             playing * 1e9,
-            traffic(&tile).messages,
+            total(|traffic| traffic.messages),
             measured.messages,
-            traffic(&tile).bytes / 1e3,
+            total(|traffic| traffic.bytes) / 1e3,
             measured.bytes / 1e3,
-            ghosts.unwrap_or_default(),
-            1e3 * step(&model.tile(side, 2), 2, DELAY),
-            1e3 * model.delayed_step(&counter),
+            on_two(0.0),
+            1e3 * over_tcp[0],
+            on_two(job::DELAY),
+            1e3 * over_tcp[1],
         );
 
         for is_weak in [true, false] {
@@ -139,15 +139,18 @@ fn main() {
                     ranks,
                 )
             };
-            let step = |ranks: u32| step(&tile(ranks), ranks, LATENCY);
+            let step = |ranks: u32| step(&tile(ranks), ranks, [LATENCY, BYTES_A_SECOND]);
             let efficiency = |ranks| {
                 format!(
                     "{:.0}%",
                     100.0 * step(1) / tile(1).owned() * tile(ranks).owned() / step(ranks)
                 )
             };
-            let gathered =
-                if model.halo.is_some() { 0.0 } else { GATHERED_BYTES_A_BOT * BOTS_AN_AREA };
+            let gathered = if matches!(model.ghosts, Ghosts::Bots) {
+                GATHERED_BYTES_A_BOT * BOTS_AN_AREA
+            } else {
+                0.0
+            };
             let snapshot = |ranks_a_writer: f64| {
                 let written = ranks_a_writer * model.stored_bytes / WRITTEN_A_SECOND;
                 tile(4096).owned() * (storing + gathered / BYTES_A_SECOND + written) / step(4096)
@@ -167,8 +170,8 @@ fn main() {
         }
     }
     println!(
-        "| Predicted, measured | A step's cost for a unit of area | Messages at 64 ranks | kB | Thousands of ghost cells | \
-         Two ranks over delayed TCP, ms |\n|---|---|---|---|---|---|\n{checks}"
+        "| Predicted, measured | A step's cost for a unit of area | Messages at 64 ranks | kB | \
+         Two ranks over TCP, ms | With the delay |\n|---|---|---|---|---|---|\n{checks}"
     );
     print!(
         "| Projected efficiency | 64 ranks | 256 | 1024 | 4096 | A step at 4096 | A snapshot there in steps, with one writer | \

@@ -19,7 +19,8 @@ class World:
 
     A step's random numbers depend only on the seed and the step's number, so a copy or
     a pickle goes on with the same ones. A world serves one call at a time, and other
-    threads run meanwhile.
+    threads run meanwhile. The keyword `threads` splits a large world over several cores,
+    and changes no result.
     """
 
     # Slots make world.selection = 2 an error, so that it is not mistaken for set().

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::transport::{PendingSums, Tag, Transport};
+use super::transport::{PendingSums, Transport};
 
 /// A group of ranks that can exchange messages. A clone is another handle to the same communicator.
 ///
@@ -126,7 +126,7 @@ impl Comm {
 
     /// Lets a reduction that is under way move on. It is not collective.
     pub fn progress(&self) {
-        self.transport().map(|transport| transport.probe(Tag::Unused));
+        self.transport().into_iter().for_each(Transport::progress);
     }
 
     /// The sum of `value` over the ranks, modulo 2^64. Its two halves are summed separately, because

@@ -1,5 +1,8 @@
 //! The MPI calls: starting and ending MPI, and the transport of a communicator.
 
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
 use mpi::collective::SystemOperation;
 
 use mpi::request::StaticScope;
@@ -9,6 +12,26 @@ use send_wrapper::SendWrapper;
 
 use super::comm::Comm;
 use super::transport::{Exchange, PendingSend, PendingSums, Progress, Room, Tag, Transport};
+
+/// Over TCP, a call for progress is a system call. So after each there is a pause of this many times
+/// its length, up to [`LONGEST_PAUSE`], in which further calls do nothing.
+const PAUSE_FACTOR: u32 = 50;
+const LONGEST_PAUSE: Duration = Duration::from_micros(100);
+
+thread_local! {
+    /// The end of that pause.
+    static NEXT_PROGRESS: Cell<Instant> = Cell::new(Instant::now());
+}
+
+/// Makes some `calls` for progress, unless the last ones were too recent.
+fn now_and_then(calls: impl FnOnce()) {
+    let began = Instant::now();
+    if began >= NEXT_PROGRESS.get() {
+        calls();
+        let ended = Instant::now();
+        NEXT_PROGRESS.set(ended + (PAUSE_FACTOR * (ended - began)).min(LONGEST_PAUSE));
+    }
+}
 
 /// Runs `work` on the communicator of all ranks, between `MPI_Init` and `MPI_Finalize`.
 ///
@@ -141,7 +164,7 @@ impl Transport for Mpi {
             for (to, words) in sent {
                 requests.push(self.process(to).immediate_send_with_tag(scope, words, tag as i32));
             }
-            meanwhile(&mut || {
+            let mut progress = || {
                 // A long message waits at its sender until its receive is posted, which needs its length.
                 for (from, words) in std::mem::take(&mut unannounced) {
                     match self.process(from).immediate_matched_probe_with_tag(tag as i32) {
@@ -155,13 +178,18 @@ impl Transport for Mpi {
                     }
                 }
                 self.probe(Tag::Unused);
-            });
+            };
+            meanwhile(&mut || now_and_then(&mut progress));
             for (from, words) in unannounced {
                 words.clear();
                 self.receive(from, tag, words);
             }
             requests.into_iter().for_each(|request| request.wait_without_status());
         });
+    }
+
+    fn progress(&self) {
+        now_and_then(|| _ = self.probe(Tag::Unused));
     }
 
     fn start_send(&self, to: usize, tag: Tag, words: &'static [u64]) -> PendingSend {

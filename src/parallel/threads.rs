@@ -362,6 +362,9 @@ impl Transport for Threads {
         }
     }
 
+    /// A message is whole as soon as it is sent.
+    fn progress(&self) {}
+
     fn start_send(&self, to: usize, tag: Tag, words: &'static [u64]) -> PendingSend {
         self.post(to, tag, words);
         Box::new(|| {})

@@ -25,7 +25,7 @@ pub type PendingSend = Box<dyn FnOnce()>;
 pub type PendingSums = Box<dyn FnOnce() -> Vec<u64>>;
 
 /// Lets the messages that are under way move on, and returns at once. Work that overlaps with
-/// messages should call it every few dozen microseconds.
+/// messages should call it as often as it conveniently can.
 pub type Progress<'a> = &'a mut dyn FnMut();
 
 /// Where a message is received.
@@ -67,6 +67,8 @@ pub trait Transport: Send + Sync {
     fn receive(&self, from: usize, tag: Tag, words: &mut Vec<u64>);
     /// Posts the receives and the sends, calls `meanwhile` once, and then waits for them all.
     fn exchange_while(&self, exchange: Exchange, meanwhile: &mut dyn FnMut(Progress));
+    /// See [`Progress`].
+    fn progress(&self);
     fn start_send(&self, to: usize, tag: Tag, words: &'static [u64]) -> PendingSend;
     /// Returns the sender of a message that has arrived, if one has. It does not block.
     fn probe(&self, tag: Tag) -> Option<usize>;

@@ -13,8 +13,8 @@ use crate::geometry::{Boundary, Extent};
 /// rounding.
 const SLACK: f64 = 1.01;
 
-/// The number of bots that a patch should hold.
-const PATCH_BOTS: f64 = 12_000.0;
+/// The number of bots that a patch should hold. With its cell lists it then fits an L2 cache of 512 kB.
+const PATCH_BOTS: f64 = 7500.0;
 /// The least side of a patch, in units of the speed plus the range, so that few of its bots are
 /// near an edge.
 const PATCH_SIDE: f64 = 40.0;

@@ -118,6 +118,56 @@ pub const fn philox([mut left, mut right]: [u32; 2], mut key: u32) -> [u32; 2] {
     [left, right]
 }
 
+/// Reads on in a stream with the numbers of [`Draws::below`], from words that it keeps at hand.
+pub struct SmallDraws {
+    source: Draws,
+    words: [u32; Self::WORDS],
+    /// The place of the next word, which is at the end if they are used up.
+    next: usize,
+}
+
+impl SmallDraws {
+    const WORDS: usize = 64;
+
+    pub fn new(source: Draws) -> Self {
+        Self { source, words: [0; Self::WORDS], next: Self::WORDS }
+    }
+
+    /// A `bound` of 0 gives 0 and takes no word, without a branch that could be mispredicted.
+    #[inline(always)]
+    pub fn below(&mut self, bound: u32) -> usize {
+        loop {
+            if self.next == Self::WORDS {
+                self.refill();
+            }
+            let product = u64::from(self.words[self.next % Self::WORDS]) * u64::from(bound);
+            self.next += usize::from(bound > 0);
+            if is_fair(product as u32, bound) {
+                return (product >> 32) as usize;
+            }
+        }
+    }
+
+    /// Shuffles as [`Draws::shuffle`] does. It must come before any other draw.
+    #[inline]
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        let Ok(count) = u32::try_from(items.len()) else { return self.source.shuffle(items) };
+        (1..count).rev().for_each(|last| items.swap(last as usize, self.below(last + 1)));
+    }
+
+    #[inline(never)]
+    fn refill(&mut self) {
+        self.source.0.fill_bytes(bytemuck::cast_slice_mut(&mut self.words));
+        (self.words, self.next) = (self.words.map(u32::from_le), 0);
+    }
+}
+
+/// Whether Lemire's method keeps a product with this `fraction`, its low half.
+#[inline(always)]
+fn is_fair(fraction: u32, bound: u32) -> bool {
+    fraction >= bound || fraction >= bound.wrapping_neg() % bound
+}
+
 /// A reader of one [`Stream`].
 pub struct Draws(ChaCha8Rng);
 
@@ -135,8 +185,7 @@ impl Draws {
         };
         loop {
             let product = u64::from(self.0.next_u32()) * u64::from(bound);
-            let fraction = product as u32;
-            if fraction >= bound || fraction >= bound.wrapping_neg() % bound {
+            if is_fair(product as u32, bound) {
                 return (product >> 32) as usize;
             }
         }

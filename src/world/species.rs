@@ -112,7 +112,7 @@ pub fn named(names: Vec<String>) -> Vec<Species> {
 
 /// The species that beats `species`, among rock (1), paper (2) and scissors (3).
 #[inline(always)]
-pub fn predator_of(species: u8) -> u8 {
+pub const fn predator_of(species: u8) -> u8 {
     if species == 3 { 1 } else { species + 1 }
 }
 

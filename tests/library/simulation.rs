@@ -40,6 +40,32 @@ fn a_clone_goes_on_alike_on_another_thread() {
     }
 }
 
+#[test]
+fn threads_change_no_bit_and_a_clone_has_threads_of_its_own() {
+    let worlds: [Parameters; 4] = [
+        read::<GridParameters>("size=300x200 boundary=periodic").into(),
+        read::<EcologyParameters>("size=130x200 exchange=9").into(),
+        read::<EcologyParameters>("size=130x300 exchange=1 schedule=exact").into(),
+        read::<BotsParameters>("size=1500 counts=30000").into(),
+    ];
+    for parameters in worlds {
+        let mut alone = Simulation::new(parameters, 1).unwrap();
+        let mut split = alone.clone();
+        split.set_threads(3).unwrap();
+        assert!(split.set_threads(0).unwrap_err().to_string().contains("1 to 1024"));
+        let mut copy = split.clone();
+        std::thread::scope(|scope| {
+            for world in [&mut alone, &mut split, &mut copy] {
+                scope.spawn(|| world.advance(6));
+            }
+        });
+        for world in [split, copy] {
+            assert_eq!((world.digest(), world.counts()), (alone.digest(), alone.counts()));
+            assert!(world.cells() == alone.cells() && world.bots() == alone.bots());
+        }
+    }
+}
+
 /// No ghost or other remnant of the old cells may outlast them.
 #[test]
 fn new_cells_evolve_as_in_a_world_that_never_had_others() {

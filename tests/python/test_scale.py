@@ -103,7 +103,7 @@ def counted(ranks, arguments):
     wrapper = ["env", f"LD_PRELOAD={Path('count.so').resolve()}", "COUNT_FILE=counts"]
     summary(ranks, arguments, wrapper)
     table = np.array(sorted(np.loadtxt("counts", int).tolist()))
-    names = "rank messages sent first second received written memory"
+    names = "rank messages sent received written memory"
     return dict(zip(names.split(), table.T, strict=True))
 
 

@@ -144,7 +144,12 @@ fn tiles_that_work_while_their_messages_travel_give_the_full_sort() {
             model.advance(1);
             case.assert_holds(&model, end);
             let (geometry, tile) = (case.system.geometry, &model.tile);
-            assert!(tile.overlaps > 0 && (tile.repeats[0] > 0) == (depth == 2), "{geometry:?}: {} {:?} {depth}", tile.overlaps, tile.repeats);
+            assert!(
+                tile.overlaps > 0 && (tile.repeats[0] > 0) == (depth == 2),
+                "{geometry:?}: {} {:?} {depth}",
+                tile.overlaps,
+                tile.repeats
+            );
         }
     });
 }

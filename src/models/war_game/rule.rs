@@ -1,4 +1,4 @@
-//! One gesture's turn, in plain code. Every method but the multi-spin kernel calls it.
+//! One gesture's turn, in plain code. The fast kernels are tested against it.
 
 use crate::geometry::Lattice;
 use crate::world::{EMPTY, predator_of};

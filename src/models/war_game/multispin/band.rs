@@ -25,13 +25,13 @@ const PAD: usize = MAX_LANES;
 pub struct Deferred {
     /// For each row of the region, the gestures that picked the edge column's cell in that row.
     picked: [[u64; BAND + 4 * PAD]; 4],
-    /// The new low and high bit of each gesture's picked cell.
-    result: [[u64; BAND + 4 * PAD]; 2],
+    /// Whether the low and the high bit of each gesture's picked cell flip.
+    flips: [[u64; BAND + 4 * PAD]; 2],
 }
 
 impl Deferred {
     pub fn new() -> Self {
-        Self { picked: [[0; _]; _], result: [[0; _]; _] }
+        Self { picked: [[0; _]; _], flips: [[0; _]; _] }
     }
 }
 
@@ -166,11 +166,11 @@ impl<'a> Band<'a> {
                 });
             });
             unrolled!(n in [0, 1] {
-                let result = match seam {
-                    Some(seam) => turn.result[n] & V::load(&seam.blocks[at..]),
-                    None => turn.result[n],
+                let flips = match seam {
+                    Some(seam) => turn.flips[n] & V::load(&seam.blocks[at..]),
+                    None => turn.flips[n],
                 };
-                result.store(&mut deferred.result[n][2 * PAD + at..]);
+                flips.store(&mut deferred.flips[n][2 * PAD + at..]);
             });
         }
         for picked in &mut deferred.picked {
@@ -185,40 +185,40 @@ impl<'a> Band<'a> {
         seam: Option<&Seam>,
         deferred: &Deferred,
     ) {
-        let (vectors, Deferred { picked, result }) = (self.words.min(BAND) / V::LANES, deferred);
+        let (vectors, Deferred { picked, flips }) = (self.words.min(BAND) / V::LANES, deferred);
         let Some(seam) = seam else {
             // The shifted bits spill into one more vector, before the band or after it.
             let first = if SHIFT < 0 { PAD - V::LANES } else { PAD };
             for at in (0..vectors + 1).map(|vector| first + vector * V::LANES) {
-                let new =
-                    [shifted(&result[0], PAD + at, -SHIFT), shifted(&result[1], PAD + at, -SHIFT)];
+                let flips_here =
+                    [shifted(&flips[0], PAD + at, -SHIFT), shifted(&flips[1], PAD + at, -SHIFT)];
                 unrolled!(y in [0, 1, 2, 3] {
-                    self.write::<V>([y, EDGE, at], shifted(&picked[y], PAD + at, -SHIFT), new);
+                    self.write::<V>([y, EDGE, at], shifted(&picked[y], PAD + at, -SHIFT), flips_here);
                 });
             }
             return;
         };
         for at in (0..vectors).map(|vector| vector * V::LANES) {
             let place = [2 * PAD, at];
-            let new =
-                [seam.shifted(&result[0], place, -SHIFT), seam.shifted(&result[1], place, -SHIFT)];
+            let flips_here =
+                [seam.shifted(&flips[0], place, -SHIFT), seam.shifted(&flips[1], place, -SHIFT)];
             unrolled!(y in [0, 1, 2, 3] {
                 let picked = V::load(&seam.blocks[at..]) & seam.shifted(&picked[y], place, -SHIFT);
-                self.write::<V>([y, EDGE, PAD + at], picked, new);
+                self.write::<V>([y, EDGE, PAD + at], picked, flips_here);
             });
         }
     }
 
-    /// Gives the `picked` cells of one row and column of the region their `new` low and high bits,
+    /// Flips the low and high bits of the `picked` cells of one row and column of the region,
     /// and marks the ones that were empty as arrived.
     #[inline(always)]
-    fn write<V: Vector>(&mut self, [y, x, at]: [usize; 3], picked: V, new: [V; 2]) {
+    fn write<V: Vector>(&mut self, [y, x, at]: [usize; 3], picked: V, flips: [V; 2]) {
         let [low, high, arrived] = &mut self.planes;
         let (low, high, arrived) =
             (&mut low[y][x][at..], &mut high[y][x][at..], &mut arrived[y][x][at..]);
         let (old_low, old_high) = (V::load(low), V::load(high));
-        picked.select(new[0], old_low).store(low);
-        picked.select(new[1], old_high).store(high);
+        (old_low ^ (picked & flips[0])).store(low);
+        (old_high ^ (picked & flips[1])).store(high);
         (V::load(arrived) | (picked & !(old_low | old_high))).store(arrived);
     }
 }

@@ -73,15 +73,20 @@ impl<V: Vector> NeighbourChoice<V> {
         Self { possible, first_half, first_pair, first_of_pair: first & !index }
     }
 
-    /// Returns the gestures that move, and the new low and high bit of the cell that each has
-    /// chosen. `lows` and `highs` are the bits of the eight neighbours.
+    /// Returns the gestures that move, and whether the low and the high bit flip in the chosen cell and
+    /// in the gesture's own. `lows` and `highs` say which bits of the eight neighbours differ from its own.
     #[inline(always)]
-    pub fn outcome(&self, [low, high]: [V; 2], lows: &[V; 8], highs: &[V; 8]) -> (V, [V; 2]) {
-        let (other_low, other_high) = (self.of(lows), self.of(highs));
-        let moved = self.possible & !(other_low | other_high);
+    pub fn outcome(&self, [low, high]: [V; 2], lows: &[V; 8], highs: &[V; 8]) -> (V, [[V; 2]; 2]) {
+        let differs = [self.of(lows), self.of(highs)];
+        let moved = self.possible & !((differs[0] ^ low) | (differs[1] ^ high));
         // The predator of (low, high) is (high, low ^ high).
-        let lost = self.possible & !((other_low ^ high) | (other_high ^ low ^ high));
-        (moved, [lost.select(other_low, low), lost.select(other_high, high)])
+        let lost = self.possible & !((differs[0] ^ low ^ high) | (differs[1] ^ low));
+        // A loser takes the other's bits, and so does a gesture that moves, since it leaves an empty cell.
+        let takes = lost | moved;
+        (
+            moved,
+            [[differs[0] & !lost, differs[1] & !lost], [differs[0] & takes, differs[1] & takes]],
+        )
     }
 
     /// For each gesture, its bit in the one of the eight `values` that lies in its chosen

@@ -37,15 +37,15 @@ pub struct Turn<V> {
     /// Masks of the region's rows and columns. The picked cell is where its row meets its column.
     pub rows: [V; 4],
     pub columns: [V; 4],
-    /// The new low and high bit of the picked cell.
-    pub result: [V; 2],
+    /// Whether the low and the high bit of the picked cell flip.
+    pub flips: [V; 2],
     /// The players that move into the picked cell.
     moves: V,
     /// Masks of the quadrant's rows and columns, which meet in the player's cell.
     player_rows: [V; 2],
     player_columns: [V; 2],
-    /// The new low and high bit of the player's cell.
-    player_result: [V; 2],
+    /// Whether the bits of the player's cell flip.
+    player_flips: [V; 2],
 }
 
 impl<V: Vector> Turn<V> {
@@ -65,27 +65,28 @@ impl<V: Vector> Turn<V> {
         let player = [low[1][1], high[1][1]];
         let across = [either(open.left, is_right), V::splat(!0), either(open.right, is_right)];
         let down = [either(open.above, is_lower), V::splat(!0), either(open.below, is_lower)];
+        // These are the bits in which each neighbour differs from the player.
         let [mut lows, mut highs, mut available] = [[V::splat(0); 8]; 3];
         unrolled!(d in [0, 1, 2, 3, 4, 5, 6, 7] {
             let (x, y) = ((DIRECTIONS[d].0 + 1) as usize, (DIRECTIONS[d].1 + 1) as usize);
-            (lows[d], highs[d]) = (low[y][x], high[y][x]);
-            available[d] = ((lows[d] ^ player[0]) | (highs[d] ^ player[1])) & across[x] & down[y];
+            (lows[d], highs[d]) = (low[y][x] ^ player[0], high[y][x] ^ player[1]);
+            available[d] = (lows[d] | highs[d]) & across[x] & down[y];
         });
 
         let mut choice = NeighbourChoice::new(&available, pick, offsets);
         let has_moved =
             either([either(arrived[0], is_right), either(arrived[1], is_right)], is_lower);
         choice.possible = choice.possible & (player[0] | player[1]) & bits[PLAYS] & !has_moved;
-        let (moves, result) = choice.outcome(player, &lows, &highs);
+        let (moves, [flips, player_flips]) = choice.outcome(player, &lows, &highs);
         let [rows, columns] = choice.rows_and_columns();
         Self {
             rows: shifted_into_region(rows, is_lower),
             columns: shifted_into_region(columns, is_right),
-            result,
+            flips,
             moves,
             player_rows: [!is_lower, is_lower],
             player_columns: [!is_right, is_right],
-            player_result: [result[0] & !moves, result[1] & !moves],
+            player_flips,
         }
     }
 
@@ -94,12 +95,12 @@ impl<V: Vector> Turn<V> {
     #[inline(always)]
     pub fn apply(&self, row: usize, column: usize, [low, high, arrived]: [V; 3]) -> [V; 3] {
         let picked = self.rows[row] & self.columns[column];
-        let mut cell = [picked.select(self.result[0], low), picked.select(self.result[1], high)];
+        let mut cell = [low ^ (picked & self.flips[0]), high ^ (picked & self.flips[1])];
         if (1..3).contains(&row) && (1..3).contains(&column) {
             let is_player = self.player_rows[row - 1] & self.player_columns[column - 1];
             cell = [
-                is_player.select(self.player_result[0], cell[0]),
-                is_player.select(self.player_result[1], cell[1]),
+                cell[0] ^ (is_player & self.player_flips[0]),
+                cell[1] ^ (is_player & self.player_flips[1]),
             ];
         }
         [cell[0], cell[1], arrived | (picked & self.moves)]
