@@ -133,21 +133,32 @@ build-mpich:
 	MPICC=mpicc.mpich HDF5_DIR=$$(echo /usr/lib/*/hdf5/serial) \
 	    CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo build --locked --target-dir $(TARGET)/mpich
 
-# Every benchmark, or one of the tables, or some of the parts: ARGS=baselines, ARGS=kernel/bots.
-BENCH_TABLES := studies baselines whole_runs two_ranks latency measures compression
+# Everything in docs/performance.md, or one of its tables, or some of the parts: ARGS=baselines, ARGS=kernel/bots.
+RUST_BENCHES := whole_runs baselines two_ranks latency measures compression projection
+OTHER_BENCHES := parts simulators package
+BENCHES := $(if $(ARGS),$(or $(filter $(RUST_BENCHES) $(OTHER_BENCHES),$(ARGS)),parts),$(RUST_BENCHES) $(OTHER_BENCHES))
+BENCH_VENV := $(TARGET)/bench-venv
 bench: build
-ifeq ($(filter $(BENCH_TABLES) gillespie,$(ARGS)),)
-	cargo bench --locked --bench parts -- $(ARGS)
+	for table in $(filter $(RUST_BENCHES),$(BENCHES)); do cargo bench --locked --bench $$table || exit; done
+ifneq ($(filter parts,$(BENCHES)),)
+	cargo bench --locked --bench parts -- $(filter-out parts,$(ARGS))
 endif
-	for table in $(filter $(or $(ARGS),%),$(BENCH_TABLES)); do cargo bench --locked --bench $$table || exit; done
-ifneq ($(filter gillespie,$(or $(ARGS),gillespie)),)
-	$(MAKE) test-tools
-	$(VENV)/bin/pip install -q EoN
-	$(VENV)/bin/python -B benches/gillespie.py $(BINARY)
+ifneq ($(filter simulators,$(BENCHES)),)
+	python3 -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install -q EoN networkx
+	python3 -m venv $(TARGET)/viridicle-venv
+	$(TARGET)/viridicle-venv/bin/pip install -q "numpy<1.24" setuptools wheel
+	$(TARGET)/viridicle-venv/bin/pip install -q --no-build-isolation viridicle
+	$(BENCH_VENV)/bin/python -B benches/simulators.py $(BINARY) $(TARGET)/viridicle-venv/bin/python
+endif
+ifneq ($(filter package,$(BENCHES)),)
+	python3 -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install -q ./python
+	$(BENCH_VENV)/bin/python -B benches/package.py $(BINARY)
 endif
 
-projection: build
-	cargo bench --locked --bench projection
+projection:
+	$(MAKE) bench ARGS=projection
 
 # The README's and the manual's pictures.
 pictures: build

@@ -1,9 +1,10 @@
-"""The Python package against the command, and against Viridicle if that is given.
+"""The Python package against the command.
 
-python benches/package.py BINARY [PYTHON_WITH_VIRIDICLE]
+python benches/package.py BINARY
 """
 
 import json
+import statistics
 import subprocess
 import sys
 import time
@@ -11,24 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import rps_hpc as rps
-
-# Its rates are for a directed bond, of which a site has four. Its clock is ours.
-VIRIDICLE = """
-import sys, time
-import numpy as np, viridicle
-size, exchange, generations, runs = map(float, sys.argv[1:])
-rules = [f"{a},{b}->{a},0@0.25" for a, b in [(2, 1), (3, 2), (1, 3)]]
-rules += [f"{a},0->{a},{a}@0.25" for a in (1, 2, 3)]
-rules += [f"{a},{b}->{b},{a}@{exchange / 4}" for a in range(4) for b in range(4) if a != b]
-began = time.perf_counter()
-for seed in range(int(runs)):
-    draws = np.random.default_rng(seed)
-    sites = draws.integers(0, 4, (int(size),) * 2).astype("u1")
-    viridicle.LatticeGeography(sites, rules, draws, num_states=4).run(generations)
-print(time.perf_counter() - began, (sites == 0).mean())
-"""
 
 
 def best(work: Callable[[], object], times: int = 5) -> float:
@@ -76,11 +60,12 @@ def sweep(runs: int, schedule: str, threads: int) -> float:
     return best(lambda: rps.sweep("ecology", **study), 3) / runs
 
 
-def viridicle(*arguments: float) -> float:
-    words = [sys.argv[2], "-c", VIRIDICLE, *map(str, arguments)]
-    jobs = [np.loadtxt([subprocess.check_output(words)]) for _ in range(3)]
-    print(f"  Viridicle leaves {jobs[0][1]:.3f} of the cells empty")
-    return float(min(job[0] for job in jobs))
+def threads() -> None:
+    for model, steps in [(rps.Grid, 400), (rps.Ecology, 10)]:
+        worlds = [model(size=2048, threads=threads) for threads in [1, 2]]
+        pairs = [[best(partial(w.advance, steps), 1) for w in worlds] for _ in range(5)]
+        ratio = statistics.median(one / two for one, two in pairs)
+        print(f"{model.__name__} at 2048: two threads give {ratio:.2f} times one")
 
 
 def main() -> None:
@@ -91,21 +76,10 @@ def main() -> None:
     ]:
         against_the_command(model, size, steps)
     cells()
-    a_run = {}
+    threads()
     for schedule, runs in [("exact", 64), ("ensemble", 2048)]:
-        a_run[schedule], two = (sweep(runs, schedule, threads) for threads in [1, 2])
-        print(
-            f"{schedule} sweep: two threads give {a_run[schedule] / two:.2f} times one"
-        )
-    if len(sys.argv) > 2:
-        theirs = viridicle(40, 0.32, 1600, 20) / 20
-        for schedule, ours in a_run.items():
-            print(f"{schedule} sweep: {theirs / ours:.1f} times as fast as Viridicle")
-        theirs = viridicle(1000, 60, 3, 1) / 3
-        for schedule, steps in [("exact", 3), ("parallel", 100)]:
-            world = rps.Ecology(size=1000, schedule=schedule)
-            ours = best(partial(world.advance, steps), 3) / steps
-            print(f"{schedule} at 1000: {theirs / ours:.1f} times as fast as Viridicle")
+        one, two = (sweep(runs, schedule, threads) for threads in [1, 2])
+        print(f"{schedule} sweep: two threads give {one / two:.2f} times one")
 
 
 if __name__ == "__main__":

@@ -38,15 +38,20 @@ impl<'a> IdleAttempts<'a> {
     }
 }
 
+/// It looks each time that the job's `steps` have doubled, so its cost does not grow with them.
+fn is_looked_at(steps: u64) -> bool {
+    (steps + 1).is_power_of_two()
+}
+
 impl Observer for IdleAttempts<'_> {
-    /// It looks each time that the number of steps has doubled, so its cost does not grow with them.
     fn looks(&self) -> Looks {
         let first_step = self.first_step;
-        Box::new(move |step| (step - first_step + 1).is_power_of_two())
+        Box::new(move |step| is_looked_at(step - first_step))
     }
 
     fn observe(&mut self, state: &RunState, model: &dyn Model) -> Result<()> {
-        let is_due = !self.is_done && state.stop.is_none() && self.looks()(state.step);
+        let is_due =
+            !self.is_done && state.stop.is_none() && is_looked_at(state.step - self.first_step);
         if !is_due
             || !(self.has_long_steps || self.comm.broadcast(self.began.elapsed() > LONG_TIME))
         {

@@ -110,7 +110,8 @@ impl Comm {
     }
 
     /// Begins [`Comm::all_reduce`], and returns at once. The ranks must begin their reductions in
-    /// the same order, but each may wait for the sums when it likes.
+    /// the same order, but each may wait for the sums when it likes. It never matches a blocking
+    /// reduction on another rank.
     pub fn start_all_reduce(&self, values: &[u64]) -> PendingSums {
         let Some(transport) = self.transport() else {
             let sums = values.to_vec();

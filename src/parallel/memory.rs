@@ -52,7 +52,9 @@ pub fn check(comm: &Comm, bytes: u64, settings: &str) -> Result<()> {
             let (needs, free) = (needs(peak, "on one rank"), text::bytes(free));
             let message =
                 format!("{needs}, but ulimit leaves a process {free}; raise it, lower {settings}");
-            return Err(Error::no_memory(message, ", or use more ranks"));
+            let advice =
+                if comm.has_threads() { ", or use fewer threads" } else { ", or use more ranks" };
+            return Err(Error::no_memory(message, advice));
         }
         Ok(())
     };

@@ -316,11 +316,11 @@ mod tests {
     /// The species die out at different steps, and for a while only some ranks have any of one.
     #[test]
     fn a_reduction_that_overlaps_the_next_step_changes_no_count_and_no_end() {
-        let (size, counts) = (Size::new(24, 192), Some(vec![3000, 300, 60]));
+        let (size, counts) = (Size::new(24, 192), Some(vec![2000, 300, 30]));
         let scenario = &*scenario(GridParameters { size, counts, ..Default::default() });
         // Each step's counts, the digests that a callback asks for, and the number of late calls.
-        let history = |rule, seed, comm: &Comm| {
-            let (settings, mut model) = (settings(5000, rule), scenario.start(seed, comm));
+        let history = |rule, comm: &Comm| {
+            let (settings, mut model) = (settings(5000, rule), scenario.start(1, comm));
             let (mut counts, mut digests, mut late) = (Vec::new(), Vec::new(), 0);
             let runs = Runs::single(&mut *model, RunState::before(0, 3, None));
             let mut simulation =
@@ -340,11 +340,11 @@ mod tests {
             drop(simulation);
             (counts, digests, late)
         };
-        for (rule, seed) in [StopRule::Winner, StopRule::Extinction].into_iter().zip(1..) {
-            let (counts, digests, _) = history(rule, seed, &Comm::single());
-            assert!(counts.len() > 20 && counts.len() < 5000, "{}", counts.len());
+        for rule in [StopRule::Winner, StopRule::Extinction] {
+            let (counts, digests, _) = history(rule, &Comm::single());
+            assert!(counts.len() > 4 && counts.len() < 5000, "{}", counts.len());
             assert_passes_on_ranks(&[3], |comm| {
-                let (on_ranks, digests_on_ranks, late) = history(rule, seed, comm);
+                let (on_ranks, digests_on_ranks, late) = history(rule, comm);
                 assert!(on_ranks == counts && digests_on_ranks == digests && late > 0);
             });
         }

@@ -47,7 +47,7 @@ pub struct RunState {
     pub stop: Option<Stop>,
     /// What could still have changed, if the run has ended by its own settings.
     pub final_stillness: Option<Stillness>,
-    /// Whether the run is measured , and [is a survivor](Transitions::is_survivor).
+    /// Whether the run is measured, and [is a survivor](Transitions::is_survivor).
     pub is_survivor: bool,
     /// Whether a checkpoint is due, or the run has been cut short.
     pub needs_checkpoint: bool,

@@ -5,9 +5,7 @@
 //! | Words | Sum over the ranks |
 //! |---|---|
 //! | one for each species | a single replica's counts |
-//! | one | the ranks on which a callback has failed |
-//! | three | the ranks that have a signal, are at the time limit, and want a checkpoint |
-//! | one | the ranks whose step was slow |
+//! | five | the ranks that raise each of the [`Flags`] |
 //!
 //! # Overlap
 //!
@@ -36,8 +34,45 @@ use crate::world::Snapshot;
 /// signal is then obeyed without a further step.
 const SLOW_STEP: Duration = Duration::from_millis(50);
 
-/// The number of words after the counts.
-const FLAGS: usize = 5;
+/// What a rank tells the others beside its counts. After a reduction, each is true if it is on any rank.
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    /// Whether a callback has failed.
+    has_failed: bool,
+    /// Whether the step took longer than [`SLOW_STEP`].
+    was_slow: bool,
+    requests: Requests,
+}
+
+/// What the [`Triggers`] ask for.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Requests {
+    is_signalled: bool,
+    is_out_of_time: bool,
+    wants_checkpoint: bool,
+}
+
+impl Flags {
+    const WORDS: usize = 5;
+
+    fn words(self) -> [u64; Self::WORDS] {
+        let Requests { is_signalled, is_out_of_time, wants_checkpoint } = self.requests;
+        [self.has_failed, self.was_slow, is_signalled, is_out_of_time, wants_checkpoint]
+            .map(u64::from)
+    }
+
+    /// The flags at the end of a reduction's `totals`.
+    fn of(totals: &[u64]) -> Self {
+        let words = totals.last_chunk().expect("the flags come last");
+        let [has_failed, was_slow, is_signalled, is_out_of_time, wants_checkpoint] =
+            words.map(|ranks| ranks > 0);
+        Self {
+            has_failed,
+            was_slow,
+            requests: Requests { is_signalled, is_out_of_time, wants_checkpoint },
+        }
+    }
+}
 
 /// The moment at which [`Triggers::poll`] is asked.
 #[derive(Clone, Copy)]
@@ -80,10 +115,12 @@ pub(super) struct Stopping<'a> {
     pub checkpointed: Instant,
     /// The words of the reduction.
     totals: Vec<u64>,
-    /// The flags of a reduction that ended a step late, which count at the next step.
-    postponed: [u64; FLAGS],
+    /// The flags that the ranks have agreed on for the present step.
+    flags: Flags,
+    /// The requests of a reduction that ended a step late, which count at the next step.
+    postponed: Requests,
     /// When the last reduction began, on several ranks.
-    reduced: Instant,
+    reduced_at: Instant,
     /// A group's census at the step before.
     census: Option<Census>,
 }
@@ -103,11 +140,12 @@ impl<'a> Stopping<'a> {
             species,
             sites: scenario.geometry().map_or(0, |geometry| geometry.sites() as u64),
             gaps: scenario.geometry().map_or(0, |geometry| geometry.gaps as u64),
-            postponed: [0; FLAGS],
-            reduced: Instant::now(),
+            flags: Flags::default(),
+            postponed: Requests::default(),
+            reduced_at: Instant::now(),
             first_step: runs.step,
             checkpointed: Instant::now(),
-            totals: vec![0; species + FLAGS],
+            totals: vec![0; species + Flags::WORDS],
             census: None,
         }
     }
@@ -141,7 +179,8 @@ impl<'a> Stopping<'a> {
         if let Replicas::Single(model) = &runs.replicas {
             model.count(&mut self.totals[..self.species]);
         }
-        let is_late = self.triggers.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let is_out_of_time =
+            self.triggers.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         let mut now = None;
         let wants_checkpoint = self.triggers.checkpoints.is_some_and(|cadence| match cadence {
             Cadence::Steps(steps) => runs.step.is_multiple_of(steps),
@@ -152,32 +191,27 @@ impl<'a> Stopping<'a> {
         let has_advanced = runs.step > self.first_step;
         let was_slow = comm.size() > 1 && {
             let now = now.unwrap_or_else(Instant::now);
-            now - std::mem::replace(&mut self.reduced, now) > SLOW_STEP
+            now - std::mem::replace(&mut self.reduced_at, now) > SLOW_STEP
         };
-        let flags = [
-            has_failed,
-            is_signalled,
-            is_late && has_advanced,
-            wants_checkpoint && has_advanced,
-            was_slow,
-        ];
-        let was_quick_before = self.flags()[FLAGS - 1] == 0;
         let postponed = std::mem::take(&mut self.postponed);
-        for ((word, flag), postponed) in
-            self.totals[self.species..].iter_mut().zip(flags).zip(postponed)
-        {
-            *word = u64::from(flag) + postponed;
-        }
+        let requests = Requests {
+            is_signalled: is_signalled || postponed.is_signalled,
+            is_out_of_time: (is_out_of_time && has_advanced) || postponed.is_out_of_time,
+            wants_checkpoint: (wants_checkpoint && has_advanced) || postponed.wants_checkpoint,
+        };
+        self.totals[self.species..]
+            .copy_from_slice(&Flags { has_failed, was_slow, requests }.words());
         // All ranks know these alike.
         let is_ordinary = comm.size() > 1
             && has_advanced
-            && was_quick_before
-            && postponed == [0; FLAGS]
+            && !self.flags.was_slow
+            && postponed == Requests::default()
             && !runs.is_repeated
             && runs.step < self.settings.steps
             && !(wants_checkpoint && matches!(self.triggers.checkpoints, Some(Cadence::Steps(_))));
         if !(is_ordinary && may_lag()) {
             comm.all_reduce(&mut self.totals);
+            self.flags = Flags::of(&self.totals);
             return None;
         }
         let wait = comm.start_all_reduce(&self.totals);
@@ -185,7 +219,7 @@ impl<'a> Stopping<'a> {
             return Some(wait);
         }
         let sums = wait();
-        self.totals.clone_from(&sums);
+        (self.flags, self.totals) = (Flags::of(&sums), sums.clone());
         self.has_same_census(runs).then(|| Box::new(|| sums) as PendingSums)
     }
 
@@ -210,34 +244,29 @@ impl<'a> Stopping<'a> {
         self.transitions.census(before) == self.transitions.census(now)
     }
 
-    /// Completes a reduction after the next step has been simulated. Its triggers count at that step.
+    /// Completes a reduction after the next step has been simulated. Its requests count at that step.
     pub fn take_late_sums(&mut self, wait: PendingSums, runs: &Runs) {
         self.totals = wait();
         assert!(
             self.has_same_census(runs),
             "a step was simulated after the run could have stopped"
         );
-        self.postponed[1..].swap_with_slice(&mut self.totals[self.species + 1..]);
-        // Slowness is no request, and is measured anew at each step.
-        self.totals[self.species + FLAGS - 1] = std::mem::take(&mut self.postponed[FLAGS - 1]);
-    }
-
-    /// The words after the counts.
-    fn flags(&self) -> [u64; FLAGS] {
-        *self.totals.last_chunk().expect("the flags come last")
+        self.flags = Flags::of(&self.totals);
+        self.postponed = std::mem::take(&mut self.flags.requests);
     }
 
     /// Whether the last reduction has told of a failure.
     pub fn has_any_failed(&self) -> bool {
-        self.flags()[0] > 0
+        self.flags.has_failed
     }
 
     /// Brings the states of the `runs` up to their step, from the totals of [`Stopping::reduce`].
     /// Runs that would go on are cut short if the next step `has_bad_rate`.
     pub fn judge(&mut self, runs: &mut Runs, has_bad_rate: bool) {
-        let [_, is_signalled, is_late, is_checkpoint_due, _] = self.flags().map(|ranks| ranks > 0);
+        let Requests { is_signalled, is_out_of_time, wants_checkpoint: is_checkpoint_due } =
+            self.flags.requests;
         let interruption = (is_signalled.then_some(Stop::Signal))
-            .or(is_late.then_some(Stop::TimeLimit))
+            .or(is_out_of_time.then_some(Stop::TimeLimit))
             .or(has_bad_rate.then_some(Stop::BadRate));
         let mut judged = runs.going;
         if let Replicas::Group(ensemble) = &runs.replicas {

@@ -32,6 +32,13 @@ def test_a_run_goes_from_threads_to_ranks_and_back_in_the_same_bits(world):
     assert_same(stored("run.h5"), stored("alone.h5"))
 
 
+def test_a_world_whose_blocks_fall_asleep_on_one_rank_first_ends_alike():
+    dying = "rules --rule 'A -> 0 @ 1' --rule 'A 0 -> A A @ 0.5' --size 800x1200"
+    game = f"{dying} --density 0.5 --steps 100 --seed 1 --no-output"
+    ends = [summary(0, game), summary(2, game), summary(0, f"{game} --threads 2")]
+    assert {(end["stop"], end["steps"]) for end in ends} == {("absorbed", ends[0]["steps"])}
+
+
 def test_threads_write_in_parts_and_may_come_from_a_config():
     Path("job.toml").write_text("threads = 4\nwriters = 2\n")
     game = "grid --size 512 --seed 5 --steps 12 --snapshot-every 3"
@@ -61,5 +68,7 @@ def test_a_signal_stops_all_threads_and_the_idle_one_too():
 
 def test_threads_that_cannot_be_had_are_refused():
     refused(2, "grid --threads 2", "--threads", "2 ranks")
-    refused(0, "grid --threads 0", "--threads", "1 to 1024")
+    assert "1 to 1024" in run(0, "grid --threads 0", 2).stderr
+    study = "sweep --runs 2 -o runs.csv grid --threads 2 --ranks-per-run 4"
+    refused(0, study, "--threads 4")
     refused(0, "grid --threads 2 --init missing.txt", "missing.txt")

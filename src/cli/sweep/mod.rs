@@ -55,9 +55,10 @@ fn sweep_on(
     };
     let (paths, ranks_per_run, ranks) = (RunPaths::of(output), options.group_size(), world.size());
     if ranks_per_run > ranks {
+        let more = if world.has_threads() { "--threads" } else { "mpirun -n" };
         refuse!(
             "--ranks-per-run {ranks_per_run} needs that many ranks, and the job has {ranks}; lower \
-             it, or start more with mpirun -n {ranks_per_run}"
+             it, or start more with {more} {ranks_per_run}"
         );
     }
     if world.is_root() {

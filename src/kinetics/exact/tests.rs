@@ -125,7 +125,9 @@ fn tiles_that_work_while_their_messages_travel_give_the_full_sort() {
     let wide = geometry(1100, 300, Walls, Neighbours::Four);
     let cases = [
         (decay(), geometry(780, 1030, Periodic, Neighbours::Eight), 2),
-        (decay(), geometry(1100, 520, Walls, Neighbours::Four), 4),
+        (decay(), geometry(1540, 1030, Walls, Neighbours::Four), 4),
+        // Only one of these two tiles has a core.
+        (decay(), geometry(801, 601, Periodic, Neighbours::Four), 2),
         (decay(), cubic([20, 150, 260], Walls, Neighbours::Six), 2),
         (process_of_rules(&far_reaching, wide, 0.0, Update::Random).unwrap(), wide, 2),
     ];
@@ -144,12 +146,8 @@ fn tiles_that_work_while_their_messages_travel_give_the_full_sort() {
             model.advance(1);
             case.assert_holds(&model, end);
             let (geometry, tile) = (case.system.geometry, &model.tile);
-            assert!(
-                tile.overlaps > 0 && (tile.repeats[0] > 0) == (depth == 2),
-                "{geometry:?}: {} {:?} {depth}",
-                tile.overlaps,
-                tile.repeats
-            );
+            assert!(comm.all_reduce_wrapping(tile.overlaps as u64) > 0, "{geometry:?}");
+            assert_eq!(tile.repeats[0] > 0, depth == 2, "{geometry:?}");
         }
     });
 }

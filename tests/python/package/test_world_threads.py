@@ -48,7 +48,7 @@ def test_all_that_a_world_does_gives_the_same_bits(model, settings, change):
 def test_a_bad_rate_on_one_thread_undoes_the_step_on_all():
     cells = np.ones((300, 260), np.uint8)
     cells[280, 5] = 2
-    rule = ["A -> 0 @ 1 - 2 * n(B)", "0 -> B @ 0"]
+    rule = ["A -> 0 @ 1 - 2 * (n(B) == 1)", "0 -> B @ 0"]
     world = rps.Rules(rule=rule, names=["A", "B"], init=cells, seed=1, threads=2)
     with pytest.raises(ValueError, match="A -> 0"):
         world.advance(9)

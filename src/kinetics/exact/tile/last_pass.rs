@@ -98,14 +98,8 @@ impl Tile {
         let disturbs =
             |&(index, _): &(usize, u8)| sleep.is_disturbed_at(window, frame.place(index));
         let is_disturbed = sleep.sleepers > 0 && changes.iter().any(disturbs);
-        let mut ranks = [is_unknown, is_disturbed].map(u64::from);
-        let losses: PendingSums = if may_wait.is_some() {
-            self.comm.start_all_reduce(&ranks)
-        } else {
-            // With no work to do meanwhile, a blocking reduction is faster.
-            self.comm.all_reduce(&mut ranks);
-            Box::new(move || ranks.to_vec())
-        };
+        // It is nonblocking even without work to do meanwhile, since other ranks may have some.
+        let losses = self.comm.start_all_reduce(&[is_unknown, is_disturbed].map(u64::from));
         LastPass { changes, fault, losses, waiting }
     }
 
