@@ -36,7 +36,9 @@ def test_a_world_whose_blocks_fall_asleep_on_one_rank_first_ends_alike():
     dying = "rules --rule 'A -> 0 @ 1' --rule 'A 0 -> A A @ 0.5' --size 800x1200"
     game = f"{dying} --density 0.5 --steps 100 --seed 1 --no-output"
     ends = [summary(0, game), summary(2, game), summary(0, f"{game} --threads 2")]
-    assert {(end["stop"], end["steps"]) for end in ends} == {("absorbed", ends[0]["steps"])}
+    assert {(end["stop"], end["steps"]) for end in ends} == {
+        ("absorbed", ends[0]["steps"])
+    }
 
 
 def test_threads_write_in_parts_and_may_come_from_a_config():

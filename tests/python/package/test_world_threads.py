@@ -45,14 +45,16 @@ def test_all_that_a_world_does_gives_the_same_bits(model, settings, change):
     assert config_of_split == config
 
 
-def test_a_bad_rate_on_one_thread_undoes_the_step_on_all():
-    cells = np.ones((300, 260), np.uint8)
-    cells[280, 5] = 2
-    rule = ["A -> 0 @ 1 - 2 * (n(B) == 1)", "0 -> B @ 0"]
-    world = rps.Rules(rule=rule, names=["A", "B"], init=cells, seed=1, threads=2)
-    with pytest.raises(ValueError, match="A -> 0"):
-        world.advance(9)
-    assert world.step == 0 and (world.cells == cells).all()
+def test_a_bad_rate_leaves_all_threads_before_its_step():
+    rule = ["0 -> A @ 0.05", "A -> 0 @ 0.1 - share(A) / 2"]
+    ends = set()
+    for threads in [1, 2]:
+        settings = {"size": 300, "counts": 0, "seed": 1, "update": "synchronous"}
+        world = rps.Rules(rule=rule, threads=threads, **settings)
+        with pytest.raises(ValueError, match="negative"):
+            world.advance(99)
+        ends.add((world.step, world.digest))
+    assert len(ends) == 1 and world.step > 0
 
 
 WORLD = rps.Grid(size=256, seed=1, threads=2)
