@@ -5,6 +5,7 @@
  * compete with the ranks for a core. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <poll.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -28,6 +29,8 @@ static int64_t now(void) {
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
+
+static int is_early(const Frame *frame) { return frame->bytes > 0 && now() < frame->due_nanoseconds; }
 
 /* The launcher's sockets belong to other threads, and their other ends know nothing of frames. */
 static int is_of_transport(int file) {
@@ -74,9 +77,22 @@ ssize_t readv(int file, const struct iovec *pieces, int number) {
         if (seen <= 0) return seen;
         if (seen == sizeof frame) recv(file, &incoming[file], sizeof frame, 0);
     }
-    if (incoming[file].bytes == 0 || now() < incoming[file].due_nanoseconds) {
+    if (incoming[file].bytes == 0 || is_early(&incoming[file])) {
         errno = EAGAIN;
         return -1;
     }
     return transfer(SYS_readv, file, pieces, number, &incoming[file]);
+}
+
+/* Open MPI keeps reading for as long as a socket seems ready, which would hold the receiver up. */
+int poll(struct pollfd *files, nfds_t number, int milliseconds) {
+    struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    int ready = ppoll(files, number, milliseconds < 0 ? NULL : &limit, NULL);
+    for (nfds_t n = 0; ready > 0 && n < number; n++) {
+        int file = files[n].fd;
+        if (!(files[n].revents & POLLIN) || file >= MOST_FILES || !is_early(&incoming[file])) continue;
+        files[n].revents &= ~POLLIN;
+        ready -= files[n].revents == 0;
+    }
+    return ready;
 }

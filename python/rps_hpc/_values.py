@@ -130,7 +130,7 @@ def lattice(name: str, value: object) -> NDArray[np.uint8]:
     return np.atleast_2d(cells)
 
 
-def habitat(value: object) -> NDArray[Any]:
+def habitat(value: Any) -> NDArray[Any]:
     """Convert an array of classes. An entry that is NaN or masked has no data."""
     array = numbers(
         "habitat", np.ma.getdata(value) if np.ma.is_masked(value) else value

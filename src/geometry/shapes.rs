@@ -66,6 +66,7 @@ impl Size {
     }
 
     /// The size of an array of cells, which has a row of a flat lattice in each of its rows.
+    #[cfg(test)]
     pub(crate) fn of_array(cells: ArrayView2<u8>) -> Self {
         Self::new(cells.ncols(), cells.nrows())
     }

@@ -111,7 +111,7 @@ fn an_ensemble_counts_each_of_its_runs() {
             (0..2).for_each(|_| counter.count(&*ensemble));
             for (run, states) in cells.into_iter().enumerate() {
                 let (plain, dense) =
-                    (plain_counts(&states, geometry, species, 15), DenseLattice(states));
+                    (plain_counts(&states, geometry, species, 15), DenseLattice::of(&states));
                 let (snapshot, comm) = (Snapshot::Lattice(&dense), &Comm::single());
                 let mut alone =
                     TileCounter::new(needs, Some(geometry), None, plain.places, snapshot, comm);
@@ -322,8 +322,9 @@ fn neighbours_are_counted_alike_in_pieces() {
 fn each_measure_fills_its_fields_alone_and_beside_the_others() {
     let lattice = Lattice { size: Size::new(20, 12), boundary: Boundary::Periodic };
     let geometry = Geometry::new(lattice, Neighbours::Four);
-    let dense = DenseLattice(random_cells(lattice.size, 1, &[1; 4]));
-    let (plain, snapshot) = (plain_counts(&dense.0, geometry, 3, 1), Snapshot::Lattice(&dense));
+    let cells = random_cells(lattice.size, 1, &[1; 4]);
+    let dense = DenseLattice::of(&cells);
+    let (plain, snapshot) = (plain_counts(&cells, geometry, 3, 1), Snapshot::Lattice(&dense));
     let all = names();
     for names in ALL.iter().map(|measure| measure.name).chain([&*all]) {
         let settings: MeasureSettings =

@@ -43,6 +43,8 @@ struct Axis {
     /// This rank's index among them.
     rank_index: usize,
     patches_per_rank: usize,
+    /// The number of patches in a unit of length.
+    patch_density: f64,
     /// No two bots in range of each other are further apart along this axis.
     reach: f64,
     speed: f64,
@@ -53,13 +55,23 @@ impl Axis {
         let periodic = space.boundary == Boundary::Periodic;
         let furthest = if periodic { length / 2.0 } else { length };
         let (reach, speed) = (space.range.min(furthest) * SLACK, space.speed * SLACK);
-        Self { length, periodic, ranks, rank_index, patches_per_rank: 1, reach, speed }
+        Self {
+            length,
+            periodic,
+            ranks,
+            rank_index,
+            patches_per_rank: 1,
+            patch_density: ranks as f64 / length,
+            reach,
+            speed,
+        }
     }
 
     /// Cuts each rank's length into patches of about this `side`.
     fn cut_into_patches(&mut self, side: f64) {
         let side = side.max(PATCH_SIDE * (self.speed + self.reach));
         self.patches_per_rank = ((self.rank_length() / side).round() as usize).max(1);
+        self.patch_density = self.patches() as f64 / self.length;
     }
 
     /// Whether the axis goes around a torus so thin that it is one bin across. No ghosts are needed
@@ -88,7 +100,7 @@ impl Axis {
     /// The patch at `position`, which may lie outside the world. It never decreases as `position`
     /// grows.
     fn patch_of(self, position: f64) -> usize {
-        ((position / self.patch_length()) as usize).min(self.patches() - 1)
+        ((position * self.patch_density) as usize).min(self.patches() - 1)
     }
 
     /// Each patch that has `position` in range, with its image flag: the number of world lengths by

@@ -152,7 +152,7 @@ mod tests {
 
         let (mut counts, mut expected) = (vec![0; (1 << planes) - 1], vec![0; (1 << planes) - 1]);
         tile.count(Isa::widest(), &mut counts);
-        DenseLattice(cells).count(&mut expected);
+        DenseLattice::of(&cells).count(&mut expected);
         assert_eq!(counts, expected);
     }
 

@@ -11,6 +11,7 @@ mod plan;
 mod reference;
 mod rule;
 mod tiled;
+mod turns;
 
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@
 //! the manifest, then each series in blocks of rows, then the state in the chunks of a snapshot. The
 //! lengths of the records follow from the manifest, so each rank can find and check the chunks that
 //! it needs. A further segment adds rows and a later state, so that a long series is not written
-//! again and again. `docs/run-file.md` defines the format.
+//! again and again. `docs/formats.md` defines the format.
 
 mod layout;
 mod read;

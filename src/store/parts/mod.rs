@@ -2,7 +2,7 @@
 //!
 //! A writer stores the chunks that the ranks of its group encode, which are called its band. So the
 //! bands depend on the ranks, and a job with other bands begins another set of parts.
-//! `docs/run-file.md` defines the format.
+//! `docs/formats.md` defines the format.
 
 mod catalogue;
 mod folder;
