@@ -11,7 +11,7 @@ from . import _engine, _values
 Function = Callable[[Any], float]
 
 
-def checked(name: str, function: object) -> Function:
+def checked(name: str, function: Any) -> Function:
     """Wrap a `function`, so that a result that is no single number is explained."""
     if not callable(function):
         raise TypeError(

@@ -28,10 +28,26 @@ class Sweep(NamedTuple):
 
 @overload
 def sweep(
-    model: str, *, runs: int, full: Literal[False] = False, **settings: Any
+    model: str,
+    *,
+    runs: int,
+    vary: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    full: Literal[False] = False,
+    **settings: Any,
 ) -> pandas.DataFrame: ...
 @overload
-def sweep(model: str, *, runs: int, full: Literal[True], **settings: Any) -> Sweep: ...
+def sweep(
+    model: str,
+    *,
+    runs: int,
+    vary: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    full: Literal[True],
+    **settings: Any,
+) -> Sweep: ...
 def sweep(
     model: str,
     *,

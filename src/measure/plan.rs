@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::{Counts, Every, Field, Measure, Measures, Needs, RowLayout, covariance};
+use super::{Every, Field, Measure, Measures, Needs};
 use crate::kinetics::{GROUP, Stillness};
 use crate::random::{Purpose, Stream};
 
@@ -37,7 +37,7 @@ pub struct RunContext {
     /// Whether the run file leaves out the counts of some steps.
     skips_counts: bool,
     /// Whether the run file is of a format that cannot mark a lower bound.
-    lacks_flags: bool,
+    pub(super) lacks_flags: bool,
     /// Whether the sweep is of a format that has no columns for the survivors.
     lacks_survivors: bool,
     /// Whether whole steps misrepresent the model, so that no time average may be given.
@@ -93,9 +93,9 @@ impl MeasurePlan {
         all.filter(move |field| !(field.marks_lower_bound() && self.context.lacks_flags))
     }
 
-    /// The distances that are stored.
+    /// The distances that are stored. Only the covariance has a value at 0.
     pub fn distances(&self) -> RangeInclusive<usize> {
-        usize::from(!self.measure.has(covariance::MEASURE.name))..=self.range()
+        usize::from(!self.measure.has("covariance"))..=self.range()
     }
 
     /// The longest distance that is stored, or 0 if no measure has distances.
@@ -150,25 +150,5 @@ impl MeasurePlan {
             (measure.require)(&mut needs, self.range());
         }
         needs
-    }
-
-    /// Overwrites the `row` with the values of the built-in measures, which follow from the `counts`.
-    /// If those are only for a sample, the measures that have no time average are NaN.
-    pub fn evaluate(&self, counts: &Counts, is_sample: bool, row: &mut Vec<f64>) {
-        row.clear();
-        for measure in self.measure.built_in() {
-            if is_sample && !measure.is_averaged() {
-                let layout = RowLayout { plan: *self, species: counts.populations.len() };
-                let values: usize = measure.fields.iter().map(|field| layout.values(field)).sum();
-                row.resize(row.len() + values, f64::NAN);
-                continue;
-            }
-            (measure.evaluate)(counts, self, row);
-            let ends_in_flag = measure.fields.last().is_some_and(Field::marks_lower_bound);
-            // A bound that cannot be marked must not pass for a value.
-            if ends_in_flag && self.context.lacks_flags && row.pop() == Some(1.0) {
-                *row.last_mut().expect("a flag follows its value") = f64::NAN;
-            }
-        }
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndarray::Array1;
 
 use super::count::SIZE_BINS;
-use super::{Field, FieldAxis, MeasurePlan};
+use super::spectrum::Spectra;
+use super::{Counts, Field, FieldAxis, MeasurePlan};
 
 /// The prefixes of a scalar's columns for the survivors: the number of a run's samples, and the means of
 /// their first, second and fourth powers.
@@ -50,6 +51,12 @@ impl RowLayout {
     /// The number of frequencies in the spectrum of each species, or 0 if that is not measured.
     pub fn frequencies(&self) -> usize {
         self.plan.spectrum_window.map_or(0, |window| window / 2 + 1)
+    }
+
+    /// Empty spectra for a number of `runs` of up to `limit` steps, if the spectrum is measured.
+    pub fn spectra(self, limit: u64, places: u64, runs: usize) -> Option<Spectra> {
+        let Self { plan, species } = self;
+        Some(Spectra::new(plan.spectrum_window?, plan.first_averaged(limit), places, species, runs))
     }
 
     /// Each field, with the indices of its values in a row.
@@ -107,5 +114,27 @@ impl RowLayout {
     /// Whether a sweep pools a `field` over the survivors.
     pub(super) fn pools(&self, field: &Field) -> bool {
         self.plan.has_survivors() && field.is_averaged() && !field.marks_lower_bound()
+    }
+}
+
+impl MeasurePlan {
+    /// Overwrites the `row` with the values of the built-in measures, which follow from the `counts`.
+    /// If those are only for a sample, the measures that have no time average are NaN.
+    pub fn evaluate(&self, counts: &Counts, is_sample: bool, row: &mut Vec<f64>) {
+        row.clear();
+        for measure in self.measure.built_in() {
+            if is_sample && !measure.is_averaged() {
+                let layout = RowLayout { plan: *self, species: counts.populations.len() };
+                let values: usize = measure.fields.iter().map(|field| layout.values(field)).sum();
+                row.resize(row.len() + values, f64::NAN);
+                continue;
+            }
+            (measure.evaluate)(counts, self, row);
+            let ends_in_flag = measure.fields.last().is_some_and(Field::marks_lower_bound);
+            // A bound that cannot be marked must not pass for a value.
+            if ends_in_flag && self.context.lacks_flags && row.pop() == Some(1.0) {
+                *row.last_mut().expect("a flag follows its value") = f64::NAN;
+            }
+        }
     }
 }

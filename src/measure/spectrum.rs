@@ -3,7 +3,7 @@
 //! Only whole segments before absorption count, so the rule that stops a run changes nothing. A run that
 //! is absorbed before the end of its first segment has no spectrum.
 
-use super::{Measure, RowLayout};
+use super::Measure;
 use crate::statistics::Welch;
 
 pub const NAME: &str = "spectrum";
@@ -44,12 +44,6 @@ impl Spectra {
         let (welch, length) = (Welch::new(window), Welch::state_length(window));
         let states = vec![0.0; runs * species * length];
         Self { welch, first, places: places as f64, species, length, states }
-    }
-
-    /// Empty spectra for a number of `runs` of up to `limit` steps, if their `layout` has a spectrum.
-    pub fn of(layout: RowLayout, limit: u64, places: u64, runs: usize) -> Option<Self> {
-        let RowLayout { plan, species } = layout;
-        Some(Self::new(plan.spectrum_window?, plan.first_averaged(limit), places, species, runs))
     }
 
     pub fn wants_counts(&self, step: u64) -> bool {

@@ -62,7 +62,7 @@ impl TaskSums {
             before_rest: survivors.clone(),
             survivors,
             counts: vec![0; pooled_runs * layout.species],
-            spectra: Spectra::of(layout, limit, places, runs),
+            spectra: layout.spectra(limit, places, runs),
             flags,
         }
     }

@@ -105,7 +105,7 @@ impl Recording {
             measures,
             series: series.into_iter().map(RecordedSeries::new).collect(),
             spectra: measures
-                .and_then(|layout| Spectra::of(layout, settings.steps, world.places() as u64, 1)),
+                .and_then(|layout| layout.spectra(settings.steps, world.places() as u64, 1)),
             snapshot_steps: Vec::new(),
             states: Vec::new(),
             positions: Vec::new(),

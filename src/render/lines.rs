@@ -92,7 +92,7 @@ pub fn spectra(
                 let [frequency, period] = [frequency, 1.0 / frequency].map(|number| text::significant(number, 3));
                 format!("For {}, the highest point is at {frequency}: a period of {period} {step_noun}s.", lines[0].label)
             }
-            None => "No peak is resolved. A slow one needs a longer --spectrum-window.".to_owned(),
+            None => "No peak is resolved. A slow one needs a longer spectrum window.".to_owned(),
         });
     }
     Ok(scene)

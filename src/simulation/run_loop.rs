@@ -139,7 +139,7 @@ impl<'a> Simulation<'a> {
                 if runs.needs_checkpoint && runs.going != 0 {
                     // The other ranks' clocks must not run while the root is still syncing.
                     comm.barrier();
-                    stopping.checkpointed = Instant::now();
+                    stopping.note_checkpoint();
                 }
                 timings.iter_mut().for_each(|timings| timings.note_callbacks(comm));
                 if runs.going == 0 {

@@ -112,7 +112,7 @@ pub(super) struct Stopping<'a> {
     /// The step at which this simulation began.
     first_step: u64,
     /// When the last checkpoint was complete, or else when this simulation began.
-    pub checkpointed: Instant,
+    checkpointed: Instant,
     /// The words of the reduction.
     totals: Vec<u64>,
     /// The flags that the ranks have agreed on for the present step.
@@ -148,6 +148,12 @@ impl<'a> Stopping<'a> {
             totals: vec![0; species + Flags::WORDS],
             census: None,
         }
+    }
+
+    /// Notes that a checkpoint is complete. It counts as a slow step, so that a signal that came
+    /// while it was written is not heard of late.
+    pub fn note_checkpoint(&mut self) {
+        (self.checkpointed, self.flags.was_slow) = (Instant::now(), true);
     }
 
     /// Whether this rank has been asked to stop.

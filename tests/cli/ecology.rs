@@ -94,7 +94,7 @@ fn the_exact_schedule_has_the_same_bits_on_any_ranks() {
 fn what_cannot_be_split_runs_on_one_rank_and_says_why() {
     for (model, cause) in [
         ("ecology --size 600 --neighbours all", "no parts"),
-        ("ecology --size 600 --schedule exact --kernel reference", "one list"),
+        ("ecology --size 600 --schedule exact --kernel reference", "whole lattice"),
         ("ecology --size 600 --schedule ensemble", "groups of a sweep"),
         ("grid --size 15 --boundary periodic", "one turn at a time"),
     ] {

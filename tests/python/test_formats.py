@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import ROOT, assert_same, contents, refused, run, stored, summary
 
@@ -123,7 +124,11 @@ def test_a_sweep_resumes_its_runs_in_flight():
     assert step() > before > 50_000
     run(0, f"{again} flight.csv")
     run(0, f"{again} unbroken.csv")
-    assert Path("flight.csv").read_text() == Path("unbroken.csv").read_text()
+    # A sweep keeps the columns that it began with. A new one has the survivors' too.
+    found, expected = (
+        pd.read_csv(f"{name}.csv", dtype=str) for name in ["flight", "unbroken"]
+    )
+    assert found.equals(expected.filter(regex="^(?!survivor_)"))
     found, expected = (stored(f"{name}.csv.h5") for name in ["flight", "unbroken"])
     assert np.array_equal(found["unlike"], expected["unlike"], equal_nan=True)
 

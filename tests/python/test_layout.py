@@ -97,7 +97,11 @@ def test_libraries_and_flags_stay_in_their_folders():
         (r"^use mpi::", ["parallel/mpi", "models/duel", "cli/duel"]),
         (r"\bhdf5(_sys)?::", ["store"]),
         (r"\bstatrs::", ["statistics"]),
-        (r"\.advance_unless\(", ["simulation/run", "kinetics", "world/model"]),
+        # Only the run loop advances a model, but a model may be made of others.
+        (
+            r"\.advance_unless\(",
+            ["simulation/run", "simulation/split_model", "kinetics", "world/model"],
+        ),
         # A setting's default names a schedule too, but matches on none.
         (r"(?<!Schedule = )\bSchedule::[A-Z]", ["kinetics", "models/war_game"]),
     ]:

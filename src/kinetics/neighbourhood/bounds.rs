@@ -12,9 +12,9 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::evaluate::MOST_TABULATED;
 use super::rule_set::RuleSet;
 use super::site_table::SiteTable;
+use super::sites::MOST_TABULATED;
 
 use crate::kinetics::formula::{Binary, Expression, Fold, Interval};
 use crate::simd::members;

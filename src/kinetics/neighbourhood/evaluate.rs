@@ -2,12 +2,8 @@
 
 use super::rule_set::RuleSet;
 use super::site_table::SiteTable;
-use super::sites::{Kinds, Sites};
+use super::sites::{Kinds, MOST_TABULATED, Sites};
 use crate::kinetics::formula::{Expression, Fold};
-
-/// Only sites with at most this many neighbours have tables. A fold over so few takes its values in
-/// ascending order, as the tables do.
-pub const MOST_TABULATED: usize = 8;
 
 pub struct Evaluator<'a, S> {
     pub rules: &'a RuleSet,

@@ -43,11 +43,10 @@ mod tick;
 mod weights;
 
 pub use self::bytes::{ByteIndexer, ByteLevels, ByteTable, CHUNK, Indices};
-pub use self::evaluate::MOST_TABULATED;
 pub use self::guide::UNDECIDED;
 pub use self::observable::{FixedSum, NamedExpressions, Observable};
 pub use self::plan::Plan;
 pub use self::probes::Course;
 pub use self::rule_set::{Change, Event, Rule, RuleSet, Update};
-pub use self::sites::{Grid, Numbered, Sites, WALL_KIND};
+pub use self::sites::{Grid, MOST_TABULATED, Numbered, Sites, WALL_KIND};
 pub use self::tick::{FAULT, NO_CHANGE};

@@ -14,9 +14,8 @@
 
 use std::cmp::Ordering;
 
-use super::evaluate::MOST_TABULATED;
 use super::rule_set::RuleSet;
-use super::sites::Sites;
+use super::sites::{MOST_TABULATED, Sites};
 use super::weights::Weights;
 
 use crate::kinetics::formula::{Expression, Fold};

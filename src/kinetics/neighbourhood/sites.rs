@@ -8,6 +8,10 @@ use crate::geometry::Adjacency;
 
 pub const WALL_KIND: usize = 0;
 
+/// Only sites with at most this many neighbours have tables. A fold over so few takes its values in
+/// ascending order, as the tables do.
+pub const MOST_TABULATED: usize = 8;
+
 /// Cells that are known by a number, whose meaning is the view's own.
 pub trait Sites {
     /// The number of a site's directions, or on a graph the highest.

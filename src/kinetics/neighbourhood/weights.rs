@@ -5,7 +5,7 @@
 //! have the same total, or *key*, unless they also have the same sums. For counts, that gives the
 //! digits of a number. For sums that round, it tells all multisets of their terms apart.
 
-use super::evaluate::MOST_TABULATED;
+use super::sites::MOST_TABULATED;
 use crate::kinetics::formula::Fold;
 use crate::simd::mix;
 

@@ -5,7 +5,7 @@ use hdf5::{File, Result};
 
 use super::datasets::SeriesDatasets;
 use super::filters::Filters;
-use crate::measure::spectrum::{NAME, Spectra};
+use crate::measure::spectrum::NAME;
 use crate::schema::{Series, Variable};
 use crate::settings::Header;
 
@@ -27,7 +27,7 @@ pub fn update(
 ) -> Result<()> {
     let species = counts.timeline.width();
     let settings = header.measures(species).zip(header.step_limit());
-    let spectra = settings.and_then(|(layout, limit)| Spectra::of(layout, limit, places as u64, 1));
+    let spectra = settings.and_then(|(layout, limit)| layout.spectra(limit, places as u64, 1));
     // A user may have deleted the dataset.
     let Some(mut spectra) = spectra.filter(|_| file.link_exists(NAME)) else { return Ok(()) };
     let length = counts.steps.size();
