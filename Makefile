@@ -17,9 +17,17 @@ install:
 	@scripts/install-packages.sh build
 	cargo install --locked --path . $(if $(PREFIX),--root $(PREFIX))
 
-# The Python package, into target/wheels. It needs neither MPI nor HDF5.
+# The Python package, into target/wheels. It needs neither MPI nor HDF5. Zig links it against an old
+# glibc, so that it installs on a cluster whose Linux is older than this one.
+WHEEL_VENV := $(abspath $(TARGET))/wheel-venv
 wheel:
-	python3 -m pip wheel --no-deps --wheel-dir $(TARGET)/wheels ./python
+	python3 -m venv $(WHEEL_VENV)
+	$(WHEEL_VENV)/bin/pip install -q "maturin[zig]>=1.9.4,<2" auditwheel
+	python3 -B scripts/crate-licences.py > python/LICENSE-CRATES
+	rm -f $(TARGET)/wheels/rps_hpc-*.whl
+	PATH="$(WHEEL_VENV)/bin:$$PATH" maturin build --release --zig --compatibility manylinux_2_28 \
+	    --manifest-path python/Cargo.toml --out $(TARGET)/wheels
+	$(WHEEL_VENV)/bin/auditwheel show $(TARGET)/wheels/rps_hpc-*.whl
 
 # The default grid on all cores, and its sheet. More flags go in ARGS: make run ARGS="--size 4096"
 run: build
@@ -61,9 +69,9 @@ lint: test-tools
 	cargo clippy --locked --all-targets --no-default-features -- -D warnings
 	cargo clippy --locked --all-targets --package rps-hpc-python -- -D warnings
 	shellcheck .ci/run jobs/* scripts/*.sh tests/*.sh
-	$(VENV)/bin/ruff check --no-cache benches examples python tests
-	$(VENV)/bin/ruff format --no-cache --check benches examples python tests
-	$(VENV)/bin/mypy --config-file python/pyproject.toml benches examples python
+	$(VENV)/bin/ruff check --no-cache benches examples python scripts tests
+	$(VENV)/bin/ruff format --no-cache --check benches examples python scripts tests
+	$(VENV)/bin/mypy --config-file python/pyproject.toml benches examples python scripts
 
 # The slow checks, in parts that can be run alone. docs/architecture.md says what each does.
 validate: $(VALIDATE)
@@ -162,6 +170,9 @@ projection:
 
 # The README's and the manual's pictures.
 pictures: build
+	rm -rf $(TARGET)/tutorial && mkdir $(TARGET)/tutorial
+	cd $(TARGET)/tutorial && $(CURDIR)/tests/tutorial.sh commands $(abspath $(BINARY)) > /dev/null
+	$(BINARY) plot $(TARGET)/tutorial/sirs.csv --panel density --width 1000 --force -o docs/endemic.png
 	$(BINARY) ecology --seed 1 --generations 1500 --snapshot-every 500 --quiet --force -o $(TARGET)/spirals.h5
 	$(BINARY) plot $(TARGET)/spirals.h5 --width 1350 --force -o docs/spirals.png
 	$(BINARY) rules --config examples/coast.toml --seed 1 --quiet --force -o $(TARGET)/coast.h5

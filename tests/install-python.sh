@@ -1,7 +1,7 @@
 #!/bin/sh
 # install-python.sh BUILD_FOLDER
 # Installs the last commit's Python package in four ways, each into a new environment outside the
-# checkout, and plays all four models with it.
+# checkout, and plays all four models with it. It also follows the tutorial, on the files that install.sh has left.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd) scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -28,12 +28,16 @@ try() {
     python3 -m venv "$1"
     "$1/bin/pip" install -q --no-cache-dir "$2"
     "$1/bin/python" play.py | tee "$1/result"
+    (cd "$CARGO_TARGET_DIR/tutorial" && "$root/tests/tutorial.sh" python "$scratch/$1/bin/python") >>"$1/result"
     cmp from-wheel/result "$1/result"
 }
 
 git clone -q "$root" clone
 make -C clone wheel
-try from-wheel "$(echo "$1"/wheels/rps_hpc-*-abi3-*.whl)"
+wheel=$(echo "$1"/wheels/rps_hpc-*-abi3-manylinux_2_28_*.whl)
+"$1/wheel-venv/bin/auditwheel" show "$wheel" | tr '\n' ' ' | grep -Eq 'platform +tag: +"manylinux_2_([0-9]|1[0-9]|2[0-8])_'
+[ "$(python3 -m zipfile -l "$wheel" | grep -Ec 'LICENSE-(MIT|APACHE|CRATES)')" = 3 ]
+try from-wheel "$wheel"
 try from-folder ./clone/python
 from-wheel/bin/pip install -q build
 from-wheel/bin/python -m build --sdist --outdir . clone/python

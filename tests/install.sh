@@ -1,7 +1,8 @@
 #!/bin/sh
 # install.sh BUILD_FOLDER
-# Installs the last commit from its git URL and from its package, and runs each outside the
-# checkout. One gets the system's default HDF5 with nothing set, and the other the other kind.
+# Installs the last commit from its git URL and from its package, and follows the tutorial with each,
+# outside the checkout. One gets the system's default HDF5 with nothing set, and the other the other
+# kind. The tutorial's files are left in BUILD_FOLDER/tutorial.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd) build=$1 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -20,8 +21,8 @@ try() {
     mkdir "$1/run"
     bare "$program" --version
     ldd "$program" | grep -o 'libhdf5[a-z_]*' | head -n 1 | tee "$1/hdf5"
-    (cd "$1/run" && bare "$root/tests/launch.sh" 2 "$program" grid --size 300 --seed 1 --json &&
-        bare "$program" plot grid-1.h5) | grep -o '"digest":"[0-9a-f]*"\|Wrote.*' | tee "$1/result"
+    (cd "$1/run" && bare RPS_TEST_TIMEOUT=900 "$root/tests/tutorial.sh" commands "$program") >"$1/printed"
+    grep '^  counts  ' "$1/printed" | tee "$1/result"
 }
 
 bare cargo install --locked --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" \
@@ -37,7 +38,10 @@ bare HDF5_DIR="$(echo /usr/lib/*/hdf5/$other)" cargo install --locked --path rps
     --root from-package --target-dir "$build"
 try from-package
 
-[ "$(wc -l <from-git/result)" = 2 ]
+[ "$(wc -l <from-git/result)" = 4 ]
+cmp from-git/run/sirs.csv from-package/run/sirs.csv
 cmp from-git/result from-package/result
 grep -q $other from-package/hdf5
+rm -rf "$build/tutorial"
+mv from-git/run "$build/tutorial"
 echo "Both installs work, and give the same bits."

@@ -1,4 +1,4 @@
-//! The ecology's schedules against outside figures. Their sources are in `docs/ecology.md`.
+//! The ecology's schedules against outside figures. Their sources are in `docs/validation.md`.
 
 use rps_hpc::EcologyParameters;
 

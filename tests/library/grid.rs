@@ -1,4 +1,4 @@
-//! The war game against outside figures. `docs/grid.md` says where these come from.
+//! The war game against outside figures. `docs/validation.md` says where these come from.
 //!
 //! A tolerance is the stated one, plus three standard errors of the outside figure.
 

@@ -1,4 +1,4 @@
-//! Models of rules against derived and outside figures. Their sources are in `docs/rules.md`.
+//! Models of rules against derived and outside figures. Their sources are in `docs/validation.md`.
 //!
 //! A tolerance is three standard errors of the reference and the planned sample together, and 3%
 //! more for the parallel schedule.

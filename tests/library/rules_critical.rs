@@ -1,5 +1,5 @@
 //! Thresholds and exponents, on the exact schedules. The literature's values are in
-//! `docs/rules.md`.
+//! `docs/validation.md`.
 
 use rps_hpc::{RulesParameters, Simulation};
 

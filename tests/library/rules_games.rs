@@ -1,4 +1,4 @@
-//! Rates that read the cells, against outside figures. docs/games.md gives the source of each.
+//! Rates that read the cells, against outside figures. docs/validation.md gives the source of each.
 
 use rps_hpc::{RulesParameters, Simulation};
 

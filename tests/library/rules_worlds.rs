@@ -1,4 +1,4 @@
-//! Other worlds than the square lattice, against outside figures. docs/worlds.md gives the source of each.
+//! Other worlds than the square lattice, against outside figures. docs/validation.md gives the source of each.
 
 use rps_hpc::{EcologyParameters, NO_DATA, RulesParameters, Simulation};
 

@@ -1,4 +1,4 @@
-"""The figures that docs/rules.md takes from benches/baseline/rules.c are those that it gives.
+"""The figures that docs/validation.md takes from benches/baseline/rules.c are those that it gives.
 
 The program is seeded, so they are the same each time. tests/library holds rps-hpc to them.
 """
@@ -36,7 +36,7 @@ def baseline(tmp_path_factory):
 def assert_documented(mean, error, digits):
     figure = f"{mean:.{digits}f} ± {max(error, 10**-digits):.{digits}f}"
     print(figure)
-    assert figure in (ROOT / "docs/rules.md").read_text()
+    assert figure in (ROOT / "docs/validation.md").read_text()
 
 
 def assert_mean_documented(values, digits):

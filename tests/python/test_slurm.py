@@ -116,6 +116,14 @@ def test_a_sweep_is_warned_requeued_and_ends_with_the_same_rows():
     assert rows.read_bytes() == Path("alone.csv").read_bytes()
 
 
+def test_the_tutorials_job():
+    page = (ROOT / "docs/tutorial.md").read_text()
+    Path("sirs.toml").write_text(re.search(r"```toml\n([^`]*)", page)[1])
+    options, flags = re.search(r"jobs/submit (.*) \S+/sweep.sbatch (.*)", page).groups()
+    finish(submit("sweep", options, f"{flags} --runs 2"))
+    assert Path("large.csv").read_text().count("\n") == 1 + 7 * 2
+
+
 def test_a_sweep_that_can_save_no_step_is_not_requeued():
     Path("rows.csv.checkpoint").write_text("in the way")
     flags = "--stop never --steps 1e9 --time-limit 1s -o rows.csv"
