@@ -388,6 +388,12 @@ impl Files {
         self.init.insert(init).check_checksum(init_checksum.as_deref())
     }
 
+    /// Drops the notes on unused names, for a world that may be given its measures later.
+    #[cfg(feature = "python")]
+    pub fn expect_later_measures(&mut self) {
+        self.name_notes = Some(Vec::new());
+    }
+
     /// Notes and warnings for the user, on how the files and the rules were understood.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let start = self.init.iter().zip(&self.most_species);

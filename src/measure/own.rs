@@ -187,7 +187,11 @@ impl OwnMeasures {
         match kinds {
             Kinds::Lattice(HaloTile { window, .. }, steps) => {
                 let kind = |site: usize| usize::from(kind_of[usize::from(window.cells[site])]);
-                for row in window.frame.owned_rows() {
+                let mut rows = Vec::from_iter(window.frame.owned_rows());
+                if let Some(whole) = expression.sum_in_vectors((&window.cells, steps), &rows) {
+                    (sum, rows) = (whole, Vec::new());
+                }
+                for row in rows {
                     sum += match steps.len() {
                         4 => expression.sum(&Grid::<_, 4> { kind, steps }, row, tally),
                         8 => expression.sum(&Grid::<_, 8> { kind, steps }, row, tally),

@@ -152,6 +152,7 @@ impl Transport for Mpi {
         let Exchange { tag, sent, received } = exchange;
         mpi::request::scope(|scope| {
             let (mut requests, mut unannounced) = (Vec::new(), Vec::new());
+            // `MPI_Irecv`, for each message whose length is known.
             for (from, room) in received {
                 match room {
                     Room::Exact(words) => requests.push(
@@ -161,6 +162,7 @@ impl Transport for Mpi {
                     Room::Growing(words) => unannounced.push((from, words)),
                 }
             }
+            // `MPI_Isend`.
             for (to, words) in sent {
                 requests.push(self.process(to).immediate_send_with_tag(scope, words, tag as i32));
             }
@@ -179,11 +181,13 @@ impl Transport for Mpi {
                 }
                 self.probe(Tag::Unused);
             };
+            // The work that needs no message.
             meanwhile(&mut || now_and_then(&mut progress));
             for (from, words) in unannounced {
                 words.clear();
                 self.receive(from, tag, words);
             }
+            // `MPI_Wait`.
             requests.into_iter().for_each(|request| request.wait_without_status());
         });
     }

@@ -96,6 +96,9 @@ pub(super) fn settings(
         let Some(key) = schema.key_named(&name) else {
             let is_known = name == "model" || Schema::of(kind).is_flag(&name);
             return Err(PyTypeError::new_err(match is_known {
+                true if name == "config" => format!(
+                    "{call} reads no config file; give its keys as keywords, with **tomllib.load(file)"
+                ),
                 true => format!("{call} does not take this {name}; leave it out"),
                 false => schema.unknown(&name, kind, "goes in the dict param", keyword),
             }));

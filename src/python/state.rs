@@ -79,6 +79,7 @@ impl WorldState {
         let (comm, mut classes) = (&Comm::single(), Vec::new());
         let mut files = Files::with(in_memory, comm);
         let Resolved { scenario, config, provenance } = files.resolve(kind, &given, &[])?;
+        files.expect_later_measures();
         RunSettings::new(kind, &given, &*scenario, || 0)?;
         if let Some(habitat) = &files.habitat {
             habitat.read_rows(&mut |row| classes.extend_from_slice(row))?;

@@ -222,6 +222,11 @@ fn check_names(parameters: &RulesParameters) -> Result<()> {
     let mut names =
         rules.parameters().into_iter().chain(parameters.param.keys().map(String::as_str));
     if let Some(name) = names.find(|name| schema.is_flag(name)) {
+        if name == "habitat" && !parameters.param.contains_key(name) {
+            refuse!(
+                "a formula has no term for the habitat; use a parameter with a value for each class, such as rural=0,1"
+            );
+        }
         refuse!(
             "the parameter {name} is named like a flag; give it another name, such as {name}_rate, or if the flag is meant, move it above [param]"
         );

@@ -15,9 +15,9 @@ MOORE = [*SQUARE, (1, 1), (1, -1)]
 CUBIC = [(0, 0, 1), (0, 1, 0), (1, 0, 0)]
 NAMES = (
     "--let 'm=abs(share(rock) - share(paper))' --let 'pay=n(rock) / 3 - is(paper)' "
-    "--let 'lead=most(pay) - pay * share(0)'"
+    "--let 'lead=most(pay) - pay * share(0)' --let 'gap=most(pay) - pay'"
 )
-ALL = "m,pay,lead,clusters,cluster_sizes,covariance,correlation"
+ALL = "m,pay,lead,gap,clusters,cluster_sizes,covariance,correlation"
 
 # The flags of each world, the ranks, and the offsets to half of a site's neighbours.
 WORLDS = {
@@ -92,6 +92,7 @@ def test_each_measure_is_that_of_the_snapshot_on_any_ranks(name):
     shares = np.bincount(cells[is_site]) / is_site.sum()
     assert end.m == pytest.approx(abs(shares[1] - shares[2]), abs=1e-15)
     assert end.pay == pytest.approx(pay[is_site].mean(), abs=1e-12)
+    assert end.gap == pytest.approx((most - pay)[is_site].mean(), abs=1e-12)
     assert end.lead == pytest.approx(
         (most - pay * shares[0])[is_site].mean(), abs=1e-12
     )
@@ -280,6 +281,7 @@ def test_points_with_fewer_species_keep_their_places_in_the_means():
         ("--measure densty", "there is no --measure densty; write some of density"),
         ("--let 'pairs=n(A)' --measure pairs", "named like a built-in measure"),
         ("--let 'late=t * is(A)' --measure late", "leave t out"),
+        ("--let 'q=habitat == 2' --measure q", "a value for each class"),
         ("--let 'q=other(is(A))' --measure q", "picks no neighbour"),
         ("--let 'gain=n(A)' --let 'gian=1' --measure gain", "if gain is meant"),
         ("--measure spectrum --count-every 2", "leave --count-every out"),

@@ -1,5 +1,6 @@
 """A sweep's averages over survivors and its times, against exact values; and its tables and charts."""
 
+import itertools
 import re
 import shutil
 import xml.etree.ElementTree as ET
@@ -182,9 +183,10 @@ def texts(name):
 
 
 def bars(name):
-    """The x of each error bar."""
-    upright = r'stroke-width="1.2" points="([\d.]+),[\d.]+ \1,'
-    return re.findall(upright, Path(name).read_text())
+    """The x and the range of y of each error bar."""
+    upright = r'stroke-width="1.2" points="([\d.]+),([\d.]+) \1,([\d.]+)'
+    found = re.findall(upright, Path(name).read_text())
+    return [(x, sorted(map(float, ends))) for x, *ends in found]
 
 
 def test_a_chart_shows_chosen_points_and_species_in_the_users_words():
@@ -195,7 +197,9 @@ def test_a_chart_shows_chosen_points_and_species_in_the_users_words():
     )
     plot = "plot runs.csv --force -o out.svg --panel"
     run(0, f"{plot} binder_density --species paper")
-    assert len(bars("out.svg")) == len(set(bars("out.svg"))) == 12
+    assert len(bars("out.svg")) == 12
+    for (x, first), (other_x, second) in itertools.combinations(bars("out.svg"), 2):
+        assert x != other_x or first[1] < second[0] or second[1] < first[0]
     assert "Binder cumulant of density, paper" in texts("out.svg")
     words = ["<b>&amp;", "$x$ </text>", "-y \"'"]
     quoted = "--title '<b>&amp;' --xlabel '$x$ </text>' --ylabel \"-y \\\"'\""
@@ -225,6 +229,19 @@ def test_a_chart_shows_chosen_points_and_species_in_the_users_words():
     refused(0, f"{plot} density --where death=1", "what is varied: size, exchange")
     refused(0, f"{plot} density --species lizard", "some of rock, paper, scissors")
     refused(0, f"{plot} length --species rock", "leave --species out")
+
+
+def test_bars_that_are_far_apart_keep_their_place_and_a_stopped_sweep_says_so():
+    flags = "--rule 'A -> B @ 1' --rule 'B -> A @ back' --vary back=4,5,6 --size 20 --steps 20"
+    run(0, f"sweep rules {flags} --measure density --runs 4 --seed 1 -o runs.csv")
+    plot = "plot runs.csv --panel density --force -o out.svg"
+    run(0, plot)
+    assert len(bars("out.svg")) == 6 and len({x for x, _ in bars("out.svg")}) == 3
+    assert not any("only" in text for text in texts("out.svg"))
+    lines = Path("runs.csv").read_text().splitlines(keepends=True)
+    Path("runs.csv").write_text("".join(lines[:-2]))
+    run(0, plot)
+    assert "runs.csv has only 10 of its 12 runs." in texts("out.svg")
 
 
 def test_one_group_of_runs_gets_no_bars():

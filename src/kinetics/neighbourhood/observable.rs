@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{AddAssign, Range};
 use std::sync::{Arc, OnceLock};
 
+use super::bytes::{ByteIndexer, ByteLevels, CHUNK, Indices};
 use super::evaluate::Evaluator;
 use super::plan::{EFFORT, with_tables};
 use super::rule_set::{Rule, RuleSet, Update};
@@ -13,6 +14,7 @@ use crate::error::{Result, refuse};
 use crate::geometry::Geometry;
 use crate::kinetics::Transition;
 use crate::kinetics::formula::{Binary, Comparison, Expression, Fold};
+use crate::simd::{Isa, Vector, Vectorized};
 
 /// A sum of numbers that are each cut to a multiple of 2^-52.
 #[derive(Debug, Clone, Copy, Default)]
@@ -72,8 +74,8 @@ pub struct Observable {
 
 #[derive(Debug)]
 enum Method {
-    /// A table of the whole expression, and its value at each index.
-    Table(SiteTable, Vec<FixedSum>),
+    /// A table of the whole expression, its value at each index, and its levels if they suit vectors.
+    Table(SiteTable, Vec<FixedSum>, Option<ByteLevels>),
     /// The expression is evaluated, but some of its parts are inputs that have tables.
     Walk(Expression, Vec<SiteTable>),
 }
@@ -90,7 +92,8 @@ impl Observable {
                 let term =
                     |entry: Option<&[f64]>| FixedSum::of(entry.map_or(0.0, |values| values[0]));
                 let terms = table.entries().map(term).collect();
-                Method::Table(table, terms)
+                let byte_levels = ByteLevels::of(&table.levels, &rules);
+                Method::Table(table, terms, byte_levels)
             }
             None if has_tables => {
                 let (mut walked, parts) = with_tables(whole, &rules);
@@ -136,13 +139,72 @@ impl Observable {
     pub fn sum<S: Sites>(&self, sites: &S, range: Range<usize>, tally: &[u64]) -> FixedSum {
         let mut sum = FixedSum::default();
         match &self.method {
-            Method::Table(table, terms) => {
+            Method::Table(table, terms, _) => {
                 range.for_each(|site| sum += terms[site_table::index(&table.levels, sites, site)])
             }
             Method::Walk(expression, tables) => {
                 let evaluator = Evaluator { rules: &self.rules, sites, tally, tables };
                 for site in range.filter(|&site| sites.kind(site) != WALL_KIND) {
                     sum += FixedSum::of(evaluator.value(expression, [site; 2]));
+                }
+            }
+        }
+        sum
+    }
+
+    /// The sum over some `rows` of a lattice, if vectors can find it. The array of its `kinds` has margins,
+    /// and these `steps` lead to a site's neighbours in it.
+    pub fn sum_in_vectors(
+        &self,
+        (kinds, steps): (&[u8], &[isize]),
+        rows: &[Range<usize>],
+    ) -> Option<FixedSum> {
+        let Method::Table(_, terms, Some(levels)) = &self.method else { return None };
+        Some(Isa::widest().run(RowSums { observable: self, levels, terms, kinds, steps, rows }))
+    }
+}
+
+/// The work of [`Observable::sum_in_vectors`]. It takes a band of rows at a time, so that its arrays stay small.
+struct RowSums<'a> {
+    observable: &'a Observable,
+    levels: &'a ByteLevels,
+    terms: &'a [FixedSum],
+    kinds: &'a [u8],
+    steps: &'a [isize],
+    rows: &'a [Range<usize>],
+}
+
+impl Vectorized<FixedSum> for RowSums<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) -> FixedSum {
+        const SHORTEST_BAND: usize = 1 << 15;
+        let Self { observable, levels, terms, kinds, steps, mut rows } = self;
+        let farthest = steps.iter().map(|step| step.unsigned_abs()).fold(0, usize::max);
+        let (margin, own_kinds) = (observable.rules.reach * farthest, observable.own_kinds());
+        let highest_kind = kinds.iter().copied().fold(0, u8::max);
+        let has_all_classes = usize::from(highest_kind) < observable.rules.kinds();
+        let band_length = SHORTEST_BAND.max(4 * margin).max(rows.first().map_or(0, Range::len));
+        // The last chunk of a band may reach beyond its margin.
+        let mut indexer = ByteIndexer::new(band_length.min(kinds.len()) + 2 * margin + 2 * CHUNK);
+        let mut sum = FixedSum::default();
+        while let Some(&Range { start, .. }) = rows.first() {
+            let band;
+            (band, rows) =
+                rows.split_at(rows.partition_point(|row| row.end <= start + band_length));
+            let length = band[band.len() - 1].end - start;
+            let copy = &mut indexer.kinds[..length + 2 * margin];
+            copy.copy_from_slice(&kinds[start - margin..start + length + margin]);
+            if !has_all_classes {
+                copy.iter_mut().for_each(|kind| *kind = own_kinds[usize::from(*kind)]);
+            }
+            indexer.find::<V, _>(levels, steps, |distance| {
+                (margin - distance * farthest..margin + length + distance * farthest).step_by(CHUNK)
+            });
+            for row in band {
+                let mut add = |index: usize| sum += terms[index];
+                match indexer.indices_from(margin + row.start - start) {
+                    Indices::Narrow(all) => all[..row.len()].iter().for_each(|&at| add(at.into())),
+                    Indices::Wide(all) => all[..row.len()].iter().for_each(|&at| add(at.into())),
                 }
             }
         }

@@ -56,7 +56,7 @@ pub struct BotsModel {
 
 impl BotsModel {
     /// The memory of a bot in a patch's arrays, with their room to grow.
-    pub const BYTES_PER_BOT: u64 = 42;
+    pub const BYTES_PER_BOT: u64 = 38;
 
     /// An empty world, laid out for a `total` of bots.
     pub fn new(rule: BotRule, total: u64, seed: u64, kernel: Kernel, comm: &Comm) -> Self {

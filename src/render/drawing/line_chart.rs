@@ -84,11 +84,16 @@ pub fn bar_shift(index: usize, curves: usize, gap: f64) -> f64 {
 
 fn draw_panel(scene: &mut Scene, curves: &[Curve], axes: &Axes, is_log: [bool; 2]) {
     for (index, curve) in curves.iter().enumerate() {
-        let shift = bar_shift(index, curves.len(), 3.0);
         let (points, mut next_bar) = (|| curve.stretches(is_log).flatten(), f64::MIN);
         for &[x, y, low, high] in points() {
             let [left, _] = axes.place([x, y]);
             if low < high && left >= next_bar {
+                // A bar leaves its place only if it would cover another.
+                let all = curves.iter().flat_map(|curve| &curve.points);
+                let covered =
+                    all.filter(|other| other[0] == x && other[2] <= high && low <= other[3]);
+                let shift =
+                    if covered.count() > 1 { bar_shift(index, curves.len(), 3.0) } else { 0.0 };
                 let ends =
                     [low, high].map(|end| [left + shift, axes.place([x, axes.y.clamp(end)])[1]]);
                 scene.error_bar(ends, false, curve.colour);

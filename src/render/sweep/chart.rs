@@ -11,6 +11,8 @@ use crate::render::quantity::{PointValue, Quantity};
 use crate::text;
 use crate::world::species;
 
+const DOT_RADIUS: f64 = 3.2;
+
 pub struct SweepChart<'a> {
     pub title: String,
     pub x: VariedAxis,
@@ -156,17 +158,31 @@ impl SweepChart<'_> {
             None => (0.6 * area.width / (self.x.names.len() * lines.len()) as f64).min(10.0),
             Some(_) => 4.0,
         };
+        // The top and the bottom of each point's dot and bar, by its place along the x axis.
+        let mut extents = vec![Vec::new(); self.x.names.len()];
+        let extent = |x: usize, point: &PointValue| {
+            let (top, bottom) = span(point.interval.into_iter().map(|end| place(x, end)[1]));
+            [top - DOT_RADIUS, bottom + DOT_RADIUS]
+        };
+        for (x, point) in lines.iter().flat_map(|(_, points)| points) {
+            extents[*x].push(extent(*x, point));
+        }
         for (index, &(colour, ref points)) in lines.iter().enumerate() {
             // A line keeps its place, so that two lines cross where their values do.
             if self.x.numbers.is_some() && points.len() > 1 {
                 let path = points.iter().map(|(x, point)| place(*x, point.value));
                 scene.line(Vec::from_iter(path), colour, 1.4);
             }
-            let shift = bar_shift(index, lines.len(), gap);
-            let place = |&x: &usize, y| [place(x, y)[0] + shift, place(x, y)[1]];
             for (x, point) in points {
+                // On an axis of numbers, a point leaves its place only if it would touch another.
+                let [top, bottom] = extent(*x, point);
+                let touched =
+                    extents[*x].iter().filter(|other| other[0] <= bottom && top <= other[1]);
+                let is_moved = self.x.numbers.is_none() || touched.count() > 1;
+                let shift = if is_moved { bar_shift(index, lines.len(), gap) } else { 0.0 };
+                let place = |&x: &usize, y| [place(x, y)[0] + shift, place(x, y)[1]];
                 scene.error_bar(point.interval.map(|end| place(x, end)), point.is_open, colour);
-                scene.dots([place(x, point.value)], colour, 3.2);
+                scene.dots([place(x, point.value)], colour, DOT_RADIUS);
                 if point.is_lower_bound {
                     scene.dots([place(x, point.value)], WHITE, 2.1);
                 }

@@ -55,6 +55,12 @@ fn figure_title(sweep: &Outcomes) -> String {
     )
 }
 
+/// Keeps the chart of a stopped sweep from passing for a finished one.
+fn note_if_unfinished(sweep: &Outcomes) -> Option<String> {
+    let (name, rows, total) = (text::printable(&sweep.name), sweep.rows(), sweep.design()?.total());
+    (rows < total as u64).then(|| format!("{name} has only {rows} of its {total} runs."))
+}
+
 pub fn scene(mut sweeps: Vec<Outcomes>, request: &PlotRequest) -> Result<Scene> {
     if request.steps != Steps::ALL || request.part != Part::default() {
         let advice = "which keeps only the ends of its runs; leave `steps`, `slice` and `crop` out";
@@ -64,6 +70,7 @@ pub fn scene(mut sweeps: Vec<Outcomes>, request: &PlotRequest) -> Result<Scene> 
         [sweep] => figure_title(sweep),
         _ => Vec::from_iter(sweeps.iter().map(|sweep| &*sweep.name)).join(", "),
     };
+    let unfinished = Vec::from_iter(sweeps.iter().filter_map(note_if_unfinished));
     SweepPoints::of(&sweeps)?;
     request
         .conditions
@@ -71,6 +78,7 @@ pub fn scene(mut sweeps: Vec<Outcomes>, request: &PlotRequest) -> Result<Scene> 
         .try_for_each(|condition| conditions::apply(&mut sweeps, condition))?;
     let points = SweepPoints::of(&sweeps)?;
     let mut scene = draw(&points, request, text::printable(&title))?;
+    unfinished.iter().for_each(|note| scene.note(note));
     if points.tallies().any(|tally| tally.groups() == Some(1)) {
         scene.note(
             "Too few groups of runs: one group gives no bars. For those, use 512 runs or more.",

@@ -30,6 +30,7 @@ def bots():
         (lambda: rps.Grid(snapshot_evry=1), TypeError, "nearest is snapshot_every"),
         (lambda: rps.Grid(speed=1), TypeError, "speed is a key of bots"),
         (lambda: rps.Grid(output="a.h5"), TypeError, "does not take this output"),
+        (lambda: rps.Grid(config="a.toml"), TypeError, "keys as keywords"),
         (lambda: rps.Grid(size=object()), TypeError, "size cannot take object"),
         (lambda: rps.Grid(size=-1), ValueError, "'-1' for size"),
         (lambda: rps.Grid(seed=2**64), ValueError, "seed has a number beyond"),

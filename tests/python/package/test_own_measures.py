@@ -104,3 +104,9 @@ def test_the_start_of_a_graph_may_be_given_by_label(kind):
     ]
     edges = list(nx.grid_2d_graph(3, 3).edges)
     assert len(rps.Rules(rule="A -> 0 @ 1", graph=edges).cells) == 9
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_name_that_is_measured_later_gets_no_warning():
+    world = rps.Rules(rule="A -> 0 @ 1", let={"alive": "is(A)"}, size=8, density=1)
+    assert world.run(1, measure="alive").alive[0] == 1

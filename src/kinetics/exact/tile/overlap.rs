@@ -24,6 +24,10 @@ use crate::kinetics::exact::ticks::Slice;
 /// one that has. Further in, a tick may wait for the core.
 const RIMS_AT_EDGE: usize = 3;
 
+/// A larger tile works so long that its messages do not matter. It saves the memory for the ticks that
+/// wait along the core's edge.
+const MOST_CELLS: usize = 1 << 25;
+
 /// The spans into which a tile is cut.
 pub struct Zones {
     /// The slabs that other ranks need, and those that face the tile's own images.
@@ -33,10 +37,11 @@ pub struct Zones {
 }
 
 impl Tile {
-    /// The zones, unless the tile has no other rank to wait for, or is too small to have a core. A
-    /// tile with sleeping blocks has none either, since only a last pass over all of it checks those.
+    /// The zones, unless the tile has no other rank to wait for, is huge, or is too small to have a
+    /// core. A tile with sleeping blocks has none either, since only a last pass over all of it checks those.
     pub(super) fn zones(&self) -> Option<Zones> {
-        if self.comm.size() == 1 || self.sleep.sleepers > 0 {
+        let is_huge = self.window.frame.owned.size.cells() > MOST_CELLS;
+        if self.comm.size() == 1 || self.sleep.sleepers > 0 || is_huge {
             return None;
         }
         let (blocks, frame) = (self.blocks, self.window.frame);
