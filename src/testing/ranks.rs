@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::parallel::{Comm, threads};
 
-/// Set in the processes of a job that [`launch_this_test`] has started.
+/// Set in the processes of a job that [`launch_this_test`] has started, to the number of that launch.
 const INSIDE_JOB: &str = "RPS_TEST_RANK";
 
 /// Runs `work` on every rank of a world of each size. The ranks are threads, which buffer every
@@ -35,11 +35,11 @@ pub fn assert_passes_on_threads(sizes: &[usize], work: impl Fn(&Comm) + Sync) {
     }
 }
 
-/// Runs `work` on every rank of a real MPI job of each size. A test can call this only once.
+/// Runs `work` on every rank of a real MPI job of each size.
 #[cfg(feature = "mpi")]
 pub fn assert_passes_on_mpi(sizes: &[usize], work: impl Fn(&Comm)) {
     for &size in sizes {
-        let Some(job) = launch_this_test(size, &work) else { return };
+        let Some(job) = launch_this_test(size, &work) else { continue };
         let passes = String::from_utf8_lossy(&job.stdout).matches("1 passed").count();
         let errors = String::from_utf8_lossy(&job.stderr);
         assert!(job.status.success() && passes == size, "on {size} ranks: {errors}");
@@ -47,12 +47,20 @@ pub fn assert_passes_on_mpi(sizes: &[usize], work: impl Fn(&Comm)) {
 }
 
 /// Runs the calling test again under `mpirun`, and returns that job's status and output. In the
-/// job's own processes, it runs `work` instead and returns `None`.
+/// job's own processes, it returns `None`. MPI starts only once in a process, so there it runs only the
+/// `work` that the job was launched for.
 #[cfg(feature = "mpi")]
 pub fn launch_this_test(ranks: usize, work: impl FnOnce(&Comm)) -> Option<std::process::Output> {
+    use std::cell::Cell;
+
     use crate::parallel::mpi;
 
-    if env::var_os(INSIDE_JOB).is_some() {
+    thread_local!(static LAUNCHES: Cell<usize> = const { Cell::new(0) });
+    let launch = LAUNCHES.replace(LAUNCHES.get() + 1).to_string();
+    if let Ok(wanted) = env::var(INSIDE_JOB) {
+        if wanted != launch {
+            return None;
+        }
         // Unwinding would leave the other ranks waiting.
         std::panic::set_hook(Box::new(|panic| {
             eprintln!("{panic}");
@@ -65,7 +73,7 @@ pub fn launch_this_test(ranks: usize, work: impl FnOnce(&Comm)) -> Option<std::p
         .arg(ranks.to_string())
         .arg(env::current_exe().unwrap())
         .args(["--exact", std::thread::current().name().unwrap(), "--nocapture"])
-        .env(INSIDE_JOB, "1")
+        .env(INSIDE_JOB, launch)
         .output();
     Some(job.unwrap())
 }
