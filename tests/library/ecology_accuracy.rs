@@ -166,8 +166,8 @@ fn noise_that_the_whole_lattice_shares_fails_that_check() {
 #[ignore = "slow: make validate"]
 fn doubling_the_accuracy_quarters_the_error() {
     let settings = |accuracy| format!("{LOTKA_VOLTERRA} exchange=6 accuracy={accuracy}");
-    let figures = [1, 2, 8]
-        .map(|accuracy| Figures::measure(&settings(accuracy), 512, 50..250, 1700 / (accuracy + 2)));
+    let figures = [(1, 600), (2, 1400), (8, 520)]
+        .map(|(accuracy, count)| Figures::measure(&settings(accuracy), 512, 50..250, count));
     // The finest stands for the exact process, with 1/64 of the error.
     let errors =
         |found: &Figures| [excess(found.unlike[0], figures[2].unlike[0]), found.even_excess[1]];
