@@ -97,13 +97,19 @@ slow_cases! {
     at_rest: "exchange=0", 1024, 160, 0.01;
     at_exchange_1: "exchange=1", 2048, 90, 0.01;
     at_exchange_5: "exchange=5", 1024, 125, 0.02;
-    at_exchange_8: "exchange=8", 1024, 200, 0.02;
     lotka_volterra_at_rest: "{LOTKA_VOLTERRA} exchange=0", 1024, 50, 0.01;
     lotka_volterra_at_exchange_1: "{LOTKA_VOLTERRA} exchange=1", 1024, 50, 0.01;
     five_species: "species=5 beats=1,3 exchange=1", 1024, 110, 0.01;
     eight_neighbours: "neighbours=8 exchange=1", 1024, 110, 0.01;
     between_walls: "boundary=walls exchange=1", 1024, 180, 0.01;
     unequal_rates: "{UNEQUAL} exchange=0.6", 1024, 60, 0.01;
+}
+
+/// At size 256 a run now and then loses a species, and that one run swamps the variances.
+#[test]
+#[ignore = "slow: make validate"]
+fn at_exchange_8() {
+    assert_agreement("exchange=8", "schedule=exact", [384, 1024], STEADY, 150, 0.02);
 }
 
 /// A small lattice has no steady state at this rate, and one that has would take the exact schedule
