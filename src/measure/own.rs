@@ -191,6 +191,7 @@ impl OwnMeasures {
                 if let Some(whole) = expression.sum_in_vectors((&window.cells, steps), &rows) {
                     (sum, rows) = (whole, Vec::new());
                 }
+                // Rows are left only if vectors could not sum them.
                 for row in rows {
                     sum += match steps.len() {
                         4 => expression.sum(&Grid::<_, 4> { kind, steps }, row, tally),

@@ -181,8 +181,9 @@ impl Vectorized<FixedSum> for RowSums<'_> {
         let Self { observable, levels, terms, kinds, steps, mut rows } = self;
         let farthest = steps.iter().map(|step| step.unsigned_abs()).fold(0, usize::max);
         let (margin, own_kinds) = (observable.rules.reach * farthest, observable.own_kinds());
+        // The kinds may tell classes of the habitat apart that this expression does not.
         let highest_kind = kinds.iter().copied().fold(0, u8::max);
-        let has_all_classes = usize::from(highest_kind) < observable.rules.kinds();
+        let are_own_kinds = usize::from(highest_kind) < observable.rules.kinds();
         let band_length = SHORTEST_BAND.max(4 * margin).max(rows.first().map_or(0, Range::len));
         // The last chunk of a band may reach beyond its margin.
         let mut indexer = ByteIndexer::new(band_length.min(kinds.len()) + 2 * margin + 2 * CHUNK);
@@ -194,7 +195,7 @@ impl Vectorized<FixedSum> for RowSums<'_> {
             let length = band[band.len() - 1].end - start;
             let copy = &mut indexer.kinds[..length + 2 * margin];
             copy.copy_from_slice(&kinds[start - margin..start + length + margin]);
-            if !has_all_classes {
+            if !are_own_kinds {
                 copy.iter_mut().for_each(|kind| *kind = own_kinds[usize::from(*kind)]);
             }
             indexer.find::<V, _>(levels, steps, |distance| {

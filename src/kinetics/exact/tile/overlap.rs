@@ -24,8 +24,8 @@ use crate::kinetics::exact::ticks::Slice;
 /// one that has. Further in, a tick may wait for the core.
 const RIMS_AT_EDGE: usize = 3;
 
-/// A larger tile works so long that its messages do not matter. It saves the memory for the ticks that
-/// wait along the core's edge.
+/// A larger tile does without the overlap. It works so long that its messages do not matter, and the
+/// ticks that wait along the core's edge would cost memory.
 const MOST_CELLS: usize = 1 << 25;
 
 /// The spans into which a tile is cut.
